@@ -1,0 +1,1 @@
+"""Figures, as scenarios declare them: `spec` is the format and `draw` the entry point."""

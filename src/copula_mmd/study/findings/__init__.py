@@ -1,0 +1,1 @@
+"""Findings: claims that scenarios declare, each judged against its Monte Carlo error."""
