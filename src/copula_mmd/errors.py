@@ -1,0 +1,50 @@
+"""The errors that bad input raises, and the checks that every layer shares."""
+
+import difflib
+import math
+import numbers
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """Data or an option that cannot be used. The message names the cause."""
+
+
+class NotApplicable(InputError):
+    """Options that are each valid but do not go together, such as `cml` without a density."""
+
+
+def choose(what: str, value: object, choices: Iterable[str]) -> str:
+    """Return the choice that `value` spells, whatever its case, or name the nearest one.
+
+    >>> choose("family", "Marshall_Olkin", ["gaussian", "marshall-olkin"])
+    'marshall-olkin'
+    """
+    names = list(choices)
+    spelt = str(value).strip().lower().replace("_", "-").replace(" ", "-")
+    for name in names:
+        if name.lower().replace("_", "-") == spelt:
+            return name
+    nearest = difflib.get_close_matches(spelt, names, n=1, cutoff=0.5)
+    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    raise InputError(f"Unknown {what} {value!r}.{hint} The choices are {', '.join(names)}.")
+
+
+def number_in(what: str, value: object, low: float, high: float, *, ends: bool = True) -> float:
+    """Return `value` as a finite float between `low` and `high`, which count only if `ends`."""
+    if isinstance(value, numbers.Real) and not isinstance(value, bool):
+        number = float(value)
+        if math.isfinite(number) and (low <= number <= high if ends else low < number < high):
+            return number
+        value = number
+    left = "[" if ends and math.isfinite(low) else "("
+    right = "]" if ends and math.isfinite(high) else ")"
+    raise InputError(f"{what} must be a number in {left}{low:g}, {high:g}{right}, not {value!r}.")
+
+
+def integer_in(what: str, value: object, low: int, high: int) -> int:
+    """Return `value` as an integer from `low` to `high`."""
+    whole = isinstance(value, numbers.Integral) and not isinstance(value, bool)
+    if whole and low <= (number := int(str(value))) <= high:
+        return number
+    raise InputError(f"{what} must be a whole number from {low:,} to {high:,}, not {value!r}.")

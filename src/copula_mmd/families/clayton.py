@@ -1,0 +1,64 @@
+"""The Clayton family: C(u) = (Σ uⱼ^(-θ) - d + 1)^(-1/θ), θ ≥ 0."""
+
+from types import MappingProxyType
+
+import numpy as np
+
+from copula_mmd.families.copula import Copula
+from copula_mmd.families.family import Family
+from copula_mmd.numerics import Array, Real, ordered
+
+# Every formula has its limit at θ = 0, and reaches it to rounding at this θ.
+_INDEPENDENT = 1e-100
+
+
+def _log_sum(a: Array, theta: Real) -> Real:
+    """log(Σ exp(θaⱼ) - d + 1) for increasing a, with the largest term factored out."""
+    rest = sum(np.exp(theta * (a_j - a[-1])) * -np.expm1(-theta * a_j) for a_j in a[:-1])
+    return theta * a[-1] + np.log1p(rest)  # type: ignore[no-any-return]
+
+
+class ClaytonFamily(Family):
+    name = "clayton"
+    theta_range = (0, np.inf)
+    default_gamma = MappingProxyType({"uniform": 0.1, "normal": 0.4})
+    multivariate = True
+
+    def tau(self, theta: Real) -> Real:
+        return theta / (theta + 2)
+
+    def theta(self, tau: Real) -> Real:
+        return 2 * tau / (1 - tau)
+
+    def tail_dependence(self, theta: float) -> tuple[float, float]:
+        return 2 ** (-1 / max(theta, _INDEPENDENT)), 0.0
+
+    def features(self, u: Array) -> Array:
+        return ordered(-np.log(u))
+
+    def cdf(self, u: Array, theta: Real) -> Real:
+        theta = np.maximum(theta, _INDEPENDENT)
+        return np.exp(-_log_sum(self.features(u), theta) / theta)
+
+    def log_density(self, features: Array, theta: Real) -> Real:
+        a, d, theta = features, len(features), np.maximum(theta, _INDEPENDENT)
+        constant = sum(np.log1p(k * theta) for k in range(1, d))
+        return constant + (1 + theta) * a.sum(axis=0) - (d + 1 / theta) * _log_sum(a, theta)
+
+    def h(self, u: Array, v: Array, theta: float) -> Real:
+        theta = max(theta, _INDEPENDENT)
+        log_sum = _log_sum(self.features(np.stack([u, v])), theta)
+        return np.exp(-(1 + theta) * (np.log(u) + log_sum / theta))
+
+    def sample(self, rng: np.random.Generator, n: int, d: int, theta: float) -> Array:
+        """Uⱼ = (1 + Eⱼ/V)^(-1/θ) with V ~ Gamma(1/θ), drawn as a logarithm lest it underflow."""
+        theta = max(theta, _INDEPENDENT)
+        log_v = np.log(rng.standard_gamma(1 / theta + 1, n)) - theta * rng.standard_exponential(n)
+        log_e = np.log(rng.standard_exponential((d, n)))
+        return np.exp(-np.logaddexp(0, log_e - log_v) / theta)
+
+
+class Clayton(Copula):
+    """The Clayton copula, θ ≥ 0: τ = θ/(θ + 2), with dependence in the lower tail."""
+
+    family = ClaytonFamily()

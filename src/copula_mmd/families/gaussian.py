@@ -1,0 +1,40 @@
+"""The Gaussian family: the copula of the normal law with correlation ρ."""
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from copula_mmd.families.elliptical import EllipticalCopula, EllipticalFamily
+from copula_mmd.numerics import Array, Real
+
+
+class GaussianFamily(EllipticalFamily):
+    name = "gaussian"
+
+    def quantile(self, u: Array) -> Array:
+        return np.asarray(ndtri(u))
+
+    def log_generator(self, q: Array, d: int) -> Array:
+        return np.asarray(-(q + d * np.log(2 * np.pi)) / 2)
+
+    def survival(self, q: Array) -> Array:
+        return np.asarray(np.exp(-q / 2))
+
+    def uniforms(self, rng: np.random.Generator, z: Array) -> Array:
+        return np.asarray(ndtr(z))
+
+    def joint_cdf(self, x: Array, correlation: Array) -> Array:
+        from scipy.stats import multivariate_normal  # Slow to import, and seldom needed.
+
+        return np.array([multivariate_normal(cov=correlation, seed=0).cdf(row) for row in x])
+
+    def h(self, u: Array, v: Array, theta: float) -> Real:
+        return np.asarray(ndtr((ndtri(v) - theta * ndtri(u)) / np.sqrt(1 - theta**2)))
+
+    def h_inverse(self, u: Array, w: Array, theta: float) -> Real:
+        return np.asarray(ndtr(theta * ndtri(u) + np.sqrt(1 - theta**2) * ndtri(w)))
+
+
+class Gaussian(EllipticalCopula):
+    """The Gaussian copula: θ is a correlation in (-1, 1), or a correlation matrix."""
+
+    family = GaussianFamily()

@@ -1,0 +1,51 @@
+"""The symmetric Marshall-Olkin family: C(u, v) = min(u, v) max(u, v)^(1-α), 0 ≤ α ≤ 1."""
+
+from types import MappingProxyType
+
+import numpy as np
+
+from copula_mmd.families.copula import Copula
+from copula_mmd.families.family import Family
+from copula_mmd.numerics import TINY, Array, Real
+
+
+class MarshallOlkinFamily(Family):
+    name = "marshall-olkin"
+    theta_range = (0, 1)
+    default_gamma = MappingProxyType({"uniform": 0.2, "normal": 0.8})
+    has_density = False
+
+    def tau(self, theta: Real) -> Real:
+        return theta / (2 - theta)
+
+    def theta(self, tau: Real) -> Real:
+        return 2 * tau / (1 + tau)
+
+    def tail_dependence(self, theta: float) -> tuple[float, float]:
+        return float(theta == 1), theta
+
+    def cdf(self, u: Array, theta: Real) -> Real:
+        return np.asarray(np.minimum(*u) * np.maximum(*u) ** (1 - theta))
+
+    def score(self, u: Array, tau: float) -> Array:
+        """Against area and the diagonal's length, the density is (1-α) m^(-α) and α m^(1-α).
+
+        With m = max(u, v), the score in α is -1/(1-α) - log m off the diagonal, 1/α - log m on it.
+        """
+        alpha = self.theta(tau)
+        on_diagonal = 1 / np.maximum(alpha, TINY)
+        score = np.where(u[0] == u[1], on_diagonal, -1 / (1 - alpha)) - np.log(np.maximum(*u))
+        return np.asarray(score * 2 / (1 + tau) ** 2)
+
+    def h(self, u: Array, v: Array, theta: float) -> Real:
+        return np.where(v < u, (1 - theta) * v * u**-theta, v ** (1 - theta))
+
+    def h_inverse(self, u: Array, w: Array, theta: float) -> Real:
+        spare = max(1 - theta, TINY)
+        return np.asarray(np.minimum(w * u**theta / spare, np.maximum(u, w ** (1 / spare))))
+
+
+class MarshallOlkin(Copula):
+    """The Marshall-Olkin copula, θ = α in [0, 1]: mass τ = α/(2 - α) lies on the diagonal."""
+
+    family = MarshallOlkinFamily()

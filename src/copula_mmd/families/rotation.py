@@ -1,0 +1,39 @@
+"""Rotations, for every family: density c(1-u, v) at 90, c(1-u, 1-v) at 180, c(u, 1-v) at 270."""
+
+import numpy as np
+
+from copula_mmd.errors import InputError, NotApplicable, integer_in
+from copula_mmd.families.family import MAX_DIMENSION, Family
+from copula_mmd.numerics import Array
+
+MIRRORED = {0: (False, False), 90: (True, False), 180: (True, True), 270: (False, True)}
+"""Which of the two coordinates each rotation mirrors."""
+
+
+def tau_sign(rotation: int) -> int:
+    return -1 if rotation in (90, 270) else 1
+
+
+def rotate(u: Array, rotation: int) -> Array:
+    """Map points (d, ...) between a rotated copula and its family, in either direction."""
+    if rotation == 0:
+        return u
+    if rotation == 180:
+        return 1 - u
+    return np.stack([1 - u[0], u[1]] if rotation == 90 else [u[0], 1 - u[1]])
+
+
+def check_shape(family: Family, rotation: int, d: int) -> None:
+    """Refuse a rotation or a dimension that the family does not have."""
+    integer_in("The dimension d", d, 2, MAX_DIMENSION)
+    if rotation not in tuple(MIRRORED):
+        raise InputError(f"rotation must be 0, 90, 180 or 270, not {rotation!r}.")
+    if rotation not in family.rotations:
+        raise NotApplicable(
+            f"The {family.name} copula takes no rotation: it is symmetric, and a negative tau "
+            "gives it negative dependence."
+        )
+    if d > 2 and not family.multivariate:
+        raise NotApplicable(f"The {family.name} copula is bivariate, but d is {d}.")
+    if d > 2 and tau_sign(rotation) < 0:
+        raise NotApplicable(f"Rotation {rotation} is bivariate, but d is {d}.")
