@@ -1,37 +1,53 @@
 """The format of an entry under a scenario's `figures:`."""
 
-from collections.abc import Collection
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from copula_mmd.errors import InputError
-from copula_mmd.study.figures.view import Levels, View, check_names, listed
+from copula_mmd.errors import InputError, choose
+from copula_mmd.study.figures.view import (
+    AXES,
+    FIT_MEASURES,
+    SUMMARY_MEASURES,
+    AxisName,
+    AxisNames,
+    View,
+    one_of,
+    several,
+)
 
-PER_FIT = ("box", "qq")
-"""The kinds that draw single fits rather than the summary."""
-
-_NEEDS = {"lines": ("x", "y"), "heatmap": ("x", "y", "value"), "box": ("x", "y"), "qq": ("y",)}
-_NEVER = {
+_NEEDS = {"lines": ("x",), "heatmap": ("x", "value"), "box": ("x",), "qq": ()}
+_LACKS = {
     "lines": ("value",),
     "heatmap": ("color", "linestyle", "reference"),
     "box": ("value", "linestyle", "reduce"),
     "qq": ("x", "value", "linestyle", "reduce", "log", "reference"),
 }
 
+_Column = Annotated[str, one_of("column", (*SUMMARY_MEASURES, *FIT_MEASURES, *AXES))]
+_Scale = Literal["x", "y", "value"]
+
 
 class Figure(View):
     """One figure. An axis that varies and has no role here gets one: none is averaged away."""
 
-    kind: Literal["lines", "heatmap", "box", "qq"] = "lines"
-    x: str | None = Field(None, description="The axis that runs from left to right.")
-    y: str | list[str] = Field(description="The measure, or several; for a heatmap, an axis.")
-    value: str | None = Field(None, description="The measure that a heatmap shows.")
-    color: str | None = Field(None, description="The axis that colours tell apart.")
-    linestyle: str | None = Field(None, description="The axis that dashes tell apart.")
-    facet: str | list[str] = Field([], description="A panel a value; with two, rows and columns.")
-    log: Literal["x", "y", "value"] | list[Literal["x", "y", "value"]] = Field([])
-    reference: float | list[float] = Field([], description="Horizontal lines, such as 0.95.")
+    kind: Annotated[str, one_of("kind", _NEEDS)] = Field(
+        "lines", json_schema_extra={"enum": [*_NEEDS]}
+    )
+    x: AxisName | None = Field(None, description="The axis that runs from left to right.")
+    y: Annotated[list[_Column], several(str)] = Field(
+        min_length=1, description="The measure, or several as lines; for a heatmap, an axis."
+    )
+    value: Annotated[str, one_of("measure", SUMMARY_MEASURES)] | None = Field(
+        None, description="The measure that a heatmap shows."
+    )
+    color: AxisName | None = Field(None, description="The axis that colours tell apart.")
+    linestyle: AxisName | None = Field(None, description="The axis that dashes tell apart.")
+    facet: AxisNames = Field([], description="A panel a value; with two axes, rows and columns.")
+    log: Annotated[list[_Scale], several(_Scale)] = Field([], description="Logarithmic scales.")
+    reference: Annotated[list[float], several(float)] = Field(
+        [], description="Horizontal lines, such as the nominal coverage."
+    )
     caption: str = Field("", description="Shown with the figure in the report.")
 
     @model_validator(mode="after")
@@ -39,31 +55,34 @@ class Figure(View):
         for key in _NEEDS[self.kind]:
             if not getattr(self, key):
                 raise InputError(f"a figure of kind {self.kind} needs the key {key}")
-        for key in _NEVER[self.kind]:
-            if getattr(self, key) not in (None, [], {}):
+        for key in _LACKS[self.kind]:
+            if getattr(self, key):
                 raise InputError(f"a figure of kind {self.kind} has no key {key}")
-        if self.kind != "lines" and not isinstance(self.y, str):
+        if self.kind != "lines" and len(self.y) > 1:
             raise InputError(f"a figure of kind {self.kind} takes one y")
-        axes = [*self.axes, *self.reduce]
-        if twice := {axis for axis in axes if axes.count(axis) > 1}:
-            raise InputError(f"{', '.join(sorted(twice))} can have only one role in a figure")
+        measures = FIT_MEASURES if self.per_fit else SUMMARY_MEASURES
+        for name in self.y:
+            choose(f"y for kind {self.kind}:", name, AXES if self.value else measures)
+        roles = [*self.axes, *self.reduce]
+        if twice := sorted({axis for axis in roles if roles.count(axis) > 1}):
+            raise InputError(f"{twice[0]} can have only one role in a figure")
         return self
 
     @property
+    def per_fit(self) -> bool:
+        """Whether the figure shows single fits rather than their summary."""
+        return self.kind in ("box", "qq")
+
+    @property
     def measures(self) -> list[str]:
-        return listed(self.value or self.y)
+        return [self.value] if self.value else self.y
+
+    @property
+    def position(self) -> list[str]:
+        """The axes that place a mark within its panel."""
+        return ([self.x] if self.x else []) + (self.y if self.value else [])
 
     @property
     def axes(self) -> list[str]:
-        """The axes that have a role."""
-        roles = (self.x, self.y if self.value else None, self.color, self.linestyle, self.facet)
-        return [axis for role in roles for axis in listed(role)]
-
-    def check(self, levels: Levels, measures: Collection[str], per_fit: Collection[str]) -> None:
-        """Refuse what a scenario with these axes, summary measures and per-fit columns lacks."""
-        self.check_rows(levels)
-        for key in ("x", "color", "linestyle", "facet"):
-            check_names(key, getattr(self, key), levels)
-        shown = per_fit if self.kind in PER_FIT else measures
-        check_names("y", self.y, levels if self.value else shown)
-        check_names("value", self.value, shown)
+        """Every axis that was given a role."""
+        return [*self.position, *filter(None, (self.color, self.linestyle)), *self.facet]

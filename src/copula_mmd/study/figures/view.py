@@ -1,22 +1,49 @@
 """What figures and findings share: which rows of a scenario's results they look at."""
 
 import math
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
 
-from copula_mmd.errors import InputError, choose
+from copula_mmd.errors import choose
+from copula_mmd.study import columns
 
-Name = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$", max_length=80)]
-"""The key of a figure or a finding. A figure's becomes part of a file name."""
+# Where two axes vary together, such as tau and theta, the earlier one is named.
+DATA_AXES = (
+    *("family", "rotation", "df", "d", "contamination", "outlier_columns", "outlier_count"),
+    *("epsilon", "n", "tau", "theta"),
+)
+ESTIMATOR_AXES = (
+    *("fitted_family", "fitted_rotation", "fitted_df", "kernel", "alpha", "scale", "gamma"),
+    *("solver", "start", "interval", "level", "resamples"),
+    *("estimator", "method", "criterion", "function"),
+)
+AXES = ("estimand", *DATA_AXES, *ESTIMATOR_AXES)
 
-Levels = Mapping[str, Collection[object]]
-"""The values that each axis takes in one scenario."""
+SUMMARY_MEASURES = columns.STATISTICS
+FIT_MEASURES = (*columns.ERRORS, *columns.INTERVAL, *columns.AVERAGED, "df_hat")
+
+
+def one_of(what: str, names: Iterable[str]) -> AfterValidator:
+    choices = list(dict.fromkeys(names))
+    return AfterValidator(lambda name: choose(what, name, choices))
+
+
+def several(item: object) -> BeforeValidator:
+    """Lets one value stand for a list of one."""
+    return BeforeValidator(
+        lambda given: given if isinstance(given, list) else [given],
+        json_schema_input_type=item | list[item],  # type: ignore[operator, valid-type]
+    )
+
+
+AxisName = Annotated[str, one_of("axis", AXES), WithJsonSchema({"enum": list(AXES)})]
+AxisNames = Annotated[list[AxisName], several(AxisName)]
 
 
 class Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, populate_by_name=True)
+    model_config = ConfigDict(extra="forbid", frozen=True)
 
 
 class Span(Strict):
@@ -26,8 +53,15 @@ class Span(Strict):
     high: float | None = Field(None, alias="to")
 
 
+def _span_first(condition: object) -> object:
+    """A misspelt end is reported as that, not as a failure to be a number, a name and a list."""
+    if isinstance(condition, dict):
+        return {choose("end", key, ("from", "to")): end for key, end in condition.items()}
+    return condition
+
+
 Condition = float | str | list[float | str | None] | Span | None
-Where = dict[str, Condition]
+Where = dict[AxisName, Annotated[Condition, BeforeValidator(_span_first)]]
 
 
 def satisfies(value: object, condition: Condition) -> bool:
@@ -53,40 +87,10 @@ def satisfies(value: object, condition: Condition) -> bool:
         return False
 
 
-def listed(names: str | Iterable[str] | None) -> list[str]:
-    """A key that takes one name or several, as a list."""
-    return [names] if isinstance(names, str) else list(names or [])
-
-
-def check_names(key: str, names: str | Iterable[str] | None, choices: Collection[str]) -> None:
-    """Refuse a column that is not among the choices, naming the nearest."""
-    for name in listed(names):
-        if (known := choose(key, name, list(choices))) != name:
-            raise InputError(f"{key}: write {name!r} as {known!r}")
-
-
-def check_where(key: str, where: Where, levels: Levels) -> None:
-    """Refuse a condition that no cell or estimator of the scenario meets."""
-    check_names(key, where, levels)
-    for axis, condition in where.items():
-        for option in condition if isinstance(condition, list) else [condition]:
-            if option is None or any(satisfies(value, option) for value in levels[axis]):
-                continue
-            taken = sorted(str(value) for value in levels[axis] if value is not None)
-            raise InputError(
-                f"{key}: {axis} is never {option} in this scenario; "
-                f"it takes {', '.join(taken[:25]) or 'no value'}"
-            )
-
-
 class View(Strict):
     where: Where = Field(
         {}, description="Keep the rows whose axes have this value, one of these, or {from, to}."
     )
-    reduce: dict[str, Literal["max", "min", "mean"]] = Field(
+    reduce: dict[AxisName, Literal["max", "min", "mean"]] = Field(
         {}, description="Collapse these axes, in order, to the measure's max, min or mean."
     )
-
-    def check_rows(self, levels: Levels) -> None:
-        check_where("where", self.where, levels)
-        check_names("reduce", self.reduce, levels)

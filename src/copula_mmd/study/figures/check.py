@@ -1,0 +1,63 @@
+"""Refuses, before any job starts, a figure or a finding that its scenario cannot supply."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from copula_mmd.errors import InputError, choose
+from copula_mmd.study.columns import ESTIMANDS
+from copula_mmd.study.figures.spec import Figure
+from copula_mmd.study.figures.view import Span, Where, satisfies
+from copula_mmd.study.findings.spec import Finding
+
+Row = Mapping[str, object]
+"""One estimator in one cell."""
+
+
+def check(
+    figures: Mapping[str, Figure], findings: Mapping[str, Finding], rows: Iterable[Row]
+) -> None:
+    rows = list(rows)
+    for name, figure in figures.items():
+        kept = _matching(f"figures.{name}.where", figure.where, rows)
+        _need_values(f"figures.{name}", figure.position, kept)
+    for name, finding in findings.items():
+        kept = _matching(f"findings.{name}.where", finding.where, rows)
+        _matching(f"findings.{name}.of", finding.of or {}, kept)
+        _matching(f"findings.{name}.against", finding.against or {}, kept)
+        if finding.x:
+            _need_values(f"findings.{name}", [finding.x], kept)
+            if any(isinstance(row[finding.x], str) for row in kept):
+                raise InputError(f"findings.{name}.x: {finding.x} is not a number")
+
+
+def _need_values(key: str, axes: list[str], rows: Sequence[Row]) -> None:
+    for axis in axes:
+        if axis != "estimand" and all(row[axis] is None for row in rows):
+            raise InputError(f"{key}: {axis} does not apply to any of the estimators shown")
+
+
+def _matching(key: str, where: Where, rows: Sequence[Row]) -> Sequence[Row]:
+    """The rows that meet `where`, each of whose values must occur: else it is a typing error."""
+    kept = rows
+    for axis, condition in where.items():
+        taken = set(ESTIMANDS) if axis == "estimand" else {row[axis] for row in rows}
+        for option in condition if isinstance(condition, list) else [condition]:
+            if not any(satisfies(value, option) for value in taken):
+                raise InputError(f"{key}: {_absent(axis, option, taken)}")
+        if axis != "estimand":
+            wanted = {value for value in taken if satisfies(value, condition)}
+            kept = [row for row in kept if row[axis] in wanted]
+    if not kept:
+        raise InputError(f"{key}: no estimator in any cell meets all of these conditions at once")
+    return kept
+
+
+def _absent(axis: str, option: object, taken: Iterable[object]) -> str:
+    values = sorted((value for value in taken if value is not None), key=str)
+    names = [f"{value:g}" if isinstance(value, float) else str(value) for value in values]
+    if isinstance(option, str) and names:
+        try:
+            return f"write {option!r} as {choose(axis, option, names)!r}"
+        except InputError as unknown:
+            return str(unknown)
+    wish = "in that range" if isinstance(option, Span) else "null" if option is None else option
+    return f"{axis} is never {wish} here. It takes {', '.join(names) or 'no value'}."
