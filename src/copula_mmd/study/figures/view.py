@@ -38,6 +38,9 @@ def several(item: object) -> BeforeValidator:
     )
 
 
+Name = Annotated[str, Field(pattern=r"^\w[\w-]*$", max_length=80)]
+"""The key of a figure or a finding. A figure's becomes part of a file name."""
+
 AxisName = Annotated[str, one_of("axis", AXES), WithJsonSchema({"enum": list(AXES)})]
 AxisNames = Annotated[list[AxisName], several(AxisName)]
 
