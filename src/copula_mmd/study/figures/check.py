@@ -17,12 +17,12 @@ def check(
 ) -> None:
     rows = list(rows)
     for name, figure in figures.items():
-        kept = _matching(f"figures.{name}.where", figure.where, rows)
+        kept = matching(f"figures.{name}.where", figure.where, rows)
         _need_values(f"figures.{name}", figure.position, kept)
     for name, finding in findings.items():
-        kept = _matching(f"findings.{name}.where", finding.where, rows)
-        _matching(f"findings.{name}.of", finding.of or {}, kept)
-        _matching(f"findings.{name}.against", finding.against or {}, kept)
+        kept = matching(f"findings.{name}.where", finding.where, rows)
+        matching(f"findings.{name}.of", finding.of or {}, kept)
+        matching(f"findings.{name}.against", finding.against or {}, kept)
         if finding.x:
             _need_values(f"findings.{name}", [finding.x], kept)
             if any(isinstance(row[finding.x], str) for row in kept):
@@ -35,7 +35,7 @@ def _need_values(key: str, axes: list[str], rows: Sequence[Row]) -> None:
             raise InputError(f"{key}: {axis} does not apply to any of the estimators shown")
 
 
-def _matching(key: str, where: Where, rows: Sequence[Row]) -> Sequence[Row]:
+def matching(key: str, where: Where, rows: Sequence[Row]) -> Sequence[Row]:
     """The rows that meet `where`, each of whose values must occur: else it is a typing error."""
     kept = rows
     for axis, condition in where.items():
