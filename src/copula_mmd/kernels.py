@@ -60,6 +60,11 @@ class Kernel:
             return cls("custom", scale, gamma, alpha, kernel)
         return cls(choose("kernel", kernel, KERNELS), scale, gamma, alpha)
 
+    @property
+    def is_product(self) -> bool:
+        """Whether κ(r) = Π κ(rⱼ)."""
+        return self.name in ("gaussian", "exp-l1")
+
     def transform(self, u: Array) -> Array:
         """h(u)."""
         return u if self.scale == "uniform" else np.asarray(ndtri(inside(u)))

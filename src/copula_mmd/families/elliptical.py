@@ -32,6 +32,10 @@ class EllipticalFamily(Family):
         """The log-density at q in d dimensions, where det R = 1."""
 
     @abstractmethod
+    def log_generator_slope(self, q: Array, d: int) -> Real:
+        """The derivative of `log_generator` in q."""
+
+    @abstractmethod
     def survival(self, q: Array) -> Array:
         """P(X'R⁻¹X > q) in two dimensions."""
 

@@ -16,6 +16,9 @@ class GaussianFamily(EllipticalFamily):
     def log_generator(self, q: Array, d: int) -> Array:
         return np.asarray(-(q + d * np.log(2 * np.pi)) / 2)
 
+    def log_generator_slope(self, q: Array, d: int) -> Real:
+        return -0.5
+
     def survival(self, q: Array) -> Array:
         return np.asarray(np.exp(-q / 2))
 

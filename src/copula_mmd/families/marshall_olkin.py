@@ -42,7 +42,8 @@ class MarshallOlkinFamily(Family):
 
     def h_inverse(self, u: Array, w: Array, theta: float) -> Real:
         spare = max(1 - theta, TINY)
-        return np.asarray(np.minimum(w * u**theta / spare, np.maximum(u, w ** (1 / spare))))
+        below = w * u**theta / spare
+        return np.where(below < u, below, np.maximum(u, w ** (1 / spare)))
 
 
 class MarshallOlkin(Copula):

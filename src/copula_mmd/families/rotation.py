@@ -14,13 +14,13 @@ def tau_sign(rotation: int) -> int:
     return -1 if rotation in (90, 270) else 1
 
 
-def rotate(u: Array, rotation: int) -> Array:
-    """Map points (d, ...) between a rotated copula and its family, in either direction."""
+def rotate(u: Array, rotation: int, side: int = 1) -> Array:
+    """Map points (d, ...) of the cube [0, side]ᵈ between a rotated copula and its family."""
     if rotation == 0:
         return u
     if rotation == 180:
-        return 1 - u
-    return np.stack([1 - u[0], u[1]] if rotation == 90 else [u[0], 1 - u[1]])
+        return side - u
+    return np.stack([side - u[0], u[1]] if rotation == 90 else [u[0], side - u[1]])
 
 
 def check_shape(family: Family, rotation: int, d: int) -> None:

@@ -33,6 +33,9 @@ class StudentFamily(EllipticalFamily):
         constant = gammaln((nu + d) / 2) - gammaln(nu / 2) - d / 2 * np.log(nu * np.pi)
         return np.asarray(constant - (nu + d) / 2 * np.log(1 + q / nu))
 
+    def log_generator_slope(self, q: Array, d: int) -> Real:
+        return -(self.df + d) / (2 * (self.df + q))
+
     def survival(self, q: Array) -> Array:
         return np.asarray(np.exp(-self.df / 2 * np.log(1 + q / self.df)))
 

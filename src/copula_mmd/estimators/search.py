@@ -1,0 +1,83 @@
+"""The global minimum of many functions of one variable at once: a scan, then Brent's method.
+
+SciPy's batched minimiser takes about twice the evaluations, and each is a pass over the data.
+"""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+import numpy as np
+
+from copula_mmd.numerics import Array
+
+Objective: TypeAlias = Callable[[Array, Array], Array]
+"""(which functions, where) to their values: three arrays of one length."""
+
+_GOLDEN = (3 - 5**0.5) / 2
+_TOLERANCE = 2e-7
+_MOST_STEPS = 100
+
+
+def scan_points(low: float, high: float, count: int = 15) -> Array:
+    """Points that crowd towards the ends, where a likelihood changes fastest."""
+    return np.asarray(np.interp(-np.cos(np.linspace(0, np.pi, count)), [-1, 1], [low, high]))
+
+
+def minimise(objective: Objective, count: int, scan: Array) -> tuple[Array, Array]:
+    """The minimiser and the minimum of `count` functions. Every dip in the scan is followed up."""
+    which = np.arange(count).repeat(len(scan))
+    values = objective(which, np.tile(scan, count)).reshape(count, -1)
+    walled = np.pad(values, ((0, 0), (1, 1)), constant_values=np.inf)
+    which, dip = np.nonzero((values <= walled[:, :-2]) & (values < walled[:, 2:]))
+    trio = np.clip(dip, 1, len(scan) - 2) + np.array([[-1], [0], [1]])
+    bracket = scan[np.clip(dip + np.array([[-1], [1]]), 0, len(scan) - 1)]
+    x, f = _refine(objective, which, bracket, scan[trio], values[which, trio])
+    best = np.full((2, count), np.nan)
+    by_value = np.argsort(f, kind="stable")
+    lowest = by_value[np.unique(which[by_value], return_index=True)[1]]
+    best[:, which[lowest]] = x[lowest], f[lowest]
+    return best[0], best[1]
+
+
+def _best_three(x: Array, f: Array) -> tuple[Array, Array]:
+    order = np.argsort(f, axis=0, kind="stable")[:3]
+    return np.take_along_axis(x, order, 0), np.take_along_axis(f, order, 0)
+
+
+def _refine(
+    objective: Objective, which: Array, bracket: Array, x: Array, f: Array
+) -> tuple[Array, Array]:
+    """Shrink each bracket (2, k) by parabolas through its best three points x, f (3, k)."""
+    x, f = _best_three(x, f)
+    steps = np.tile(2 * (bracket[1] - bracket[0]), (2, 1))
+    live = np.arange(len(which))
+    for _ in range(_MOST_STEPS):
+        (low, high), best = bracket[:, live], x[0, live]
+        step = _parabola_step(x[:, live], f[:, live])
+        trusted = (low < best + step) & (best + step < high) & (np.abs(step) < steps[0, live] / 2)
+        wider = np.where(high - best > best - low, high, low) - best
+        # At an end of the range, one short step inwards shows whether the minimum is the end.
+        at_end = (best == low) | (best == high)
+        fallback = np.where(at_end, np.sign(wider) * _TOLERANCE, _GOLDEN * wider)
+        step = np.where(trusted, step, fallback)
+        settled = (trusted & (np.abs(step) < _TOLERANCE)) | (np.abs(wider) < 2 * _TOLERANCE)
+        live, best, step = live[~settled], best[~settled], step[~settled]
+        if not len(live):
+            break
+        trial = best + step
+        value = objective(which[live], trial)
+        better = value < f[0, live]
+        bracket[(better == (step < 0)).astype(int), live] = np.where(better, best, trial)
+        steps[:, live] = steps[1, live], np.where(at_end[~settled], np.inf, np.abs(step))
+        x[:, live], f[:, live] = _best_three(
+            np.vstack([x[:, live], trial]), np.vstack([f[:, live], value])
+        )
+    return x[0], f[0]
+
+
+def _parabola_step(x: Array, f: Array) -> Array:
+    """From x[0] to the minimum of the parabola through the three points; NaN if it has none."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        slopes = (f[1:] - f[0]) / (x[1:] - x[0])
+        curvature = (slopes[1] - slopes[0]) / (x[2] - x[1])
+        return np.where(curvature > 0, (x[1] - x[0] - slopes[0] / curvature) / 2, np.nan)

@@ -1,0 +1,1 @@
+"""The MMD criterion: its tables, its closed form, its solvers and the embeddings behind it."""

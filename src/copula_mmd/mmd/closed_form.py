@@ -1,0 +1,41 @@
+"""The Gaussian copula under the Gaussian kernel on the normal scale, in any dimension.
+
+A = det(I + 4R/γ²)^(-1/2)   and   m(z) = det(I + 2R/γ²)^(-1/2) exp(-z'(γ²I + 2R)⁻¹z).
+"""
+
+import numpy as np
+
+from copula_mmd.families import Family, Gaussian
+from copula_mmd.kernels import Kernel
+from copula_mmd.numerics import Array
+
+
+def has_closed_form(family: Family, kernel: Kernel) -> bool:
+    return family == Gaussian.family and (kernel.name, kernel.scale) == ("gaussian", "normal")
+
+
+def _blurred(covariance: Array, gamma: float) -> tuple[float, Array]:
+    """det(I + 2Σ/γ²)^(-1/2) and (γ²I + 2Σ)⁻¹."""
+    spread = np.eye(len(covariance)) + 2 * covariance / gamma**2
+    return float(np.exp(-np.linalg.slogdet(spread)[1] / 2)), np.linalg.inv(spread) / gamma**2
+
+
+def inner_product(first: Array, second: Array, gamma: float) -> float:
+    """E k(X, Y) for independent X and Y with these correlation matrices."""
+    return _blurred(first + second, gamma)[0]
+
+
+def embedding(correlation: Array, z: Array, gamma: float) -> Array:
+    """m at normal scores z (d, n)."""
+    height, precision = _blurred(correlation, gamma)
+    return np.asarray(height * np.exp(-np.einsum("jn,jn->n", z, precision @ z)))
+
+
+def criterion(correlation: Array, z: Array, gamma: float) -> tuple[float, Array]:
+    """L = A - 2 mean m(zᵢ), and its gradient in R."""
+    a, a_precision = _blurred(2 * correlation, gamma)
+    height, precision = _blurred(correlation, gamma)
+    y = precision @ z
+    m = height * np.exp(-np.einsum("jn,jn->n", z, y))
+    m_gradient = 2 * (y * m) @ y.T / len(m) - m.mean() * precision
+    return float(a - 2 * m.mean()), -2 * a * a_precision - 2 * m_gradient

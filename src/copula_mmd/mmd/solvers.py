@@ -1,0 +1,75 @@
+"""The paper's recursion τ ← clip(τ - g/√i), on the exact gradient and on its noisy estimate.
+
+The third solver, `global`, is `Series.minimiser`.
+"""
+
+from functools import cache
+
+import numpy as np
+
+from copula_mmd.families import Family
+from copula_mmd.kernels import Kernel
+from copula_mmd.mmd.series import Series
+from copula_mmd.mmd.tables import tau_series
+from copula_mmd.numerics import Array, blocks, inside, rowwise_product
+
+BURN_IN = 100
+AVERAGED = 100
+DRAWS = 10
+
+_STEP_SIZES = 1 / np.sqrt(np.arange(1, BURN_IN + AVERAGED + 1))
+_INTERVALS = 396
+_REPLICATES_AT_ONCE = 2048
+
+
+@cache
+def _lattice_slopes(series: Series) -> Array:
+    """The terms' slopes on an even lattice, in lattice units. The end repeats, as padding."""
+    taus, step = np.linspace(series.low, series.high, _INTERVALS + 1, retstep=True)
+    return np.ascontiguousarray(series.basis(np.append(taus, series.high), 1).T / step)
+
+
+def descent(series: Series, criterion: Array, start: Array) -> Array:
+    """The recursion on the exact gradient of each criterion (R, terms), read from a lattice."""
+    span = series.high - series.low
+    mean = np.zeros(len(start))
+    for part in blocks(len(start), _REPLICATES_AT_ONCE):
+        gradients = rowwise_product(criterion[part], _lattice_slopes(series)).ravel()
+        following = gradients[1:]
+        offsets = np.arange(0, len(gradients), _INTERVALS + 2)
+        position = np.clip((start[part] - series.low) / span, 0, 1) * _INTERVALS
+        total = mean[part]
+        for i, size in enumerate(_STEP_SIZES):
+            cell = position.astype(np.intp)
+            fraction = position - cell
+            cell += offsets
+            here = gradients.take(cell)
+            position -= size * (here + fraction * (following.take(cell) - here))
+            np.minimum(np.maximum(position, 0, out=position), _INTERVALS, out=position)
+            if i >= BURN_IN:
+                total += position
+    return np.asarray(series.low + span * (mean / (AVERAGED * _INTERVALS)))
+
+
+def noisy_gradient(
+    family: Family, kernel: Kernel, x: Array, tau: float, rng: np.random.Generator
+) -> float:
+    """The mean of 2 ∂τ log c(U) [k(U, V) - k(Uᵢ, U)] over one pair U, V ~ P_τ for each x = h(Uᵢ)."""
+    n = x.shape[1]
+    draws = inside(family.sample(rng, 2 * n, 2, float(family.theta(tau))))
+    u, v = np.split(kernel.transform(draws), 2, axis=1)
+    contrast = kernel.of_difference(u - v) - kernel.of_difference(x - u)
+    return float(2 * np.mean(family.score(draws[:, :n], tau) * contrast))
+
+
+def sgd(family: Family, kernel: Kernel, x: Array, start: float, rng: np.random.Generator) -> float:
+    """The paper's algorithm for one sample x (2, n) on the kernel's scale."""
+    series = tau_series(family.two_sided)
+    # A singular family's score has infinite variance at τ = 0, so the walk stays just above it.
+    low = series.low if family.has_density else 1e-3
+    repeated = np.tile(x[:, np.lexsort(x)], DRAWS)
+    path = [float(np.clip(start, low, series.high))]
+    for size in _STEP_SIZES:
+        gradient = noisy_gradient(family, kernel, repeated, path[-1], rng)
+        path.append(float(np.clip(path[-1] - size * gradient, low, series.high)))
+    return float(np.mean(path[-AVERAGED:]))

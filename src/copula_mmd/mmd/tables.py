@@ -1,0 +1,99 @@
+"""Tables of the loss ℓ_τ(u) = A(τ) - 2 m_τ(u), whose mean over a sample is the MMD criterion.
+
+A table does not depend on the data. It holds ℓ as a spline in u and a Chebyshev series in τ, so
+the criteria of a whole batch of samples are one matrix product.
+"""
+
+from collections import OrderedDict
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from threading import Lock
+
+import numpy as np
+
+from copula_mmd.families import Family
+from copula_mmd.families.family import TAU_LIMIT
+from copula_mmd.kernels import Kernel
+from copula_mmd.mmd.grid import Grid, grid_for
+from copula_mmd.mmd.series import Series
+from copula_mmd.mmd.smoothing import smooth
+from copula_mmd.mmd.weights import copula_weights
+from copula_mmd.numerics import Array, blocks, rowwise_product
+from copula_mmd.samples import Samples
+
+CACHE_BYTES = 512 * 2**20
+
+# Both factors of the product are rounded to this many bits. Weights sum to one, so every partial
+# sum is then exact, and the result cannot depend on the batch, the BLAS or its threads.
+_BITS = 26
+_WEIGHTS_AT_ONCE = 2**25
+
+
+@cache
+def tau_series(two_sided: bool) -> Series:
+    return Series(-TAU_LIMIT, TAU_LIMIT, 48) if two_sided else Series(0.0, TAU_LIMIT, 32)
+
+
+@dataclass(frozen=True)
+class Table:
+    grid: Grid
+    series: Series
+    loss: Array
+    """Packed spline entries × Chebyshev terms."""
+
+    def criterion(self, samples: Samples) -> Array:
+        """The series (R, terms) of L(τ) = mean of ℓ_τ(Uᵢ); for d > 2, over the pairs too."""
+        most = _WEIGHTS_AT_ONCE // len(self.loss)
+        if samples.replicates > most:
+            parts = blocks(samples.replicates, most)
+            return np.concatenate([self.criterion(samples.take(part)) for part in parts])
+
+        def whole_weights() -> Array:
+            weights = self.grid.deposit(samples)
+            weights *= 2.0**_BITS
+            return np.rint(weights, out=weights)
+
+        return samples.kept("deposit", self.grid, whole_weights) @ self.loss * 2.0**-_BITS
+
+    def at_points(self, x: Array, terms: Array) -> Array:
+        """Σ terms · ℓ at points x (2, R, n) on the kernel's scale, for combinations (R, terms)."""
+        surfaces = rowwise_product(terms, self.loss.T)
+        index, values = self.grid.stencil(*x)
+        index += np.arange(0, surfaces.size, len(self.loss))[:, None]
+        values *= surfaces.take(index)
+        return np.asarray(sum(values.reshape(16, *x.shape[1:])))
+
+
+@lru_cache(maxsize=8)
+def _node_weights(family: Family, grid: Grid, series: Series) -> Array:
+    return copula_weights(family, grid, series.nodes[series.nodes > 0])
+
+
+def build_table(family: Family, kernel: Kernel, grid: Grid, series: Series) -> Table:
+    weights = _node_weights(family, grid, series)
+    embeddings = smooth(weights, kernel, grid)
+    loss = np.einsum("kij,kij->k", weights, embeddings)[:, None, None] - 2 * embeddings
+    i, j = grid.packed
+    at_nodes = loss[:, i, j]
+    if family.two_sided:
+        at_nodes = np.concatenate([at_nodes, loss[::-1, i, grid.size - 1 - j]])
+    terms = at_nodes.T @ series.from_values
+    unit = 2.0 ** (np.frexp(np.abs(terms).max(axis=0))[1] - _BITS)
+    return Table(grid, series, np.rint(terms / unit) * unit)
+
+
+_tables: OrderedDict[tuple[Family, Kernel], Table] = OrderedDict()
+_tables_lock = Lock()
+
+
+def table_for(family: Family, kernel: Kernel) -> Table:
+    """The table, built on first use. The least recently used go once they pass `CACHE_BYTES`."""
+    key = family, kernel
+    with _tables_lock:
+        if (table := _tables.get(key)) is None:
+            series = tau_series(family.two_sided)
+            table = _tables[key] = build_table(family, kernel, grid_for(kernel), series)
+            while sum(kept.loss.nbytes for kept in _tables.values()) > CACHE_BYTES:
+                _tables.popitem(last=False)
+        _tables.move_to_end(key)
+        return table

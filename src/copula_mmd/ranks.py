@@ -1,0 +1,80 @@
+"""Ranks and Kendall's tau along the last axis, for whole batches at once.
+
+`scipy.stats` has both, but takes longer to import than a job takes to rank, and its Kendall's tau
+handles one sample a call. The tests hold these functions to its results.
+"""
+
+import numpy as np
+
+from copula_mmd.numerics import Array
+
+_BRUTE_FORCE_RUN = 16
+
+
+def _run_starts(tied: Array) -> Array:
+    """For sorted values, the position at which each one's run of equals starts."""
+    starts = np.zeros((*tied.shape[:-1], tied.shape[-1] + 1), dtype=np.int32)
+    starts[..., 1:] = np.where(tied, 0, np.arange(1, starts.shape[-1], dtype=np.int32))
+    return np.maximum.accumulate(starts, axis=-1)
+
+
+def doubled_ranks(x: Array) -> Array:
+    """Twice the average ranks, which keeps them whole numbers under ties.
+
+    >>> doubled_ranks(np.array([0.3, 0.1, 0.3, 0.7])) / 2
+    array([2.5, 1. , 2.5, 4. ])
+    """
+    n = x.shape[-1]
+    rows = np.ascontiguousarray(x).reshape(-1, n)
+    order = rows.argsort(axis=-1)
+    order += np.arange(0, rows.size, n)[:, None]
+    in_order = rows.take(order)
+    tied = in_order[:, 1:] == in_order[:, :-1]
+    doubled = np.empty(rows.size, dtype=np.int32)
+    if tied.any():
+        doubled[order] = _run_starts(tied) + (n + 1) - _run_starts(tied[:, ::-1])[:, ::-1]
+    else:
+        doubled[order] = np.arange(2, 2 * n + 1, 2, dtype=np.int32)
+    return doubled.reshape(x.shape)
+
+
+def _tied_pairs(in_order: Array) -> Array | int:
+    tied = in_order[:, 1:] == in_order[:, :-1]
+    if not tied.any():
+        return 0
+    return np.asarray((np.arange(in_order.shape[-1]) - _run_starts(tied)).sum(axis=-1))
+
+
+def _inversions(y: Array) -> Array:
+    """The number of i < j with yᵢ > yⱼ in each row of integers, by merge sort."""
+    rows, n = y.shape
+    run = _BRUTE_FORCE_RUN
+    width = max(run, 1 << (n - 1).bit_length())
+    keys = np.full((rows, width), 2**31 - 2, dtype=np.int32)
+    keys[:, :n] = 2 * y
+    runs = np.ascontiguousarray(keys.reshape(rows, -1, run).transpose(2, 0, 1))
+    within = np.zeros(runs.shape[1:], dtype=np.uint8)
+    for i in range(run - 1):
+        within += (runs[i] > runs[i + 1 :]).sum(axis=0, dtype=np.uint8)
+    count = within.sum(axis=-1, dtype=np.int64)
+    while run < width:
+        # The last bit marks the right half. Its items move left past one item for each inversion.
+        position = np.arange(width, dtype=np.int32) % (2 * run)
+        is_right = position // run
+        keys |= is_right
+        keys.reshape(rows, -1, 2 * run).sort(axis=-1)
+        count += (position * is_right).sum() - ((keys & 1) * position).sum(axis=-1)
+        keys &= ~1
+        run *= 2
+    return np.asarray(count)
+
+
+def kendall_tau(x: Array, y: Array) -> Array:
+    """Kendall's tau-b of each row of doubled ranks (R, n). NaN where a row is constant."""
+    pairs = x.shape[-1] * (x.shape[-1] - 1) // 2
+    joint = np.sort(x.astype(np.int64) << 32 | y, axis=-1)
+    untied_x, untied_y = pairs - _tied_pairs(joint >> 32), pairs - _tied_pairs(np.sort(y, axis=-1))
+    untied = untied_x + untied_y - pairs + _tied_pairs(joint)
+    with np.errstate(invalid="ignore"):
+        excess = untied - 2 * _inversions(joint.astype(np.int32))
+        return np.asarray(excess / np.sqrt(1.0 * untied_x * untied_y))
