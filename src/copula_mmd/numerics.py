@@ -29,7 +29,7 @@ def log_add(a: Real, b: Real) -> Array:
     return np.asarray(np.maximum(a, b) + np.log(1 + np.exp(-np.minimum(np.abs(a - b), 40))))
 
 
-def log_polynomial(coefficients: Sequence[Real], log_x: Array) -> Real:
+def log_polynomial(coefficients: Sequence[Real], log_x: Real) -> Real:
     """log Σ cₖ xᵏ for cₖ ≥ 0, by Horner's rule in log space, where no power overflows."""
     logs = [np.log(np.maximum(c, TINY)) for c in coefficients]
     total: Real = logs.pop()
@@ -73,7 +73,7 @@ class Inverse:
         self._slopes = np.gradient(self._values, knots)
 
     def __call__(self, y: Real) -> Array:
-        x = np.interp(y, self._values, self._knots)
+        x = np.asarray(np.interp(y, self._values, self._knots))
         slope = np.interp(y, self._values, self._slopes)
         for _ in range(2):
             x = np.clip(x - (self._function(x) - y) / slope, self._knots[0], self._knots[-1])

@@ -85,7 +85,7 @@ class Samples:
 
     @cached_property
     def varies(self) -> Array:
-        """Whether no column is constant, (R,). All ranks of a constant column are the middle one."""
+        """Whether no column is constant, (R,). A constant one has only the middle rank."""
         return np.asarray((self.ranks != self.n + 1).any(axis=-1).all(axis=0))
 
     @cached_property

@@ -32,7 +32,7 @@ def negative_log_likelihood(family: Family, samples: Samples) -> Objective:
             for rows in blocks(samples.n, _POINTS_AT_ONCE):
                 log_c = family.log_density(features[:, which[part], rows], theta[part])
                 total[part] -= np.sum(log_c, axis=-1)
-        return total / samples.n
+        return np.asarray(total / samples.n)
 
     return objective
 

@@ -27,7 +27,8 @@ def taus_of(correlation: Array) -> Array:
 
 def _floored(covariance: Array, floor: float = LEAST_EIGENVALUE) -> Array:
     scale = np.sqrt(np.diag(covariance))
-    return (1 - floor) * covariance / np.outer(scale, scale) + floor * np.eye(len(scale))
+    correlation: Array = covariance / np.outer(scale, scale)
+    return (1 - floor) * correlation + floor * np.eye(len(scale))
 
 
 def from_taus(taus: Array, d: int, floor: float = LEAST_EIGENVALUE) -> Array:

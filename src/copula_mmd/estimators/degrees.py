@@ -6,7 +6,7 @@ from copula_mmd.families.student import DF_RANGE, StudentFamily
 from copula_mmd.mmd.series import Series
 from copula_mmd.numerics import Array, rowwise_product
 
-LOG_DF = Series(np.log(DF_RANGE[0]), np.log(DF_RANGE[1]), 8)
+LOG_DF = Series(np.log(DF_RANGE[0]), np.log(DF_RANGE[1]), 10)
 NODE_FAMILIES = tuple(StudentFamily(np.exp(node)) for node in LOG_DF.nodes)
 
 

@@ -178,7 +178,7 @@ class Estimates:
 
     @property
     def tau_at_boundary(self) -> Array:
-        """Whether a τ is at an end of its range, or the matrix is as singular as is allowed: (R,)."""
+        """Whether a τ is at an end of its range, or the matrix as singular as allowed, (R,)."""
         low, high = self.estimator.tau_range
         at_end = np.asarray(((self.tau <= low + 1e-9) | (self.tau >= high - 1e-9)).any(axis=1))
         if self.estimator.has_matrix:

@@ -15,7 +15,7 @@ _INDEPENDENT = 1e-100
 def _log_sum(a: Array, theta: Real) -> Real:
     """log(Σ exp(θaⱼ) - d + 1) for increasing a, with the largest term factored out."""
     rest = sum(np.exp(theta * (a_j - a[-1])) * -np.expm1(-theta * a_j) for a_j in a[:-1])
-    return theta * a[-1] + np.log1p(rest)  # type: ignore[no-any-return]
+    return np.asarray(theta * a[-1] + np.log1p(rest))
 
 
 class ClaytonFamily(Family):
@@ -43,7 +43,8 @@ class ClaytonFamily(Family):
     def log_density(self, features: Array, theta: Real) -> Real:
         a, d, theta = features, len(features), np.maximum(theta, _INDEPENDENT)
         constant = sum(np.log1p(k * theta) for k in range(1, d))
-        return constant + (1 + theta) * a.sum(axis=0) - (d + 1 / theta) * _log_sum(a, theta)
+        jacobian = constant + (1 + theta) * a.sum(axis=0)
+        return np.asarray(jacobian - (d + 1 / theta) * _log_sum(a, theta))
 
     def h(self, u: Array, v: Array, theta: float) -> Real:
         theta = max(theta, _INDEPENDENT)

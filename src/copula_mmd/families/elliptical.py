@@ -90,7 +90,7 @@ class EllipticalFamily(Family):
         gains = [self._cdf_gain(x, 1.0, taus[0], gauss_legendre(16))] + [
             self._cdf_gain(x, taus[k - 1], taus[k], gauss_legendre(3)) for k in range(1, len(taus))
         ]
-        return np.asarray(np.minimum(*u) + np.cumsum(gains, axis=0))
+        return np.asarray(np.minimum(*u) + np.stack(gains).cumsum(axis=0))
 
     def sample(self, rng: np.random.Generator, n: int, d: int, theta: Real) -> Array:
         root = np.linalg.cholesky(np.where(np.eye(d), 1.0, theta))

@@ -12,7 +12,7 @@ from copula_mmd.numerics import TINY, Array, Real, inside, log_polynomial, order
 def _log_t(log_a: Array, theta: Real) -> Real:
     """log Σ aⱼ^θ for increasing a, with the largest term factored out."""
     rest = sum(np.exp(theta * (log_a_j - log_a[-1])) for log_a_j in log_a[:-1])
-    return theta * log_a[-1] + np.log(1 + rest)  # type: ignore[no-any-return]
+    return np.asarray(theta * log_a[-1] + np.log(1 + rest))
 
 
 def _derivative_coefficients(d: int, alpha: Real) -> list[Real]:

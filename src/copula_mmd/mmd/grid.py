@@ -22,7 +22,7 @@ _ENTRIES_AT_ONCE = 2**16
 
 
 def splines(t: Array) -> Array:
-    """The four B-splines that are alive in a cell, at the fractions t of it, on a new first axis."""
+    """The four B-splines alive in a cell, at the fractions t of it, on a new first axis."""
     b = np.empty((4, *t.shape))
     ends = np.array([1 - t, t])
     squares = ends * ends

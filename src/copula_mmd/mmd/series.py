@@ -51,7 +51,7 @@ class Series:
 
     @cached_property
     def _scan(self) -> tuple[Array, Array, Array]:
-        """Scan points with their two neighbours, the terms there, and three of their derivatives."""
+        """Scan points with their neighbours, the terms there, and three of their derivatives."""
         x = self._at_angles(np.linspace(np.pi, 0, _SCAN_POINTS))
         x[[0, -1]] = self.low, self.high
         around = np.stack([np.append(x[0], x[:-1]), x, np.append(x[1:], x[-1])])

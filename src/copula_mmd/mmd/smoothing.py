@@ -20,7 +20,7 @@ def _autocorrelation(t: Array) -> Array:
     """∫ B(x) B(x + t) dx, which is the centred B-spline of degree 7."""
     signed_binomials = (1, -8, 28, -56)
     terms = (c * np.maximum(4 - k - np.abs(t), 0) ** 7 for k, c in enumerate(signed_binomials))
-    return np.asarray(sum(terms)) / 5040
+    return np.asarray(sum(terms) / 5040)
 
 
 @cache

@@ -54,7 +54,7 @@ def descent(series: Series, criterion: Array, start: Array) -> Array:
 def noisy_gradient(
     family: Family, kernel: Kernel, x: Array, tau: float, rng: np.random.Generator
 ) -> float:
-    """The mean of 2 ∂τ log c(U) [k(U, V) - k(Uᵢ, U)] over one pair U, V ~ P_τ for each x = h(Uᵢ)."""
+    """The mean of 2 ∂τ log c(U) [k(U, V) - k(Uᵢ, U)] over a pair U, V ~ P_τ for each x = h(Uᵢ)."""
     n = x.shape[1]
     draws = inside(family.sample(rng, 2 * n, 2, float(family.theta(tau))))
     u, v = np.split(kernel.transform(draws), 2, axis=1)

@@ -53,7 +53,7 @@ class Table:
             weights *= 2.0**_BITS
             return np.rint(weights, out=weights)
 
-        return samples.kept("deposit", self.grid, whole_weights) @ self.loss * 2.0**-_BITS
+        return np.ldexp(samples.kept("deposit", self.grid, whole_weights) @ self.loss, -_BITS)
 
     def at_points(self, x: Array, terms: Array) -> Array:
         """Σ terms · ℓ at points x (2, R, n) on the kernel's scale, for combinations (R, terms)."""
