@@ -1,0 +1,1 @@
+"""The simulation study: scenarios are planned, simulated, fitted and summarised here."""

@@ -1,0 +1,47 @@
+"""Runs one job of the workflow: python -m copula_mmd.study STEP SCENARIO KEY."""
+
+import pickle
+import sys
+from pathlib import Path
+
+from copula_mmd.errors import InputError
+from copula_mmd.study import aggregate, shards, simulate
+from copula_mmd.study.fingerprint import fitting_code
+from copula_mmd.study.layout import COMBINED, Layout
+from copula_mmd.study.plan import Plan
+
+
+def run(step: str, plan: Plan, key: str, root: Path) -> None:
+    files = Layout(plan.name)
+    if step == "aggregate":
+        aggregate.aggregate(plan, root)
+    elif step == "simulate":
+        simulate.simulate(plan.simulations[key], root / files.data(key), root)
+    else:
+        job = plan.fittings[key]
+        shards.write(job, root / files.data(job.data.key), root / files.shard(key), root)
+
+
+def main(step: str, *arguments: str) -> None:
+    if step == "combine":
+        seed, fingerprint, *summaries = arguments
+        origin = {"seed": int(seed), "fingerprint": fingerprint}
+        return aggregate.combine([Path(x) for x in summaries], Path(COMBINED), origin)
+
+    scenario, key = arguments
+    plan: Plan = pickle.loads(Path(Layout(scenario).plan).read_bytes())
+    is_planned = key in (plan.fingerprint, *plan.simulations, *plan.fittings)
+    is_unchanged = plan.code == fitting_code() and all(x.is_unchanged(Path()) for x in plan.plugins)
+    if not (is_planned and is_unchanged):
+        raise InputError(f"The code or the scenario {scenario} changed in mid-run. Run again.")
+    if not plan.plugins:
+        # Arrow imports pandas if it can, only to recognise its types. That doubles a job's start-up.
+        sys.modules["pandas"] = None  # type: ignore[assignment]
+    return run(step, plan, key, Path())
+
+
+if __name__ == "__main__":
+    try:
+        main(*sys.argv[1:])
+    except InputError as error:
+        sys.exit(str(error))

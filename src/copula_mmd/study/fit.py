@@ -1,0 +1,105 @@
+"""Fits procedures to batches of data sets. A fit that fails becomes a row with its reason."""
+
+import inspect
+from typing import Any
+
+import numpy as np
+
+from copula_mmd.estimators import Estimates, Estimator
+from copula_mmd.families.rotation import tau_sign
+from copula_mmd.inference.intervals import confidence_intervals
+from copula_mmd.numerics import Array
+from copula_mmd.study.batch import Batch, Columns
+from copula_mmd.study.measures import MEASURES, select
+from copula_mmd.study.plugins import FAILURES, Plugin, reason
+from copula_mmd.study.procedure import Procedure
+
+
+def attempt(batch: Batch, procedure: Procedure) -> list[tuple[Array, Columns]]:
+    """Positions in the batch with their columns. A batch that raises is halved, to find why."""
+    positions = np.arange(len(batch))
+    try:
+        return [(positions, evaluate(batch, procedure))]
+    except FAILURES as error:
+        failure = {"reason": np.array([reason(error)], object)}
+    if len(batch) == 1:
+        return [(positions, failure)]
+    # A plug-in fits one data set at a time anyway, and should not repeat its work at each halving.
+    parts = np.array_split(positions, len(batch) if procedure.function else 2)
+    return [(part[at], x) for part in parts for at, x in attempt(batch.take(part), procedure)]
+
+
+def evaluate(batch: Batch, procedure: Procedure) -> Columns:
+    """The per-fit columns of one procedure on a batch."""
+    if procedure.function:
+        tau = _call(procedure.function, procedure.fitted_family, batch)
+        return _errors("tau", tau, batch.tau)
+    if procedure.criterion:
+        tau, chosen = select(batch, procedure)
+        return _errors("tau", tau, batch.tau) | chosen
+
+    estimator = procedure.estimator(batch.samples.d)
+    start = _random_start(estimator, batch) if procedure.start == "random" else None
+    rngs = batch.generators("solver") if procedure.solver == "sgd" else None
+    estimates = estimator.fit(batch.samples, start=start, rngs=rngs)
+    found = _errors("tau", estimates.tau, batch.tau) | {"boundary": estimates.boundary}
+    if procedure.fitted_family == "student":
+        df = procedure.fitted_df or estimates.df
+        found["df_hat"] = np.broadcast_to(np.asarray(df, float), len(batch))
+    theta = np.where(batch.is_from(procedure)[:, None], batch.theta, np.nan)
+    found |= _errors("theta", estimates.theta, theta)
+    if procedure.interval:
+        found |= _intervals(batch, procedure, estimator, estimates, theta)
+    for measure in procedure.measures:
+        found |= MEASURES[measure].compute(batch, procedure, estimator, estimates)
+    return found
+
+
+def _errors(estimand: str, estimate: Array, truth: Array) -> Columns:
+    """`estimate` is (R, pairs) and `truth` is (R, 1)."""
+    if estimand == "tau" and not np.isfinite(estimate).all():
+        raise ArithmeticError("the estimate is not a finite number")
+    error = estimate - truth
+    return {
+        f"{estimand}_hat": estimate.mean(axis=1),
+        f"{estimand}_error": error.mean(axis=1),
+        f"{estimand}_squared_error": (error**2).mean(axis=1),
+    }
+
+
+def _random_start(estimator: Estimator, batch: Batch) -> Array:
+    """Uniform on (-0.95, 0.95), or on (0.05, 0.95) for a family with one sign of τ."""
+    low = -0.95 if estimator.family.two_sided else 0.05
+    return tau_sign(estimator.rotation) * (low + (0.95 - low) * batch.start_quantiles)
+
+
+def _call(plugin: Plugin, family: str, batch: Batch) -> Array:
+    function, d = plugin.load(batch.root), batch.samples.d
+    wants_rng = "rng" in inspect.signature(function).parameters
+    options = [{"rng": x} for x in batch.generators("solver")] if wants_rng else [{}] * len(batch)
+    pairs = np.triu_indices(d, 1)
+    taus = np.empty((len(batch), len(pairs[0])))
+    for i, u in enumerate(batch.samples.u):
+        tau = np.asarray(value := function(u.copy(), family, **options[i]), dtype=float)
+        taus[i] = tau[pairs] if tau.shape == (d, d) else tau.item() if tau.size == 1 else np.nan
+        if not (np.abs(taus[i]) <= 1).all():
+            raise ValueError(f"{plugin.name} returned {value!r:.80}, not a tau in [-1, 1]")
+    return taus
+
+
+def _intervals(
+    batch: Batch, procedure: Procedure, estimator: Estimator, estimates: Estimates, theta: Array
+) -> Columns:
+    options: dict[str, Any] = {"method": procedure.interval, "level": procedure.level}
+    if procedure.interval != "asymptotic":
+        options |= {"resamples": procedure.resamples, "rngs": batch.generators("interval")}
+    ends = np.stack(confidence_intervals(batch.samples, estimator, estimates, **options))
+    if not np.isfinite(ends).all():
+        raise ArithmeticError("the interval is not finite")
+    on_theta = np.sort(estimator.theta_of(ends), axis=0)
+    found = {}
+    for name, (low, high), truth in (("tau", ends, batch.tau), ("theta", on_theta, theta)):
+        covered = np.where(np.isnan(truth), np.nan, (low <= truth) & (truth <= high))
+        parts = {"low": low, "high": high, "length": high - low, "covered": covered}
+        found |= {f"{name}_{part}": values.mean(axis=1) for part, values in parts.items()}
+    return found

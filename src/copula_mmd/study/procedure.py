@@ -1,0 +1,60 @@
+"""An estimator of a scenario with its defaults resolved, and all that is recorded with it."""
+
+from typing import Any, NamedTuple
+
+from copula_mmd.estimators import Estimator
+from copula_mmd.study import columns
+from copula_mmd.study.plugins import Plugin
+
+
+class Procedure(NamedTuple):
+    """A field is None where it does not apply, so that equal work compares equal."""
+
+    method: str
+    fitted_family: str
+    fitted_rotation: int | None = None
+    fitted_df: float | None = None
+    scale: str | None = None
+    gamma: float | None = None
+    kernel: str | None = None
+    alpha: float | None = None
+    solver: str | None = None
+    start: str | None = None
+    interval: str | None = None
+    level: float | None = None
+    resamples: int | None = None
+    criterion: str | None = None
+    function: Plugin | None = None
+    measures: tuple[str, ...] = ()
+
+    def estimator(self, d: int) -> Estimator:
+        options: dict[str, Any] = {"rotation": self.fitted_rotation, "df": self.fitted_df}
+        for key in ("method", "kernel", "scale", "gamma", "alpha", "solver"):
+            options[key] = getattr(self, key)
+        given = {key: value for key, value in options.items() if value is not None}
+        return Estimator.resolve(self.fitted_family, d=d, **given)
+
+    def fits_truth(self, family: str, rotation: int) -> bool:
+        return (self.fitted_family, self.fitted_rotation) == (family, rotation)
+
+    @property
+    def order(self) -> tuple[object, ...]:
+        """Sorted by this, neighbours share the most work: a grid, then a table."""
+        family = (self.fitted_family, self.fitted_rotation or 0, self.fitted_df or 0)
+        return (*family, self.scale or "", self.gamma or 0, self.kernel or "", repr(self))
+
+    @property
+    def columns(self) -> dict[str, object]:
+        values = self._asdict() | {"function": self.function and str(self.function)}
+        del values["measures"]
+        return values
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        """The per-fit columns that it fills, beyond the estimates and their errors."""
+        return (
+            *(["df_hat"] if self.fitted_family == "student" else []),
+            *(columns.INTERVAL if self.interval else []),
+            *(column for measure in self.measures for column in columns.MEASURES[measure]),
+            *(["correct", "selected_family"] if self.criterion else []),
+        )

@@ -1,0 +1,69 @@
+"""Runs one replicate again, outside the workflow, to look at it or to debug it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from copula_mmd.errors import InputError, choose, integer_in
+from copula_mmd.numerics import Array
+from copula_mmd.samples import Samples
+from copula_mmd.study.batch import Batch
+from copula_mmd.study.cells import Cell
+from copula_mmd.study.figures.view import satisfies
+from copula_mmd.study.fit import evaluate
+from copula_mmd.study.load import load_study
+from copula_mmd.study.procedure import Procedure
+
+
+@dataclass(frozen=True)
+class Replicate:
+    x: Array
+    """The data set before ranking, (n, d)."""
+    outliers: Array
+    """Which of its rows are outliers."""
+    estimators: Mapping[str, Procedure]
+    _batch: Batch
+
+    @property
+    def u(self) -> Array:
+        """The pseudo-observations that every estimator saw."""
+        return np.asarray(self._batch.samples.u[0])
+
+    def fit(self, estimator: str) -> dict[str, Any]:
+        """The estimator's per-fit columns. Where the study has a failed row, this raises."""
+        procedure = self.estimators[choose("estimator", estimator, self.estimators)]
+        return {name: x.tolist()[0] for name, x in evaluate(self._batch, procedure).items()}
+
+
+def replay(
+    scenario: str,
+    replicate: int,
+    *,
+    root: str | Path = ".",
+    seed: int | None = None,
+    **where: float | str,
+) -> Replicate:
+    """One replicate of the one cell that `where` picks: `cell=` from a table, or `n=200, ...`."""
+    study = load_study(root, None if seed is None else {"seed": seed})
+    plan = study.plans[choose("scenario", scenario, study.plans)]
+    replicate = integer_in("replicate", replicate, 0, 10_000_000)
+    cell = _only(list(plan.grid), where)
+    x, count = cell.draw(plan.seed, replicate, study.root)
+    samples = Samples.ranked(x[None])
+    batch = Batch(samples, [cell], np.array([0]), np.array([replicate]), plan.seed, study.root)
+    return Replicate(x, np.arange(cell.n) < count, plan.grid[cell], batch)
+
+
+def _only(cells: list[Cell], where: Mapping[str, float | str]) -> Cell:
+    def meets(cell: Cell) -> bool:
+        values = cell.columns | {"cell": cell.label}
+        return all(satisfies(values[choose("key", key, values)], x) for key, x in where.items())
+
+    found = [cell for cell in cells if meets(cell)]
+    if len(found) != 1:
+        examples = "\n".join(cell.label for cell in (found or cells)[:5])
+        raise InputError(f"{len(found)} cells match, but it must be one, such as:\n{examples}")
+    return found[0]

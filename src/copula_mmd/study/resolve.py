@@ -1,0 +1,141 @@
+"""Turns an entry under `estimators:` into labelled procedures for the cells that it suits."""
+
+import itertools
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import Any, cast
+
+from copula_mmd.errors import InputError, NotApplicable
+from copula_mmd.estimators import Estimator
+from copula_mmd.families import COPULAS
+from copula_mmd.study.cells import Cell
+from copula_mmd.study.figures.check import matching
+from copula_mmd.study.measures import MEASURES
+from copula_mmd.study.plugins import Plugin
+from copula_mmd.study.procedure import Procedure
+from copula_mmd.study.reader import Mistake, under
+from copula_mmd.study.scenario import Entry
+
+MAX_ESTIMATORS = 2_000
+Labelled = list[tuple[str, Procedure]]
+
+_FIELDS = {"family": "fitted_family", "rotation": "fitted_rotation", "df": "fitted_df"}
+_DEFAULTS = {"kernel": "gaussian", "solver": "global", "start": "kendall", "level": 0.95}
+_WORDS = {
+    **dict.fromkeys(("method", "criterion", "scale", "kernel"), "{}"),
+    **{"gamma": "γ={:.10g}", "alpha": "α={:.10g}", "solver": "{}", "start": "{}"},
+    **{"interval": "{}", "level": "level={:.10g}", "resamples": "B={}"},
+    **{"family": "as {}", "rotation": "{}°", "df": "df={:.10g}"},
+}
+
+
+def resolve_entry(entry: Entry, cells: list[Cell], root: Path) -> Iterator[tuple[Cell, Labelled]]:
+    """An estimator is skipped where it does not apply, and refused if that is everywhere."""
+    with under("function"):
+        plugin = Plugin.find(entry.function, root, ("u", "family")) if entry.function else None
+    chosen = _chosen(entry, cells)
+    axes = entry.axes
+    combinations = [dict(zip(axes, x, strict=True)) for x in itertools.product(*axes.values())]
+    if len(combinations) > MAX_ESTIMATORS:
+        raise InputError(f"{len(combinations):,} estimators; the limit is {MAX_ESTIMATORS:,}")
+
+    by_truth: dict[tuple[str, int, int], Labelled] = {_truth(cell): [] for cell in chosen}
+    for options in combinations:
+        refusals = []
+        for truth, labelled in by_truth.items():
+            try:
+                procedure = _resolve(options, tuple(sorted(set(entry.measure))), plugin, *truth)
+                labelled.append((_label(entry, options, procedure), procedure))
+            except NotApplicable as refusal:
+                refusals.append(refusal)
+        if len(refusals) == len(by_truth):
+            asked = ", ".join(f"{key}: {value}" for key, value in options.items())
+            raise InputError(f"{{{asked}}} applies to no cell. {refusals[0]}")
+
+    procedures = [procedure for labelled in by_truth.values() for _, procedure in labelled]
+    for key in axes:
+        if all(getattr(procedure, _FIELDS.get(key, key)) is None for procedure in procedures):
+            raise Mistake([key], "none of the estimators in this entry uses this key")
+    return ((cell, by_truth[_truth(cell)]) for cell in chosen)
+
+
+def _truth(cell: Cell) -> tuple[str, int, int]:
+    return cell.family, cell.rotation, cell.d
+
+
+def _chosen(entry: Entry, cells: list[Cell]) -> list[Cell]:
+    for key in entry.where:
+        if key not in cells[0].columns:
+            raise Mistake(["where", key], f"the keys of a cell are {', '.join(cells[0].columns)}")
+    kept = matching("where", entry.where, [cell.columns | {"cell": cell} for cell in cells])
+    return [cast(Cell, row["cell"]) for row in kept]
+
+
+def _resolve(
+    options: dict[str, Any],
+    measures: tuple[str, ...],
+    plugin: Plugin | None,
+    true_family: str,
+    true_rotation: int,
+    d: int,
+) -> Procedure:
+    family = options.get("family", true_family)
+    if plugin or family == "auto":
+        if measures or "interval" in options:
+            raise InputError("intervals and measures need a built-in method and a named family")
+        if plugin:
+            return Procedure("function", family, function=plugin)
+        return _selection(options, d)
+
+    rotation = true_rotation if true_rotation in COPULAS[family].family.rotations else 0
+    keys = ("method", "rotation", "kernel", "scale", "gamma", "alpha", "solver")
+    given = {"rotation": rotation} | {key: options[key] for key in keys if key in options}
+    df = options.get("df") if family == "student" else None
+    estimator = Estimator.resolve(family, d=d, df=df, **given)
+    for measure in measures:
+        MEASURES[measure].check(estimator)
+
+    kernel, interval = estimator.kernel, options.get("interval")
+    resamples = interval in ("bootstrap", "subsampling") or "goodness-of-fit" in measures
+    return Procedure(
+        method=estimator.method,
+        fitted_family=family,
+        fitted_rotation=estimator.rotation,
+        fitted_df=df,
+        scale=kernel.scale if kernel else None,
+        gamma=kernel.gamma if kernel else None,
+        kernel=kernel.name if kernel else None,
+        alpha=kernel.alpha if kernel and kernel.name.startswith("inv") else None,
+        solver=estimator.solver,
+        start=options.get("start", "kendall") if estimator.solver in ("descent", "sgd") else None,
+        interval=interval,
+        level=options.get("level", 0.95) if interval else None,
+        resamples=options.get("resamples", 1000) if resamples else None,
+        measures=measures,
+    )
+
+
+def _selection(options: dict[str, Any], d: int) -> Procedure:
+    method = options.get("method", "mmd")
+    criterion = options.get("criterion", "aic" if method == "cml" else "mmd")
+    fitted_by = "cml" if criterion == "aic" else "mmd"
+    if options.get("method", fitted_by) != fitted_by:
+        raise NotApplicable(f"The criterion {criterion} compares fits by {fitted_by}.")
+    return Procedure(fitted_by, "auto", criterion=criterion)
+
+
+def _label(entry: Entry, options: dict[str, Any], procedure: Procedure) -> str:
+    """A name, then whatever tells this estimator from its neighbours."""
+    values = {key: getattr(procedure, _FIELDS.get(key, key)) for key in _WORDS}
+    shown: Collection[str]
+    if entry.label:
+        name, shown = entry.label, [key for key, axis in entry.axes.items() if len(axis) > 1]
+    elif procedure.criterion:
+        name, shown = "auto", ["criterion"]
+    else:
+        name = procedure.function.label if procedure.function else procedure.method
+        shown = {key for key in options if values[key] != _DEFAULTS.get(key)} - {"method"}
+        shown |= {"scale"} if procedure.method == "mmd" else set()
+        shown -= {"resamples"} if len(entry.resamples) == 1 else set()
+    used = (key for key in _WORDS if key in shown and values[key] is not None)
+    return " ".join([name, *(_WORDS[key].format(values[key]) for key in used)])
