@@ -69,6 +69,31 @@ def _inversions(y: Array) -> Array:
     return np.asarray(count)
 
 
+def concordance(x: Array, y: Array) -> Array:
+    """Σⱼ sign(xᵢ - xⱼ) sign(yᵢ - yⱼ) for each i, from doubled ranks.
+
+    Rows are split by the bits of x, from the highest. A pair counts at the split that parts it.
+    """
+
+    def lead_in_group(group: Array) -> Array:
+        return np.asarray(doubled_ranks(group.astype(np.int64) << 32 | y) - doubled_ranks(group))
+
+    total, parent = np.zeros(x.shape), y - (x.shape[-1] + 1)
+    for bit in reversed(range((2 * x.shape[-1]).bit_length())):
+        child = lead_in_group(x >> bit)
+        total += (2 * (x >> bit & 1) - 1) * (parent - child)
+        parent = child
+    return total
+
+
+def sum_above(ranks: Array, values: Array) -> Array:
+    """For each i, the sum of `values` over the rows of higher rank; equal ranks count half."""
+    width = 2 * ranks.shape[-1] + 1
+    index = ranks + np.arange(0, len(ranks) * width, width)[:, None]
+    at = np.bincount(index.ravel(), values.ravel(), len(ranks) * width).reshape(-1, width)
+    return np.asarray((at[:, ::-1].cumsum(axis=1)[:, ::-1] - at / 2).take(index))
+
+
 def kendall_tau(x: Array, y: Array) -> Array:
     """Kendall's tau-b of each row of doubled ranks (R, n). NaN where a row is constant."""
     pairs = x.shape[-1] * (x.shape[-1] - 1) // 2

@@ -16,6 +16,8 @@ TAU_LIMIT = 0.99
 
 MAX_DIMENSION = 100
 
+_STEP = 5e-5
+
 
 @dataclass(frozen=True)
 class Family(ABC):
@@ -63,9 +65,10 @@ class Family(ABC):
     def log_density(self, features: Array, theta: Real) -> Real:
         raise NotApplicable(f"The {self.name} copula has no density.")
 
-    def score(self, u: Array, tau: float) -> Array:
+    def score(self, u: Array, tau: Real) -> Array:
         """∂τ log c(u), by a central difference that stays inside the family's range."""
-        low, high = max(tau - 1e-6, -1 if self.two_sided else 0), tau + 1e-6
+        low = tau - _STEP if self.two_sided and len(u) == 2 else np.maximum(tau - _STEP, 0)
+        high = tau + _STEP
         features = self.features(u)
         below, above = (self.log_density(features, self.theta(t)) for t in (low, high))
         return np.asarray((above - below) / (high - low))

@@ -27,7 +27,7 @@ class MarshallOlkinFamily(Family):
     def cdf(self, u: Array, theta: Real) -> Real:
         return np.asarray(np.minimum(*u) * np.maximum(*u) ** (1 - theta))
 
-    def score(self, u: Array, tau: float) -> Array:
+    def score(self, u: Array, tau: Real) -> Array:
         """Against area and the diagonal's length, the density is (1-α) m^(-α) and α m^(1-α).
 
         With m = max(u, v), the score in α is -1/(1-α) - log m off the diagonal, 1/α - log m on it.

@@ -85,6 +85,16 @@ class Grid:
         index = (self._row_starts.take(i, axis=1) + j)[:, None]
         return index + np.arange(4).reshape(4, *[1] * x.ndim), b[:, None, 0] * b[None, :, 1]
 
+    def evaluate(self, surfaces: Array, x: Array) -> Array:
+        """Each replicate's packed splines (R, entries) at its points x (2, R, n)."""
+        result = np.empty(x.shape[1:])
+        for rows in blocks(x.shape[-1], _POINTS_AT_ONCE):
+            index, values = self.stencil(*x[..., rows])
+            index += np.arange(0, surfaces.size, surfaces.shape[-1])[:, None]
+            values *= surfaces.take(index)
+            result[:, rows] = sum(values.reshape(16, len(surfaces), -1))
+        return result
+
     def deposit(self, samples: Samples) -> Array:
         """The packed weights of each sample, (R, entries); for d > 2, the mean over its pairs."""
         entries = len(self.packed[0])

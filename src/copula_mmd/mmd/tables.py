@@ -53,15 +53,11 @@ class Table:
             weights *= 2.0**_BITS
             return np.rint(weights, out=weights)
 
-        return np.ldexp(samples.kept("deposit", self.grid, whole_weights) @ self.loss, -_BITS)
+        return np.asarray(samples.kept("deposit", self.grid, whole_weights) @ self.loss / 2**_BITS)
 
-    def at_points(self, x: Array, terms: Array) -> Array:
-        """Σ terms · ℓ at points x (2, R, n) on the kernel's scale, for combinations (R, terms)."""
-        surfaces = rowwise_product(terms, self.loss.T)
-        index, values = self.grid.stencil(*x)
-        index += np.arange(0, surfaces.size, len(self.loss))[:, None]
-        values *= surfaces.take(index)
-        return np.asarray(sum(values.reshape(16, *x.shape[1:])))
+    def surfaces(self, terms: Array) -> Array:
+        """ℓ or a derivative of it as packed splines in u, from `series.basis(tau, order)`."""
+        return rowwise_product(terms, self.loss.T)
 
 
 @lru_cache(maxsize=8)
