@@ -34,7 +34,7 @@ def several(item: object) -> BeforeValidator:
     """Lets one value stand for a list of one."""
     return BeforeValidator(
         lambda given: given if isinstance(given, list) else [given],
-        json_schema_input_type=item | list[item],  # type: ignore[operator, valid-type]
+        json_schema_input_type=item | list[item],  # type: ignore[valid-type]
     )
 
 

@@ -5,7 +5,15 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from copula_mmd.errors import InputError
-from copula_mmd.study.figures.view import SUMMARY_MEASURES, AxisName, AxisNames, View, Where, one_of
+from copula_mmd.study.figures.view import (
+    SUMMARY_MEASURES,
+    AxisName,
+    AxisNames,
+    Strict,
+    View,
+    Where,
+    one_of,
+)
 
 _NEEDS = {
     "level": (),
@@ -24,6 +32,9 @@ class Finding(View):
         "level", json_schema_extra={"enum": [*_NEEDS]}
     )
     y: Annotated[str, one_of("measure", SUMMARY_MEASURES)] = Field("mse", description="A measure.")
+    per: Annotated[str, one_of("measure", SUMMARY_MEASURES)] | None = Field(
+        None, description="A second measure, by which y is divided."
+    )
     x: AxisName | None = Field(None, description="The axis along which y is followed.")
     of: Where | None = Field(None, description="The estimators in a ratio's numerator.")
     against: Where | None = Field(None, description="The estimators in its denominator.")
@@ -39,6 +50,8 @@ class Finding(View):
             if needed != (getattr(self, key) is not None):
                 verb = "needs the" if needed else "has no"
                 raise InputError(f"a finding of kind {self.kind} {verb} key {key}")
+        if self.kind == "ratio" and (self.reduce or self.per):
+            raise InputError("a finding of kind ratio has no key reduce or per")
         if self.above is None and self.below is None:
             raise InputError("a finding needs a limit to be judged by: above, below or both")
         if self.above is not None and self.below is not None and self.above > self.below:
@@ -52,3 +65,15 @@ class Finding(View):
     def axes(self) -> list[str]:
         """Every axis that was given a role."""
         return [*self.by, *([self.x] if self.x else [])]
+
+
+class Brief(Strict):
+    """What the tables need from a scenario's file."""
+
+    scenario: str
+    aim: str
+    findings: dict[str, Finding]
+
+    @classmethod
+    def of(cls, scenario: str, aim: str, findings: dict[str, Finding]) -> str:
+        return cls(scenario=scenario, aim=aim, findings=findings).model_dump_json(by_alias=True)

@@ -1,0 +1,54 @@
+aim: Do the default, asymptotic 95% intervals cover, on clean data and under outliers?
+replicates: 2000
+
+data:
+  - {family: gaussian, tau: [-0.7, 0, 0.3, 0.7], n: [100, 300, 1000]}
+  - {family: [clayton, gumbel, frank], tau: [0.3, 0.7], n: [100, 300, 1000]}
+  - family: [gaussian, clayton]
+    tau: 0.5
+    n: 500
+    contamination: [top-left, uniform]
+    epsilon: [0, 0.01, 0.05]
+
+estimators:
+  - {method: [cml, itau, mmd], interval: asymptotic}
+
+figures:
+  clean:
+    x: n
+    y: coverage
+    where: {contamination: none}
+    facet: [family, tau]
+    log: x
+    reference: [0.93, 0.97]
+    caption: The coverage of asymptotic 95% intervals on clean data. The grey lines are 93% and 97%.
+  contaminated:
+    x: epsilon
+    y: coverage
+    where: {contamination: [top-left, uniform]}
+    facet: [contamination, family]
+    reference: 0.95
+    caption: >
+      The same under outliers. An interval is centred on the estimate, so any bias that is large
+      beside the standard error ruins its coverage, MMD's included.
+
+findings:
+  clean:
+    claim: On clean data, the intervals cover between 93% and 97%, from n = 100 on and for |τ| ≤ 0.7.
+    y: coverage
+    where: {epsilon: 0}
+    by: estimator
+    above: 0.93
+    below: 0.97
+  contaminated:
+    claim: With 5% of outliers, MMD's intervals still cover at least 90%.
+    y: coverage
+    where: {epsilon: 0.05, method: mmd}
+    by: [family, contamination]
+    above: 0.9
+  rivals:
+    claim: With 1% of top-left outliers, the intervals still cover at least 90%.
+    y: coverage
+    where: {epsilon: 0.01, contamination: top-left}
+    by: estimator
+    above: 0.9

@@ -1,0 +1,67 @@
+aim: Does MMD resist top-left outliers in the other families too?
+group: paper
+replicates: 200
+
+data:
+  - family: [clayton, gumbel, frank]
+    tau: 0.5
+    n: 1000
+    contamination: top-left
+    epsilon: {from: 0, to: 0.05, step: 0.0025}
+  - family: marshall-olkin
+    theta: 0.5
+    n: 1000
+    contamination: top-left
+    epsilon: {from: 0, to: 0.05, step: 0.0025}
+
+estimators:
+  - {method: [cml, itau]}
+  - {method: mmd, scale: [uniform, normal]}
+
+figures:
+  figure-3:
+    x: epsilon
+    y: mse
+    facet: family
+    log: y
+    caption: >
+      Figure 3. The MSE in τ against the share of outliers, a panel for each family. The truth is
+      τ = 0.5, but α = 0.5 (τ = 1/3) for Marshall–Olkin, which has no density and so no CML.
+  figure-3-bias:
+    x: epsilon
+    y: bias
+    facet: family
+    reference: 0
+    caption: The bias behind Figure 3.
+  figure-3-rmse:
+    x: epsilon
+    y: rmse
+    facet: family
+    log: y
+    caption: Figure 3 as RMSE, in the units of τ.
+
+findings:
+  top-left:
+    claim: With 5% of top-left outliers, MMD on either scale beats CML and the inverted τ.
+    kind: ratio
+    where: {epsilon: 0.05}
+    of: {method: mmd}
+    against: {method: [cml, itau]}
+    by: family
+    below: 1
+  clean:
+    claim: On clean data, CML is the most efficient.
+    kind: ratio
+    where: {epsilon: 0}
+    of: {method: cml}
+    against: {method: [mmd, itau]}
+    by: family
+    below: 1
+  price:
+    claim: On clean data, MMD on the normal scale has at most 1.5 times the MSE of CML.
+    kind: ratio
+    where: {epsilon: 0, family: [clayton, gumbel, frank]}
+    of: {scale: normal}
+    against: {method: cml}
+    by: family
+    below: 1.5

@@ -1,0 +1,34 @@
+"""The spread of single fits, as box plots."""
+
+from copula_mmd.study.figures import style
+from copula_mmd.study.figures.canvas import Canvas
+from copula_mmd.study.figures.labels import ABSENT, title
+from copula_mmd.study.figures.rows import groups, levels
+
+
+def draw(canvas: Canvas) -> str:
+    figure, rows = canvas.figure, canvas.layout.rows
+    (x,) = figure.position
+    places = levels(rows[x]) + ([ABSENT] if (rows[x] == ABSENT).any() else [])
+    canvas.scale("y", rows["value"])
+    for ax, panel in canvas.panels():
+        for look, fits in canvas.series(panel):
+            place, count = (0, 1) if canvas.layout.color == x else canvas.color_place(fits)
+            line = {"color": look["color"], "linewidth": 0.8}
+            for key, box in groups(fits.dropna(subset="value"), [x]):
+                ax.boxplot(
+                    box["value"],
+                    positions=[places.index(key[x]) + 0.8 * ((place + 0.5) / count - 0.5)],
+                    widths=0.62 / count,
+                    manage_ticks=False,
+                    patch_artist=True,
+                    showcaps=False,
+                    boxprops={"fc": (look["color"], style.BAND_OPACITY), "ec": look["color"]},
+                    whiskerprops=line,
+                    medianprops=line | {"linewidth": 1.4},
+                    flierprops={"marker": "o", "ms": 2, "mfc": look["color"], "mew": 0},
+                )
+    canvas.categories(x, places)
+    canvas.label(title(x), title(figure.y[0]))
+    canvas.legend(marker="s", markersize=7, linestyle="")
+    return "Boxes: quartiles. Whiskers: the last fits within 1.5 interquartile ranges."

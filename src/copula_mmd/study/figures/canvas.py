@@ -1,0 +1,168 @@
+"""The page that each kind of figure draws on: panels, titles, a legend and a footnote."""
+
+import itertools
+import math
+import textwrap
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import matplotlib.figure
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from copula_mmd.study.figures import style
+from copula_mmd.study.figures.labels import ABSENT, describe, phrase, title, word
+from copula_mmd.study.figures.layout import Layout
+from copula_mmd.study.figures.rows import Key, groups, levels
+from copula_mmd.study.figures.scales import set_ticks
+from copula_mmd.study.figures.spec import Figure
+
+MAX_LEGEND = 30
+_LETTERS_PER_INCH = 16
+
+
+def _fitted(text: str, inches: float) -> str:
+    """Breaks text into lines of about that width, never around an equals sign."""
+    lines = textwrap.wrap(text.replace(" = ", "\0=\0"), max(8, int(inches * _LETTERS_PER_INCH)))
+    return style.typeset("\n".join(lines).replace("\0", " "))
+
+
+class Canvas:
+    def __init__(self, figure: Figure, layout: Layout, summary: pd.DataFrame) -> None:
+        self.figure, self.layout = figure, layout
+        columns = layout.columns
+        rows = math.ceil(len(layout.panels) / columns)
+        self.width = style.WIDTH * {1: 0.7, 6: 1.2}.get(columns, 1)
+        self.panel_width = (self.width - 0.7) / columns
+        self.panel_height = min(max(0.8 * self.panel_width, 1.55), 2.7 if rows == 1 else 2.1)
+        size = (self.width, rows * self.panel_height + 0.9)
+        self.page = matplotlib.figure.Figure(size, layout="constrained")
+        grid = self.page.add_gridspec(rows, columns)
+        self.axes: list[Axes] = []
+        for place in range(len(layout.panels)):
+            first = self.axes[0] if self.axes else None
+            self.axes.append(self.page.add_subplot(grid[place], sharex=first, sharey=first))
+        # Colours go by the whole scenario, so that they agree between its figures.
+        self._palette = style.palette(levels(summary[layout.color]))
+        self._colors = self._distinct(
+            [layout.color, *layout.rows.columns.intersection(["baseline"])]
+        )
+        dashed = [key for key in self._distinct(layout.dashes) if set(key.values()) - {ABSENT}]
+        self._dashes = list(zip(dashed, itertools.cycle(style.DASHES)))
+        self._baselines = style.palette(levels(summary["estimator"]))
+
+    def _distinct(self, axes: list[str]) -> list[Key]:
+        rows = self.layout.rows
+        orders = {axis: [*levels(rows[axis]), ABSENT] for axis in axes}
+        keys = [key for key, _ in groups(rows, axes)]
+        return sorted(keys, key=lambda key: [orders[axis].index(key[axis]) for axis in axes])
+
+    def panels(self) -> Iterator[tuple[Axes, pd.DataFrame]]:
+        return zip(self.axes, (panel.rows for panel in self.layout.panels), strict=True)
+
+    def series(self, rows: pd.DataFrame) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
+        """The rows of each colour and dash pattern, with those as Matplotlib's keywords."""
+        axes = list(dict.fromkeys([*self._colors[0], *self.layout.dashes]))
+        for key, group in groups(rows, axes):
+            dash = next((dash for own, dash in self._dashes if own.items() <= key.items()), "-")
+            yield {**self._look(key), "linestyle": dash}, group
+
+    def color_place(self, rows: pd.DataFrame) -> tuple[int, int]:
+        """Which of the figure's colours these rows have, and how many there are."""
+        key = {axis: rows[axis].iloc[0] for axis in self._colors[0]}
+        return self._colors.index(key), len(self._colors)
+
+    def _look(self, key: Key) -> dict[str, Any]:
+        if key.get("baseline"):
+            color, marker = self._baselines[key["baseline"]]
+        else:
+            color, marker = self._palette.get(key[self.layout.color], (style.GREY, "o"))
+        return {"color": color, "marker": marker}
+
+    def scale(self, name: str, values: "pd.Series[Any]") -> bool:
+        """Sets the x or y scale. It stays linear where a logarithm would hide a value."""
+        known = values.dropna()
+        log = name in self.figure.log and len(known) > 0 and bool((known > 0).all())
+        first = self.axes[0]
+        if log:
+            (first.set_xscale if name == "x" else first.set_yscale)("log")
+        room = self.panel_width * 2.6 if name == "x" else self.panel_height * 3.6
+        whole = name == "x" and bool((known % 1 == 0).all())
+        axis = first.xaxis if name == "x" else first.yaxis
+        set_ticks(axis, log=log, most=min(max(round(room), 4), 8), integer=whole)
+        return log
+
+    def categories(self, axis: str, values: Sequence[Any]) -> None:
+        """Writes values under the positions 0, 1, …, slanted where they would touch."""
+        words = [style.typeset(word(axis, value)) or "none" for value in values]
+        stride = math.ceil(len(words) / (7 * self.panel_width))
+        room = self.panel_width * _LETTERS_PER_INCH / len(words[::stride])
+        crowded = max(map(len, words)) > room
+        self.axes[0].set_xticks(range(0, len(words), stride), words[::stride])
+        self.axes[0].set_xlim(-0.5, len(words) - 0.5)
+        for ax in self.axes:
+            ax.grid(False, axis="x")
+            for label in ax.get_xticklabels() if crowded else []:
+                label.set(rotation=45, ha="right", rotation_mode="anchor")
+        if crowded:
+            self._grow(0.7 * max(map(len, words)) / _LETTERS_PER_INCH)
+
+    def label(self, x: str, y: str) -> None:
+        """Titles the panels, and names the axes along the grid's outer edges."""
+        columns = self.layout.columns
+        for place, (ax, panel) in enumerate(zip(self.axes, self.layout.panels, strict=True)):
+            lowest, leftmost = place + columns >= len(self.axes), place % columns == 0
+            ax.tick_params(labelbottom=lowest, labelleft=leftmost)
+            ax.set_xlabel(_fitted(x, self.panel_width) if lowest else "")
+            ax.set_ylabel(_fitted(y, self.panel_height) if leftmost else "")
+            for height in self.figure.reference:
+                ax.axhline(height, color=style.GREY, linewidth=0.6, zorder=1)
+            key = list(panel.key.items())
+            side, top = key[: self.layout.side], key[self.layout.side :]
+            if place < columns or not side:
+                # A given y spares Matplotlib a slow search for room above the ticks.
+                ax.set_title(_fitted(describe(dict(top)), self.panel_width), y=1)
+            if side and place % columns == columns - 1:
+                text = _fitted(describe(dict(side)), self.panel_height - 0.2)
+                ax.annotate(
+                    text, (1, 0.5), (5, 0), "axes fraction", "offset points",
+                    rotation=270, rotation_mode="anchor", ha="center", va="bottom",
+                )  # fmt: skip
+
+    def legend(self, **overrides: Any) -> None:
+        color = self.layout.color
+        entries = [
+            (
+                key.get("baseline") or phrase(color, key[color]) or word(color, key[color]),
+                Line2D([], [], **(self._look(key) | overrides)),
+            )
+            for key in self._colors
+        ]
+        for key, dash in self._dashes:
+            named = {axis: title(x) if axis == "measure" else x for axis, x in key.items()}
+            entries.append((describe(named), Line2D([], [], color=style.INK, linestyle=dash)))
+        entries = entries[:: math.ceil(len(entries) / MAX_LEGEND)]
+        texts = [_fitted(text, self.width - 1) for text, _ in entries]
+        inches = [len(text) / _LETTERS_PER_INCH + 0.55 for text in texts]
+        lines = next(
+            (lines for lines in range(1, len(texts)) if _widest(inches, lines) <= self.width),
+            len(texts),
+        )
+        handles = [handle for _, handle in entries]
+        ncols = math.ceil(len(texts) / lines)
+        self.page.legend(handles, texts, loc="outside upper center", ncols=ncols)
+        self._grow(0.18 * (lines - 1))
+
+    def footnote(self, text: str) -> None:
+        fitted = _fitted(text, 1.2 * self.width)
+        self.page.supxlabel(fitted, fontsize=7.5, color=style.GREY)
+        self._grow(0.12 * fitted.count("\n"))
+
+    def _grow(self, inches: float) -> None:
+        self.page.set_figheight(self.page.get_figheight() + inches)
+
+
+def _widest(inches: Sequence[float], lines: int) -> float:
+    """The width of a legend whose entries fill columns of that many lines."""
+    return sum(max(inches[start : start + lines]) for start in range(0, len(inches), lines))

@@ -1,0 +1,52 @@
+"""A measure over two axes."""
+
+import math
+
+import numpy as np
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import CenteredNorm, LogNorm, Normalize
+
+from copula_mmd.study.figures import style
+from copula_mmd.study.figures.canvas import Canvas
+from copula_mmd.study.figures.labels import measure_title, title, word
+from copula_mmd.study.figures.rows import levels
+from copula_mmd.study.figures.scales import set_ticks
+
+
+def draw(canvas: Canvas) -> str:
+    figure, rows = canvas.figure, canvas.layout.rows
+    x, y = figure.position
+    across, up = levels(rows[x]), levels(rows[y])
+    known = rows["value"].dropna()
+    low, high = (known.min(), known.max()) if len(known) else (0.0, 1.0)
+    log = "value" in figure.log and 0 < low < high
+    norm, cmap = (LogNorm if log else Normalize)(low, high), "viridis"
+    if low < 0 < high:
+        norm, cmap = CenteredNorm(halfrange=max(-low, high)), "RdBu_r"
+
+    # Every value gets an equal tile, however unevenly the grid is spaced.
+    edges = [np.arange(len(values) + 1) - 0.5 for values in (across, up)]
+    for ax, panel in canvas.panels():
+        tiles = np.full((len(up), len(across)), np.nan)
+        tiles[panel[y].map(up.index), panel[x].map(across.index)] = panel["value"]
+        ax.grid(False)
+        ax.pcolormesh(*edges, tiles, norm=norm, cmap=cmap, lw=0.2, ec="face")
+
+    canvas.categories(x, across)
+    stride = math.ceil(len(up) / (6 * canvas.panel_height))
+    words = [style.typeset(word(y, value)) for value in up[::stride]]
+    canvas.axes[0].set_yticks(range(0, len(up), stride), words)
+    canvas.label(title(x), title(y))
+    name = style.typeset(measure_title(figure.measures[0], figure.reduce))
+    bar = canvas.page.colorbar(
+        ScalarMappable(norm, cmap), ax=canvas.axes, label=name, aspect=35, pad=0.02
+    )
+    set_ticks(bar.ax.yaxis, log=log, most=8)
+
+    if log and len(share := (rows["mcse"] / rows["value"]).dropna()):
+        typical, most = f"{share.median():.0%}", f"{share.max():.0%} of the value"
+    elif len(errors := rows["mcse"].dropna()):
+        typical, most = f"{errors.median():.2g}", f"{errors.max():.2g}"
+    else:
+        return ""
+    return f"Monte Carlo standard errors: median {typical}, at most {most}."

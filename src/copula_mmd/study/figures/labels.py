@@ -1,0 +1,151 @@
+"""The words and symbols for columns and their values."""
+
+import math
+from collections.abc import Mapping
+
+ABSENT = ""
+"""The value of an axis where it does not apply, such as the kernel of `cml`."""
+
+_SYMBOLS = {
+    **{"tau": "τ", "theta": "θ", "epsilon": "ε", "gamma": "γ", "alpha": "α"},
+    **{"n": "n", "d": "d", "df": "df", "fitted_df": "fitted df"},
+}
+_TITLES = {
+    "tau": "Kendall's τ",
+    "theta": "Parameter θ",
+    "epsilon": "Share of outliers ε",
+    "gamma": "Bandwidth γ",
+    "n": "Sample size n",
+    "d": "Dimension d",
+    "contamination": "Outliers",
+    "mse": "MSE",
+    "rmse": "RMSE",
+    "sd": "Observed standard deviation",
+    "standard_error": "Estimated standard error",
+    "length": "Interval length",
+    "mse_ratio": "MSE ratio",
+    "mse_difference": "MSE difference",
+    "studentised": "Studentised error",
+    "distance": "MMD from the truth",
+    "best_distance": "Least MMD in the family",
+    "exceeded": "Share above the bound",
+    "rejected": "Rejection rate",
+    "correct": "True family chosen",
+    "p_value": "p-value",
+    "worst_error": "Largest error of a pair",
+    **{
+        f"{estimand}_{part}": f"{words} {symbol}"
+        for estimand, symbol in (("tau", "τ"), ("theta", "θ"))
+        for part, words in (("hat", "Estimate of"), ("error", "Error in"))
+    },
+    "tau_length": "Interval length",
+}
+_FAMILIES = {"marshall-olkin": "Marshall–Olkin"}
+_WORDS = {
+    "solver": {"global": "true minimiser", "sgd": "stochastic descent"},
+    "start": {"random": "random start", "kendall": "start at Kendall's τ"},
+    "estimand": {"tau": "error in τ", "theta": "error in θ"},
+    "outlier_columns": {"all": "in whole rows", "pair": "in one pair"},
+    "contamination": {"none": "no outliers"},
+    "kernel": {"gaussian": "Gaussian kernel"},
+}
+_TEMPLATES = {
+    "kernel": "{} kernel",
+    "scale": "{} scale",
+    "outlier_count": "{} count",
+    "rotation": "rotated {}°",
+    "fitted_rotation": "fit rotated {}°",
+    "fitted_family": "fitted as {}",
+    "contamination": "{} outliers",
+    "level": "level {}",
+    "resamples": "{} resamples",
+}
+_REDUCTIONS = {"max": "largest", "min": "least", "mean": "mean"}
+
+
+def number(value: float, digits: int = 4) -> str:
+    """
+    >>> number(-0.25), number(10000.0), number(1 / 3)
+    ('−0.25', '10,000', '0.3333')
+    """
+    whole = math.isfinite(value) and (value == round(value) or abs(value) >= 10**digits)
+    text = f"{value:,.0f}" if whole and abs(value) < 1e9 else f"{value:.{digits}g}"
+    return "0" if text == "-0" else text.replace("-", "−")
+
+
+def symbol(axis: str) -> str:
+    return _SYMBOLS.get(axis, axis.replace("_", " "))
+
+
+def title(column: str) -> str:
+    """The name of a column, to stand on an axis."""
+    return _TITLES.get(column, column.replace("_", " ").capitalize())
+
+
+def measure_title(measure: str, reduce: Mapping[str, str]) -> str:
+    """
+    >>> measure_title("mse", {"tau": "max"})
+    'MSE, largest over τ'
+    """
+    steps = (f"{_REDUCTIONS[how]} over {symbol(axis)}" for axis, how in reduce.items())
+    return ", ".join([title(measure), *steps])
+
+
+def word(axis: str, value: object) -> str:
+    """A value where its axis is named elsewhere, as under a tick.
+
+    >>> word("contamination", "student:0.5:3")
+    'Student (τ = 0.5, df = 3)'
+    """
+    if not isinstance(value, str):
+        return number(float(str(value)))
+    if axis in ("family", "fitted_family"):
+        return _FAMILIES.get(value, value.capitalize())
+    name, *numbers = value.split(":")
+    if axis == "contamination" and numbers and not name.endswith(".py"):
+        if name.startswith(("top", "bottom")):
+            return f"{name} (width {numbers[0]})"
+        given = (
+            f"{key} = {x.replace('-', '−')}" for key, x in zip(("τ", "df"), numbers, strict=False)
+        )
+        return f"{word('family', name)} ({', '.join(given)})"
+    return value
+
+
+def phrase(axis: str, value: object) -> str:
+    """A value that stands alone, as in a legend."""
+    if value == ABSENT or (axis == "rotation" and value == 0):
+        return ""
+    if words := _WORDS.get(axis, {}).get(str(value)):
+        return words
+    template = f"{_SYMBOLS[axis]} = {{}}" if axis in _SYMBOLS else _TEMPLATES.get(axis, "{}")
+    return template.format(word(axis, value))
+
+
+def describe(values: Mapping[str, object]) -> str:
+    """
+    >>> describe({"family": "frank", "epsilon": 0.05, "kernel": ABSENT})
+    'Frank, ε = 0.05'
+    """
+    return ", ".join(filter(None, (phrase(axis, value) for axis, value in values.items())))
+
+
+def estimator_name(row: Mapping[str, object]) -> str:
+    """An estimator's label without the options that are axes of their own, so that it has one name
+    and one colour along a sweep.
+
+    >>> estimator_name({"estimator": "mmd normal γ=0.4 sgd", "scale": "normal", "solver": "sgd"})
+    'MMD, normal scale'
+    """
+    options = {str(value) for axis, value in row.items() if axis != "estimator"} | {"as"}
+    words = str(row["estimator"]).split(" ")
+    while len(words) > 1 and (set("=°") & set(words[-1]) or words[-1] in options):
+        words.pop()
+    stem = " ".join(words)
+    return {
+        "mmd": f"MMD, {row.get('scale')} scale",
+        "cml": "CML",
+        "itau": "Inverted τ",
+        "reweighted": "Reweighted",
+        "auto": f"Chosen by {str(row.get('criterion')).upper()}",
+    }.get(stem, stem)

@@ -1,0 +1,126 @@
+"""Decides which rows share a panel, a colour and a dash pattern."""
+
+import itertools
+import math
+from dataclasses import dataclass
+
+import pandas as pd
+
+from copula_mmd.study.figures.labels import ABSENT
+from copula_mmd.study.figures.rows import Key, free_axes, levels, measured, reduced
+from copula_mmd.study.figures.spec import Figure
+from copula_mmd.study.figures.view import DATA_AXES, ESTIMATOR_AXES
+
+MAX_PANELS = 48
+MAX_COLUMNS = 6
+
+
+@dataclass(frozen=True)
+class Panel:
+    key: Key
+    rows: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class Layout:
+    rows: pd.DataFrame
+    color: str
+    dashes: list[str]
+    panels: list[Panel]
+    columns: int
+    side: int
+    """How many of the facets name whole rows of panels. With none, the panels wrap like words."""
+    omitted: int
+    """The panels past `MAX_PANELS`."""
+
+
+def arrange(figure: Figure, rows: pd.DataFrame) -> Layout:
+    """An axis with no role becomes panels if it is the data's, or else colours or dashes."""
+    if not figure.per_fit:
+        rows = pd.concat([measured(rows, name) for name in figure.measures], ignore_index=True)
+    several = ["measure"] if len(figure.measures) > 1 else []
+    taken = [*figure.axes, *several]
+    if figure.value:
+        rows = rows[(rows[figure.position] != ABSENT).all(axis=1)]
+    elif not figure.color and "estimator" not in taken and rows["estimator"].nunique() > 1:
+        figure = figure.model_copy(update={"color": "estimator"})
+        taken.append("estimator")
+    if figure.color in ESTIMATOR_AXES:
+        # Where colours stand for kernels, CML has none, and appears under its own name.
+        rows = rows.assign(
+            baseline=rows["estimator"].where(rows[figure.color] == ABSENT, ABSENT).astype(object)
+        )
+        taken.append("baseline")
+    free = free_axes(rows, [*taken, *figure.reduce])
+    rows = reduced(rows, figure.reduce, [*taken, *free])
+
+    marks = [] if figure.value else [axis for axis in free if axis not in DATA_AXES]
+    color = figure.color or (marks.pop(0) if marks else "estimator")
+    if figure.kind != "lines":
+        marks = []
+    dashes = [*filter(None, [figure.linestyle]), *several, *marks]
+    facets = [*(axis for axis in free if axis != color and axis not in dashes), *figure.facet]
+    facets = [axis for axis in facets if levels(rows[axis])]
+
+    keys = _panel_keys(rows, facets)
+    shown = keys[:MAX_PANELS]
+    side, columns = _grid([tuple(key.values()) for key in shown])
+    return Layout(
+        rows=rows,
+        color=color,
+        dashes=dashes,
+        panels=[Panel(key, _members(rows, key)) for key in shown],
+        columns=columns,
+        side=side,
+        omitted=len(keys) - len(shown),
+    )
+
+
+def _panel_keys(rows: pd.DataFrame, facets: list[str]) -> list[Key]:
+    """The combinations that occur, but for those whose rows appear in other panels anyway."""
+    if not facets:
+        return [{}]
+    keys = list(rows[facets].drop_duplicates().itertuples(index=False, name=None))
+    partial = [key for key in keys if ABSENT in key]
+    covered = {
+        key
+        for key, other in itertools.product(partial, keys)
+        if key != other and all(x in (ABSENT, y) for x, y in zip(key, other, strict=True))
+    }
+    orders = [[ABSENT, *levels(rows[axis])] for axis in facets]
+    kept = sorted(
+        set(keys) - covered,
+        key=lambda key: [order.index(x) for order, x in zip(orders, key, strict=True)],
+    )
+    return [dict(zip(facets, key, strict=True)) for key in kept]
+
+
+def _members(rows: pd.DataFrame, key: Key) -> pd.DataFrame:
+    """An estimator to which a facet does not apply, such as CML to a scale, is in each panel."""
+    for axis, value in key.items():
+        rows = rows[rows[axis].isin([value, ABSENT])]
+    return rows
+
+
+def _grid(keys: list[tuple[object, ...]]) -> tuple[int, int]:
+    """The facets at the side and the number of columns, for a full table where there is one."""
+    facets = len(keys[0])
+    for side in range(1, facets):
+        rows, columns = len({key[:side] for key in keys}), len({key[side:] for key in keys})
+        most = MAX_COLUMNS if side == facets - 1 else 4
+        if rows * columns == len(keys) and 1 < columns <= most:
+            return side, columns
+    return 0, _wrapped(len(keys))
+
+
+def _wrapped(panels: int) -> int:
+    """The number of columns that leaves the fewest gaps in a grid no taller than it is wide.
+
+    >>> [_wrapped(panels) for panels in (1, 3, 4, 5, 8, 10)]
+    [1, 3, 2, 3, 4, 5]
+    """
+    if panels <= 3:
+        return panels
+    least = min(math.ceil(math.sqrt(panels)), MAX_COLUMNS)
+    options = range(least, min(least + (panels > 6), MAX_COLUMNS) + 1)
+    return min(options, key=lambda columns: -panels % columns)
