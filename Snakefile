@@ -1,4 +1,4 @@
-"""The simulation study: simulate → fit → aggregate → plot. config/README.md is its manual."""
+# The simulation study: simulate → fit → aggregate → plot. config/README.md is its manual.
 
 import shlex
 import sys

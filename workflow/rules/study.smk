@@ -1,4 +1,4 @@
-"""From scenarios to summaries. A key hashes a job's specification and code, and names its file."""
+# From scenarios to summaries. A key hashes a job's specification and code, and names its file.
 
 import functools
 import re

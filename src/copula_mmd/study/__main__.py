@@ -35,7 +35,7 @@ def main(step: str, *arguments: str) -> None:
     if not (is_planned and is_unchanged):
         raise InputError(f"The code or the scenario {scenario} changed in mid-run. Run again.")
     if not plan.plugins:
-        # Arrow imports pandas if it can, only to recognise its types. That doubles a job's start-up.
+        # Arrow imports pandas if it can, only to know its types, which doubles a job's start-up.
         sys.modules["pandas"] = None  # type: ignore[assignment]
     return run(step, plan, key, Path())
 

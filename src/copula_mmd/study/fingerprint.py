@@ -45,7 +45,7 @@ def source_hash(*prefixes: str, without: Collection[str] = ()) -> str:
 
 def fitting_code() -> str:
     """All that can change a fit. A new module counts until it is listed as harmless."""
-    harmless = ("__init__", *_PRESENTATION, *_SUMMARIES, *_PLANNING)
+    harmless = ("__init__", "template", *_PRESENTATION, *_SUMMARIES, *_PLANNING)
     return digest(source_hash("", without=harmless), np.__version__, scipy.__version__)
 
 

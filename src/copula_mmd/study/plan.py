@@ -106,6 +106,11 @@ class Plan:
         return self.replicates * sum(map(len, self.grid.values()))
 
     @property
+    def jobs(self) -> list["Simulation | Fitting | Plan"]:
+        """All but its figures. The plan stands for its own aggregation."""
+        return [*self.simulations.values(), *self.fittings.values(), self]
+
+    @property
     def seconds(self) -> float:
         """The processor time of its aggregation."""
         return costs.aggregation(self.fits)

@@ -48,8 +48,11 @@ class Plugin(NamedTuple):
             name=name if name in functions else choose(f"function in {file}", name, functions)
         )
         try:
-            inspect.signature(functions[plugin.name]).bind(*arguments)
-        except TypeError as error:
+            signature = inspect.signature(functions[plugin.name])
+            signature.bind(
+                *arguments, **dict.fromkeys({"rng"} & signature.parameters.keys() - set(arguments))
+            )
+        except (TypeError, ValueError) as error:
             raise InputError(f"{name} must take ({', '.join(arguments)}): {error}") from None
         return plugin
 

@@ -20,7 +20,12 @@ MAX_ESTIMATORS = 2_000
 Labelled = list[tuple[str, Procedure]]
 
 _FIELDS = {"family": "fitted_family", "rotation": "fitted_rotation", "df": "fitted_df"}
-_DEFAULTS = {"kernel": "gaussian", "solver": "global", "start": "kendall", "level": 0.95}
+_DEFAULTS: dict[str, Any] = {
+    "kernel": "gaussian",
+    "solver": "global",
+    "start": "kendall",
+    "level": 0.95,
+}
 _WORDS = {
     **dict.fromkeys(("method", "criterion", "scale", "kernel"), "{}"),
     **{"gamma": "γ={:.10g}", "alpha": "α={:.10g}", "solver": "{}", "start": "{}"},
@@ -96,7 +101,10 @@ def _resolve(
         MEASURES[measure].check(estimator)
 
     kernel, interval = estimator.kernel, options.get("interval")
-    resamples = interval in ("bootstrap", "subsampling") or "goodness-of-fit" in measures
+    level, resamples = options.get("level", _DEFAULTS["level"]), options.get("resamples", 1000)
+    is_resampled = interval in ("bootstrap", "subsampling")
+    if is_resampled and (resamples + 1) * (1 - level) < 1 - 1e-9:
+        raise Mistake(["resamples"], f"{resamples} resamples are too few for the level {level}")
     return Procedure(
         method=estimator.method,
         fitted_family=family,
@@ -109,8 +117,8 @@ def _resolve(
         solver=estimator.solver,
         start=options.get("start", "kendall") if estimator.solver in ("descent", "sgd") else None,
         interval=interval,
-        level=options.get("level", 0.95) if interval else None,
-        resamples=options.get("resamples", 1000) if resamples else None,
+        level=level if interval else None,
+        resamples=resamples if is_resampled or "goodness-of-fit" in measures else None,
         measures=measures,
     )
 

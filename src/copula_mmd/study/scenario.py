@@ -1,5 +1,6 @@
 """The formats of a scenario file and of config/config.yaml."""
 
+import json
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
@@ -14,8 +15,6 @@ from copula_mmd.study.columns import MEASURES
 from copula_mmd.study.figures.spec import Figure
 from copula_mmd.study.figures.view import Name, Where
 from copula_mmd.study.findings.spec import Finding
-
-GROUPS = ("paper", "extended")
 
 Replicates = Annotated[int, Field(ge=2, le=10_000_000)]
 Positive = Annotated[float, Field(gt=0)]
@@ -142,14 +141,19 @@ class Scenario(Model):
 
     aim: str = ""
     """The question, in a sentence."""
-    group: Annotated[str, OneOf("group", GROUPS)] | None = None
+    group: Annotated[str, OneOf("group", ("paper", "extended"))] | None = None
     """The target that builds it. The default run leaves out the extended group."""
     replicates: Replicates = 200
     """Data sets in each cell."""
     data: Blocks
-    estimators: Annotated[list[Entry], Field(min_length=1), BeforeValidator(_as_list)]
+    estimators: Annotated[list[Entry], Field(min_length=1)]
     figures: dict[Name, Figure] = {}
     findings: dict[Name, Finding] = {}
+
+
+def json_schema() -> str:
+    """The content of config/scenario.schema.json, which gives editors completion."""
+    return json.dumps(Scenario.model_json_schema(), indent=2, ensure_ascii=False) + "\n"
 
 
 class Settings(Model):

@@ -11,7 +11,9 @@ from copula_mmd.study import storage
 from copula_mmd.study.fingerprint import digest
 from copula_mmd.study.layout import Layout
 from copula_mmd.study.load import Study
-from copula_mmd.study.scenario import GROUPS
+
+_GROUPS_OF = {"paper": ["paper"], "extended": ["extended"], "publish": ["default", "extended"]}
+"""The targets that build other scenarios than the default run does."""
 
 
 def stamp(name: str, text: str) -> str:
@@ -46,8 +48,8 @@ class Joined(NamedTuple):
     @classmethod
     def of(cls, study: Study, targets: Collection[str]) -> Self:
         """The scenarios that these targets build, and any other that is up to date."""
-        groups = set(targets) if targets and set(targets) <= set(GROUPS) else {"default", *targets}
-        asked = {name for group in groups for name in study.names(group)}
+        groups = (_GROUPS_OF.get(target, ["default"]) for target in targets or ["all"])
+        asked = {name for some in groups for group in some for name in study.names(group)}
         plans = [
             plan
             for name, plan in study.plans.items()

@@ -1,0 +1,64 @@
+"""The commands that belong to the simulation study."""
+
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from copula_mmd.errors import InputError
+
+
+@contextmanager
+def _refusing() -> Iterator[None]:
+    try:
+        yield
+    except InputError as mistake:
+        typer.echo(mistake, err=True)
+        raise typer.Exit(1) from None
+
+
+def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+    """Make a ready study folder, with the workflow, its profiles and the paper's scenarios."""
+    from copula_mmd.study.folder import create
+
+    with _refusing():
+        create(folder)
+    typer.echo(
+        f"The study is ready. Run it:\n  cd {shlex.quote(str(folder))}\n  snakemake --cores 8"
+    )
+
+
+def plan(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The study's folder.")] = Path(),
+    replicates: Annotated[int | None, typer.Option(help="In place of each scenario's.")] = None,
+    job_seconds: Annotated[float | None, typer.Option(help="In place of the setting.")] = None,
+) -> None:
+    """Check every scenario, and print its cells, fits and jobs. Nothing runs."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    from copula_mmd.study.load import load_study
+
+    overrides = {"replicates": replicates, "job_seconds": job_seconds}
+    with _refusing():
+        study = load_study(folder, {key: x for key, x in overrides.items() if x is not None})
+
+    counts = ("cells", "replicates", "fits", "jobs", "minutes")
+    table = Table(
+        "scenario",
+        "group",
+        *(Column(name, justify="right") for name in counts),
+        box=box.SIMPLE_HEAD,
+        caption="Jobs leave out figures. Minutes are a rough guess, on one core.",
+    )
+    for name, x in study.plans.items():
+        sizes = (len(x.grid), x.replicates, x.fits, len(x.jobs))
+        minutes = sum(job.seconds for job in x.jobs) / 60
+        group = study.scenarios[name].group or ""
+        table.add_row(name, group, *(f"{size:,}" for size in sizes), f"{minutes:,.1f}")
+    # Wide enough that no name or number is ever cut short.
+    Console(width=200, markup=False, highlight=False).print(table)
