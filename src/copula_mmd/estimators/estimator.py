@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from copula_mmd.errors import InputError, NotApplicable, choose
-from copula_mmd.estimators import cml, itau, mmd
+from copula_mmd.estimators import cml, itau, mmd, reweighted
 from copula_mmd.estimators.correlation import LEAST_EIGENVALUE, matrix_of
 from copula_mmd.estimators.problem import Generators, Problem, Solution
 from copula_mmd.families import COPULAS, Copula, Family, copula_class
@@ -31,6 +31,7 @@ METHODS = {
     "mmd": Method(mmd.fit, uses_kernel=True),
     "cml": Method(cml.fit, needs_density=True),
     "itau": Method(itau.fit),
+    "reweighted": Method(reweighted.fit, uses_kernel=True, needs_density=True, multivariate=False),
 }
 
 
@@ -112,7 +113,7 @@ class Estimator(Problem):
             return self._fit_only(np.flatnonzero(usable), samples, start, rngs)
         sign, unrotated = tau_sign(self.rotation), samples.rotated(self.rotation)
         start = None if start is None else sign * np.asarray(start, dtype=float)
-        tau, df = METHODS[self.method].fit(unrotated, self, start, rngs)
+        tau, df, weights = METHODS[self.method].fit(unrotated, self, start, rngs)
         if self.d == 2 and self.solver in (None, "global"):
             # Few ranks have lighter tails than the model, which can hold τ̂ short of the limit.
             perfect = unrotated.perfect_dependence
@@ -120,20 +121,24 @@ class Estimator(Problem):
                 tau = np.where(perfect, np.clip(perfect, *self.limits), tau)
         if not self.has_matrix:
             tau = tau[:, None].repeat(self.d * (self.d - 1) // 2, axis=1)
-        return Estimates(self, sign * tau + 0.0, df)
+        return Estimates(self, sign * tau + 0.0, df, weights)
 
     def _fit_only(
         self, usable: Array, samples: Samples, start: Array | None, rngs: Generators
     ) -> "Estimates":
         tau = np.full((samples.replicates, len(samples.pairs)), np.nan)
         df = np.full(samples.replicates, np.nan) if self.free_df else None
+        weights = None
         if len(usable):
             start = None if start is None else start[usable]
             part = self.fit(samples.take(usable), start, rngs and [rngs[r] for r in usable])
             tau[usable] = part.tau
             if df is not None:
                 df[usable] = part.df
-        return Estimates(self, tau, df)
+            if part.weights is not None:
+                weights = np.full((samples.replicates, samples.n), np.nan)
+                weights[usable] = part.weights
+        return Estimates(self, tau, df, weights)
 
     def copula(self, estimates: "Estimates", replicate: int = 0) -> Copula:
         """The fitted copula of one replicate."""
@@ -171,6 +176,8 @@ class Estimates:
     """(R, P); NaN where a fit failed."""
     df: Array | None
     """(R,), where Student's ν was estimated."""
+    weights: Array | None = None
+    """(R, n), from `reweighted`: 1 for a row that counts in full, down to 0 for an outlier."""
 
     @cached_property
     def theta(self) -> Array:

@@ -39,7 +39,7 @@ def fit(samples: Samples, problem: Problem, start: Array | None, rngs: Generator
         return Solution(_fit_jointly(samples, kernel.gamma))
     series = tau_series(family.two_sided)
     if problem.has_matrix or problem.free_df:
-        tau, df = _fit_pairs(samples, problem, kernel, series)
+        tau, df, _ = _fit_pairs(samples, problem, kernel, series)
         return Solution(consistent_taus(tau, problem.d) if problem.has_matrix else tau[:, 0], df)
     if problem.solver == "global":
         return Solution(series.minimiser(criterion(samples, family, kernel), problem.limits[0]))

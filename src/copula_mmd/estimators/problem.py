@@ -42,3 +42,5 @@ class Solution(NamedTuple):
     tau: Array
     """(R,), or (R, P) where the model has a matrix."""
     df: Array | None = None
+    weights: Array | None = None
+    """(R, n), from a method that weights the rows."""
