@@ -14,6 +14,10 @@ class NotApplicable(InputError):
     """Options that are each valid but do not go together, such as `cml` without a density."""
 
 
+def _plain(name: object) -> str:
+    return str(name).strip().lower().replace("_", "-").replace(" ", "-")
+
+
 def choose(what: str, value: object, choices: Iterable[str]) -> str:
     """Return the choice that `value` spells, whatever its case, or name the nearest one.
 
@@ -21,9 +25,11 @@ def choose(what: str, value: object, choices: Iterable[str]) -> str:
     'marshall-olkin'
     """
     names = list(choices)
-    spelt = str(value).strip().lower().replace("_", "-").replace(" ", "-")
+    if isinstance(value, str) and value in names:
+        return value
+    spelt = _plain(value)
     for name in names:
-        if name.lower().replace("_", "-") == spelt:
+        if _plain(name) == spelt:
             return name
     nearest = difflib.get_close_matches(spelt, names, n=1, cutoff=0.5)
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""

@@ -87,7 +87,7 @@ class EllipticalFamily(Family):
 
     def cdf_along(self, u: Array, taus: Array) -> Array:
         x = self.quantile(u)
-        gains = [self._cdf_gain(x, 1.0, taus[0], gauss_legendre(16))] + [
+        gains = [self._cdf_gain(x, 1.0, taus[0], gauss_legendre(8 if taus[0] > 0.98 else 48))] + [
             self._cdf_gain(x, taus[k - 1], taus[k], gauss_legendre(3)) for k in range(1, len(taus))
         ]
         return np.asarray(np.minimum(*u) + np.stack(gains).cumsum(axis=0))

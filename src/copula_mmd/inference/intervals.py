@@ -1,10 +1,12 @@
 """Confidence intervals for τ. All are built on Fisher's scale z = atanh τ, and stay in range.
 
-On that scale the spread of an estimate hardly depends on τ, which small samples need.
+On that scale the spread of an estimate hardly depends on τ, which small samples need. The
+resampling intervals are ẑ ± a quantile of |z* - ẑ|, times √(b/(n - b)) for subsamples of b rows.
+Unlike the basic interval, this one does not collapse when resamples pile up on a boundary.
 """
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import ndtri
 
 from copula_mmd.errors import InputError, choose, integer_in, number_in
 from copula_mmd.estimators import Estimates, Estimator
@@ -41,49 +43,47 @@ def confidence_intervals(
     """
     level = number_in("level", level, 0, 1, ends=False)
     method = choose("interval method", method, INTERVALS)
-    sign, alpha = tau_sign(estimator.rotation), 1 - level
+    sign = tau_sign(estimator.rotation)
     z = np.arctanh(sign * estimates.tau)
-    # Quantiles of the error ẑ - z: two for a central interval, and one for a one-sided one.
-    probabilities = np.array([alpha / 2, 1 - alpha / 2, 1 - alpha])
     if method == "asymptotic":
         spread = standard_errors(samples, estimator, estimates) / (1 - estimates.tau**2)
-        errors = stdtrit(samples.n - 1, probabilities)[:, None, None] * spread
+        ends = _asymptotic_ends(z, spread, level, one_sided=estimator.limits[0] == 0)
     else:
         size = _subsample_size(samples.n, subsample_size) if method == "subsampling" else None
-        count = _resample_count(resamples, alpha)
-        errors = np.full((3, *z.shape), np.nan)
+        count, reach = _resample_count(resamples, level), np.full(z.shape, np.nan)
         for r in np.flatnonzero(~np.isnan(z[:, 0])):
             sample = samples.take(slice(r, r + 1))
             taus = refits(sample, estimator, count, rngs[r] if rngs else 0, size)
-            errors[:, r] = _error_quantiles(np.arctanh(sign * taus) - z[r], probabilities)
+            errors = np.abs(np.arctanh(sign * taus) - z[r])
+            reach[r] = np.nanquantile(errors, level, axis=0, method="weibull")
         if size is not None:
-            errors *= np.sqrt(size / (samples.n - size))
-    low, high = _ends(z, errors, estimator.limits)
+            reach *= np.sqrt(size / (samples.n - size))
+        ends = z - reach, z + reach
+    low, high = np.clip(np.tanh(ends), *estimator.limits)
+    low, high = np.minimum(low, sign * estimates.tau), np.maximum(high, sign * estimates.tau)
     return (low, high) if sign > 0 else (0.0 - high, 0.0 - low)
 
 
+def _asymptotic_ends(
+    z: Array, spread: Array, level: float, *, one_sided: bool
+) -> tuple[Array, Array]:
+    reach = ndtri((1 + level) / 2) * spread
+    if not one_sided:
+        return z - reach, z + reach
+    # No estimate can fall far below a τ that is near 0, so the test of such a τ spends its whole
+    # level on the other side. Without this, a 95% interval covers 97.5% there.
+    near_zero = np.minimum(z - ndtri(level) * spread, reach)
+    return np.maximum(z - reach, near_zero), z + reach
+
+
 def _subsample_size(n: int, size: int | None) -> int:
-    return (
-        default_subsample_size(n) if size is None else integer_in("subsample_size", size, 3, n - 1)
-    )
+    if size is None:
+        return default_subsample_size(n)
+    return integer_in("subsample_size", size, 3, n - 1)
 
 
-def _resample_count(resamples: int, alpha: float) -> int:
+def _resample_count(resamples: int, level: float) -> int:
     count = integer_in("resamples", resamples, 2, MAX_RESAMPLES)
-    if (count + 1) * alpha < 1 - 1e-9:
-        raise InputError(f"A {100 * (1 - alpha):g}% interval needs more than {count} resamples.")
+    if (count + 1) * (1 - level) < 1 - 1e-9:
+        raise InputError(f"A {100 * level:g}% interval needs more than {count} resamples.")
     return count
-
-
-def _error_quantiles(errors: Array, probabilities: Array) -> Array:
-    return np.nanquantile(errors, probabilities, axis=0, method="weibull")
-
-
-def _ends(z: Array, errors: Array, limits: tuple[float, float]) -> tuple[Array, Array]:
-    below, above, one_sided = errors
-    low, high = z - above, z - below
-    if limits[0] == 0:
-        # No estimate can fall far below a τ that is near 0, so a test of such a τ spends its
-        # whole level on the other side. Without this, intervals there cover 97.5%.
-        low = np.maximum(low, np.minimum(z - one_sided, -below))
-    return np.clip(np.tanh(low), *limits), np.clip(np.tanh(high), *limits)

@@ -22,11 +22,18 @@ _STEP = 1e-5
 
 
 def influence(
-    samples: Samples, scores_at: Callable[[Array], Scores], parameters: Array, held: Array | None
+    samples: Samples,
+    scores_at: Callable[[Array], Scores],
+    parameters: Array,
+    held: Array | None,
+    *,
+    leave_one_out: bool = False,
 ) -> Array:
-    """The influences (R, n) on the first of the parameters (K, R), up to a constant.
+    """The influences (R, n) on the first of the parameters (K, R).
 
     Where `held` (R,) is set, the others are at an end of their range and count as known.
+    `leave_one_out` takes each row's own share out of H. An unbounded ψ needs that in small
+    samples, where a row pulls the fit towards itself and so hides its influence.
     """
     u, scores = samples.points, scores_at(parameters)
     psi = scores(u)
@@ -39,9 +46,12 @@ def influence(
             total[k] += sum_above(samples.ranks[j], slope) / samples.n
 
     identity = np.eye(len(parameters))
-    columns = [scores_at(parameters + _STEP * unit[:, None])(u) - psi for unit in identity]
-    hessian = np.mean(columns, axis=-1).T / _STEP
+    shifts = [(scores_at(parameters + _STEP * e[:, None])(u) - psi) / _STEP for e in identity]
+    hessian = np.mean(shifts, axis=-1).T
     if held is not None:
         hessian[held] *= identity
     first_row = np.linalg.pinv(hessian)[:, 0]
+    total -= total.mean(axis=-1, keepdims=True)
+    if leave_one_out:
+        total /= 1 - np.clip(shifts[0][0] / hessian[:, 0, 0, None] / samples.n, -0.5, 0.5)
     return np.asarray(-sum(first_row[:, k, None] * total[k] for k in range(len(total))))

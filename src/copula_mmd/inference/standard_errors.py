@@ -108,7 +108,8 @@ def _by_sandwich(
     log_df = [] if estimates.df is None else [np.log(estimates.df)]
     parameters = np.array([estimates.tau[:, 0], *log_df])
     scores_at = partial(scores, estimates.estimator)
-    return influence(samples, scores_at, parameters, estimates.df_at_boundary)[:, None]
+    held, unbounded = estimates.df_at_boundary, scores is likelihood_scores
+    return influence(samples, scores_at, parameters, held, leave_one_out=unbounded)[:, None]
 
 
 INFLUENCES: dict[str, Callable[[Samples, Estimates], Array]] = {

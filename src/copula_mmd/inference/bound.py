@@ -1,0 +1,80 @@
+"""The paper's finite-sample inequality. With probability at least 1 - δ - ν,
+
+MMD(P_θ̂, P₀) ≤ inf MMD(P_θ, P₀) + √(8 sup k/n) (1 + √(-log δ)) + √(4d² ‖D²k‖∞ log(2d/ν)/n).
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from copula_mmd.errors import NotApplicable, integer_in, number_in
+from copula_mmd.estimators import Estimates, Estimator
+from copula_mmd.families import Copula
+from copula_mmd.families.rotation import tau_sign
+from copula_mmd.kernels import Kernel, Profile
+from copula_mmd.mmd.laws import inner_product
+from copula_mmd.mmd.tables import tau_series
+from copula_mmd.numerics import Array
+
+
+def mmd_bound(
+    n: int,
+    *,
+    d: int = 2,
+    kernel: str | Profile = "gaussian",
+    scale: str = "uniform",
+    gamma: float = 0.25,
+    delta: float = 0.025,
+    nu: float = 0.025,
+) -> float:
+    """How far MMD(P_θ̂, P₀) may pass its least possible value, with probability 1 - δ - ν.
+
+    The kernel must be C² on the closed cube, which leaves the Gaussian one on the uniform scale:
+    sup k = 1 and ‖D²k‖∞ = 2/γ².
+
+    >>> round(mmd_bound(10_000), 3)
+    0.592
+    """
+    k = Kernel.resolve(kernel, scale=scale, gamma=gamma)
+    if (k.name, k.scale) != ("gaussian", "uniform"):
+        cause = {
+            "gaussian": "Φ⁻¹ has unbounded derivatives at 0 and 1",
+            "custom": "a custom kernel's derivatives are not known",
+        }.get(k.name, f"{k.name} has a cusp where u = v")
+        raise NotApplicable(
+            f"The bound needs a kernel that is C² on the closed cube, and {cause}. "
+            "Use the gaussian kernel on the uniform scale."
+        )
+    n, d = integer_in("n", n, 1, 10**18), integer_in("d", d, 2, 10**6)
+    delta = number_in("delta", delta, 0, 1, ends=False)
+    nu = number_in("nu", nu, 0, 1 - delta, ends=False)
+    sampling = np.sqrt(8 / n) * (1 + np.sqrt(-np.log(delta)))
+    ranking = np.sqrt(4 * d**2 * (2 / k.gamma**2) * np.log(2 * d / nu) / n)
+    return float(sampling + ranking)
+
+
+def distance_to_truth(
+    estimator: Estimator, tau: Array, truth: Sequence[tuple[float, Copula | Array]]
+) -> tuple[Array, float]:
+    """MMD(P_τ, P₀) at each τ (R,), and its least value over the family.
+
+    P₀ is a mixture: pairs of a share and a copula or points (m, 2).
+    """
+    kernel, family = estimator.kernel, estimator.family
+    if kernel is None or estimator.d > 2 or estimator.free_df:
+        raise NotApplicable("The distance to the truth needs a kernel and one bivariate parameter.")
+    parts = [(share, law if isinstance(law, Copula) else law.T) for share, law in truth if share]
+
+    def with_truth(law: Copula | Array) -> float:
+        return sum(share * inner_product(law, part, kernel) for share, part in parts)
+
+    series, own = tau_series(family.two_sided), sum(s * with_truth(law) for s, law in parts)
+    at_nodes = Estimates(estimator, tau_sign(estimator.rotation) * series.nodes[:, None], None)
+    models = (estimator.copula(at_nodes, k) for k in range(series.terms))
+    squares = [
+        inner_product(model, model, kernel) - 2 * with_truth(model) + own for model in models
+    ]
+    terms = np.array(squares) @ series.from_values
+    taus = np.append(tau_sign(estimator.rotation) * tau, series.minimiser(terms))
+    distances = np.sqrt(np.maximum(series.evaluate(terms, taus), 0))
+    return distances[:-1], float(distances[-1])
