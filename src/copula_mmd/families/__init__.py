@@ -10,4 +10,5 @@ from copula_mmd.families.gaussian import Gaussian as Gaussian
 from copula_mmd.families.gumbel import Gumbel as Gumbel
 from copula_mmd.families.joe import Joe as Joe
 from copula_mmd.families.marshall_olkin import MarshallOlkin as MarshallOlkin
+from copula_mmd.families.plackett import Plackett as Plackett
 from copula_mmd.families.student import Student as Student

@@ -1,0 +1,96 @@
+"""The Plackett family: every point cuts the square into quadrants whose odds ratio is θ > 0.
+
+C(u, v) = (s - √q)/(2(θ - 1)), with s = 1 + (θ - 1)(u + v) and q = s² - 4θ(θ - 1)uv.
+"""
+
+from functools import cache
+from types import MappingProxyType
+
+import numpy as np
+
+from copula_mmd.families.copula import Copula
+from copula_mmd.families.family import Family
+from copula_mmd.numerics import Array, Inverse, Real, tanh_sinh
+
+_MOST_LOG_ODDS = 35.0
+
+
+def _root(u: Array, v: Array, theta: Real) -> Array:
+    """√q, with q written as a sum of terms that are never negative."""
+    spread = u * (1 - u) + v * (1 - v)
+    return np.asarray(np.sqrt((1 - u - v) ** 2 + 2 * theta * spread + (theta * (u - v)) ** 2))
+
+
+def _h(u: Array, v: Array, theta: Real) -> Array:
+    """(1 - t/√q)/2 for t = 1 - u - v + θ(u - v). Since q - t² = 4θv(1 - v), nothing cancels."""
+    root, t = _root(u, v, theta), 1 - u - v + theta * (u - v)
+    smaller = 2 * theta * v * (1 - v) / (root * (root + np.abs(t)))
+    return np.where(t > 0, smaller, 1 - smaller)
+
+
+@cache
+def _log_gap() -> np.polynomial.Chebyshev:
+    """log(1 - τ) over log θ ≥ 0. There is no closed form, so 1 - τ = 4∫∫ ∂C/∂u ∂C/∂v is fitted."""
+    nodes, weights = tanh_sinh(81)
+    u, v, area = nodes[:, None], nodes[:, None] * nodes, np.outer(weights * nodes, weights)
+
+    def exact(log_thetas: Array) -> Array:
+        halves = [(area * _h(u, v, t) * _h(v, u, t)).sum() for t in np.exp(log_thetas)]
+        return np.asarray(np.log(8 * np.array(halves)))
+
+    series = np.polynomial.Chebyshev.interpolate(exact, 60, domain=[0, _MOST_LOG_ODDS])
+    return series - series(0.0)  # type: ignore[no-any-return]
+
+
+def _tau(log_theta: Array) -> Array:
+    return np.asarray(-np.expm1(_log_gap()(log_theta)))
+
+
+@cache
+def _log_theta() -> Inverse:
+    return Inverse(_tau, np.linspace(0, _MOST_LOG_ODDS, 8000))
+
+
+class PlackettFamily(Family):
+    name = "plackett"
+    theta_range = (np.exp(-_MOST_LOG_ODDS), np.exp(_MOST_LOG_ODDS))
+    default_gamma = MappingProxyType({"uniform": 0.25, "normal": 0.8})
+    two_sided = True
+
+    def tau(self, theta: Real) -> Real:
+        return np.sign(np.log(theta)) * _tau(np.abs(np.log(theta)))
+
+    def theta(self, tau: Real) -> Real:
+        return np.exp(np.sign(tau) * _log_theta()(np.abs(tau)))
+
+    def cdf(self, u: Array, theta: Real) -> Real:
+        s = 1 + (theta - 1) * (u[0] + u[1])
+        total = np.abs(s) + _root(u[0], u[1], theta)
+        # s < 0 needs θ < 1/2, so the floor only spares the branch that is not taken.
+        return np.where(
+            s < 0, total / np.maximum(2 - 2 * theta, 1), 2 * theta * u[0] * u[1] / total
+        )
+
+    def log_density(self, features: Array, theta: Real) -> Real:
+        u, v = features
+        numerator = theta * (u * v + (1 - u) * (1 - v) + theta * (u * (1 - v) + v * (1 - u)))
+        return np.asarray(np.log(numerator) - 3 * np.log(_root(u, v, theta)))
+
+    def h(self, u: Array, v: Array, theta: float) -> Real:
+        return _h(u, v, theta)
+
+    def h_inverse(self, u: Array, w: Array, theta: float) -> Real:
+        """h = w is a quadratic in v, whose roots multiply to a(1 - u + θu)²/b."""
+        a = w * (1 - w)
+        b = theta + a * (theta - 1) ** 2
+        c = 2 * a * (u * theta**2 + 1 - u) + theta * (1 - 2 * a)
+        larger = c + np.abs(1 - 2 * w) * np.sqrt(
+            theta * (theta + 4 * a * u * (1 - u) * (1 - theta) ** 2)
+        )
+        return np.where(w > 0.5, larger / (2 * b), 2 * a * (1 - u + theta * u) ** 2 / larger)
+
+
+class Plackett(Copula):
+    """The Plackett copula: θ is an odds ratio, below 1 for negative dependence."""
+
+    family = PlackettFamily()
