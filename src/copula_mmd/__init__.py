@@ -1,0 +1,73 @@
+"""Robust estimation of copulas by Maximum Mean Discrepancy.
+
+>>> import copula_mmd as cm
+>>> data = cm.Gumbel.from_tau(0.5).rvs(5000, rng=0)
+>>> round(cm.fit(data, "gumbel").tau, 1)
+0.5
+
+Each name is imported on first use, so that the command line and the study's jobs start quickly.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+_EXPORTS = {
+    "analysis.data": ("pseudo_observations",),
+    "analysis.distances": ("lp_distance", "sup_distance"),
+    "analysis.fitting": ("CopulaWarning", "fit"),
+    "analysis.interval": ("Interval",),
+    "analysis.result": ("Fit", "GoodnessOfFit"),
+    "analysis.selection": ("Candidate", "Selection", "select"),
+    "analysis.vinecopulib": ("to_pyvinecopulib",),
+    "errors": ("InputError", "NotApplicable"),
+    "families": ("Copula",),
+    "inference.bound": ("mmd_bound",),
+    "mmd.embedding": ("mean_embedding", "mmd_distance", "mmd_squared", "witness"),
+}
+
+if TYPE_CHECKING:
+    from copula_mmd.analysis.data import pseudo_observations as pseudo_observations
+    from copula_mmd.analysis.distances import lp_distance as lp_distance
+    from copula_mmd.analysis.distances import sup_distance as sup_distance
+    from copula_mmd.analysis.fitting import CopulaWarning as CopulaWarning
+    from copula_mmd.analysis.fitting import fit as fit
+    from copula_mmd.analysis.interval import Interval as Interval
+    from copula_mmd.analysis.result import Fit as Fit
+    from copula_mmd.analysis.result import GoodnessOfFit as GoodnessOfFit
+    from copula_mmd.analysis.selection import Candidate as Candidate
+    from copula_mmd.analysis.selection import Selection as Selection
+    from copula_mmd.analysis.selection import select as select
+    from copula_mmd.analysis.vinecopulib import to_pyvinecopulib as to_pyvinecopulib
+    from copula_mmd.errors import InputError as InputError
+    from copula_mmd.errors import NotApplicable as NotApplicable
+    from copula_mmd.families import *  # noqa: F403
+    from copula_mmd.inference.bound import mmd_bound as mmd_bound
+    from copula_mmd.mmd.embedding import mean_embedding as mean_embedding
+    from copula_mmd.mmd.embedding import mmd_distance as mmd_distance
+    from copula_mmd.mmd.embedding import mmd_squared as mmd_squared
+    from copula_mmd.mmd.embedding import witness as witness
+
+    __version__: str
+else:
+
+    def _copulas() -> dict[str, type]:
+        registry = import_module("copula_mmd.families").COPULAS
+        return {cls.__name__: cls for cls in registry.values()}
+
+    def __getattr__(name: str) -> object:
+        home = next((module for module, names in _EXPORTS.items() if name in names), None)
+        if home:
+            value = getattr(import_module(f"copula_mmd.{home}"), name)
+        elif name == "__version__":
+            value = import_module("importlib.metadata").version("copula-mmd")
+        elif name == "__all__":
+            value = sorted([*_copulas(), *(x for names in _EXPORTS.values() for x in names)])
+        elif name[:1].isupper() and name in _copulas():
+            value = _copulas()[name]
+        else:
+            raise AttributeError(f"module 'copula_mmd' has no attribute {name!r}")
+        globals()[name] = value
+        return value
+
+    def __dir__() -> list[str]:
+        return [*__getattr__("__all__"), "__version__"]

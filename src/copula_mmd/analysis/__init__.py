@@ -1,0 +1,1 @@
+"""One data set at a time: fit it, choose its family, find its outliers, show and save it all."""

@@ -1,0 +1,193 @@
+"""A user's table, checked and ranked. pandas is imported only by those who passed a DataFrame."""
+
+import numbers
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+
+from copula_mmd.errors import InputError, choose
+from copula_mmd.families.family import MAX_DIMENSION
+from copula_mmd.numerics import Array
+from copula_mmd.samples import Samples
+
+MIN_ROWS = 5
+MAX_VALUES = 10**8
+"""Rows times columns."""
+
+DISCRETE = 0.01
+"""The share of the ranks' variance that ties may take: that of ten equally common values."""
+
+
+@dataclass(frozen=True)
+class Data:
+    """The usable rows as a batch of one, and what it takes to speak of them in the user's terms."""
+
+    samples: Samples
+    columns: tuple[Hashable, ...]
+    index: Any
+    """A DataFrame's index, or None."""
+    kept: Array | None
+    """Which rows had no missing value, or None if all."""
+    warnings: tuple[str, ...]
+
+    @property
+    def n(self) -> int:
+        return self.samples.n
+
+    @property
+    def omitted(self) -> int:
+        return 0 if self.kept is None else len(self.kept) - self.n
+
+    def by_row(self, values: Array, name: str) -> Any:
+        """Line up values with the rows as given: NaN where omitted, and a Series for a frame."""
+        full = np.full(self.n + self.omitted, np.nan)
+        full[slice(None) if self.kept is None else self.kept] = values
+        if self.index is None:
+            return full
+        import pandas as pd
+
+        return pd.Series(full, index=self.index, name=name)
+
+    def labels(self, rows: Array) -> Any:
+        """The index labels of some usable rows, or their positions among the rows as given."""
+        positions = rows if self.kept is None else np.flatnonzero(self.kept)[rows]
+        return positions if self.index is None else self.index[positions]
+
+
+def prepare(data: Any, nan_policy: str = "raise", rank: bool = True) -> Data:
+    """Check a table (n, d) and rank it, or with `rank=False` take its uniforms as they are."""
+    omit = nan_policy != "raise" and choose("nan_policy", nan_policy, ("raise", "omit")) == "omit"
+    x, columns = _table(data)
+    index = data.index if hasattr(data, "iloc") else None
+    kept = None
+    if not np.isfinite(x).all():
+        _refuse(np.isinf(x), "an infinite value", columns, index)
+        missing = np.isnan(x)
+        for j in np.flatnonzero(missing.all(axis=0)):
+            raise InputError(f"Column {columns[j]!r} has only missing values (NaN).")
+        if not omit:
+            advice = ' Pass nan_policy="omit" to leave such rows out.'
+            _refuse(missing, "a missing value (NaN)", columns, index, advice)
+        kept = ~missing.any(axis=1)
+    if not rank:
+        advice = " Only uniforms can be taken as they are: let other values be ranked."
+        _refuse((x < 0) | (x > 1), "a value outside [0, 1]", columns, index, advice)
+    if kept is not None:
+        x = x[kept]
+    if len(x) < MIN_ROWS:
+        raise InputError(
+            f"Too few rows: columns {_listed(columns)} have {len(x)} complete, "
+            f"and a fit needs at least {MIN_ROWS}."
+        )
+    samples = Samples.ranked(x[None]) if rank else Samples.given(x[None])
+    return Data(samples, columns, index, kept, _check_ties(samples, columns))
+
+
+def pseudo_observations(data: Any) -> Any:
+    """rank/(n + 1) in each column, with average ranks for ties. A DataFrame stays one.
+
+    >>> pseudo_observations([[10, 0.5], [30, 0.1], [20, 0.1]])
+    array([[0.25 , 0.75 ],
+           [0.75 , 0.375],
+           [0.5  , 0.375]])
+    """
+    x, columns = _table(data)
+    index = data.index if hasattr(data, "iloc") else None
+    _refuse(np.isnan(x), "a missing value (NaN)", columns, index)
+    u = Samples.ranked(x[None]).u[0] if len(x) else x
+    return u if index is None else type(data)(u, index=index, columns=data.columns)
+
+
+def _table(data: Any) -> tuple[Array, tuple[Hashable, ...]]:
+    """The values as a real array (n, d), and the columns' names or else positions."""
+    if isinstance(data, np.ma.MaskedArray):
+        data = data.astype(float).filled(np.nan)
+    is_mapping = isinstance(data, Mapping)
+    try:
+        x = np.asarray(list(data.values())).T if is_mapping else np.asarray(data)
+    except ValueError as error:
+        raise InputError("The data's rows, or its columns, differ in length.") from error
+    if x.dtype.kind in "US":  # NumPy turns the numbers beside a text into text too.
+        x = np.array(list(data.values()), object).T if is_mapping else np.array(data, object)
+    names = data if is_mapping else getattr(data, "column_names", None)
+    if not isinstance(names, Mapping | list):
+        names = getattr(data, "columns", range(x.shape[-1] if x.ndim == 2 else 0))
+    _check_shape(x, data, names)
+    columns = tuple(names)
+    if x.dtype.kind not in "fiub":
+        x = np.stack([_numbers(x[:, j], name) for j, name in enumerate(columns)], axis=1)
+    return x, columns
+
+
+def _check_shape(x: Array, data: Any, names: Any) -> None:
+    if x.ndim not in (1, 2):
+        found = f"an array of shape {x.shape}" if x.ndim else f"a {type(data).__name__}"
+        raise InputError(f"The data must be a table with a row an observation, not {found}.")
+    if x.ndim == 1 or x.shape[1] < 2:
+        found = f"only one column, {next(iter(names))!r}" if len(names) else "only one column"
+        raise InputError(
+            f"The data have {found if x.size else 'no values'}. "
+            "A copula joins at least two columns."
+        )
+    n, d = x.shape
+    if d > MAX_DIMENSION:
+        hint = " If each row is a variable, transpose the data." if n < d else ""
+        raise InputError(f"The data have {d:,} columns, and the limit is {MAX_DIMENSION}.{hint}")
+    if x.size > MAX_VALUES:
+        raise InputError(f"The data have {x.size:,} values, and the limit is {MAX_VALUES:,}.")
+
+
+def _numbers(column: Array, name: Hashable) -> Array:
+    """A column of Python objects as floats, with NaN for None and for pandas' NA."""
+    if column.dtype.kind != "O":
+        raise InputError(f"Column {name!r} holds {column.dtype} values, not real numbers.")
+    kinds = set(map(type, column))
+    missing = {kind for kind in kinds if kind.__name__ in ("NoneType", "NAType")}
+    others = {kind for kind in kinds if not issubclass(kind, numbers.Real | Decimal | np.bool_)}
+    if others := others - missing:
+        value = next(value for value in column if type(value) in others)
+        what = "text" if isinstance(value, str | bytes) else f"a {type(value).__name__}"
+        raise InputError(f"Column {name!r} is not numeric: it holds {what}, {value!r:.60}.")
+    if missing:
+        return np.array([np.nan if type(value) in missing else value for value in column], float)
+    return column.astype(float)
+
+
+def _refuse(
+    bad: Array, what: str, columns: tuple[Hashable, ...], index: Any, advice: str = ""
+) -> None:
+    if bad.any():
+        j = int(bad.any(axis=0).argmax())
+        rows = np.flatnonzero(bad[:, j])
+        first = rows[0] if index is None else index[rows[0]]
+        more = f" and in {len(rows) - 1:,} more" if len(rows) > 1 else ""
+        raise InputError(f"Column {columns[j]!r} has {what} in row {first}{more}.{advice}")
+
+
+def _check_ties(samples: Samples, columns: tuple[Hashable, ...]) -> tuple[str, ...]:
+    """Refuse a constant column, and return a warning on each that is close to discrete.
+
+    Runs of t equal values take the share Σ(t³ - t)/(n³ - n) of the variance of the ranks.
+    """
+    n, ranks = samples.n, samples.ranks[:, 0]
+    messages = []
+    for name, column in zip(columns, ranks, strict=True):
+        centred = column - (n + 1.0)
+        if centred.dot(centred) > (1 - DISCRETE) * (n**3 - n) / 3:
+            continue
+        counts = np.unique(column, return_counts=True)[1]
+        if len(counts) == 1:
+            raise InputError(f"Column {name!r} is constant, so it says nothing of dependence.")
+        messages.append(
+            f"Column {name!r} is heavily tied: it has {len(counts):,} distinct values, and one "
+            f"fills {counts.max() / n:.0%} of the rows. A continuous copula can mislead on data "
+            "so discrete."
+        )
+    return tuple(messages)
+
+
+def _listed(columns: tuple[Hashable, ...]) -> str:
+    return ", ".join(map(repr, columns[:6])) + (", ..." if len(columns) > 6 else "")

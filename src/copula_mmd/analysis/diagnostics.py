@@ -1,0 +1,68 @@
+"""Scores that find outliers: the witness function, standardised.
+
+Near row i the data have o = n mₙ(Uᵢ) rows, counted with the kernel's weights, where the copula
+expects e = n m_θ(Uᵢ). The witness function is (o - e)/n, but on its own it is noisiest where the
+data are densest. The score puts it on one scale everywhere, as a signed root of Poisson's deviance:
+
+    score = sign(o - e) √(2 o log(o/e) - 2 (o - e)).
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import kl_div, ndtri
+
+from copula_mmd.families import Copula
+from copula_mmd.inference.discrepancy import sample_weights
+from copula_mmd.kernels import Kernel
+from copula_mmd.mmd.grid import grid_for
+from copula_mmd.mmd.laws import embedding_at
+from copula_mmd.mmd.smoothing import smooth
+from copula_mmd.numerics import Array
+from copula_mmd.samples import Samples
+
+KERNEL = Kernel("gaussian", "normal", 0.4)
+"""One kernel for every fit, so that scores compare across families and methods."""
+
+_FALSE_ALARMS = 0.05
+_LEAST_EMBEDDING = 1e-10  # Below this, the grid's error outweighs the value.
+
+
+class Outliers(NamedTuple):
+    scores: Array
+    """(n,); above two dimensions, each row's highest over the pairs of columns."""
+    suspects: Array
+    """Rows, by decreasing score."""
+    pairs: Array
+    """(n,): the position in `Samples.pairs` of the pair that gave each score."""
+
+
+def find_outliers(samples: Samples, copula: Copula) -> Outliers:
+    """A row is suspect if its score passes Bonferroni's bound, and o is over twice e.
+
+    In a large sample the first alone would mark every slight misfit. The second says that most
+    rows in that place are not the copula's.
+    """
+    bound = -ndtri(_FALSE_ALARMS / (samples.n * len(samples.pairs)))
+    scores, pairs = np.full(samples.n, -np.inf), np.zeros(samples.n, dtype=int)
+    suspect = np.zeros(samples.n, dtype=bool)
+    for p, (i, j) in enumerate(samples.pairs):
+        observed, expected = _counts(samples.pair(i, j), copula.pair(i, j))
+        score = np.sign(observed - expected) * np.sqrt(2 * np.abs(kl_div(observed, expected)))
+        suspect |= (score > bound) & (observed > 2 * expected)
+        pairs[score > scores] = p
+        scores = np.maximum(scores, score)
+    rows = np.flatnonzero(suspect)
+    return Outliers(scores, rows[np.argsort(-scores[rows], kind="stable")], pairs)
+
+
+def _counts(pair: Samples, copula: Copula) -> tuple[Array, Array]:
+    grid, x = grid_for(KERNEL), pair.on_scale(KERNEL.scale)
+    surface = smooth(sample_weights(pair, grid), KERNEL, grid)[0]
+    # The grid evaluates on the half x ≥ y, and a sample differs between the halves.
+    lower, upper = (grid.evaluate(s[grid.packed][None], x)[0] for s in (surface, surface.T))
+    observed = np.where(x[0, 0] >= x[1, 0], lower, upper)
+    # Like the sample on the grid, so that a given uniform of 0 or 1 is not infinitely far away.
+    u = np.clip(pair.points[:, 0], *grid.uniform_at(np.array([0, grid.cells])))
+    expected = np.maximum(embedding_at(copula, u, KERNEL), _LEAST_EMBEDDING)
+    return pair.n * observed, pair.n * expected

@@ -1,0 +1,61 @@
+"""Distances between the cdfs of two bivariate copulas."""
+
+import math
+
+import numpy as np
+
+from copula_mmd.errors import InputError, NotApplicable, number_in
+from copula_mmd.families import Copula
+from copula_mmd.numerics import Array, gauss_legendre
+
+_CORNERS = np.array([[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]])
+_NODES = 96
+_SCAN = 129
+_ZOOMS = 12
+
+
+def lp_distance(first: Copula, second: Copula, p: float = 2) -> float:
+    """(∫ |C₁ - C₂|ᵖ)^(1/p) over the unit square, for p from 1 to 100, or infinite.
+
+    Strong or singular dependence bends a cdf along the diagonals, so the four triangles between
+    them are integrated apart.
+
+    >>> from copula_mmd.families import MarshallOlkin
+    >>> round(12 * lp_distance(MarshallOlkin(0), MarshallOlkin(1), p=1), 9)
+    1.0
+    """
+    if p == math.inf:
+        return sup_distance(first, second)
+    p, (nodes, weights) = number_in("p", p, 1, 100), gauss_legendre(_NODES)
+    sides = _CORNERS + nodes[:, None, None] * (np.roll(_CORNERS, -1, axis=0) - _CORNERS)
+    gap = _gap(first, second, 0.5 + nodes[:, None, None, None] * (sides - 0.5))
+    unit = gap.max() or 1.0  # A high power of a small gap would underflow.
+    integral = (nodes * weights / 2) @ ((gap / unit) ** p).sum(axis=-1) @ weights
+    return float(unit * integral ** (1 / p))
+
+
+def sup_distance(first: Copula, second: Copula) -> float:
+    """max |C₁ - C₂|, by a scan of the square and then ever finer scans around its best point.
+
+    >>> from copula_mmd.families import MarshallOlkin
+    >>> sup_distance(MarshallOlkin(0), MarshallOlkin(1))
+    0.25
+    """
+    centre, reach = np.full(2, 0.5), 0.5
+    for count in (_SCAN, *[17] * _ZOOMS):
+        steps = np.linspace(-reach, reach, count)
+        u = np.clip(centre + np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2), 0, 1)
+        gap = _gap(first, second, u)
+        centre, reach = u[gap.argmax()], 2 * (steps[1] - steps[0])
+    return float(gap.max())
+
+
+def _gap(first: Copula, second: Copula, u: Array) -> Array:
+    for copula in (first, second):
+        if not isinstance(copula, Copula):
+            raise InputError(f"Expected a copula, such as `fit.copula`, not {copula!r:.60}.")
+        if copula.d != 2:
+            raise NotApplicable(
+                f"These distances are bivariate, but d is {copula.d}: take `pair(i, j)` first."
+            )
+    return np.asarray(np.abs(first.cdf(u) - second.cdf(u)))

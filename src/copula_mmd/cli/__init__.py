@@ -1,0 +1,16 @@
+"""The `copula-mmd` command. Each command imports what it needs when it runs, so help is quick."""
+
+import typer
+
+from copula_mmd.cli import study
+
+app = typer.Typer(
+    help="Robust estimation of copulas by Maximum Mean Discrepancy.",
+    no_args_is_help=True,
+    add_completion=False,
+    # A mistake in the arguments is echoed as it was typed, and a crash shows none of the data.
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+app.command()(study.init)
+app.command()(study.plan)

@@ -1,0 +1,97 @@
+"""A test that samples come from the fitted family: MMD², against a parametric bootstrap.
+
+Each bootstrap sample is drawn from the fitted copula, ranked, given the data's own pattern of ties
+in every column, and fitted anew, so that it has been through all that the data have.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from copula_mmd.errors import InputError, integer_in
+from copula_mmd.estimators import Estimates, Estimator
+from copula_mmd.estimators.correlation import consistent_taus
+from copula_mmd.estimators.problem import Generators
+from copula_mmd.families import Copula
+from copula_mmd.inference.discrepancy import fitted_loss, pair_kernel, squared_norm
+from copula_mmd.inference.intervals import MAX_RESAMPLES
+from copula_mmd.numerics import Array, blocks
+from copula_mmd.samples import Samples
+
+MAX_WORK = 10**10
+"""Rows times pairs of columns times resamples."""
+
+_PILOT = 50
+_VALUES_AT_ONCE = 2**18
+
+
+class Goodness(NamedTuple):
+    statistic: Array
+    """n MMD², (R,)."""
+    p_value: Array
+    """(R,)."""
+
+
+def goodness_of_fit(
+    samples: Samples,
+    estimator: Estimator,
+    estimates: Estimates,
+    *,
+    resamples: int = 1000,
+    rngs: Generators = None,
+    progress: Callable[[int, int], object] | None = None,
+) -> Goodness:
+    """Test each sample. The p-value counts the sample among its resamples, so it is never 0."""
+    count = integer_in("resamples", resamples, 1, MAX_RESAMPLES)
+    if (work := samples.n * len(samples.pairs) * count) > MAX_WORK:
+        raise InputError(
+            f"Rows × pairs × resamples is {work:,}, and the test's limit is {MAX_WORK:,}. "
+            "Use fewer resamples."
+        )
+    observed, as_large = statistic(samples, estimates), np.zeros(samples.replicates)
+    for r in range(samples.replicates):
+        sample, rng = samples.take(slice(r, r + 1)), rngs[r] if rngs else np.random.default_rng(0)
+        df = None if estimates.df is None else estimates.df[r : r + 1]
+        copula = _null_copula(sample, Estimates(estimator, estimates.tau[r : r + 1], df), rng)
+        done = r * count
+        for drawn, refits in _bootstrap(sample, estimator, copula, count, rng):
+            # Few or tied rows can repeat the sample exactly, and rounding must not hide that.
+            as_large[r] += (statistic(drawn, refits) >= observed[r] - 1e-7).sum()
+            done += drawn.replicates
+            if progress:
+                progress(done, samples.replicates * count)
+    return Goodness(observed, (1 + as_large) / (1 + count))
+
+
+def statistic(samples: Samples, estimates: Estimates) -> Array:
+    """n MMD² between each sample and its fit."""
+    kernel = pair_kernel(estimates.estimator)
+    squared = squared_norm(samples, kernel) + fitted_loss(samples, estimates, kernel)
+    return np.asarray(samples.n * squared)
+
+
+def _null_copula(sample: Samples, fitted: Estimates, rng: np.random.Generator) -> Copula:
+    """The fitted copula, less the bias that ties give τ̂, which would make the test timid."""
+    estimator = fitted.estimator
+    copula = estimator.copula(fitted)
+    if np.diff(np.sort(sample.ranks)).all():
+        return copula
+    pilot = [refits.tau for _, refits in _bootstrap(sample, estimator, copula, _PILOT, rng)]
+    tau = np.clip(2 * fitted.tau - np.concatenate(pilot).mean(axis=0), *estimator.tau_range)
+    tau = consistent_taus(tau, sample.d) if estimator.has_matrix else tau
+    return estimator.copula(Estimates(estimator, tau, fitted.df))
+
+
+def _bootstrap(
+    sample: Samples, estimator: Estimator, copula: Copula, count: int, rng: np.random.Generator
+) -> Iterator[tuple[Samples, Estimates]]:
+    """Batches of draws with their fits. A column's k-th value takes the sample's k-th rank."""
+    in_order = np.sort(sample.ranks)
+    for part in blocks(count, min(_VALUES_AT_ONCE // in_order.size, 128)):
+        size = part.stop - part.start
+        u = copula.rvs(size * sample.n, rng=rng).T.reshape(sample.d, size, sample.n)
+        ranks = np.empty(u.shape, in_order.dtype)
+        np.put_along_axis(ranks, u.argsort(), in_order, axis=-1)
+        drawn = Samples(ranks, None if sample.is_ranked else u)
+        yield drawn, estimator.fit(drawn, rngs=[rng] * size)
