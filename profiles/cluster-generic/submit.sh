@@ -9,6 +9,7 @@ rule=$1 megabytes=$2 minutes=$3 script=$4
 queue=${CLUSTER_QUEUE:-} account=${CLUSTER_ACCOUNT:-}
 read -ra options <<<"${CLUSTER_OPTIONS:-}"
 
+quote() { printf "'%s'" "${1//\'/\'\\\'\'}"; }
 installed() {
   for pair in sbatch:slurm bsub:lsf qconf:sge qsub:pbs; do
     command -v "${pair%:*}" >/dev/null && echo "${pair#*:}" && return
@@ -19,7 +20,13 @@ scheduler=${CLUSTER_SCHEDULER:-$(installed || true)}
 # The job records its own exit status, so that status.sh needs no accounting.
 mkdir -p logs/cluster
 record=$(mktemp "logs/cluster/$rule.XXXXXXXX")
-printf '#!/bin/sh\ncd %q && sh %q\necho $? >%q\n' "$PWD" "$script" "$record.exit" >"$record"
+cat >"$record" <<JOB
+#!/bin/sh
+cd $(quote "$PWD") && sh $(quote "$script")
+status=\$?
+echo \$status >$record.exit
+exit \$status
+JOB
 log=$PWD/$record.log
 clock=$(printf '%d:%02d' $((minutes / 60)) $((minutes % 60)))
 

@@ -24,7 +24,7 @@ _TYPES = {
     **dict.fromkeys((*columns.CELL, *columns.ESTIMATOR), pa.string()),
     **dict.fromkeys(("estimand", "reference", "versus"), pa.string()),
     **dict.fromkeys(("rotation", "n", "d", "fitted_rotation", "resamples"), pa.int64()),
-    **dict.fromkeys(("replicates", "failed", "boundary"), pa.int64()),
+    **dict.fromkeys(("levels", "replicates", "failed", "boundary"), pa.int64()),
     **dict.fromkeys(("tau", "theta", "df", "epsilon", "fitted_df"), pa.float64()),
     **dict.fromkeys(("gamma", "alpha", "level"), pa.float64()),
 }

@@ -37,8 +37,7 @@ def _values(axis: object) -> list[object]:
     for item in axis if isinstance(axis, list) else [axis]:
         if item is None or isinstance(item, bool):
             raise InputError("expected a number or a name")
-        is_range = isinstance(item, dict) and not item.keys().isdisjoint(_RANGE_KEYS)
-        values += _range(item) if is_range else [item]
+        values += _range(item) if isinstance(item, dict) and item.keys() & _RANGE_KEYS else [item]
         if len(values) > MAX_VALUES:
             raise InputError(f"an axis may have at most {MAX_VALUES:,} values")
     if not values:

@@ -30,6 +30,7 @@ class Cell:
     epsilon: float
     outlier_count: str
     outlier_columns: str
+    levels: int | None
 
     @cached_property
     def label(self) -> str:
@@ -73,4 +74,6 @@ class Cell:
         if count:
             columns = 2 if self.outlier_columns == "pair" else self.d
             x[:count, :columns] = self.contamination.draw(count, columns, rng, root)
+        if self.levels:
+            x = (np.minimum(np.floor(x * self.levels), self.levels - 1) + 0.5) / self.levels
         return x, count

@@ -2,7 +2,7 @@
 
 CELL = (
     *("scenario", "cell", "family", "rotation", "tau", "theta", "df", "n", "d"),
-    *("contamination", "epsilon", "outlier_count", "outlier_columns"),
+    *("contamination", "epsilon", "outlier_count", "outlier_columns", "levels"),
 )
 ESTIMATOR = (
     *("estimator", "method", "fitted_family", "fitted_rotation", "fitted_df"),

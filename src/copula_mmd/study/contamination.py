@@ -1,12 +1,13 @@
 """The laws that outliers are drawn from, and the labels that name them."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from copula_mmd.errors import InputError, choose, number_in
-from copula_mmd.families import COPULAS, Copula
+from copula_mmd.families import COPULAS, Copula, Gaussian
 from copula_mmd.numerics import Array
 from copula_mmd.study.plugins import Plugin
 
@@ -16,13 +17,12 @@ _PLAIN = ("none", "uniform", "diagonal")
 
 
 @dataclass(frozen=True)
-class Contamination:
-    """Uniform on the cube, unless a subclass says otherwise."""
-
+class Contamination(ABC):
     label: str
 
+    @abstractmethod
     def draw(self, count: int, d: int, rng: np.random.Generator, root: Path) -> Array:
-        return rng.random((count, d))
+        """(count, d) points of the unit cube."""
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ def parse(text: str, d: int, root: Path) -> Contamination:
     if degrees or len(numbers) > (name in CORNERS):
         raise InputError(f"{name} takes {'only a width' if name in CORNERS else 'no numbers'}")
     if name not in CORNERS:
-        return Diagonal(name) if name == "diagonal" else Contamination(name)
+        return Diagonal(name) if name == "diagonal" else OtherCopula(name, Gaussian(0, d=d))
     width = number_in("A corner's width", numbers[0] if numbers else DEFAULT_WIDTH, 1e-12, 1)
     label = name if width == DEFAULT_WIDTH else f"{name}:{width:.10g}"
     return Corner(label, CORNERS[name], width)

@@ -35,7 +35,7 @@ def evaluate(batch: Batch, procedure: Procedure) -> Columns:
         tau = _call(procedure.function, procedure.fitted_family, batch)
         return _errors("tau", tau, batch.tau)
     if procedure.criterion:
-        tau, chosen = select(batch, procedure)
+        tau, chosen = select(batch, procedure.criterion)
         return _errors("tau", tau, batch.tau) | chosen
 
     estimator = procedure.estimator(batch.samples.d)
@@ -49,9 +49,9 @@ def evaluate(batch: Batch, procedure: Procedure) -> Columns:
     theta = np.where(batch.is_from(procedure)[:, None], batch.theta, np.nan)
     found |= _errors("theta", estimates.theta, theta)
     if procedure.interval:
-        found |= _intervals(batch, procedure, estimator, estimates, theta)
+        found |= _intervals(batch, procedure, estimates, theta)
     for measure in procedure.measures:
-        found |= MEASURES[measure].compute(batch, procedure, estimator, estimates)
+        found |= MEASURES[measure].compute(batch, procedure, estimates)
     return found
 
 
@@ -87,9 +87,8 @@ def _call(plugin: Plugin, family: str, batch: Batch) -> Array:
     return taus
 
 
-def _intervals(
-    batch: Batch, procedure: Procedure, estimator: Estimator, estimates: Estimates, theta: Array
-) -> Columns:
+def _intervals(batch: Batch, procedure: Procedure, estimates: Estimates, theta: Array) -> Columns:
+    estimator = estimates.estimator
     options: dict[str, Any] = {"method": procedure.interval, "level": procedure.level}
     if procedure.interval != "asymptotic":
         options |= {"resamples": procedure.resamples, "rngs": batch.generators("interval")}
@@ -97,7 +96,7 @@ def _intervals(
     if not np.isfinite(ends).all():
         raise ArithmeticError("the interval is not finite")
     on_theta = np.sort(estimator.theta_of(ends), axis=0)
-    found = {}
+    found: Columns = {}
     for name, (low, high), truth in (("tau", ends, batch.tau), ("theta", on_theta, theta)):
         covered = np.where(np.isnan(truth), np.nan, (low <= truth) & (truth <= high))
         parts = {"low": low, "high": high, "length": high - low, "covered": covered}

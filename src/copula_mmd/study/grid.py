@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -66,9 +66,10 @@ def _cells(block: Block, root: Path) -> Iterator[Cell]:
     if min(block.n) <= max(block.d):
         raise Mistake(["n"], f"a data set needs more rows than columns, and d is {max(block.d)}")
 
+    outliers = (block.contamination, block.epsilon, block.outlier_count, block.outlier_columns)
+    axes: tuple[Sequence[Any], ...] = (block.n, *outliers, block.levels or (None,))
     for truth in _truths(block):
-        axes = (block.contamination, block.epsilon, block.outlier_count, block.outlier_columns)
-        for n, text, epsilon, count, which in itertools.product(block.n, *axes):
+        for n, text, epsilon, count, which, levels in itertools.product(*axes):
             law = laws[text, truth["d"], which]
             yield Cell(
                 **truth,
@@ -77,6 +78,7 @@ def _cells(block: Block, root: Path) -> Iterator[Cell]:
                 epsilon=0.0 if law.label == "none" else epsilon + 0.0,
                 outlier_count=count,
                 outlier_columns=which,
+                levels=levels,
             )
 
 

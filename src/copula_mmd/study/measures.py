@@ -1,24 +1,112 @@
-"""What `measure:` records about each fit. columns.MEASURES names each one's columns."""
+"""What `measure:` and `family: auto` record about each fit. columns.py names the columns."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from copula_mmd.errors import NotApplicable
 from copula_mmd.estimators import Estimates, Estimator
+from copula_mmd.families import Copula
+from copula_mmd.inference.bound import distance_to_truth, mmd_bound
+from copula_mmd.inference.goodness import goodness_of_fit
+from copula_mmd.inference.selection import candidates, rank_families
+from copula_mmd.inference.standard_errors import standard_errors
+from copula_mmd.numerics import Array
 from copula_mmd.study.batch import Batch, Columns
+from copula_mmd.study.cells import Cell
+from copula_mmd.study.contamination import OtherCopula
 from copula_mmd.study.procedure import Procedure
+
+TEST_LEVEL = 0.05
+_LATTICE = (2584, 1597)
+"""Two Fibonacci numbers: the size and the generator of an even lattice on the square."""
 
 
 class Measure(NamedTuple):
-    compute: Callable[[Batch, Procedure, Estimator, Estimates], Columns]
+    compute: Callable[[Batch, Procedure, Estimates], Columns]
     check: Callable[[Estimator], object] = lambda estimator: None
     """Raises NotApplicable for an estimator that has no such measure."""
 
 
-def _worst_pair(batch: Batch, _: Procedure, __: Estimator, estimates: Estimates) -> Columns:
+def _standard_error(batch: Batch, procedure: Procedure, estimates: Estimates) -> Columns:
+    """Above two dimensions only the first pair is studentised: a mean would not be N(0, 1)."""
+    errors = standard_errors(batch.samples, estimates.estimator, estimates)
+    studentised = (estimates.tau - batch.tau) / np.where(errors > 0, errors, np.nan)
+    return {"standard_error": errors.mean(axis=1), "studentised": studentised[:, 0]}
+
+
+def _bound(estimator: Estimator, n: int = 1) -> float:
+    kernel = estimator.kernel
+    if kernel is None or estimator.d > 2 or estimator.free_df:
+        raise NotApplicable("The distance needs a kernel, and one parameter in two dimensions.")
+    return mmd_bound(n, kernel=kernel.name, scale=kernel.scale, gamma=kernel.gamma)
+
+
+def _distance(batch: Batch, procedure: Procedure, estimates: Estimates) -> Columns:
+    distance, best = np.empty((2, len(batch)))
+    for i in np.unique(batch.cell_of):
+        at, truth = batch.cell_of == i, true_copula(batch.cells[i], batch.seed, batch.root)
+        distance[at], best[at] = distance_to_truth(estimates.estimator, estimates.tau[at, 0], truth)
+    bound = best + _bound(estimates.estimator, batch.samples.n)
+    found = {"distance": distance, "best_distance": best}
+    return found | {"bound": bound, "exceeded": distance > bound}
+
+
+def true_copula(cell: Cell, seed: int, root: Path) -> list[tuple[float, Copula | Array]]:
+    """P₀, the copula of the contaminated law, as shares of copulas or of points.
+
+    Outliers in a corner also bend the margins. Ranking straightens them, which moves every row.
+    """
+    share = cell.fixed_count / cell.n if cell.outlier_count == "fixed" else cell.epsilon
+    if share == 0:
+        return [(1.0, cell.copula)]
+    if isinstance(cell.contamination, OtherCopula):
+        return [(1 - share, cell.copula), (share, cell.contamination.copula)]
+    size, step = _LATTICE
+    lattice = (np.outer(np.arange(size), [1, step]) % size + 0.5) / size
+    clean = np.column_stack([lattice[:, 0], cell.copula.hinv1(lattice)])
+    outliers = cell.contamination.draw(size, 2, cell.generator(seed, 0, "truth"), root)
+
+    def through_margins(x: Array) -> Array:
+        below = [np.searchsorted(np.sort(outliers[:, j]), x[:, j]) for j in (0, 1)]
+        return np.asarray((1 - share) * x + share * np.transpose(below) / size)
+
+    return [(1 - share, through_margins(clean)), (share, through_margins(outliers))]
+
+
+def _goodness_of_fit(batch: Batch, procedure: Procedure, estimates: Estimates) -> Columns:
+    assert procedure.resamples
+    p_value = goodness_of_fit(
+        batch.samples,
+        estimates.estimator,
+        estimates,
+        resamples=procedure.resamples,
+        rngs=batch.generators("test"),
+    ).p_value
+    return {"p_value": p_value, "rejected": p_value <= TEST_LEVEL}
+
+
+def _worst_pair(batch: Batch, procedure: Procedure, estimates: Estimates) -> Columns:
     return {"worst_error": np.abs(estimates.tau - batch.tau).max(axis=1)}
 
 
-MEASURES = {"worst-pair": Measure(_worst_pair)}
-select = None
+MEASURES = {
+    "standard-error": Measure(_standard_error),
+    "distance": Measure(_distance, _bound),
+    "goodness-of-fit": Measure(_goodness_of_fit),
+    "worst-pair": Measure(_worst_pair),
+}
+
+
+def select(batch: Batch, criterion: str) -> tuple[Array, Columns]:
+    """τ̂ by each data set's chosen family, and whether that is the true one."""
+    ranking = rank_families(batch.samples, candidates(criterion, batch.samples.d))
+    names = np.array([_name(x.family.name, x.rotation) for x in ranking.candidates], object)
+    chosen, true = names[ranking.best], batch.each(lambda cell: _name(cell.family, cell.rotation))
+    return ranking.best_tau(batch.samples), {"selected_family": chosen, "correct": chosen == true}
+
+
+def _name(family: str, rotation: int) -> str:
+    return f"{family}@{rotation}" if rotation else family

@@ -8,6 +8,7 @@ from typing import Any, cast
 from copula_mmd.errors import InputError, NotApplicable
 from copula_mmd.estimators import Estimator
 from copula_mmd.families import COPULAS
+from copula_mmd.inference.selection import CRITERIA
 from copula_mmd.study.cells import Cell
 from copula_mmd.study.figures.check import matching
 from copula_mmd.study.measures import MEASURES
@@ -94,7 +95,8 @@ def _resolve(
 
     rotation = true_rotation if true_rotation in COPULAS[family].family.rotations else 0
     keys = ("method", "rotation", "kernel", "scale", "gamma", "alpha", "solver")
-    given = {"rotation": rotation} | {key: options[key] for key in keys if key in options}
+    given = {key: options[key] for key in keys if key in options}
+    given.setdefault("rotation", rotation)
     df = options.get("df") if family == "student" else None
     estimator = Estimator.resolve(family, d=d, df=df, **given)
     for measure in measures:
@@ -126,7 +128,7 @@ def _resolve(
 def _selection(options: dict[str, Any], d: int) -> Procedure:
     method = options.get("method", "mmd")
     criterion = options.get("criterion", "aic" if method == "cml" else "mmd")
-    fitted_by = "cml" if criterion == "aic" else "mmd"
+    fitted_by = CRITERIA[criterion]
     if options.get("method", fitted_by) != fitted_by:
         raise NotApplicable(f"The criterion {criterion} compares fits by {fitted_by}.")
     return Procedure(fitted_by, "auto", criterion=criterion)

@@ -9,6 +9,7 @@ from copula_mmd.errors import InputError
 from copula_mmd.estimators import METHODS, SOLVERS
 from copula_mmd.families import COPULAS
 from copula_mmd.inference.intervals import INTERVALS
+from copula_mmd.inference.selection import CRITERIA
 from copula_mmd.kernels import KERNELS, SCALES
 from copula_mmd.study.axes import Axis, OneOf
 from copula_mmd.study.columns import MEASURES
@@ -68,6 +69,8 @@ class Block(Model):
     """floor(epsilon n) outliers, or a binomial number of them."""
     outlier_columns: Axis[Annotated[str, OneOf("outlier_columns", ("all", "pair"))]] = ["all"]
     """Whether an outlier replaces the whole row or only its first two columns."""
+    levels: Axis[Annotated[int, Field(ge=2)]] = []
+    """Makes ties: each column is rounded to this many values before it is ranked."""
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
@@ -89,7 +92,7 @@ class Entry(Model):
     """Its name in tables and figures."""
     family: Axis[Annotated[str, OneOf("family", (*COPULAS, "auto"))]] = []
     """The family to fit, by default the true one; auto chooses one for each data set."""
-    criterion: Axis[Annotated[str, OneOf("criterion", ("mmd", "aic"))]] = []
+    criterion: Axis[Annotated[str, OneOf("criterion", CRITERIA)]] = []
     """How `family: auto` chooses."""
     rotation: Axis[int] = []
     """The rotation to fit, by default the true one."""

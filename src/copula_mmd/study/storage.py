@@ -49,6 +49,8 @@ def writing(
         "compression": {x: "snappy" if x in repeating else "none" for x in schema.names},
         "write_page_checksum": True,
     }
+    for abandoned in path.parent.glob(f".*.{path.name}"):  # By a job that was killed.
+        abandoned.unlink(missing_ok=True)
     with atomic(path) as partial, pq.ParquetWriter(partial, schema, **options) as writer:
         yield writer
 

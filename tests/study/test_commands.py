@@ -1,0 +1,35 @@
+from typer.testing import CliRunner
+
+from copula_mmd.cli import app
+
+SCENARIO = """
+data: {family: [frank, marshall-olkin], tau: [0.1, 0.2, 0.3], n: 50}
+estimators: [method: [cml, itau]]
+"""
+
+
+def invoke(*arguments):
+    return CliRunner().invoke(app, list(map(str, arguments)))
+
+
+def test_plan_counts_cells_fits_and_jobs_and_writes_nothing(folder):
+    folder.write("config/scenarios/mine.yaml", SCENARIO)
+    words = invoke("plan", folder.root, "--replicates", 1000).output.split()
+    assert words[words.index("mine") :][:5] == ["mine", "6", "1,000", "9,000", "3"]
+    assert [path.name for path in folder.root.iterdir()] == ["config"]
+
+
+def test_plan_reports_the_mistakes_of_every_file(folder):
+    folder.write("config/scenarios/a.yaml", SCENARIO.replace("frank", "frnk"))
+    folder.write("config/scenarios/b.yaml", SCENARIO.replace("50", "'[bold]50'"))
+    result = invoke("plan", folder.root)
+    assert result.exit_code == 1
+    assert "a.yaml, line 1" in result.output
+    assert "b.yaml, line 1: data.n = [bold]50" in result.output
+
+
+def test_init_never_overwrites(folder):
+    result = invoke("init", folder.root)
+    assert result.exit_code == 1
+    assert "already has config" in result.output
+    assert not (folder.root / "Snakefile").exists()

@@ -1,0 +1,115 @@
+"""A small study that runs on the real Snakefile."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import copula_mmd
+from copula_mmd.study.folder import create
+
+SMALL = """\
+aim: A question.
+group: paper
+replicates: 6
+data: {family: gaussian, tau: 0.5, n: 50, contamination: top-left, epsilon: [0, 0.1]}
+estimators:
+  - {method: mmd}
+  - {method: itau, label: "$(touch hacked) `touch hacked` '"}
+figures:
+  error: {x: epsilon, y: rmse}
+"""
+
+
+class Study:
+    def __init__(self, root, package):
+        self.root, self.package = root, package
+
+    def write(self, name, text):
+        (self.root / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.root / name).write_text(text)
+
+    def edit(self, old, new, name="config/scenarios/small.yaml"):
+        text = (self.root / name).read_text()
+        assert old in text
+        self.write(name, text.replace(old, new))
+
+    def own_package(self):
+        """A copy of the package, for a test that edits it."""
+        self.package = Path(shutil.copytree(self.package, self.root.parent / "own"))
+        return self.package / "copula_mmd"
+
+    def start(self, *arguments, **variables):
+        environment = os.environ | {"PYTHONPATH": str(self.package)} | variables
+        environment.pop("PYTHONDONTWRITEBYTECODE", None)
+        return subprocess.Popen(
+            [sys.executable, "-m", "snakemake", *arguments],
+            cwd=self.root,
+            env=environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            start_new_session=True,
+        )
+
+    def run(self, *arguments, fails=False, **variables):
+        local = [] if {"--cores", "--profile"} & set(arguments) else ["--cores", "2"]
+        process = self.start(*arguments, *local, **variables)
+        try:
+            self.output = process.communicate(timeout=600)[0]
+        finally:
+            process.terminate()
+        assert bool(process.returncode) == fails, self.output
+        return self.jobs()
+
+    def jobs(self):
+        """How many jobs of each rule the last run planned."""
+        table = self.output.partition("Job stats:")[2].partition("\ntotal")[0]
+        counts = {rule: int(count) for rule, count in re.findall(r"(?m)^(\w+) +(\d+)$", table)}
+        return {rule: n for rule, n in counts.items() if rule not in ("all", "paper", "extended")}
+
+    def table(self, name="small/estimates"):
+        return pd.read_parquet(self.root / "results" / f"{name}.parquet")
+
+
+@pytest.fixture(scope="session")
+def template(tmp_path_factory):
+    """A new study and a copy of the package, which an edit in mid-test cannot disturb."""
+    top = tmp_path_factory.mktemp("template")
+    shutil.copytree(Path(copula_mmd.__file__).parent, top / "package" / "copula_mmd")
+    create(top / "study")
+    shutil.rmtree(top / "study/config/scenarios")
+    study = Study(top / "study", top / "package")
+    study.write("config/scenarios/small.yaml", SMALL)
+    return study
+
+
+@pytest.fixture(scope="session")
+def copy_of(tmp_path_factory):
+    def copy(study):
+        root = tmp_path_factory.mktemp("run") / "my study"
+        return Study(Path(shutil.copytree(study.root, root)), study.package)
+
+    return copy
+
+
+@pytest.fixture
+def fresh(template, copy_of):
+    return copy_of(template)
+
+
+@pytest.fixture(scope="session")
+def first_run(template, copy_of):
+    study = copy_of(template)
+    study.run("--cores", "1")
+    return study
+
+
+@pytest.fixture
+def finished(first_run, copy_of):
+    return copy_of(first_run)

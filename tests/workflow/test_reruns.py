@@ -1,0 +1,111 @@
+"""Never stale: an edit reruns what it touches, and nothing else."""
+
+import shutil
+
+import pandas as pd
+
+SUMMARY = "results/small/summary.parquet"
+OTHER = "{replicates: 2, data: {family: joe, tau: 0.3, n: [20, 30]}, estimators: [method: itau]}"
+ONE_SCENARIO = {"simulate": 1, "fit": 1, "aggregate": 1}
+JOINT = {"combine": 1, "tabulate": 1}
+
+
+def test_a_run_builds_everything_and_the_next_has_nothing_to_do(first_run, finished):
+    assert first_run.jobs() == ONE_SCENARIO | {"plot_small": 1} | JOINT
+    assert len(finished.table()) == 2 * 2 * 6
+    pd.testing.assert_frame_equal(finished.table("summary"), finished.table("small/summary"))
+    figures = {path.name for path in (finished.root / "results/figures").iterdir()}
+    assert figures == {"small.error.pdf", "small.error.png"}
+    assert not [*finished.root.glob("results/*/data/*"), *finished.root.rglob("hacked")]
+
+    finished.edit("group: paper", "group: paper  # A comment.")
+    assert finished.run("--config", "job_seconds=1e-4") == {}
+    assert "Nothing to be done" in finished.output
+
+
+def test_a_new_scenario_runs_alone_and_leaves_when_removed(finished):
+    finished.write("config/scenarios/other.yaml", OTHER)
+    finished.write("config/scenarios/long.yaml", OTHER.replace("{", "{group: extended, ", 1))
+    assert finished.run() == ONE_SCENARIO | {"plot_other": 1} | JOINT
+    assert set(finished.table("summary").scenario) == {"small", "other"}
+    assert len(list(finished.root.glob("results/figures/other.*.pdf"))) == 2
+    assert finished.run("-n", "extended") == ONE_SCENARIO | {"plot_long": 1} | JOINT
+
+    (finished.root / "config/scenarios/other.yaml").unlink()
+    shutil.rmtree(finished.root / ".snakemake")
+    assert finished.run("results/summary.parquet") == {"combine": 1}
+    assert set(finished.table("summary").scenario) == {"small"}
+
+
+def test_editing_a_figure_only_redraws(finished):
+    finished.edit("y: rmse", "y: bias")
+    finished.write("config/scenarios/other.yaml", OTHER)
+    shutil.rmtree(finished.root / ".snakemake")
+    assert finished.run("-n", "paper") == {"plot_small": 1}
+
+
+def test_editing_an_estimator_refits_and_editing_other_code_does_not(finished):
+    package = finished.own_package()
+    for name in ("cli/study.py", "analysis/fitting.py", "study/figures/lines.py"):
+        with (package / name).open("a") as file:
+            file.write("\nEDITED = True\n")
+    assert finished.run("-n") == {"plot_small": 1, "tabulate": 1}
+
+    before = finished.table()
+    with (package / "estimators/itau.py").open("a") as file:
+        file.write("\n_fit = fit\nfit = lambda *given: (_fit(*given)[0] / 2, None)\n")
+    assert finished.run(SUMMARY) == ONE_SCENARIO
+    factor = (before.method == "itau").map({True: 0.5, False: 1})
+    assert (finished.table().tau_hat == factor * before.tau_hat).all()
+
+
+def test_more_replicates_keep_the_earlier_ones_and_an_override_does_not_linger(finished):
+    before = finished.table()
+    finished.run(SUMMARY, "--notemp", "--config", "replicates=9")
+    more = finished.table()
+    assert len(more) == 2 * 2 * 9
+    pd.testing.assert_frame_equal(more.query("replicate < 6").reset_index(drop=True), before)
+    (kept,) = finished.root.glob("results/small/data/*")
+    assert pd.read_parquet(kept).outlier.sum() == 9 * 5
+
+    shutil.rmtree(finished.root / ".snakemake")
+    assert finished.run(SUMMARY) == {"aggregate": 1}
+    pd.testing.assert_frame_equal(finished.table(), before)
+
+
+def test_an_edit_and_its_undoing_leave_no_old_numbers_without_snakemakes_records(finished):
+    before = finished.table("summary")
+    for old, new in (("0.5", "0.2"), ("0.2", "0.5")):
+        finished.edit(f"tau: {old}", f"tau: {new}")
+        shutil.rmtree(finished.root / ".snakemake")
+        finished.run("results/summary.parquet")
+        assert set(finished.table("summary").tau) == set(finished.table().tau) == {float(new)}
+    pd.testing.assert_frame_equal(finished.table("summary"), before)
+    assert finished.run("-n") == {"plot_small": 1, "tabulate": 1}
+
+
+def test_a_plugin_reruns_alone_and_its_failures_are_counted_aloud(finished):
+    finished.write("own.py", "def estimate(u, family): return 0.25")
+    finished.edit("estimators:", "estimators:\n  - {function: own.py:estimate}")
+    assert finished.run(SUMMARY) == ONE_SCENARIO
+    assert "failed" not in finished.output
+    finished.edit("0.25", "1 / 0", "own.py")
+    assert finished.run(SUMMARY) == ONE_SCENARIO
+    assert "small: 12 of 36 fits failed\n  12 × ZeroDivisionError" in finished.output
+
+
+def test_a_truncated_shard_is_made_again(finished):
+    before = finished.table()
+    (shard,) = finished.root.glob("results/small/shards/*")
+    shard.write_bytes(shard.read_bytes()[:-100])
+    assert finished.run(SUMMARY) == ONE_SCENARIO
+    pd.testing.assert_frame_equal(finished.table(), before)
+
+
+def test_a_mistake_stops_the_run_before_any_job_without_a_traceback(fresh):
+    fresh.edit("gaussian", "gausian")
+    fresh.run(fails=True)
+    assert "small.yaml, line 4: data.family = gausian" in fresh.output
+    assert "Did you mean 'gaussian'?" in fresh.output
+    assert not any(word in fresh.output for word in ("Traceback", "File ", "SystemExit"))
+    assert not (fresh.root / "results").exists()
