@@ -11,6 +11,7 @@ from copula_mmd.families import Family
 from copula_mmd.families.rotation import tau_sign
 from copula_mmd.families.student import StudentFamily
 from copula_mmd.inference.resampling import refits
+from copula_mmd.inference.reweighted import reweighted_influence
 from copula_mmd.inference.sandwich import Scores, influence
 from copula_mmd.mmd.tables import table_for
 from copula_mmd.numerics import Array, blocks
@@ -116,5 +117,6 @@ INFLUENCES: dict[str, Callable[[Samples, Estimates], Array]] = {
     "mmd": partial(_by_sandwich, _mmd_scores),
     "cml": partial(_by_sandwich, likelihood_scores),
     "itau": _kendall_influence,
+    "reweighted": reweighted_influence,
 }
 """By method: unrotated samples and estimates to each row's influence on τ̂, (R, 1 or P, n)."""

@@ -1,64 +1,77 @@
-"""Reweighted likelihood: an MMD fit finds the outliers, and likelihood finishes without them."""
+"""Reweighted likelihood, this project's own estimator; docs/reweighted.md has the evidence.
+
+1. The MMD fit shows which corners hold a cluster of outliers, and their rows lose weight.
+2. The rows are ranked again with those weights, which undoes the clusters' shift of every rank.
+3. A weighted likelihood finishes, in which rows where the model is thin lose weight too.
+"""
 
 import numpy as np
 
 from copula_mmd.estimators import mmd
 from copula_mmd.estimators.degrees import NODE_FAMILIES, best_df
 from copula_mmd.estimators.problem import Generators, Problem, Solution
-from copula_mmd.estimators.reweighted.corners import cluster_weights
-from copula_mmd.estimators.reweighted.mixture import fit_mixture
+from copula_mmd.estimators.reweighted.corners import find_cluster
+from copula_mmd.estimators.reweighted.likelihood import best_tau, density, row_weights
+from copula_mmd.families import Family
 from copula_mmd.families.student import DF_RANGE, StudentFamily
 from copula_mmd.mmd.tables import tau_series
 from copula_mmd.numerics import Array
 from copula_mmd.ranks import sum_above
 from copula_mmd.samples import Samples
 
-MOST_CLUSTERS = 4
-RERANK = 0
-
 
 def weighted_ranks(ranks: Array, weights: Array) -> Array:
+    """Pseudo-observations (2, R, n) in which each row counts as much as its weight (R, n).
+
+    >>> weighted_ranks(np.array([[[2, 4, 6, 8]]]), np.array([[0.0, 1, 1, 1]]))
+    array([[[0.125, 0.25 , 0.5  , 0.75 ]]])
+    """
     total = weights.sum(axis=-1, keepdims=True)
-    return np.array([total + 0.5 - sum_above(x, weights) for x in ranks]) / (total + 1)
+    return np.asarray([(total + 0.5 - sum_above(x, weights)) / (total + 1) for x in ranks])
 
 
-def points(samples: Samples, weights: Array) -> Array:
+def _points(samples: Samples, weights: Array) -> Array:
+    """Given uniforms were never shifted, so they stay as they are."""
     return weighted_ranks(samples.ranks, weights) if samples.is_ranked else samples.points
 
 
-def fit(samples: Samples, problem: Problem, start: Array | None, rngs: Generators) -> Solution:
+def cluster_weights(samples: Samples, problem: Problem) -> Array:
+    """Weights (R, n): under a half for the rows of a cluster in a corner, and else 1.
+
+    One cluster distorts the fit, and the ranks in the other corners. So they are taken one at a
+    time, with a new fit after each.
+    """
     assert problem.kernel is not None
+    # A free ν could explain any corner that the heaviest tails can.
     family = StudentFamily(DF_RANGE[0]) if problem.free_df else problem.family
     tau = tau_series(family.two_sided).minimiser(mmd.criterion(samples, family, problem.kernel))
     weights = np.ones((samples.replicates, samples.n))
-    share, inlying, live = np.zeros(len(tau)), weights.copy(), np.arange(len(tau))
-    for k in range(MOST_CLUSTERS):
+    allowed, live = np.ones((samples.replicates, 4), dtype=bool), np.arange(samples.replicates)
+    while True:
         u = weighted_ranks(samples.ranks[:, live], weights[live])
-        factors = cluster_weights(family, tau[live], share[live], u, weights[live])
+        corners, factors = find_cluster(family, tau, u, weights[live], allowed[live])
         weights[live] *= factors
-        found = live[(factors < 1).any(axis=-1)]
-        live = found if k else live
-        if len(live):
-            u = points(samples.take(live), weights[live])
-            tau[live], share[live], _, inlying[live] = fit_mixture(
-                family, u, weights[live], problem.limits
-            )
-        live = found
+        live, corners = live[corners >= 0], corners[corners >= 0]
         if not len(live):
-            break
-    for _ in range(RERANK):
-        live = np.flatnonzero(share)
-        if len(live):
-            u = points(samples.take(live), weights[live] * inlying[live])
-            tau[live], share[live], _, inlying[live] = fit_mixture(
-                family, u, weights[live], problem.limits
-            )
+            return weights
+        allowed[live, corners] = False
+        u = _points(samples.take(live), weights[live])
+        tau = best_tau(family, u, weights[live], problem.limits)[0]
+
+
+def fit(samples: Samples, problem: Problem, start: Array | None, rngs: Generators) -> Solution:
+    weights = cluster_weights(samples, problem)
+    u = _points(samples, weights)
+
+    def finish(family: Family, which: slice) -> tuple[Array, Array]:
+        tau = best_tau(family, u[:, which], weights[which], problem.limits)[0]
+        return tau, weights[which] * row_weights(density(family, family.features(u[:, which]), tau))
+
     if not problem.free_df:
-        return Solution(tau, None, weights * inlying)
-    u = points(samples, weights)
-    profile = [fit_mixture(node, u, weights, problem.limits).loss for node in NODE_FAMILIES]
+        tau, final = finish(problem.family, slice(None))
+        return Solution(tau, None, final)
+    profile = [best_tau(family, u, weights, problem.limits)[1] for family in NODE_FAMILIES]
     df = best_df(np.stack(profile, axis=1))
-    for r, nu in enumerate(df):
-        mixture = fit_mixture(StudentFamily(nu), u[:, [r]], weights[[r]], problem.limits)
-        tau[r], inlying[r] = mixture.tau[0], mixture.inlying[0]
-    return Solution(tau, df, weights * inlying)
+    fits = [finish(StudentFamily(nu), slice(r, r + 1)) for r, nu in enumerate(df)]
+    tau, final = map(np.concatenate, zip(*fits, strict=True))
+    return Solution(tau, df, final)

@@ -1,72 +1,103 @@
 """Clusters of outliers in a corner of the unit square.
 
-Ranking spreads k extreme rows over a square of side k/n, however tight their cluster was. Its
-count may be little above the model's, but the two strips beside it are empty. So a square is
-judged by its 2 × 2 table: inside or outside, in either coordinate.
+Ranking spreads k extreme rows over a square of side k/n, however tight their cluster was. Where
+the model has a tail in that corner, the count there is barely too high. Two other things give the
+square away. Its 2 × 2 table (inside or outside, in either coordinate) has empty cells: the strips
+beside it. And its shape is flat, where a tail is a ridge.
 """
 
 from itertools import pairwise
 
 import numpy as np
-from scipy.special import kl_div
+from scipy.special import kl_div, xlogy
 
+from copula_mmd.estimators.reweighted.likelihood import density
 from copula_mmd.families import Family
 from copula_mmd.families.rotation import MIRRORED, rotate
 from copula_mmd.numerics import Array
 
-EVIDENCE = 8.0
-MOST_WEIGHT = 0.25
+EVIDENCE = 10.0
+"""The log-likelihood ratio that table and shape must pass together, or the table alone twice."""
+
+MOST_WEIGHT = 0.5
+"""A square that would keep more than this weight is a misfit of the model, and not a cluster."""
 
 _LEAST_MASS = 1e-14
-_MIRRORED = np.array(list(MIRRORED.values())).T[..., None]
+_MIRRORED = np.array(list(MIRRORED.values())).T[:, None, :, None]
 
 
 def _depths(u: Array) -> Array:
     """How many ranks each of the points (2, n) lies from each corner's two sides, (2, 4, n)."""
     ranks = np.stack([rotate(u, rotation) for rotation in MIRRORED], axis=1) * (u.shape[-1] + 1)
-    return np.asarray(np.ceil(ranks - 0.25).astype(np.intp))
+    return np.asarray(np.ceil(ranks - 0.25).astype(np.intp))  # Whole and half ranks round safely.
 
 
-def _purest_squares(u: Array, weights: Array) -> Array:
-    n = len(weights)
-    x, y = _depths(u)
-    both, in_x, in_y = (
-        np.array([np.bincount(k, weights, n)[: n // 2 + 1] for k in depth]).cumsum(axis=-1)
-        for depth in (np.maximum(x, y), x, y)
-    )
-    purity = both / (in_x + in_y + 1)
-    edges = ((n // 2 + 1) >> np.arange((n // 2 + 1).bit_length()))[::-1]
-    side = np.stack([a + purity[:, a:b].argmax(axis=1) for a, b in pairwise(edges)], axis=1)
-    return np.array([side, *(np.take_along_axis(c, side, 1) for c in (both, in_x, in_y))])
+def _candidates(u: Array, weights: Array, log_c: Array) -> Array:
+    """In each corner and octave of sizes, the square where a flat density most beats the model.
+
+    Gives (5, 4, octaves): its side in ranks; the share of the weight that is inside it, within its
+    span of u, and within its span of v; and the log-likelihood ratio of the rows inside, per row.
+    """
+    (x, y), sides = _depths(u), len(weights) // 2 + 1
+    shares = weights / weights.sum()
+
+    def up_to_side(depths: Array, values: Array) -> Array:
+        return np.array([np.bincount(k, values, sides)[:sides] for k in depths]).cumsum(axis=-1)
+
+    depths = np.maximum(x, y)
+    inside, width, height = (up_to_side(k, shares) for k in (depths, x, y))
+    flat = inside / np.maximum(width * height, _LEAST_MASS)
+    gain = xlogy(inside, flat) - up_to_side(depths, shares * log_c)
+    octaves = pairwise((sides >> np.arange(sides.bit_length()))[::-1])
+    side = np.stack([low + gain[:, low:high].argmax(axis=1) for low, high in octaves], axis=1)
+    at_side = [np.take_along_axis(a, side, axis=1) for a in (inside, width, height, gain)]
+    return np.array([side, *at_side])
 
 
-def _table(both: Array, x: Array, y: Array) -> Array:
-    return np.maximum([both, x - both, y - both, 1 - x - y + both], _LEAST_MASS)
-
-
-def _odds_ratio(table: Array) -> Array:
-    return np.asarray(table[0] * table[3] / (table[1] * table[2]))
-
-
-def _corner_mass(family: Family, tau: Array, sides: Array) -> Array:
-    mirrored = _MIRRORED[:, None]
-    u = np.clip(np.where(mirrored, 1 - sides, sides), 1e-12, 1 - 1e-12)
+def _corner_mass(family: Family, tau: Array, spans: Array) -> Array:
+    """The model's probability of each rectangle, from its width and height (2, R, 4, octaves)."""
+    u = np.clip(np.where(_MIRRORED, 1 - spans, spans), _LEAST_MASS, 1 - _LEAST_MASS)
     mass = family.cdf(u, np.asarray(family.theta(tau))[:, None, None])
-    mass = np.where(mirrored[0], u[1] - mass, mass)
-    return np.where(mirrored[1], sides[0] - mass, mass)
+    mass = np.where(_MIRRORED[0], u[1] - mass, mass)
+    return np.where(_MIRRORED[1], spans[0] - mass, mass)
 
 
-def cluster_weights(family: Family, tau: Array, share: Array, u: Array, weights: Array) -> Array:
-    squares = np.stack([_purest_squares(u[:, r], w) for r, w in enumerate(weights)], axis=1)
-    total, share = weights.sum(axis=-1)[:, None, None], share[:, None, None]
-    both, x, y = squares[1:] / total
-    mass = (1 - share) * _corner_mass(family, tau, np.array([x, y])) + share * x * y
-    seen, expected = _table(both, x, y), _table(mass, x, y)
+def _table(inside: Array, width: Array, height: Array) -> Array:
+    cells = [inside, width - inside, height - inside, 1 - width - height + inside]
+    return np.asarray(np.maximum(cells, _LEAST_MASS))
+
+
+def _odds_ratio(counts: Array) -> Array:
+    inside, beside, above, outside = counts + 0.5  # Haldane's half row, for empty cells.
+    return np.asarray(inside * outside / (beside * above))
+
+
+def find_cluster(
+    family: Family, tau: Array, u: Array, weights: Array, allowed: Array
+) -> tuple[Array, Array]:
+    """Each replicate's clearest cluster in the `allowed` corners (R, 4), given ranks (2, R, n).
+
+    Gives its corner (R,), or -1 for none, and the factors (R, n) on the rows' weights that bring
+    its table's odds ratio down to the model's.
+    """
+    # The floor keeps one stray row from condemning a whole square.
+    log_c = np.log(density(family, family.features(u), tau) + 1 / u.shape[-1])
+    squares = [_candidates(u[:, r], weights[r], log_c[r]) for r in range(len(tau))]
+    side, inside, width, height, gain = np.stack(squares, axis=1)
+    rows = weights.sum(axis=-1)[:, None, None]
+    seen = rows * _table(inside, width, height)
+    expected = rows * _table(_corner_mass(family, tau, np.array([width, height])), width, height)
+
+    table = sum(kl_div(seen, expected))
+    shape = rows * gain - xlogy(seen[0], seen[0] / expected[0])
     weight = _odds_ratio(expected) / _odds_ratio(seen)
-    evidence = np.where(weight < MOST_WEIGHT, total * sum(kl_div(seen, expected)), 0)
-    factors = np.ones_like(weights)
+    # Ties can put most of the rows at a low rank, and the majority is never the outliers.
+    eligible = allowed[..., None] & (weight < MOST_WEIGHT) & (np.maximum(width, height) <= 0.5)
+    evidence = np.where(eligible, table + np.maximum(shape, -EVIDENCE), 0)
+
+    corners, factors = np.full(len(tau), -1), np.ones_like(weights)
     for r in np.flatnonzero(evidence.max(axis=(1, 2)) > EVIDENCE):
-        corner, size = np.unravel_index(evidence[r].argmax(), evidence[r].shape)
-        within = _depths(u[:, r])[:, corner].max(axis=0) <= squares[0, r, corner, size]
-        factors[r, within] = weight[r, corner, size]
-    return factors
+        corners[r], octave = divmod(evidence[r].argmax(), evidence.shape[-1])
+        best = r, corners[r], octave
+        factors[r, _depths(u[:, r])[:, corners[r]].max(axis=0) <= side[best]] = weight[best]
+    return corners, factors

@@ -1,0 +1,82 @@
+"""A likelihood that no single row can move far: asinh(c/κ) stands in for log c.
+
+    loss(τ) = J(τ) - mean asinh(c_τ(Uᵢ)/κ),      J(τ) = ∫ (√(c_τ² + κ²) - c_τ) du.
+
+Its slope is the likelihood's with row i weighted by c/√(c² + κ²), which is 1 where the model is
+dense and 0 where it is empty. J' is the mean of that weighted score under the model, so the true
+τ is still the minimum.
+"""
+
+from functools import lru_cache
+
+import numpy as np
+from scipy.special import ndtr
+
+from copula_mmd.estimators.search import minimise, scan_points
+from copula_mmd.families import Family
+from copula_mmd.mmd.tables import tau_series
+from copula_mmd.numerics import Array, blocks, gauss_legendre
+
+KAPPA = 0.2
+"""The density below which a row loses weight, in proportion. Independence has density 1."""
+
+_POINTS_AT_ONCE = 2**13
+
+
+def density(family: Family, features: Array, tau: Array) -> Array:
+    """c (k, n) at each τ (k,)."""
+    return np.asarray(np.exp(family.log_density(features, np.asarray(family.theta(tau))[:, None])))
+
+
+def soft_log(c: Array) -> Array:
+    """log c where c ≫ κ, but never under log(κ/2)."""
+    return np.asarray(np.arcsinh(c / KAPPA) + np.log(KAPPA / 2))
+
+
+def row_weights(c: Array) -> Array:
+    """The derivative of `soft_log` in log c."""
+    return np.asarray(c / np.hypot(c, KAPPA))
+
+
+def _square_rule() -> tuple[Array, Array]:
+    """Points (2, 1, m) and weights for an exchangeable integrand with a ridge on either diagonal.
+
+    Along the two diagonals, the normal scores of a uniform point are independent normals.
+    """
+    t, weights = gauss_legendre(24)
+    across = 5 * t**2
+    weights = weights * t * np.exp(-(across**2) / 2)
+    along = np.append(-across, across)[:, None]
+    masses = np.outer(np.tile(weights, 2), weights).ravel()
+    scores = np.array([along + across, along - across]).reshape(2, 1, -1) / np.sqrt(2)
+    return ndtr(scores), masses / masses.sum()
+
+
+@lru_cache(maxsize=64)
+def _correction_terms(family: Family) -> Array:
+    series, (u, masses) = tau_series(family.two_sided), _square_rule()
+    c = density(family, family.features(u), series.nodes)
+    return np.asarray((np.hypot(c, KAPPA) - c) @ masses @ series.from_values)
+
+
+def correction(family: Family, tau: Array, order: int = 0) -> Array:
+    """J, or a derivative of it."""
+    return tau_series(family.two_sided).evaluate(_correction_terms(family), tau, order)
+
+
+def best_tau(
+    family: Family, u: Array, weights: Array, limits: tuple[float, float]
+) -> tuple[Array, Array]:
+    """The global minimiser and minimum of the loss, for points (2, R, n) with weights (R, n)."""
+    features, shares = family.features(u), weights / weights.sum(axis=-1, keepdims=True)
+    replicates, n = weights.shape
+
+    def loss(which: Array, tau: Array) -> Array:
+        total = correction(family, tau)
+        for part in blocks(len(which), _POINTS_AT_ONCE // n):
+            for rows in blocks(n, _POINTS_AT_ONCE):
+                c = density(family, features[:, which[part], rows], tau[part])
+                total[part] -= (shares[which[part], rows] * soft_log(c)).sum(axis=-1)
+        return total
+
+    return minimise(loss, replicates, scan_points(*limits))
