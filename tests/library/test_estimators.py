@@ -112,7 +112,7 @@ def test_student_mmd_recovers_the_degrees_of_freedom(df):
 
 @pytest.mark.parametrize("family", COPULAS)
 def test_the_papers_gradient_is_unbiased_for_the_tables(family):
-    cls, rng = COPULAS[family], np.random.default_rng(0)
+    cls, (rng,) = COPULAS[family], np.random.default_rng(0).spawn(1)  # Apart from the data's.
     kernel = Kernel.resolve("gaussian", scale="uniform", gamma=0.25)
     samples = Samples.ranked(draw(cls.from_tau(0.7), 2000, outliers=100))
     noisy = [noisy_gradient(cls.family, kernel, samples.points[:, 0], 0.3, rng) for _ in range(100)]

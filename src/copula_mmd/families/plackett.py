@@ -25,7 +25,7 @@ def _h(u: Array, v: Array, theta: Real) -> Array:
     """(1 - t/√q)/2 for t = 1 - u - v + θ(u - v). Since q - t² = 4θv(1 - v), nothing cancels."""
     root, t = _root(u, v, theta), 1 - u - v + theta * (u - v)
     smaller = 2 * theta * v * (1 - v) / (root * (root + np.abs(t)))
-    return np.where(t > 0, smaller, 1 - smaller)
+    return np.asarray(np.where(t > 0, smaller, 1 - smaller))
 
 
 @cache
@@ -39,7 +39,7 @@ def _log_gap() -> np.polynomial.Chebyshev:
         return np.asarray(np.log(8 * np.array(halves)))
 
     series = np.polynomial.Chebyshev.interpolate(exact, 60, domain=[0, _MOST_LOG_ODDS])
-    return series - series(0.0)  # type: ignore[no-any-return]
+    return series - series(0.0)
 
 
 def _tau(log_theta: Array) -> Array:
@@ -58,18 +58,17 @@ class PlackettFamily(Family):
     two_sided = True
 
     def tau(self, theta: Real) -> Real:
-        return np.sign(np.log(theta)) * _tau(np.abs(np.log(theta)))
+        return np.asarray(np.sign(np.log(theta)) * _tau(np.abs(np.log(theta))))
 
     def theta(self, tau: Real) -> Real:
-        return np.exp(np.sign(tau) * _log_theta()(np.abs(tau)))
+        return np.asarray(np.exp(np.sign(tau) * _log_theta()(np.abs(tau))))
 
     def cdf(self, u: Array, theta: Real) -> Real:
         s = 1 + (theta - 1) * (u[0] + u[1])
         total = np.abs(s) + _root(u[0], u[1], theta)
         # s < 0 needs θ < 1/2, so the floor only spares the branch that is not taken.
-        return np.where(
-            s < 0, total / np.maximum(2 - 2 * theta, 1), 2 * theta * u[0] * u[1] / total
-        )
+        direct = total / np.maximum(2 - 2 * theta, 1)
+        return np.asarray(np.where(s < 0, direct, 2 * theta * u[0] * u[1] / total))
 
     def log_density(self, features: Array, theta: Real) -> Real:
         u, v = features
@@ -84,10 +83,9 @@ class PlackettFamily(Family):
         a = w * (1 - w)
         b = theta + a * (theta - 1) ** 2
         c = 2 * a * (u * theta**2 + 1 - u) + theta * (1 - 2 * a)
-        larger = c + np.abs(1 - 2 * w) * np.sqrt(
-            theta * (theta + 4 * a * u * (1 - u) * (1 - theta) ** 2)
-        )
-        return np.where(w > 0.5, larger / (2 * b), 2 * a * (1 - u + theta * u) ** 2 / larger)
+        root = np.sqrt(theta * (theta + 4 * a * u * (1 - u) * (1 - theta) ** 2))
+        larger = (c + np.abs(1 - 2 * w) * root) / (2 * b)
+        return np.asarray(np.where(w > 0.5, larger, a * (1 - u + theta * u) ** 2 / (b * larger)))
 
 
 class Plackett(Copula):

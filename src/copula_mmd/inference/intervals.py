@@ -51,7 +51,7 @@ def confidence_intervals(
     else:
         size = _subsample_size(samples.n, subsample_size) if method == "subsampling" else None
         count, reach = _resample_count(resamples, level), np.full(z.shape, np.nan)
-        for r in np.flatnonzero(~np.isnan(z[:, 0])):
+        for r in np.flatnonzero(~np.isnan(z[:, 0])).tolist():
             sample = samples.take(slice(r, r + 1))
             taus = refits(sample, estimator, count, rngs[r] if rngs else 0, size)
             errors = np.abs(np.arctanh(sign * taus) - z[r])

@@ -30,6 +30,11 @@ def standard_errors(samples: Samples, estimator: Estimator, estimates: Estimates
     For a correlation matrix fitted by `mmd` or `cml`, whose Hessian has d⁴/4 entries, it is the
     standard deviation over a seeded bootstrap.
     """
+    compute = partial(_standard_errors, samples, estimator, estimates)
+    return samples.kept("standard errors", (estimator, estimates.tau.tobytes()), compute)
+
+
+def _standard_errors(samples: Samples, estimator: Estimator, estimates: Estimates) -> Array:
     errors = np.full(estimates.tau.shape, np.nan)
     fitted = np.flatnonzero(~np.isnan(estimates.tau[:, 0]))
     if estimator.has_matrix and estimator.method != "itau":
@@ -75,7 +80,7 @@ def _mmd_scores(estimator: Estimator, parameters: Array) -> Scores:
         for in_tau, in_df in ((1, 0), (0, 1)):
             terms = tables[0].series.basis(tau, in_tau)
             shares = node_weights(np.exp(parameters[1]), in_df).T[..., None]
-            surfaces.append(sum(s * t.surfaces(terms) for s, t in zip(shares, tables, strict=True)))
+            surfaces.append((shares * np.array([t.surfaces(terms) for t in tables])).sum(axis=0))
     else:
         tables = [table_for(estimator.family, kernel)]
         surfaces = [tables[0].surfaces(tables[0].series.basis(tau, 1))]

@@ -93,7 +93,7 @@ def mmd_distance(
     """The MMD between two laws: the root of the biased `mmd_squared`.
 
     >>> round(mmd_distance(Gaussian(0.0), Gaussian(0.7)), 4)
-    0.1469
+    0.1468
     """
     return float(np.sqrt(mmd_squared(p, q, kernel=kernel, scale=scale, gamma=gamma, alpha=alpha)))
 

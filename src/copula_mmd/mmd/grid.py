@@ -95,6 +95,12 @@ class Grid:
             result[:, rows] = sum(values.reshape(16, len(surfaces), -1))
         return result
 
+    def evaluate_square(self, surface: Array, x: Array) -> Array:
+        """Splines (size, size) that need not be symmetric, at points x (2, n)."""
+        halves = np.stack([surface[self.packed], surface.T[self.packed]])
+        below, above = self.evaluate(halves, np.stack([x, x], axis=1))
+        return np.asarray(np.where(x[0] >= x[1], below, above))
+
     def deposit(self, samples: Samples) -> Array:
         """The packed weights of each sample, (R, entries); for d > 2, the mean over its pairs."""
         entries = len(self.packed[0])

@@ -36,13 +36,7 @@ def embedding_at(law: Copula | Array, u: Array, kernel: Kernel) -> Array:
         return closed_form.embedding(_correlation(law), x, kernel.gamma)
     if law.d > 2:
         return embedding_at(_draws(law, 0), u, kernel)
-    grid = _grid(kernel)
-    surface = _surface(law, kernel)
-    # The grid evaluates on the half x ≥ y, and a rotated copula differs between the halves.
-    lower, upper = (
-        grid.evaluate(s[grid.packed][None], x[:, None])[0] for s in (surface, surface.T)
-    )
-    return np.where(x[0] >= x[1], lower, upper)
+    return _grid(kernel).evaluate_square(_surface(law, kernel), x)
 
 
 def inner_product(p: Copula | Array, q: Copula | Array, kernel: Kernel) -> float:
@@ -74,11 +68,12 @@ def _kernel_means(x: Array, y: Array, kernel: Kernel) -> Array:
 
 
 def _correlation(copula: Copula) -> Array:
-    return np.where(np.eye(copula.d), 1.0, copula.theta)
+    return np.asarray(np.where(np.eye(copula.d), 1.0, copula.theta))
 
 
 def _draws(copula: Copula, seed: int) -> Array:
-    return np.ascontiguousarray(copula.rvs(DRAWS, rng=seed).T)
+    stream = np.random.SeedSequence(seed, spawn_key=(DRAWS,))  # Apart from a user's rng=seed.
+    return np.ascontiguousarray(copula.rvs(DRAWS, rng=stream).T)
 
 
 def _grid(kernel: Kernel) -> Grid:
@@ -90,7 +85,7 @@ def _weights(copula: Copula, grid: Grid) -> Array:
     tau = float(copula.family.tau(copula.theta))
     weights = copula_weights(copula.family, grid, np.array([abs(tau)]))[0]
     first, second = MIRRORED[copula.rotation]
-    return np.flip(weights, [axis for axis, flip in enumerate((first, second or tau < 0)) if flip])
+    return np.asarray(weights[:: -1 if first else 1, :: -1 if second or tau < 0 else 1])
 
 
 @lru_cache(maxsize=32)
