@@ -7,7 +7,7 @@ dense and 0 where it is empty. J' is the mean of that weighted score under the m
 τ is still the minimum.
 """
 
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 from scipy.special import ndtr
@@ -38,16 +38,15 @@ def row_weights(c: Array) -> Array:
     return np.asarray(c / np.hypot(c, KAPPA))
 
 
+@cache
 def _square_rule() -> tuple[Array, Array]:
-    """Points (2, 1, m) and weights for an exchangeable integrand with a ridge on either diagonal.
+    """Points (2, 1, m) and their masses, for an exchangeable function with a ridge on u = v.
 
-    Along the two diagonals, the normal scores of a uniform point are independent normals.
+    Along and across that diagonal, the normal scores of a uniform point are independent normals.
     """
-    t, weights = gauss_legendre(24)
-    across = 5 * t**2
-    weights = weights * t * np.exp(-(across**2) / 2)
-    along = np.append(-across, across)[:, None]
-    masses = np.outer(np.tile(weights, 2), weights).ravel()
+    t, weights = gauss_legendre(96)
+    along, across = np.linspace(-5, 5, 26)[:, None], 5 * t**2
+    masses = (weights * t * np.exp(-(along**2 + across**2) / 2)).ravel()
     scores = np.array([along + across, along - across]).reshape(2, 1, -1) / np.sqrt(2)
     return ndtr(scores), masses / masses.sum()
 
@@ -55,7 +54,7 @@ def _square_rule() -> tuple[Array, Array]:
 @lru_cache(maxsize=64)
 def _correction_terms(family: Family) -> Array:
     series, (u, masses) = tau_series(family.two_sided), _square_rule()
-    c = density(family, family.features(u), series.nodes)
+    c = density(family, family.features(u), np.abs(series.nodes))  # Mirroring leaves J as it is.
     return np.asarray((np.hypot(c, KAPPA) - c) @ masses @ series.from_values)
 
 
