@@ -24,7 +24,9 @@ from copula_mmd.samples import Samples
 KERNEL = Kernel("gaussian", "normal", 0.4)
 """One kernel for every fit, so that scores compare across families and methods."""
 
-_FALSE_ALARMS = 0.05
+# Neighbours share their scores, so the highest score of a clean sample hardly grows with n.
+_TAIL = 0.005
+_MOST_ROUNDS = 10
 _LEAST_EMBEDDING = 1e-10  # Below this, the grid's error outweighs the value.
 
 
@@ -38,22 +40,41 @@ class Outliers(NamedTuple):
 
 
 def find_outliers(samples: Samples, copula: Copula) -> Outliers:
-    """A row is suspect if its score passes Bonferroni's bound, and o is over twice e.
+    """Set aside the worst rows, rank the rest again, and repeat while any row is suspect.
 
-    In a large sample the first alone would mark every slight misfit. The second says that most
-    rows in that place are not the copula's.
+    Outliers push the ranks of sound rows out of place, and hide one another. A row is suspect if
+    its score passes a bound and o is over twice e, so that most rows near it are not the copula's.
+    Without the latter, a large sample would have suspects wherever the fit is slightly off.
     """
-    bound = -ndtri(_FALSE_ALARMS / (samples.n * len(samples.pairs)))
-    scores, pairs = np.full(samples.n, -np.inf), np.zeros(samples.n, dtype=int)
-    suspect = np.zeros(samples.n, dtype=bool)
+    bound = -ndtri(_TAIL / len(samples.pairs))
+    scores, pairs = np.empty(samples.n), np.empty(samples.n, dtype=int)
+    aside = np.zeros(samples.n, dtype=bool)
+    for _ in range(_MOST_ROUNDS):
+        rows = np.flatnonzero(~aside)
+        scores[rows], pairs[rows], excess = _scores(_only(samples, rows), copula)
+        worst = excess > max(bound, excess.max() / 2)
+        if not worst.any() or aside.sum() + worst.sum() > samples.n / 2:
+            break
+        aside[rows[worst]] = True
+    rows = np.flatnonzero(aside)
+    return Outliers(scores, rows[np.argsort(-scores[rows], kind="stable")], pairs)
+
+
+def _only(samples: Samples, rows: Array) -> Samples:
+    return (Samples.ranked if samples.is_ranked else Samples.given)(samples.u[:, rows])
+
+
+def _scores(samples: Samples, copula: Copula) -> tuple[Array, Array, Array]:
+    """Each row's highest score, the pair that gave it, and its highest where o > 2e."""
+    scores, excess = np.full((2, samples.n), -np.inf)
+    pairs = np.zeros(samples.n, dtype=int)
     for p, (i, j) in enumerate(samples.pairs):
         observed, expected = _counts(samples.pair(i, j), copula.pair(i, j))
         score = np.sign(observed - expected) * np.sqrt(2 * np.abs(kl_div(observed, expected)))
-        suspect |= (score > bound) & (observed > 2 * expected)
+        np.maximum(excess, score, out=excess, where=observed > 2 * expected)
         pairs[score > scores] = p
-        scores = np.maximum(scores, score)
-    rows = np.flatnonzero(suspect)
-    return Outliers(scores, rows[np.argsort(-scores[rows], kind="stable")], pairs)
+        np.maximum(scores, score, out=scores)
+    return scores, pairs, excess
 
 
 def _counts(pair: Samples, copula: Copula) -> tuple[Array, Array]:

@@ -2,7 +2,7 @@
 
 import typer
 
-from copula_mmd.cli import study
+from copula_mmd.cli import fit, study
 
 app = typer.Typer(
     help="Robust estimation of copulas by Maximum Mean Discrepancy.",
@@ -12,5 +12,6 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+app.command()(fit.fit)
 app.command()(study.init)
 app.command()(study.plan)

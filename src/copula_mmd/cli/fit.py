@@ -1,0 +1,92 @@
+"""The `fit` command: its options, and the order of its work."""
+
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from copula_mmd.cli.progress import Progress
+from copula_mmd.errors import InputError
+
+PLOT_FORMATS = (".pdf", ".png", ".svg")
+
+_FILE = typer.Argument(metavar="FILE", help="Delimited text, an Excel workbook or Parquet.")
+_COLUMN = Option(
+    "--column",
+    "-c",
+    metavar="NAME",
+    help="A column's name or number; give two or more. By default, all that hold numbers.",
+)
+_FAMILY = Option(metavar="NAME", help="A family, such as gaussian or gumbel; auto chooses by MMD.")
+_METHOD = Option(metavar="NAME", help="The fit to save and test: mmd, cml, itau or reweighted.")
+_INTERVAL = Option(metavar="NAME", help="asymptotic, bootstrap, subsampling or none.")
+
+
+def fit(
+    file: Annotated[Path, _FILE],
+    column: Annotated[list[str] | None, _COLUMN] = None,
+    family: Annotated[str, _FAMILY] = "auto",
+    rotation: Annotated[int, Option(help="0, 90, 180 or 270, with --family.")] = 0,
+    method: Annotated[str, _METHOD] = "mmd",
+    kernel: Annotated[str, Option(metavar="NAME", help="The MMD's kernel.")] = "gaussian",
+    scale: Annotated[str, Option(metavar="NAME", help="normal or uniform.")] = "normal",
+    gamma: Annotated[float | None, Option(help="The bandwidth; by default the family's.")] = None,
+    interval: Annotated[str, _INTERVAL] = "asymptotic",
+    level: Annotated[float, Option(help="The intervals' confidence level.")] = 0.95,
+    test: Annotated[bool, Option("--test", help="Test the goodness of fit too.")] = False,
+    resamples: Annotated[int, Option(help="For the test and for resampled intervals.")] = 1000,
+    seed: Annotated[int, Option(min=0, help="For the same.")] = 0,
+    rank: Annotated[bool, Option(help="Rank the values, or take uniforms as they are.")] = True,
+    sheet: Annotated[str | None, Option(metavar="NAME", help="A workbook's sheet.")] = None,
+    header: Annotated[int | None, Option(min=0, help="The header's line; 0 for none.")] = None,
+    decimal: Annotated[str | None, Option(metavar=".|,", help="The decimal mark.")] = None,
+    as_json: Annotated[bool, Option("--json", help="Print JSON in place of tables.")] = False,
+    plot: Annotated[Path | None, Option(help="Draw the diagnostics to a PDF, PNG or SVG.")] = None,
+) -> None:
+    """Fit a copula to a file by MMD, CML and itau, and find the rows that they disagree over."""
+    from copula_mmd.cli import output, reader
+    from copula_mmd.cli.comparison import Request, compare
+
+    try:
+        with closing(Progress()) as progress:
+            _check_plot(plot)
+            kernel_options = {"kernel": kernel, "scale": scale, "gamma": gamma}
+            request = Request(
+                family,
+                rotation,
+                method,
+                kernel_options,
+                interval,
+                level,
+                test,
+                resamples,
+                seed,
+                rank,
+            )
+            progress.step("Reading the file")
+            reading = reader.read(file, column or [], sheet=sheet, header=header, decimal=decimal)
+            comparison = compare(reading.values, request, progress)
+            show = output.as_json if as_json else output.as_text
+            typer.echo(show(comparison, reading))
+            if plot:
+                from copula_mmd.analysis.plots import overview
+
+                progress.step("Drawing")
+                overview(comparison.fits["mmd"], plot)
+    except InputError as mistake:
+        typer.echo(f"Error: {output.printable(mistake)}", err=True)
+        raise typer.Exit(1) from None
+    except BrokenPipeError:
+        raise  # The reader of the output has gone, which Typer handles quietly.
+    except OSError as error:
+        typer.echo(f"Error: {error.strerror}: {error.filename!r}", err=True)
+        raise typer.Exit(1) from None
+
+
+def _check_plot(path: Path | None) -> None:
+    if path and path.suffix.lower() not in PLOT_FORMATS:
+        raise InputError(f"--plot needs a file name that ends in {' or '.join(PLOT_FORMATS)}.")
+    if path and not path.parent.is_dir():
+        raise InputError(f"--plot: there is no folder {str(path.parent)!r}.")

@@ -1,0 +1,139 @@
+"""A comparison as tables for people, or as JSON for programs."""
+
+import json
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from copula_mmd.analysis import summaries
+from copula_mmd.analysis.report import Report
+from copula_mmd.analysis.report import printable as printable
+from copula_mmd.analysis.result import Fit
+from copula_mmd.analysis.saving import plain
+from copula_mmd.cli.comparison import Comparison
+from copula_mmd.cli.reader import Reading
+
+SHOWN_ROWS = 10
+
+
+def as_text(comparison: Comparison, reading: Reading) -> str:
+    fit = comparison.fits["mmd"]
+    warnings = [f"Warning: {text}" for text in fit.warnings]
+    reports = [
+        Report(" ".join([f"Read {summaries.data_name(fit)}.", *reading.notes]), notes=warnings),
+        comparison.selection and comparison.selection.report(),
+        _estimates(comparison),
+        _suspects(fit, reading),
+    ]
+    if goodness := comparison.goodness:
+        reports.append(
+            Report(
+                f"Goodness of fit, by {comparison.request.method}: p = {goodness.p_value:.3g} from "
+                f"{goodness.resamples:,} resamples, with Monte Carlo error "
+                f"{goodness.p_value_mcse:.1g}. A small p says that the rows, outliers included, "
+                "are not from this family."
+            )
+        )
+    return "\n\n".join(report.text() for report in reports if report)
+
+
+def _estimates(comparison: Comparison) -> Report:
+    fits, request = comparison.fits, comparison.request
+    estimator, rows = fits["mmd"].estimator, [["", *fits]]
+
+    def add(name: str, cells: list[str]) -> None:
+        if any(cells):
+            rows.append([name, *cells])
+
+    for i, j in fits["mmd"].data.samples.pairs if estimator.has_matrix else [(0, 1)]:
+        pair = f" of {fits['mmd'].columns[i]}, {fits['mmd'].columns[j]}" * estimator.has_matrix
+        ends = ([_entry(end, i, j) for end in x] for x in comparison.intervals.values())
+        refits = comparison.without_suspects.values()
+        add(f"tau{pair}", [f"{_entry(fit.tau, i, j):.3f}" for fit in fits.values()])
+        add(f"  {100 * request.level:g}% interval", [summaries.span(x, 3) for x in ends])
+        add("  without suspects", [f"{_entry(fit.tau, i, j):.3f}" for fit in refits])
+    if not estimator.has_matrix:
+        add("theta", [f"{fit.theta:.3f}" for fit in fits.values()])
+    add("df", [f"{fit.df:.1f}" if fit.df else "" for fit in fits.values()])
+    add("status", [fit.status for fit in fits.values()])
+
+    methods_by_note: dict[str, list[str]] = {}
+    for method, fit in fits.items():
+        interval = comparison.intervals.get(method)
+        for note in filter(None, [*summaries.boundary_notes(fit), interval and interval.note]):
+            methods_by_note.setdefault(note, []).append(method)
+    notes = [summaries.kernel_note(estimator.kernel)] if estimator.kernel else []
+    notes += [f"{', '.join(methods)}: {note}" for note, methods in methods_by_note.items()]
+    notes += ["cml needs a density, which this family lacks."] * ("cml" not in fits)
+    return Report(f"The {summaries.model_name(estimator)} copula", rows, notes)
+
+
+def _entry(value: Any, i: int, j: int) -> float:
+    return float(value[i, j] if np.ndim(value) else value)
+
+
+def _suspects(fit: Fit, reading: Reading) -> Report:
+    found = _suspect_rows(fit, reading, SHOWN_ROWS)
+    if not found:
+        return Report("No row is suspect under the fit by MMD.")
+    count, wide = len(fit.suspects), fit.estimator.d > 2
+    rows = [["row", "score", *(["stands out in"] if wide else map(str, fit.columns))]]
+    for row in found:
+        pair = list(zip(row["columns"], (f"{x:.6g}" for x in row["values"]), strict=True))
+        cells = [", ".join(f"{name} = {x}" for name, x in pair)] if wide else [x for _, x in pair]
+        label = f" ({row['label']:.30})" if row["label"] not in (None, "", str(row["row"])) else ""
+        rows.append([f"{row['row']}{label}", f"{row['score']:.1f}", *cells])
+    more = [f"And {count - len(found):,} more, which --json lists."] if count > len(found) else []
+    title = f"Suspect rows, which the fit by MMD cannot explain: {count:,} of {fit.n:,}"
+    return Report(title, rows, ["Rows count from 1, below the header.", *more])
+
+
+def _suspect_rows(fit: Fit, reading: Reading, most: int | None = None) -> list[dict[str, Any]]:
+    """The worst rows, each with the pair of columns in which it stands out."""
+    outliers, numbers = fit.outliers, fit.suspects[:most]
+    values, pairs = reading.values.loc[numbers].to_numpy(), fit.data.samples.pairs
+    labels = None if reading.labels is None else reading.labels.loc[numbers].astype(str).tolist()
+    return [
+        {
+            "row": int(numbers[k]),
+            "label": labels and labels[k],
+            "score": float(outliers.scores[at]),
+            "columns": [fit.columns[j] for j in pairs[outliers.pairs[at]]],
+            "values": [float(values[k, j]) for j in pairs[outliers.pairs[at]]],
+        }
+        for k, at in enumerate(outliers.suspects[:most])
+    ]
+
+
+def as_json(comparison: Comparison, reading: Reading) -> str:
+    """The fit by --method, as `Fit.from_json` loads it, with the rest beside it."""
+    fits, selection = comparison.fits, comparison.selection
+    document = json.loads(fits[comparison.request.method].to_json(uncertainty=False)) | {
+        "notes": reading.notes,
+        "methods": {method: _method(comparison, method) for method in fits},
+        "suspects": _suspect_rows(fits["mmd"], reading),
+        "selection": selection
+        and [
+            {"family": c.fit.family, "rotation": c.fit.rotation}
+            | {"mmd_squared": c.misfit, "price": c.price}
+            for c in selection
+        ],
+        "goodness_of_fit": comparison.goodness and asdict(comparison.goodness),
+    }
+    return json.dumps(document, indent=2, allow_nan=False)
+
+
+def _method(comparison: Comparison, method: str) -> dict[str, Any]:
+    fit, request = comparison.fits[method], comparison.request
+    interval, refit = comparison.intervals.get(method), comparison.without_suspects.get(method)
+    return {
+        "tau": plain(fit.tau),
+        "theta": plain(fit.theta),
+        "df": fit.df,
+        "status": fit.status,
+        "interval": interval
+        and {"level": request.level, "method": request.interval, "note": interval.note}
+        | {"low": plain(interval.low), "high": plain(interval.high)},
+        "tau_without_suspects": refit and plain(refit.tau),
+    }

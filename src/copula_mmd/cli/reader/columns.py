@@ -1,0 +1,68 @@
+"""Chooses the columns to fit: those that the user names, or else all that hold measurements."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from copula_mmd.cli.reader.cells import HEAD
+from copula_mmd.cli.reader.numbers import Column, is_missing, is_numeric
+from copula_mmd.errors import InputError, choose
+
+_LABEL = re.compile(
+    r"(?i)#?|(.*[ _.])?id|index|row(names?)?|obs|n[or]\.?|year|date|unnamed: 0|__index_level_\d+__"
+)
+
+
+def choose_columns(
+    table: pd.DataFrame, wanted: list[str]
+) -> tuple[list[int], int | None, list[str]]:
+    """The positions of the columns to fit and of one that labels the rows, and notes."""
+    names = list(table.columns)
+    kinds = [_kind(table.iloc[:, j]) for j in range(len(names))]
+    notes = []
+    if wanted:
+        chosen = [_position(name, names) for name in wanted]
+        if len(chosen) == 1:
+            raise InputError(
+                f"Only one column is chosen, {wanted[0]!r}. Give --column twice or more."
+            )
+    else:
+        chosen = [j for j, kind in enumerate(kinds) if kind == "numbers"]
+        if len(chosen) < 2:  # Ranks in their own order look like a count of the rows.
+            chosen = [j for j, kind in enumerate(kinds) if kind in ("numbers", "a row count")]
+        others = [f"{x!r} ({kinds[j]})" for j, x in enumerate(names) if x and j not in chosen]
+        unused = f" Not used: {', '.join(others)}." if others else ""
+        if len(chosen) < 2:
+            found = f"only one column of numbers, {names[chosen[0]]!r}" if chosen else "no numbers"
+            raise InputError(
+                f"The file has {found}, and a copula joins at least two columns.{unused}"
+            )
+        notes = [f"{unused.strip()} Choose columns with --column."] if others else []
+    labels = (j for j, kind in enumerate(kinds) if kind in ("labels", "text") and j not in chosen)
+    return chosen, next(labels, None), notes
+
+
+def _kind(column: Column) -> str:
+    filled = column[~is_missing(column)].head(HEAD)
+    if filled.empty:
+        return "empty"
+    if not is_numeric(filled):
+        return "text"
+    if _LABEL.fullmatch(str(column.name)) and filled.astype(str).str.fullmatch(r"\d+(\.0)?").all():
+        return "labels"
+    counts = len(filled) > 2 and (np.diff(pd.to_numeric(filled, errors="coerce")) == 1).all()
+    return "a row count" if counts else "numbers"
+
+
+def _position(wanted: str, names: list[str]) -> int:
+    """A column by its name, whatever the case, or by its number from 1."""
+    if wanted not in names:
+        if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
+            return int(wanted) - 1
+        wanted = choose("column", wanted, filter(None, names))
+    found = [j for j, name in enumerate(names) if name == wanted]
+    if len(found) > 1:
+        numbers = " and ".join(str(j + 1) for j in found)
+        raise InputError(f"Columns {numbers} are both named {wanted!r}. Give --column a number.")
+    return found[0]

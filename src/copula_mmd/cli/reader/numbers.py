@@ -1,0 +1,107 @@
+"""Numbers as people write them: 1,234.5 or 1.234,5, with a currency, a per cent or brackets."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from copula_mmd.errors import InputError
+from copula_mmd.numerics import Array
+from copula_mmd.ranks import doubled_ranks
+
+Column: TypeAlias = "pd.Series[Any]"
+
+TEXT = pd.StringDtype("pyarrow")
+
+_MISSING = r"(?i)|<?na>?|#?n[/.]a\.?|nan|nat|null|none|nil|missing|\\N|[-–—.?]+|#[a-z/0]+[!?]|#NV"
+_GROUPING = " '’\u00a0\u2009\u202f"
+
+
+def _pattern(decimal: str, thousands: str) -> str:
+    group = f"[{thousands}{_GROUPING}]"
+    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{group}\d{{3}})+|[1-9]\d?(?:,\d\d){{1,}},\d{{3}})"
+    return rf"(?i)[+-]?(?:(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:e[+-]?\d+)?|inf|infinity)"
+
+
+_PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+
+
+def _bare(column: Column) -> Column:
+    """Without units, and with a plain minus."""
+    column = column.str.replace("^'|[ \u00a0\u202f]*[$€£¥₹%][ \u00a0]*", "", regex=True)
+    column = column.str.replace(r"^\((.*)\)$", r"-\1", regex=True)
+    return column.str.replace("^[−–]", "-", regex=True)
+
+
+def _matches(column: Column, pattern: str) -> Array:
+    return column.str.fullmatch(f"(?:{pattern})").to_numpy(bool)
+
+
+def is_missing(column: Column) -> Array:
+    return _matches(column, _MISSING) if column.dtype == TEXT else column.isna().to_numpy()
+
+
+def is_number(column: Column) -> Array:
+    """Whether each cell is a number, with either decimal mark."""
+    if column.dtype != TEXT:
+        return column.notna().to_numpy()
+    return _matches(_bare(column), "|".join(_PATTERNS.values()))
+
+
+def is_numeric(column: Column) -> bool:
+    """Whether numbers outnumber other text, so that a mistyped cell does not hide a column."""
+    return bool(2 * is_number(column).sum() > (~is_missing(column)).sum())
+
+
+def to_numbers(table: pd.DataFrame, decimal: str | None, usual: str | None) -> pd.DataFrame:
+    """Every column as floats, with NaN where a value is missing.
+
+    In a column such as 1.234, 987 either mark may be the decimal one. Then the other columns
+    decide, or else the `usual` mark. Without one, the two readings must give the same ranks.
+    """
+    columns = [table.iloc[:, j] for j in range(table.shape[1])]
+    readings = [_readings(column, decimal or ".,") for column in columns]
+    certain = {mark for found in readings if len(found) == 1 for mark in found}
+    mark = certain.pop() if len(certain) == 1 else usual
+    values = [_decide(*pair, mark) for pair in zip(columns, readings, strict=True)]
+    return pd.DataFrame(np.column_stack(values), columns=table.columns)
+
+
+def _readings(column: Column, marks: str) -> dict[str, Array]:
+    """The values under each decimal mark that suits the whole column."""
+    if column.dtype != TEXT:
+        return dict.fromkeys(marks, column.to_numpy(float))
+    bare, missing = _bare(column), is_missing(column)
+    suits = {mark: _matches(bare, _PATTERNS[mark]) | missing for mark in marks}
+    best = max(suits.values(), key=np.sum)
+    if not best.all():
+        at = int(best.argmin())
+        mixed = is_number(column)[at]
+        cause = "whose decimal mark is not that of the column" if mixed else "which is not a number"
+        raise InputError(f"Column {column.name!r} has {_cell(column, at)}, {cause}.")
+    unit = np.where(column.str.endswith("%").to_numpy(bool), 100, 1)
+    return {mark: _floats(bare.mask(missing), mark) / unit for mark in marks if suits[mark].all()}
+
+
+def _floats(bare: Column, decimal: str) -> Array:
+    digits = bare.str.replace(f"[{',' if decimal == '.' else '.'}{_GROUPING}]", "", regex=True)
+    return digits.str.replace(",", ".").astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
+
+
+def _decide(column: Column, readings: dict[str, Array], mark: str | None) -> Array:
+    if mark in readings:
+        return readings[mark]
+    first, *others = readings.values()
+    known = ~np.isnan(first)
+    for other in others if known.any() else ():
+        if (doubled_ranks(first[known]) != doubled_ranks(other[known])).any():
+            at = int((known & (first != other)).argmax())
+            raise InputError(
+                f"Column {column.name!r} has {_cell(column, at)}, which may be {first[at]:.12g} or "
+                f"{other[at]:.12g}. Give the decimal mark: --decimal . or --decimal ,"
+            )
+    return first
+
+
+def _cell(column: Column, at: int) -> str:
+    return f"{column.iloc[at]!r:.60} in {column.index.name or 'line'} {column.index[at]}"
