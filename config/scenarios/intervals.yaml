@@ -19,6 +19,7 @@ figures:
     facet: family
     caption: The lengths of 95% intervals for τ by MMD on the uniform scale, from 100 resamples.
   coverage:
+    kind: points
     x: n
     y: coverage
     color: interval

@@ -1,8 +1,7 @@
-"""One job draws all of a scenario's figures.
-
-It reads their specification from a stamp, which is rewritten only when they or the drawing code
-change. So an edit redraws, with or without .snakemake/, and does nothing else.
-"""
+# One job draws all of a scenario's figures.
+#
+# It reads their specification from a stamp, which is rewritten only when they or the drawing code
+# change. So an edit redraws, with or without .snakemake/, and does nothing else.
 
 import os
 
@@ -10,7 +9,7 @@ from copula_mmd.study.figures import files as pictures
 from copula_mmd.study.figures.defaults import default_figures
 from copula_mmd.study.fingerprint import source_hash
 
-DRAWING_CODE = stamp("drawing-code", source_hash("study/figures"))
+DRAWING_CODE = stamp("drawing-code", source_hash("study/figures", "analysis/style"))
 FIGURES = {
     name: scenario.figures or default_figures(STUDY.plans[name].rows())
     for name, scenario in STUDY.scenarios.items()

@@ -1,4 +1,4 @@
-"""The tables of findings and measures, and the published record of a run."""
+# The tables of findings and measures, and the published record of a run.
 
 from copula_mmd.study.findings.spec import Brief
 

@@ -1,25 +1,25 @@
 """The spread of single fits, as box plots."""
 
-from copula_mmd.study.figures import style
+from copula_mmd.analysis import style
 from copula_mmd.study.figures.canvas import Canvas
-from copula_mmd.study.figures.labels import ABSENT, title
-from copula_mmd.study.figures.rows import groups, levels
+from copula_mmd.study.figures.labels import title
+from copula_mmd.study.figures.rows import groups
 
 
 def draw(canvas: Canvas) -> str:
     figure, rows = canvas.figure, canvas.layout.rows
     (x,) = figure.position
-    places = levels(rows[x]) + ([ABSENT] if (rows[x] == ABSENT).any() else [])
+    places = canvas.categories(x)
     canvas.scale("y", rows["value"])
     for ax, panel in canvas.panels():
         for look, fits in canvas.series(panel):
-            place, count = (0, 1) if canvas.layout.color == x else canvas.color_place(fits)
+            offset, room = canvas.dodge(fits, 0.8)
             line = {"color": look["color"], "linewidth": 0.8}
             for key, box in groups(fits.dropna(subset="value"), [x]):
                 ax.boxplot(
                     box["value"],
-                    positions=[places.index(key[x]) + 0.8 * ((place + 0.5) / count - 0.5)],
-                    widths=0.62 / count,
+                    positions=[places.index(key[x]) + offset],
+                    widths=0.75 * room,
                     manage_ticks=False,
                     patch_artist=True,
                     showcaps=False,
@@ -28,7 +28,6 @@ def draw(canvas: Canvas) -> str:
                     medianprops=line | {"linewidth": 1.4},
                     flierprops={"marker": "o", "ms": 2, "mfc": look["color"], "mew": 0},
                 )
-    canvas.categories(x, places)
     canvas.label(title(x), title(figure.y[0]))
     canvas.legend(marker="s", markersize=7, linestyle="")
     return "Boxes: quartiles. Whiskers: the last fits within 1.5 interquartile ranges."

@@ -11,9 +11,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from copula_mmd.study.figures import style
-from copula_mmd.study.figures.labels import ABSENT, describe, phrase, title, word
+from copula_mmd.analysis import style
+from copula_mmd.study.figures.labels import ABSENT, describe, word
 from copula_mmd.study.figures.layout import Layout
+from copula_mmd.study.figures.palette import DASHES, palette
 from copula_mmd.study.figures.rows import Key, groups, levels
 from copula_mmd.study.figures.scales import set_ticks
 from copula_mmd.study.figures.spec import Figure
@@ -34,8 +35,8 @@ class Canvas:
         columns = layout.columns
         rows = math.ceil(len(layout.panels) / columns)
         self.width = style.WIDTH * {1: 0.7, 6: 1.2}.get(columns, 1)
-        self.panel_width = (self.width - 0.7) / columns
-        self.panel_height = min(max(0.8 * self.panel_width, 1.55), 2.7 if rows == 1 else 2.1)
+        self.panel_width = (self.width - (1.7 if figure.value else 0.7)) / columns
+        self.panel_height = 2.4 if rows == 1 else min(max(0.8 * self.panel_width, 1.55), 2.1)
         size = (self.width, rows * self.panel_height + 0.9)
         self.page = matplotlib.figure.Figure(size, layout="constrained")
         grid = self.page.add_gridspec(rows, columns)
@@ -44,13 +45,13 @@ class Canvas:
             first = self.axes[0] if self.axes else None
             self.axes.append(self.page.add_subplot(grid[place], sharex=first, sharey=first))
         # Colours go by the whole scenario, so that they agree between its figures.
-        self._palette = style.palette(levels(summary[layout.color]))
+        self._palette = palette(levels(summary[layout.color]))
         self._colors = self._distinct(
             [layout.color, *layout.rows.columns.intersection(["baseline"])]
         )
         dashed = [key for key in self._distinct(layout.dashes) if set(key.values()) - {ABSENT}]
-        self._dashes = list(zip(dashed, itertools.cycle(style.DASHES)))
-        self._baselines = style.palette(levels(summary["estimator"]))
+        self._dashes = list(zip(dashed, itertools.cycle(DASHES)))
+        self._baselines = palette(levels(summary["estimator"]))
 
     def _distinct(self, axes: list[str]) -> list[Key]:
         rows = self.layout.rows
@@ -63,22 +64,24 @@ class Canvas:
 
     def series(self, rows: pd.DataFrame) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
         """The rows of each colour and dash pattern, with those as Matplotlib's keywords."""
-        axes = list(dict.fromkeys([*self._colors[0], *self.layout.dashes]))
-        for key, group in groups(rows, axes):
-            dash = next((dash for own, dash in self._dashes if own.items() <= key.items()), "-")
-            yield {**self._look(key), "linestyle": dash}, group
+        for key, group in groups(rows, [*self._colors[0], *self.layout.dashes]):
+            yield self._look(key), group
 
-    def color_place(self, rows: pd.DataFrame) -> tuple[int, int]:
-        """Which of the figure's colours these rows have, and how many there are."""
-        key = {axis: rows[axis].iloc[0] for axis in self._colors[0]}
-        return self._colors.index(key), len(self._colors)
+    def dodge(self, rows: pd.DataFrame, span: float) -> tuple[float, float]:
+        """The centre and the width of these rows' share of a span that all colours divide."""
+        if self.layout.color == self.figure.x:
+            return 0, span
+        place = self._colors.index({axis: rows[axis].iloc[0] for axis in self._colors[0]})
+        room = span / len(self._colors)
+        return (place + 0.5) * room - span / 2, room
 
     def _look(self, key: Key) -> dict[str, Any]:
         if key.get("baseline"):
             color, marker = self._baselines[key["baseline"]]
         else:
-            color, marker = self._palette.get(key[self.layout.color], (style.GREY, "o"))
-        return {"color": color, "marker": marker}
+            color, marker = self._palette.get(key.get(self.layout.color), (style.INK, ""))
+        dash = next((dash for own, dash in self._dashes if own.items() <= key.items()), "-")
+        return {"color": color, "marker": marker, "linestyle": dash}
 
     def scale(self, name: str, values: "pd.Series[Any]") -> bool:
         """Sets the x or y scale. It stays linear where a logarithm would hide a value."""
@@ -93,12 +96,16 @@ class Canvas:
         set_ticks(axis, log=log, most=min(max(round(room), 4), 8), integer=whole)
         return log
 
-    def categories(self, axis: str, values: Sequence[Any]) -> None:
-        """Writes values under the positions 0, 1, …, slanted where they would touch."""
+    def categories(self, axis: str) -> list[Any]:
+        """Writes an axis's values under the positions 0, 1, … Where they would touch, numbers
+        are thinned out and names slanted."""
+        values = [key[axis] for key in self._distinct([axis])]
         words = [style.typeset(word(axis, value)) or "none" for value in values]
-        stride = math.ceil(len(words) / (7 * self.panel_width))
-        room = self.panel_width * _LETTERS_PER_INCH / len(words[::stride])
-        crowded = max(map(len, words)) > room
+        room = self.panel_width * _LETTERS_PER_INCH / len(words)
+        longest = max(map(len, words))
+        named = isinstance(values[0], str)
+        stride = math.ceil((2.5 if named else longest + 1) / room)
+        crowded = named and longest > room * stride
         self.axes[0].set_xticks(range(0, len(words), stride), words[::stride])
         self.axes[0].set_xlim(-0.5, len(words) - 0.5)
         for ax in self.axes:
@@ -106,7 +113,8 @@ class Canvas:
             for label in ax.get_xticklabels() if crowded else []:
                 label.set(rotation=45, ha="right", rotation_mode="anchor")
         if crowded:
-            self._grow(0.7 * max(map(len, words)) / _LETTERS_PER_INCH)
+            self._grow(0.7 * longest / _LETTERS_PER_INCH)
+        return values
 
     def label(self, x: str, y: str) -> None:
         """Titles the panels, and names the axes along the grid's outer edges."""
@@ -131,17 +139,18 @@ class Canvas:
                 )  # fmt: skip
 
     def legend(self, **overrides: Any) -> None:
-        color = self.layout.color
-        entries = [
-            (
-                key.get("baseline") or phrase(color, key[color]) or word(color, key[color]),
-                Line2D([], [], **(self._look(key) | overrides)),
-            )
-            for key in self._colors
-        ]
-        for key, dash in self._dashes:
-            named = {axis: title(x) if axis == "measure" else x for axis, x in key.items()}
-            entries.append((describe(named), Line2D([], [], color=style.INK, linestyle=dash)))
+        """An entry for each line, or for each colour and each dash pattern if that is shorter."""
+        keys = self._distinct([*self._colors[0], *self.layout.dashes])
+        if len(keys) > len(self._colors) + len(self._dashes):
+            keys = [*self._colors, *(key for key, _ in self._dashes)]
+        entries = []
+        for key in keys:
+            look = self._look(key) | overrides
+            rows = self.layout.rows
+            own = rows[(rows[list(key)] == list(key.values())).all(axis=1)]
+            if self.figure.kind == "lines" and (own[self.figure.position] == ABSENT).all(axis=None):
+                look["marker"] = ""
+            entries.append((describe(key) or "none", Line2D([], [], **look)))
         entries = entries[:: math.ceil(len(entries) / MAX_LEGEND)]
         texts = [_fitted(text, self.width - 1) for text, _ in entries]
         inches = [len(text) / _LETTERS_PER_INCH + 0.55 for text in texts]
@@ -151,7 +160,10 @@ class Canvas:
         )
         handles = [handle for _, handle in entries]
         ncols = math.ceil(len(texts) / lines)
-        self.page.legend(handles, texts, loc="outside upper center", ncols=ncols)
+        length = 0.8 if overrides else 2.4
+        self.page.legend(
+            handles, texts, loc="outside upper center", ncols=ncols, handlelength=length
+        )
         self._grow(0.18 * (lines - 1))
 
     def footnote(self, text: str) -> None:

@@ -59,5 +59,6 @@ def _absent(axis: str, option: object, taken: Iterable[object]) -> str:
             return f"write {option!r} as {choose(axis, option, names)!r}"
         except InputError as unknown:
             return str(unknown)
-    wish = "in that range" if isinstance(option, Span) else "null" if option is None else option
+    wish = f"{option:g}" if isinstance(option, float) else option or "null"
+    wish = "in that range" if isinstance(option, Span) else wish
     return f"{axis} is never {wish} here. It takes {', '.join(names) or 'no value'}."

@@ -9,15 +9,22 @@ import matplotlib.figure
 import matplotlib.style
 import pandas as pd
 
-from copula_mmd.study.figures import box, heatmap, lines, qq, style
+from copula_mmd.analysis import style
+from copula_mmd.study.figures import box, heatmap, lines, points, qq
 from copula_mmd.study.figures.canvas import Canvas
-from copula_mmd.study.figures.labels import describe, number
+from copula_mmd.study.figures.footnote import omissions, setting
 from copula_mmd.study.figures.layout import Layout, Panel, arrange
 from copula_mmd.study.figures.rows import levels, read_fits, select
 from copula_mmd.study.figures.spec import Figure
 from copula_mmd.study.storage import atomic
 
-KINDS = {"lines": lines.draw, "heatmap": heatmap.draw, "box": box.draw, "qq": qq.draw}
+KINDS = {
+    "lines": lines.draw,
+    "points": points.draw,
+    "heatmap": heatmap.draw,
+    "box": box.draw,
+    "qq": qq.draw,
+}
 """Each draws on a canvas, and returns a sentence on how it shows the Monte Carlo error."""
 
 # A date or a version in the file would change its bytes from run to run.
@@ -35,12 +42,15 @@ def draw(figure: Figure, summary: pd.DataFrame, estimates: Path) -> matplotlib.f
             page = matplotlib.figure.Figure((style.WIDTH, 1))
             page.text(0.5, 0.5, "No result meets this figure's conditions.", ha="center")
             return page
+        if figure.kind == "lines" and not _is_a_range(levels(rows[figure.position[0]])):
+            figure = figure.model_copy(update={"kind": "points"})
         layout = arrange(figure, rows)
         if figure.per_fit:
             layout = _with_fits(layout, read_fits(estimates, rows, figure.y[0]), figure)
         canvas = Canvas(figure, layout, summary)
         errors = KINDS[figure.kind](canvas)
-        canvas.footnote(" ".join(filter(None, [*_setting(figure, rows, layout), errors])))
+        notes = [setting(figure, rows, layout), errors, *omissions(rows, layout)]
+        canvas.footnote(" ".join(filter(None, notes)))
         # Laid out once, not again for each format.
         engine = canvas.page.get_layout_engine()
         assert engine is not None
@@ -57,6 +67,11 @@ def save(page: matplotlib.figure.Figure, paths: Iterable[Path]) -> None:
                 page.savefig(partial, format=kind, metadata=_METADATA[kind])
 
 
+def _is_a_range(values: list[Any]) -> bool:
+    """A line through names, or through one point, would mean nothing."""
+    return len(values) > 1 and not isinstance(values[0], str)
+
+
 def _with_fits(layout: Layout, fits: pd.DataFrame, figure: Figure) -> Layout:
     """The same layout, with each summary row replaced by its fits."""
     needed = {"cell", "label", "baseline", layout.color, *figure.position}
@@ -66,28 +81,3 @@ def _with_fits(layout: Layout, fits: pd.DataFrame, figure: Figure) -> Layout:
 
     panels = [Panel(panel.key, expanded(panel.rows)) for panel in layout.panels]
     return replace(layout, rows=expanded(layout.rows), panels=panels)
-
-
-def _setting(figure: Figure, rows: pd.DataFrame, layout: Layout) -> Iterable[str]:
-    """What a reader cannot see in the panels: the fixed axes, and whatever is left out."""
-    fixed = {
-        axis: taken[0]
-        for axis in ("family", "rotation", "tau", "n", "d", "contamination", "epsilon")
-        if len(taken := levels(rows[axis])) == 1 and axis not in figure.axes
-    }
-    if fixed.get("d") == 2:
-        del fixed["d"]
-    if fixed.get("epsilon") == 0:
-        fixed = {axis: x for axis, x in fixed.items() if axis != "epsilon"}
-        fixed["contamination"] = "none"
-    if (rows["estimand"] == "theta").all():
-        fixed["estimand"] = "theta"
-    yield "; ".join(
-        filter(None, [describe(fixed), f"{number(rows['replicates'].min())} replicates."])
-    )
-    if failed := rows["failed"].sum():
-        yield f"{failed:,} of {rows['replicates'].sum():,} fits failed and are not shown."
-    if layout.omitted:
-        yield f"{layout.omitted:,} more panels are not shown: choose some with `where`."
-    if layout.rows["value"].isna().all():
-        yield "There is no value to show."

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import CenteredNorm, LogNorm, Normalize
 
-from copula_mmd.study.figures import style
+from copula_mmd.analysis import style
 from copula_mmd.study.figures.canvas import Canvas
 from copula_mmd.study.figures.labels import measure_title, title, word
 from copula_mmd.study.figures.rows import levels
@@ -16,7 +16,7 @@ from copula_mmd.study.figures.scales import set_ticks
 def draw(canvas: Canvas) -> str:
     figure, rows = canvas.figure, canvas.layout.rows
     x, y = figure.position
-    across, up = levels(rows[x]), levels(rows[y])
+    across, up = canvas.categories(x), levels(rows[y])
     known = rows["value"].dropna()
     low, high = (known.min(), known.max()) if len(known) else (0.0, 1.0)
     log = "value" in figure.log and 0 < low < high
@@ -32,12 +32,11 @@ def draw(canvas: Canvas) -> str:
         ax.grid(False)
         ax.pcolormesh(*edges, tiles, norm=norm, cmap=cmap, lw=0.2, ec="face")
 
-    canvas.categories(x, across)
     stride = math.ceil(len(up) / (6 * canvas.panel_height))
     words = [style.typeset(word(y, value)) for value in up[::stride]]
     canvas.axes[0].set_yticks(range(0, len(up), stride), words)
     canvas.label(title(x), title(y))
-    name = style.typeset(measure_title(figure.measures[0], figure.reduce))
+    name = style.typeset(measure_title(figure.measures, figure.reduce))
     bar = canvas.page.colorbar(
         ScalarMappable(norm, cmap), ax=canvas.axes, label=name, aspect=35, pad=0.02
     )

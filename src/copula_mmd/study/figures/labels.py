@@ -1,7 +1,7 @@
 """The words and symbols for columns and their values."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 ABSENT = ""
 """The value of an axis where it does not apply, such as the kernel of `cml`."""
@@ -11,7 +11,7 @@ _SYMBOLS = {
     **{"n": "n", "d": "d", "df": "df", "fitted_df": "fitted df"},
 }
 _TITLES = {
-    "tau": "Kendall's τ",
+    "tau": "Kendall’s τ",
     "theta": "Parameter θ",
     "epsilon": "Share of outliers ε",
     "gamma": "Bandwidth γ",
@@ -43,10 +43,11 @@ _TITLES = {
 _FAMILIES = {"marshall-olkin": "Marshall–Olkin"}
 _WORDS = {
     "solver": {"global": "true minimiser", "sgd": "stochastic descent"},
-    "start": {"random": "random start", "kendall": "start at Kendall's τ"},
+    "start": {"random": "random start", "kendall": "start at Kendall’s τ"},
     "estimand": {"tau": "error in τ", "theta": "error in θ"},
-    "outlier_columns": {"all": "in whole rows", "pair": "in one pair"},
+    "outlier_columns": {"all": "whole rows", "pair": "one pair of columns"},
     "contamination": {"none": "no outliers"},
+    "rotation": {"0": "not rotated"},
     "kernel": {"gaussian": "Gaussian kernel"},
 }
 _TEMPLATES = {
@@ -57,6 +58,7 @@ _TEMPLATES = {
     "fitted_rotation": "fit rotated {}°",
     "fitted_family": "fitted as {}",
     "contamination": "{} outliers",
+    "levels": "tied to {} values",
     "level": "level {}",
     "resamples": "{} resamples",
 }
@@ -82,13 +84,14 @@ def title(column: str) -> str:
     return _TITLES.get(column, column.replace("_", " ").capitalize())
 
 
-def measure_title(measure: str, reduce: Mapping[str, str]) -> str:
-    """
-    >>> measure_title("mse", {"tau": "max"})
+def measure_title(measures: Sequence[str], reduce: Mapping[str, str]) -> str:
+    """Several measures are named in the legend instead.
+
+    >>> measure_title(["mse"], {"tau": "max"})
     'MSE, largest over τ'
     """
     steps = (f"{_REDUCTIONS[how]} over {symbol(axis)}" for axis, how in reduce.items())
-    return ", ".join([title(measure), *steps])
+    return ", ".join([title(measures[0]) if len(measures) == 1 else "Value", *steps])
 
 
 def word(axis: str, value: object) -> str:
@@ -114,8 +117,10 @@ def word(axis: str, value: object) -> str:
 
 def phrase(axis: str, value: object) -> str:
     """A value that stands alone, as in a legend."""
-    if value == ABSENT or (axis == "rotation" and value == 0):
-        return ""
+    if value == ABSENT:
+        return "no ties" if axis == "levels" else ""
+    if axis == "measure":
+        return title(str(value))
     if words := _WORDS.get(axis, {}).get(str(value)):
         return words
     template = f"{_SYMBOLS[axis]} = {{}}" if axis in _SYMBOLS else _TEMPLATES.get(axis, "{}")

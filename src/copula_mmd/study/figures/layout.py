@@ -14,6 +14,8 @@ from copula_mmd.study.figures.view import DATA_AXES, ESTIMATOR_AXES
 MAX_PANELS = 48
 MAX_COLUMNS = 6
 
+_EVERY = "every panel"
+
 
 @dataclass(frozen=True)
 class Panel:
@@ -56,38 +58,48 @@ def arrange(figure: Figure, rows: pd.DataFrame) -> Layout:
 
     marks = [] if figure.value else [axis for axis in free if axis not in DATA_AXES]
     color = figure.color or (marks.pop(0) if marks else "estimator")
-    if figure.kind != "lines":
-        marks = []
-    dashes = [*filter(None, [figure.linestyle]), *several, *marks]
-    facets = [*(axis for axis in free if axis != color and axis not in dashes), *figure.facet]
+    asked = [*filter(None, [figure.linestyle]), *several]
+    dashes = [*asked, *marks] if figure.kind == "lines" else []
+    facets = [axis for axis in (*free, *asked, *figure.facet) if axis not in (color, *dashes)]
     facets = [axis for axis in facets if levels(rows[axis])]
 
-    keys = _panel_keys(rows, facets)
+    places = _places(rows, facets, [color, *dashes, *rows.columns.intersection(["baseline"])])
+    keys = _panel_keys(places)
     shown = keys[:MAX_PANELS]
     side, columns = _grid([tuple(key.values()) for key in shown])
     return Layout(
         rows=rows,
         color=color,
         dashes=dashes,
-        panels=[Panel(key, _members(rows, key)) for key in shown],
+        panels=[_panel(rows, places, key) for key in shown],
         columns=columns,
         side=side,
         omitted=len(keys) - len(shown),
     )
 
 
-def _panel_keys(rows: pd.DataFrame, facets: list[str]) -> list[Key]:
+def _places(rows: pd.DataFrame, facets: list[str], series: list[str]) -> pd.DataFrame:
+    """Each row's panel. A series to which a facet never applies, such as CML to a scale, is in
+    every one."""
+    by = [rows[axis] for axis in series]
+    never = {
+        axis: (rows[axis] == ABSENT).groupby(by, sort=False).transform("all") for axis in facets
+    }
+    return pd.DataFrame({axis: rows[axis].mask(never[axis], _EVERY) for axis in facets}, rows.index)
+
+
+def _panel_keys(places: pd.DataFrame) -> list[Key]:
     """The combinations that occur, but for those whose rows appear in other panels anyway."""
+    facets = list(places.columns)
     if not facets:
         return [{}]
-    keys = list(rows[facets].drop_duplicates().itertuples(index=False, name=None))
-    partial = [key for key in keys if ABSENT in key]
+    keys = list(places.drop_duplicates().itertuples(index=False, name=None))
     covered = {
         key
-        for key, other in itertools.product(partial, keys)
-        if key != other and all(x in (ABSENT, y) for x, y in zip(key, other, strict=True))
+        for key, other in itertools.product([key for key in keys if _EVERY in key], keys)
+        if key != other and all(x in (_EVERY, y) for x, y in zip(key, other, strict=True))
     }
-    orders = [[ABSENT, *levels(rows[axis])] for axis in facets]
+    orders = [[ABSENT, _EVERY, *levels(places[axis][places[axis] != _EVERY])] for axis in facets]
     kept = sorted(
         set(keys) - covered,
         key=lambda key: [order.index(x) for order, x in zip(orders, key, strict=True)],
@@ -95,11 +107,9 @@ def _panel_keys(rows: pd.DataFrame, facets: list[str]) -> list[Key]:
     return [dict(zip(facets, key, strict=True)) for key in kept]
 
 
-def _members(rows: pd.DataFrame, key: Key) -> pd.DataFrame:
-    """An estimator to which a facet does not apply, such as CML to a scale, is in each panel."""
-    for axis, value in key.items():
-        rows = rows[rows[axis].isin([value, ABSENT])]
-    return rows
+def _panel(rows: pd.DataFrame, places: pd.DataFrame, key: Key) -> Panel:
+    inside = places.isin({axis: [value, _EVERY] for axis, value in key.items()}).all(axis=1)
+    return Panel({axis: ABSENT if x == _EVERY else x for axis, x in key.items()}, rows[inside])
 
 
 def _grid(keys: list[tuple[object, ...]]) -> tuple[int, int]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -24,7 +24,7 @@ def read_summary(path: Path) -> pd.DataFrame:
         rows[axis] = rows[axis].astype(object).where(rows[axis].notna(), ABSENT)
     rows["label"] = rows["estimator"]
     distinct = rows.drop_duplicates("label")[list(ESTIMATOR_AXES)]
-    names = {row["estimator"]: estimator_name(row) for _, row in records(distinct)}
+    names = {row["estimator"]: estimator_name(row) for row in records(distinct)}
     rows["estimator"] = rows["label"].map(names).astype(object)
     return rows
 
@@ -42,10 +42,8 @@ def read_fits(path: Path, rows: pd.DataFrame, column: str) -> pd.DataFrame:
     return keys.merge(fits.astype({"cell": str, "label": str, "value": float}))
 
 
-def records(rows: pd.DataFrame) -> Iterator[tuple[Any, Key]]:
-    names = list(rows.columns)
-    for index, *values in rows.itertuples(name=None):
-        yield index, dict(zip(names, values, strict=True))
+def records(rows: pd.DataFrame) -> list[Key]:
+    return cast(list[Key], rows.to_dict("records"))
 
 
 def matching(rows: pd.DataFrame, where: Where) -> pd.DataFrame:

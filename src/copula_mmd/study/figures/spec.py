@@ -16,9 +16,10 @@ from copula_mmd.study.figures.view import (
     several,
 )
 
-_NEEDS = {"lines": ("x",), "heatmap": ("x", "value"), "box": ("x",), "qq": ()}
+_NEEDS = {"lines": ("x",), "points": ("x",), "heatmap": ("x", "value"), "box": ("x",), "qq": ()}
 _LACKS = {
     "lines": ("value",),
+    "points": ("value", "linestyle"),
     "heatmap": ("color", "linestyle", "reference"),
     "box": ("value", "linestyle", "reduce"),
     "qq": ("x", "value", "linestyle", "reduce", "log", "reference"),

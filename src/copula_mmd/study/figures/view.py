@@ -12,7 +12,7 @@ from copula_mmd.study import columns
 # Where two axes vary together, such as tau and theta, the earlier one is named.
 DATA_AXES = (
     *("family", "rotation", "df", "d", "contamination", "outlier_columns", "outlier_count"),
-    *("epsilon", "n", "tau", "theta"),
+    *("epsilon", "levels", "n", "tau", "theta"),
 )
 ESTIMATOR_AXES = (
     *("fitted_family", "fitted_rotation", "fitted_df", "kernel", "alpha", "scale", "gamma"),

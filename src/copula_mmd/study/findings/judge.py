@@ -11,6 +11,7 @@ import pandas as pd
 from copula_mmd.study.figures.labels import describe, number
 from copula_mmd.study.figures.rows import groups, matching, select
 from copula_mmd.study.findings.kinds import Case, cases, quantity
+from copula_mmd.study.findings.ratios import pairs, ratios
 from copula_mmd.study.findings.spec import Finding
 
 MIN_REPLICATES = 30
@@ -35,10 +36,13 @@ class Judgement:
 def judge(finding: Finding, summary: pd.DataFrame, estimates: Path) -> Iterator[Judgement]:
     """One row for each value of `by`. It shows the case least favourable to the claim."""
     rows = select(summary, finding.where, [*finding.axes, *finding.reduce])
-    rivals = matching(rows, finding.against) if finding.against else rows.iloc[:0]
     for key, group in groups(matching(rows, finding.of or {}), finding.by):
-        group = rows.loc[group.index.union(rivals.index[rivals["cell"].isin(group["cell"])])]
-        found = list(cases(finding, group, estimates))
+        if finding.kind == "ratio":
+            tops, bottoms = pairs(finding, group, rows)
+            found = list(ratios(finding, tops, bottoms, estimates))
+            group = rows.loc[group.index.union(bottoms.index.unique())]
+        else:
+            found = list(cases(finding, group))
         known = [case for case in found if math.isfinite(case.value + case.mcse)]
         worst = min(known, key=lambda case: _margin(finding, case), default=None)
         usable = (group["replicates"] - group["failed"]).min()

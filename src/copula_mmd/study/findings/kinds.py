@@ -2,28 +2,17 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from copula_mmd.study.figures.labels import ABSENT, describe, measure_title, number, symbol, title
-from copula_mmd.study.figures.rows import (
-    Key,
-    free_axes,
-    groups,
-    matching,
-    measured,
-    read_fits,
-    records,
-    reduced,
-)
+from copula_mmd.study.figures.rows import free_axes, groups, measured, reduced
 from copula_mmd.study.findings.spec import Finding
 
 Array = NDArray[np.float64]
 
-_PER_FIT = {"mse": "squared_error", "length": "length", "coverage": "covered"}
 _REDRAWS = 1000
 
 
@@ -36,7 +25,7 @@ class Case:
 
 def quantity(finding: Finding) -> str:
     """What the number is, in words."""
-    y = measure_title(finding.y, finding.reduce)
+    y = measure_title([finding.y], finding.reduce)
     if finding.per:
         y = f"{y} / {title(finding.per).lower()}"
     x = symbol(finding.x or "")
@@ -49,13 +38,11 @@ def quantity(finding: Finding) -> str:
     }[finding.kind]
 
 
-def cases(finding: Finding, rows: pd.DataFrame, estimates: Path) -> Iterator[Case]:
-    if finding.kind == "ratio":
-        yield from _ratios(finding, rows, estimates)
-        return
+def cases(finding: Finding, rows: pd.DataFrame) -> Iterator[Case]:
+    """A case for each row, or for each curve along x."""
     rows = measured(rows, finding.y)
     if finding.per:
-        value, mcse = _quotient(rows, measured(rows, finding.per))
+        value, mcse = quotient(rows, measured(rows, finding.per))
         rows = rows.assign(value=value, mcse=mcse)
     if finding.x:
         rows = rows[rows[finding.x] != ABSENT]
@@ -70,49 +57,11 @@ def cases(finding: Finding, rows: pd.DataFrame, estimates: Path) -> Iterator[Cas
             yield Case(case["value"].item(), case["mcse"].item(), describe(key))
 
 
-def _quotient(top: pd.DataFrame, bottom: pd.DataFrame) -> Array:
+def quotient(top: pd.DataFrame, bottom: pd.DataFrame) -> Array:
     """The ratio of independent values, and its error by the delta method."""
     (a, a_mcse), (b, b_mcse) = (x[["value", "mcse"]].to_numpy(float).T for x in (top, bottom))
     b = np.where(b == 0, np.nan, b)
     return np.array([a / b, np.hypot(a_mcse, a / b * b_mcse) / abs(b)])
-
-
-def _ratios(finding: Finding, rows: pd.DataFrame, estimates: Path) -> Iterator[Case]:
-    """Each estimator of `of` over each of `against`, in each cell."""
-    rows = measured(rows, finding.y)
-    tops, bottoms = (matching(rows, where or {}) for where in (finding.of, finding.against))
-    if tops.empty or bottoms.empty:
-        return
-    axes, rival_axes = free_axes(tops, finding.by), free_axes(bottoms, ["cell"])
-    for estimand, some in groups(pd.concat([tops, bottoms]), ["estimand"]):
-        column = f"{estimand['estimand']}_{_PER_FIT.get(finding.y)}"
-        fits = read_fits(estimates, some, column).set_index("replicate")
-        terms = {tuple(key.values()): x["value"] for key, x in groups(fits, ["cell", "label"])}
-        for i, top in records(matching(tops, estimand)):
-            rivals = matching(bottoms[bottoms["cell"] == top["cell"]], estimand)
-            for j, bottom in records(rivals[rivals["label"] != top["label"]]):
-                if finding.y in _PER_FIT:
-                    value, mcse = _paired(*(terms[x["cell"], x["label"]] for x in (top, bottom)))
-                else:
-                    value, mcse = _quotient(rows.loc[[i]], rows.loc[[j]])[:, 0]
-                rival = _named(bottom, rival_axes)
-                note = [_named(top, axes), rival and f"against {rival}"]
-                yield Case(value, mcse, ", ".join(filter(None, note)))
-
-
-def _named(row: Key, axes: list[str]) -> str:
-    """The row's values on these axes, or its estimator's name where they do not apply to it."""
-    return describe({axis: row[axis] for axis in axes}) or (row["estimator"] if axes else "")
-
-
-def _paired(a: "pd.Series[float]", b: "pd.Series[float]") -> tuple[float, float]:
-    """r = mean(a) / mean(b) over the same data sets, whose error is sd(a - r b) / (√R mean(b))."""
-    both = a.notna() & b.notna()
-    a, b = a[both], b[both]
-    if len(a) < 2 or b.mean() == 0:
-        return np.nan, np.nan
-    ratio = a.mean() / b.mean()
-    return ratio, (a - ratio * b).std() / np.sqrt(len(a)) / b.mean()
 
 
 def _redrawn(y: Array, mcse: Array) -> Array:

@@ -85,7 +85,7 @@ def _measures(rows: pd.DataFrame) -> Iterator[Table]:
         labels = known["label"].unique().tolist()
         lines = []
         for key, cell in groups(known[[*axes, "label", "value", "mcse"]], axes) if labels else ():
-            entries = {x["label"]: with_error(x["value"], x["mcse"]) for _, x in records(cell)}
+            entries = {x["label"]: with_error(x["value"], x["mcse"]) for x in records(cell)}
             lines.append([describe(key), *(entries.get(label, "–") for label in labels)])
         if lines:
             yield Table(title(measure), ["Cell", *labels], lines)

@@ -1,0 +1,19 @@
+"""The Monte Carlo uncertainty around a measure."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+Z = 1.96
+REACH = f"±{Z} Monte Carlo standard errors"
+
+_SHARES = ("coverage", "exceeded", "rejected", "correct", "p_value")
+
+
+def with_band(rows: pd.DataFrame, log: bool) -> NDArray[np.float64]:
+    """The values, and their bands' lower and upper ends, (3, rows). On a logarithmic scale the band
+    is that of the logarithm, by the delta method, so that it never reaches zero."""
+    value = rows["value"].to_numpy(float)
+    reach = Z * np.array([[0], [-1], [1]]) * np.nan_to_num(rows["mcse"].to_numpy(float))
+    band = value * np.exp(np.clip(reach / value, -5, 5)) if log else value + reach
+    return np.where(rows["measure"].isin(_SHARES), band.clip(0, 1), band)

@@ -1,0 +1,81 @@
+"""The ratio of two estimators' measures. On the same data its error is paired, and much smaller."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from copula_mmd.study.figures.labels import describe
+from copula_mmd.study.figures.rows import (
+    Key,
+    free_axes,
+    groups,
+    matching,
+    measured,
+    read_fits,
+    records,
+)
+from copula_mmd.study.figures.view import DATA_AXES
+from copula_mmd.study.findings.kinds import Case, quotient
+from copula_mmd.study.findings.spec import Finding
+
+_PER_FIT = {"mse": "squared_error", "length": "length", "coverage": "covered"}
+"""The measures that are means of a per-fit column."""
+
+
+def pairs(
+    finding: Finding, tops: pd.DataFrame, rows: pd.DataFrame
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Numerators and denominators, row by row. They agree in all that `against` leaves open."""
+    against = finding.against or {}
+    moved = {*against, *(("tau", "theta") if against.keys() & {"tau", "theta"} else ())}
+    shared = [axis for axis in ("estimand", *DATA_AXES) if axis not in moved]
+    both = tops[shared].reset_index(names="top")
+    both = both.merge(matching(rows, against)[shared].reset_index(names="bottom"))
+    both = both[both["top"] != both["bottom"]]
+    return rows.loc[both["top"]], rows.loc[both["bottom"]]
+
+
+def ratios(
+    finding: Finding, tops: pd.DataFrame, bottoms: pd.DataFrame, estimates: Path
+) -> Iterator[Case]:
+    tops, bottoms = measured(tops, finding.y), measured(bottoms, finding.y)
+    terms = _terms(finding.y, pd.concat([tops, bottoms]), estimates)
+    axes, rival_axes = free_axes(tops, finding.by), free_axes(bottoms, ["cell"])
+    for top, bottom, unpaired in zip(
+        records(tops), records(bottoms), quotient(tops, bottoms).T, strict=True
+    ):
+        a, b = (terms.get((x["estimand"], x["cell"], x["label"])) for x in (top, bottom))
+        is_paired = top["cell"] == bottom["cell"]
+        value, mcse = _paired(a, b) if is_paired and a is not None and b is not None else unpaired
+        rival = f"against {_named(bottom, rival_axes)}" if rival_axes else ""
+        own = describe({axis: top[axis] for axis in axes})
+        yield Case(value, mcse, ", ".join(filter(None, [own, rival])))
+
+
+def _terms(
+    measure: str, rows: pd.DataFrame, estimates: Path
+) -> dict[tuple[str, ...], "pd.Series[float]"]:
+    """Each row's per-fit values, indexed by replicate."""
+    terms = {}
+    for key, some in groups(rows, ["estimand"]) if measure in _PER_FIT else ():
+        fits = read_fits(estimates, some, f"{key['estimand']}_{_PER_FIT[measure]}")
+        for fit, own in groups(fits.set_index("replicate"), ["cell", "label"]):
+            terms[key["estimand"], fit["cell"], fit["label"]] = own["value"]
+    return terms
+
+
+def _named(row: Key, axes: list[str]) -> str:
+    """The row's values on these axes, or its estimator's name where they do not apply to it."""
+    return describe({axis: row[axis] for axis in axes}) or row["estimator"]
+
+
+def _paired(a: "pd.Series[float]", b: "pd.Series[float]") -> tuple[float, float]:
+    """r = mean(a) / mean(b) over the same data sets, whose error is sd(a - r b) / (√R mean(b))."""
+    both = a.notna() & b.notna()
+    a, b = a[both], b[both]
+    if len(a) < 2 or b.mean() == 0:
+        return np.nan, np.nan
+    ratio = a.mean() / b.mean()
+    return ratio, (a - ratio * b).std() / np.sqrt(len(a)) / b.mean()
