@@ -114,7 +114,7 @@ def test_the_tables_assumptions_hold(cls):
     """Exchangeable, mirrored at -τ, and `cdf_along` agrees with `cdf`."""
     copula = cls.from_tau(0.6)
     np.testing.assert_allclose(copula.cdf(INNER), copula.cdf(INNER[:, ::-1]), atol=1e-13)
-    taus = tau_series(cls.family.two_sided).nodes[:24]
+    taus = tau_series(cls.family).nodes[:24]
     expected = [cls.from_tau(tau).cdf(INNER) for tau in taus]
     np.testing.assert_allclose(cls.family.cdf_along(INNER.T, taus), expected, atol=1e-7)
     if cls.family.two_sided:

@@ -15,7 +15,6 @@ from copula_mmd.families import COPULAS, Copula, Family, copula_class
 from copula_mmd.families.rotation import check_shape, tau_sign
 from copula_mmd.families.student import DF_RANGE, StudentFamily
 from copula_mmd.kernels import SCALES, Kernel, Profile
-from copula_mmd.mmd.closed_form import has_closed_form
 from copula_mmd.numerics import Array
 from copula_mmd.samples import Samples
 
@@ -157,14 +156,9 @@ def _resolve_kernel(
         return Kernel.resolve(kernel, scale=scale, gamma=gamma, alpha=alpha)
     gamma = family.default_gamma[choose("scale", scale, SCALES)]
     resolved = Kernel.resolve(kernel, scale=scale, gamma=gamma, alpha=alpha)
-    if d > 2 and has_closed_form(family, resolved):
-        return Kernel.resolve(kernel, scale=scale, gamma=joint_gamma(d), alpha=alpha)
+    if mmd.is_joint(family, resolved, d):
+        return Kernel.resolve(kernel, scale=scale, gamma=mmd.joint_gamma(d), alpha=alpha)
     return resolved
-
-
-def joint_gamma(d: int) -> float:
-    """The default γ of the joint Gaussian criterion; docs/dimension.md has the measurements."""
-    return float(round(0.8 * (d / 2) ** 0.25, 2))
 
 
 @dataclass(frozen=True)

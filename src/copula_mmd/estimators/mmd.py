@@ -1,7 +1,8 @@
 """Minimum MMD: the τ that minimises L(τ) = A(τ) - (2/n) Σ m_τ(Uᵢ).
 
-Above two dimensions, the Gaussian copula under the default kernel minimises the joint criterion,
+In 3 to 20 dimensions, the Gaussian copula under the default kernel minimises the joint criterion,
 which has a closed form. Every other model minimises the sum of its pairs' criteria.
+docs/dimension.md has the measurements behind these choices.
 """
 
 import numpy as np
@@ -24,10 +25,21 @@ from copula_mmd.numerics import Array, rowwise_product
 from copula_mmd.samples import Samples
 
 SOLVERS = ("global", "descent", "sgd")
+MAX_JOINT_DIMENSION = 20
+"""Beyond it, every row is far from all others, and the joint minimiser fits single rows."""
+
+
+def is_joint(family: Family, kernel: Kernel, d: int) -> bool:
+    return 2 < d <= MAX_JOINT_DIMENSION and closed_form.has_closed_form(family, kernel)
+
+
+def joint_gamma(d: int) -> float:
+    """The joint criterion's default γ: a smaller one wastes data, a larger one admits outliers."""
+    return float(round(0.8 * (d / 2) ** 0.25, 2))
 
 
 def criterion(samples: Samples, family: Family, kernel: Kernel) -> Array:
-    """L as series in τ, (R, terms): evaluate it with `tau_series(family.two_sided)`."""
+    """L as series in τ, (R, terms): evaluate it with `tau_series(family, kernel)`."""
     key = family, kernel
     return samples.kept("criterion", key, lambda: table_for(family, kernel).criterion(samples))
 
@@ -35,9 +47,9 @@ def criterion(samples: Samples, family: Family, kernel: Kernel) -> Array:
 def fit(samples: Samples, problem: Problem, start: Array | None, rngs: Generators) -> Solution:
     family, kernel = problem.family, problem.kernel
     assert kernel is not None
-    if problem.has_matrix and closed_form.has_closed_form(family, kernel):
-        return Solution(_fit_jointly(samples, kernel.gamma))
-    series = tau_series(family.two_sided)
+    if is_joint(family, kernel, problem.d):
+        return Solution(fit_jointly(samples, kernel.gamma))
+    series = tau_series(family, kernel)
     if problem.has_matrix or problem.free_df:
         tau, df, _ = _fit_pairs(samples, problem, kernel, series)
         return Solution(consistent_taus(tau, problem.d) if problem.has_matrix else tau[:, 0], df)
@@ -65,7 +77,9 @@ def _fit_pairs(samples: Samples, problem: Problem, kernel: Kernel, series: Serie
     return Solution(series.minimiser(rowwise_product(node_weights(df)[:, None], criteria)), df)
 
 
-def _fit_jointly(samples: Samples, gamma: float) -> Array:
+def fit_jointly(samples: Samples, gamma: float) -> Array:
+    """The taus (R, P) of the Gaussian copulas that minimise the joint criterion."""
+
     def one(z: Array, kendall: Array) -> Array:
         start = from_taus(kendall, samples.d, 0.01)
         # L shrinks geometrically with d, so the optimiser's tolerances need it in units of A.

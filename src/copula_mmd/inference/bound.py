@@ -68,7 +68,7 @@ def distance_to_truth(
     def with_truth(law: Copula | Array) -> float:
         return sum(share * inner_product(law, part, kernel) for share, part in parts)
 
-    series, own = tau_series(family.two_sided), sum(s * with_truth(law) for s, law in parts)
+    series, own = tau_series(family, kernel), sum(s * with_truth(law) for s, law in parts)
     at_nodes = Estimates(estimator, tau_sign(estimator.rotation) * series.nodes[:, None], None)
     models = (estimator.copula(at_nodes, k) for k in range(series.terms))
     squares = [

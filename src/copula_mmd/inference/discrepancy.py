@@ -41,7 +41,7 @@ def fitted_loss(samples: Samples, estimates: Estimates, kernel: Kernel) -> Array
     """L(τ̂), (R,)."""
     estimator = estimates.estimator
     series, tau = (
-        tau_series(estimator.family.two_sided),
+        tau_series(estimator.family, kernel),
         tau_sign(estimator.rotation) * estimates.tau,
     )
     parts = (samples.pair(*pair) for pair in samples.pairs) if estimator.has_matrix else [samples]

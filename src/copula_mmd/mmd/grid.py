@@ -125,14 +125,15 @@ def _grid(scale: str, cells: int) -> Grid:
     return Grid(scale, cells)
 
 
-def grid_for(kernel: Kernel) -> Grid:
+def grid_for(kernel: Kernel, *, singular: bool = False) -> Grid:
     """The coarsest of a few fixed grids that resolves the kernel.
 
     The Gaussian kernel needs cells under about γ/2.5. A kernel with a cusp has detail at every
-    size, so its grid must resolve the copula too, whatever γ.
+    size, so its grid must resolve the copula too, and more so a `singular` one.
     """
-    span = _grid(kernel.scale, 1).step
-    needed = 2.5 * span / kernel.gamma
-    if kernel.name != "gaussian":
+    needed = 2.5 * _grid(kernel.scale, 1).step / kernel.gamma
+    has_cusp = kernel.name != "gaussian"
+    if has_cusp:
         needed = max(needed, 64 if kernel.scale == "uniform" else 128)
-    return _grid(kernel.scale, next((cells for cells in (32, 64, 128) if cells >= needed), 256))
+    cells = next((cells for cells in (32, 64, 128) if cells >= needed), 256)
+    return _grid(kernel.scale, min(4 * cells, 512) if singular and has_cusp else cells)

@@ -64,7 +64,7 @@ def noisy_gradient(
 
 def sgd(family: Family, kernel: Kernel, x: Array, start: float, rng: np.random.Generator) -> float:
     """The paper's algorithm for one sample x (2, n) on the kernel's scale."""
-    series = tau_series(family.two_sided)
+    series = tau_series(family)
     # A singular family's score has infinite variance at τ = 0, so the walk stays just above it.
     low = series.low if family.has_density else 1e-3
     repeated = np.tile(x[:, np.lexsort(x)], DRAWS)

@@ -27,11 +27,19 @@ CACHE_BYTES = 512 * 2**20
 # sum is then exact, and the result cannot depend on the batch, the BLAS or its threads.
 _BITS = 26
 _WEIGHTS_AT_ONCE = 2**25
+_NARROW = {"uniform": 0.04, "normal": 0.11}
 
 
 @cache
-def tau_series(two_sided: bool) -> Series:
-    return Series(-TAU_LIMIT, TAU_LIMIT, 48) if two_sided else Series(0.0, TAU_LIMIT, 32)
+def _series(two_sided: bool, fineness: int) -> Series:
+    low, terms = (-TAU_LIMIT, 24) if two_sided else (0.0, 16)
+    return Series(low, TAU_LIMIT, terms * fineness)
+
+
+def tau_series(family: Family, kernel: Kernel | None = None) -> Series:
+    """The series in τ of a family's table. Under a narrow kernel, A(τ) rises steeply near 1."""
+    narrow = kernel is not None and kernel.gamma < _NARROW[kernel.scale]
+    return _series(family.two_sided, 3 if narrow else 2)
 
 
 @dataclass(frozen=True)
@@ -60,7 +68,7 @@ class Table:
         return rowwise_product(terms, self.loss.T)
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=4)
 def _node_weights(family: Family, grid: Grid, series: Series) -> Array:
     return copula_weights(family, grid, series.nodes[series.nodes > 0])
 
@@ -87,8 +95,8 @@ def table_for(family: Family, kernel: Kernel) -> Table:
     key = family, kernel
     with _tables_lock:
         if (table := _tables.get(key)) is None:
-            series = tau_series(family.two_sided)
-            table = _tables[key] = build_table(family, kernel, grid_for(kernel), series)
+            grid = grid_for(kernel, singular=not family.has_density)
+            table = _tables[key] = build_table(family, kernel, grid, tau_series(family, kernel))
             while sum(kept.loss.nbytes for kept in _tables.values()) > CACHE_BYTES:
                 _tables.popitem(last=False)
         _tables.move_to_end(key)
