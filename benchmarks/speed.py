@@ -1,0 +1,184 @@
+"""Every speed target, measured side by side in one run. Usage: speed.py [--library-only]."""
+
+import csv
+import os
+import platform
+import re
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+import timeit
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+import numpy as np
+import pyvinecopulib as pv
+from rich.console import Console
+from rich.table import Table
+
+import copula_mmd as cm
+from copula_mmd.estimators import SOLVERS, Estimator
+from copula_mmd.families import COPULAS
+from copula_mmd.numerics import Array
+from copula_mmd.samples import Samples
+
+Rows = Iterator[tuple[str, str, str]]
+"""What was measured, the result, and its target."""
+
+ROOT, BIN = Path(__file__).parents[1], Path(sys.executable).parent
+
+
+def best(*works: Callable[[], object], rounds: int) -> list[float]:
+    """Each work's least time. The works take turns, so that a busy moment hits all alike."""
+    times = [[timeit.timeit(work, number=1) for work in works] for _ in range(rounds)]
+    return list(np.min(times, axis=0))
+
+
+def python(code: str) -> str:
+    """What `code` prints in a new process."""
+    return subprocess.check_output([sys.executable, "-c", code], text=True).strip()
+
+
+def sample(family: str, n: int = 1000, d: int = 2) -> Array:
+    return np.ascontiguousarray(COPULAS[family].from_tau(0.5, d=d).rvs(n, rng=0))
+
+
+def vine_fit(x: Array, family: str) -> None:
+    controls = pv.FitControlsBicop(parametric_method="mle")
+    pv.Bicop(getattr(pv.BicopFamily, family)).fit(pv.to_pseudo_obs(x), controls=controls)
+
+
+def warm_fits() -> Rows:
+    for family in ("gaussian", "clayton", "gumbel", "frank", "joe"):
+        x = sample(family)
+        ours, theirs = best(partial(cm.fit, x, family), partial(vine_fit, x, family), rounds=500)
+        result = f"{ours * 1e6:.0f} µs / {theirs * 1e6:.0f} µs = {ours / theirs:.2f}"
+        yield f"warm fit / pyvinecopulib, {family}", result, "≤ 0.5"
+
+
+def against_sgd() -> Rows:
+    lines = (ROOT / "tests/reference/mmdcopula_fits.csv").read_text().splitlines()
+    in_r = list(csv.DictReader(lines))
+    for family in dict.fromkeys(row["family"] for row in in_r):
+        fit = partial(cm.fit, sample(family), family)
+        (fast,), (slow,) = best(fit, rounds=100), best(partial(fit, solver="sgd"), rounds=1)
+        r = np.median([float(row["cpu_seconds"]) for row in in_r if row["family"] == family])
+        yield f"sgd / global, {family}", f"{slow:.2f} s, {slow / fast:,.0f}× (R: {r:.1f} s)", ""
+
+
+def first_fits() -> Rows:
+    for family in COPULAS:
+        code = (
+            "import timeit, numpy; from copula_mmd import fit\n"
+            "x = numpy.random.default_rng(0).normal(size=(1000, 2)).cumsum(axis=1)\n"
+            f"print(timeit.timeit(lambda: fit(x, {family!r}), number=1))"
+        )
+        seconds = np.median([float(python(code)) for _ in range(3)])
+        yield f"first fit, {family}", f"{seconds:.3f} s", "≤ 0.3 s"
+
+
+def sweep() -> Rows:
+    """The γ sweep of Figure 1. A data set's deposit is shared, and its cost is included."""
+    gammas = [0.05, 0.07, 0.09, 0.1, 0.12, 0.15, 0.18, 0.2, 0.25, 0.3, 0.35, 0.4, 0.6, 0.8, 0.9]
+    gammas += [1, 1.1, 1.2, 1.4, 1.6, 1.8, 2]
+    ranks = Samples.ranked(sample("gaussian", 400_000).reshape(400, 1000, 2)).ranks
+
+    def run(estimators: list[Estimator]) -> None:
+        samples = Samples(ranks)
+        for estimator in estimators:
+            estimator.fit(samples, start=np.zeros(400))
+
+    for scale in ("uniform", "normal"):
+        for solvers in (SOLVERS[:1], SOLVERS[:2]):
+            resolve = partial(Estimator.resolve, "gaussian", scale=scale)
+            estimators = [resolve(gamma=g, solver=s) for g in gammas for s in solvers]
+            each = best(partial(run, estimators), rounds=3)[0] / 400 / len(estimators)
+            yield (
+                f"a fit in a γ sweep, {scale}, {' + '.join(solvers)}",
+                f"{each * 1e6:.1f} µs",
+                "≤ 25 µs",
+            )
+
+
+def memory() -> Rows:
+    python("import copula_mmd as cm; cm.fit(cm.Gaussian(0.7).rvs(10**6, rng=0), 'gaussian')")
+    yield "peak memory of a process that fits n = 1e6", largest_child(), "≤ 500 MB"
+
+
+def large_samples() -> Rows:
+    for power in (5, 6, 7):
+        x = sample("gaussian", 10**power)
+        works = partial(cm.fit, x, "gaussian"), partial(cm.pseudo_observations, x)
+        fit, rank = best(*works, rounds=8 - power + 1)
+        result = f"{fit:.3f} s / {rank:.3f} s = {fit / rank:.2f}"
+        yield f"fit / ranking, n = 1e{power}", result, "≤ 2" if power == 6 else ""
+
+
+def other_work() -> Rows:
+    fit, wide = cm.fit(sample("gaussian"), "gaussian"), sample("gaussian", 2000, 50)
+    bootstrap, matrix = best(
+        partial(fit.confidence_interval, method="bootstrap", resamples=1000),
+        partial(cm.fit, wide, "gaussian"),
+        rounds=3,
+    )
+    yield "1,000 bootstrap refits, n = 1000", f"{bootstrap:.2f} s", "about 1 s"
+    yield "Gaussian, d = 50, n = 2000", f"{matrix:.2f} s", "≤ 2 s"
+    show_help = partial(subprocess.check_output, [BIN / "copula-mmd", "--help"])
+    yield "copula-mmd --help", f"{best(show_help, rounds=5)[0]:.2f} s", "≤ 0.5 s"
+    heavy = python(
+        "import sys, copula_mmd.cli; from copula_mmd import fit\n"
+        "print(*{'pandas', 'matplotlib', 'snakemake'} & set(sys.modules))"
+    )
+    yield "pandas, matplotlib or Snakemake imported", heavy or "none", "none"
+
+
+def studies() -> Rows:
+    for target, most in (("paper", 300), ("all", 600)):
+        with tempfile.TemporaryDirectory() as folder:
+            study = Path(folder) / "study"
+            subprocess.check_output([BIN / "copula-mmd", "init", study])
+            start, command = time.perf_counter(), [BIN / "snakemake", "--cores", "8", target]
+            subprocess.run(command, cwd=study, check=True, capture_output=True)
+            yield (
+                f"snakemake --cores 8 {target}",
+                f"{time.perf_counter() - start:.0f} s",
+                f"≤ {most} s",
+            )
+    yield "the largest process of these", largest_child(), "≤ 2000 MB"
+
+
+def largest_child() -> str:
+    """The peak memory of the largest process started so far."""
+    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+    return f"{peak / (2**20 if sys.platform == 'darwin' else 2**10):.0f} MB"
+
+
+def hardware() -> str:
+    info = Path("/proc/cpuinfo")
+    model = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+    return (
+        f"{model[1] if model else platform.machine()}, {os.cpu_count()} cores, "
+        f"Python {platform.python_version()}, NumPy {np.__version__}"
+    )
+
+
+def main() -> None:
+    # Memory goes first, since a child process starts out as large as its parent.
+    parts = [memory, warm_fits, against_sgd, first_fits, sweep, large_samples, other_work]
+    if "--library-only" not in sys.argv:
+        parts.insert(1, studies)
+    table, console = Table("work", "measured", "target", title=hardware()), Console(width=110)
+    for part in parts:
+        with console.status(part.__name__.replace("_", " ")):
+            for row in part():
+                table.add_row(*row)
+    console.print(table)
+
+
+if __name__ == "__main__":
+    main()
