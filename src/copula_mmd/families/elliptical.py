@@ -1,6 +1,7 @@
 """What the Gaussian and Student families share: θ is a correlation ρ = sin(πτ/2), or a matrix."""
 
 from abc import abstractmethod
+from itertools import accumulate
 from types import MappingProxyType
 from typing import Any, ClassVar, Self
 
@@ -69,28 +70,31 @@ class EllipticalFamily(Family):
         log_det = 2 * np.log(np.diag(root)).sum()
         return np.asarray(self.log_generator(q, len(root)) - log_det / 2 - features[-1])
 
-    def _cdf_gain(self, x: Array, start: Real, stop: Real, rule: tuple[Array, Array]) -> Real:
+    def _squares(self, u: Array) -> Array:
+        x, y = self.quantile(u)
+        return np.stack([x - y, x + y]) ** 2 / 4
+
+    def _cdf_gain(self, squares: Array, start: Real, stop: Real, rule: tuple[Array, Array]) -> Real:
         """The integral from τ = start to stop of ∂C/∂τ = P(X'R⁻¹X > q)/4."""
-        minus, plus = (x[0] - x[1]) ** 2 / 4, (x[0] + x[1]) ** 2 / 4
+        minus, plus = squares
         total: Real = 0.0
         for node, weight in zip(*rule, strict=True):
             angle = np.pi / 4 * (1 + start + node * (stop - start))
-            with np.errstate(over="ignore"):  # An infinite q rightly adds nothing.
-                q = minus / np.cos(angle) ** 2 + plus / (np.sin(angle) ** 2 + 1e-300)
-            total = total + weight * self.survival(q)
+            q = minus * np.cos(angle) ** -2 + plus * (np.sin(angle) + 1e-30) ** -2
+            total += weight * self.survival(q)
         return total * (stop - start) / 4
 
     def cdf(self, u: Array, theta: Real) -> Real:
         # Starting from τ = -1 adds only positive terms, so tiny values keep their digits.
-        gain = self._cdf_gain(self.quantile(u), -1.0, self.tau(theta), tanh_sinh(241))
+        gain = self._cdf_gain(self._squares(u), -1.0, self.tau(theta), tanh_sinh(241))
         return np.asarray(np.maximum(u[0] + u[1] - 1, 0) + gain)
 
     def cdf_along(self, u: Array, taus: Array) -> Array:
-        x = self.quantile(u)
+        x = self._squares(u)
         gains = [self._cdf_gain(x, 1.0, taus[0], gauss_legendre(8 if taus[0] > 0.98 else 48))] + [
             self._cdf_gain(x, taus[k - 1], taus[k], gauss_legendre(3)) for k in range(1, len(taus))
         ]
-        return np.asarray(np.minimum(*u) + np.stack(gains).cumsum(axis=0))
+        return np.stack(list(accumulate(gains, initial=np.minimum(*u)))[1:])
 
     def sample(self, rng: np.random.Generator, n: int, d: int, theta: Real) -> Array:
         root = np.linalg.cholesky(np.where(np.eye(d), 1.0, theta))

@@ -4,7 +4,7 @@ The kernel is replaced by its least-squares projection Σ c[i-k, j-l] Bᵢ(x) B�
 That is a positive definite kernel too, so the fast criterion is itself an exact MMD.
 """
 
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -40,6 +40,7 @@ def _projector(size: int) -> tuple[Array, Array]:
     return t, (inverse_gram @ inverse_gram)[:size] @ (even(t) * t_weights)
 
 
+@lru_cache(maxsize=4)
 def kernel_coefficients(kernel: Kernel, grid: Grid) -> Array:
     """c at the lags (0..size-1)²; it is even in each."""
     t, projector = _projector(grid.size)
