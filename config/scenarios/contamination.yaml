@@ -19,18 +19,21 @@ figures:
     x: epsilon
     y: mse
     facet: contamination
+    free_y: true
     log: y
     caption: Figure 2. The MSE against the share of outliers, a panel for each kind of outlier.
   figure-2-bias:
     x: epsilon
     y: bias
     facet: contamination
+    free_y: true
     reference: 0
     caption: The bias behind Figure 2.
   figure-2-rmse:
     x: epsilon
     y: rmse
     facet: contamination
+    free_y: true
     log: y
     caption: Figure 2 as RMSE, in the units of τ.
 

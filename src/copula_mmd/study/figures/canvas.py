@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from copula_mmd.analysis import style
-from copula_mmd.study.figures.labels import ABSENT, describe, word
+from copula_mmd.study.figures.labels import ABSENT, describe, phrase, word
 from copula_mmd.study.figures.layout import Layout
 from copula_mmd.study.figures.palette import DASHES, palette
 from copula_mmd.study.figures.rows import Key, groups, levels
@@ -29,12 +29,21 @@ def _fitted(text: str, inches: float) -> str:
     return style.typeset("\n".join(lines).replace("\0", " "))
 
 
+def _headings(keys: list[Key], inches: float) -> list[str]:
+    """Each on one line if all fit, and otherwise with a line for each axis."""
+    headings = [_fitted(describe(key), inches) for key in keys]
+    if any("\n" in heading for heading in headings):
+        parts = ([_fitted(phrase(*item), inches) for item in key.items()] for key in keys)
+        return ["\n".join(filter(None, lines)) for lines in parts]
+    return headings
+
+
 class Canvas:
     def __init__(self, figure: Figure, layout: Layout, summary: pd.DataFrame) -> None:
         self.figure, self.layout = figure, layout
         columns = layout.columns
         rows = math.ceil(len(layout.panels) / columns)
-        self.width = style.WIDTH * {1: 0.7, 6: 1.2}.get(columns, 1)
+        self.width = style.WIDTH * {1: 0.7, 5: 1.15, 6: 1.3}.get(columns, 1)
         self.panel_width = (self.width - (1.7 if figure.value else 0.7)) / columns
         self.panel_height = 2.4 if rows == 1 else min(max(0.8 * self.panel_width, 1.55), 2.1)
         size = (self.width, rows * self.panel_height + 0.9)
@@ -43,7 +52,8 @@ class Canvas:
         self.axes: list[Axes] = []
         for place in range(len(layout.panels)):
             first = self.axes[0] if self.axes else None
-            self.axes.append(self.page.add_subplot(grid[place], sharex=first, sharey=first))
+            shared = {"sharex": first, "sharey": None if figure.free_y else first}
+            self.axes.append(self.page.add_subplot(grid[place], **shared))
         # Colours go by the whole scenario, so that they agree between its figures.
         self._palette = palette(levels(summary[layout.color]))
         self._colors = self._distinct(
@@ -87,13 +97,13 @@ class Canvas:
         """Sets the x or y scale. It stays linear where a logarithm would hide a value."""
         known = values.dropna()
         log = name in self.figure.log and len(known) > 0 and bool((known > 0).all())
-        first = self.axes[0]
-        if log:
-            (first.set_xscale if name == "x" else first.set_yscale)("log")
         room = self.panel_width * 2.6 if name == "x" else self.panel_height * 3.6
         whole = name == "x" and bool((known % 1 == 0).all())
-        axis = first.xaxis if name == "x" else first.yaxis
-        set_ticks(axis, log=log, most=min(max(round(room), 4), 8), integer=whole)
+        for ax in self.axes if name == "y" and self.figure.free_y else self.axes[:1]:
+            if log:
+                ax.set(**{f"{name}scale": "log"})
+            axis = ax.xaxis if name == "x" else ax.yaxis
+            set_ticks(axis, log=log, most=min(max(round(room), 4), 8), integer=whole)
         return log
 
     def categories(self, axis: str) -> list[Any]:
@@ -118,24 +128,24 @@ class Canvas:
 
     def label(self, x: str, y: str) -> None:
         """Titles the panels, and names the axes along the grid's outer edges."""
-        columns = self.layout.columns
-        for place, (ax, panel) in enumerate(zip(self.axes, self.layout.panels, strict=True)):
+        columns, cut = self.layout.columns, self.layout.side
+        keys = [list(panel.key.items()) for panel in self.layout.panels]
+        tops = _headings([dict(key[cut:]) for key in keys], self.panel_width)
+        sides = _headings([dict(key[:cut]) for key in keys], self.panel_height)
+        for place, ax in enumerate(self.axes):
             lowest, leftmost = place + columns >= len(self.axes), place % columns == 0
-            ax.tick_params(labelbottom=lowest, labelleft=leftmost)
+            ax.tick_params(labelbottom=lowest, labelleft=leftmost or self.figure.free_y)
             ax.set_xlabel(_fitted(x, self.panel_width) if lowest else "")
             ax.set_ylabel(_fitted(y, self.panel_height) if leftmost else "")
             for height in self.figure.reference:
                 ax.axhline(height, color=style.GREY, linewidth=0.6, zorder=1)
-            key = list(panel.key.items())
-            side, top = key[: self.layout.side], key[self.layout.side :]
-            if place < columns or not side:
+            if place < columns or not cut:
                 # A given y spares Matplotlib a slow search for room above the ticks.
-                ax.set_title(_fitted(describe(dict(top)), self.panel_width), y=1)
-            if side and place % columns == columns - 1:
-                text = _fitted(describe(dict(side)), self.panel_height - 0.2)
+                ax.set_title(tops[place], y=1, linespacing=1.1)
+            if cut and place % columns == columns - 1:
                 ax.annotate(
-                    text, (1, 0.5), (5, 0), "axes fraction", "offset points",
-                    rotation=270, rotation_mode="anchor", ha="center", va="bottom",
+                    sides[place], (1, 0.5), (5, 0), "axes fraction", "offset points",
+                    rotation=270, rotation_mode="anchor", ha="center", va="bottom", linespacing=1.1,
                 )  # fmt: skip
 
     def legend(self, **overrides: Any) -> None:

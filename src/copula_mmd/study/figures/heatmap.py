@@ -25,12 +25,11 @@ def draw(canvas: Canvas) -> str:
         norm, cmap = CenteredNorm(halfrange=max(-low, high)), "RdBu_r"
 
     # Every value gets an equal tile, however unevenly the grid is spaced.
-    edges = [np.arange(len(values) + 1) - 0.5 for values in (across, up)]
     for ax, panel in canvas.panels():
         tiles = np.full((len(up), len(across)), np.nan)
         tiles[panel[y].map(up.index), panel[x].map(across.index)] = panel["value"]
         ax.grid(False)
-        ax.pcolormesh(*edges, tiles, norm=norm, cmap=cmap, lw=0.2, ec="face")
+        ax.imshow(tiles, cmap, norm, aspect="auto", origin="lower", interpolation="nearest")
 
     stride = math.ceil(len(up) / (6 * canvas.panel_height))
     words = [style.typeset(word(y, value)) for value in up[::stride]]

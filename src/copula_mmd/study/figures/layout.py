@@ -124,13 +124,9 @@ def _grid(keys: list[tuple[object, ...]]) -> tuple[int, int]:
 
 
 def _wrapped(panels: int) -> int:
-    """The number of columns that leaves the fewest gaps in a grid no taller than it is wide.
+    """The number of columns for a grid about as tall as it is wide.
 
-    >>> [_wrapped(panels) for panels in (1, 3, 4, 5, 8, 10)]
-    [1, 3, 2, 3, 4, 5]
+    >>> [_wrapped(panels) for panels in (1, 3, 4, 5, 10, 48)]
+    [1, 3, 2, 3, 4, 6]
     """
-    if panels <= 3:
-        return panels
-    least = min(math.ceil(math.sqrt(panels)), MAX_COLUMNS)
-    options = range(least, min(least + (panels > 6), MAX_COLUMNS) + 1)
-    return min(options, key=lambda columns: -panels % columns)
+    return panels if panels <= 3 else min(math.ceil(math.sqrt(panels)), MAX_COLUMNS)

@@ -29,7 +29,12 @@ def draw(canvas: Canvas) -> str:
             if len(line) == 1:
                 ax.vlines(at, low, high, color=look["color"])
             ax.fill_between(at, low, high, **band)
-            ax.plot(at, value, **look)
+            ax.plot(at, value, markevery=_marker_stride(len(at), canvas.panel_width), **look)
     canvas.label(title(x), measure_title(figure.y, figure.reduce))
     canvas.legend()
     return f"Bands: {REACH}."
+
+
+def _marker_stride(points: int, inches: float) -> int:
+    """Marks that touch would hide the line and its dashes."""
+    return max(round(points / (5 * inches)), 1)

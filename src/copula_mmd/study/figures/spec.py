@@ -20,7 +20,7 @@ _NEEDS = {"lines": ("x",), "points": ("x",), "heatmap": ("x", "value"), "box": (
 _LACKS = {
     "lines": ("value",),
     "points": ("value", "linestyle"),
-    "heatmap": ("color", "linestyle", "reference"),
+    "heatmap": ("color", "linestyle", "reference", "free_y"),
     "box": ("value", "linestyle", "reduce"),
     "qq": ("x", "value", "linestyle", "reduce", "log", "reference"),
 }
@@ -49,6 +49,7 @@ class Figure(View):
     reference: Annotated[list[float], several(float)] = Field(
         [], description="Horizontal lines, such as the nominal coverage."
     )
+    free_y: bool = Field(False, description="Gives each panel its own range of y.")
     caption: str = Field("", description="Shown with the figure in the report.")
 
     @model_validator(mode="after")

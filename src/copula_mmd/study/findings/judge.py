@@ -17,7 +17,10 @@ from copula_mmd.study.findings.spec import Finding
 MIN_REPLICATES = 30
 """With fewer, a Monte Carlo standard error is itself too rough to decide anything."""
 
+VERDICTS = ("fails", "likely fails", "undecided", "likely holds", "holds")
+
 _RISK = 0.025
+_NO_CASE = Case(math.nan, math.nan, "nothing to compare")
 _quantile = NormalDist().inv_cdf
 
 
@@ -34,64 +37,65 @@ class Judgement:
 
 
 def judge(finding: Finding, summary: pd.DataFrame, estimates: Path) -> Iterator[Judgement]:
-    """One row for each value of `by`. It shows the case least favourable to the claim."""
+    """One row for each value of `by`."""
     rows = select(summary, finding.where, [*finding.axes, *finding.reduce])
-    for key, group in groups(matching(rows, finding.of or {}), finding.by):
+    for key, used in groups(matching(rows, finding.of or {}), finding.by):
         if finding.kind == "ratio":
-            tops, bottoms = pairs(finding, group, rows)
+            tops, bottoms = pairs(finding, used, rows)
             found = list(ratios(finding, tops, bottoms, estimates))
-            group = rows.loc[group.index.union(bottoms.index.unique())]
+            used = rows.loc[used.index.union(bottoms.index.unique())]
         else:
-            found = list(cases(finding, group))
-        known = [case for case in found if math.isfinite(case.value + case.mcse)]
-        worst = min(known, key=lambda case: _margin(finding, case), default=None)
-        usable = (group["replicates"] - group["failed"]).min()
+            found = list(cases(finding, used))
+        yield _judgement(finding, describe(key), found or [_NO_CASE], used)
 
+
+def _judgement(finding: Finding, setting: str, found: list[Case], used: pd.DataFrame) -> Judgement:
+    """Shows the case with the worst verdict, and among those the least favourable number."""
+    margins = [_margin(finding, case.value) for case in found]
+    verdicts = [_verdict(x, case.mcse, len(found)) for x, case in zip(margins, found, strict=True)]
+    place = min(range(len(found)), key=lambda i: (VERDICTS.index(verdicts[i]), margins[i]))
+    worst, verdict = found[place], verdicts[place]
+
+    notes = [worst.note]
+    if len(found) > 1:
+        met = sum(margin >= 0 for margin in margins)
+        notes = [f"met in {met} of {len(found)} cases, shown: {worst.note}"]
+    if failed := used["failed"].sum():
+        notes.append(f"{failed:,} fits failed")
+    if (usable := (used["replicates"] - used["failed"]).min()) < MIN_REPLICATES:
         verdict = "undecided"
-        if worst and usable >= MIN_REPLICATES:
-            verdict = _verdict(_margin(finding, worst)[0], len(known))
-            if len(known) < len(found) and verdict.endswith("holds"):
-                verdict = "undecided"
-        worst = worst or next(iter(found), Case(math.nan, math.nan, ""))
-        met = sum(_margin(finding, case)[1] >= 0 for case in known)
-        notes = [
-            f"met in {met} of {len(found)} cases, shown: {worst.note}"
-            if len(found) > 1
-            else worst.note,
-            f"{group['failed'].sum():,} fits failed" if group["failed"].any() else "",
-            f"only {usable} usable replicates" if usable < MIN_REPLICATES else "",
-        ]
-        yield Judgement(
-            claim=finding.claim,
-            setting=describe(key),
-            quantity=quantity(finding),
-            value=float(worst.value),
-            mcse=float(worst.mcse),
-            limits=_limits(finding),
-            verdict=verdict,
-            note="; ".join(filter(None, notes)),
-        )
-
-
-def _margin(finding: Finding, case: Case) -> tuple[float, float]:
-    """How far inside its limits a number lies: in standard errors, then in its own units."""
-    inside = min(
-        math.inf if finding.above is None else case.value - finding.above,
-        math.inf if finding.below is None else finding.below - case.value,
+        notes.append(f"only {usable} usable replicates")
+    return Judgement(
+        claim=finding.claim,
+        setting=setting,
+        quantity=quantity(finding),
+        value=float(worst.value),
+        mcse=float(worst.mcse),
+        limits=_limits(finding),
+        verdict=verdict,
+        note="; ".join(filter(None, notes)),
     )
-    return inside / case.mcse if case.mcse else math.copysign(math.inf, inside), inside
 
 
-def _verdict(margin: float, cases: int) -> str:
+def _margin(finding: Finding, value: float) -> float:
+    """How far inside its limits a number lies."""
+    above = -math.inf if finding.above is None else finding.above
+    below = math.inf if finding.below is None else finding.below
+    return min(value - above, below - value)
+
+
+def _verdict(margin: float, mcse: float, cases: int) -> str:
     """To hold, every case must clear its limits, which needs no correction for their number. To
     fail, one case is enough, so the risk is divided among them.
 
-    >>> _verdict(2.5, 40), _verdict(-2.5, 1), _verdict(-2.5, 40)
+    >>> _verdict(2.5, 1, cases=40), _verdict(-2.5, 1, cases=1), _verdict(-2.5, 1, cases=40)
     ('holds', 'fails', 'likely fails')
     """
+    if not math.isfinite(margin + mcse):
+        return "undecided"
     if margin >= 0:
-        return "holds" if margin > _quantile(1 - _RISK) else "likely holds"
-    return "fails" if margin < _quantile(_RISK / cases) else "likely fails"
+        return "holds" if margin > mcse * _quantile(1 - _RISK) else "likely holds"
+    return "fails" if margin < mcse * _quantile(_RISK / cases) else "likely fails"
 
 
 def _limits(finding: Finding) -> str:

@@ -8,7 +8,6 @@ import pandas as pd
 
 from copula_mmd.study.figures.labels import describe
 from copula_mmd.study.figures.rows import (
-    Key,
     free_axes,
     groups,
     matching,
@@ -42,16 +41,18 @@ def ratios(
 ) -> Iterator[Case]:
     tops, bottoms = measured(tops, finding.y), measured(bottoms, finding.y)
     terms = _terms(finding.y, pd.concat([tops, bottoms]), estimates)
-    axes, rival_axes = free_axes(tops, finding.by), free_axes(bottoms, ["cell"])
+    axes = free_axes(tops, finding.by)
+    rival_axes = ["estimator"] if bottoms["estimator"].nunique() > 1 else []
+    rival_axes += free_axes(bottoms, ["cell", "estimator"])
     for top, bottom, unpaired in zip(
         records(tops), records(bottoms), quotient(tops, bottoms).T, strict=True
     ):
         a, b = (terms.get((x["estimand"], x["cell"], x["label"])) for x in (top, bottom))
         is_paired = top["cell"] == bottom["cell"]
         value, mcse = _paired(a, b) if is_paired and a is not None and b is not None else unpaired
-        rival = f"against {_named(bottom, rival_axes)}" if rival_axes else ""
+        rival = describe({axis: bottom[axis] for axis in rival_axes})
         own = describe({axis: top[axis] for axis in axes})
-        yield Case(value, mcse, ", ".join(filter(None, [own, rival])))
+        yield Case(value, mcse, ", ".join(filter(None, [own, rival and f"against {rival}"])))
 
 
 def _terms(
@@ -64,11 +65,6 @@ def _terms(
         for fit, own in groups(fits.set_index("replicate"), ["cell", "label"]):
             terms[key["estimand"], fit["cell"], fit["label"]] = own["value"]
     return terms
-
-
-def _named(row: Key, axes: list[str]) -> str:
-    """The row's values on these axes, or its estimator's name where they do not apply to it."""
-    return describe({axis: row[axis] for axis in axes}) or row["estimator"]
 
 
 def _paired(a: "pd.Series[float]", b: "pd.Series[float]") -> tuple[float, float]:

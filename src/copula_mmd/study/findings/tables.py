@@ -9,14 +9,13 @@ import pandas as pd
 from copula_mmd.study.figures.labels import describe, number, title
 from copula_mmd.study.figures.rows import free_axes, groups, measured, records, select
 from copula_mmd.study.figures.view import DATA_AXES
-from copula_mmd.study.findings.judge import MIN_REPLICATES, Judgement
+from copula_mmd.study.findings.judge import MIN_REPLICATES, VERDICTS, Judgement
 from copula_mmd.study.findings.pages import Section, Table
 from copula_mmd.study.findings.spec import Brief
 
 MAX_ESTIMATORS = 12
 MAX_CELLS = 500
 
-_VERDICTS = ("holds", "likely holds", "undecided", "likely fails", "fails")
 _MAIN = ("bias", "rmse", "coverage", "length", "distance", "exceeded", "rejected", "correct")
 
 MEASURES_HEAD = Section(
@@ -43,7 +42,9 @@ def with_error(value: float, mcse: float) -> str:
 
 def findings_head(judgements: Sequence[Judgement]) -> Section:
     counts = Counter(row.verdict for row in judgements)
-    tally = ", ".join(f"{verdict}: {counts[verdict]}" for verdict in _VERDICTS if counts[verdict])
+    tally = ", ".join(
+        f"{verdict}: {counts[verdict]}" for verdict in VERDICTS[::-1] if counts[verdict]
+    )
     return Section(
         "Findings",
         "Each claim is declared in its scenario's file, and its verdict is computed. It holds or "
