@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from copula_mmd.estimators import Estimates, Estimator
-from copula_mmd.estimators.reweighted import cluster_weights
+from copula_mmd.estimators.reweighted import clear_corners
 from copula_mmd.estimators.reweighted.likelihood import correction, density, row_weights, soft_log
 from copula_mmd.families import Family
 from copula_mmd.families.student import StudentFamily
@@ -44,7 +44,7 @@ def reweighted_influence(samples: Samples, estimates: Estimates) -> Array:
     parameters = np.array([estimates.tau[:, 0], *log_df])
     scores_at = partial(_scores, estimates.estimator)
     influences = np.zeros((samples.replicates, 1, samples.n))
-    for r, kept in enumerate(cluster_weights(samples, estimates.estimator) == 1):
+    for r, kept in enumerate(clear_corners(samples, estimates.estimator)[0] == 1):
         rest = (Samples.ranked if samples.is_ranked else Samples.given)(samples.u[None, r, kept])
         held = estimates.df_at_boundary[[r]]
         of_rest = influence(rest, scores_at, parameters[:, [r]], held, leave_one_out=True)

@@ -35,8 +35,8 @@ def _points(samples: Samples, weights: Array) -> Array:
     return weighted_ranks(samples.ranks, weights) if samples.is_ranked else samples.points
 
 
-def cluster_weights(samples: Samples, problem: Problem) -> Array:
-    """Weights (R, n): under a half for the rows of a cluster in a corner, and else 1.
+def clear_corners(samples: Samples, problem: Problem) -> tuple[Array, Array]:
+    """Weights (R, n), under a half for the rows of a cluster and else 1, and the last fit's τ.
 
     One cluster distorts the fit, and the ranks in the other corners. So they are taken one at a
     time, with a new fit after each.
@@ -44,33 +44,34 @@ def cluster_weights(samples: Samples, problem: Problem) -> Array:
     assert problem.kernel is not None
     # A free ν could explain any corner that the heaviest tails can.
     family = StudentFamily(DF_RANGE[0]) if problem.free_df else problem.family
-    tau = tau_series(family.two_sided).minimiser(mmd.criterion(samples, family, problem.kernel))
+    criterion = mmd.criterion(samples, family, problem.kernel)
+    tau = tau_series(family, problem.kernel).minimiser(criterion)
     weights = np.ones((samples.replicates, samples.n))
     allowed, live = np.ones((samples.replicates, 4), dtype=bool), np.arange(samples.replicates)
     while True:
         u = weighted_ranks(samples.ranks[:, live], weights[live])
-        corners, factors = find_cluster(family, tau, u, weights[live], allowed[live])
+        corners, factors = find_cluster(family, tau[live], u, weights[live], allowed[live])
         weights[live] *= factors
         live, corners = live[corners >= 0], corners[corners >= 0]
         if not len(live):
-            return weights
+            return weights, tau
         allowed[live, corners] = False
         u = _points(samples.take(live), weights[live])
-        tau = best_tau(family, u, weights[live], problem.limits)[0]
+        tau[live] = best_tau(family, u, weights[live], tau[live], problem.limits)[0]
 
 
 def fit(samples: Samples, problem: Problem, start: Array | None, rngs: Generators) -> Solution:
-    weights = cluster_weights(samples, problem)
+    weights, pilot = clear_corners(samples, problem)
     u = _points(samples, weights)
 
     def finish(family: Family, which: slice) -> tuple[Array, Array]:
-        tau = best_tau(family, u[:, which], weights[which], problem.limits)[0]
+        tau = best_tau(family, u[:, which], weights[which], pilot[which], problem.limits)[0]
         return tau, weights[which] * row_weights(density(family, family.features(u[:, which]), tau))
 
     if not problem.free_df:
         tau, final = finish(problem.family, slice(None))
         return Solution(tau, None, final)
-    profile = [best_tau(family, u, weights, problem.limits)[1] for family in NODE_FAMILIES]
+    profile = [best_tau(node, u, weights, pilot, problem.limits)[1] for node in NODE_FAMILIES]
     df = best_df(np.stack(profile, axis=1))
     fits = [finish(StudentFamily(nu), slice(r, r + 1)) for r, nu in enumerate(df)]
     tau, final = map(np.concatenate, zip(*fits, strict=True))

@@ -12,7 +12,7 @@ from functools import cache, lru_cache
 import numpy as np
 from scipy.special import ndtr
 
-from copula_mmd.estimators.search import minimise, scan_points
+from copula_mmd.estimators.search import Objective, minimise
 from copula_mmd.families import Family
 from copula_mmd.mmd.tables import tau_series
 from copula_mmd.numerics import Array, blocks, gauss_legendre
@@ -21,6 +21,7 @@ KAPPA = 0.2
 """The density below which a row loses weight, in proportion. Independence has density 1."""
 
 _POINTS_AT_ONCE = 2**13
+_STRIDE = 0.1
 
 
 def density(family: Family, features: Array, tau: Array) -> Array:
@@ -53,22 +54,38 @@ def _square_rule() -> tuple[Array, Array]:
 
 @lru_cache(maxsize=64)
 def _correction_terms(family: Family) -> Array:
-    series, (u, masses) = tau_series(family.two_sided), _square_rule()
+    series, (u, masses) = tau_series(family), _square_rule()
     c = density(family, family.features(u), np.abs(series.nodes))  # Mirroring leaves J as it is.
     return np.asarray((np.hypot(c, KAPPA) - c) @ masses @ series.from_values)
 
 
 def correction(family: Family, tau: Array, order: int = 0) -> Array:
     """J, or a derivative of it."""
-    return tau_series(family.two_sided).evaluate(_correction_terms(family), tau, order)
+    return tau_series(family).evaluate(_correction_terms(family), tau, order)
+
+
+def _downhill(loss: Objective, start: Array, limits: tuple[float, float]) -> Array:
+    """Brackets (2, R) of the first minimum that strides in atanh τ meet on their way down."""
+    z, live = np.arctanh(start), np.arange(len(start))
+    strides = np.array([[0], [-_STRIDE], [_STRIDE]])
+    while len(live):
+        trials = np.clip(z[live] + strides, *np.arctanh(limits))
+        best = loss(np.tile(live, 3), np.tanh(trials).ravel()).reshape(3, -1).argmin(axis=0)
+        z[live] = best.choose(trials)
+        live = live[best > 0]
+    return np.asarray(np.clip(np.tanh(z + strides[1:]), *limits))
 
 
 def best_tau(
-    family: Family, u: Array, weights: Array, limits: tuple[float, float]
+    family: Family, u: Array, weights: Array, start: Array, limits: tuple[float, float]
 ) -> tuple[Array, Array]:
-    """The global minimiser and minimum of the loss, for points (2, R, n) with weights (R, n)."""
+    """The minimiser downhill from `start`, and the loss there, for weighted points (2, R, n).
+
+    The global one will not do. Ties and small samples put rows exactly on the diagonal, where c
+    grows without bound as τ nears 1, while the loss of all the other rows is bounded.
+    """
     features, shares = family.features(u), weights / weights.sum(axis=-1, keepdims=True)
-    replicates, n = weights.shape
+    n = u.shape[-1]
 
     def loss(which: Array, tau: Array) -> Array:
         total = correction(family, tau)
@@ -78,4 +95,10 @@ def best_tau(
                 total[part] -= (shares[which[part], rows] * soft_log(c)).sum(axis=-1)
         return total
 
-    return minimise(loss, replicates, scan_points(*limits))
+    low, high = _downhill(loss, start, limits)
+
+    def between(which: Array | slice, x: Array) -> Array:
+        return np.asarray((1 - x) * low[which] + x * high[which])
+
+    x, least = minimise(lambda r, x: loss(r, between(r, x)), len(start), np.linspace(0, 1, 3))
+    return between(slice(None), x), least
