@@ -35,7 +35,7 @@ class Data:
 
     @property
     def n(self) -> int:
-        return self.samples.n
+        return int(self.samples.n)
 
     @property
     def omitted(self) -> int:
@@ -71,7 +71,7 @@ def prepare(data: Any, nan_policy: str = "raise", rank: bool = True) -> Data:
         if not omit:
             advice = ' Pass nan_policy="omit" to leave such rows out.'
             _refuse(missing, "a missing value (NaN)", columns, index, advice)
-        kept = ~missing.any(axis=1)
+        kept = np.asarray(~missing.any(axis=1))
     if not rank:
         advice = " Only uniforms can be taken as they are: let other values be ranked."
         _refuse((x < 0) | (x > 1), "a value outside [0, 1]", columns, index, advice)
@@ -104,7 +104,7 @@ def pseudo_observations(data: Any) -> Any:
 def _table(data: Any) -> tuple[Array, tuple[Hashable, ...]]:
     """The values as a real array (n, d), and the columns' names or else positions."""
     if isinstance(data, np.ma.MaskedArray):
-        data = data.astype(float).filled(np.nan)
+        data = np.ma.filled(data.astype(float), np.nan)
     is_mapping = isinstance(data, Mapping)
     try:
         x = np.asarray(list(data.values())).T if is_mapping else np.asarray(data)

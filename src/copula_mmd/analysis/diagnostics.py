@@ -13,7 +13,6 @@ import numpy as np
 from scipy.special import kl_div, ndtri
 
 from copula_mmd.families import Copula
-from copula_mmd.inference.discrepancy import sample_weights
 from copula_mmd.kernels import Kernel
 from copula_mmd.mmd.grid import grid_for
 from copula_mmd.mmd.laws import embedding_at
@@ -78,11 +77,8 @@ def _scores(samples: Samples, copula: Copula) -> tuple[Array, Array, Array]:
 
 
 def _counts(pair: Samples, copula: Copula) -> tuple[Array, Array]:
-    grid, x = grid_for(KERNEL), pair.on_scale(KERNEL.scale)
-    surface = smooth(sample_weights(pair, grid), KERNEL, grid)[0]
-    # The grid evaluates on the half x ≥ y, and a sample differs between the halves.
-    lower, upper = (grid.evaluate(s[grid.packed][None], x)[0] for s in (surface, surface.T))
-    observed = np.where(x[0, 0] >= x[1, 0], lower, upper)
+    grid, x = grid_for(KERNEL), pair.on_scale(KERNEL.scale)[:, 0]
+    observed = grid.evaluate_square(smooth(grid.deposit_square(x)[None], KERNEL, grid)[0], x)
     # Like the sample on the grid, so that a given uniform of 0 or 1 is not infinitely far away.
     u = np.clip(pair.points[:, 0], *grid.uniform_at(np.array([0, grid.cells])))
     expected = np.maximum(embedding_at(copula, u, KERNEL), _LEAST_EMBEDDING)

@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 from scipy.special import ndtr
 
 from copula_mmd.analysis.report import printable
@@ -36,6 +37,7 @@ _GAMMAS = {"normal": (0.2, 0.4, 0.8, 1.6, 3.2), "uniform": (0.05, 0.1, 0.2, 0.4,
 _CELLS = 160
 _NAMES = {"mmd": "MMD", "cml": "CML", "itau": typeset("Inverted τ"), "reweighted": "Reweighted"}
 _MARKERS = {"mmd": "o", "cml": "s", "itau": "D", "reweighted": "v"}
+_HOLLOW: dict[str, Any] = {"ls": "", "ms": 6, "mew": 1.2, "fillstyle": "none", "clip_on": False}
 _DASHES = {"cml": "--", "itau": ":", "reweighted": "-."}
 
 
@@ -69,6 +71,8 @@ def draw(
 
             ax = pyplot.subplots(figsize=(WIDTH / 2, WIDTH / 2), layout="constrained")[1]
         plot(view, ax)
+    for text in ax.findobj(Text):  # The font of a caller's own axes may lack the italic symbols.
+        text.set_fontfamily(RC["font.family"])
     return ax
 
 
@@ -101,10 +105,11 @@ def data_and_contours(view: View, ax: Axes) -> None:
     sound = _thinned(np.delete(z, suspects, axis=1))
     size = float(np.clip(250 / np.sqrt(sound.shape[1]), 3, 14))
     label = "Rows" if fit.n - len(suspects) <= _MOST_POINTS else f"{_MOST_POINTS:,} of the rows"
-    ax.scatter(*sound, s=size, color=GREY, alpha=0.6, linewidths=0, label=label)
+    ax.scatter(sound[0], sound[1], s=size, color=GREY, alpha=0.6, linewidths=0, label=label)
     if len(suspects):
         marks: dict[str, Any] = {"marker": "x", "color": METHOD_COLORS["cml"], "linewidths": 0.9}
-        ax.scatter(*_thinned(z[:, suspects]), s=16, label=f"{len(suspects):,} suspect", **marks)
+        x, y = _thinned(z[:, suspects])
+        ax.scatter(x, y, s=16, label=f"{len(suspects):,} suspect", **marks)
 
     # Masses of cells need only the cdf, so a singular copula has contours too.
     edges = np.linspace(-reach, reach, _CELLS + 1)
@@ -117,9 +122,9 @@ def data_and_contours(view: View, ax: Axes) -> None:
     ax.plot([], [], color=color, label="50, 90, 99% of the fit")
 
     ax.set(xlim=(-reach, reach), ylim=(-reach, reach))
-    for set_label, j in zip((ax.set_xlabel, ax.set_ylabel), view.columns, strict=True):
+    for axis, j in zip((ax.xaxis, ax.yaxis), view.columns, strict=True):
         name = fit.columns[j] if isinstance(fit.columns[j], str) else f"Column {fit.columns[j]}"
-        set_label(f"{printable(name):.40} (normal score)", parse_math=False)
+        axis.set_label_text(f"{printable(name):.40} (normal score)", parse_math=False)
     _finish(ax, f"{model_name(fit.estimator).title()} copula, τ = {view.copula.tau:.3f}")
 
 
@@ -141,8 +146,8 @@ def criterion(view: View, ax: Axes) -> None:
     taus = np.linspace(*view.estimator("mmd").tau_range, 400)
     ax.plot(taus, mmd_squared(taus), color=INK)
     for method, tau in _estimates(view).items():
-        look = {"color": METHOD_COLORS[method], "markersize": 5, "clip_on": False}
-        ax.plot(tau, mmd_squared(np.array(tau)), _MARKERS[method], label=_NAMES[method], **look)
+        look = {"color": METHOD_COLORS[method], "marker": _MARKERS[method], **_HOLLOW}
+        ax.plot(tau, mmd_squared(np.array(tau)), label=_NAMES[method], **look)
     ax.set(xlabel=typeset("τ"), ylabel="MMD²")
     ax.set_ylim(bottom=0)
     _finish(ax, f"The criterion at γ = {kernel.gamma:g}")
@@ -161,8 +166,7 @@ def bandwidth(view: View, ax: Axes) -> None:
     ax.plot(gammas, tau, "o-", color=color, label="MMD, 95% band")
     for method, other in _estimates(view).items():
         if method in _DASHES:
-            look = {"color": METHOD_COLORS[method], "linestyle": _DASHES[method]}
-            ax.axhline(other, label=_NAMES[method], **look)
+            ax.axhline(other, color=METHOD_COLORS[method], ls=_DASHES[method], label=_NAMES[method])
     ax.set(xscale="log", xlabel=typeset(f"γ, on the {kernel.scale} scale"), ylabel=typeset("τ"))
     ax.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
     ax.minorticks_off()

@@ -54,7 +54,7 @@ def describe(fit: "Fit") -> dict[str, Any]:
 
 def plain(values: Any) -> Any:
     """A number or nested lists, with null for NaN, which JSON lacks."""
-    return np.where(np.isfinite(values), values, None).tolist()
+    return np.where(np.isfinite(values), values, np.array(None)).tolist()
 
 
 def dumps(fit: "Fit", uncertainty: bool) -> str:

@@ -13,8 +13,10 @@ from copula_mmd.analysis.result import Fit
 from copula_mmd.analysis.saving import plain
 from copula_mmd.cli.comparison import Comparison
 from copula_mmd.cli.reader import Reading
+from copula_mmd.numerics import Array
 
 SHOWN_ROWS = 10
+SHOWN_SCORE = 2
 
 
 def as_text(comparison: Comparison, reading: Reading) -> str:
@@ -74,24 +76,29 @@ def _entry(value: Any, i: int, j: int) -> float:
 
 
 def _suspects(fit: Fit, reading: Reading) -> Report:
-    found = _suspect_rows(fit, reading, SHOWN_ROWS)
-    if not found:
-        return Report("No row is suspect under the fit by MMD.")
-    count, wide = len(fit.suspects), fit.estimator.d > 2
-    rows = [["row", "score", *(["stands out in"] if wide else map(str, fit.columns))]]
-    for row in found:
-        pair = list(zip(row["columns"], (f"{x:.6g}" for x in row["values"]), strict=True))
-        cells = [", ".join(f"{name} = {x}" for name, x in pair)] if wide else [x for _, x in pair]
+    """The suspects, and then the rows that came close."""
+    scores, suspects = fit.outliers.scores, fit.outliers.suspects
+    close = np.setdiff1d(np.flatnonzero(scores > SHOWN_SCORE), suspects)
+    shown = np.append(suspects, close[np.argsort(-scores[close], kind="stable")])[:SHOWN_ROWS]
+    title = f"Suspect rows, which the fit by MMD cannot explain: {len(suspects):,} of {fit.n:,}"
+    if not len(shown):
+        return Report(title)
+    wide = fit.estimator.d > 2
+    rows = [["row", "score", "suspect", *(["stands out in"] if wide else map(str, fit.columns))]]
+    for k, row in enumerate(_rows(fit, reading, shown)):
+        cells = [f"{x:.8g}" for x in row["values"]]
+        if wide:
+            cells = [", ".join(map("{} = {}".format, row["columns"], cells))]
         label = f" ({row['label']:.30})" if row["label"] not in (None, "", str(row["row"])) else ""
-        rows.append([f"{row['row']}{label}", f"{row['score']:.1f}", *cells])
-    more = [f"And {count - len(found):,} more, which --json lists."] if count > len(found) else []
-    title = f"Suspect rows, which the fit by MMD cannot explain: {count:,} of {fit.n:,}"
+        verdict = "yes" if k < len(suspects) else "no"
+        rows.append([f"{row['row']}{label}", f"{row['score']:.1f}", verdict, *cells])
+    more = ["--json lists every suspect."] * (len(suspects) > SHOWN_ROWS)
     return Report(title, rows, ["Rows count from 1, below the header.", *more])
 
 
-def _suspect_rows(fit: Fit, reading: Reading, most: int | None = None) -> list[dict[str, Any]]:
-    """The worst rows, each with the pair of columns in which it stands out."""
-    outliers, numbers = fit.outliers, fit.suspects[:most]
+def _rows(fit: Fit, reading: Reading, positions: Array) -> list[dict[str, Any]]:
+    """Some of the rows used, each with the pair of columns in which it stands out."""
+    outliers, numbers = fit.outliers, fit.data.labels(positions)
     values, pairs = reading.values.loc[numbers].to_numpy(), fit.data.samples.pairs
     labels = None if reading.labels is None else reading.labels.loc[numbers].astype(str).tolist()
     return [
@@ -102,7 +109,7 @@ def _suspect_rows(fit: Fit, reading: Reading, most: int | None = None) -> list[d
             "columns": [fit.columns[j] for j in pairs[outliers.pairs[at]]],
             "values": [float(values[k, j]) for j in pairs[outliers.pairs[at]]],
         }
-        for k, at in enumerate(outliers.suspects[:most])
+        for k, at in enumerate(positions)
     ]
 
 
@@ -112,7 +119,7 @@ def as_json(comparison: Comparison, reading: Reading) -> str:
     document = json.loads(fits[comparison.request.method].to_json(uncertainty=False)) | {
         "notes": reading.notes,
         "methods": {method: _method(comparison, method) for method in fits},
-        "suspects": _suspect_rows(fits["mmd"], reading),
+        "suspects": _rows(fits["mmd"], reading, fits["mmd"].outliers.suspects),
         "selection": selection
         and [
             {"family": c.fit.family, "rotation": c.fit.rotation}

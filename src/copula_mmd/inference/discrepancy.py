@@ -11,13 +11,12 @@ from copula_mmd.estimators.degrees import NODE_FAMILIES, node_weights
 from copula_mmd.estimators.mmd import criterion
 from copula_mmd.families.rotation import tau_sign
 from copula_mmd.kernels import Kernel
-from copula_mmd.mmd.grid import Grid, grid_for, splines
+from copula_mmd.mmd.grid import grid_for
 from copula_mmd.mmd.smoothing import smooth
 from copula_mmd.mmd.tables import tau_series
 from copula_mmd.numerics import Array, blocks
 from copula_mmd.samples import Samples
 
-_ROWS_AT_ONCE = 2**14
 _ENTRIES_AT_ONCE = 2**21
 
 
@@ -40,10 +39,8 @@ def fitted_criterion(samples: Samples, estimates: Estimates, kernel: Kernel) -> 
 def fitted_loss(samples: Samples, estimates: Estimates, kernel: Kernel) -> Array:
     """L(τ̂), (R,)."""
     estimator = estimates.estimator
-    series, tau = (
-        tau_series(estimator.family, kernel),
-        tau_sign(estimator.rotation) * estimates.tau,
-    )
+    series = tau_series(estimator.family, kernel)
+    tau = tau_sign(estimator.rotation) * estimates.tau
     parts = (samples.pair(*pair) for pair in samples.pairs) if estimator.has_matrix else [samples]
     losses = [
         series.evaluate(fitted_criterion(part, estimates, kernel), tau[:, p])
@@ -57,21 +54,7 @@ def squared_norm(samples: Samples, kernel: Kernel) -> Array:
     grid, total = grid_for(kernel), np.zeros(samples.replicates)
     for part in blocks(samples.replicates, _ENTRIES_AT_ONCE // grid.size**2):
         for i, j in samples.pairs:
-            weights = sample_weights(samples.take(part).pair(i, j), grid)
+            pair = samples.take(part).pair(i, j).on_scale(kernel.scale)
+            weights = np.array([grid.deposit_square(x) for x in pair.swapaxes(0, 1)])
             total[part] += (weights * smooth(weights, kernel, grid)).sum(axis=(1, 2))
     return total / len(samples.pairs)
-
-
-def sample_weights(samples: Samples, grid: Grid) -> Array:
-    """The weights (R, size, size). Unlike `Grid.deposit`, they keep a sample's asymmetry."""
-    weights = np.zeros((samples.replicates, grid.size**2))
-    corner = (np.arange(4)[:, None] * grid.size + np.arange(4))[..., None]
-    for r in range(samples.replicates):
-        for rows in blocks(samples.n, _ROWS_AT_ONCE):
-            x = samples.on_scale(grid.scale, np.s_[:, r, rows])
-            position = np.clip((x - grid.origin) / grid.step, 0, grid.cells - 1e-9)
-            i, j = cell = position.astype(np.intp)
-            b = splines(position - cell)
-            index, values = corner + (i * grid.size + j), b[:, None, 0] * b[None, :, 1]
-            weights[r] += np.bincount(index.ravel(), values.ravel(), grid.size**2)
-    return weights.reshape(-1, grid.size, grid.size) / samples.n

@@ -101,6 +101,18 @@ class Grid:
         below, above = self.evaluate(halves, np.stack([x, x], axis=1))
         return np.asarray(np.where(x[0] >= x[1], below, above))
 
+    def deposit_square(self, x: Array) -> Array:
+        """The weights (size, size) of points x (2, n), unfolded, so that they keep asymmetry."""
+        weights = np.zeros(self.size**2)
+        corner = (np.arange(4)[:, None] * self.size + np.arange(4))[..., None]
+        for rows in blocks(x.shape[1], _POINTS_AT_ONCE):
+            position = np.clip((x[:, rows] - self.origin) / self.step, 0, self.cells - 1e-9)
+            i, j = cell = position.astype(np.intp)
+            b = splines(position - cell)
+            index, values = corner + (i * self.size + j), b[:, None, 0] * b[None, :, 1]
+            weights += np.bincount(index.ravel(), values.ravel(), len(weights))
+        return np.asarray(weights.reshape(self.size, self.size) / x.shape[1])
+
     def deposit(self, samples: Samples) -> Array:
         """The packed weights of each sample, (R, entries); for d > 2, the mean over its pairs."""
         entries = len(self.packed[0])

@@ -1,11 +1,13 @@
 """A file as a grid of text cells, indexed by the number of their line."""
 
+import csv
 import io
 import re
 from pathlib import Path
 from typing import Any
 
 import charset_normalizer
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -23,9 +25,7 @@ MAX_COLUMNS = 2000
 HEAD = 200
 """The lines that show how a file is laid out."""
 
-SPACES = r"\s+"
-_DELIMITERS = ("\t", ";", "|", ",", SPACES)
-"""Those that may stand inside a number come last."""
+_HEAD_WIDTH = 10_000
 
 
 def read_cells(path: Path, sheet: str | None) -> tuple[pd.DataFrame, str | None]:
@@ -41,58 +41,57 @@ def read_cells(path: Path, sheet: str | None) -> tuple[pd.DataFrame, str | None]
     if decoded is None:
         raise InputError("The file is not text, and its name does not end in .xlsx or .parquet.")
     text = re.sub(r"\r\n?", "\n", str(decoded))
-    head = "\n".join(text.split("\n", HEAD)[:HEAD])
-    if not head.strip():
+    head = text.split("\n", HEAD)[:HEAD]
+    delimiter = _delimiter(head)
+    width = max(len(line.split(None if delimiter == " " else delimiter)) for line in head)
+    if width > MAX_COLUMNS:
+        raise InputError(f"A line has {width:,} cells, and the limit is {MAX_COLUMNS:,}.")
+    return _tidy(_split(text, delimiter, width)), delimiter
+
+
+def _delimiter(head: list[str]) -> str:
+    """The first that gives most rows two numbers. Those that a number may hold come last."""
+    only_decimal_commas = not any(re.search(r"(?<!\d),|,(?!\d)", line) for line in head)
+    delimiters = "\t;| ," if only_decimal_commas else "\t;|, "
+    lines = [line[:_HEAD_WIDTH] for line in head if line.strip()]
+    if not any(line.strip(delimiters) for line in lines):
         raise InputError("The file is empty.")
-    delimiter = max(_DELIMITERS, key=lambda delimiter: _numbers_in_a_row(head, delimiter))
+
+    def merit(delimiter: str) -> float:
+        if not any(delimiter in line for line in lines):
+            return 0.5 * (delimiter == ",")
+        rows = (next(csv.reader([x], delimiter=delimiter, skipinitialspace=True)) for x in lines)
+        cells = pd.Series(list(rows)).explode().astype(TEXT).str.strip()
+        numbers = np.bincount(cells.index, is_number(cells))
+        return min(float(np.quantile(numbers, 0.75)), 2)
+
+    return max(delimiters, key=merit)
+
+
+def _split(text: str, delimiter: str, width: int) -> pd.DataFrame:
+    if delimiter == " ":  # The mark before a header, as NumPy writes it, is not a column.
+        text = re.sub(r"(?m)^# +", "#", text)
     try:
-        return _split(text, delimiter, _width(head, delimiter)), delimiter
+        return pd.read_csv(
+            io.BytesIO(text.encode()),
+            sep=r"\s+" if delimiter == " " else delimiter,
+            names=range(width),
+            dtype=TEXT,
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+        )
     except pd.errors.ParserError as error:
         cause = str(error).removeprefix("Error tokenizing data. C error: ").strip()
         hint = " A quotation mark there is never closed." if "EOF" in cause else ""
         raise InputError(f"The file is not a table: {cause}.{hint}") from error
 
 
-def _width(head: str, delimiter: str) -> int:
-    pattern = SPACES if delimiter == SPACES else re.escape(delimiter)
-    return max(len(re.split(pattern, line)) for line in head.split("\n"))
-
-
-def _split(text: str, delimiter: str, width: int) -> pd.DataFrame:
-    if width > MAX_COLUMNS:
-        raise InputError(f"A line has {width:,} cells, and the limit is {MAX_COLUMNS:,}.")
-    if delimiter == SPACES:  # The mark before a header, as NumPy writes it, is not a column.
-        text = re.sub(r"(?m)^# +", "#", text)
-    cells = pd.read_csv(
-        io.BytesIO(text.encode()),
-        sep=delimiter,
-        names=range(width),
-        dtype=TEXT,
-        na_filter=False,
-        skip_blank_lines=False,
-        skipinitialspace=True,
-    )
-    return _tidy(cells)
-
-
-def _numbers_in_a_row(head: str, delimiter: str) -> float:
-    """How many numbers most rows have under this delimiter. Two are enough."""
-    width = _width(head, delimiter)
-    if not 1 < width <= MAX_COLUMNS:
-        return 0.5 if delimiter == "," else 0
-    try:
-        # The head may end inside a quoted cell.
-        cells = _split(head + '"' * (head.count('"') % 2), delimiter, width)
-    except pd.errors.ParserError:
-        return 0
-    return min(cells.apply(is_number).sum(axis=1).quantile(0.75), 2) if cells.size else 0
-
-
 def _tidy(cells: pd.DataFrame) -> pd.DataFrame:
     cells = cells.fillna("").apply(lambda column: column.str.strip())
     cells.index += 1
     filled = (cells != "").astype(bool)
-    return cells.loc[filled.any(axis=1), filled.any(axis=0)]
+    return pd.DataFrame(cells.loc[filled.any(axis=1), filled.any(axis=0)])
 
 
 def _read_sheet(path: Path, name: str | None) -> pd.DataFrame:
@@ -124,4 +123,5 @@ def read_parquet(path: Path) -> pd.DataFrame:
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"The file is not readable as Parquet: {error}") from error
     table.index = pd.RangeIndex(1, len(table) + 1, name="row")
-    return table.apply(lambda x: x if x.dtype.kind in "fiu" else x.astype(TEXT).fillna(""))
+    text = {name: TEXT for name, dtype in table.dtypes.items() if dtype.kind not in "fiu"}
+    return table.astype(text).fillna(dict.fromkeys(text, ""))

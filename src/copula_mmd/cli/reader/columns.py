@@ -51,7 +51,8 @@ def _kind(column: Column) -> str:
         return "text"
     if _LABEL.fullmatch(str(column.name)) and filled.astype(str).str.fullmatch(r"\d+(\.0)?").all():
         return "labels"
-    counts = len(filled) > 2 and (np.diff(pd.to_numeric(filled, errors="coerce")) == 1).all()
+    values = pd.to_numeric(filled, errors="coerce").to_numpy(float, na_value=np.nan)
+    counts = len(values) > 2 and np.isfinite(values[0]) and (values[1:] == values[:-1] + 1).all()
     return "a row count" if counts else "numbers"
 
 

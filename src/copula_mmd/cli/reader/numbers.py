@@ -19,7 +19,7 @@ _GROUPING = " '’\u00a0\u2009\u202f"
 
 def _pattern(decimal: str, thousands: str) -> str:
     group = f"[{thousands}{_GROUPING}]"
-    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{group}\d{{3}})+|[1-9]\d?(?:,\d\d){{1,}},\d{{3}})"
+    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{group}\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}})"
     return rf"(?i)[+-]?(?:(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:e[+-]?\d+)?|inf|infinity)"
 
 
@@ -29,7 +29,8 @@ _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 def _bare(column: Column) -> Column:
     """Without units, and with a plain minus."""
     column = column.str.replace("^'|[ \u00a0\u202f]*[$€£¥₹%][ \u00a0]*", "", regex=True)
-    column = column.str.replace(r"^\((.*)\)$", r"-\1", regex=True)
+    for negative in (r"^\((.*)\)$", r"^(.*\d)-$"):  # As accountants write it.
+        column = column.str.replace(negative, r"-\1", regex=True)
     return column.str.replace("^[−–]", "-", regex=True)
 
 

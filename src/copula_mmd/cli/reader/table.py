@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from copula_mmd.cli.reader.cells import HEAD, SPACES
+from copula_mmd.cli.reader.cells import HEAD
 from copula_mmd.cli.reader.numbers import Column, is_missing, is_number, is_numeric
 from copula_mmd.errors import InputError
 
@@ -43,7 +43,7 @@ def find_table(
     if not header:
         notes.append(f"Line {body.index[0]} was read as data. If it is a header, use --header.")
     names = _names(cells.loc[[header]].iloc[0].tolist(), body, delimiter) if header else None
-    if delimiter == SPACES:
+    if delimiter == " ":
         _check_even(body, names)
     return body.set_axis(names or [str(j + 1) for j in range(body.shape[1])], axis=1), notes
 
@@ -111,7 +111,7 @@ def _names(header: list[str], body: pd.DataFrame, delimiter: str | None) -> list
     if beyond.shape[1] == 1 and is_long.mean() > 0.5 and are_names:
         return ["", *names[:-1]]  # R writes no name above its row names.
     if is_numeric(body.iloc[:, width - 1]):  # Text beyond it is a remark in the margin.
-        is_long = beyond.apply(is_number).to_numpy(bool).any(axis=1)
+        is_long = beyond.apply(is_number).any(axis=1).to_numpy(bool)
     if is_long.any():
         raise InputError(
             f"Line {body.index[is_long][0]} has more cells than the header's {width}. "

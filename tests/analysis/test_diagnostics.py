@@ -1,0 +1,91 @@
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.figure import Figure
+from matplotlib.path import Path
+
+import copula_mmd as cm
+
+
+def contaminated(copula, n, count, columns=(0, 1)):
+    u = copula.rvs(n, rng=0)
+    u[:count, columns] = [0, 0.999] + 0.001 * np.random.default_rng(1).random((count, 2))
+    return u
+
+
+def axes():
+    return Figure().add_subplot()
+
+
+def test_scores_are_the_standardised_witness_function():
+    u = cm.pseudo_observations(cm.Gumbel(2, rotation=180).rvs(300, rng=0))
+    fit = cm.fit(u, "gumbel", rotation=180)
+    expected = 300 * cm.mean_embedding(fit.copula, u, gamma=0.4)
+    excess = 300 * cm.witness(u, fit.copula, u, gamma=0.4)
+    deviance = 2 * ((expected + excess) * np.log1p(excess / expected) - excess)
+    assert fit.outlier_scores == pytest.approx(np.sign(excess) * np.sqrt(deviance), abs=0.01)
+
+
+@pytest.mark.parametrize("count", [1, 50])
+@pytest.mark.parametrize("copula", [cm.Gaussian(0.7), cm.Clayton(5), cm.Gumbel(3)], ids=repr)
+def test_the_suspects_are_the_outliers_and_not_the_rows_that_they_displace(copula, count):
+    fit = cm.fit(contaminated(copula, 1000, count), copula.family.name)
+    assert sorted(fit.suspects) == list(range(count))
+    assert (np.diff(fit.outlier_scores[fit.suspects]) <= 0).all()
+
+
+def test_clean_samples_seldom_have_a_suspect():
+    fits = [cm.fit(cm.Gaussian(0.7).rvs(300, rng=seed), "gaussian") for seed in range(40)]
+    assert sum(len(fit.suspects) > 0 for fit in fits) <= 4
+
+
+def test_rows_keep_their_labels_and_positions_when_some_are_omitted():
+    u = np.r_[[[np.nan, 0.5]], contaminated(cm.Gaussian(0.8), 200, 3)]
+    assert sorted(cm.fit(u, "gaussian", nan_policy="omit").suspects) == [1, 2, 3]
+    data = pd.DataFrame(u, index=pd.date_range("2020-01-01", periods=201))
+    fit = cm.fit(data, "gaussian", nan_policy="omit")
+    assert set(fit.suspects) == set(fit.outlier_scores.nlargest(3).index) == set(data.index[1:4])
+    assert fit.outlier_scores.isna().tolist() == [True] + [False] * 200
+
+
+def test_outliers_in_one_pair_of_many_are_found_and_shown():
+    u = contaminated(cm.Gaussian(0.7, d=4), 300, 10, columns=(1, 3))
+    fit = cm.fit(pd.DataFrame(u, columns=list("abcd")), "gaussian")
+    assert set(range(10)) == set(fit.suspects)
+    for pair, names in [(None, "bd"), (("a", "c"), "ac")]:
+        ax = fit.plot(axes(), pair=pair)
+        assert ax.get_xlabel()[0] + ax.get_ylabel()[0] == names
+    with pytest.raises(ValueError, match="two of the columns"):
+        fit.plot(axes(), pair=("a", "z"))
+
+
+def test_contours_hold_their_share_of_a_rotated_copula():
+    copula = cm.Clayton(2, rotation=90)
+    ax = cm.fit(copula.rvs(4000, rng=0), "clayton", rotation=90).plot(axes())
+    points, inner = ax.collections[0].get_offsets(), ax.collections[-1].get_paths()[-1]
+    assert Path(inner.vertices).contains_points(points).mean() == pytest.approx(0.5, abs=0.03)
+
+
+def test_the_plot_marks_the_suspects_and_keeps_names_as_text():
+    data = pd.DataFrame(contaminated(cm.MarshallOlkin(0.9), 300, 9), columns=[r"$\oops$", "y"])
+    ax = cm.fit(data, "marshall-olkin").plot(axes())
+    ax.figure.draw_without_rendering()
+    marked = ax.collections[1].get_offsets()
+    assert (marked * [-1, 1] > 1.5).all(axis=1).sum() == 9
+    assert ax.get_xlabel().startswith(r"$\oops$")
+
+
+def test_the_criterion_is_least_at_the_estimate():
+    u = cm.pseudo_observations(cm.Gumbel(2, rotation=270).rvs(200, rng=0))
+    fit = cm.fit(u, "gumbel", rotation=270)
+    tau, value = fit.plot_criterion(axes()).lines[0].get_data()
+    assert tau[value.argmin()] == pytest.approx(fit.tau, abs=0.002)
+    assert value.min() == pytest.approx(cm.mmd_squared(u, fit.copula, gamma=0.4), rel=0.01)
+
+
+def test_the_bandwidth_plot_shows_the_fit_at_each_gamma():
+    u = contaminated(cm.Gaussian(0.7), 200, 10)
+    path, cml, _ = cm.fit(u, "gaussian", scale="uniform").plot_bandwidth(axes()).lines
+    for gamma, tau in path.get_xydata():
+        assert tau == cm.fit(u, "gaussian", scale="uniform", gamma=gamma).tau
+    assert cml.get_ydata()[0] == cm.fit(u, "gaussian", method="cml").tau

@@ -1,0 +1,135 @@
+import json
+import subprocess
+import sys
+import threading
+
+import numpy as np
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+import copula_mmd as cm
+from copula_mmd.cli import app, progress
+
+U = cm.Gumbel.from_tau(0.6).rvs(600, rng=0)
+U[10:16] = [0, 0.999] + 0.001 * U[10:16]
+DATA = pd.DataFrame({"name": [f"[b]{i}" for i in range(600)], "rain": U[:, 0], "flow": U[:, 1]})
+DATA.loc[3, "rain"] = DATA.loc[4, "name"] = None
+PAIR = DATA[["rain", "flow"]].dropna()
+
+
+@pytest.fixture
+def run(tmp_path):
+    def run(*options, data=DATA):
+        data.to_csv(tmp_path / "data.csv", index=False)
+        arguments = ["fit", str(tmp_path / "data.csv"), *map(str, options)]
+        return CliRunner().invoke(app, arguments, catch_exceptions=False)
+
+    return run
+
+
+def test_help_imports_nothing_heavy():
+    code = """if True:
+        import sys
+        from copula_mmd.cli import app
+        app(["--help"], standalone_mode=False)
+        print({"numpy", "pandas", "matplotlib", "snakemake"} & set(sys.modules))"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).endswith("set()\n")
+
+
+def test_by_default_it_chooses_a_family_and_shows_three_fits_and_the_suspects(run):
+    text = run().stdout
+    assert "599 rows of rain, flow (1 left out" in text
+    assert "The gumbel copula" in text
+    for method in ("mmd", "cml", "itau"):
+        fit = cm.fit(PAIR, "gumbel", method=method)
+        assert "{:.3f} to {:.3f}".format(*fit.confidence_interval()) in text
+    assert all(f"{i + 1} ([b]{i})" in text for i in range(10, 16))
+
+
+def test_json_has_the_chosen_method_on_top_and_loads_as_a_fit(run):
+    options = "--column flow --column rain --family Joe --rotation 180 --method cml --json"
+    text = run(*options.split()).stdout
+    found, fit = json.loads(text), cm.fit(PAIR[["flow", "rain"]], "joe", rotation=180, method="cml")
+    assert (found["tau"], found["n"], found["omitted"]) == (pytest.approx(fit.tau), 599, 1)
+    assert list(found["methods"]) == ["mmd", "cml", "itau"]
+    assert cm.Fit.from_json(text).columns == ("flow", "rain")
+
+
+def test_json_lists_the_suspects_and_the_fits_without_them(run):
+    found = json.loads(run("--json").stdout)
+    assert sorted(row["row"] for row in found["suspects"]) == list(range(11, 17))
+    assert found["selection"][0]["family"] == found["family"]
+    for method, shown in found["methods"].items():
+        clean = cm.fit(PAIR.drop(range(10, 16)), found["family"], method=method)
+        assert shown["tau_without_suspects"] == pytest.approx(clean.tau)
+
+
+def test_options_reach_the_library(run):
+    options = "--family frank --scale uniform --gamma 0.3 --interval bootstrap --level 0.8 "
+    found = json.loads(
+        run(*(options + "--resamples 19 --seed 4 --test --no-rank --json").split()).stdout
+    )
+    fit = cm.fit(PAIR, "frank", scale="uniform", gamma=0.3, rank=False)
+    ends = fit.confidence_interval(0.8, method="bootstrap", resamples=19, rng=4)
+    assert (found["methods"]["mmd"]["interval"]["low"], found["tau"]) == (ends.low, fit.tau)
+    assert found["goodness_of_fit"]["p_value"] == fit.goodness_of_fit(resamples=19, rng=4).p_value
+
+
+def test_more_columns_give_a_row_a_pair(run):
+    data = pd.DataFrame(cm.Gaussian(0.8, d=3).rvs(200, rng=0), columns=list("abc"))
+    data.loc[0, ["a", "c"]] = 0, 1
+    text = run("--family", "gaussian", "--interval", "none", data=data).stdout
+    assert f"{cm.fit(data, 'gaussian').tau[1, 2]:.3f}" in text.split("tau of b, c")[1].split()[0]
+    assert "a = 0, c = 1" in text
+
+
+def test_boundaries_and_missing_densities_are_explained(run):
+    text = run("--family", "marshall-olkin", data=PAIR * [1, -1]).stdout
+    assert "Use rotation=" in text
+    assert "mmd, itau: The estimate is independence" in text
+    assert "cml needs a density" in text
+
+
+def test_the_plot_is_written(run, tmp_path):
+    run("--family", "gaussian", "--scale", "uniform", "--plot", tmp_path / "fit.pdf")
+    assert (tmp_path / "fit.pdf").read_bytes().startswith(b"%PDF")
+
+
+@pytest.mark.parametrize(
+    ("options", "data", "message"),
+    [
+        ("--family gumble", DATA, "Did you mean 'gumbel'"),
+        ("--rotation 90", DATA, "needs --family"),
+        ("--level 95", DATA, "--level must be"),
+        ("--plot fit.txt", DATA, "ends in .pdf"),
+        ("--plot absent/fit.png", DATA, "no folder 'absent'"),
+        ("--family marshall-olkin --method cml", DATA, "needs a density"),
+        ("--json", DATA.assign(flow=np.inf), "'flow' has an infinite value in row 1"),
+        ("--json", DATA.assign(flow=2), "'flow' is constant"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_mistake_is_one_line_on_stderr(run, options, data, message):
+    result = run(*options.split(), data=data)
+    assert (result.exit_code, result.stdout, result.stderr.count("\n")) == (1, "", 1)
+    assert message in result.stderr
+
+
+def test_a_missing_file_is_named(tmp_path):
+    result = CliRunner().invoke(app, ["fit", str(tmp_path / "absent.csv")])
+    assert result.exit_code == 1
+    assert "absent.csv" in result.stderr
+
+
+def test_only_a_step_that_lasts_is_shown(monkeypatch, capsys):
+    shown = progress.Progress()
+    monkeypatch.setattr(progress, "QUIET_SECONDS", 3600)
+    shown.step("Short")
+    monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
+    tell = shown.counted("Long")
+    for thread in threading.enumerate():
+        if isinstance(thread, threading.Timer):
+            thread.join()
+    tell(3, 4)
+    assert capsys.readouterr() == ("", "Long ...\nLong: 3 of 4\n")
