@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 from typer.testing import CliRunner
 
 from copula_mmd.cli import app
@@ -33,3 +36,9 @@ def test_init_never_overwrites(folder):
     assert result.exit_code == 1
     assert "already has config" in result.output
     assert not (folder.root / "Snakefile").exists()
+
+
+def test_a_job_starts_without_the_heavy_imports():
+    code = "import sys, copula_mmd.study.__main__; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert {"pandas", "matplotlib", "pydantic", "scipy.stats", "snakemake"}.isdisjoint(loaded)

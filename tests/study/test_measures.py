@@ -56,7 +56,8 @@ def test_the_test_rejects_a_wrong_family_and_seldom_the_true_one(folder):
     folder.run("""
         replicates: 10
         data: {family: clayton, tau: 0.6, n: 200}
-        estimators: [{method: mmd, family: [clayton, gumbel], measure: goodness-of-fit, resamples: 19}]
+        estimators:
+          - {method: mmd, family: [clayton, gumbel], measure: goodness-of-fit, resamples: 19}
     """)
     size, power = folder.table("summary").query("estimand == 'tau'").rejected
     assert size <= 0.3

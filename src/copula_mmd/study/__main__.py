@@ -11,6 +11,14 @@ from copula_mmd.study.layout import COMBINED, Layout
 from copula_mmd.study.plan import Plan
 
 
+class _WithoutPandas:
+    """Arrow imports pandas if it can, only to know its types. That doubles a job's start-up."""
+
+    def find_spec(self, name: str, path: object, target: object = None) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name)
+
+
 def run(step: str, plan: Plan, key: str, root: Path) -> None:
     files = Layout(plan.name)
     if step == "aggregate":
@@ -35,8 +43,7 @@ def main(step: str, *arguments: str) -> None:
     if not (is_planned and is_unchanged):
         raise InputError(f"The code or the scenario {scenario} changed in mid-run. Run again.")
     if not plan.plugins:
-        # Arrow imports pandas if it can, only to know its types, which doubles a job's start-up.
-        sys.modules["pandas"] = None  # type: ignore[assignment]
+        sys.meta_path.insert(0, _WithoutPandas())
     return run(step, plan, key, Path())
 
 

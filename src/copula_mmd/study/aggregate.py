@@ -1,5 +1,6 @@
-"""Gathers a scenario's shards, one cell at a time, into its estimates and summaries."""
+"""Gathers a scenario's shards, a few cells at a time, into its estimates and summaries."""
 
+import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -12,6 +13,7 @@ from copula_mmd.numerics import Array, blocks
 from copula_mmd.study import columns, shards, storage
 from copula_mmd.study.batch import Columns
 from copula_mmd.study.cells import Cell
+from copula_mmd.study.jobs import pack
 from copula_mmd.study.layout import Layout
 from copula_mmd.study.plan import Plan
 from copula_mmd.study.summarise import Estimate, paired, performance
@@ -19,7 +21,6 @@ from copula_mmd.study.summarise import Estimate, paired, performance
 ALL_PAIRS_UP_TO = 12
 """With more estimators in a cell, each is compared with the first alone."""
 _BLOCK_FITS = 2**18
-_STATUSES = pa.array(["ok", "boundary", "failed"])
 _TYPES = {
     **dict.fromkeys((*columns.CELL, *columns.ESTIMATOR), pa.string()),
     **dict.fromkeys(("estimand", "reference", "versus"), pa.string()),
@@ -41,24 +42,26 @@ def aggregate(plan: Plan, root: Path) -> None:
     schema = pa.schema([*_encoded(described[:0]).schema, *per_fit])
     origin = {"seed": plan.seed, "fingerprint": plan.fingerprint}
 
-    summary, differences = [], []
+    summary: list[pa.Table] = []
+    differences = [_schema(columns.DIFFERENCES).empty_table()]
     reasons: Counter[str] = Counter()
     first = 0
     with storage.writing(root / files.estimates, schema, origin) as writer:
-        for cell, fits in _cells(plan, root):
+        for cells, fits in _gather(plan, root):
             failed = np.isnan(fits["tau_hat"])
             reasons.update(fits["reason"][failed])
             rows = described[first : (first := first + len(failed))]
             for part in blocks(len(rows), _BLOCK_FITS // plan.replicates):
                 some = {name: values[part] for name, values in fits.items()}
                 writer.write_table(_estimates(rows[part], some, schema))
-            on_theta = [x.fits_truth(cell.family, cell.rotation) for x in plan.grid[cell].values()]
-            summary.append(_summary(rows, fits, np.flatnonzero(on_theta)))
-            differences.append(_differences(rows, fits, np.flatnonzero(on_theta)))
+            for estimand in columns.ESTIMANDS:
+                against_first, compared = _pairs(plan, cells, estimand)
+                summary += _summaries(rows, fits, estimand, against_first)
+                differences += _differences(rows, fits, estimand, compared)
 
-    storage.write(root / files.differences, pa.concat_tables(differences), origin)
+    storage.write(root / files.differences, _by_estimand(differences), origin)
     failures = {"failed": reasons.total(), "reasons": reasons.most_common(3)}
-    storage.write(root / files.summary, pa.concat_tables(summary), origin | failures)
+    storage.write(root / files.summary, _by_estimand(summary), origin | failures)
 
 
 def combine(summaries: Sequence[Path], output: Path, origin: dict[str, object]) -> None:
@@ -69,28 +72,44 @@ def combine(summaries: Sequence[Path], output: Path, origin: dict[str, object]) 
                 writer.write_table(file.read())
 
 
-def _cells(plan: Plan, root: Path) -> Iterator[tuple[Cell, Columns]]:
-    """Each cell's fits, (estimators, replicates), in the same order however jobs were cut."""
-    sources: dict[Cell, dict[str, list[tuple[int, range]]]] = defaultdict(lambda: defaultdict(list))
+def _gather(plan: Plan, root: Path) -> Iterator[tuple[list[Cell], Columns]]:
+    """Runs of cells with their fits: a row for each estimator, however the jobs were cut."""
+    sources = defaultdict(list)
     for key, job in plan.fittings.items():
-        for number, (_, piece) in enumerate(job.row_groups()):
-            sources[piece.cell][key].append((number, piece.replicates))
+        file = storage.Reader(root / Layout(plan.name).shard(key), key)
+        for number, (_, (cell, replicates)) in enumerate(job.row_groups()):
+            sources[cell].append((file, number, job.work[cell], replicates))
 
-    for cell, labelled in plan.grid.items():
-        fits = shards.blank(plan.outputs, (len(labelled), plan.replicates))
-        for key, groups in sources[cell].items():
-            index = {x: i for i, x in enumerate(plan.fittings[key].work[cell])}
-            pairs = [(row, index[x]) for row, x in enumerate(labelled.values()) if x in index]
-            here, there = np.transpose(pairs)
-            with storage.reading(root / Layout(plan.name).shard(key), key) as file:
-                for number, replicates in groups:
-                    table = file.read_row_group(number, use_threads=False)
-                    for name, values in zip(table.column_names, table.columns, strict=True):
-                        if values.null_count < len(values):
-                            plain = values.cast(pa.string()) if name in shards.TEXTS else values
-                            block = plain.to_numpy().reshape(len(index), len(replicates))
-                            fits[name][here, replicates.start : replicates.stop] = block[there]
-        yield cell, fits
+    for cells in pack(plan.grid, lambda x: len(plan.grid[x]) * plan.replicates, _BLOCK_FITS):
+        fits = shards.blank(plan.outputs, (sum(len(plan.grid[x]) for x in cells), plan.replicates))
+        numbers = itertools.count()
+        for cell in cells:
+            rows = [(next(numbers), procedure) for procedure in plan.grid[cell].values()]
+            for file, number, procedures, replicates in sources[cell]:
+                index = {procedure: i for i, procedure in enumerate(procedures)}
+                here, there = np.transpose([(row, index[x]) for row, x in rows if x in index])
+                for name, values in shards.read(file, number, len(index)).items():
+                    fits[name][here, replicates.start : replicates.stop] = values[there]
+        yield cells, fits
+
+
+def _pairs(plan: Plan, cells: list[Cell], estimand: str) -> tuple[Array, Array]:
+    """Rows that estimate `estimand`, each with its cell's first; and the pairs to compare."""
+    against_first, compared = [], []
+    numbers = itertools.count()
+    for cell in cells:
+        every = [(next(numbers), procedure) for procedure in plan.grid[cell].values()]
+        rows = [
+            i for i, x in every if estimand == "tau" or x.fits_truth(cell.family, cell.rotation)
+        ]
+        against_first += [(row, rows[0]) for row in rows]
+        versus = rows if len(every) <= ALL_PAIRS_UP_TO else rows[:1]
+        compared += [(a, b) for a in rows for b in versus if a != b]
+    return np.array(against_first), np.array(compared)
+
+
+def _by_estimand(tables: list[pa.Table]) -> pa.Table:
+    return pa.concat_tables(tables).sort_by("estimand")  # A stable sort.
 
 
 def _encoded(rows: pa.Table) -> pa.Table:
@@ -102,7 +121,7 @@ def _estimates(rows: pa.Table, fits: Columns, schema: pa.Schema) -> pa.Table:
     estimator, replicate = np.indices(fits["tau_hat"].shape, np.int32).reshape(2, -1)
     codes = np.where(np.isnan(fits["tau_hat"]), 2, fits["boundary"]).astype(np.int32).ravel()
     arrays = [*_encoded(rows).take(estimator).columns, replicate]
-    arrays.append(pa.DictionaryArray.from_arrays(codes, _STATUSES))
+    arrays.append(pa.DictionaryArray.from_arrays(codes, ["ok", "boundary", "failed"]))
     return pa.table([*arrays, *shards.to_arrow(fits, schema.names[len(arrays) :])], schema=schema)
 
 
@@ -110,50 +129,40 @@ def _table(
     names: Sequence[str], rows: pa.Table, measures: dict[str, Estimate], **plain: object
 ) -> pa.Table:
     """`rows` with these columns added, and nulls for the names that remain."""
-    given = dict(zip(rows.column_names, rows.columns, strict=True))
+    given = dict(zip(rows.column_names, rows.columns, strict=True)) | plain
     for name, (value, mcse) in measures.items():
         given |= {name: storage.column(value), f"{name}_mcse": storage.column(mcse)}
-    given |= {name: np.broadcast_to(x, len(rows)) for name, x in plain.items()}  # type: ignore
     schema = _schema(names)
     arrays = [given.get(field.name, pa.nulls(len(rows), field.type)) for field in schema]
     return pa.table(arrays, schema=schema)
 
 
-def _estimands(count: int, on_theta: Array) -> list[tuple[str, Array]]:
-    return [("tau", np.arange(count)), *([("theta", on_theta)] if len(on_theta) else [])]
-
-
-def _summary(rows: pa.Table, fits: Columns, on_theta: Array) -> pa.Table:
-    tables = []
+def _summaries(rows: pa.Table, fits: Columns, estimand: str, pairs: Array) -> Iterator[pa.Table]:
     replicates = fits["tau_hat"].shape[1]
-    for estimand, chosen in _estimands(len(rows), on_theta):
-        for part in blocks(len(chosen), _BLOCK_FITS // replicates):
-            at = chosen[part]
-            some = {name: x[at] for name, x in fits.items() if name not in shards.TEXTS}
-            _, compared = paired(fits, estimand, at, chosen[:1])
-            table = _table(
-                columns.SUMMARY,
-                rows.take(at),
-                performance(some, estimand) | compared,
-                estimand=estimand,
-                replicates=replicates,
-                failed=np.isnan(some["tau_hat"]).sum(axis=1),
-                boundary=some["boundary"].sum(axis=1),
-                reference=rows["estimator"][chosen[0]].as_py(),
-            )
-            tables.append(table)
-    return pa.concat_tables(tables)
+    for part in blocks(len(pairs), _BLOCK_FITS // replicates):
+        own, reference = pairs[part].T
+        some = {name: x[own] for name, x in fits.items() if name not in shards.TEXTS}
+        yield _table(
+            columns.SUMMARY,
+            rows.take(own),
+            performance(some, estimand) | paired(fits, estimand, own, reference)[1],
+            estimand=[estimand] * len(own),
+            replicates=[replicates] * len(own),
+            failed=np.isnan(some["tau_hat"]).sum(axis=1),
+            boundary=some["boundary"].sum(axis=1),
+            reference=rows["estimator"].take(reference),
+        )
 
 
-def _differences(rows: pa.Table, fits: Columns, on_theta: Array) -> pa.Table:
-    tables = [_schema(columns.DIFFERENCES).empty_table()]
-    labels = np.array(rows["estimator"].to_pylist())
-    for estimand, chosen in _estimands(len(rows), on_theta):
-        against = chosen if len(rows) <= ALL_PAIRS_UP_TO else chosen[:1]
-        pairs = np.array([(a, b) for a in chosen for b in against if a != b])
-        for part in blocks(len(pairs), _BLOCK_FITS // fits["tau_hat"].shape[1]):
-            first, second = pairs[part].T
-            count, compared = paired(fits, estimand, first, second)
-            more = {"versus": labels[second], "estimand": estimand, "replicates": count}
-            tables.append(_table(columns.DIFFERENCES, rows.take(first), compared, **more))
-    return pa.concat_tables(tables)
+def _differences(rows: pa.Table, fits: Columns, estimand: str, pairs: Array) -> Iterator[pa.Table]:
+    for part in blocks(len(pairs), _BLOCK_FITS // fits["tau_hat"].shape[1]):
+        own, versus = pairs[part].T
+        usable, compared = paired(fits, estimand, own, versus)
+        yield _table(
+            columns.DIFFERENCES,
+            rows.take(own),
+            compared,
+            versus=rows["estimator"].take(versus),
+            estimand=[estimand] * len(own),
+            replicates=usable,
+        )

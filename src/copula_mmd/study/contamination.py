@@ -39,7 +39,7 @@ class Corner(Contamination):
     width: float
 
     def draw(self, count: int, d: int, rng: np.random.Generator, root: Path) -> Array:
-        return np.asarray(np.abs(np.resize(self.corner, d) - self.width * rng.random((count, d))))
+        return np.asarray(np.abs((self.corner * d)[:d] - self.width * rng.random((count, d))))
 
 
 @dataclass(frozen=True)

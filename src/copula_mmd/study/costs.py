@@ -1,52 +1,69 @@
 """Rough processor seconds and memory. They size jobs and their requests, and never a result."""
 
+from collections.abc import Sequence
+from functools import cache
+
+from copula_mmd.kernels import Kernel
+from copula_mmd.mmd.grid import grid_for
 from copula_mmd.study.cells import Cell
 from copula_mmd.study.procedure import Procedure
 
 DATA_VALUES_PER_SECOND = 1.5e6
 """Bounds a job's temporary file: 12 MB for each second that a job aims at."""
 
-_MICROSECONDS_PER_ROW = {"itau": 0.15, "cml": 0.5, "reweighted": 6, "function": 1}
-_MEASURE_SECONDS = {"standard-error": 1e-3, "distance": 1e-4}
-
-
-def _size(cell: Cell) -> float:
-    return cell.n * cell.d / 2
+# Microseconds for each row and pair of columns.
+_METHODS = {"mmd": 0, "itau": 0.15, "cml": 0.7, "reweighted": 8}
+_SELECTION = {"mmd": 4, "aic": 25}
+_SGD, _MATRIX, _STANDARD_ERROR, _RESAMPLE = 200, 0.2, 2, 0.3
 
 
 def simulation(cell: Cell) -> float:
     """Seconds to draw and write one data set."""
-    return 60e-6 + _size(cell) * (0.6e-6 if cell.family == "student" else 0.12e-6)
+    return 1e-6 * (100 + cell.n * cell.d * (0.3 if cell.family == "student" else 0.08))
 
 
 def reading(cell: Cell) -> float:
     """Seconds to read and rank one data set."""
-    return _size(cell) * 0.15e-6
+    return 0.05e-6 * cell.n * cell.d
+
+
+@cache
+def _grid_size(x: Procedure) -> float:
+    """The area of its grid, as a share of the usual finest one."""
+    if not (x.kernel and x.scale and x.gamma):
+        return 0
+    singular = x.fitted_family == "marshall-olkin"
+    return (grid_for(Kernel(x.kernel, x.scale, x.gamma), singular=singular).cells / 256) ** 2
 
 
 def setup(procedure: Procedure) -> float:
-    """Seconds to build the table that a procedure's fits share."""
-    return 0.15 if procedure.kernel else 0.0
+    """Seconds to build its table."""
+    return _grid_size(procedure)
 
 
-def fit(cell: Cell, procedure: Procedure) -> float:
-    """Seconds for one fit, with its interval and measures."""
-    pairs = cell.d * (cell.d - 1) / 2
-    if procedure.criterion:
-        return 40e-6 * cell.n * pairs
-    if procedure.solver == "sgd":
-        once = 300e-6 * cell.n
-    elif procedure.method == "mmd":
-        once = (30e-6 + 0.03e-6 * cell.n) if cell.d == 2 else 0.3e-6 * cell.n * pairs
-    else:
-        once = 1e-6 * _MICROSECONDS_PER_ROW.get(procedure.method, 1) * cell.n * pairs
-    if procedure.fitted_family == "student" and not procedure.fitted_df:
-        once *= 20
-    extra = sum(_MEASURE_SECONDS.get(measure, 0) for measure in procedure.measures)
-    extra += _MEASURE_SECONDS["standard-error"] * (procedure.interval == "asymptotic")
-    share = 0.2 if procedure.interval == "subsampling" else 1
-    resampling = (procedure.resamples or 0) * (once + share * 0.3e-6 * _size(cell))
-    return once + extra * pairs * cell.n / 1000 + resampling
+def fits(cell: Cell, table: Sequence[Procedure]) -> float:
+    """Seconds for one data set's fits by procedures that share a table."""
+    return 1e-6 * _microseconds(cell.n, cell.d, tuple(table))
+
+
+@cache
+def _microseconds(n: int, d: int, table: tuple[Procedure, ...]) -> float:
+    pairs = d * (d - 1) / 2
+    terms = n * pairs
+    total = criterion = 400 * _grid_size(table[0]) * pairs + 0.02 * terms
+    for x in table:
+        if x.criterion:
+            total += _SELECTION[x.criterion] * terms
+            continue
+        per_term = _SGD if x.solver == "sgd" else _METHODS.get(x.method, 1) + _MATRIX * (d > 2)
+        once = (15 + per_term * terms) * (15 if "df_hat" in x.outputs and not x.fitted_df else 1)
+        rows = terms / 5 if x.interval == "subsampling" else terms
+        resample = once + criterion + _RESAMPLE * rows
+        total += once + (x.resamples or 0) * resample * (1 + ("goodness-of-fit" in x.measures))
+        if x.interval == "asymptotic" or "standard-error" in x.measures:
+            has_matrix = d > 2 and x.fitted_family in ("gaussian", "student")
+            total += 200 * resample if has_matrix else _STANDARD_ERROR * terms
+    return total
 
 
 def aggregation(fits: int) -> float:

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from copula_mmd.study.cells import Cell
 from copula_mmd.study.fingerprint import digest
-from copula_mmd.study.procedure import Procedure
+from copula_mmd.study.procedure import Procedure, identity
 
 BATCH_VALUES = 2**21
 BATCH_REPLICATES = 1024
@@ -79,7 +79,9 @@ class Fitting:
 
     @cached_property
     def key(self) -> str:
-        return digest(self.data.key, [(cell.label, x) for cell, x in self.work.items()])
+        return digest(
+            self.data.key, [(x.label, *map(identity, some)) for x, some in self.work.items()]
+        )
 
     def row_groups(self) -> Iterator[tuple[int, Piece]]:
         """The shard's row groups in order, each with the number of its row group in the data."""

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
@@ -14,14 +14,15 @@ from copula_mmd.study.contamination import Custom
 from copula_mmd.study.fingerprint import digest, fitting_code, summary_code
 from copula_mmd.study.jobs import Fitting, Piece, Simulation, pack
 from copula_mmd.study.plugins import Plugin
-from copula_mmd.study.procedure import Procedure
+from copula_mmd.study.procedure import Procedure, identity, order
 
 MAX_JOBS = 150
 """Past about this many fit jobs in a scenario, jobs grow longer instead of more numerous."""
 MAX_TABLES = 48
 """More tables in one job would push each other out of the cache."""
 
-Work = dict[Cell, list[Procedure]]
+Work = dict[Cell, dict[Hashable, list[Procedure]]]
+"""For each cell, its procedures by the table that they share."""
 
 
 @dataclass(frozen=True)
@@ -47,25 +48,25 @@ class Plan:
         job_seconds: float,
     ) -> Self:
         code = fitting_code()
-        work = {
-            cell: sorted(set(grid[cell].values()), key=lambda procedure: procedure.order)
-            for cell in sorted(grid, key=_kind)
-        }
+        shares = _shares(grid)
         total = sum(
-            _data_weight(cell) + sum(costs.fit(cell, x) for x in procedures)
-            for cell, procedures in work.items()
+            _data_weight(cell) + sum(costs.fits(cell, table) for table in tables.values())
+            for share in shares.values()
+            for cell, tables in share.items()
         )
         seconds = max(job_seconds, replicates * total / MAX_JOBS)
 
         fittings: list[Fitting] = []
-        for owner, share in _by_owner(work).items():
+        for owner, share in shares.items():
             for pieces in _batches(share, replicates, seconds):
                 cost = sum(costs.simulation(cell) * len(some) for cell, some in pieces)
                 memory = max(costs.simulation_megabytes(cell) for cell, _ in pieces)
                 data = Simulation(seed, code, tuple(pieces), owner, cost, memory)
                 fittings += _fittings(data, share, seconds)
 
-        content = [(cell, list(procedures.items())) for cell, procedures in grid.items()]
+        content = [
+            (cell, list(named), list(map(identity, named.values()))) for cell, named in grid.items()
+        ]
         return cls(
             name,
             seed,
@@ -127,29 +128,26 @@ def _kind(cell: Cell) -> tuple[str, int, int, int]:
     return cell.family, cell.rotation, cell.d, cell.n
 
 
-def _table(procedure: Procedure) -> tuple[object, ...]:
-    """Procedures that agree in this share a table, and so belong in one job."""
-    return procedure.order[:-1] if procedure.kernel else procedure.order
-
-
 def _data_weight(cell: Cell) -> float:
     return max(costs.simulation(cell), cell.n * cell.d / costs.DATA_VALUES_PER_SECOND)
 
 
-def _by_owner(work: Work) -> dict[Procedure | None, Work]:
-    shares: dict[Procedure | None, Work] = defaultdict(lambda: defaultdict(list))
-    for cell, procedures in work.items():
-        for procedure in procedures:
-            shares[procedure if procedure.function else None][cell].append(procedure)
+def _shares(grid: dict[Cell, dict[str, Procedure]]) -> dict[Procedure | None, Work]:
+    """The work of each plug-in, and under None that of the built-in estimators."""
+    shares: dict[Procedure | None, Work] = defaultdict(lambda: defaultdict(dict))
+    for cell in sorted(grid, key=_kind):
+        for x in sorted(set(grid[cell].values()), key=order):
+            table = order(x)[:-1] if x.kernel else order(x)
+            shares[x if x.function else None][cell].setdefault(table, []).append(x)
     return shares
 
 
 def _batches(work: Work, replicates: int, seconds: float) -> Iterator[list[Piece]]:
     """The data files: as large as one table's fits allow, so that tables are seldom rebuilt."""
-    each = {}
-    for cell, procedures in work.items():
-        by_table = (sum(costs.fit(cell, x) for x in xs) for _, xs in groupby(procedures, _table))
-        each[cell] = max(_data_weight(cell), *by_table)
+    each = {
+        cell: max(_data_weight(cell), *(costs.fits(cell, table) for table in tables.values()))
+        for cell, tables in work.items()
+    }
 
     def weight(pieces: Iterable[Piece]) -> float:
         return sum(each[cell] * len(some) for cell, some in pieces)
@@ -168,19 +166,17 @@ def _batches(work: Work, replicates: int, seconds: float) -> Iterator[list[Piece
 
 def _fittings(data: Simulation, work: Work, seconds: float) -> Iterator[Fitting]:
     """Share out a data file's procedures, table by table."""
-    cost: dict[Procedure, float] = defaultdict(float)
+    cost: dict[Hashable, float] = {}
     for cell, some in data.pieces:
-        for procedure in work[cell]:
-            cost[procedure] += costs.fit(cell, procedure) * len(some)
-    tables = [list(xs) for _, xs in groupby(sorted(cost, key=lambda x: x.order), _table)]
+        for key, table in work[cell].items():
+            cost[key] = cost.get(key, costs.setup(table[0])) + costs.fits(cell, table) * len(some)
+    reading = sum(costs.reading(cell) * len(some) for cell, some in data.pieces)
 
-    def weight(table: list[Procedure]) -> float:
-        return costs.setup(table[0]) + sum(cost[procedure] for procedure in table)
-
-    for run in pack(tables, lambda table: max(weight(table), seconds / MAX_TABLES), seconds):
-        chosen = {procedure for table in run for procedure in table}
-        share = {cell: tuple(x for x in work[cell] if x in chosen) for cell, _ in data.pieces}
-        share = {cell: procedures for cell, procedures in share.items() if procedures}
-        reading = sum(costs.reading(x.cell) * len(x.replicates) for x in data.pieces)
+    for run in pack(cost, lambda key: max(cost[key], seconds / MAX_TABLES), seconds):
+        share = {
+            cell: procedures
+            for cell, _ in data.pieces
+            if (procedures := tuple(x for key in run for x in work[cell].get(key, ())))
+        }
         memory = max(map(costs.fit_megabytes, share))
-        yield Fitting(data, share, reading + sum(map(weight, run)), memory)
+        yield Fitting(data, share, reading + sum(cost[key] for key in run), memory)

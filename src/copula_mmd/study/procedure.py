@@ -1,9 +1,11 @@
 """An estimator of a scenario with its defaults resolved, and all that is recorded with it."""
 
+from functools import cache
 from typing import Any, NamedTuple
 
 from copula_mmd.estimators import Estimator
 from copula_mmd.study import columns
+from copula_mmd.study.fingerprint import digest
 from copula_mmd.study.plugins import Plugin
 
 
@@ -38,12 +40,6 @@ class Procedure(NamedTuple):
         return (self.fitted_family, self.fitted_rotation) == (family, rotation)
 
     @property
-    def order(self) -> tuple[object, ...]:
-        """Sorted by this, neighbours share the most work: a grid, then a table."""
-        family = (self.fitted_family, self.fitted_rotation or 0, self.fitted_df or 0)
-        return (*family, self.scale or "", self.gamma or 0, self.kernel or "", repr(self))
-
-    @property
     def columns(self) -> dict[str, object]:
         values = self._asdict() | {"function": self.function and str(self.function)}
         del values["measures"]
@@ -58,3 +54,15 @@ class Procedure(NamedTuple):
             *(column for measure in self.measures for column in columns.MEASURES[measure]),
             *(["correct", "selected_family"] if self.criterion else []),
         )
+
+
+@cache
+def order(x: Procedure) -> tuple[object, ...]:
+    """Sorted by this, neighbours share the most work: a grid, then a table."""
+    family = (x.fitted_family, x.fitted_rotation or 0, x.fitted_df or 0)
+    return (*family, x.scale or "", x.gamma or 0, x.kernel or "", identity(x))
+
+
+@cache
+def identity(procedure: Procedure) -> str:
+    return digest(procedure)

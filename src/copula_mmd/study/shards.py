@@ -75,11 +75,8 @@ def fit_all(
 def write(job: Fitting, data: Path, output: Path, root: Path) -> None:
     outputs = {name for some in job.work.values() for x in some for name in x.outputs}
     schema = pa.schema([("boundary", pa.bool_()), *fields(outputs)])
-    seed = job.data.seed
-    with (
-        storage.reading(data, job.data.key) as file,
-        storage.writing(output, schema, {"seed": seed, "fingerprint": job.key}) as writer,
-    ):
+    seed, file = job.data.seed, storage.Reader(data, job.data.key)
+    with storage.writing(output, schema, {"seed": seed, "fingerprint": job.key}) as writer:
         for numbers, pieces in _batches(job):
             sets = [simulate.read(file, i, piece) for i, piece in zip(numbers, pieces, strict=True)]
             fits = fit_all(pieces, sets, job.work[pieces[0].cell], outputs, seed, root)
@@ -88,6 +85,16 @@ def write(job: Fitting, data: Path, output: Path, root: Path) -> None:
                 part = slice(start, start := start + len(piece.replicates))
                 arrays = to_arrow({name: x[:, part] for name, x in fits.items()}, schema.names)
                 writer.write_table(pa.table(arrays, schema=schema), len(arrays[0]))
+
+
+def read(file: storage.Reader, row_group: int, procedures: int) -> Columns:
+    """The columns that hold any value, each (procedures, replicates)."""
+    table = file.row_group(row_group)
+    return {
+        name: (x.cast(pa.string()) if name in TEXTS else x).to_numpy().reshape(procedures, -1)
+        for name, x in zip(table.column_names, table.columns, strict=True)
+        if x.null_count < len(x)
+    }
 
 
 def _batches(job: Fitting) -> Iterator[tuple[tuple[int, ...], tuple[Piece, ...]]]:

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from copula_mmd.numerics import Array
 from copula_mmd.study import storage
@@ -56,13 +55,13 @@ def simulate(job: Simulation, output: Path, root: Path) -> None:
             writer.write_table(pa.table(columns, schema=schema), row_group_size=count * n)
 
 
-def read(file: pq.ParquetFile, row_group: int, piece: Piece) -> Data:
+def read(file: storage.Reader, row_group: int, piece: Piece) -> Data:
     cell, replicates = piece
-    table = file.read_row_group(row_group, _coordinates(cell.d), use_threads=False)
+    table = file.row_group(row_group, _coordinates(cell.d))
     columns = np.stack([column.to_numpy() for column in table.columns])
     x = np.moveaxis(columns.reshape(cell.d, len(replicates), cell.n), 0, -1)
     failed = np.flatnonzero(np.isnan(x[:, 0, 0])).tolist()
-    reasons = file.read_row_group(row_group, ["failure"])["failure"] if failed else []
+    reasons = file.row_group(row_group, ["failure"])["failure"] if failed else []
     return Data(x, {i: reasons[i * cell.n].as_py() for i in failed})
 
 

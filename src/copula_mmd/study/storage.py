@@ -78,18 +78,21 @@ def column(values: Array) -> pa.Array:
     return pa.array(values, from_pandas=True)
 
 
-@contextmanager
-def reading(path: Path, fingerprint: str) -> Iterator[pq.ParquetFile]:
-    """Open a file that a job wrote, and refuse one that is damaged or is another's."""
-    if not is_current(path, fingerprint):
-        raise InputError(f"{path} is missing, cut short or out of date. Run the study again.")
-    try:
-        with pq.ParquetFile(path, page_checksum_verification=True) as file:
-            yield file
-    except (OSError, pa.ArrowInvalid) as error:
-        if getattr(error, "errno", None):
-            raise  # The system's own complaint, such as a full disk.
-        raise InputError(f"{path} is damaged ({error}). Delete it and run again.") from None
+class Reader:
+    """Reads a job's output by row groups, and refuses a file that is damaged or is another's."""
+
+    def __init__(self, path: Path, fingerprint: str) -> None:
+        if not is_current(path, fingerprint):
+            raise InputError(f"{path} is missing, cut short or out of date. Run the study again.")
+        self._path, self._footer = path, pq.read_metadata(path)
+
+    def row_group(self, number: int, columns: list[str] | None = None) -> pa.Table:
+        options = {"metadata": self._footer, "page_checksum_verification": True}
+        try:
+            with pq.ParquetFile(self._path, **options) as file:
+                return file.read_row_group(number, columns, use_threads=False)
+        except (OSError, pa.ArrowInvalid) as error:
+            raise InputError(f"{self._path} is damaged: delete it and run again. {error}") from None
 
 
 def read_metadata(path: str | Path) -> dict[str, Any]:
