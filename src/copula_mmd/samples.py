@@ -90,9 +90,13 @@ class Samples:
 
     @cached_property
     def perfect_dependence(self) -> Array:
-        """1 where the first two columns have the same ranks, -1 where reversed ones, else 0."""
-        x, y = self.ranks[:2]
-        return np.asarray(1.0 * (x == y).all(axis=-1) - (x + y == 2 * self.n + 2).all(axis=-1))
+        """For each pair, 1 if its ranks are the same, -1 if reversed, and else 0: (R, P)."""
+        signs = np.zeros((self.replicates, len(self.pairs)))
+        for p, (i, j) in enumerate(self.pairs):
+            x, y = self.ranks[i], self.ranks[j]
+            signs[:, p] = (x == y).all(axis=-1)
+            signs[:, p] -= (x + y == 2 * self.n + 2).all(axis=-1)
+        return signs
 
     @cached_property
     def kendall(self) -> Array:

@@ -37,7 +37,7 @@ def from_taus(taus: Array, d: int, floor: float = LEAST_EIGENVALUE) -> Array:
     values, vectors = np.linalg.eigh(matrix)
     if values[0] >= floor:
         return matrix
-    return _floored((vectors * np.maximum(values, 0)) @ vectors.T, floor)
+    return _floored((vectors * np.maximum(values - floor, 0)) @ vectors.T, floor)
 
 
 def consistent_taus(taus: Array, d: int) -> Array:

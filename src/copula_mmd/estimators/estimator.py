@@ -9,7 +9,7 @@ import numpy as np
 
 from copula_mmd.errors import InputError, NotApplicable, choose
 from copula_mmd.estimators import cml, itau, mmd, reweighted
-from copula_mmd.estimators.correlation import LEAST_EIGENVALUE, matrix_of
+from copula_mmd.estimators.correlation import LEAST_EIGENVALUE, consistent_taus, matrix_of
 from copula_mmd.estimators.problem import Generators, Problem, Solution
 from copula_mmd.families import COPULAS, Copula, Family, copula_class
 from copula_mmd.families.rotation import check_shape, tau_sign
@@ -113,14 +113,21 @@ class Estimator(Problem):
         sign, unrotated = tau_sign(self.rotation), samples.rotated(self.rotation)
         start = None if start is None else sign * np.asarray(start, dtype=float)
         tau, df, weights = METHODS[self.method].fit(unrotated, self, start, rngs)
-        if self.d == 2 and self.solver in (None, "global"):
-            # Few ranks have lighter tails than the model, which can hold τ̂ short of the limit.
-            perfect = unrotated.perfect_dependence
-            if perfect.any():
-                tau = np.where(perfect, np.clip(perfect, *self.limits), tau)
         if not self.has_matrix:
             tau = tau[:, None].repeat(self.d * (self.d - 1) // 2, axis=1)
+        if self.solver in (None, "global") and unrotated.perfect_dependence.any():
+            tau = self._perfect_at_limits(tau, unrotated.perfect_dependence)
         return Estimates(self, sign * tau + 0.0, df, weights)
+
+    def _perfect_at_limits(self, tau: Array, perfect: Array) -> Array:
+        """Ranks have lighter tails than the model, which can hold τ̂ short of the limit."""
+        if not self.has_matrix:
+            perfect = perfect * (perfect == perfect[:, :1]).all(axis=1, keepdims=True)
+        tau = np.where(perfect, np.clip(perfect, *self.limits), tau)
+        if self.has_matrix:
+            moved = perfect.any(axis=1)
+            tau[moved] = consistent_taus(tau[moved], self.d)
+        return tau
 
     def _fit_only(
         self, usable: Array, samples: Samples, start: Array | None, rngs: Generators
