@@ -5,13 +5,20 @@ READY := .venv/.ready
 # Without cached bytecode, every job of the study starts three times as slowly.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: reproduce test test-slurm lint benchmark accuracy
+.PHONY: reproduce test test-slurm schema lint benchmark accuracy
 
 reproduce: $(READY)
 	$(BIN)/snakemake --cores 8
 
 test: $(READY)
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal
+
+# As root, with Debian's slurmctld, slurmd, slurm-client, munge and iproute2.
+test-slurm: $(READY)
+	tests/workflow/private-slurm.sh $(BIN)/pytest tests/workflow/on_slurm.py
+
+schema: $(READY)
+	$(BIN)/python -m copula_mmd.study.scenario > config/scenario.schema.json
 
 lint: $(READY)
 	$(BIN)/ruff check .
