@@ -124,7 +124,7 @@ def test_a_mistaken_override_is_named(folder, setting, expected):
 
 
 def test_the_committed_schema_is_that_of_the_models():
-    assert (CONFIG / "scenario.schema.json").read_text("utf-8") == json_schema(), "make schema"
+    assert (CONFIG / "scenario.schema.json").read_text().strip() == json_schema(), "make schema"
 
 
 def test_the_schema_accepts_the_shipped_scenarios_and_not_a_misspelt_one():

@@ -6,6 +6,9 @@ import re
 from copula_mmd.study import workflow as support
 
 FILES = Layout("{scenario}")
+# glibc hands each large array back to the system, and pays a page fault to get it again.
+KEEP_MEMORY = f"MALLOC_MMAP_THRESHOLD_={2**25} MALLOC_TRIM_THRESHOLD_={2**29}"
+JOB = f"{KEEP_MEMORY} {PYTHON} -P -m copula_mmd.study"
 CLOCK = support.wind_clock(workflow.is_main_process)
 
 
@@ -59,7 +62,7 @@ rule simulate:
         mem_mb=megabytes(simulation),
         runtime=minutes(simulation),
     shell:
-        "{PYTHON} -P -m copula_mmd.study simulate {wildcards.scenario:q} {wildcards.key} > {log:q} 2>&1"
+        "{JOB} simulate {wildcards.scenario:q} {wildcards.key} > {log:q} 2>&1"
 
 
 rule fit:
@@ -77,7 +80,7 @@ rule fit:
         mem_mb=megabytes(fitting),
         runtime=minutes(fitting),
     shell:
-        "{PYTHON} -P -m copula_mmd.study fit {wildcards.scenario:q} {wildcards.key} > {log:q} 2>&1"
+        "{JOB} fit {wildcards.scenario:q} {wildcards.key} > {log:q} 2>&1"
 
 
 rule aggregate:
@@ -96,7 +99,7 @@ rule aggregate:
     params:
         fingerprint=lambda w: plan(w).fingerprint,
     shell:
-        "{PYTHON} -P -m copula_mmd.study aggregate {wildcards.scenario:q} {params.fingerprint} > {log:q} 2>&1"
+        "{JOB} aggregate {wildcards.scenario:q} {params.fingerprint} > {log:q} 2>&1"
 
 
 rule combine:
@@ -116,4 +119,4 @@ rule combine:
         seed=STUDY.settings.seed,
         fingerprint=lambda _: joined().fingerprint,
     shell:
-        "{PYTHON} -P -m copula_mmd.study combine {params} {input.summaries:q} > {log:q} 2>&1"
+        "{JOB} combine {params} {input.summaries:q} > {log:q} 2>&1"

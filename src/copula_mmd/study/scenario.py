@@ -154,11 +154,6 @@ class Scenario(Model):
     findings: dict[Name, Finding] = {}
 
 
-def json_schema() -> str:
-    """The content of config/scenario.schema.json, which gives editors completion."""
-    return json.dumps(Scenario.model_json_schema(), indent=2, ensure_ascii=False) + "\n"
-
-
 class Settings(Model):
     """What holds for every scenario."""
 
@@ -168,3 +163,12 @@ class Settings(Model):
     """Overrides every scenario's count."""
     job_seconds: Positive = 15
     """The processor time that a job aims at. Results do not depend on it."""
+
+
+def json_schema() -> str:
+    """The content of config/scenario.schema.json, which gives editors completion."""
+    return json.dumps(Scenario.model_json_schema(), indent=2)
+
+
+if __name__ == "__main__":
+    print(json_schema())
