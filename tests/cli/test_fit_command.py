@@ -91,6 +91,12 @@ def test_boundaries_and_missing_densities_are_explained(run):
     assert "cml needs a density" in text
 
 
+def test_a_poor_fit_is_not_blamed_on_outliers(run):
+    text = run("--family", "gaussian", data=(PAIR * 2).round()).stdout
+    assert "'rain' is heavily tied" in text
+    assert "may not suit" in text
+
+
 def test_the_plot_is_written(run, tmp_path):
     run("--family", "gaussian", "--scale", "uniform", "--plot", tmp_path / "fit.pdf")
     assert (tmp_path / "fit.pdf").read_bytes().startswith(b"%PDF")

@@ -59,6 +59,7 @@ SAVED = {
     "spaces and decimal commas": FRAME.to_csv(index=False, sep=" ", decimal=","),
     "savetxt": "# " + FRAME.to_csv(index=False, sep=" "),
     "id": FRAME.set_axis([7, 3, 9, 1, 4, 12]).to_csv(index_label="claim_id"),
+    "flag": FRAME.assign(censored=[0, 0, 1, 0, 1, 0]).to_csv(index=False),
     "counter": R_TABLE.to_csv(index_label="case"),
     "title": "Claims, by day\nExported,2024\n\n" + CSV,
     "title with a quotation": 'The 5" pipe\n' + CSV,

@@ -36,6 +36,8 @@ class Outliers(NamedTuple):
     """Rows, by decreasing score."""
     pairs: Array
     """(n,): the position in `Samples.pairs` of the pair that gave each score."""
+    bound: float
+    """The score that a suspect must pass."""
 
 
 def find_outliers(samples: Samples, copula: Copula) -> Outliers:
@@ -45,7 +47,7 @@ def find_outliers(samples: Samples, copula: Copula) -> Outliers:
     its score passes a bound and o is over twice e, so that most rows near it are not the copula's.
     Without the latter, a large sample would have suspects wherever the fit is slightly off.
     """
-    bound = -ndtri(_TAIL / len(samples.pairs))
+    bound = -float(ndtri(_TAIL / len(samples.pairs)))
     scores, pairs = np.empty(samples.n), np.empty(samples.n, dtype=int)
     aside = np.zeros(samples.n, dtype=bool)
     for _ in range(_MOST_ROUNDS):
@@ -56,7 +58,7 @@ def find_outliers(samples: Samples, copula: Copula) -> Outliers:
             break
         aside[rows[worst]] = True
     rows = np.flatnonzero(aside)
-    return Outliers(scores, rows[np.argsort(-scores[rows], kind="stable")], pairs)
+    return Outliers(scores, rows[np.argsort(-scores[rows], kind="stable")], pairs, bound)
 
 
 def _only(samples: Samples, rows: Array) -> Samples:

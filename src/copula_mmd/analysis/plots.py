@@ -101,7 +101,8 @@ def _view(fit: "Fit", pair: tuple[Any, Any] | None) -> View:
 def data_and_contours(view: View, ax: Axes) -> None:
     fit, z = view.fit, view.samples.on_scale("normal")[:, 0].clip(-NORMAL_REACH, NORMAL_REACH)
     reach = max(np.abs(z).max() + 0.3, 3.4)
-    suspects = fit.outliers.suspects
+    suspects, here = fit.outliers.suspects, fit.data.samples.pairs.index(view.columns)
+    suspects = suspects[fit.outliers.pairs[suspects] == here]
     sound = _thinned(np.delete(z, suspects, axis=1))
     size = float(np.clip(250 / np.sqrt(sound.shape[1]), 3, 14))
     label = "Rows" if fit.n - len(suspects) <= _MOST_POINTS else f"{_MOST_POINTS:,} of the rows"

@@ -45,7 +45,7 @@ def fit(
     as_json: Annotated[bool, Option("--json", help="Print JSON in place of tables.")] = False,
     plot: Annotated[Path | None, Option(help="Draw the diagnostics to a PDF, PNG or SVG.")] = None,
 ) -> None:
-    """Fit a copula to a file by MMD, CML and itau, and find the rows that they disagree over."""
+    """Fit a copula to a file by MMD, CML and itau, and find its outliers."""
     from copula_mmd.cli import output, reader
     from copula_mmd.cli.comparison import Request, compare
 

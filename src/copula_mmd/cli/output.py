@@ -16,7 +16,8 @@ from copula_mmd.cli.reader import Reading
 from copula_mmd.numerics import Array
 
 SHOWN_ROWS = 10
-SHOWN_SCORE = 2
+CLOSE = 0.8
+"""Rows above this share of the suspects' least score are shown too."""
 
 
 def as_text(comparison: Comparison, reading: Reading) -> str:
@@ -77,12 +78,18 @@ def _entry(value: Any, i: int, j: int) -> float:
 
 def _suspects(fit: Fit, reading: Reading) -> Report:
     """The suspects, and then the rows that came close."""
-    scores, suspects = fit.outliers.scores, fit.outliers.suspects
-    close = np.setdiff1d(np.flatnonzero(scores > SHOWN_SCORE), suspects)
+    scores, suspects, _, bound = fit.outliers
+    close = np.flatnonzero((scores > CLOSE * bound) & (scores <= bound))
     shown = np.append(suspects, close[np.argsort(-scores[close], kind="stable")])[:SHOWN_ROWS]
     title = f"Suspect rows, which the fit by MMD cannot explain: {len(suspects):,} of {fit.n:,}"
+    notes = ["--json lists every suspect."] * (len(suspects) > SHOWN_ROWS)
+    if misfit := (scores > bound).sum() - len(suspects):
+        notes.append(
+            f"Other rows lie where the fit expects too few, but do not stand apart as outliers "
+            f"do: {misfit:,} of them. The family may not suit these data."
+        )
     if not len(shown):
-        return Report(title)
+        return Report(title, notes=notes)
     wide = fit.estimator.d > 2
     rows = [["row", "score", "suspect", *(["stands out in"] if wide else map(str, fit.columns))]]
     for k, row in enumerate(_rows(fit, reading, shown)):
@@ -92,8 +99,7 @@ def _suspects(fit: Fit, reading: Reading) -> Report:
         label = f" ({row['label']:.30})" if row["label"] not in (None, "", str(row["row"])) else ""
         verdict = "yes" if k < len(suspects) else "no"
         rows.append([f"{row['row']}{label}", f"{row['score']:.1f}", verdict, *cells])
-    more = ["--json lists every suspect."] * (len(suspects) > SHOWN_ROWS)
-    return Report(title, rows, ["Rows count from 1, below the header.", *more])
+    return Report(title, rows, ["Rows count from 1, below the header.", *notes])
 
 
 def _rows(fit: Fit, reading: Reading, positions: Array) -> list[dict[str, Any]]:

@@ -29,8 +29,8 @@ def choose_columns(
             )
     else:
         chosen = [j for j, kind in enumerate(kinds) if kind == "numbers"]
-        if len(chosen) < 2:  # Ranks in their own order look like a count of the rows.
-            chosen = [j for j, kind in enumerate(kinds) if kind in ("numbers", "a row count")]
+        if len(chosen) < 2:  # Then they are meant: ranks in their own order count the rows too.
+            chosen = [j for j, kind in enumerate(kinds) if kind not in ("empty", "text", "labels")]
         others = [f"{x!r} ({kinds[j]})" for j, x in enumerate(names) if x and j not in chosen]
         unused = f" Not used: {', '.join(others)}." if others else ""
         if len(chosen) < 2:
@@ -44,13 +44,16 @@ def choose_columns(
 
 
 def _kind(column: Column) -> str:
-    filled = column[~is_missing(column)].head(HEAD)
+    present = column[~is_missing(column)]
+    filled = present.head(HEAD)
     if filled.empty:
         return "empty"
     if not is_numeric(filled):
         return "text"
     if _LABEL.fullmatch(str(column.name)) and filled.astype(str).str.fullmatch(r"\d+(\.0)?").all():
         return "labels"
+    if filled.nunique() <= 2 and present.nunique() <= 2 < len(present):
+        return "two values at most"
     values = pd.to_numeric(filled, errors="coerce").to_numpy(float, na_value=np.nan)
     counts = len(values) > 2 and np.isfinite(values[0]) and (values[1:] == values[:-1] + 1).all()
     return "a row count" if counts else "numbers"
