@@ -89,6 +89,7 @@ def test_a_mistake_is_named_with_its_place(folder, right, wrong, expected):
         CLEAN.replace("\n", "\r\n").encode("cp1252"),
         CLEAN.replace("0.001", "1e-3").replace("1000", "1e3"),
         CLEAN.replace("gaussian", "Gaussian").replace("top-left", "Top_Left:0.001"),
+        CLEAN.replace(" ", "\N{NO-BREAK SPACE}"),
         CLEAN.replace("cml", "CML").replace("0.5", '"0.50"'),
         CLEAN.replace("tau: 0.5", "tau: [0.5, 0.5]  # twice"),
         CLEAN.replace("Où est le biais?", "2024") + "figures: {f: {x: n, y: mse}}",

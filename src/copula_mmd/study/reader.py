@@ -56,7 +56,7 @@ class Document:
         text = charset_normalizer.from_bytes(content, cp_isolation=encodings, threshold=1).best()
         if text is None:
             raise InputError(f"{path}: this is not text; save the file as UTF-8")
-        return cls(path, str(text))
+        return cls(path, str(text).replace("\N{NO-BREAK SPACE}", " "))  # As web pages indent.
 
     def validate(self, model: type[M], overrides: Mapping[str, object] | None = None) -> M:
         try:
@@ -136,6 +136,8 @@ def _explain(error: ErrorDetails, model: type[BaseModel]) -> str:
             nearest = difflib.get_close_matches(str(error["input"]).lower(), choices, n=1)
             hint = f"did you mean {nearest[0]!r}? " if nearest else ""
             return f"{hint}Expected {error['ctx']['expected']}"
+    if error["input"] is None:
+        return "the value is missing"
     return error["msg"].replace("Input should", f"{error['input']!r:.60} should")
 
 
