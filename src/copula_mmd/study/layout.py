@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-RESERVED = ("published", "figures", "tables", "findings")
+RESERVED = ("published", "figures", "tables")
 """Folders under results/ that belong to no scenario."""
 
 COMBINED = "results/summary.parquet"
