@@ -79,6 +79,14 @@ def test_a_batch_chooses_as_single_samples_do():
     assert tau[:, 0].tolist() == [cm.select(u, names).best.tau for u in samples.u]
 
 
+def test_ignoring_suspects_scores_the_sound_rows_and_fits_them_all():
+    u = np.r_[cm.Gaussian(0.7).rvs(950, rng=0), [0, 1] + 0.001 * X[:50]]
+    robust, sound = cm.select(u, ignore_suspects=True), cm.select(u[:950])
+    assert [c.score for c in robust] == [c.score for c in sound]
+    assert (robust.set_aside, robust.best.n, robust.best.family) == (50, 1000, "gaussian")
+    assert cm.select(u).best.family != "gaussian"
+
+
 def test_identical_columns_select_something_at_the_boundary():
     assert cm.select(X[:50, [0, 0]]).best.status == "boundary"
 

@@ -52,7 +52,7 @@ def find_outliers(samples: Samples, copula: Copula) -> Outliers:
     aside = np.zeros(samples.n, dtype=bool)
     for _ in range(_MOST_ROUNDS):
         rows = np.flatnonzero(~aside)
-        scores[rows], pairs[rows], excess = _scores(_only(samples, rows), copula)
+        scores[rows], pairs[rows], excess = _scores(without(samples, aside), copula)
         worst = excess > max(bound, excess.max() / 2)
         if not worst.any() or aside.sum() + worst.sum() > samples.n / 2:
             break
@@ -61,8 +61,10 @@ def find_outliers(samples: Samples, copula: Copula) -> Outliers:
     return Outliers(scores, rows[np.argsort(-scores[rows], kind="stable")], pairs, bound)
 
 
-def _only(samples: Samples, rows: Array) -> Samples:
-    return (Samples.ranked if samples.is_ranked else Samples.given)(samples.u[:, rows])
+def without(samples: Samples, rows: Array) -> Samples:
+    """The other rows, ranked anew."""
+    rest = np.delete(samples.u, rows, axis=1)
+    return Samples.ranked(rest) if samples.is_ranked else Samples.given(rest)
 
 
 def _scores(samples: Samples, copula: Copula) -> tuple[Array, Array, Array]:

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from copula_mmd.analysis import summaries
 from copula_mmd.analysis.data import Data, prepare
+from copula_mmd.analysis.diagnostics import without
 from copula_mmd.analysis.fitting import fit_prepared, warn
 from copula_mmd.analysis.report import Report
 from copula_mmd.analysis.result import Fit
@@ -42,6 +43,8 @@ class Selection:
     criterion: str
     kernel: Kernel | None
     """The kernel that judged them all."""
+    set_aside: int
+    """The number of suspect rows that had no say in the scores. The fits use every row."""
 
     @property
     def best(self) -> Fit:
@@ -49,13 +52,18 @@ class Selection:
 
     def report(self) -> Report:
         best, by_mmd = self.best, self.criterion == "mmd"
-        unit, digits = (best.n, 3) if by_mmd else (1, 1)
+        unit, digits = (best.n - self.set_aside, 3) if by_mmd else (1, 1)
         rows = [["family", "tau", "df", "n MMD^2" if by_mmd else "-2 log L", "price", "score"]]
         for c in self.candidates:
             tau, df = c.fit.estimates.tau.mean(), f"{c.fit.df:.1f}" if c.fit.df else ""
             scores = (f"{unit * x:.{digits}f}" for x in (c.misfit, c.price, c.score))
             rows.append([summaries.model_name(c.fit.estimator), f"{tau:.3f}", df, *scores])
         notes = [summaries.kernel_note(self.kernel)] if self.kernel else []
+        if self.set_aside:
+            notes.append(
+                f"The scores leave out the suspects of a first choice ({self.set_aside:,}); "
+                "tau uses every row."
+            )
         if best.estimator.d > 2:
             notes.append(f"tau{' and MMD^2 are means' if by_mmd else ' is a mean'} over the pairs.")
         return Report(f"Families by {self.criterion.upper()}, the best first", rows, notes)
@@ -78,6 +86,7 @@ def select(
     families: Iterable[str] | None = None,
     *,
     criterion: str = "mmd",
+    ignore_suspects: bool = False,
     kernel: str | Profile = "gaussian",
     scale: str = "normal",
     gamma: float | None = None,
@@ -90,13 +99,17 @@ def select(
     All rotations compete, and those whose dependence has the winner's sign are shown. The other
     options are those of `fit`. By MMD, all families are judged under one kernel.
 
+    Outliers shift every other row's rank, which distorts the copula's shape. `ignore_suspects`
+    ranks the families a second time, without the rows that the first winner cannot explain.
+
     >>> from copula_mmd.families import Gumbel
     >>> best = select(Gumbel.from_tau(-0.6, rotation=90).rvs(2000, rng=0)).best
     >>> best.family, best.rotation
     ('gumbel', 90)
     """
     options = {"kernel": kernel, "scale": scale, "gamma": gamma, "alpha": alpha}
-    result = select_prepared(prepare(data, nan_policy, rank), families, criterion, options)
+    table = prepare(data, nan_policy, rank)
+    result = select_prepared(table, families, criterion, ignore_suspects, options)
     warn(result.best.warnings)
     return result
 
@@ -105,6 +118,7 @@ def select_prepared(
     data: Data,
     families: Iterable[str] | None,
     criterion: str,
+    ignore_suspects: bool,
     options: dict[str, Any],
     progress: Callable[[int, int], object] | None = None,
 ) -> Selection:
@@ -116,6 +130,12 @@ def select_prepared(
         raise InputError("families is empty: name some, or pass None for all.")
     kernel = selection.common_kernel(**options) if criterion == "mmd" else None
     ranking = selection.rank_families(data.samples, estimators, kernel, progress)
+    set_aside = 0
+    if ignore_suspects:
+        suspects = fit_prepared(data, estimators[ranking.best[0]]).outliers.suspects
+        if len(suspects) and (rest := without(data.samples, suspects)).varies[0]:
+            ranking = selection.rank_families(rest, estimators, kernel, progress)
+            set_aside = len(suspects)
     misfit, price = ranking.misfit[0].tolist(), ranking.price[0].tolist()
     order = np.argsort(np.add(misfit, price), kind="stable")
     best = fit_prepared(data, estimators[order[0]])
@@ -125,4 +145,4 @@ def select_prepared(
         for k in order
         if (e := estimators[k]).family.two_sided or e.d > 2 or tau_sign(e.rotation) * sign >= 0
     ]
-    return Selection(tuple(ranked), criterion, kernel)
+    return Selection(tuple(ranked), criterion, kernel, set_aside)

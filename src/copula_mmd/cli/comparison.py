@@ -58,7 +58,9 @@ def compare(values: pd.DataFrame, request: Request, progress: Progress) -> Compa
     if family == "auto":
         counted = progress.counted("Choosing the family")
         families = _families(request.method, data.samples.d)
-        selection = select_prepared(data, families, "mmd", request.kernel, counted)
+        selection = select_prepared(
+            data, families, "mmd", ignore_suspects=True, options=request.kernel, progress=counted
+        )
         family, rotation = selection.best.family, selection.best.rotation
 
     usual = ["mmd", "cml", "itau"] if COPULAS[family].family.has_density else ["mmd", "itau"]

@@ -31,7 +31,7 @@ def find_table(
     is_comment = first.str.match(r"#(?:\s|\D*$)").to_numpy(bool) & ~is_missing(first)
     body = below[~(is_comment | below.index.isin(above))]
     if header:  # Files that were joined repeat it.
-        same = [body[j].eq(cells.at[header, j]).to_numpy(bool) for j in body]
+        same = [body[j].eq(str(cells.at[header, j])).to_numpy(bool) for j in body]
         body = body[~np.all(same, axis=0)]
     body = _without_footer(body)
     if body.empty:
