@@ -84,6 +84,13 @@ def test_a_ratio_against_another_cell_treats_the_two_as_independent(results):
         assert (row.value, row.mcse) == pytest.approx((1.5, 1.5 * 0.01 * math.sqrt(2)))
 
 
+def test_a_ratio_by_bandwidth_compares_like_with_like(results):
+    sweep = [f"mmd {scale} {gamma}" for scale in ("normal", "uniform") for gamma in (0.1, 0.8)]
+    data = results(lambda row: row["gamma"] * (2 if row["scale"] == "normal" else 1), sweep, n=[1])
+    sides = {"of": {"scale": "normal"}, "against": {"scale": "uniform"}}
+    assert [row.value for row in data.judge(**RATIO | sides, y="rmse", by="gamma")] == [2, 2]
+
+
 def test_the_slope_and_its_error_are_those_of_weighted_least_squares(results):
     n, rmse = np.array([10, 100, 1000, 5000]), np.array([0.3, 0.11, 0.03, 0.015])
     data = results(lambda row: rmse[n == row["n"]].item(), mcse=0.002, n=n.tolist())

@@ -132,10 +132,12 @@ class Canvas:
         keys = [list(panel.key.items()) for panel in self.layout.panels]
         tops = _headings([dict(key[cut:]) for key in keys], self.panel_width)
         sides = _headings([dict(key[:cut]) for key in keys], self.panel_height)
+        last_row = (len(self.axes) - 1) // columns * columns
+        self.page.align_ylabels(self.axes[::columns])
         for place, ax in enumerate(self.axes):
             lowest, leftmost = place + columns >= len(self.axes), place % columns == 0
             ax.tick_params(labelbottom=lowest, labelleft=leftmost or self.figure.free_y)
-            ax.set_xlabel(_fitted(x, self.panel_width) if lowest else "")
+            ax.set_xlabel(_fitted(x, self.panel_width) if place >= last_row else "")
             ax.set_ylabel(_fitted(y, self.panel_height) if leftmost else "")
             for height in self.figure.reference:
                 ax.axhline(height, color=style.GREY, linewidth=0.6, zorder=1)
@@ -156,8 +158,9 @@ class Canvas:
         entries = []
         for key in keys:
             look = self._look(key) | overrides
-            rows = self.layout.rows
-            own = rows[(rows[list(key)] == list(key.values())).all(axis=1)]
+            own = self.layout.rows
+            for axis, value in key.items():
+                own = own[own[axis].isin([value])]
             if self.figure.kind == "lines" and (own[self.figure.position] == ABSENT).all(axis=None):
                 look["marker"] = ""
             entries.append((describe(key) or "none", Line2D([], [], **look)))

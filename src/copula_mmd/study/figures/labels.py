@@ -70,7 +70,7 @@ def number(value: float, digits: int = 4) -> str:
     >>> number(-0.25), number(10000.0), number(1 / 3)
     ('−0.25', '10,000', '0.3333')
     """
-    whole = math.isfinite(value) and (value == round(value) or abs(value) >= 10**digits)
+    whole = math.isfinite(value) and (value == round(value) or abs(value) >= 10 ** (digits - 1))
     text = f"{value:,.0f}" if whole and abs(value) < 1e9 else f"{value:.{digits}g}"
     return "0" if text == "-0" else text.replace("-", "−")
 

@@ -4,6 +4,7 @@ import itertools
 import math
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from copula_mmd.study.figures.labels import ABSENT
@@ -108,7 +109,9 @@ def _panel_keys(places: pd.DataFrame) -> list[Key]:
 
 
 def _panel(rows: pd.DataFrame, places: pd.DataFrame, key: Key) -> Panel:
-    inside = places.isin({axis: [value, _EVERY] for axis, value in key.items()}).all(axis=1)
+    inside = np.ones(len(rows), dtype=bool)
+    for axis, value in key.items():
+        inside &= places[axis].isin([value, _EVERY]).to_numpy()
     return Panel({axis: ABSENT if x == _EVERY else x for axis, x in key.items()}, rows[inside])
 
 

@@ -19,8 +19,9 @@ class _RoundLogLocator(Locator):
         assert self.axis is not None
         low, high = sorted(self.axis.get_view_interval())
         decades = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
-        if high < 3 * low:
-            return list(MaxNLocator(self.most - 1, steps=[1, 2, 5]).tick_values(low, high))
+        if high < 6 * low:
+            even = MaxNLocator(self.most - 1, steps=[1, 2, 5]).tick_values(low, high)
+            return [x for x in even if x > 0]
         for steps in ((1, 2, 5), (1, 3), (1,)):
             ticks = [x for k in decades for step in steps if low <= (x := step * 10.0**k) <= high]
             if len(ticks) <= self.most:

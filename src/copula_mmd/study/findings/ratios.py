@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from copula_mmd.study.figures.labels import describe
+from copula_mmd.study.figures.labels import ABSENT, describe
 from copula_mmd.study.figures.rows import (
     free_axes,
     groups,
@@ -26,13 +26,17 @@ _PER_FIT = {"mse": "squared_error", "length": "length", "coverage": "covered"}
 def pairs(
     finding: Finding, tops: pd.DataFrame, rows: pd.DataFrame
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Numerators and denominators, row by row. They agree in all that `against` leaves open."""
+    """Numerators and denominators, row by row. They agree in the cell and in `by`, as far as
+    `against` leaves those open."""
     against = finding.against or {}
     moved = {*against, *(("tau", "theta") if against.keys() & {"tau", "theta"} else ())}
     shared = [axis for axis in ("estimand", *DATA_AXES) if axis not in moved]
     both = tops[shared].reset_index(names="top")
     both = both.merge(matching(rows, against)[shared].reset_index(names="bottom"))
     both = both[both["top"] != both["bottom"]]
+    for axis in set(finding.by) - {*moved, *shared, "estimator", "method"}:
+        own, rival = (rows.loc[both[side], axis].to_numpy() for side in ("top", "bottom"))
+        both = both[(rival == own) | (rival == ABSENT)]
     return rows.loc[both["top"]], rows.loc[both["bottom"]]
 
 
