@@ -14,7 +14,6 @@ from scipy.special import ndtr
 
 from copula_mmd.analysis.report import printable
 from copula_mmd.analysis.style import BAND_OPACITY, GREY, INK, METHOD_COLORS, RC, WIDTH, typeset
-from copula_mmd.analysis.summaries import model_name
 from copula_mmd.errors import InputError
 from copula_mmd.estimators import Estimator
 from copula_mmd.families import Copula
@@ -126,7 +125,9 @@ def data_and_contours(view: View, ax: Axes) -> None:
     for axis, j in zip((ax.xaxis, ax.yaxis), view.columns, strict=True):
         name = fit.columns[j] if isinstance(fit.columns[j], str) else f"Column {fit.columns[j]}"
         axis.set_label_text(f"{printable(name):.40} (normal score)", parse_math=False)
-    _finish(ax, f"{model_name(fit.estimator).title()} copula, τ = {view.copula.tau:.3f}")
+    rotation = f", rotated {fit.rotation}°" if fit.rotation else ""
+    tau = f"{view.copula.tau:.3f}".replace("-", "−")
+    _finish(ax, f"{fit.family.title()} copula{rotation}, τ = {tau}")
 
 
 def _thinned(z: Array) -> Array:
