@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cache
 
+from copula_mmd.estimators.degrees import NODE_FAMILIES
 from copula_mmd.kernels import Kernel
 from copula_mmd.mmd.grid import grid_for
 from copula_mmd.study.cells import Cell
@@ -33,12 +34,17 @@ def _grid_size(x: Procedure) -> float:
     if not (x.kernel and x.scale and x.gamma):
         return 0
     singular = x.fitted_family == "marshall-olkin"
-    return (grid_for(Kernel(x.kernel, x.scale, x.gamma), singular=singular).cells / 256) ** 2
+    cells = grid_for(Kernel(x.kernel, x.scale, x.gamma), singular=singular).cells
+    return (cells / 256) ** 2 * (len(NODE_FAMILIES) if x.estimates_df else 1)
 
 
 def setup(procedure: Procedure) -> float:
     """Seconds to build its table."""
     return _grid_size(procedure)
+
+
+def cache_share(procedure: Procedure) -> float:
+    return _grid_size(procedure) / 16
 
 
 def fits(cell: Cell, table: Sequence[Procedure]) -> float:
@@ -56,7 +62,7 @@ def _microseconds(n: int, d: int, table: tuple[Procedure, ...]) -> float:
             total += _SELECTION[x.criterion] * terms
             continue
         per_term = _SGD if x.solver == "sgd" else _METHODS.get(x.method, 1) + _MATRIX * (d > 2)
-        once = (15 + per_term * terms) * (15 if "df_hat" in x.outputs and not x.fitted_df else 1)
+        once = (15 + per_term * terms) * (15 if x.estimates_df else 1)
         rows = terms / 5 if x.interval == "subsampling" else terms
         resample = once + criterion + _RESAMPLE * rows
         total += once + (x.resamples or 0) * resample * (1 + ("goodness-of-fit" in x.measures))

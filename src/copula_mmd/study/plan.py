@@ -18,8 +18,6 @@ from copula_mmd.study.procedure import Procedure, identity, order
 
 MAX_JOBS = 150
 """Past about this many fit jobs in a scenario, jobs grow longer instead of more numerous."""
-MAX_TABLES = 48
-"""More tables in one job would push each other out of the cache."""
 
 Work = dict[Cell, dict[Hashable, list[Procedure]]]
 """For each cell, its procedures by the table that they share."""
@@ -167,12 +165,15 @@ def _batches(work: Work, replicates: int, seconds: float) -> Iterator[list[Piece
 def _fittings(data: Simulation, work: Work, seconds: float) -> Iterator[Fitting]:
     """Share out a data file's procedures, table by table."""
     cost: dict[Hashable, float] = {}
+    room: dict[Hashable, float] = {}
     for cell, some in data.pieces:
         for key, table in work[cell].items():
             cost[key] = cost.get(key, costs.setup(table[0])) + costs.fits(cell, table) * len(some)
+            room[key] = costs.cache_share(table[0])
     reading = sum(costs.reading(cell) * len(some) for cell, some in data.pieces)
 
-    for run in pack(cost, lambda key: max(cost[key], seconds / MAX_TABLES), seconds):
+    # A job is also full when its tables would push each other out of the cache.
+    for run in pack(cost, lambda key: max(cost[key] / seconds, room[key]), 1):
         share = {
             cell: procedures
             for cell, _ in data.pieces

@@ -40,6 +40,10 @@ class Procedure(NamedTuple):
         return (self.fitted_family, self.fitted_rotation) == (family, rotation)
 
     @property
+    def estimates_df(self) -> bool:
+        return self.fitted_family == "student" and self.fitted_df is None
+
+    @property
     def columns(self) -> dict[str, object]:
         values = self._asdict() | {"function": self.function and str(self.function)}
         del values["measures"]
