@@ -45,7 +45,7 @@ def worst_errors(names: list[str]) -> dict[tuple[str, str, int, float], tuple[fl
         for gamma, shape in product(GAMMAS, KERNELS):
             kernel = Kernel.resolve(shape, scale=scale, gamma=gamma)
             used = table_for(family, kernel)
-            fine_grid = Grid(scale, min(3 * used.grid.cells, 768))
+            fine_grid = Grid(scale, min(3 * used.folding.grid.cells, 768))
             tables = used, build_table(family, kernel, fine_grid, finer)
             for samples, taus in batches:
                 fast, fine = (table.series.minimiser(table.criterion(samples)) for table in tables)

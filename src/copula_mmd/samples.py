@@ -19,9 +19,10 @@ CACHE_VALUES = 2**15
 
 
 @lru_cache(maxsize=4)
-def _normal_scores(n: int) -> Array:
-    """Φ⁻¹ of every pseudo-observation that n rows can have, indexed by the doubled rank."""
-    return np.asarray(ndtri(np.arange(2 * n + 1) / (2 * n + 2)))
+def rank_values(n: int, scale: str) -> Array:
+    """h of every pseudo-observation that n rows can have, indexed by the doubled rank."""
+    u = np.arange(2 * n + 1) / (2 * n + 2)
+    return np.asarray(ndtri(u) if scale == "normal" else u)
 
 
 class Samples:
@@ -72,13 +73,13 @@ class Samples:
         """h(points[where])."""
         if self._given is not None:
             u = self._given[where]
-        elif scale == "normal" and self.n <= CACHE_VALUES:
-            return np.asarray(_normal_scores(self.n).take(self.ranks[where]))
+        elif self.n <= CACHE_VALUES:
+            return np.asarray(rank_values(self.n, scale).take(self.ranks[where]))
         else:
             u = self.ranks[where] / (2 * self.n + 2)
         return np.asarray(ndtri(u) if scale == "normal" else u)
 
-    @property
+    @cached_property
     def pairs(self) -> list[tuple[int, int]]:
         """The pairs of columns, in the order of `np.triu_indices`."""
         return list(combinations(range(self.d), 2))

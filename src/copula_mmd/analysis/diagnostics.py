@@ -82,7 +82,7 @@ def _scores(samples: Samples, copula: Copula) -> tuple[Array, Array, Array]:
 
 def _counts(pair: Samples, copula: Copula) -> tuple[Array, Array]:
     grid, x = grid_for(KERNEL), pair.on_scale(KERNEL.scale)[:, 0]
-    observed = grid.evaluate_square(smooth(grid.deposit_square(x)[None], KERNEL, grid)[0], x)
+    observed = grid.evaluate(smooth(grid.deposit(x)[None], KERNEL, grid)[0], x)
     # Like the sample on the grid, so that a given uniform of 0 or 1 is not infinitely far away.
     u = np.clip(pair.points[:, 0], *grid.uniform_at(np.array([0, grid.cells])))
     expected = np.maximum(embedding_at(copula, u, KERNEL), _LEAST_EMBEDDING)

@@ -55,6 +55,6 @@ def squared_norm(samples: Samples, kernel: Kernel) -> Array:
     for part in blocks(samples.replicates, _ENTRIES_AT_ONCE // grid.size**2):
         for i, j in samples.pairs:
             pair = samples.take(part).pair(i, j).on_scale(kernel.scale)
-            weights = np.array([grid.deposit_square(x) for x in pair.swapaxes(0, 1)])
+            weights = np.array([grid.deposit(x) for x in pair.swapaxes(0, 1)])
             total[part] += (weights * smooth(weights, kernel, grid)).sum(axis=(1, 2))
     return total / len(samples.pairs)

@@ -22,7 +22,6 @@ from copula_mmd.families import COPULAS, Gaussian, copula_class
 from copula_mmd.inference.discrepancy import fitted_loss, squared_norm
 from copula_mmd.inference.sandwich import influence
 from copula_mmd.kernels import Kernel
-from copula_mmd.mmd.grid import grid_for
 from copula_mmd.mmd.tables import table_for
 from copula_mmd.numerics import Array, blocks
 from copula_mmd.samples import Samples
@@ -165,8 +164,9 @@ def _variance_of_gain(
 
 def _influence(pair: Samples, surfaces: Array, kernel: Kernel) -> Array:
     """Each row's influence (R, n) on the mean p of a surface f, which solves mean(f - p) = 0."""
+    fold = table_for(Gaussian.family, kernel).folding
 
     def scores_at(mean: Array) -> Callable[[Array], Array]:
-        return lambda u: grid_for(kernel).evaluate(surfaces, kernel.transform(u)) - mean[..., None]
+        return lambda u: fold.evaluate(surfaces, kernel.transform(u)) - mean[..., None]
 
     return influence(pair, scores_at, np.zeros((1, pair.replicates)), None)

@@ -86,9 +86,9 @@ def _mmd_scores(estimator: Estimator, parameters: Array) -> Scores:
         surfaces = [tables[0].surfaces(tables[0].series.basis(tau, 1))]
 
     def scores(u: Array) -> Array:
-        x, grid = kernel.transform(u), tables[0].grid
+        x, fold = kernel.transform(u), tables[0].folding
         pairs = list(zip(*np.triu_indices(len(x), 1), strict=True))
-        return np.array([sum(grid.evaluate(s, x[[i, j]]) for i, j in pairs) for s in surfaces])
+        return np.array([sum(fold.evaluate(s, x[[i, j]]) for i, j in pairs) for s in surfaces])
 
     return scores
 

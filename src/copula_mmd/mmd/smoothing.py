@@ -44,6 +44,9 @@ def _projector(size: int) -> tuple[Array, Array]:
 def kernel_coefficients(kernel: Kernel, grid: Grid) -> Array:
     """c at the lags (0..size-1)²; it is even in each."""
     t, projector = _projector(grid.size)
+    if kernel.is_product:
+        along = projector @ kernel.of_difference(t[None] * grid.step)
+        return np.outer(along, along)
     offsets = np.stack(np.meshgrid(t, t, indexing="ij", copy=False)) * grid.step
     return np.asarray(projector @ kernel.of_difference(offsets) @ projector.T)
 

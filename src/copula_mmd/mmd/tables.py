@@ -14,6 +14,7 @@ import numpy as np
 from copula_mmd.families import Family
 from copula_mmd.families.family import TAU_LIMIT
 from copula_mmd.kernels import Kernel
+from copula_mmd.mmd.folding import Folding, folding
 from copula_mmd.mmd.grid import Grid, grid_for
 from copula_mmd.mmd.series import Series
 from copula_mmd.mmd.smoothing import smooth
@@ -26,7 +27,8 @@ CACHE_BYTES = 512 * 2**20
 # Both factors of the product are rounded to this many bits. Weights sum to one, so every partial
 # sum is then exact, and the result cannot depend on the batch, the BLAS or its threads.
 _BITS = 26
-_WEIGHTS_AT_ONCE = 2**25
+_WEIGHTS_AT_ONCE = 36 * 10**6
+_MANY_REPLICATES = 64
 _NARROW = {"uniform": 0.04, "normal": 0.11}
 
 
@@ -42,12 +44,23 @@ def tau_series(family: Family, kernel: Kernel | None = None) -> Series:
     return _series(family.two_sided, 3 if narrow else 2)
 
 
+def _whole_weights(samples: Samples, fold: Folding) -> tuple[Array, Array | slice]:
+    """The rounded weights on the splines that any sample touches, and which those are."""
+    weights = fold.deposit(samples)
+    touched: Array | slice = slice(None)
+    if samples.replicates >= _MANY_REPLICATES:
+        touched = np.flatnonzero(weights.any(axis=0))
+        weights = weights.take(touched, axis=1)
+    weights *= 2.0**_BITS / (samples.n * len(samples.pairs))
+    return np.rint(weights, out=weights), touched
+
+
 @dataclass(frozen=True)
 class Table:
-    grid: Grid
+    folding: Folding
     series: Series
     loss: Array
-    """Packed spline entries × Chebyshev terms."""
+    """Packed splines × Chebyshev terms."""
 
     def criterion(self, samples: Samples) -> Array:
         """The series (R, terms) of L(τ) = mean of ℓ_τ(Uᵢ); for d > 2, over the pairs too."""
@@ -55,13 +68,10 @@ class Table:
         if samples.replicates > most:
             parts = blocks(samples.replicates, most)
             return np.concatenate([self.criterion(samples.take(part)) for part in parts])
-
-        def whole_weights() -> Array:
-            weights = self.grid.deposit(samples)
-            weights *= 2.0**_BITS
-            return np.rint(weights, out=weights)
-
-        return np.asarray(samples.kept("deposit", self.grid, whole_weights) @ self.loss / 2**_BITS)
+        # A sweep over kernels and γ goes back and forth between grids, so each size has a slot.
+        slot, fold = f"weights on {self.folding.grid.cells} cells", self.folding
+        weights, touched = samples.kept(slot, fold, lambda: _whole_weights(samples, fold))
+        return np.asarray(weights @ self.loss[touched] / 2**_BITS)
 
     def surfaces(self, terms: Array) -> Array:
         """ℓ or a derivative of it as packed splines in u, from `series.basis(tau, order)`."""
@@ -76,14 +86,16 @@ def _node_weights(family: Family, grid: Grid, series: Series) -> Array:
 def build_table(family: Family, kernel: Kernel, grid: Grid, series: Series) -> Table:
     weights = _node_weights(family, grid, series)
     embeddings = smooth(weights, kernel, grid)
-    loss = np.einsum("kij,kij->k", weights, embeddings)[:, None, None] - 2 * embeddings
-    i, j = grid.packed
-    at_nodes = loss[:, i, j]
+    own = np.einsum("kij,kij->k", weights, embeddings)[:, None]
+    fold = folding(grid, family.two_sided)
+    i, j = fold.packed
+    at_nodes = own - 2 * embeddings[:, i, j]
     if family.two_sided:
-        at_nodes = np.concatenate([at_nodes, loss[::-1, i, grid.size - 1 - j]])
+        mirrored = own - 2 * embeddings[:, i, grid.size - 1 - j]
+        at_nodes = np.concatenate([at_nodes, mirrored[::-1]])
     terms = at_nodes.T @ series.from_values
     unit = 2.0 ** (np.frexp(np.abs(terms).max(axis=0))[1] - _BITS)
-    return Table(grid, series, np.rint(terms / unit) * unit)
+    return Table(fold, series, np.rint(terms / unit) * unit)
 
 
 _tables: OrderedDict[tuple[Family, Kernel], Table] = OrderedDict()

@@ -1,0 +1,87 @@
+"""A grid folded along the symmetries of a family's loss, which halves or quarters all work on it.
+
+Every family is the same at (x, y) and (y, x), so points are folded onto x ≥ y. A two-sided family
+is also the same after a half turn, so they are folded again, above the other diagonal. Only the
+splines that this part of the grid touches are stored, row after row: they are "packed".
+"""
+
+from dataclasses import dataclass
+from functools import cache, cached_property, lru_cache
+
+import numpy as np
+
+from copula_mmd.mmd.grid import POINTS_AT_ONCE, Grid
+from copula_mmd.numerics import Array, blocks
+from copula_mmd.samples import CACHE_VALUES, Samples, rank_values
+
+
+@lru_cache(maxsize=8)
+def _located_ranks(grid: Grid, n: int) -> tuple[Array, Array]:
+    return grid.locate(rank_values(n, grid.scale))
+
+
+@dataclass(frozen=True)
+class Folding:
+    grid: Grid
+    twice: bool
+
+    @cached_property
+    def packed(self) -> tuple[Array, Array]:
+        """The (i, j) of the stored splines. Cells on a fold reach a little past it."""
+        i, j = np.tril_indices(self.grid.size, 3)
+        kept = i + j >= (self.grid.cells - 2 if self.twice else 0)
+        return i[kept], j[kept]
+
+    @cached_property
+    def _row_origins(self) -> Array:
+        """Entry (a, i), plus j, is the packed index of spline (i + a, j)."""
+        i, j = self.packed
+        origins = np.zeros(self.grid.size, dtype=np.intp)
+        origins[i] = np.arange(len(i)) - j
+        return np.stack([origins[a : a + self.grid.cells] for a in range(4)])
+
+    def _fold(self, x: Array, y: Array, ends: float) -> Array:
+        """`ends` is the sum of the two ends of an axis."""
+        folded = np.array([np.maximum(x, y), np.minimum(x, y)])
+        return np.maximum(folded, ends - folded[::-1]) if self.twice else folded
+
+    def _locate(self, x: Array, y: Array) -> tuple[Array, Array]:
+        return self.grid.locate(self._fold(x, y, 1 if self.grid.scale == "uniform" else 0))
+
+    def _stencil(self, cells: Array, b: Array) -> tuple[Array, Array]:
+        """The 16 splines at points (R, n): their indices into (R, packed), and their values."""
+        (i, j), entries = cells, len(self.packed[0])
+        rows = self._row_origins.take(i, axis=1)
+        columns = j + (np.arange(4)[:, None] + np.arange(0, len(j) * entries, entries))[..., None]
+        return rows[:, None] + columns, b[:, None, 0] * b[None, :, 1]
+
+    def evaluate(self, surfaces: Array, x: Array) -> Array:
+        """Each replicate's packed splines (R, packed) at its points x (2, R, n)."""
+        result = np.empty(x.shape[1:])
+        for rows in blocks(x.shape[-1], POINTS_AT_ONCE):
+            index, values = self._stencil(*self._locate(*x[..., rows]))
+            values *= surfaces.take(index)
+            result[:, rows] = sum(values.reshape(16, len(surfaces), -1))
+        return result
+
+    def deposit(self, samples: Samples) -> Array:
+        """The sums of the packed splines over each sample's rows and pairs, (R, packed)."""
+        sums = np.zeros((samples.replicates, len(self.packed[0])))
+        by_rank = samples.is_ranked and samples.n <= CACHE_VALUES
+        for part in blocks(samples.replicates, POINTS_AT_ONCE // samples.n):
+            for rows in blocks(samples.n, POINTS_AT_ONCE):
+                where = np.s_[:, part, rows]
+                x = samples.ranks[where] if by_rank else samples.on_scale(self.grid.scale, where)
+                for i, j in samples.pairs:
+                    if by_rank:
+                        ranks = self._fold(x[i], x[j], 2 * samples.n + 2).astype(np.intp)
+                        cells, b = _located_ranks(self.grid, samples.n)
+                        index, values = self._stencil(cells.take(ranks), b.take(ranks, axis=1))
+                    else:
+                        index, values = self._stencil(*self._locate(x[i], x[j]))
+                    np.add.at(sums[part].reshape(-1), index.ravel(), values.ravel())
+        return sums
+
+
+folding = cache(Folding)
+"""One instance for each grid, so that its indices are worked out once."""
