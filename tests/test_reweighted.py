@@ -205,3 +205,18 @@ def test_it_needs_two_columns_and_a_density():
         Estimator.resolve("gaussian", method="reweighted", d=3)
     with pytest.raises(NotApplicable, match="density"):
         Estimator.resolve("marshall-olkin", method="reweighted")
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_given_uniforms_of_0_and_1_count_as_one_row_each(family):
+    x, estimator = (
+        draw(COPULAS[family].from_tau(0.2), 1000),
+        Estimator.resolve(family, method="reweighted"),
+    )
+    results = []
+    for rows in x, np.concatenate([x, [CORNERS]], axis=1):
+        estimates = estimator.fit(samples := Samples.given(rows))
+        results.append(
+            [estimates.tau.item(), standard_errors(samples, estimator, estimates).item()]
+        )
+    np.testing.assert_allclose(*results, atol=0.02)

@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from copula_mmd.estimators import Estimates, Estimator
-from copula_mmd.estimators.reweighted import clear_corners
+from copula_mmd.estimators.reweighted import clear_corners, points
 from copula_mmd.estimators.reweighted.likelihood import correction, density, row_weights, soft_log
 from copula_mmd.families import Family
 from copula_mmd.families.student import StudentFamily
@@ -44,8 +44,10 @@ def reweighted_influence(samples: Samples, estimates: Estimates) -> Array:
     parameters = np.array([estimates.tau[:, 0], *log_df])
     scores_at = partial(_scores, estimates.estimator)
     influences = np.zeros((samples.replicates, 1, samples.n))
-    for r, kept in enumerate(clear_corners(samples, estimates.estimator)[0] == 1):
-        rest = (Samples.ranked if samples.is_ranked else Samples.given)(samples.u[None, r, kept])
+    weights, _ = clear_corners(samples, estimates.estimator)
+    u = points(samples, weights).transpose(1, 2, 0)
+    for r, kept in enumerate(weights == 1):
+        rest = (Samples.ranked if samples.is_ranked else Samples.given)(u[None, r, kept])
         held = estimates.df_at_boundary[[r]]
         of_rest = influence(rest, scores_at, parameters[:, [r]], held, leave_one_out=True)
         influences[r, :, kept] = of_rest.T / kept.mean()

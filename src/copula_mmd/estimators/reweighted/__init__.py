@@ -30,9 +30,12 @@ def weighted_ranks(ranks: Array, weights: Array) -> Array:
     return np.asarray([(total + 0.5 - sum_above(x, weights)) / (total + 1) for x in ranks])
 
 
-def _points(samples: Samples, weights: Array) -> Array:
-    """Given uniforms were never shifted, so they stay as they are."""
-    return weighted_ranks(samples.ranks, weights) if samples.is_ranked else samples.points
+def points(samples: Samples, weights: Array) -> Array:
+    """Where the likelihood sees the rows, (2, R, n). Given uniforms need no new ranks."""
+    if samples.is_ranked:
+        return weighted_ranks(samples.ranks, weights)
+    # In a tail c has no bound, so one row at exactly 0 could outweigh all the others.
+    return np.asarray(np.clip(samples.points, samples.n**-2, 1 - samples.n**-2))
 
 
 def clear_corners(samples: Samples, problem: Problem) -> tuple[Array, Array]:
@@ -56,13 +59,13 @@ def clear_corners(samples: Samples, problem: Problem) -> tuple[Array, Array]:
         if not len(live):
             return weights, tau
         allowed[live, corners] = False
-        u = _points(samples.take(live), weights[live])
+        u = points(samples.take(live), weights[live])
         tau[live] = best_tau(family, u, weights[live], tau[live], problem.limits)[0]
 
 
 def fit(samples: Samples, problem: Problem, start: Array | None, rngs: Generators) -> Solution:
     weights, pilot = clear_corners(samples, problem)
-    u = _points(samples, weights)
+    u = points(samples, weights)
 
     def finish(family: Family, which: slice) -> tuple[Array, Array]:
         tau = best_tau(family, u[:, which], weights[which], pilot[which], problem.limits)[0]
