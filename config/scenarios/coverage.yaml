@@ -7,25 +7,26 @@ data:
   - family: [gaussian, clayton]
     tau: 0.5
     n: 500
-    contamination: [top-left, uniform]
-    epsilon: [0, 0.01, 0.05]
+    contamination: [top-left, bottom-left]
+    epsilon: [0.01, 0.05]
 
 estimators:
   - {method: [cml, itau, mmd], interval: asymptotic}
 
 figures:
   clean:
+    kind: points
     x: n
     y: coverage
-    where: {contamination: none}
+    where: {epsilon: 0}
     facet: [family, tau]
-    log: x
     reference: [0.93, 0.97]
     caption: The coverage of asymptotic 95% intervals on clean data. The grey lines are 93% and 97%.
   contaminated:
+    kind: points
     x: epsilon
     y: coverage
-    where: {contamination: [top-left, uniform]}
+    where: {epsilon: [0.01, 0.05]}
     facet: [contamination, family]
     reference: 0.95
     caption: >

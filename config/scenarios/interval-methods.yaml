@@ -10,7 +10,7 @@ data:
   epsilon: [0, 0.05]
 
 estimators:
-  - {method: mmd, interval: [asymptotic, bootstrap, subsampling], resamples: 199}
+  - {method: mmd, interval: [asymptotic, bootstrap, subsampling], resamples: 99}
 
 figures:
   coverage:

@@ -16,7 +16,8 @@ data:
 
 estimators:
   - {method: [cml, mmd]}
-  - {method: reweighted, interval: asymptotic}
+  - {method: reweighted, interval: asymptotic, where: {epsilon: [0, 0.05]}}
+  - {method: reweighted, where: {epsilon: {from: 0.1}}}
 
 figures:
   kinds:
@@ -59,6 +60,13 @@ findings:
     against: {method: mmd}
     by: family
     below: 1.25
+  clean-coverage:
+    claim: On clean data, its 95% interval covers between 93% and 97%.
+    y: coverage
+    where: {method: reweighted, epsilon: 0}
+    by: family
+    above: 0.93
+    below: 0.97
   coverage:
     claim: With 5% of top-left outliers, its 95% interval covers at least 90%.
     y: coverage

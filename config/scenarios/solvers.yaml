@@ -1,5 +1,5 @@
 aim: Does the noiseless descent stand in fairly for the paper's stochastic one?
-replicates: 50
+replicates: 40
 
 data:
   family: gaussian
@@ -9,7 +9,7 @@ data:
   epsilon: 0.05
 
 estimators:
-  - {method: mmd, gamma: [0.1, 0.3, 0.8], solver: [descent, global, sgd], start: random}
+  - {method: mmd, gamma: [0.1, 0.3, 0.8], solver: [global, descent, sgd], start: random}
 
 figures:
   estimates:

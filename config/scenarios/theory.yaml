@@ -1,5 +1,5 @@
 aim: Do consistency, asymptotic normality and the finite-sample bound show in simulation?
-replicates: 400
+replicates: 300
 
 data:
   family: [gaussian, clayton]

@@ -71,7 +71,7 @@ def test_an_estimator_has_one_colour_whatever_stands_beside_it(results):
 def test_a_heatmap_puts_each_value_on_its_tile(results):
     data = results(lambda row: row["tau"] + (row["gamma"] or 0), SWEEP[:3], tau=[2, 1])
     ax, _ = data.draw(kind="heatmap", x="gamma", y="tau", value="mse").axes
-    assert ax.collections[0].get_array().tolist() == [[1.1, 1.8], [2.1, 2.8]]
+    assert ax.images[0].get_array().tolist() == [[1.1, 1.8], [2.1, 2.8]]
     assert [label.get_text() for label in ax.get_xticklabels()] == ["0.1", "0.8"]
 
 
@@ -115,6 +115,23 @@ def test_a_figure_of_failed_fits_says_so(results, keys):
     note = " ".join(data.draw(**keys).get_supxlabel().split())
     assert "fits failed" in note
     assert "no value to show" in note
+
+
+def test_whatever_the_roles_each_row_is_shown_and_none_shares_its_mark(results):
+    data = results(lambda row: 1.0, ["mine", *SWEEP], n=[1, 2], levels=[None, 5])
+    rows = select(data.summary, {}, [])
+    axes = ["n", "levels", "estimator", "method", "kernel", "scale", "gamma"]
+    rng = np.random.default_rng(0)
+    for _ in range(40):
+        x, *others = rng.permutation(axes).tolist()
+        roles = rng.permutation(["color", "linestyle", "facet"])[: rng.integers(4)].tolist()
+        figure = Figure.model_validate(
+            {"x": x, "y": "mse", **dict(zip(roles, others, strict=False))}
+        )
+        layout = arrange(figure, rows)
+        mark = [x, layout.color, *layout.dashes, *layout.rows.columns.intersection(["baseline"])]
+        assert not any(panel.rows.duplicated(mark).any() for panel in layout.panels), figure
+        assert len({i for panel in layout.panels for i in panel.rows.index}) == len(rows), figure
 
 
 def test_panels_past_the_limit_are_counted(results):

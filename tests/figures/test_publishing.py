@@ -18,7 +18,7 @@ SCENARIO = """\
 group: extended
 replicates: 4
 data: {family: gaussian, tau: 0.5, n: [20, 30]}
-estimators: {method: itau}
+estimators: [{method: itau}]
 figures:
   error: {x: n, y: rmse, caption: "{{ 6 * 7 }} <b> *is* text"}
 findings:

@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from copula_mmd.analysis import style
-from copula_mmd.study.figures.labels import ABSENT, describe, phrase, word
+from copula_mmd.study.figures.labels import ABSENT, describe, phrases, word
 from copula_mmd.study.figures.layout import Layout
 from copula_mmd.study.figures.palette import DASHES, palette
 from copula_mmd.study.figures.rows import Key, groups, levels
@@ -33,8 +33,7 @@ def _headings(keys: list[Key], inches: float) -> list[str]:
     """Each on one line if all fit, and otherwise with a line for each axis."""
     headings = [_fitted(describe(key), inches) for key in keys]
     if any("\n" in heading for heading in headings):
-        parts = ([_fitted(phrase(*item), inches) for item in key.items()] for key in keys)
-        return ["\n".join(filter(None, lines)) for lines in parts]
+        return ["\n".join(_fitted(text, inches) for text in phrases(key)) for key in keys]
     return headings
 
 
@@ -132,6 +131,8 @@ class Canvas:
         keys = [list(panel.key.items()) for panel in self.layout.panels]
         tops = _headings([dict(key[cut:]) for key in keys], self.panel_width)
         sides = _headings([dict(key[:cut]) for key in keys], self.panel_height)
+        titled_rows = 1 if cut else math.ceil(len(self.axes) / columns)
+        self._grow(0.14 * titled_rows * max(top.count("\n") for top in tops))
         last_row = (len(self.axes) - 1) // columns * columns
         self.page.align_ylabels(self.axes[::columns])
         for place, ax in enumerate(self.axes):
@@ -151,9 +152,9 @@ class Canvas:
                 )  # fmt: skip
 
     def legend(self, **overrides: Any) -> None:
-        """An entry for each line, or for each colour and each dash pattern if that is shorter."""
+        """An entry for each colour and each dash pattern, or for each line if that is shorter."""
         keys = self._distinct([*self._colors[0], *self.layout.dashes])
-        if len(keys) > len(self._colors) + len(self._dashes):
+        if len(keys) >= len(self._colors) + len(self._dashes):
             keys = [*self._colors, *(key for key, _ in self._dashes)]
         entries = []
         for key in keys:

@@ -40,6 +40,10 @@ _TITLES = {
     },
     "tau_length": "Interval length",
 }
+_ALIKE = {
+    "MMD": {"distance", "best_distance", "bound"},
+    "Size of the error": {"bias", "rmse", "sd", "standard_error", "worst_error"},
+}
 _FAMILIES = {"marshall-olkin": "Marshall–Olkin"}
 _WORDS = {
     "solver": {"global": "true minimiser", "sgd": "stochastic descent"},
@@ -90,8 +94,10 @@ def measure_title(measures: Sequence[str], reduce: Mapping[str, str]) -> str:
     >>> measure_title(["mse"], {"tau": "max"})
     'MSE, largest over τ'
     """
+    shared = (name for name, alike in _ALIKE.items() if set(measures) <= alike)
+    name = title(measures[0]) if len(measures) == 1 else next(shared, "Value")
     steps = (f"{_REDUCTIONS[how]} over {symbol(axis)}" for axis, how in reduce.items())
-    return ", ".join([title(measures[0]) if len(measures) == 1 else "Value", *steps])
+    return ", ".join([name, *steps])
 
 
 def word(axis: str, value: object) -> str:
@@ -127,12 +133,18 @@ def phrase(axis: str, value: object) -> str:
     return template.format(word(axis, value))
 
 
+def phrases(values: Mapping[str, object]) -> list[str]:
+    is_clean = values.get("contamination") == "none"
+    told = (axis for axis in values if not (is_clean and axis.startswith("outlier_")))
+    return [text for axis in told if (text := phrase(axis, values[axis]))]
+
+
 def describe(values: Mapping[str, object]) -> str:
     """
     >>> describe({"family": "frank", "epsilon": 0.05, "kernel": ABSENT})
     'Frank, ε = 0.05'
     """
-    return ", ".join(filter(None, (phrase(axis, value) for axis, value in values.items())))
+    return ", ".join(phrases(values))
 
 
 def estimator_name(row: Mapping[str, object]) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from copula_mmd.study.figures.labels import ABSENT
+from copula_mmd.study.figures.palette import DASHES
 from copula_mmd.study.figures.rows import Key, free_axes, levels, measured, reduced
 from copula_mmd.study.figures.spec import Figure
 from copula_mmd.study.figures.view import DATA_AXES, ESTIMATOR_AXES
@@ -60,6 +61,8 @@ def arrange(figure: Figure, rows: pd.DataFrame) -> Layout:
     marks = [] if figure.value else [axis for axis in free if axis not in DATA_AXES]
     color = figure.color or (marks.pop(0) if marks else "estimator")
     asked = [*filter(None, [figure.linestyle]), *several]
+    if marks and len(rows[[*asked, *marks]].drop_duplicates()) > len(DASHES):
+        marks = []  # Dashes would repeat, so these become panels.
     dashes = [*asked, *marks] if figure.kind == "lines" else []
     facets = [axis for axis in (*free, *asked, *figure.facet) if axis not in (color, *dashes)]
     facets = [axis for axis in facets if levels(rows[axis])]
