@@ -72,7 +72,7 @@ class EllipticalFamily(Family):
 
     def _squares(self, u: Array) -> Array:
         x, y = self.quantile(u)
-        return np.stack([x - y, x + y]) ** 2 / 4
+        return np.asarray(np.stack([x - y, x + y]) ** 2 / 4)
 
     def _cdf_gain(self, squares: Array, start: Real, stop: Real, rule: tuple[Array, Array]) -> Real:
         """The integral from τ = start to stop of ∂C/∂τ = P(X'R⁻¹X > q)/4."""

@@ -64,7 +64,7 @@ def _kernel_means(x: Array, y: Array, kernel: Kernel) -> Array:
     for rows in blocks(m, _VALUES_AT_ONCE // (d * max(width, 1))):
         for columns in blocks(n, width):
             total[rows] += kernel.of_difference(x[:, rows, None] - y[:, None, columns]).sum(axis=1)
-    return total / n
+    return np.asarray(total / n)
 
 
 def _correlation(copula: Copula) -> Array:
