@@ -7,7 +7,12 @@ data:
   - {family: [gaussian, clayton, gumbel], tau: 0.5, n: 300, levels: 10}
 
 estimators:
-  - {method: mmd, family: [gaussian, clayton, gumbel], measure: goodness-of-fit, resamples: 99}
+  - method: mmd
+    family: [gaussian, clayton, gumbel]
+    measure: goodness-of-fit
+    resamples: 99
+    where: {levels: null}
+  - {method: mmd, measure: goodness-of-fit, resamples: 99, where: {levels: 10}}
 
 figures:
   rejections:

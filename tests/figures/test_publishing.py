@@ -70,8 +70,8 @@ def test_publish_verify_and_report_on_the_real_snakefile(tmp_path):
         (folder / "small.renamed.png").touch()
 
     snakemake("publish")
-    for folder in (published / "figures", root / "results/figures"):
-        assert {path.name for path in folder.iterdir()} == {"small.error.pdf", "small.error.png"}
+    assert {path.stem for path in (root / "results/figures").iterdir()} == {"small.error"}
+    assert {path.name for path in (published / "figures").iterdir()} == {"small.error.png"}
     assert "The error is small." in (published / "findings.md").read_text(encoding="utf-8")
     assert "Verified: all 4 published rows" in snakemake("verify")
 

@@ -69,7 +69,7 @@ rule publish:
     input:
         COMBINED,
         rules.tabulate.output.findings,
-        figure_files(STUDY.scenarios),
+        [path for path in figure_files(STUDY.scenarios) if path.endswith(".png")],
     log:
         "logs/publish.log",
     localrule: True

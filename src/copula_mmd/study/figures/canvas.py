@@ -180,10 +180,13 @@ class Canvas:
         )
         self._grow(0.18 * (lines - 1))
 
-    def footnote(self, text: str) -> None:
-        fitted = _fitted(text, 1.2 * self.width)
-        self.page.supxlabel(fitted, fontsize=7.5, color=style.GREY)
-        self._grow(0.12 * fitted.count("\n"))
+    def footnote(self, sentences: Sequence[str]) -> None:
+        """On one line if that fits, and otherwise a line for each sentence."""
+        text = _fitted(" ".join(sentences), 1.2 * self.width)
+        if "\n" in text:
+            text = "\n".join(_fitted(sentence, 1.2 * self.width) for sentence in sentences)
+        self.page.supxlabel(text, fontsize=7.5, color=style.GREY, linespacing=1.2)
+        self._grow(0.12 * text.count("\n"))
 
     def _grow(self, inches: float) -> None:
         self.page.set_figheight(self.page.get_figheight() + inches)

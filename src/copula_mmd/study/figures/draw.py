@@ -50,7 +50,7 @@ def draw(figure: Figure, summary: pd.DataFrame, estimates: Path) -> matplotlib.f
         canvas = Canvas(figure, layout, summary)
         errors = KINDS[figure.kind](canvas)
         notes = [setting(figure, rows, layout), errors, *omissions(rows, layout)]
-        canvas.footnote(" ".join(filter(None, notes)))
+        canvas.footnote([note for note in notes if note])
         # Laid out once, not again for each format.
         engine = canvas.page.get_layout_engine()
         assert engine is not None

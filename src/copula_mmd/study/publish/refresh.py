@@ -17,8 +17,7 @@ def refresh(folder: Path, summary: Path, findings: Path, figures: Iterable[Path]
     shutil.copyfile(findings, folder / findings.name)
     _shrink_summary(summary, folder / summary.name)
     for path in figures:
-        copy = _shrink_picture if path.suffix == ".png" else shutil.copyfile
-        copy(path, folder / "figures" / path.name)
+        _shrink_picture(path, folder / "figures" / path.name)
 
 
 def _shrink_summary(source: Path, target: Path) -> None:
