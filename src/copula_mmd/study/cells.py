@@ -13,7 +13,7 @@ from copula_mmd.numerics import Array
 from copula_mmd.study.contamination import Contamination
 from copula_mmd.study.fingerprint import digest
 
-STREAMS = ("data", "start", "solver", "interval", "test", "truth")
+STREAMS = ("data", "start", "solver", "interval", "test")
 """Each use of random numbers has its own stream, so that none shifts another."""
 
 

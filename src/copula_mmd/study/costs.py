@@ -15,7 +15,7 @@ DATA_VALUES_PER_SECOND = 1.5e6
 # Microseconds for each row and pair of columns.
 _METHODS = {"mmd": 0, "itau": 0.15, "cml": 0.7, "reweighted": 8}
 _SELECTION = {"mmd": 4, "aic": 25}
-_SGD, _MATRIX, _STANDARD_ERROR, _RESAMPLE = 200, 0.2, 2, 0.3
+_SGD, _MATRIX, _STANDARD_ERROR, _RESAMPLE = 400, 0.1, 2, 0.3
 
 
 def simulation(cell: Cell) -> float:

@@ -1,6 +1,7 @@
 """What `measure:` and `family: auto` record about each fit. columns.py names the columns."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,13 +16,19 @@ from copula_mmd.inference.selection import candidates, rank_families
 from copula_mmd.inference.standard_errors import standard_errors
 from copula_mmd.numerics import Array
 from copula_mmd.study.batch import Batch, Columns
-from copula_mmd.study.cells import Cell
-from copula_mmd.study.contamination import OtherCopula
+from copula_mmd.study.contamination import Contamination, OtherCopula
 from copula_mmd.study.procedure import Procedure
 
 TEST_LEVEL = 0.05
 _LATTICE = (2584, 1597)
 """Two Fibonacci numbers: the size and the generator of an even lattice on the square."""
+
+
+class Mixture(NamedTuple):
+    copula: Copula
+    contamination: Contamination
+    share: float
+    root: Path
 
 
 class Measure(NamedTuple):
@@ -47,27 +54,38 @@ def _bound(estimator: Estimator, n: int = 1) -> float:
 def _distance(batch: Batch, procedure: Procedure, estimates: Estimates) -> Columns:
     distance, best = np.empty((2, len(batch)))
     for i in np.unique(batch.cell_of):
-        at, truth = batch.cell_of == i, true_copula(batch.cells[i], batch.seed, batch.root)
-        distance[at], best[at] = distance_to_truth(estimates.estimator, estimates.tau[at, 0], truth)
+        at, cell = batch.cell_of == i, batch.cells[i]
+        share = cell.fixed_count / cell.n if cell.outlier_count == "fixed" else cell.epsilon
+        truth = Mixture(cell.copula, cell.contamination, share, batch.root)
+        taus, distances, best[at] = _distances(estimates.estimator, truth)
+        distance[at] = np.interp(estimates.tau[at, 0], taus, distances)
     bound = best + _bound(estimates.estimator, batch.samples.n)
     found = {"distance": distance, "best_distance": best}
     return found | {"bound": bound, "exceeded": distance > bound}
 
 
-def true_copula(cell: Cell, seed: int, root: Path) -> list[tuple[float, Copula | Array]]:
+@lru_cache(maxsize=32)
+def _distances(estimator: Estimator, truth: Mixture) -> tuple[Array, Array, float]:
+    """MMD(P_τ, P₀) over a fine grid of τ, and its least value. It is slow, and free of n."""
+    taus = np.linspace(*estimator.tau_range, 2**16)
+    return taus, *distance_to_truth(estimator, taus, _copula_of(*truth))
+
+
+def _copula_of(
+    copula: Copula, contamination: Contamination, share: float, root: Path
+) -> list[tuple[float, Copula | Array]]:
     """P₀, the copula of the contaminated law, as shares of copulas or of points.
 
     Outliers in a corner also bend the margins. Ranking straightens them, which moves every row.
     """
-    share = cell.fixed_count / cell.n if cell.outlier_count == "fixed" else cell.epsilon
     if share == 0:
-        return [(1.0, cell.copula)]
-    if isinstance(cell.contamination, OtherCopula):
-        return [(1 - share, cell.copula), (share, cell.contamination.copula)]
+        return [(1.0, copula)]
+    if isinstance(contamination, OtherCopula):
+        return [(1 - share, copula), (share, contamination.copula)]
     size, step = _LATTICE
     lattice = (np.outer(np.arange(size), [1, step]) % size + 0.5) / size
-    clean = np.column_stack([lattice[:, 0], cell.copula.hinv1(lattice)])
-    outliers = cell.contamination.draw(size, 2, cell.generator(seed, 0, "truth"), root)
+    clean = np.column_stack([lattice[:, 0], copula.hinv1(lattice)])
+    outliers = contamination.draw(size, 2, np.random.default_rng(0), root)
 
     def through_margins(x: Array) -> Array:
         below = [np.searchsorted(np.sort(outliers[:, j]), x[:, j]) for j in (0, 1)]
