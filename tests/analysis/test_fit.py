@@ -96,6 +96,7 @@ def test_resampling_repeats_unless_the_seed_changes():
 
 
 @pytest.mark.parametrize("family", ["gaussian", "clayton"])
+@pytest.mark.filterwarnings("ignore:Columns 0 and 2 have negative dependence")
 def test_more_columns_give_matrices(family):
     fit = cm.fit(WIDE, family, method="itau")
     low, high = fit.confidence_interval()

@@ -209,3 +209,57 @@ def test_given_uniforms_are_taken_as_they_are():
 def test_given_uniforms_may_hold_zero_and_one(family, method):
     fit = cm.fit(np.r_[X, [[0, 0], [1, 1]]], family, method=method, rank=False)
     assert np.isfinite([fit.tau, *fit.confidence_interval(), *fit.outlier_scores]).all()
+
+
+@pytest.mark.parametrize("row", [[0, 0.5], [0, 1], [0, 0], [1, 0.5]])
+@pytest.mark.parametrize("family", ["gaussian", "gumbel", "clayton"])
+def test_one_given_zero_or_one_does_not_decide_the_likelihood(family, row):
+    u = COPULAS[family].from_tau(0.5).rvs(1000, rng=0)
+    clean, edged = (cm.fit(x, family, method="cml", rank=False) for x in (u, np.r_[u, [row]]))
+    assert edged.tau == pytest.approx(clean.tau, abs=0.03)
+
+
+def test_given_uniforms_inside_the_square_are_not_moved():
+    u = np.r_[X, [[1e-12, 1 - 1e-12], [0, 1]]]
+    taken = cm.fit(u, "gumbel", rank=False).data.samples.u[0]
+    assert (taken[:-1] == u[:-1]).all()
+    assert 0 < taken[-1, 0] < 1e-12
+    assert 1 - 1e-12 < taken[-1, 1] < 1
+
+
+def test_series_are_paired_by_their_index():
+    rain, flow = frame()["rain"], frame()["flow"]
+    fit = cm.fit({"rain": rain, "flow": flow.sort_values()}, "gumbel")
+    assert fit.tau == cm.fit(X, "gumbel").tau
+    assert fit.outlier_scores.index.equals(rain.index)
+    with pytest.raises(cm.InputError, match="do not line up"):
+        cm.fit({"rain": rain, "flow": X[1:, 1]}, "gumbel")
+
+
+def test_records_and_masked_columns_are_tables():
+    fit = cm.fit(frame().to_records(index=False), "gumbel")
+    assert (fit.columns, fit.tau) == (("rain", "flow"), cm.fit(X, "gumbel").tau)
+    masked = {"rain": np.ma.masked_array(X[:, 0], np.arange(200) < 3), "flow": X[:, 1]}
+    assert cm.fit(masked, "gumbel", nan_policy="omit").tau == cm.fit(X[3:], "gumbel").tau
+
+
+def test_one_tau_for_all_pairs_warns_of_a_negative_pair():
+    x = cm.Gaussian(0.7, d=5).rvs(300, rng=0)
+    assert cm.fit(x, "clayton").warnings == ()
+    with pytest.warns(cm.CopulaWarning, match=r"Columns \d and 4 have negative dependence"):
+        assert cm.fit(x * [1, 1, 1, 1, -1], "clayton").tau[0, 4] > 0
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda fit: cm.fit(X[:50].T, "gumbel"), "transpose"),
+        (lambda fit: cm.fit(X, "gumbel", rank=None), "rank must be True or False"),
+        (lambda fit: fit.confidence_interval(method="bootstrap", rng="a"), "rng must be"),
+        (lambda fit: fit.confidence_interval(np.array([0.9, 0.95])), "level must be"),
+        (lambda fit: fit.plot(pair=1), "pair must be two of the columns"),
+    ],
+)
+def test_a_slip_in_a_call_is_named(call, message):
+    with pytest.raises(cm.InputError, match=message):
+        call(cm.fit(X, "gumbel"))

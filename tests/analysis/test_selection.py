@@ -103,3 +103,8 @@ def test_identical_columns_select_something_at_the_boundary():
 def test_bad_options_are_refused(options, message):
     with pytest.raises(ValueError, match=message):
         cm.select(X, **options)
+
+
+def test_a_selection_is_a_sequence_of_its_candidates():
+    selection = cm.select(cm.Frank(5).rvs(100, rng=0), ["frank", "gaussian"])
+    assert (len(selection), selection[0].fit) == (2, selection.best)

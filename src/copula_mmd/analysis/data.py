@@ -20,6 +20,8 @@ MAX_VALUES = 10**8
 DISCRETE = 0.01
 """The share of the ranks' variance that ties may take: that of ten equally common values."""
 
+_TRANSPOSE = " If each row is a variable, transpose the data."
+
 
 @dataclass(frozen=True)
 class Data:
@@ -60,8 +62,9 @@ class Data:
 def prepare(data: Any, nan_policy: str = "raise", rank: bool = True) -> Data:
     """Check a table (n, d) and rank it, or with `rank=False` take its uniforms as they are."""
     omit = nan_policy != "raise" and choose("nan_policy", nan_policy, ("raise", "omit")) == "omit"
-    x, columns = _table(data)
-    index = data.index if hasattr(data, "iloc") else None
+    if rank not in (True, False):
+        raise InputError(f"rank must be True or False, not {rank!r}.")
+    x, columns, index = _table(data)
     kept = None
     if not np.isfinite(x).all():
         _refuse(np.isinf(x), "an infinite value", columns, index)
@@ -80,10 +83,21 @@ def prepare(data: Any, nan_policy: str = "raise", rank: bool = True) -> Data:
     if len(x) < MIN_ROWS:
         raise InputError(
             f"Too few rows: columns {_listed(columns)} have {len(x)} complete, "
-            f"and a fit needs at least {MIN_ROWS}."
+            f"and a fit needs at least {MIN_ROWS}.{_TRANSPOSE * (len(x) < len(columns))}"
         )
-    samples = Samples.ranked(x[None]) if rank else Samples.given(x[None])
+    samples = Samples.ranked(x[None]) if rank else Samples.given(_off_the_edges(x)[None])
     return Data(samples, columns, index, kept, _check_ties(samples, columns))
+
+
+def _off_the_edges(u: Array) -> Array:
+    """Put each 0 or 1 halfway to its column's nearest other value, and within 1/2n of the edge.
+
+    Such a value comes from rounding or from rank/n. Taken literally, it lies infinitely far into
+    a tail, where that one row decides a likelihood.
+    """
+    u = u.astype(float)
+    low, high = (np.min(gap, axis=0, where=gap > 0, initial=1 / len(u)) / 2 for gap in (u, 1 - u))
+    return np.asarray(np.clip(u, low, 1 - high))
 
 
 def pseudo_observations(data: Any) -> Any:
@@ -94,17 +108,15 @@ def pseudo_observations(data: Any) -> Any:
            [0.75 , 0.375],
            [0.5  , 0.375]])
     """
-    x, columns = _table(data)
-    index = data.index if hasattr(data, "iloc") else None
+    x, columns, index = _table(data)
     _refuse(np.isnan(x), "a missing value (NaN)", columns, index)
     u = Samples.ranked(x[None]).u[0] if len(x) else x
-    return u if index is None else type(data)(u, index=index, columns=data.columns)
+    return type(data)(u, index=index, columns=data.columns) if hasattr(data, "iloc") else u
 
 
-def _table(data: Any) -> tuple[Array, tuple[Hashable, ...]]:
-    """The values as a real array (n, d), and the columns' names or else positions."""
-    if isinstance(data, np.ma.MaskedArray):
-        data = np.ma.filled(data.astype(float), np.nan)
+def _table(data: Any) -> tuple[Array, tuple[Hashable, ...], Any]:
+    """The values as a real array (n, d), the columns' names or else positions, and any index."""
+    data = _unpacked(data)
     is_mapping = isinstance(data, Mapping)
     try:
         x = np.asarray(list(data.values())).T if is_mapping else np.asarray(data)
@@ -119,7 +131,28 @@ def _table(data: Any) -> tuple[Array, tuple[Hashable, ...]]:
     columns = tuple(names)
     if x.dtype.kind not in "fiub":
         x = np.stack([_numbers(x[:, j], name) for j, name in enumerate(columns)], axis=1)
-    return x, columns
+    return x, columns, data.index if hasattr(data, "iloc") else None
+
+
+def _unpacked(data: Any) -> Any:
+    """Spell out what `np.asarray` would lose: fields, a mask, or how some Series line up."""
+    if isinstance(data, np.ndarray) and data.dtype.names:
+        data = {name: data[name] for name in data.dtype.names}
+    if not isinstance(data, Mapping):
+        return _unmasked(data)
+    if not any(hasattr(column, "iloc") for column in data.values()):
+        return {name: _unmasked(column) for name, column in data.items()}
+    import pandas as pd
+
+    try:
+        return pd.DataFrame(dict(data))
+    except ValueError as error:
+        raise InputError(f"The columns do not line up by their index: {error}.") from error
+
+
+def _unmasked(values: Any) -> Any:
+    masked = isinstance(values, np.ma.MaskedArray)
+    return np.ma.filled(values.astype(float), np.nan) if masked else values
 
 
 def _check_shape(x: Array, data: Any, names: Any) -> None:
@@ -134,7 +167,7 @@ def _check_shape(x: Array, data: Any, names: Any) -> None:
         )
     n, d = x.shape
     if d > MAX_DIMENSION:
-        hint = " If each row is a variable, transpose the data." if n < d else ""
+        hint = _TRANSPOSE * (n < d)
         raise InputError(f"The data have {d:,} columns, and the limit is {MAX_DIMENSION}.{hint}")
     if x.size > MAX_VALUES:
         raise InputError(f"The data have {x.size:,} values, and the limit is {MAX_VALUES:,}.")

@@ -53,7 +53,7 @@ def fit(
         start: the τ where descent and sgd start; by default Kendall's.
         rng: the seed of sgd. None is a fixed seed, so that results repeat.
         nan_policy: "raise", or "omit" to leave out the rows with a missing value.
-        rank: False takes uniforms as they are, for margins that are known.
+        rank: False takes uniforms as they are, for known margins. Only 0 and 1 are moved inside.
 
     >>> from copula_mmd.families import Gaussian
     >>> x = Gaussian.from_tau(0.5).rvs(2000, rng=0)
@@ -88,7 +88,8 @@ def fit_prepared(
     estimates = estimator.fit(data.samples, starts, rngs)
     # The recursions stop a little short of the boundary that they are pushed against.
     stuck = estimator.limits[0] == 0 and abs(estimates.tau[0, 0]) < 0.01
-    return Fit(estimates, data, data.warnings + (_wrong_sign(data, estimator) if stuck else ()))
+    unsuited = _wrong_sign(data, estimator) if stuck else ()
+    return Fit(estimates, data, data.warnings + (unsuited or _negative_pair(data, estimator)))
 
 
 def warn(messages: tuple[str, ...]) -> None:
@@ -112,6 +113,21 @@ def _wrong_sign(data: Data, estimator: Estimator) -> tuple[str, ...]:
         f"The data have {'negative' if kendall < 0 else 'positive'} dependence (Kendall's tau is "
         f"{kendall:.3f}), which the {name} copula at rotation {estimator.rotation} cannot have. "
         + advice,
+    )
+
+
+def _negative_pair(data: Data, estimator: Estimator) -> tuple[str, ...]:
+    """A warning if one τ for all pairs would hide a pair whose dependence is clearly negative."""
+    if estimator.d == 2 or estimator.has_matrix:
+        return ()
+    spearman = np.corrcoef(data.samples.ranks[:, 0])
+    i, j = divmod(int(spearman.argmin()), estimator.d)
+    if spearman[i, j] * np.sqrt(data.n - 1) > -4:  # Standard errors under independence.
+        return ()
+    return (
+        f"Columns {data.columns[i]!r} and {data.columns[j]!r} have negative dependence (Spearman's "
+        f"rho is {spearman[i, j]:.3f}), but the {estimator.family.name} copula gives all pairs one "
+        "tau, which cannot be negative. Use the gaussian or the student family.",
     )
 
 

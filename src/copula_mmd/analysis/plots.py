@@ -91,8 +91,9 @@ def _view(fit: "Fit", pair: tuple[Any, Any] | None) -> View:
     if pair is None:
         worst = fit.outliers.pairs[fit.outliers.scores.argmax()] if len(pairs) > 1 else 0
         return View(fit, pairs[worst])
-    found = tuple(j for j, name in enumerate(fit.columns) if name in pair)
-    if len(pair) != 2 or len(found) != 2:
+    names = list(pair) if np.iterable(pair) and not isinstance(pair, str) else []
+    found = tuple(j for j, name in enumerate(fit.columns) if name in names)
+    if len(names) != 2 or len(found) != 2:
         raise InputError(f"pair must be two of the columns {list(fit.columns)}, not {pair!r}.")
     return View(fit, found)
 

@@ -11,12 +11,12 @@ from copula_mmd.analysis import diagnostics, saving, summaries
 from copula_mmd.analysis.data import Data
 from copula_mmd.analysis.interval import LEVEL, Interval, interval_of
 from copula_mmd.analysis.vinecopulib import to_pyvinecopulib
-from copula_mmd.errors import NotApplicable, choose
+from copula_mmd.errors import InputError, NotApplicable, choose, number_in
 from copula_mmd.estimators import Estimates, Estimator
 from copula_mmd.estimators.correlation import matrix_of
 from copula_mmd.families import Copula
 from copula_mmd.inference.goodness import goodness_of_fit
-from copula_mmd.inference.intervals import confidence_intervals
+from copula_mmd.inference.intervals import INTERVALS, confidence_intervals
 from copula_mmd.inference.standard_errors import standard_errors
 from copula_mmd.numerics import Array, Seed
 
@@ -148,6 +148,8 @@ class Fit:
         `method` is asymptotic, bootstrap or subsampling. Without `rng` the seed is a fixed one.
         """
         parameter = choose("parameter", parameter, ("tau", "theta"))
+        level = number_in("level", level, 0, 1, ends=False)
+        method = choose("interval method", method, INTERVALS)
         if (level, method) == (LEVEL, "asymptotic"):
             return interval_of(self._default_ends, self.estimator, parameter)
         ends = confidence_intervals(
@@ -186,7 +188,7 @@ class Fit:
             progress=progress,
         )
         mcse = float(np.sqrt(p * (1 - p) / resamples))
-        return GoodnessOfFit(float(statistic), float(p), mcse, resamples)
+        return GoodnessOfFit(float(statistic), float(p), mcse, int(resamples))
 
     @cached_property
     def outliers(self) -> diagnostics.Outliers:
@@ -255,4 +257,7 @@ class Fit:
 
 def generator(rng: Seed) -> np.random.Generator:
     """None stands for a fixed seed, so that an analysis gives the same numbers each time."""
-    return np.random.default_rng(0 if rng is None else rng)
+    try:
+        return np.random.default_rng(0 if rng is None else rng)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"rng must be a Generator or an integer from 0, not {rng!r}.") from error

@@ -77,6 +77,12 @@ class Selection:
 
     __repr__ = summary
 
+    def __len__(self) -> int:
+        return len(self.candidates)
+
+    def __getitem__(self, position: int) -> Candidate:
+        return self.candidates[position]
+
     def __iter__(self) -> Iterator[Candidate]:
         return iter(self.candidates)
 
