@@ -89,3 +89,29 @@ def test_the_bandwidth_plot_shows_the_fit_at_each_gamma():
     for gamma, tau in path.get_xydata():
         assert tau == cm.fit(u, "gaussian", scale="uniform", gamma=gamma).tau
     assert cml.get_ydata()[0] == cm.fit(u, "gaussian", method="cml").tau
+
+
+TIED = {
+    "zeros": lambda u: np.maximum(u, 0.15),
+    "a cap on one column": lambda u: np.minimum(u, [0.85, 1]),
+    "ten values": lambda u: np.ceil(10 * u),
+}
+
+
+@pytest.mark.filterwarnings("ignore:.*heavily tied")
+@pytest.mark.parametrize("ties", TIED)
+@pytest.mark.parametrize(("family", "rotation"), [(cm.Gaussian, 0), (cm.Clayton, 90)])
+def test_ties_are_not_outliers_and_hide_none(family, rotation, ties):
+    u = family.from_tau(-0.6, rotation=rotation).rvs(1000, rng=0)
+    options = {"family": family.family.name, "rotation": rotation}
+    assert len(cm.fit(TIED[ties](u), **options).suspects) <= 5
+    u[:30] = 0.999 + 0.001 * u[:30]
+    suspects = cm.fit(TIED[ties](u), **options).suspects
+    assert set(range(30)) <= set(suspects)
+    assert len(suspects) <= 35
+
+
+def test_copies_of_one_row_are_suspect_even_in_a_tail():
+    x = cm.Gaussian.from_tau(0.5).rvs(1000, rng=1)
+    x[:50] = -999
+    assert set(cm.fit(x, "gaussian").suspects) >= set(range(50))

@@ -92,9 +92,12 @@ def test_boundaries_and_missing_densities_are_explained(run):
 
 
 def test_a_poor_fit_is_not_blamed_on_outliers(run):
-    text = run("--family", "gaussian", data=(PAIR * 2).round()).stdout
-    assert "'rain' is heavily tied" in text
-    assert "may not suit" in text
+    lower_tail = pd.DataFrame(cm.Clayton(5).rvs(2000, rng=0), columns=["rain", "flow"])
+    assert "may not suit" in run("--family", "gaussian", data=lower_tail).stdout
+
+
+def test_heavy_ties_draw_a_warning(run):
+    assert "'rain' is heavily tied" in run("--family", "gaussian", data=(PAIR * 2).round()).stdout
 
 
 def test_the_plot_is_written(run, tmp_path):

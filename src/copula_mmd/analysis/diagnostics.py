@@ -10,14 +10,14 @@ data are densest. The score puts it on one scale everywhere, as a signed root of
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import kl_div, ndtri
+from scipy.special import kl_div, ndtr, ndtri
 
 from copula_mmd.families import Copula
 from copula_mmd.kernels import Kernel
-from copula_mmd.mmd.grid import grid_for
+from copula_mmd.mmd.grid import NORMAL_REACH, grid_for
 from copula_mmd.mmd.laws import embedding_at
 from copula_mmd.mmd.smoothing import smooth
-from copula_mmd.numerics import Array
+from copula_mmd.numerics import Array, blocks
 from copula_mmd.samples import Samples
 
 KERNEL = Kernel("gaussian", "normal", 0.4)
@@ -27,6 +27,9 @@ KERNEL = Kernel("gaussian", "normal", 0.4)
 _TAIL = 0.005
 _MOST_ROUNDS = 10
 _LEAST_EMBEDDING = 1e-10  # Below this, the grid's error outweighs the value.
+_MOST_TIED = 10  # So few rows at one value do not pass for a cluster.
+_CUTS = ndtr(np.linspace(-NORMAL_REACH, NORMAL_REACH, 49))
+_ROWS_AT_ONCE = 2**12
 
 
 class Outliers(NamedTuple):
@@ -83,7 +86,43 @@ def _scores(samples: Samples, copula: Copula) -> tuple[Array, Array, Array]:
 def _counts(pair: Samples, copula: Copula) -> tuple[Array, Array]:
     grid, x = grid_for(KERNEL), pair.on_scale(KERNEL.scale)[:, 0]
     observed = grid.evaluate(smooth(grid.deposit(x)[None], KERNEL, grid)[0], x)
-    # Like the sample on the grid, so that a given uniform of 0 or 1 is not infinitely far away.
-    u = np.clip(pair.points[:, 0], *grid.uniform_at(np.array([0, grid.cells])))
-    expected = np.maximum(embedding_at(copula, u, KERNEL), _LEAST_EMBEDDING)
-    return pair.n * observed, pair.n * expected
+    if pair.is_ranked and _has_long_ties(*pair.ranks[:, 0]):
+        expected = _tied_embedding(copula, x)
+    else:
+        # Like the sample on the grid, so that a given uniform near 0 or 1 is not far from it.
+        u = np.clip(pair.points[:, 0], *grid.uniform_at(np.array([0, grid.cells])))
+        expected = embedding_at(copula, u, KERNEL)
+    return pair.n * observed, pair.n * np.maximum(expected, _LEAST_EMBEDDING)
+
+
+def _has_long_ties(x: Array, y: Array) -> bool:
+    """Whether many rows share a rank. Mere copies of one row, such as a code, are a cluster."""
+    runs = np.maximum(np.bincount(x)[x], np.bincount(y)[y])
+    long = runs > _MOST_TIED
+    rows = x[long].astype(np.int64) << 32 | y[long]
+    _, which, copies = np.unique(rows, return_inverse=True, return_counts=True)
+    return bool((copies[which] < runs[long]).any())
+
+
+def _tied_embedding(copula: Copula, x: Array) -> Array:
+    """m_θ at the normal scores (2, n), with the copula's mass gathered as their ties gather rows.
+
+    Otherwise every long run, such as the dry days of a rain gauge, would be a cluster of outliers.
+    """
+    edges, centres = zip(*map(_bins, x), strict=True)
+    cdf = copula.cdf(np.stack(np.meshgrid(*edges, indexing="ij"), axis=-1))
+    mass, embedding = np.diff(np.diff(cdf, axis=0), axis=1), np.empty(x.shape[1])
+    for rows in blocks(x.shape[1], _ROWS_AT_ONCE):
+        first, second = (KERNEL.of_difference(x[[j], rows, None] - centres[j]) for j in (0, 1))
+        embedding[rows] = ((first @ mass) * second).sum(axis=1)
+    return embedding
+
+
+def _bins(scores: Array) -> tuple[Array, Array]:
+    """Edges in [0, 1] and mean scores of narrow bins. A run that spans a cut is a bin by itself."""
+    values, counts = np.unique(scores, return_counts=True)
+    below = np.append(0, counts.cumsum())
+    above_cut = below.searchsorted(_CUTS * len(scores))
+    ends = np.unique([0, *(above_cut - 1), *above_cut, len(values)])
+    sums = np.add.reduceat(counts * values, ends[:-1])
+    return below[ends] / len(scores), sums / np.diff(below[ends])
