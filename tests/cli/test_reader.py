@@ -70,6 +70,14 @@ SAVED = {
     "comments": "# made by hand\n" + CSV.replace("3.0,", "# checked\n3.0,"),
     "repeated header": CSV.replace("3.0,", "loss,move\n3.0,"),
     "total and source": DATED.to_csv(index=False) + "Total,46998,,12.375\n\nSource: the books\n",
+    "statistics": DATED.to_csv(index=False)
+    + "Mean,7833,,2.1\nStd. dev.,18547,,4.8\nMax,45679,,8.5",
+    "total without a label": CSV + "\n46998,12.375\n",
+    "compact dates": FRAME.assign(on=[20240130 + k for k in (0, 1, 71, 72, 75, 76)]).to_csv(),
+    "months": FRAME.assign(on=[f"0{k}.2024" for k in range(1, 7)]).to_csv(index=False),
+    "month and day": FRAME.assign(Month=[1, 1, 2, 3, 3, 4], day=[9, 30, 2, 5, 7, 1]).to_csv(),
+    "camel id": FRAME.set_axis([7, 3, 9, 1, 4, 12]).to_csv(index_label="PolicyID"),
+    "below a limit": CSV.replace("\n", "\n<0.5,<0.1\n", 1),
     "margin": CSV.replace("2.25", "2.25,check this"),
     "text over two lines": DATED.assign(site="a\nb").to_csv(index=False),
     "thousands": spelt("{:,}".format),
@@ -88,6 +96,26 @@ def test_text_as_people_save_it(read, kind, columns):
     values = read(SAVED[kind], columns).values
     assert list(values) == ["loss", "move"]
     assert values.to_numpy() == pytest.approx(FRAME.to_numpy())
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+@pytest.mark.parametrize(
+    ("name", "cell"), [("Año", "{}"), ("µg/m³", "{}"), ("a", "£{}"), ("a", "{} €")]
+)
+def test_a_few_letters_among_many_numbers_are_decoded(read, name, cell, encoding):
+    x = np.random.default_rng(0).random((80, 2)).round(3)
+    text = f"{name};b\n" + "".join(f"{cell.format(a)};{b}\n" for a, b in x)
+    values = read(text.encode(encoding)).values
+    assert values.to_dict("list") == {name: x[:, 0].tolist(), "b": x[:, 1].tolist()}
+
+
+def test_another_encoding_keeps_its_numbers_and_can_be_named(read):
+    content = CSV.replace("loss", "Расход").encode("cp1251")
+    assert read(content).values.to_numpy().tolist() == FRAME.to_numpy().tolist()
+    assert list(read(content, encoding="cp1251").values) == ["Расход", "move"]
+    for wrong in ("utf-8", "klingon"):
+        with pytest.raises(InputError, match="--encoding cannot read"):
+            read(content, encoding=wrong)
 
 
 def test_workbooks_and_parquet(read):
@@ -158,6 +186,7 @@ def test_a_doubtful_decimal_mark_is_settled_by_evidence_or_by_the_user(read):
         (CSV + "1,2\n" * 300 + "1,2,3\n", (), "line 308"),
         (CSV.replace("20.25", '"20.25'), (), "never closed"),
         (FRAME.assign(z=1).to_string(index=False).replace("20.25", ""), (), "Line 3 has 2 cells"),
+        ("45.2,7.1\n" + CSV, (), "give --header 2"),
         ("1," * 3000, (), "limit is 2,000"),
     ],
     ids=lambda value: str(value)[:20],

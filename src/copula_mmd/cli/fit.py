@@ -22,6 +22,7 @@ _COLUMN = Option(
 _FAMILY = Option(metavar="NAME", help="A family, such as gaussian or gumbel; auto chooses by MMD.")
 _METHOD = Option(metavar="NAME", help="The fit to save and test: mmd, cml, itau or reweighted.")
 _INTERVAL = Option(metavar="NAME", help="asymptotic, bootstrap, subsampling or none.")
+_ENCODING = Option(metavar="NAME", help="For text that is neither Unicode nor Windows-1252.")
 
 
 def fit(
@@ -42,6 +43,7 @@ def fit(
     sheet: Annotated[str | None, Option(metavar="NAME", help="A workbook's sheet.")] = None,
     header: Annotated[int | None, Option(min=0, help="The header's line; 0 for none.")] = None,
     decimal: Annotated[str | None, Option(metavar=".|,", help="The decimal mark.")] = None,
+    encoding: Annotated[str | None, _ENCODING] = None,
     as_json: Annotated[bool, Option("--json", help="Print JSON in place of tables.")] = False,
     plot: Annotated[Path | None, Option(help="Draw the diagnostics to a PDF, PNG or SVG.")] = None,
 ) -> None:
@@ -66,7 +68,9 @@ def fit(
                 rank,
             )
             progress.step("Reading the file")
-            reading = reader.read(file, column or [], sheet=sheet, header=header, decimal=decimal)
+            reading = reader.read(
+                file, column or [], sheet=sheet, header=header, decimal=decimal, encoding=encoding
+            )
             comparison = compare(reading.values, request, progress)
             show = output.as_json if as_json else output.as_text
             typer.echo(show(comparison, reading))

@@ -8,7 +8,7 @@ import pandas as pd
 from copula_mmd.cli.reader.cells import PARQUET, read_cells, read_parquet
 from copula_mmd.cli.reader.columns import choose_columns
 from copula_mmd.cli.reader.numbers import to_numbers
-from copula_mmd.cli.reader.table import find_table
+from copula_mmd.cli.reader.table import find_table, is_total
 from copula_mmd.errors import InputError
 
 
@@ -29,6 +29,7 @@ def read(
     sheet: str | None = None,
     header: int | None = None,
     decimal: str | None = None,
+    encoding: str | None = None,
 ) -> Reading:
     """Read the named columns or, if there are none, all that hold measurements."""
     if decimal not in (None, ".", ","):
@@ -36,11 +37,14 @@ def read(
     if path.suffix.lower() in PARQUET:
         table, delimiter, notes = read_parquet(path), None, list[str]()
     else:
-        cells, delimiter = read_cells(path, sheet)
+        cells, delimiter = read_cells(path, sheet, encoding)
         table, notes = find_table(cells, delimiter, header, columns)
     chosen, label, more = choose_columns(table, columns)
     # Only a file that is not split by commas can well have decimal commas.
     values = to_numbers(table.iloc[:, chosen], decimal, "." if delimiter in (",", None) else None)
+    if is_total(values.to_numpy()):
+        notes.append(f"Row {len(table):,} was skipped: it is the sum of the rows above it.")
+        table, values = table.iloc[:-1], values.iloc[:-1]
     values.index = rows = pd.RangeIndex(1, len(table) + 1)
     labels = None if label is None else table.iloc[:, label].set_axis(rows)
     return Reading(values, labels, notes + more)

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from math import inf
 from pathlib import Path
 from typing import Any
 
@@ -26,9 +27,13 @@ HEAD = 200
 """The lines that show how a file is laid out."""
 
 _HEAD_WIDTH = 10_000
+# Numbers hold too few letters to tell more encodings apart: a wider search misreads even UTF-8.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
-def read_cells(path: Path, sheet: str | None) -> tuple[pd.DataFrame, str | None]:
+def read_cells(
+    path: Path, sheet: str | None, encoding: str | None
+) -> tuple[pd.DataFrame, str | None]:
     """The cells, without the empty rows, and the delimiter, which a workbook lacks."""
     if (size := path.stat().st_size) > MAX_BYTES:
         raise InputError(
@@ -37,16 +42,28 @@ def read_cells(path: Path, sheet: str | None) -> tuple[pd.DataFrame, str | None]
         )
     if path.suffix.lower() in WORKBOOKS:
         return _read_sheet(path, sheet), None
-    decoded = charset_normalizer.from_bytes(path.read_bytes()).best()
-    if decoded is None:
-        raise InputError("The file is not text, and its name does not end in .xlsx or .parquet.")
-    text = re.sub(r"\r\n?", "\n", str(decoded))
+    text = re.sub(r"\r\n?", "\n", _decoded(path.read_bytes(), encoding))
     head = text.split("\n", HEAD)[:HEAD]
     delimiter = _delimiter(head)
     width = max(len(line.split(None if delimiter == " " else delimiter)) for line in head)
     if width > MAX_COLUMNS:
         raise InputError(f"A line has {width:,} cells, and the limit is {MAX_COLUMNS:,}.")
     return _tidy(_split(text, delimiter, width)), delimiter
+
+
+def _decoded(content: bytes, encoding: str | None) -> str:
+    if encoding:
+        try:
+            return content.decode(encoding)
+        except (LookupError, UnicodeError) as error:
+            raise InputError(f"--encoding cannot read the file: {error}.") from error
+    match = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=inf).best()
+    if match is None or "\0" in (text := str(match).rstrip("\0")):
+        raise InputError(
+            "The file is not text in UTF-8, UTF-16 or Windows-1252, and its name does not end in "
+            ".xlsx or .parquet. Text in another encoding needs --encoding."
+        )
+    return text
 
 
 def _delimiter(head: list[str]) -> str:

@@ -10,8 +10,14 @@ from copula_mmd.cli.reader.numbers import Column, is_missing, is_numeric
 from copula_mmd.errors import InputError, choose
 
 _LABEL = re.compile(
-    r"(?i)#?|(.*[ _.])?id|index|row(names?)?|obs|n[or]\.?|year|date|unnamed: 0|__index_level_\d+__"
+    r"(?i:#?|(.*[ _.])?id|index|row(names?)?|obs|n[or]\.?|unnamed: 0|__index_level_\d+__"
+    r"|year|quarter|month|week|day|hour|date(time)?|timestamp)|.*[a-z]I[Dd]"
 )
+"""Names under which whole numbers tell the rows apart, and measure nothing."""
+
+_YEAR, _MONTH = r"(?:1[89]|20)\d\d", r"(?:0[1-9]|1[0-2])"
+_DATE = rf"{_YEAR}{_MONTH}(?:[0-3]\d(?:\d\d){{0,3}})?|{_MONTH}\.{_YEAR}"
+"""Dates that pass for numbers: 202401, 20240131, with or without a time, and 01.2024."""
 
 
 def choose_columns(
@@ -50,7 +56,8 @@ def _kind(column: Column) -> str:
         return "empty"
     if not is_numeric(filled):
         return "text"
-    if _LABEL.fullmatch(str(column.name)) and filled.astype(str).str.fullmatch(r"\d+(\.0)?").all():
+    labels = r"\d+(\.0)?" if _LABEL.fullmatch(str(column.name)) else ""
+    if filled.astype(str).str.fullmatch(f"(?:{labels}|{_DATE})").all():
         return "labels"
     if filled.nunique() <= 2 and present.nunique() <= 2 < len(present):
         return "two values at most"

@@ -3,12 +3,17 @@
 import numpy as np
 import pandas as pd
 
+from copula_mmd.analysis.data import MIN_ROWS
 from copula_mmd.cli.reader.cells import HEAD
 from copula_mmd.cli.reader.numbers import Column, is_missing, is_number, is_numeric
 from copula_mmd.errors import InputError
+from copula_mmd.numerics import Array
 
-_TOTAL = r"(?i)(?:(?:grand )?totals?|sum|summe|gesamt|mean|average|median):?"
-_UNIT = r"[(\[].*[)\]]|"
+_SUMMARY = (
+    r"(?i)(?:(?:grand )?totals?|sum|summe|gesamt|mean|average|median|min(?:imum)?|max(?:imum)?"
+    r"|count|variance|sd|std?\.? ?(?:dev\.?)?|standard deviation):?"
+)
+_NO_NAME = r"[(\[].*[)\]]|[<>].*\d|"  # A unit, or a value beyond a limit of detection.
 _MOST_FOOTER_LINES = 20
 
 
@@ -24,6 +29,8 @@ def find_table(
     above = _text_rows(cells.head(HEAD))
     if header is None:
         header = _header_line(cells, above, wanted)
+        if not header:
+            _check_no_header(cells.head(HEAD))
     elif header and header not in cells.index:
         raise InputError(f"--header is {header}, but that line is empty or past the end.")
     below = cells.loc[header + 1 :]
@@ -49,6 +56,14 @@ def find_table(
     return body.set_axis(names or [str(j + 1) for j in range(body.shape[1])], axis=1), notes
 
 
+def is_total(values: Array) -> bool:
+    """Whether the last row sums the others in every column, as a spreadsheet's total does."""
+    if len(values) <= MIN_ROWS or not values[-1].all():
+        return False
+    with np.errstate(over="ignore", invalid="ignore"):
+        return bool((abs(np.nansum(values[:-1], axis=0) / values[-1] - 1) < 1e-3).all())
+
+
 def _text_rows(head: pd.DataFrame) -> list[int]:
     """The lines above the first row of numbers that hold text: titles, the header, units."""
     numeric = head.apply(is_numeric).to_numpy(bool)
@@ -70,10 +85,23 @@ def _header_line(cells: pd.DataFrame, above: list[int], wanted: list[str]) -> in
 
     def merit(line: int) -> tuple[int, bool, int, int]:
         row = rows.loc[[line]].iloc[0]
-        units = row.str.fullmatch(f"(?:{_UNIT})").all()
+        units = row.str.fullmatch(f"(?:{_NO_NAME})").all()
         return row.isin(wanted).sum(), not units, (row != "").sum(), line
 
     return max(above, key=merit)
+
+
+def _check_no_header(head: pd.DataFrame) -> None:
+    """Numbers in a title, such as a station's coordinates, hide the header below them."""
+    numeric = head.loc[:, head.apply(is_numeric)]
+    if numeric.empty:
+        return
+    text = ~(numeric.apply(is_number) | numeric.apply(is_missing))
+    if len(lines := text.index[text.all(axis=1)][:1]) and lines[0] < head.index[len(head) // 2]:
+        raise InputError(
+            f"Line {lines[0]} has text in every column, below rows of numbers. "
+            f"If it is the header, give --header {lines[0]}."
+        )
 
 
 def _counts_columns(head: pd.DataFrame) -> bool:
@@ -89,10 +117,10 @@ def _without_footer(body: pd.DataFrame) -> pd.DataFrame:
         row: Column = body.iloc[-1]
         row = row[row != ""]
         label = row.head(1)
-        is_total = (
-            label.str.fullmatch(_TOTAL).all() and (body[label.index] == label).sum().item() == 1
+        is_summary = (
+            label.str.fullmatch(_SUMMARY).all() and (body[label.index] == label).sum().item() == 1
         )
-        if not is_total and (is_number(row) | is_missing(row)).any():
+        if not is_summary and (is_number(row) | is_missing(row)).any():
             break
         body = body.iloc[:-1]
     return body
