@@ -3,13 +3,11 @@
 # It reads their specification from a stamp, which is rewritten only when they or the drawing code
 # change. So an edit redraws, with or without .snakemake/, and does nothing else.
 
-import os
-
 from copula_mmd.study.figures import files as pictures
 from copula_mmd.study.figures.defaults import default_figures
 from copula_mmd.study.fingerprint import source_hash
 
-DRAWING_CODE = stamp("drawing-code", source_hash("study/figures", "analysis/style"))
+DRAWING_CODE = stamp(".drawing-code", source_hash("study/figures", "analysis/style"))
 FIGURES = {
     name: scenario.figures or default_figures(STUDY.plans[name].rows())
     for name, scenario in STUDY.scenarios.items()
@@ -38,9 +36,8 @@ for name, scenario in STUDY.scenarios.items():
             [
                 report(
                     pictures.figure_path(name, key, "png"),
-                    caption=os.path.abspath(
-                        stamp(f"{name}/{key}.rst", pictures.caption(figure, scenario.aim))
-                    ),
+                    caption=Path.cwd()
+                    / stamp(f"{name}/{key}.rst", pictures.caption(figure, scenario.aim)),
                     category=f"Scenario: {name}",
                     labels={"figure": key},
                 )
@@ -49,10 +46,12 @@ for name, scenario in STUDY.scenarios.items():
         log:
             f"logs/{name}/plot.log",
         localrule: True
+        conda:
+            ENVIRONMENT
         resources:
             mem_mb=1500,
             runtime=15,
         params:
             scenario=name,
         shell:
-            "{PYTHON} -P -m copula_mmd.study.figures {params.scenario:q} {input.figures:q} > {log:q} 2>&1"
+            "python -m copula_mmd.study.figures {params.scenario:q} {input.figures:q} > {log:q} 2>&1"

@@ -20,7 +20,7 @@ rule tabulate:
     input:
         COMBINED,
         lambda _: [Layout(name).estimates for name in tabulated()],
-        code=stamp("tabulating-code", source_hash("study/figures", "study/findings")),
+        code=stamp(".tabulating-code", source_hash("study/figures", "study/findings")),
         briefs=lambda _: [BRIEFS[name] for name in tabulated()],
     output:
         f"{TABLES}/findings.parquet",
@@ -40,11 +40,15 @@ rule tabulate:
     log:
         "logs/tabulate.log",
     localrule: True
+    conda:
+        ENVIRONMENT
     resources:
         mem_mb=1500,
         runtime=15,
+    params:
+        folder=lambda _, output: Path(output.findings).parent,
     shell:
-        "{PYTHON} -P -m copula_mmd.study.findings {TABLES} {input.briefs:q} > {log:q} 2>&1"
+        "python -m copula_mmd.study.findings {params.folder} {input.briefs:q} > {log:q} 2>&1"
 
 
 # No rule names results/published/ as an input or an output, so it never stands in for a run.
@@ -57,11 +61,13 @@ rule verify:
     log:
         "logs/verify.log",
     localrule: True
+    conda:
+        ENVIRONMENT
     resources:
         mem_mb=1000,
         runtime=10,
     shell:
-        "{PYTHON} -P -m copula_mmd.study.publish verify {input:q} 2>&1 | tee {log:q}"
+        "python -m copula_mmd.study.publish verify {input:q} 2>&1 | tee {log:q}"
 
 
 rule publish:
@@ -73,8 +79,10 @@ rule publish:
     log:
         "logs/publish.log",
     localrule: True
+    conda:
+        ENVIRONMENT
     resources:
         mem_mb=1000,
         runtime=10,
     shell:
-        "{PYTHON} -P -m copula_mmd.study.publish refresh {input:q} > {log:q} 2>&1"
+        "python -m copula_mmd.study.publish refresh {input:q} > {log:q} 2>&1"

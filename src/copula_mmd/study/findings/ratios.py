@@ -61,7 +61,7 @@ def ratios(
 
 def _terms(
     measure: str, rows: pd.DataFrame, estimates: Path
-) -> dict[tuple[str, ...], "pd.Series[float]"]:
+) -> dict[tuple[str, str, str], "pd.Series[float]"]:
     """Each row's per-fit values, indexed by replicate."""
     terms = {}
     for key, some in groups(rows, ["estimand"]) if measure in _PER_FIT else ():
