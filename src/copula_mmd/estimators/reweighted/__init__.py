@@ -19,6 +19,8 @@ from copula_mmd.numerics import Array
 from copula_mmd.ranks import sum_above
 from copula_mmd.samples import Samples
 
+_WEAK_TAU = 0.05
+
 
 def weighted_ranks(ranks: Array, weights: Array) -> Array:
     """Pseudo-observations (2, R, n) in which each row counts as much as its weight (R, n).
@@ -69,6 +71,10 @@ def fit(samples: Samples, problem: Problem, start: Array | None, rngs: Generator
 
     def finish(family: Family, which: slice) -> tuple[Array, Array]:
         tau = best_tau(family, u[:, which], weights[which], pilot[which], problem.limits)[0]
+        if problem.limits[0] == 0:
+            # Data of the wrong sign lose their corners, and a row in the tail then lifts τ off 0.
+            concordance = (weights[which] * (u[:, which] - 0.5).prod(axis=0)).sum(axis=-1)
+            tau = np.where((tau < _WEAK_TAU) & (concordance < 0), 0.0, tau)
         return tau, weights[which] * row_weights(density(family, family.features(u[:, which]), tau))
 
     if not problem.free_df:
