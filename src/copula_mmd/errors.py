@@ -4,6 +4,7 @@ import difflib
 import math
 import numbers
 from collections.abc import Iterable
+from typing import Any
 
 
 class InputError(ValueError):
@@ -36,21 +37,36 @@ def choose(what: str, value: object, choices: Iterable[str]) -> str:
     raise InputError(f"Unknown {what} {value!r}.{hint} The choices are {', '.join(names)}.")
 
 
+def _real(value: Any) -> float:
+    """`value` as a float, or NaN if it is no real number."""
+    if getattr(value, "ndim", None) == 0:
+        value = value.item()
+    if isinstance(value, float | int | numbers.Real) and not isinstance(value, bool):
+        return float(value)
+    return math.nan
+
+
 def number_in(what: str, value: object, low: float, high: float, *, ends: bool = True) -> float:
     """Return `value` as a finite float between `low` and `high`, which count only if `ends`."""
-    if isinstance(value, numbers.Real) and not isinstance(value, bool):
-        number = float(value)
-        if math.isfinite(number) and (low <= number <= high if ends else low < number < high):
-            return number
-        value = number
+    number = _real(value)
+    if math.isfinite(number) and (low <= number <= high if ends else low < number < high):
+        return number
     left = "[" if ends and math.isfinite(low) else "("
     right = "]" if ends and math.isfinite(high) else ")"
-    raise InputError(f"{what} must be a number in {left}{low:g}, {high:g}{right}, not {value!r}.")
+    raise InputError(
+        f"{what} must be a number in {left}{low:g}, {high:g}{right}, not {_shown(value)}."
+    )
 
 
 def integer_in(what: str, value: object, low: int, high: int) -> int:
-    """Return `value` as an integer from `low` to `high`."""
-    whole = isinstance(value, numbers.Integral) and not isinstance(value, bool)
-    if whole and low <= (number := int(str(value))) <= high:
-        return number
-    raise InputError(f"{what} must be a whole number from {low:,} to {high:,}, not {value!r}.")
+    """Return `value` as an integer from `low` to `high`. A whole float, such as 1e3, will do."""
+    number = _real(value)
+    if number.is_integer() and low <= number <= high:
+        return int(number)
+    raise InputError(
+        f"{what} must be a whole number from {low:,} to {high:,}, not {_shown(value)}."
+    )
+
+
+def _shown(value: object) -> str:
+    return str(value) if isinstance(value, numbers.Real) else repr(value)

@@ -50,7 +50,8 @@ class Samples:
     def given(cls, u: Array) -> Self:
         """Uniforms (R, n, d) as they are. Those that are ranks already count as ranked."""
         ranked = cls.ranked(u)
-        if np.allclose(ranked.u, u, rtol=0, atol=1e-9):
+        # Saved ranks are rounded, while true uniforms lie about 1/√n from their ranks.
+        if np.allclose(ranked.u, u, rtol=0, atol=np.clip(0.05 / ranked.n, 1e-7, 5e-5)):
             return ranked
         return cls(ranked.ranks, inside(np.ascontiguousarray(u.transpose(2, 0, 1), dtype=float)))
 

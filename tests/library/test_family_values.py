@@ -102,6 +102,13 @@ def test_plackett_tau_is_that_of_its_definition(theta):
     assert copula.tau == pytest.approx(weights @ (copula.cdf(u) * copula.pdf(u)) @ weights - 1)
 
 
+def test_numbers_may_come_in_any_real_type():
+    copula = Clayton(np.array(5.0), rotation=180.0, d=np.int64(5))
+    assert repr(copula) == "Clayton(theta=5.0, rotation=180, d=5)"
+    assert copula.rvs(1e3).shape == (1000, 5)
+    assert np.isfinite(Clayton(5, d=5).pdf([0] * 5))
+
+
 def test_a_correlation_matrix_sets_the_dimension():
     matrix = np.array([[1, 0.5, -0.2], [0.5, 1, 0.1], [-0.2, 0.1, 1]])
     copula = Student(matrix, df=6)
@@ -126,6 +133,8 @@ def test_a_correlation_matrix_sets_the_dimension():
         (lambda: COPULAS["marshall-olkin"](0.5).pdf([0.1, 0.2]), "no density"),
         (lambda: Clayton(2).cdf([[0.5, 1.5]]), "one value is 1.5"),
         (lambda: Clayton(2).cdf([0.1, 0.2, 0.3]), r"shape \(m, 2\)"),
+        (lambda: Clayton(2).cdf([["a", "b"]]), "must be numbers"),
+        (lambda: Clayton(2, d=4).pair(3, 1), "i < j"),
         (lambda: Clayton(2).rvs(-1), "sample size"),
     ],
 )

@@ -109,3 +109,13 @@ def test_subsamples_have_the_papers_sizes():
 def test_bad_options_name_their_cause(options, cause):
     with pytest.raises(ValueError, match=cause):
         confidence_intervals(*fitted(Gaussian(0.5), 50, 1), **options)
+
+
+@pytest.mark.parametrize("method", ["bootstrap", "subsampling"])
+def test_resamples_that_all_sit_on_the_boundary_leave_an_interval(method):
+    samples, estimator = (
+        Samples.ranked(Gaussian(-0.8).rvs(80, rng=0)[None]),
+        Estimator.resolve("gumbel"),
+    )
+    low, high = confidence_intervals(samples, estimator, estimator.fit(samples), method=method)
+    assert low == 0 < high

@@ -36,4 +36,4 @@ def test_given_uniforms_count_as_ranked_only_if_they_are_ranks():
     u = np.random.default_rng(0).random((1, 50, 2))
     assert not Samples.given(u).is_ranked
     np.testing.assert_array_equal(Samples.given(u).u, u)
-    assert Samples.given(Samples.ranked(u).u).is_ranked
+    assert Samples.given(Samples.ranked(u).u.round(5)).is_ranked

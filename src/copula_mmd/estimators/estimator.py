@@ -81,7 +81,7 @@ class Estimator(Problem):
         resolved = _resolve_kernel(model, d, kernel, scale, gamma, alpha)
         return cls(
             model,
-            d,
+            int(d),
             free_df,
             resolved if needs.uses_kernel else None,
             solver if method == "mmd" else None,

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from copula_mmd.errors import InputError, NotApplicable, choose, integer_in, number_in
-from copula_mmd.families.family import Family
+from copula_mmd.families.family import MAX_DIMENSION, Family
 from copula_mmd.families.rotation import MIRRORED, check_shape, rotate, tau_sign
 from copula_mmd.numerics import Array, Seed, inside
 
@@ -15,6 +15,13 @@ MAX_DRAWN_VALUES = 10**9
 
 COPULAS: dict[str, type["Copula"]] = {}
 """Every copula class, by its family's name. Importing a class registers it."""
+
+
+def real_array(values: ArrayLike, demand: str) -> Array:
+    try:
+        return np.asarray(values, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{demand}: {error}") from error
 
 
 def copula_class(name: str) -> type["Copula"]:
@@ -44,8 +51,10 @@ class Copula:
             COPULAS[cls.family.name] = cls
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "d", integer_in("The dimension d", self.d, 2, MAX_DIMENSION))
         object.__setattr__(self, "theta", self._checked_theta())
         check_shape(self.family, self.rotation, self.d)
+        object.__setattr__(self, "rotation", int(self.rotation))
 
     def _checked_theta(self) -> Any:
         theta = number_in(f"theta of {self.family.name}", self.theta, *self.family.theta_range)
@@ -81,7 +90,9 @@ class Copula:
 
     def pair(self, i: int, j: int) -> Self:
         """The bivariate copula of coordinates i < j, counted from 0."""
-        integer_in("j", j, integer_in("i", i, 0, self.d - 2) + 1, self.d - 1)
+        i, j = (integer_in("A coordinate", k, 0, self.d - 1) for k in (i, j))
+        if i >= j:
+            raise InputError(f"A pair needs i < j, not i = {i} and j = {j}.")
         theta = self.theta[i, j] if np.ndim(self.theta) else self.theta
         return type(self)(**self._arguments() | {"theta": theta, "d": 2})
 
@@ -105,8 +116,8 @@ class Copula:
         return self.family.log_density(self.family.features(u), self.theta)
 
     def pdf(self, u: ArrayLike) -> Array:
-        """The density."""
-        return np.asarray(np.exp(self.logpdf(u)))
+        """The density, which stops at e⁷⁰⁹ rather than overflow."""
+        return np.asarray(np.exp(np.minimum(self.logpdf(u), 709)))
 
     def hfunc1(self, u: ArrayLike) -> Array:
         """P(U₂ ≤ u₂ | U₁ = u₁)."""
@@ -139,7 +150,7 @@ class Copula:
         return inside(rotate(u, self.rotation)).T
 
     def _points(self, u: ArrayLike) -> Array:
-        points = np.asarray(u, dtype=float)
+        points = real_array(u, "Points must be numbers")
         if points.shape[-1:] != (self.d,):
             raise InputError(f"Points must have shape (m, {self.d}), not {points.shape}.")
         if not (valid := (points >= 0) & (points <= 1)).all():

@@ -10,7 +10,6 @@ import numpy as np
 from copula_mmd.errors import InputError, number_in
 from copula_mmd.families.copula import Copula
 from copula_mmd.families.family import Family
-from copula_mmd.families.rotation import check_shape
 from copula_mmd.numerics import Array, Real, gauss_legendre, tanh_sinh
 
 
@@ -108,7 +107,6 @@ class EllipticalCopula(Copula):
 
     def _checked_theta(self) -> Any:
         if np.ndim(self.theta) == 0:
-            check_shape(self.family, self.rotation, self.d)
             rho = number_in("The correlation", self.theta, -1 / (self.d - 1), 1, ends=False)
             matrix = np.where(np.eye(self.d), 1.0, rho)
         else:

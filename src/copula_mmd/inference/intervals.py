@@ -46,8 +46,7 @@ def confidence_intervals(
     sign = tau_sign(estimator.rotation)
     z = np.arctanh(sign * estimates.tau)
     if method == "asymptotic":
-        spread = standard_errors(samples, estimator, estimates) / (1 - estimates.tau**2)
-        ends = _asymptotic_ends(z, spread, level, one_sided=estimator.limits[0] == 0)
+        ends = _asymptotic_ends(z, samples, estimates, level)
     else:
         size = _subsample_size(samples.n, subsample_size) if method == "subsampling" else None
         count, reach = _resample_count(resamples, level), np.full(z.shape, np.nan)
@@ -58,22 +57,24 @@ def confidence_intervals(
             reach[r] = np.nanquantile(errors, level, axis=0, method="weibull")
         if size is not None:
             reach *= np.sqrt(size / (samples.n - size))
-        ends = z - reach, z + reach
+        ends = np.array([z - reach, z + reach])
+        if (reach == 0).any():  # Resamples that all sit on a boundary say nothing of the spread.
+            ends = np.where(reach == 0, _asymptotic_ends(z, samples, estimates, level), ends)
     low, high = np.clip(np.tanh(ends), *estimator.limits)
     low, high = np.minimum(low, sign * estimates.tau), np.maximum(high, sign * estimates.tau)
     return (low, high) if sign > 0 else (0.0 - high, 0.0 - low)
 
 
-def _asymptotic_ends(
-    z: Array, spread: Array, level: float, *, one_sided: bool
-) -> tuple[Array, Array]:
+def _asymptotic_ends(z: Array, samples: Samples, estimates: Estimates, level: float) -> Array:
+    estimator = estimates.estimator
+    spread = standard_errors(samples, estimator, estimates) / (1 - estimates.tau**2)
     reach = ndtri((1 + level) / 2) * spread
-    if not one_sided:
-        return z - reach, z + reach
-    # No estimate can fall far below a τ that is near 0, so the test of such a τ spends its whole
-    # level on the other side. Without this, a 95% interval covers 97.5% there.
-    near_zero = np.minimum(z - ndtri(level) * spread, reach)
-    return np.maximum(z - reach, near_zero), z + reach
+    low = z - reach
+    if estimator.limits[0] == 0:
+        # No estimate can fall far below a τ that is near 0, so the test of such a τ spends its
+        # whole level on the other side. Without this, a 95% interval covers 97.5% there.
+        low = np.maximum(low, np.minimum(z - ndtri(level) * spread, reach))
+    return np.array([low, z + reach])
 
 
 def _subsample_size(n: int, size: int | None) -> int:

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from copula_mmd.errors import InputError, choose
 from copula_mmd.families import Copula, Gaussian
+from copula_mmd.families.copula import real_array
 from copula_mmd.kernels import SCALES, Kernel, Profile
 from copula_mmd.mmd.laws import embedding_at, inner_product
 from copula_mmd.numerics import Array
@@ -34,7 +35,7 @@ def mean_embedding(
     array([0.3333])
     """
     k = _kernel(kernel, scale, gamma, alpha)
-    checked, points = _same_space(_law(law, k), _sample(u, k))
+    checked, points = _same_space(_law(law, k), _sample(np.atleast_2d(u), k))
     assert not isinstance(points, Copula)
     return embedding_at(checked, points, k)
 
@@ -110,7 +111,7 @@ def _law(law: Law, kernel: Kernel) -> Copula | Array:
 
 
 def _sample(rows: ArrayLike, kernel: Kernel) -> Array:
-    u = np.asarray(rows, dtype=float)
+    u = real_array(rows, "A law must be a Copula or an array of points")
     if u.ndim != 2 or not u.size:
         raise InputError(f"Points must have shape (n, d), with a row or more, not {u.shape}.")
     valid = (u > 0) & (u < 1) if kernel.scale == "normal" else (u >= 0) & (u <= 1)
