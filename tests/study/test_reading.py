@@ -57,6 +57,7 @@ estimators:
         ("tau: 0.5", "tau: {from: 0.1, to: 0.5, stepp: 1}", ["line 5", "Did you mean 'step'"]),
         ("tau: 0.5", "tau: {from: 0, to: 0.9, step: 1e-12}", ["line 5", "limit is 10,000"]),
         ("tau: 0.5", "tau: {from: 0, to: 0.9, step: 1e-4}", ["18,002 cells", "limit is 10,000"]),
+        ("n: 1000", "n: {start: 10, stop: 20}", ["line 6", "from, to and step"]),
         ("n: 1000", "n: 10.5", ["line 6", "data.n = 10.5", "integer"]),
         ("  n: 1000\n", "", ["data", "the key n is missing"]),
         ("  n: 1000", "\tn: 1000", ["line 6", "not tabs"]),

@@ -131,6 +131,8 @@ def _explain(error: ErrorDetails, model: type[BaseModel]) -> str:
             return "an empty list leaves the grid empty"
         case "model_type" | "dict_type":
             return "expected `key: value` pairs here"
+        case "int_type" | "float_type" if isinstance(error["input"], dict):
+            return "a range has the keys from, to and step"
         case "literal_error":
             choices = [choice.strip("',") for choice in error["ctx"]["expected"].split()]
             nearest = difflib.get_close_matches(str(error["input"]).lower(), choices, n=1)
