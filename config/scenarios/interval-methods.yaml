@@ -27,7 +27,6 @@ figures:
     y: tau_length
     color: interval
     facet: [epsilon, family]
-    log: y
     caption: The lengths of the same intervals.
 
 findings:

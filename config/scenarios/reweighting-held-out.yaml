@@ -32,14 +32,13 @@ figures:
     x: contamination
     y: mse_ratio
     where: {epsilon: 0.05, method: reweighted, interval: null}
-    color: family
+    reduce: {family: max}
     facet: [tau, n]
-    free_y: true
     log: y
     reference: 1
     caption: >
-      The MSE of reweighting over that of MMD, under 5% of each kind of outlier, at settings that
-      played no part in its tuning. Clayton and Gumbel are rotated by 90° where τ is negative.
+      The MSE of reweighting over that of MMD in the least favourable of four families, under 5% of
+      each kind of outlier, at settings that played no part in its tuning.
 
 findings:
   clean:

@@ -75,7 +75,7 @@ def test_publish_verify_and_report_on_the_real_snakefile(tmp_path):
     assert "The error is small." in (published / "findings.md").read_text(encoding="utf-8")
     assert "Verified: all 4 published rows" in snakemake("verify")
 
-    snakemake("extended", "--report", "report.html")
+    assert "WARNING" not in snakemake("extended", "--report", "report.html")
     report = (root / "report.html").read_text(encoding="utf-8")
     assert "6 * 7 }} &lt;b&gt; *is* text" in report.replace("\\u0026", "&")
 

@@ -27,7 +27,7 @@ def quantity(finding: Finding) -> str:
     """What the number is, in words."""
     y = measure_title([finding.y], finding.reduce)
     if finding.per:
-        y = f"{y} / {title(finding.per).lower()}"
+        y = f"{y} / {title(finding.per)}"
     x = symbol(finding.x or "")
     return {
         "level": y,

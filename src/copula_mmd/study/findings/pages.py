@@ -23,7 +23,7 @@ body { font: 14px/1.45 system-ui, sans-serif; color: #222; background: white; ma
 h2 { margin: 1.8em 0 0; }
 p { max-width: 60em; }
 table { border-collapse: collapse; margin: 1em 0; font-variant-numeric: tabular-nums; }
-caption { text-align: left; font-weight: 600; padding: 0.3em 0; }
+summary { cursor: pointer; font-weight: 600; }
 th, td { text-align: left; vertical-align: top; padding: 0.25em 0.7em; }
 th { border-block: 1px solid #222; background: white; position: sticky; top: 0; }
 td { border-bottom: 1px solid #e4e4e4; }
@@ -42,12 +42,18 @@ def as_html(head: Section, sections: Iterable[Section]) -> str:
     for section in (head, *sections):
         parts.append(_element("h1" if section is head else "h2", section.title))
         parts += (_element("p", paragraph) for paragraph in section.text.split("\n\n"))
-        for caption, header, rows in section.tables:
-            parts.append(f"<table>{_element('caption', caption)}")
-            parts.append(f"<tr>{''.join(_element('th', name) for name in header)}</tr>")
-            parts += (f"<tr>{''.join(map(_cell, row))}</tr>" for row in rows)
-            parts.append("</table>")
+        parts += map(_table, section.tables)
     return "\n".join([*parts, "</html>\n"])
+
+
+def _table(table: Table) -> str:
+    """A table with a caption is folded under it."""
+    header = "".join(_element("th", name) for name in table.header)
+    lines = [header, *("".join(map(_cell, row)) for row in table.rows)]
+    text = "<table>\n" + "".join(f"<tr>{line}</tr>\n" for line in lines) + "</table>"
+    if table.caption:
+        return f"<details>{_element('summary', table.caption)}{text}</details>"
+    return text
 
 
 def _element(tag: str, text: str) -> str:

@@ -47,11 +47,10 @@ def findings_head(judgements: Sequence[Judgement]) -> Section:
     )
     return Section(
         "Findings",
-        "Each claim is declared in its scenario's file, and its verdict is computed. It holds or "
-        "fails where its number, ± one Monte Carlo standard error here, lies inside or outside its "
-        "limits with 97.5% confidence. With less, the verdict is only likely, and without a number "
-        f"or with fewer than {MIN_REPLICATES} replicates it is undecided. A claim about several "
-        "cases shows the least favourable one.\n\n"
+        "Each number is given ± its Monte Carlo standard error. A claim holds or fails where the "
+        "number lies inside or outside its limits with 97.5% confidence, and with less the verdict "
+        f"is only likely. It is undecided without a number, or with fewer than {MIN_REPLICATES} "
+        "replicates. A claim about several cases shows the least favourable one.\n\n"
         + (f"Verdicts: {tally}." if tally else "No scenario declares a finding."),
     )
 
