@@ -4,14 +4,15 @@
 # Needs Debian's slurmctld, slurmd, slurm-client, munge and iproute2.
 set -euo pipefail
 
-if [ $$ != 1 ]; then
+if [ "${1:-}" != --inside ]; then
   for program in munged slurmctld slurmd sbatch ip unshare; do
     command -v $program >/dev/null || { echo "$program is not installed." >&2 && exit 1; }
   done
   # In namespaces of their own, the daemons reach no network and disturb no other Slurm, and the
   # kernel ends them and their jobs when this script does.
-  exec unshare --net --pid --mount-proc --kill-child bash "$0" "$@"
+  exec unshare --net --pid --mount-proc --kill-child bash "$0" --inside "$@"
 fi
+shift
 
 for folder in /etc/slurm /run /var/spool; do
   mount -t tmpfs -o mode=755 private $folder
