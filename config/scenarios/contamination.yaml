@@ -21,7 +21,7 @@ figures:
     facet: contamination
     free_y: true
     log: y
-    caption: Figure 2. The MSE against the share of outliers, a panel for each kind of outlier.
+    caption: Figure 2. The MSE against the share of outliers. Each kind has a panel, and its own range.
   figure-2-bias:
     x: epsilon
     y: bias
