@@ -1,7 +1,7 @@
 """A batch of samples on the unit cube, which keeps the work that estimators can share."""
 
 from collections.abc import Callable, Hashable
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import combinations
 from typing import Any, Self, TypeVar
 
@@ -23,6 +23,12 @@ def rank_values(n: int, scale: str) -> Array:
     """h of every pseudo-observation that n rows can have, indexed by the doubled rank."""
     u = np.arange(2 * n + 1) / (2 * n + 2)
     return np.asarray(ndtri(u) if scale == "normal" else u)
+
+
+@cache
+def pair_indices(d: int) -> tuple[Array, Array]:
+    first, second = np.triu_indices(d, 1)
+    return first, second
 
 
 class Samples:
@@ -86,24 +92,27 @@ class Samples:
         return list(combinations(range(self.d), 2))
 
     @cached_property
+    def scatter(self) -> Array:
+        """The sums of products of the centred doubled ranks, (R, d, d)."""
+        centred = self.ranks.transpose(1, 0, 2) - (self.n + 1.0)
+        return np.asarray(np.vecdot(centred[:, :, None], centred[:, None]))
+
+    @cached_property
     def varies(self) -> Array:
-        """Whether no column is constant, (R,). A constant one has only the middle rank."""
-        return np.asarray((self.ranks != self.n + 1).any(axis=-1).all(axis=0))
+        """Whether no column is constant, (R,)."""
+        return np.asarray(self.scatter.diagonal(0, 1, 2).all(axis=1))
 
     @cached_property
     def perfect_dependence(self) -> Array:
         """For each pair, 1 if its ranks are the same, -1 if reversed, and else 0: (R, P)."""
-        signs = np.zeros((self.replicates, len(self.pairs)))
-        for p, (i, j) in enumerate(self.pairs):
-            x, y = self.ranks[i], self.ranks[j]
-            signs[:, p] = (x == y).all(axis=-1)
-            signs[:, p] -= (x + y == 2 * self.n + 2).all(axis=-1)
-        return signs
+        i, j = pair_indices(self.d)
+        squares, products = self.scatter.diagonal(0, 1, 2), self.scatter[:, i, j]
+        return np.asarray(np.trunc(2 * products / (squares.take(i, 1) + squares.take(j, 1))))
 
     @cached_property
     def kendall(self) -> Array:
         """Kendall's tau-b of every pair, (R, P)."""
-        first, second = np.triu_indices(self.d, 1)
+        first, second = pair_indices(self.d)
         replicate, pair = np.divmod(np.arange(self.replicates * len(first)), len(first))
         taus = [
             kendall_tau(

@@ -207,9 +207,8 @@ def _check_ties(samples: Samples, columns: tuple[Hashable, ...]) -> tuple[str, .
     """
     n, ranks = samples.n, samples.ranks[:, 0]
     messages = []
-    for name, column in zip(columns, ranks, strict=True):
-        centred = column - (n + 1.0)
-        if centred.dot(centred) > (1 - DISCRETE) * (n**3 - n) / 3:
+    for name, column, spread in zip(columns, ranks, samples.scatter[0].diagonal(), strict=True):
+        if spread > (1 - DISCRETE) * (n**3 - n) / 3:
             continue
         counts = np.unique(column, return_counts=True)[1]
         if len(counts) == 1:

@@ -96,8 +96,11 @@ class EllipticalFamily(Family):
         return np.stack(list(accumulate(gains, initial=np.minimum(*u)))[1:])
 
     def sample(self, rng: np.random.Generator, n: int, d: int, theta: Real) -> Array:
-        root = np.linalg.cholesky(np.where(np.eye(d), 1.0, theta))
-        return self.uniforms(rng, root @ rng.standard_normal((d, n)))
+        z = rng.standard_normal((d, n))
+        if d > 2:
+            return self.uniforms(rng, np.linalg.cholesky(theta) @ z)
+        z[1] = theta * z[0] + np.sqrt((1 - theta) * (1 + theta)) * z[1]
+        return self.uniforms(rng, z)
 
 
 class EllipticalCopula(Copula):

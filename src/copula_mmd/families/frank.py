@@ -82,10 +82,15 @@ class FrankFamily(Family):
         return np.where(np.less(theta, 0), negative, positive)
 
     def log_density(self, features: Array, theta: Real) -> Real:
-        u = ordered(np.stack(np.broadcast_arrays(*features[:-1], _mirror(features[-1], theta))))
-        d, t = len(u), np.maximum(np.abs(theta), _INDEPENDENT)
+        d, t = len(features), np.maximum(np.abs(theta), _INDEPENDENT)
+        if d == 2:  # The general formula, with fewer passes over the data.
+            first, second = features[0], _mirror(features[1], theta)
+            high, gap = np.maximum(first, second), -t * np.abs(first - second)
+            denominator = np.expm1(-t * high) + np.exp(gap) * np.expm1(t * (high - 1))
+            return np.asarray(gap - np.log(denominator**2 / (t * _rise(t))))
+        u = ordered(features)
         z, log_complement = _z_and_log_complement(u, t)
-        polynomial = np.log(np.polyval(_eulerian_numbers(d - 1), z)) if d > 2 else 0.0
+        polynomial = np.log(np.polyval(_eulerian_numbers(d - 1), z))
         constant = (d - 1) * np.log(t / _rise(t))
         return np.asarray(constant + polynomial - d * log_complement - t * u.sum(axis=0))
 

@@ -5,6 +5,7 @@ is also the same after a half turn, so they are folded again, above the other di
 splines that this part of the grid touches are stored, row after row: they are "packed".
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 
@@ -48,39 +49,51 @@ class Folding:
     def _locate(self, x: Array, y: Array) -> tuple[Array, Array]:
         return self.grid.locate(self._fold(x, y, 1 if self.grid.scale == "uniform" else 0))
 
-    def _stencil(self, cells: Array, b: Array) -> tuple[Array, Array]:
-        """The 16 splines at points (R, n): their indices into (R, packed), and their values."""
+    def _first_columns(self, cells: Array) -> Array:
+        """For the cells of points (R, n), the index into (R, packed) of the splines (i + a, j).
+
+        Its shape is (4, R, n). Spline (i + a, j + b) lies b entries further on.
+        """
         (i, j), entries = cells, len(self.packed[0])
-        rows = self._row_origins.take(i, axis=1)
-        columns = j + (np.arange(4)[:, None] + np.arange(0, len(j) * entries, entries))[..., None]
-        return rows[:, None] + columns, b[:, None, 0] * b[None, :, 1]
+        index = self._row_origins.take(i, axis=1, mode="clip")  # Quicker than checking bounds.
+        index += j if len(j) == 1 else j + np.arange(0, len(j) * entries, entries)[:, None]
+        return index
 
     def evaluate(self, surfaces: Array, x: Array) -> Array:
         """Each replicate's packed splines (R, packed) at its points x (2, R, n)."""
-        result = np.empty(x.shape[1:])
+        result, flat = np.empty(x.shape[1:]), surfaces.reshape(-1)
         for rows in blocks(x.shape[-1], POINTS_AT_ONCE):
-            index, values = self._stencil(*self._locate(*x[..., rows]))
-            values *= surfaces.take(index)
-            result[:, rows] = sum(values.reshape(16, len(surfaces), -1))
+            cells, splines = self._locate(*x[..., rows])
+            index = self._first_columns(cells)
+            along_y = sum(flat[b:].take(index) * splines[b, 1] for b in range(4))
+            result[:, rows] = sum(along_y * splines[:, 0])
         return result
 
     def deposit(self, samples: Samples) -> Array:
         """The sums of the packed splines over each sample's rows and pairs, (R, packed)."""
         sums = np.zeros((samples.replicates, len(self.packed[0])))
-        by_rank = samples.is_ranked and samples.n <= CACHE_VALUES
         for part in blocks(samples.replicates, POINTS_AT_ONCE // samples.n):
+            flat = sums[part].reshape(-1)
             for rows in blocks(samples.n, POINTS_AT_ONCE):
-                where = np.s_[:, part, rows]
-                x = samples.ranks[where] if by_rank else samples.on_scale(self.grid.scale, where)
-                for i, j in samples.pairs:
-                    if by_rank:
-                        ranks = self._fold(x[i], x[j], 2 * samples.n + 2).astype(np.intp)
-                        cells, b = _located_ranks(self.grid, samples.n)
-                        index, values = self._stencil(cells.take(ranks), b.take(ranks, axis=1))
-                    else:
-                        index, values = self._stencil(*self._locate(x[i], x[j]))
-                    np.add.at(sums[part].reshape(-1), index.ravel(), values.ravel())
+                for cells, splines in self._located_pairs(samples, (slice(None), part, rows)):
+                    index = self._first_columns(cells).reshape(-1)
+                    products = (splines[:, 1, None] * splines[:, 0]).reshape(4, -1)
+                    for b in range(4):
+                        np.add.at(flat[b:], index, products[b])
         return sums
+
+    def _located_pairs(
+        self, samples: Samples, where: tuple[slice, ...]
+    ) -> Iterator[tuple[Array, Array]]:
+        """`_locate` for each pair of columns. Few ranks are quicker looked up than worked out."""
+        if samples.is_ranked and samples.n <= CACHE_VALUES:
+            (cells, splines), ranks = _located_ranks(self.grid, samples.n), samples.ranks[where]
+            for i, j in samples.pairs:
+                folded = self._fold(ranks[i], ranks[j], 2 * samples.n + 2).astype(np.intp)
+                yield cells.take(folded), splines.take(folded, axis=1, mode="clip")
+        else:
+            x = samples.on_scale(self.grid.scale, where)
+            yield from (self._locate(x[i], x[j]) for i, j in samples.pairs)
 
 
 folding = cache(Folding)

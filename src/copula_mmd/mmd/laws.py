@@ -80,7 +80,7 @@ def _grid(kernel: Kernel) -> Grid:
     return Grid(kernel.scale, max(grid_for(kernel).cells, _LEAST_CELLS))
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=64)
 def _weights(copula: Copula, grid: Grid) -> Array:
     tau = float(copula.family.tau(copula.theta))
     weights = copula_weights(copula.family, grid, np.array([abs(tau)]))[0]
@@ -88,7 +88,7 @@ def _weights(copula: Copula, grid: Grid) -> Array:
     return np.asarray(weights[:: -1 if first else 1, :: -1 if second or tau < 0 else 1])
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=64)
 def _surface(copula: Copula, kernel: Kernel) -> Array:
     grid = _grid(kernel)
     return np.asarray(smooth(_weights(copula, grid)[None], kernel, grid)[0])

@@ -20,7 +20,7 @@ _SGD, _MATRIX, _STANDARD_ERROR, _RESAMPLE = 400, 0.1, 2, 0.3
 
 def simulation(cell: Cell) -> float:
     """Seconds to draw and write one data set."""
-    return 1e-6 * (100 + cell.n * cell.d * (0.3 if cell.family == "student" else 0.08))
+    return 1e-6 * (100 + cell.n * cell.d * (0.3 if cell.family == "student" else 0.1))
 
 
 def reading(cell: Cell) -> float:
@@ -40,7 +40,7 @@ def _grid_size(x: Procedure) -> float:
 
 def setup(procedure: Procedure) -> float:
     """Seconds to build its table."""
-    return _grid_size(procedure)
+    return _grid_size(procedure) / 3
 
 
 def cache_share(procedure: Procedure) -> float:
@@ -56,13 +56,13 @@ def fits(cell: Cell, table: Sequence[Procedure]) -> float:
 def _microseconds(n: int, d: int, table: tuple[Procedure, ...]) -> float:
     pairs = d * (d - 1) / 2
     terms = n * pairs
-    total = criterion = 400 * _grid_size(table[0]) * pairs + 0.02 * terms
+    total = criterion = 100 * _grid_size(table[0]) * pairs + 0.01 * terms
     for x in table:
         if x.criterion:
             total += _SELECTION[x.criterion] * terms
             continue
         per_term = _SGD if x.solver == "sgd" else _METHODS.get(x.method, 1) + _MATRIX * (d > 2)
-        once = (15 + per_term * terms) * (15 if x.estimates_df else 1)
+        once = (10 + per_term * terms) * (15 if x.estimates_df else 1)
         rows = terms / 5 if x.interval == "subsampling" else terms
         resample = once + criterion + _RESAMPLE * rows
         total += once + (x.resamples or 0) * resample * (1 + ("goodness-of-fit" in x.measures))
