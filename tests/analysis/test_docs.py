@@ -5,6 +5,7 @@ import re
 import shlex
 from pathlib import Path
 
+import pytest
 from matplotlib import pyplot
 from typer.testing import CliRunner
 
@@ -31,3 +32,9 @@ def test_the_guide_runs_as_shown(tmp_path, monkeypatch):
 def test_the_reference_has_every_public_name():
     words = set(re.findall(r"\w+", (DOCS / "api.md").read_text("utf-8")))
     assert set(cm.__all__) - words == set()
+
+
+@pytest.mark.parametrize("page", ["../README.md", "reweighted.md"])
+def test_the_other_examples_run_as_shown(page):
+    result = doctest.testfile(str(DOCS / page), module_relative=False, encoding="utf-8")
+    assert result.attempted > result.failed == 0

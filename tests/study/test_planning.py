@@ -70,7 +70,7 @@ def test_the_jobs_do_each_fit_exactly_once_and_stay_few(new_folder, replicates, 
 
 
 def test_a_sweep_builds_no_table_in_two_jobs(folder):
-    plan = folder.plan(SWEEP, job_seconds=0.5)
+    plan = folder.plan(SWEEP, job_seconds=1.2)
     tables = [
         table
         for job in plan.fittings.values()

@@ -57,7 +57,7 @@ class Folding:
         (i, j), entries = cells, len(self.packed[0])
         index = self._row_origins.take(i, axis=1, mode="clip")  # Quicker than checking bounds.
         index += j if len(j) == 1 else j + np.arange(0, len(j) * entries, entries)[:, None]
-        return index
+        return np.asarray(index)
 
     def evaluate(self, surfaces: Array, x: Array) -> Array:
         """Each replicate's packed splines (R, packed) at its points x (2, R, n)."""
