@@ -4,6 +4,7 @@ replicates: 2000
 data:
   - {family: gaussian, tau: [-0.7, 0, 0.3, 0.7], n: [100, 300, 1000]}
   - {family: [clayton, gumbel, frank], tau: [0.3, 0.7], n: [100, 300, 1000]}
+  - {family: [joe, marshall-olkin, plackett, student], tau: [0.3, 0.7], n: 100}
   - family: [gaussian, clayton]
     tau: 0.5
     n: 500

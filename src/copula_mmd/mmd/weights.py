@@ -13,30 +13,37 @@ from copula_mmd.families import Family
 from copula_mmd.mmd.grid import Grid, spline_slopes, splines
 from copula_mmd.numerics import Array, blocks, gauss_legendre
 
+Rule = tuple[Array, Array, Array]
+"""The two coordinates of points in a unit cell, and their weights."""
+
 _POINTS_AT_ONCE = 8192
 
 
-def _square_rule(first: int, second: int) -> tuple[Array, Array, Array]:
+def _square_rule(first: int, second: int) -> Rule:
     (s, s_weights), (t, t_weights) = gauss_legendre(first), gauss_legendre(second)
     return s.repeat(second), np.tile(t, first), np.outer(s_weights, t_weights).ravel()
 
 
-def _diagonal_rule() -> tuple[Array, Array, Array]:
+def _diagonal_rule() -> Rule:
     """A rule on the triangle s ≥ t that crowds towards s = t, where F bends as τ nears 1."""
     root, along, weights = _square_rule(8, 4)
     gap = root**2
     return gap + along * (1 - gap), along * (1 - gap), weights * 2 * root * (1 - gap)
 
 
-def _cells_and_rules(grid: Grid) -> Iterator[tuple[Array, Array, tuple[Array, Array, Array]]]:
-    """The cells (i, j) of the half x ≥ y, with finer quadrature nearer the diagonal."""
-    i = np.arange(grid.cells)
-    yield i, i, _diagonal_rule()
-    yield i[1:], i[:-1], _square_rule(5, 5)
+def _cells_and_rules(grid: Grid, turn: bool) -> Iterator[tuple[Array, Array, Rule]]:
+    """The cells (i, j) of the half x ≥ y, with finer quadrature nearer the diagonal.
+
+    If the copula is the same after a half `turn`, only those up to the other diagonal.
+    """
+    i, j = np.tril_indices(grid.cells)
+    wanted = i + j < grid.cells if turn else True
     order = 3 if grid.cells <= 64 else 2
-    rows, columns = np.tril_indices(grid.cells, -2)
-    for part in blocks(len(rows), _POINTS_AT_ONCE // order**2):
-        yield rows[part], columns[part], _square_rule(order, order)
+    rules = _diagonal_rule(), _square_rule(5, 5), _square_rule(order, order)
+    for distance, rule in enumerate(rules):
+        cells = np.flatnonzero(wanted & (np.minimum(i - j, 2) == distance))
+        for part in blocks(len(cells), _POINTS_AT_ONCE // len(rule[0])):
+            yield i[cells[part]], j[cells[part]], rule
 
 
 def _margin(grid: Grid) -> Array:
@@ -53,12 +60,16 @@ def _margin(grid: Grid) -> Array:
 def copula_weights(family: Family, grid: Grid, taus: Array) -> Array:
     """The weights (len(taus), size, size) at decreasing `taus` ≥ 0."""
     half = np.zeros((grid.size, grid.size, len(taus)))
-    for i, j, (s, t, weights) in _cells_and_rules(grid):
+    for i, j, (s, t, weights) in _cells_and_rules(grid, family.two_sided):
         u = grid.uniform_at(np.stack([i[:, None] + s, j[:, None] + t]))
         excess = family.cdf_along(u, taus) - u[0] * u[1]
+        if family.two_sided:
+            excess[:, i + j == grid.cells - 1] /= 2  # The half turn maps these cells to themselves.
         slopes = spline_slopes(s)[:, None] * spline_slopes(t) * weights
         by_cell = np.tensordot(slopes, excess.T, axes=1)
         for a, b in np.ndindex(4, 4):
             half[i + a, j + b] += by_cell[a, b]
+    if family.two_sided:
+        half = half + half[::-1, ::-1]
     margin = _margin(grid)
     return np.ascontiguousarray(half.T + half.transpose(2, 0, 1) + np.outer(margin, margin))
