@@ -42,10 +42,13 @@ estimators:
         ("top-left", "missing.py:draw", ["line 7", "no file missing.py"]),
         ("top-left", "none", ["line 8", "need a contamination"]),
         ("  epsilon: 0.001\n", "", ["line 7", "give epsilon"]),
-        ("0.001", "5", ["line 8", "data.epsilon = 5", "less than or equal to 1"]),
+        ("0.001", "5", ["line 8", "data.epsilon = 5", "or equal to 1", "0.05 is 5%"]),
         ("0.001", "5%", ["line 8", "data.epsilon = 5%", "number"]),
         ("0.001", ".nan", ["line 8", "data.epsilon"]),
-        ("tau: 0.5", "tau: 0,5", ["line 5", "data.tau = 0,5", "number"]),
+        ("tau: 0.5", "tau: 0,5", ["line 5", "data.tau = 0,5", "no comma"]),
+        ("tau: 0.5", "tau: 0.5\n  rotation: [0, 90]", ["line 6", "= 90", "list of blocks"]),
+        ("Où est", "Question: où est", ["line 1", "in quotes"]),
+        ("replicates: 10", "replicates: 1", ["line 2", "Monte Carlo error needs two"]),
         ("tau: 0.5", "tau: [0.2, -0.5]", ["line 5", "data.tau = -0.5", "clayton", "rotation 90"]),
         ("tau: 0.5", "tau: true", ["line 5", "data.tau = true"]),
         ("tau: 0.5", "tau: 0.5\n  theta: 2", ["either tau or theta"]),
@@ -99,6 +102,16 @@ def test_a_mistake_is_named_with_its_place(folder, right, wrong, expected):
 def test_another_spelling_gives_the_same_jobs(folder, content):
     clean, other = folder.plan(CLEAN), folder.plan(content)
     assert (other.fingerprint, other.fittings.keys()) == (clean.fingerprint, clean.fittings.keys())
+
+
+def test_a_pasted_minus_sign_is_a_minus_in_a_number_and_stays_in_a_label(folder):
+    plan = folder.plan("""
+        data: {family: frank, tau: [−0.5, {from: −0.2, to: 0, step: 0.2}], n: 50}
+        estimators: {method: itau, label: 1−x}
+    """)
+    assert [(cell.tau, *labels) for cell, labels in plan.grid.items()] == [
+        (tau, "1−x") for tau in (-0.5, -0.2, 0)
+    ]
 
 
 @pytest.mark.parametrize(

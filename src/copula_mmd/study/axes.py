@@ -13,6 +13,11 @@ MAX_VALUES = 10_000
 _RANGE_KEYS = ("from", "to", "step")
 
 
+def _typed(value: object) -> object:
+    """A number pasted from a paper has a minus sign where a keyboard gives a hyphen."""
+    return value.replace("\N{MINUS SIGN}", "-") if isinstance(value, str) else value
+
+
 def _range(ends: dict[str, object]) -> list[float]:
     """Decimal arithmetic gives the very floats that the same values would as a typed list.
 
@@ -21,7 +26,7 @@ def _range(ends: dict[str, object]) -> list[float]:
     """
     given = {choose("key of a range", str(key), _RANGE_KEYS): end for key, end in ends.items()}
     try:
-        start, stop, step = (Decimal(str(given[key])) for key in _RANGE_KEYS)
+        start, stop, step = (Decimal(str(_typed(given[key]))) for key in _RANGE_KEYS)
         last = int(((stop - start) / step).to_integral_value("ROUND_FLOOR"))
     except (KeyError, ArithmeticError, ValueError):
         raise InputError("a range needs three numbers: from, to and a step other than 0") from None
@@ -37,7 +42,10 @@ def _values(axis: object) -> list[object]:
     for item in axis if isinstance(axis, list) else [axis]:
         if item is None or isinstance(item, bool):
             raise InputError("expected a number or a name")
-        values += _range(item) if isinstance(item, dict) and item.keys() & _RANGE_KEYS else [item]
+        if isinstance(item, dict) and item.keys() & _RANGE_KEYS:
+            values += _range(item)
+        else:
+            values.append(_typed(item))
         if len(values) > MAX_VALUES:
             raise InputError(f"an axis may have at most {MAX_VALUES:,} values")
     if not values:

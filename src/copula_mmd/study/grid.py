@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -82,6 +83,18 @@ def _cells(block: Block, root: Path) -> Iterator[Cell]:
             )
 
 
+@contextmanager
+def _or_split(*axes: Sequence[object]) -> Iterator[None]:
+    """A value that is refused may be meant for only a part of these axes."""
+    try:
+        yield
+    except InputError as error:
+        if all(len(axis) == 1 for axis in axes):
+            raise
+        advice = "A block runs every combination: to leave one out, make `data` a list of blocks."
+        raise InputError(f"{error} {advice}") from None
+
+
 def _truths(block: Block) -> Iterator[dict[str, Any]]:
     given = "tau" if block.tau else "theta"
     values = enumerate(block.tau or block.theta)
@@ -89,13 +102,13 @@ def _truths(block: Block) -> Iterator[dict[str, Any]]:
     for family, rotation, (i, value), df, d in itertools.product(*axes):
         cls = COPULAS[family]
         options: dict[str, Any] = {"df": df} if family == "student" else {}
-        with under("d"):
+        with under("d", block.d.index(d)), _or_split(block.family):
             check_shape(cls.family, 0, d)
-        with under("rotation", block.rotation.index(rotation)):
+        with under("rotation", block.rotation.index(rotation)), _or_split(block.family):
             check_shape(cls.family, rotation, d)
         with under("df", block.df.index(df)):
             cls.from_tau(0.5, **options)
-        with under(given, i):
+        with under(given, i), _or_split(block.family, block.rotation, block.d):
             build = cls.from_tau if given == "tau" else cls
             copula = build(value, rotation=rotation, d=d, **options)
         pair = copula.pair(0, 1)

@@ -17,6 +17,11 @@ from ruamel.yaml.nodes import MappingNode, ScalarNode, SequenceNode
 from copula_mmd.errors import InputError
 
 MAX_BYTES = 200_000
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_YAML_HINTS = {
+    "\\t": " (indent with spaces, not tabs)",
+    "mapping values": " (check the indentation, and put text that holds a colon in quotes)",
+}
 M = TypeVar("M", bound=BaseModel)
 Keys = Sequence[str | int]
 
@@ -52,8 +57,9 @@ class Document:
             content = path.read_bytes()
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}") from None
-        encodings = ["utf_8", "utf_16", "cp1252"]
-        text = charset_normalizer.from_bytes(content, cp_isolation=encodings, threshold=1).best()
+        readings = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=1)
+        # Not best(), which takes UTF-8 with a lone mathematical sign for Windows-1252.
+        text = min(readings, key=lambda x: _ENCODINGS.index(x.encoding), default=None)
         if text is None:
             raise InputError(f"{path}: this is not text; save the file as UTF-8")
         return cls(path, str(text).replace("\N{NO-BREAK SPACE}", " "))  # As web pages indent.
@@ -83,7 +89,7 @@ class Document:
         try:
             content = YAML(typ="safe", pure=True).load(self.text)
         except MarkedYAMLError as error:
-            hint = " (indent with spaces, not tabs)" if "\\t" in error.problem else ""
+            hint = "".join(x for sign, x in _YAML_HINTS.items() if sign in error.problem)
             problem = error.problem.split(" with value ")[0]
             line = error.problem_mark.line + 1
             raise InputError(f"{self.path}, line {line}: bad YAML: {problem}{hint}") from None
@@ -122,9 +128,7 @@ def _explain(error: ErrorDetails, model: type[BaseModel]) -> str:
             return f"the key {key} is missing"
         case "extra_forbidden":
             known = list(_model_at(model, error["loc"][:-1]).model_fields)
-            nearest = difflib.get_close_matches(str(key).lower(), known, n=1, cutoff=0.5)
-            hint = f"did you mean {nearest[0]!r}? " if nearest else ""
-            return f"unknown key; {hint}The keys here are {', '.join(known)}"
+            return f"unknown key{_nearest(key, known)} The keys here are {', '.join(known)}"
         case "value_error":
             return str(error["ctx"]["error"])
         case "too_short":
@@ -135,12 +139,22 @@ def _explain(error: ErrorDetails, model: type[BaseModel]) -> str:
             return "a range has the keys from, to and step"
         case "literal_error":
             choices = [choice.strip("',") for choice in error["ctx"]["expected"].split()]
-            nearest = difflib.get_close_matches(str(error["input"]).lower(), choices, n=1)
-            hint = f"did you mean {nearest[0]!r}? " if nearest else ""
-            return f"{hint}Expected {error['ctx']['expected']}"
+            return (
+                f"unknown value{_nearest(error['input'], choices)} Use {error['ctx']['expected']}"
+            )
+        case "int_parsing" | "float_parsing" if "," in error["input"]:
+            return "a number has no comma: write 0.5 or 1000, and a list in brackets"
     if error["input"] is None:
         return "the value is missing"
-    return error["msg"].replace("Input should", f"{error['input']!r:.60} should")
+    message = error["msg"].replace("Input should", f"{error['input']!r:.60} should")
+    name = next((x for x in reversed(error["loc"]) if isinstance(x, str)), "")
+    field = _model_at(model, error["loc"]).model_fields.get(name)
+    return f"{message}. {field.description}" if field and field.description else message
+
+
+def _nearest(typed: object, choices: list[str]) -> str:
+    nearest = difflib.get_close_matches(str(typed).lower(), choices, n=1, cutoff=0.5)
+    return f"; did you mean {nearest[0]!r}?" if nearest else "."
 
 
 def _model_at(model: type[BaseModel], keys: Keys) -> type[BaseModel]:

@@ -137,6 +137,11 @@ Blocks = Annotated[
     Field(min_length=1),
     BeforeValidator(_as_list, json_schema_input_type=Block | list[Block]),
 ]
+Entries = Annotated[
+    list[Entry],
+    Field(min_length=1),
+    BeforeValidator(_as_list, json_schema_input_type=Entry | list[Entry]),
+]
 
 
 class Scenario(Model):
@@ -147,9 +152,9 @@ class Scenario(Model):
     group: Annotated[str, OneOf("group", ("paper", "extended"))] | None = None
     """The target that builds it. The default run leaves out the extended group."""
     replicates: Replicates = 200
-    """Data sets in each cell."""
+    """Data sets in each cell. A Monte Carlo error needs two."""
     data: Blocks
-    estimators: Annotated[list[Entry], Field(min_length=1)]
+    estimators: Entries
     figures: dict[Name, Figure] = {}
     findings: dict[Name, Finding] = {}
 
@@ -160,7 +165,7 @@ class Settings(Model):
     seed: Annotated[int, Field(ge=0)]
     """The master seed."""
     replicates: Replicates | None = None
-    """Overrides every scenario's count."""
+    """Overrides every scenario's count. A Monte Carlo error needs two."""
     job_seconds: Positive = 15
     """The processor time that a job aims at. Results do not depend on it."""
 
