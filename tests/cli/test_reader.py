@@ -109,6 +109,11 @@ def test_a_few_letters_among_many_numbers_are_decoded(read, name, cell, encoding
     assert values.to_dict("list") == {name: x[:, 0].tolist(), "b": x[:, 1].tolist()}
 
 
+def test_a_lone_minus_sign_is_still_utf_8(read):
+    text = "a,b\n\N{MINUS SIGN}0.5,2.5\n" + "".join(f"{k}.25,{k * k % 7}.5\n" for k in range(60))
+    assert read(text.encode()).values["a"].iloc[0] == -0.5
+
+
 def test_another_encoding_keeps_its_numbers_and_can_be_named(read):
     content = CSV.replace("loss", "Расход").encode("cp1251")
     assert read(content).values.to_numpy().tolist() == FRAME.to_numpy().tolist()

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
 from copula_mmd.study.axes import Axis
+from copula_mmd.study.figures.defaults import default_figures
 
 SWEEP = """
 data:
@@ -103,3 +104,11 @@ def test_a_new_label_keeps_the_fits(folder):
     before, after = folder.plan(SWEEP), folder.plan(SWEEP.replace("cml}", "cml, label: MLE}"))
     assert before.fingerprint != after.fingerprint
     assert before.fittings.keys() == after.fittings.keys()
+
+
+def test_a_default_figure_does_not_run_along_an_epsilon_that_only_names_clean_data(folder):
+    plan = folder.plan("""
+        data: {family: joe, tau: 0.5, n: 50, contamination: [none, uniform], epsilon: 0.1}
+        estimators: {method: itau}
+    """)
+    assert default_figures(plan.rows())["bias"].x == "contamination"

@@ -75,6 +75,7 @@ estimators:
         ("replicates: 10", "figures: {f: {x: n, y: mse, kind: line}}", ["line 2", "'lines'"]),
         ("replicates: 10", "figures: {f: {x: n, y: mse, colour: n}}", ["line 2", "'color'"]),
         ("replicates: 10", "figures: {f: {x: n, y: mse, where: {n: 7}}}", ["f.where", "never 7"]),
+        ("replicates: 10", "figures: {f: {x: n, y: coverage}}", ["figures.f", "`interval`"]),
         (CLEAN, "", ["key: value"]),
     ],
 )

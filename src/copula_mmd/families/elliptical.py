@@ -110,7 +110,8 @@ class EllipticalCopula(Copula):
 
     def _checked_theta(self) -> Any:
         if np.ndim(self.theta) == 0:
-            rho = number_in("The correlation", self.theta, -1 / (self.d - 1), 1, ends=False)
+            what = "The correlation" + (f" of all pairs of {self.d} columns" * (self.d > 2))
+            rho = number_in(what, self.theta, -1 / (self.d - 1), 1, ends=False)
             matrix = np.where(np.eye(self.d), 1.0, rho)
         else:
             matrix = _correlation_matrix(self.theta)

@@ -13,16 +13,18 @@ _PRESENTATION = ("analysis", "cli", "study/figures", "study/findings", "study/pu
 _SUMMARIES = ("study/aggregate", "study/summarise")
 # What these decide is in the specification, which is hashed itself.
 _PLANNING = (
-    *(
-        "study/axes",
-        "study/costs",
-        "study/folder",
-        "study/grid",
-        "study/load",
-        "study/plan.",
-        "study/reader",
-    ),
-    *("study/replay", "study/resolve", "study/scenario", "study/workflow"),
+    "study/axes.py",
+    "study/costs.py",
+    "study/folder.py",
+    "study/grid.py",
+    "study/load.py",
+    "study/plan.py",
+    "study/reader.py",
+    "study/replay.py",
+    "study/resolve.py",
+    "study/scenario.py",
+    "study/workflow.py",
+    "text.py",
 )
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from copula_mmd.errors import InputError
-from copula_mmd.study.figures.check import check
+from copula_mmd.study.figures.check import check, check_recorded
 from copula_mmd.study.grid import expand
 from copula_mmd.study.layout import RESERVED
 from copula_mmd.study.plan import Plan
@@ -47,6 +47,7 @@ def load_study(root: str | Path = ".", overrides: Mapping[str, object] | None = 
                     job_seconds=settings.job_seconds,
                 )
                 check(scenario.figures, scenario.findings, plan.rows())
+                check_recorded(scenario.figures, scenario.findings, plan.outputs)
         except InputError as mistake:
             mistakes.append(str(mistake))
     if mistakes:

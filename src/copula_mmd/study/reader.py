@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
-import charset_normalizer
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML
@@ -15,9 +14,9 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, ScalarNode, SequenceNode
 
 from copula_mmd.errors import InputError
+from copula_mmd.text import decoded
 
 MAX_BYTES = 200_000
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _YAML_HINTS = {
     "\\t": " (indent with spaces, not tabs)",
     "mapping values": " (check the indentation, and put text that holds a colon in quotes)",
@@ -57,12 +56,9 @@ class Document:
             content = path.read_bytes()
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}") from None
-        readings = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=1)
-        # Not best(), which takes UTF-8 with a lone mathematical sign for Windows-1252.
-        text = min(readings, key=lambda x: _ENCODINGS.index(x.encoding), default=None)
-        if text is None:
+        if (text := decoded(content)) is None:
             raise InputError(f"{path}: this is not text; save the file as UTF-8")
-        return cls(path, str(text).replace("\N{NO-BREAK SPACE}", " "))  # As web pages indent.
+        return cls(path, text.replace("\N{NO-BREAK SPACE}", " "))  # As web pages indent.
 
     def validate(self, model: type[M], overrides: Mapping[str, object] | None = None) -> M:
         try:

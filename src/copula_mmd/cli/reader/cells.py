@@ -3,11 +3,9 @@
 import csv
 import io
 import re
-from math import inf
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -17,6 +15,7 @@ from python_calamine import CalamineError
 from copula_mmd.analysis.data import MAX_VALUES
 from copula_mmd.cli.reader.numbers import TEXT, is_number
 from copula_mmd.errors import InputError, choose
+from copula_mmd.text import decoded
 
 PARQUET = (".parquet", ".pq")
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -27,8 +26,6 @@ HEAD = 200
 """The lines that show how a file is laid out."""
 
 _HEAD_WIDTH = 10_000
-# Numbers hold too few letters to tell more encodings apart: a wider search misreads even UTF-8.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
 def read_cells(
@@ -57,8 +54,7 @@ def _decoded(content: bytes, encoding: str | None) -> str:
             return content.decode(encoding)
         except (LookupError, UnicodeError) as error:
             raise InputError(f"--encoding cannot read the file: {error}.") from error
-    match = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=inf).best()
-    if match is None or "\0" in (text := str(match).rstrip("\0")):
+    if (text := decoded(content)) is None:
         raise InputError(
             "The file is not text in UTF-8, UTF-16 or Windows-1252, and its name does not end in "
             ".xlsx or .parquet. Text in another encoding needs --encoding."

@@ -1,9 +1,9 @@
 """Refuses, before any job starts, a figure or a finding that its scenario cannot supply."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from copula_mmd.errors import InputError, choose
-from copula_mmd.study.columns import ESTIMANDS
+from copula_mmd.study.columns import ESTIMANDS, INTERVAL, MEASURES
 from copula_mmd.study.figures.spec import Figure
 from copula_mmd.study.figures.view import Span, Where, satisfies
 from copula_mmd.study.findings.spec import Finding
@@ -27,6 +27,22 @@ def check(
             _need_values(f"findings.{name}", [finding.x], kept)
             if any(isinstance(row[finding.x], str) for row in kept):
                 raise InputError(f"findings.{name}.x: {finding.x} is not a number")
+
+
+def check_recorded(
+    figures: Mapping[str, Figure], findings: Mapping[str, Finding], outputs: Collection[str]
+) -> None:
+    """`outputs` are the optional per-fit columns that some estimator fills."""
+    needs = {
+        **dict.fromkeys((*INTERVAL, "coverage", "length"), ("tau_length", "an `interval`")),
+        **{x: (x, f"`measure: {name}`") for name, some in MEASURES.items() for x in some},
+        "correct": ("correct", "`family: auto`"),
+    }
+    asked = [(f"figures.{name}", x) for name, one in figures.items() for x in one.measures]
+    asked += [(f"findings.{name}", x) for name, f in findings.items() for x in (f.y, f.per or f.y)]
+    for key, measure in asked:
+        if measure in needs and needs[measure][0] not in outputs:
+            raise InputError(f"{key}: {measure} needs an estimator with {needs[measure][1]}")
 
 
 def _need_values(key: str, axes: list[str], rows: Sequence[Row]) -> None:
@@ -53,12 +69,12 @@ def matching(key: str, where: Where, rows: Sequence[Row]) -> Sequence[Row]:
 
 def _absent(axis: str, option: object, taken: Iterable[object]) -> str:
     values = sorted((value for value in taken if value is not None), key=str)
-    names = [f"{value:g}" if isinstance(value, float) else str(value) for value in values]
+    names = [f"{value:.10g}" if isinstance(value, float) else str(value) for value in values]
     if isinstance(option, str) and names:
         try:
             return f"write {option!r} as {choose(axis, option, names)!r}"
         except InputError as unknown:
             return str(unknown)
-    wish = f"{option:g}" if isinstance(option, float) else option or "null"
+    wish = f"{option:.10g}" if isinstance(option, float) else option or "null"
     wish = "in that range" if isinstance(option, Span) else wish
     return f"{axis} is never {wish} here. It takes {', '.join(names) or 'no value'}."

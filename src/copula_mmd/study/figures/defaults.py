@@ -7,7 +7,7 @@ from copula_mmd.study.figures.files import FIGURES
 from copula_mmd.study.figures.spec import Figure
 
 _ORDERED = ("epsilon", "n", "tau", "gamma", "d", "df")
-_NAMED = ("contamination", "family", "estimator")
+_NAMED = ("contamination", "family", "rotation", "estimator")
 
 
 def default_figures(rows: Iterable[Row]) -> dict[str, Figure]:
@@ -27,10 +27,11 @@ def default_figures(rows: Iterable[Row]) -> dict[str, Figure]:
 
 
 def _length(rows: list[Row], axis: str) -> int:
-    """The most values that one line would have: the default γ varies, but only with the family
-    and the scale."""
+    """The most values that one line would have. A value that only follows from a name is no
+    axis: the default γ, the sign of τ at a rotation, or ε = 0 without a contamination."""
+    names = ("family", "rotation", "contamination", "fitted_family", "scale")
     lines: dict[tuple[object, ...], set[object]] = {}
     for row in rows:
-        line = () if axis in _NAMED else (row["family"], row["fitted_family"], row["scale"])
+        line = () if axis in _NAMED else tuple(row[name] for name in names)
         lines.setdefault(line, set()).add(row[axis])
     return max(map(len, lines.values()))
