@@ -22,7 +22,7 @@ from rich.console import Console
 from rich.table import Table
 
 import copula_mmd as cm
-from copula_mmd.estimators import SOLVERS, Estimator
+from copula_mmd.estimators import Estimator
 from copula_mmd.families import COPULAS
 from copula_mmd.numerics import Array
 from copula_mmd.samples import Samples
@@ -82,27 +82,32 @@ def first_fits() -> Rows:
         yield f"first fit, {family}", f"{seconds:.3f} s", "≤ 0.3 s"
 
 
+def start_up() -> Rows:
+    code = "import timeit; print(timeit.timeit('import copula_mmd; copula_mmd.fit', number=1))"
+    yield (
+        "loading cm.fit, with NumPy and SciPy",
+        f"{min(float(python(code)) for _ in range(5)):.2f} s",
+        "",
+    )
+
+
 def sweep() -> Rows:
-    """The γ sweep of Figure 1. A data set's deposit is shared, and its cost is included."""
+    """The γ sweep of Figure 1: one more fit, and a fit with its share of the samples' weights."""
     gammas = [0.05, 0.07, 0.09, 0.1, 0.12, 0.15, 0.18, 0.2, 0.25, 0.3, 0.35, 0.4, 0.6, 0.8, 0.9]
     gammas += [1, 1.1, 1.2, 1.4, 1.6, 1.8, 2]
     ranks = Samples.ranked(sample("gaussian", 400_000).reshape(400, 1000, 2)).ranks
 
-    def run(estimators: list[Estimator]) -> None:
-        samples = Samples(ranks)
+    def run(estimators: list[Estimator], samples: Samples | None) -> None:
+        samples = samples or Samples(ranks)
         for estimator in estimators:
-            estimator.fit(samples, start=np.zeros(400))
+            estimator.fit(samples)
 
     for scale in ("uniform", "normal"):
-        for solvers in (SOLVERS[:1], SOLVERS[:2]):
-            resolve = partial(Estimator.resolve, "gaussian", scale=scale)
-            estimators = [resolve(gamma=g, solver=s) for g in gammas for s in solvers]
-            each = best(partial(run, estimators), rounds=3)[0] / 400 / len(estimators)
-            yield (
-                f"a fit in a γ sweep, {scale}, {' + '.join(solvers)}",
-                f"{each * 1e6:.1f} µs",
-                "≤ 25 µs",
-            )
+        estimators = [Estimator.resolve("gaussian", scale=scale, gamma=g) for g in gammas]
+        works = partial(run, estimators, Samples(ranks)), partial(run, estimators, None)
+        more, shared = (1e6 * seconds / 400 / len(gammas) for seconds in best(*works, rounds=5))
+        result = f"{more:.1f} µs ({shared:.0f} with weights)"
+        yield f"one more fit in a γ sweep, {scale} scale", result, "≤ 25 µs"
 
 
 def memory() -> Rows:
@@ -169,7 +174,7 @@ def hardware() -> str:
 
 def main() -> None:
     # Memory goes first, since a child process starts out as large as its parent.
-    parts = [memory, warm_fits, against_sgd, first_fits, sweep, large_samples, other_work]
+    parts = [memory, warm_fits, against_sgd, start_up, first_fits, sweep, large_samples, other_work]
     if "--library-only" not in sys.argv:
         parts.insert(1, studies)
     table, console = Table("work", "measured", "target", title=hardware()), Console(width=110)

@@ -1,6 +1,6 @@
 """Small numerical tools that know nothing of copulas."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, TypeAlias
 
@@ -38,10 +38,10 @@ def log_polynomial(coefficients: Sequence[Real], log_x: Real) -> Real:
     return total
 
 
-def blocks(count: int, size: int) -> Iterator[slice]:
+def blocks(count: int, size: int) -> list[slice]:
     """Cut range(count) into slices of at most `size` items, and at least one."""
     step = max(size, 1)
-    return (slice(start, min(start + step, count)) for start in range(0, count, step))
+    return [slice(start, min(start + step, count)) for start in range(0, count, step)]
 
 
 def rowwise_product(rows: Array, matrix: Array) -> Array:

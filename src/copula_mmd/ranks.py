@@ -31,7 +31,7 @@ def doubled_ranks(x: Array) -> Array:
     in_order = rows.take(order)
     tied = in_order[:, 1:] == in_order[:, :-1]
     doubled = np.empty(rows.size, dtype=np.int32)
-    if tied.any():
+    if np.count_nonzero(tied):
         doubled[order] = _run_starts(tied) + (n + 1) - _run_starts(tied[:, ::-1])[:, ::-1]
     else:
         doubled[order] = np.arange(2, 2 * n + 1, 2, dtype=np.int32)

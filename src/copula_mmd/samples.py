@@ -98,6 +98,13 @@ class Samples:
         return np.asarray(np.vecdot(centred[:, :, None], centred[:, None]))
 
     @cached_property
+    def is_degenerate(self) -> bool:
+        """Whether any sample has a constant column or a perfect pair: a quick test for both."""
+        squares = self.scatter.diagonal(0, 1, 2)
+        on_a_line = self.scatter * self.scatter >= squares[:, :, None] * squares[:, None]
+        return bool(np.count_nonzero(on_a_line) > squares.size)
+
+    @cached_property
     def varies(self) -> Array:
         """Whether no column is constant, (R,)."""
         return np.asarray(self.scatter.diagonal(0, 1, 2).all(axis=1))

@@ -66,7 +66,7 @@ def prepare(data: Any, nan_policy: str = "raise", rank: bool = True) -> Data:
         raise InputError(f"rank must be True or False, not {rank!r}.")
     x, columns, index = _table(data)
     kept = None
-    if not np.isfinite(x).all():
+    if np.count_nonzero(np.isfinite(x)) < x.size:
         _refuse(np.isinf(x), "an infinite value", columns, index)
         missing = np.isnan(x)
         for j in np.flatnonzero(missing.all(axis=0)):
@@ -205,12 +205,11 @@ def _check_ties(samples: Samples, columns: tuple[Hashable, ...]) -> tuple[str, .
 
     Runs of t equal values take the share Σ(t³ - t)/(n³ - n) of the variance of the ranks.
     """
-    n, ranks = samples.n, samples.ranks[:, 0]
-    messages = []
-    for name, column, spread in zip(columns, ranks, samples.scatter[0].diagonal(), strict=True):
+    n, messages = samples.n, []
+    for j, spread in enumerate(samples.scatter[0].diagonal().tolist()):
         if spread > (1 - DISCRETE) * (n**3 - n) / 3:
             continue
-        counts = np.unique(column, return_counts=True)[1]
+        name, counts = columns[j], np.unique(samples.ranks[j], return_counts=True)[1]
         if len(counts) == 1:
             raise InputError(f"Column {name!r} is constant, so it says nothing of dependence.")
         messages.append(

@@ -107,15 +107,14 @@ class Estimator(Problem):
         """
         if samples.d != self.d:
             raise InputError(f"The estimator is for {self.d} columns, not for {samples.d}.")
-        usable = samples.varies
-        if not usable.all():
-            return self._fit_only(np.flatnonzero(usable), samples, start, rngs)
+        if samples.is_degenerate and not samples.varies.all():
+            return self._fit_only(np.flatnonzero(samples.varies), samples, start, rngs)
         sign, unrotated = tau_sign(self.rotation), samples.rotated(self.rotation)
         start = None if start is None else sign * np.asarray(start, dtype=float)
         tau, df, weights = METHODS[self.method].fit(unrotated, self, start, rngs)
         if not self.has_matrix:
             tau = tau[:, None].repeat(self.d * (self.d - 1) // 2, axis=1)
-        if self.solver in (None, "global") and unrotated.perfect_dependence.any():
+        if samples.is_degenerate and self.solver in (None, "global"):
             tau = self._perfect_at_limits(tau, unrotated.perfect_dependence)
         return Estimates(self, sign * tau + 0.0, df, weights)
 

@@ -43,8 +43,10 @@ class Folding:
 
     def _fold(self, x: Array, y: Array, ends: float) -> Array:
         """`ends` is the sum of the two ends of an axis."""
-        folded = np.array([np.maximum(x, y), np.minimum(x, y)])
-        return np.maximum(folded, ends - folded[::-1]) if self.twice else folded
+        folded = np.empty((2, *x.shape), x.dtype)
+        np.maximum(x, y, out=folded[0])
+        np.minimum(x, y, out=folded[1])
+        return np.maximum(folded, ends - folded[::-1], out=folded) if self.twice else folded
 
     def _locate(self, x: Array, y: Array) -> tuple[Array, Array]:
         return self.grid.locate(self._fold(x, y, 1 if self.grid.scale == "uniform" else 0))
@@ -90,7 +92,7 @@ class Folding:
             (cells, splines), ranks = _located_ranks(self.grid, samples.n), samples.ranks[where]
             for i, j in samples.pairs:
                 folded = self._fold(ranks[i], ranks[j], 2 * samples.n + 2).astype(np.intp)
-                yield cells.take(folded), splines.take(folded, axis=1, mode="clip")
+                yield cells.take(folded, mode="clip"), splines.take(folded, axis=1, mode="clip")
         else:
             x = samples.on_scale(self.grid.scale, where)
             yield from (self._locate(x[i], x[j]) for i, j in samples.pairs)

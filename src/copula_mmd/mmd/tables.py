@@ -71,7 +71,7 @@ class Table:
         # A sweep over kernels and γ goes back and forth between grids, so each size has a slot.
         slot, fold = f"weights on {self.folding.grid.cells} cells", self.folding
         weights, touched = samples.kept(slot, fold, lambda: _whole_weights(samples, fold))
-        return np.asarray(weights @ self.loss[touched] / 2**_BITS)
+        return np.asarray(weights @ self.loss[touched] * 2.0**-_BITS)
 
     def surfaces(self, terms: Array) -> Array:
         """ℓ or a derivative of it as packed splines in u, from `series.basis(tau, order)`."""
