@@ -1,7 +1,7 @@
 """A batch of samples on the unit cube, which keeps the work that estimators can share."""
 
 from collections.abc import Callable, Hashable
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
 from itertools import combinations
 from typing import Any, Self, TypeVar
 
@@ -23,12 +23,6 @@ def rank_values(n: int, scale: str) -> Array:
     """h of every pseudo-observation that n rows can have, indexed by the doubled rank."""
     u = np.arange(2 * n + 1) / (2 * n + 2)
     return np.asarray(ndtri(u) if scale == "normal" else u)
-
-
-@cache
-def pair_indices(d: int) -> tuple[Array, Array]:
-    first, second = np.triu_indices(d, 1)
-    return first, second
 
 
 class Samples:
@@ -112,14 +106,14 @@ class Samples:
     @cached_property
     def perfect_dependence(self) -> Array:
         """For each pair, 1 if its ranks are the same, -1 if reversed, and else 0: (R, P)."""
-        i, j = pair_indices(self.d)
+        i, j = np.triu_indices(self.d, 1)
         squares, products = self.scatter.diagonal(0, 1, 2), self.scatter[:, i, j]
         return np.asarray(np.trunc(2 * products / (squares.take(i, 1) + squares.take(j, 1))))
 
     @cached_property
     def kendall(self) -> Array:
         """Kendall's tau-b of every pair, (R, P)."""
-        first, second = pair_indices(self.d)
+        first, second = np.triu_indices(self.d, 1)
         replicate, pair = np.divmod(np.arange(self.replicates * len(first)), len(first))
         taus = [
             kendall_tau(
@@ -157,11 +151,11 @@ class Samples:
     def _part(self, where: Any) -> "Samples":
         return Samples(self.ranks[where], None if self._given is None else self._given[where])
 
-    def resampled(self, replicate: int, rows: Array) -> "Samples":
-        """A batch made of the rows (B, m) of one replicate, ranked anew.
+    def resampled(self, rows: Array) -> "Samples":
+        """A batch made of the rows (B, m) of a batch of one, ranked anew.
 
         Rows are numbered in sorted order, so that a seeded draw ignores the order of the data.
         """
-        rows = np.lexsort(self.ranks[:, replicate])[rows]
-        given = None if self._given is None else self._given[:, replicate].take(rows, axis=1)
-        return Samples(doubled_ranks(self.ranks[:, replicate].take(rows, axis=1)), given)
+        rows = np.lexsort(self.ranks[:, 0])[rows]
+        given = None if self._given is None else self._given[:, 0].take(rows, axis=1)
+        return Samples(doubled_ranks(self.ranks[:, 0].take(rows, axis=1)), given)

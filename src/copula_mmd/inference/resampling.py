@@ -24,5 +24,5 @@ def refits(
             rows = generator.integers(n, size=(k, n))
         else:
             rows = np.array([generator.choice(n, subsample_size, replace=False) for _ in range(k)])
-        taus.append(estimator.fit(sample.resampled(0, rows), rngs=[generator] * k).tau)
+        taus.append(estimator.fit(sample.resampled(rows), rngs=[generator] * k).tau)
     return np.concatenate(taus)
