@@ -15,6 +15,7 @@ _SUMMARIES = ("study/aggregate", "study/summarise")
 _PLANNING = (
     "study/axes.py",
     "study/costs.py",
+    "study/failures.py",
     "study/folder.py",
     "study/grid.py",
     "study/load.py",

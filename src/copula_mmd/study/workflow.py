@@ -72,15 +72,3 @@ def save_plans(study: Study) -> None:
     for name, plan in study.plans.items():
         with storage.atomic(Layout(name).plan) as partial:
             partial.write_bytes(pickle.dumps(plan))
-
-
-def failures(study: Study) -> str:
-    """A count of the failed fits in each scenario that has any, with the commonest reasons."""
-    lines = []
-    for name, plan in study.plans.items():
-        if storage.is_current(summary := Layout(name).summary, plan.fingerprint):
-            metadata = storage.read_metadata(summary)
-            if metadata["failed"]:
-                lines.append(f"{name}: {metadata['failed']:,} of {plan.fits:,} fits failed")
-                lines += (f"  {count:,} × {why}" for why, count in metadata["reasons"])
-    return "\n".join(lines)
