@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from python_calamine import CalamineError
 
-from copula_mmd.analysis.data import MAX_VALUES
+from copula_mmd.analysis.containers import MAX_VALUES
 from copula_mmd.cli.reader.numbers import TEXT, is_number
 from copula_mmd.errors import InputError, choose
 from copula_mmd.text import decoded
