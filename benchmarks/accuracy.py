@@ -12,13 +12,13 @@ import numpy as np
 from rich.console import Console
 from rich.table import Table
 
+from copula_mmd.data.samples import Samples
 from copula_mmd.families import COPULAS
 from copula_mmd.families.family import TAU_LIMIT
 from copula_mmd.kernels import KERNELS, SCALES, Kernel
 from copula_mmd.mmd.grid import Grid
 from copula_mmd.mmd.series import Series
 from copula_mmd.mmd.tables import build_table, table_for, tau_series
-from copula_mmd.samples import Samples
 
 FINER = {32: 128, 64: 256, 128: 384, 256: 512, 512: 768}
 GAMMAS = (0.05, 0.1, 0.18, 0.25, 0.4, 0.8, 2.0)

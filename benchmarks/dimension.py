@@ -13,11 +13,11 @@ from scipy.special import ndtri
 from scipy.stats import gamma as gamma_law
 from scipy.stats import qmc
 
-from copula_mmd.estimators import Estimator
-from copula_mmd.estimators.mmd import fit_jointly, joint_gamma
+from copula_mmd.data.samples import Samples
 from copula_mmd.families import Clayton, Copula, Gaussian
+from copula_mmd.methods import Estimator
+from copula_mmd.methods.mmd import fit_jointly, joint_gamma
 from copula_mmd.numerics import Array
-from copula_mmd.samples import Samples
 
 N, TAU, OUTLIERS = 1000, 0.5, 50
 KINDS = ("clean", "one pair", "whole rows")

@@ -22,10 +22,10 @@ from rich.console import Console
 from rich.table import Table
 
 import copula_mmd as cm
-from copula_mmd.estimators import Estimator
+from copula_mmd.data.samples import Samples
 from copula_mmd.families import COPULAS
+from copula_mmd.methods import Estimator
 from copula_mmd.numerics import Array
-from copula_mmd.samples import Samples
 
 Rows = Iterator[tuple[str, str, str]]
 """What was measured, the result, and its target."""

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 import copula_mmd as cm
-from copula_mmd.estimators import Estimator
+from copula_mmd.data.samples import Samples
 from copula_mmd.inference.goodness import goodness_of_fit
-from copula_mmd.samples import Samples
+from copula_mmd.methods import Estimator
 
 
 @pytest.mark.parametrize(

@@ -4,14 +4,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import optimize, stats
 
-from copula_mmd.estimators import METHODS, Estimator
-from copula_mmd.estimators.search import minimise, scan_points
+from copula_mmd.data.samples import Samples
 from copula_mmd.families import COPULAS, Clayton, Gaussian, Student
 from copula_mmd.families.rotation import tau_sign
 from copula_mmd.kernels import Kernel
+from copula_mmd.methods import METHODS, Estimator
+from copula_mmd.methods.search import minimise, scan_points
 from copula_mmd.mmd.solvers import noisy_gradient
 from copula_mmd.mmd.tables import table_for
-from copula_mmd.samples import Samples
 
 MODELS = [
     (name, method)

@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from copula_mmd.ranks import concordance, doubled_ranks, kendall_tau, sum_above
-from copula_mmd.samples import Samples
+from copula_mmd.data.ranks import concordance, doubled_ranks, kendall_tau, sum_above
+from copula_mmd.data.samples import Samples
 
 
 @settings(max_examples=80, derandomize=True, deadline=None)

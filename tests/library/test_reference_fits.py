@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from copula_mmd.estimators import Estimator
-from copula_mmd.samples import Samples
+from copula_mmd.data.samples import Samples
+from copula_mmd.methods import Estimator
 
 REFERENCE = Path(__file__).parents[1] / "reference"
 

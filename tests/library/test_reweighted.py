@@ -4,15 +4,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import optimize, stats
 
+from copula_mmd.data.ranks import doubled_ranks
+from copula_mmd.data.samples import Samples
 from copula_mmd.errors import NotApplicable
-from copula_mmd.estimators import Estimator
-from copula_mmd.estimators.reweighted import weighted_ranks
-from copula_mmd.estimators.reweighted.likelihood import KAPPA, correction
 from copula_mmd.families import COPULAS, Clayton, Frank, Gaussian, Gumbel, Student
 from copula_mmd.families.rotation import tau_sign
 from copula_mmd.inference.standard_errors import standard_errors
-from copula_mmd.ranks import doubled_ranks
-from copula_mmd.samples import Samples
+from copula_mmd.methods import Estimator
+from copula_mmd.methods.reweighted import weighted_ranks
+from copula_mmd.methods.reweighted.likelihood import KAPPA, correction
 
 FAMILIES = [name for name, cls in COPULAS.items() if cls.family.has_density]
 CORNERS = TOP_LEFT, BOTTOM_LEFT, *_ = [(0, 1), (0, 0), (1, 0), (1, 1)]

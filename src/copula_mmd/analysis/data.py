@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from copula_mmd.analysis.containers import TRANSPOSE, as_table
+from copula_mmd.data.samples import Samples
 from copula_mmd.errors import InputError, choose
 from copula_mmd.numerics import Array
-from copula_mmd.samples import Samples
 
 MIN_ROWS = 5
 

@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 from copula_mmd.analysis.data import Data, prepare
 from copula_mmd.analysis.result import Fit, generator
 from copula_mmd.errors import number_in
-from copula_mmd.estimators import Estimator
 from copula_mmd.families.rotation import tau_sign
 from copula_mmd.inference.discrepancy import fitted_loss, pair_kernel
 from copula_mmd.kernels import Profile
+from copula_mmd.methods import Estimator
 from copula_mmd.numerics import Seed
 
 

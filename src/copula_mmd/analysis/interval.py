@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from copula_mmd.estimators import Estimator
-from copula_mmd.estimators.correlation import matrix_of
 from copula_mmd.families.family import TAU_LIMIT
+from copula_mmd.methods import Estimator
+from copula_mmd.methods.correlation import matrix_of
 from copula_mmd.numerics import Array
 
 LEVEL = 0.95

@@ -14,16 +14,16 @@ from scipy.special import ndtr
 
 from copula_mmd.analysis.report import printable
 from copula_mmd.analysis.style import BAND_OPACITY, GREY, INK, METHOD_COLORS, RC, WIDTH, typeset
+from copula_mmd.data.samples import Samples
 from copula_mmd.errors import InputError
-from copula_mmd.estimators import Estimator
 from copula_mmd.families import Copula
 from copula_mmd.families.rotation import tau_sign
 from copula_mmd.inference.discrepancy import pair_kernel, squared_norm
 from copula_mmd.inference.intervals import confidence_intervals
+from copula_mmd.methods import Estimator
 from copula_mmd.mmd.grid import NORMAL_REACH
 from copula_mmd.mmd.tables import table_for
 from copula_mmd.numerics import Array
-from copula_mmd.samples import Samples
 
 if TYPE_CHECKING:
     from copula_mmd.analysis.result import Fit

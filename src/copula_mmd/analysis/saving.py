@@ -9,7 +9,7 @@ import numpy as np
 
 from copula_mmd.analysis.interval import LEVEL
 from copula_mmd.errors import InputError, integer_in
-from copula_mmd.estimators import Estimates, Estimator
+from copula_mmd.methods import Estimates, Estimator
 from copula_mmd.numerics import Array
 
 if TYPE_CHECKING:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from copula_mmd.analysis.report import Report
-from copula_mmd.estimators import Estimator
 from copula_mmd.families.family import TAU_LIMIT
 from copula_mmd.families.student import DF_RANGE
 from copula_mmd.kernels import Kernel
+from copula_mmd.methods import Estimator
 
 if TYPE_CHECKING:
     from copula_mmd.analysis.result import Fit

@@ -6,16 +6,16 @@ two dimensions, both terms are means over the pairs of columns.
 
 import numpy as np
 
-from copula_mmd.estimators import Estimates, Estimator
-from copula_mmd.estimators.degrees import NODE_FAMILIES, node_weights
-from copula_mmd.estimators.mmd import criterion
+from copula_mmd.data.samples import Samples
 from copula_mmd.families.rotation import tau_sign
 from copula_mmd.kernels import Kernel
+from copula_mmd.methods import Estimates, Estimator
+from copula_mmd.methods.degrees import NODE_FAMILIES, node_weights
+from copula_mmd.methods.mmd import criterion
 from copula_mmd.mmd.grid import grid_for
 from copula_mmd.mmd.smoothing import smooth
 from copula_mmd.mmd.tables import tau_series
 from copula_mmd.numerics import Array, blocks
-from copula_mmd.samples import Samples
 
 _ENTRIES_AT_ONCE = 2**21
 

@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from copula_mmd.data.samples import Samples
 from copula_mmd.errors import InputError, integer_in
-from copula_mmd.estimators import Estimates, Estimator
-from copula_mmd.estimators.correlation import consistent_taus
-from copula_mmd.estimators.problem import Generators
 from copula_mmd.families import Copula
 from copula_mmd.inference.discrepancy import fitted_loss, pair_kernel, squared_norm
 from copula_mmd.inference.intervals import MAX_RESAMPLES
+from copula_mmd.methods import Estimates, Estimator
+from copula_mmd.methods.correlation import consistent_taus
+from copula_mmd.methods.problem import Generators
 from copula_mmd.numerics import Array, blocks
-from copula_mmd.samples import Samples
 
 MAX_WORK = 10**10
 """Rows times pairs of columns times resamples."""

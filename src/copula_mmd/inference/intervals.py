@@ -8,14 +8,14 @@ Unlike the basic interval, this one does not collapse when resamples pile up on 
 import numpy as np
 from scipy.special import ndtri
 
+from copula_mmd.data.samples import Samples
 from copula_mmd.errors import InputError, choose, integer_in, number_in
-from copula_mmd.estimators import Estimates, Estimator
-from copula_mmd.estimators.problem import Generators
 from copula_mmd.families.rotation import tau_sign
 from copula_mmd.inference.resampling import refits
 from copula_mmd.inference.standard_errors import standard_errors
+from copula_mmd.methods import Estimates, Estimator
+from copula_mmd.methods.problem import Generators
 from copula_mmd.numerics import Array
-from copula_mmd.samples import Samples
 
 INTERVALS = ("asymptotic", "bootstrap", "subsampling")
 MAX_RESAMPLES = 100_000

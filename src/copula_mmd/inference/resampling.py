@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from copula_mmd.estimators import Estimator
+from copula_mmd.data.samples import Samples
+from copula_mmd.methods import Estimator
 from copula_mmd.numerics import Array, Seed, blocks
-from copula_mmd.samples import Samples
 
 _VALUES_AT_ONCE = 2**20
 

@@ -8,14 +8,14 @@ from functools import partial
 
 import numpy as np
 
-from copula_mmd.estimators import Estimates, Estimator
-from copula_mmd.estimators.reweighted import clear_corners, points
-from copula_mmd.estimators.reweighted.likelihood import correction, density, row_weights, soft_log
+from copula_mmd.data.samples import Samples
 from copula_mmd.families import Family
 from copula_mmd.families.student import StudentFamily
 from copula_mmd.inference.sandwich import Scores, influence
+from copula_mmd.methods import Estimates, Estimator
+from copula_mmd.methods.reweighted import clear_corners, points
+from copula_mmd.methods.reweighted.likelihood import correction, density, row_weights, soft_log
 from copula_mmd.numerics import Array
-from copula_mmd.samples import Samples
 
 _STEP = 1e-4
 

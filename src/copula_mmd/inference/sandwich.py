@@ -11,9 +11,9 @@ from typing import TypeAlias
 
 import numpy as np
 
+from copula_mmd.data.ranks import sum_above
+from copula_mmd.data.samples import Samples
 from copula_mmd.numerics import Array
-from copula_mmd.ranks import sum_above
-from copula_mmd.samples import Samples
 
 Scores: TypeAlias = Callable[[Array], Array]
 """Points (d, R, n) to ψ at each of them, (K, R, n), for K parameters."""

@@ -5,18 +5,18 @@ from functools import partial
 
 import numpy as np
 
-from copula_mmd.estimators import Estimates, Estimator
-from copula_mmd.estimators.degrees import NODE_FAMILIES, node_weights
+from copula_mmd.data.ranks import concordance
+from copula_mmd.data.samples import Samples
 from copula_mmd.families import Family
 from copula_mmd.families.rotation import tau_sign
 from copula_mmd.families.student import StudentFamily
 from copula_mmd.inference.resampling import refits
 from copula_mmd.inference.reweighted import reweighted_influence
 from copula_mmd.inference.sandwich import Scores, influence
+from copula_mmd.methods import Estimates, Estimator
+from copula_mmd.methods.degrees import NODE_FAMILIES, node_weights
 from copula_mmd.mmd.tables import table_for
 from copula_mmd.numerics import Array, blocks
-from copula_mmd.ranks import concordance
-from copula_mmd.samples import Samples
 
 MATRIX_RESAMPLES = 200
 

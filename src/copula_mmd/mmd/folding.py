@@ -11,9 +11,9 @@ from functools import cache, cached_property, lru_cache
 
 import numpy as np
 
+from copula_mmd.data.samples import CACHE_VALUES, Samples, rank_values
 from copula_mmd.mmd.grid import POINTS_AT_ONCE, Grid
 from copula_mmd.numerics import Array, blocks
-from copula_mmd.samples import CACHE_VALUES, Samples, rank_values
 
 
 @lru_cache(maxsize=8)

@@ -11,6 +11,7 @@ from threading import Lock
 
 import numpy as np
 
+from copula_mmd.data.samples import Samples
 from copula_mmd.families import Family
 from copula_mmd.families.family import TAU_LIMIT
 from copula_mmd.kernels import Kernel
@@ -20,7 +21,6 @@ from copula_mmd.mmd.series import Series
 from copula_mmd.mmd.smoothing import smooth
 from copula_mmd.mmd.weights import copula_weights
 from copula_mmd.numerics import Array, blocks, rowwise_product
-from copula_mmd.samples import Samples
 
 CACHE_BYTES = 512 * 2**20
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
+from copula_mmd.data.samples import Samples
 from copula_mmd.numerics import Array
-from copula_mmd.samples import Samples
 from copula_mmd.study.cells import Cell
 from copula_mmd.study.procedure import Procedure
 

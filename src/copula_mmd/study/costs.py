@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from functools import cache
 
-from copula_mmd.estimators.degrees import NODE_FAMILIES
 from copula_mmd.kernels import Kernel
+from copula_mmd.methods.degrees import NODE_FAMILIES
 from copula_mmd.mmd.grid import grid_for
 from copula_mmd.study.cells import Cell
 from copula_mmd.study.procedure import Procedure

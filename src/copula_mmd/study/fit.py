@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from copula_mmd.estimators import Estimates, Estimator
 from copula_mmd.families.rotation import tau_sign
 from copula_mmd.inference.intervals import confidence_intervals
+from copula_mmd.methods import Estimates, Estimator
 from copula_mmd.numerics import Array
 from copula_mmd.study.batch import Batch, Columns
 from copula_mmd.study.measures import MEASURES, select

@@ -3,7 +3,7 @@
 from functools import cache
 from typing import Any, NamedTuple
 
-from copula_mmd.estimators import Estimator
+from copula_mmd.methods import Estimator
 from copula_mmd.study import columns
 from copula_mmd.study.fingerprint import digest
 from copula_mmd.study.plugins import Plugin

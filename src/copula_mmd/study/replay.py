@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from copula_mmd.data.samples import Samples
 from copula_mmd.errors import InputError, choose, integer_in
 from copula_mmd.numerics import Array
-from copula_mmd.samples import Samples
 from copula_mmd.study.batch import Batch
 from copula_mmd.study.cells import Cell
 from copula_mmd.study.figures.view import satisfies

@@ -6,11 +6,11 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from copula_mmd.errors import InputError
-from copula_mmd.estimators import METHODS, SOLVERS
 from copula_mmd.families import COPULAS
 from copula_mmd.inference.intervals import INTERVALS
 from copula_mmd.inference.selection import CRITERIA
 from copula_mmd.kernels import KERNELS, SCALES
+from copula_mmd.methods import METHODS, SOLVERS
 from copula_mmd.study.axes import Axis, OneOf
 from copula_mmd.study.columns import MEASURES
 from copula_mmd.study.figures.spec import Figure

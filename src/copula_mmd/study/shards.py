@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from copula_mmd.samples import Samples
+from copula_mmd.data.samples import Samples
 from copula_mmd.study import columns, simulate, storage
 from copula_mmd.study.batch import Batch, Columns
 from copula_mmd.study.fit import attempt

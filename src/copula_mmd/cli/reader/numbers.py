@@ -5,9 +5,9 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
+from copula_mmd.data.ranks import doubled_ranks
 from copula_mmd.errors import InputError
 from copula_mmd.numerics import Array
-from copula_mmd.ranks import doubled_ranks
 
 Column: TypeAlias = "pd.Series[Any]"
 

@@ -11,9 +11,9 @@ from itertools import pairwise
 import numpy as np
 from scipy.special import kl_div, xlogy
 
-from copula_mmd.estimators.reweighted.likelihood import density
 from copula_mmd.families import Family
 from copula_mmd.families.rotation import MIRRORED, rotate
+from copula_mmd.methods.reweighted.likelihood import density
 from copula_mmd.numerics import Array
 
 EVIDENCE = 10.0

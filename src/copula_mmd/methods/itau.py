@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from copula_mmd.estimators import cml
-from copula_mmd.estimators.correlation import consistent_taus
-from copula_mmd.estimators.problem import Generators, Problem, Solution
+from copula_mmd.data.samples import Samples
+from copula_mmd.methods import cml
+from copula_mmd.methods.correlation import consistent_taus
+from copula_mmd.methods.problem import Generators, Problem, Solution
 from copula_mmd.numerics import Array
-from copula_mmd.samples import Samples
 
 
 def fit(samples: Samples, problem: Problem, start: Array | None, rngs: Generators) -> Solution:

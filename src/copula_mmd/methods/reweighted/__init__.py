@@ -7,17 +7,17 @@
 
 import numpy as np
 
-from copula_mmd.estimators import mmd
-from copula_mmd.estimators.degrees import NODE_FAMILIES, best_df
-from copula_mmd.estimators.problem import Generators, Problem, Solution
-from copula_mmd.estimators.reweighted.corners import find_cluster
-from copula_mmd.estimators.reweighted.likelihood import best_tau, density, row_weights
+from copula_mmd.data.ranks import sum_above
+from copula_mmd.data.samples import Samples
 from copula_mmd.families import Family
 from copula_mmd.families.student import DF_RANGE, StudentFamily
+from copula_mmd.methods import mmd
+from copula_mmd.methods.degrees import NODE_FAMILIES, best_df
+from copula_mmd.methods.problem import Generators, Problem, Solution
+from copula_mmd.methods.reweighted.corners import find_cluster
+from copula_mmd.methods.reweighted.likelihood import best_tau, density, row_weights
 from copula_mmd.mmd.tables import tau_series
 from copula_mmd.numerics import Array
-from copula_mmd.ranks import sum_above
-from copula_mmd.samples import Samples
 
 _WEAK_TAU = 0.05
 

@@ -7,16 +7,16 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from copula_mmd.data.samples import Samples
 from copula_mmd.errors import InputError, NotApplicable, choose
-from copula_mmd.estimators import cml, itau, mmd, reweighted
-from copula_mmd.estimators.correlation import LEAST_EIGENVALUE, consistent_taus, matrix_of
-from copula_mmd.estimators.problem import Generators, Problem, Solution
 from copula_mmd.families import COPULAS, Copula, Family, copula_class
 from copula_mmd.families.rotation import check_shape, tau_sign
 from copula_mmd.families.student import DF_RANGE, StudentFamily
 from copula_mmd.kernels import SCALES, Kernel, Profile
+from copula_mmd.methods import cml, itau, mmd, reweighted
+from copula_mmd.methods.correlation import LEAST_EIGENVALUE, consistent_taus, matrix_of
+from copula_mmd.methods.problem import Generators, Problem, Solution
 from copula_mmd.numerics import Array
-from copula_mmd.samples import Samples
 
 
 class Method(NamedTuple):

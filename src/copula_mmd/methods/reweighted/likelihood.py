@@ -12,8 +12,8 @@ from functools import cache, lru_cache
 import numpy as np
 from scipy.special import ndtr
 
-from copula_mmd.estimators.search import Objective, minimise
 from copula_mmd.families import Family
+from copula_mmd.methods.search import Objective, minimise
 from copula_mmd.mmd.tables import tau_series
 from copula_mmd.numerics import Array, blocks, gauss_legendre
 

@@ -2,20 +2,20 @@
 
 import numpy as np
 
-from copula_mmd.estimators.correlation import (
+from copula_mmd.data.samples import Samples
+from copula_mmd.families import Family, Gaussian
+from copula_mmd.families.elliptical import EllipticalFamily
+from copula_mmd.families.student import StudentFamily
+from copula_mmd.methods.correlation import (
     from_taus,
     matrix_of,
     minimise_over_correlations,
     taus_of,
 )
-from copula_mmd.estimators.degrees import NODE_FAMILIES, best_df
-from copula_mmd.estimators.problem import Generators, Problem, Solution
-from copula_mmd.estimators.search import Objective, minimise, scan_points
-from copula_mmd.families import Family, Gaussian
-from copula_mmd.families.elliptical import EllipticalFamily
-from copula_mmd.families.student import StudentFamily
+from copula_mmd.methods.degrees import NODE_FAMILIES, best_df
+from copula_mmd.methods.problem import Generators, Problem, Solution
+from copula_mmd.methods.search import Objective, minimise, scan_points
 from copula_mmd.numerics import Array, blocks
-from copula_mmd.samples import Samples
 
 _POINTS_AT_ONCE = 2**13
 

@@ -8,9 +8,9 @@ from typing import Any, Self, TypeVar
 import numpy as np
 from scipy.special import ndtri
 
+from copula_mmd.data.ranks import doubled_ranks, kendall_tau
 from copula_mmd.families.rotation import rotate
 from copula_mmd.numerics import Array, blocks, inside
-from copula_mmd.ranks import doubled_ranks, kendall_tau
 
 T = TypeVar("T")
 

@@ -7,22 +7,22 @@ docs/dimension.md has the measurements behind these choices.
 
 import numpy as np
 
-from copula_mmd.estimators.correlation import (
+from copula_mmd.data.samples import Samples
+from copula_mmd.families import Family
+from copula_mmd.kernels import Kernel
+from copula_mmd.methods.correlation import (
     consistent_taus,
     from_taus,
     minimise_over_correlations,
     taus_of,
 )
-from copula_mmd.estimators.degrees import NODE_FAMILIES, best_df, node_weights
-from copula_mmd.estimators.problem import Generators, Problem, Solution
-from copula_mmd.families import Family
-from copula_mmd.kernels import Kernel
+from copula_mmd.methods.degrees import NODE_FAMILIES, best_df, node_weights
+from copula_mmd.methods.problem import Generators, Problem, Solution
 from copula_mmd.mmd import closed_form
 from copula_mmd.mmd.series import Series
 from copula_mmd.mmd.solvers import descent, sgd
 from copula_mmd.mmd.tables import table_for, tau_series
 from copula_mmd.numerics import Array, rowwise_product
-from copula_mmd.samples import Samples
 
 SOLVERS = ("global", "descent", "sgd")
 MAX_JOINT_DIMENSION = 20
