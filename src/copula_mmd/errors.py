@@ -4,7 +4,11 @@ import difflib
 import math
 import numbers
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 
 class InputError(ValueError):
@@ -16,7 +20,8 @@ class NotApplicable(InputError):
 
 
 def _plain(name: object) -> str:
-    return str(name).strip().lower().replace("_", "-").replace(" ", "-")
+    text = name if isinstance(name, str) else shown(name)
+    return text.strip().lower().replace("_", "-").replace(" ", "-")
 
 
 def choose(what: str, value: object, choices: Iterable[str]) -> str:
@@ -34,15 +39,16 @@ def choose(what: str, value: object, choices: Iterable[str]) -> str:
             return name
     nearest = difflib.get_close_matches(spelt, names, n=1, cutoff=0.5)
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
-    raise InputError(f"Unknown {what} {value!r}.{hint} The choices are {', '.join(names)}.")
+    raise InputError(f"Unknown {what} {shown(value)}.{hint} The choices are {', '.join(names)}.")
 
 
 def _real(value: Any) -> float:
-    """`value` as a float, or NaN if it is no real number."""
+    """`value` as a float, or NaN if it is no real number that a float can hold."""
     if getattr(value, "ndim", None) == 0:
         value = value.item()
     if isinstance(value, float | int | numbers.Real) and not isinstance(value, bool):
-        return float(value)
+        with suppress(OverflowError):
+            return float(value)
     return math.nan
 
 
@@ -54,7 +60,7 @@ def number_in(what: str, value: object, low: float, high: float, *, ends: bool =
     left = "[" if ends and math.isfinite(low) else "("
     right = "]" if ends and math.isfinite(high) else ")"
     raise InputError(
-        f"{what} must be a number in {left}{low:g}, {high:g}{right}, not {_shown(value)}."
+        f"{what} must be a number in {left}{low:g}, {high:g}{right}, not {shown(value)}."
     )
 
 
@@ -63,10 +69,32 @@ def integer_in(what: str, value: object, low: int, high: int) -> int:
     number = _real(value)
     if number.is_integer() and low <= number <= high:
         return int(number)
-    raise InputError(
-        f"{what} must be a whole number from {low:,} to {high:,}, not {_shown(value)}."
-    )
+    raise InputError(f"{what} must be a whole number from {low:,} to {high:,}, not {shown(value)}.")
 
 
-def _shown(value: object) -> str:
-    return str(value) if isinstance(value, numbers.Real) else repr(value)
+def real_array(values: object, demand: str) -> NDArray[Any]:
+    """`values` as an array of floats. `demand` opens the message if they are not."""
+    try:
+        given = np.asarray(values)
+        if given.dtype.kind in "cmM":  # NumPy would drop the imaginary part, or the unit.
+            raise TypeError(f"these are of type {given.dtype}")
+        return np.asarray(given, dtype=float)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"{demand}: {error}") from error
+
+
+def random_generator(rng: Any) -> np.random.Generator:
+    """`np.random.default_rng(rng)`, with a message that names the option."""
+    try:
+        return np.random.default_rng(rng)
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"rng must be a whole number from 0 up, a NumPy Generator or None, not {shown(rng)}."
+        ) from error
+
+
+def shown(value: object) -> str:
+    """`value` as a message quotes it. Python refuses to print the longest integers."""
+    if isinstance(value, numbers.Rational) and abs(int(value.numerator)) >= 10**30:
+        return "a number of over 30 digits"
+    return str(value) if isinstance(value, numbers.Real) else f"{value!r:.80}"

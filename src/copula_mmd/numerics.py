@@ -13,6 +13,9 @@ Seed: TypeAlias = np.random.Generator | np.random.SeedSequence | int | None
 
 TINY = 1e-300
 
+NEGLIGIBLE = 40
+"""Below exp(-40), x and log(1 + x) are the same double; above exp(40), so are x and floor(x)."""
+
 
 def inside(u: Array) -> Array:
     """Move probabilities off 0 and 1, where logarithms and quantiles are infinite."""
@@ -27,6 +30,35 @@ def ordered(x: Array) -> Array:
 def log_add(a: Real, b: Real) -> Array:
     """log(eᵃ + eᵇ) to absolute precision, several times as fast as `np.logaddexp`."""
     return np.asarray(np.maximum(a, b) + np.log(1 + np.exp(-np.minimum(np.abs(a - b), 40))))
+
+
+def log1p_exp(x: Real) -> Array:
+    """log(1 + eˣ) to relative precision."""
+    return np.asarray(np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x))))
+
+
+def log_complement(log_p: Real) -> Array:
+    """log(1 - p) from log p < 0, to relative precision."""
+    half = -np.log(2)
+    if_small = np.log1p(-np.exp(np.minimum(log_p, half)))
+    return np.where(log_p < half, if_small, np.log(-np.expm1(log_p)))
+
+
+def log_rise(log_t: Real) -> Array:
+    """log(1 - exp(-t)) from log t, where t may be too small for a float."""
+    t = np.exp(np.maximum(log_t, -NEGLIGIBLE))
+    return np.where(log_t < -NEGLIGIBLE, log_t, np.log(-np.expm1(-t)))
+
+
+def log_log1p(log_t: Real) -> Array:
+    """log log(1 + t) from log t, where t may be too small or too large for a float."""
+    return np.where(log_t < -NEGLIGIBLE, log_t, np.log(log1p_exp(np.maximum(log_t, -NEGLIGIBLE))))
+
+
+def excess_over_one(u: Array) -> Array:
+    """Σ uⱼ - (d - 1) over the first axis, without rounding away a small uⱼ."""
+    increasing = ordered(u)
+    return np.asarray(increasing[0] - (1 - increasing[1:]).sum(axis=0))
 
 
 def log_polynomial(coefficients: Sequence[Real], log_x: Real) -> Real:
@@ -62,6 +94,44 @@ def tanh_sinh(count: int) -> tuple[Array, Array]:
     t, step = np.linspace(-3.1, 3.1, count, retstep=True)
     nodes = 1 / (1 + np.exp(-np.pi * np.sinh(t)))
     return nodes, step * np.pi * np.cosh(t) * nodes * nodes[::-1]
+
+
+@cache
+def _gauss_lobatto(count: int) -> tuple[Array, Array]:
+    """Nodes and weights on [0, 1]. Both ends are nodes, so that no jump hides beside one."""
+    legendre = np.polynomial.Legendre.basis(count - 1)
+    nodes = np.concatenate([[-1], legendre.deriv().roots(), [1]])
+    return (nodes + 1) / 2, 1 / (count * (count - 1) * legendre(nodes) ** 2)
+
+
+def integrals(function: Callable[[Array, Array], Real], count: int, edges: Array) -> Array:
+    """∫ function(i, x) dx for each i < count, to ten digits, for functions that are never negative.
+
+    The panels between `edges` are halved until halving changes nothing, each integral by itself.
+    """
+    nodes, weights = _gauss_lobatto(9)
+
+    def rule(which: Array, start: Array, width: Array) -> Array:
+        values = function(which[:, None], start[:, None] + width[:, None] * nodes)
+        return np.asarray(width * (values * weights).sum(axis=-1))
+
+    which = np.repeat(np.arange(count), len(edges) - 1)
+    start, width = np.tile(edges[:-1], count), np.tile(np.diff(edges), count)
+    coarse, settled = rule(which, start, width), np.zeros(count)
+    for _ in range(60):
+        width = width / 2
+        left, right = rule(which, start, width), rule(which, start + width, width)
+        fine = left + right
+        total = settled + np.bincount(which, fine, count)
+        rough = np.abs(fine - coarse) > 1e-11 * total[which] + 1e-320
+        rough &= np.bincount(which, minlength=count)[which] < 200  # More than that is noise.
+        if not rough.any():
+            break
+        settled += np.bincount(which[~rough], fine[~rough], count)
+        start = np.concatenate([start[rough], (start + width)[rough]])
+        coarse = np.concatenate([left[rough], right[rough]])
+        which, width = np.tile(which[rough], 2), np.tile(width[rough], 2)
+    return total
 
 
 class Inverse:

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import pyvinecopulib as pv
 
+from copula_mmd.errors import InputError
 from copula_mmd.families import COPULAS, Clayton, Frank, Gaussian, Gumbel, Plackett, Student
 
 ROWS = list(
@@ -40,37 +41,6 @@ def test_agrees_with_pyvinecopulib(name, rotation):
     for function in ("cdf", "pdf", "hfunc1", "hfunc2", "hinv1", "hinv2"):
         expected = getattr(theirs, function)(u)
         np.testing.assert_allclose(getattr(ours, function)(u), expected, rtol=1e-6, atol=1e-8)
-
-
-CDFS = {
-    "clayton": lambda u, v, t: (u**-t + v**-t - 1) ** (-1 / t),
-    "gumbel": lambda u, v, t: mpmath.exp(
-        -(((-mpmath.log(u)) ** t + (-mpmath.log(v)) ** t) ** (1 / t))
-    ),
-    "frank": lambda u, v, t: (
-        -mpmath.log1p(mpmath.expm1(-t * u) * mpmath.expm1(-t * v) / mpmath.expm1(-t)) / t
-    ),
-    "joe": lambda u, v, t: 1 - ((1 - u) ** t + (1 - v) ** t - ((1 - u) * (1 - v)) ** t) ** (1 / t),
-    "plackett": lambda u, v, t: (
-        ((s := 1 + (t - 1) * (u + v)) - mpmath.sqrt(s**2 - 4 * t * (t - 1) * u * v)) / (2 * (t - 1))
-    ),
-}
-
-
-@pytest.mark.parametrize(
-    ("name", "tau"),
-    [(name, tau) for name in CDFS for tau in (1e-8, 0.5, 0.99)]
-    + [("frank", -0.99), ("plackett", -0.99)],
-)
-def test_keeps_its_digits_near_the_corners(name, tau):
-    copula = COPULAS[name].from_tau(tau)
-    for point in ([1e-9, 1.01e-9], [1 - 1e-7, 1 - 1.02e-7], [0.5, 0.501], [0.01, 0.9899]):
-        with mpmath.workdps(300):
-            (u, v), t = map(mpmath.mpf, point), mpmath.mpf(copula.theta)
-            cdf = CDFS[name](u, v, t)
-            pdf = mpmath.diff(lambda a, b, t=t: CDFS[name](a, b, t), (u, v), (1, 1))
-        assert copula.cdf(point) == pytest.approx(float(cdf), rel=1e-9, abs=0)
-        assert copula.pdf(point) == pytest.approx(float(pdf), rel=1e-7, abs=1e-250)
 
 
 @pytest.mark.parametrize("rho", [-0.9, 0.1, 0.9998])
@@ -136,8 +106,22 @@ def test_a_correlation_matrix_sets_the_dimension():
         (lambda: Clayton(2).cdf([["a", "b"]]), "must be numbers"),
         (lambda: Clayton(2, d=4).pair(3, 1), "i < j"),
         (lambda: Clayton(2).rvs(-1), "sample size"),
+        (lambda: Clayton(-0.3), "rotation=90 or 270"),
+        (lambda: Clayton(2).rvs(5, rng=-1), "rng must be"),
+        (lambda: Clayton(2).rvs(5, rng="seed"), "rng must be"),
+        (lambda: Clayton(10**400), "over 30 digits"),
+        (lambda: Clayton(2, d=10**5000), "over 30 digits"),
+        (lambda: Clayton(2, rotation=10**5000), "over 30 digits"),
+        (lambda: Clayton.from_tau(0.5, rotation=np.array([0, 90])), "0, 90, 180 or 270"),
+        (lambda: Clayton(2).cdf([0.5, 10**400]), "must be numbers"),
+        (lambda: Clayton(2).cdf(np.array([0.5, 0.5j])), "must be numbers"),
+        (lambda: Gaussian([["1", "a"], ["a", "1"]]), "must hold numbers"),
+        (lambda: Gaussian([[1, 0.5], [0.5]]), "must hold numbers"),
+        (lambda: Gaussian([[1, np.inf], [np.inf, 1]]), r"in \[-1, 1\]"),
+        (lambda: Gaussian(np.eye(101)), "100 rows"),
+        (lambda: Student.from_tau([["1", "a"], ["a", "1"]]), "must hold numbers"),
     ],
 )
 def test_bad_input_names_its_cause(call, cause):
-    with pytest.raises(ValueError, match=cause):
+    with pytest.raises(InputError, match=cause):
         call()

@@ -6,6 +6,7 @@ import numpy as np
 
 from copula_mmd.errors import InputError, NotApplicable, number_in
 from copula_mmd.families import Copula
+from copula_mmd.families.corners import cdf_by_difference
 from copula_mmd.numerics import Array, gauss_legendre
 
 _CORNERS = np.array([[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]])
@@ -58,4 +59,6 @@ def _gap(first: Copula, second: Copula, u: Array) -> Array:
             raise NotApplicable(
                 f"These distances are bivariate, but d is {copula.d}: take `pair(i, j)` first."
             )
-    return np.asarray(np.abs(first.cdf(u) - second.cdf(u)))
+    points = np.moveaxis(u, -1, 0)
+    one, other = (cdf_by_difference(c.family, c.theta, c.rotation, points) for c in (first, second))
+    return np.asarray(np.abs(one - other))

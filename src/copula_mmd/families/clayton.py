@@ -6,7 +6,7 @@ import numpy as np
 
 from copula_mmd.families.copula import Copula
 from copula_mmd.families.family import Family
-from copula_mmd.numerics import Array, Real, ordered
+from copula_mmd.numerics import Array, Real, log_log1p, log_rise, ordered
 
 # Every formula has its limit at θ = 0, and reaches it to rounding at this θ.
 _INDEPENDENT = 1e-100
@@ -36,6 +36,9 @@ class ClaytonFamily(Family):
     def features(self, u: Array) -> Array:
         return ordered(-np.log(u))
 
+    def features_from_logs(self, log_u: Array) -> Array:
+        return ordered(-log_u)
+
     def cdf(self, u: Array, theta: Real) -> Real:
         theta = np.maximum(theta, _INDEPENDENT)
         return np.exp(-_log_sum(self.features(u), theta) / theta)
@@ -50,6 +53,12 @@ class ClaytonFamily(Family):
         theta = max(theta, _INDEPENDENT)
         log_sum = _log_sum(self.features(np.stack([u, v])), theta)
         return np.exp(-(1 + theta) * (np.log(u) + log_sum / theta))
+
+    def log_h(self, log_u: Array, log_v: Array, theta: float) -> Real:
+        """h = (1 + r)^(-1 - 1/θ), with r = (u/v)^θ (1 - v^θ)."""
+        theta = np.maximum(theta, _INDEPENDENT)
+        log_r = theta * (log_u - log_v) + log_rise(np.log(theta) + np.log(-log_v))
+        return np.asarray(-np.exp(np.log1p(1 / theta) + log_log1p(log_r)))
 
     def sample(self, rng: np.random.Generator, n: int, d: int, theta: float) -> Array:
         """Uⱼ = (1 + Eⱼ/V)^(-1/θ) with V ~ Gamma(1/θ), drawn as a logarithm lest it underflow."""

@@ -1,27 +1,30 @@
 """A copula as users meet it: a family, a checked parameter, a rotation and a dimension."""
 
 from dataclasses import KW_ONLY, dataclass, fields
+from numbers import Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from copula_mmd.errors import InputError, NotApplicable, choose, integer_in, number_in
+from copula_mmd.errors import (
+    InputError,
+    NotApplicable,
+    choose,
+    integer_in,
+    number_in,
+    random_generator,
+)
+from copula_mmd.errors import real_array as real_array
+from copula_mmd.families import corners
 from copula_mmd.families.family import MAX_DIMENSION, Family
-from copula_mmd.families.rotation import MIRRORED, check_shape, rotate, tau_sign
-from copula_mmd.numerics import Array, Seed, inside
+from copula_mmd.families.rotation import check_shape, rotate, tau_sign
+from copula_mmd.numerics import Array, Seed, excess_over_one, inside
 
 MAX_DRAWN_VALUES = 10**9
 
 COPULAS: dict[str, type["Copula"]] = {}
 """Every copula class, by its family's name. Importing a class registers it."""
-
-
-def real_array(values: ArrayLike, demand: str) -> Array:
-    try:
-        return np.asarray(values, dtype=float)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{demand}: {error}") from error
 
 
 def copula_class(name: str) -> type["Copula"]:
@@ -57,7 +60,13 @@ class Copula:
         object.__setattr__(self, "rotation", int(self.rotation))
 
     def _checked_theta(self) -> Any:
-        theta = number_in(f"theta of {self.family.name}", self.theta, *self.family.theta_range)
+        try:
+            theta = number_in(f"theta of {self.family.name}", self.theta, *self.family.theta_range)
+        except InputError as error:
+            low = self.family.theta_range[0]
+            if self.family.two_sided or not (isinstance(self.theta, Real) and self.theta < low):
+                raise
+            raise InputError(f"{error} For negative dependence, use rotation=90 or 270.") from None
         if self.d != 2 and self.family.two_sided and theta < 0:
             raise InputError(f"Above two dimensions, {self.family.name} has no negative theta.")
         return theta
@@ -99,21 +108,20 @@ class Copula:
     def cdf(self, u: ArrayLike) -> Array:
         """P(U ≤ u)."""
         points = self._points(u)
-        lower = np.maximum(points.sum(axis=0) - (self.d - 1), 0)
+        lower = np.maximum(excess_over_one(points), 0)
         return np.asarray(np.clip(self._cdf(points), lower, points.min(axis=0)))
 
     def _cdf(self, u: Array) -> Any:
         if self.d > 2 and self.rotation:
             raise NotApplicable("The cdf of a rotated copula is available for d = 2 only.")
-        c = self.family.cdf(inside(rotate(u, self.rotation)), self.theta)
-        return {0: c, 90: u[1] - c, 180: u[0] + u[1] - 1 + c, 270: u[0] - c}[self.rotation]
+        return corners.cdf(self.family, self.theta, self.rotation, inside(u))
 
     def logpdf(self, u: ArrayLike) -> Array:
         """The log-density."""
-        return np.asarray(self._logpdf(inside(rotate(self._points(u), self.rotation))))
+        return np.asarray(self._logpdf(inside(self._points(u))))
 
     def _logpdf(self, u: Array) -> Any:
-        return self.family.log_density(self.family.features(u), self.theta)
+        return corners.log_density(self.family, self.theta, self.rotation, u)
 
     def pdf(self, u: ArrayLike) -> Array:
         """The density, which stops at e⁷⁰⁹ rather than overflow."""
@@ -121,32 +129,32 @@ class Copula:
 
     def hfunc1(self, u: ArrayLike) -> Array:
         """P(U₂ ≤ u₂ | U₁ = u₁)."""
-        return self._conditional(self.family.h, u, given=0)
+        return self._conditional(corners.h, u, given=0)
 
     def hfunc2(self, u: ArrayLike) -> Array:
         """P(U₁ ≤ u₁ | U₂ = u₂)."""
-        return self._conditional(self.family.h, u, given=1)
+        return self._conditional(corners.h, u, given=1)
 
     def hinv1(self, u: ArrayLike) -> Array:
         """For rows (u₁, w): the u₂ at which `hfunc1` is w."""
-        return self._conditional(self.family.h_inverse, u, given=0)
+        return self._conditional(corners.h_inverse, u, given=0)
 
     def hinv2(self, u: ArrayLike) -> Array:
         """For rows (w, u₂): the u₁ at which `hfunc2` is w."""
-        return self._conditional(self.family.h_inverse, u, given=1)
+        return self._conditional(corners.h_inverse, u, given=1)
 
     def _conditional(self, function: Any, u: ArrayLike, given: int) -> Array:
         if self.d != 2:
             raise NotApplicable(f"h-functions are bivariate, but d is {self.d}.")
-        points, free = rotate(self._points(u), self.rotation), 1 - given
-        value = np.clip(function(inside(points[given]), inside(points[free]), self.theta), 0, 1)
-        value = np.where((points[free] == 0) | (points[free] == 1), points[free], value)
-        return np.asarray(1 - value if MIRRORED[self.rotation][free] else value)
+        points = self._points(u)
+        value = function(self.family, self.theta, self.rotation, inside(points), given)
+        free = points[1 - given]
+        return np.asarray(np.where((free == 0) | (free == 1), free, np.clip(value, 0, 1)))
 
     def rvs(self, n: int, *, rng: Seed = None) -> Array:
         """Draw an (n, d) sample."""
         n = integer_in("The sample size", n, 0, MAX_DRAWN_VALUES // self.d)
-        u = self.family.sample(np.random.default_rng(rng), n, self.d, self.theta)
+        u = self.family.sample(random_generator(rng), n, self.d, self.theta)
         return inside(rotate(u, self.rotation)).T
 
     def _points(self, u: ArrayLike) -> Array:

@@ -1,16 +1,31 @@
 """What the Gaussian and Student families share: θ is a correlation ρ = sin(πτ/2), or a matrix."""
 
 from abc import abstractmethod
+from functools import reduce
 from itertools import accumulate
 from types import MappingProxyType
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from copula_mmd.errors import InputError, number_in
+from copula_mmd.errors import InputError, number_in, real_array
 from copula_mmd.families.copula import Copula
-from copula_mmd.families.family import Family
-from copula_mmd.numerics import Array, Real, gauss_legendre, tanh_sinh
+from copula_mmd.families.family import MAX_DIMENSION, Family
+from copula_mmd.numerics import (
+    Array,
+    Real,
+    blocks,
+    excess_over_one,
+    gauss_legendre,
+    inside,
+    tanh_sinh,
+)
+
+_VALUES_IN_CACHE = 2**13
+
+
+def _squares(x: Array) -> Array:
+    return np.asarray(np.stack([x[0] - x[1], x[0] + x[1]]) ** 2 / 4)
 
 
 class EllipticalFamily(Family):
@@ -54,7 +69,9 @@ class EllipticalFamily(Family):
         return np.sin(tau * (np.pi / 2))
 
     def features(self, u: Array) -> Array:
-        x = self.quantile(u)
+        return self._with_margins(self.quantile(u))
+
+    def _with_margins(self, x: Array) -> Array:
         return np.concatenate([x, self.log_generator(x**2, 1).sum(axis=0, keepdims=True)])
 
     def log_density(self, features: Array, theta: Real) -> Real:
@@ -69,27 +86,37 @@ class EllipticalFamily(Family):
         log_det = 2 * np.log(np.diag(root)).sum()
         return np.asarray(self.log_generator(q, len(root)) - log_det / 2 - features[-1])
 
-    def _squares(self, u: Array) -> Array:
-        x, y = self.quantile(u)
-        return np.asarray(np.stack([x - y, x + y]) ** 2 / 4)
-
     def _cdf_gain(self, squares: Array, start: Real, stop: Real, rule: tuple[Array, Array]) -> Real:
         """The integral from τ = start to stop of ∂C/∂τ = P(X'R⁻¹X > q)/4."""
         minus, plus = squares
-        total: Real = 0.0
-        for node, weight in zip(*rule, strict=True):
-            angle = np.pi / 4 * (1 + start + node * (stop - start))
-            q = minus * np.cos(angle) ** -2 + plus * (np.sin(angle) + 1e-30) ** -2
-            total += weight * self.survival(q)
+        points = np.broadcast(minus, stop)
+        nodes, weights = (np.reshape(x, (-1, *[1] * points.ndim)) for x in rule)
+        angles = np.pi / 4 * (1 + start + nodes * (stop - start))
+        of_minus, of_plus = np.cos(angles) ** -2, (np.sin(angles) + 1e-30) ** -2
+        total = np.zeros(points.shape)
+        for block in blocks(len(nodes), _VALUES_IN_CACHE // max(points.size, 1)):
+            q = minus * of_minus[block] + plus * of_plus[block]
+            terms = weights[block] * self.survival(q)
+            # Adding node by node, whatever the blocks, keeps a value free of its batch.
+            terms[0] += total
+            total = reduce(np.add, terms) if len(terms) < 32 else np.cumsum(terms, axis=0)[-1]
         return total * (stop - start) / 4
 
+    def _integral_from_countermonotone(self, x: Array, tau: Real) -> Array:
+        """Starting from τ = -1 adds only positive terms, so tiny values keep their digits."""
+        integral = np.array(self._cdf_gain(_squares(x), -1.0, tau, tanh_sinh(241)))
+        if (peaked := integral < 1e-12).any():  # Far in the tail, the integrand is a narrow peak.
+            far = np.stack([np.broadcast_to(x_j, peaked.shape)[peaked] for x_j in x])
+            stop = np.broadcast_to(tau, peaked.shape)[peaked] if np.ndim(tau) else tau
+            integral[peaked] = self._cdf_gain(_squares(far), -1.0, stop, tanh_sinh(961))
+        return integral
+
     def cdf(self, u: Array, theta: Real) -> Real:
-        # Starting from τ = -1 adds only positive terms, so tiny values keep their digits.
-        gain = self._cdf_gain(self._squares(u), -1.0, self.tau(theta), tanh_sinh(241))
-        return np.asarray(np.maximum(u[0] + u[1] - 1, 0) + gain)
+        gain = self._integral_from_countermonotone(self.quantile(u), self.tau(theta))
+        return np.asarray(np.maximum(excess_over_one(u), 0) + gain)
 
     def cdf_along(self, u: Array, taus: Array) -> Array:
-        x = self._squares(u)
+        x = _squares(self.quantile(u))
         gains = [self._cdf_gain(x, 1.0, taus[0], gauss_legendre(8 if taus[0] > 0.98 else 48))] + [
             self._cdf_gain(x, taus[k - 1], taus[k], gauss_legendre(3)) for k in range(1, len(taus))
         ]
@@ -109,7 +136,7 @@ class EllipticalCopula(Copula):
     family: ClassVar[EllipticalFamily]
 
     def _checked_theta(self) -> Any:
-        if np.ndim(self.theta) == 0:
+        if _is_single(self.theta):
             what = "The correlation" + (f" of all pairs of {self.d} columns" * (self.d > 2))
             rho = number_in(what, self.theta, -1 / (self.d - 1), 1, ends=False)
             matrix = np.where(np.eye(self.d), 1.0, rho)
@@ -124,11 +151,12 @@ class EllipticalCopula(Copula):
     @classmethod
     def from_tau(cls, tau: Any, *, rotation: int = 0, **options: Any) -> Self:
         """The member with this Kendall's τ, a number or a (d, d) matrix."""
-        if np.ndim(tau) == 0:
+        if _is_single(tau):
             return super().from_tau(tau, rotation=rotation, **options)
+        tau = real_array(tau, "A matrix of taus must hold numbers")
         if not (np.abs(tau) <= 1).all():
             raise InputError("Every entry of a matrix of taus must lie in [-1, 1].")
-        return cls(cls.family.theta(np.asarray(tau, dtype=float)), rotation=rotation, **options)
+        return cls(cls.family.theta(tau), rotation=rotation, **options)
 
     @property
     def rho(self) -> Any:
@@ -138,7 +166,7 @@ class EllipticalCopula(Copula):
     def _cdf(self, u: Array) -> Any:
         if self.d == 2:
             return super()._cdf(u)
-        x = self.family.quantile(np.clip(u, 1e-15, 1 - 1e-15))
+        x = self.family.quantile(inside(u))
         return self.family.joint_cdf(x.reshape(self.d, -1).T, self.theta).reshape(u.shape[1:])
 
     def _logpdf(self, u: Array) -> Any:
@@ -147,10 +175,19 @@ class EllipticalCopula(Copula):
         return self.family.joint_log_density(self.family.features(u), self.theta)
 
 
+def _is_single(value: Any) -> bool:
+    """Whether `value` stands for one number. `np.ndim` would fail on rows of unequal length."""
+    return not isinstance(value, list | tuple) and np.ndim(value) == 0
+
+
 def _correlation_matrix(values: Any) -> Array:
-    matrix = np.array(values, dtype=float)
+    matrix = real_array(values, "A correlation matrix must hold numbers")
     if matrix.ndim != 2 or not 2 <= len(matrix) == matrix.shape[1]:
         raise InputError(f"A correlation matrix must be square, not of shape {matrix.shape}.")
+    if len(matrix) > MAX_DIMENSION:
+        raise InputError(f"A correlation matrix may have {MAX_DIMENSION} rows, not {len(matrix)}.")
+    if not (np.abs(matrix) < 1 + 1e-5).all():
+        raise InputError("Every entry of a correlation matrix must be a number in [-1, 1].")
     if not (np.allclose(matrix, matrix.T) and np.allclose(np.diag(matrix), 1)):
         raise InputError("A correlation matrix must be symmetric, with ones on its diagonal.")
     matrix = np.where(np.eye(len(matrix)), 1.0, (matrix + matrix.T) / 2)

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, log_expit
 
 from copula_mmd.errors import NotApplicable
-from copula_mmd.numerics import Array, Real, inside
+from copula_mmd.numerics import TINY, Array, Real, inside
 
 TAU_LIMIT = 0.99
 """Every estimator keeps |τ| at or below this."""
@@ -62,6 +62,15 @@ class Family(ABC):
         """The part of the log-density's work that is free of θ, done once for a whole search."""
         return u
 
+    def features_from_logs(self, log_u: Array) -> Array:
+        """`features` from log u, which unlike u keeps the digits of a small 1 - u."""
+        return self.features(inside(np.exp(log_u)))
+
+    def log_h(self, log_u: Array, log_v: Array, theta: float) -> Real:
+        """log h from log u and log v. Written without cancellation, it holds 1 - h as well as h."""
+        h = self.h(inside(np.exp(log_u)), inside(np.exp(log_v)), theta)
+        return np.asarray(np.log(np.maximum(h, TINY)))
+
     def log_density(self, features: Array, theta: Real) -> Real:
         raise NotApplicable(f"The {self.name} copula has no density.")
 
@@ -78,12 +87,16 @@ class Family(ABC):
         return np.stack([self.cdf(u, theta) for theta in np.asarray(self.theta(taus))])
 
     def h_inverse(self, u: Array, w: Array, theta: float) -> Real:
-        """The least v with h(u, v) ≥ w, by bisection on the logit, which resolves both tails."""
-        low, width = np.full(np.broadcast(u, w).shape, -700.0), 740.0
+        """The least v with h(u, v) ≥ w."""
+        return np.asarray(expit(self.logit_h_inverse(np.log(u), np.log(w), theta)))
+
+    def logit_h_inverse(self, log_u: Array, log_w: Array, theta: float) -> Array:
+        """The logit of `h_inverse`, by bisection, which resolves both tails."""
+        low, width = np.full(np.broadcast(log_u, log_w).shape, -700.0), 1400.0
         for _ in range(62):
             width /= 2
-            low += width * (self.h(u, inside(expit(low + width)), theta) < w)
-        return np.asarray(expit(low + width))
+            low += width * (self.log_h(log_u, log_expit(low + width), theta) < log_w)
+        return np.asarray(low + width)
 
     def sample(self, rng: np.random.Generator, n: int, d: int, theta: float) -> Array:
         """Draw (d, n) points; by default, by inverting the conditional distribution."""

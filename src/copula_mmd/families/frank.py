@@ -8,8 +8,8 @@ from scipy.special import expit, spence
 
 from copula_mmd.families.copula import Copula
 from copula_mmd.families.family import Family
-from copula_mmd.families.frailty import log_frailty_ratio, log_rise
-from copula_mmd.numerics import TINY, Array, Inverse, Real, inside, ordered
+from copula_mmd.families.frailty import log_frailty_ratio
+from copula_mmd.numerics import TINY, Array, Inverse, Real, inside, log_rise, ordered
 
 # Every formula has its limit at θ = 0, and reaches it to rounding at this θ.
 _INDEPENDENT = 1e-20

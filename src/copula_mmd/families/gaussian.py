@@ -4,6 +4,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from copula_mmd.families.elliptical import EllipticalCopula, EllipticalFamily
+from copula_mmd.families.orthant import orthant_probabilities
 from copula_mmd.numerics import Array, Real
 
 
@@ -26,15 +27,13 @@ class GaussianFamily(EllipticalFamily):
         return np.asarray(ndtr(z))
 
     def joint_cdf(self, x: Array, correlation: Array) -> Array:
-        from scipy.stats import multivariate_normal  # Slow to import, and seldom needed.
-
-        return np.array([multivariate_normal(cov=correlation, seed=0).cdf(row) for row in x])
+        return orthant_probabilities(x, correlation)
 
     def h(self, u: Array, v: Array, theta: float) -> Real:
-        return np.asarray(ndtr((ndtri(v) - theta * ndtri(u)) / np.sqrt(1 - theta**2)))
+        return np.asarray(ndtr((ndtri(v) - theta * ndtri(u)) / np.sqrt((1 - theta) * (1 + theta))))
 
     def h_inverse(self, u: Array, w: Array, theta: float) -> Real:
-        return np.asarray(ndtr(theta * ndtri(u) + np.sqrt(1 - theta**2) * ndtri(w)))
+        return np.asarray(ndtr(theta * ndtri(u) + np.sqrt((1 - theta) * (1 + theta)) * ndtri(w)))
 
 
 class Gaussian(EllipticalCopula):

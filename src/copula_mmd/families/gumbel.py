@@ -6,7 +6,7 @@ import numpy as np
 
 from copula_mmd.families.copula import Copula
 from copula_mmd.families.family import Family
-from copula_mmd.numerics import TINY, Array, Real, inside, log_polynomial, ordered
+from copula_mmd.numerics import TINY, Array, Real, inside, log1p_exp, log_polynomial, ordered
 
 
 def _log_t(log_a: Array, theta: Real) -> Real:
@@ -42,6 +42,9 @@ class GumbelFamily(Family):
     def features(self, u: Array) -> Array:
         return ordered(np.log(-np.log(u)))
 
+    def features_from_logs(self, log_u: Array) -> Array:
+        return ordered(np.log(-log_u))
+
     def cdf(self, u: Array, theta: Real) -> Real:
         return np.exp(-np.exp(_log_t(self.features(u), theta) / theta))
 
@@ -56,6 +59,11 @@ class GumbelFamily(Family):
     def h(self, u: Array, v: Array, theta: float) -> Real:
         a, log_x = -np.log(u), _log_t(self.features(np.stack([u, v])), theta) / theta
         return np.asarray(np.exp(a - np.exp(log_x) + (theta - 1) * (np.log(a) - log_x)))
+
+    def log_h(self, log_u: Array, log_v: Array, theta: float) -> Real:
+        """h = u^(r - 1) r^(1 - θ), with r^θ = 1 + (log v / log u)^θ."""
+        log_r = log1p_exp(theta * (np.log(-log_v) - np.log(-log_u))) / theta
+        return np.asarray(log_u * np.expm1(log_r) - (theta - 1) * log_r)
 
     def sample(self, rng: np.random.Generator, n: int, d: int, theta: float) -> Array:
         """Uⱼ = exp(-(Eⱼ/V)^α), with V positive α-stable by Kanter's representation."""

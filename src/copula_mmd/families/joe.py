@@ -7,8 +7,18 @@ from scipy.special import digamma, zeta
 
 from copula_mmd.families.copula import Copula
 from copula_mmd.families.family import Family
-from copula_mmd.families.frailty import log_frailty_ratio, log_rise
-from copula_mmd.numerics import TINY, Array, Inverse, Real, log_polynomial, ordered
+from copula_mmd.families.frailty import log_frailty_ratio
+from copula_mmd.numerics import (
+    TINY,
+    Array,
+    Inverse,
+    Real,
+    log1p_exp,
+    log_complement,
+    log_polynomial,
+    log_rise,
+    ordered,
+)
 
 
 def _h_and_log_complement(a: Array, theta: Real) -> tuple[Array, Array]:
@@ -59,6 +69,9 @@ class JoeFamily(Family):
     def features(self, u: Array) -> Array:
         return ordered(-np.log1p(-u))
 
+    def features_from_logs(self, log_u: Array) -> Array:
+        return ordered(-log_complement(log_u))
+
     def cdf(self, u: Array, theta: Real) -> Real:
         product, log_s = _h_and_log_complement(self.features(u), theta)
         log_s = np.where(product < 0.5, np.log1p(-np.minimum(product, 0.5)), log_s)
@@ -76,6 +89,12 @@ class JoeFamily(Family):
         _, log_s = _h_and_log_complement(self.features(np.stack([u, v])), theta)
         power = np.exp((theta - 1) * (np.log1p(-u) - log_s / theta))
         return np.asarray(power * -np.expm1(theta * np.log1p(-v)))
+
+    def log_h(self, log_u: Array, log_v: Array, theta: float) -> Real:
+        """h = (1 - b)(1 + b(1 - a)/a)^(α - 1), with a = (1 - u)^θ and b = (1 - v)^θ."""
+        log_a, log_b = theta * log_complement(log_u), theta * log_complement(log_v)
+        log_base = log1p_exp(log_b - log_a + log_complement(log_a))
+        return np.asarray(log_complement(log_b) - (theta - 1) / theta * log_base)
 
     def sample(self, rng: np.random.Generator, n: int, d: int, theta: float) -> Array:
         """Uⱼ = ψ(Eⱼ/V) with V Sibuya: geometric, of success rate Beta(α, 1 - α)."""

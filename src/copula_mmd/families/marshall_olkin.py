@@ -40,6 +40,11 @@ class MarshallOlkinFamily(Family):
     def h(self, u: Array, v: Array, theta: float) -> Real:
         return np.where(v < u, (1 - theta) * v * u**-theta, v ** (1 - theta))
 
+    def log_h(self, log_u: Array, log_v: Array, theta: float) -> Real:
+        with np.errstate(divide="ignore"):  # At α = 1, nothing lies below the diagonal.
+            below = np.log1p(-theta) + log_v - theta * log_u
+        return np.where(log_v < log_u, below, (1 - theta) * log_v)
+
     def h_inverse(self, u: Array, w: Array, theta: float) -> Real:
         spare = max(1 - theta, TINY)
         below = w * u**theta / spare

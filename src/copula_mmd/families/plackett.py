@@ -15,15 +15,20 @@ from copula_mmd.numerics import Array, Inverse, Real, tanh_sinh
 _MOST_LOG_ODDS = 35.0
 
 
+def _gap(u: Array, v: Array) -> Array:
+    """1 - u - v, without rounding away the smaller of the two."""
+    return np.asarray(1 - np.maximum(u, v) - np.minimum(u, v))
+
+
 def _root(u: Array, v: Array, theta: Real) -> Array:
     """√q, with q written as a sum of terms that are never negative."""
     spread = u * (1 - u) + v * (1 - v)
-    return np.asarray(np.sqrt((1 - u - v) ** 2 + 2 * theta * spread + (theta * (u - v)) ** 2))
+    return np.asarray(np.sqrt(_gap(u, v) ** 2 + 2 * theta * spread + (theta * (u - v)) ** 2))
 
 
 def _h(u: Array, v: Array, theta: Real) -> Array:
     """(1 - t/√q)/2 for t = 1 - u - v + θ(u - v). Since q - t² = 4θv(1 - v), nothing cancels."""
-    root, t = _root(u, v, theta), 1 - u - v + theta * (u - v)
+    root, t = _root(u, v, theta), _gap(u, v) + theta * (u - v)
     smaller = 2 * theta * v * (1 - v) / (root * (root + np.abs(t)))
     return np.asarray(np.where(t > 0, smaller, 1 - smaller))
 
@@ -64,7 +69,7 @@ class PlackettFamily(Family):
         return np.asarray(np.exp(np.sign(tau) * _log_theta()(np.abs(tau))))
 
     def cdf(self, u: Array, theta: Real) -> Real:
-        s = 1 + (theta - 1) * (u[0] + u[1])
+        s = _gap(u[0], u[1]) + theta * (u[0] + u[1])
         total = np.abs(s) + _root(u[0], u[1], theta)
         # s < 0 needs θ < 1/2, so the floor only spares the branch that is not taken.
         direct = total / np.maximum(2 - 2 * theta, 1)
@@ -82,7 +87,7 @@ class PlackettFamily(Family):
         """h = w is a quadratic in v, whose roots multiply to a(1 - u + θu)²/b."""
         a = w * (1 - w)
         b = theta + a * (theta - 1) ** 2
-        c = 2 * a * (u * theta**2 + 1 - u) + theta * (1 - 2 * a)
+        c = 2 * a * (u * theta**2 + (1 - u)) + theta * (1 - 2 * a)
         root = np.sqrt(theta * (theta + 4 * a * u * (1 - u) * (1 - theta) ** 2))
         larger = (c + np.abs(1 - 2 * w) * root) / (2 * b)
         return np.asarray(np.where(w > 0.5, larger, a * (1 - u + theta * u) ** 2 / (b * larger)))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from copula_mmd.errors import InputError, NotApplicable, integer_in
+from copula_mmd.errors import InputError, NotApplicable, integer_in, shown
 from copula_mmd.families.family import MAX_DIMENSION, Family
 from copula_mmd.numerics import Array
 
@@ -11,7 +11,7 @@ MIRRORED = {0: (False, False), 90: (True, False), 180: (True, True), 270: (False
 
 
 def tau_sign(rotation: int) -> int:
-    return -1 if rotation in (90, 270) else 1
+    return -1 if np.ndim(rotation) == 0 and rotation in (90, 270) else 1
 
 
 def rotate(u: Array, rotation: int, side: int = 1) -> Array:
@@ -26,8 +26,8 @@ def rotate(u: Array, rotation: int, side: int = 1) -> Array:
 def check_shape(family: Family, rotation: int, d: int) -> None:
     """Refuse a rotation or a dimension that the family does not have."""
     integer_in("The dimension d", d, 2, MAX_DIMENSION)
-    if rotation not in tuple(MIRRORED):
-        raise InputError(f"rotation must be 0, 90, 180 or 270, not {rotation!r}.")
+    if np.ndim(rotation) or rotation not in tuple(MIRRORED):
+        raise InputError(f"rotation must be 0, 90, 180 or 270, not {shown(rotation)}.")
     if rotation not in family.rotations:
         raise NotApplicable(
             f"The {family.name} copula takes no rotation: it is symmetric, and a negative tau "
