@@ -52,7 +52,7 @@ def test_editing_an_estimator_refits_and_editing_other_code_does_not(finished):
     assert finished.run("-n") == {"plot_small": 1, "tabulate": 1}
 
     before = finished.table()
-    with (package / "estimators/itau.py").open("a") as file:
+    with (package / "methods/itau.py").open("a") as file:
         file.write("\n_fit = fit\nfit = lambda *x: _fit(*x)._replace(tau=_fit(*x).tau / 2)\n")
     assert finished.run(SUMMARY) == ONE_SCENARIO
     factor = (before.method == "itau").map({True: 0.5, False: 1})
