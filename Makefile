@@ -15,7 +15,7 @@ test: $(READY)
 
 # As root, with Debian's slurmctld, slurmd, slurm-client, munge and iproute2.
 test-slurm: $(READY)
-	tests/workflow/private-slurm.sh $(BIN)/pytest tests/workflow/on_slurm.py
+	tests/workflow/private-slurm.sh $(BIN)/pytest -p no:cacheprovider tests/workflow/on_slurm.py
 
 schema: $(READY)
 	$(BIN)/python -m copula_mmd.study.scenario > config/scenario.schema.json

@@ -1,4 +1,7 @@
-"""Both cluster profiles on a real Slurm. `make test-slurm` starts one and runs this file."""
+"""Both cluster profiles on a real Slurm. `make test-slurm` starts one and runs this file.
+
+The tests run as an ordinary user, and submit to a hidden partition.
+"""
 
 import subprocess
 
@@ -10,7 +13,6 @@ IMPATIENT = ("--seconds-between-status-checks", "1", "--latency-wait", "5")
 PROFILES = {
     "slurm": (
         *("--profile", "profiles/slurm", *IMPATIENT),
-        *("--slurm-init-seconds-before-status-checks", "2"),
         *("--default-resources", "slurm_partition=special"),
     ),
     "cluster-generic": ("--profile", "profiles/cluster-generic", *IMPATIENT),
@@ -23,7 +25,7 @@ def submitted():
     """Slurm's own account of the jobs that a test submits: state, partition, memory and time."""
 
     def jobs():
-        command = ["squeue", "-h", "-t", "all", "-S", "i", "-o", "%T %P %m %l"]
+        command = ["squeue", "--all", "-h", "-t", "all", "-S", "i", "-o", "%T %P %m %l"]
         return [x.split() for x in subprocess.check_output(command, text=True).splitlines()]
 
     earlier = len(jobs())
@@ -38,6 +40,7 @@ def test_the_results_are_those_of_a_local_run(profile, fresh, first_run, submitt
     assert (fresh.root / "results/figures/small.error.pdf").exists()
     assert len(submitted()) == planned["simulate"] + planned["fit"] + planned["aggregate"] > 3
     assert {job[1] for job in submitted()} == {"special"}
+    assert not subprocess.check_output(["squeue", "-h", "-t", "all"]), "The jobs were not hidden."
     assert fresh.run() == {}
 
 

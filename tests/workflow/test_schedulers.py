@@ -1,44 +1,289 @@
-"""The scripts of profiles/cluster-generic, against stand-ins for PBS, SGE and LSF."""
+"""Both cluster profiles against stand-ins for Slurm, Torque, OpenPBS, SGE and LSF."""
 
 import os
+import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
-PROFILE = Path(__file__).parents[2] / "profiles/cluster-generic"
-SCHEDULERS = {
-    # What the submit command is called and prints; the same for the listing; what is requested.
-    "pbs": ("qsub", "42.head", "qselect", "42.head.site", "mem=1500mb,walltime=1:05:00 -q q -A a"),
-    "sge": ("qsub", "42", "qstat", "  42 0.5 fit me qw", "h_rss=1500M,h_rt=1:05:00 -q q -A a"),
-    "lsf": ("bsub", "Job <42> is submitted to <q>.", "bjobs", "42 PEND", "-W 1:05 -q q -P a"),
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Clusters run Linux.")
+
+PROFILES = Path(__file__).parents[2] / "profiles"
+SLURM_COMMANDS = ("sacct", "sacctmgr", "sbatch", "scancel", "scontrol", "sinfo", "squeue")
+
+# Each listing shows job 421, and job 42 in $STATE if that is set.
+QSELECT = """
+case "$3" in -s) echo "$4" | grep -qx '[{known}]*' || exit 2;; esac
+[ -n "$4" ] || echo 421.head.site
+case "$STATE" in [${{4:-{listed}}}]) echo 42.head.site;; esac
+"""
+QSTAT_OF_PBS = """
+case "$STATE" in "") exit 153;; F) exit 35;; M) STATE=R;; esac
+echo "    job_state = $STATE"
+"""
+SQUEUE = """
+echo 421 RUNNING
+case "$*" in *--all*) [ -z "$STATE" ] || [ -n "$SQUEUE_PARTITION" ] || echo "42 $STATE";; esac
+"""
+COMPLEXES = """
+echo '#name shortcut type relop requestable consumable default urgency'
+for name in h_rss h_vmem mem_free slots virtual_free; do
+  case " slots $CONSUMABLE " in *" $name "*) consumable=YES;; *) consumable=NO;; esac
+  echo "$name $name MEMORY <= YES $consumable 0 0"
+done
+"""
+PBS = {"qsub": "echo 42.head", "qstat": QSTAT_OF_PBS, "qdel": ""}
+COMMANDS = {
+    "torque": PBS | {"qselect": QSELECT.format(known="CEHQRTW", listed="CEHQRSTW")},
+    "openpbs": PBS | {"qselect": QSELECT.format(known="BEFHMQRSTUWX", listed="BEHQRSTUW")},
+    "sge": {
+        "qsub": "echo 42",
+        "qconf": COMPLEXES,
+        "qstat": 'echo " 421 0.5 fit me r"; [ -z "$STATE" ] || echo "  42 0.5 fit me $STATE"',
+        "qdel": "",
+    },
+    "lsf": {
+        "bsub": "echo 'Job <42> is submitted to queue <q>.'",
+        "bjobs": 'echo 421 RUN; [ -z "$STATE" ] || echo "42 $STATE"',
+        "bkill": "",
+    },
+    "slurm": {"sbatch": "echo 42", "squeue": SQUEUE, "scancel": ""},
 }
+ROLES = {  # CLUSTER_SCHEDULER, and the commands that submit, list and cancel.
+    "torque": ("pbs", "qsub", "qselect", "qdel"),
+    "openpbs": ("pbs", "qsub", "qselect", "qdel"),
+    "sge": ("sge", "qsub", "qstat", "qdel"),
+    "lsf": ("lsf", "bsub", "bjobs", "bkill"),
+    "slurm": ("slurm", "sbatch", "squeue", "scancel"),
+}
+STATES = {  # Those of a job that may still run, and those of one that will not.
+    "torque": ("E H Q R S T W", "C"),
+    "openpbs": ("E H M Q R S T U W", "F"),
+    "sge": ("qw hqw hRwq t r Rr s S T", "Eqw dr dt"),
+    "lsf": ("PEND PROV PSUSP RUN SSUSP USUSP UNKWN WAIT", "DONE EXIT ZOMBI"),
+    "slurm": (
+        "PENDING CONFIGURING RUNNING SUSPENDED STOPPED REQUEUED COMPLETING",
+        "BOOT_FAIL CANCELLED DEADLINE FAILED NODE_FAIL OUT_OF_MEMORY PREEMPTED TIMEOUT",
+    ),
+}
+DOWN = "echo 'no contact with the server' >&2; exit 1"
 
 
-@pytest.mark.parametrize("scheduler", SCHEDULERS)
-def test_a_job_is_followed_from_submission_to_its_end(scheduler, tmp_path):
-    submit, answer, listing, listed, requested = SCHEDULERS[scheduler]
-    site = {"CLUSTER_SCHEDULER": scheduler, "CLUSTER_QUEUE": "q", "CLUSTER_ACCOUNT": "a"}
-    site |= {"CLUSTER_LATENCY": "0", "PATH": f"{tmp_path}:{os.environ['PATH']}"}
+class Site:
+    """A folder with the profiles, and stand-in commands that note their arguments."""
 
-    def stand_in(name, code):
-        (tmp_path / name).write_text(f"#!/bin/sh\n{code}\n")
-        (tmp_path / name).chmod(0o755)
+    def __init__(self, root, scheduler):
+        self.root = root
+        name, self.submitter, self.lister, self.canceller = ROLES[scheduler]
+        self.environment = os.environ | {"PATH": f"{root}:{os.environ['PATH']}"}
+        self.environment |= {"CLUSTER_SCHEDULER": name, "CLUSTER_LATENCY": "0"}
+        shutil.copytree(PROFILES, root / "profiles")
+        for command, code in (dict.fromkeys(SLURM_COMMANDS, DOWN) | COMMANDS[scheduler]).items():
+            self.stand_in(command, code)
 
-    def call(*command):
-        return subprocess.check_output(command, cwd=tmp_path, env=site, text=True).strip()
+    def stand_in(self, command, code):
+        (self.root / command).write_text(f'#!/bin/sh\necho "$*" >>"$0.calls"\n{code}\n')
+        (self.root / command).chmod(0o755)
 
-    stand_in(submit, f"echo \"$*\" > request; echo '{answer}'")
-    handle = call(PROFILE / "submit.sh", "fit", "1500", "65", tmp_path / "l'été $job")
-    assert requested in (tmp_path / "request").read_text()
+    def calls(self, command):
+        return (self.root / f"{command}.calls").read_text().splitlines()
 
-    for code, status in ((f"echo '{listed}'", "running"), ("exit 1", "running"), ("", "failed")):
-        stand_in(listing, code or f"echo '{listed.replace('42', '421')}'")
-        assert call(PROFILE / "status.sh", handle) == status
+    def run(self, *command, **variables):
+        environment = self.environment | variables
+        return subprocess.run(
+            command, cwd=self.root, env=environment, capture_output=True, text=True, timeout=120
+        )
+
+    def submit(self, **variables):
+        script = "profiles/cluster-generic/submit.sh"
+        result = self.run(script, "fit", "1500", "65", self.root / "l'été $job", **variables)
+        self.handle = result.stdout.strip()
+        return result
+
+    def check(self, **variables):
+        return self.run("profiles/cluster-generic/status.sh", self.handle, **variables)
+
+    def status(self, **variables):
+        result = self.check(**variables)
+        assert result.returncode == 0, result.stderr
+        return result.stdout.strip()
+
+    def let_pass(self, seconds):
+        """Move back every time that the scripts have noted."""
+        for pattern in ("outage", "listing.time", "*.gone"):
+            for path in (self.root / "logs/cluster").glob(pattern):
+                path.write_text(str(int(path.read_text()) - seconds))
+
+
+@pytest.fixture(params=COMMANDS)
+def scheduler(request):
+    return request.param
+
+
+@pytest.fixture
+def site(scheduler, tmp_path):
+    return Site(tmp_path, scheduler)
+
+
+def test_a_job_is_submitted_with_its_needs_and_reports_its_own_end(site, scheduler):
+    site.submit(CLUSTER_QUEUE="q", CLUSTER_ACCOUNT="a")
+    requested = {
+        "sge": "mem_free=1500M,h_rt=1:05:00 -q q -A a",
+        "lsf": "-M 1500MB -R rusage[mem=1500MB] -W 1:05 -q q -P a",
+        "slurm": "--mem 1500M -t 65 -p q -A a",
+    }.get(scheduler, "mem=1500mb,walltime=1:05:00 -q q -A a")
+    assert requested in site.calls(site.submitter)[0]
+
     for code, status in (("exit 3", "failed"), ("exit 0", "success")):
-        stand_in("l'été $job", code)
-        subprocess.run(["sh", handle.split(",")[2]], cwd=tmp_path, check=False)
-        assert call(PROFILE / "status.sh", handle) == status
+        site.stand_in("l'été $job", code)
+        site.run("sh", site.handle.split(",")[2])
+        assert site.status() == status
+    site.run("profiles/cluster-generic/cancel.sh", site.handle)
+    assert site.calls(site.canceller) in (["42"], ["42.head"])
 
-    stand_in("bkill" if scheduler == "lsf" else "qdel", 'echo "$*"')
-    assert call(PROFILE / "cancel.sh", handle) in ("42", "42.head")
+
+@pytest.mark.parametrize(
+    ("consumable", "requested"),
+    [
+        ("mem_free", "mem_free=1500M"),
+        ("h_rss virtual_free", "mem_free=1500M,h_rss=1500M,virtual_free=1500M"),
+        ("h_vmem", "mem_free=1500M,h_vmem=5596M"),
+    ],
+)
+def test_sge_is_asked_for_the_memory_that_it_reserves(consumable, requested, tmp_path):
+    site = Site(tmp_path, "sge")
+    site.submit(CONSUMABLE=consumable)
+    assert f"-l {requested},h_rt" in site.calls("qsub")[0]
+
+
+def test_every_state_is_read_rightly(site, scheduler):
+    site.submit()
+    alive, ended = (states.split() for states in STATES[scheduler])
+    expected = dict.fromkeys(alive, "running") | dict.fromkeys([*ended, ""], "failed")
+    found = {state: site.status(STATE=state, SQUEUE_PARTITION="other") for state in expected}
+    assert found == expected
+    assert len(site.calls(site.canceller)) == len(ended) + 1
+
+
+def test_an_empty_list_is_no_outage_of_lsf(tmp_path):
+    site = Site(tmp_path, "lsf")
+    site.submit()
+    site.stand_in("bjobs", "echo 'No job found' >&2; exit 255")
+    assert site.status() == "failed"
+
+
+def test_a_job_is_lost_only_after_a_whole_latency_off_the_list(tmp_path):
+    site = Site(tmp_path, "slurm")
+    del site.environment["CLUSTER_LATENCY"]
+    site.submit()
+    for state in ("", "RUNNING", "", ""):
+        assert site.status(STATE=state) == "running"
+        site.let_pass(35)
+    assert site.status() == "failed"
+
+
+def test_checks_share_a_listing(tmp_path):
+    site = Site(tmp_path, "slurm")
+    site.submit()
+    assert {site.status(STATE="RUNNING", CLUSTER_LATENCY="600") for _ in range(3)} == {"running"}
+    assert len(site.calls("squeue")) == 1
+
+
+def test_each_outage_is_borne_for_ten_minutes(site, scheduler):
+    site.submit()
+    running = STATES[scheduler][0].split()[0]
+    for _ in range(2):
+        site.stand_in(site.lister, COMMANDS[scheduler][site.lister])
+        assert site.status(STATE=running) == "running"
+        site.stand_in(site.lister, DOWN)
+        assert site.status() == "running"
+        site.let_pass(500)
+        assert site.status() == "running"
+    site.let_pass(100)
+    result = site.check()
+    assert (result.returncode, result.stdout) == (1, "")
+    assert "no contact with the server" in result.stderr
+    assert "has not answered" in result.stderr
+
+
+def test_a_listing_that_never_returns_is_an_outage(tmp_path):
+    site = Site(tmp_path, "lsf")
+    site.submit()
+    site.stand_in("bjobs", "exec sleep 600")
+    assert "has not answered" in site.check(CLUSTER_PATIENCE="0").stderr
+
+
+def test_a_submission_waits_for_an_outage_but_not_for_a_refusal(tmp_path):
+    site = Site(tmp_path, "slurm")
+    site.stand_in("sbatch", "echo 'invalid account' >&2; exit 1")
+    refused = site.submit()
+    assert (refused.returncode, refused.stderr) == (1, "invalid account\n")
+
+    site.stand_in("squeue", DOWN)
+    assert "has not answered" in site.submit(CLUSTER_PATIENCE="0").stderr
+
+    (tmp_path / "logs/cluster/outage").unlink()
+    site.stand_in("squeue", "[ -e failed ] && touch back || { touch failed; exit 1; }")
+    site.stand_in("sbatch", "[ -e back ] && echo 42")
+    assert site.submit().stdout.startswith("slurm,42,")
+
+
+ONE_JOB = """
+rule job:
+    output: "made"
+    resources: mem_mb=100, runtime=1, slurm_partition="p"
+    shell: "touch {output}"
+"""
+# The job ends in the outage, and Slurm has dropped it by the time that squeue answers again.
+ENDS_UNSEEN = f"""
+[ $(wc -l <squeue.calls) -gt 2 ] || {{ {DOWN}; }}
+touch made
+for record in logs/cluster/job.????????; do [ ! -e $record ] || echo 0 >$record.exit; done
+"""
+
+
+def run_one_job(root, profile, squeue, *arguments, sbatch="echo 42", **variables):
+    site = Site(root, "slurm")
+    site.stand_in("sbatch", sbatch)
+    site.environment.pop("PYTHONDONTWRITEBYTECODE", None)
+    site.stand_in("squeue", squeue)
+    (root / "Snakefile").write_text(ONE_JOB)
+    return site, site.run(
+        *(sys.executable, "-m", "snakemake", "--profile", f"profiles/{profile}"),
+        *("--seconds-between-status-checks", "1", "--latency-wait", "1", "--retries", "0"),
+        *arguments,
+        **variables,
+    )
+
+
+@pytest.mark.parametrize("profile", ["slurm", "cluster-generic"])
+def test_a_run_outlasts_a_short_outage(profile, tmp_path):
+    site, result = run_one_job(tmp_path, profile, ENDS_UNSEEN, CLUSTER_LATENCY="5")
+    assert result.returncode == 0, result.stderr
+    assert len(site.calls("sbatch")) == 1
+
+
+def test_an_outage_of_sbatch_does_not_use_up_the_retries(tmp_path):
+    squeue = f"[ -e failed ] || {{ touch failed; {DOWN}; }}; touch back"
+    sbatch = f"[ -e back ] || {{ {DOWN}; }}; touch made; echo 42"
+    site, result = run_one_job(tmp_path, "slurm", squeue, "--retries", "1", sbatch=sbatch)
+    assert result.returncode == 0, result.stderr
+    assert len(site.calls("sbatch")) == 2
+
+
+@pytest.mark.parametrize("profile", ["slurm", "cluster-generic"])
+def test_a_lasting_outage_ends_the_run(profile, tmp_path):
+    _, result = run_one_job(tmp_path, profile, DOWN, CLUSTER_PATIENCE="1")
+    assert result.returncode == 1
+    assert "has not answered" in result.stderr
+    assert "no contact with the server" in result.stderr
+
+
+@pytest.mark.parametrize(("squeue", "state"), [("", "LOST"), ("echo '42|PREEMPTED'", "PREEMPTED")])
+def test_an_old_output_does_not_pass_for_that_of_a_killed_job(squeue, state, tmp_path):
+    (tmp_path / "made").touch()
+    _, result = run_one_job(tmp_path, "slurm", squeue, "--forceall")
+    assert result.returncode == 1
+    assert f"Slurm job 42 ended as {state}" in result.stderr
