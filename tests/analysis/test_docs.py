@@ -1,6 +1,8 @@
 """The guide's examples run and print what it shows, and the reference leaves no name out."""
 
+import ast
 import doctest
+import inspect
 import re
 import shlex
 from pathlib import Path
@@ -29,9 +31,32 @@ def test_the_guide_runs_as_shown(tmp_path, monkeypatch):
     assert CliRunner().invoke(app, shlex.split(command)).stdout == shown
 
 
+def documented(heading=""):
+    """The names that open a piece of code in the reference, or in one section of it."""
+    text = (DOCS / "api.md").read_text("utf-8")
+    if heading:
+        text = re.search(rf"(?ms)^#+ {heading}\n(.*?)(?=^#|\Z)", text)[1]
+    return set(re.findall(r"(?m)^(?:cm\.|Fit\.)?(\w+)", "\n".join(text.split("`")[1::2])))
+
+
 def test_the_reference_has_every_public_name():
-    words = set(re.findall(r"\w+", (DOCS / "api.md").read_text("utf-8")))
-    assert set(cm.__all__) - words == set()
+    assert set(cm.__all__) - documented() == set()
+
+
+def test_the_reference_has_every_option_of_fit_and_no_other():
+    text = (DOCS / "api.md").read_text("utf-8")
+    table = re.search(r"(?s)\| option \| default \|.*?\n\n", text)[0]
+    shown = dict(re.findall(r"(?m)^\| `(\w+)` \| `(.*?)` \|", table))
+    options = list(inspect.signature(cm.fit).parameters.values())[2:]
+    assert {name: ast.literal_eval(x) for name, x in shown.items()} == {
+        option.name: option.default for option in options
+    }
+
+
+def test_the_reference_has_every_member_of_a_fit():
+    members = {name for name in dir(cm.Fit) if not name.startswith("_")}
+    internal = {"data", "has_uncertainty", "outliers"}
+    assert members - documented("`Fit`") - internal == set()
 
 
 @pytest.mark.parametrize("page", ["../README.md", "reweighted.md"])

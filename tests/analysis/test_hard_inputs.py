@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+import pyvinecopulib as pv
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
@@ -194,7 +195,6 @@ def test_an_increasing_transform_changes_nothing(seed, n, method, power):
 
 
 def test_given_uniforms_are_taken_as_they_are():
-    pv = pytest.importorskip("pyvinecopulib")
     reference = pv.Bicop(family=pv.BicopFamily.gumbel)
     reference.fit(X)
     fit = cm.fit(X, "gumbel", method="cml", rank=False)

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 import threading
@@ -142,3 +143,32 @@ def test_only_a_step_that_lasts_is_shown(monkeypatch, capsys):
             thread.join()
     tell(3, 4)
     assert capsys.readouterr() == ("", "Long ...\nLong: 3 of 4\n")
+
+
+@pytest.mark.parametrize(("level", "method"), [(0.95, "asymptotic"), (0.8, "bootstrap")])
+def test_json_loads_with_its_intervals_and_standard_error(run, level, method):
+    options = f"--family gumbel --method itau --level {level} --interval {method} --resamples 19"
+    loaded = cm.Fit.from_json(run(*options.split(), "--json").stdout)
+    fit = cm.fit(PAIR, "gumbel", method="itau")
+    asked = fit.confidence_interval(level, method=method, resamples=19)
+    assert loaded.confidence_interval(level, method=method) == pytest.approx(asked)
+    assert loaded.confidence_interval() == pytest.approx(fit.confidence_interval())
+    assert loaded.standard_error == pytest.approx(fit.standard_error)
+
+
+@pytest.mark.parametrize("link", [None, os.symlink, os.link])
+def test_the_plot_never_overwrites_the_data(tmp_path, link):
+    DATA.to_csv(file := tmp_path / "data.svg", index=False)
+    before, plot = file.read_bytes(), tmp_path / ".." / tmp_path.name / "data.svg"
+    if link:
+        link(file, plot := tmp_path / "other.png")
+    result = CliRunner().invoke(app, ["fit", str(file), "--plot", str(plot)])
+    assert (result.exit_code, file.read_bytes()) == (1, before)
+    assert "would overwrite" in result.stderr
+
+
+def test_a_name_that_the_output_cannot_encode_is_escaped(tmp_path):
+    PAIR.set_axis(["Δp", "débit"], axis=1).to_csv(file := tmp_path / "data.csv", index=False)
+    result = CliRunner(charset="cp1252").invoke(app, ["fit", str(file), "--family", "gumbel"])
+    assert result.exit_code == 0
+    assert r"599 rows of \u0394p, débit" in result.stdout

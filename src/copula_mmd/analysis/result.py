@@ -121,13 +121,16 @@ class Fit:
     @property
     def has_uncertainty(self) -> bool:
         """False only for a fit that was saved without its standard error and interval."""
-        return isinstance(self.source, Data) or self.source.uncertainty is not None
+        if isinstance(self.source, Data):
+            return True
+        has_errors = self.source.standard_errors is not None
+        return has_errors and (LEVEL, "asymptotic") in self.source.intervals
 
     @cached_property
     def standard_error(self) -> Any:
         """The standard error of τ̂, which allows for the ranking."""
-        if isinstance(self.source, saving.Record) and self.source.uncertainty is not None:
-            errors = self.source.uncertainty[0]
+        if isinstance(self.source, saving.Record) and self.source.standard_errors is not None:
+            errors = self.source.standard_errors
         else:
             errors = standard_errors(self.data.samples, self.estimator, self.estimates)[0]
         d = self.estimator.d
@@ -150,6 +153,8 @@ class Fit:
         parameter = choose("parameter", parameter, ("tau", "theta"))
         level = number_in("level", level, 0, 1, ends=False)
         method = choose("interval method", method, INTERVALS)
+        if isinstance(self.source, saving.Record) and (level, method) in self.source.intervals:
+            return interval_of(self.source.intervals[level, method], self.estimator, parameter)
         if (level, method) == (LEVEL, "asymptotic"):
             return interval_of(self._default_ends, self.estimator, parameter)
         ends = confidence_intervals(
@@ -166,8 +171,6 @@ class Fit:
 
     @cached_property
     def _default_ends(self) -> Array:
-        if isinstance(self.source, saving.Record) and self.source.uncertainty is not None:
-            return self.source.uncertainty[1:]
         ends = confidence_intervals(self.data.samples, self.estimator, self.estimates, level=LEVEL)
         return np.vstack(ends)
 
@@ -238,7 +241,9 @@ class Fit:
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:
         """Load what `to_json` wrote. What needs the data then raises `NotApplicable`."""
-        return cls(*saving.loads(text))
+        from copula_mmd.analysis.loading import loads  # Only this needs pydantic.
+
+        return cls(*loads(text))
 
     def to_pyvinecopulib(self) -> Any:
         """The fitted copula as a `pyvinecopulib.Bicop`."""

@@ -2,14 +2,12 @@
 
 import json
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from copula_mmd.analysis.interval import LEVEL
-from copula_mmd.errors import InputError, integer_in
-from copula_mmd.methods import Estimates, Estimator
 from copula_mmd.numerics import Array
 
 if TYPE_CHECKING:
@@ -26,8 +24,10 @@ class Record:
     n: int
     omitted: int
     columns: tuple[Hashable, ...]
-    uncertainty: Array | None
-    """(3, P): the standard errors, then the ends of the default interval."""
+    standard_errors: Array | None
+    """One a pair, (P,)."""
+    intervals: dict[tuple[float, str], Array]
+    """The ends (2, P) of each saved interval, by its level and method."""
 
 
 def describe(fit: "Fit") -> dict[str, Any]:
@@ -64,55 +64,3 @@ def dumps(fit: "Fit", uncertainty: bool) -> str:
         saved["standard_error"] = plain(fit.standard_error)
         saved["interval"] = {"level": LEVEL, "method": "asymptotic", "low": low, "high": high}
     return json.dumps(saved, indent=2, allow_nan=False)
-
-
-def loads(text: str | bytes) -> tuple[Estimates, Record, tuple[str, ...]]:
-    try:
-        saved = json.loads(text)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"Expected the JSON text that `to_json` returns: {error}.") from error
-    if not isinstance(saved, dict) or saved.get("format") != FORMAT:
-        raise InputError(f'The JSON is not a saved fit: it lacks "format": "{FORMAT}".')
-    if (version := saved.get("format_version")) != VERSION:
-        raise InputError(
-            f"The fit has format version {version!r}, and this release reads version {VERSION}."
-        )
-    try:
-        return _estimates(saved), _record(saved), tuple(map(str, saved["warnings"]))
-    except KeyError as error:
-        raise InputError(f"The saved fit lacks the key {error}.") from error
-    except (TypeError, ValueError) as error:
-        raise InputError(f"The saved fit is damaged: {error}") from error
-
-
-def _estimates(saved: dict[str, Any]) -> Estimates:
-    keys = ("method", "rotation", "kernel", "scale", "gamma", "alpha", "solver")
-    options = {key: saved[key] for key in keys if saved[key] not in (None, "custom")}
-    d, df = len(saved["columns"]), None if saved["df_estimated"] else saved["df"]
-    estimator = Estimator.resolve(saved["family"], d=d, df=df, **options)
-    if estimator.kernel and saved["kernel"] == "custom":  # Code is never saved: only its name.
-        estimator = replace(estimator, kernel=replace(estimator.kernel, name="custom"))
-    tau, (low, high) = _pairs(saved["tau"], d), estimator.tau_range
-    if not ((low - 1e-9 <= tau) & (tau <= high + 1e-9)).all():
-        raise ValueError(f"tau must lie in [{low}, {high}].")
-    estimates = Estimates(
-        estimator, tau[None], np.array([saved["df"]]) if estimator.free_df else None
-    )
-    if not np.allclose(estimator.copula(estimates).theta, saved["theta"]):
-        raise ValueError("tau and theta disagree.")
-    return estimates
-
-
-def _record(saved: dict[str, Any]) -> Record:
-    columns, uncertainty = tuple(saved["columns"]), None
-    if "interval" in saved:
-        parts = saved["standard_error"], saved["interval"]["low"], saved["interval"]["high"]
-        uncertainty = np.array([_pairs(part, len(columns)) for part in parts])
-    n, omitted = (integer_in(key, saved[key], 0, 2**63) for key in ("n", "omitted"))
-    return Record(n, omitted, columns, uncertainty)
-
-
-def _pairs(value: Any, d: int) -> Array:
-    """A saved number or matrix as one entry a pair, (P,)."""
-    array = np.array(value, dtype=float)
-    return array.reshape(1) if d == 2 else array.reshape(d, d)[np.triu_indices(d, 1)]

@@ -1,5 +1,8 @@
 """The `copula-mmd` command. Each command imports what it needs when it runs, so help is quick."""
 
+import io
+import sys
+
 import typer
 
 from copula_mmd.cli import fit, study
@@ -12,6 +15,14 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+
+
+@app.callback()
+def _escape_what_the_output_cannot_encode() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
 app.command()(fit.fit)
 app.command()(study.init)
 app.command()(study.plan)

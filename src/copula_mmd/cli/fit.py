@@ -53,7 +53,8 @@ def fit(
 
     try:
         with closing(Progress()) as progress:
-            _check_plot(plot)
+            if plot:
+                _check_plot(plot, file)
             kernel_options = {"kernel": kernel, "scale": scale, "gamma": gamma}
             request = Request(
                 family,
@@ -89,8 +90,10 @@ def fit(
         raise typer.Exit(1) from None
 
 
-def _check_plot(path: Path | None) -> None:
-    if path and path.suffix.lower() not in PLOT_FORMATS:
+def _check_plot(plot: Path, file: Path) -> None:
+    if plot.exists() and plot.samefile(file):
+        raise InputError("--plot names the file of data, which the plot would overwrite.")
+    if plot.suffix.lower() not in PLOT_FORMATS:
         raise InputError(f"--plot needs a file name that ends in {' or '.join(PLOT_FORMATS)}.")
-    if path and not path.parent.is_dir():
-        raise InputError(f"--plot: there is no folder {str(path.parent)!r}.")
+    if not plot.parent.is_dir():
+        raise InputError(f"--plot: there is no folder {str(plot.parent)!r}.")

@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 
 from copula_mmd.analysis import summaries
+from copula_mmd.analysis.interval import Interval
 from copula_mmd.analysis.report import Report
 from copula_mmd.analysis.report import printable as printable
 from copula_mmd.analysis.result import Fit
 from copula_mmd.analysis.saving import plain
-from copula_mmd.cli.comparison import Comparison
+from copula_mmd.analysis.selection import Candidate
+from copula_mmd.cli.comparison import Comparison, Request
 from copula_mmd.cli.reader import Reading
 from copula_mmd.numerics import Array
 
@@ -43,14 +45,15 @@ def as_text(comparison: Comparison, reading: Reading) -> str:
 
 def _estimates(comparison: Comparison) -> Report:
     fits, request = comparison.fits, comparison.request
-    estimator, rows = fits["mmd"].estimator, [["", *fits]]
+    estimator, columns = fits["mmd"].estimator, fits["mmd"].columns
+    rows = [["", *fits]]
 
     def add(name: str, cells: list[str]) -> None:
         if any(cells):
             rows.append([name, *cells])
 
     for i, j in fits["mmd"].data.samples.pairs if estimator.has_matrix else [(0, 1)]:
-        pair = f" of {fits['mmd'].columns[i]}, {fits['mmd'].columns[j]}" * estimator.has_matrix
+        pair = f" of {columns[i]}, {columns[j]}" if estimator.has_matrix else ""
         ends = ([_entry(end, i, j) for end in x] for x in comparison.intervals.values())
         refits = comparison.without_suspects.values()
         add(f"tau{pair}", [f"{_entry(fit.tau, i, j):.3f}" for fit in fits.values()])
@@ -68,7 +71,8 @@ def _estimates(comparison: Comparison) -> Report:
             methods_by_note.setdefault(note, []).append(method)
     notes = [summaries.kernel_note(estimator.kernel)] if estimator.kernel else []
     notes += [f"{', '.join(methods)}: {note}" for note, methods in methods_by_note.items()]
-    notes += ["cml needs a density, which this family lacks."] * ("cml" not in fits)
+    if "cml" not in fits:
+        notes.append("cml needs a density, which this family lacks.")
     return Report(f"The {summaries.model_name(estimator)} copula", rows, notes)
 
 
@@ -82,7 +86,7 @@ def _suspects(fit: Fit, reading: Reading) -> Report:
     close = np.flatnonzero((scores > CLOSE * bound) & (scores <= bound))
     shown = np.append(suspects, close[np.argsort(-scores[close], kind="stable")])[:SHOWN_ROWS]
     title = f"Suspect rows, which the fit by MMD cannot explain: {len(suspects):,} of {fit.n:,}"
-    notes = ["--json lists every suspect."] * (len(suspects) > SHOWN_ROWS)
+    notes = ["--json lists every suspect."] if len(suspects) > SHOWN_ROWS else []
     if misfit := (scores > bound).sum() - len(suspects):
         notes.append(
             f"Other rows lie where the fit expects too few, but do not stand apart as outliers "
@@ -95,7 +99,8 @@ def _suspects(fit: Fit, reading: Reading) -> Report:
     for k, row in enumerate(_rows(fit, reading, shown)):
         cells = [f"{x:.8g}" for x in row["values"]]
         if wide:
-            cells = [", ".join(map("{} = {}".format, row["columns"], cells))]
+            named = zip(row["columns"], cells, strict=True)
+            cells = [", ".join(f"{name} = {cell}" for name, cell in named)]
         label = f" ({row['label']:.30})" if row["label"] not in (None, "", str(row["row"])) else ""
         verdict = "yes" if k < len(suspects) else "no"
         rows.append([f"{row['row']}{label}", f"{row['score']:.1f}", verdict, *cells])
@@ -110,7 +115,7 @@ def _rows(fit: Fit, reading: Reading, positions: Array) -> list[dict[str, Any]]:
     return [
         {
             "row": int(numbers[k]),
-            "label": labels and labels[k],
+            "label": labels[k] if labels else None,
             "score": float(outliers.scores[at]),
             "columns": [fit.columns[j] for j in pairs[outliers.pairs[at]]],
             "values": [float(values[k, j]) for j in pairs[outliers.pairs[at]]],
@@ -121,20 +126,25 @@ def _rows(fit: Fit, reading: Reading, positions: Array) -> list[dict[str, Any]]:
 
 def as_json(comparison: Comparison, reading: Reading) -> str:
     """The fit by --method, as `Fit.from_json` loads it, with the rest beside it."""
-    fits, selection = comparison.fits, comparison.selection
-    document = json.loads(fits[comparison.request.method].to_json(uncertainty=False)) | {
+    fits, request, goodness = comparison.fits, comparison.request, comparison.goodness
+    saved = fits[request.method].to_json(uncertainty=request.interval != "none")
+    document = json.loads(saved) | {
         "notes": reading.notes,
         "methods": {method: _method(comparison, method) for method in fits},
         "suspects": _rows(fits["mmd"], reading, fits["mmd"].outliers.suspects),
-        "selection": selection
-        and [
-            {"family": c.fit.family, "rotation": c.fit.rotation}
-            | {"mmd_squared": c.misfit, "price": c.price}
-            for c in selection
-        ],
-        "goodness_of_fit": comparison.goodness and asdict(comparison.goodness),
+        "selection": list(map(_candidate, comparison.selection)) if comparison.selection else None,
+        "goodness_of_fit": asdict(goodness) if goodness else None,
     }
     return json.dumps(document, indent=2, allow_nan=False)
+
+
+def _candidate(candidate: Candidate) -> dict[str, Any]:
+    return {
+        "family": candidate.fit.family,
+        "rotation": candidate.fit.rotation,
+        "mmd_squared": candidate.misfit,
+        "price": candidate.price,
+    }
 
 
 def _method(comparison: Comparison, method: str) -> dict[str, Any]:
@@ -145,8 +155,16 @@ def _method(comparison: Comparison, method: str) -> dict[str, Any]:
         "theta": plain(fit.theta),
         "df": fit.df,
         "status": fit.status,
-        "interval": interval
-        and {"level": request.level, "method": request.interval, "note": interval.note}
-        | {"low": plain(interval.low), "high": plain(interval.high)},
-        "tau_without_suspects": refit and plain(refit.tau),
+        "interval": _interval(interval, request) if interval else None,
+        "tau_without_suspects": plain(refit.tau) if refit else None,
+    }
+
+
+def _interval(interval: Interval, request: Request) -> dict[str, Any]:
+    return {
+        "level": request.level,
+        "method": request.interval,
+        "note": interval.note,
+        "low": plain(interval.low),
+        "high": plain(interval.high),
     }
