@@ -80,7 +80,8 @@ def test_a_ratio_against_another_cell_treats_the_two_as_independent(results):
         n=[1, 2],
     )
     sides = {"of": {"method": "mmd", "epsilon": 0.5}, "against": {"method": "cml", "epsilon": 0}}
-    for row in data.judge(**RATIO | sides, by="n"):
+    first, second = data.judge(**RATIO | sides, by="n")
+    for row in (first, second):
         assert (row.value, row.mcse) == pytest.approx((1.5, 1.5 * 0.01 * math.sqrt(2)))
 
 

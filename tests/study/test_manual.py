@@ -24,6 +24,22 @@ def test_the_worked_example_runs_and_replays(folder, monkeypatch):
     assert names["replicate"].fit("Blomqvist")["tau_hat"] == fits.tau_hat.iloc[17]
 
 
-@pytest.mark.parametrize("model", [Scenario, Block, Entry, Settings])
-def test_every_key_is_described(model):
-    assert [key for key in model.model_fields if f"`{key}`" not in MANUAL] == []
+def keys_of_tables(heading):
+    """The keys in the first column of the tables under a heading."""
+    section = MANUAL.split(f"# {heading}\n")[1].split("\n#")[0]
+    tables = re.findall(r"^\| (?:key|axis|other key) \|.*?\n\n", section + "\n", re.S | re.M)
+    firsts = re.findall(r"^\|(.*?)\|", "".join(tables), re.M)
+    return set(re.findall(r"`(\w+)`", "".join(firsts)))
+
+
+@pytest.mark.parametrize(
+    ("model", "heading"), [(Scenario, "Keys"), (Block, "`data`"), (Entry, "`estimators`")]
+)
+def test_each_key_has_a_row_and_each_row_a_key(model, heading):
+    told_beside_another = {"alpha", "criterion", "level", "resamples"}
+    assert keys_of_tables(heading) == model.model_fields.keys() - told_beside_another
+
+
+def test_the_settings_are_listed():
+    (sentence,) = re.findall(r"^\[config.yaml\].*", MANUAL, re.M)
+    assert set(re.findall(r"`(\w+)`", sentence)) == Settings.model_fields.keys()

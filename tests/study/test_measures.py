@@ -7,6 +7,7 @@ from scipy.spatial.distance import cdist
 
 import copula_mmd as cm
 from copula_mmd.errors import InputError
+from copula_mmd.methods import Estimator
 from copula_mmd.study.replay import replay
 
 
@@ -19,7 +20,7 @@ def test_the_standard_error_matches_the_observed_spread(folder):
     tau, theta = folder.table("summary").itertuples()
     assert tau.standard_error == pytest.approx(tau.sd, abs=4 * tau.sd_mcse)
     assert folder.table("estimates").studentised.std() == pytest.approx(1, abs=0.17)
-    assert theta.coverage == tau.coverage == pytest.approx(0.95, abs=0.05)
+    assert theta.coverage == tau.coverage == pytest.approx(0.95, abs=3 * np.sqrt(0.95 * 0.05 / 300))
 
 
 @pytest.mark.parametrize("contamination", ["top-left", "frank:-0.8"])
@@ -41,7 +42,27 @@ def test_the_distance_is_to_the_ranks_of_a_large_contaminated_sample(folder, con
     sampling = np.sqrt(8 / 100) * (1 + np.sqrt(-np.log(0.025)))
     ranking = np.sqrt(16 * 2 / 0.3**2 * np.log(4 / 0.025) / 100)
     assert fit.bound == pytest.approx(fit.best_distance + sampling + ranking)
-    assert fit.exceeded == 0
+
+
+def test_an_estimate_exceeds_the_bound_only_if_it_is_far_from_the_truth(folder, monkeypatch):
+    """The theorem keeps the real estimator inside, so the second estimate is spoilt."""
+    fit = Estimator.fit
+
+    def spoilt(self, samples, **options):
+        estimates = fit(self, samples, **options)
+        estimates.tau[1] = 0.05
+        return estimates
+
+    monkeypatch.setattr(Estimator, "fit", spoilt)
+    folder.run("""
+        replicates: 2
+        data: {family: clayton, tau: 0.8, n: 100000}
+        estimators: [{method: mmd, scale: uniform, gamma: 0.5, measure: distance}]
+    """)
+    fits = folder.table("estimates")
+    assert fits.distance[0] < fits.bound[0] == fits.bound[1] < fits.distance[1]
+    assert fits.exceeded.tolist() == [0, 1]
+    assert folder.table("summary").exceeded[0] == 0.5
 
 
 def test_the_bound_is_refused_for_a_kernel_that_it_does_not_cover(folder):
@@ -52,16 +73,27 @@ def test_the_bound_is_refused_for_a_kernel_that_it_does_not_cover(folder):
         """)
 
 
-def test_the_test_rejects_a_wrong_family_and_seldom_the_true_one(folder):
+def test_the_test_has_its_size_and_uniform_p_values_for_the_true_family(folder):
+    folder.run("""
+        replicates: 400
+        data: {family: clayton, tau: 0.5, n: 50}
+        estimators: [{method: mmd, measure: goodness-of-fit, resamples: 19}]
+    """)
+    fits = folder.table("estimates")
+    low, high = stats.binom.interval(0.999, 400, 0.05)
+    assert 0 < low <= fits.rejected.sum() <= high < 40
+    assert (fits.rejected == (fits.p_value <= 0.05)).all()
+    fifths = np.bincount((np.rint(20 * fits.p_value).astype(int) - 1) // 4, minlength=5)
+    assert stats.chisquare(fifths).pvalue > 0.001
+
+
+def test_the_test_rejects_a_wrong_family(folder):
     folder.run("""
         replicates: 10
         data: {family: clayton, tau: 0.6, n: 200}
-        estimators:
-          - {method: mmd, family: [clayton, gumbel], measure: goodness-of-fit, resamples: 19}
+        estimators: [{method: mmd, family: gumbel, measure: goodness-of-fit, resamples: 19}]
     """)
-    size, power = folder.table("summary").query("estimand == 'tau'").rejected
-    assert size <= 0.3
-    assert power == 1
+    assert folder.table("summary").rejected.tolist() == [1]
 
 
 def test_selection_records_the_family_and_its_rotation(folder):

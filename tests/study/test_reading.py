@@ -150,3 +150,58 @@ def test_the_schema_accepts_the_shipped_scenarios_and_not_a_misspelt_one():
     for name in names:
         validator.validate(YAML(typ="safe").load(CONFIG / "scenarios" / f"{name}.yaml"))
     assert not validator.is_valid(YAML(typ="safe").load(CLEAN.replace("clayton", "claiton")))
+
+
+def doubling(template, first, times=40):
+    """Anchors of which each names the one before twice."""
+    lines = [f"- &a{i + 1} {template.replace('*', f'*a{i}')}" for i in range(times)]
+    return "\n".join(["data:", f"- &a0 {first}", *lines])
+
+
+LONG_RANGE = "{from: 5, to: 9999, step: 1}"
+HUGE = {
+    "lists": ((Path(__file__).parent / "aliases.yaml").read_text(), "500,000 characters"),
+    "mappings": (doubling("{a: *, b: *}", "{}"), "500,000 characters"),
+    "merge keys": (doubling("{<<: [*, *]}", "{n: 5}"), "500,000 characters"),
+    "keys": (doubling("{? [*, *] : 1}", "[1]"), "500,000 characters"),
+    "a long text": (doubling("[*, *]", "x" * 5000, times=8), "500,000 characters"),
+    "ranges": (f"data: [&b {{n: {LONG_RANGE}}}{', *b' * 99}]", "500,000 characters"),
+    "merged ranges": (
+        f"data: [&s {{step: 1}}{', {n: {<<: *s, from: 5, to: 9999}}' * 99}]",
+        "500,000 characters",
+    ),
+    "a vast range": (CLEAN.replace("1000", "{from: 5, to: 1e999990, step: 1}"), "limit is 10,000"),
+    "a list in itself": ("data: &a [*a]", "inside the value that it names"),
+    "a merge of itself": ("data: &a {<<: *a}", "inside the value that it names"),
+    "brackets": ("data: " + "[" * 50_000 + "]" * 50_000, "100 levels deep"),
+    "a chain of aliases": (doubling("[*]", "[1]", times=150), "100 levels deep"),
+    "figures": (
+        CLEAN + "figures:\n  f: &f {x: n, y: mse}\n" + "".join(f"  f{i}: *f\n" for i in range(500)),
+        "limit is 500",
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", HUGE)
+def test_a_small_file_that_stands_for_a_huge_one_is_refused(folder, kind):
+    content, expected = HUGE[kind]
+    with pytest.raises(InputError, match=f"s.yaml.*{expected}"):
+        folder.plan(content)
+
+
+def test_anchors_and_merge_keys_stand_for_what_they_name(folder):
+    written_out = folder.plan("""
+        data:
+          - {family: frank, tau: [0.2, 0.5], n: 50}
+          - {family: frank, tau: [0.2, 0.5], n: 80}
+          - {family: joe, tau: [0.2, 0.5], n: 50}
+        estimators: {method: itau}
+    """)
+    anchored = folder.plan("""
+        data:
+          - &first {family: frank, tau: &taus [0.2, 0.5], n: 50}
+          - {<<: *first, n: 80}
+          - {family: joe, tau: *taus, n: 50}
+        estimators: {method: itau}
+    """)
+    assert anchored.fingerprint == written_out.fingerprint

@@ -91,7 +91,9 @@ def test_a_plugin_reruns_alone_and_its_failures_are_counted_aloud(finished):
     assert "failed" not in finished.output
     finished.edit("0.25", "1 / 0", "own.py")
     assert finished.run(SUMMARY) == ONE_SCENARIO
-    assert "small: 12 of 36 fits failed\n  12 × ZeroDivisionError" in finished.output
+    assert "small: 12 of 36 fits failed" in finished.output
+    assert ": 12 failed, first in replicate 0 of " in finished.output
+    assert "ZeroDivisionError" in finished.output
 
 
 def test_a_truncated_shard_is_made_again(finished):

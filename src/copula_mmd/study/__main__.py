@@ -9,6 +9,7 @@ from copula_mmd.study import aggregate, shards, simulate
 from copula_mmd.study.fingerprint import fitting_code
 from copula_mmd.study.layout import COMBINED, Layout
 from copula_mmd.study.plan import Plan
+from copula_mmd.study.supervise import supervised
 
 
 class _WithoutPandas:
@@ -44,7 +45,7 @@ def main(step: str, *arguments: str) -> None:
         raise InputError(f"The code or the scenario {scenario} changed in mid-run. Run again.")
     if not plan.plugins:
         sys.meta_path.insert(0, _WithoutPandas())
-    return run(step, plan, key, Path())
+    return supervised(plan, lambda: run(step, plan, key, Path()))
 
 
 if __name__ == "__main__":

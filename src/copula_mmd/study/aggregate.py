@@ -1,9 +1,10 @@
 """Gathers a scenario's shards, a few cells at a time, into its estimates and summaries."""
 
 import itertools
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -16,6 +17,7 @@ from copula_mmd.study.cells import Cell
 from copula_mmd.study.jobs import pack
 from copula_mmd.study.layout import Layout
 from copula_mmd.study.plan import Plan
+from copula_mmd.study.procedure import Label
 from copula_mmd.study.summarise import Estimate, paired, performance
 
 ALL_PAIRS_UP_TO = 12
@@ -44,13 +46,13 @@ def aggregate(plan: Plan, root: Path) -> None:
 
     summary: list[pa.Table] = []
     differences = [_schema(columns.DIFFERENCES).empty_table()]
-    reasons: Counter[str] = Counter()
+    failures: dict[str, dict[str, Any]] = {}
     first = 0
     with storage.writing(root / files.estimates, schema, origin) as writer:
         for cells, fits in _gather(plan, root):
-            failed = np.isnan(fits["tau_hat"])
-            reasons.update(fits["reason"][failed])
-            rows = described[first : (first := first + len(failed))]
+            rows = described.slice(first, len(fits["tau_hat"]))
+            first += len(rows)
+            _count_failures(rows, fits, failures)
             for part in blocks(len(rows), _BLOCK_FITS // plan.replicates):
                 some = {name: values[part] for name, values in fits.items()}
                 writer.write_table(_estimates(rows[part], some, schema))
@@ -60,8 +62,29 @@ def aggregate(plan: Plan, root: Path) -> None:
                 differences += _differences(rows, fits, estimand, compared)
 
     storage.write(root / files.differences, _by_estimand(differences), origin)
-    failures = {"failed": reasons.total(), "reasons": reasons.most_common(3)}
-    storage.write(root / files.summary, _by_estimand(summary), origin | failures)
+    failed = sum(own["count"] for own in failures.values())
+    notes = {"failed": failed, "failures": failures, "names": _given_names(plan)}
+    storage.write(root / files.summary, _by_estimand(summary), origin | notes)
+
+
+def _count_failures(rows: pa.Table, fits: Columns, failures: dict[str, dict[str, Any]]) -> None:
+    """Add to each estimator's count, which is kept with its first failed fit."""
+    failed = np.isnan(fits["tau_hat"])
+    for row in np.flatnonzero(failed.any(axis=1)).tolist():
+        replicate = int(failed[row].argmax())
+        example = {
+            "cell": rows["cell"][row].as_py(),
+            "replicate": replicate,
+            "reason": fits["reason"][row, replicate],
+        }
+        own = failures.setdefault(rows["estimator"][row].as_py(), {"count": 0, **example})
+        own["count"] += int(failed[row].sum())
+
+
+def _given_names(plan: Plan) -> dict[str, str]:
+    """The user's name for each estimator that has one. Figures draw it as it is written."""
+    labels = (label for procedures in plan.grid.values() for label in procedures)
+    return {label: label.name for label in labels if isinstance(label, Label) and label.name}
 
 
 def combine(summaries: Sequence[Path], output: Path, origin: dict[str, object]) -> None:

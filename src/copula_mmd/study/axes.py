@@ -1,11 +1,10 @@
 """An axis of a scenario's grid: one value, a list, or a range with its end included."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Mapping
 from decimal import Decimal
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BeforeValidator, GetCoreSchemaHandler, GetJsonSchemaHandler
+from pydantic import BeforeValidator, GetJsonSchemaHandler
 
 from copula_mmd.errors import InputError, choose
 
@@ -24,17 +23,32 @@ def _range(ends: dict[str, object]) -> list[float]:
     >>> _range({"from": 0.1, "to": 0.4, "step": 0.1})
     [0.1, 0.2, 0.3, 0.4]
     """
+    start, step, count = _steps(ends)
+    return [float(start + i * step) for i in range(count)]
+
+
+def range_length(mapping: Mapping[str, object]) -> int:
+    """How many values a mapping stands for: none, unless it is a valid range."""
+    try:
+        return _steps(mapping)[2] if "step" in map(str.lower, mapping) else 0
+    except InputError:
+        return 0
+
+
+def _steps(ends: Mapping[str, object]) -> tuple[Decimal, Decimal, int]:
+    """A range's start, its step and its number of values."""
     given = {choose("key of a range", str(key), _RANGE_KEYS): end for key, end in ends.items()}
     try:
         start, stop, step = (Decimal(str(_typed(given[key]))) for key in _RANGE_KEYS)
-        last = int(((stop - start) / step).to_integral_value("ROUND_FLOOR"))
+        count = ((stop - start) / step).to_integral_value("ROUND_FLOOR") + 1
+        is_empty = count < 1
     except (KeyError, ArithmeticError, ValueError):
         raise InputError("a range needs three numbers: from, to and a step other than 0") from None
-    if last < 0:
+    if is_empty:
         raise InputError("the range is empty: its step leads away from its end")
-    if last >= MAX_VALUES:
-        raise InputError(f"the range has {last + 1:,} values; the limit is {MAX_VALUES:,}")
-    return [float(start + i * step) for i in range(last + 1)]
+    if count > MAX_VALUES:
+        raise InputError(f"the range has {count:,.15g} values; the limit is {MAX_VALUES:,}")
+    return start, step, int(count)
 
 
 def _values(axis: object) -> list[object]:
@@ -67,18 +81,3 @@ class _AxisSchema:
 
 T = TypeVar("T")
 Axis = Annotated[list[T], BeforeValidator(_values), _AxisSchema()]
-
-
-@dataclass(frozen=True, eq=False)
-class OneOf:
-    """Annotates a string as one of some names, in any letter case."""
-
-    what: str
-    names: Collection[str]
-
-    def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> Any:
-        canonical = BeforeValidator(lambda name: choose(self.what, str(name), list(self.names)))
-        return canonical.__get_pydantic_core_schema__(source, handler)
-
-    def __get_pydantic_json_schema__(self, core: Any, handler: GetJsonSchemaHandler) -> Any:
-        return {"enum": list(self.names)}

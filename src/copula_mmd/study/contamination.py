@@ -3,13 +3,14 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from copula_mmd.errors import InputError, choose, number_in
 from copula_mmd.families import COPULAS, Copula, Gaussian
 from copula_mmd.numerics import Array
-from copula_mmd.study.plugins import Plugin
+from copula_mmd.study.plugins import Plugin, reals
 
 CORNERS = {"top-left": (0, 1), "top-right": (1, 1), "bottom-left": (0, 0), "bottom-right": (1, 0)}
 DEFAULT_WIDTH = 0.001
@@ -55,12 +56,34 @@ class Custom(Contamination):
     plugin: Plugin
 
     def draw(self, count: int, d: int, rng: np.random.Generator, root: Path) -> Array:
-        points = np.asarray(self.plugin.load(root)(count, d, rng), dtype=float)
+        points = reals(self.plugin.call(root, count, d, rng), self.label)
         if points.shape != (count, d):
             raise ValueError(f"{self.label} returned shape {points.shape}, not {(count, d)}")
         if not ((points >= 0) & (points <= 1)).all():
             raise ValueError(f"{self.label} returned points outside the unit cube")
         return points
+
+
+def names_a_function(text: str) -> bool:
+    return ".py" in text
+
+
+class Spelling(NamedTuple):
+    """The parts of a built-in contamination as a scenario spells it, name[@rotation][:number]…"""
+
+    name: str
+    rotation: int
+    numbers: list[float]
+
+    @classmethod
+    def read(cls, text: str) -> Self:
+        head, *fields = text.split(":")
+        head, _, rotation = head.partition("@")
+        name = choose("contamination", head, (*CORNERS, *_PLAIN, *COPULAS))
+        try:
+            return cls(name, int(rotation or 0), [float(field) for field in fields])
+        except ValueError:
+            raise InputError(f"{text!r} should have numbers after : and @") from None
 
 
 def parse(text: str, d: int, root: Path) -> Contamination:
@@ -69,19 +92,14 @@ def parse(text: str, d: int, root: Path) -> Contamination:
     >>> parse("Clayton@90:-0.50", 2, Path()).label, parse("top-left:1e-3", 2, Path()).label
     ('clayton@90:-0.5', 'top-left')
     """
-    if ".py" in text:
+    if names_a_function(text):
         plugin = Plugin.find(text, root, ("count", "d", "rng"))
         return Custom(str(plugin), plugin)
-    head, *fields = text.split(":")
-    head, _, rotation = head.partition("@")
-    name = choose("contamination", head, (*CORNERS, *_PLAIN, *COPULAS))
-    try:
-        numbers, degrees = [float(field) for field in fields], int(rotation or 0)
-    except ValueError:
-        raise InputError(f"{text!r} should have numbers after : and @") from None
+    name, degrees, numbers = Spelling.read(text)
     if name in COPULAS:
         return _other_copula(name, degrees, numbers, d)
-    if degrees or len(numbers) > (name in CORNERS):
+    most_numbers = 1 if name in CORNERS else 0
+    if degrees or len(numbers) > most_numbers:
         raise InputError(f"{name} takes {'only a width' if name in CORNERS else 'no numbers'}")
     if name not in CORNERS:
         return Diagonal(name) if name == "diagonal" else OtherCopula(name, Gaussian(0, d=d))
@@ -91,7 +109,8 @@ def parse(text: str, d: int, root: Path) -> Contamination:
 
 
 def _other_copula(name: str, rotation: int, numbers: list[float], d: int) -> OtherCopula:
-    if not 1 <= len(numbers) <= 1 + (name == "student"):
+    most_numbers = 2 if name == "student" else 1
+    if not 1 <= len(numbers) <= most_numbers:
         example = "student:0.5 or, with its df, student:0.5:3" if name == "student" else None
         raise InputError(f"write the copula with its tau, as {example or f'{name}:0.5'}")
     options = {"df": numbers[1]} if len(numbers) > 1 else {}

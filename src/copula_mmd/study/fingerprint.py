@@ -15,7 +15,9 @@ _SUMMARIES = ("study/aggregate", "study/summarise")
 _PLANNING = (
     "study/axes.py",
     "study/costs.py",
+    "study/expansion.py",
     "study/failures.py",
+    "study/fields.py",
     "study/folder.py",
     "study/grid.py",
     "study/load.py",

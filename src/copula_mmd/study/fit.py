@@ -1,6 +1,5 @@
 """Fits procedures to batches of data sets. A fit that fails becomes a row with its reason."""
 
-import inspect
 from typing import Any
 
 import numpy as np
@@ -10,9 +9,10 @@ from copula_mmd.inference.intervals import confidence_intervals
 from copula_mmd.methods import Estimates, Estimator
 from copula_mmd.numerics import Array
 from copula_mmd.study.batch import Batch, Columns
+from copula_mmd.study.crashes import Call, noted
 from copula_mmd.study.measures import MEASURES, select
-from copula_mmd.study.plugins import FAILURES, Plugin, reason
-from copula_mmd.study.procedure import Procedure
+from copula_mmd.study.plugins import FAILURES, Plugin, reals, reason
+from copula_mmd.study.procedure import Procedure, identity
 
 
 def attempt(batch: Batch, procedure: Procedure) -> list[tuple[Array, Columns]]:
@@ -32,7 +32,7 @@ def attempt(batch: Batch, procedure: Procedure) -> list[tuple[Array, Columns]]:
 def evaluate(batch: Batch, procedure: Procedure) -> Columns:
     """The per-fit columns of one procedure on a batch."""
     if procedure.function:
-        tau = _call(procedure.function, procedure.fitted_family, batch)
+        tau = _call(procedure.function, procedure, batch)
         return _errors("tau", tau, batch.tau)
     if procedure.criterion:
         tau, chosen = select(batch, procedure.criterion)
@@ -73,18 +73,33 @@ def _random_start(estimator: Estimator, batch: Batch) -> Array:
     return tau_sign(estimator.rotation) * (low + (0.95 - low) * batch.start_quantiles)
 
 
-def _call(plugin: Plugin, family: str, batch: Batch) -> Array:
-    function, d = plugin.load(batch.root), batch.samples.d
-    wants_rng = "rng" in inspect.signature(function).parameters
-    options = [{"rng": x} for x in batch.generators("solver")] if wants_rng else [{}] * len(batch)
-    pairs = np.triu_indices(d, 1)
-    taus = np.empty((len(batch), len(pairs[0])))
-    for i, u in enumerate(batch.samples.u):
-        tau = np.asarray(value := function(u.copy(), family, **options[i]), dtype=float)
-        taus[i] = tau[pairs] if tau.shape == (d, d) else tau.item() if tau.size == 1 else np.nan
-        if not (np.abs(taus[i]) <= 1).all():
-            raise ValueError(f"{plugin.name} returned {value!r:.80}, not a tau in [-1, 1]")
-    return taus
+def _call(plugin: Plugin, procedure: Procedure, batch: Batch) -> Array:
+    """τ̂ (R, pairs). A function that cannot be told the rotation gets rows without it."""
+    rotation = procedure.fitted_rotation or 0
+    undone = 0 if "rotation" in plugin.extras else rotation
+    rngs = batch.generators("solver") if "rng" in plugin.extras else [None] * len(batch)
+    taus = []
+    for i, u in enumerate(batch.samples.rotated(undone).u):
+        cell, replicate = batch.cells[batch.cell_of[i]], int(batch.replicates[i])
+        with noted(Call(str(plugin), cell.label, replicate, identity(procedure))):
+            value = plugin.call(
+                batch.root, u.copy(), procedure.fitted_family, rng=rngs[i], rotation=rotation
+            )
+        taus.append(_pair_taus(value, batch.samples.d, plugin.name))
+    return np.asarray(tau_sign(undone) * np.array(taus))
+
+
+def _pair_taus(value: object, d: int, who: str) -> Array:
+    """A τ for each pair of columns, from one number or a (d, d) matrix."""
+    tau = reals(value, who)
+    is_truth_value = np.asarray(value).dtype == bool
+    if tau.size == 1:
+        tau = np.full((d, d), tau.item())
+    if tau.shape == (d, d) and not is_truth_value:
+        pairs = tau[np.triu_indices(d, 1)]
+        if (np.abs(pairs) <= 1).all():
+            return np.asarray(pairs)
+    raise ValueError(f"{who} returned {value!r:.80}, not a tau in [-1, 1]")
 
 
 def _intervals(batch: Batch, procedure: Procedure, estimates: Estimates, theta: Array) -> Columns:

@@ -46,7 +46,9 @@ def expand(scenario: Scenario, root: Path) -> Grid:
                 known = grid[cell]
                 for label, procedure in labelled:
                     if known.setdefault(label, procedure) != procedure:
-                        raise InputError(f"another estimator is called {label!r}: give a label")
+                        raise InputError(
+                            f"another estimator is called {str(label)!r}: give a label"
+                        )
     for cell, procedures in grid.items():
         if not procedures:
             raise Mistake(["estimators"], f"no estimator applies to the cell {cell.label}")

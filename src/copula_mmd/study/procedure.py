@@ -1,12 +1,27 @@
 """An estimator of a scenario with its defaults resolved, and all that is recorded with it."""
 
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from copula_mmd.methods import Estimator
 from copula_mmd.study import columns
 from copula_mmd.study.fingerprint import digest
 from copula_mmd.study.plugins import Plugin
+
+
+class Label(str):
+    """An estimator's key in the results, such as "wide γ=1", with the name that it was given."""
+
+    name: str | None
+    """What the user calls it: "wide". None for a built-in method without a `label`."""
+
+    def __new__(cls, text: str, name: str | None = None) -> Self:
+        label = super().__new__(cls, text)
+        label.name = name
+        return label
+
+    def __repr__(self) -> str:
+        return f"Label({str(self)!r}, {self.name!r})"
 
 
 class Procedure(NamedTuple):
@@ -37,6 +52,9 @@ class Procedure(NamedTuple):
         return Estimator.resolve(self.fitted_family, d=d, **given)
 
     def fits_truth(self, family: str, rotation: int) -> bool:
+        """Whether its θ̂ estimates this copula's θ. A plug-in returns no θ̂."""
+        if self.function:
+            return False
         return (self.fitted_family, self.fitted_rotation) == (family, rotation)
 
     @property

@@ -4,6 +4,7 @@ import difflib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
@@ -14,9 +15,11 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, ScalarNode, SequenceNode
 
 from copula_mmd.errors import InputError
+from copula_mmd.study.expansion import TOO_DEEP, check_expansion
 from copula_mmd.text import decoded
 
 MAX_BYTES = 200_000
+_MAX_REPORTED = 10
 _YAML_HINTS = {
     "\\t": " (indent with spaces, not tabs)",
     "mapping values": " (check the indentation, and put text that holds a colon in quotes)",
@@ -65,12 +68,14 @@ class Document:
             return model.model_validate(self._content() | dict(overrides or {}))
         except ValidationError as failure:
             # A misspelt key is also a missing one, and the spelling says more.
-            errors = sorted(failure.errors(), key=lambda error: error["type"] == "missing")
+            errors = sorted(
+                failure.errors(include_url=False), key=lambda error: error["type"] == "missing"
+            )
             lines: dict[str, str] = {}
-            for error in errors:
+            for error in errors[: 10 * _MAX_REPORTED]:  # One mistake may raise several.
                 lines.setdefault(self._place(error["loc"], overrides), _explain(error, model))
             report = [f"{place}: {message}" for place, message in lines.items()]
-            raise InputError("\n".join(report[:10])) from None
+            raise InputError("\n".join(report[:_MAX_REPORTED])) from None
 
     @contextmanager
     def blamed(self) -> Iterator[None]:
@@ -83,23 +88,34 @@ class Document:
 
     def _content(self) -> dict[str, Any]:
         try:
-            content = YAML(typ="safe", pure=True).load(self.text)
+            yaml = YAML(typ="safe", pure=True)
+            content = None
+            if (tree := yaml.compose(self.text)) is not None:
+                check_expansion(tree)
+                content = yaml.constructor.construct_document(tree)
         except MarkedYAMLError as error:
             hint = "".join(x for sign, x in _YAML_HINTS.items() if sign in error.problem)
             problem = error.problem.split(" with value ")[0]
             line = error.problem_mark.line + 1
             raise InputError(f"{self.path}, line {line}: bad YAML: {problem}{hint}") from None
-        except (YAMLError, ValueError, TypeError, RecursionError) as error:
+        except RecursionError:
+            raise InputError(f"{self.path}: bad YAML: {TOO_DEEP}") from None
+        except (YAMLError, ValueError, TypeError) as error:
             raise InputError(f"{self.path}: bad YAML: {error}") from None
         if not isinstance(content, dict):
             raise InputError(f"{self.path}: expected lines of the form `key: value`")
         return content
 
+    @cached_property
+    def _tree(self) -> Any:
+        """The nodes as they are written. Building the content merges keys into its own."""
+        return YAML(typ="safe", pure=True).compose(self.text)
+
     def _place(self, keys: Keys, overrides: Mapping[str, object] | None = None) -> str:
         """The file, line, keys and value. Steps that the file does not spell out are skipped."""
         if overrides and keys and keys[0] in overrides:
             return f"--config {keys[0]}={overrides[str(keys[0])]}"
-        node = YAML(typ="safe", pure=True).compose(self.text)
+        node = self._tree
         line, trail = node.start_mark.line, ""
         for key in keys:
             if isinstance(node, SequenceNode) and isinstance(key, int):

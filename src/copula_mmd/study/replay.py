@@ -34,7 +34,7 @@ class Replicate:
 
     def fit(self, estimator: str) -> dict[str, Any]:
         """The estimator's per-fit columns. Where the study has a failed row, this raises."""
-        procedure = self.estimators[choose("estimator", estimator, self.estimators)]
+        procedure = self.estimators[choose("estimator", estimator, map(str, self.estimators))]
         return {name: x.tolist()[0] for name, x in evaluate(self._batch, procedure).items()}
 
 
@@ -63,6 +63,8 @@ def _only(cells: list[Cell], where: Mapping[str, float | str]) -> Cell:
         return all(satisfies(values[choose("key", key, values)], x) for key, x in where.items())
 
     found = [cell for cell in cells if meets(cell)]
+    # Values match in any letter case, but two plug-ins may differ in nothing else.
+    found = [cell for cell in found if cell.label == where.get("cell")] or found
     if len(found) != 1:
         examples = "\n".join(cell.label for cell in (found or cells)[:5])
         raise InputError(f"{len(found)} cells match, but it must be one, such as:\n{examples}")

@@ -7,18 +7,19 @@ from typing import Any, cast
 
 from copula_mmd.errors import InputError, NotApplicable
 from copula_mmd.families import COPULAS
+from copula_mmd.families.rotation import check_shape
 from copula_mmd.inference.selection import CRITERIA
 from copula_mmd.methods import Estimator
 from copula_mmd.study.cells import Cell
-from copula_mmd.study.figures.check import matching
+from copula_mmd.study.figures.check import choose_rows
 from copula_mmd.study.measures import MEASURES
 from copula_mmd.study.plugins import Plugin
-from copula_mmd.study.procedure import Procedure
+from copula_mmd.study.procedure import Label, Procedure
 from copula_mmd.study.reader import Mistake, under
 from copula_mmd.study.scenario import Entry
 
 MAX_ESTIMATORS = 2_000
-Labelled = list[tuple[str, Procedure]]
+Labelled = list[tuple[Label, Procedure]]
 
 _FIELDS = {"family": "fitted_family", "rotation": "fitted_rotation", "df": "fitted_df"}
 _DEFAULTS: dict[str, Any] = {
@@ -37,8 +38,10 @@ _WORDS = {
 
 def resolve_entry(entry: Entry, cells: list[Cell], root: Path) -> Iterator[tuple[Cell, Labelled]]:
     """An estimator is skipped where it does not apply, and refused if that is everywhere."""
-    with under("function"):
-        plugin = Plugin.find(entry.function, root, ("u", "family")) if entry.function else None
+    plugin = None
+    if entry.function:
+        with under("function"):
+            plugin = Plugin.find(entry.function, root, ("u", "family"), ("rng", "rotation"))
     chosen = _chosen(entry, cells)
     axes = entry.axes
     combinations = [dict(zip(axes, x, strict=True)) for x in itertools.product(*axes.values())]
@@ -73,7 +76,7 @@ def _chosen(entry: Entry, cells: list[Cell]) -> list[Cell]:
     for key in entry.where:
         if key not in cells[0].columns:
             raise Mistake(["where", key], f"the keys of a cell are {', '.join(cells[0].columns)}")
-    kept = matching("where", entry.where, [cell.columns | {"cell": cell} for cell in cells])
+    kept = choose_rows("where", entry.where, [cell.columns | {"cell": cell} for cell in cells])
     return [cast(Cell, row["cell"]) for row in kept]
 
 
@@ -86,19 +89,23 @@ def _resolve(
     d: int,
 ) -> Procedure:
     family = options.get("family", true_family)
-    if plugin or family == "auto":
-        if measures or "interval" in options:
-            raise InputError("intervals and measures need a built-in method and a named family")
-        if plugin:
-            return Procedure("function", family, function=plugin)
+    if (plugin or family == "auto") and (measures or "interval" in options):
+        raise InputError("intervals and measures need a built-in method and a named family")
+    if family == "auto":
         return _selection(options, d)
 
-    rotation = true_rotation if true_rotation in COPULAS[family].family.rotations else 0
-    keys = ("method", "rotation", "kernel", "scale", "gamma", "alpha", "solver")
+    has_true_rotation = true_rotation in COPULAS[family].family.rotations
+    rotation = options.get("rotation", true_rotation if has_true_rotation else 0)
+    if plugin:
+        if rotation:
+            check_shape(COPULAS[family].family, rotation, d)
+        applies = rotation or "rotation" in options
+        return Procedure("function", family, rotation if applies else None, function=plugin)
+
+    keys = ("method", "kernel", "scale", "gamma", "alpha", "solver")
     given = {key: options[key] for key in keys if key in options}
-    given.setdefault("rotation", rotation)
     df = options.get("df") if family == "student" else None
-    estimator = Estimator.resolve(family, d=d, df=df, **given)
+    estimator = Estimator.resolve(family, d=d, df=df, rotation=rotation, **given)
     for measure in measures:
         MEASURES[measure].check(estimator)
 
@@ -134,7 +141,7 @@ def _selection(options: dict[str, Any], d: int) -> Procedure:
     return Procedure(fitted_by, "auto", criterion=criterion)
 
 
-def _label(entry: Entry, options: dict[str, Any], procedure: Procedure) -> str:
+def _label(entry: Entry, options: dict[str, Any], procedure: Procedure) -> Label:
     """A name, then whatever tells this estimator from its neighbours."""
     values = {key: getattr(procedure, _FIELDS.get(key, key)) for key in _WORDS}
     shown: Collection[str]
@@ -148,4 +155,5 @@ def _label(entry: Entry, options: dict[str, Any], procedure: Procedure) -> str:
         shown |= {"scale"} if procedure.method == "mmd" else set()
         shown -= {"resamples"} if len(entry.resamples) == 1 else set()
     used = (key for key in _WORDS if key in shown and values[key] is not None)
-    return " ".join([name, *(_WORDS[key].format(values[key]) for key in used)])
+    text = " ".join([name, *(_WORDS[key].format(values[key]) for key in used)])
+    return Label(text, name if entry.label or procedure.function else None)

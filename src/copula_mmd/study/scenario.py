@@ -1,9 +1,11 @@
 """The formats of a scenario file and of config/config.yaml."""
 
+# ruff: noqa: RUF012 (pydantic copies each default)
+
 import json
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from copula_mmd.errors import InputError
 from copula_mmd.families import COPULAS
@@ -11,18 +13,15 @@ from copula_mmd.inference.intervals import INTERVALS
 from copula_mmd.inference.selection import CRITERIA
 from copula_mmd.kernels import KERNELS, SCALES
 from copula_mmd.methods import METHODS, SOLVERS
-from copula_mmd.study.axes import Axis, OneOf
+from copula_mmd.study.axes import Axis
 from copula_mmd.study.columns import MEASURES
+from copula_mmd.study.fields import Model, OneOf, several
 from copula_mmd.study.figures.spec import Figure
 from copula_mmd.study.figures.view import Name, Where
 from copula_mmd.study.findings.spec import Finding
 
 Replicates = Annotated[int, Field(ge=2, le=10_000_000)]
 Positive = Annotated[float, Field(gt=0)]
-
-
-def _as_list(value: object) -> object:
-    return value if isinstance(value, list) else [value]
 
 
 def _contamination_label(value: object) -> object:
@@ -34,17 +33,11 @@ def _contamination_label(value: object) -> object:
     return value["function"]
 
 
-class Model(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid",
-        frozen=True,
-        allow_inf_nan=False,
-        coerce_numbers_to_str=True,
-        use_attribute_docstrings=True,
-    )
+class Finite(Model):
+    model_config = ConfigDict(allow_inf_nan=False)
 
 
-class Block(Model):
+class Block(Finite):
     """A grid of cells: every combination of these axes."""
 
     family: Axis[Annotated[str, OneOf("family", COPULAS)]]
@@ -81,7 +74,7 @@ class Block(Model):
         return self
 
 
-class Entry(Model):
+class Entry(Finite):
     """A grid of estimators: every combination of these axes."""
 
     method: Axis[Annotated[str, OneOf("method", METHODS)]] = []
@@ -132,16 +125,8 @@ class Entry(Model):
         return {key: x for key, x in self if isinstance(x, list) and x and key != "measure"}
 
 
-Blocks = Annotated[
-    list[Block],
-    Field(min_length=1),
-    BeforeValidator(_as_list, json_schema_input_type=Block | list[Block]),
-]
-Entries = Annotated[
-    list[Entry],
-    Field(min_length=1),
-    BeforeValidator(_as_list, json_schema_input_type=Entry | list[Entry]),
-]
+Blocks = Annotated[list[Block], Field(min_length=1), several(Block)]
+Entries = Annotated[list[Entry], Field(min_length=1), several(Entry)]
 
 
 class Scenario(Model):
@@ -159,7 +144,7 @@ class Scenario(Model):
     findings: dict[Name, Finding] = {}
 
 
-class Settings(Model):
+class Settings(Finite):
     """What holds for every scenario."""
 
     seed: Annotated[int, Field(ge=0)]

@@ -1,7 +1,7 @@
 """The output of one fit job: a row group for each piece, procedure by procedure."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +12,7 @@ from copula_mmd.study import columns, simulate, storage
 from copula_mmd.study.batch import Batch, Columns
 from copula_mmd.study.fit import attempt
 from copula_mmd.study.jobs import Fitting, Piece, batch_size, pack
+from copula_mmd.study.plugins import record_reads
 from copula_mmd.study.procedure import Procedure
 
 TEXTS = ("reason", "selected_family")
@@ -80,11 +81,12 @@ def write(job: Fitting, data: Path, output: Path, root: Path) -> None:
         for numbers, pieces in _batches(job):
             sets = [simulate.read(file, i, piece) for i, piece in zip(numbers, pieces, strict=True)]
             fits = fit_all(pieces, sets, job.work[pieces[0].cell], outputs, seed, root)
-            start = 0
-            for piece in pieces:
-                part = slice(start, start := start + len(piece.replicates))
+            ends = np.cumsum([0, *(len(piece.replicates) for piece in pieces)])
+            for start, stop in pairwise(ends):
+                part = slice(start, stop)
                 arrays = to_arrow({name: x[:, part] for name, x in fits.items()}, schema.names)
                 writer.write_table(pa.table(arrays, schema=schema), len(arrays[0]))
+        record_reads(root)
 
 
 def read(file: storage.Reader, row_group: int, procedures: int) -> Columns:

@@ -8,8 +8,9 @@ import pyarrow as pa
 
 from copula_mmd.numerics import Array
 from copula_mmd.study import storage
+from copula_mmd.study.crashes import Call, noted
 from copula_mmd.study.jobs import Piece, Simulation
-from copula_mmd.study.plugins import FAILURES, reason
+from copula_mmd.study.plugins import FAILURES, reason, record_reads
 
 
 class Data(NamedTuple):
@@ -29,7 +30,8 @@ def draw(piece: Piece, seed: int, root: Path) -> tuple[Data, Array]:
     counts = np.zeros(len(replicates), int)
     for i, replicate in enumerate(replicates):
         try:
-            data.x[i], counts[i] = cell.draw(seed, replicate, root)
+            with noted(Call(cell.contamination.label, cell.label, replicate)):
+                data.x[i], counts[i] = cell.draw(seed, replicate, root)
         except FAILURES as error:
             data.x[i], data.failures[i] = np.nan, reason(error)
     return data, np.arange(cell.n) < counts[:, None]
@@ -53,6 +55,7 @@ def simulate(job: Simulation, output: Path, root: Path) -> None:
                 storage.texts([failures.get(i) for i in range(count)], repeats=n),
             ]
             writer.write_table(pa.table(columns, schema=schema), row_group_size=count * n)
+        record_reads(root)
 
 
 def read(file: storage.Reader, row_group: int, piece: Piece) -> Data:

@@ -63,17 +63,23 @@ def performance(fits: Mapping[str, Array], estimand: str) -> dict[str, Estimate]
     return found
 
 
+def paired_ratio(a: Array, b: Array) -> Estimate:
+    """r = mean(a) / mean(b) where both are known, and its error sd(a - r b) / (√R mean(b))."""
+    a, b = (np.where(np.isnan(a + b), np.nan, side) for side in (a, b))
+    scale = mean(b)[0]
+    ratio = _ratio(mean(a)[0], scale)
+    return ratio, _ratio(mean(a - ratio[..., None] * b)[1], scale)
+
+
 def paired(
     fits: Mapping[str, Array], estimand: str, first: Array, second: Array
 ) -> tuple[Array, dict[str, Estimate]]:
     """Compare estimators `first` with `second` on the replicates where both succeeded."""
     error, squared = fits[f"{estimand}_error"], fits[f"{estimand}_squared_error"]
     difference = error[first] - error[second]
-    a, b = (np.where(np.isnan(difference), np.nan, squared[side]) for side in (first, second))
-    scale = mean(b)[0]
-    ratio = _ratio(mean(a)[0], scale)
+    a, b = squared[first], squared[second]
     return usable(difference), {
         "bias_difference": mean(difference),
         "mse_difference": mean(a - b),
-        "mse_ratio": (ratio, _ratio(mean(a - ratio[:, None] * b)[1], scale)),
+        "mse_ratio": paired_ratio(a, b),
     }

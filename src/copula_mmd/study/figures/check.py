@@ -5,8 +5,10 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from copula_mmd.errors import InputError, choose
 from copula_mmd.study.columns import ESTIMANDS, INTERVAL, MEASURES
 from copula_mmd.study.figures.spec import Figure
-from copula_mmd.study.figures.view import Span, Where, satisfies
+from copula_mmd.study.figures.view import Span, Where, matching, satisfies
 from copula_mmd.study.findings.spec import Finding
+
+MAX_DECLARED = 500
 
 Row = Mapping[str, object]
 """One estimator in one cell."""
@@ -15,14 +17,17 @@ Row = Mapping[str, object]
 def check(
     figures: Mapping[str, Figure], findings: Mapping[str, Finding], rows: Iterable[Row]
 ) -> None:
+    for key, declared in (("figures", figures), ("findings", findings)):
+        if len(declared) > MAX_DECLARED:
+            raise InputError(f"{key}: there are {len(declared):,}; the limit is {MAX_DECLARED}")
     rows = list(rows)
     for name, figure in figures.items():
-        kept = matching(f"figures.{name}.where", figure.where, rows)
+        kept = choose_rows(f"figures.{name}.where", figure.where, rows)
         _need_values(f"figures.{name}", figure.position, kept)
     for name, finding in findings.items():
-        kept = matching(f"findings.{name}.where", finding.where, rows)
-        matching(f"findings.{name}.of", finding.of or {}, kept)
-        matching(f"findings.{name}.against", finding.against or {}, kept)
+        kept = choose_rows(f"findings.{name}.where", finding.where, rows)
+        choose_rows(f"findings.{name}.of", finding.of or {}, kept)
+        choose_rows(f"findings.{name}.against", finding.against or {}, kept)
         if finding.x:
             _need_values(f"findings.{name}", [finding.x], kept)
             if any(isinstance(row[finding.x], str) for row in kept):
@@ -51,17 +56,17 @@ def _need_values(key: str, axes: list[str], rows: Sequence[Row]) -> None:
             raise InputError(f"{key}: {axis} does not apply to any of the estimators shown")
 
 
-def matching(key: str, where: Where, rows: Sequence[Row]) -> Sequence[Row]:
+def choose_rows(key: str, where: Where, rows: Sequence[Row]) -> Sequence[Row]:
     """The rows that meet `where`, each of whose values must occur: else it is a typing error."""
-    kept = rows
     for axis, condition in where.items():
         taken = set(ESTIMANDS) if axis == "estimand" else {row[axis] for row in rows}
         for option in condition if isinstance(condition, list) else [condition]:
             if not any(satisfies(value, option) for value in taken):
                 raise InputError(f"{key}: {_absent(axis, option, taken)}")
-        if axis != "estimand":
-            wanted = {value for value in taken if satisfies(value, condition)}
-            kept = [row for row in kept if row[axis] in wanted]
+    # A plan has one row for both estimands.
+    described = {axis: condition for axis, condition in where.items() if axis != "estimand"}
+    positions = matching(described, lambda axis: [row[axis] for row in rows], len(rows))
+    kept = [rows[i] for i in positions]
     if not kept:
         raise InputError(f"{key}: no estimator in any cell meets all of these conditions at once")
     return kept

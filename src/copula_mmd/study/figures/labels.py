@@ -3,6 +3,8 @@
 import math
 from collections.abc import Mapping, Sequence
 
+from copula_mmd.study.contamination import CORNERS, Spelling, names_a_function
+
 ABSENT = ""
 """The value of an axis where it does not apply, such as the kernel of `cml`."""
 
@@ -44,6 +46,7 @@ _ALIKE = {
     "MMD": {"distance", "best_distance", "bound"},
     "Size of the error": {"bias", "rmse", "sd", "standard_error", "worst_error"},
 }
+_METHODS = {"cml": "CML", "itau": "Inverted τ", "reweighted": "Reweighted"}
 _FAMILIES = {"marshall-olkin": "Marshall–Olkin"}
 _WORDS = {
     "solver": {"global": "true minimiser", "sgd": "stochastic descent"},
@@ -110,15 +113,21 @@ def word(axis: str, value: object) -> str:
         return number(float(str(value)))
     if axis in ("family", "fitted_family"):
         return _FAMILIES.get(value, value.capitalize())
-    name, *numbers = value.split(":")
-    if axis == "contamination" and numbers and not name.endswith(".py"):
-        if name.startswith(("top", "bottom")):
-            return f"{name} (width {numbers[0]})"
-        given = (
-            f"{key} = {x.replace('-', '−')}" for key, x in zip(("τ", "df"), numbers, strict=False)
-        )
-        return f"{word('family', name)} ({', '.join(given)})"
+    if axis == "contamination" and not names_a_function(value):
+        return _contamination(Spelling.read(value))
     return value
+
+
+def _contamination(law: Spelling) -> str:
+    numbers = [f"{x:.10g}" for x in law.numbers]
+    if not numbers:
+        return law.name
+    if law.name in CORNERS:
+        return f"{law.name} (width {numbers[0]})"
+    details = [phrase("rotation", law.rotation)] if law.rotation else []
+    for key, x in zip(("τ", "df"), numbers, strict=False):
+        details.append(f"{key} = {x.replace('-', '−')}")
+    return f"{word('family', law.name)} ({', '.join(details)})"
 
 
 def phrase(axis: str, value: object) -> str:
@@ -147,22 +156,15 @@ def describe(values: Mapping[str, object]) -> str:
     return ", ".join(phrases(values))
 
 
-def estimator_name(row: Mapping[str, object]) -> str:
-    """An estimator's label without the options that are axes of their own, so that it has one name
-    and one colour along a sweep.
+def method_name(row: Mapping[str, object]) -> str:
+    """The name of a built-in estimator. It leaves out the options that are axes of their own, so
+    that the estimator has one name and one colour along a sweep.
 
-    >>> estimator_name({"estimator": "mmd normal γ=0.4 sgd", "scale": "normal", "solver": "sgd"})
+    >>> method_name({"method": "mmd", "criterion": ABSENT, "scale": "normal", "gamma": 0.4})
     'MMD, normal scale'
     """
-    options = {str(value) for axis, value in row.items() if axis != "estimator"} | {"as"}
-    words = str(row["estimator"]).split(" ")
-    while len(words) > 1 and (set("=°") & set(words[-1]) or words[-1] in options):
-        words.pop()
-    stem = " ".join(words)
-    return {
-        "mmd": f"MMD, {row.get('scale')} scale",
-        "cml": "CML",
-        "itau": "Inverted τ",
-        "reweighted": "Reweighted",
-        "auto": f"Chosen by {str(row.get('criterion')).upper()}",
-    }.get(stem, stem)
+    if row["criterion"]:
+        return f"Chosen by {str(row['criterion']).upper()}"
+    if row["method"] == "mmd":
+        return f"MMD, {row['scale']} scale"
+    return _METHODS.get(str(row["method"]), str(row["estimator"]))

@@ -1,6 +1,7 @@
 """Selects, groups and reduces the rows that a figure or a finding looks at."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, cast
 
@@ -9,8 +10,9 @@ import pandas as pd
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from copula_mmd.study.figures.labels import ABSENT, estimator_name
-from copula_mmd.study.figures.view import AXES, DATA_AXES, ESTIMATOR_AXES, Where, satisfies
+from copula_mmd.study.figures.labels import ABSENT, method_name
+from copula_mmd.study.figures.view import AXES, DATA_AXES, ESTIMATOR_AXES, Where, matching
+from copula_mmd.study.storage import read_metadata
 
 Key = dict[str, Any]
 """A value for each of some axes."""
@@ -24,7 +26,9 @@ def read_summary(path: Path) -> pd.DataFrame:
         rows[axis] = rows[axis].astype(object).where(rows[axis].notna(), ABSENT)
     rows["label"] = rows["estimator"]
     distinct = rows.drop_duplicates("label")[list(ESTIMATOR_AXES)]
-    names = {row["estimator"]: estimator_name(row) for row in records(distinct)}
+    names = {row["estimator"]: method_name(row) for row in records(distinct)}
+    with suppress(KeyError):  # A summary of release 0.1.0 has none.
+        names |= read_metadata(path)["names"]
     rows["estimator"] = rows["label"].map(names).astype(object)
     return rows
 
@@ -46,17 +50,17 @@ def records(rows: pd.DataFrame) -> list[Key]:
     return cast(list[Key], rows.to_dict("records"))
 
 
-def matching(rows: pd.DataFrame, where: Where) -> pd.DataFrame:
-    for axis, condition in where.items():
+def keep_rows(rows: pd.DataFrame, where: Where) -> pd.DataFrame:
+    def values(axis: str) -> list[object]:
         column = rows["label" if axis == "estimator" else axis]
-        wanted = [x for x in column.unique() if satisfies(None if x == ABSENT else x, condition)]
-        rows = rows[column.isin(wanted)]
-    return rows
+        return [None if x == ABSENT else x for x in column.tolist()]
+
+    return rows.iloc[matching(where, values, len(rows))]
 
 
 def select(rows: pd.DataFrame, where: Where, axes: Sequence[str]) -> pd.DataFrame:
     """The rows that meet `where`. Errors are those in τ unless the estimand is mentioned."""
-    return matching(rows, where if "estimand" in axes else {"estimand": "tau", **where})
+    return keep_rows(rows, where if "estimand" in axes else {"estimand": "tau", **where})
 
 
 def measured(rows: pd.DataFrame, measure: str) -> pd.DataFrame:

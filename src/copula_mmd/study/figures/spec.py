@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from copula_mmd.errors import InputError, choose
+from copula_mmd.study.fields import OneOf, several
 from copula_mmd.study.figures.view import (
     AXES,
     FIT_MEASURES,
@@ -12,8 +13,6 @@ from copula_mmd.study.figures.view import (
     AxisName,
     AxisNames,
     View,
-    one_of,
-    several,
 )
 
 _NEEDS = {"lines": ("x",), "points": ("x",), "heatmap": ("x", "value"), "box": ("x",), "qq": ()}
@@ -25,21 +24,19 @@ _LACKS = {
     "qq": ("x", "value", "linestyle", "reduce", "log", "reference"),
 }
 
-_Column = Annotated[str, one_of("column", (*SUMMARY_MEASURES, *FIT_MEASURES, *AXES))]
+_Column = Annotated[str, OneOf("column", (*SUMMARY_MEASURES, *FIT_MEASURES, *AXES))]
 _Scale = Literal["x", "y", "value"]
 
 
 class Figure(View):
     """One figure. An axis that varies and has no role here gets one: none is averaged away."""
 
-    kind: Annotated[str, one_of("kind", _NEEDS)] = Field(
-        "lines", json_schema_extra={"enum": [*_NEEDS]}
-    )
+    kind: Annotated[str, OneOf("kind", _NEEDS)] = "lines"
     x: AxisName | None = Field(None, description="The axis that runs from left to right.")
     y: Annotated[list[_Column], several(str)] = Field(
         min_length=1, description="The measure, or several as lines; for a heatmap, an axis."
     )
-    value: Annotated[str, one_of("measure", SUMMARY_MEASURES)] | None = Field(
+    value: Annotated[str, OneOf("measure", SUMMARY_MEASURES)] | None = Field(
         None, description="The measure that a heatmap shows."
     )
     color: AxisName | None = Field(None, description="The axis that colours tell apart.")

@@ -1,13 +1,14 @@
 """What figures and findings share: which rows of a scenario's results they look at."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Sequence
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
+from pydantic import BeforeValidator, Field
 
 from copula_mmd.errors import choose
 from copula_mmd.study import columns
+from copula_mmd.study.fields import Model, OneOf, several
 
 # Where two axes vary together, such as tau and theta, the earlier one is named.
 DATA_AXES = (
@@ -25,31 +26,14 @@ SUMMARY_MEASURES = columns.STATISTICS
 FIT_MEASURES = (*columns.ERRORS, *columns.INTERVAL, *columns.AVERAGED, "df_hat")
 
 
-def one_of(what: str, names: Iterable[str]) -> AfterValidator:
-    choices = list(dict.fromkeys(names))
-    return AfterValidator(lambda name: choose(what, name, choices))
-
-
-def several(item: object) -> BeforeValidator:
-    """Lets one value stand for a list of one."""
-    return BeforeValidator(
-        lambda given: given if isinstance(given, list) else [given],
-        json_schema_input_type=item | list[item],  # type: ignore[valid-type]
-    )
-
-
 Name = Annotated[str, Field(pattern=r"^\w[\w-]*$", max_length=80)]
 """The key of a figure or a finding. A figure's becomes part of a file name."""
 
-AxisName = Annotated[str, one_of("axis", AXES), WithJsonSchema({"enum": list(AXES)})]
+AxisName = Annotated[str, OneOf("axis", AXES)]
 AxisNames = Annotated[list[AxisName], several(AxisName)]
 
 
-class Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-
-class Span(Strict):
+class Span(Model):
     """The numbers between two ends, both included."""
 
     low: float | None = Field(None, alias="from")
@@ -90,7 +74,21 @@ def satisfies(value: object, condition: Condition) -> bool:
         return False
 
 
-class View(Strict):
+def matching(where: Where, values: Callable[[str], Sequence[object]], rows: int) -> list[int]:
+    """The positions of the rows that meet `where`. `values` gives the column of an axis.
+
+    >>> matching({"n": [10, 30]}, lambda axis: [10, 20, 30], rows=3)
+    [0, 2]
+    """
+    kept = list(range(rows))
+    for axis, condition in where.items():
+        column = values(axis)
+        wanted = {value for value in set(column) if satisfies(value, condition)}
+        kept = [i for i in kept if column[i] in wanted]
+    return kept
+
+
+class View(Model):
     where: Where = Field(
         {}, description="Keep the rows whose axes have this value, one of these, or {from, to}."
     )

@@ -9,7 +9,7 @@ from statistics import NormalDist
 import pandas as pd
 
 from copula_mmd.study.figures.labels import describe, number
-from copula_mmd.study.figures.rows import groups, matching, select
+from copula_mmd.study.figures.rows import groups, keep_rows, select
 from copula_mmd.study.findings.kinds import Case, cases, quantity
 from copula_mmd.study.findings.ratios import pairs, ratios
 from copula_mmd.study.findings.spec import Finding
@@ -39,7 +39,7 @@ class Judgement:
 def judge(finding: Finding, summary: pd.DataFrame, estimates: Path) -> Iterator[Judgement]:
     """One row for each value of `by`."""
     rows = select(summary, finding.where, [*finding.axes, *finding.reduce])
-    for key, used in groups(matching(rows, finding.of or {}), finding.by):
+    for key, used in groups(keep_rows(rows, finding.of or {}), finding.by):
         if finding.kind == "ratio":
             tops, bottoms = pairs(finding, used, rows)
             found = list(ratios(finding, tops, bottoms, estimates))

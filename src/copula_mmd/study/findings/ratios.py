@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from copula_mmd.study.figures.labels import ABSENT, describe
 from copula_mmd.study.figures.rows import (
     free_axes,
     groups,
-    matching,
+    keep_rows,
     measured,
     read_fits,
     records,
@@ -18,6 +17,7 @@ from copula_mmd.study.figures.rows import (
 from copula_mmd.study.figures.view import DATA_AXES
 from copula_mmd.study.findings.kinds import Case, quotient
 from copula_mmd.study.findings.spec import Finding
+from copula_mmd.study.summarise import paired_ratio
 
 _PER_FIT = {"mse": "squared_error", "length": "length", "coverage": "covered"}
 """The measures that are means of a per-fit column."""
@@ -32,7 +32,7 @@ def pairs(
     moved = {*against, *(("tau", "theta") if against.keys() & {"tau", "theta"} else ())}
     shared = [axis for axis in ("estimand", *DATA_AXES) if axis not in moved]
     both = tops[shared].reset_index(names="top")
-    both = both.merge(matching(rows, against)[shared].reset_index(names="bottom"))
+    both = both.merge(keep_rows(rows, against)[shared].reset_index(names="bottom"))
     both = both[both["top"] != both["bottom"]]
     for axis in set(finding.by) - {*moved, *shared, "estimator", "method"}:
         own, rival = (rows.loc[both[side], axis].to_numpy() for side in ("top", "bottom"))
@@ -72,10 +72,5 @@ def _terms(
 
 
 def _paired(a: "pd.Series[float]", b: "pd.Series[float]") -> tuple[float, float]:
-    """r = mean(a) / mean(b) over the same data sets, whose error is sd(a - r b) / (√R mean(b))."""
-    both = a.notna() & b.notna()
-    a, b = a[both], b[both]
-    if len(a) < 2 or b.mean() == 0:
-        return np.nan, np.nan
-    ratio = a.mean() / b.mean()
-    return ratio, (a - ratio * b).std() / np.sqrt(len(a)) / b.mean()
+    ratio, mcse = paired_ratio(*(side.to_numpy(float) for side in a.align(b)))
+    return float(ratio), float(mcse)

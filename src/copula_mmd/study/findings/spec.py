@@ -5,14 +5,13 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from copula_mmd.errors import InputError
+from copula_mmd.study.fields import Model, OneOf
 from copula_mmd.study.figures.view import (
     SUMMARY_MEASURES,
     AxisName,
     AxisNames,
-    Strict,
     View,
     Where,
-    one_of,
 )
 
 _NEEDS = {
@@ -28,11 +27,9 @@ class Finding(View):
     """A claim that a number computed from the results lies `above` or `below` a limit."""
 
     claim: str = Field(description="The claim in words.")
-    kind: Annotated[str, one_of("kind", _NEEDS)] = Field(
-        "level", json_schema_extra={"enum": [*_NEEDS]}
-    )
-    y: Annotated[str, one_of("measure", SUMMARY_MEASURES)] = Field("mse", description="A measure.")
-    per: Annotated[str, one_of("measure", SUMMARY_MEASURES)] | None = Field(
+    kind: Annotated[str, OneOf("kind", _NEEDS)] = "level"
+    y: Annotated[str, OneOf("measure", SUMMARY_MEASURES)] = Field("mse", description="A measure.")
+    per: Annotated[str, OneOf("measure", SUMMARY_MEASURES)] | None = Field(
         None, description="A second measure, by which y is divided."
     )
     x: AxisName | None = Field(None, description="The axis along which y is followed.")
@@ -67,7 +64,7 @@ class Finding(View):
         return [*self.by, *([self.x] if self.x else [])]
 
 
-class Brief(Strict):
+class Brief(Model):
     """What the tables need from a scenario's file."""
 
     scenario: str
