@@ -108,6 +108,21 @@ def test_a_helper_that_comes_from_bytecode_is_seen(study):
     assert estimates(study)["A"] == 0.25
 
 
+@pytest.mark.parametrize(
+    ("file", "before"),
+    [("a/helper.py", None), ("a/helper/__init__.py", None), ("a/helper.py", "VALUE = (")],
+)
+def test_to_supply_or_mend_a_helper_refits_the_fits_that_failed(study, file, before):
+    study.write("a/rule.py", OTHER)
+    if before:
+        study.write(file, before)
+    first = study.run(SCENARIO)
+    assert study.table("summary").set_index("estimator").failed["A"] == 2
+    study.write(file, "VALUE = 0.25")
+    assert len(jobs(study.run()) - jobs(first)) == 1
+    assert estimates(study)["A"] == 0.25
+
+
 def test_a_contaminations_helper_refits_every_estimator(study):
     study.write("a/rule.py", plugin("", "return 0"))
     study.write("law.py", "def draw(k, d, rng):\n    import far\n    return [[far.X] * d] * k")

@@ -13,7 +13,7 @@ import site
 import sys
 import sysconfig
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -24,6 +24,7 @@ from copula_mmd.study.fingerprint import digest
 RECORDS = Path("results/.plugins")
 
 _CODE = (".py", ".so", ".dylib", ".r", ".jl", ".sh")
+_MISSING = "missing"
 _OUTPUT = "written by the plug-in"
 _INSTALLED = (
     *(sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "scripts")),
@@ -40,7 +41,7 @@ def content_hash(path: Path) -> str:
         with path.open("rb") as file:
             return hashlib.file_digest(file, "blake2b").hexdigest()[:32]
     except OSError:
-        return "missing"
+        return _MISSING
 
 
 @cache
@@ -61,18 +62,28 @@ class Reads:
         self.hashes: dict[str, str] = {}
 
     @property
-    def code(self) -> dict[str, str]:
-        return {name: x for name, x in self.hashes.items() if _is_code(name) and x != _OUTPUT}
+    def code(self) -> list[str]:
+        read = (name for name, x in self.hashes.items() if x not in (_MISSING, _OUTPUT))
+        return [name for name in read if _is_code(name)]
 
     @contextmanager
     def watched(self) -> Iterator[None]:
         _listen()
         self._call_began = time.time_ns()
         _watching.append(self)
+        sys.meta_path.append(self)
         try:
             yield
         finally:
+            sys.meta_path.remove(self)
             _watching.pop()
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> None:
+        """Python asks this last, for a module that it cannot find. To supply it is an edit too."""
+        stem = name.rpartition(".")[2]
+        for folder in path or sys.path:
+            self.see(Path(folder, f"{stem}.py"))
+            self.see(Path(folder, stem, "__init__.py"))
 
     def see(self, file: object, *, is_written: bool = False) -> None:
         if not isinstance(file, str | bytes | os.PathLike):
@@ -85,7 +96,7 @@ class Reads:
         is_inside = any(map(path.is_relative_to, self._homes)) and "__pycache__" not in path.parts
         if not (is_inside or _is_code(name)) or is_installed(path):
             return
-        if path.exists() and not path.is_file():
+        if path.exists() and not path.is_file():  # A folder, or a pipe that hashing would drain.
             return
         self.hashes[name] = _OUTPUT  # First, since hashing the file opens it again.
         if not is_written and (_is_code(name) or not self._is_from_this_call(path)):
