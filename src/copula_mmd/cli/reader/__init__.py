@@ -5,11 +5,16 @@ from pathlib import Path
 
 import pandas as pd
 
-from copula_mmd.cli.reader.cells import PARQUET, read_cells, read_parquet
+from copula_mmd.cli.reader import parquet
+from copula_mmd.cli.reader.cells import read_cells
 from copula_mmd.cli.reader.columns import choose_columns
-from copula_mmd.cli.reader.numbers import to_numbers
-from copula_mmd.cli.reader.table import find_table, is_total
+from copula_mmd.cli.reader.numbers import TEXT, to_numbers
+from copula_mmd.cli.reader.several import check_beside, check_blocks
+from copula_mmd.cli.reader.table import find_table
+from copula_mmd.cli.reader.totals import find_totals
 from copula_mmd.errors import InputError
+
+_SHOWN_LINES = 8
 
 
 @dataclass(frozen=True)
@@ -34,17 +39,34 @@ def read(
     """Read the named columns or, if there are none, all that hold measurements."""
     if decimal not in (None, ".", ","):
         raise InputError(f"--decimal must be '.' or ',', not {decimal!r}.")
-    if path.suffix.lower() in PARQUET:
-        table, delimiter, notes = read_parquet(path), None, list[str]()
+    is_parquet = path.suffix.lower() in parquet.SUFFIXES
+    if is_parquet:
+        table, delimiter = parquet.read_parquet(path), None
     else:
         cells, delimiter = read_cells(path, sheet, encoding)
-        table, notes = find_table(cells, delimiter, header, columns)
-    chosen, label, more = choose_columns(table, columns)
+        table = find_table(cells, delimiter, header, columns)
+    rows = table.rows
+    chosen, label, column_notes = choose_columns(rows, columns, table.index_names)
+    if not columns and not is_parquet:
+        check_beside(rows, chosen, table.spacers)
+
     # Only a file that is not split by commas can well have decimal commas.
-    values = to_numbers(table.iloc[:, chosen], decimal, "." if delimiter in (",", None) else None)
-    if is_total(values.to_numpy()):
-        notes.append(f"Row {len(table):,} was skipped: it is the sum of the rows above it.")
-        table, values = table.iloc[:-1], values.iloc[:-1]
-    values.index = rows = pd.RangeIndex(1, len(table) + 1)
-    labels = None if label is None else table.iloc[:, label].set_axis(rows)
-    return Reading(values, labels, notes + more)
+    values = to_numbers(rows.iloc[:, chosen], decimal, "." if delimiter in (",", None) else None)
+    others = [rows.iloc[:, j] for j in range(rows.shape[1]) if j not in chosen]
+    is_total, total_notes = find_totals(values, [x for x in others if x.dtype == TEXT])
+    skipped = sorted([*table.skipped, *rows.index[is_total]])
+    values, rows = values[~is_total], rows[~is_total]
+    check_blocks(values, table.after_gaps)
+
+    numbers = pd.RangeIndex(1, len(rows) + 1)
+    labels = None if label is None else rows.iloc[:, label].set_axis(numbers)
+    notes = _skipped_notes(skipped, "Rows" if is_parquet else "Lines")
+    notes += table.notes + total_notes + column_notes
+    return Reading(values.set_axis(numbers), labels, notes)
+
+
+def _skipped_notes(lines: list[int], what: str) -> list[str]:
+    shown = ", ".join(map(str, lines[:_SHOWN_LINES]))
+    if len(lines) > _SHOWN_LINES:
+        shown += f" and {len(lines) - _SHOWN_LINES:,} more"
+    return [f"{what} that are not data were skipped: {shown}."] if lines else []

@@ -8,22 +8,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
 from python_calamine import CalamineError
 
-from copula_mmd.analysis.containers import MAX_VALUES
-from copula_mmd.cli.reader.numbers import TEXT, is_number
+from copula_mmd.cli.reader.numbers import HEAD, TEXT, is_number
 from copula_mmd.errors import InputError, choose
 from copula_mmd.text import decoded
 
-PARQUET = (".parquet", ".pq")
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 
 MAX_BYTES = 200 * 10**6
 MAX_COLUMNS = 2000
-HEAD = 200
-"""The lines that show how a file is laid out."""
 
 _HEAD_WIDTH = 10_000
 
@@ -45,7 +39,10 @@ def read_cells(
     width = max(len(line.split(None if delimiter == " " else delimiter)) for line in head)
     if width > MAX_COLUMNS:
         raise InputError(f"A line has {width:,} cells, and the limit is {MAX_COLUMNS:,}.")
-    return _tidy(_split(text, delimiter, width)), delimiter
+    cells = _split(text, delimiter, width)
+    if '"' in text:
+        _check_quotes(cells, delimiter)
+    return _tidy(cells), delimiter
 
 
 def _decoded(content: bytes, encoding: str | None) -> str:
@@ -96,8 +93,27 @@ def _split(text: str, delimiter: str, width: int) -> pd.DataFrame:
         )
     except pd.errors.ParserError as error:
         cause = str(error).removeprefix("Error tokenizing data. C error: ").strip()
-        hint = " A quotation mark there is never closed." if "EOF" in cause else ""
-        raise InputError(f"The file is not a table: {cause}.{hint}") from error
+        if unclosed := re.search(r"EOF inside string starting at row (\d+)", cause):
+            cause = f"a quotation mark in line {int(unclosed[1]) + 1} is never closed"
+        raise InputError(f"The file is not one table: {cause}.") from error
+
+
+def _check_quotes(cells: pd.DataFrame, delimiter: str) -> None:
+    """Two stray quotation marks make one cell of all the rows between them."""
+    cells = cells.fillna("")
+    breaks = cells.apply(lambda column: column.str.count("\n")).to_numpy(int)
+    delimiters_a_row = np.median((cells.head(HEAD) != "").sum(axis=1)) - 1
+    for row, column in np.argwhere(breaks):
+        cell, lines = str(cells.iat[row, column]), breaks[row, column]
+        if cell.count(delimiter) < max(1, 0.75 * lines * delimiters_a_row):
+            continue
+        pieces = pd.Series(re.split(f"[{delimiter}\n]", cell), dtype=TEXT).str.strip()
+        if is_number(pieces).sum() >= lines:
+            first = 1 + row + breaks[:row].sum()
+            raise InputError(
+                f"A quotation mark in line {first} opens a cell that spans {lines + 1:,} lines, "
+                "which look like rows. Delete the mark, or close it in that line."
+            )
 
 
 def _tidy(cells: pd.DataFrame) -> pd.DataFrame:
@@ -124,17 +140,3 @@ def _read_sheet(path: Path, name: str | None) -> pd.DataFrame:
     if len(tables) > 1:
         raise InputError(f"Several sheets hold numbers: {tables}. Choose one with --sheet.")
     return sheets[(tables or names)[0]]
-
-
-def read_parquet(path: Path) -> pd.DataFrame:
-    """The table itself, since Parquet has its own header. All but numbers become text."""
-    try:
-        with pq.ParquetFile(path) as file:
-            if (size := file.metadata.num_rows * file.metadata.num_columns) > MAX_VALUES:
-                raise InputError(f"The file has {size:,} values, and the limit is {MAX_VALUES:,}.")
-            table: pd.DataFrame = file.read().to_pandas(ignore_metadata=True)
-    except (pa.ArrowException, OSError) as error:
-        raise InputError(f"The file is not readable as Parquet: {error}") from error
-    table.index = pd.RangeIndex(1, len(table) + 1, name="row")
-    text = {name: TEXT for name, dtype in table.dtypes.items() if dtype.kind not in "fiu"}
-    return table.astype(text).fillna(dict.fromkeys(text, ""))

@@ -5,27 +5,37 @@ import re
 import numpy as np
 import pandas as pd
 
-from copula_mmd.cli.reader.cells import HEAD
-from copula_mmd.cli.reader.numbers import Column, is_missing, is_numeric
+from copula_mmd.cli.reader.numbers import HEAD, Column, is_missing, is_numeric
 from copula_mmd.errors import InputError, choose
 
 _LABEL = re.compile(
-    r"(?i:#?|(.*[ _.])?id|index|row(names?)?|obs|n[or]\.?|unnamed: 0|__index_level_\d+__"
-    r"|year|quarter|month|week|day|hour|date(time)?|timestamp)|.*[a-z]I[Dd]"
+    r"|#|(.* )?(id|identifier)|id .*|index|row( ?names?)?|obs|n[or]|unnamed 0"
+    r"|year|quarter|month|week|day|hour|date ?(time)?|time ?stamp"
+    r"|(.* )?(zip|zip ?code|post(al)? ?code|plz|fips|phone|telephone|ssn|isbn|ean|sku)"
 )
-"""Names under which whole numbers tell the rows apart, and measure nothing."""
+"""Names, as `_words` spells them, under which whole numbers label the rows."""
+
+_OWNER = r"policy|account|contract|customer|client|patient|subject|participant|respondent|serial"
+_LIKELY_LABEL = re.compile(
+    r"(.* )?(#|no|nr|n°|nº|num|number|numero|numéro|code|key|ref|reference|idx|seq)"
+    rf"|({_OWNER}|case|claim|invoice|loan|member|order|record|sample|site|user)(id|n[or]|num|number)"
+    rf"|{_OWNER}|.*nummer|(n°|nº|numero|numéro|code|ref) .*"
+)
+"""Names that may also stand above counts, as claim_number does. Counts repeat, and are short."""
 
 _YEAR, _MONTH = r"(?:1[89]|20)\d\d", r"(?:0[1-9]|1[0-2])"
 _DATE = rf"{_YEAR}{_MONTH}(?:[0-3]\d(?:\d\d){{0,3}})?|{_MONTH}\.{_YEAR}"
 """Dates that pass for numbers: 202401, 20240131, with or without a time, and 01.2024."""
 
+_LABELLING = ("index", "labels", "text")
+
 
 def choose_columns(
-    table: pd.DataFrame, wanted: list[str]
+    table: pd.DataFrame, wanted: list[str], index_names: set[str]
 ) -> tuple[list[int], int | None, list[str]]:
     """The positions of the columns to fit and of one that labels the rows, and notes."""
     names = list(table.columns)
-    kinds = [_kind(table.iloc[:, j]) for j in range(len(names))]
+    kinds = ["index" if name in index_names else _kind(column) for name, column in table.items()]
     notes = []
     if wanted:
         chosen = [_position(name, names) for name in wanted]
@@ -36,7 +46,7 @@ def choose_columns(
     else:
         chosen = [j for j, kind in enumerate(kinds) if kind == "numbers"]
         if len(chosen) < 2:  # Then they are meant: ranks in their own order count the rows too.
-            chosen = [j for j, kind in enumerate(kinds) if kind not in ("empty", "text", "labels")]
+            chosen = [j for j, kind in enumerate(kinds) if kind not in ("empty", *_LABELLING)]
         others = [f"{x!r} ({kinds[j]})" for j, x in enumerate(names) if x and j not in chosen]
         unused = f" Not used: {', '.join(others)}." if others else ""
         if len(chosen) < 2:
@@ -45,8 +55,9 @@ def choose_columns(
                 f"The file has {found}, and a copula joins at least two columns.{unused}"
             )
         notes = [f"{unused.strip()} Choose columns with --column."] if others else []
-    labels = (j for j, kind in enumerate(kinds) if kind in ("labels", "text") and j not in chosen)
-    return chosen, next(labels, None), notes
+    labels = (j for j, kind in enumerate(kinds) if kind in _LABELLING and j not in chosen)
+    varied = (j for j in labels if table.iloc[:, j].nunique() > 1)
+    return chosen, next(varied, None), notes
 
 
 def _kind(column: Column) -> str:
@@ -56,14 +67,37 @@ def _kind(column: Column) -> str:
         return "empty"
     if not is_numeric(filled):
         return "text"
-    labels = r"\d+(\.0)?" if _LABEL.fullmatch(str(column.name)) else ""
-    if filled.astype(str).str.fullmatch(f"(?:{labels}|{_DATE})").all():
+    if _are_labels(filled):
         return "labels"
     if filled.nunique() <= 2 and present.nunique() <= 2 < len(present):
         return "two values at most"
     values = pd.to_numeric(filled, errors="coerce").to_numpy(float, na_value=np.nan)
     counts = len(values) > 2 and np.isfinite(values[0]) and (values[1:] == values[:-1] + 1).all()
     return "a row count" if counts else "numbers"
+
+
+def _are_labels(numbers: Column) -> bool:
+    """Whether they are dates or ids, which tell the rows apart and measure nothing."""
+    text = numbers.astype(str).str.removesuffix(".0")
+    if text.str.fullmatch(f"(?:{_DATE})").all():
+        return True
+    if not text.str.fullmatch(r"\d+").all():
+        return False
+    name, lengths = _words(str(numbers.name)), text.str.len()
+    is_padded = lengths.nunique() == 1 and text.str.match(r"0\d\d").any()  # As in 00417.
+    if is_padded or _LABEL.fullmatch(name):
+        return True
+    seldom_repeat = text.nunique() > 0.9 * len(text)
+    return bool(_LIKELY_LABEL.fullmatch(name) and (seldom_repeat or lengths.median() > 3))
+
+
+def _words(name: str) -> str:
+    """
+    >>> _words("PolicyNo."), _words("claim_ID"), _words("Order#")
+    ('policy no', 'claim id', 'order #')
+    """
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z#])|[-_.:]", " ", name)
+    return " ".join(spaced.lower().split())
 
 
 def _position(wanted: str, names: list[str]) -> int:

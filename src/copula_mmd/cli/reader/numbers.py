@@ -13,6 +13,9 @@ Column: TypeAlias = "pd.Series[Any]"
 
 TEXT = pd.StringDtype("pyarrow")
 
+HEAD = 200
+"""The lines that show how a file is laid out."""
+
 _MISSING = r"(?i)|<?na>?|#?n[/.]a\.?|nan|nat|null|none|nil|missing|\\N|[-–—.?]+|#[a-z/0]+[!?]|#NV"
 _GROUPING = " '’\u00a0\u2009\u202f"
 
@@ -34,19 +37,21 @@ def _bare(column: Column) -> Column:
     return column.str.replace("^[−–]", "-", regex=True)
 
 
-def _matches(column: Column, pattern: str) -> Array:
+def matches(column: Column, pattern: str) -> Array:
     return column.str.fullmatch(f"(?:{pattern})").to_numpy(bool)
 
 
 def is_missing(column: Column) -> Array:
-    return _matches(column, _MISSING) if column.dtype == TEXT else column.isna().to_numpy()
+    return matches(column, _MISSING) if column.dtype == TEXT else column.isna().to_numpy()
 
 
 def is_number(column: Column) -> Array:
     """Whether each cell is a number, with either decimal mark."""
     if column.dtype != TEXT:
         return column.notna().to_numpy()
-    return _matches(_bare(column), "|".join(_PATTERNS.values()))
+    found = matches(column, r"-?\d+(?:[.,]\d+)?").copy()  # Most are plain, and this is quick.
+    found[~found] = matches(_bare(column[~found]), "|".join(_PATTERNS.values()))
+    return found
 
 
 def is_numeric(column: Column) -> bool:
@@ -65,7 +70,7 @@ def to_numbers(table: pd.DataFrame, decimal: str | None, usual: str | None) -> p
     certain = {mark for found in readings if len(found) == 1 for mark in found}
     mark = certain.pop() if len(certain) == 1 else usual
     values = [_decide(*pair, mark) for pair in zip(columns, readings, strict=True)]
-    return pd.DataFrame(np.column_stack(values), columns=table.columns)
+    return pd.DataFrame(np.column_stack(values), table.index, table.columns)
 
 
 def _readings(column: Column, marks: str) -> dict[str, Array]:
@@ -73,7 +78,7 @@ def _readings(column: Column, marks: str) -> dict[str, Array]:
     if column.dtype != TEXT:
         return dict.fromkeys(marks, column.to_numpy(float))
     bare, missing = _bare(column), is_missing(column)
-    suits = {mark: _matches(bare, _PATTERNS[mark]) | missing for mark in marks}
+    suits = {mark: matches(bare, _PATTERNS[mark]) | missing for mark in marks}
     best = max(suits.values(), key=np.sum)
     if not best.all():
         at = int(best.argmin())

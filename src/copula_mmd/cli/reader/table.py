@@ -1,67 +1,110 @@
 """Finds the table among a file's cells: its header, its rows, and what stands around them."""
 
+from dataclasses import dataclass, field
+
 import numpy as np
 import pandas as pd
 
-from copula_mmd.analysis.data import MIN_ROWS
-from copula_mmd.cli.reader.cells import HEAD
-from copula_mmd.cli.reader.numbers import Column, is_missing, is_number, is_numeric
+from copula_mmd.cli.reader.numbers import HEAD, Column, is_missing, is_number, is_numeric, matches
+from copula_mmd.cli.reader.several import check_below, lines_after_gaps
+from copula_mmd.cli.reader.totals import SUMMARY
 from copula_mmd.errors import InputError
 from copula_mmd.numerics import Array
 
-_SUMMARY = (
-    r"(?i)(?:(?:grand )?totals?|sum|summe|gesamt|mean|average|median|min(?:imum)?|max(?:imum)?"
-    r"|count|variance|sd|std?\.? ?(?:dev\.?)?|standard deviation):?"
-)
 _NO_NAME = r"[(\[].*[)\]]|[<>].*\d|"  # A unit, or a value beyond a limit of detection.
+_UNIT = (
+    r"[(\[](?:.*[^\d.,].*|0+)[)\]]|[kmM]? ?(?:[$€£¥₹%‰]|EUR|USD|GBP|CHF|JPY) ?(?:k|mn?|bn)?|'000s?"
+    r"|°[CF]?|deg ?[CF]?|pp[mb]|bps?|sec|min|hours|days|years|text|in .*"
+    r"|[kcmµμnhM]?(?:[gmsLlWVJNK]|Pa|Hz|Wh|mol)[²³23]?(?:/\S+)?"
+)
 _MOST_FOOTER_LINES = 20
+
+
+@dataclass(frozen=True)
+class Table:
+    rows: pd.DataFrame
+    """Under their columns' names, and indexed by their place in the file."""
+    notes: list[str]
+    skipped: list[int] = field(default_factory=list)
+    """The lines below the header that are not data."""
+    after_gaps: "pd.Index[int]" = field(default_factory=lambda: pd.RangeIndex(0))
+    """The lines that follow an empty one."""
+    spacers: set[int] = field(default_factory=set)
+    """The columns that follow an empty one."""
+    index_names: set[str] = field(default_factory=set)
+    """The columns that the file declares to be an index."""
 
 
 def find_table(
     cells: pd.DataFrame, delimiter: str | None, header: int | None, wanted: list[str]
-) -> tuple[pd.DataFrame, list[str]]:
-    """The rows of data under their columns' names, and notes on what was left out.
-
-    `header` is the line of the names, or 0 for none. `wanted` are names that it should have.
-    """
+) -> Table:
+    """`header` is the line of the names, or 0 for none. `wanted` are names that it should have."""
     if cells.empty:
         raise InputError("The file is empty.")
-    above = _text_rows(cells.head(HEAD))
     if header is None:
+        above = _text_rows(cells.head(HEAD))
         header = _header_line(cells, above, wanted)
         if not header:
             _check_no_header(cells.head(HEAD))
     elif header and header not in cells.index:
         raise InputError(f"--header is {header}, but that line is empty or past the end.")
+    else:
+        cells = cells.loc[header:]
+        cells = cells.loc[:, (cells != "").any().to_numpy(bool)]
+        above = _text_rows(cells.head(HEAD))
+    after_gaps = lines_after_gaps(cells.index)
+    body = _body(cells, header, above, after_gaps)
+    skipped = cells.loc[header + 1 :].index.difference(body.index).tolist()
+
+    if header:
+        names, notes = _names(cells.loc[[header]].iloc[0].tolist(), body, delimiter), []
+    else:
+        names = [str(j + 1) for j in range(body.shape[1])]
+        notes = [f"Line {body.index[0]} was read as data. If it is a header, use --header."]
+    if delimiter == " ":
+        _check_even(body, names if header else None)
+    spacers = set((1 + np.flatnonzero(np.diff(cells.columns) > 1)).tolist())
+    return Table(body.set_axis(names, axis=1), notes, skipped, after_gaps, spacers)
+
+
+def _body(
+    cells: pd.DataFrame, header: int, above: list[int], after_gaps: "pd.Index[int]"
+) -> pd.DataFrame:
+    """The rows below the header, without comments, units, repeated headers and the footer."""
     below = cells.loc[header + 1 :]
     first = below.iloc[:, 0]
     is_comment = first.str.match(r"#(?:\s|\D*$)").to_numpy(bool) & ~is_missing(first)
-    body = below[~(is_comment | below.index.isin(above))]
-    if header:  # Files that were joined repeat it.
-        same = [body[j].eq(str(cells.at[header, j])).to_numpy(bool) for j in body]
-        body = body[~np.all(same, axis=0)]
-    body = _without_footer(body)
+    body = _without_footer(below[~(is_comment | below.index.isin(above))])
+    if header and len(body) > 1 and _is_units(body.iloc[0], body.iloc[1:HEAD]):
+        body = body.iloc[1:]
+    if not body.empty:
+        repeats_header = np.full(len(body), bool(header))  # As files that were joined do.
+        for j in body if header else ():
+            repeats_header &= body[j].eq(str(cells.at[header, j])).to_numpy(bool)
+        check_below(body, cells.loc[: header - 1], repeats_header, after_gaps)
+        body = body[~(repeats_header | _named_among_numbers(body))]
     if body.empty:
         raise InputError("The file has no rows of numbers.")
-
-    notes = []
-    if len(skipped := below.index.difference(body.index)):
-        lines = ", ".join(map(str, skipped[:8])) + ", ..." * (len(skipped) > 8)
-        notes.append(f"Lines that are not data were skipped: {lines}.")
-    if not header:
-        notes.append(f"Line {body.index[0]} was read as data. If it is a header, use --header.")
-    names = _names(cells.loc[[header]].iloc[0].tolist(), body, delimiter) if header else None
-    if delimiter == " ":
-        _check_even(body, names)
-    return body.set_axis(names or [str(j + 1) for j in range(body.shape[1])], axis=1), notes
+    return body
 
 
-def is_total(values: Array) -> bool:
-    """Whether the last row sums the others in every column, as a spreadsheet's total does."""
-    if len(values) <= MIN_ROWS or not values[-1].all():
-        return False
-    with np.errstate(over="ignore", invalid="ignore"):
-        return bool((abs(np.nansum(values[:-1], axis=0) / values[-1] - 1) < 1e-3).all())
+def _named_among_numbers(body: pd.DataFrame) -> Array:
+    """The rows with a word such as Total in a column of numbers, where it names no person."""
+    numeric = body.loc[:, body.head(HEAD).apply(is_numeric).to_numpy(bool)]
+    return numeric.iloc[:, :1].apply(matches, pattern=SUMMARY).any(axis=1).to_numpy(bool)
+
+
+def _is_units(row: Column, rows: pd.DataFrame) -> bool:
+    """Whether `row` gives the units of the `rows` below it."""
+    numeric = rows.apply(is_numeric).to_numpy(bool)
+    cells, labels = row[numeric], row[~numeric]
+    if matches(labels, r"(?i)\W*(?:units?|einheit(?:en)?|unités?)\W*").any():
+        return bool((matches(cells, "1|1,?000") | ~is_number(cells)).all())
+    is_unit, no_unit = matches(cells, _UNIT), matches(cells, "[-–—]?|1|1,?000")
+    if is_unit.any():
+        return bool((is_unit | no_unit).all())
+    only_dashes = matches(row, "[-–—]*").all()  # Units of pure numbers, or a rule.
+    return bool(only_dashes and (len(labels) or matches(row, "-{3,}").all()))
 
 
 def _text_rows(head: pd.DataFrame) -> list[int]:
@@ -82,6 +125,12 @@ def _header_line(cells: pd.DataFrame, above: list[int], wanted: list[str]) -> in
     if not above:
         return int(cells.index[0]) if _counts_columns(cells.head(HEAD)) else 0
     rows = cells.loc[above]
+    if len(above) > 1:
+        names, last = rows.iloc[-2], rows.iloc[-1]
+        data = cells.loc[above[-1] + 1 :].head(HEAD)
+        are_named = (names != "")[data.apply(is_numeric)].all() if len(data) else False
+        if are_named and _is_units(last, data) and not last.isin(wanted).any():
+            above = above[:-1]
 
     def merit(line: int) -> tuple[int, bool, int, int]:
         row = rows.loc[[line]].iloc[0]
@@ -112,18 +161,16 @@ def _counts_columns(head: pd.DataFrame) -> bool:
 
 
 def _without_footer(body: pd.DataFrame) -> pd.DataFrame:
-    """Drop the totals and the remarks at the end."""
-    for _ in range(min(_MOST_FOOTER_LINES, len(body))):
-        row: Column = body.iloc[-1]
+    """Drop the remarks at the end. Totals among them stay, to be checked against the rows."""
+    remarks = []
+    for line in body.index[::-1][:_MOST_FOOTER_LINES]:
+        row = body.loc[[line]].iloc[0]
         row = row[row != ""]
-        label = row.head(1)
-        is_summary = (
-            label.str.fullmatch(_SUMMARY).all() and (body[label.index] == label).sum().item() == 1
-        )
-        if not is_summary and (is_number(row) | is_missing(row)).any():
+        if not (is_number(row) | is_missing(row)).any():
+            remarks.append(line)
+        elif not matches(row.head(1), SUMMARY).all():
             break
-        body = body.iloc[:-1]
-    return body
+    return body.drop(remarks)
 
 
 def _names(header: list[str], body: pd.DataFrame, delimiter: str | None) -> list[str]:

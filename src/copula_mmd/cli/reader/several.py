@@ -1,0 +1,141 @@
+"""Refuses a file that holds two tables, one below the other or side by side."""
+
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from copula_mmd.cli.reader.numbers import HEAD, is_missing, is_number, is_numeric, matches
+from copula_mmd.errors import InputError
+from copula_mmd.numerics import Array
+
+_YEAR = r"(?:19|20)\d\d(?:\.0)?"
+_WHOLE = r"\d+(?:\.0)?"
+_LEAST_BLOCK = 10
+"""Fewer rows may all lie above or below their neighbours by chance."""
+
+
+def lines_after_gaps(lines: "pd.Index[int]") -> "pd.Index[int]":
+    """Those that follow an empty line, or more empty lines than most do."""
+    steps = np.diff(lines)
+    return lines[1:][steps > np.median(steps)] if len(steps) else lines[:0]
+
+
+def check_below(
+    body: pd.DataFrame, titles: pd.DataFrame, repeats_header: Array, after_gaps: "pd.Index[int]"
+) -> None:
+    """Refuse a new header among the rows, a new title above the old header, or one on its own."""
+    numeric = body.loc[:, body.head(HEAD).apply(is_numeric).to_numpy(bool)]
+    if numeric.shape[1] < 2:
+        return
+    numbers = numeric.apply(is_number).to_numpy(bool)
+    words = ~(numbers | numeric.apply(is_missing).to_numpy(bool))
+    is_row = (numbers.sum(axis=1) >= 2) & (numbers.sum(axis=1) > words.sum(axis=1))
+    follows_gap = body.index.isin(after_gaps)
+
+    # A heading has text and no numbers. Pages that repeat the file's title start no new table.
+    is_heading = np.zeros(len(body), bool)
+    old_titles = set(titles.to_numpy().flat) - {""}
+    for at in np.flatnonzero(~is_row & ~repeats_header).tolist():
+        if follows_gap[at] or repeats_header[at + 1 : at + 2].any() or at == 0:
+            row = body.iloc[at]
+            is_heading[at] = _is_heading(row[row != ""], old_titles)
+
+    follows_heading = np.r_[False, is_heading[:-1]]
+    follows_break = follows_gap | follows_heading
+    new_names = _names_columns(numeric, numbers, words, follows_break) & ~repeats_header
+    is_header = new_names | (repeats_header & follows_heading)
+    # Under a first heading, further ones divide the one table into groups.
+    starts = is_header if is_heading[0] else is_header | (is_heading & follows_gap)
+    rows_above = np.r_[0, is_row.cumsum()[:-1]]
+    starts &= (rows_above > 0) & (rows_above + is_row < is_row.sum())
+    if not starts.any():
+        return
+    first = at = int(starts.argmax())
+    if not is_header[first] and is_header[first + 1]:
+        at += 1
+    elif follows_heading[first] and not follows_gap[first]:
+        first -= 1
+    advice = f", or read the second with --header {body.index[at]}" if is_header[at] else ""
+    raise InputError(
+        f"A second table starts at line {body.index[first]}. Keep one table in a file{advice}."
+    )
+
+
+def _is_heading(cells: "pd.Series[str]", old_titles: set[str]) -> bool:
+    if set(cells) <= old_titles or is_missing(cells).any():
+        return False
+    if is_number(cells).any():  # Only a year, as in "Claims, 2021".
+        return bool(matches(cells[is_number(cells)], _YEAR).all())
+    return True
+
+
+def _names_columns(numeric: pd.DataFrame, numbers: Array, words: Array, breaks: Array) -> Array:
+    """The rows that read as a header: different words, or numbers such as 2020, 2021."""
+    found = breaks & (words.sum(axis=1) >= 2)
+    for at in np.flatnonzero((words.sum(axis=1) >= 2) & ~numbers.any(axis=1))[:HEAD].tolist():
+        found[at] |= numeric.iloc[at][words[at]].is_unique
+
+    whole = numeric.apply(matches, pattern=_WHOLE).to_numpy(bool)
+    all_whole = (whole == numbers).all(axis=1) & (whole.sum(axis=1) >= 2)
+    stands_out = all_whole[:HEAD].mean() < 0.1
+    for at in np.flatnonzero(all_whole & (breaks | stands_out))[:HEAD].tolist():
+        cells = numeric.iloc[at][whole[at]]
+        steps = np.diff(cells.astype(float))
+        are_years = matches(cells, _YEAR).all() and ((steps > 0).all() or (steps < 0).all())
+        if breaks[at]:
+            found[at] |= are_years or (stands_out and all_whole.sum() == 1 and steps.all())
+        else:
+            found[at] |= are_years and all_whole.sum() <= 3
+    return np.asarray(found)
+
+
+def check_blocks(values: pd.DataFrame, after_gaps: "pd.Index[int]") -> None:
+    """Refuse rows below an empty line that share no range of values with the rows above it."""
+    cuts = [0, *np.unique(values.index.searchsorted(after_gaps.to_numpy())).tolist(), len(values)]
+    blocks = [values.iloc[a:b] for a, b in pairwise(cuts) if b - a >= _LEAST_BLOCK]
+    for upper, lower in pairwise(blocks[:HEAD]):
+        for j, name in enumerate(values.columns):
+            above, below = upper.iloc[:, j].dropna(), lower.iloc[:, j].dropna()
+            if min(len(above), len(below)) < _LEAST_BLOCK or _trends(above) or _trends(below):
+                continue
+            if above.max() < below.min() or below.max() < above.min():
+                raise InputError(
+                    f"A second table seems to start at line {lower.index[0]}: below the empty "
+                    f"line, {name!r} has quite other values. Keep one table in a file, or delete "
+                    "the empty line if this is one."
+                )
+
+
+def _trends(column: "pd.Series[float]") -> bool:
+    """Whether neighbours are alike, as in a sorted column, in which any two blocks lie apart."""
+    ranks = column.rank().to_numpy()
+    return bool(np.diff(ranks).var() <= ranks.var())
+
+
+def check_beside(table: pd.DataFrame, chosen: list[int], spacers: set[int]) -> None:
+    """Refuse columns that belong to two tables. `spacers` are those that follow an empty one."""
+    names = [name.casefold() for name in table.columns]
+    filled = (table != "").to_numpy(bool)
+    lengths = np.where(filled.any(axis=0), len(table) - filled[::-1].argmax(axis=0), 0)
+    repeated = [j for j, name in enumerate(names) if name and name in names[:j]]
+    for cut in range(chosen[0] + 1, chosen[-1] + 1):
+        left, right = [j for j in chosen if j < cut], [j for j in chosen if j >= cut]
+        both_wide = min(len(left), len(right)) >= 2
+        opens_with_labels = cut not in chosen and lengths[cut] > 0
+        ends_apart = abs(lengths[:cut].max() - lengths[cut:].max()) > 1
+        ends_evenly = len(set(lengths[left])) == len(set(lengths[right])) == 1
+        if cut in repeated:
+            other_labels = not table.iloc[:, cut].equals(table.iloc[:, names.index(names[cut])])
+            is_second = len(set(repeated) & set(chosen)) > 1 or (opens_with_labels and other_labels)
+        else:
+            is_second = ends_apart and ends_evenly and (both_wide or opens_with_labels)
+        if cut in spacers or lengths[cut - 1] == 0:
+            own_labels = opens_with_labels and 0 not in chosen
+            is_second |= both_wide or ends_apart
+            is_second |= own_labels and not table.iloc[:, cut].equals(table.iloc[:, 0])
+        if is_second:
+            raise InputError(
+                f"A second table starts beside the first, at column {cut + 1} "
+                f"({table.columns[cut]!r}). Choose the columns with --column, by name or number."
+            )
