@@ -113,7 +113,7 @@ def test_distance_to_a_mixture_agrees_with_its_pooled_points():
     pooled = [mmd_distance(m, np.vstack([clean, outliers]), scale="uniform") for m in models]
     np.testing.assert_allclose(distances, pooled, rtol=1e-6)
     assert 0 < least < distances.min()
-    assert distance_to_truth(estimator, taus, [(1, models[1])])[1] < 1e-4
+    assert distance_to_truth(estimator, taus, [(1, models[1])])[1] == 0
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,9 @@ from copula_mmd.mmd.laws import inner_product
 from copula_mmd.mmd.tables import tau_series
 from copula_mmd.numerics import Array
 
+DISTANCE_RESOLUTION = 1e-4
+"""The series for MMD² is good to about 10⁻⁸, so a distance below this cannot be told from 0."""
+
 
 def mmd_bound(
     n: int,
@@ -77,4 +80,5 @@ def distance_to_truth(
     terms = np.array(squares) @ series.from_values
     taus = np.append(tau_sign(estimator.rotation) * tau, series.minimiser(terms))
     distances = np.sqrt(np.maximum(series.evaluate(terms, taus), 0))
-    return distances[:-1], float(distances[-1])
+    least = float(distances[-1])
+    return distances[:-1], least if least > DISTANCE_RESOLUTION else 0.0

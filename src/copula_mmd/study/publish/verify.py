@@ -6,15 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from copula_mmd.study.columns import STATISTICS
+from copula_mmd.study.publish.tolerance import numbers, tolerances
 
 KEY = ["scenario", "cell", "estimator", "estimand"]
-COUNTS = ("replicates", "failed", "boundary")
-
-# The same seeds give the same data anywhere, but other processors and libraries round differently.
-# That may move a number by far less than another seed or a change of method would.
-SHARE_OF_MCSE = 0.05
-RELATIVE = 1e-5
 
 
 @dataclass(frozen=True)
@@ -46,18 +40,16 @@ def _differences(scenario: str, new: pd.DataFrame, old: pd.DataFrame) -> Iterato
         return
     yield from (f"{' | '.join(key)}: not in this run" for key in old.index.difference(new.index))
     yield from (f"{' | '.join(key)}: not published" for key in new.index.difference(old.index))
-    new, old = new.align(old, join="inner", axis=0)
+    allowed = tolerances(old)
+    shared = old.index.isin(new.index)
+    new = new.reindex(old.index)
 
     found: dict[int, list[str]] = {}
-    for column in (*COUNTS, *(x for name in STATISTICS for x in (name, f"{name}_mcse"))):
-        a, b = (_numbers(rows, column) for rows in (new, old))
-        mcse = np.nan_to_num(_numbers(old, f"{column.removesuffix('_mcse')}_mcse"), posinf=0)
-        same = np.isclose(a, b, rtol=RELATIVE, atol=SHARE_OF_MCSE * mcse + 1e-12, equal_nan=True)
-        for row in np.flatnonzero(~same).tolist():
+    for column, tolerance in allowed.items():
+        a, b = (numbers(rows, column) for rows in (new, old))
+        with np.errstate(invalid="ignore"):  # ∞ − ∞
+            same = (a == b) | (np.abs(a - b) <= tolerance) | (np.isnan(a) & np.isnan(b))
+        for row in np.flatnonzero(shared & ~same & np.isfinite(tolerance)).tolist():
             found.setdefault(row, []).append(f"{column} {a[row]:.6g}, published {b[row]:.6g}")
     for row, changes in sorted(found.items()):
-        yield f"{' | '.join(new.index[row])}: {'; '.join(changes)}"
-
-
-def _numbers(rows: pd.DataFrame, column: str) -> np.ndarray:
-    return rows.reindex(columns=[column])[column].to_numpy(float, na_value=np.nan)
+        yield f"{' | '.join(old.index[row])}: {'; '.join(changes)}"
