@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 import copula_mmd
+from copula_mmd.study import TEMPLATE
 from copula_mmd.study.folder import create
 
 SMALL = """\
@@ -82,6 +83,7 @@ def template(tmp_path_factory):
     """A new study and a copy of the package, which an edit in mid-test cannot disturb."""
     top = tmp_path_factory.mktemp("template")
     shutil.copytree(Path(copula_mmd.__file__).parent, top / "package" / "copula_mmd")
+    shutil.copytree(TEMPLATE / "workflow", top / "package/copula_mmd/template/workflow")
     create(top / "study")
     shutil.rmtree(top / "study/config/scenarios")
     study = Study(top / "study", top / "package")

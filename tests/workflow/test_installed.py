@@ -1,4 +1,4 @@
-"""`copula-mmd init` from a real installation, outside the checkout."""
+"""`copula-mmd init` and `upgrade` from a real installation, outside the checkout."""
 
 import os
 import shutil
@@ -7,10 +7,12 @@ import sys
 from pathlib import Path
 
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 
 CHECKOUT = Path(__file__).parents[2]
-PARTS = ("Snakefile", "config", "profiles", "workflow")
+RELEASED = CHECKOUT / "tests/released/study"
+PARTS = ("Snakefile", "config", "profiles")
 
 
 def call(*command, **options):
@@ -25,11 +27,11 @@ def contents(root):
     return {path.relative_to(root): (path.read_bytes(), os.access(path, os.X_OK)) for path in files}
 
 
-@pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_an_installed_package_makes_a_study_that_runs(origin, tmp_path, fresh, first_run):
-    source, site, made = tmp_path / "source", tmp_path / "site", tmp_path / "made"
+def install(origin, top):
+    """Returns where the package is, and what `init` must write. The source is then gone."""
+    source, site = top / "source", top / "site"
     source.mkdir()
-    for name in (*PARTS, "src", "pyproject.toml", "README.md", "LICENSE", ".gitignore"):
+    for name in (*PARTS, "workflow", "src", "pyproject.toml", "README.md", "LICENSE", ".gitignore"):
         (shutil.copytree if (CHECKOUT / name).is_dir() else shutil.copy)(
             CHECKOUT / name, source / name
         )
@@ -39,8 +41,8 @@ def test_an_installed_package_makes_a_study_that_runs(origin, tmp_path, fresh, f
         ("--no-deps", "--no-index", "--no-build-isolation"),
     )
     if origin == "wheel":
-        call(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=source)
-        (requirement,) = tmp_path.glob("*.whl")
+        call(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", top, cwd=source)
+        (requirement,) = top.glob("*.whl")
     else:
         author = ("-c", "user.name=test", "-c", "user.email=test@example.org")
         for command in (["init"], ["add", "."], [*author, "commit", "-m", "Test"]):
@@ -48,10 +50,18 @@ def test_an_installed_package_makes_a_study_that_runs(origin, tmp_path, fresh, f
         requirement = f"git+{source.as_uri()}"
     call(*pip, "install", *offline, "--target", site, requirement)
     shutil.rmtree(source)
+    return site, expected
 
-    command, environment = site / "bin/copula-mmd", os.environ | {"PYTHONPATH": str(site)}
-    call(command, "init", made, env=environment)
-    assert (site / "copula_mmd/template/Snakefile").exists()
+
+def command(site, *arguments):
+    return call(site / "bin/copula-mmd", *arguments, env=os.environ | {"PYTHONPATH": str(site)})
+
+
+def test_a_package_installed_from_git_makes_a_study_that_runs(tmp_path, fresh, first_run):
+    site, expected = install("git", tmp_path)
+    made = tmp_path / "made"
+    command(site, "init", made)
+    assert {path.name for path in made.iterdir()} == set(PARTS)
     assert contents(made) == expected
 
     shutil.rmtree(made / "config/scenarios")
@@ -60,3 +70,30 @@ def test_an_installed_package_makes_a_study_that_runs(origin, tmp_path, fresh, f
     fresh.run("--cores", "8")
     assert (made / "results/figures/small.error.pdf").exists()
     pd.testing.assert_frame_equal(fresh.table("summary"), first_run.table("summary"))
+
+
+def test_a_wheel_upgrades_the_study_of_the_first_release_which_gives_its_estimates(tmp_path, fresh):
+    site, _ = install("wheel", tmp_path)
+    fresh.root, fresh.package = Path(shutil.copytree(RELEASED, tmp_path / "old")), site
+    command(site, "upgrade", fresh.root)
+    fresh.run()
+    assert (fresh.root / "results/figures/kept.rmse.png").exists()
+    for name in ("estimates", "summary", "differences"):
+        path = f"kept/{name}.parquet"
+        stored = pd.read_parquet(RELEASED / "results" / path)
+        pd.testing.assert_frame_equal(
+            fresh.table(f"kept/{name}")[stored.columns], stored, rtol=1e-6, atol=1e-8
+        )
+        kept = fresh.root / "results/.outdated" / path
+        assert kept.read_bytes() == (RELEASED / "results" / path).read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("name", "rows"), [("estimates", 270), ("summary", 81), ("differences", 288)]
+)
+def test_the_results_of_the_first_release_open_whole(name, rows):
+    table = pq.read_table(
+        RELEASED / f"results/kept/{name}.parquet", page_checksum_verification=True
+    )
+    table.validate(full=True)
+    assert table.num_rows == rows

@@ -34,6 +34,8 @@ def test_a_new_scenario_runs_alone_and_leaves_when_removed(finished):
     (finished.root / "config/scenarios/other.yaml").unlink()
     shutil.rmtree(finished.root / ".snakemake")
     assert finished.run("results/summary.parquet") == {"combine": 1}
+    assert not list(finished.root.glob("results/figures/other.*"))
+    assert (finished.root / "results/other/estimates.parquet").exists()
     assert set(finished.table("summary").scenario) == {"small"}
 
 
@@ -96,12 +98,12 @@ def test_a_plugin_reruns_alone_and_its_failures_are_counted_aloud(finished):
     assert "ZeroDivisionError" in finished.output
 
 
-def test_a_truncated_shard_is_made_again(finished):
-    before = finished.table()
+def test_a_damaged_shard_is_made_again(finished):
     (shard,) = finished.root.glob("results/small/shards/*")
-    shard.write_bytes(shard.read_bytes()[:-100])
+    before = shard.read_bytes()
+    shard.write_bytes(before[:100] + b"8 bytes!" + before[108:])
     assert finished.run(SUMMARY) == ONE_SCENARIO
-    pd.testing.assert_frame_equal(finished.table(), before)
+    assert shard.read_bytes() == before
 
 
 def test_a_mistake_stops_the_run_before_any_job_without_a_traceback(fresh):

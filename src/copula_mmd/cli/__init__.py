@@ -25,4 +25,5 @@ def _escape_what_the_output_cannot_encode() -> None:
 
 app.command()(fit.fit)
 app.command()(study.init)
+app.command()(study.upgrade)
 app.command()(study.plan)

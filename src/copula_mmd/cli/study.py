@@ -21,7 +21,7 @@ def _refusing() -> Iterator[None]:
 
 
 def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
-    """Make a ready study folder, with the workflow, its profiles and the paper's scenarios."""
+    """Make a ready study folder, with a Snakefile, profiles and the paper's scenarios."""
     from copula_mmd.study.folder import create
 
     with _refusing():
@@ -29,6 +29,17 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
     typer.echo(
         f"The study is ready. Run it:\n  cd {shlex.quote(str(folder))}\n  snakemake --cores 8"
     )
+
+
+def upgrade(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+    """Bring a study folder up to this release. Its settings, plug-ins and results are kept."""
+    from copula_mmd.study.folder import upgrade
+
+    with _refusing():
+        notes = upgrade(folder)
+    for note in notes:
+        typer.echo(note)
+    typer.echo(f"{folder} is up to date.")
 
 
 def plan(

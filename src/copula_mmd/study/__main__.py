@@ -2,40 +2,38 @@
 
 import pickle
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from copula_mmd.errors import InputError
-from copula_mmd.study import aggregate, shards, simulate
+from copula_mmd.study import aggregate, receipts, shards, simulate
 from copula_mmd.study.fingerprint import fitting_code
 from copula_mmd.study.layout import COMBINED, Layout
 from copula_mmd.study.plan import Plan
 from copula_mmd.study.supervise import supervised
 
 
-class _WithoutPandas:
-    """Arrow imports pandas if it can, only to know its types. That doubles a job's start-up."""
-
-    def find_spec(self, name: str, path: object, target: object = None) -> None:
-        if name == "pandas":
-            raise ModuleNotFoundError(name)
-
-
-def run(step: str, plan: Plan, key: str, root: Path) -> None:
+def run(step: str, plan: Plan, key: str, root: Path) -> Sequence[str]:
+    """Returns the files that it wrote, from `root`."""
     files = Layout(plan.name)
     if step == "aggregate":
         aggregate.aggregate(plan, root)
-    elif step == "simulate":
+        return files.tables
+    if step == "simulate":
         simulate.simulate(plan.simulations[key], root / files.data(key), root)
-    else:
-        job = plan.fittings[key]
-        shards.write(job, root / files.data(job.data.key), root / files.shard(key), root)
+        return [files.data(key)]
+    job = plan.fittings[key]
+    shards.write(job, root / files.data(job.data.key), root / files.shard(key), root)
+    return [files.shard(key)]
 
 
 def main(step: str, *arguments: str) -> None:
     if step == "combine":
         seed, fingerprint, *summaries = arguments
         origin = {"seed": int(seed), "fingerprint": fingerprint}
-        return aggregate.combine([Path(x) for x in summaries], Path(COMBINED), origin)
+        aggregate.combine([Path(x) for x in summaries], Path(COMBINED), origin)
+        receipts.issue([COMBINED], fingerprint)
+        return
 
     scenario, key = arguments
     plan: Plan = pickle.loads(Path(Layout(scenario).plan).read_bytes())
@@ -43,9 +41,7 @@ def main(step: str, *arguments: str) -> None:
     is_unchanged = plan.code == fitting_code() and all(x.is_unchanged(Path()) for x in plan.plugins)
     if not (is_planned and is_unchanged):
         raise InputError(f"The code or the scenario {scenario} changed in mid-run. Run again.")
-    if not plan.plugins:
-        sys.meta_path.insert(0, _WithoutPandas())
-    return supervised(plan, lambda: run(step, plan, key, Path()))
+    supervised(plan, lambda: receipts.issue(run(step, plan, key, Path()), key))
 
 
 if __name__ == "__main__":

@@ -20,13 +20,16 @@ _PLANNING = (
     "study/fields.py",
     "study/folder.py",
     "study/grid.py",
+    "study/launch.py",
     "study/load.py",
     "study/plan.py",
+    "study/products.py",
     "study/reader.py",
+    "study/receipts.py",
     "study/replay.py",
     "study/resolve.py",
+    "study/resources.py",
     "study/scenario.py",
-    "study/workflow.py",
     "text.py",
 )
 

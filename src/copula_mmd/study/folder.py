@@ -1,26 +1,113 @@
-"""Makes a new study folder from the workflow that the package ships."""
+"""Makes a study's folder, and brings one from an earlier release up to date."""
 
 import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from itertools import chain, count
 from pathlib import Path
 
 from copula_mmd.errors import InputError
+from copula_mmd.study import TEMPLATE
+from copula_mmd.study.receipts import checksum
 
-PARTS = ("Snakefile", "config", "profiles", "workflow")
-"""The build copies these from the top of the repository into the wheel (pyproject.toml)."""
+PARTS = ("Snakefile", "config", "profiles")
+_MANUALS = ("config/README.md", "config/figures.md", "config/scenario.schema.json")
+_RELEASED = Path(__file__).with_name("released.sha256")
+"""What `init` wrote in each release, as sha256sum lists it. Any other content is the user's."""
 
 
 def create(folder: Path) -> None:
-    package = Path(__file__).parents[1]
-    # An editable install has no copy, and reads the checkout.
-    source = package / "template" if (package / "template").is_dir() else package.parents[1]
     if taken := [part for part in PARTS if (folder / part).exists()]:
         raise InputError(f"{folder} already has {', '.join(taken)}. Nothing was written.")
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        shutil.copy(source / PARTS[0], folder)
-        for part in PARTS[1:]:
-            shutil.copytree(
-                source / part, folder / part, ignore=shutil.ignore_patterns("__*", ".*")
-            )
+        for part in PARTS:
+            _copy(part, folder / part)
     except OSError as error:
         raise InputError(f"Cannot make a study in {folder}: {error.strerror or error}.") from None
+
+
+def upgrade(folder: Path) -> list[str]:
+    """Returns what the user must know. Settings, scenarios, plug-ins and results stay."""
+    if not ((folder / "Snakefile").is_file() and (folder / "config/scenarios").is_dir()):
+        raise InputError(f"{folder} is not a study: it needs a Snakefile and config/scenarios/.")
+    try:
+        return [*_refresh_profiles(folder), *_refresh_rules_and_manuals(folder)]
+    except OSError as error:
+        raise InputError(f"Cannot upgrade {folder}: {error}.") from None
+
+
+def _refresh_profiles(folder: Path) -> Iterator[str]:
+    """An edited profile holds a site's settings, so it stays in force, and whole."""
+    for profile in sorted(f"profiles/{x.name}" for x in TEMPLATE.glob("profiles/*/")):
+        known = {*_released(f"{profile}/"), *_shipped(profile)}
+        if any(_is_edited(folder, name) for name in known):
+            beside = _unused(folder / f"{profile}.new")
+            _copy(profile, beside)
+            yield (
+                f"You edited {profile}, so it is unchanged, and lacks this release's fixes. "
+                f"Move your settings into {beside}, and put that in its place."
+            )
+        else:
+            for name in known:
+                (folder / name).unlink(missing_ok=True)
+            _copy(profile, folder / profile)
+
+
+def _refresh_rules_and_manuals(folder: Path) -> Iterator[str]:
+    has_own_rules = b"from copula_mmd.study import RULES" not in (folder / "Snakefile").read_bytes()
+    # The Snakefile comes last, so that an upgrade that was cut short can be run again.
+    old_rules = [*_released("workflow/"), "Snakefile"] if has_own_rules else []
+    backup = _unused(folder / "before-upgrade")
+    for name in [*_MANUALS, *old_rules]:
+        if _is_edited(folder, name):
+            (backup / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(folder / name, backup / name)
+            yield f"You edited {name}. It no longer applies, and is kept as {backup / name}."
+        (folder / name).unlink(missing_ok=True)
+        if name.startswith(PARTS):
+            _copy(name, folder / name)
+    if has_own_rules:
+        shutil.rmtree(folder / "results/.stamps", ignore_errors=True)
+        for name in ("workflow/rules", "workflow/report", "workflow"):
+            with suppress(OSError):  # It holds files of the user's.
+                (folder / name).rmdir()
+
+
+def _released(prefix: str) -> list[str]:
+    return [name for name in _released_checksums() if name.startswith(prefix)]
+
+
+@cache
+def _released_checksums() -> dict[str, set[str]]:
+    checksums: dict[str, set[str]] = {}
+    for line in _RELEASED.read_text().splitlines():
+        value, name = line.split()
+        checksums.setdefault(name, set()).add(value)
+    return checksums
+
+
+def _shipped(part: str) -> list[str]:
+    """The template's files at or under this path."""
+    paths = (TEMPLATE / part, *(TEMPLATE / part).rglob("*"))
+    names = (path.relative_to(TEMPLATE).as_posix() for path in paths if path.is_file())
+    return [name for name in names if "/." not in name and "/__" not in name]
+
+
+def _is_edited(folder: Path, name: str) -> bool:
+    if not (folder / name).is_file():
+        return False
+    ours = _released_checksums().get(name, set()) | {checksum(TEMPLATE / x) for x in _shipped(name)}
+    return checksum(folder / name) not in ours
+
+
+def _copy(part: str, target: Path) -> None:
+    for name in _shipped(part):
+        path = target / Path(name).relative_to(part)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(TEMPLATE / name, path)
+
+
+def _unused(path: Path) -> Path:
+    numbered = (path.with_name(f"{path.name}-{number}") for number in count(2))
+    return next(x for x in chain([path], numbered) if not x.exists())

@@ -5,7 +5,23 @@ from typing import NamedTuple
 RESERVED = ("published", "figures", "tables")
 """Folders under results/ that belong to no scenario."""
 
+RESULTS = "results"
 COMBINED = "results/summary.parquet"
+PUBLISHED = "results/published"
+RECEIPTS = "results/.receipts"
+OUTDATED = "results/.outdated"
+RUN = ".snakemake/copula-mmd"
+"""What a run writes for its own jobs as it starts."""
+
+
+class _Findings(NamedTuple):
+    parquet: str = "results/tables/findings.parquet"
+    markdown: str = "results/tables/findings.md"
+    html: str = "results/tables/findings.html"
+    measures: str = "results/tables/summary.html"
+
+
+FINDINGS = _Findings()
 
 
 class Layout(NamedTuple):
@@ -35,5 +51,12 @@ class Layout(NamedTuple):
 
     @property
     def plan(self) -> str:
-        """Written as a run starts, so that its jobs need not read and expand the YAML again."""
-        return f".snakemake/copula-mmd/{self.scenario}.pickle"
+        return f"{RUN}/{self.scenario}.pickle"
+
+    @property
+    def figures(self) -> str:
+        return f"{RUN}/{self.scenario}.figures.json"
+
+    @property
+    def brief(self) -> str:
+        return f"{RUN}/{self.scenario}.brief.json"

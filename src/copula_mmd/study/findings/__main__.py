@@ -1,4 +1,4 @@
-"""python -m copula_mmd.study.findings FOLDER BRIEF...: writes the scenarios' tables."""
+"""python -m copula_mmd.study.findings FINGERPRINT SCENARIO...: writes the scenarios' tables."""
 
 import sys
 from dataclasses import asdict, fields
@@ -6,20 +6,21 @@ from pathlib import Path
 
 import pandas as pd
 
+from copula_mmd.study import receipts
 from copula_mmd.study.figures.rows import read_summary
 from copula_mmd.study.findings import tables
 from copula_mmd.study.findings.judge import Judgement, judge
 from copula_mmd.study.findings.pages import as_html, as_markdown
 from copula_mmd.study.findings.spec import Brief
-from copula_mmd.study.layout import Layout
+from copula_mmd.study.layout import FINDINGS, Layout
 from copula_mmd.study.storage import atomic
 
 
-def main(folder: str, *briefs: str) -> None:
+def main(fingerprint: str, *scenarios: str) -> None:
     judgements, records, findings, measures = [], [], [], []
-    for path in briefs:
-        brief = Brief.model_validate_json(Path(path).read_bytes())
-        files = Layout(brief.scenario)
+    for scenario in scenarios:
+        files = Layout(scenario)
+        brief = Brief.model_validate_json(Path(files.brief).read_bytes())
         summary = read_summary(Path(files.summary))
         own = []
         for name, finding in brief.findings.items():
@@ -32,16 +33,17 @@ def main(folder: str, *briefs: str) -> None:
 
     head = tables.findings_head(judgements)
     pages = {
-        "findings.md": as_markdown(head, findings),
-        "findings.html": as_html(head, findings),
-        "summary.html": as_html(tables.MEASURES_HEAD, measures),
+        FINDINGS.markdown: as_markdown(head, findings),
+        FINDINGS.html: as_html(head, findings),
+        FINDINGS.measures: as_html(tables.MEASURES_HEAD, measures),
     }
-    for name, text in pages.items():
-        with atomic(Path(folder, name)) as partial:
+    for path, text in pages.items():
+        with atomic(path) as partial:
             partial.write_bytes(text.encode())
     columns = ["scenario", "finding", *(field.name for field in fields(Judgement))]
-    with atomic(Path(folder, "findings.parquet")) as partial:
+    with atomic(FINDINGS.parquet) as partial:
         pd.DataFrame(records, columns=columns).to_parquet(partial)
+    receipts.issue(FINDINGS, fingerprint)
 
 
 if __name__ == "__main__":

@@ -5,16 +5,15 @@ from pathlib import Path
 
 import pandas as pd
 
+from copula_mmd.study.layout import PUBLISHED
 from copula_mmd.study.publish.refresh import refresh
 from copula_mmd.study.publish.verify import compare
 from copula_mmd.study.storage import read_metadata
 
-PUBLISHED = Path("results/published")
-
 
 def verify(summary: Path) -> bool:
     """Prints each difference, then the outcome."""
-    published = PUBLISHED / summary.name
+    published = Path(PUBLISHED, summary.name)
     if not published.exists():
         print(f"There is no {published} to compare with. The target `publish` writes it.")
         return False
@@ -50,4 +49,4 @@ if __name__ == "__main__":
     command, (summary, *others) = sys.argv[1], map(Path, sys.argv[2:])
     if command == "verify":
         sys.exit(0 if verify(summary) else 1)
-    refresh(PUBLISHED, summary, others[0], others[1:])
+    refresh(Path(PUBLISHED), summary, others[0], others[1:])

@@ -12,12 +12,26 @@ from copula_mmd.study.columns import STATISTICS, with_mcse
 
 
 def refresh(folder: Path, summary: Path, findings: Path, figures: Iterable[Path]) -> None:
-    shutil.rmtree(folder / "figures", ignore_errors=True)
-    (folder / "figures").mkdir(parents=True)
-    shutil.copyfile(findings, folder / findings.name)
-    _shrink_summary(summary, folder / summary.name)
+    """The new folder is finished beside the old one, and only then takes its place."""
+    folder = folder.resolve()
+    new, old = (folder.with_name(f".{folder.name}.{age}") for age in ("new", "old"))
+    if old.exists() and not folder.exists():  # The last swap was cut short.
+        old.rename(folder)
+    for leftover in (new, old):
+        shutil.rmtree(leftover, ignore_errors=True)
+
+    folder.mkdir(exist_ok=True)
+    shutil.copytree(folder, new)  # The user may keep other files there.
+    shutil.rmtree(new / "figures", ignore_errors=True)
+    (new / "figures").mkdir()
+    shutil.copyfile(findings, new / findings.name)
+    _shrink_summary(summary, new / summary.name)
     for path in figures:
-        _shrink_picture(path, folder / "figures" / path.name)
+        _shrink_picture(path, new / "figures" / path.name)
+
+    folder.rename(old)
+    new.rename(folder)
+    shutil.rmtree(old)
 
 
 def _shrink_summary(source: Path, target: Path) -> None:

@@ -1,0 +1,12 @@
+"""What a job asks of a cluster."""
+
+import math
+
+
+def minutes(seconds: float, attempt: int) -> int:
+    """A time limit with room for a slow node, doubled at each retry."""
+    return math.ceil(10 + 5 * seconds / 60) << (attempt - 1)
+
+
+def megabytes(estimate: float, attempt: int) -> int:
+    return math.ceil(estimate) << (attempt - 1)
