@@ -57,6 +57,8 @@ SAVED = {
     "write.csv": R_TABLE.to_csv(quoting=2),
     "write.table": R_TABLE.to_csv(sep=" ", quoting=2, index_label=False),
     "spaces and decimal commas": FRAME.to_csv(index=False, sep=" ", decimal=","),
+    "the same under a title": "Claims, 2024\n" + FRAME.to_csv(index=False, sep=" ", decimal=","),
+    "padded with zero bytes": CSV + "\n" * 200 + "\0",
     "savetxt": "# " + FRAME.to_csv(index=False, sep=" "),
     "id": FRAME.set_axis([7, 3, 9, 1, 4, 12]).to_csv(index_label="claim_id"),
     "flag": FRAME.assign(censored=[0, 0, 1, 0, 1, 0]).to_csv(index=False),

@@ -1,11 +1,24 @@
 """A titled table with notes, as plain text or as HTML. Users' text stays text in both."""
 
-import html
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 WIDTH = 88
+
+# The two classes keep a notebook from reading dollar signs as mathematics.
+_HTML = """\
+<div class="tex2jax_ignore mathjax_ignore"><strong>{{ report.title }}</strong>
+<table>
+{% for header in report.rows[:1] %}
+<tr>{% for cell in header %}<th>{{ cell }}</th>{% endfor %}</tr>
+{% endfor %}
+{% for row in report.rows[1:] %}
+<tr><th>{{ row[0] }}</th>{% for cell in row[1:] %}<td>{{ cell }}</td>{% endfor %}</tr>
+{% endfor %}
+</table>
+{% for note in report.notes %}<p>{{ note }}</p>{% endfor %}
+</div>"""
 
 
 @dataclass(frozen=True)
@@ -25,25 +38,24 @@ class Report:
         <BLANKLINE>
         A note.
         """
-        rows = [[printable(cell) for cell in row] for row in self.rows]
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        table = (
-            "  ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]).rstrip()
-            for first, *rest in rows
+        from tabulate import tabulate
+
+        table = tabulate(
+            [[printable(cell) for cell in row] for row in self.rows],
+            tablefmt="plain",
+            colglobalalign="right",
+            colalign=["left"],
+            disable_numparse=True,
+            preserve_whitespace=True,
         )
-        parts = _wrap(self.title), "\n".join(table), "\n".join(map(_wrap, self.notes))
+        parts = _wrap(self.title), table, "\n".join(map(_wrap, self.notes))
         return "\n\n".join(filter(None, parts))
 
     def html(self) -> str:
-        rows = (
-            "".join(_element("td" if i and j else "th", cell) for j, cell in enumerate(row))
-            for i, row in enumerate(self.rows)
-        )
-        table = "".join(f"<tr>{row}</tr>" for row in rows)
-        notes = "".join(_element("p", note) for note in self.notes)
-        # These classes keep a notebook from reading dollar signs as mathematics.
-        opening = '<div class="tex2jax_ignore mathjax_ignore">'
-        return f"{opening}{_element('strong', self.title)}<table>{table}</table>{notes}</div>"
+        from jinja2 import Template
+
+        template: Template = Template(_HTML, autoescape=True, trim_blocks=True)
+        return template.render(report=self)
 
 
 def printable(text: object) -> str:
@@ -53,7 +65,3 @@ def printable(text: object) -> str:
 
 def _wrap(text: str) -> str:
     return textwrap.fill(printable(text), WIDTH, break_on_hyphens=False, break_long_words=False)
-
-
-def _element(tag: str, text: str) -> str:
-    return f"<{tag}>{html.escape(text)}</{tag}>"

@@ -34,6 +34,8 @@ def read_cells(
     if path.suffix.lower() in WORKBOOKS:
         return _read_sheet(path, sheet), None
     text = re.sub(r"\r\n?", "\n", _decoded(path.read_bytes(), encoding))
+    if "\0" in text.rstrip("\0"):  # The parser would end a cell there without a word.
+        raise InputError("The file is not text: it holds a zero byte.")
     head = text.split("\n", HEAD)[:HEAD]
     delimiter = _delimiter(head)
     width = max(len(line.split(None if delimiter == " " else delimiter)) for line in head)
@@ -61,15 +63,17 @@ def _decoded(content: bytes, encoding: str | None) -> str:
 
 def _delimiter(head: list[str]) -> str:
     """The first that gives most rows two numbers. Those that a number may hold come last."""
-    only_decimal_commas = not any(re.search(r"(?<!\d),|,(?!\d)", line) for line in head)
-    delimiters = "\t;| ," if only_decimal_commas else "\t;|, "
     lines = [line[:_HEAD_WIDTH] for line in head if line.strip()]
-    if not any(line.strip(delimiters) for line in lines):
+    if not any(line.strip("\t;|, ") for line in lines):
         raise InputError("The file is empty.")
+    below_titles = "\n".join(lines[len(lines) // 2 :])
+    commas_part_words = re.search(r"(?<!\d),|,(?!\d)", below_titles)
+    only_decimal_commas = "," in below_titles and not commas_part_words
+    delimiters = "\t;| ," if only_decimal_commas else "\t;|, "
 
     def merit(delimiter: str) -> float:
         if not any(delimiter in line for line in lines):
-            return 0.5 * (delimiter == ",")
+            return 0.5 if delimiter == "," else 0  # A single column.
         rows = (next(csv.reader([x], delimiter=delimiter, skipinitialspace=True)) for x in lines)
         cells = pd.Series(list(rows)).explode().astype(TEXT).str.strip()
         numbers = np.bincount(cells.index, is_number(cells))

@@ -55,9 +55,9 @@ def choose_columns(
                 f"The file has {found}, and a copula joins at least two columns.{unused}"
             )
         notes = [f"{unused.strip()} Choose columns with --column."] if others else []
-    labels = (j for j, kind in enumerate(kinds) if kind in _LABELLING and j not in chosen)
-    varied = (j for j in labels if table.iloc[:, j].nunique() > 1)
-    return chosen, next(varied, None), notes
+    labels = [j for j, kind in enumerate(kinds) if kind in _LABELLING and j not in chosen]
+    varied = [j for j in labels if table.iloc[:HEAD, j].nunique() > 1]
+    return chosen, next(iter(varied + labels), None), notes
 
 
 def _kind(column: Column) -> str:

@@ -115,27 +115,41 @@ def _trends(column: "pd.Series[float]") -> bool:
 
 def check_beside(table: pd.DataFrame, chosen: list[int], spacers: set[int]) -> None:
     """Refuse columns that belong to two tables. `spacers` are those that follow an empty one."""
-    names = [name.casefold() for name in table.columns]
     filled = (table != "").to_numpy(bool)
     lengths = np.where(filled.any(axis=0), len(table) - filled[::-1].argmax(axis=0), 0)
-    repeated = [j for j, name in enumerate(names) if name and name in names[:j]]
     for cut in range(chosen[0] + 1, chosen[-1] + 1):
-        left, right = [j for j in chosen if j < cut], [j for j in chosen if j >= cut]
-        both_wide = min(len(left), len(right)) >= 2
-        opens_with_labels = cut not in chosen and lengths[cut] > 0
-        ends_apart = abs(lengths[:cut].max() - lengths[cut:].max()) > 1
-        ends_evenly = len(set(lengths[left])) == len(set(lengths[right])) == 1
-        if cut in repeated:
-            other_labels = not table.iloc[:, cut].equals(table.iloc[:, names.index(names[cut])])
-            is_second = len(set(repeated) & set(chosen)) > 1 or (opens_with_labels and other_labels)
-        else:
-            is_second = ends_apart and ends_evenly and (both_wide or opens_with_labels)
-        if cut in spacers or lengths[cut - 1] == 0:
-            own_labels = opens_with_labels and 0 not in chosen
-            is_second |= both_wide or ends_apart
-            is_second |= own_labels and not table.iloc[:, cut].equals(table.iloc[:, 0])
-        if is_second:
+        follows_spacer = cut in spacers or lengths[cut - 1] == 0
+        if _repeats_names(table, chosen, cut) or _stands_apart(
+            table, chosen, cut, lengths, follows_spacer
+        ):
             raise InputError(
                 f"A second table starts beside the first, at column {cut + 1} "
                 f"({table.columns[cut]!r}). Choose the columns with --column, by name or number."
             )
+
+
+def _repeats_names(table: pd.DataFrame, chosen: list[int], cut: int) -> bool:
+    """Whether the names start again at `cut`: those of the numbers, or one over other labels."""
+    names = list(table.columns)
+    if not names[cut] or names[cut] not in names[:cut]:
+        return False
+    if sum(names[j] in names[:cut] for j in chosen if j >= cut) > 1:
+        return True
+    twin = names.index(names[cut])
+    return cut not in chosen and not table.iloc[:, cut].equals(table.iloc[:, twin])
+
+
+def _stands_apart(
+    table: pd.DataFrame, chosen: list[int], cut: int, lengths: Array, follows_spacer: bool
+) -> bool:
+    """Whether the columns from `cut` on have the shape of a table of their own."""
+    left, right = [j for j in chosen if j < cut], [j for j in chosen if j >= cut]
+    both_wide = min(len(left), len(right)) >= 2
+    opens_with_labels = cut not in chosen and lengths[cut] > 0
+    ends_apart = abs(lengths[:cut].max() - lengths[cut:].max()) > 1
+    if follows_spacer:
+        both_labelled = opens_with_labels and 0 not in chosen
+        other_labels = both_labelled and not table.iloc[:, cut].equals(table.iloc[:, 0])
+        return bool(both_wide or ends_apart or other_labels)
+    ends_evenly = len(set(lengths[left])) == len(set(lengths[right])) == 1
+    return bool(ends_apart and ends_evenly and (both_wide or opens_with_labels))
