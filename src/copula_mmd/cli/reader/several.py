@@ -10,6 +10,7 @@ from copula_mmd.errors import InputError
 from copula_mmd.numerics import Array
 
 _YEAR = r"(?:19|20)\d\d(?:\.0)?"
+_RECENT_YEAR = r"(?:199|20[0-3])\d(?:\.0)?"
 _WHOLE = r"\d+(?:\.0)?"
 _LEAST_BLOCK = 10
 """Fewer rows may all lie above or below their neighbours by chance."""
@@ -43,8 +44,9 @@ def check_below(
 
     follows_heading = np.r_[False, is_heading[:-1]]
     follows_break = follows_gap | follows_heading
-    new_names = _names_columns(numeric, numbers, words, follows_break) & ~repeats_header
-    is_header = new_names | (repeats_header & follows_heading)
+    new_names = _header_of_words(numeric, numbers, words, follows_break)
+    new_names |= _header_of_numbers(numeric, numbers, follows_break)
+    is_header = np.where(repeats_header, follows_heading, new_names)
     # Under a first heading, further ones divide the one table into groups.
     starts = is_header if is_heading[0] else is_header | (is_heading & follows_gap)
     rows_above = np.r_[0, is_row.cumsum()[:-1]]
@@ -70,23 +72,34 @@ def _is_heading(cells: "pd.Series[str]", old_titles: set[str]) -> bool:
     return True
 
 
-def _names_columns(numeric: pd.DataFrame, numbers: Array, words: Array, breaks: Array) -> Array:
-    """The rows that read as a header: different words, or numbers such as 2020, 2021."""
-    found = breaks & (words.sum(axis=1) >= 2)
-    for at in np.flatnonzero((words.sum(axis=1) >= 2) & ~numbers.any(axis=1))[:HEAD].tolist():
+def _header_of_words(numeric: pd.DataFrame, numbers: Array, words: Array, breaks: Array) -> Array:
+    """The rows with words for numbers: after a break, or else all different, as "n.d." is not."""
+    wordy = words.sum(axis=1) >= 2
+    found = wordy & breaks
+    for at in np.flatnonzero(wordy & ~numbers.any(axis=1))[:HEAD].tolist():
         found[at] |= numeric.iloc[at][words[at]].is_unique
+    return np.asarray(found)
 
+
+def _header_of_numbers(numeric: pd.DataFrame, numbers: Array, breaks: Array) -> Array:
+    """The rows such as 2020, 2021. The more they look like the data, the more they must show."""
+    found = np.zeros(len(numeric), bool)
     whole = numeric.apply(matches, pattern=_WHOLE).to_numpy(bool)
     all_whole = (whole == numbers).all(axis=1) & (whole.sum(axis=1) >= 2)
-    stands_out = all_whole[:HEAD].mean() < 0.1
-    for at in np.flatnonzero(all_whole & (breaks | stands_out))[:HEAD].tolist():
+    whole_is_rare = all_whole.sum() <= 3
+    recent = numeric[all_whole].apply(matches, pattern=_RECENT_YEAR).to_numpy(bool)
+    all_recent = all_whole.copy()
+    all_recent[all_whole] = (recent == whole[all_whole]).all(axis=1)
+    suspects = (all_whole & (breaks | whole_is_rare)) | (all_recent & (all_recent.sum() <= 3))
+    for at in np.flatnonzero(suspects)[:HEAD].tolist():
         cells = numeric.iloc[at][whole[at]]
         steps = np.diff(cells.astype(float))
-        are_years = matches(cells, _YEAR).all() and ((steps > 0).all() or (steps < 0).all())
-        if breaks[at]:
-            found[at] |= are_years or (stands_out and all_whole.sum() == 1 and steps.all())
+        in_order = (steps > 0).all() or (steps < 0).all()
+        are_years = in_order and matches(cells, _YEAR).all()
+        if breaks[at] or whole_is_rare:
+            found[at] |= are_years or (breaks[at] and in_order and all_whole.sum() == 1)
         else:
-            found[at] |= are_years and all_whole.sum() <= 3
+            found[at] |= are_years and (abs(steps) == 1).all()
     return np.asarray(found)
 
 
@@ -97,14 +110,20 @@ def check_blocks(values: pd.DataFrame, after_gaps: "pd.Index[int]") -> None:
     for upper, lower in pairwise(blocks[:HEAD]):
         for j, name in enumerate(values.columns):
             above, below = upper.iloc[:, j].dropna(), lower.iloc[:, j].dropna()
-            if min(len(above), len(below)) < _LEAST_BLOCK or _trends(above) or _trends(below):
-                continue
-            if above.max() < below.min() or below.max() < above.min():
+            if _lie_apart(above, below):
                 raise InputError(
                     f"A second table seems to start at line {lower.index[0]}: below the empty "
                     f"line, {name!r} has quite other values. Keep one table in a file, or delete "
                     "the empty line if this is one."
                 )
+
+
+def _lie_apart(above: "pd.Series[float]", below: "pd.Series[float]") -> bool:
+    if above.empty != below.empty:
+        return True
+    if min(len(above), len(below)) < _LEAST_BLOCK or _trends(above) or _trends(below):
+        return False
+    return bool(above.max() < below.min() or below.max() < above.min())
 
 
 def _trends(column: "pd.Series[float]") -> bool:

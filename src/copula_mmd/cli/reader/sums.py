@@ -45,6 +45,7 @@ class _Ledger:
 
     def __init__(self, x: Array, named: Array, nameless: Array) -> None:
         self.x, self.named, self.nameless = x, named, nameless
+        self.least_terms = 1 if named.sum() > 2 else 2  # One of many groups may have one row.
         filled = np.vstack([np.zeros(x.shape[1]), np.nan_to_num(x)])
         self.running_sums = filled.cumsum(axis=0)
         self.running_terms = (filled != 0).cumsum(axis=0)
@@ -107,7 +108,7 @@ class _Ledger:
         most_agree = 2 * agrees.sum(axis=1) > (~np.isnan(cells)).sum(axis=1)
         for k in np.flatnonzero(most_agree | (self.named[rows] & agrees.any(axis=1))):
             row, filled = int(rows[k]), ~np.isnan(cells[k])
-            all_agree = agrees[k][filled].all() and terms[k].any()
+            all_agree = agrees[k][filled].all() and terms[k].max() >= self.least_terms
             as_labelled = self.named[row] and tries == 1 and all_agree
             if as_labelled or self._beats_chance(row, errors[k], agrees[k] & (terms[k] > 1), tries):
                 yield row

@@ -7,7 +7,7 @@ import pandas as pd
 
 from copula_mmd.cli.reader.numbers import HEAD, Column, is_missing, is_number, is_numeric, matches
 from copula_mmd.cli.reader.several import check_below, lines_after_gaps
-from copula_mmd.cli.reader.totals import SUMMARY
+from copula_mmd.cli.reader.totals import NAMES_A_TOTAL, SUMMARY
 from copula_mmd.errors import InputError
 from copula_mmd.numerics import Array
 
@@ -30,7 +30,7 @@ class Table:
     after_gaps: "pd.Index[int]" = field(default_factory=lambda: pd.RangeIndex(0))
     """The lines that follow an empty one."""
     spacers: set[int] = field(default_factory=set)
-    """The columns that follow an empty one."""
+    """The columns that follow an empty one, or have a title of their own."""
     index_names: set[str] = field(default_factory=set)
     """The columns that the file declares to be an index."""
 
@@ -64,7 +64,16 @@ def find_table(
     if delimiter == " ":
         _check_even(body, names if header else None)
     spacers = set((1 + np.flatnonzero(np.diff(cells.columns) > 1)).tolist())
+    spacers |= _second_titles(cells.loc[: header - 1], body)
     return Table(body.set_axis(names, axis=1), notes, skipped, after_gaps, spacers)
+
+
+def _second_titles(titles: pd.DataFrame, body: pd.DataFrame) -> set[int]:
+    """The columns of labels under a title of their own, in a line that has one at its left too."""
+    filled = (titles != "").to_numpy(bool)
+    lines = filled[filled[:, 0]]
+    titled = [j for j in range(2, lines.shape[1]) if (lines[:, j] & ~lines[:, j - 1]).any()]
+    return {j for j in titled if not is_numeric(body.iloc[:HEAD, j])}
 
 
 def _body(
@@ -91,7 +100,11 @@ def _body(
 def _named_among_numbers(body: pd.DataFrame) -> Array:
     """The rows with a word such as Total in a column of numbers, where it names no person."""
     numeric = body.loc[:, body.head(HEAD).apply(is_numeric).to_numpy(bool)]
-    return numeric.iloc[:, :1].apply(matches, pattern=SUMMARY).any(axis=1).to_numpy(bool)
+    if numeric.empty:
+        return np.zeros(len(body), bool)
+    return np.asarray(
+        matches(numeric.iloc[:, 0], SUMMARY) | matches(numeric.iloc[:, 0], NAMES_A_TOTAL)
+    )
 
 
 def _is_units(row: Column, rows: pd.DataFrame) -> bool:

@@ -34,39 +34,66 @@ _STATISTICS: dict[str, list[Callable[[Array], Any]]] = {
 SUMMARY = rf"(?i)(?:{'|'.join([_TOTAL, _SUBTOTAL, *_STATISTICS])}):?"
 """A cell that is the name of a total or of a statistic, and no more."""
 
+NAMES_A_TOTAL = rf"(?i)(?:.*\W)?(?:{_TOTAL}|{_SUBTOTAL})(?:\W.*)?"
+"""Such as Total North, or Total SA."""
+
+_FEW = 3
+"""A label on more rows than this may be a category, as "all" is beside "men" and "women"."""
 _COLUMNS = 6
 """The first few are proof enough."""
 _LEVELS = 6
 """Of totals within totals."""
 
 
+@np.errstate(all="ignore")
 def find_totals(values: pd.DataFrame, texts: list[Column]) -> tuple[Array, list[str]]:
     """Which rows are no data, given the columns of text beside them, and notes on doubtful ones."""
     x = values.iloc[:, :_COLUMNS].to_numpy()
     x = np.where(np.isfinite(x), x, np.nan)
-    named_total = _labelled(texts, rf"(?i)(?:.*\W)?(?:{_TOTAL})(?:\W.*)?", len(x))
+    texts = [_without_categories(column, x) for column in texts]
+    named_total = _labelled(texts, NAMES_A_TOTAL, len(x))
     named_summary = _labelled(texts, SUMMARY, len(x))
     nameless = _nameless(texts, len(x))
-    skipped = _labelled(texts, rf"(?i)(?:.*\W)?(?:{_SUBTOTAL})(?:\W.*)?", len(x))
+    if nameless.sum() >= _FEW and _most_add_up(x, nameless):
+        named_total |= nameless
 
-    with np.errstate(all="ignore"):
-        for _ in range(_LEVELS):
-            rows = np.flatnonzero(~skipped)
-            found = rows[find_sums(x[rows], named_total[rows], nameless[rows])]
-            skipped[found] = True
-            statistics = _statistics(x, texts, named_summary & ~skipped, ~skipped)
-            skipped[statistics] = True
-            if not len(found) + len(statistics):
-                break
-        # Once the summaries at the end have begun, no more data follow.
-        last_row = np.flatnonzero(~(named_summary | skipped)).max(initial=-1)
-        skipped[last_row + 1 :] = np.logical_or.accumulate(skipped[last_row + 1 :])
-        doubtful = named_summary & ~skipped
-        _refuse_stale_totals(values, x, doubtful & named_total, ~skipped & ~doubtful)
-    if not 0 < doubtful.sum() <= 3:  # A label that is common names a group.
+    skipped = _labelled(texts, rf"(?i)(?:.*\W)?(?:{_SUBTOTAL})(?:\W.*)?", len(x))
+    for _ in range(_LEVELS):
+        rows = np.flatnonzero(~skipped)
+        sums = rows[find_sums(x[rows], named_total[rows], nameless[rows])]
+        skipped[sums] = True
+        statistics = _statistics(x, texts, named_summary & ~skipped, ~skipped)
+        skipped[statistics] = True
+        if not len(sums) and not statistics:
+            break
+    # Once the summaries at the end have begun, no more data follow.
+    footer = np.flatnonzero(~(named_summary | skipped)).max(initial=len(x) // 2) + 1
+    skipped[footer:] = np.logical_or.accumulate(skipped[footer:])
+
+    doubtful = named_summary & ~skipped
+    if not doubtful.any():
         return skipped, []
-    places = ", ".join(f"{values.index.name or 'line'} {at}" for at in values.index[doubtful])
+    _refuse_stale_totals(values, x, doubtful & named_total, ~skipped & ~doubtful)
+    places = ", ".join(f"{values.index.name or 'line'} {at}" for at in values.index[doubtful][:8])
     return skipped, [f"Read as data, since the other rows do not bear the label out: {places}."]
+
+
+def _without_categories(column: Column, x: Array) -> Column:
+    """The column, with a neutral label for each common one that marks no totals."""
+    totals = matches(column, NAMES_A_TOTAL)
+    counts = column[totals | matches(column, SUMMARY)].value_counts()
+    common = column.isin(counts.index[counts > _FEW]).to_numpy(bool)
+    categories = common & ~matches(column, f"(?i){_SUBTOTAL}")
+    if (categories & totals).any() and _most_add_up(x, totals):
+        categories &= ~totals
+    return column.mask(categories, "a category")
+
+
+def _most_add_up(x: Array, rows: Array) -> bool:
+    """Whether most of the `rows` are totals, where most rows of the table are not among them."""
+    if rows.mean() >= 0.5:
+        return False
+    return bool(find_sums(x, rows, np.zeros_like(rows))[rows].mean() > 0.5)
 
 
 def _labelled(texts: list[Column], pattern: str, n: int) -> Array:
