@@ -74,6 +74,14 @@ def test_rules_added_to_todays_snakefile_stay(tmp_path):
     assert files(tmp_path) == before
 
 
+def test_the_checkout_itself_is_left_alone(tmp_path, monkeypatch):
+    create(tmp_path)
+    monkeypatch.setattr("copula_mmd.study.folder.TEMPLATE", tmp_path)
+    before = files(tmp_path)
+    upgrade(tmp_path)
+    assert files(tmp_path) == before
+
+
 def test_a_folder_that_is_no_study_is_left_alone(tmp_path):
     append(tmp_path / "Snakefile")
     assert "is not a study" in upgrade(tmp_path, exit_code=1)

@@ -31,6 +31,8 @@ def upgrade(folder: Path) -> list[str]:
     """Returns what the user must know. Settings, scenarios, plug-ins and results stay."""
     if not ((folder / "Snakefile").is_file() and (folder / "config/scenarios").is_dir()):
         raise InputError(f"{folder} is not a study: it needs a Snakefile and config/scenarios/.")
+    if folder.samefile(TEMPLATE):  # The checkout of an editable install: it is the original.
+        return []
     try:
         return [*_refresh_profiles(folder), *_refresh_rules_and_manuals(folder)]
     except OSError as error:
@@ -45,11 +47,11 @@ def _refresh_profiles(folder: Path) -> Iterator[str]:
             beside = _unused(folder / f"{profile}.new")
             _copy(profile, beside)
             yield (
-                f"You edited {profile}, so it is unchanged, and lacks this release's fixes. "
+                f"You edited {profile}, so it is unchanged, and may lack this release's fixes. "
                 f"Move your settings into {beside}, and put that in its place."
             )
         else:
-            for name in known:
+            for name in known.difference(_shipped(profile)):
                 (folder / name).unlink(missing_ok=True)
             _copy(profile, folder / profile)
 
@@ -64,9 +66,10 @@ def _refresh_rules_and_manuals(folder: Path) -> Iterator[str]:
             (backup / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(folder / name, backup / name)
             yield f"You edited {name}. It no longer applies, and is kept as {backup / name}."
-        (folder / name).unlink(missing_ok=True)
         if name.startswith(PARTS):
             _copy(name, folder / name)
+        else:
+            (folder / name).unlink(missing_ok=True)
     if has_own_rules:
         shutil.rmtree(folder / "results/.stamps", ignore_errors=True)
         for name in ("workflow/rules", "workflow/report", "workflow"):
