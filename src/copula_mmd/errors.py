@@ -5,10 +5,11 @@ import math
 import numbers
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-from numpy.typing import NDArray
+if TYPE_CHECKING:  # The command's --help imports this module, and must not wait for NumPy.
+    from numpy.random import Generator
+    from numpy.typing import NDArray
 
 
 class InputError(ValueError):
@@ -72,8 +73,10 @@ def integer_in(what: str, value: object, low: int, high: int) -> int:
     raise InputError(f"{what} must be a whole number from {low:,} to {high:,}, not {shown(value)}.")
 
 
-def real_array(values: object, demand: str) -> NDArray[Any]:
+def real_array(values: object, demand: str) -> "NDArray[Any]":
     """`values` as an array of floats. `demand` opens the message if they are not."""
+    import numpy as np
+
     try:
         given = np.asarray(values)
         if given.dtype.kind in "cmM":  # NumPy would drop the imaginary part, or the unit.
@@ -83,8 +86,10 @@ def real_array(values: object, demand: str) -> NDArray[Any]:
         raise InputError(f"{demand}: {error}") from error
 
 
-def random_generator(rng: Any) -> np.random.Generator:
+def random_generator(rng: Any) -> "Generator":
     """`np.random.default_rng(rng)`, with a message that names the option."""
+    import numpy as np
+
     try:
         return np.random.default_rng(rng)
     except (TypeError, ValueError) as error:
