@@ -13,12 +13,12 @@ from rich.console import Console
 from rich.table import Table
 
 from copula_mmd.data.samples import Samples
-from copula_mmd.families import COPULAS
 from copula_mmd.families.family import TAU_LIMIT
 from copula_mmd.kernels import KERNELS, SCALES, Kernel
 from copula_mmd.mmd.grid import Grid
 from copula_mmd.mmd.series import Series
 from copula_mmd.mmd.tables import build_table, table_for, tau_series
+from copula_mmd.models import COPULAS
 
 FINER = {32: 128, 64: 256, 128: 384, 256: 512, 512: 768}
 GAMMAS = (0.05, 0.1, 0.18, 0.25, 0.4, 0.8, 2.0)
@@ -38,7 +38,7 @@ def contaminated_samples(name: str, n: int) -> tuple[Samples, list[float]]:
 
 def errors(name: str) -> Iterator[tuple[Kernel, float, str]]:
     """For each kernel: the largest error, and the sample that has it."""
-    family = COPULAS[name].family
+    family = COPULAS[name].from_tau(0).theta_family
     finer = Series(tau_series(family).low, TAU_LIMIT, 96 if family.two_sided else 64)
     batches = [contaminated_samples(name, n) for n in SIZES]
     for scale, gamma, shape in product(SCALES, GAMMAS, KERNELS):

@@ -14,9 +14,9 @@ from scipy.stats import gamma as gamma_law
 from scipy.stats import qmc
 
 from copula_mmd.data.samples import Samples
-from copula_mmd.families import Clayton, Copula, Gaussian
 from copula_mmd.methods import Estimator
 from copula_mmd.methods.mmd import fit_jointly, joint_gamma
+from copula_mmd.models import Clayton, Copula, Gaussian
 from copula_mmd.numerics import Array
 
 N, TAU, OUTLIERS = 1000, 0.5, 50

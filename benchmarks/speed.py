@@ -23,8 +23,8 @@ from rich.table import Table
 
 import copula_mmd as cm
 from copula_mmd.data.samples import Samples
-from copula_mmd.families import COPULAS
 from copula_mmd.methods import Estimator
+from copula_mmd.models import COPULAS
 from copula_mmd.numerics import Array
 
 Rows = Iterator[tuple[str, str, str]]

@@ -13,22 +13,21 @@ from typing import TYPE_CHECKING
 
 _EXPORTS = {
     "analysis.data": ("pseudo_observations",),
-    "analysis.distances": ("lp_distance", "sup_distance"),
     "analysis.fitting": ("CopulaWarning", "fit"),
     "analysis.interval": ("Interval",),
     "analysis.result": ("Fit", "GoodnessOfFit"),
     "analysis.selection": ("Candidate", "Selection", "select"),
-    "analysis.vinecopulib": ("to_pyvinecopulib",),
     "errors": ("InputError", "NotApplicable"),
-    "families": ("Copula",),
     "inference.bound": ("mmd_bound",),
     "mmd.embedding": ("mean_embedding", "mmd_distance", "mmd_squared", "witness"),
+    "models": ("Copula",),
+    "models.defined": ("define_family",),
+    "models.distances": ("lp_distance", "sup_distance"),
+    "models.vinecopulib": ("to_pyvinecopulib",),
 }
 
 if TYPE_CHECKING:
     from copula_mmd.analysis.data import pseudo_observations as pseudo_observations
-    from copula_mmd.analysis.distances import lp_distance as lp_distance
-    from copula_mmd.analysis.distances import sup_distance as sup_distance
     from copula_mmd.analysis.fitting import CopulaWarning as CopulaWarning
     from copula_mmd.analysis.fitting import fit as fit
     from copula_mmd.analysis.interval import Interval as Interval
@@ -37,22 +36,25 @@ if TYPE_CHECKING:
     from copula_mmd.analysis.selection import Candidate as Candidate
     from copula_mmd.analysis.selection import Selection as Selection
     from copula_mmd.analysis.selection import select as select
-    from copula_mmd.analysis.vinecopulib import to_pyvinecopulib as to_pyvinecopulib
     from copula_mmd.errors import InputError as InputError
     from copula_mmd.errors import NotApplicable as NotApplicable
-    from copula_mmd.families import *  # noqa: F403
     from copula_mmd.inference.bound import mmd_bound as mmd_bound
     from copula_mmd.mmd.embedding import mean_embedding as mean_embedding
     from copula_mmd.mmd.embedding import mmd_distance as mmd_distance
     from copula_mmd.mmd.embedding import mmd_squared as mmd_squared
     from copula_mmd.mmd.embedding import witness as witness
+    from copula_mmd.models import *  # noqa: F403
+    from copula_mmd.models.defined import define_family as define_family
+    from copula_mmd.models.distances import lp_distance as lp_distance
+    from copula_mmd.models.distances import sup_distance as sup_distance
+    from copula_mmd.models.vinecopulib import to_pyvinecopulib as to_pyvinecopulib
 
     __version__: str
 else:
 
     def _copulas() -> dict[str, type]:
-        registry = import_module("copula_mmd.families").COPULAS
-        return {cls.__name__: cls for cls in registry.values()}
+        catalogue = import_module("copula_mmd.models").CATALOGUE
+        return {cls.__name__: cls for cls in catalogue.values()}
 
     def __getattr__(name: str) -> object:
         home = next((module for module, names in _EXPORTS.items() if name in names), None)

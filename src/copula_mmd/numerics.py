@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
 Real: TypeAlias = Array | float
+Rule: TypeAlias = tuple[Array, Array]
 Seed: TypeAlias = np.random.Generator | np.random.SeedSequence | int | None
 
 TINY = 1e-300
@@ -55,6 +56,23 @@ def log_log1p(log_t: Real) -> Array:
     return np.where(log_t < -NEGLIGIBLE, log_t, np.log(log1p_exp(np.maximum(log_t, -NEGLIGIBLE))))
 
 
+def log_expm1(log_t: Real) -> Array:
+    """log(exp(t) - 1) from log t."""
+    return np.asarray(np.exp(log_t) + log_rise(log_t))
+
+
+def log_hazard(log_p: Real) -> Array:
+    """log(-log(1 - p)) from log p < 0, where p may be too small for a float."""
+    direct = np.log(-log_complement(np.maximum(log_p, -NEGLIGIBLE)))
+    return np.where(log_p < -NEGLIGIBLE, log_p, direct)
+
+
+def log_of(x: Real) -> Array:
+    """log x for x ≥ 0, where a zero is meant and gives -∞ without a warning."""
+    with np.errstate(divide="ignore"):
+        return np.asarray(np.log(x))
+
+
 def excess_over_one(u: Array) -> Array:
     """Σ uⱼ - (d - 1) over the first axis, without rounding away a small uⱼ."""
     increasing = ordered(u)
@@ -76,6 +94,44 @@ def blocks(count: int, size: int) -> list[slice]:
     return [slice(start, min(start + step, count)) for start in range(0, count, step)]
 
 
+def stack(*arrays: Real) -> Array:
+    """Broadcast the arrays against each other, and stack them on a new first axis."""
+    return np.stack(np.broadcast_arrays(*arrays))
+
+
+def for_each_value(
+    function: Callable[..., Real], arrays: Sequence[Real], scalars: Sequence[Real]
+) -> Array:
+    """function(*arrays, *scalars), broadcast over `scalars`, which it takes only one at a time."""
+    if all(np.size(value) == 1 for value in scalars):
+        shape = np.broadcast_shapes(*map(np.shape, [*arrays, *scalars]))
+        return np.reshape(function(*arrays, *(np.ravel(value)[0] for value in scalars)), shape)
+    result = np.empty(np.broadcast_shapes(*map(np.shape, [*arrays, *scalars])))
+    padded = [np.array(array, ndmin=result.ndim, copy=None) for array in arrays]
+    values = np.broadcast_arrays(*(np.array(value, ndmin=result.ndim) for value in scalars))
+
+    def part(index: tuple[int, ...], shape: tuple[int, ...]) -> tuple[slice, ...]:
+        """The slices of an array of this shape that meet the scalars at `index`."""
+        return tuple(
+            slice(i, i + 1) if size > 1 and count > 1 else slice(None)
+            for i, size, count in zip(index, shape, values[0].shape, strict=True)
+        )
+
+    for index in np.ndindex(values[0].shape):
+        parts = (array[part(index, array.shape)] for array in padded)
+        result[part(index, result.shape)] = function(*parts, *(value[index] for value in values))
+    return result
+
+
+def bisect(increasing: Callable[[Array], Real], target: Real, low: float, high: float) -> Array:
+    """The least x from `low` to `high` with increasing(x) ≥ target, elementwise."""
+    x, width = np.asarray(float(low)), high - low
+    for _ in range(62):
+        width /= 2
+        x = x + width * (increasing(x + width) < target)
+    return np.asarray(x + width)
+
+
 def rowwise_product(rows: Array, matrix: Array) -> Array:
     """rows @ matrix, one row at a time, so that no row's rounding depends on its batch."""
     return np.asarray(np.matmul(rows[..., None, :], matrix)[..., 0, :])
@@ -94,6 +150,19 @@ def tanh_sinh(count: int) -> tuple[Array, Array]:
     t, step = np.linspace(-3.1, 3.1, count, retstep=True)
     nodes = 1 / (1 + np.exp(-np.pi * np.sinh(t)))
     return nodes, step * np.pi * np.cosh(t) * nodes * nodes[::-1]
+
+
+def between_diagonals(outwards: Rule, along: Rule) -> Rule:
+    """Points (2, m) and weights on the unit square, with each of its four triangles taken apart.
+
+    The two rules on [0, 1] run from the centre to a side, and along that side.
+    """
+    corners = np.array([[0.0, 1.0, 1.0, 0.0], [0.0, 0.0, 1.0, 1.0]])[..., None]
+    (radii, radius_weights), (shares, share_weights) = outwards, along
+    sides = corners + shares * (np.roll(corners, -1, axis=1) - corners)
+    points = 0.5 + (sides[..., None] - 0.5) * radii
+    weights = np.outer(share_weights, radii * radius_weights / 2)
+    return points.reshape(2, -1), np.tile(weights.ravel(), 4)
 
 
 @cache

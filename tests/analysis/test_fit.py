@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 import copula_mmd as cm
-from copula_mmd.families import COPULAS
+from copula_mmd.models import COPULAS
 
 X = cm.Gumbel.from_tau(0.5).rvs(300, rng=0)
 WIDE = cm.Gaussian([[1, 0.7, -0.3], [0.7, 1, 0], [-0.3, 0, 1]]).rvs(300, rng=0)

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import copula_mmd as cm
-from copula_mmd.families import COPULAS
+from copula_mmd.models import COPULAS
 
 METHODS = ["mmd", "cml", "itau", "reweighted"]
 X = cm.Gumbel.from_tau(0.5).rvs(200, rng=0)

@@ -3,8 +3,8 @@ import pytest
 
 import copula_mmd as cm
 from copula_mmd.data.samples import Samples
-from copula_mmd.families import COPULAS
 from copula_mmd.inference.selection import candidates, rank_families
+from copula_mmd.models import COPULAS
 
 X = cm.Gumbel.from_tau(-0.6, rotation=270).rvs(1000, rng=0)
 

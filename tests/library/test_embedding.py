@@ -4,11 +4,11 @@ from scipy import optimize, stats
 from scipy.spatial.distance import cdist
 
 from copula_mmd.data.samples import Samples
-from copula_mmd.families import COPULAS, Clayton, Frank, Gaussian, MarshallOlkin, Student
 from copula_mmd.inference.bound import distance_to_truth, mmd_bound
 from copula_mmd.methods import Estimator
 from copula_mmd.mmd import closed_form
 from copula_mmd.mmd.embedding import mean_embedding, mmd_distance, mmd_squared, witness
+from copula_mmd.models import COPULAS, Clayton, Frank, Gaussian, MarshallOlkin, Student
 
 BY_DISTANCE = {
     "gaussian": lambda x, y: np.exp(-cdist(x, y, "sqeuclidean")),

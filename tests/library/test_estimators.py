@@ -5,13 +5,13 @@ from hypothesis import strategies as st
 from scipy import optimize, stats
 
 from copula_mmd.data.samples import Samples
-from copula_mmd.families import COPULAS, Clayton, Gaussian, Student
 from copula_mmd.families.rotation import tau_sign
 from copula_mmd.kernels import Kernel
 from copula_mmd.methods import METHODS, Estimator
 from copula_mmd.methods.search import minimise, scan_points
 from copula_mmd.mmd.solvers import noisy_gradient
 from copula_mmd.mmd.tables import table_for
+from copula_mmd.models import COPULAS, Clayton, Gaussian, Student
 
 MODELS = [
     (name, method)
@@ -73,8 +73,8 @@ def test_cml_is_the_global_maximum(family, tau, n, share, seed):
     samples = Samples.ranked(draw(cls.from_tau(tau), n, seed=seed, outliers=int(share * n)))
     estimator = Estimator.resolve(family, method="cml", df=4 if cls is Student else None)
     taus = np.append(np.linspace(*estimator.limits, 500), estimator.fit(samples).tau)
-    features = cls.family.features(samples.points)
-    likelihood = cls.family.log_density(features, cls.family.theta(taus)[:, None]).mean(axis=-1)
+    features = estimator.family.features(samples.points)
+    likelihood = estimator.family.log_density(features, estimator.theta_of(taus)[:, None]).mean(-1)
     assert likelihood[-1] >= likelihood.max() - 1e-9
 
 
@@ -115,8 +115,9 @@ def test_the_papers_gradient_is_unbiased_for_the_tables(family):
     cls, (rng,) = COPULAS[family], np.random.default_rng(0).spawn(1)  # Apart from the data's.
     kernel = Kernel.resolve("gaussian", scale="uniform", gamma=0.25)
     samples = Samples.ranked(draw(cls.from_tau(0.7), 2000, outliers=100))
-    noisy = [noisy_gradient(cls.family, kernel, samples.points[:, 0], 0.3, rng) for _ in range(100)]
-    table = table_for(cls.family, kernel)
+    model = cls.family.holding(**cls.defaults)
+    noisy = [noisy_gradient(model, kernel, samples.points[:, 0], 0.3, rng) for _ in range(100)]
+    table = table_for(model, kernel)
     exact = table.series.evaluate(table.criterion(samples), 0.3, order=1).item()
     assert abs(np.mean(noisy) - exact) < 4 * stats.sem(noisy) < abs(exact) / 4
 

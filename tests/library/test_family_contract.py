@@ -1,4 +1,4 @@
-"""What every registered family must satisfy, at every rotation. A new family needs no edit here."""
+"""What every family that τ describes must satisfy, at every rotation. A new one needs no edit."""
 
 import numpy as np
 import pytest
@@ -6,13 +6,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from copula_mmd.families import COPULAS
+from copula_mmd.families import TauFamily
 from copula_mmd.families.rotation import tau_sign
 from copula_mmd.mmd.tables import tau_series
+from copula_mmd.models import CATALOGUE
 
+BY_TAU = [
+    cls for cls in CATALOGUE.values() if isinstance(cls.family.holding(**cls.defaults), TauFamily)
+]
 MEMBERS = [
-    pytest.param(cls, rotation, tau_sign(rotation) * side, id=f"{name}-{rotation}-{side:+}")
-    for name, cls in COPULAS.items()
+    pytest.param(
+        cls, rotation, tau_sign(rotation) * side, id=f"{cls.family.name}-{rotation}-{side:+}"
+    )
+    for cls in BY_TAU
     for rotation in cls.family.rotations
     for side in ((1, -1) if cls.family.two_sided else (1,))
 ]
@@ -94,14 +100,15 @@ def test_samples_follow_the_copula(cls, rotation, sign, tau):
     assert stats.kendalltau(*u.T).statistic == pytest.approx(sign * tau, abs=0.025 * (1.1 - tau))
 
 
-@pytest.mark.parametrize("cls", COPULAS.values())
+@pytest.mark.parametrize("cls", BY_TAU)
 @pytest.mark.parametrize("tau", [0.2, 0.7])
 def test_score_has_mean_zero(cls, tau):
-    score = cls.family.score(cls.from_tau(tau).rvs(50_000, rng=2).T, tau)
+    copula = cls.from_tau(tau)
+    score = copula.theta_family.score(copula.rvs(50_000, rng=2).T, tau)
     assert abs(score.mean()) < 4 * stats.sem(score) < 0.1
 
 
-@pytest.mark.parametrize("cls", COPULAS.values())
+@pytest.mark.parametrize("cls", BY_TAU)
 def test_tail_dependence_is_the_limit_of_the_cdf(cls):
     copula, t = cls.from_tau(0.4), 1e-9
     lower = copula.cdf([t, t]) / t
@@ -109,14 +116,14 @@ def test_tail_dependence_is_the_limit_of_the_cdf(cls):
     assert copula.tail_dependence == pytest.approx((lower, upper), abs=3e-3)
 
 
-@pytest.mark.parametrize("cls", COPULAS.values())
+@pytest.mark.parametrize("cls", BY_TAU)
 def test_the_tables_assumptions_hold(cls):
     """Exchangeable, mirrored at -τ, and `cdf_along` agrees with `cdf`."""
     copula = cls.from_tau(0.6)
     np.testing.assert_allclose(copula.cdf(INNER), copula.cdf(INNER[:, ::-1]), atol=1e-13)
-    taus = tau_series(cls.family).nodes[:24]
+    taus = tau_series(copula.theta_family).nodes[:24]
     expected = [cls.from_tau(tau).cdf(INNER) for tau in taus]
-    np.testing.assert_allclose(cls.family.cdf_along(INNER.T, taus), expected, atol=1e-7)
+    np.testing.assert_allclose(copula.theta_family.cdf_along(INNER.T, taus), expected, atol=1e-7)
     if cls.family.two_sided:
         mirrored = INNER[:, 0] - copula.cdf(np.c_[INNER[:, 0], 1 - INNER[:, 1]])
         np.testing.assert_allclose(cls.from_tau(-0.6).cdf(INNER), mirrored, atol=1e-12)
@@ -135,7 +142,7 @@ def test_no_rectangle_has_negative_mass(member, tau, corners):
     assert values @ [1, 1, -1, -1] > -1e-12
 
 
-MULTIVARIATE = [cls for cls in COPULAS.values() if cls.family.multivariate]
+MULTIVARIATE = [cls for cls in BY_TAU if cls.family.multivariate]
 
 
 @pytest.mark.parametrize("cls", MULTIVARIATE)

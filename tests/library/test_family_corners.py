@@ -12,7 +12,35 @@ from scipy import integrate, special
 
 import copula_mmd as cm
 
+
+def archimedean(generator, inverse):
+    return lambda u, v, t, d: inverse(generator(u, t, d) + generator(v, t, d), t, d)
+
+
+def joe(u, t):
+    return -mp.expm1(t * mp.log1p(-u))
+
+
+def tawn(u, v, t, psi1, psi2):
+    x, y = -mp.log(u), -mp.log(v)
+    return mp.exp(-(1 - psi1) * x - (1 - psi2) * y - ((psi1 * x) ** t + (psi2 * y) ** t) ** (1 / t))
+
+
 CDFS = {
+    "bb1": archimedean(
+        lambda u, t, d: (u**-t - 1) ** d, lambda s, t, d: (1 + s ** (1 / d)) ** (-1 / t)
+    ),
+    "bb6": archimedean(
+        lambda u, t, d: (-mp.log1p(-((1 - u) ** t))) ** d,
+        lambda s, t, d: 1 - (-mp.expm1(-(s ** (1 / d)))) ** (1 / t),
+    ),
+    "bb7": archimedean(
+        lambda u, t, d: mp.expm1(-d * mp.log1p(-((1 - u) ** t))),
+        lambda s, t, d: 1 - (-mp.expm1(-mp.log1p(s) / d)) ** (1 / t),
+    ),
+    "bb8": lambda u, v, t, d: joe(joe(d * u, t) * joe(d * v, t) / joe(d, t), 1 / t) / d,
+    "tawn": tawn,
+    "independence": lambda u, v: u * v,
     "clayton": lambda u, v, t: (u**-t + v**-t - 1) ** (-1 / t),
     "gumbel": lambda u, v, t: mp.exp(-(((-mp.log(u)) ** t + (-mp.log(v)) ** t) ** (1 / t))),
     "frank": lambda u, v, t: -mp.log1p(mp.expm1(-t * u) * mp.expm1(-t * v) / mp.expm1(-t)) / t,
@@ -27,7 +55,15 @@ MEMBERS = [
     *(cm.Clayton(1e-6), cm.Clayton(2), cm.Clayton(60), cm.Gumbel(1.00001), cm.Gumbel(30)),
     *(cm.Joe(1.00001), cm.Joe(2.5), cm.Joe(40), cm.MarshallOlkin(1e-6), cm.MarshallOlkin(0.9)),
     *(cm.Frank(1e-6), cm.Frank(-200), cm.Frank(9), cm.Plackett(1e-9), cm.Plackett(1e5)),
+    *(cm.BB1(1e-5, 1.00001), cm.BB1(3, 6), cm.BB6(1.00001, 1.00001), cm.BB6(4, 3)),
+    *(cm.BB7(1.00001, 1e-5), cm.BB7(9, 12), cm.BB8(1.00001, 1), cm.BB8(12, 0.8), cm.BB8(900, 0.01)),
+    *(cm.Tawn(3, 0.3, 1), cm.Tawn(40, 0.9, 0.05), cm.Independence()),
 ]
+every_rotation = pytest.mark.parametrize(
+    "copula",
+    [type(c)(**c.parameters, rotation=turn) for c in MEMBERS for turn in c.family.rotations],
+    ids=repr,
+)
 POINTS = [
     *itertools.product([1e-17, 1 - 1e-12], [1.3e-17, 1 - 1.1e-12]),
     *[(1e-100, 3e-100), (1e-250, 0.4), (0.6, 1e-9), (1e-9, 1 - 2e-9), (0.3, 0.45), (2e-3, 1e-3)],
@@ -36,7 +72,7 @@ POINTS = [
 
 def exact_cdf(copula):
     def c(u, v):
-        return CDFS[copula.family.name](u, v, mp.mpf(copula.theta))
+        return CDFS[copula.family.name](u, v, *map(mp.mpf, copula.parameters.values()))
 
     return {
         0: c,
@@ -50,11 +86,7 @@ def close(value, exact, rel=1e-8):
     return value == pytest.approx(float(exact), rel=rel, abs=1e-290)
 
 
-@pytest.mark.parametrize(
-    "copula",
-    [type(c)(c.theta, rotation=rotation) for c in MEMBERS for rotation in c.family.rotations],
-    ids=repr,
-)
+@every_rotation
 def test_values_in_the_corners(copula):
     cdf = exact_cdf(copula)
     functions = [copula.cdf, copula.hfunc1, copula.hfunc2]
@@ -70,11 +102,7 @@ def test_values_in_the_corners(copula):
             assert close(copula.pdf(point), pdf), point
 
 
-@pytest.mark.parametrize(
-    "copula",
-    [type(c)(c.theta, rotation=rotation) for c in MEMBERS for rotation in c.family.rotations],
-    ids=repr,
-)
+@every_rotation
 def test_inverses_in_the_corners(copula):
     """The true inverse lies within a relative 1e-8 of the one returned."""
     cdf = exact_cdf(copula)
@@ -89,6 +117,36 @@ def test_inverses_in_the_corners(copula):
                 low, high = mp.mpf(found * (1 - 1e-8)), mp.mpf(found * (1 + 1e-8))
                 assert (c(u + du, low) - c(u, low)) / du <= w, (given, w)
                 assert high >= 1 or (c(u + du, high) - c(u, high)) / du >= w, (given, w)
+
+
+@pytest.mark.parametrize(
+    "copula",
+    [
+        cm.BB6(1.3, 2),
+        cm.BB6(99, 1),
+        cm.BB7(2, 0.4),
+        cm.BB7(30, 98),
+        cm.BB8(5, 0.999),
+        cm.BB8(2e4, 0.01),
+    ],
+    ids=repr,
+)
+def test_archimedean_tau(copula):
+    """τ = 1 + 4∫ φ/φ' = 1 + 4∫ 1/(log φ)'."""
+    t, d = map(mp.mpf, copula.parameters.values())
+    generator = {
+        "bb6": lambda u: (-mp.log1p(-((1 - u) ** t))) ** d,
+        "bb7": lambda u: mp.expm1(-d * mp.log1p(-((1 - u) ** t))),
+        "bb8": lambda u: -mp.log1p(((1 - d) ** t - (1 - d * u) ** t) / joe(d, t)),
+    }[copula.family.name]
+
+    def ratio(u):
+        with mp.workdps(50):
+            u, step = mp.mpf(u), mp.mpf(1e-20)
+            return float(step / mp.log(generator(u + step) / generator(u)))
+
+    integral, _ = integrate.quad(ratio, 0, 1, points=[0.01, 0.1, 0.9, 0.99], epsabs=1e-10)
+    assert copula.tau == pytest.approx(1 + 4 * integral, abs=1e-9)
 
 
 def test_an_atom_counts_at_every_rotation():

@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 import pyvinecopulib as pv
 
+import copula_mmd as cm
 from copula_mmd.errors import InputError
-from copula_mmd.families import COPULAS, Clayton, Frank, Gaussian, Gumbel, Plackett, Student
+from copula_mmd.models import COPULAS, Clayton, Frank, Gaussian, Gumbel, Plackett, Student
 
 ROWS = list(
     csv.DictReader((Path(__file__).parents[1] / "reference/family_values.csv").read_text().split())
@@ -55,6 +56,83 @@ def test_gaussian_cdf_keeps_its_digits_in_the_tail(rho):
     exact = peak * mpmath.quad(lambda t: conditional(t) / peak, [-12, -7, -6, -5.3, -5.1, -5.02, x])
     point = [float(mpmath.ncdf(x)), float(mpmath.ncdf(y))]
     assert Gaussian(rho).cdf(point) == pytest.approx(float(exact), rel=1e-6, abs=0)
+
+
+@pytest.mark.parametrize("rotation", [0, 90, 180, 270])
+@pytest.mark.parametrize(
+    "member",
+    [
+        *(cm.BB1(0.7, 1.8), cm.BB1(0, 2), cm.BB6(1.6, 2.2), cm.BB7(2.4, 1.3), cm.BB7(2, 0)),
+        *(cm.BB8(4, 0.7), cm.BB8(2, 1), cm.Tawn(3, 0.3, 0.9), cm.Tawn(1.5, 1, 0.4)),
+    ],
+    ids=repr,
+)
+def test_several_parameters_agree_with_pyvinecopulib(member, rotation):
+    ours = type(member)(**member.parameters, rotation=rotation)
+    theirs, u = cm.to_pyvinecopulib(ours), np.random.default_rng(0).uniform(0.01, 0.99, (200, 2))
+    assert ours.tau == pytest.approx(theirs.tau, abs=1e-7)
+    for function in ("cdf", "pdf", "hfunc1", "hfunc2", "hinv1", "hinv2"):
+        expected = getattr(theirs, function)(u)
+        np.testing.assert_allclose(getattr(ours, function)(u), expected, rtol=1e-6, atol=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("copula", "same"),
+    [
+        (cm.BB1(3, 1), Clayton(3)),
+        (cm.BB1(0, 3), Gumbel(3)),
+        (cm.BB6(3, 1), cm.Joe(3)),
+        (cm.BB6(1, 3), Gumbel(3)),
+        (cm.BB7(3, 0), cm.Joe(3)),
+        (cm.BB7(1, 3), Clayton(3)),
+        (cm.BB8(3, 1), cm.Joe(3)),
+        (cm.BB8(5e11, 1e-11), Frank(5)),
+        (cm.BB8(3, 0), cm.Independence()),
+        (cm.Tawn(3, 1, 1), Gumbel(3)),
+        (cm.Tawn(3, 0, 0.5), cm.Independence()),
+        (cm.Independence(), Gaussian(0)),
+    ],
+    ids=repr,
+)
+def test_the_faces_are_the_simpler_families(copula, same):
+    u = np.random.default_rng(0).random((50, 2))
+    for function in ("cdf", "pdf", "hfunc1", "hinv2"):
+        np.testing.assert_allclose(
+            getattr(copula, function)(u), getattr(same, function)(u), rtol=1e-9
+        )
+    assert copula.tau == pytest.approx(same.tau, abs=1e-9)
+    assert copula.tail_dependence == pytest.approx(same.tail_dependence, abs=1e-9)
+
+
+def test_tawn_tends_to_the_tau_of_marshall_and_olkin():
+    assert cm.Tawn(1e10, 0.3, 0.8).tau == pytest.approx(0.24 / (1.1 - 0.24), abs=1e-8)
+
+
+def test_independence_has_any_dimension():
+    copula = cm.Independence(d=4)
+    assert copula.cdf([0.5, 0.5, 0.2, 1]) == pytest.approx(0.05)
+    assert copula.rvs(7, rng=0).shape == (7, 4)
+    assert copula.pair(0, 3) == cm.Independence() == cm.Independence.from_tau(0)
+    assert cm.to_pyvinecopulib(cm.Independence()).family == pv.BicopFamily.indep
+
+
+@pytest.mark.parametrize(
+    ("cls", "tau", "options"),
+    [
+        (cm.BB1, 0.5, {"delta": 2}),
+        (cm.BB1, 0.999, {"delta": 1.2}),
+        (cm.BB6, 0.6, {"delta": 1.5}),
+        (cm.BB7, -0.7, {"delta": 1, "rotation": 90}),
+        (cm.BB8, 0.9, {"delta": 0.001}),
+        (cm.BB8, 0, {"delta": 0.5}),
+        (cm.Tawn, 0.39, {"psi1": 0.4, "psi2": 1}),
+        (cm.BB1, 0.7, {"theta": 1}),
+    ],
+)
+def test_from_tau_solves_for_the_parameter_left_out(cls, tau, options):
+    copula = cls.from_tau(tau, **options)
+    assert copula.tau == pytest.approx(tau, abs=1e-10)
+    assert all(getattr(copula, name) == value for name, value in options.items())
 
 
 def test_known_parameters():
@@ -106,6 +184,16 @@ def test_a_correlation_matrix_sets_the_dimension():
         (lambda: Clayton(2).cdf([["a", "b"]]), "must be numbers"),
         (lambda: Clayton(2, d=4).pair(3, 1), "i < j"),
         (lambda: Clayton(2).rvs(-1), "sample size"),
+        (lambda: cm.BB1(1, 0.5), r"delta of bb1 must be a number in \[1, inf\)"),
+        (lambda: cm.BB1(1, 2, d=3), "bivariate"),
+        (lambda: cm.BB1.from_tau(0.5), "needs delta="),
+        (lambda: cm.BB1.from_tau(0.5, gamma=1), "no parameter 'gamma'"),
+        (lambda: cm.BB1.from_tau(0.2, delta=2), "with delta = 2.*runs from 0.5 to 1"),
+        (lambda: cm.BB1.from_tau(-0.7, delta=2), "use rotation 90 or 270"),
+        (lambda: cm.Tawn.from_tau(0.5, psi1=0.4, psi2=1), "runs from 0 to 0.4"),
+        (lambda: cm.Independence.from_tau(0.1), "cannot have tau"),
+        (lambda: cm.Independence(rotation=90), "takes no rotation"),
+        (lambda: cm.to_pyvinecopulib(cm.BB6(2, 9)), "delta from 1 to 8"),
         (lambda: Clayton(-0.3), "rotation=90 or 270"),
         (lambda: Clayton(2).rvs(5, rng=-1), "rng must be"),
         (lambda: Clayton(2).rvs(5, rng="seed"), "rng must be"),

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from copula_mmd.data.samples import Samples
-from copula_mmd.families import COPULAS, Clayton, Gaussian
 from copula_mmd.inference.intervals import INTERVALS, confidence_intervals, default_subsample_size
 from copula_mmd.inference.standard_errors import standard_errors
 from copula_mmd.methods import Estimator
+from copula_mmd.models import COPULAS, Clayton, Gaussian
 
 
 def fitted(copula, n, replicates, method="mmd", prepare=Samples.ranked):

@@ -7,12 +7,12 @@ from scipy import optimize, stats
 from copula_mmd.data.ranks import doubled_ranks
 from copula_mmd.data.samples import Samples
 from copula_mmd.errors import NotApplicable
-from copula_mmd.families import COPULAS, Clayton, Frank, Gaussian, Gumbel, Student
 from copula_mmd.families.rotation import tau_sign
 from copula_mmd.inference.standard_errors import standard_errors
 from copula_mmd.methods import Estimator
 from copula_mmd.methods.reweighted import weighted_ranks
 from copula_mmd.methods.reweighted.likelihood import KAPPA, correction
+from copula_mmd.models import COPULAS, Clayton, Frank, Gaussian, Gumbel, Student
 
 FAMILIES = [name for name, cls in COPULAS.items() if cls.family.has_density]
 CORNERS = TOP_LEFT, BOTTOM_LEFT, *_ = [(0, 1), (0, 0), (1, 0), (1, 1)]
@@ -52,7 +52,9 @@ def test_the_correction_is_the_mean_weighted_score_under_the_model(family):
         # Uniform points, so the mean is of the weight times c times the score.
         c, slope = copula.pdf(cube), (above.pdf(cube) - below.pdf(cube)) / 2e-5
         expected = np.mean((c / np.sqrt(c**2 + KAPPA**2) - 1) * slope)
-        assert correction(cls.family, np.array(tau), 1) == pytest.approx(expected, rel=0.01)
+        assert correction(copula.theta_family, np.array(tau), 1) == pytest.approx(
+            expected, rel=0.01
+        )
 
 
 def test_without_a_cluster_it_minimises_the_stated_loss():

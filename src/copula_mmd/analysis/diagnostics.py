@@ -13,11 +13,11 @@ import numpy as np
 from scipy.special import kl_div, ndtr, ndtri
 
 from copula_mmd.data.samples import Samples
-from copula_mmd.families import Copula
 from copula_mmd.kernels import Kernel
 from copula_mmd.mmd.grid import NORMAL_REACH, grid_for
 from copula_mmd.mmd.laws import embedding_at
 from copula_mmd.mmd.smoothing import smooth
+from copula_mmd.models import Copula
 from copula_mmd.numerics import Array, blocks
 
 KERNEL = Kernel("gaussian", "normal", 0.4)

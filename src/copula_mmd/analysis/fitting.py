@@ -55,7 +55,7 @@ def fit(
         nan_policy: "raise", or "omit" to leave out the rows with a missing value.
         rank: False takes uniforms as they are, for known margins. Only 0 and 1 are moved inside.
 
-    >>> from copula_mmd.families import Gaussian
+    >>> from copula_mmd.models import Gaussian
     >>> x = Gaussian.from_tau(0.5).rvs(2000, rng=0)
     >>> x[:100] = [0, 1] + 0.001 * x[:100]  # 5% of outliers in the top-left corner
     >>> [round(fit(x, "gaussian", method=method).tau, 1) for method in ("mmd", "cml")]

@@ -16,13 +16,14 @@ from copula_mmd.analysis.report import printable
 from copula_mmd.analysis.style import BAND_OPACITY, GREY, INK, METHOD_COLORS, RC, WIDTH, typeset
 from copula_mmd.data.samples import Samples
 from copula_mmd.errors import InputError
-from copula_mmd.families import Copula
+from copula_mmd.families import TauFamily
 from copula_mmd.families.rotation import tau_sign
 from copula_mmd.inference.discrepancy import pair_kernel, squared_norm
 from copula_mmd.inference.intervals import confidence_intervals
 from copula_mmd.methods import Estimator
 from copula_mmd.mmd.grid import NORMAL_REACH
 from copula_mmd.mmd.tables import table_for
+from copula_mmd.models import Copula
 from copula_mmd.numerics import Array
 
 if TYPE_CHECKING:
@@ -139,7 +140,9 @@ def _thinned(z: Array) -> Array:
 
 def criterion(view: View, ax: Axes) -> None:
     fit, samples, kernel = view.fit, view.samples, pair_kernel(view.fit.estimator)
-    table = table_for(view.copula.family, kernel)
+    family = view.copula.theta_family
+    assert isinstance(family, TauFamily)
+    table = table_for(family, kernel)
     terms = table.criterion(samples.rotated(fit.rotation))[0]
     norm = squared_norm(samples, kernel)[0]
 

@@ -10,14 +10,14 @@ import numpy as np
 from copula_mmd.analysis import diagnostics, saving, summaries
 from copula_mmd.analysis.data import Data
 from copula_mmd.analysis.interval import LEVEL, Interval, interval_of
-from copula_mmd.analysis.vinecopulib import to_pyvinecopulib
 from copula_mmd.errors import InputError, NotApplicable, choose, number_in
-from copula_mmd.families import Copula
 from copula_mmd.inference.goodness import goodness_of_fit
 from copula_mmd.inference.intervals import INTERVALS, confidence_intervals
 from copula_mmd.inference.standard_errors import standard_errors
 from copula_mmd.methods import Estimates, Estimator
 from copula_mmd.methods.correlation import matrix_of
+from copula_mmd.models import Copula
+from copula_mmd.models.vinecopulib import to_pyvinecopulib
 from copula_mmd.numerics import Array, Seed
 
 if TYPE_CHECKING:

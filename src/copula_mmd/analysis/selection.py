@@ -108,7 +108,7 @@ def select(
     Outliers shift every other row's rank, which distorts the copula's shape. `ignore_suspects`
     ranks the families a second time, without the rows that the first winner cannot explain.
 
-    >>> from copula_mmd.families import Gumbel
+    >>> from copula_mmd.models import Gumbel
     >>> best = select(Gumbel.from_tau(-0.6, rotation=90).rvs(2000, rng=0)).best
     >>> best.family, best.rotation
     ('gumbel', 90)

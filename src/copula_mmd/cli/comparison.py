@@ -12,9 +12,9 @@ from copula_mmd.analysis.result import Fit, GoodnessOfFit
 from copula_mmd.analysis.selection import Selection, select_prepared
 from copula_mmd.cli.progress import Progress
 from copula_mmd.errors import InputError, choose, number_in
-from copula_mmd.families import COPULAS
 from copula_mmd.inference.intervals import INTERVALS
 from copula_mmd.methods import METHODS, Estimator
+from copula_mmd.models import COPULAS
 
 
 @dataclass

@@ -4,9 +4,8 @@ from types import MappingProxyType
 
 import numpy as np
 
-from copula_mmd.families.copula import Copula
-from copula_mmd.families.family import Family
-from copula_mmd.numerics import Array, Real, log_log1p, log_rise, ordered
+from copula_mmd.families.tau_family import TauFamily
+from copula_mmd.numerics import Array, Real, log_log1p, log_rise, ordered, stack
 
 # Every formula has its limit at θ = 0, and reaches it to rounding at this θ.
 _INDEPENDENT = 1e-100
@@ -18,9 +17,9 @@ def _log_sum(a: Array, theta: Real) -> Real:
     return np.asarray(theta * a[-1] + np.log1p(rest))
 
 
-class ClaytonFamily(Family):
+class ClaytonFamily(TauFamily):
     name = "clayton"
-    theta_range = (0, np.inf)
+    parameters = MappingProxyType({"theta": (0, np.inf)})
     default_gamma = MappingProxyType({"uniform": 0.1, "normal": 0.4})
     multivariate = True
 
@@ -30,8 +29,8 @@ class ClaytonFamily(Family):
     def theta(self, tau: Real) -> Real:
         return 2 * tau / (1 - tau)
 
-    def tail_dependence(self, theta: float) -> tuple[float, float]:
-        return 2 ** (-1 / max(theta, _INDEPENDENT)), 0.0
+    def tail_dependence(self, theta: Real) -> tuple[Real, Real]:
+        return 2 ** (-1 / np.maximum(theta, _INDEPENDENT)), 0.0 * theta
 
     def features(self, u: Array) -> Array:
         return ordered(-np.log(u))
@@ -49,12 +48,12 @@ class ClaytonFamily(Family):
         jacobian = constant + (1 + theta) * a.sum(axis=0)
         return np.asarray(jacobian - (d + 1 / theta) * _log_sum(a, theta))
 
-    def h(self, u: Array, v: Array, theta: float) -> Real:
-        theta = max(theta, _INDEPENDENT)
-        log_sum = _log_sum(self.features(np.stack([u, v])), theta)
-        return np.exp(-(1 + theta) * (np.log(u) + log_sum / theta))
+    def h1(self, u: Array, v: Array, theta: Real) -> Real:
+        theta = np.maximum(theta, _INDEPENDENT)
+        log_sum = _log_sum(self.features(stack(u, v)), theta)
+        return np.asarray(np.exp(-(1 + theta) * (np.log(u) + log_sum / theta)))
 
-    def log_h(self, log_u: Array, log_v: Array, theta: float) -> Real:
+    def log_h1(self, log_u: Array, log_v: Array, theta: Real) -> Real:
         """h = (1 + r)^(-1 - 1/θ), with r = (u/v)^θ (1 - v^θ)."""
         theta = np.maximum(theta, _INDEPENDENT)
         log_r = theta * (log_u - log_v) + log_rise(np.log(theta) + np.log(-log_v))
@@ -66,9 +65,3 @@ class ClaytonFamily(Family):
         log_v = np.log(rng.standard_gamma(1 / theta + 1, n)) - theta * rng.standard_exponential(n)
         log_e = np.log(rng.standard_exponential((d, n)))
         return np.exp(-np.logaddexp(0, log_e - log_v) / theta)
-
-
-class Clayton(Copula):
-    """The Clayton copula, θ ≥ 0: τ = θ/(θ + 2), with dependence in the lower tail."""
-
-    family = ClaytonFamily()

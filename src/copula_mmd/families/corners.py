@@ -1,18 +1,18 @@
 """The functions of a rotated copula, to full relative accuracy in every corner.
 
 Mirroring u to 1 - u rounds a small u away, and so does taking 1 - h. A logarithm holds both ends,
-since log(1 - u) ≈ -u. So a family is asked in logarithms, through `features_from_logs` and `log_h`,
-and all else follows: the inverse by bisection, and a small cdf as the integral of h.
-
-Points have shape (d, ...), and lie strictly inside the unit cube.
+since log(1 - u) ≈ -u. So a family is asked in logarithms, through `features_from_logs` and
+`log_h1`, and all else follows: the inverse by bisection, and a small cdf as the integral of h.
 """
+
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import expit
 
 from copula_mmd.families.family import Family
 from copula_mmd.families.rotation import MIRRORED, rotate
-from copula_mmd.numerics import Array, Real, blocks, inside, integrals
+from copula_mmd.numerics import Array, Real, blocks, inside, integrals, stack
 
 # A difference this much smaller than its terms has lost five digits.
 _CANCELLED = 1e-5
@@ -20,69 +20,70 @@ _CANCELLED = 1e-5
 _PANELS = np.array([0, 0.5, 2, 6, 14, 28, 60])
 
 
-def _log(u: Array, mirrored: bool) -> Array:
-    return np.asarray(np.log1p(-u) if mirrored else np.log(u))
+@dataclass(frozen=True)
+class Rotated:
+    """One member of a family, at a rotation. Points (d, ...) lie strictly inside the unit cube."""
 
+    family: Family
+    p: tuple[float, ...]
+    rotation: int
 
-def log_density(family: Family, theta: float, rotation: int, u: Array) -> Real:
-    if rotation == 0:
-        return family.log_density(family.features(u), theta)
-    first, others = MIRRORED[rotation]
-    log_u = np.concatenate([_log(u[:1], first), _log(u[1:], others)])
-    return family.log_density(family.features_from_logs(log_u), theta)
+    def _logs(self, u: Array) -> Array:
+        """The logarithms of the point at which the unrotated family is asked."""
+        first, others = MIRRORED[self.rotation]
+        pairs = zip(u, [first, *[others] * (len(u) - 1)], strict=True)
+        return np.stack([np.log1p(-u_j) if mirrored else np.log(u_j) for u_j, mirrored in pairs])
 
+    def log_density(self, u: Array) -> Real:
+        family = self.family
+        features = family.features_from_logs(self._logs(u)) if self.rotation else family.features(u)
+        return family.log_density(features, *self.p)
 
-def h(family: Family, theta: float, rotation: int, u: Array, given: int) -> Real:
-    """The cdf of the free coordinate, conditional on coordinate `given`."""
-    mirrored, free = MIRRORED[rotation], 1 - given
-    if rotation == 0:
-        return family.h(u[given], u[free], theta)
-    log_given, log_free = _log(u[given], mirrored[given]), _log(u[free], mirrored[free])
-    if not mirrored[free]:
-        return np.asarray(np.exp(family.log_h(log_given, log_free, theta)))
-    just_below = np.nextafter(log_free, -np.inf)  # So that an atom at the point itself counts.
-    return np.asarray(-np.expm1(family.log_h(log_given, just_below, theta)))
+    def h(self, u: Array, given: int) -> Real:
+        """The cdf of the free coordinate, conditional on coordinate `given`."""
+        if self.rotation == 0:
+            return (self.family.h1, self.family.h2)[given](u[0], u[1], *self.p)
+        log_h = (self.family.log_h1, self.family.log_h2)[given]
+        logs, free = self._logs(u), 1 - given
+        if not MIRRORED[self.rotation][free]:
+            return np.asarray(np.exp(log_h(logs[0], logs[1], *self.p)))
+        logs[free] = np.nextafter(logs[free], -np.inf)  # So that an atom at the point counts.
+        return np.asarray(-np.expm1(log_h(logs[0], logs[1], *self.p)))
 
+    def h_inverse(self, u: Array, given: int) -> Real:
+        """The inverse of `h`, with the probability in the free coordinate's place."""
+        family, logs = self.family, self._logs(u)
+        if self.rotation == 0:
+            return (family.h1_inverse, family.h2_inverse)[given](u[0], u[1], *self.p)
+        logit = (family.logit_h1_inverse, family.logit_h2_inverse)[given](logs[0], logs[1], *self.p)
+        return np.asarray(expit(-logit if MIRRORED[self.rotation][1 - given] else logit))
 
-def h_inverse(family: Family, theta: float, rotation: int, u: Array, given: int) -> Real:
-    """The inverse of `h`, with the probability in the free coordinate's place."""
-    mirrored, free = MIRRORED[rotation], 1 - given
-    if rotation == 0:
-        return family.h_inverse(u[given], u[free], theta)
-    log_given, log_w = _log(u[given], mirrored[given]), _log(u[free], mirrored[free])
-    logit = family.logit_h_inverse(log_given, log_w, theta)
-    return np.asarray(expit(-logit if mirrored[free] else logit))
+    def cdf_by_difference(self, u: Array) -> Array:
+        """The cdf to absolute accuracy only, which is quick."""
+        c = self.family.cdf(inside(rotate(u, self.rotation)), *self.p)
+        by_rotation = {0: c, 90: u[1] - c, 180: u[0] + u[1] - 1 + c, 270: u[0] - c}
+        return np.array(by_rotation[self.rotation])
 
-
-def cdf_by_difference(family: Family, theta: float, rotation: int, u: Array) -> Array:
-    """The cdf to absolute accuracy only, which is quick."""
-    c = family.cdf(inside(rotate(u, rotation)), theta)
-    return np.array({0: c, 90: u[1] - c, 180: u[0] + u[1] - 1 + c, 270: u[0] - c}[rotation])
-
-
-def cdf(family: Family, theta: float, rotation: int, u: Array) -> Array:
-    values = cdf_by_difference(family, theta, rotation, u)
-    if rotation == 0:
+    def cdf(self, u: Array) -> Array:
+        values = self.cdf_by_difference(u)
+        if self.rotation == 0 or not self.family.keeps_digits:
+            return values
+        largest_term = {90: u[1], 180: 1.0, 270: u[0]}[self.rotation]
+        cancelled = values < _CANCELLED * largest_term
+        for shorter, chosen in enumerate([cancelled & (u[0] <= u[1]), cancelled & (u[0] > u[1])]):
+            points = u[:, chosen]
+            parts = blocks(points.shape[1], 1000)
+            found = [self._integral_of_h(points[:, part], shorter) for part in parts]
+            values[chosen] = np.concatenate([[], *found])
         return values
-    largest_term = {90: u[1], 180: 1.0, 270: u[0]}[rotation]
-    cancelled = values < _CANCELLED * largest_term
-    for shorter, chosen in enumerate([cancelled & (u[0] <= u[1]), cancelled & (u[0] > u[1])]):
-        points = u[:, chosen]
-        parts = [
-            _integral_of_h(family, theta, rotation, points[:, block], shorter)
-            for block in blocks(points.shape[1], 1000)
-        ]
-        values[chosen] = np.concatenate([[], *parts])
-    return values
 
+    def _integral_of_h(self, u: Array, given: int) -> Array:
+        """C(u, v) = ∫ h₁(s, v) ds from 0 to u, or the same along v: a sum of positive terms."""
 
-def _integral_of_h(family: Family, theta: float, rotation: int, u: Array, given: int) -> Array:
-    """C(u, v) = ∫ h(s, v) ds from 0 to u, or the same along v: a sum of positive terms."""
+        def integrand(which: Array, depth: Array) -> Real:
+            share = np.exp(-depth)
+            points = stack(u[0, which], u[1, which], share)[:2]
+            points[given] = np.maximum(points[given] * share, 1e-304)
+            return share * self.h(points, given)
 
-    def integrand(which: Array, depth: Array) -> Real:
-        share = np.exp(-depth)
-        points = np.stack(np.broadcast_arrays(u[0, which], u[1, which], depth)[:2])
-        points[given] = np.maximum(points[given] * share, 1e-304)
-        return share * h(family, theta, rotation, points, given)
-
-    return np.asarray(u[given] * integrals(integrand, u.shape[1], _PANELS))
+        return np.asarray(u[given] * integrals(integrand, u.shape[1], _PANELS))

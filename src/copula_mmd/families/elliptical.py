@@ -1,23 +1,19 @@
 """What the Gaussian and Student families share: θ is a correlation ρ = sin(πτ/2), or a matrix."""
 
 from abc import abstractmethod
-from functools import reduce
+from functools import lru_cache, reduce
 from itertools import accumulate
 from types import MappingProxyType
-from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from copula_mmd.errors import InputError, number_in, real_array
-from copula_mmd.families.copula import Copula
-from copula_mmd.families.family import MAX_DIMENSION, Family
+from copula_mmd.families.tau_family import TauFamily
 from copula_mmd.numerics import (
     Array,
     Real,
     blocks,
     excess_over_one,
     gauss_legendre,
-    inside,
     tanh_sinh,
 )
 
@@ -28,14 +24,29 @@ def _squares(x: Array) -> Array:
     return np.asarray(np.stack([x[0] - x[1], x[0] + x[1]]) ** 2 / 4)
 
 
-class EllipticalFamily(Family):
+@lru_cache(maxsize=4)
+def _distinct_points(
+    rows: int, columns: int, is_symmetric: bool
+) -> tuple[tuple[Array, ...], Array]:
+    """The indices (i, j) to compute on a grid, and which of them stands for each point.
+
+    On a square grid that is its own mirror image, transposing and a half turn leave a quarter.
+    """
+    labels = np.arange(rows * columns).reshape(rows, columns)
+    if is_symmetric:
+        labels = np.minimum(labels, labels.T)
+        labels = np.minimum(labels, labels[::-1, ::-1])
+    distinct, source = np.unique(labels, return_inverse=True)
+    return np.divmod(distinct, columns), source.reshape(rows, columns)
+
+
+class EllipticalFamily(TauFamily):
     """A law whose density depends on the quantiles x only through q = x'R⁻¹x.
 
     `features` gives the quantiles and, as one more row, the sum of their marginal log-densities.
     """
 
-    theta_range = (-1, 1)
-    default_gamma = MappingProxyType({"uniform": 0.25, "normal": 0.8})
+    parameters = MappingProxyType({"theta": (-1, 1)})
     two_sided = True
     multivariate = True
 
@@ -115,6 +126,23 @@ class EllipticalFamily(Family):
         gain = self._integral_from_countermonotone(self.quantile(u), self.tau(theta))
         return np.asarray(np.maximum(excess_over_one(u), 0) + gain)
 
+    def cdf_grid(self, x: Array, y: Array, theta: Real) -> Array:
+        """To an absolute 1e-5 only, by a short integral from the nearer of τ = ±1."""
+        is_symmetric = np.array_equal(x, y) and np.abs(x + x[::-1] - 1).max() < 1e-14
+        (i, j), source = _distinct_points(len(x), len(y), bool(is_symmetric))
+        first, second = (np.clip(self.quantile(u), -1e100, 1e100) for u in (x, y))
+        nodes, weights = gauss_legendre(24)
+        crowded = nodes**3, 3 * nodes**2 * weights  # The integrand has a thin layer at that end.
+
+        def one(rho: float) -> Array:
+            sign = np.copysign(1, rho)
+            squares = _squares(np.stack([first[i], sign * second[j]]))
+            gain = sign * np.asarray(self._cdf_gain(squares, 1.0, self.tau(abs(rho)), crowded))
+            bound = np.minimum.outer(x, y) if sign > 0 else np.maximum(np.add.outer(x, y) - 1, 0)
+            return np.asarray(bound + gain[source])
+
+        return np.reshape([one(rho) for rho in np.ravel(theta)], (*np.shape(theta), len(x), len(y)))
+
     def cdf_along(self, u: Array, taus: Array) -> Array:
         x = _squares(self.quantile(u))
         gains = [self._cdf_gain(x, 1.0, taus[0], gauss_legendre(8 if taus[0] > 0.98 else 48))] + [
@@ -128,69 +156,3 @@ class EllipticalFamily(Family):
             return self.uniforms(rng, np.linalg.cholesky(theta) @ z)
         z[1] = theta * z[0] + np.sqrt((1 - theta) * (1 + theta)) * z[1]
         return self.uniforms(rng, z)
-
-
-class EllipticalCopula(Copula):
-    """Takes a correlation matrix too. With d > 2, one ρ stands for every pair."""
-
-    family: ClassVar[EllipticalFamily]
-
-    def _checked_theta(self) -> Any:
-        if _is_single(self.theta):
-            what = "The correlation" + (f" of all pairs of {self.d} columns" * (self.d > 2))
-            rho = number_in(what, self.theta, -1 / (self.d - 1), 1, ends=False)
-            matrix = np.where(np.eye(self.d), 1.0, rho)
-        else:
-            matrix = _correlation_matrix(self.theta)
-            if self.d not in (2, len(matrix)):
-                raise InputError(f"d is {self.d}, but the matrix has {len(matrix)} rows.")
-            object.__setattr__(self, "d", len(matrix))
-        matrix.flags.writeable = False
-        return matrix if self.d > 2 else float(matrix[0, 1])
-
-    @classmethod
-    def from_tau(cls, tau: Any, *, rotation: int = 0, **options: Any) -> Self:
-        """The member with this Kendall's τ, a number or a (d, d) matrix."""
-        if _is_single(tau):
-            return super().from_tau(tau, rotation=rotation, **options)
-        tau = real_array(tau, "A matrix of taus must hold numbers")
-        if not (np.abs(tau) <= 1).all():
-            raise InputError("Every entry of a matrix of taus must lie in [-1, 1].")
-        return cls(cls.family.theta(tau), rotation=rotation, **options)
-
-    @property
-    def rho(self) -> Any:
-        """θ, under its usual name."""
-        return self.theta
-
-    def _cdf(self, u: Array) -> Any:
-        if self.d == 2:
-            return super()._cdf(u)
-        x = self.family.quantile(inside(u))
-        return self.family.joint_cdf(x.reshape(self.d, -1).T, self.theta).reshape(u.shape[1:])
-
-    def _logpdf(self, u: Array) -> Any:
-        if self.d == 2:
-            return super()._logpdf(u)
-        return self.family.joint_log_density(self.family.features(u), self.theta)
-
-
-def _is_single(value: Any) -> bool:
-    """Whether `value` stands for one number. `np.ndim` would fail on rows of unequal length."""
-    return not isinstance(value, list | tuple) and np.ndim(value) == 0
-
-
-def _correlation_matrix(values: Any) -> Array:
-    matrix = real_array(values, "A correlation matrix must hold numbers")
-    if matrix.ndim != 2 or not 2 <= len(matrix) == matrix.shape[1]:
-        raise InputError(f"A correlation matrix must be square, not of shape {matrix.shape}.")
-    if len(matrix) > MAX_DIMENSION:
-        raise InputError(f"A correlation matrix may have {MAX_DIMENSION} rows, not {len(matrix)}.")
-    if not (np.abs(matrix) < 1 + 1e-5).all():
-        raise InputError("Every entry of a correlation matrix must be a number in [-1, 1].")
-    if not (np.allclose(matrix, matrix.T) and np.allclose(np.diag(matrix), 1)):
-        raise InputError("A correlation matrix must be symmetric, with ones on its diagonal.")
-    matrix = np.where(np.eye(len(matrix)), 1.0, (matrix + matrix.T) / 2)
-    if not np.linalg.eigvalsh(matrix)[0] > 1e-14:
-        raise InputError("The correlation matrix is not positive definite.")
-    return matrix

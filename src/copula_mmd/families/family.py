@@ -1,104 +1,260 @@
-"""What a copula family must provide: stateless mathematics and its declared range."""
+"""What a copula family provides: stateless mathematics, its parameters and its symmetries."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import ClassVar
+from collections.abc import Hashable, Mapping
+from types import MappingProxyType
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy.special import expit, log_expit
 
-from copula_mmd.errors import NotApplicable
-from copula_mmd.numerics import TINY, Array, Real, inside
+from copula_mmd.errors import InputError, NotApplicable, number_in
+from copula_mmd.numerics import TINY, Array, Real, bisect, inside
 
 TAU_LIMIT = 0.99
 """Every estimator keeps |τ| at or below this."""
 
+STRONGEST = 0.98
+"""Where a τ-like coordinate ends, in a family with several."""
+
 MAX_DIMENSION = 100
 
-_STEP = 5e-5
+Bounds: TypeAlias = tuple[float, float]
 
 
-@dataclass(frozen=True)
 class Family(ABC):
-    """A family of exchangeable copulas C_θ, unrotated, whose Kendall's τ increases with θ.
+    """A family of unrotated copulas with K parameters.
 
-    A point array `u` has its coordinates on the first axis, (d, ...), and lies strictly inside the
-    unit cube. `theta` broadcasts against the other axes. Nothing here validates: `Copula` does.
+    Methods take the parameters `p` last, in their declared order, and broadcast over them. A point
+    array `u` has its coordinates on the first axis, (d, ...), and lies strictly inside the unit
+    cube. Nothing here validates: `Copula` does.
     """
 
-    name: ClassVar[str]
-    theta_range: ClassVar[tuple[float, float]]
-    default_gamma: ClassVar[Mapping[str, float]]
+    name: str
+    parameters: Mapping[str, Bounds]
+    """Each parameter's name and its closed range. The first sets the strength of dependence."""
+    search: tuple[Bounds, ...]
+    """The box in which estimators search, in coordinates that change the copula at an even rate.
+
+    Coordinate k increases with parameter k. Only the first may depend on the other parameters.
+    """
+    held: Mapping[str, float] = MappingProxyType({})
+    """The parameters that `holding` has fixed."""
+    default_gamma: Mapping[str, float] = MappingProxyType({"uniform": 0.25, "normal": 0.8})
     """The bandwidth on each scale, in two dimensions."""
-    two_sided: ClassVar[bool] = False
-    """Whether τ may be negative. The copula at -τ must then be the one at τ, mirrored."""
-    has_density: ClassVar[bool] = True
-    multivariate: ClassVar[bool] = False
-    """Whether `cdf`, `log_density` and `sample` take d > 2."""
+    exchangeable: bool = False
+    """Whether C(u, v) = C(v, u)."""
+    two_sided: bool = False
+    """Whether negating the first coordinate of `search` mirrors the copula, in u or in v alike."""
+    has_density: bool = True
+    multivariate: bool = False
+    """Whether the family has members with d > 2."""
+    keeps_digits: bool = True
+    """Whether the functions keep their relative accuracy in the corners, at any parameter."""
 
     @property
     def rotations(self) -> tuple[int, ...]:
         return (0,) if self.two_sided else (0, 90, 180, 270)
 
     @abstractmethod
-    def tau(self, theta: Real) -> Real: ...
+    def at(self, x: Array) -> tuple[Real, ...]:
+        """The parameters at coordinates x (K, ...)."""
 
     @abstractmethod
-    def theta(self, tau: Real) -> Real: ...
+    def coordinates(self, *p: Any) -> Array:
+        """The inverse of `at`."""
 
     @abstractmethod
-    def cdf(self, u: Array, theta: Real) -> Real: ...
+    def tau(self, *p: Any) -> Real:
+        """Kendall's τ."""
 
-    @abstractmethod
-    def h(self, u: Array, v: Array, theta: float) -> Real:
-        """P(V ≤ v | U = u) = ∂C/∂u."""
-
-    def tail_dependence(self, theta: float) -> tuple[float, float]:
+    def tail_dependence(self, *p: Any) -> tuple[Real, Real]:
         """The lower and the upper coefficient."""
-        return 0.0, 0.0
+        zero = np.zeros(np.broadcast_shapes(*map(np.shape, p)))
+        return zero, zero
+
+    @abstractmethod
+    def cdf(self, u: Array, *p: Any) -> Real: ...
+
+    def cdf_grid(self, x: Array, y: Array, *p: Any) -> Array:
+        """C(xᵢ, yⱼ), of shape (..., len(x), len(y)) for parameters of shape (...)."""
+        stacked = (np.asarray(value)[..., None, None] for value in p)
+        return np.asarray(self.pair_cdf(x[:, None], y[None, :], *stacked))
+
+    def pair_cdf(self, u: Array, v: Array, *p: Any) -> Real:
+        """The bivariate cdf. Where a family works on u and v apart, a grid is quick."""
+        return self.cdf(np.stack(np.broadcast_arrays(u, v)), *p)
 
     def features(self, u: Array) -> Array:
-        """The part of the log-density's work that is free of θ, done once for a whole search."""
+        """The part of the log-density's work that is free of `p`, done once for a whole search."""
         return u
 
     def features_from_logs(self, log_u: Array) -> Array:
         """`features` from log u, which unlike u keeps the digits of a small 1 - u."""
         return self.features(inside(np.exp(log_u)))
 
-    def log_h(self, log_u: Array, log_v: Array, theta: float) -> Real:
-        """log h from log u and log v. Written without cancellation, it holds 1 - h as well as h."""
-        h = self.h(inside(np.exp(log_u)), inside(np.exp(log_v)), theta)
-        return np.asarray(np.log(np.maximum(h, TINY)))
-
-    def log_density(self, features: Array, theta: Real) -> Real:
+    def log_density(self, features: Array, *p: Any) -> Real:
         raise NotApplicable(f"The {self.name} copula has no density.")
 
-    def score(self, u: Array, tau: Real) -> Array:
-        """∂τ log c(u), by a central difference that stays inside the family's range."""
-        low = tau - _STEP if self.two_sided and len(u) == 2 else np.maximum(tau - _STEP, 0)
-        high = tau + _STEP
-        features = self.features(u)
-        below, above = (self.log_density(features, self.theta(t)) for t in (low, high))
-        return np.asarray((above - below) / (high - low))
+    @abstractmethod
+    def h1(self, u: Array, v: Array, *p: Any) -> Real:
+        """P(V ≤ v | U = u) = ∂C/∂u."""
 
-    def cdf_along(self, u: Array, taus: Array) -> Array:
-        """The bivariate cdf at each of the decreasing `taus`, on a new first axis."""
-        return np.stack([self.cdf(u, theta) for theta in np.asarray(self.theta(taus))])
+    def h2(self, u: Array, v: Array, *p: Any) -> Real:
+        """P(U ≤ u | V = v) = ∂C/∂v. A family that is not exchangeable must override this."""
+        assert self.exchangeable
+        return self.h1(v, u, *p)
 
-    def h_inverse(self, u: Array, w: Array, theta: float) -> Real:
-        """The least v with h(u, v) ≥ w."""
-        return np.asarray(expit(self.logit_h_inverse(np.log(u), np.log(w), theta)))
+    def log_h1(self, log_u: Array, log_v: Array, *p: Any) -> Real:
+        """log h₁ from log u and log v. Written without cancellation, it holds 1 - h₁ too."""
+        h = self.h1(inside(np.exp(log_u)), inside(np.exp(log_v)), *p)
+        return np.asarray(np.log(np.maximum(h, TINY)))
 
-    def logit_h_inverse(self, log_u: Array, log_w: Array, theta: float) -> Array:
-        """The logit of `h_inverse`, by bisection, which resolves both tails."""
-        low, width = np.full(np.broadcast(log_u, log_w).shape, -700.0), 1400.0
-        for _ in range(62):
-            width /= 2
-            low += width * (self.log_h(log_u, log_expit(low + width), theta) < log_w)
-        return np.asarray(low + width)
+    def log_h2(self, log_u: Array, log_v: Array, *p: Any) -> Real:
+        if self.exchangeable:
+            return self.log_h1(log_v, log_u, *p)
+        h = self.h2(inside(np.exp(log_u)), inside(np.exp(log_v)), *p)
+        return np.asarray(np.log(np.maximum(h, TINY)))
 
-    def sample(self, rng: np.random.Generator, n: int, d: int, theta: float) -> Array:
-        """Draw (d, n) points; by default, by inverting the conditional distribution."""
+    def h1_inverse(self, u: Array, w: Array, *p: Any) -> Real:
+        """The least v with h₁(u, v) ≥ w."""
+        return np.asarray(expit(self.logit_h1_inverse(np.log(u), np.log(w), *p)))
+
+    def h2_inverse(self, w: Array, v: Array, *p: Any) -> Real:
+        """The least u with h₂(u, v) ≥ w."""
+        if self.exchangeable:
+            return self.h1_inverse(v, w, *p)
+        return np.asarray(expit(self.logit_h2_inverse(np.log(w), np.log(v), *p)))
+
+    def logit_h1_inverse(self, log_u: Array, log_w: Array, *p: Any) -> Array:
+        """The logit of `h1_inverse`, which resolves both tails."""
+        return bisect(lambda t: self.log_h1(log_u, log_expit(t), *p), log_w, -700, 700)
+
+    def logit_h2_inverse(self, log_w: Array, log_v: Array, *p: Any) -> Array:
+        return bisect(lambda t: self.log_h2(log_expit(t), log_v, *p), log_w, -700, 700)
+
+    def sample(self, rng: np.random.Generator, n: int, d: int, *p: Any) -> Array:
+        """Draw (d, n) points of one member; by default, by inverting h₁."""
         u, w = inside(rng.random((2, n)))
-        return np.stack([u, self.h_inverse(u, w, theta)])
+        return np.stack([u, self.h1_inverse(u, w, *p)])
+
+    def holding(self, **fixed: float) -> "Family":
+        """The family of the remaining parameters.
+
+        >>> from copula_mmd.families.bb1 import BB1Family
+        >>> claytons = BB1Family().holding(delta=1)
+        >>> list(claytons.parameters), float(claytons.tau(2.0))
+        (['theta'], 0.5)
+        """
+        for name in fixed:
+            if name not in self.parameters:
+                names = ", ".join(self.parameters) or "none"
+                raise InputError(
+                    f"The {self.name} family has no parameter {name!r} to hold. It has {names}."
+                )
+        values = {name: self.checked(name, value) for name, value in fixed.items()}
+        return self.whole._holding({**self.held, **values}) if values else self
+
+    def _holding(self, held: dict[str, float]) -> "Family":
+        return HeldFamily(self, held)
+
+    @property
+    def whole(self) -> "Family":
+        """The family with no parameter held."""
+        return self
+
+    def checked(self, name: str, value: object) -> float:
+        """`value` as a float in the range of the parameter `name`."""
+        return number_in(f"{name} of {self.name}", value, *self.parameters[name])
+
+    def _identity(self) -> Hashable:
+        return type(self), frozenset(self.held.items())
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Family) and self._identity() == other._identity()
+
+    def __hash__(self) -> int:
+        return hash(self._identity())
+
+    def __repr__(self) -> str:
+        held = "".join(f", {name}={value!r}" for name, value in self.held.items())
+        return f"<family {self.name}{held}>"
+
+
+class HeldFamily(Family):
+    """A family with some of its parameters fixed."""
+
+    def __init__(self, whole: Family, held: Mapping[str, float]) -> None:
+        self._whole, names = whole, list(whole.parameters)
+        self._free = [k for k, name in enumerate(names) if name not in held]
+        self.held = {name: held[name] for name in names if name in held}
+        self.parameters = {names[k]: whole.parameters[names[k]] for k in self._free}
+        self.search = tuple(whole.search[k] for k in self._free)
+        self.name, self.default_gamma = whole.name, dict(whole.default_gamma)
+        self.exchangeable, self.two_sided = whole.exchangeable, whole.two_sided and 0 in self._free
+        self.has_density, self.keeps_digits = whole.has_density, whole.keeps_digits
+        centre = whole.at(np.mean(whole.search, axis=1))
+        self._origin = whole.coordinates(*self._all([centre[k] for k in self._free]))
+
+    def _all(self, p: Any) -> list[Real]:
+        values = dict(zip(self.parameters, p, strict=True)) | dict(self.held)
+        return [values[name] for name in self._whole.parameters]
+
+    @property
+    def whole(self) -> Family:
+        return self._whole
+
+    @property
+    def rotations(self) -> tuple[int, ...]:
+        return self._whole.rotations
+
+    def _identity(self) -> Hashable:
+        return self._whole, frozenset(self.held.items())
+
+    def at(self, x: Array) -> tuple[Real, ...]:
+        every = np.multiply.outer(self._origin, np.ones(np.shape(x)[1:]))
+        every[self._free] = x
+        p = self._whole.at(every)
+        return tuple(p[k] for k in self._free)
+
+    def coordinates(self, *p: Any) -> Array:
+        return self._whole.coordinates(*self._all(p))[self._free]
+
+    def tau(self, *p: Any) -> Real:
+        return self._whole.tau(*self._all(p))
+
+    def tail_dependence(self, *p: Any) -> tuple[Real, Real]:
+        return self._whole.tail_dependence(*self._all(p))
+
+    def cdf(self, u: Array, *p: Any) -> Real:
+        return self._whole.cdf(u, *self._all(p))
+
+    def cdf_grid(self, x: Array, y: Array, *p: Any) -> Array:
+        return self._whole.cdf_grid(x, y, *self._all(p))
+
+    def log_density(self, features: Array, *p: Any) -> Real:
+        return self._whole.log_density(features, *self._all(p))
+
+    def h1(self, u: Array, v: Array, *p: Any) -> Real:
+        return self._whole.h1(u, v, *self._all(p))
+
+    def h2(self, u: Array, v: Array, *p: Any) -> Real:
+        return self._whole.h2(u, v, *self._all(p))
+
+    def log_h1(self, log_u: Array, log_v: Array, *p: Any) -> Real:
+        return self._whole.log_h1(log_u, log_v, *self._all(p))
+
+    def log_h2(self, log_u: Array, log_v: Array, *p: Any) -> Real:
+        return self._whole.log_h2(log_u, log_v, *self._all(p))
+
+    def h1_inverse(self, u: Array, w: Array, *p: Any) -> Real:
+        return self._whole.h1_inverse(u, w, *self._all(p))
+
+    def sample(self, rng: np.random.Generator, n: int, d: int, *p: Any) -> Array:
+        return self._whole.sample(rng, n, d, *self._all(p))
+
+    def features(self, u: Array) -> Array:
+        return self._whole.features(u)
+
+    def features_from_logs(self, log_u: Array) -> Array:
+        return self._whole.features_from_logs(log_u)

@@ -6,9 +6,8 @@ from types import MappingProxyType
 import numpy as np
 from scipy.special import expit, spence
 
-from copula_mmd.families.copula import Copula
-from copula_mmd.families.family import Family
 from copula_mmd.families.frailty import log_frailty_ratio
+from copula_mmd.families.tau_family import TauFamily
 from copula_mmd.numerics import TINY, Array, Inverse, Real, inside, log_rise, ordered
 
 # Every formula has its limit at θ = 0, and reaches it to rounding at this θ.
@@ -58,10 +57,9 @@ def _tau(theta: Array) -> Array:
 _theta = Inverse(_tau, np.append(0, np.geomspace(1e-2, 1e10, 2000)))
 
 
-class FrankFamily(Family):
+class FrankFamily(TauFamily):
     name = "frank"
-    theta_range = (-np.inf, np.inf)
-    default_gamma = MappingProxyType({"uniform": 0.25, "normal": 0.8})
+    parameters = MappingProxyType({"theta": (-np.inf, np.inf)})
     two_sided = True
     multivariate = True
 
@@ -94,12 +92,12 @@ class FrankFamily(Family):
         constant = (d - 1) * np.log(t / _rise(t))
         return np.asarray(constant + polynomial - d * log_complement - t * u.sum(axis=0))
 
-    def h(self, u: Array, v: Array, theta: float) -> Real:
-        t, u = max(abs(theta), _INDEPENDENT), _mirror(u, theta)
+    def h1(self, u: Array, v: Array, theta: Real) -> Real:
+        t, u = np.maximum(np.abs(theta), _INDEPENDENT), _mirror(u, theta)
         return np.asarray(expit(_log_expm1(t * v) - _log_expm1(t * (1 - v)) + t * (1 - v - u)))
 
-    def h_inverse(self, u: Array, w: Array, theta: float) -> Real:
-        t, u = max(abs(theta), _INDEPENDENT), _mirror(u, theta)
+    def h1_inverse(self, u: Array, w: Array, theta: Real) -> Real:
+        t, u = np.maximum(np.abs(theta), _INDEPENDENT), _mirror(u, theta)
         log_odds = np.log(w) - np.log1p(-w) + t * u
         log_ratio = np.log(_rise(t)) + log_odds - np.logaddexp(0, log_odds - t)
         return np.asarray(np.logaddexp(0, log_ratio) / t)
@@ -113,9 +111,3 @@ class FrankFamily(Family):
         z = _rise(theta) * np.exp(-np.exp(log_t))
         log_complement = np.logaddexp(log_rise(log_t), -theta - np.exp(log_t))
         return np.asarray(-np.where(z < 0.5, np.log1p(-np.minimum(z, 0.5)), log_complement) / theta)
-
-
-class Frank(Copula):
-    """The Frank copula, θ of either sign (θ ≥ 0 for d > 2), with no tail dependence."""
-
-    family = FrankFamily()

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from copula_mmd.families.elliptical import EllipticalCopula, EllipticalFamily
+from copula_mmd.families.elliptical import EllipticalFamily
 from copula_mmd.families.orthant import orthant_probabilities
 from copula_mmd.numerics import Array, Real
 
@@ -29,14 +29,8 @@ class GaussianFamily(EllipticalFamily):
     def joint_cdf(self, x: Array, correlation: Array) -> Array:
         return orthant_probabilities(x, correlation)
 
-    def h(self, u: Array, v: Array, theta: float) -> Real:
+    def h1(self, u: Array, v: Array, theta: Real) -> Real:
         return np.asarray(ndtr((ndtri(v) - theta * ndtri(u)) / np.sqrt((1 - theta) * (1 + theta))))
 
-    def h_inverse(self, u: Array, w: Array, theta: float) -> Real:
+    def h1_inverse(self, u: Array, w: Array, theta: Real) -> Real:
         return np.asarray(ndtr(theta * ndtri(u) + np.sqrt((1 - theta) * (1 + theta)) * ndtri(w)))
-
-
-class Gaussian(EllipticalCopula):
-    """The Gaussian copula: θ is a correlation in (-1, 1), or a correlation matrix."""
-
-    family = GaussianFamily()

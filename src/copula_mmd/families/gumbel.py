@@ -4,9 +4,8 @@ from types import MappingProxyType
 
 import numpy as np
 
-from copula_mmd.families.copula import Copula
-from copula_mmd.families.family import Family
-from copula_mmd.numerics import TINY, Array, Real, inside, log1p_exp, log_polynomial, ordered
+from copula_mmd.families.tau_family import TauFamily
+from copula_mmd.numerics import TINY, Array, Real, inside, log1p_exp, log_polynomial, ordered, stack
 
 
 def _log_t(log_a: Array, theta: Real) -> Real:
@@ -24,9 +23,9 @@ def _derivative_coefficients(d: int, alpha: Real) -> list[Real]:
     return c
 
 
-class GumbelFamily(Family):
+class GumbelFamily(TauFamily):
     name = "gumbel"
-    theta_range = (1, np.inf)
+    parameters = MappingProxyType({"theta": (1, np.inf)})
     default_gamma = MappingProxyType({"uniform": 0.1, "normal": 0.4})
     multivariate = True
 
@@ -36,8 +35,8 @@ class GumbelFamily(Family):
     def theta(self, tau: Real) -> Real:
         return 1 / (1 - tau)
 
-    def tail_dependence(self, theta: float) -> tuple[float, float]:
-        return 0.0, 2 - 2 ** (1 / theta)
+    def tail_dependence(self, theta: Real) -> tuple[Real, Real]:
+        return 0.0 * theta, 2 - 2 ** (1 / theta)
 
     def features(self, u: Array) -> Array:
         return ordered(np.log(-np.log(u)))
@@ -56,11 +55,11 @@ class GumbelFamily(Family):
         jacobian = d * np.log(theta) + (theta - 1) * log_a.sum(axis=0) + np.exp(log_a).sum(axis=0)
         return np.asarray(polynomial - np.exp(log_x) - d * log_t + jacobian)
 
-    def h(self, u: Array, v: Array, theta: float) -> Real:
-        a, log_x = -np.log(u), _log_t(self.features(np.stack([u, v])), theta) / theta
+    def h1(self, u: Array, v: Array, theta: Real) -> Real:
+        a, log_x = -np.log(u), _log_t(self.features(stack(u, v)), theta) / theta
         return np.asarray(np.exp(a - np.exp(log_x) + (theta - 1) * (np.log(a) - log_x)))
 
-    def log_h(self, log_u: Array, log_v: Array, theta: float) -> Real:
+    def log_h1(self, log_u: Array, log_v: Array, theta: Real) -> Real:
         """h = u^(r - 1) r^(1 - θ), with r^θ = 1 + (log v / log u)^θ."""
         log_r = log1p_exp(theta * (np.log(-log_v) - np.log(-log_u))) / theta
         return np.asarray(log_u * np.expm1(log_r) - (theta - 1) * log_r)
@@ -76,9 +75,3 @@ class GumbelFamily(Family):
         )
         log_e = np.log(rng.standard_exponential((d, n)))
         return np.asarray(np.exp(-np.exp(alpha * log_e - alpha_log_v)))
-
-
-class Gumbel(Copula):
-    """The Gumbel copula, θ ≥ 1: τ = 1 - 1/θ, with dependence in the upper tail."""
-
-    family = GumbelFamily()

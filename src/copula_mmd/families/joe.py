@@ -5,9 +5,8 @@ from types import MappingProxyType
 import numpy as np
 from scipy.special import digamma, zeta
 
-from copula_mmd.families.copula import Copula
-from copula_mmd.families.family import Family
 from copula_mmd.families.frailty import log_frailty_ratio
+from copula_mmd.families.tau_family import TauFamily
 from copula_mmd.numerics import (
     TINY,
     Array,
@@ -18,6 +17,7 @@ from copula_mmd.numerics import (
     log_polynomial,
     log_rise,
     ordered,
+    stack,
 )
 
 
@@ -51,9 +51,9 @@ def _tau(theta: Array) -> Array:
 _theta = Inverse(_tau, np.geomspace(1, 1e10, 4000))
 
 
-class JoeFamily(Family):
+class JoeFamily(TauFamily):
     name = "joe"
-    theta_range = (1, np.inf)
+    parameters = MappingProxyType({"theta": (1, np.inf)})
     default_gamma = MappingProxyType({"uniform": 0.1, "normal": 0.4})
     multivariate = True
 
@@ -63,8 +63,8 @@ class JoeFamily(Family):
     def theta(self, tau: Real) -> Real:
         return _theta(tau)
 
-    def tail_dependence(self, theta: float) -> tuple[float, float]:
-        return 0.0, 2 - 2 ** (1 / theta)
+    def tail_dependence(self, theta: Real) -> tuple[Real, Real]:
+        return 0.0 * theta, 2 - 2 ** (1 / theta)
 
     def features(self, u: Array) -> Array:
         return ordered(-np.log1p(-u))
@@ -85,12 +85,12 @@ class JoeFamily(Family):
         jacobian = (d - 1) * np.log(theta) - (theta - 1) * a.sum(axis=0)
         return np.asarray(jacobian + (alpha - 1) * log_s + polynomial)
 
-    def h(self, u: Array, v: Array, theta: float) -> Real:
-        _, log_s = _h_and_log_complement(self.features(np.stack([u, v])), theta)
+    def h1(self, u: Array, v: Array, theta: Real) -> Real:
+        _, log_s = _h_and_log_complement(self.features(stack(u, v)), theta)
         power = np.exp((theta - 1) * (np.log1p(-u) - log_s / theta))
         return np.asarray(power * -np.expm1(theta * np.log1p(-v)))
 
-    def log_h(self, log_u: Array, log_v: Array, theta: float) -> Real:
+    def log_h1(self, log_u: Array, log_v: Array, theta: Real) -> Real:
         """h = (1 - b)(1 + b(1 - a)/a)^(α - 1), with a = (1 - u)^θ and b = (1 - v)^θ."""
         log_a, log_b = theta * log_complement(log_u), theta * log_complement(log_v)
         log_base = log1p_exp(log_b - log_a + log_complement(log_a))
@@ -103,9 +103,3 @@ class JoeFamily(Family):
         log_b = np.log(np.maximum(rng.standard_gamma(1 - alpha, n), TINY))
         log_t = log_frailty_ratio(rng, log_a - np.logaddexp(log_a, log_b), d)
         return np.asarray(-np.expm1(alpha * log_rise(log_t)))
-
-
-class Joe(Copula):
-    """The Joe copula, θ ≥ 1, with stronger upper-tail dependence than Gumbel's at the same τ."""
-
-    family = JoeFamily()

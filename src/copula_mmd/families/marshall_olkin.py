@@ -4,14 +4,13 @@ from types import MappingProxyType
 
 import numpy as np
 
-from copula_mmd.families.copula import Copula
-from copula_mmd.families.family import Family
+from copula_mmd.families.tau_family import TauFamily
 from copula_mmd.numerics import TINY, Array, Real
 
 
-class MarshallOlkinFamily(Family):
+class MarshallOlkinFamily(TauFamily):
     name = "marshall-olkin"
-    theta_range = (0, 1)
+    parameters = MappingProxyType({"theta": (0, 1)})
     default_gamma = MappingProxyType({"uniform": 0.2, "normal": 0.8})
     has_density = False
 
@@ -21,8 +20,8 @@ class MarshallOlkinFamily(Family):
     def theta(self, tau: Real) -> Real:
         return 2 * tau / (1 + tau)
 
-    def tail_dependence(self, theta: float) -> tuple[float, float]:
-        return float(theta == 1), theta
+    def tail_dependence(self, theta: Real) -> tuple[Real, Real]:
+        return 1.0 * (theta == 1), theta
 
     def cdf(self, u: Array, theta: Real) -> Real:
         return np.asarray(np.minimum(*u) * np.maximum(*u) ** (1 - theta))
@@ -37,21 +36,15 @@ class MarshallOlkinFamily(Family):
         score = np.where(u[0] == u[1], on_diagonal, -1 / (1 - alpha)) - np.log(np.maximum(*u))
         return np.asarray(score * 2 / (1 + tau) ** 2)
 
-    def h(self, u: Array, v: Array, theta: float) -> Real:
+    def h1(self, u: Array, v: Array, theta: Real) -> Real:
         return np.where(v < u, (1 - theta) * v * u**-theta, v ** (1 - theta))
 
-    def log_h(self, log_u: Array, log_v: Array, theta: float) -> Real:
+    def log_h1(self, log_u: Array, log_v: Array, theta: Real) -> Real:
         with np.errstate(divide="ignore"):  # At α = 1, nothing lies below the diagonal.
             below = np.log1p(-theta) + log_v - theta * log_u
         return np.where(log_v < log_u, below, (1 - theta) * log_v)
 
-    def h_inverse(self, u: Array, w: Array, theta: float) -> Real:
-        spare = max(1 - theta, TINY)
+    def h1_inverse(self, u: Array, w: Array, theta: Real) -> Real:
+        spare = np.maximum(1 - theta, TINY)
         below = w * u**theta / spare
         return np.where(below < u, below, np.maximum(u, w ** (1 / spare)))
-
-
-class MarshallOlkin(Copula):
-    """The Marshall-Olkin copula, θ = α in [0, 1]: mass τ = α/(2 - α) lies on the diagonal."""
-
-    family = MarshallOlkinFamily()

@@ -8,8 +8,7 @@ from types import MappingProxyType
 
 import numpy as np
 
-from copula_mmd.families.copula import Copula
-from copula_mmd.families.family import Family
+from copula_mmd.families.tau_family import TauFamily
 from copula_mmd.numerics import Array, Inverse, Real, tanh_sinh
 
 _MOST_LOG_ODDS = 35.0
@@ -56,10 +55,9 @@ def _log_theta() -> Inverse:
     return Inverse(_tau, np.linspace(0, _MOST_LOG_ODDS, 8000))
 
 
-class PlackettFamily(Family):
+class PlackettFamily(TauFamily):
     name = "plackett"
-    theta_range = (np.exp(-_MOST_LOG_ODDS), np.exp(_MOST_LOG_ODDS))
-    default_gamma = MappingProxyType({"uniform": 0.25, "normal": 0.8})
+    parameters = MappingProxyType({"theta": (np.exp(-_MOST_LOG_ODDS), np.exp(_MOST_LOG_ODDS))})
     two_sided = True
 
     def tau(self, theta: Real) -> Real:
@@ -80,10 +78,10 @@ class PlackettFamily(Family):
         numerator = theta * (u * v + (1 - u) * (1 - v) + theta * (u * (1 - v) + v * (1 - u)))
         return np.asarray(np.log(numerator) - 3 * np.log(_root(u, v, theta)))
 
-    def h(self, u: Array, v: Array, theta: float) -> Real:
+    def h1(self, u: Array, v: Array, theta: Real) -> Real:
         return _h(u, v, theta)
 
-    def h_inverse(self, u: Array, w: Array, theta: float) -> Real:
+    def h1_inverse(self, u: Array, w: Array, theta: Real) -> Real:
         """h = w is a quadratic in v, whose roots multiply to a(1 - u + θu)²/b."""
         a = w * (1 - w)
         b = theta + a * (theta - 1) ** 2
@@ -91,9 +89,3 @@ class PlackettFamily(Family):
         root = np.sqrt(theta * (theta + 4 * a * u * (1 - u) * (1 - theta) ** 2))
         larger = (c + np.abs(1 - 2 * w) * root) / (2 * b)
         return np.asarray(np.where(w > 0.5, larger, a * (1 - u + theta * u) ** 2 / (b * larger)))
-
-
-class Plackett(Copula):
-    """The Plackett copula: θ is an odds ratio, below 1 for negative dependence."""
-
-    family = PlackettFamily()

@@ -29,10 +29,8 @@ def check_shape(family: Family, rotation: int, d: int) -> None:
     if np.ndim(rotation) or rotation not in tuple(MIRRORED):
         raise InputError(f"rotation must be 0, 90, 180 or 270, not {shown(rotation)}.")
     if rotation not in family.rotations:
-        raise NotApplicable(
-            f"The {family.name} copula takes no rotation: it is symmetric, and a negative tau "
-            "gives it negative dependence."
-        )
+        advice = ", and a negative tau gives it negative dependence" if family.two_sided else ""
+        raise NotApplicable(f"The {family.name} copula takes no rotation: it is symmetric{advice}.")
     if d > 2 and not family.multivariate:
         raise NotApplicable(f"The {family.name} copula is bivariate, but d is {d}.")
     if d > 2 and tau_sign(rotation) < 0:

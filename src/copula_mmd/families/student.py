@@ -1,14 +1,16 @@
 """The Student family: the copula of the t law with correlation ρ and ν degrees of freedom."""
 
-from dataclasses import dataclass
+import math
+from types import MappingProxyType
 
 import numpy as np
 from scipy.special import betaln, gammaln, stdtr, stdtrit
 
 from copula_mmd.errors import number_in
-from copula_mmd.families.elliptical import EllipticalCopula, EllipticalFamily
+from copula_mmd.families.elliptical import EllipticalFamily
+from copula_mmd.families.family import TAU_LIMIT, Family
 from copula_mmd.families.orthant import orthant_probabilities
-from copula_mmd.numerics import Array, Real
+from copula_mmd.numerics import Array, Real, for_each_value, stack
 
 DF_RANGE = (2.0, 50.0)
 """Where estimators look for ν. Beyond 50, no usual sample tells the copula from the Gaussian."""
@@ -37,15 +39,18 @@ def _overshoot(x: Array) -> Array:
     return np.asarray(np.maximum(-x.min(axis=0) / _FAR, 1))
 
 
-@dataclass(frozen=True)
-class StudentFamily(EllipticalFamily):
-    """The one-parameter family at a fixed ν."""
+class StudentSlice(EllipticalFamily):
+    """The one-parameter family at a fixed ν: what `StudentFamily().holding(df=ν)` returns."""
 
     name = "student"
-    df: float = 4.0
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "df", number_in("df", self.df, 1, 1e6))
+    def __init__(self, df: float) -> None:
+        self.df = number_in("df", df, *StudentFamily.parameters["df"])
+        self.held = {"df": self.df}
+
+    @property
+    def whole(self) -> Family:
+        return StudentFamily()
 
     def quantile(self, u: Array) -> Array:
         distinct, where = np.unique(u, return_inverse=True)  # Quantiles are slow, and ranks repeat.
@@ -83,35 +88,81 @@ class StudentFamily(EllipticalFamily):
     def joint_cdf(self, x: Array, correlation: Array) -> Array:
         return orthant_probabilities(x, correlation, self.df)
 
-    def _conditional_scale(self, x: Array, theta: float) -> Array:
+    def _conditional_scale(self, x: Array, theta: Real) -> Array:
         spread = (1 - theta) * (1 + theta) / (self.df + 1)
         return np.asarray(np.hypot(np.sqrt(self.df), x) * np.sqrt(spread))
 
-    def h(self, u: Array, v: Array, theta: float) -> Real:
+    def h1(self, u: Array, v: Array, theta: Real) -> Real:
         x, y = self.quantile(u), self.quantile(v)
         with np.errstate(over="ignore"):  # An infinite quantile has the right probability.
             return np.asarray(
                 stdtr(self.df + 1, (y - theta * x) / self._conditional_scale(x, theta))
             )
 
-    def h_inverse(self, u: Array, w: Array, theta: float) -> Real:
+    def h1_inverse(self, u: Array, w: Array, theta: Real) -> Real:
         x, t = self.quantile(u), _t_quantile(self.df + 1, w)
         with np.errstate(over="ignore"):
             return _t_cdf(self.df, theta * x + t * self._conditional_scale(x, theta))
 
-    def tail_dependence(self, theta: float) -> tuple[float, float]:
-        both = 2 * stdtr(self.df + 1, -np.sqrt((self.df + 1) * (1 - theta) / (1 + theta)))
+    def tail_dependence(self, theta: Real) -> tuple[Real, Real]:
+        return self.whole.tail_dependence(theta, self.df)
+
+
+class StudentFamily(Family):
+    """Both parameters, with coordinates τ and log ν. The work is done by the slices."""
+
+    name = "student"
+    parameters = MappingProxyType({"theta": (-1, 1), "df": (1, 1e6)})
+    search = ((-TAU_LIMIT, TAU_LIMIT), (math.log(DF_RANGE[0]), math.log(DF_RANGE[1])))
+    exchangeable = True
+    two_sided = True
+    multivariate = True
+
+    def _holding(self, held: dict[str, float]) -> Family:
+        return StudentSlice(held["df"]) if list(held) == ["df"] else super()._holding(held)
+
+    def at(self, x: Array) -> tuple[Real, Real]:
+        return np.sin(x[0] * (np.pi / 2)), np.exp(x[1])
+
+    def coordinates(self, theta: Real, df: Real) -> Array:
+        return stack(self.tau(theta, df), np.log(df))
+
+    def tau(self, theta: Real, df: Real) -> Real:
+        return np.asarray(np.arcsin(theta) * (2 / np.pi) + np.zeros_like(df))
+
+    def tail_dependence(self, theta: Real, df: Real) -> tuple[Real, Real]:
+        both = 2 * stdtr(df + 1, -np.sqrt((df + 1) * (1 - theta) / (1 + theta)))
         return both, both
 
+    def cdf(self, u: Array, theta: Real, df: Real) -> Real:
+        def at_df(first: Array, second: Array, rho: Real, nu: float) -> Real:
+            return StudentSlice(nu).cdf(stack(first, second), rho)
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Student(EllipticalCopula):
-    """The Student copula: θ is a correlation or a correlation matrix, and df ≥ 1."""
+        return for_each_value(at_df, [*u, theta], [df])
 
-    family = StudentFamily()
-    df: float = 4.0
+    def cdf_grid(self, x: Array, y: Array, theta: Real, df: Real) -> Array:
+        members = np.broadcast(theta, df)
+        grids = [StudentSlice(nu).cdf_grid(x, y, rho) for rho, nu in members]
+        return np.reshape(grids, (*members.shape, len(x), len(y)))
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "family", family := StudentFamily(self.df))
-        object.__setattr__(self, "df", family.df)
-        super().__post_init__()
+    def log_density(self, features: Array, theta: Real, df: Real) -> Real:
+        def at_df(first: Array, second: Array, rho: Real, nu: float) -> Real:
+            family = StudentSlice(nu)
+            return family.log_density(family.features(stack(first, second)), rho)
+
+        return for_each_value(at_df, [*features, theta], [df])
+
+    def h1(self, u: Array, v: Array, theta: Real, df: Real) -> Real:
+        def at_df(first: Array, second: Array, rho: Real, nu: float) -> Real:
+            return StudentSlice(nu).h1(first, second, rho)
+
+        return for_each_value(at_df, [u, v, theta], [df])
+
+    def h1_inverse(self, u: Array, w: Array, theta: Real, df: Real) -> Real:
+        def at_df(first: Array, level: Array, rho: Real, nu: float) -> Real:
+            return StudentSlice(nu).h1_inverse(first, level, rho)
+
+        return for_each_value(at_df, [u, w, theta], [df])
+
+    def sample(self, rng: np.random.Generator, n: int, d: int, theta: Real, df: float) -> Array:
+        return StudentSlice(df).sample(rng, n, d, theta)

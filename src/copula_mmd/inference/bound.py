@@ -8,12 +8,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from copula_mmd.errors import NotApplicable, integer_in, number_in
-from copula_mmd.families import Copula
 from copula_mmd.families.rotation import tau_sign
 from copula_mmd.kernels import Kernel, Profile
 from copula_mmd.methods import Estimates, Estimator
 from copula_mmd.mmd.laws import inner_product
 from copula_mmd.mmd.tables import tau_series
+from copula_mmd.models import Copula
 from copula_mmd.numerics import Array
 
 DISTANCE_RESOLUTION = 1e-4

@@ -11,12 +11,12 @@ import numpy as np
 
 from copula_mmd.data.samples import Samples
 from copula_mmd.errors import InputError, integer_in
-from copula_mmd.families import Copula
 from copula_mmd.inference.discrepancy import fitted_loss, pair_kernel, squared_norm
 from copula_mmd.inference.intervals import MAX_RESAMPLES
 from copula_mmd.methods import Estimates, Estimator
 from copula_mmd.methods.correlation import consistent_taus
 from copula_mmd.methods.problem import Generators
+from copula_mmd.models import Copula
 from copula_mmd.numerics import Array, blocks
 
 MAX_WORK = 10**10

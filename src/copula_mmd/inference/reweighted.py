@@ -9,8 +9,8 @@ from functools import partial
 import numpy as np
 
 from copula_mmd.data.samples import Samples
-from copula_mmd.families import Family
-from copula_mmd.families.student import StudentFamily
+from copula_mmd.families import TauFamily
+from copula_mmd.families.student import StudentSlice
 from copula_mmd.inference.sandwich import Scores, influence
 from copula_mmd.methods import Estimates, Estimator
 from copula_mmd.methods.reweighted import clear_corners, points
@@ -24,17 +24,17 @@ def _scores(estimator: Estimator, parameters: Array) -> Scores:
     """ψ is the gradient of asinh(c/κ) - J, in τ and in Student's log ν, for a batch of one."""
     tau = parameters[0]
 
-    def in_tau(family: Family, u: Array) -> Array:
+    def in_tau(family: TauFamily, u: Array) -> Array:
         weights = row_weights(density(family, family.features(u), tau))
         return np.asarray(weights * family.score(u, tau[:, None]) - correction(family, tau, 1))
 
-    def value(family: Family, u: Array) -> Array:
+    def value(family: TauFamily, u: Array) -> Array:
         c = density(family, family.features(u), tau)
         return np.asarray(soft_log(c) - correction(family, tau))
 
     if not estimator.free_df:
         return lambda u: in_tau(estimator.family, u)[None]
-    below, here, above = (StudentFamily(np.exp(parameters[1, 0] + k * _STEP)) for k in (-1, 0, 1))
+    below, here, above = (StudentSlice(np.exp(parameters[1, 0] + k * _STEP)) for k in (-1, 0, 1))
     return lambda u: np.array([in_tau(here, u), (value(above, u) - value(below, u)) / (2 * _STEP)])
 
 

@@ -16,7 +16,6 @@ import numpy as np
 
 from copula_mmd.data.samples import Samples
 from copula_mmd.errors import NotApplicable, choose
-from copula_mmd.families import COPULAS, Gaussian, copula_class
 from copula_mmd.inference.discrepancy import fitted_loss, squared_norm
 from copula_mmd.inference.sandwich import influence
 from copula_mmd.kernels import Kernel
@@ -24,6 +23,7 @@ from copula_mmd.methods import Estimates, Estimator
 from copula_mmd.methods.degrees import NODE_FAMILIES, node_weights
 from copula_mmd.methods.mmd import criterion as criterion_series
 from copula_mmd.mmd.tables import table_for
+from copula_mmd.models import COPULAS, Gaussian, copula_class
 from copula_mmd.numerics import Array, blocks
 
 CRITERIA = {"mmd": "mmd", "aic": "cml"}

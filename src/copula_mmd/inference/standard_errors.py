@@ -7,9 +7,9 @@ import numpy as np
 
 from copula_mmd.data.ranks import concordance
 from copula_mmd.data.samples import Samples
-from copula_mmd.families import Family
+from copula_mmd.families import TauFamily
 from copula_mmd.families.rotation import tau_sign
-from copula_mmd.families.student import StudentFamily
+from copula_mmd.families.student import StudentSlice
 from copula_mmd.inference.resampling import refits
 from copula_mmd.inference.reweighted import reweighted_influence
 from copula_mmd.inference.sandwich import Scores, influence
@@ -99,10 +99,10 @@ def likelihood_scores(estimator: Estimator, parameters: Array) -> Scores:
         return lambda u: estimator.family.score(u, parameters[0][:, None])[None]
 
     def one(u: Array, tau: float, log_df: float) -> Array:
-        def log_c(family: Family) -> Array:
+        def log_c(family: TauFamily) -> Array:
             return np.asarray(family.log_density(family.features(u), family.theta(tau)))
 
-        below, here, above = (StudentFamily(np.exp(log_df + k * _STEP)) for k in (-1, 0, 1))
+        below, here, above = (StudentSlice(np.exp(log_df + k * _STEP)) for k in (-1, 0, 1))
         return np.array([here.score(u, tau), (log_c(above) - log_c(below)) / (2 * _STEP)])
 
     return lambda u: np.stack([one(u[:, r], *p) for r, p in enumerate(parameters.T)], axis=1)

@@ -3,9 +3,9 @@
 import numpy as np
 
 from copula_mmd.data.samples import Samples
-from copula_mmd.families import Family, Gaussian
+from copula_mmd.families import TauFamily
 from copula_mmd.families.elliptical import EllipticalFamily
-from copula_mmd.families.student import StudentFamily
+from copula_mmd.families.student import StudentSlice
 from copula_mmd.methods.correlation import (
     from_taus,
     matrix_of,
@@ -15,12 +15,13 @@ from copula_mmd.methods.correlation import (
 from copula_mmd.methods.degrees import NODE_FAMILIES, best_df
 from copula_mmd.methods.problem import Generators, Problem, Solution
 from copula_mmd.methods.search import Objective, minimise, scan_points
+from copula_mmd.models import Gaussian
 from copula_mmd.numerics import Array, blocks
 
 _POINTS_AT_ONCE = 2**13
 
 
-def negative_log_likelihood(family: Family, samples: Samples) -> Objective:
+def negative_log_likelihood(family: TauFamily, samples: Samples) -> Objective:
     """(replicates, τ) to the mean of -log c over the rows, for a model with one τ."""
     if family == Gaussian.family:
         return _gaussian_objective(samples)
@@ -75,7 +76,9 @@ def _loss_at(family: EllipticalFamily, samples: Samples, tau: Array) -> Array:
     return -np.array([family.joint_log_density(features[:, r], m).mean() for r, m in matrices])
 
 
-def _fit_tau(family: Family, samples: Samples, limits: tuple[float, float]) -> tuple[Array, Array]:
+def _fit_tau(
+    family: TauFamily, samples: Samples, limits: tuple[float, float]
+) -> tuple[Array, Array]:
     """τ, and the mean of -log c there."""
     if samples.d > 2 and isinstance(family, EllipticalFamily):
         tau = _fit_matrix(family, samples)
@@ -95,7 +98,7 @@ def fit(samples: Samples, problem: Problem, start: Array | None, rngs: Generator
     profile = [_fit_tau(family, samples, problem.limits)[1] for family in NODE_FAMILIES]
     df = best_df(np.stack(profile, axis=1))
     taus = [
-        _fit_tau(StudentFamily(nu), samples.take(slice(r, r + 1)), problem.limits)[0]
+        _fit_tau(StudentSlice(nu), samples.take(slice(r, r + 1)), problem.limits)[0]
         for r, nu in enumerate(df)
     ]
     return Solution(np.concatenate(taus), df)

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from copula_mmd.families.student import DF_RANGE, StudentFamily
+from copula_mmd.families.student import DF_RANGE, StudentSlice
 from copula_mmd.mmd.series import Series
 from copula_mmd.numerics import Array, rowwise_product
 
 LOG_DF = Series(np.log(DF_RANGE[0]), np.log(DF_RANGE[1]), 10)
-NODE_FAMILIES = tuple(StudentFamily(np.exp(node)) for node in LOG_DF.nodes)
+NODE_FAMILIES = tuple(StudentSlice(np.exp(node)) for node in LOG_DF.nodes)
 
 
 def best_df(profile: Array) -> Array:

@@ -9,13 +9,14 @@ import numpy as np
 
 from copula_mmd.data.samples import Samples
 from copula_mmd.errors import InputError, NotApplicable, choose
-from copula_mmd.families import COPULAS, Copula, Family, copula_class
+from copula_mmd.families import TauFamily
 from copula_mmd.families.rotation import check_shape, tau_sign
-from copula_mmd.families.student import DF_RANGE, StudentFamily
+from copula_mmd.families.student import DF_RANGE, StudentSlice
 from copula_mmd.kernels import SCALES, Kernel, Profile
 from copula_mmd.methods import cml, itau, mmd, reweighted
 from copula_mmd.methods.correlation import LEAST_EIGENVALUE, consistent_taus, matrix_of
 from copula_mmd.methods.problem import Generators, Problem, Solution
+from copula_mmd.models import COPULAS, Copula, copula_class
 from copula_mmd.numerics import Array
 
 
@@ -38,7 +39,7 @@ METHODS = {
 class Estimator(Problem):
     """A method, a model and their settings.
 
-    >>> from copula_mmd.families import Gumbel
+    >>> from copula_mmd.models import Gumbel
     >>> x = Gumbel.from_tau(0.5).rvs(3 * 5000, rng=0).reshape(3, 5000, 2)
     >>> Estimator.resolve("gumbel").fit(Samples.ranked(x)).tau.round(1).ravel()
     array([0.5, 0.5, 0.5])
@@ -63,14 +64,14 @@ class Estimator(Problem):
         df: float | None = None,
     ) -> Self:
         """Check the options and fill in the defaults. `df` fixes Student's degrees of freedom."""
-        model = copula_class(family).family
+        copula = copula_class(family)
         method, solver = choose("method", method, METHODS), choose("solver", solver, mmd.SOLVERS)
-        check_shape(model, rotation, d)
-        free_df = isinstance(model, StudentFamily) and df is None
-        if df is not None:
-            if not isinstance(model, StudentFamily):
-                raise NotApplicable(f"Only the student family takes df, not {model.name}.")
-            model = StudentFamily(df)
+        check_shape(copula.family, rotation, d)
+        free_df = "df" in copula.family.parameters and df is None
+        if df is not None and "df" not in copula.family.parameters:
+            raise NotApplicable(f"Only the student family takes df, not {copula.family.name}.")
+        model = copula.family.holding(**(copula.defaults if df is None else {"df": df}))
+        assert isinstance(model, TauFamily)
         needs = METHODS[method]
         if needs.needs_density and not model.has_density:
             raise NotApplicable(f"{method} needs a density, and the {model.name} copula has none.")
@@ -149,14 +150,14 @@ class Estimator(Problem):
         """The fitted copula of one replicate."""
         theta = estimates.theta[replicate]
         options: dict[str, Any] = {"rotation": self.rotation, "d": self.d}
-        if isinstance(self.family, StudentFamily):
+        if isinstance(self.family, StudentSlice):
             options["df"] = self.family.df if estimates.df is None else estimates.df[replicate]
         parameter = matrix_of(theta, self.d) if self.has_matrix else theta[0]
         return COPULAS[self.family.name](parameter, **options)
 
 
 def _resolve_kernel(
-    family: Family, d: int, kernel: str | Profile, scale: str, gamma: float | None, alpha: float
+    family: TauFamily, d: int, kernel: str | Profile, scale: str, gamma: float | None, alpha: float
 ) -> Kernel:
     if gamma is not None:
         return Kernel.resolve(kernel, scale=scale, gamma=gamma, alpha=alpha)

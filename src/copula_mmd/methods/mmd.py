@@ -8,7 +8,7 @@ docs/dimension.md has the measurements behind these choices.
 import numpy as np
 
 from copula_mmd.data.samples import Samples
-from copula_mmd.families import Family
+from copula_mmd.families import TauFamily
 from copula_mmd.kernels import Kernel
 from copula_mmd.methods.correlation import (
     consistent_taus,
@@ -29,7 +29,7 @@ MAX_JOINT_DIMENSION = 20
 """Beyond it, every row is far from all others, and the joint minimiser fits single rows."""
 
 
-def is_joint(family: Family, kernel: Kernel, d: int) -> bool:
+def is_joint(family: TauFamily, kernel: Kernel, d: int) -> bool:
     return 2 < d <= MAX_JOINT_DIMENSION and closed_form.has_closed_form(family, kernel)
 
 
@@ -38,7 +38,7 @@ def joint_gamma(d: int) -> float:
     return float(round(0.8 * (d / 2) ** 0.25, 2))
 
 
-def criterion(samples: Samples, family: Family, kernel: Kernel) -> Array:
+def criterion(samples: Samples, family: TauFamily, kernel: Kernel) -> Array:
     """L as series in τ, (R, terms): evaluate it with `tau_series(family, kernel)`."""
     key = family, kernel
     return samples.kept("criterion", key, lambda: table_for(family, kernel).criterion(samples))

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from copula_mmd.families import Family
+from copula_mmd.families import TauFamily
 from copula_mmd.families.elliptical import EllipticalFamily
 from copula_mmd.families.family import TAU_LIMIT
 from copula_mmd.kernels import Kernel
@@ -19,7 +19,7 @@ Generators: TypeAlias = Sequence[np.random.Generator] | None
 class Problem:
     """A model and a method's settings, with every default resolved."""
 
-    family: Family
+    family: TauFamily
     d: int
     free_df: bool
     """Whether Student's degrees of freedom are estimated. If so, `family.df` means nothing."""

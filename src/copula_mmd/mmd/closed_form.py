@@ -5,8 +5,9 @@ A = det(I + 4R/γ²)^(-1/2)   and   m(z) = det(I + 2R/γ²)^(-1/2) exp(-z'(γ²I
 
 import numpy as np
 
-from copula_mmd.families import Family, Gaussian
+from copula_mmd.families import Family
 from copula_mmd.kernels import Kernel
+from copula_mmd.models import Gaussian
 from copula_mmd.numerics import Array
 
 

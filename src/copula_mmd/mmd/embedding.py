@@ -10,11 +10,10 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from copula_mmd.errors import InputError, choose
-from copula_mmd.families import Copula, Gaussian
-from copula_mmd.families.copula import real_array
+from copula_mmd.errors import InputError, choose, real_array
 from copula_mmd.kernels import SCALES, Kernel, Profile
 from copula_mmd.mmd.laws import embedding_at, inner_product
+from copula_mmd.models import Copula, Gaussian
 from copula_mmd.numerics import Array
 
 Law: TypeAlias = Copula | ArrayLike

@@ -9,14 +9,15 @@ from functools import lru_cache
 
 import numpy as np
 
-from copula_mmd.errors import InputError
-from copula_mmd.families import Copula
+from copula_mmd.errors import InputError, NotApplicable
+from copula_mmd.families import TauFamily
 from copula_mmd.families.rotation import MIRRORED
 from copula_mmd.kernels import Kernel
 from copula_mmd.mmd import closed_form
 from copula_mmd.mmd.grid import Grid, grid_for
 from copula_mmd.mmd.smoothing import smooth
 from copula_mmd.mmd.weights import copula_weights
+from copula_mmd.models import Copula
 from copula_mmd.numerics import Array, blocks
 
 DRAWS = 2**13
@@ -82,8 +83,11 @@ def _grid(kernel: Kernel) -> Grid:
 
 @lru_cache(maxsize=64)
 def _weights(copula: Copula, grid: Grid) -> Array:
-    tau = float(copula.family.tau(copula.theta))
-    weights = copula_weights(copula.family, grid, np.array([abs(tau)]))[0]
+    family = copula.theta_family
+    if not isinstance(family, TauFamily):
+        raise NotApplicable(f"The {family.name} copula has no embedding: pass a sample of it.")
+    tau = float(family.tau(copula.theta))
+    weights = copula_weights(family, grid, np.array([abs(tau)]))[0]
     first, second = MIRRORED[copula.rotation]
     return np.asarray(weights[:: -1 if first else 1, :: -1 if second or tau < 0 else 1])
 

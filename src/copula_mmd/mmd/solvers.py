@@ -7,7 +7,7 @@ from functools import cache
 
 import numpy as np
 
-from copula_mmd.families import Family
+from copula_mmd.families import TauFamily
 from copula_mmd.kernels import Kernel
 from copula_mmd.mmd.series import Series
 from copula_mmd.mmd.tables import tau_series
@@ -52,7 +52,7 @@ def descent(series: Series, criterion: Array, start: Array) -> Array:
 
 
 def noisy_gradient(
-    family: Family, kernel: Kernel, x: Array, tau: float, rng: np.random.Generator
+    family: TauFamily, kernel: Kernel, x: Array, tau: float, rng: np.random.Generator
 ) -> float:
     """The mean of 2 ∂τ log c(U) [k(U, V) - k(Uᵢ, U)] over a pair U, V ~ P_τ for each x = h(Uᵢ)."""
     n = x.shape[1]
@@ -62,7 +62,9 @@ def noisy_gradient(
     return float(2 * np.mean(family.score(draws[:, :n], tau) * contrast))
 
 
-def sgd(family: Family, kernel: Kernel, x: Array, start: float, rng: np.random.Generator) -> float:
+def sgd(
+    family: TauFamily, kernel: Kernel, x: Array, start: float, rng: np.random.Generator
+) -> float:
     """The paper's algorithm for one sample x (2, n) on the kernel's scale."""
     series = tau_series(family)
     # A singular family's score has infinite variance at τ = 0, so the walk stays just above it.

@@ -12,7 +12,7 @@ from threading import Lock
 import numpy as np
 
 from copula_mmd.data.samples import Samples
-from copula_mmd.families import Family
+from copula_mmd.families import TauFamily
 from copula_mmd.families.family import TAU_LIMIT
 from copula_mmd.kernels import Kernel
 from copula_mmd.mmd.folding import Folding, folding
@@ -38,7 +38,7 @@ def _series(two_sided: bool, fineness: int) -> Series:
     return Series(low, TAU_LIMIT, terms * fineness)
 
 
-def tau_series(family: Family, kernel: Kernel | None = None) -> Series:
+def tau_series(family: TauFamily, kernel: Kernel | None = None) -> Series:
     """The series in τ of a family's table. Under a narrow kernel, A(τ) rises steeply near 1."""
     narrow = kernel is not None and kernel.gamma < _NARROW[kernel.scale]
     return _series(family.two_sided, 3 if narrow else 2)
@@ -79,11 +79,11 @@ class Table:
 
 
 @lru_cache(maxsize=4)
-def _node_weights(family: Family, grid: Grid, series: Series) -> Array:
+def _node_weights(family: TauFamily, grid: Grid, series: Series) -> Array:
     return copula_weights(family, grid, series.nodes[series.nodes > 0])
 
 
-def build_table(family: Family, kernel: Kernel, grid: Grid, series: Series) -> Table:
+def build_table(family: TauFamily, kernel: Kernel, grid: Grid, series: Series) -> Table:
     weights = _node_weights(family, grid, series)
     embeddings = smooth(weights, kernel, grid)
     own = np.einsum("kij,kij->k", weights, embeddings)[:, None]
@@ -98,11 +98,11 @@ def build_table(family: Family, kernel: Kernel, grid: Grid, series: Series) -> T
     return Table(fold, series, np.rint(terms / unit) * unit)
 
 
-_tables: OrderedDict[tuple[Family, Kernel], Table] = OrderedDict()
+_tables: OrderedDict[tuple[TauFamily, Kernel], Table] = OrderedDict()
 _tables_lock = Lock()
 
 
-def table_for(family: Family, kernel: Kernel) -> Table:
+def table_for(family: TauFamily, kernel: Kernel) -> Table:
     """The table, built on first use. The least recently used go once they pass `CACHE_BYTES`."""
     key = family, kernel
     with _tables_lock:

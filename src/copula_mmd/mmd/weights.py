@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from copula_mmd.families import Family
+from copula_mmd.families import TauFamily
 from copula_mmd.mmd.grid import Grid, spline_slopes, splines
 from copula_mmd.numerics import Array, blocks, gauss_legendre
 
@@ -57,7 +57,7 @@ def _margin(grid: Grid) -> Array:
     return margin
 
 
-def copula_weights(family: Family, grid: Grid, taus: Array) -> Array:
+def copula_weights(family: TauFamily, grid: Grid, taus: Array) -> Array:
     """The weights (len(taus), size, size) at decreasing `taus` ≥ 0."""
     half = np.zeros((grid.size, grid.size, len(taus)))
     for i, j, (s, t, weights) in _cells_and_rules(grid, family.two_sided):

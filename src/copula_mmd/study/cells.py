@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from copula_mmd.families import COPULAS, Copula
+from copula_mmd.models import COPULAS, Copula
 from copula_mmd.numerics import Array
 from copula_mmd.study.contamination import Contamination
 from copula_mmd.study.fingerprint import digest

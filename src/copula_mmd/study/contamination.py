@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from copula_mmd.errors import InputError, choose, number_in
-from copula_mmd.families import COPULAS, Copula, Gaussian
+from copula_mmd.models import COPULAS, Copula, Gaussian
 from copula_mmd.numerics import Array
 from copula_mmd.study.plugins import Plugin, reals
 

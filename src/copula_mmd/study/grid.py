@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from copula_mmd.errors import InputError
-from copula_mmd.families import COPULAS
 from copula_mmd.families.rotation import check_shape
+from copula_mmd.models import COPULAS
 from copula_mmd.study import contamination
 from copula_mmd.study.cells import Cell
 from copula_mmd.study.procedure import Procedure

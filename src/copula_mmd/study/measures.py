@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from copula_mmd.errors import NotApplicable
-from copula_mmd.families import Copula
 from copula_mmd.inference.bound import distance_to_truth, mmd_bound
 from copula_mmd.inference.goodness import goodness_of_fit
 from copula_mmd.inference.selection import candidates, rank_families
 from copula_mmd.inference.standard_errors import standard_errors
 from copula_mmd.methods import Estimates, Estimator
+from copula_mmd.models import Copula
 from copula_mmd.numerics import Array
 from copula_mmd.study.batch import Batch, Columns
 from copula_mmd.study.contamination import Contamination, OtherCopula

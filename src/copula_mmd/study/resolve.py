@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any, cast
 
 from copula_mmd.errors import InputError, NotApplicable
-from copula_mmd.families import COPULAS
 from copula_mmd.families.rotation import check_shape
 from copula_mmd.inference.selection import CRITERIA
 from copula_mmd.methods import Estimator
+from copula_mmd.models import COPULAS
 from copula_mmd.study.cells import Cell
 from copula_mmd.study.figures.check import choose_rows
 from copula_mmd.study.measures import MEASURES

@@ -8,11 +8,11 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from copula_mmd.errors import InputError
-from copula_mmd.families import COPULAS
 from copula_mmd.inference.intervals import INTERVALS
 from copula_mmd.inference.selection import CRITERIA
 from copula_mmd.kernels import KERNELS, SCALES
 from copula_mmd.methods import METHODS, SOLVERS
+from copula_mmd.models import COPULAS
 from copula_mmd.study.axes import Axis
 from copula_mmd.study.columns import MEASURES
 from copula_mmd.study.fields import Model, OneOf, several

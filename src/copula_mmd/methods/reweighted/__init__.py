@@ -9,8 +9,8 @@ import numpy as np
 
 from copula_mmd.data.ranks import sum_above
 from copula_mmd.data.samples import Samples
-from copula_mmd.families import Family
-from copula_mmd.families.student import DF_RANGE, StudentFamily
+from copula_mmd.families import TauFamily
+from copula_mmd.families.student import DF_RANGE, StudentSlice
 from copula_mmd.methods import mmd
 from copula_mmd.methods.degrees import NODE_FAMILIES, best_df
 from copula_mmd.methods.problem import Generators, Problem, Solution
@@ -48,7 +48,7 @@ def clear_corners(samples: Samples, problem: Problem) -> tuple[Array, Array]:
     """
     assert problem.kernel is not None
     # A free ν could explain any corner that the heaviest tails can.
-    family = StudentFamily(DF_RANGE[0]) if problem.free_df else problem.family
+    family = StudentSlice(DF_RANGE[0]) if problem.free_df else problem.family
     criterion = mmd.criterion(samples, family, problem.kernel)
     tau = tau_series(family, problem.kernel).minimiser(criterion)
     weights = np.ones((samples.replicates, samples.n))
@@ -69,7 +69,7 @@ def fit(samples: Samples, problem: Problem, start: Array | None, rngs: Generator
     weights, pilot = clear_corners(samples, problem)
     u = points(samples, weights)
 
-    def finish(family: Family, which: slice) -> tuple[Array, Array]:
+    def finish(family: TauFamily, which: slice) -> tuple[Array, Array]:
         tau = best_tau(family, u[:, which], weights[which], pilot[which], problem.limits)[0]
         if problem.limits[0] == 0:
             # Data of the wrong sign lose their corners, and a row in the tail then lifts τ off 0.
@@ -82,6 +82,6 @@ def fit(samples: Samples, problem: Problem, start: Array | None, rngs: Generator
         return Solution(tau, None, final)
     profile = [best_tau(node, u, weights, pilot, problem.limits)[1] for node in NODE_FAMILIES]
     df = best_df(np.stack(profile, axis=1))
-    fits = [finish(StudentFamily(nu), slice(r, r + 1)) for r, nu in enumerate(df)]
+    fits = [finish(StudentSlice(nu), slice(r, r + 1)) for r, nu in enumerate(df)]
     tau, final = map(np.concatenate, zip(*fits, strict=True))
     return Solution(tau, df, final)

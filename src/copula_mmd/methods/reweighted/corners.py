@@ -11,7 +11,7 @@ from itertools import pairwise
 import numpy as np
 from scipy.special import kl_div, xlogy
 
-from copula_mmd.families import Family
+from copula_mmd.families import TauFamily
 from copula_mmd.families.rotation import MIRRORED, rotate
 from copula_mmd.methods.reweighted.likelihood import density
 from copula_mmd.numerics import Array
@@ -54,7 +54,7 @@ def _candidates(u: Array, weights: Array, log_c: Array) -> Array:
     return np.array([side, *at_side])
 
 
-def _corner_mass(family: Family, tau: Array, spans: Array) -> Array:
+def _corner_mass(family: TauFamily, tau: Array, spans: Array) -> Array:
     """The model's probability of each rectangle, from its width and height (2, R, 4, octaves)."""
     u = np.clip(np.where(_MIRRORED, 1 - spans, spans), _LEAST_MASS, 1 - _LEAST_MASS)
     mass = family.cdf(u, np.asarray(family.theta(tau))[:, None, None])
@@ -73,7 +73,7 @@ def _odds_ratio(counts: Array) -> Array:
 
 
 def find_cluster(
-    family: Family, tau: Array, u: Array, weights: Array, allowed: Array
+    family: TauFamily, tau: Array, u: Array, weights: Array, allowed: Array
 ) -> tuple[Array, Array]:
     """Each replicate's clearest cluster in the `allowed` corners (R, 4), given ranks (2, R, n).
 

@@ -12,7 +12,7 @@ from functools import cache, lru_cache
 import numpy as np
 from scipy.special import ndtr
 
-from copula_mmd.families import Family
+from copula_mmd.families import TauFamily
 from copula_mmd.methods.search import Objective, minimise
 from copula_mmd.mmd.tables import tau_series
 from copula_mmd.numerics import Array, blocks, gauss_legendre
@@ -24,7 +24,7 @@ _POINTS_AT_ONCE = 2**13
 _STRIDE = 0.1
 
 
-def density(family: Family, features: Array, tau: Array) -> Array:
+def density(family: TauFamily, features: Array, tau: Array) -> Array:
     """c (k, n) at each τ (k,)."""
     return np.asarray(np.exp(family.log_density(features, np.asarray(family.theta(tau))[:, None])))
 
@@ -53,13 +53,13 @@ def _square_rule() -> tuple[Array, Array]:
 
 
 @lru_cache(maxsize=64)
-def _correction_terms(family: Family) -> Array:
+def _correction_terms(family: TauFamily) -> Array:
     series, (u, masses) = tau_series(family), _square_rule()
     c = density(family, family.features(u), np.abs(series.nodes))  # Mirroring leaves J as it is.
     return np.asarray((np.hypot(c, KAPPA) - c) @ masses @ series.from_values)
 
 
-def correction(family: Family, tau: Array, order: int = 0) -> Array:
+def correction(family: TauFamily, tau: Array, order: int = 0) -> Array:
     """J, or a derivative of it."""
     return tau_series(family).evaluate(_correction_terms(family), tau, order)
 
@@ -77,7 +77,7 @@ def _downhill(loss: Objective, start: Array, limits: tuple[float, float]) -> Arr
 
 
 def best_tau(
-    family: Family, u: Array, weights: Array, start: Array, limits: tuple[float, float]
+    family: TauFamily, u: Array, weights: Array, start: Array, limits: tuple[float, float]
 ) -> tuple[Array, Array]:
     """The minimiser downhill from `start`, and the loss there, for weighted points (2, R, n).
 

@@ -5,11 +5,10 @@ import math
 import numpy as np
 
 from copula_mmd.errors import InputError, NotApplicable, number_in
-from copula_mmd.families import Copula
-from copula_mmd.families.corners import cdf_by_difference
-from copula_mmd.numerics import Array, gauss_legendre
+from copula_mmd.families.corners import Rotated
+from copula_mmd.models.copula import Copula
+from copula_mmd.numerics import Array, between_diagonals, gauss_legendre
 
-_CORNERS = np.array([[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]])
 _NODES = 96
 _SCAN = 129
 _ZOOMS = 12
@@ -21,24 +20,24 @@ def lp_distance(first: Copula, second: Copula, p: float = 2) -> float:
     Strong or singular dependence bends a cdf along the diagonals, so the four triangles between
     them are integrated apart.
 
-    >>> from copula_mmd.families import MarshallOlkin
+    >>> from copula_mmd.models import MarshallOlkin
     >>> round(12 * lp_distance(MarshallOlkin(0), MarshallOlkin(1), p=1), 9)
     1.0
     """
     if p == math.inf:
         return sup_distance(first, second)
-    p, (nodes, weights) = number_in("p", p, 1, 100), gauss_legendre(_NODES)
-    sides = _CORNERS + nodes[:, None, None] * (np.roll(_CORNERS, -1, axis=0) - _CORNERS)
-    gap = _gap(first, second, 0.5 + nodes[:, None, None, None] * (sides - 0.5))
+    p, rule = number_in("p", p, 1, 100), gauss_legendre(_NODES)
+    points, weights = between_diagonals(rule, rule)
+    gap = _gap(first, second, points.T)
     unit = gap.max() or 1.0  # A high power of a small gap would underflow.
-    integral = (nodes * weights / 2) @ ((gap / unit) ** p).sum(axis=-1) @ weights
+    integral = weights @ (gap / unit) ** p
     return float(unit * integral ** (1 / p))
 
 
 def sup_distance(first: Copula, second: Copula) -> float:
     """max |C₁ - C₂|, by a scan of the square and then ever finer scans around its best point.
 
-    >>> from copula_mmd.families import MarshallOlkin
+    >>> from copula_mmd.models import MarshallOlkin
     >>> sup_distance(MarshallOlkin(0), MarshallOlkin(1))
     0.25
     """
@@ -60,5 +59,8 @@ def _gap(first: Copula, second: Copula, u: Array) -> Array:
                 f"These distances are bivariate, but d is {copula.d}: take `pair(i, j)` first."
             )
     points = np.moveaxis(u, -1, 0)
-    one, other = (cdf_by_difference(c.family, c.theta, c.rotation, points) for c in (first, second))
+    one, other = (
+        Rotated(c.family, tuple(c.parameters.values()), c.rotation).cdf_by_difference(points)
+        for c in (first, second)
+    )
     return np.asarray(np.abs(one - other))

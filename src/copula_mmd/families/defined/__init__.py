@@ -1,0 +1,3 @@
+"""A user's family, from its cdf alone."""
+
+from copula_mmd.families.defined.family import DefinedFamily as DefinedFamily

@@ -1,0 +1,44 @@
+"""The independence copula: C(u) = Π uⱼ, in any dimension."""
+
+from types import MappingProxyType
+
+import numpy as np
+
+from copula_mmd.families.family import Family
+from copula_mmd.numerics import Array, Real
+
+
+class IndependenceFamily(Family):
+    name = "independence"
+    parameters = MappingProxyType({})
+    search = ()
+    exchangeable = True
+    multivariate = True
+
+    @property
+    def rotations(self) -> tuple[int, ...]:
+        return (0,)
+
+    def at(self, x: Array) -> tuple[()]:
+        return ()
+
+    def coordinates(self) -> Array:
+        return np.empty(0)
+
+    def tau(self) -> Real:
+        return 0.0
+
+    def cdf(self, u: Array) -> Real:
+        return np.asarray(u.prod(axis=0))
+
+    def log_density(self, features: Array) -> Real:
+        return np.zeros(features.shape[1:])
+
+    def h1(self, u: Array, v: Array) -> Real:
+        return v + np.zeros_like(u)
+
+    def h1_inverse(self, u: Array, w: Array) -> Real:
+        return w + np.zeros_like(u)
+
+    def sample(self, rng: np.random.Generator, n: int, d: int) -> Array:
+        return rng.random((d, n))

@@ -1,0 +1,229 @@
+"""A copula as users meet it: a family, checked parameters, a rotation and a dimension."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import FrozenInstanceError
+from inspect import Parameter, Signature
+from numbers import Real
+from types import MappingProxyType
+from typing import Any, ClassVar, NoReturn, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from copula_mmd.errors import (
+    InputError,
+    NotApplicable,
+    integer_in,
+    number_in,
+    random_generator,
+    real_array,
+)
+from copula_mmd.families import Family
+from copula_mmd.families.corners import Rotated
+from copula_mmd.families.family import MAX_DIMENSION
+from copula_mmd.families.rotation import check_shape, rotate, tau_sign
+from copula_mmd.models.from_tau import parameter_at
+from copula_mmd.numerics import Array, Seed, excess_over_one, inside
+
+MAX_DRAWN_VALUES = 10**9
+
+
+class Copula:
+    """A parametric copula. Points are rows: `u` has shape (m, d), or (d,) for one point.
+
+    A subclass sets `family`. It then takes that family's parameters, and has each as an attribute.
+
+    >>> from copula_mmd.models import Clayton
+    >>> c = Clayton(2.0, rotation=90)
+    >>> c.tau, c.cdf([[0.2, 0.7]]).round(4)
+    (-0.5, array([0.0802]))
+    """
+
+    family: ClassVar[Family]
+    defaults: ClassVar[Mapping[str, float]] = MappingProxyType({})
+    """The parameters that may be left out."""
+    __signature__: ClassVar[Signature]
+
+    theta: Any
+    """A float; for Gaussian and Student in d > 2, the correlation matrix."""
+    rotation: int
+    d: int
+
+    def __init_subclass__(cls) -> None:
+        if "family" in vars(cls):
+            cls.__signature__ = _signature(cls.family, cls.defaults)
+
+    def __init__(self, *values: Any, rotation: int = 0, d: int = 2, **named: Any) -> None:
+        try:
+            given = {**self.defaults, **self.__signature__.bind(*values, **named).arguments}
+        except TypeError as error:
+            raise TypeError(f"{type(self).__name__}{self.__signature__}: {error}") from None
+        vars(self)["d"] = integer_in("The dimension d", d, 2, MAX_DIMENSION)
+        vars(self).update(
+            {name: self._checked(name, given[name]) for name in self.family.parameters}
+        )
+        check_shape(self.family, rotation, self.d)
+        vars(self)["rotation"] = int(rotation)
+
+    def _checked(self, name: str, value: object) -> Any:
+        family = self.family
+        try:
+            number = family.checked(name, value)
+        except InputError as error:
+            is_too_low = isinstance(value, Real) and value < family.parameters[name][0]
+            if name == "theta" and is_too_low and 90 in family.rotations:
+                hint = "For negative dependence, use rotation=90 or 270."
+                raise InputError(f"{error} {hint}") from None
+            raise
+        if self.d != 2 and family.multivariate and family.two_sided and number < 0:
+            raise InputError(f"Above two dimensions, {family.name} has no negative {name}.")
+        return number
+
+    @classmethod
+    def from_tau(cls, tau: Any, *, rotation: int = 0, d: int = 2, **others: Any) -> Self:
+        """The member with this Kendall's τ, which is negative at rotations 90 and 270.
+
+        It solves for the first parameter, and needs the `others` by name.
+
+        >>> from copula_mmd.models import BB1
+        >>> round(BB1.from_tau(0.75, delta=2).theta, 9)
+        2.0
+        """
+        check_shape(cls.family, rotation, d)
+        others = {**cls.defaults, **others}
+        tau = number_in("tau", tau, -1, 1, ends=False)
+        solved = parameter_at(cls.family.holding(**others), tau, rotation)
+        return cls(**solved, **others, rotation=rotation, d=d)
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """Each parameter's value, in the family's order."""
+        return {name: getattr(self, name) for name in self.family.parameters}
+
+    @property
+    def theta_family(self) -> Family:
+        """The family in which only θ is free, with the other parameters held as they are here."""
+        return self.family.holding(**{k: x for k, x in self.parameters.items() if k != "theta"})
+
+    @property
+    def _rotated(self) -> Rotated:
+        return Rotated(self.family, tuple(self.parameters.values()), self.rotation)
+
+    @property
+    def tau(self) -> Any:
+        """Kendall's τ: a float, or a (d, d) matrix for d > 2."""
+        tau = tau_sign(self.rotation) * self.family.tau(*self.parameters.values()) + 0.0
+        return float(tau) if self.d == 2 else np.where(np.eye(self.d), 1.0, tau)
+
+    @property
+    def tail_dependence(self) -> tuple[float, float]:
+        """The coefficients (lower, upper) of a pair, at the corners (0, 0) and (1, 1)."""
+        if any(np.ndim(value) for value in self.parameters.values()):
+            raise NotApplicable("Tail dependence belongs to a pair: take `pair(i, j)` first.")
+        lower, upper = (float(x) for x in self.family.tail_dependence(*self.parameters.values()))
+        return {0: (lower, upper), 180: (upper, lower)}.get(self.rotation, (0.0, 0.0))
+
+    def pair(self, i: int, j: int) -> Self:
+        """The bivariate copula of coordinates i < j, counted from 0."""
+        i, j = (integer_in("A coordinate", k, 0, self.d - 1) for k in (i, j))
+        if i >= j:
+            raise InputError(f"A pair needs i < j, not i = {i} and j = {j}.")
+        values = [x[i, j] if np.ndim(x) else x for x in self.parameters.values()]
+        return type(self)(*values, rotation=self.rotation)
+
+    def cdf(self, u: ArrayLike) -> Array:
+        """P(U ≤ u)."""
+        points = self._points(u)
+        lower = np.maximum(excess_over_one(points), 0)
+        return np.asarray(np.clip(self._cdf(points), lower, points.min(axis=0)))
+
+    def _cdf(self, u: Array) -> Any:
+        if self.d > 2 and self.rotation:
+            raise NotApplicable("The cdf of a rotated copula is available for d = 2 only.")
+        return self._rotated.cdf(inside(u))
+
+    def logpdf(self, u: ArrayLike) -> Array:
+        """The log-density."""
+        return np.asarray(self._logpdf(inside(self._points(u))))
+
+    def _logpdf(self, u: Array) -> Any:
+        return self._rotated.log_density(u)
+
+    def pdf(self, u: ArrayLike) -> Array:
+        """The density, which stops at e⁷⁰⁹ rather than overflow."""
+        return np.asarray(np.exp(np.minimum(self.logpdf(u), 709)))
+
+    def hfunc1(self, u: ArrayLike) -> Array:
+        """P(U₂ ≤ u₂ | U₁ = u₁)."""
+        return self._conditional(self._rotated.h, u, given=0)
+
+    def hfunc2(self, u: ArrayLike) -> Array:
+        """P(U₁ ≤ u₁ | U₂ = u₂)."""
+        return self._conditional(self._rotated.h, u, given=1)
+
+    def hinv1(self, u: ArrayLike) -> Array:
+        """For rows (u₁, w): the u₂ at which `hfunc1` is w."""
+        return self._conditional(self._rotated.h_inverse, u, given=0)
+
+    def hinv2(self, u: ArrayLike) -> Array:
+        """For rows (w, u₂): the u₁ at which `hfunc2` is w."""
+        return self._conditional(self._rotated.h_inverse, u, given=1)
+
+    def _conditional(
+        self, function: Callable[[Array, int], Any], u: ArrayLike, given: int
+    ) -> Array:
+        if self.d != 2:
+            raise NotApplicable(f"h-functions are bivariate, but d is {self.d}.")
+        points = self._points(u)
+        value = function(inside(points), given)
+        free = points[1 - given]
+        return np.asarray(np.where((free == 0) | (free == 1), free, np.clip(value, 0, 1)))
+
+    def rvs(self, n: int, *, rng: Seed = None) -> Array:
+        """Draw an (n, d) sample."""
+        n = integer_in("The sample size", n, 0, MAX_DRAWN_VALUES // self.d)
+        u = self.family.sample(random_generator(rng), n, self.d, *self.parameters.values())
+        return inside(rotate(u, self.rotation)).T
+
+    def _points(self, u: ArrayLike) -> Array:
+        points = real_array(u, "Points must be numbers")
+        if points.shape[-1:] != (self.d,):
+            raise InputError(f"Points must have shape (m, {self.d}), not {points.shape}.")
+        if not (valid := (points >= 0) & (points <= 1)).all():
+            raise InputError(f"Points must lie in [0, 1], but one value is {points[~valid][0]}.")
+        return np.moveaxis(points, -1, 0)
+
+    def _identity(self) -> tuple[object, ...]:
+        values = (tuple(np.ravel(value)) for value in self.parameters.values())
+        return self.family, self.rotation, self.d, *values
+
+    def __setattr__(self, name: str, value: object) -> NoReturn:
+        raise FrozenInstanceError(f"A copula cannot be changed: make a new one to set {name}.")
+
+    def __delattr__(self, name: str) -> NoReturn:
+        raise FrozenInstanceError(f"A copula cannot be changed, so {name} stays.")
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Copula) and self._identity() == other._identity()
+
+    def __hash__(self) -> int:
+        return hash(self._identity())
+
+    def __repr__(self) -> str:
+        shown = [f"{name}={value!r}" for name, value in self.parameters.items()]
+        if self.rotation:
+            shown.append(f"rotation={self.rotation}")
+        if self.d != 2:
+            shown.append(f"d={self.d}")
+        return f"{type(self).__name__}({', '.join(shown)})"
+
+
+def _signature(family: Family, defaults: Mapping[str, float]) -> Signature:
+    own = [
+        Parameter(
+            name, Parameter.POSITIONAL_OR_KEYWORD, default=defaults.get(name, Parameter.empty)
+        )
+        for name in family.parameters
+    ]
+    rotation = Parameter("rotation", Parameter.KEYWORD_ONLY, default=0)
+    return Signature([*own, rotation, Parameter("d", Parameter.KEYWORD_ONLY, default=2)])
