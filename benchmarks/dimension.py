@@ -15,7 +15,6 @@ from scipy.stats import qmc
 
 from copula_mmd.data.samples import Samples
 from copula_mmd.methods import Estimator
-from copula_mmd.methods.mmd import fit_jointly, joint_gamma
 from copula_mmd.models import Clayton, Copula, Gaussian
 from copula_mmd.numerics import Array
 
@@ -40,21 +39,20 @@ def rmse(errors: Array) -> str:
     return f"{1e3 * root:.1f} ± {1e3 * squares.std(ddof=1) / np.sqrt(len(squares)) / 2 / root:.1f}"
 
 
-def pair_by_pair(samples: Samples) -> Array:
-    estimator = Estimator.resolve("gaussian")
-    return np.hstack([estimator.fit(samples.pair(*pair)).tau for pair in samples.pairs])
+def joint_gamma(d: int) -> float:
+    return Estimator.resolve("gaussian", method="joint-mmd", d=d).kernel.gamma
 
 
 def bandwidths() -> Table:
     table = Table("τ", "d", "criterion", *KINDS, title="Gaussian: RMSE of τ × 1000")
     for tau, d in product((0.2, 0.5), (6, 20, 50)):
         batches = [draw(Gaussian.from_tau(tau, d=d), kind, 400 // d) for kind in KINDS]
-        cml = Estimator.resolve("gaussian", method="cml", d=d)
-        rivals = {"cml": lambda samples, cml=cml: cml.fit(samples).tau, "pairs": pair_by_pair}
+        resolve = partial(Estimator.resolve, "gaussian", d=d)
+        rivals = {"cml": resolve(method="cml"), "pairs": resolve()}
         for gamma in (0.8, joint_gamma(d), round(0.8 * (d / 2) ** 0.5, 2)):
-            rivals[f"joint, γ = {gamma}"] = partial(fit_jointly, gamma=gamma)
-        for name, fit in rivals.items():
-            clean, pair, rows = (fit(samples) - tau for samples in batches)
+            rivals[f"joint, γ = {gamma}"] = resolve(method="joint-mmd", gamma=gamma)
+        for name, estimator in rivals.items():
+            clean, pair, rows = (estimator.fit(samples).tau - tau for samples in batches)
             table.add_row(str(tau), str(d), name, rmse(clean), rmse(pair[:, :1]), rmse(rows))
     return table
 

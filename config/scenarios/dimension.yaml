@@ -10,15 +10,18 @@ data:
     contamination: top-left
     epsilon: 0.05
     outlier_columns: [all, pair]
+  - {family: student, df: 4, tau: 0.25, n: 500, d: [2, 5, 10, 20]}
 
 estimators:
-  - {method: [cml, itau, mmd], measure: worst-pair}
+  - {method: [cml, itau, mmd, joint-mmd], measure: worst-pair, where: {family: [gaussian, clayton]}}
+  - {method: [cml, itau, mmd, joint-mmd], family: gaussian, where: {family: student}}
 
 figures:
   rmse:
     x: d
     y: rmse
-    facet: [family, contamination, outlier_columns]
+    where: {family: [gaussian, clayton]}
+    facet: [family, contamination, epsilon, outlier_columns]
     log: [x, y]
     caption: >
       The RMSE over all pairs against the dimension: on clean data, with 5% of whole rows replaced
@@ -27,15 +30,32 @@ figures:
   worst-pair:
     x: d
     y: worst_error
-    facet: [family, contamination, outlier_columns]
+    where: {family: [gaussian, clayton]}
+    facet: [family, contamination, epsilon, outlier_columns]
     log: [x, y]
     caption: The largest error among a fit's pairs, which a mean over all pairs would hide.
+  wrong-family:
+    x: d
+    y: bias
+    where: {family: student}
+    log: x
+    reference: 0
+    caption: >
+      The bias in τ of a Gaussian fit to Student data with 4 degrees of freedom and τ = 0.25. The
+      joint criterion answers heavy tails with ever stronger correlations, and the sum over pairs
+      does not.
 
 findings:
+  wrong-family:
+    claim: On Student data, a Gaussian fit by MMD has a bias under 0.05 in every dimension.
+    y: bias
+    where: {family: student, method: mmd}
+    by: d
+    below: 0.05
   price:
     claim: On clean data, MMD has at most twice the MSE of CML in every dimension.
     kind: ratio
-    where: {contamination: none}
+    where: {contamination: none, family: [gaussian, clayton]}
     of: {method: mmd}
     against: {method: cml}
     by: family

@@ -12,11 +12,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 _EXPORTS = {
-    "analysis.data": ("pseudo_observations",),
-    "analysis.fitting": ("CopulaWarning", "fit"),
-    "analysis.interval": ("Interval",),
-    "analysis.result": ("Fit", "GoodnessOfFit"),
-    "analysis.selection": ("Candidate", "Selection", "select"),
+    "data.dataset": ("pseudo_observations",),
+    "api.cautions": ("CopulaWarning",),
+    "api.fitting": ("fit",),
+    "api.interval": ("Interval",),
+    "api.fit": ("Fit", "GoodnessOfFit"),
+    "api.selection": ("Candidate", "Selection", "select"),
     "errors": ("InputError", "NotApplicable"),
     "inference.bound": ("mmd_bound",),
     "mmd.embedding": ("mean_embedding", "mmd_distance", "mmd_squared", "witness"),
@@ -27,15 +28,15 @@ _EXPORTS = {
 }
 
 if TYPE_CHECKING:
-    from copula_mmd.analysis.data import pseudo_observations as pseudo_observations
-    from copula_mmd.analysis.fitting import CopulaWarning as CopulaWarning
-    from copula_mmd.analysis.fitting import fit as fit
-    from copula_mmd.analysis.interval import Interval as Interval
-    from copula_mmd.analysis.result import Fit as Fit
-    from copula_mmd.analysis.result import GoodnessOfFit as GoodnessOfFit
-    from copula_mmd.analysis.selection import Candidate as Candidate
-    from copula_mmd.analysis.selection import Selection as Selection
-    from copula_mmd.analysis.selection import select as select
+    from copula_mmd.api.cautions import CopulaWarning as CopulaWarning
+    from copula_mmd.api.fit import Fit as Fit
+    from copula_mmd.api.fit import GoodnessOfFit as GoodnessOfFit
+    from copula_mmd.api.fitting import fit as fit
+    from copula_mmd.api.interval import Interval as Interval
+    from copula_mmd.api.selection import Candidate as Candidate
+    from copula_mmd.api.selection import Selection as Selection
+    from copula_mmd.api.selection import select as select
+    from copula_mmd.data.dataset import pseudo_observations as pseudo_observations
     from copula_mmd.errors import InputError as InputError
     from copula_mmd.errors import NotApplicable as NotApplicable
     from copula_mmd.inference.bound import mmd_bound as mmd_bound
@@ -53,7 +54,7 @@ if TYPE_CHECKING:
 else:
 
     def _copulas() -> dict[str, type]:
-        catalogue = import_module("copula_mmd.models").CATALOGUE
+        catalogue = import_module("copula_mmd.models").COPULAS
         return {cls.__name__: cls for cls in catalogue.values()}
 
     def __getattr__(name: str) -> object:

@@ -38,12 +38,14 @@ def test_help_imports_nothing_heavy():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).endswith("set()\n")
 
 
-def test_by_default_it_chooses_a_family_and_shows_three_fits_and_the_suspects(run):
+def test_by_default_it_chooses_a_family_and_shows_its_fits_and_the_suspects(run):
     text = run().stdout
     assert "599 rows of rain, flow (1 left out" in text
-    assert "The gumbel copula" in text
-    for method in ("mmd", "cml", "itau"):
-        fit = cm.fit(PAIR, "gumbel", method=method)
+    best = cm.select(PAIR, ignore_suspects=True).best
+    assert best.copula.tail_dependence[1] > 0.5  # As Gumbel's copula has.
+    assert f"The {best.result.model.name} copula" in text
+    for method in ("mmd", "cml"):
+        fit = cm.fit(PAIR, best.family, rotation=best.rotation, method=method)
         assert "{:.3f} to {:.3f}".format(*fit.confidence_interval()) in text
     assert all(f"{i + 1} ([b]{i})" in text for i in range(10, 16))
 
@@ -62,7 +64,8 @@ def test_json_lists_the_suspects_and_the_fits_without_them(run):
     assert sorted(row["row"] for row in found["suspects"]) == list(range(11, 17))
     assert found["selection"][0]["family"] == found["family"]
     for method, shown in found["methods"].items():
-        clean = cm.fit(PAIR.drop(range(10, 16)), found["family"], method=method)
+        sound, rotation = PAIR.drop(range(10, 16)), found["rotation"]
+        clean = cm.fit(sound, found["family"], rotation=rotation, method=method)
         assert shown["tau_without_suspects"] == pytest.approx(clean.tau)
 
 
@@ -97,8 +100,21 @@ def test_a_poor_fit_is_not_blamed_on_outliers(run):
     assert "may not suit" in run("--family", "gaussian", data=lower_tail).stdout
 
 
-def test_heavy_ties_draw_a_warning(run):
-    assert "'rain' is heavily tied" in run("--family", "gaussian", data=(PAIR * 2).round()).stdout
+def test_ties_are_intervals_unless_average_ranks_are_asked_for(run):
+    tied = (PAIR * 2).round()
+    assert "Tied values count as intervals" in run("--family", "gaussian", data=tied).stdout
+    options = "--family", "gaussian", "--method", "itau", "--ties", "average", "--json"
+    saved = json.loads(run(*options, data=tied).stdout)
+    assert saved["tau"] == pytest.approx(tied.corr("kendall").iloc[0, 1])
+
+
+def test_every_parameter_is_shown_with_its_interval(run):
+    methods = json.loads(run("--family", "bb1", "--json").stdout)["methods"]
+    assert list(methods) == ["mmd", "cml"]
+    expected = cm.fit(PAIR, "bb1").confidence_interval(parameter="delta")
+    found = methods["mmd"]["parameter_intervals"]["delta"]
+    assert (found["low"], found["high"]) == pytest.approx(expected)
+    assert f"{expected.low:.3f} to {expected.high:.3f}" in run("--family", "bb1").stdout
 
 
 def test_the_plot_is_written(run, tmp_path):

@@ -63,7 +63,9 @@ def test_the_table_finds_the_closed_forms_minimum(tau, gamma):
     z = samples.on_scale("normal")[:, 0]
 
     def exact(t):
-        return closed_form.criterion(np.where(np.eye(2), 1, np.sin(t * np.pi / 2)), z, gamma)[0]
+        return closed_form.criterion(
+            np.where(np.eye(2), 1, np.sin(t * np.pi / 2)), z, 1 / 500, gamma
+        )[0]
 
     bounds = max(tau - 0.2, -0.99), min(tau + 0.2, 0.99)
     expected = optimize.minimize_scalar(exact, bounds=bounds, options={"xatol": 1e-7}).x
@@ -75,20 +77,21 @@ def test_the_closed_forms_gradient_is_its_slope():
     rng = np.random.default_rng(0)
     matrix, z = np.corrcoef(rng.normal(size=(4, 9))), rng.normal(size=(4, 50))
     direction = 1e-6 * np.corrcoef(rng.normal(size=(4, 9)))
-    above, below = (closed_form.criterion(matrix + k * direction, z, 1.1)[0] for k in (1, -1))
-    slope = np.vdot(closed_form.criterion(matrix, z, 1.1)[1], direction)
+    above, below = (
+        closed_form.criterion(matrix + k * direction, z, 1 / z.shape[1], 1.1)[0] for k in (1, -1)
+    )
+    slope = np.vdot(closed_form.criterion(matrix, z, 1 / z.shape[1], 1.1)[1], direction)
     assert slope == pytest.approx((above - below) / 2, rel=1e-6, abs=0)
 
 
-@pytest.mark.parametrize("family", [name for name in COPULAS if name != "student"])
+@pytest.mark.parametrize("family", [name for name in COPULAS if name != "independence"])
 def test_the_fit_minimises_the_public_distance(family):
     samples = Samples.ranked(Clayton(2).rvs(200, rng=0)[None])
-    tau = Estimator.resolve(family, gamma=0.8).fit(samples).tau.item()
-    distances = [
-        mmd_distance(samples.u[0], COPULAS[family].from_tau(tau + step))
-        for step in (-0.002, 0, 0.002)
-    ]
-    assert np.argmin(distances) == 1
+    estimates = Estimator.resolve(family, gamma=0.8).fit(samples)
+    step = 0.002 * np.eye(1, estimates.coordinates.shape[1])[0]
+    near = (np.maximum(estimates.coordinates[0] + k * step, 0) for k in (0, -1, 1))
+    distances = [mmd_distance(samples.u[0], estimates.model.copula(x)) for x in near]
+    assert np.argmin(distances) == 0
 
 
 def test_the_bound_is_the_papers_formula():

@@ -7,17 +7,19 @@ from scipy import optimize, stats
 from copula_mmd.data.samples import Samples
 from copula_mmd.families.rotation import tau_sign
 from copula_mmd.kernels import Kernel
-from copula_mmd.methods import METHODS, Estimator
+from copula_mmd.methods import METHODS, Estimator, Model
 from copula_mmd.methods.search import minimise, scan_points
+from copula_mmd.mmd.embedding import mmd_squared
 from copula_mmd.mmd.solvers import noisy_gradient
 from copula_mmd.mmd.tables import table_for
 from copula_mmd.models import COPULAS, Clayton, Gaussian, Student
 
+BY_TAU = {name: cls for name, cls in COPULAS.items() if Model.resolve(name).is_indexed_by_tau}
 MODELS = [
     (name, method)
-    for name, cls in COPULAS.items()
+    for name, cls in BY_TAU.items()
     for method, needs in METHODS.items()
-    if cls.family.has_density or not needs.needs_density
+    if method != "joint-mmd" and (cls.family.has_density or not needs.needs_density)
 ]
 every_model = pytest.mark.parametrize(("family", "method"), MODELS)
 
@@ -36,7 +38,7 @@ def test_recovers_tau_at_every_rotation(family, method):
         tau = -0.45 if cls.family.two_sided else 0.45 * tau_sign(rotation)
         estimator = Estimator.resolve(family, method=method, rotation=rotation)
         estimates = estimator.fit(Samples.ranked(draw(cls.from_tau(tau, rotation=rotation), 6000)))
-        assert estimator.copula(estimates).tau == pytest.approx(tau, abs=0.03)
+        assert estimates.copula().tau == pytest.approx(tau, abs=0.03)
         assert not estimates.boundary.any()
 
 
@@ -56,7 +58,7 @@ def test_perfect_dependence_is_a_boundary_and_a_constant_column_fails_alone(fami
     x = np.array([np.c_[line, line], np.c_[line, 0 * line], np.c_[line, -line]])
     estimator = Estimator.resolve(family, method=method)
     estimates = estimator.fit(Samples.ranked(x))
-    np.testing.assert_array_equal(estimates.tau[:, 0], [0.99, np.nan, estimator.limits[0]])
+    np.testing.assert_array_equal(estimates.tau[:, 0], [0.99, np.nan, estimator.model.limits[0]])
     assert estimates.boundary.tolist() == [True, False, True]
 
 
@@ -72,9 +74,9 @@ def test_cml_is_the_global_maximum(family, tau, n, share, seed):
     cls = COPULAS[family]
     samples = Samples.ranked(draw(cls.from_tau(tau), n, seed=seed, outliers=int(share * n)))
     estimator = Estimator.resolve(family, method="cml", df=4 if cls is Student else None)
-    taus = np.append(np.linspace(*estimator.limits, 500), estimator.fit(samples).tau)
-    features = estimator.family.features(samples.points)
-    likelihood = estimator.family.log_density(features, estimator.theta_of(taus)[:, None]).mean(-1)
+    taus = np.append(np.linspace(*estimator.model.limits, 500), estimator.fit(samples).tau)
+    held = estimator.model.family
+    likelihood = held.log_density(held.features(samples.points), held.theta(taus)[:, None]).mean(-1)
     assert likelihood[-1] >= likelihood.max() - 1e-9
 
 
@@ -97,20 +99,20 @@ def test_student_cml_agrees_with_a_search_on_scipys_density():
 
     rho, df = optimize.minimize(loss, [0.5, 6], method="Nelder-Mead").x
     estimates = Estimator.resolve("student", method="cml").fit(samples)
-    assert estimates.theta == pytest.approx(rho, abs=1e-4)
-    assert estimates.df == pytest.approx(df, rel=2e-3)
+    assert estimates.parameters["theta"] == pytest.approx(rho, abs=1e-4)
+    assert estimates.parameters["df"] == pytest.approx(df, rel=2e-3)
 
 
 @pytest.mark.parametrize("df", [3, 8])
 def test_student_mmd_recovers_the_degrees_of_freedom(df):
     samples = Samples.ranked(draw(Student(0.5, df=df), 100_000))
     estimates = Estimator.resolve("student").fit(samples)
-    assert 1 / estimates.df == pytest.approx(1 / df, abs=0.02)
-    fixed = Estimator.resolve("student", df=estimates.df.item()).fit(samples)
+    assert 1 / estimates.parameters["df"] == pytest.approx(1 / df, abs=0.02)
+    fixed = Estimator.resolve("student", df=estimates.parameters["df"].item()).fit(samples)
     assert estimates.tau == pytest.approx(fixed.tau, abs=1e-5)
 
 
-@pytest.mark.parametrize("family", COPULAS)
+@pytest.mark.parametrize("family", BY_TAU)
 def test_the_papers_gradient_is_unbiased_for_the_tables(family):
     cls, (rng,) = COPULAS[family], np.random.default_rng(0).spawn(1)  # Apart from the data's.
     kernel = Kernel.resolve("gaussian", scale="uniform", gamma=0.25)
@@ -131,11 +133,11 @@ def test_sgd_reaches_the_minimum(family):
 
 
 @pytest.mark.parametrize("method", ["mmd", "cml", "itau"])
-@pytest.mark.parametrize("family", [n for n, c in COPULAS.items() if c.family.multivariate])
+@pytest.mark.parametrize("family", [n for n, c in BY_TAU.items() if c.family.multivariate])
 def test_recovers_tau_in_five_dimensions(family, method):
     estimator = Estimator.resolve(family, method=method, d=5)
     estimates = estimator.fit(Samples.ranked(draw(COPULAS[family].from_tau(0.4, d=5), 3000)))
-    np.testing.assert_allclose(estimator.copula(estimates).tau[0, 1:], 0.4, atol=0.04)
+    np.testing.assert_allclose(estimates.copula().tau[0, 1:], 0.4, atol=0.04)
 
 
 @pytest.mark.parametrize("method", ["mmd", "cml", "itau"])
@@ -145,7 +147,7 @@ def test_the_matrix_is_positive_definite_for_degenerate_data(family, method):
     x[..., 1], x[..., 2] = x[..., 0], -x[..., 0]
     estimator = Estimator.resolve(family, method=method, d=12)
     estimates = estimator.fit(Samples.ranked(x))
-    assert np.linalg.eigvalsh(estimator.copula(estimates).theta)[0] > 0
+    assert np.linalg.eigvalsh(estimates.copula().theta)[0] > 0
     assert abs(estimates.tau).max() <= 0.99 + 1e-9
     assert estimates.boundary.all()
 
@@ -161,7 +163,7 @@ def test_matrix_cml_agrees_with_a_direct_search():
 
     estimates = Estimator.resolve("gaussian", method="cml", d=3).fit(samples)
     direct = optimize.minimize(loss, [0.7, -0.2, 0.05], method="Nelder-Mead", tol=1e-7).x
-    np.testing.assert_allclose(estimates.theta[0], direct, atol=1e-5)
+    np.testing.assert_allclose(estimates.parameters["theta"][0], direct, atol=1e-5)
 
 
 def test_outliers_in_one_pair_of_six_columns_move_likelihood_and_not_mmd():
@@ -172,6 +174,27 @@ def test_outliers_in_one_pair_of_six_columns_move_likelihood_and_not_mmd():
     )
     assert mmd.max() < 0.08
     assert cml.min() > 0.2
+
+
+@pytest.mark.parametrize("d", [10, 20, 21])
+def test_heavy_tails_do_not_inflate_a_gaussian_matrix(d):
+    samples = Samples.ranked(draw(Student.from_tau(0.25, df=4, d=d), 1500))
+    pair = Estimator.resolve("gaussian").fit(samples.pair(0, 1)).tau.item()
+    tau = Estimator.resolve("gaussian", d=d).fit(samples).tau
+    assert tau[0, 0] == pytest.approx(pair, abs=1e-9)
+    assert tau.mean() == pytest.approx(0.27, abs=0.04)
+
+
+def test_the_joint_criterion_is_there_on_request():
+    samples = Samples.ranked(draw(Gaussian([[1, 0.8, -0.3], [0.8, 1, 0], [-0.3, 0, 1]]), 200))
+    estimator = Estimator.resolve("gaussian", method="joint-mmd", d=3)
+
+    def loss(p):
+        copula = Gaussian([[1, p[0], p[1]], [p[0], 1, p[2]], [p[1], p[2], 1]])
+        return mmd_squared(samples.u[0], copula, gamma=estimator.kernel.gamma)
+
+    direct = optimize.minimize(loss, [0.7, -0.2, 0.05], method="Nelder-Mead", tol=1e-7).x
+    np.testing.assert_allclose(estimator.fit(samples).parameters["theta"][0], direct, atol=1e-4)
 
 
 def test_a_users_kernel_equals_the_built_in_one_that_it_spells():
@@ -188,7 +211,7 @@ def test_a_users_kernel_equals_the_built_in_one_that_it_spells():
         ({"family": "marshall-olkin", "method": "cml"}, "needs a density"),
         ({"family": "marshall-olkin", "d": 3}, "bivariate"),
         ({"family": "student", "solver": "descent"}, "one parameter"),
-        ({"df": 4}, "Only the student"),
+        ({"df": 4}, "has no parameter df"),
         ({"gamma": 0}, "gamma must be"),
         ({"d": 101}, "from 2 to 100"),
         ({"kernel": lambda u, v: 1}, "takes one array"),

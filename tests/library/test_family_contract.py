@@ -9,10 +9,10 @@ from scipy import stats
 from copula_mmd.families import TauFamily
 from copula_mmd.families.rotation import tau_sign
 from copula_mmd.mmd.tables import tau_series
-from copula_mmd.models import CATALOGUE
+from copula_mmd.models import COPULAS
 
 BY_TAU = [
-    cls for cls in CATALOGUE.values() if isinstance(cls.family.holding(**cls.defaults), TauFamily)
+    cls for cls in COPULAS.values() if isinstance(cls.family.holding(**cls.defaults), TauFamily)
 ]
 MEMBERS = [
     pytest.param(

@@ -12,7 +12,7 @@ from scipy import stats
 import copula_mmd as cm
 from copula_mmd.families import TauFamily
 from copula_mmd.families.symmetry import spread_over
-from copula_mmd.models import CATALOGUE, copula_of
+from copula_mmd.models import COPULAS, copula_of
 
 INF = np.inf
 POINTS = np.random.default_rng(0).uniform(0.02, 0.98, (50, 2))
@@ -161,7 +161,7 @@ def test_a_definition_affects_nothing_else():
     assert len({first(1), second(1), cm.Gumbel(1)}) == 3
     assert len({first.family, second.family, cm.Gumbel.family}) == 3
     assert first.family.holding(theta=1) != second.family.holding(theta=1)
-    assert CATALOGUE["gumbel"] is cm.Gumbel
+    assert COPULAS["gumbel"] is cm.Gumbel
     with pytest.raises(cm.NotApplicable, match="no defined family"):
         cm.to_pyvinecopulib(first(1))
 

@@ -12,9 +12,9 @@ import copula_mmd as cm
 from copula_mmd.families import TauFamily
 from copula_mmd.families.symmetry import check_symmetries, spread_over
 from copula_mmd.families.tawn import TawnFamily
-from copula_mmd.models import CATALOGUE, copula_of
+from copula_mmd.models import COPULAS, copula_of
 
-FAMILIES = [cls.family for cls in CATALOGUE.values()] + [
+FAMILIES = [cls.family for cls in COPULAS.values()] + [
     cm.Student.family.holding(df=3),
     cm.Student.family.holding(theta=0.4),
     cm.BB8.family.holding(delta=0.6),
@@ -68,7 +68,7 @@ def test_the_whole_box_is_sound(family):
         assert abs(copula.tau) <= 1
 
 
-@pytest.mark.parametrize("cls", [cls for cls in CATALOGUE.values() if cls.family.parameters])
+@pytest.mark.parametrize("cls", [cls for cls in COPULAS.values() if cls.family.parameters])
 def test_the_box_runs_from_no_dependence_to_nearly_perfect(cls):
     taus = np.abs(cls.family.tau(*cls.family.at(spread_over(cls.family, 0).T)))
     assert taus.max() > 0.975
@@ -124,7 +124,7 @@ def test_the_functions_and_the_draws_describe_one_copula(copula):
     assert copula.tail_dependence == pytest.approx(tails, abs=5e-3)
 
 
-@pytest.mark.parametrize("cls", [cls for cls in CATALOGUE.values() if len(cls.family.search) > 1])
+@pytest.mark.parametrize("cls", [cls for cls in COPULAS.values() if len(cls.family.search) > 1])
 def test_the_corners_of_the_box_can_be_drawn_and_asked_anywhere(cls):
     edges = [0, 1e-300, 1e-17, 0.3, 1 - 1e-16, 1]
     u = np.array([(a, b) for a in edges for b in edges])
@@ -173,5 +173,5 @@ def test_a_subclass_registers_nothing():
     class Mine(cm.Copula):
         family = type("MyFamily", (type(cm.Joe.family),), {"name": "gumbel"})()
 
-    assert CATALOGUE["gumbel"] is cm.Gumbel
+    assert COPULAS["gumbel"] is cm.Gumbel
     assert Mine(2) != cm.Gumbel(2)

@@ -182,7 +182,7 @@ def test_a_correlation_matrix_sets_the_dimension():
         (lambda: Clayton(2).cdf([[0.5, 1.5]]), "one value is 1.5"),
         (lambda: Clayton(2).cdf([0.1, 0.2, 0.3]), r"shape \(m, 2\)"),
         (lambda: Clayton(2).cdf([["a", "b"]]), "must be numbers"),
-        (lambda: Clayton(2, d=4).pair(3, 1), "i < j"),
+        (lambda: Clayton(2, rotation=90).pair(1, 0), "i < j"),
         (lambda: Clayton(2).rvs(-1), "sample size"),
         (lambda: cm.BB1(1, 0.5), r"delta of bb1 must be a number in \[1, inf\)"),
         (lambda: cm.BB1(1, 2, d=3), "bivariate"),

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from copula_mmd.data.samples import Samples
-from copula_mmd.inference.intervals import INTERVALS, confidence_intervals, default_subsample_size
-from copula_mmd.inference.standard_errors import standard_errors
-from copula_mmd.methods import Estimator
+from copula_mmd.inference.covariance import standard_errors
+from copula_mmd.inference.intervals import INTERVALS, Intervals, default_subsample_size
+from copula_mmd.methods import Estimator, Model
 from copula_mmd.models import COPULAS, Clayton, Gaussian
 
 
@@ -13,17 +13,21 @@ def fitted(copula, n, replicates, method="mmd", prepare=Samples.ranked):
     estimator = Estimator.resolve(
         copula.family.name, method=method, rotation=copula.rotation, d=copula.d
     )
-    return samples, estimator, estimator.fit(samples)
+    return samples, estimator.fit(samples)
 
 
-def assert_matches_the_spread(samples, estimator, estimates):
-    ratio = np.median(standard_errors(samples, estimator, estimates)) / estimates.tau[:, 0].std()
+def confidence_intervals(samples, estimates, **options):
+    return Intervals(**options).ends(samples, estimates)
+
+
+def assert_matches_the_spread(samples, estimates):
+    ratio = np.median(standard_errors(samples, estimates)) / estimates.tau[:, 0].std()
     assert ratio == pytest.approx(1, abs=4 / np.sqrt(2 * samples.replicates))
 
 
 @pytest.mark.parametrize(
     ("family", "method"),
-    [(family, "mmd") for family in COPULAS]
+    [(family, "mmd") for family in COPULAS if Model.resolve(family).is_indexed_by_tau]
     + [(family, method) for family in ("gaussian", "gumbel") for method in ("cml", "itau")],
 )
 def test_standard_errors_match_the_spread_of_estimates(family, method):
@@ -75,9 +79,9 @@ def test_resampling_gives_the_asymptotic_length(method):
 @pytest.mark.parametrize("method", INTERVALS)
 @pytest.mark.parametrize("rotation", [0, 270])
 def test_intervals_hold_the_estimate_and_stay_in_range(method, rotation):
-    samples, estimator, estimates = fitted(Clayton(0.1, rotation=rotation), 60, 12)
-    low, high = confidence_intervals(samples, estimator, estimates, method=method, resamples=100)
-    least, most = estimator.tau_range
+    samples, estimates = fitted(Clayton(0.1, rotation=rotation), 60, 12)
+    low, high = confidence_intervals(samples, estimates, method=method, resamples=100)
+    least, most = estimates.model.tau_range
     assert (
         (least <= low) & (low <= estimates.tau) & (estimates.tau <= high) & (high <= most)
     ).all()
@@ -87,8 +91,8 @@ def test_intervals_hold_the_estimate_and_stay_in_range(method, rotation):
 
 def test_a_matrix_gets_an_interval_for_each_pair():
     truth = Gaussian([[1, 0.8, 0], [0.8, 1, -0.4], [0, -0.4, 1]])
-    samples, estimator, estimates = fitted(truth, 300, 1)
-    low, high = confidence_intervals(samples, estimator, estimates, level=0.999)
+    samples, estimates = fitted(truth, 300, 1)
+    low, high = confidence_intervals(samples, estimates, level=0.999)
     taus = truth.tau[np.triu_indices(3, 1)]
     assert ((low < taus) & (taus < high) & (high - low < 0.35)).all()
 
@@ -117,5 +121,5 @@ def test_resamples_that_all_sit_on_the_boundary_leave_an_interval(method):
         Samples.ranked(Gaussian(-0.8).rvs(80, rng=0)[None]),
         Estimator.resolve("gumbel"),
     )
-    low, high = confidence_intervals(samples, estimator, estimator.fit(samples), method=method)
+    low, high = confidence_intervals(samples, estimator.fit(samples), method=method)
     assert low == 0 < high

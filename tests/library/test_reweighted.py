@@ -4,17 +4,20 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import optimize, stats
 
-from copula_mmd.data.ranks import doubled_ranks
+from copula_mmd.data.ranks import doubled_ranks, weighted_ranks
 from copula_mmd.data.samples import Samples
 from copula_mmd.errors import NotApplicable
 from copula_mmd.families.rotation import tau_sign
-from copula_mmd.inference.standard_errors import standard_errors
-from copula_mmd.methods import Estimator
-from copula_mmd.methods.reweighted import weighted_ranks
+from copula_mmd.inference.covariance import standard_errors
+from copula_mmd.methods import Estimator, Model
 from copula_mmd.methods.reweighted.likelihood import KAPPA, correction
 from copula_mmd.models import COPULAS, Clayton, Frank, Gaussian, Gumbel, Student
 
-FAMILIES = [name for name, cls in COPULAS.items() if cls.family.has_density]
+FAMILIES = [
+    name
+    for name, cls in COPULAS.items()
+    if cls.family.has_density and Model.resolve(name).is_indexed_by_tau
+]
 CORNERS = TOP_LEFT, BOTTOM_LEFT, *_ = [(0, 1), (0, 0), (1, 0), (1, 1)]
 seeded = settings(max_examples=30, deadline=None, derandomize=True)
 
@@ -71,7 +74,7 @@ def test_without_a_cluster_it_minimises_the_stated_loss():
     best = optimize.minimize_scalar(loss, bounds=(0.3, 0.7), options={"xatol": 1e-8}).x
     estimates, c = fit("frank", x), Frank.from_tau(best).pdf(u)
     assert estimates.tau.item() == pytest.approx(best, abs=1e-5)
-    np.testing.assert_allclose(estimates.weights[0], c / np.hypot(c, KAPPA), atol=1e-4)
+    np.testing.assert_allclose(estimates.trust[0], c / np.hypot(c, KAPPA), atol=1e-4)
 
 
 @pytest.mark.parametrize("corner", CORNERS)
@@ -80,8 +83,8 @@ def test_a_cluster_in_any_corner_is_as_good_as_deleted(family, corner):
     x = draw(COPULAS[family].from_tau(0.45), 1000, outliers=80, corner=corner)
     estimates = fit(family, x)
     assert estimates.tau.item() == pytest.approx(fit(family, x[:, 80:]).tau.item(), abs=0.01)
-    assert estimates.weights[0, :80].mean() < 0.05
-    assert np.median(estimates.weights[0, 80:]) > 0.95
+    assert estimates.trust[0, :80].mean() < 0.05
+    assert np.median(estimates.trust[0, 80:]) > 0.95
 
 
 @pytest.mark.parametrize(
@@ -105,21 +108,23 @@ def test_a_rotation_mirrors_the_fit(rotation):
     mirror = {90: [-1, 1], 180: [-1, -1], 270: [1, -1]}[rotation]
     plain, rotated = fit("clayton", x), fit("clayton", x * mirror, rotation=rotation)
     np.testing.assert_array_equal(rotated.tau, tau_sign(rotation) * plain.tau)
-    np.testing.assert_array_equal(rotated.weights, plain.weights)
+    np.testing.assert_array_equal(rotated.trust, plain.trust)
 
 
 def test_given_uniforms_are_not_ranked_again():
     x = draw(Gaussian.from_tau(0.5), 1000, outliers=50) ** [1, 2]
     estimator = Estimator.resolve("gaussian", method="reweighted")
     estimates = estimator.fit(Samples.given(x))
-    c = estimator.copula(estimates).pdf(x[0, 50:])
-    assert np.median(np.abs(estimates.weights[0, 50:] - c / np.hypot(c, KAPPA))) < 1e-12
-    assert estimates.weights[0, :50].max() < 0.01
+    c = estimates.copula().pdf(x[0, 50:])
+    assert np.median(np.abs(estimates.trust[0, 50:] - c / np.hypot(c, KAPPA))) < 1e-12
+    assert estimates.trust[0, :50].max() < 0.01
 
 
 def test_outliers_do_not_pass_for_heavy_tails():
     x = draw(Student.from_tau(0.5, df=8), 3000, outliers=150)
-    assert fit("student", x).df == pytest.approx(fit("student", x[:, 150:], "cml").df, rel=0.25)
+    assert fit("student", x).parameters["df"] == pytest.approx(
+        fit("student", x[:, 150:], "cml").parameters["df"], rel=0.25
+    )
 
 
 def test_a_strong_tail_is_not_thrown_away_as_a_cluster():
@@ -135,7 +140,7 @@ def test_ties_on_the_diagonal_do_not_pull_tau_to_one(family):
 
 def test_the_majority_is_never_a_cluster():
     x = draw(Gaussian.from_tau(0.2), 1000, outliers=700, corner=BOTTOM_LEFT, width=0)
-    assert fit("gaussian", x).weights[0, :700].min() > 0.5
+    assert fit("gaussian", x).trust[0, :700].min() > 0.5
 
 
 @pytest.mark.parametrize("family", ["gaussian", "clayton", "gumbel", "frank"])
@@ -149,7 +154,7 @@ def test_it_is_efficient_and_its_standard_error_is_its_spread(family):
 
     x = draw(copula, 300, 250, outliers=60)
     some = Samples.ranked(x[:25])
-    errors = standard_errors(some, estimator, estimator.fit(some))
+    errors = standard_errors(some, estimator.fit(some))
     assert errors.mean() == pytest.approx(np.sqrt(mse(fit(family, x), 0.55)), rel=0.15)
 
 
@@ -157,7 +162,7 @@ def test_the_standard_error_is_that_of_the_sample_without_its_cluster():
     x, errors = draw(Student.from_tau(0.5), 600, outliers=200), []
     for method, rows in ("reweighted", x), ("cml", x[:, 200:]):
         estimator, samples = Estimator.resolve("student", method=method), Samples.ranked(rows)
-        errors.append(standard_errors(samples, estimator, estimator.fit(samples)).item())
+        errors.append(standard_errors(samples, estimator.fit(samples)).item())
     assert errors[0] == pytest.approx(errors[1], rel=0.12)
 
 
@@ -176,10 +181,8 @@ def test_weights_ignore_the_batch_and_follow_the_rows(family):
     for r in range(len(x)):
         alone = fit(family, x[[r]])
         np.testing.assert_array_equal(alone.tau[0], together.tau[r])
-        np.testing.assert_array_equal(alone.weights[0], together.weights[r])
-    np.testing.assert_allclose(
-        fit(family, x[:, ::-1]).weights[:, ::-1], together.weights, atol=1e-5
-    )
+        np.testing.assert_array_equal(alone.trust[0], together.trust[r])
+    np.testing.assert_allclose(fit(family, x[:, ::-1]).trust[:, ::-1], together.trust, atol=1e-5)
 
 
 @seeded
@@ -190,16 +193,16 @@ def test_weights_ignore_the_batch_and_follow_the_rows(family):
 def test_any_small_table_gives_an_estimate_and_weights_in_range(family, rows):
     samples = Samples.ranked(np.array([[*rows, (0, 1), (1, 0)]]))
     estimator = Estimator.resolve(family, method="reweighted")
-    estimates, (low, high) = estimator.fit(samples), estimator.tau_range
+    estimates, (low, high) = estimator.fit(samples), estimator.model.tau_range
     assert low <= estimates.tau.item() <= high
-    assert ((estimates.weights >= 0) & (estimates.weights <= 1)).all()
-    assert np.isfinite(standard_errors(samples, estimator, estimates)).all()
+    assert ((estimates.trust >= 0) & (estimates.trust <= 1)).all()
+    assert np.isfinite(standard_errors(samples, estimates)).all()
 
 
 def test_a_failed_fit_has_no_weights():
     x = draw(Frank.from_tau(0.4), 50, 2)
     x[0, :, 0] = 1
-    np.testing.assert_array_equal(np.isnan(fit("frank", x).weights).mean(axis=1), [1, 0])
+    np.testing.assert_array_equal(np.isnan(fit("frank", x).trust).mean(axis=1), [1, 0])
 
 
 def test_it_needs_two_columns_and_a_density():
@@ -218,7 +221,5 @@ def test_given_uniforms_of_0_and_1_count_as_one_row_each(family):
     results = []
     for rows in x, np.concatenate([x, [CORNERS]], axis=1):
         estimates = estimator.fit(samples := Samples.given(rows))
-        results.append(
-            [estimates.tau.item(), standard_errors(samples, estimator, estimates).item()]
-        )
+        results.append([estimates.tau.item(), standard_errors(samples, estimates).item()])
     np.testing.assert_allclose(*results, atol=0.02)

@@ -1,18 +1,20 @@
 """What the `fit` command works out: one model by each method, with and without the suspect rows."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
-from copula_mmd.analysis.data import prepare
-from copula_mmd.analysis.fitting import fit_prepared
-from copula_mmd.analysis.interval import Interval
-from copula_mmd.analysis.result import Fit, GoodnessOfFit
-from copula_mmd.analysis.selection import Selection, select_prepared
+from copula_mmd.api.fit import Fit, GoodnessOfFit
+from copula_mmd.api.fitting import fit_prepared
+from copula_mmd.api.interval import Interval
+from copula_mmd.api.selection import Selection, select_prepared
 from copula_mmd.cli.progress import Progress
-from copula_mmd.errors import InputError, choose, number_in
-from copula_mmd.inference.intervals import INTERVALS
+from copula_mmd.data.dataset import Dataset, prepare
+from copula_mmd.data.ties import TIES
+from copula_mmd.errors import InputError, NotApplicable, choose, number_in
+from copula_mmd.inference.intervals import INTERVALS, follows_tau
 from copula_mmd.methods import METHODS, Estimator
 from copula_mmd.models import COPULAS
 
@@ -31,14 +33,32 @@ class Request:
     resamples: int
     seed: int
     rank: bool
+    ties: str
+    serial: bool | None
 
     def __post_init__(self) -> None:
         self.family = choose("family", self.family, ["auto", *COPULAS])
         self.method = choose("method", self.method, METHODS)
         self.interval = choose("interval", self.interval, [*INTERVALS, "none"])
+        self.ties = choose("--ties", self.ties, TIES)
         number_in("--level", self.level, 0, 1, ends=False)
         if self.family == "auto" and self.rotation:
             raise InputError("--rotation needs --family, since auto tries every rotation.")
+
+    def prepared(self, values: pd.DataFrame) -> Dataset:
+        return prepare(values, "omit", self.rank, self.ties, serial=self.serial)
+
+    def interval_of(self, fit: Fit, parameter: str) -> Interval:
+        return fit.confidence_interval(
+            self.level,
+            method=self.interval,
+            parameter=parameter,
+            resamples=self.resamples,
+            rng=self.seed,
+        )
+
+    def estimator(self, family: str, rotation: int, d: int, method: str) -> Estimator:
+        return Estimator.resolve(family, method=method, d=d, rotation=rotation, **self.kernel)
 
 
 @dataclass(frozen=True)
@@ -48,41 +68,39 @@ class Comparison:
     fits: dict[str, Fit]
     """By method. The suspects are those of the fit by MMD."""
     intervals: dict[str, Interval]
+    parameter_intervals: dict[str, dict[str, Interval]]
+    """Those that do not follow from τ's, by method and then by name."""
     without_suspects: dict[str, Fit]
     goodness: GoodnessOfFit | None
 
 
 def compare(values: pd.DataFrame, request: Request, progress: Progress) -> Comparison:
-    data = prepare(values, "omit", request.rank)
+    data = request.prepared(values)
     family, rotation, selection = request.family, request.rotation, None
     if family == "auto":
         counted = progress.counted("Choosing the family")
-        families = _families(request.method, data.samples.d)
+        families = _families(request, data.samples.d)
         selection = select_prepared(
             data, families, "mmd", ignore_suspects=True, options=request.kernel, progress=counted
         )
         family, rotation = selection.best.family, selection.best.rotation
 
-    usual = ["mmd", "cml", "itau"] if COPULAS[family].family.has_density else ["mmd", "itau"]
-    options = {"d": data.samples.d, "rotation": rotation, **request.kernel}
-    estimators = {
-        m: Estimator.resolve(family, method=m, **options) for m in [*usual, request.method]
-    }
-    fits, intervals = {}, {}
+    asked, estimators = request.estimator(family, rotation, data.samples.d, request.method), {}
+    for method in ("mmd", "cml", "itau"):
+        with suppress(NotApplicable):
+            estimators[method] = request.estimator(family, rotation, data.samples.d, method)
+    estimators[request.method] = asked
+    fits, intervals, others = {}, {}, {}
     for method, estimator in estimators.items():
         progress.step(f"Fitting by {method}")
         fits[method] = fit = fit_prepared(data, estimator)
         if request.interval != "none":
             progress.step(f"Finding the interval for {method}")
-            intervals[method] = fit.confidence_interval(
-                request.level,
-                method=request.interval,
-                resamples=request.resamples,
-                rng=request.seed,
-            )
+            intervals[method] = request.interval_of(fit, "tau")
+            others[method] = {name: request.interval_of(fit, name) for name in _own_parameters(fit)}
 
     progress.step("Looking for outliers")
-    without = _without(values, fits["mmd"].suspects, estimators, request.rank)
+    without = _without(values, fits["mmd"].suspects, estimators, request)
     goodness = None
     if request.test:
         goodness = fits[request.method].goodness_of_fit(
@@ -90,26 +108,38 @@ def compare(values: pd.DataFrame, request: Request, progress: Progress) -> Compa
             rng=request.seed,
             progress=progress.counted("Testing the fit"),
         )
-    return Comparison(request, selection, fits, intervals, without, goodness)
+    return Comparison(request, selection, fits, intervals, others, without, goodness)
 
 
-def _families(method: str, d: int) -> list[str]:
-    """Those that `method` can fit."""
-    return [
-        name
-        for name, cls in COPULAS.items()
-        if (cls.family.has_density or not METHODS[method].needs_density)
-        and (cls.family.multivariate or d == 2)
-    ]
+def _own_parameters(fit: Fit) -> list[str]:
+    """Those with an interval of their own. Beside a matrix, one would take many refits."""
+    model = fit.result.model
+    return (
+        []
+        if model.has_matrix
+        else [x for x in model.family.parameters if not follows_tau(model, x)]
+    )
+
+
+def _families(request: Request, d: int) -> list[str]:
+    """Those that the method can fit."""
+    found = []
+    for name in COPULAS:
+        with suppress(NotApplicable):
+            request.estimator(name, 0, d, request.method)
+            found.append(name)
+    if not found:
+        request.estimator("gaussian", 0, d, request.method)  # Raises the reason.
+    return found
 
 
 def _without(
-    values: pd.DataFrame, rows: Any, estimators: dict[str, Estimator], rank: bool
+    values: pd.DataFrame, rows: Any, estimators: dict[str, Estimator], request: Request
 ) -> dict[str, Fit]:
     if not len(rows):
         return {}
     try:
-        rest = prepare(values.drop(rows), "omit", rank)
+        rest = request.prepared(values.drop(rows))
     except InputError:  # Too few rows are left, or a column is constant without the suspects.
         return {}
     return {method: fit_prepared(rest, estimator) for method, estimator in estimators.items()}

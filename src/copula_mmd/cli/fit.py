@@ -20,9 +20,11 @@ _COLUMN = Option(
     help="A column's name or number; give two or more. By default, all that hold numbers.",
 )
 _FAMILY = Option(metavar="NAME", help="A family, such as gaussian or gumbel; auto chooses by MMD.")
-_METHOD = Option(metavar="NAME", help="The fit to save and test: mmd, cml, itau or reweighted.")
+_METHOD = Option(metavar="NAME", help="The fit to save and test, such as mmd or cml.")
 _INTERVAL = Option(metavar="NAME", help="asymptotic, bootstrap, subsampling or none.")
 _ENCODING = Option(metavar="NAME", help="For text that is neither Unicode nor Windows-1252.")
+_TIES = Option(metavar="NAME", help="interval, or average for R's average ranks.")
+_SERIAL = Option(help="Whether the rows are a time series. By default, their order decides.")
 
 
 def fit(
@@ -40,6 +42,8 @@ def fit(
     resamples: Annotated[int, Option(help="For the test and for resampled intervals.")] = 1000,
     seed: Annotated[int, Option(min=0, help="For the same.")] = 0,
     rank: Annotated[bool, Option(help="Rank the values, or take uniforms as they are.")] = True,
+    ties: Annotated[str, _TIES] = "interval",
+    serial: Annotated[bool | None, _SERIAL] = None,
     sheet: Annotated[str | None, Option(metavar="NAME", help="A workbook's sheet.")] = None,
     header: Annotated[int | None, Option(min=0, help="The header's line; 0 for none.")] = None,
     decimal: Annotated[str | None, Option(metavar=".|,", help="The decimal mark.")] = None,
@@ -67,6 +71,8 @@ def fit(
                 resamples,
                 seed,
                 rank,
+                ties,
+                serial,
             )
             progress.step("Reading the file")
             reading = reader.read(
@@ -76,10 +82,11 @@ def fit(
             show = output.as_json if as_json else output.as_text
             typer.echo(show(comparison, reading))
             if plot:
-                from copula_mmd.analysis.plots import overview
+                from copula_mmd.api.fit import subject
+                from copula_mmd.display.plots import overview
 
                 progress.step("Drawing")
-                overview(comparison.fits["mmd"], plot)
+                overview(subject(comparison.fits["mmd"]), plot)
     except InputError as mistake:
         typer.echo(f"Error: {output.printable(mistake)}", err=True)
         raise typer.Exit(1) from None

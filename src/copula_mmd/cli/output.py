@@ -6,27 +6,33 @@ from typing import Any
 
 import numpy as np
 
-from copula_mmd.analysis import summaries
-from copula_mmd.analysis.interval import Interval
-from copula_mmd.analysis.report import Report
-from copula_mmd.analysis.report import printable as printable
-from copula_mmd.analysis.result import Fit
-from copula_mmd.analysis.saving import plain
-from copula_mmd.analysis.selection import Candidate
+from copula_mmd.api import summaries
+from copula_mmd.api.fit import Fit
+from copula_mmd.api.interval import Interval
+from copula_mmd.api.saving import estimates_of, plain
+from copula_mmd.api.selection import Candidate
 from copula_mmd.cli.comparison import Comparison, Request
 from copula_mmd.cli.reader import Reading
+from copula_mmd.display.report import Report
+from copula_mmd.display.report import printable as printable
+from copula_mmd.inference.intervals import follows_tau
 from copula_mmd.numerics import Array
 
 SHOWN_ROWS = 10
 CLOSE = 0.8
 """Rows above this share of the suspects' least score are shown too."""
 
+_THINNED = " As they are a series, the test took {:,} of them, evenly spaced."
+
 
 def as_text(comparison: Comparison, reading: Reading) -> str:
     fit = comparison.fits["mmd"]
     warnings = [f"Warning: {text}" for text in fit.warnings]
     reports = [
-        Report(" ".join([f"Read {summaries.data_name(fit)}.", *reading.notes]), notes=warnings),
+        Report(
+            " ".join([f"Read {summaries.data_name(fit.result.description)}.", *reading.notes]),
+            notes=warnings,
+        ),
         comparison.selection and comparison.selection.report(),
         _estimates(comparison),
         _suspects(fit, reading),
@@ -38,6 +44,7 @@ def as_text(comparison: Comparison, reading: Reading) -> str:
                 f"{goodness.resamples:,} resamples, with Monte Carlo error "
                 f"{goodness.p_value_mcse:.1g}. A small p says that the rows, outliers included, "
                 "are not from this family."
+                + (_THINNED.format(goodness.n) if goodness.n < fit.n else "")
             )
         )
     return "\n\n".join(report.text() for report in reports if report)
@@ -46,34 +53,42 @@ def as_text(comparison: Comparison, reading: Reading) -> str:
 def _estimates(comparison: Comparison) -> Report:
     fits, request = comparison.fits, comparison.request
     estimator, columns = fits["mmd"].estimator, fits["mmd"].columns
-    rows = [["", *fits]]
+    model, rows = estimator.model, [["", *fits]]
+
+    level = f"  {100 * request.level:g}% interval"
 
     def add(name: str, cells: list[str]) -> None:
         if any(cells):
             rows.append([name, *cells])
 
-    for i, j in fits["mmd"].data.samples.pairs if estimator.has_matrix else [(0, 1)]:
-        pair = f" of {columns[i]}, {columns[j]}" if estimator.has_matrix else ""
+    for i, j in fits["mmd"].result.dataset.samples.pairs if model.has_matrix else [(0, 1)]:
+        pair = f" of {columns[i]}, {columns[j]}" if model.has_matrix else ""
         ends = ([_entry(end, i, j) for end in x] for x in comparison.intervals.values())
         refits = comparison.without_suspects.values()
         add(f"tau{pair}", [f"{_entry(fit.tau, i, j):.3f}" for fit in fits.values()])
-        add(f"  {100 * request.level:g}% interval", [summaries.span(x, 3) for x in ends])
+        add(level, [summaries.span(x, 3) for x in ends])
         add("  without suspects", [f"{_entry(fit.tau, i, j):.3f}" for fit in refits])
-    if not estimator.has_matrix:
-        add("theta", [f"{fit.theta:.3f}" for fit in fits.values()])
-    add("df", [f"{fit.df:.1f}" if fit.df else "" for fit in fits.values()])
+    for name, value in fits["mmd"].parameters.items():
+        if not np.ndim(value):
+            add(name, [f"{fit.parameters[name]:.3f}" for fit in fits.values()])
+        if name in model.family.parameters and not follows_tau(model, name):
+            found = (by_name.get(name) for by_name in comparison.parameter_intervals.values())
+            add(level, [summaries.span(x, 3) if x else "" for x in found])
     add("status", [fit.status for fit in fits.values()])
 
     methods_by_note: dict[str, list[str]] = {}
     for method, fit in fits.items():
         interval = comparison.intervals.get(method)
-        for note in filter(None, [*summaries.boundary_notes(fit), interval and interval.note]):
+        for note in filter(
+            None, [*summaries.boundary_notes(fit.result), interval and interval.note]
+        ):
             methods_by_note.setdefault(note, []).append(method)
     notes = [summaries.kernel_note(estimator.kernel)] if estimator.kernel else []
     notes += [f"{', '.join(methods)}: {note}" for note, methods in methods_by_note.items()]
+    notes += summaries.ties_notes(fits["mmd"].result.description)
     if "cml" not in fits:
         notes.append("cml needs a density, which this family lacks.")
-    return Report(f"The {summaries.model_name(estimator)} copula", rows, notes)
+    return Report(f"The {model.name} copula", rows, notes)
 
 
 def _entry(value: Any, i: int, j: int) -> float:
@@ -82,7 +97,7 @@ def _entry(value: Any, i: int, j: int) -> float:
 
 def _suspects(fit: Fit, reading: Reading) -> Report:
     """The suspects, and then the rows that came close."""
-    scores, suspects, _, bound = fit.outliers
+    scores, suspects, _, bound = fit.result.outliers
     close = np.flatnonzero((scores > CLOSE * bound) & (scores <= bound))
     shown = np.append(suspects, close[np.argsort(-scores[close], kind="stable")])[:SHOWN_ROWS]
     title = f"Suspect rows, which the fit by MMD cannot explain: {len(suspects):,} of {fit.n:,}"
@@ -94,7 +109,7 @@ def _suspects(fit: Fit, reading: Reading) -> Report:
         )
     if not len(shown):
         return Report(title, notes=notes)
-    wide = fit.estimator.d > 2
+    wide = fit.result.model.d > 2
     rows = [["row", "score", "suspect", *(["stands out in"] if wide else map(str, fit.columns))]]
     for k, row in enumerate(_rows(fit, reading, shown)):
         cells = [f"{x:.8g}" for x in row["values"]]
@@ -109,8 +124,8 @@ def _suspects(fit: Fit, reading: Reading) -> Report:
 
 def _rows(fit: Fit, reading: Reading, positions: Array) -> list[dict[str, Any]]:
     """Some of the rows used, each with the pair of columns in which it stands out."""
-    outliers, numbers = fit.outliers, fit.data.labels(positions)
-    values, pairs = reading.values.loc[numbers].to_numpy(), fit.data.samples.pairs
+    outliers, numbers = fit.result.outliers, fit.result.dataset.labels(positions)
+    values, pairs = reading.values.loc[numbers].to_numpy(), fit.result.dataset.samples.pairs
     labels = None if reading.labels is None else reading.labels.loc[numbers].astype(str).tolist()
     return [
         {
@@ -131,7 +146,7 @@ def as_json(comparison: Comparison, reading: Reading) -> str:
     document = json.loads(saved) | {
         "notes": reading.notes,
         "methods": {method: _method(comparison, method) for method in fits},
-        "suspects": _rows(fits["mmd"], reading, fits["mmd"].outliers.suspects),
+        "suspects": _rows(fits["mmd"], reading, fits["mmd"].result.outliers.suspects),
         "selection": list(map(_candidate, comparison.selection)) if comparison.selection else None,
         "goodness_of_fit": asdict(goodness) if goodness else None,
     }
@@ -151,11 +166,12 @@ def _method(comparison: Comparison, method: str) -> dict[str, Any]:
     fit, request = comparison.fits[method], comparison.request
     interval, refit = comparison.intervals.get(method), comparison.without_suspects.get(method)
     return {
-        "tau": plain(fit.tau),
-        "theta": plain(fit.theta),
-        "df": fit.df,
-        "status": fit.status,
+        **estimates_of(fit.result),
         "interval": _interval(interval, request) if interval else None,
+        "parameter_intervals": {
+            name: _interval(x, request)
+            for name, x in comparison.parameter_intervals.get(method, {}).items()
+        },
         "tau_without_suspects": plain(refit.tau) if refit else None,
     }
 

@@ -69,29 +69,66 @@ def _inversions(y: Array) -> Array:
     return np.asarray(count)
 
 
-def concordance(x: Array, y: Array) -> Array:
-    """Σⱼ sign(xᵢ - xⱼ) sign(yᵢ - yⱼ) for each i, from doubled ranks.
-
-    Rows are split by the bits of x, from the highest. A pair counts at the split that parts it.
-    """
-
-    def lead_in_group(group: Array) -> Array:
-        return np.asarray(doubled_ranks(group.astype(np.int64) << 32 | y) - doubled_ranks(group))
-
-    total, parent = np.zeros(x.shape), y - (x.shape[-1] + 1)
-    for bit in reversed(range((2 * x.shape[-1]).bit_length())):
-        child = lead_in_group(x >> bit)
-        total += (2 * (x >> bit & 1) - 1) * (parent - child)
-        parent = child
-    return total
+def sum_at(ranks: Array, values: Array) -> tuple[Array, Array]:
+    """For each i, the sums of `values` over the rows of higher rank, and of the same rank."""
+    width = 2 * ranks.shape[-1] + 1
+    index = ranks + np.arange(0, len(ranks) * width, width)[:, None]
+    at = np.bincount(index.ravel(), values.ravel(), len(ranks) * width).reshape(-1, width)
+    from_here_up = at[:, ::-1].cumsum(axis=1)[:, ::-1]
+    return (from_here_up - at).take(index), at.take(index)
 
 
 def sum_above(ranks: Array, values: Array) -> Array:
     """For each i, the sum of `values` over the rows of higher rank; equal ranks count half."""
-    width = 2 * ranks.shape[-1] + 1
-    index = ranks + np.arange(0, len(ranks) * width, width)[:, None]
-    at = np.bincount(index.ravel(), values.ravel(), len(ranks) * width).reshape(-1, width)
-    return np.asarray((at[:, ::-1].cumsum(axis=1)[:, ::-1] - at / 2).take(index))
+    higher, same = sum_at(ranks, values)
+    return np.asarray(higher + same / 2)
+
+
+def weighted_ranks(ranks: Array, weights: Array) -> Array:
+    """Pseudo-observations (d, R, n) in which each row counts as much as its weight (R, n).
+
+    >>> weighted_ranks(np.array([[[2, 4, 6, 8]]]), np.array([[0.0, 1, 1, 1]]))
+    array([[[0.125, 0.25 , 0.5  , 0.75 ]]])
+    """
+    total = weights.sum(axis=-1, keepdims=True)
+    return np.asarray([(total + 0.5 - sum_above(x, weights)) / (total + 1) for x in ranks])
+
+
+def concordance(x: Array, y: Array, weights: Array | None = None) -> Array:
+    """Σⱼ wⱼ sign(xᵢ - xⱼ) sign(yᵢ - yⱼ) for each i, from doubled ranks (R, n).
+
+    Rows are split by the bits of x, from the highest. A pair counts at the split that parts it.
+    """
+
+    def lead(values: Array) -> Array:
+        """Σⱼ wⱼ sign(zᵢ - zⱼ), up to a constant."""
+        ranks = doubled_ranks(values)
+        return ranks if weights is None else -2 * sum_above(ranks, weights)
+
+    def lead_in_group(group: Array) -> Array:
+        return np.asarray(lead(group.astype(np.int64) << 32 | y) - lead(group))
+
+    total, parent = np.zeros(x.shape), lead_in_group(np.zeros_like(x))
+    for bit in reversed(range((2 * x.shape[-1]).bit_length())):
+        group = x >> bit
+        side = np.where(group % 2, 1, -1)
+        child = lead_in_group(group)
+        total += side * (parent - child)
+        parent = child
+    return total
+
+
+def untied(ranks: Array, weights: Array) -> Array:
+    """For each i, the weight of the rows whose rank differs from its own."""
+    return np.asarray(weights.sum(axis=-1, keepdims=True) - sum_at(ranks, weights)[1])
+
+
+def weighted_kendall_tau(x: Array, y: Array, weights: Array) -> Array:
+    """Kendall's tau-b in which a pair of rows counts as the product of their weights."""
+    excess = np.vecdot(weights, concordance(x, y, weights))
+    untied_x, untied_y = (np.vecdot(weights, untied(ranks, weights)) for ranks in (x, y))
+    with np.errstate(invalid="ignore"):
+        return np.asarray(excess / np.sqrt(untied_x * untied_y))
 
 
 def kendall_tau(x: Array, y: Array) -> Array:
@@ -99,7 +136,7 @@ def kendall_tau(x: Array, y: Array) -> Array:
     pairs = x.shape[-1] * (x.shape[-1] - 1) // 2
     joint = np.sort(x.astype(np.int64) << 32 | y, axis=-1)
     untied_x, untied_y = pairs - _tied_pairs(joint >> 32), pairs - _tied_pairs(np.sort(y, axis=-1))
-    untied = untied_x + untied_y - pairs + _tied_pairs(joint)
+    untied_in_both = untied_x + untied_y - pairs + _tied_pairs(joint)
     with np.errstate(invalid="ignore"):
-        excess = untied - 2 * _inversions(joint.astype(np.int32))
+        excess = untied_in_both - 2 * _inversions(joint.astype(np.int32))
         return np.asarray(excess / np.sqrt(1.0 * untied_x * untied_y))

@@ -1,6 +1,6 @@
 """A batch of samples on the unit cube, which keeps the work that estimators can share."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property, lru_cache
 from itertools import combinations
 from typing import Any, Self, TypeVar
@@ -8,7 +8,9 @@ from typing import Any, Self, TypeVar
 import numpy as np
 from scipy.special import ndtri
 
-from copula_mmd.data.ranks import doubled_ranks, kendall_tau
+from copula_mmd.data.contingency import Contingency
+from copula_mmd.data.ranks import doubled_ranks, kendall_tau, weighted_kendall_tau, weighted_ranks
+from copula_mmd.data.ties import is_coarse
 from copula_mmd.families.rotation import rotate
 from copula_mmd.numerics import Array, blocks, inside
 
@@ -34,36 +36,71 @@ class Samples:
            [0.5 , 0.5 ]])
     """
 
-    def __init__(self, ranks: Array, given: Array | None = None) -> None:
+    def __init__(
+        self,
+        ranks: Array,
+        given: Array | None = None,
+        weights: Array | None = None,
+        coarse: Array | None = None,
+    ) -> None:
         self.ranks = ranks
         """Doubled average ranks."""
         self.d, self.replicates, self.n = ranks.shape
+        self.weights = weights
+        """(R, n), where 1 is an ordinary row; None if all count alike."""
         self._given = given
         self._kept: dict[str, tuple[Hashable, Any]] = {}
+        self.coarse = self._coarse_columns() if coarse is None else coarse
+        """(d, R): the columns whose ties count as intervals of ranks."""
 
     @classmethod
-    def ranked(cls, x: Array) -> Self:
+    def ranked(cls, x: Array, weights: Array | None = None) -> Self:
         """The pseudo-observations rank/(n + 1) of finite data (R, n, d)."""
-        return cls(doubled_ranks(x.transpose(2, 0, 1)))
+        return cls(doubled_ranks(x.transpose(2, 0, 1)), weights=weights)
 
     @classmethod
-    def given(cls, u: Array) -> Self:
+    def given(cls, u: Array, weights: Array | None = None) -> Self:
         """Uniforms (R, n, d) as they are. Those that are ranks already count as ranked."""
-        ranked = cls.ranked(u)
+        ranked = cls.ranked(u, weights)
         # Saved ranks are rounded, while true uniforms lie about 1/√n from their ranks.
         if np.allclose(ranked.u, u, rtol=0, atol=np.clip(0.05 / ranked.n, 1e-7, 5e-5)):
             return ranked
-        return cls(ranked.ranks, inside(np.ascontiguousarray(u.transpose(2, 0, 1), dtype=float)))
+        given = inside(np.ascontiguousarray(u.transpose(2, 0, 1), dtype=float))
+        return cls(ranked.ranks, given, weights, np.zeros_like(ranked.coarse))
+
+    def _coarse_columns(self) -> Array:
+        """Ties shrink the sum of squares of the ranks, so untied columns cost nothing here."""
+        untied_squares = (self.n**3 - self.n) / 3
+        coarse = (1 - 1e-13) * untied_squares > self.scatter.diagonal(0, 1, 2).T
+        if np.count_nonzero(coarse):
+            for j, r in zip(*np.nonzero(coarse), strict=True):
+                weights = None if self.weights is None else self.weights[r]
+                coarse[j, r] = is_coarse(self.ranks[j, r], weights)
+        return np.asarray(coarse)
 
     @property
     def is_ranked(self) -> bool:
         """Whether the margins were estimated by ranking, which inference must allow for."""
         return self._given is None
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether the uniforms are rank/(n + 1), whose functions can be looked up by rank."""
+        return self._given is None and self.weights is None
+
+    @cached_property
+    def is_coarse(self) -> bool:
+        """Whether any column's ties count as intervals."""
+        return bool(np.count_nonzero(self.coarse))
+
     @cached_property
     def points(self) -> Array:
-        """The uniforms, (d, R, n)."""
-        return self.ranks / (2 * self.n + 2) if self._given is None else self._given
+        """The uniforms, (d, R, n). Tied values share the middle of their interval."""
+        if self._given is not None:
+            return self._given
+        if self.weights is not None:
+            return weighted_ranks(self.ranks, self.weights)
+        return np.asarray(self.ranks / (2 * self.n + 2))
 
     @property
     def u(self) -> Array:
@@ -72,13 +109,36 @@ class Samples:
 
     def on_scale(self, scale: str, where: tuple[Any, ...] = (...,)) -> Array:
         """h(points[where])."""
-        if self._given is not None:
-            u = self._given[where]
+        if not self.is_plain:
+            u = self.points[where]
         elif self.n <= CACHE_VALUES:
             return np.asarray(rank_values(self.n, scale).take(self.ranks[where]))
         else:
             u = self.ranks[where] / (2 * self.n + 2)
         return np.asarray(ndtri(u) if scale == "normal" else u)
+
+    @cached_property
+    def shares(self) -> Array:
+        """Each row's part of its sample, (R, n), which sums to 1."""
+        if self.weights is None:
+            return np.broadcast_to(1 / self.n, (self.replicates, self.n))
+        return np.asarray(self.weights / self.weights.sum(axis=-1, keepdims=True))
+
+    def mean(self, values: Array) -> Array:
+        """The weighted mean of values (..., R, n) over the rows."""
+        if self.weights is None:
+            return np.asarray(values.mean(axis=-1))
+        return np.asarray((values * self.shares).sum(axis=-1))
+
+    def centred(self, values: Array) -> Array:
+        """Values (..., R, n) as influences: less their mean, and times each row's weight."""
+        deviations = values - self.mean(values)[..., None]
+        return deviations if self.weights is None else deviations * (self.n * self.shares)
+
+    @cached_property
+    def contingency(self) -> Contingency:
+        """The table of a batch of one pair."""
+        return Contingency.of(self.points[:, 0], self.shares[0])
 
     @cached_property
     def pairs(self) -> list[tuple[int, int]]:
@@ -115,12 +175,14 @@ class Samples:
         """Kendall's tau-b of every pair, (R, P)."""
         first, second = np.triu_indices(self.d, 1)
         replicate, pair = np.divmod(np.arange(self.replicates * len(first)), len(first))
-        taus = [
-            kendall_tau(
-                *(self.ranks[side[pair[part]], replicate[part]] for side in (first, second))
-            )
-            for part in blocks(len(pair), 2 * CACHE_VALUES // self.n)
-        ]
+        taus = []
+        for part in blocks(len(pair), 2 * CACHE_VALUES // self.n):
+            x = self.ranks[first[pair[part]], replicate[part]]
+            y = self.ranks[second[pair[part]], replicate[part]]
+            if self.weights is None:
+                taus.append(kendall_tau(x, y))
+            else:
+                taus.append(weighted_kendall_tau(x, y, self.weights[replicate[part]]))
         return np.concatenate(taus).reshape(self.replicates, -1)
 
     def kept(self, slot: str, key: Hashable, compute: Callable[[], T]) -> T:
@@ -136,26 +198,58 @@ class Samples:
 
         def compute() -> Samples:
             given = None if self._given is None else inside(rotate(self._given, rotation))
-            return Samples(rotate(self.ranks, rotation, 2 * self.n + 2), given)
+            ranks = rotate(self.ranks, rotation, 2 * self.n + 2)
+            return Samples(ranks, given, self.weights, self.coarse)
 
         return self.kept("rotated", rotation, compute) if rotation else self
 
+    @cached_property
+    def with_average_ranks(self) -> "Samples":
+        """The same samples, with each tied value taken as a point at its average rank."""
+        return Samples(self.ranks, self._given, self.weights, np.zeros_like(self.coarse))
+
+    def reweighted(self, factors: Array) -> "Samples":
+        """The same samples, with each row's weight multiplied by its factor (R, n)."""
+        weights = factors if self.weights is None else factors * self.weights
+        return Samples(self.ranks, self._given, weights, self.coarse)
+
     def take(self, replicates: Array | slice) -> "Samples":
         """Some of the replicates."""
-        return self._part(np.s_[:, replicates])
+        weights = None if self.weights is None else self.weights[replicates]
+        return self._part(np.s_[:, replicates], weights)
+
+    def each(self) -> list["Samples"]:
+        """Each replicate, as a batch of one."""
+
+        def split() -> list[Samples]:
+            return [self.take(slice(r, r + 1)) for r in range(self.replicates)]
+
+        return [self] if self.replicates == 1 else self.kept("each", None, split)
 
     def pair(self, i: int, j: int) -> "Samples":
         """Two of the columns."""
-        return self if self.d == 2 else self._part([i, j])
+        return self if self.d == 2 else self._part([i, j], self.weights)
 
-    def _part(self, where: Any) -> "Samples":
-        return Samples(self.ranks[where], None if self._given is None else self._given[where])
+    def each_pair(self) -> Iterator["Samples"]:
+        return (self.pair(i, j) for i, j in self.pairs)
 
-    def resampled(self, rows: Array) -> "Samples":
+    def _part(self, where: Any, weights: Array | None) -> "Samples":
+        given = None if self._given is None else self._given[where]
+        return Samples(self.ranks[where], given, weights, self.coarse[where])
+
+    def without(self, rows: Array) -> "Samples":
+        """A batch of one less some rows, ranked anew. Its ties may have gone with them."""
+        rest = self.of_rows(np.delete(np.arange(self.n), rows)[None])
+        return Samples(rest.ranks, None, rest.weights) if self.is_coarse else rest
+
+    def of_rows(self, rows: Array) -> "Samples":
         """A batch made of the rows (B, m) of a batch of one, ranked anew.
 
-        Rows are numbered in sorted order, so that a seeded draw ignores the order of the data.
+        A row that is drawn twice does not make its columns coarse.
         """
-        rows = np.lexsort(self.ranks[:, 0])[rows]
+        ranks = doubled_ranks(self.ranks[:, 0].take(rows, axis=1))
         given = None if self._given is None else self._given[:, 0].take(rows, axis=1)
-        return Samples(doubled_ranks(self.ranks[:, 0].take(rows, axis=1)), given)
+        weights = None if self.weights is None else self.weights[0].take(rows)
+        if weights is not None:
+            weights = weights / weights.mean(axis=-1, keepdims=True)
+        return Samples(ranks, given, weights, self.coarse.repeat(len(rows), axis=1))

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from copula_mmd.errors import NotApplicable, integer_in, number_in
-from copula_mmd.families.rotation import tau_sign
+from copula_mmd.families import TauFamily
 from copula_mmd.kernels import Kernel, Profile
-from copula_mmd.methods import Estimates, Estimator
+from copula_mmd.methods import Estimator
 from copula_mmd.mmd.laws import inner_product
 from copula_mmd.mmd.tables import tau_series
 from copula_mmd.models import Copula
@@ -63,22 +63,19 @@ def distance_to_truth(
 
     P₀ is a mixture: pairs of a share and a copula or points (m, 2).
     """
-    kernel, family = estimator.kernel, estimator.family
-    if kernel is None or estimator.d > 2 or estimator.free_df:
+    kernel, model = estimator.kernel, estimator.model
+    if kernel is None or model.d > 2 or not isinstance(model.family, TauFamily):
         raise NotApplicable("The distance to the truth needs a kernel and one bivariate parameter.")
     parts = [(share, law if isinstance(law, Copula) else law.T) for share, law in truth if share]
 
     def with_truth(law: Copula | Array) -> float:
         return sum(share * inner_product(law, part, kernel) for share, part in parts)
 
-    series, own = tau_series(family, kernel), sum(s * with_truth(law) for s, law in parts)
-    at_nodes = Estimates(estimator, tau_sign(estimator.rotation) * series.nodes[:, None], None)
-    models = (estimator.copula(at_nodes, k) for k in range(series.terms))
-    squares = [
-        inner_product(model, model, kernel) - 2 * with_truth(model) + own for model in models
-    ]
+    series, own = tau_series(model.family, kernel), sum(s * with_truth(law) for s, law in parts)
+    members = map(model.copula, series.nodes[:, None])
+    squares = [inner_product(x, x, kernel) - 2 * with_truth(x) + own for x in members]
     terms = np.array(squares) @ series.from_values
-    taus = np.append(tau_sign(estimator.rotation) * tau, series.minimiser(terms))
+    taus = np.append(model.sign * tau, series.minimiser(terms))
     distances = np.sqrt(np.maximum(series.evaluate(terms, taus), 0))
     least = float(distances[-1])
     return distances[:-1], least if least > DISTANCE_RESOLUTION else 0.0

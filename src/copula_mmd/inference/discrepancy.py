@@ -1,60 +1,71 @@
-"""The MMD between samples and their fitted copulas, for whole batches, from the tables.
+"""The MMD between samples and their fitted copulas, for whole batches.
 
-MMD² = ‖mₙ‖² + L(τ̂), where mₙ is the sample's embedding and L the estimators' criterion. Above
+MMD² = ‖mₙ‖² + L, where mₙ is the sample's embedding and L the criterion of the `mmd` method. Above
 two dimensions, both terms are means over the pairs of columns.
 """
 
 import numpy as np
 
 from copula_mmd.data.samples import Samples
-from copula_mmd.families.rotation import tau_sign
 from copula_mmd.kernels import Kernel
-from copula_mmd.methods import Estimates, Estimator
-from copula_mmd.methods.degrees import NODE_FAMILIES, node_weights
-from copula_mmd.methods.mmd import criterion
+from copula_mmd.methods import Estimates, Estimator, Model
+from copula_mmd.methods.mmd.criterion import criterion, criterion_at, loss_surfaces
+from copula_mmd.methods.mmd.discrepancy import discrepancy, sample_moments
+from copula_mmd.methods.sandwich import influence_on_mean
 from copula_mmd.mmd.grid import grid_for
 from copula_mmd.mmd.smoothing import smooth
 from copula_mmd.mmd.tables import tau_series
-from copula_mmd.numerics import Array, blocks
-
-_ENTRIES_AT_ONCE = 2**21
+from copula_mmd.numerics import Array
 
 
 def pair_kernel(estimator: Estimator) -> Kernel:
     """The kernel by which to judge a fit: its own, or else its family's default for a pair."""
-    kernel = estimator.kernel or Estimator.resolve(estimator.family.name).kernel
-    assert kernel is not None
-    return kernel
-
-
-def fitted_criterion(samples: Samples, estimates: Estimates, kernel: Kernel) -> Array:
-    """L as series in the unrotated τ, (R, terms), at the estimated ν if there is one."""
-    unrotated = samples.rotated(estimates.estimator.rotation)
-    if estimates.df is None:
-        return criterion(unrotated, estimates.estimator.family, kernel)
-    at_nodes = np.array([criterion(unrotated, family, kernel) for family in NODE_FAMILIES])
-    return np.asarray((node_weights(estimates.df).T[..., None] * at_nodes).sum(axis=0))
+    default = Kernel("gaussian", "normal", estimator.model.family.default_gamma["normal"])
+    return estimator.kernel or default
 
 
 def fitted_loss(samples: Samples, estimates: Estimates, kernel: Kernel) -> Array:
-    """L(τ̂), (R,)."""
-    estimator = estimates.estimator
-    series = tau_series(estimator.family, kernel)
-    tau = tau_sign(estimator.rotation) * estimates.tau
-    parts = (samples.pair(*pair) for pair in samples.pairs) if estimator.has_matrix else [samples]
-    losses = [
-        series.evaluate(fitted_criterion(part, estimates, kernel), tau[:, p])
-        for p, part in enumerate(parts)
-    ]
+    """L at the estimates, (R,)."""
+    model, unrotated = estimates.model, samples.rotated(estimates.model.rotation)
+    if not model.is_indexed_by_tau:
+        by_pair = [
+            [discrepancy(pair, model.family, kernel).values(x[None])[0] for pair in s.each_pair()]
+            for s, x in zip(unrotated.each(), estimates.coordinates, strict=True)
+        ]
+        return np.asarray(np.mean(by_pair, axis=1))
+    series, losses = tau_series(model.family, kernel), []
+    for p, part in enumerate(model.parts(unrotated)):
+        x = model.of_pair(estimates.coordinates, p)
+        losses.append(series.evaluate(criterion_at(part, model.family, kernel, x), x[:, 0]))
     return np.asarray(sum(losses) / len(losses))
+
+
+def criterion_along(pair: Samples, model: Model, kernel: Kernel, x: Array) -> Array:
+    """L (m,) for one unrotated pair, at the coordinates (m, 1) of a model with one parameter."""
+    if not model.is_indexed_by_tau:
+        return discrepancy(pair, model.family, kernel).values(x)
+    return tau_series(model.family, kernel).evaluate(criterion(pair, model.family, kernel), x[:, 0])
+
+
+def loss_influence(samples: Samples, estimates: Estimates, kernel: Kernel) -> Array:
+    """Each row's influence (R, n) on that, up to a term that is the same for every copula."""
+    model, total = estimates.model, np.zeros(samples.ranks.shape[1:])
+    for p, pair in enumerate(samples.rotated(model.rotation).each_pair()):
+        x = model.of_pair(estimates.coordinates, p)
+        if model.is_indexed_by_tau and not pair.is_coarse:
+            loss = loss_surfaces(model.family, kernel, x)
+            total += influence_on_mean(pair, loss)
+        else:
+            losses = (discrepancy(sample, model.family, kernel) for sample in pair.each())
+            total += [loss.influence(at) for loss, at in zip(losses, x, strict=True)]
+    return total / model.pair_count
 
 
 def squared_norm(samples: Samples, kernel: Kernel) -> Array:
     """‖mₙ‖² = (1/n²) ΣΣ k(Uᵢ, Uⱼ), (R,), in time linear in n."""
     grid, total = grid_for(kernel), np.zeros(samples.replicates)
-    for part in blocks(samples.replicates, _ENTRIES_AT_ONCE // grid.size**2):
-        for i, j in samples.pairs:
-            pair = samples.take(part).pair(i, j).on_scale(kernel.scale)
-            weights = np.array([grid.deposit(x) for x in pair.swapaxes(0, 1)])
-            total[part] += (weights * smooth(weights, kernel, grid)).sum(axis=(1, 2))
+    for r, sample in enumerate(samples.each()):
+        for pair in sample.each_pair():
+            moments = sample_moments(pair, kernel)
+            total[r] += np.vdot(moments, smooth(moments[None], kernel, grid))
     return total / len(samples.pairs)

@@ -1,7 +1,8 @@
 """A test that samples come from the fitted family: MMD², against a parametric bootstrap.
 
 Each bootstrap sample is drawn from the fitted copula, ranked, given the data's own pattern of ties
-in every column, and fitted anew, so that it has been through all that the data have.
+in every column, and fitted anew, so that it has been through all that the data have. Weights are
+dealt to its rows at random.
 """
 
 from collections.abc import Callable, Iterator
@@ -14,15 +15,13 @@ from copula_mmd.errors import InputError, integer_in
 from copula_mmd.inference.discrepancy import fitted_loss, pair_kernel, squared_norm
 from copula_mmd.inference.intervals import MAX_RESAMPLES
 from copula_mmd.methods import Estimates, Estimator
-from copula_mmd.methods.correlation import consistent_taus
-from copula_mmd.methods.problem import Generators
+from copula_mmd.methods.method import Generators
 from copula_mmd.models import Copula
 from copula_mmd.numerics import Array, blocks
 
 MAX_WORK = 10**10
 """Rows times pairs of columns times resamples."""
 
-_PILOT = 50
 _VALUES_AT_ONCE = 2**18
 
 
@@ -35,7 +34,6 @@ class Goodness(NamedTuple):
 
 def goodness_of_fit(
     samples: Samples,
-    estimator: Estimator,
     estimates: Estimates,
     *,
     resamples: int = 1000,
@@ -50,12 +48,12 @@ def goodness_of_fit(
             "Use fewer resamples."
         )
     observed, as_large = statistic(samples, estimates), np.zeros(samples.replicates)
-    for r in range(samples.replicates):
-        sample, rng = samples.take(slice(r, r + 1)), rngs[r] if rngs else np.random.default_rng(0)
-        df = None if estimates.df is None else estimates.df[r : r + 1]
-        copula = _null_copula(sample, Estimates(estimator, estimates.tau[r : r + 1], df), rng)
+    for r, sample in enumerate(samples.each()):
+        rng = rngs[r] if rngs else np.random.default_rng(0)
         done = r * count
-        for drawn, refits in _bootstrap(sample, estimator, copula, count, rng):
+        for drawn, refits in _bootstrap(
+            sample, estimates.estimator, estimates.copula(r), count, rng
+        ):
             # Few or tied rows can repeat the sample exactly, and rounding must not hide that.
             as_large[r] += (statistic(drawn, refits) >= observed[r] - 1e-7).sum()
             done += drawn.replicates
@@ -71,18 +69,6 @@ def statistic(samples: Samples, estimates: Estimates) -> Array:
     return np.asarray(samples.n * squared)
 
 
-def _null_copula(sample: Samples, fitted: Estimates, rng: np.random.Generator) -> Copula:
-    """The fitted copula, less the bias that ties give τ̂, which would make the test timid."""
-    estimator = fitted.estimator
-    copula = estimator.copula(fitted)
-    if np.diff(np.sort(sample.ranks)).all():
-        return copula
-    pilot = [refits.tau for _, refits in _bootstrap(sample, estimator, copula, _PILOT, rng)]
-    tau = np.clip(2 * fitted.tau - np.concatenate(pilot).mean(axis=0), *estimator.tau_range)
-    tau = consistent_taus(tau, sample.d) if estimator.has_matrix else tau
-    return estimator.copula(Estimates(estimator, tau, fitted.df))
-
-
 def _bootstrap(
     sample: Samples, estimator: Estimator, copula: Copula, count: int, rng: np.random.Generator
 ) -> Iterator[tuple[Samples, Estimates]]:
@@ -93,5 +79,7 @@ def _bootstrap(
         u = copula.rvs(size * sample.n, rng=rng).T.reshape(sample.d, size, sample.n)
         ranks = np.empty(u.shape, in_order.dtype)
         np.put_along_axis(ranks, u.argsort(), in_order, axis=-1)
-        drawn = Samples(ranks, None if sample.is_ranked else u)
+        weights = None if sample.weights is None else sample.weights.repeat(size, axis=0)
+        coarse = sample.coarse.repeat(size, axis=1)
+        drawn = Samples(ranks, None if sample.is_ranked else u, weights, coarse)
         yield drawn, estimator.fit(drawn, rngs=[rng] * size)

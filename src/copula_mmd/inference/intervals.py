@@ -1,24 +1,31 @@
-"""Confidence intervals for τ. All are built on Fisher's scale z = atanh τ, and stay in range.
+"""Confidence intervals, each built on a scale where the spread hardly depends on the value.
 
-On that scale the spread of an estimate hardly depends on τ, which small samples need. The
+That scale is z = atanh τ for τ, and 1/(θ - low + 1) for a parameter with only a lower bound. The
 resampling intervals are ẑ ± a quantile of |z* - ẑ|, times √(b/(n - b)) for subsamples of b rows.
 Unlike the basic interval, this one does not collapse when resamples pile up on a boundary.
 """
 
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import ndtri, stdtrit
 
 from copula_mmd.data.samples import Samples
+from copula_mmd.data.serial import Serial
 from copula_mmd.errors import InputError, choose, integer_in, number_in
-from copula_mmd.families.rotation import tau_sign
+from copula_mmd.inference.covariance import last_variance, propagated, standard_errors
 from copula_mmd.inference.resampling import refits
-from copula_mmd.inference.standard_errors import standard_errors
-from copula_mmd.methods import Estimates, Estimator
-from copula_mmd.methods.problem import Generators
+from copula_mmd.methods import Estimates, Model
+from copula_mmd.methods.method import Generators
+from copula_mmd.methods.unidentified import unidentified_taus
 from copula_mmd.numerics import Array
 
 INTERVALS = ("asymptotic", "bootstrap", "subsampling")
 MAX_RESAMPLES = 100_000
+
+_UNBOUNDED = 1e5
 
 
 def default_subsample_size(n: int) -> int:
@@ -26,65 +33,168 @@ def default_subsample_size(n: int) -> int:
     return min(max(int(n / np.log(n)), 5), n - 1)
 
 
-def confidence_intervals(
-    samples: Samples,
-    estimator: Estimator,
-    estimates: Estimates,
-    *,
-    level: float = 0.95,
-    method: str = "asymptotic",
-    resamples: int = 1000,
-    subsample_size: int | None = None,
-    rngs: Generators = None,
-) -> tuple[Array, Array]:
-    """The ends (R, P) of each τ's interval; NaN where the fit failed.
+class Link(NamedTuple):
+    """An unrotated quantity on the scale z of its interval."""
 
-    An end on the edge of the range means that the data do not rule that edge out.
-    """
-    level = number_in("level", level, 0, 1, ends=False)
-    method = choose("interval method", method, INTERVALS)
-    sign = tau_sign(estimator.rotation)
-    z = np.arctanh(sign * estimates.tau)
-    if method == "asymptotic":
-        ends = _asymptotic_ends(z, samples, estimates, level)
-    else:
-        size = _subsample_size(samples.n, subsample_size) if method == "subsampling" else None
-        count, reach = _resample_count(resamples, level), np.full(z.shape, np.nan)
+    z: Callable[[Array], Array]
+    """Coordinates (m, M) to z (m, Q)."""
+    back: Callable[[Array], Array]
+    """Increasing."""
+    ends: tuple[float, float]
+    """The range of z."""
+
+
+def _tau_link(model: Model) -> Link:
+    ends = np.arctanh(model.limits)
+    return Link(lambda x: np.arctanh(model.sign * model.tau(x)), np.tanh, (ends[0], ends[1]))
+
+
+def _parameter_link(model: Model, name: str) -> Link:
+    low, high = model.family.parameters[name]
+    least, most = model.parameter_range(name)
+    if high < _UNBOUNDED or low < -_UNBOUNDED:
+        return Link(lambda x: model.parameters(x)[name], np.asarray, (least, most))
+
+    def forth(value: Array) -> Array:
+        return np.asarray(-1 / (value - low + 1))
+
+    ends = forth(np.array(least)).item(), forth(np.array(most)).item()
+    return Link(lambda x: forth(model.parameters(x)[name]), lambda z: low - 1 - 1 / z, ends)
+
+
+def follows_tau(model: Model, parameter: str) -> bool:
+    """Whether the parameter is a function of τ alone, so that it has τ's interval, mapped."""
+    return model.is_indexed_by_tau and parameter == next(iter(model.family.parameters))
+
+
+def parameter_ends(model: Model, taus: Array) -> Array:
+    """The ends (2, ...) of the intervals for the parameter that follows τ."""
+    others = (np.full(taus.shape, low) for low, _ in model.family.search[1:])
+    return np.sort(model.family.at(np.array([model.sign * taus + 0.0, *others]))[0], axis=0)
+
+
+@dataclass(frozen=True)
+class Intervals:
+    """How intervals are made."""
+
+    level: float = 0.95
+    method: str = "asymptotic"
+    resamples: int = 1000
+    subsample_size: int | None = None
+    serial: Serial | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "level", number_in("level", self.level, 0, 1, ends=False))
+        object.__setattr__(self, "method", choose("interval method", self.method, INTERVALS))
+
+    def ends(
+        self,
+        samples: Samples,
+        estimates: Estimates,
+        parameter: str = "tau",
+        rngs: Generators = None,
+    ) -> Array:
+        """(2, R, P) for τ, and laid out as its estimates for a parameter; NaN where a fit failed.
+
+        An end on the edge of the range means that the data do not rule that edge out.
+        """
+        model = estimates.model
+        if parameter == "tau":
+            return self._tau_ends(samples, estimates, rngs)
+        if follows_tau(model, parameter):
+            return parameter_ends(model, self._tau_ends(samples, estimates, rngs))
+        link = _parameter_link(model, parameter)
+
+        def spread() -> Array:
+            if not model.has_matrix:
+                return np.asarray(
+                    np.sqrt(propagated(samples, estimates, self.serial, link.z)[:, 0])
+                )
+            step = np.eye(1, model.box.shape[1], model.pair_count) * 1e-6
+            x = estimates.coordinates
+            slope = (link.z(x + step) - link.z(x - step)) / 2e-6
+            variance = last_variance(samples, estimates, self.serial)
+            return np.asarray(np.abs(slope) * np.sqrt(variance)[:, None])
+
+        return self._ends(samples, estimates, link, spread, rngs)
+
+    def _tau_ends(self, samples: Samples, estimates: Estimates, rngs: Generators) -> Array:
+        model = estimates.model
+
+        def spread() -> Array:
+            errors = standard_errors(samples, estimates, self.serial)
+            return np.asarray(errors / (1 - estimates.tau**2))
+
+        ends = self._ends(samples, estimates, _tau_link(model), spread, rngs)
+        for r, sample in enumerate(samples.each() if samples.is_coarse else []):
+            x, unrotated = estimates.coordinates[r], sample.rotated(model.rotation)
+            if not np.isnan(x).any():
+                for p, found in unidentified_taus(unrotated, model, x, 1 - self.level).items():
+                    ends[:, r, p] = np.sort(np.clip(found, *model.limits))
+        tau = model.sign * estimates.tau
+        ends = np.array([np.minimum(ends[0], tau), np.maximum(ends[1], tau)])
+        return ends if model.sign > 0 else 0.0 - ends[::-1]
+
+    def _ends(
+        self,
+        samples: Samples,
+        estimates: Estimates,
+        link: Link,
+        spread: Callable[[], Array],
+        rngs: Generators,
+    ) -> Array:
+        z = link.z(estimates.coordinates)
+        if self.method == "asymptotic":
+            ends = self._asymptotic(z, spread(), link)
+        else:
+            reach = self._resampled_reach(samples, estimates, link, rngs)
+            ends = np.array([z - reach, z + reach])
+            if (
+                reach == 0
+            ).any():  # Resamples that all sit on a boundary say nothing of the spread.
+                ends = np.where(reach == 0, self._asymptotic(z, spread(), link), ends)
+        return np.asarray(link.back(np.clip(ends, *link.ends)))
+
+    def _quantile(self, chance: float) -> float:
+        """A long-run variance is a mean of few squares, so it takes Student's quantile."""
+        return float(stdtrit(self.serial.degrees, chance) if self.serial else ndtri(chance))
+
+    def _asymptotic(self, z: Array, spread: Array, link: Link) -> Array:
+        """No estimate can fall far below a value near the lower edge.
+
+        So the test of such a value spends its whole level on the other side. Without this, a 95%
+        interval covers 97.5% there.
+        """
+        reach, one_sided = (self._quantile(p) * spread for p in ((1 + self.level) / 2, self.level))
+        least, most = link.ends
+        low = np.maximum(z - reach, np.minimum(z - one_sided, least + reach))
+        high = np.minimum(z + reach, np.maximum(z + one_sided, most - reach))
+        return np.array([low, high])
+
+    def _resampled_reach(
+        self, samples: Samples, estimates: Estimates, link: Link, rngs: Generators
+    ) -> Array:
+        count, size = self._resample_count(), self._size(samples.n)
+        z = link.z(estimates.coordinates)
+        reach = np.full(z.shape, np.nan)
         for r in np.flatnonzero(~np.isnan(z[:, 0])).tolist():
-            sample = samples.take(slice(r, r + 1))
-            taus = refits(sample, estimator, count, rngs[r] if rngs else 0, size)
-            errors = np.abs(np.arctanh(sign * taus) - z[r])
-            reach[r] = np.nanquantile(errors, level, axis=0, method="weibull")
+            sample, rng = samples.take(slice(r, r + 1)), rngs[r] if rngs else 0
+            x = refits(sample, estimates.estimator, count, rng, size, self.serial)
+            reach[r] = np.nanquantile(np.abs(link.z(x) - z[r]), self.level, 0, method="weibull")
         if size is not None:
             reach *= np.sqrt(size / (samples.n - size))
-        ends = np.array([z - reach, z + reach])
-        if (reach == 0).any():  # Resamples that all sit on a boundary say nothing of the spread.
-            ends = np.where(reach == 0, _asymptotic_ends(z, samples, estimates, level), ends)
-    low, high = np.clip(np.tanh(ends), *estimator.limits)
-    low, high = np.minimum(low, sign * estimates.tau), np.maximum(high, sign * estimates.tau)
-    return (low, high) if sign > 0 else (0.0 - high, 0.0 - low)
+        both_sides = (1 + self.level) / 2
+        return np.asarray(reach * (self._quantile(both_sides) / ndtri(both_sides)))
 
+    def _size(self, n: int) -> int | None:
+        if self.method != "subsampling":
+            return None
+        if self.subsample_size is not None:
+            return integer_in("subsample_size", self.subsample_size, 3, n - 1)
+        return max(default_subsample_size(n), 2 * self.serial.block if self.serial else 0)
 
-def _asymptotic_ends(z: Array, samples: Samples, estimates: Estimates, level: float) -> Array:
-    estimator = estimates.estimator
-    spread = standard_errors(samples, estimator, estimates) / (1 - estimates.tau**2)
-    reach = ndtri((1 + level) / 2) * spread
-    low = z - reach
-    if estimator.limits[0] == 0:
-        # No estimate can fall far below a τ that is near 0, so the test of such a τ spends its
-        # whole level on the other side. Without this, a 95% interval covers 97.5% there.
-        low = np.maximum(low, np.minimum(z - ndtri(level) * spread, reach))
-    return np.array([low, z + reach])
-
-
-def _subsample_size(n: int, size: int | None) -> int:
-    if size is None:
-        return default_subsample_size(n)
-    return integer_in("subsample_size", size, 3, n - 1)
-
-
-def _resample_count(resamples: int, level: float) -> int:
-    count = integer_in("resamples", resamples, 2, MAX_RESAMPLES)
-    if (count + 1) * (1 - level) < 1 - 1e-9:
-        raise InputError(f"A {100 * level:g}% interval needs more than {count} resamples.")
-    return count
+    def _resample_count(self) -> int:
+        count = integer_in("resamples", self.resamples, 2, MAX_RESAMPLES)
+        if (count + 1) * (1 - self.level) < 1 - 1e-9:
+            raise InputError(f"A {100 * self.level:g}% interval needs more than {count} resamples.")
+        return count

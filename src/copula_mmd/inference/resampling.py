@@ -3,6 +3,7 @@
 import numpy as np
 
 from copula_mmd.data.samples import Samples
+from copula_mmd.data.serial import Serial
 from copula_mmd.methods import Estimator
 from copula_mmd.numerics import Array, Seed, blocks
 
@@ -10,19 +11,44 @@ _VALUES_AT_ONCE = 2**20
 
 
 def refits(
-    sample: Samples, estimator: Estimator, count: int, rng: Seed, subsample_size: int | None = None
+    sample: Samples,
+    estimator: Estimator,
+    count: int,
+    rng: Seed,
+    subsample_size: int | None = None,
+    serial: Serial | None = None,
 ) -> Array:
-    """τ̂ of `count` resamples of a batch of one, (count, P); NaN where a column came out constant.
+    """The coordinates (count, M) of resamples of a batch of one; NaN where a column is constant.
 
-    A bootstrap draws n rows with replacement; given a size, that many rows without.
+    A bootstrap draws n rows with replacement; given a size, that many rows without. The rows of a
+    series are drawn in runs.
     """
-    n, generator = sample.n, np.random.default_rng(rng)
-    taus = []
-    for part in blocks(count, min(_VALUES_AT_ONCE // (n * sample.d), 1024)):
+    generator, found = np.random.default_rng(rng), []
+    for part in blocks(count, min(_VALUES_AT_ONCE // (sample.n * sample.d), 1024)):
         k = part.stop - part.start
-        if subsample_size is None:
-            rows = generator.integers(n, size=(k, n))
+        if serial is None:
+            rows = _single_rows(sample, k, subsample_size, generator)
         else:
-            rows = np.array([generator.choice(n, subsample_size, replace=False) for _ in range(k)])
-        taus.append(estimator.fit(sample.resampled(rows), rngs=[generator] * k).tau)
-    return np.concatenate(taus)
+            rows = _runs(serial, k, subsample_size, generator)
+        found.append(estimator.fit(sample.of_rows(rows), rngs=[generator] * k).coordinates)
+    return np.concatenate(found)
+
+
+def _single_rows(sample: Samples, count: int, size: int | None, rng: np.random.Generator) -> Array:
+    """Rows are numbered in sorted order, so that a seeded draw ignores the order of the data."""
+    n, in_order = sample.n, np.lexsort([sample.shares[0], *sample.ranks[:, 0]])
+    if size is None:
+        return np.asarray(in_order[rng.integers(n, size=(count, n))])
+    return np.asarray(in_order[[rng.choice(n, size, replace=False) for _ in range(count)]])
+
+
+def _runs(serial: Serial, count: int, size: int | None, rng: np.random.Generator) -> Array:
+    """The series is joined in a circle, so that every row is as likely."""
+    n, length = serial.n, serial.block
+    if size is None:
+        starts = rng.integers(n, size=(count, -(-n // length)))
+    else:
+        slots = rng.permuted(np.tile(np.arange(0, n, length), (count, 1)), axis=1)
+        starts = slots + rng.integers(n, size=(count, 1))
+    rows = (starts[..., None] + np.arange(length)).reshape(count, -1)
+    return np.asarray(rows[:, : size or n] % n)

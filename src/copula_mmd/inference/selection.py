@@ -4,8 +4,10 @@ By "aic", the misfit is -2 log-likelihood, and a parameter costs 2. By "mmd", th
 MMD² from the sample to the family's nearest member, under one kernel for all. A parameter beyond
 the first then gains Var(∂L)/∂²L by chance alone (Takeuchi's penalty), with derivatives of the
 criterion L along that parameter and a variance that allows for ranking. An entry of a correlation
-matrix pays that. Student's ν, which outliers imitate, pays twice that: it must lie two standard
-errors from the Gaussian limit. Above two dimensions, all are means over the pairs of columns.
+matrix pays that. Student's df, which outliers imitate, pays twice that: it must lie two standard
+errors from the Gaussian limit. Other parameters must lie three from the best one-parameter fit, and
+independence wins unless that fit lies two from it. Above two dimensions, all are means over the
+pairs of columns.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -15,21 +17,27 @@ from typing import Any
 import numpy as np
 
 from copula_mmd.data.samples import Samples
+from copula_mmd.data.serial import Serial
 from copula_mmd.errors import NotApplicable, choose
-from copula_mmd.inference.discrepancy import fitted_loss, squared_norm
-from copula_mmd.inference.sandwich import influence
+from copula_mmd.inference.covariance import deviations_of
+from copula_mmd.inference.discrepancy import fitted_loss, loss_influence, squared_norm
+from copula_mmd.inference.likelihood import log_likelihood, parameter_count
 from copula_mmd.kernels import Kernel
-from copula_mmd.methods import Estimates, Estimator
-from copula_mmd.methods.degrees import NODE_FAMILIES, node_weights
-from copula_mmd.methods.mmd import criterion as criterion_series
-from copula_mmd.mmd.tables import table_for
-from copula_mmd.models import COPULAS, Gaussian, copula_class
+from copula_mmd.methods import Estimates, Estimator, Model
+from copula_mmd.methods.cml import MaximumLikelihood
+from copula_mmd.methods.mmd import MinimumMMD
+from copula_mmd.methods.profile import is_elliptical
+from copula_mmd.models import COPULAS, Copula, copula_class
 from copula_mmd.numerics import Array, blocks
 
 CRITERIA = {"mmd": "mmd", "aic": "cml"}
 """Each criterion, with the method whose fits it compares."""
 
-_POINTS_AT_ONCE = 2**14
+_POINTS_AT_ONCE = 2**15
+_AMONG_MANY = 3
+"""The standard errors asked of the BB and Tawn families, of which ten compete for a chance gain."""
+_LEAST_PRICE = 2e-7
+"""Above the error of quadrature, by which a family could else beat one that it contains."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +46,7 @@ class Ranking:
 
     candidates: Sequence[Estimator]
     misfit: Array
-    """(R, K)."""
+    """(R, K). Infinite where a candidate was not tried, since its dependence has the wrong sign."""
     price: Array
     """(R, K)."""
 
@@ -56,15 +64,19 @@ class Ranking:
 
 
 def candidates(
-    criterion: str = "mmd", d: int = 2, families: Iterable[str] | None = None, **kernel: Any
+    criterion: str = "mmd",
+    d: int = 2,
+    families: Iterable[str | type[Copula]] | None = None,
+    **kernel: Any,
 ) -> list[Estimator]:
     """An estimator for each rotation of each family; by default, of every family that applies."""
     method, found = CRITERIA[choose("criterion", criterion, CRITERIA)], []
     for cls in dict.fromkeys(map(copula_class, COPULAS if families is None else families)):
         for rotation in cls.family.rotations:
             try:
-                options = {"method": method, "d": d, "rotation": rotation, **kernel}
-                found.append(Estimator.resolve(cls.family.name, **options))
+                found.append(
+                    Estimator.resolve(cls, method=method, d=d, rotation=rotation, **kernel)
+                )
             except NotApplicable:
                 if families is not None and rotation == 0:
                     raise
@@ -83,90 +95,117 @@ def rank_families(
     estimators: Sequence[Estimator],
     kernel: Kernel | None = None,
     progress: Callable[[int, int], object] | None = None,
+    serial: Serial | None = None,
 ) -> Ranking:
     """Score `candidates(...)` on every sample. `progress` is told (done, total)."""
-    kernel, scores = kernel or common_kernel(), []
-    norm = squared_norm(samples, kernel) if estimators[0].kernel else 0.0
-    for estimator in estimators:
-        scores.append(
-            _mmd(samples, estimator, kernel) if estimator.kernel else _aic(samples, estimator)
-        )
-        if progress:
-            progress(len(scores), len(estimators))
-    misfit, price = np.array(scores).transpose(1, 0, 2)
-    return Ranking(estimators, (misfit + norm).T, price.T)
-
-
-def parameter_count(estimator: Estimator) -> int:
-    pairs = estimator.d * (estimator.d - 1) // 2
-    return (pairs if estimator.has_matrix else 1) + estimator.free_df
-
-
-def _aic(samples: Samples, estimator: Estimator) -> tuple[Array, Array]:
-    estimates = estimator.fit(samples)
-    logs = [estimator.copula(estimates, r).logpdf(u).sum() for r, u in enumerate(samples.u)]
-    return -2 * np.array(logs), np.full(len(logs), 2.0 * parameter_count(estimator))
-
-
-def _mmd(samples: Samples, estimator: Estimator, kernel: Kernel) -> tuple[Array, Array]:
-    """L at the family's nearest member, and the price."""
-    nearest = _nearest(samples, estimator, kernel)
-    loss, price = fitted_loss(samples, nearest, kernel), np.zeros(samples.replicates)
-    if parameter_count(estimator) == 1:
-        return loss, price
-    gaussian = _nearest(samples, Estimator.resolve("gaussian", d=samples.d), kernel)
-    gain = fitted_loss(samples, gaussian, kernel) - loss
+    models = [estimator.model for estimator in estimators]
+    judge = _ByMMD(kernel or common_kernel(), serial) if estimators[0].kernel else _ByAIC()
+    misfit, price = np.full((2, samples.replicates, len(models)), [[[np.inf]], [[0]]])
+    simple_first = sorted(range(len(models)), key=lambda k: len(models[k].family.parameters) != 1)
     for part in blocks(samples.replicates, _POINTS_AT_ONCE // samples.n):
-        some, tau = samples.take(part), gaussian.tau[part]
-        if estimator.has_matrix:
-            price[part] += _price_of_taus(some, tau, kernel)
-        if nearest.df is not None:
-            variance = _variance_of_gain(some, tau, nearest.tau[part], nearest.df[part], kernel)
-            # From the Gaussian fit to Student's, L is a parabola that falls by the gain, so
-            # ∂²L is twice the gain. Where there is next to none, one standard error is enough.
-            price[part] += variance / np.maximum(gain[part], np.sqrt(variance) + 1e-300)
-    return loss, price
+        some = samples if samples.replicates == 1 else samples.take(part)
+        simple: list[Scored] = []
+        for done, k in enumerate(simple_first, start=1):
+            if len(models[k].family.parameters) == 1:
+                simple.append(judge.score(some, models[k]))
+                misfit[part, k], price[part, k] = simple[-1].misfit, simple[-1].price
+            else:
+                misfit[part, k], price[part, k] = judge.score_against(some, models[k], simple)
+            if progress:
+                progress(done, len(models))
+        misfit[part] += judge.constant(some)[:, None]
+    return Ranking(estimators, misfit, price)
 
 
-def _nearest(samples: Samples, estimator: Estimator, kernel: Kernel) -> Estimates:
-    estimator = replace(estimator, kernel=kernel)
-    if estimator.family != Gaussian.family:
-        return estimator.fit(samples)
-    # The Gaussian estimator minimises a joint criterion, but families are compared by pairs.
-    taus = [replace(estimator, d=2).fit(samples.pair(*pair)).tau for pair in samples.pairs]
-    return Estimates(estimator, np.hstack(taus), None)
+@dataclass(frozen=True)
+class Scored:
+    """A family's nearest members, with their misfits and prices (R,)."""
+
+    estimates: Estimates
+    misfit: Array
+    price: Array
 
 
-def _price_of_taus(samples: Samples, tau: Array, kernel: Kernel) -> Array:
-    """The price of all a matrix's entries but one."""
-    table, prices = table_for(Gaussian.family, kernel), []
-    for p, (i, j) in enumerate(samples.pairs):
-        pair, series = samples.pair(i, j), table.series
-        slope = _influence(pair, table.surfaces(series.basis(tau[:, p], 1)), kernel)
-        curvature = series.evaluate(criterion_series(pair, Gaussian.family, kernel), tau[:, p], 2)
-        prices.append(slope.var(axis=1) / samples.n / np.abs(curvature))
-    return np.asarray(sum(prices) / len(prices) * (1 - 1 / len(prices)))
+def _has_the_sign(model: Model, simple: Sequence[Scored], count: int) -> Array:
+    """Which replicates a model with several parameters is worth its time on."""
+    if not simple or len(model.family.rotations) == 1 or model.limits[0] < 0:
+        return np.arange(count)
+    best = np.argmin([scored.misfit + scored.price for scored in simple], axis=0)
+    tau = np.array([simple[k].estimates.tau[r].mean() for r, k in enumerate(best)])
+    return np.flatnonzero(model.sign * tau >= 0)
 
 
-def _variance_of_gain(
-    samples: Samples, gaussian_tau: Array, tau: Array, df: Array, kernel: Kernel
-) -> Array:
-    """The variance of L at the Gaussian fit less L at Student's."""
-    gaussian, total = table_for(Gaussian.family, kernel), np.zeros(samples.ranks.shape[1:])
-    nodes = list(zip(node_weights(df).T[..., None], NODE_FAMILIES, strict=True))
-    for p, (i, j) in enumerate(samples.pairs):
-        terms = gaussian.series.basis(tau[:, p])
-        student = sum(share * table_for(node, kernel).surfaces(terms) for share, node in nodes)
-        gain = gaussian.surfaces(gaussian.series.basis(gaussian_tau[:, p])) - student
-        total += _influence(samples.pair(i, j), gain, kernel)
-    return np.asarray((total / len(samples.pairs)).var(axis=1) / samples.n)
+class _ByAIC:
+    def constant(self, samples: Samples) -> Array:
+        return np.zeros(samples.replicates)
+
+    def score(self, samples: Samples, model: Model) -> Scored:
+        estimates = Estimator(model, MaximumLikelihood()).fit(samples)
+        price = np.full(samples.replicates, 2.0 * parameter_count(model))
+        return Scored(estimates, -2 * log_likelihood(samples, estimates), price)
+
+    def score_against(self, samples: Samples, model: Model, simple: Sequence[Scored]) -> Array:
+        scores = np.full((2, samples.replicates), [[np.inf], [0]])
+        if len(which := _has_the_sign(model, simple, samples.replicates)):
+            scored = self.score(samples.take(which), model)
+            scores[:, which] = scored.misfit, scored.price
+        return scores
 
 
-def _influence(pair: Samples, surfaces: Array, kernel: Kernel) -> Array:
-    """Each row's influence (R, n) on the mean p of a surface f, which solves mean(f - p) = 0."""
-    fold = table_for(Gaussian.family, kernel).folding
+@dataclass(frozen=True)
+class _ByMMD:
+    kernel: Kernel
+    serial: Serial | None
 
-    def scores_at(mean: Array) -> Callable[[Array], Array]:
-        return lambda u: fold.evaluate(surfaces, kernel.transform(u)) - mean[..., None]
+    def constant(self, samples: Samples) -> Array:
+        """What MMD² has beyond the criterion."""
+        return squared_norm(samples, self.kernel)
 
-    return influence(pair, scores_at, np.zeros((1, pair.replicates)), None)
+    def score(self, samples: Samples, model: Model) -> Scored:
+        """With the price of a matrix alone."""
+        estimates = Estimator(model, MinimumMMD(self.kernel)).fit(samples)
+        price = np.zeros(samples.replicates)
+        if model.has_matrix:
+            price = self._price_of_taus(samples, estimates)
+        return Scored(estimates, fitted_loss(samples, estimates, self.kernel), price)
+
+    def score_against(self, samples: Samples, model: Model, simple: Sequence[Scored]) -> Array:
+        """The misfit and the price (2, R) of a family that has not exactly one parameter."""
+        scores = np.full((2, samples.replicates), [[np.inf], [0]])
+        which = _has_the_sign(model, simple, samples.replicates)
+        if is_elliptical(model.family) or not simple:
+            simple = [self.score(samples, Model.resolve("gaussian", d=model.d))]
+        rivals = np.argmin([scored.misfit + scored.price for scored in simple], axis=0)
+        for k in np.unique(rivals[which]):
+            rows = which[rivals[which] == k]
+            scores[:, rows] = self._against(samples.take(rows), model, simple[k], rows)
+        return scores
+
+    def _against(self, samples: Samples, model: Model, rival: Scored, rows: Array) -> Array:
+        own = Estimator(model, MinimumMMD(self.kernel)).fit(samples)
+        misfit = fitted_loss(samples, own, self.kernel)
+        extra = len(model.family.parameters) - 1
+        gain = np.sign(extra) * (rival.misfit[rows] - misfit)
+        of_rival, of_own = (
+            loss_influence(samples, fit, self.kernel) for fit in (rival.estimates.take(rows), own)
+        )
+        variance = self._variance(of_rival - of_own)
+        # From the simpler fit to the richer, L is a parabola that falls by the gain, so ∂²L is
+        # twice the gain. Where there is next to none, one standard error is enough.
+        each = np.maximum(variance / np.maximum(gain, np.sqrt(variance) + 1e-300), _LEAST_PRICE)
+        if extra > 0 and not model.profile:
+            each *= (_AMONG_MANY / 2) ** 2
+        return np.array([misfit, extra * each + model.has_matrix * rival.price[rows]])
+
+    def _price_of_taus(self, samples: Samples, estimates: Estimates) -> Array:
+        """The price of all a matrix's entries but one."""
+        model, prices = estimates.model, []
+        for p, pair in enumerate(samples.each_pair()):
+            x = model.of_pair(estimates.coordinates, p)
+            filling, hessian = MinimumMMD(self.kernel).sandwich(replace(model, d=2), pair, x)
+            prices.append(self._variance(filling[0]) / np.maximum(np.abs(hessian[:, 0, 0]), 1e-100))
+        return np.asarray(np.mean(prices, axis=0) * (1 - 1 / len(prices)))
+
+    def _variance(self, influences: Array) -> Array:
+        deviations = deviations_of(influences, self.serial)
+        return np.asarray(np.vecdot(deviations, deviations))

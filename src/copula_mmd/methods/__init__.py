@@ -1,6 +1,7 @@
-"""The estimators, one file a method, each batched over replicates."""
+"""The methods of estimation, each in one file or folder, batched over replicates."""
 
 from copula_mmd.methods.estimator import METHODS, Estimates, Estimator
 from copula_mmd.methods.mmd import SOLVERS
+from copula_mmd.methods.model import Model
 
-__all__ = ["METHODS", "SOLVERS", "Estimates", "Estimator"]
+__all__ = ["METHODS", "SOLVERS", "Estimates", "Estimator", "Model"]

@@ -42,7 +42,7 @@ def from_taus(taus: Array, d: int, floor: float = LEAST_EIGENVALUE) -> Array:
 
 def consistent_taus(taus: Array, d: int) -> Array:
     """Pairwise estimates (R, P), moved only where they fit no correlation matrix."""
-    return np.array([taus_of(from_taus(row, d)) for row in taus])
+    return np.array([taus_of(from_taus(row, d)) for row in taus]).reshape(taus.shape)
 
 
 def minimise_over_correlations(

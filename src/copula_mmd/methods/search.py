@@ -67,7 +67,10 @@ def _refine(
         trial = best + step
         value = objective(which[live], trial)
         better = value < f[0, live]
-        bracket[(better == (step < 0)).astype(int), live] = np.where(better, best, trial)
+        # The worse of the two points becomes the end of the bracket on its side.
+        worse = np.where(better, best, trial)
+        is_above = np.where(better, step < 0, step > 0)
+        bracket[is_above.astype(int), live] = worse
         steps[:, live] = steps[1, live], np.where(at_end[~settled], np.inf, np.abs(step))
         x[:, live], f[:, live] = _best_three(
             np.vstack([x[:, live], trial]), np.vstack([f[:, live], value])

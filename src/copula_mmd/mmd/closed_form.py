@@ -32,11 +32,11 @@ def embedding(correlation: Array, z: Array, gamma: float) -> Array:
     return np.asarray(height * np.exp(-np.einsum("jn,jn->n", z, precision @ z)))
 
 
-def criterion(correlation: Array, z: Array, gamma: float) -> tuple[float, Array]:
-    """L = A - 2 mean m(zᵢ), and its gradient in R."""
+def criterion(correlation: Array, z: Array, shares: Array, gamma: float) -> tuple[float, Array]:
+    """L = A - 2 Σ shareᵢ m(zᵢ), and its gradient in R."""
     a, a_precision = _blurred(2 * correlation, gamma)
     height, precision = _blurred(correlation, gamma)
     y = precision @ z
-    m = height * np.exp(-np.einsum("jn,jn->n", z, y))
-    m_gradient = 2 * (y * m) @ y.T / len(m) - m.mean() * precision
-    return float(a - 2 * m.mean()), -2 * a * a_precision - 2 * m_gradient
+    m = shares * height * np.exp(-np.einsum("jn,jn->n", z, y))
+    m_gradient = 2 * (y * m) @ y.T - m.sum() * precision
+    return float(a - 2 * m.sum()), -2 * a * a_precision - 2 * m_gradient

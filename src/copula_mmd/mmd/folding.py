@@ -72,7 +72,7 @@ class Folding:
         return result
 
     def deposit(self, samples: Samples) -> Array:
-        """The sums of the packed splines over each sample's rows and pairs, (R, packed)."""
+        """Sums of the packed splines over each sample's weighted rows and pairs, (R, packed)."""
         sums = np.zeros((samples.replicates, len(self.packed[0])))
         for part in blocks(samples.replicates, POINTS_AT_ONCE // samples.n):
             flat = sums[part].reshape(-1)
@@ -80,6 +80,8 @@ class Folding:
                 for cells, splines in self._located_pairs(samples, (slice(None), part, rows)):
                     index = self._first_columns(cells).reshape(-1)
                     products = (splines[:, 1, None] * splines[:, 0]).reshape(4, -1)
+                    if samples.weights is not None:
+                        products *= np.tile(samples.n * samples.shares[part, rows].ravel(), 4)
                     for b in range(4):
                         np.add.at(flat[b:], index, products[b])
         return sums
@@ -88,7 +90,7 @@ class Folding:
         self, samples: Samples, where: tuple[slice, ...]
     ) -> Iterator[tuple[Array, Array]]:
         """`_locate` for each pair of columns. Few ranks are quicker looked up than worked out."""
-        if samples.is_ranked and samples.n <= CACHE_VALUES:
+        if samples.is_plain and samples.n <= CACHE_VALUES:
             (cells, splines), ranks = _located_ranks(self.grid, samples.n), samples.ranks[where]
             for i, j in samples.pairs:
                 folded = self._fold(ranks[i], ranks[j], 2 * samples.n + 2).astype(np.intp)

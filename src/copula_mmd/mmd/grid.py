@@ -1,6 +1,6 @@
 """The cubic B-spline basis Bᵢ(x) Bⱼ(y) in which both samples and copulas are written.
 
-A law becomes its weights E[Bᵢ(X) Bⱼ(Y)].
+A law becomes its moments E[Bᵢ(X) Bⱼ(Y)].
 """
 
 from dataclasses import dataclass
@@ -75,13 +75,21 @@ class Grid:
         stencils = (self._stencil(x[:, rows]) for rows in blocks(x.shape[1], POINTS_AT_ONCE))
         return np.concatenate([(surface.take(at) * b).sum(axis=(0, 1)) for at, b in stencils])
 
-    def deposit(self, x: Array) -> Array:
-        """The weights (size, size) of points x (2, n)."""
-        weights = np.zeros(self.size**2)
+    def deposit(self, x: Array, shares: Array | None = None) -> Array:
+        """The moments (size, size) of points x (2, n), which have equal `shares` by default."""
+        moments = np.zeros(self.size**2)
         for rows in blocks(x.shape[1], POINTS_AT_ONCE):
             index, values = self._stencil(x[:, rows])
-            np.add.at(weights, index.ravel(), values.ravel())
-        return np.asarray(weights.reshape(self.size, self.size) / x.shape[1])
+            values *= 1 / x.shape[1] if shares is None else shares[rows]
+            np.add.at(moments, index.ravel(), values.ravel())
+        return moments.reshape(self.size, self.size)
+
+    def basis(self, x: Array) -> Array:
+        """Every spline of one axis at the coordinates x (m,), as a matrix (m, size)."""
+        cells, values = self.locate(x)
+        matrix = np.zeros((len(x), self.size))
+        matrix[np.arange(len(x)), cells + np.arange(4)[:, None]] = values
+        return matrix
 
 
 def grid_for(kernel: Kernel, *, singular: bool = False) -> Grid:

@@ -9,14 +9,14 @@ from functools import lru_cache
 
 import numpy as np
 
-from copula_mmd.errors import InputError, NotApplicable
+from copula_mmd.errors import InputError
 from copula_mmd.families import TauFamily
 from copula_mmd.families.rotation import MIRRORED
 from copula_mmd.kernels import Kernel
 from copula_mmd.mmd import closed_form
 from copula_mmd.mmd.grid import Grid, grid_for
+from copula_mmd.mmd.moments import copula_moments, lattice_moments
 from copula_mmd.mmd.smoothing import smooth
-from copula_mmd.mmd.weights import copula_weights
 from copula_mmd.models import Copula
 from copula_mmd.numerics import Array, blocks
 
@@ -49,7 +49,7 @@ def inner_product(p: Copula | Array, q: Copula | Array, kernel: Kernel) -> float
     if all(closed_form.has_closed_form(law.family, kernel) for law in (p, q)):
         return closed_form.inner_product(_correlation(p), _correlation(q), kernel.gamma)
     if p.d == 2:
-        return float(np.vdot(_surface(p, kernel), _weights(q, _grid(kernel))))
+        return float(np.vdot(_surface(p, kernel), _moments(q, _grid(kernel))))
     if closed_form.has_closed_form(q.family, kernel):
         p, q = q, p
     return inner_product(p, _draws(q, 1), kernel)
@@ -82,17 +82,17 @@ def _grid(kernel: Kernel) -> Grid:
 
 
 @lru_cache(maxsize=64)
-def _weights(copula: Copula, grid: Grid) -> Array:
-    family = copula.theta_family
-    if not isinstance(family, TauFamily):
-        raise NotApplicable(f"The {family.name} copula has no embedding: pass a sample of it.")
-    tau = float(family.tau(copula.theta))
-    weights = copula_weights(family, grid, np.array([abs(tau)]))[0]
-    first, second = MIRRORED[copula.rotation]
-    return np.asarray(weights[:: -1 if first else 1, :: -1 if second or tau < 0 else 1])
+def _moments(copula: Copula, grid: Grid) -> Array:
+    family, (first, second) = copula.theta_family, MIRRORED[copula.rotation]
+    if isinstance(family, TauFamily) and family.exchangeable:
+        tau = float(family.tau(copula.theta))
+        moments, second = copula_moments(family, grid, np.array([abs(tau)]))[0], second or tau < 0
+    else:
+        moments = lattice_moments(copula.family, grid, list(copula.parameters.values()))
+    return np.asarray(moments[:: -1 if first else 1, :: -1 if second else 1])
 
 
 @lru_cache(maxsize=64)
 def _surface(copula: Copula, kernel: Kernel) -> Array:
     grid = _grid(kernel)
-    return np.asarray(smooth(_weights(copula, grid)[None], kernel, grid)[0])
+    return np.asarray(smooth(_moments(copula, grid)[None], kernel, grid)[0])

@@ -1,4 +1,4 @@
-"""The kernel in the spline basis, and its action on weights.
+"""The kernel in the spline basis, and its action on moments.
 
 The kernel is replaced by its least-squares projection Σ c[i-k, j-l] Bᵢ(x) Bⱼ(y) Bₖ(x') Bₗ(y').
 That is a positive definite kernel too, so the fast criterion is itself an exact MMD.
@@ -51,20 +51,20 @@ def kernel_coefficients(kernel: Kernel, grid: Grid) -> Array:
     return np.asarray(projector @ kernel.of_difference(offsets) @ projector.T)
 
 
-def smooth(weights: Array, kernel: Kernel, grid: Grid) -> Array:
-    """The spline coefficients c * w of the mean embeddings of weights (k, size, size)."""
+def smooth(moments: Array, kernel: Kernel, grid: Grid) -> Array:
+    """The spline coefficients c * w of the mean embeddings of moments (k, size, size)."""
     coefficients = kernel_coefficients(kernel, grid)
     if kernel.is_product:
         index = np.arange(grid.size)
         toeplitz = coefficients[0][np.abs(index[:, None] - index)]
-        return np.asarray(toeplitz @ weights @ (toeplitz / coefficients[0, 0]))
+        return np.asarray(toeplitz @ moments @ (toeplitz / coefficients[0, 0]))
     from scipy import fft  # The default kernel does without it, and starts sooner.
 
     period = fft.next_fast_len(2 * grid.size - 1, real=True)
     lag = np.minimum(np.minimum(np.arange(period), period - np.arange(period)), grid.size - 1)
     spectrum = fft.rfft2(coefficients[np.ix_(lag, lag)]).real
-    smoothed = np.empty_like(weights)
-    for k, w in enumerate(weights):
+    smoothed = np.empty_like(moments)
+    for k, w in enumerate(moments):
         # One axis at a time, so that the rows that are only padding are never transformed.
         product = fft.fft(fft.rfft(w, period), period, axis=0) * spectrum
         smoothed[k] = fft.irfft(fft.ifft(product, axis=0)[: grid.size], period)[:, : grid.size]

@@ -3,10 +3,12 @@
 The third solver, `global`, is `Series.minimiser`.
 """
 
+from collections.abc import Callable
 from functools import cache
 
 import numpy as np
 
+from copula_mmd.data.samples import Samples
 from copula_mmd.families import TauFamily
 from copula_mmd.kernels import Kernel
 from copula_mmd.mmd.series import Series
@@ -52,26 +54,41 @@ def descent(series: Series, criterion: Array, start: Array) -> Array:
 
 
 def noisy_gradient(
-    family: TauFamily, kernel: Kernel, x: Array, tau: float, rng: np.random.Generator
+    family: TauFamily,
+    kernel: Kernel,
+    x: Array,
+    tau: float,
+    rng: np.random.Generator,
+    rounded: Callable[[Array], Array] = np.asarray,
 ) -> float:
-    """The mean of 2 ∂τ log c(U) [k(U, V) - k(Uᵢ, U)] over a pair U, V ~ P_τ for each x = h(Uᵢ)."""
+    """The mean of 2 ∂τ log c(U) [k(U, V) - k(Uᵢ, U)] over a pair U, V ~ P_τ for each x = h(Uᵢ).
+
+    The kernel sees U and V `rounded` as the data are.
+    """
     n = x.shape[1]
     draws = inside(family.sample(rng, 2 * n, 2, float(family.theta(tau))))
-    u, v = np.split(kernel.transform(draws), 2, axis=1)
+    u, v = np.split(kernel.transform(rounded(draws)), 2, axis=1)
     contrast = kernel.of_difference(u - v) - kernel.of_difference(x - u)
     return float(2 * np.mean(family.score(draws[:, :n], tau) * contrast))
 
 
 def sgd(
-    family: TauFamily, kernel: Kernel, x: Array, start: float, rng: np.random.Generator
+    family: TauFamily, kernel: Kernel, sample: Samples, start: float, rng: np.random.Generator
 ) -> float:
-    """The paper's algorithm for one sample x (2, n) on the kernel's scale."""
+    """The paper's algorithm, for a batch of one. Weighted rows are drawn by their weights."""
     series = tau_series(family)
     # A singular family's score has infinite variance at τ = 0, so the walk stays just above it.
     low = series.low if family.has_density else 1e-3
-    repeated = np.tile(x[:, np.lexsort(x)], DRAWS)
+    x = sample.on_scale(kernel.scale)[:, 0]
+    rounded: Callable[[Array], Array] = np.asarray
+    if sample.is_coarse:
+        rounded = sample.contingency.rounded
+        x = kernel.transform(sample.contingency.centres_of_rows)
+    rows = np.tile(np.lexsort(x), DRAWS)
     path = [float(np.clip(start, low, series.high))]
     for size in _STEP_SIZES:
-        gradient = noisy_gradient(family, kernel, repeated, path[-1], rng)
+        if sample.weights is not None:
+            rows = rng.choice(sample.n, len(rows), p=sample.shares[0])
+        gradient = noisy_gradient(family, kernel, x.take(rows, axis=1), path[-1], rng, rounded)
         path.append(float(np.clip(path[-1] - size * gradient, low, series.high)))
     return float(np.mean(path[-AVERAGED:]))

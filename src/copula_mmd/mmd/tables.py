@@ -4,30 +4,30 @@ A table does not depend on the data. It holds ℓ as a spline in u and a Chebysh
 the criteria of a whole batch of samples are one matrix product.
 """
 
-from collections import OrderedDict
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from threading import Lock
 
 import numpy as np
+from cachetools import LRUCache, cached
 
 from copula_mmd.data.samples import Samples
-from copula_mmd.families import TauFamily
+from copula_mmd.families import Family, TauFamily
 from copula_mmd.families.family import TAU_LIMIT
 from copula_mmd.kernels import Kernel
 from copula_mmd.mmd.folding import Folding, folding
 from copula_mmd.mmd.grid import Grid, grid_for
+from copula_mmd.mmd.moments import copula_moments
 from copula_mmd.mmd.series import Series
 from copula_mmd.mmd.smoothing import smooth
-from copula_mmd.mmd.weights import copula_weights
 from copula_mmd.numerics import Array, blocks, rowwise_product
 
 CACHE_BYTES = 512 * 2**20
 
-# Both factors of the product are rounded to this many bits. Weights sum to one, so every partial
+# Both factors of the product are rounded to this many bits. Moments sum to one, so every partial
 # sum is then exact, and the result cannot depend on the batch, the BLAS or its threads.
 _BITS = 26
-_WEIGHTS_AT_ONCE = 36 * 10**6
+_MOMENTS_AT_ONCE = 36 * 10**6
 _MANY_REPLICATES = 64
 _NARROW = {"uniform": 0.04, "normal": 0.11}
 
@@ -38,21 +38,21 @@ def _series(two_sided: bool, fineness: int) -> Series:
     return Series(low, TAU_LIMIT, terms * fineness)
 
 
-def tau_series(family: TauFamily, kernel: Kernel | None = None) -> Series:
+def tau_series(family: Family, kernel: Kernel | None = None) -> Series:
     """The series in τ of a family's table. Under a narrow kernel, A(τ) rises steeply near 1."""
     narrow = kernel is not None and kernel.gamma < _NARROW[kernel.scale]
     return _series(family.two_sided, 3 if narrow else 2)
 
 
-def _whole_weights(samples: Samples, fold: Folding) -> tuple[Array, Array | slice]:
-    """The rounded weights on the splines that any sample touches, and which those are."""
-    weights = fold.deposit(samples)
+def _whole_moments(samples: Samples, fold: Folding) -> tuple[Array, Array | slice]:
+    """The rounded moments on the splines that any sample touches, and which those are."""
+    moments = fold.deposit(samples)
     touched: Array | slice = slice(None)
     if samples.replicates >= _MANY_REPLICATES:
-        touched = np.flatnonzero(weights.any(axis=0))
-        weights = weights.take(touched, axis=1)
-    weights *= 2.0**_BITS / (samples.n * len(samples.pairs))
-    return np.rint(weights, out=weights), touched
+        touched = np.flatnonzero(moments.any(axis=0))
+        moments = moments.take(touched, axis=1)
+    moments *= 2.0**_BITS / (samples.n * len(samples.pairs))
+    return np.rint(moments, out=moments), touched
 
 
 @dataclass(frozen=True)
@@ -64,14 +64,14 @@ class Table:
 
     def criterion(self, samples: Samples) -> Array:
         """The series (R, terms) of L(τ) = mean of ℓ_τ(Uᵢ); for d > 2, over the pairs too."""
-        most = _WEIGHTS_AT_ONCE // len(self.loss)
+        most = _MOMENTS_AT_ONCE // len(self.loss)
         if samples.replicates > most:
             parts = blocks(samples.replicates, most)
             return np.concatenate([self.criterion(samples.take(part)) for part in parts])
         # A sweep over kernels and γ goes back and forth between grids, so each size has a slot.
-        slot, fold = f"weights on {self.folding.grid.cells} cells", self.folding
-        weights, touched = samples.kept(slot, fold, lambda: _whole_weights(samples, fold))
-        return np.asarray(weights @ self.loss[touched] * 2.0**-_BITS)
+        slot, fold = f"moments on {self.folding.grid.cells} cells", self.folding
+        moments, touched = samples.kept(slot, fold, lambda: _whole_moments(samples, fold))
+        return np.asarray(moments @ self.loss[touched] * 2.0**-_BITS)
 
     def surfaces(self, terms: Array) -> Array:
         """ℓ or a derivative of it as packed splines in u, from `series.basis(tau, order)`."""
@@ -79,14 +79,14 @@ class Table:
 
 
 @lru_cache(maxsize=4)
-def _node_weights(family: TauFamily, grid: Grid, series: Series) -> Array:
-    return copula_weights(family, grid, series.nodes[series.nodes > 0])
+def _node_moments(family: TauFamily, grid: Grid, series: Series) -> Array:
+    return copula_moments(family, grid, series.nodes[series.nodes > 0])
 
 
 def build_table(family: TauFamily, kernel: Kernel, grid: Grid, series: Series) -> Table:
-    weights = _node_weights(family, grid, series)
-    embeddings = smooth(weights, kernel, grid)
-    own = np.einsum("kij,kij->k", weights, embeddings)[:, None]
+    moments = _node_moments(family, grid, series)
+    embeddings = smooth(moments, kernel, grid)
+    own = np.einsum("kij,kij->k", moments, embeddings)[:, None]
     fold = folding(grid, family.two_sided)
     i, j = fold.packed
     at_nodes = own - 2 * embeddings[:, i, j]
@@ -98,18 +98,9 @@ def build_table(family: TauFamily, kernel: Kernel, grid: Grid, series: Series) -
     return Table(fold, series, np.rint(terms / unit) * unit)
 
 
-_tables: OrderedDict[tuple[TauFamily, Kernel], Table] = OrderedDict()
-_tables_lock = Lock()
-
-
-def table_for(family: TauFamily, kernel: Kernel) -> Table:
-    """The table, built on first use. The least recently used go once they pass `CACHE_BYTES`."""
-    key = family, kernel
-    with _tables_lock:
-        if (table := _tables.get(key)) is None:
-            grid = grid_for(kernel, singular=not family.has_density)
-            table = _tables[key] = build_table(family, kernel, grid, tau_series(family, kernel))
-            while sum(kept.loss.nbytes for kept in _tables.values()) > CACHE_BYTES:
-                _tables.popitem(last=False)
-        _tables.move_to_end(key)
-        return table
+@cached(LRUCache(CACHE_BYTES, getsizeof=lambda table: table.loss.nbytes), lock=Lock())
+def table_for(family: Family, kernel: Kernel) -> Table:
+    """The table, built on first use."""
+    assert isinstance(family, TauFamily)
+    grid = grid_for(kernel, singular=not family.has_density)
+    return build_table(family, kernel, grid, tau_series(family, kernel))

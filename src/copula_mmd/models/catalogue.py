@@ -5,7 +5,7 @@ from types import MappingProxyType
 from typing import Any
 
 from copula_mmd.errors import choose
-from copula_mmd.families import Family, TauFamily
+from copula_mmd.families import Family
 from copula_mmd.families.bb1 import BB1Family
 from copula_mmd.families.bb6 import BB6Family
 from copula_mmd.families.bb7 import BB7Family
@@ -123,20 +123,20 @@ _CLASSES = (
     *(BB1, BB6, BB7, BB8, Tawn, Independence),
 )
 
-CATALOGUE: Mapping[str, type[Copula]] = MappingProxyType({c.family.name: c for c in _CLASSES})
+COPULAS: Mapping[str, type[Copula]] = MappingProxyType({c.family.name: c for c in _CLASSES})
 """Every built-in copula, by its family's name."""
 
-COPULAS = {n: c for n, c in CATALOGUE.items() if isinstance(c.family, TauFamily) or c is Student}
-"""Those that can be fitted."""
 
-
-def copula_class(name: str) -> type[Copula]:
-    return COPULAS[choose("family", name, COPULAS)]
+def copula_class(family: str | type[Copula]) -> type[Copula]:
+    """A built-in class by its name, or any class as it is."""
+    if isinstance(family, type) and issubclass(family, Copula) and hasattr(family, "family"):
+        return family
+    return COPULAS[choose("family", family, COPULAS)]
 
 
 def copula_of(family: Family, p: Sequence[Any], *, rotation: int = 0, d: int = 2) -> Copula:
     """The copula with parameters `p` of any family: built in or defined, whole or partly held."""
     whole = family.whole
-    cls = defined_class(whole) if isinstance(whole, DefinedFamily) else CATALOGUE[whole.name]
+    cls = defined_class(whole) if isinstance(whole, DefinedFamily) else COPULAS[whole.name]
     free = dict(zip(family.parameters, p, strict=True))
     return cls(**free, **family.held, rotation=rotation, d=d)

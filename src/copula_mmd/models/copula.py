@@ -1,6 +1,7 @@
 """A copula as users meet it: a family, checked parameters, a rotation and a dimension."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from copy import copy
 from dataclasses import FrozenInstanceError
 from inspect import Parameter, Signature
 from numbers import Real
@@ -48,6 +49,8 @@ class Copula:
     """A float; for Gaussian and Student in d > 2, the correlation matrix."""
     rotation: int
     d: int
+    columns: tuple[Hashable, ...] = ()
+    """Those of the data, in a fitted copula."""
 
     def __init_subclass__(cls) -> None:
         if "family" in vars(cls):
@@ -123,11 +126,29 @@ class Copula:
         lower, upper = (float(x) for x in self.family.tail_dependence(*self.parameters.values()))
         return {0: (lower, upper), 180: (upper, lower)}.get(self.rotation, (0.0, 0.0))
 
-    def pair(self, i: int, j: int) -> Self:
-        """The bivariate copula of coordinates i < j, counted from 0."""
-        i, j = (integer_in("A coordinate", k, 0, self.d - 1) for k in (i, j))
-        if i >= j:
-            raise InputError(f"A pair needs i < j, not i = {i} and j = {j}.")
+    def with_columns(self, columns: Sequence[Hashable]) -> Self:
+        """The same copula, with names for its coordinates, by which `pair` can find them."""
+        if len(columns) != self.d:
+            raise InputError(f"{len(columns)} names do not suit {self.d} coordinates.")
+        named = copy(self)
+        vars(named)["columns"] = tuple(columns)
+        return named
+
+    def _position(self, column: Hashable) -> int:
+        """A whole number is always a position, so that it means the same for any data."""
+        if isinstance(column, Real):
+            return integer_in("A coordinate", column, 0, self.d - 1)
+        if self.columns.count(column) != 1:
+            raise InputError(f"{column!r} must name one of the columns {list(self.columns)}.")
+        return self.columns.index(column)
+
+    def pair(self, i: Hashable, j: Hashable) -> Self:
+        """The bivariate copula of two coordinates, by name or by position from 0."""
+        i, j = self._position(i), self._position(j)
+        if i == j:
+            raise InputError("A pair needs two different coordinates.")
+        if i > j and not (self.family.exchangeable and self.rotation in (0, 180)):
+            raise InputError("This copula is not exchangeable, so a pair needs i < j.")
         values = [x[i, j] if np.ndim(x) else x for x in self.parameters.values()]
         return type(self)(*values, rotation=self.rotation)
 

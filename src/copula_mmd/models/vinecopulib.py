@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from copula_mmd.errors import InputError, NotApplicable, shown
-from copula_mmd.models.catalogue import CATALOGUE
+from copula_mmd.models.catalogue import COPULAS
 from copula_mmd.models.copula import Copula
 
 _SHARED = (
@@ -31,7 +31,7 @@ def to_pyvinecopulib(copula: Copula) -> Any:
     name = copula.family.name
     if name not in _SHARED:
         raise NotApplicable(f"pyvinecopulib has no {name} family.")
-    if copula.family != CATALOGUE[name].family:
+    if copula.family != COPULAS[name].family:
         raise NotApplicable(f"pyvinecopulib has no defined family, even one named {name}.")
     if copula.d > 2:
         raise NotApplicable(f"A Bicop is bivariate, but d is {copula.d}: take `pair(i, j)` first.")

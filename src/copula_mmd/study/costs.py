@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from copula_mmd.kernels import Kernel
-from copula_mmd.methods.degrees import NODE_FAMILIES
+from copula_mmd.methods.profile import NODES
 from copula_mmd.mmd.grid import grid_for
 from copula_mmd.study.cells import Cell
 from copula_mmd.study.procedure import Procedure
@@ -13,9 +13,8 @@ DATA_VALUES_PER_SECOND = 1.5e6
 """Bounds a job's temporary file: 12 MB for each second that a job aims at."""
 
 # Microseconds for each row and pair of columns.
-_METHODS = {"mmd": 0, "itau": 0.15, "cml": 0.7, "reweighted": 8}
-_SELECTION = {"mmd": 4, "aic": 25}
-_SGD, _MATRIX, _STANDARD_ERROR, _RESAMPLE = 400, 0.1, 2, 0.3
+_SELECTION = {"mmd": 200, "aic": 200}
+_PLUGIN, _STANDARD_ERROR, _RESAMPLE = 1, 2, 0.3
 
 
 def simulation(cell: Cell) -> float:
@@ -35,7 +34,7 @@ def _grid_size(x: Procedure) -> float:
         return 0
     singular = x.fitted_family == "marshall-olkin"
     cells = grid_for(Kernel(x.kernel, x.scale, x.gamma), singular=singular).cells
-    return (cells / 256) ** 2 * (len(NODE_FAMILIES) if x.estimates_df else 1)
+    return (cells / 256) ** 2 * (NODES if x.estimates_df else 1)
 
 
 def setup(procedure: Procedure) -> float:
@@ -61,14 +60,17 @@ def _microseconds(n: int, d: int, table: tuple[Procedure, ...]) -> float:
         if x.criterion:
             total += _SELECTION[x.criterion] * terms
             continue
-        per_term = _SGD if x.solver == "sgd" else _METHODS.get(x.method, 1) + _MATRIX * (d > 2)
-        once = (10 + per_term * terms) * (15 if x.estimates_df else 1)
+        if x.function:
+            total += _PLUGIN * terms
+            continue
+        estimator = x.estimator(d)
+        once = pairs * estimator.method.microseconds(estimator.model, n)
         rows = terms / 5 if x.interval == "subsampling" else terms
         resample = once + criterion + _RESAMPLE * rows
         total += once + (x.resamples or 0) * resample * (1 + ("goodness-of-fit" in x.measures))
         if x.interval == "asymptotic" or "standard-error" in x.measures:
-            has_matrix = d > 2 and x.fitted_family in ("gaussian", "student")
-            total += 200 * resample if has_matrix else _STANDARD_ERROR * terms
+            by_resampling = estimator.model.has_matrix and x.method in ("cml", "joint-mmd")
+            total += 200 * resample if by_resampling else _STANDARD_ERROR * terms
     return total
 
 

@@ -9,7 +9,7 @@ import scipy
 
 PACKAGE = Path(__file__).parents[1]
 
-_PRESENTATION = ("analysis", "cli", "study/figures", "study/findings", "study/publish")
+_PRESENTATION = ("api", "display", "cli", "study/figures", "study/findings", "study/publish")
 _SUMMARIES = ("study/aggregate", "study/summarise")
 # What these decide is in the specification, which is hashed itself.
 _PLANNING = (

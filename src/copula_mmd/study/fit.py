@@ -1,11 +1,9 @@
 """Fits procedures to batches of data sets. A fit that fails becomes a row with its reason."""
 
-from typing import Any
-
 import numpy as np
 
 from copula_mmd.families.rotation import tau_sign
-from copula_mmd.inference.intervals import confidence_intervals
+from copula_mmd.inference.intervals import Intervals, parameter_ends
 from copula_mmd.methods import Estimates, Estimator
 from copula_mmd.numerics import Array
 from copula_mmd.study.batch import Batch, Columns
@@ -44,10 +42,10 @@ def evaluate(batch: Batch, procedure: Procedure) -> Columns:
     estimates = estimator.fit(batch.samples, start=start, rngs=rngs)
     found = _errors("tau", estimates.tau, batch.tau) | {"boundary": estimates.boundary}
     if procedure.fitted_family == "student":
-        df = procedure.fitted_df or estimates.df
-        found["df_hat"] = np.broadcast_to(np.asarray(df, float), len(batch))
+        held = np.full((len(batch), 1), procedure.fitted_df)
+        found["df_hat"] = estimates.parameters.get("df", held)[:, 0]
     theta = np.where(batch.is_from(procedure)[:, None], batch.theta, np.nan)
-    found |= _errors("theta", estimates.theta, theta)
+    found |= _errors("theta", estimates.parameters["theta"], theta)
     if procedure.interval:
         found |= _intervals(batch, procedure, estimates, theta)
     for measure in procedure.measures:
@@ -69,8 +67,8 @@ def _errors(estimand: str, estimate: Array, truth: Array) -> Columns:
 
 def _random_start(estimator: Estimator, batch: Batch) -> Array:
     """Uniform on (-0.95, 0.95), or on (0.05, 0.95) for a family with one sign of τ."""
-    low = -0.95 if estimator.family.two_sided else 0.05
-    return tau_sign(estimator.rotation) * (low + (0.95 - low) * batch.start_quantiles)
+    low = -0.95 if estimator.model.family.two_sided else 0.05
+    return estimator.model.sign * (low + (0.95 - low) * batch.start_quantiles)
 
 
 def _call(plugin: Plugin, procedure: Procedure, batch: Batch) -> Array:
@@ -103,14 +101,14 @@ def _pair_taus(value: object, d: int, who: str) -> Array:
 
 
 def _intervals(batch: Batch, procedure: Procedure, estimates: Estimates, theta: Array) -> Columns:
-    estimator = estimates.estimator
-    options: dict[str, Any] = {"method": procedure.interval, "level": procedure.level}
-    if procedure.interval != "asymptotic":
-        options |= {"resamples": procedure.resamples, "rngs": batch.generators("interval")}
-    ends = np.stack(confidence_intervals(batch.samples, estimator, estimates, **options))
+    assert procedure.interval
+    assert procedure.level
+    how = Intervals(procedure.level, procedure.interval, procedure.resamples or 0)
+    rngs = batch.generators("interval") if procedure.resamples else None
+    ends = how.ends(batch.samples, estimates, "tau", rngs)
     if not np.isfinite(ends).all():
         raise ArithmeticError("the interval is not finite")
-    on_theta = np.sort(estimator.theta_of(ends), axis=0)
+    on_theta = parameter_ends(estimates.model, ends)
     found: Columns = {}
     for name, (low, high), truth in (("tau", ends, batch.tau), ("theta", on_theta, theta)):
         covered = np.where(np.isnan(truth), np.nan, (low <= truth) & (truth <= high))

@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from copula_mmd.errors import NotApplicable
+from copula_mmd.families import TauFamily
 from copula_mmd.inference.bound import distance_to_truth, mmd_bound
+from copula_mmd.inference.covariance import standard_errors
 from copula_mmd.inference.goodness import goodness_of_fit
 from copula_mmd.inference.selection import candidates, rank_families
-from copula_mmd.inference.standard_errors import standard_errors
 from copula_mmd.methods import Estimates, Estimator
 from copula_mmd.models import Copula
 from copula_mmd.numerics import Array
@@ -39,14 +40,14 @@ class Measure(NamedTuple):
 
 def _standard_error(batch: Batch, procedure: Procedure, estimates: Estimates) -> Columns:
     """Above two dimensions only the first pair is studentised: a mean would not be N(0, 1)."""
-    errors = standard_errors(batch.samples, estimates.estimator, estimates)
+    errors = standard_errors(batch.samples, estimates)
     studentised = (estimates.tau - batch.tau) / np.where(errors > 0, errors, np.nan)
     return {"standard_error": errors.mean(axis=1), "studentised": studentised[:, 0]}
 
 
 def _bound(estimator: Estimator, n: int = 1) -> float:
     kernel = estimator.kernel
-    if kernel is None or estimator.d > 2 or estimator.free_df:
+    if kernel is None or estimator.model.d > 2 or not isinstance(estimator.model.family, TauFamily):
         raise NotApplicable("The distance needs a kernel, and one parameter in two dimensions.")
     return mmd_bound(n, kernel=kernel.name, scale=kernel.scale, gamma=kernel.gamma)
 
@@ -67,7 +68,7 @@ def _distance(batch: Batch, procedure: Procedure, estimates: Estimates) -> Colum
 @lru_cache(maxsize=32)
 def _distances(estimator: Estimator, truth: Mixture) -> tuple[Array, Array, float]:
     """MMD(P_τ, P₀) over a fine grid of τ, and its least value. It is slow, and free of n."""
-    taus = np.linspace(*estimator.tau_range, 2**16)
+    taus = np.linspace(*estimator.model.tau_range, 2**16)
     return taus, *distance_to_truth(estimator, taus, _copula_of(*truth))
 
 
@@ -98,7 +99,6 @@ def _goodness_of_fit(batch: Batch, procedure: Procedure, estimates: Estimates) -
     assert procedure.resamples
     p_value = goodness_of_fit(
         batch.samples,
-        estimates.estimator,
         estimates,
         resamples=procedure.resamples,
         rngs=batch.generators("test"),
@@ -121,7 +121,9 @@ MEASURES = {
 def select(batch: Batch, criterion: str) -> tuple[Array, Columns]:
     """τ̂ by each data set's chosen family, and whether that is the true one."""
     ranking = rank_families(batch.samples, candidates(criterion, batch.samples.d))
-    names = np.array([_name(x.family.name, x.rotation) for x in ranking.candidates], object)
+    names = np.array(
+        [_name(x.model.family.name, x.model.rotation) for x in ranking.candidates], object
+    )
     chosen, true = names[ranking.best], batch.each(lambda cell: _name(cell.family, cell.rotation))
     return ranking.best_tau(batch.samples), {"selected_family": chosen, "correct": chosen == true}
 

@@ -118,7 +118,7 @@ def reals(value: object, who: str) -> Array:
 
 def _source(version: str, root: Path) -> str:
     # The function may call cm.fit, which no built-in estimator does.
-    library = source_hash("analysis", without=("analysis/style", "analysis/plots"))
+    library = source_hash("api")
     return digest(version, edits(root, version), library)
 
 

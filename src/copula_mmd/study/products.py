@@ -61,7 +61,7 @@ class Products:
             name: pictures.captioned(x.figures or default_figures(study.plans[name].rows()), x.aim)
             for name, x in study.scenarios.items()
         }
-        code = source_hash("study/figures", "analysis/style")
+        code = source_hash("study/figures", "display/style")
         self.plots = {name: self._plots(name, code) for name in study.plans}
 
     def _tables(self, plan: Plan) -> Product:

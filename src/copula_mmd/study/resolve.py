@@ -115,9 +115,9 @@ def _resolve(
     if is_resampled and (resamples + 1) * (1 - level) < 1 - 1e-9:
         raise Mistake(["resamples"], f"{resamples} resamples are too few for the level {level}")
     return Procedure(
-        method=estimator.method,
+        method=estimator.method.name,
         fitted_family=family,
-        fitted_rotation=estimator.rotation,
+        fitted_rotation=estimator.model.rotation,
         fitted_df=df,
         scale=kernel.scale if kernel else None,
         gamma=kernel.gamma if kernel else None,

@@ -6,10 +6,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from copula_mmd.analysis.arrow import column_values, index_names, is_ordered
-from copula_mmd.analysis.containers import MAX_VALUES
 from copula_mmd.cli.reader.numbers import TEXT, Column
 from copula_mmd.cli.reader.table import Table
+from copula_mmd.data.arrow import column_values, index_names, is_ordered
+from copula_mmd.data.containers import MAX_VALUES
 from copula_mmd.errors import InputError
 
 SUFFIXES = (".parquet", ".pq")

@@ -11,9 +11,9 @@ from itertools import pairwise
 import numpy as np
 from scipy.special import kl_div, xlogy
 
+from copula_mmd.data.samples import Samples
 from copula_mmd.families import TauFamily
 from copula_mmd.families.rotation import MIRRORED, rotate
-from copula_mmd.methods.reweighted.likelihood import density
 from copula_mmd.numerics import Array
 
 EVIDENCE = 10.0
@@ -73,15 +73,17 @@ def _odds_ratio(counts: Array) -> Array:
 
 
 def find_cluster(
-    family: TauFamily, tau: Array, u: Array, weights: Array, allowed: Array
+    family: TauFamily, tau: Array, ranked: Samples, c: Array, allowed: Array
 ) -> tuple[Array, Array]:
-    """Each replicate's clearest cluster in the `allowed` corners (R, 4), given ranks (2, R, n).
+    """Each replicate's clearest cluster in the `allowed` corners (R, 4), given densities (R, n).
 
     Gives its corner (R,), or -1 for none, and the factors (R, n) on the rows' weights that bring
     its table's odds ratio down to the model's.
     """
+    u, weights = ranked.points, ranked.weights
+    assert weights is not None
     # The floor keeps one stray row from condemning a whole square.
-    log_c = np.log(density(family, family.features(u), tau) + 1 / u.shape[-1])
+    log_c = np.log(c + 1 / ranked.n)
     squares = [_candidates(u[:, r], weights[r], log_c[r]) for r in range(len(tau))]
     side, inside, width, height, gain = np.stack(squares, axis=1)
     rows = weights.sum(axis=-1)[:, None, None]

@@ -4,7 +4,7 @@
 
 Its slope is the likelihood's with row i weighted by c/√(c² + κ²), which is 1 where the model is
 dense and 0 where it is empty. J' is the mean of that weighted score under the model, so the true
-τ is still the minimum.
+τ is still the minimum. With ties, c is the mean density over each cell of the data's bins.
 """
 
 from functools import cache, lru_cache
@@ -12,7 +12,9 @@ from functools import cache, lru_cache
 import numpy as np
 from scipy.special import ndtr
 
+from copula_mmd.data.samples import Samples
 from copula_mmd.families import TauFamily
+from copula_mmd.methods.losses import BinnedLoss, masses_at
 from copula_mmd.methods.search import Objective, minimise
 from copula_mmd.mmd.tables import tau_series
 from copula_mmd.numerics import Array, blocks, gauss_legendre
@@ -27,6 +29,19 @@ _STRIDE = 0.1
 def density(family: TauFamily, features: Array, tau: Array) -> Array:
     """c (k, n) at each τ (k,)."""
     return np.asarray(np.exp(family.log_density(features, np.asarray(family.theta(tau))[:, None])))
+
+
+def row_densities(family: TauFamily, samples: Samples, tau: Array) -> Array:
+    """c (R, n) at each replicate's rows and τ."""
+    if not samples.is_coarse:
+        return density(family, family.features(samples.points), tau)
+    tables = (sample.contingency for sample in samples.each())
+    return np.array(
+        [
+            table.by_row(masses_at(table, family, tau[[r], None])[0].clip(0) / table.areas)
+            for r, table in enumerate(tables)
+        ]
+    )
 
 
 def soft_log(c: Array) -> Array:
@@ -64,6 +79,21 @@ def correction(family: TauFamily, tau: Array, order: int = 0) -> Array:
     return tau_series(family).evaluate(_correction_terms(family), tau, order)
 
 
+class BinnedSoftLikelihood(BinnedLoss):
+    def of_masses(self, masses: Array) -> Array:
+        table, c = self.table, masses / self.table.areas
+        cells = table.areas * (np.hypot(c, KAPPA) - c) - table.shares * soft_log(c)
+        return np.asarray(cells.sum(axis=(-2, -1)))
+
+    def gradients(self, masses: Array) -> tuple[Array, Array]:
+        table, c = self.table, masses / self.table.areas
+        in_masses = (c - table.shares / table.areas) / np.hypot(c, KAPPA) - 1
+        # A row also widens its own two bins.
+        in_areas = np.hypot(c, KAPPA) - c - c * in_masses
+        by_x, by_y = in_areas @ table.y.widths, table.x.widths @ in_areas
+        return by_x[:, None] + by_y - soft_log(c), in_masses
+
+
 def _downhill(loss: Objective, start: Array, limits: tuple[float, float]) -> Array:
     """Brackets (2, R) of the first minimum that strides in atanh τ meet on their way down."""
     z, live = np.arctanh(start), np.arange(len(start))
@@ -77,15 +107,18 @@ def _downhill(loss: Objective, start: Array, limits: tuple[float, float]) -> Arr
 
 
 def best_tau(
-    family: TauFamily, u: Array, weights: Array, start: Array, limits: tuple[float, float]
+    family: TauFamily, samples: Samples, start: Array, limits: tuple[float, float]
 ) -> tuple[Array, Array]:
-    """The minimiser downhill from `start`, and the loss there, for weighted points (2, R, n).
+    """The minimiser downhill from `start`, and the loss there.
 
-    The global one will not do. Ties and small samples put rows exactly on the diagonal, where c
-    grows without bound as τ nears 1, while the loss of all the other rows is bounded.
+    The global one will not do. Small samples put rows exactly on the diagonal, where c grows
+    without bound as τ nears 1, while the loss of all the other rows is bounded.
     """
-    features, shares = family.features(u), weights / weights.sum(axis=-1, keepdims=True)
-    n = u.shape[-1]
+    if samples.is_coarse:
+        minima = [BinnedSoftLikelihood(x, family).least_over_tau(limits) for x in samples.each()]
+        tau, least = np.transpose(minima)
+        return tau, least
+    features, shares, n = family.features(samples.points), samples.shares, samples.n
 
     def loss(which: Array, tau: Array) -> Array:
         total = correction(family, tau)

@@ -1,6 +1,6 @@
 """The spread of single fits, as box plots."""
 
-from copula_mmd.analysis import style
+from copula_mmd.display import style
 from copula_mmd.study.figures.canvas import Canvas
 from copula_mmd.study.figures.labels import title
 from copula_mmd.study.figures.rows import groups

@@ -11,7 +11,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from copula_mmd.analysis import style
+from copula_mmd.display import style
 from copula_mmd.study.figures.labels import ABSENT, describe, phrases, word
 from copula_mmd.study.figures.layout import Layout
 from copula_mmd.study.figures.palette import DASHES, palette

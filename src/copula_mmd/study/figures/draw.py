@@ -9,7 +9,7 @@ import matplotlib.figure
 import matplotlib.style
 import pandas as pd
 
-from copula_mmd.analysis import style
+from copula_mmd.display import style
 from copula_mmd.study.figures import box, heatmap, lines, points, qq
 from copula_mmd.study.figures.canvas import Canvas
 from copula_mmd.study.figures.footnote import omissions, setting

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import CenteredNorm, LogNorm, Normalize
 
-from copula_mmd.analysis import style
+from copula_mmd.display import style
 from copula_mmd.study.figures.canvas import Canvas
 from copula_mmd.study.figures.labels import measure_title, title, word
 from copula_mmd.study.figures.rows import levels

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 
+from copula_mmd.methods import METHODS
 from copula_mmd.study.contamination import CORNERS, Spelling, names_a_function
 
 ABSENT = ""
@@ -46,7 +47,6 @@ _ALIKE = {
     "MMD": {"distance", "best_distance", "bound"},
     "Size of the error": {"bias", "rmse", "sd", "standard_error", "worst_error"},
 }
-_METHODS = {"cml": "CML", "itau": "Inverted τ", "reweighted": "Reweighted"}
 _FAMILIES = {"marshall-olkin": "Marshall–Olkin"}
 _WORDS = {
     "solver": {"global": "true minimiser", "sgd": "stochastic descent"},
@@ -167,4 +167,5 @@ def method_name(row: Mapping[str, object]) -> str:
         return f"Chosen by {str(row['criterion']).upper()}"
     if row["method"] == "mmd":
         return f"MMD, {row['scale']} scale"
-    return _METHODS.get(str(row["method"]), str(row["estimator"]))
+    method = METHODS.get(str(row["method"]))
+    return method.title if method else str(row["estimator"])

@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from copula_mmd.analysis import style
+from copula_mmd.display import style
 from copula_mmd.study.figures.bands import REACH, with_band
 from copula_mmd.study.figures.canvas import Canvas
 from copula_mmd.study.figures.labels import ABSENT, measure_title, title

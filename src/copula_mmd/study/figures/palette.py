@@ -1,5 +1,5 @@
 """The colours, markers and dashes that tell series apart. The rest of the look is shared with the
-diagnostic plots, in `copula_mmd.analysis.style`."""
+diagnostic plots, in `copula_mmd.display.style`."""
 
 import itertools
 from collections.abc import Sequence
@@ -8,18 +8,19 @@ from typing import Any
 from matplotlib import colormaps
 from matplotlib.colors import to_hex
 
-from copula_mmd.analysis.style import METHOD_COLORS
+from copula_mmd.methods import METHODS
 
 # Okabe and Ito's colours belong to the estimators, and Paul Tol's to everything else. Both sets
 # are safe for colour-blind readers, and markers repeat the distinction in grey print.
 _ESTIMATORS = {
-    "CML": (METHOD_COLORS["cml"], "s"),
-    "Inverted τ": (METHOD_COLORS["itau"], "D"),
+    "CML": (METHODS["cml"].colour, "s"),
+    "Inverted τ": (METHODS["itau"].colour, "D"),
     "MMD, uniform scale": ("#56B4E9", "^"),
-    "MMD, normal scale": (METHOD_COLORS["mmd"], "o"),
-    "Reweighted": (METHOD_COLORS["reweighted"], "v"),
-    "Chosen by AIC": (METHOD_COLORS["cml"], "s"),
-    "Chosen by MMD": (METHOD_COLORS["mmd"], "o"),
+    "MMD, normal scale": (METHODS["mmd"].colour, "o"),
+    "Reweighted": (METHODS["reweighted"].colour, "v"),
+    "Joint MMD": (METHODS["joint-mmd"].colour, "P"),
+    "Chosen by AIC": (METHODS["cml"].colour, "s"),
+    "Chosen by MMD": (METHODS["mmd"].colour, "o"),
 }
 _COLORS = ("#332288", "#44AA99", "#AA4499", "#999933", "#222222", "#CC6677", "#117733", "#888888")
 _MARKERS = "o^svDPX<>"

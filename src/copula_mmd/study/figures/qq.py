@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import betaincinv, ndtri
 
-from copula_mmd.analysis import style
+from copula_mmd.display import style
 from copula_mmd.study.figures.canvas import Canvas
 from copula_mmd.study.figures.labels import title
 

@@ -1,1 +1,0 @@
-"""One data set at a time: fit it, choose its family, find its outliers, show and save it all."""

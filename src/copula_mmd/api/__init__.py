@@ -1,0 +1,1 @@
+"""What `import copula_mmd` offers for one data set: fit it, choose its family, save the result."""

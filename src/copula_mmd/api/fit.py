@@ -1,0 +1,256 @@
+"""The result of a fit, as users hold it."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from copula_mmd.api import saving, summaries
+from copula_mmd.api.interval import Interval, by_pair, interval_of
+from copula_mmd.api.result import DEFAULT_INTERVAL, Result, generator
+from copula_mmd.display.matrix import named
+from copula_mmd.inference.goodness import goodness_of_fit
+from copula_mmd.inference.intervals import Intervals
+from copula_mmd.inference.likelihood import parameter_count
+from copula_mmd.methods import Estimator
+from copula_mmd.models import Copula
+from copula_mmd.models.vinecopulib import to_pyvinecopulib
+from copula_mmd.numerics import Array, Seed
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from copula_mmd.display.plots import Subject
+
+Pair = tuple[Any, Any] | None
+
+
+@dataclass(frozen=True)
+class GoodnessOfFit:
+    """A small p-value says that the data do not come from the fitted family."""
+
+    statistic: float
+    """n MMD² between the data and the fit."""
+    p_value: float
+    p_value_mcse: float
+    resamples: int
+    n: int
+    """The rows tested. Of a series, these are rows far enough apart to be independent."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit:
+    """A fitted copula. Above two dimensions, τ and all that describes it are (d, d) matrices."""
+
+    result: Result
+
+    @property
+    def estimator(self) -> Estimator:
+        """The model and the method, with the defaults resolved."""
+        return self.result.estimates.estimator
+
+    @property
+    def family(self) -> str:
+        return self.result.model.family.name
+
+    @property
+    def rotation(self) -> int:
+        return self.result.model.rotation
+
+    @property
+    def method(self) -> str:
+        return self.estimator.method.name
+
+    @property
+    def n(self) -> int:
+        """The number of rows used."""
+        return self.result.description.n
+
+    @property
+    def omitted(self) -> int:
+        """The number of rows left out, for a missing value or a weight of 0."""
+        return self.result.description.omitted
+
+    @property
+    def columns(self) -> tuple[Hashable, ...]:
+        return self.result.description.columns
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return self.result.warnings
+
+    @property
+    def copula(self) -> Copula:
+        return self.result.copula
+
+    def pair(self, first: Hashable, second: Hashable) -> Copula:
+        """The fitted copula of two columns, by their names or positions."""
+        return self.copula.pair(first, second)
+
+    @property
+    def tau(self) -> Any:
+        """Kendall's τ of the fitted copula."""
+        return by_pair(self.result, self.result.taus)
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """Each of the family's parameters by name: a float, or a correlation matrix."""
+        values = self.copula.parameters.items()
+        return {name: named(x, self.columns) if np.ndim(x) else x for name, x in values}
+
+    @property
+    def theta(self) -> Any:
+        """The parameter of that name, or None for a family without one."""
+        return self.parameters.get("theta")
+
+    @property
+    def df(self) -> float | None:
+        """Student's degrees of freedom, or None for another family."""
+        return self.parameters.get("df")
+
+    @property
+    def status(self) -> str:
+        """Either "ok" or, if a parameter is at an end of its range, "boundary"."""
+        return summaries.status(self.result)
+
+    @property
+    def serial_dependence(self) -> bool:
+        """Whether the standard errors and intervals treat the rows as a time series."""
+        return self.result.is_series
+
+    @property
+    def standard_error(self) -> Any:
+        """The standard error of τ̂, which allows for the ranking."""
+        return by_pair(self.result, self.result.standard_errors, diagonal=0)
+
+    @property
+    def covariance(self) -> Array:
+        """That of `parameters`, in their order. A matrix gives a row to each pair of columns."""
+        model, names = self.result.model, list(self.parameters)
+        if model.has_matrix:
+            pairs = zip(*np.triu_indices(model.d, 1), strict=True)
+            names[:1] = [f"{self.columns[i]}, {self.columns[j]}" for i, j in pairs]
+        free = [k for k, name in enumerate(names) if name not in model.family.held]
+        whole = np.zeros((len(names), len(names)))
+        whole[np.ix_(free, free)] = self.result.covariance
+        return named(whole, names)
+
+    @property
+    def log_likelihood(self) -> float:
+        """Σ log c at the estimate, by whatever method it was found."""
+        return self.result.log_likelihood
+
+    @property
+    def aic(self) -> float:
+        """-2 `log_likelihood`, plus 2 for each estimated parameter."""
+        return 2 * parameter_count(self.result.model) - 2 * self.log_likelihood
+
+    def confidence_interval(
+        self,
+        level: float = DEFAULT_INTERVAL.level,
+        *,
+        method: str = DEFAULT_INTERVAL.method,
+        parameter: str = "tau",
+        resamples: int = DEFAULT_INTERVAL.resamples,
+        subsample_size: int | None = None,
+        rng: Seed = None,
+    ) -> Interval:
+        """The interval (low, high) for "tau" or for one of `parameters`, with a `note`.
+
+        `method` is asymptotic, bootstrap or subsampling. Without `rng` the seed is a fixed one.
+        """
+        how = Intervals(level, method, resamples, subsample_size)
+        return interval_of(self.result, parameter, how, rng)
+
+    def goodness_of_fit(
+        self,
+        *,
+        resamples: int = 1000,
+        rng: Seed = None,
+        progress: Callable[[int, int], object] | None = None,
+    ) -> GoodnessOfFit:
+        """Test the family by a parametric bootstrap. `progress` is told (done, total)."""
+        samples, estimates = self.result.dataset.independent_rows, self.result.estimates
+        if samples.n < self.n:
+            estimates = self.estimator.fit(samples, rngs=[generator(rng)])
+        (statistic,), (p,) = goodness_of_fit(
+            samples, estimates, resamples=resamples, rngs=[generator(rng)], progress=progress
+        )
+        mcse = float(np.sqrt(p * (1 - p) / resamples))
+        return GoodnessOfFit(float(statistic), float(p), mcse, int(resamples), samples.n)
+
+    @property
+    def weights(self) -> Any:
+        """How much of each row a reweighted fit kept, from 0 to 1. None for another method."""
+        if self.method != "reweighted":
+            return None
+        dataset, trust = self.result.dataset, self.result.estimates.trust
+        assert trust is not None
+        return dataset.by_row(trust[0], "weight")
+
+    @property
+    def outlier_scores(self) -> Any:
+        """The standardised witness function: high at a row where the fit expects no rows."""
+        return self.result.dataset.by_row(self.result.outliers.scores, "outlier_score")
+
+    @property
+    def suspects(self) -> Any:
+        """The rows that the fit cannot explain, worst first: index labels, or else positions."""
+        return self.result.dataset.labels(self.result.outliers.suspects)
+
+    def plot(self, ax: "Axes | None" = None, *, pair: Pair = None) -> "Axes":
+        """Draw the data over the fitted contours, with the suspect rows marked."""
+        from copula_mmd.display import plots
+
+        return plots.draw(plots.data_and_contours, subject(self), ax, pair)
+
+    def plot_criterion(self, ax: "Axes | None" = None, *, pair: Pair = None) -> "Axes":
+        """Draw MMD² over τ."""
+        from copula_mmd.display import plots
+
+        return plots.draw(plots.criterion, subject(self), ax, pair)
+
+    def plot_bandwidth(self, ax: "Axes | None" = None, *, pair: Pair = None) -> "Axes":
+        """Draw the MMD estimate of τ over γ, beside the estimates that need no γ."""
+        from copula_mmd.display import plots
+
+        return plots.draw(plots.bandwidth, subject(self), ax, pair)
+
+    def summary(self) -> str:
+        """The fit as a table in plain text."""
+        return summaries.of_result(self.result).text()
+
+    def to_json(self, *, uncertainty: bool = True) -> str:
+        """The fit without its data. `uncertainty` adds the errors and the 95% intervals."""
+        return saving.dumps(self.result, uncertainty)
+
+    @classmethod
+    def from_json(cls, text: str | bytes, *, family: type[Copula] | None = None) -> Self:
+        """Load what `to_json` wrote. What needs the data then raises `NotApplicable`.
+
+        Code is never saved, so a fit of your own family needs that `family` again.
+        """
+        from copula_mmd.api.loading import loads  # Only this needs pydantic.
+
+        return cls(loads(text, family))
+
+    def to_pyvinecopulib(self) -> Any:
+        """The fitted copula as a `pyvinecopulib.Bicop`."""
+        return to_pyvinecopulib(self.copula)
+
+    def _repr_html_(self) -> str:
+        return summaries.of_result(self.result).html()
+
+    def __repr__(self) -> str:
+        d = self.result.model.d
+        model = f"{self.family} rotated {self.rotation}" if self.rotation else self.family
+        size = f"tau={self.tau:.4f}" if d == 2 else f"d={d}"
+        return f"<Fit of {model} by {self.method}: {size}, n={self.n}, {self.status}>"
+
+
+def subject(fit: Fit) -> "Subject":
+    """What the plots draw."""
+    from copula_mmd.display.plots import Subject
+
+    return Subject(fit.result.dataset, fit.estimator, fit.copula, fit.result.outliers)

@@ -1,0 +1,117 @@
+"""What a fit says about itself."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from copula_mmd.api.interval import SERIAL_NOTE, interval_of
+from copula_mmd.api.result import Description, Result
+from copula_mmd.display.report import Report
+from copula_mmd.errors import NotApplicable
+from copula_mmd.families.family import TAU_LIMIT
+from copula_mmd.kernels import Kernel
+from copula_mmd.methods.correlation import matrix_of
+
+
+def of_result(result: Result) -> Report:
+    estimator, data = result.estimates.estimator, result.description
+    title = (
+        f"The {result.model.name} copula, fitted by {estimator.method.name} to {data_name(data)}"
+    )
+    notes = [kernel_note(estimator.kernel)] if estimator.kernel else []
+    notes += [f"Status: {status(result)}.", *boundary_notes(result), *ties_notes(data)]
+    # A matrix's standard errors can take long, which a display should not start.
+    rows, more = _matrix_rows(result) if result.model.has_matrix else _parameter_rows(result)
+    return Report(title, rows, [*notes, *more, *(f"Warning: {text}" for text in result.warnings)])
+
+
+def _matrix_rows(result: Result) -> tuple[list[list[str]], list[str]]:
+    names, rows = [str(name) for name in result.description.columns], []
+    for name, taus in zip(names, matrix_of(result.taus, len(names)), strict=True):
+        rows.append([name, *(f"{tau:.3f}" for tau in taus)])
+    shared = {name: x for name, x in result.copula.parameters.items() if not np.ndim(x)}
+    notes = [f"{name} = {value:.2f}{_given(result, name)}." for name, value in shared.items()]
+    return [["tau", *names], *rows], notes
+
+
+def _parameter_rows(result: Result) -> tuple[list[list[str]], list[str]]:
+    free = list(result.model.family.parameters)
+    values = {"tau": result.taus[0]} | {name: result.copula.parameters[name] for name in free}
+    errors, spans, remarks = {}, {}, []
+    with suppress(NotApplicable):  # A loaded fit has only what was saved.
+        errors["tau"] = f"{result.standard_errors[0]:.4f}"
+        deviations = np.sqrt(result.covariance.diagonal())
+        errors |= {name: f"{x:.4f}" for name, x in zip(free, deviations, strict=True)}
+    for name in values:
+        with suppress(NotApplicable):
+            interval = interval_of(result, name)
+            spans[name] = span([end[0, 1] if np.ndim(end) else end for end in interval], 4)
+            remarks.append((interval.note or "").removesuffix(SERIAL_NOTE).strip())
+
+    columns = {"std. error": errors, "95% interval": spans}
+    columns = {"estimate": {name: f"{x:.4f}" for name, x in values.items()}} | columns
+    shown = {title: cells for title, cells in columns.items() if cells}
+    rows = [[name, *(cells.get(name, "") for cells in shown.values())] for name in values]
+
+    lower, upper = result.copula.tail_dependence
+    notes = [f"{name} = {x:.2f}, as given." for name, x in result.model.family.held.items()]
+    notes.append(f"Tail dependence: lower {lower:.3f}, upper {upper:.3f}.")
+    notes += filter(None, dict.fromkeys(remarks))
+    return [["", *shown], *rows], [*notes, SERIAL_NOTE] if result.is_series else notes
+
+
+def _given(result: Result, name: str) -> str:
+    return ", as given" if name in result.model.family.held else ""
+
+
+def status(result: Result) -> str:
+    return "boundary" if result.estimates.boundary[0] else "ok"
+
+
+def span(ends: Sequence[float], digits: int) -> str:
+    return f"{ends[0]:.{digits}f} to {ends[1]:.{digits}f}"
+
+
+def data_name(data: Description) -> str:
+    d = len(data.columns)
+    has_names = data.columns != tuple(range(d)) and d <= 8
+    columns = ", ".join(map(str, data.columns)) if has_names else f"{d} columns"
+    cause = "a missing value or a weight of 0" if data.is_weighted else "a missing value"
+    omitted = f" ({data.omitted:,} left out for {cause})" if data.omitted else ""
+    return f"{data.n:,} {'weighted rows' if data.is_weighted else 'rows'} of {columns}{omitted}"
+
+
+def kernel_note(kernel: Kernel) -> str:
+    return f"Kernel: {kernel.name} on the {kernel.scale} scale, gamma = {kernel.gamma:g}."
+
+
+def ties_notes(data: Description) -> list[str]:
+    return ["Tied values count as intervals of ranks."] if data.is_rounded else []
+
+
+def boundary_notes(result: Result) -> list[str]:
+    """Which parameter is at an end of its range, and what that means."""
+    model, values = result.model, result.copula.parameters
+    at_end, names = (
+        model.at_boundary(result.estimates.coordinates)[0],
+        list(model.family.parameters),
+    )
+    if not model.is_indexed_by_tau:
+        ended = (name for name, is_there in zip(names, at_end, strict=True) if is_there)
+        return [f"The search for {name} ends at {values[name]:.4g}." for name in ended]
+    notes = []
+    if at_end[: model.own_count].any():
+        if model.has_matrix:
+            notes.append("The correlation matrix is all but singular: some column repeats others.")
+        elif abs(result.taus[0]) > TAU_LIMIT / 2:
+            notes.append(f"The search ends at |tau| = {TAU_LIMIT}: the columns move as one.")
+        else:
+            notes.append("The estimate is independence, where the family's range ends.")
+    if model.profile and at_end[-1]:
+        is_light = values["df"] > np.mean(model.parameter_range("df"))
+        meaning = (
+            "the gaussian family fits as well" if is_light else "the tails may be heavier still"
+        )
+        notes.append(f"The search for df ends at {values['df']:g}: {meaning}.")
+    return notes

@@ -1,0 +1,151 @@
+"""Whatever holds a user's table, as an array of numbers with its columns' names.
+
+pandas and Arrow are imported only for those who passed one of their objects.
+"""
+
+import numbers
+from collections.abc import Hashable, Mapping, Sequence
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+
+from copula_mmd.errors import InputError
+from copula_mmd.families.family import MAX_DIMENSION
+from copula_mmd.numerics import Array
+
+MAX_VALUES = 10**8
+"""Rows times columns."""
+
+TRANSPOSE = " If each row is a variable, transpose the data."
+
+_RAGGED = "The data's rows, or its columns, differ in length."
+
+
+def as_table(data: Any) -> tuple[Array, tuple[Hashable, ...], Any]:
+    """The values as a real array (n, d), the columns' names or else positions, and any index."""
+    if isinstance(data, Mapping) and any(map(_is_pandas, data.values())):
+        data = _lined_up(data)
+    if named := _named_columns(data):
+        names = tuple(name for name, _ in named)
+        x = _stacked([_column(column, name) for name, column in named])
+    else:
+        x = _array(data)
+        names = tuple(getattr(data, "columns", range(x.shape[1] if x.ndim == 2 else 0)))
+    _check_shape(x, data, names)
+    if x.dtype.kind not in "fiub":
+        x = np.stack([_numbers(x[:, j], name) for j, name in enumerate(names)], axis=1)
+    return x, names, data.index if _is_pandas(data) else None
+
+
+def _is_pandas(data: Any) -> bool:
+    return hasattr(data, "iloc")
+
+
+def _is_arrow(data: Any) -> bool:
+    """Whether Arrow can take it over, as it can a table or a column of polars."""
+    offers = hasattr(data, "__arrow_c_stream__") or hasattr(data, "__arrow_c_array__")
+    return offers and not _is_pandas(data)
+
+
+def _lined_up(columns: Mapping[Any, Any]) -> Any:
+    import pandas as pd
+
+    ready = {name: x if _is_pandas(x) else _column(x, name) for name, x in columns.items()}
+    try:
+        return pd.DataFrame(ready)
+    except ValueError as error:
+        raise InputError(f"The columns do not line up by their index: {error}.") from error
+
+
+def _named_columns(data: Any) -> list[tuple[Hashable, Any]]:
+    """The columns one by one, or none if `np.asarray` loses nothing of the whole."""
+    if isinstance(data, np.ndarray):
+        return [(name, data[name]) for name in data.dtype.names or ()]
+    if isinstance(data, Mapping):
+        return list(data.items())
+    if not hasattr(data, "columns"):
+        return []
+    if _is_arrow(data):
+        from copula_mmd.data.arrow import data_columns
+
+        return list(data_columns(data))
+    if _is_pandas(data) and not all(isinstance(dtype, np.dtype) for dtype in data.dtypes):
+        return list(data.items())
+    return []
+
+
+def _column(column: Any, name: Hashable) -> Array:
+    """One column's values. Those of ordered categories are their places in the order."""
+    dtype = getattr(column, "dtype", None)
+    if _is_arrow(column) or hasattr(dtype, "pyarrow_dtype"):
+        from copula_mmd.data.arrow import column_values
+
+        return column_values(column, name)
+    if getattr(dtype, "ordered", False):
+        codes = column.cat.codes if hasattr(column, "cat") else column.codes
+        return np.where(codes < 0, np.nan, codes)
+    return _array(column)
+
+
+def _array(values: Any) -> Array:
+    if isinstance(values, np.ma.MaskedArray):
+        return np.ma.filled(values.astype(float), np.nan)
+    try:
+        x = np.asarray(values)
+    except ValueError as error:
+        raise InputError(_RAGGED) from error
+    # NumPy turns the numbers beside a text into text too.
+    return np.array(values, object) if x.dtype.kind in "US" else x
+
+
+def _stacked(columns: list[Array]) -> Array:
+    if len({column.shape for column in columns}) > 1:
+        raise InputError(_RAGGED)
+    # As objects, NumPy's dates and durations would turn into plain integers.
+    columns = [_scalars(x) if x.dtype.kind in "mM" else x for x in columns]
+    return np.array(columns).T
+
+
+def _scalars(column: Array) -> Array:
+    return np.fromiter(column.flat, object).reshape(column.shape)
+
+
+def _check_shape(x: Array, data: Any, names: Sequence[Hashable]) -> None:
+    if x.ndim not in (1, 2):
+        found = f"an array of shape {x.shape}" if x.ndim else f"a {type(data).__name__}"
+        raise InputError(f"The data must be a table with a row an observation, not {found}.")
+    if x.ndim == 1 or x.shape[1] < 2:
+        found = f"only one column, {names[0]!r}" if names else "only one column"
+        raise InputError(
+            f"The data have {found if x.size else 'no values'}. "
+            "A copula joins at least two columns."
+        )
+    n, d = x.shape
+    if d > MAX_DIMENSION:
+        hint = TRANSPOSE if n < d else ""
+        raise InputError(f"The data have {d:,} columns, and the limit is {MAX_DIMENSION}.{hint}")
+    if x.size > MAX_VALUES:
+        raise InputError(f"The data have {x.size:,} values, and the limit is {MAX_VALUES:,}.")
+
+
+def _numbers(column: Array, name: Hashable) -> Array:
+    """A column of Python objects as floats, with NaN for None and for pandas' NA."""
+    if column.dtype.kind != "O":
+        raise InputError(f"Column {name!r} holds {column.dtype} values, not real numbers.")
+    kinds = set(map(type, column))
+    missing = {kind for kind in kinds if kind.__name__ in ("NoneType", "NAType")}
+    real = {kind for kind in kinds if issubclass(kind, numbers.Real | Decimal | np.bool_)}
+    real.discard(np.timedelta64)  # NumPy counts it among the integers.
+    if others := kinds - real - missing:
+        value = next(value for value in column if type(value) in others)
+        if isinstance(value, str | bytes):
+            raise InputError(
+                f"Column {name!r} is not numeric: it holds text, {value!r:.60}. Labels can be "
+                "ranked only in a declared order, as that of an ordered Categorical or an Enum."
+            )
+        kind = type(value).__name__
+        raise InputError(f"Column {name!r} is not numeric: it holds a {kind}, {value!r:.60}.")
+    if missing:
+        return np.array([np.nan if type(value) in missing else value for value in column], float)
+    return column.astype(float)

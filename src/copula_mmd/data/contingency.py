@@ -1,0 +1,117 @@
+"""A pair of columns as a table of bins, on which a copula can be rounded just as the data are.
+
+A long run of ties is a bin by itself, and other values are gathered into narrow bins. The model's
+mass is gathered on the same bins, so the binning adds no bias.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.special import ndtri
+
+from copula_mmd.numerics import Array
+
+BIN_WIDTH = 0.125
+"""In normal scores: some 45 bins for 1,000 untied rows."""
+
+_LEAST_WIDTH = 1e-10
+
+
+class Bins(NamedTuple):
+    """The bins of one column, in increasing order."""
+
+    of_row: Array
+    edges: Array
+    """From 0 to 1."""
+
+    @classmethod
+    def of(cls, points: Array, shares: Array) -> Self:
+        steps = np.rint(ndtri(points) / BIN_WIDTH).astype(np.intp)
+        steps -= steps.min()
+        of_row = (np.bincount(steps) > 0).cumsum()[steps] - 1
+        below = np.append(0, np.maximum(np.bincount(of_row, shares), _LEAST_WIDTH).cumsum())
+        return cls(of_row, below / below[-1])
+
+    @property
+    def cuts(self) -> Array:
+        """The edges between bins."""
+        return self.edges[1:-1]
+
+    @property
+    def widths(self) -> Array:
+        return np.diff(self.edges)
+
+    @property
+    def centres(self) -> Array:
+        return np.asarray((self.edges[:-1] + self.edges[1:]) / 2)
+
+
+@dataclass(frozen=True)
+class Contingency:
+    """The data's shares P (a, b) of the cells."""
+
+    x: Bins
+    y: Bins
+    shares: Array
+
+    @classmethod
+    def of(cls, points: Array, shares: Array) -> Self:
+        """From a pair's uniforms (2, n), and the rows' shares (n,)."""
+        x, y = (Bins.of(column, shares) for column in points)
+        shape = len(x.widths), len(y.widths)
+        cells = np.ravel_multi_index((x.of_row, y.of_row), shape)
+        return cls(x, y, np.bincount(cells, shares, shape[0] * shape[1]).reshape(shape))
+
+    @cached_property
+    def areas(self) -> Array:
+        return np.outer(self.x.widths, self.y.widths)
+
+    @property
+    def cuts(self) -> tuple[tuple[float, ...], ...]:
+        """All that a model's masses depend on, as a key: resamples often share it."""
+        return tuple(self.x.cuts.tolist()), tuple(self.y.cuts.tolist())
+
+    def masses(self, cdf: Array) -> Array:
+        """A copula's masses M (..., a, b), from its cdf at the cuts (..., a - 1, b - 1)."""
+        whole = np.zeros((*cdf.shape[:-2], len(self.x.edges), len(self.y.edges)))
+        whole[..., 1:-1, 1:-1] = cdf
+        whole[..., :, -1], whole[..., -1, :] = self.x.edges, self.y.edges
+        return np.diff(np.diff(whole, axis=-1), axis=-2)
+
+    def extreme_shares(self, sign: int) -> Array:
+        """The table of perfect dependence, positive or negative, with these margins."""
+        u, v = self.x.cuts[:, None], self.y.cuts
+        return self.masses(np.minimum(u, v) if sign > 0 else np.maximum(u + v - 1, 0))
+
+    @property
+    def centres_of_rows(self) -> Array:
+        """The data's points (2, n), each at the centre of its cell."""
+        return np.array([bins.centres[bins.of_row] for bins in (self.x, self.y)])
+
+    def rounded(self, u: Array) -> Array:
+        """Other points (2, m), each at the centre of its cell."""
+        axes = zip((self.x, self.y), u, strict=True)
+        return np.array([bins.centres[bins.cuts.searchsorted(x)] for bins, x in axes])
+
+    def by_row(self, cells: Array) -> Array:
+        """The value of each row's cell."""
+        return np.asarray(cells[self.x.of_row, self.y.of_row])
+
+    def influence(self, in_shares: Array, in_masses: Array, h1: Array, h2: Array) -> Array:
+        """Each row's influence on a function of P and M, from its gradients in the two.
+
+        A row adds to its own cell, and pushes up every cut above it, which moves the model's mass.
+        `h1` and `h2` are the copula's ∂C/∂u and ∂C/∂v at the cuts.
+        """
+        by_x = _through_cuts(in_masses, h1)
+        by_y = _through_cuts(in_masses.T, h2.T)
+        return self.by_row(in_shares + by_x[:, None] + by_y)
+
+
+def _through_cuts(in_masses: Array, h: Array) -> Array:
+    """A rising cut passes mass down to the bin below, spread by the law of V given U at the cut."""
+    conditional = np.diff(h, axis=1, prepend=0, append=1)
+    in_cuts = (conditional * (in_masses[:-1] - in_masses[1:])).sum(axis=1)
+    return np.append(in_cuts[::-1].cumsum()[::-1], 0)

@@ -1,0 +1,191 @@
+"""A user's table, checked and ranked. pandas is imported only by those who passed a DataFrame."""
+
+import math
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from copula_mmd.data.containers import TRANSPOSE, as_table
+from copula_mmd.data.samples import Samples
+from copula_mmd.data.serial import Serial, as_series, serial_dependence, trending_columns
+from copula_mmd.data.ties import TIES, is_rounded
+from copula_mmd.data.weights import checked_weights, normalised
+from copula_mmd.errors import InputError, choose
+from copula_mmd.numerics import Array
+
+MIN_ROWS = 5
+
+_MISSING = "a missing value (NaN)"
+_OMIT = ' Pass nan_policy="omit" to leave such rows out.'
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """The usable rows as a batch of one, and what it takes to speak of them in the user's terms."""
+
+    samples: Samples
+    columns: tuple[Hashable, ...]
+    index: Any
+    """A DataFrame's index, or None."""
+    kept: Array | None
+    """Which rows had no missing value and some weight, or None if all."""
+    ties: str
+    is_series: bool | None
+    """As the user says, or None for the order of the rows to decide."""
+
+    @property
+    def n(self) -> int:
+        return int(self.samples.n)
+
+    @property
+    def omitted(self) -> int:
+        return 0 if self.kept is None else len(self.kept) - self.n
+
+    @cached_property
+    def serial(self) -> Serial | None:
+        if self.is_series is None:
+            return serial_dependence(self.samples.ranks[:, 0])
+        return as_series(self.samples.ranks[:, 0]) if self.is_series else None
+
+    @property
+    def independent_rows(self) -> Samples:
+        """All the rows or, of a series, those far enough apart to count as independent."""
+        if self.serial is None:
+            return self.samples
+        stride = min(math.ceil(self.serial.memory), self.n // MIN_ROWS)
+        return self.samples.of_rows(np.arange(0, self.n, stride)[None])
+
+    @property
+    def is_binary(self) -> bool:
+        """Whether every column has only two values, and those count as intervals."""
+        ranks = self.samples.ranks[:, 0]
+        return self.samples.is_coarse and all(len(np.unique(column)) == 2 for column in ranks)
+
+    @cached_property
+    def warnings(self) -> tuple[str, ...]:
+        trending = [] if self.is_series is False else trending_columns(self.samples.ranks[:, 0])
+        if not trending:
+            return ()
+        names = _listed(tuple(self.columns[j] for j in trending))
+        subject = f"Columns {names} trend" if len(trending) > 1 else f"Column {names} trends"
+        return (
+            f"{subject} down the rows, as price levels do. If the rows are in time order, fit "
+            "their changes, such as differences or log returns: the dependence between two trends "
+            "is mostly accident, and no interval can allow for that.",
+        )
+
+    def by_row(self, values: Array, name: str) -> Any:
+        """Line up values with the rows as given: NaN where omitted, and a Series for a frame."""
+        full = np.full(self.n + self.omitted, np.nan)
+        full[slice(None) if self.kept is None else self.kept] = values
+        if self.index is None:
+            return full
+        import pandas as pd
+
+        return pd.Series(full, index=self.index, name=name)
+
+    def labels(self, rows: Array) -> Any:
+        """The index labels of some usable rows, or their positions among the rows as given."""
+        positions = rows if self.kept is None else np.flatnonzero(self.kept)[rows]
+        return positions if self.index is None else self.index[positions]
+
+
+def prepare(
+    data: Any,
+    nan_policy: str = "raise",
+    rank: bool = True,
+    ties: str = "interval",
+    weights: Any = None,
+    serial: bool | None = None,
+) -> Dataset:
+    """Check a table (n, d) and rank it, or with `rank=False` take its uniforms as they are."""
+    omit = choose("nan_policy", nan_policy, ("raise", "omit")) == "omit"
+    ties = choose("ties", ties, TIES)
+    if rank not in (True, False):
+        raise InputError(f"rank must be True or False, not {rank!r}.")
+    if serial not in (True, False, None):
+        raise InputError(f"serial must be True, False or None, not {serial!r}.")
+    x, columns, index = as_table(data)
+    kept = None if np.isfinite(x).all() else _complete_rows(x, columns, index, omit)
+    if weights is not None:
+        weights = checked_weights(weights, index, len(x))
+        if not omit:
+            _refuse(np.isnan(weights)[:, None], _MISSING, ("weights",), index, _OMIT)
+        kept = weights > 0 if kept is None else kept & (weights > 0)
+    if not rank:
+        advice = " Only uniforms can be taken as they are: let other values be ranked."
+        _refuse((x < 0) | (x > 1), "a value outside [0, 1]", columns, index, advice)
+    if kept is not None:
+        x = x[kept]
+    if len(x) < MIN_ROWS:
+        advice = TRANSPOSE if len(x) < len(columns) else ""
+        usable = "complete" if weights is None else "complete and with some weight"
+        raise InputError(
+            f"Too few rows: columns {_listed(columns)} have {len(x)} {usable}, "
+            f"and a fit needs at least {MIN_ROWS}.{advice}"
+        )
+    samples = _samples(x, None if weights is None else normalised(weights[kept]), rank, ties)
+    for j in np.flatnonzero(samples.scatter[0].diagonal() == 0) if samples.is_degenerate else []:
+        raise InputError(f"Column {columns[j]!r} is constant, so it says nothing of dependence.")
+    return Dataset(samples, columns, index, kept, ties, None if serial is None else bool(serial))
+
+
+def _complete_rows(x: Array, columns: tuple[Hashable, ...], index: Any, omit: bool) -> Array:
+    _refuse(np.isinf(x), "an infinite value", columns, index)
+    missing = np.isnan(x)
+    for j in np.flatnonzero(missing.all(axis=0)):
+        raise InputError(f"Column {columns[j]!r} has only missing values (NaN).")
+    if not omit:
+        _refuse(missing, _MISSING, columns, index, _OMIT)
+    return np.asarray(~missing.any(axis=1))
+
+
+def _samples(x: Array, weights: Array | None, rank: bool, ties: str) -> Samples:
+    """A uniform cannot say which interval it was rounded from, so rounded ones are ranked too."""
+    samples = Samples.ranked(x[None], weights)
+    if not rank and (ties == "average" or not any(map(is_rounded, x.T[samples.coarse[:, 0]]))):
+        samples = Samples.given(_off_the_edges(x)[None], weights)
+    return samples.with_average_ranks if ties == "average" else samples
+
+
+def _off_the_edges(u: Array) -> Array:
+    """Put each 0 or 1 halfway to its column's nearest other value, and within 1/2n of the edge.
+
+    Such a value comes from rounding or from rank/n. Taken literally, it lies infinitely far into
+    a tail, where that one row decides a likelihood.
+    """
+    u = u.astype(float)
+    low, high = (np.min(gap, axis=0, where=gap > 0, initial=1 / len(u)) / 2 for gap in (u, 1 - u))
+    return np.asarray(np.clip(u, low, 1 - high))
+
+
+def pseudo_observations(data: Any) -> Any:
+    """rank/(n + 1) in each column, with average ranks for ties. A DataFrame stays one.
+
+    >>> pseudo_observations([[10, 0.5], [30, 0.1], [20, 0.1]])
+    array([[0.25 , 0.75 ],
+           [0.75 , 0.375],
+           [0.5  , 0.375]])
+    """
+    x, columns, index = as_table(data)
+    _refuse(np.isnan(x), _MISSING, columns, index)
+    u = Samples.ranked(x[None]).u[0] if len(x) else x
+    return type(data)(u, index=index, columns=data.columns) if hasattr(data, "iloc") else u
+
+
+def _refuse(
+    bad: Array, what: str, columns: tuple[Hashable, ...], index: Any, advice: str = ""
+) -> None:
+    if bad.any():
+        j = int(bad.any(axis=0).argmax())
+        rows = np.flatnonzero(bad[:, j])
+        first = rows[0] if index is None else index[rows[0]]
+        more = f" and in {len(rows) - 1:,} more" if len(rows) > 1 else ""
+        raise InputError(f"Column {columns[j]!r} has {what} in row {first}{more}.{advice}")
+
+
+def _listed(columns: tuple[Hashable, ...]) -> str:
+    return ", ".join(map(repr, columns[:6])) + (", ..." if len(columns) > 6 else "")

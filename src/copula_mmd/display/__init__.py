@@ -1,0 +1,1 @@
+"""How results look: tables, named matrices, the figures' style and the diagnostic plots."""

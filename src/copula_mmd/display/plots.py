@@ -1,0 +1,210 @@
+"""The three diagnostic plots. Each shows one pair of columns."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+from scipy.special import ndtr
+
+from copula_mmd.data.dataset import Dataset
+from copula_mmd.data.samples import Samples
+from copula_mmd.display.report import printable
+from copula_mmd.display.style import BAND_OPACITY, GREY, INK, RC, WIDTH, typeset
+from copula_mmd.errors import InputError
+from copula_mmd.inference.discrepancy import criterion_along, pair_kernel, squared_norm
+from copula_mmd.inference.intervals import Intervals
+from copula_mmd.inference.outliers import Outliers
+from copula_mmd.methods import METHODS, Estimates, Estimator, Model
+from copula_mmd.methods.mmd import MinimumMMD
+from copula_mmd.mmd.grid import NORMAL_REACH
+from copula_mmd.models import Copula, Gaussian
+from copula_mmd.numerics import Array
+
+MASSES = (0.99, 0.9, 0.5)
+"""The share of the fitted copula inside each contour."""
+
+_MOST_POINTS = 5000
+_GAMMAS = {"normal": (0.2, 0.4, 0.8, 1.6, 3.2), "uniform": (0.05, 0.1, 0.2, 0.4, 0.8)}
+_CELLS = 160
+_MARKERS = {"mmd": "o", "cml": "s", "itau": "D"}
+_HOLLOW: dict[str, Any] = {"ls": "", "ms": 6, "mew": 1.2, "fillstyle": "none", "clip_on": False}
+_DASHES = {"cml": "--", "itau": ":"}
+
+
+class Subject(NamedTuple):
+    """A fit and its data."""
+
+    data: Dataset
+    estimator: Estimator
+    copula: Copula
+    outliers: Outliers
+
+
+class PairOfFit(NamedTuple):
+    """A fit, seen in two of its columns."""
+
+    fit: Subject
+    columns: tuple[int, int]
+
+    @property
+    def samples(self) -> Samples:
+        return self.fit.data.samples.pair(*self.columns)
+
+    @property
+    def copula(self) -> Copula:
+        return self.fit.copula.pair(*self.columns)
+
+    @property
+    def model(self) -> Model:
+        """The copulas that differ from the fit in their first parameter alone, if it has one."""
+        held = dict(list(self.copula.parameters.items())[1:])
+        family = self.copula.family.holding(**held) if self.copula.parameters else Gaussian.family
+        return Model(family, self.copula.rotation, 2)
+
+
+def draw(
+    plot: Callable[[PairOfFit, Axes], None],
+    fit: Subject,
+    ax: Axes | None,
+    pair: tuple[Any, Any] | None,
+) -> Axes:
+    view = _view(fit, pair)
+    with rc_context(RC):
+        if ax is None:
+            from matplotlib import pyplot
+
+            ax = pyplot.subplots(figsize=(WIDTH / 2, WIDTH / 2), layout="constrained")[1]
+        plot(view, ax)
+    for text in ax.findobj(Text):  # The font of a caller's own axes may lack the italic symbols.
+        text.set_fontfamily(RC["font.family"])
+    return ax
+
+
+def overview(fit: Subject, path: Path) -> None:
+    """Save all three plots as one figure, which needs no display."""
+    view = _view(fit, None)
+    with rc_context(RC):
+        figure = Figure(figsize=(1.35 * WIDTH, 0.5 * WIDTH), layout="constrained")
+        for k, plot in enumerate((data_and_contours, criterion, bandwidth)):
+            plot(view, figure.add_subplot(1, 3, k + 1))
+        figure.savefig(path)
+
+
+def _view(fit: Subject, pair: tuple[Any, Any] | None) -> PairOfFit:
+    """The columns that `pair` names; by default, those in which the worst row stands out."""
+    pairs, columns = fit.data.samples.pairs, fit.data.columns
+    if pair is None:
+        worst = fit.outliers.pairs[fit.outliers.scores.argmax()] if len(pairs) > 1 else 0
+        return PairOfFit(fit, pairs[worst])
+    names = list(pair) if np.iterable(pair) and not isinstance(pair, str) else []
+    found = tuple(j for j, name in enumerate(columns) if name in names)
+    if len(names) != 2 or len(found) != 2:
+        raise InputError(f"pair must be two of the columns {list(columns)}, not {pair!r}.")
+    return PairOfFit(fit, found)
+
+
+def data_and_contours(view: PairOfFit, ax: Axes) -> None:
+    fit, z = view.fit, view.samples.on_scale("normal")[:, 0].clip(-NORMAL_REACH, NORMAL_REACH)
+    reach = max(np.abs(z).max() + 0.3, 3.4)
+    suspects, here = fit.outliers.suspects, fit.data.samples.pairs.index(view.columns)
+    suspects = suspects[fit.outliers.pairs[suspects] == here]
+    sound = _thinned(np.delete(z, suspects, axis=1))
+    size = float(np.clip(250 / np.sqrt(sound.shape[1]), 3, 14))
+    label = (
+        "Rows" if fit.data.n - len(suspects) <= _MOST_POINTS else f"{_MOST_POINTS:,} of the rows"
+    )
+    ax.scatter(sound[0], sound[1], s=size, color=GREY, alpha=0.6, linewidths=0, label=label)
+    if len(suspects):
+        marks: dict[str, Any] = {"marker": "x", "color": METHODS["cml"].colour, "linewidths": 0.9}
+        x, y = _thinned(z[:, suspects])
+        ax.scatter(x, y, s=16, label=f"{len(suspects):,} suspect", **marks)
+
+    # Masses of cells need only the cdf, so a singular copula has contours too.
+    edges = np.linspace(-reach, reach, _CELLS + 1)
+    cdf = view.copula.cdf(ndtr(np.stack(np.meshgrid(edges, edges), axis=-1)))
+    mass, centres = np.diff(np.diff(cdf, axis=0), axis=1), (edges[1:] + edges[:-1]) / 2
+    by_size = np.sort(mass, axis=None)[::-1]
+    levels = np.unique(np.interp(MASSES, by_size.clip(0).cumsum(), by_size))
+    color = fit.estimator.method.colour
+    ax.contour(centres, centres, mass, levels, colors=color, linewidths=0.9)
+    ax.plot([], [], color=color, label="50, 90, 99% of the fit")
+
+    ax.set(xlim=(-reach, reach), ylim=(-reach, reach))
+    names = fit.data.columns
+    for axis, j in zip((ax.xaxis, ax.yaxis), view.columns, strict=True):
+        name = names[j] if isinstance(names[j], str) else f"Column {names[j]}"
+        axis.set_label_text(f"{printable(name):.40} (normal score)", parse_math=False)
+    rotation = f", rotated {fit.copula.rotation}°" if fit.copula.rotation else ""
+    tau = f"{view.copula.tau:.3f}".replace("-", "−")
+    _finish(ax, f"{_capitalised(fit.copula.family.name)} copula{rotation}, τ = {tau}")
+
+
+def _thinned(z: Array) -> Array:
+    """At most `_MOST_POINTS` of the points, whatever their order."""
+    chosen = np.random.default_rng(0).permutation(z.shape[1])[:_MOST_POINTS]
+    return z[:, np.lexsort(z)[chosen]]
+
+
+def _capitalised(family: str) -> str:
+    return family.upper() if family.startswith("bb") else printable(family.title())
+
+
+def criterion(view: PairOfFit, ax: Axes) -> None:
+    kernel, estimator = pair_kernel(view.fit.estimator), Estimator.of(view.model)
+    low, high = view.model.box
+    path = Estimates(estimator, np.linspace(low, high, 200))
+    losses = criterion_along(
+        view.samples.rotated(view.model.rotation), view.model, kernel, path.coordinates
+    )
+    order = path.tau[:, 0].argsort()
+    taus, squares = path.tau[order, 0], losses[order] + squared_norm(view.samples, kernel)
+    ax.plot(taus, squares, color=INK)
+    for name, tau in _estimates(view).items():
+        look = {"color": METHODS[name].colour, "marker": _MARKERS.get(name, "v"), **_HOLLOW}
+        ax.plot(tau, np.interp(tau, taus, squares), label=typeset(METHODS[name].title), **look)
+    ax.set(xlabel=typeset("τ"), ylabel="MMD²")
+    ax.set_ylim(bottom=0)
+    _finish(ax, f"The criterion at γ = {kernel.gamma:g}")
+
+
+def bandwidth(view: PairOfFit, ax: Axes) -> None:
+    samples, kernel = view.samples, pair_kernel(view.fit.estimator)
+    ticks, color = _GAMMAS[kernel.scale], METHODS["mmd"].colour
+    gammas, path = np.geomspace(ticks[0], ticks[-1], 2 * len(ticks) - 1), []
+    for gamma in gammas:
+        method = MinimumMMD(replace(kernel, gamma=float(gamma)))
+        estimates = Estimator(view.model, method).fit(samples)
+        path.append(
+            [estimates.tau, *Intervals(serial=view.fit.data.serial).ends(samples, estimates)]
+        )
+    tau, low, high = np.array(path)[..., 0, 0].T
+    ax.fill_between(gammas, low, high, color=color, alpha=BAND_OPACITY, linewidth=0)
+    ax.plot(gammas, tau, "o-", color=color, label="MMD, 95% band")
+    for name, other in _estimates(view).items():
+        if name != "mmd":
+            look: dict[str, Any] = {"color": METHODS[name].colour, "ls": _DASHES.get(name, "-.")}
+            ax.axhline(other, label=typeset(METHODS[name].title), **look)
+    ax.set(xscale="log", xlabel=typeset(f"γ, on the {kernel.scale} scale"), ylabel=typeset("τ"))
+    ax.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
+    ax.minorticks_off()
+    _finish(ax, "The estimate over the bandwidth")
+
+
+def _estimates(view: PairOfFit) -> dict[str, float]:
+    """The fit's own τ̂, and that of each method without a kernel."""
+    methods = ["cml", "itau"] if view.model.family.has_density else ["itau"]
+    others = {x: Estimator.of(view.model, x).fit(view.samples).tau[0, 0] for x in methods}
+    return others | {view.fit.estimator.method.name: view.copula.tau}
+
+
+def _finish(ax: Axes, title: str) -> None:
+    ax.set_title(typeset(title), pad=20)
+    # Above the axes, where it can hide no outlier.
+    spacing: dict[str, Any] = {"handlelength": 1.5, "columnspacing": 1, "borderaxespad": 0}
+    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, fontsize=8, **spacing)

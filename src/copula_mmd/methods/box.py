@@ -1,0 +1,98 @@
+"""The minimum of a smooth function of a few variables in a box: a scan, then damped Newton steps.
+
+SciPy's bounded minimisers take several times the evaluations, and each is a pass over the data.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from copula_mmd.numerics import Array
+
+Box = Sequence[tuple[float, float]]
+
+_MOST_START_POINTS = 400
+_MOST_STARTS = 3
+_MOST_STEPS = 80
+_LONGEST_STEP = 0.25
+_TOLERANCE = 1e-5
+"""Steps are measured as shares of the box's sides."""
+
+
+class Quadratic(NamedTuple):
+    value: float
+    gradient: Array
+    curvature: Array
+
+
+@lru_cache(maxsize=64)
+def start_points(box: Box, count: int) -> Array:
+    """The centres (count, ..., count, K) of equal cells. A single variable gets more of them."""
+    count = 15 if len(box) == 1 else min(count, int(_MOST_START_POINTS ** (1 / len(box))))
+    sides = [low + (high - low) * (np.arange(count) + 0.5) / count for low, high in box]
+    return np.stack(np.meshgrid(*sides, indexing="ij"), axis=-1)
+
+
+def minimise_in_box(
+    quadratic: Callable[[Array], Quadratic], box: Box, lattice: Array, values: Array
+) -> Array:
+    """The lowest of the minima that lie downhill from the deepest dips of a scan."""
+    found = [_descend(quadratic, box, lattice[dip]) for dip in _dips(values)[:_MOST_STARTS]]
+    return min(found, key=lambda minimum: minimum[1])[0]
+
+
+def _dips(values: Array) -> list[tuple[int, ...]]:
+    """The points of a lattice that have no lower neighbour, even diagonally; the lowest first."""
+    lowest_near = values = np.nan_to_num(values, nan=np.inf)
+    for axis, count in enumerate(values.shape):
+        near = [lowest_near.take(np.arange(count) + k, axis, mode="clip") for k in (-1, 0, 1)]
+        lowest_near = np.min(near, axis=0)
+    return sorted(map(tuple, np.argwhere(values == lowest_near)), key=lambda dip: values[dip])
+
+
+def _descend(quadratic: Callable[[Array], Quadratic], box: Box, x: Array) -> tuple[Array, float]:
+    low, high = np.transpose(box)
+    sides, here, reach = high - low, quadratic(x), _LONGEST_STEP
+    for _ in range(_MOST_STEPS):
+        gradient, curvature = here.gradient * sides, here.curvature * np.outer(sides, sides)
+        if not np.isfinite(curvature).all():
+            break
+        step = _bounded_step(gradient, curvature, (low - x) / sides, (high - x) / sides, reach)
+        length = np.abs(step).max()
+        trial = np.clip(x + step * sides, low, high)
+        if length < _TOLERANCE:
+            return trial, here.value
+        there = quadratic(trial)
+        if there.value < here.value:
+            x, here, reach = trial, there, min(max(reach, 2 * length), _LONGEST_STEP)
+        else:
+            reach = length / 4
+    return x, here.value
+
+
+def _bounded_step(
+    gradient: Array, curvature: Array, low: Array, high: Array, reach: float
+) -> Array:
+    """Newton's step, in which a variable that would leave the box stops at its face."""
+    step = np.zeros(len(gradient))
+    free = ~((low >= 0) & (gradient > 0) | (high <= 0) & (gradient < 0))
+    while free.any():
+        remaining = gradient[free] + curvature[np.ix_(free, ~free)] @ step[~free]
+        step[free] = _damped_step(remaining, curvature[np.ix_(free, free)], reach)
+        outside = free & ((step < low) | (step > high))
+        if not outside.any():
+            break
+        # The first face that the step meets.
+        first = np.where(outside, np.clip(step, low, high) / np.where(outside, step, 1), 2).argmin()
+        step[first], free[first] = np.clip(step, low, high)[first], False
+    return step
+
+
+def _damped_step(gradient: Array, curvature: Array, reach: float) -> Array:
+    """Along each axis of the curvature, go downhill to the minimum, but no further than `reach`."""
+    bends, axes = np.linalg.eigh(curvature)
+    slopes = gradient @ axes
+    least_bend = np.abs(slopes) / reach + 1e-12 * np.abs(bends).max() + 1e-300
+    return np.asarray(axes @ (-slopes / np.maximum(bends, least_bend)))

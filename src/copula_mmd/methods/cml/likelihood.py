@@ -1,0 +1,68 @@
+"""The mean of -log c over one sample, at any coordinates of any family."""
+
+from functools import cached_property
+
+import numpy as np
+
+from copula_mmd.data.ranks import sum_at
+from copula_mmd.data.samples import Samples
+from copula_mmd.families import Family
+from copula_mmd.methods.cml.rectangles import Rectangles, rectangles_of
+from copula_mmd.methods.losses import Loss, Sum
+from copula_mmd.methods.sandwich import influence_on_mean
+from copula_mmd.numerics import Array, blocks
+
+_POINTS_AT_ONCE = 2**13
+
+
+def likelihood(sample: Samples, family: Family) -> Loss:
+    """Above two dimensions, the sum over the pairs."""
+    pairs = sample.each_pair()
+    losses = [(TiedLikelihood if x.is_coarse else UntiedLikelihood)(x, family) for x in pairs]
+    return losses[0] if len(losses) == 1 else Sum(losses)
+
+
+class UntiedLikelihood(Loss):
+    @cached_property
+    def _features(self) -> Array:
+        return self.family.features(self.sample.points[:, 0])
+
+    def values(self, x: Array) -> Array:
+        total, shares, n = np.zeros(len(x)), self.sample.shares[0], self.sample.n
+        for part in blocks(len(x), _POINTS_AT_ONCE // n):
+            parameters = self.family.at(x[part].T[..., None])
+            for rows in blocks(n, _POINTS_AT_ONCE):
+                log_c = self.family.log_density(self._features[:, None, rows], *parameters)
+                total[part] -= np.vecdot(log_c, shares[rows])
+        return total
+
+    def influence(self, x: Array) -> Array:
+        def loss(u: Array) -> Array:
+            log_c = self.family.log_density(self.family.features(u), *self.family.at(x))
+            return -np.asarray(log_c)
+
+        return np.asarray(influence_on_mean(self.sample, loss)[0])
+
+
+class TiedLikelihood(Loss):
+    @property
+    def _distinct(self) -> tuple[Rectangles, Array]:
+        """The distinct rectangles, and which of them each row is."""
+        return self.sample.kept("rectangles", None, lambda: rectangles_of(self.sample))
+
+    def values(self, x: Array) -> Array:
+        rectangles, of_row = self._distinct
+        shares = np.bincount(of_row, self.sample.shares[0])
+        parts = blocks(len(x), 4 * _POINTS_AT_ONCE // len(shares))
+        return np.concatenate([-rectangles.log_density(self.family, x[k]) @ shares for k in parts])
+
+    def influence(self, x: Array) -> Array:
+        """A row lifts the upper end of its own interval, and both ends of those above it."""
+        rectangles, of_row = self._distinct
+        log_c, slopes = rectangles.log_density_and_slopes(self.family, x)
+        total = log_c[None, of_row]
+        for ranks, (low, high) in zip(self.sample.ranks, slopes[..., of_row], strict=True):
+            higher, _ = sum_at(ranks, (low + high) * self.sample.shares)
+            _, same = sum_at(ranks, high * self.sample.shares)
+            total = total + higher + same
+        return np.asarray(-self.sample.centred(total)[0])

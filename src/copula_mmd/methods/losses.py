@@ -1,0 +1,159 @@
+"""The loss of one sample at any coordinates of any family.
+
+Tied data, and families that τ does not index, are fitted through this. Untied data under the other
+families have quicker ways of their own, which take whole batches.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from copula_mmd.data.contingency import Contingency
+from copula_mmd.data.samples import Samples
+from copula_mmd.families import Family, TauFamily
+from copula_mmd.methods.box import Quadratic, minimise_in_box, start_points
+from copula_mmd.methods.search import minimise, scan_points
+from copula_mmd.mmd.series import Series
+from copula_mmd.mmd.tables import tau_series
+from copula_mmd.numerics import Array
+
+STEP = 2e-4
+"""Of finite differences, as a share of a coordinate's range."""
+
+
+class Stencil(NamedTuple):
+    """Where to take central differences near a point, without leaving the family's box."""
+
+    centre: Array
+    steps: Array
+
+    @classmethod
+    def near(cls, x: Array, box: Array) -> "Stencil":
+        low, high = box
+        steps = STEP * (high - low)
+        return cls(np.clip(x, low + steps, high - steps), steps)
+
+    def sides(self) -> tuple[Array, Array]:
+        """The points (K, K) a step below the centre, and a step above: a row for each axis."""
+        return self.centre - np.diag(self.steps), self.centre + np.diag(self.steps)
+
+
+class Loss(ABC):
+    """A mean over the rows of a batch of one."""
+
+    def __init__(self, sample: Samples, family: Family) -> None:
+        self.sample, self.family = sample, family
+
+    @property
+    def box(self) -> Array:
+        return np.transpose(self.family.search)
+
+    @abstractmethod
+    def values(self, x: Array) -> Array:
+        """The loss (m,) at coordinates (m, K)."""
+
+    @abstractmethod
+    def influence(self, x: Array) -> Array:
+        """Each row's influence (n,) on the loss at coordinates (K,), through the ranks too."""
+
+    def scan(self) -> tuple[Array, Array]:
+        """A lattice of coordinates (..., K) over the family's box, and the loss on it."""
+        lattice = start_points(self.family.search, 4)
+        values = self.values(lattice.reshape(-1, lattice.shape[-1]))
+        return lattice, values.reshape(lattice.shape[:-1])
+
+    def quadratic(self, x: Array) -> Quadratic:
+        """What a search needs at x. A cheaper curvature than the true one will do."""
+        return self.derivatives(x)
+
+    def derivatives(self, x: Array) -> Quadratic:
+        """The value, gradient and Hessian, by central differences."""
+        centre, steps = stencil = Stencil.near(x, self.box)
+        axes, pairs = np.diag(steps), list(combinations(range(len(x)), 2))
+        diagonals = [centre + side * (axes[i] + axes[j]) for i, j in pairs for side in (-1, 1)]
+        values = self.values(np.vstack([x, centre, *stencil.sides(), *diagonals]))
+        (here, middle), below, above, corners = np.split(values, [2, 2 + len(x), 2 + 2 * len(x)])
+
+        bends = above + below - 2 * middle
+        hessian = np.diag(bends)
+        for (i, j), ends in zip(pairs, corners.reshape(-1, 2), strict=True):
+            hessian[i, j] = hessian[j, i] = (ends.sum() - 2 * middle - bends[i] - bends[j]) / 2
+        hessian /= np.outer(steps, steps)
+        return Quadratic(here, (above - below) / (2 * steps) + hessian @ (x - centre), hessian)
+
+    def minimiser(self) -> Array:
+        """The best coordinates (K,)."""
+        return minimise_in_box(self.quadratic, self.family.search, *self.scan())
+
+    def least_over_tau(self, limits: tuple[float, float]) -> tuple[float, float]:
+        """The global minimiser and the minimum, for a family that τ indexes."""
+        tau, least = minimise(lambda _, tau: self.values(tau[:, None]), 1, scan_points(*limits))
+        return tau[0], least[0]
+
+
+class Sum(Loss):
+    """The losses of several pairs of columns that share all their coordinates."""
+
+    def __init__(self, losses: Sequence[Loss]) -> None:
+        super().__init__(losses[0].sample, losses[0].family)
+        self._losses = losses
+
+    def values(self, x: Array) -> Array:
+        return np.asarray(sum(loss.values(x) for loss in self._losses))
+
+    def influence(self, x: Array) -> Array:
+        return np.asarray(sum(loss.influence(x) for loss in self._losses))
+
+
+class BinnedLoss(Loss):
+    """A function of the data's shares P and the model's masses M on the same bins."""
+
+    @property
+    def table(self) -> Contingency:
+        return self.sample.contingency
+
+    @abstractmethod
+    def of_masses(self, masses: Array) -> Array:
+        """The loss (m,) at masses (m, a, b)."""
+
+    @abstractmethod
+    def gradients(self, masses: Array) -> tuple[Array, Array]:
+        """The gradients in P and in M, each (a, b)."""
+
+    def values(self, x: Array) -> Array:
+        return self.of_masses(masses_at(self.table, self.family, x))
+
+    def influence(self, x: Array) -> Array:
+        table, parameters = self.table, self.family.at(x)
+        u, v = np.meshgrid(table.x.cuts, table.y.cuts, indexing="ij")
+        h1, h2 = (np.asarray(h(u, v, *parameters)) for h in (self.family.h1, self.family.h2))
+        gradients = self.gradients(masses_at(table, self.family, x[None])[0])
+        return np.asarray(self.sample.centred(table.influence(*gradients, h1, h2)[None])[0])
+
+    def least_over_tau(self, limits: tuple[float, float]) -> tuple[float, float]:
+        """The loss is bounded and smooth, so a series through a few nodes in τ stands for it."""
+        assert isinstance(self.family, TauFamily)
+        series = tau_series(self.family)
+        terms = self.of_masses(masses_along(self.table, self.family, series)) @ series.from_values
+        tau = series.minimiser(terms, limits[0])
+        return float(tau), float(series.evaluate(terms, tau))
+
+
+def masses_at(table: Contingency, family: Family, x: Array) -> Array:
+    """The family's masses (m, a, b) on the table's cells, at coordinates (m, K)."""
+    cdf = family.cdf_grid(table.x.cuts, table.y.cuts, *family.at(x.T))
+    return table.masses(np.broadcast_to(cdf, (len(x), *np.shape(cdf)[-2:])))
+
+
+def masses_along(table: Contingency, family: TauFamily, series: Series) -> Array:
+    """The same at the nodes of a series in τ."""
+    return table.masses(_cdf_along(family, series, table.cuts))
+
+
+@lru_cache(maxsize=16)
+def _cdf_along(family: TauFamily, series: Series, cuts: tuple[tuple[float, ...], ...]) -> Array:
+    return family.cdf_along(np.array(np.meshgrid(*cuts, indexing="ij")), series.nodes)

@@ -1,0 +1,74 @@
+"""What a method of estimation provides. Methods see only unrotated samples.
+
+The replicates of a batch that reaches a method are all coarse, or none is.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple, Self, TypeAlias
+
+import numpy as np
+
+from copula_mmd.data.samples import Samples
+from copula_mmd.errors import NotApplicable
+from copula_mmd.kernels import Kernel
+from copula_mmd.methods.model import Model
+from copula_mmd.numerics import Array
+
+Generators: TypeAlias = Sequence[np.random.Generator] | None
+
+
+class Solution(NamedTuple):
+    coordinates: Array
+    """(R, M)."""
+    trust: Array | None = None
+    """(R, n), from a method that discounts rows: 1 for one that counts in full, down to 0."""
+
+
+@dataclass(frozen=True)
+class Method(ABC):
+    """A method with its settings. Those that it has no use for are None."""
+
+    name: ClassVar[str]
+    title: ClassVar[str]
+    """Its name in figures."""
+    colour: ClassVar[str]
+    """One of Okabe and Ito's, which are safe for colour-blind readers."""
+    needs_density: ClassVar[bool] = False
+
+    kernel: Kernel | None = None
+    solver: str | None = None
+
+    @classmethod
+    def default_gamma(cls, model: Model, scale: str) -> float:
+        return model.family.default_gamma[scale]
+
+    @classmethod
+    def configured(cls, kernel: Kernel, solver: str) -> Self:
+        """The method, with the settings that it uses."""
+        return cls()
+
+    def check(self, model: Model) -> None:
+        """Raise NotApplicable for a model that the method cannot fit."""
+        if self.needs_density and not model.family.has_density:
+            raise NotApplicable(
+                f"{self.name} needs a density, and the {model.family.name} copula has none."
+            )
+
+    @abstractmethod
+    def fit(
+        self, samples: Samples, model: Model, start: Array | None, rngs: Generators
+    ) -> Solution:
+        """`start` (R,) and `rngs` are for solvers that walk."""
+
+    @abstractmethod
+    def influences(self, samples: Samples, model: Model, x: Array) -> Iterator[Array]:
+        """Each row's influence (R, n) on one coordinate after another, at the estimates (R, M).
+
+        It stops early where there is no formula, and resampling then does the rest.
+        """
+
+    @abstractmethod
+    def microseconds(self, model: Model, n: int) -> float:
+        """A rough time for one pair of untied columns in a batch, to size the study's jobs."""

@@ -1,0 +1,71 @@
+"""The paper's criterion on all d columns at once, which has a closed form for the Gaussian copula.
+
+It suits only data that are close to Gaussian. Heavier tails put more rows near the centre than the
+copula does, and the fit answers with correlations that are too strong: see docs/dimension.md.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from copula_mmd.data.samples import Samples
+from copula_mmd.errors import NotApplicable
+from copula_mmd.kernels import Kernel
+from copula_mmd.methods.correlation import from_taus, minimise_over_correlations, taus_of
+from copula_mmd.methods.method import Generators, Method, Solution
+from copula_mmd.methods.model import Model
+from copula_mmd.mmd import closed_form
+from copula_mmd.numerics import Array
+
+
+@dataclass(frozen=True)
+class JointMMD(Method):
+    name, title, colour = "joint-mmd", "Joint MMD", "#CC79A7"
+
+    kernel: Kernel = NotImplemented
+
+    @classmethod
+    def default_gamma(cls, model: Model, scale: str) -> float:
+        """A smaller one wastes data, and a larger one admits outliers."""
+        return float(round(0.8 * (model.d / 2) ** 0.25, 2))
+
+    @classmethod
+    def configured(cls, kernel: Kernel, solver: str) -> Self:
+        return cls(kernel)
+
+    def check(self, model: Model) -> None:
+        if model.d == 2 or not closed_form.has_closed_form(model.family, self.kernel):
+            raise NotApplicable(
+                "joint-mmd fits the gaussian family to more than two columns, with the gaussian "
+                "kernel on the normal scale."
+            )
+
+    def fit(
+        self, samples: Samples, model: Model, start: Array | None, rngs: Generators
+    ) -> Solution:
+        if samples.is_coarse:
+            raise NotApplicable(
+                'joint-mmd cannot allow for ties. Use mmd, or accept a bias with ties="average".'
+            )
+        return Solution(np.array([self._taus(sample) for sample in samples.each()]))
+
+    def _taus(self, sample: Samples) -> Array:
+        z, gamma = sample.on_scale("normal")[:, 0], self.kernel.gamma
+        start = from_taus(sample.kendall[0], sample.d, 0.01)
+        # L shrinks geometrically with d, so the optimiser's tolerances need it in units of A.
+        unit = closed_form.inner_product(start, start, gamma)
+
+        def objective(correlation: Array) -> tuple[float, Array]:
+            value, gradient = closed_form.criterion(correlation, z, sample.shares[0], gamma)
+            return value / unit, gradient / unit
+
+        return taus_of(minimise_over_correlations(objective, start))
+
+    def influences(self, samples: Samples, model: Model, x: Array) -> Iterator[Array]:
+        """None: the Hessian has d⁴/4 entries."""
+        return iter(())
+
+    def microseconds(self, model: Model, n: int) -> float:
+        return 0.3 * n

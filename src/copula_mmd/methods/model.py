@@ -1,0 +1,165 @@
+"""What is fitted: a family, its rotation and a number of columns.
+
+An estimate is a vector of *coordinates* in the family's search box, for the unrotated copula. A
+model with a correlation matrix has one τ for each pair of columns, and then any other coordinate.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import product
+from typing import Self
+
+import numpy as np
+
+from copula_mmd.data.samples import Samples
+from copula_mmd.errors import NotApplicable
+from copula_mmd.families import Family, TauFamily
+from copula_mmd.families.rotation import check_shape, tau_sign
+from copula_mmd.methods.correlation import LEAST_EIGENVALUE, matrix_of
+from copula_mmd.methods.profile import Profile, is_elliptical, profile_of
+from copula_mmd.models import Copula, copula_class, copula_of
+from copula_mmd.numerics import Array
+
+_AT_END = 1e-9
+_DIGITS = 12
+"""So that an end of the search, such as df = 50, comes back from its coordinate exactly."""
+
+
+@dataclass(frozen=True)
+class Model:
+    family: Family
+    """With only its free parameters."""
+    rotation: int
+    d: int
+
+    @classmethod
+    def resolve(
+        cls, family: str | type[Copula], rotation: int = 0, d: int = 2, **held: float
+    ) -> Self:
+        """Check what a user asked for. `held` are parameters that are known."""
+        whole = copula_class(family).family
+        check_shape(whole, rotation, d)
+        for name in held.keys() - whole.parameters.keys():
+            raise NotApplicable(f"The {whole.name} family has no parameter {name}.")
+        return cls(whole.holding(**held), int(rotation), int(d))
+
+    @property
+    def name(self) -> str:
+        return self.family.name + (f" (rotation {self.rotation})" if self.rotation else "")
+
+    @property
+    def sign(self) -> int:
+        """What the rotation does to τ."""
+        return tau_sign(self.rotation)
+
+    @property
+    def pair_count(self) -> int:
+        return self.d * (self.d - 1) // 2
+
+    @property
+    def has_matrix(self) -> bool:
+        """Whether each pair of columns has its own τ."""
+        return self.d > 2 and is_elliptical(self.family)
+
+    @property
+    def profile(self) -> Profile | None:
+        """How to fit a second parameter, if holding it leaves a family that τ indexes."""
+        return profile_of(self.family)
+
+    @property
+    def is_indexed_by_tau(self) -> bool:
+        """Whether τ is a coordinate, which allows a search over its whole range."""
+        is_tau_family = isinstance(self.family, TauFamily) and self.family.exchangeable
+        return is_tau_family or self.profile is not None
+
+    @property
+    def own_count(self) -> int:
+        """How many of the coordinates are a τ that belongs to one pair, or else to all."""
+        return self.pair_count if self.has_matrix else 1
+
+    @cached_property
+    def box(self) -> Array:
+        """The ends (2, M) of every coordinate."""
+        ranges = list(self.family.search)
+        if self.has_matrix:
+            ranges = [ranges[0]] * self.pair_count + ranges[1:]
+        elif self.d > 2 and ranges:  # Many columns cannot all be negatively dependent.
+            ranges[0] = self.limits
+        return np.array(ranges, dtype=float).reshape(-1, 2).T
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The range of τ for the unrotated family."""
+        low, high = self.family.search[0] if self.is_indexed_by_tau else _reach(self.family)
+        return (low if self.d == 2 or self.has_matrix else max(low, 0.0)), high
+
+    @property
+    def tau_range(self) -> tuple[float, float]:
+        low, high = self.limits
+        return (low, high) if self.sign > 0 else (0.0 - high, 0.0 - low)
+
+    def parts(self, samples: Samples) -> Iterator[Samples]:
+        """The groups of columns that have one τ: each pair, or else all together."""
+        return samples.each_pair() if self.has_matrix else iter([samples])
+
+    def of_pair(self, x: Array, pair: int) -> Array:
+        """One pair's coordinates (..., K), from the model's (..., M)."""
+        if not self.has_matrix:
+            return x
+        return np.concatenate([x[..., pair : pair + 1], x[..., self.pair_count :]], axis=-1)
+
+    def tau(self, x: Array) -> Array:
+        """Each pair's τ (R, P), rotation included, at coordinates (R, M)."""
+        if self.is_indexed_by_tau:
+            tau = x[:, : self.own_count]
+        else:
+            tau, known = np.full((len(x), 1), np.nan), ~np.isnan(x).any(axis=1)
+            tau[known, 0] = self.family.tau(*self.family.at(x[known].T))
+        return np.asarray(self.sign * tau.repeat(self.pair_count // self.own_count, axis=1) + 0.0)
+
+    def parameters(self, x: Array) -> dict[str, Array]:
+        """The free parameters by name, each (R, 1), or (R, P) for a matrix of correlations."""
+        if not self.family.parameters:
+            return {}
+        own, others = x[:, : self.own_count], x[:, self.own_count :]
+        by_pair = np.array(np.broadcast_arrays(own, *others.T[..., None]))
+        values = [np.asarray(value) for value in self.family.at(by_pair)]
+        for k in range(1 if self.is_indexed_by_tau else 0, len(values)):
+            values[k] = values[k][:, :1].round(_DIGITS)
+        return dict(zip(self.family.parameters, values, strict=True))
+
+    def parameter_range(self, name: str) -> tuple[float, float]:
+        """The ends of the search, in one parameter."""
+        values = self.parameters(self.box if self.has_matrix else _landmarks(self.family))[name]
+        return float(values.min()), float(values.max())
+
+    def copula(self, x: Array) -> Copula:
+        """The member at coordinates (M,)."""
+        values = [
+            matrix_of(value, self.d) if len(value) > 1 else float(value[0])
+            for (value,) in self.parameters(x[None]).values()
+        ]
+        return copula_of(self.family, values, rotation=self.rotation, d=self.d)
+
+    def at_boundary(self, x: Array) -> Array:
+        """Which coordinates (R, M) are at an end. In a nearly singular matrix, every τ is."""
+        at_end = np.asarray((x <= self.box[0] + _AT_END) | (x >= self.box[1] - _AT_END))
+        if self.has_matrix:
+            correlations = np.sin(np.pi / 2 * np.nan_to_num(x[:, : self.pair_count]))
+            least = np.linalg.eigvalsh(matrix_of(correlations, self.d))[:, 0]
+            at_end[least < 1.1 * LEAST_EIGENVALUE, : self.pair_count] = True
+        return at_end
+
+
+def _landmarks(family: Family) -> Array:
+    """The corners, mid-faces and centre (m, K) of the box, among which its extremes lie."""
+    return np.array(list(product(*(np.linspace(*side, 3) for side in family.search))))
+
+
+@lru_cache(maxsize=64)
+def _reach(family: Family) -> tuple[float, float]:
+    """The least and the greatest τ in the family's box."""
+    points = _landmarks(family)
+    taus = np.clip(family.tau(*family.at(points.T)), -1 + _AT_END, 1 - _AT_END).round(_DIGITS)
+    return float(taus.min()) + 0.0, float(taus.max())

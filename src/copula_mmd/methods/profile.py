@@ -1,0 +1,83 @@
+"""A second parameter that all pairs share, such as Student's df, fitted by profiling.
+
+Holding it leaves a family that τ indexes, a *slice*. A loss at its best τ is smooth in the second
+coordinate, so a few slices determine it.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from copula_mmd.data.samples import Samples
+from copula_mmd.families import Family, TauFamily
+from copula_mmd.families.elliptical import EllipticalFamily
+from copula_mmd.families.student import StudentFamily
+from copula_mmd.mmd.series import Series
+from copula_mmd.numerics import Array, rowwise_product
+
+NODES = 10
+
+
+@dataclass(frozen=True)
+class Profile:
+    family: Family
+
+    @cached_property
+    def series(self) -> Series:
+        return Series(*self.family.search[1], NODES)
+
+    @cached_property
+    def slices(self) -> tuple[TauFamily, ...]:
+        return tuple(map(self.slice_at, self.series.nodes))
+
+    def slice_at(self, coordinate: float) -> TauFamily:
+        _, value = self.family.at(np.array([0, coordinate]))
+        held = self.family.holding(**{list(self.family.parameters)[1]: float(value)})
+        assert isinstance(held, TauFamily)
+        return held
+
+    def best(self, losses: Array) -> Array:
+        """The coordinate (R,) that minimises each profile, given on the slices: (R, nodes)."""
+        return self.series.minimiser(rowwise_product(losses, self.series.from_values))
+
+    def interpolation(self, coordinate: Array, order: int = 0) -> Array:
+        """The factors (R, nodes) that interpolate from the slices, or differentiate."""
+        basis = self.series.basis(coordinate, order)
+        return rowwise_product(basis, np.ascontiguousarray(self.series.from_values.T))
+
+
+def is_elliptical(family: Family) -> bool:
+    """Whether θ is a correlation, of which each pair of columns may have its own."""
+    return isinstance(family, EllipticalFamily | StudentFamily)
+
+
+@lru_cache(maxsize=16)
+def profile_of(family: Family) -> Profile | None:
+    return Profile(family) if is_elliptical(family) and len(family.parameters) == 2 else None
+
+
+def tau_family(family: Family, x: Array) -> TauFamily:
+    """The family that τ indexes, among those of a model at the coordinates (M,)."""
+    if profile := profile_of(family):
+        return profile.slice_at(x[-1])
+    assert isinstance(family, TauFamily)
+    return family
+
+
+def fit_by_slices(
+    samples: Samples, family: Family, fit_slice: Callable[[Samples, TauFamily], tuple[Array, Array]]
+) -> Array:
+    """Coordinates (R, M), from a function that gives a slice's taus (R, own) and losses (R,)."""
+    profile = profile_of(family)
+    if profile is None:
+        assert isinstance(family, TauFamily)
+        return fit_slice(samples, family)[0]
+    losses = [fit_slice(samples, held)[1] for held in profile.slices]
+    shared = profile.best(np.stack(losses, axis=1))
+    taus = [
+        fit_slice(sample, profile.slice_at(coordinate))[0]
+        for sample, coordinate in zip(samples.each(), shared, strict=True)
+    ]
+    return np.column_stack([np.concatenate(taus), shared])

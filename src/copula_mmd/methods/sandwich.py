@@ -1,0 +1,134 @@
+"""The influence of each row on an estimator that solves mean ψ(Uᵢ; x) = 0, ranking included.
+
+    influence(i) = -H⁻¹ [ψ(Uᵢ) + Σⱼ Wⱼ(Uᵢⱼ)],   H = mean ∂ψ/∂x,
+    Wⱼ(t) = (1/n) Σₖ (1{Uₖⱼ ≥ t} - Uₖⱼ) ∂ψ/∂uⱼ(Uₖ).
+
+Wⱼ is there because a row also moves the ranks of the rows above it.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple, Self, TypeAlias
+
+import numpy as np
+
+from copula_mmd.data.ranks import sum_above
+from copula_mmd.data.samples import Samples
+from copula_mmd.methods.losses import Loss, Stencil
+from copula_mmd.methods.model import Model
+from copula_mmd.numerics import Array
+
+Scores: TypeAlias = Callable[[Array], Array]
+"""Points (d, R, n) to the values of K functions at each of them, (K, R, n)."""
+
+_STEP = 1e-5
+_FLATTEST = 1e-9
+"""The least curvature in any direction, as a share of the greatest."""
+
+
+def influence_on_mean(samples: Samples, function: Scores, values: Array | None = None) -> Array:
+    """Each row's influence (..., R, n) on the mean of a function: ψ + Σ W, for `values` ψ(U)."""
+    u = samples.points
+    values = function(u) if values is None else values
+    total = values.copy()
+    for j in range(samples.d if samples.is_ranked else 0):
+        step = _STEP * u[j] * (1 - u[j])
+        moved = u.copy()
+        moved[j] += step
+        slopes = (function(moved) - values) / step
+        for k in np.ndindex(slopes.shape[:-2]):
+            total[k] += sum_above(samples.ranks[j], slopes[k] * samples.shares)
+    return samples.centred(total)
+
+
+class Sandwich(NamedTuple):
+    """The two parts of an influence."""
+
+    filling: Array
+    """(K, R, n): each row's influence on the mean of ψ."""
+    hessian: Array
+    """(R, K, K)."""
+
+    @classmethod
+    def of_scores(
+        cls,
+        samples: Samples,
+        scores_at: Callable[[Array], Scores],
+        x: Array,
+        *,
+        leave_one_out: bool = False,
+    ) -> Self:
+        """From ψ as a function of the coordinates (R, K), at the estimates x.
+
+        `leave_one_out` takes each row's own share out of H. An unbounded ψ needs that in small
+        samples, where a row pulls the fit towards itself and so hides its influence.
+        """
+        scores = scores_at(x)
+        psi = scores(samples.points)
+        filling = influence_on_mean(samples, scores, psi)
+        axes = np.eye(x.shape[1])
+        slopes = np.array([(scores_at(x + _STEP * e)(samples.points) - psi) / _STEP for e in axes])
+        hessian = samples.mean(slopes).T
+        if leave_one_out:
+            own_share = slopes[0, 0] * samples.shares / hessian[:, 0, 0, None]
+            filling /= 1 - np.clip(own_share, -0.5, 0.5)
+        return cls(filling, hessian)
+
+    @classmethod
+    def of_losses(cls, losses: Sequence[Loss], x: Array) -> Self:
+        """From each replicate's loss, whose gradient is the mean of ψ."""
+        fillings, hessians = [], []
+        for loss, estimate in zip(losses, x, strict=True):
+            stencil = Stencil.near(estimate, loss.box)
+            below, above = (
+                np.array([loss.influence(at) for at in side]) for side in stencil.sides()
+            )
+            fillings.append((above - below) / (2 * stencil.steps[:, None]))
+            hessians.append(loss.derivatives(estimate).curvature)
+        return cls(np.stack(fillings, axis=1), np.array(hessians))
+
+    def influences(self, model: Model, x: Array) -> Iterator[Array]:
+        """-H⁻¹ times the filling, for a model without a matrix."""
+        hessian = self.hessian.copy()
+        if model.profile:  # At an end of its range, the second coordinate counts as known.
+            hessian[model.at_boundary(x)[:, 1]] *= np.eye(2)
+        inverse = _inverse(hessian) if not model.is_indexed_by_tau else np.linalg.pinv(hessian)
+        for row in inverse.transpose(1, 2, 0):
+            yield -(row[..., None] * self.filling).sum(axis=0)
+
+
+def _inverse(hessian: Array) -> Array:
+    """On a face of the box a loss may bend the wrong way, or not at all: the data say little."""
+    bends, axes = np.linalg.eigh(hessian)
+    bends = np.abs(bends)
+    bends = np.maximum(bends, _FLATTEST * bends.max(axis=-1, keepdims=True) + 1e-100)
+    return np.asarray((axes / bends[:, None]) @ axes.swapaxes(1, 2))
+
+
+def pairwise_influences(
+    samples: Samples, model: Model, x: Array, sandwich: Callable[[Samples, Array], Sandwich]
+) -> Iterator[Array]:
+    """The influences for a sum of the pairs' losses. `sandwich` takes a pair and its coordinates.
+
+    In a matrix each τ meets only its own pair's loss, so H is diagonal but for the coordinate that
+    all share. That is solved for first, and then one pair at a time, in memory that ignores d.
+    """
+    if not model.has_matrix:
+        yield from sandwich(samples, x).influences(model, x)
+        return
+
+    def by_pair() -> Iterator[Sandwich]:
+        return (sandwich(pair, model.of_pair(x, p)) for p, pair in enumerate(samples.each_pair()))
+
+    if not model.profile:
+        yield from (-filling[0] / hessian[:, 0] for filling, hessian in by_pair())
+        return
+    total, bend = np.zeros(samples.ranks.shape[1:]), np.zeros((samples.replicates, 1))
+    for (own, shared), hessian in by_pair():
+        coupling = hessian[:, 1, :1] / hessian[:, 0, :1]
+        total += shared - coupling * own
+        bend += hessian[:, 1, 1:] - coupling * hessian[:, 0, 1:]
+    on_shared = -total / bend
+    moves = np.where(model.at_boundary(x)[:, -1:], 0, on_shared)
+    for (own, _), hessian in by_pair():
+        yield -(own + hessian[:, 0, 1:] * moves) / hessian[:, 0, :1]
+    yield on_shared

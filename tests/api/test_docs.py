@@ -1,0 +1,65 @@
+"""The guide's examples run and print what it shows, and the reference leaves no name out."""
+
+import ast
+import doctest
+import inspect
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+from matplotlib import pyplot
+from typer.testing import CliRunner
+
+import copula_mmd as cm
+from copula_mmd.cli import app
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def test_the_guide_runs_as_shown(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    pyplot.switch_backend("agg")
+    guide = DOCS / "guide.md"
+    options = {"encoding": "utf-8", "optionflags": doctest.NORMALIZE_WHITESPACE}
+    result = doctest.testfile(str(guide), module_relative=False, **options)
+    pyplot.close("all")
+    assert result.attempted > result.failed == 0
+    [(command, shown)] = re.findall(
+        r"\$ copula-mmd (.*?)\n(.*?)```", guide.read_text("utf-8"), re.S
+    )
+    assert CliRunner().invoke(app, shlex.split(command)).stdout == shown
+
+
+def documented(heading=""):
+    """The names that open a piece of code in the reference, or in one section of it."""
+    text = (DOCS / "api.md").read_text("utf-8")
+    if heading:
+        text = re.search(rf"(?ms)^#+ {heading}\n(.*?)(?=^#|\Z)", text)[1]
+    return set(re.findall(r"(?m)^(?:cm\.|Fit\.)?(\w+)", "\n".join(text.split("`")[1::2])))
+
+
+def test_the_reference_has_every_public_name():
+    assert set(cm.__all__) - documented() == set()
+
+
+def test_the_reference_has_every_option_of_fit_and_no_other():
+    text = (DOCS / "api.md").read_text("utf-8")
+    table = re.search(r"(?s)\| option \| default \|.*?\n\n", text)[0]
+    shown = dict(re.findall(r"(?m)^\| `(\w+)` \| `(.*?)` \|", table))
+    options = list(inspect.signature(cm.fit).parameters.values())[2:]
+    assert {name: ast.literal_eval(x) for name, x in shown.items()} == {
+        option.name: option.default for option in options
+    }
+
+
+def test_the_reference_has_every_member_of_a_fit():
+    members = {name for name in dir(cm.Fit) if not name.startswith("_")}
+    internal = {"result"}
+    assert members - documented("`Fit`") - internal == set()
+
+
+@pytest.mark.parametrize("page", ["../README.md", "reweighted.md"])
+def test_the_other_examples_run_as_shown(page):
+    result = doctest.testfile(str(DOCS / page), module_relative=False, encoding="utf-8")
+    assert result.attempted > result.failed == 0

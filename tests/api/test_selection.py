@@ -1,0 +1,110 @@
+import numpy as np
+import pytest
+
+import copula_mmd as cm
+from copula_mmd.data.samples import Samples
+from copula_mmd.inference.selection import candidates, rank_families
+from copula_mmd.models import COPULAS
+
+X = cm.Gumbel.from_tau(-0.6, rotation=270).rvs(1000, rng=0)
+
+
+def batch(copula, replicates, n):
+    return Samples.ranked(copula.rvs(replicates * n, rng=1).reshape(replicates, n, -1))
+
+
+def share(name, copula, replicates, n, families=None):
+    ranking = rank_families(batch(copula, replicates, n), candidates("mmd", copula.d, families))
+    return np.mean([ranking.candidates[k].model.family.name == name for k in ranking.best])
+
+
+@pytest.mark.parametrize("criterion", ["mmd", "aic"])
+def test_every_family_is_shown_in_order_with_the_rotations_that_fit(criterion):
+    selection = cm.select(X, criterion=criterion)
+    assert (selection.best.family, selection.best.rotation) == ("gumbel", 270)
+    assert selection.best.tau == cm.fit(X, "gumbel", rotation=270, method=selection.best.method).tau
+    families = [
+        cls.family for cls in COPULAS.values() if cls.family.has_density or criterion == "mmd"
+    ]
+    expected = {(f.name, r) for f in families for r in ((0,) if f.rotations == (0,) else (90, 270))}
+    assert {(c.fit.family, c.fit.rotation) for c in selection} == expected
+    assert (np.diff([c.score for c in selection]) >= 0).all()
+    assert "gumbel (rotation 270)" in selection.summary()
+    assert "<th>frank</th>" in selection._repr_html_()
+
+
+def test_the_misfit_is_the_mmd_under_one_kernel():
+    u = cm.pseudo_observations(X)
+    for candidate in cm.select(X, ["student", "joe"], gamma=0.8):
+        assert candidate.misfit == pytest.approx(cm.mmd_squared(u, candidate.fit.copula), rel=0.01)
+
+
+def test_aic_is_pyvinecopulibs():
+    u = cm.pseudo_observations(X)
+    for candidate in cm.select(X, ["student", "frank", "clayton"], criterion="aic"):
+        assert candidate.score == pytest.approx(candidate.fit.to_pyvinecopulib().aic(u))
+
+
+@pytest.mark.parametrize("tau", [0.3, 0.8])
+def test_degrees_of_freedom_seldom_earn_their_place_on_gaussian_data(tau):
+    # 2.3% in theory, and about half without a price. 8% is 3.8 Monte Carlo errors above.
+    assert share("student", cm.Gaussian.from_tau(tau), 100, 500, ["gaussian", "student"]) < 0.08
+
+
+def test_heavy_tails_earn_them():
+    assert share("student", cm.Student.from_tau(0.5, df=3), 20, 1000) >= 0.9
+
+
+def test_a_matrix_must_earn_its_entries():
+    matrix = cm.Gaussian([[1, 0.8, 0.3], [0.8, 1, 0.3], [0.3, 0.3, 1]])
+    assert share("gaussian", matrix, 20, 300, ["gaussian", "frank"]) == 1
+    assert share("frank", cm.Frank.from_tau(0.3, d=4), 20, 300, ["gaussian", "frank"]) >= 0.8
+
+
+def test_the_price_of_a_matrix_is_twice_what_its_free_entries_gain_by_chance():
+    # At independence the entries are uncorrelated, so holding all at 0 loses half the full price.
+    samples, gaussian = batch(cm.Gaussian(0.0, d=3), 60, 200), candidates("mmd", 3, ["gaussian"])
+    ranking, independent = rank_families(samples, gaussian), cm.Gaussian(0.0)
+    held = [
+        np.mean([cm.mmd_squared(u[:, p], independent) for p in samples.pairs]) for u in samples.u
+    ]
+    gain = held - ranking.misfit[:, 0]
+    error = gain.std() / np.sqrt(len(gain))
+    assert gain.mean() == pytest.approx(ranking.price.mean() * 3 / 2 / 2, abs=3 * error)
+
+
+def test_a_batch_chooses_as_single_samples_do():
+    samples, names = batch(cm.Frank(3), 6, 60), ["frank", "gumbel", "student"]
+    tau = rank_families(samples, candidates("mmd", 2, names)).best_tau(samples)
+    assert tau[:, 0].tolist() == [cm.select(u, names).best.tau for u in samples.u]
+
+
+def test_ignoring_suspects_scores_the_sound_rows_and_fits_them_all():
+    u = np.r_[cm.Gaussian(0.7).rvs(950, rng=0), [0, 1] + 0.001 * X[:50]]
+    robust, sound = cm.select(u, ignore_suspects=True), cm.select(u[:950])
+    assert [c.score for c in robust] == [c.score for c in sound]
+    assert (robust.set_aside, robust.best.n, robust.best.family) == (50, 1000, "gaussian")
+    assert cm.select(u).best.family != "gaussian"
+
+
+def test_identical_columns_select_something_at_the_boundary():
+    assert cm.select(X[:50, [0, 0]]).best.status == "boundary"
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"families": []}, "families is empty"),
+        ({"families": "gumble"}, "Did you mean 'gumbel'"),
+        ({"families": ["marshall-olkin"], "criterion": "aic"}, "needs a density"),
+        ({"criterion": "bic"}, "Unknown criterion"),
+    ],
+)
+def test_bad_options_are_refused(options, message):
+    with pytest.raises(ValueError, match=message):
+        cm.select(X, **options)
+
+
+def test_a_selection_is_a_sequence_of_its_candidates():
+    selection = cm.select(cm.Frank(5).rvs(100, rng=0), ["frank", "gaussian"])
+    assert (len(selection), selection[0].fit) == (2, selection.best)

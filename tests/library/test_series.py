@@ -1,0 +1,105 @@
+"""Rows in time order."""
+
+import numpy as np
+import pytest
+from scipy import signal
+
+import copula_mmd as cm
+
+RHO = np.sin(np.pi / 4)
+pytestmark = pytest.mark.filterwarnings("error::copula_mmd.CopulaWarning")
+
+
+def series(phi, n=1000, seed=0, d=2):
+    """Gaussian AR(1) columns whose τ is 0.5."""
+    cov = np.where(np.eye(d), 1, RHO)
+    shocks = np.random.default_rng(seed).multivariate_normal(np.zeros(d), cov, n + 200)
+    return signal.lfilter([1], [1, -phi], shocks, axis=0)[200:]
+
+
+def bartlett_error(phi, n):
+    """Of τ̂ by cml: n Var ρ̂ = (1 - ρ²)² (1 + φ²)/(1 - φ²)."""
+    return 2 / np.pi * np.sqrt((1 - RHO**2) * (1 + phi**2) / (1 - phi**2) / n)
+
+
+@pytest.mark.parametrize("phi", [0.5, 0.9, -0.8])
+def test_the_standard_error_is_bartletts(phi):
+    fits = [cm.fit(series(phi, 10_000, seed), "gaussian", method="cml") for seed in range(10)]
+    errors = [fit.standard_error for fit in fits]
+    assert np.mean(errors) == pytest.approx(bartlett_error(phi, 10_000), rel=0.06)
+
+
+@pytest.mark.parametrize("method", ["mmd", "itau"])
+def test_intervals_cover_and_say_why_they_are_wide(method):
+    fits = [cm.fit(series(0.8, seed=seed), "gaussian", method=method) for seed in range(300)]
+    low, high = np.transpose([fit.confidence_interval() for fit in fits])
+    assert 0.9 <= np.mean((low <= 0.5) & (high >= 0.5)) <= 0.99
+    assert "serial dependence" in fits[0].confidence_interval().note
+    assert "serial dependence" in fits[0].summary()
+    assert cm.Fit.from_json(fits[0].to_json()).serial_dependence
+
+
+@pytest.mark.parametrize("how", ["bootstrap", "subsampling"])
+def test_resampling_keeps_runs_whole(how):
+    fit = cm.fit(series(0.8, 4000), "gaussian", method="cml")
+    length = np.ptp(fit.confidence_interval(method=how, resamples=400))
+    assert length == pytest.approx(2 * 1.96 * bartlett_error(0.8, 4000), rel=0.25)
+
+
+@pytest.mark.parametrize("method", ["mmd", "cml"])
+def test_a_matrix_allows_for_it_too(method):
+    x = series(0.8, d=3)
+    wide, narrow = (cm.fit(x, "gaussian", method=method, serial=s) for s in (None, False))
+    assert (wide.standard_error >= 1.3 * narrow.standard_error).all()
+
+
+def arranged(x, how):
+    x = np.random.default_rng(0).permutation(x)
+    if how == "sorted":
+        return x[x[:, 1].argsort()]
+    if how == "sorted downwards":
+        return x[np.argsort(-x[:, 0])]
+    if how == "rounded, and sorted by two keys":
+        return x.round()[np.lexsort(x.round().T)]
+    if how == "outliers first":
+        x[:100] = [-99, 99] + x[:100] / 100
+    return x
+
+
+@pytest.mark.parametrize(
+    "how",
+    ["shuffled", "sorted", "sorted downwards", "rounded, and sorted by two keys", "outliers first"],
+)
+def test_an_order_that_is_not_time_changes_nothing(how):
+    for seed in range(10):
+        x = arranged(series(0.8, seed=seed), how)
+        fit = cm.fit(x, "gaussian")
+        assert not fit.serial_dependence
+        assert (
+            fit.confidence_interval() == cm.fit(x, "gaussian", serial=False).confidence_interval()
+        )
+
+
+def test_sorting_very_dependent_columns_does_not_make_a_series():
+    x = cm.Gaussian(0.999).rvs(2000, rng=0)
+    assert not cm.fit(x[x[:, 0].argsort()], "gaussian").serial_dependence
+
+
+@pytest.mark.parametrize("drift", [[0, 0], [0.3, 0.3], [5, 0]])
+def test_levels_are_told_to_fit_their_changes(drift):
+    changes = series(0) + drift
+    with pytest.warns(cm.CopulaWarning, match="trend.* fit their changes"):
+        cm.fit(changes.cumsum(axis=0), "gaussian")
+    assert not cm.fit(changes, "gaussian").warnings
+
+
+def test_so_is_a_trend_under_noise():
+    with pytest.warns(cm.CopulaWarning, match="Column 0 trends"):
+        cm.fit(series(0) + np.linspace([0, 0], [5, 0], 1000), "gaussian")
+
+
+def test_the_test_of_fit_keeps_its_size():
+    fits = (cm.fit(series(0.9, seed=seed), "gaussian") for seed in range(60))
+    tests = [fit.goodness_of_fit(resamples=19) for fit in fits]
+    assert np.mean([test.p_value for test in tests]) == pytest.approx(0.525, abs=0.11)
+    assert max(test.n for test in tests) < 100
