@@ -13,6 +13,7 @@ from typer.testing import CliRunner
 
 import copula_mmd as cm
 from copula_mmd.cli import app
+from copula_mmd.models import COPULAS
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -63,3 +64,7 @@ def test_the_reference_has_every_member_of_a_fit():
 def test_the_other_examples_run_as_shown(page):
     result = doctest.testfile(str(DOCS / page), module_relative=False, encoding="utf-8")
     assert result.attempted > result.failed == 0
+
+
+def test_every_family_is_a_public_name():
+    assert all(getattr(cm, cls.__name__) is cls for cls in COPULAS.values())
