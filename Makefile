@@ -18,7 +18,7 @@ test-slurm: $(READY)
 	tests/workflow/private-slurm.sh $(BIN)/pytest -p no:cacheprovider tests/workflow/on_slurm.py
 
 schema: $(READY)
-	$(BIN)/python -m copula_mmd.study.scenario > config/scenario.schema.json
+	$(BIN)/python -m copula_mmd.study.spec.scenario > config/scenario.schema.json
 
 lint: $(READY)
 	$(BIN)/ruff check .

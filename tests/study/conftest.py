@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 from copula_mmd.study.__main__ import run
-from copula_mmd.study.layout import Layout
-from copula_mmd.study.load import load_study
+from copula_mmd.study.files.paths import Paths
+from copula_mmd.study.plan.load import load_study
 
 
 class Folder:
@@ -35,11 +35,11 @@ class Folder:
         return plan
 
     def table(self, name):
-        table = pd.read_parquet(self.root / getattr(Layout("s"), name))
+        table = pd.read_parquet(self.root / getattr(Paths("s"), name))
         return table.astype(dict.fromkeys(table.select_dtypes("category"), object))
 
     def data(self, plan):
-        paths = (self.root / Layout("s").data(key) for key in plan.simulations)
+        paths = (self.root / Paths("s").data(key) for key in plan.simulations)
         return pd.concat(map(pd.read_parquet, paths), ignore_index=True)
 
 

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from copula_mmd.study import receipts
+from copula_mmd.study.files import receipts
 
 SUMMARY = "results/small/summary.parquet"
 LONG = "{group: extended, data: {family: joe, tau: 0.3, n: [20, 30]}, estimators: [method: itau]}"

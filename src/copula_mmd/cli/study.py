@@ -48,28 +48,18 @@ def plan(
     job_seconds: Annotated[float | None, typer.Option(help="In place of the setting.")] = None,
 ) -> None:
     """Check every scenario, and print its cells, fits and jobs. Nothing runs."""
-    from rich import box
-    from rich.console import Console
-    from rich.table import Column, Table
-
-    from copula_mmd.study.load import load_study
+    from copula_mmd.display.report import Report
+    from copula_mmd.study.plan.load import load_study
 
     overrides = {"replicates": replicates, "job_seconds": job_seconds}
     with _refusing():
         study = load_study(folder, {key: x for key, x in overrides.items() if x is not None})
 
-    counts = ("cells", "replicates", "fits", "jobs", "minutes")
-    table = Table(
-        "scenario",
-        "group",
-        *(Column(name, justify="right") for name in counts),
-        box=box.SIMPLE_HEAD,
-        caption="Jobs leave out figures. Minutes are a rough guess, on one core.",
-    )
+    rows = [["scenario", "group", "cells", "replicates", "fits", "jobs", "minutes"]]
     for name, x in study.plans.items():
-        sizes = (len(x.grid), x.replicates, x.fits, len(x.jobs))
+        sizes = (len(x.cells), x.replicates, x.fits, len(x.jobs))
         minutes = sum(job.seconds for job in x.jobs) / 60
         group = study.scenarios[name].group or ""
-        table.add_row(name, group, *(f"{size:,}" for size in sizes), f"{minutes:,.1f}")
-    # Wide enough that no name or number is ever cut short.
-    Console(width=200, markup=False, highlight=False).print(table)
+        rows.append([name, group, *(f"{size:,}" for size in sizes), f"{minutes:,.1f}"])
+    note = "Jobs leave out figures. Minutes are a rough guess, on one core."
+    typer.echo(Report("", rows, [note]).text())

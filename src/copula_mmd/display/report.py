@@ -1,5 +1,6 @@
-"""A titled table with notes, as plain text or as HTML. Users' text stays text in both."""
+"""A titled table with notes, as plain text, HTML or Markdown. Users' text stays text in all."""
 
+import re
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,16 +10,21 @@ WIDTH = 88
 # The two classes keep a notebook from reading dollar signs as mathematics.
 _HTML = """\
 <div class="tex2jax_ignore mathjax_ignore"><strong>{{ report.title }}</strong>
-<table>
-{% for header in report.rows[:1] %}
-<tr>{% for cell in header %}<th>{{ cell }}</th>{% endfor %}</tr>
-{% endfor %}
-{% for row in report.rows[1:] %}
-<tr><th>{{ row[0] }}</th>{% for cell in row[1:] %}<td>{{ cell }}</td>{% endfor %}</tr>
-{% endfor %}
-</table>
+{{ table | safe }}
 {% for note in report.notes %}<p>{{ note }}</p>{% endfor %}
 </div>"""
+
+_TABLE = """\
+<table>
+{% for header in rows[:1] %}
+<tr>{% for cell in header %}<th>{{ cell }}</th>{% endfor %}</tr>
+{% endfor %}
+{% for row in rows[1:] %}
+<tr><th>{{ row[0] }}</th>{% for cell in row[1:] %}
+<td{% if cell | length < short %} data-text="{{ cell }}"{% endif %}>{{ cell }}</td>
+{%- endfor %}</tr>
+{% endfor %}
+</table>"""
 
 
 @dataclass(frozen=True)
@@ -55,7 +61,29 @@ class Report:
         from jinja2 import Template
 
         template: Template = Template(_HTML, autoescape=True, trim_blocks=True)
-        return template.render(report=self)
+        return template.render(report=self, table=html_table(self.rows))
+
+    def markdown(self) -> str:
+        from tabulate import tabulate
+
+        header, *rows = ([markdown_text(cell) for cell in row] for row in self.rows)
+        # Without alignment, a long sentence does not pad its whole column.
+        table = tabulate(rows, header, "github", disable_numparse=True, stralign=None)
+        parts = markdown_text(self.title), table, *map(markdown_text, self.notes)
+        return "\n\n".join(filter(None, parts))
+
+
+def html_table(rows: Sequence[Sequence[str]], short: int = 0) -> str:
+    """A cell under `short` characters repeats its text as `data-text`, for a style sheet."""
+    from jinja2 import Template
+
+    template: Template = Template(_TABLE, autoescape=True, trim_blocks=True)
+    return template.render(rows=rows, short=short)
+
+
+def markdown_text(text: str) -> str:
+    """On one line, with a backslash before each character that could be markup."""
+    return re.sub(r"[\\`*_\[\]<>|#$&~]", r"\\\g<0>", " ".join(text.split()))
 
 
 def printable(text: object) -> str:

@@ -4,8 +4,9 @@ The replicates of a batch that reaches a method are all coarse, or none is.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import ClassVar, NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -35,7 +36,11 @@ class Method(ABC):
     """Its name in figures."""
     colour: ClassVar[str]
     """One of Okabe and Ito's, which are safe for colour-blind readers."""
+    scale_colours: ClassVar[Mapping[str, str]] = MappingProxyType({})
+    """Given where each scale counts as an estimator of its own, with the scale in its name."""
     needs_density: ClassVar[bool] = False
+    resamples_a_matrix: ClassVar[bool] = False
+    """Whether the errors of an untied correlation matrix come from refits, which cost far more."""
 
     kernel: Kernel | None = None
     solver: str | None = None

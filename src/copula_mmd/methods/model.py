@@ -17,7 +17,7 @@ from copula_mmd.errors import NotApplicable
 from copula_mmd.families import Family, TauFamily
 from copula_mmd.families.rotation import check_shape, tau_sign
 from copula_mmd.methods.correlation import LEAST_EIGENVALUE, matrix_of
-from copula_mmd.methods.profile import Profile, is_elliptical, profile_of
+from copula_mmd.methods.profile import Profiling, is_elliptical, profile_of
 from copula_mmd.models import Copula, copula_class, copula_of
 from copula_mmd.numerics import Array
 
@@ -63,7 +63,7 @@ class Model:
         return self.d > 2 and is_elliptical(self.family)
 
     @property
-    def profile(self) -> Profile | None:
+    def profile(self) -> Profiling | None:
         """How to fit a second parameter, if holding it leaves a family that τ indexes."""
         return profile_of(self.family)
 

@@ -21,7 +21,7 @@ NODES = 10
 
 
 @dataclass(frozen=True)
-class Profile:
+class Profiling:
     family: Family
 
     @cached_property
@@ -54,8 +54,8 @@ def is_elliptical(family: Family) -> bool:
 
 
 @lru_cache(maxsize=16)
-def profile_of(family: Family) -> Profile | None:
-    return Profile(family) if is_elliptical(family) and len(family.parameters) == 2 else None
+def profile_of(family: Family) -> Profiling | None:
+    return Profiling(family) if is_elliptical(family) and len(family.parameters) == 2 else None
 
 
 def tau_family(family: Family, x: Array) -> TauFamily:

@@ -6,16 +6,18 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from copula_mmd.errors import InputError
-from copula_mmd.study import aggregate, receipts, shards, simulate
-from copula_mmd.study.fingerprint import fitting_code
-from copula_mmd.study.layout import COMBINED, Layout
-from copula_mmd.study.plan import Plan
-from copula_mmd.study.supervise import supervised
+from copula_mmd.study.files import receipts
+from copula_mmd.study.files.fingerprint import fitting_code
+from copula_mmd.study.files.paths import COMBINED, Paths
+from copula_mmd.study.plan.plan import Plan
+from copula_mmd.study.results import aggregate
+from copula_mmd.study.run import shards, simulate
+from copula_mmd.study.run.supervise import supervised
 
 
 def run(step: str, plan: Plan, key: str, root: Path) -> Sequence[str]:
     """Returns the files that it wrote, from `root`."""
-    files = Layout(plan.name)
+    files = Paths(plan.name)
     if step == "aggregate":
         aggregate.aggregate(plan, root)
         return files.tables
@@ -36,7 +38,7 @@ def main(step: str, *arguments: str) -> None:
         return
 
     scenario, key = arguments
-    plan: Plan = pickle.loads(Path(Layout(scenario).plan).read_bytes())
+    plan: Plan = pickle.loads(Path(Paths(scenario).plan).read_bytes())
     is_planned = key in (plan.fingerprint, *plan.simulations, *plan.fittings)
     is_unchanged = plan.code == fitting_code() and all(x.is_unchanged(Path()) for x in plan.plugins)
     if not (is_planned and is_unchanged):

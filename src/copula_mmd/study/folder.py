@@ -9,7 +9,7 @@ from pathlib import Path
 
 from copula_mmd.errors import InputError
 from copula_mmd.study import TEMPLATE
-from copula_mmd.study.receipts import checksum
+from copula_mmd.study.files.receipts import checksum
 
 PARTS = ("Snakefile", "config", "profiles")
 _MANUALS = ("config/README.md", "config/figures.md", "config/scenario.schema.json")

@@ -10,12 +10,12 @@ import numpy as np
 from copula_mmd.data.samples import Samples
 from copula_mmd.errors import InputError, choose, integer_in
 from copula_mmd.numerics import Array
-from copula_mmd.study.batch import Batch
-from copula_mmd.study.cells import Cell
-from copula_mmd.study.figures.view import satisfies
-from copula_mmd.study.fit import evaluate
-from copula_mmd.study.load import load_study
-from copula_mmd.study.procedure import Procedure
+from copula_mmd.study.design.cells import Cell
+from copula_mmd.study.design.procedure import Procedure
+from copula_mmd.study.plan.load import load_study
+from copula_mmd.study.run.batch import Batch
+from copula_mmd.study.run.fit import evaluate
+from copula_mmd.study.spec.view import satisfies
 
 
 @dataclass(frozen=True)
@@ -50,11 +50,11 @@ def replay(
     study = load_study(root, None if seed is None else {"seed": seed})
     plan = study.plans[choose("scenario", scenario, study.plans)]
     replicate = integer_in("replicate", replicate, 0, 10_000_000)
-    cell = _only(list(plan.grid), where)
+    cell = _only(list(plan.cells), where)
     x, count = cell.draw(plan.seed, replicate, study.root)
     samples = Samples.ranked(x[None])
     batch = Batch(samples, [cell], np.array([0]), np.array([replicate]), plan.seed, study.root)
-    return Replicate(x, np.arange(cell.n) < count, plan.grid[cell], batch)
+    return Replicate(x, np.arange(cell.n) < count, plan.cells[cell], batch)
 
 
 def _only(cells: list[Cell], where: Mapping[str, float | str]) -> Cell:

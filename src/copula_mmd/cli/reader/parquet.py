@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from copula_mmd.cli.reader.numbers import TEXT, Column
-from copula_mmd.cli.reader.table import Table
+from copula_mmd.cli.reader.table import Sheet
 from copula_mmd.data.arrow import column_values, index_names, is_ordered
 from copula_mmd.data.containers import MAX_VALUES
 from copula_mmd.errors import InputError
@@ -15,7 +15,7 @@ from copula_mmd.errors import InputError
 SUFFIXES = (".parquet", ".pq")
 
 
-def read_parquet(path: Path) -> Table:
+def read_parquet(path: Path) -> Sheet:
     try:
         with pq.ParquetFile(path) as file:
             schema, n = file.schema_arrow, file.metadata.num_rows
@@ -35,7 +35,7 @@ def read_parquet(path: Path) -> Table:
         raise InputError(f"The file is not readable as Parquet: {error}") from error
     rows = pd.DataFrame(columns, index=range(n)).set_axis(schema.names, axis=1)
     rows.index = pd.RangeIndex(1, n + 1, name="row")
-    return Table(rows, _lost_orders(schema), index_names=index_names(schema))
+    return Sheet(rows, _lost_orders(schema), index_names=index_names(schema))
 
 
 def _is_number(kind: pa.DataType) -> bool:

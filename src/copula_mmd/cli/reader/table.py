@@ -21,7 +21,7 @@ _MOST_FOOTER_LINES = 20
 
 
 @dataclass(frozen=True)
-class Table:
+class Sheet:
     rows: pd.DataFrame
     """Under their columns' names, and indexed by their place in the file."""
     notes: list[str]
@@ -37,7 +37,7 @@ class Table:
 
 def find_table(
     cells: pd.DataFrame, delimiter: str | None, header: int | None, wanted: list[str]
-) -> Table:
+) -> Sheet:
     """`header` is the line of the names, or 0 for none. `wanted` are names that it should have."""
     if cells.empty:
         raise InputError("The file is empty.")
@@ -65,7 +65,7 @@ def find_table(
         _check_even(body, names if header else None)
     spacers = set((1 + np.flatnonzero(np.diff(cells.columns) > 1)).tolist())
     spacers |= _second_titles(cells.loc[: header - 1], body)
-    return Table(body.set_axis(names, axis=1), notes, skipped, after_gaps, spacers)
+    return Sheet(body.set_axis(names, axis=1), notes, skipped, after_gaps, spacers)
 
 
 def _second_titles(titles: pd.DataFrame, body: pd.DataFrame) -> set[int]:

@@ -28,6 +28,7 @@ from copula_mmd.numerics import Array
 class MaximumLikelihood(Method):
     name, title, colour = "cml", "CML", "#D55E00"
     needs_density = True
+    resamples_a_matrix = True
 
     def fit(
         self, samples: Samples, model: Model, start: Array | None, rngs: Generators

@@ -6,6 +6,7 @@ Above two dimensions, L is the mean of the pairs' criteria.
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from types import MappingProxyType
 from typing import Self
 
 import numpy as np
@@ -32,6 +33,7 @@ SOLVERS = ("global", "descent", "sgd")
 @dataclass(frozen=True)
 class MinimumMMD(Method):
     name, title, colour = "mmd", "MMD", "#0072B2"
+    scale_colours = MappingProxyType({"normal": colour, "uniform": "#56B4E9"})
 
     kernel: Kernel = NotImplemented
     solver: str = "global"

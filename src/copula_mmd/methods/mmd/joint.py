@@ -23,6 +23,7 @@ from copula_mmd.numerics import Array
 @dataclass(frozen=True)
 class JointMMD(Method):
     name, title, colour = "joint-mmd", "Joint MMD", "#CC79A7"
+    resamples_a_matrix = True
 
     kernel: Kernel = NotImplemented
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from copula_mmd.study.layout import PUBLISHED
+from copula_mmd.study.files.paths import PUBLISHED
+from copula_mmd.study.files.storage import read_metadata
 from copula_mmd.study.publish.refresh import refresh
 from copula_mmd.study.publish.verify import compare
-from copula_mmd.study.storage import read_metadata
 
 
 def verify(summary: Path) -> bool:

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from PIL import Image
 
-from copula_mmd.study.columns import STATISTICS, with_mcse
+from copula_mmd.study.design.columns import STATISTICS, with_mcse
 
 
 def refresh(folder: Path, summary: Path, findings: Path, figures: Iterable[Path]) -> None:

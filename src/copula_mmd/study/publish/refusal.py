@@ -7,10 +7,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from copula_mmd.errors import InputError
-from copula_mmd.study.layout import PUBLISHED
-from copula_mmd.study.load import Study
-from copula_mmd.study.reader import Document
-from copula_mmd.study.scenario import Settings
+from copula_mmd.study.files.paths import PUBLISHED
+from copula_mmd.study.plan.load import Study
+from copula_mmd.study.spec.reader import Document
+from copula_mmd.study.spec.scenario import Settings
 
 _HARMLESS = ("job_seconds",)
 """The settings that change no result."""

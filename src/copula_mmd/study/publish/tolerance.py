@@ -10,7 +10,7 @@ import pandas as pd
 
 from copula_mmd.inference.bound import DISTANCE_RESOLUTION
 from copula_mmd.numerics import Array
-from copula_mmd.study.columns import EVENTS, STATISTICS
+from copula_mmd.study.design.columns import EVENTS, STATISTICS
 
 SHARE_OF_MCSE = 0.05
 RELATIVE = 1e-5

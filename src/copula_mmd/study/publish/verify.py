@@ -12,7 +12,7 @@ KEY = ["scenario", "cell", "estimator", "estimand"]
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Verification:
     compared: dict[str, int]
     """The number of published rows in each scenario that both summaries have."""
     differences: list[str]
@@ -20,7 +20,7 @@ class Comparison:
     not_published: list[str]
 
 
-def compare(fresh: pd.DataFrame, published: pd.DataFrame) -> Comparison:
+def compare(fresh: pd.DataFrame, published: pd.DataFrame) -> Verification:
     ours, theirs = (set(rows["scenario"]) for rows in (fresh, published))
     compared: dict[str, int] = {}
     differences: list[str] = []
@@ -30,7 +30,7 @@ def compare(fresh: pd.DataFrame, published: pd.DataFrame) -> Comparison:
         )
         compared[scenario] = len(old)
         differences += _differences(scenario, new, old)
-    return Comparison(compared, differences, sorted(theirs - ours), sorted(ours - theirs))
+    return Verification(compared, differences, sorted(theirs - ours), sorted(ours - theirs))
 
 
 def _differences(scenario: str, new: pd.DataFrame, old: pd.DataFrame) -> Iterator[str]:

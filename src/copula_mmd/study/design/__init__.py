@@ -1,0 +1,1 @@
+"""What a study is made of: cells, procedures, jobs and the columns that describe them."""

@@ -1,0 +1,101 @@
+"""An estimator of a scenario with its defaults resolved, and all that is recorded with it."""
+
+from functools import cache
+from typing import Any, NamedTuple, Self
+
+from copula_mmd.errors import NotApplicable
+from copula_mmd.families import TauFamily
+from copula_mmd.inference.bound import mmd_bound
+from copula_mmd.methods import Estimator
+from copula_mmd.study.design import columns
+from copula_mmd.study.files.fingerprint import digest
+from copula_mmd.study.plugins.plugin import Plugin
+
+
+class Label(str):
+    """An estimator's key in the results, such as "wide γ=1", with the name that it was given."""
+
+    name: str | None
+    """What the user calls it: "wide". None for a built-in method without a `label`."""
+
+    def __new__(cls, text: str, name: str | None = None) -> Self:
+        label = super().__new__(cls, text)
+        label.name = name
+        return label
+
+    def __repr__(self) -> str:
+        return f"Label({str(self)!r}, {self.name!r})"
+
+
+class Procedure(NamedTuple):
+    """A field is None where it does not apply, so that equal work compares equal."""
+
+    method: str
+    fitted_family: str
+    fitted_rotation: int | None = None
+    fitted_df: float | None = None
+    scale: str | None = None
+    gamma: float | None = None
+    kernel: str | None = None
+    alpha: float | None = None
+    solver: str | None = None
+    start: str | None = None
+    interval: str | None = None
+    level: float | None = None
+    resamples: int | None = None
+    criterion: str | None = None
+    function: Plugin | None = None
+    measures: tuple[str, ...] = ()
+
+    def estimator(self, d: int) -> Estimator:
+        options: dict[str, Any] = {"rotation": self.fitted_rotation, "df": self.fitted_df}
+        for key in ("method", "kernel", "scale", "gamma", "alpha", "solver"):
+            options[key] = getattr(self, key)
+        given = {key: value for key, value in options.items() if value is not None}
+        return Estimator.resolve(self.fitted_family, d=d, **given)
+
+    def fits_truth(self, family: str, rotation: int) -> bool:
+        """Whether its θ̂ estimates this copula's θ. A plug-in returns no θ̂."""
+        if self.function:
+            return False
+        return (self.fitted_family, self.fitted_rotation) == (family, rotation)
+
+    @property
+    def estimates_df(self) -> bool:
+        return self.fitted_family == "student" and self.fitted_df is None
+
+    @property
+    def columns(self) -> dict[str, object]:
+        values = self._asdict() | {"function": self.function and str(self.function)}
+        del values["measures"]
+        return values
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        """The per-fit columns that it fills, beyond the estimates and their errors."""
+        return (
+            *(["df_hat"] if self.fitted_family == "student" else []),
+            *(columns.INTERVAL if self.interval else []),
+            *(column for measure in self.measures for column in columns.MEASURES[measure]),
+            *(["correct", "selected_family"] if self.criterion else []),
+        )
+
+
+@cache
+def order(x: Procedure) -> tuple[object, ...]:
+    """Sorted by this, neighbours share the most work: a grid, then a table."""
+    family = (x.fitted_family, x.fitted_rotation or 0, x.fitted_df or 0)
+    return (*family, x.scale or "", x.gamma or 0, x.kernel or "", identity(x))
+
+
+@cache
+def identity(procedure: Procedure) -> str:
+    return digest(procedure)
+
+
+def distance_bound(estimator: Estimator, n: int = 1) -> float:
+    """The bound of `measure: distance`. Raises NotApplicable for an estimator that has none."""
+    kernel = estimator.kernel
+    if kernel is None or estimator.model.d > 2 or not isinstance(estimator.model.family, TauFamily):
+        raise NotApplicable("The distance needs a kernel, and one parameter in two dimensions.")
+    return mmd_bound(n, kernel=kernel.name, scale=kernel.scale, gamma=kernel.gamma)

@@ -1,0 +1,45 @@
+"""Hashes of specifications and of source code. They name the files that they determine."""
+
+import hashlib
+from collections.abc import Collection
+from pathlib import Path
+
+import numpy as np
+import scipy
+
+PACKAGE = Path(__file__).parents[2]
+
+_NO_MATHEMATICS = ("__init__", "template/", "api/", "display/", "cli/", "study/")
+_FITTING = ("study/files/", "study/plugins/", "study/design/", "study/run/")
+"""spec/ and plan/ are left out: what they decide is in a job's specification, which is hashed."""
+
+
+def digest(*parts: object) -> str:
+    """Sixteen hexadecimal digits for values whose repr says everything about them."""
+    return hashlib.blake2b(repr(parts).encode(), digest_size=8).hexdigest()
+
+
+def source_hash(*prefixes: str, without: Collection[str] = ()) -> str:
+    """A hash of the package's modules whose paths begin with one of these prefixes."""
+    modules = sorted((path.relative_to(PACKAGE).as_posix(), path) for path in PACKAGE.rglob("*.py"))
+    return digest(
+        *(
+            (name, hashlib.blake2b(path.read_bytes()).digest())
+            for name, path in modules
+            if name.startswith(prefixes) and not name.startswith(tuple(without))
+        )
+    )
+
+
+def fitting_code() -> str:
+    """All that can change a fit. A new folder of the library counts until it is listed above."""
+    library = source_hash("", without=_NO_MATHEMATICS)
+    return digest(library, source_hash(*_FITTING), np.__version__, scipy.__version__)
+
+
+def summary_code() -> str:
+    return source_hash("study/results/")
+
+
+def report_code() -> str:
+    return source_hash("study/report/", "study/spec/", "display/")

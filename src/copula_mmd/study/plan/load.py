@@ -1,0 +1,75 @@
+"""Reads a study's folder: its settings and every scenario, checked and planned."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from copula_mmd.errors import InputError
+from copula_mmd.study.files.paths import RESERVED
+from copula_mmd.study.plan.check import check, check_recorded
+from copula_mmd.study.plan.expand import expand
+from copula_mmd.study.plan.plan import Plan
+from copula_mmd.study.spec.reader import Document
+from copula_mmd.study.spec.scenario import Scenario, Settings
+
+
+@dataclass(frozen=True)
+class Study:
+    root: Path
+    settings: Settings
+    scenarios: dict[str, Scenario]
+    plans: dict[str, Plan]
+
+    def names(self, group: str) -> list[str]:
+        """The scenarios of a group. The default run has all but the extended ones."""
+        wanted = (None, "paper") if group == "default" else (group,)
+        return [name for name, scenario in self.scenarios.items() if scenario.group in wanted]
+
+
+def load_study(root: str | Path = ".", overrides: Mapping[str, object] | None = None) -> Study:
+    """`overrides` replace the settings of config/config.yaml. Any mistake raises InputError."""
+    root = Path(root)
+    if not (folder := root / "config" / "scenarios").is_dir():
+        raise InputError(f"There is no folder {folder}. `copula-mmd init DIR` makes a study.")
+    settings = Document.read(root / "config" / "config.yaml").validate(Settings, overrides)
+    scenarios, plans, mistakes = {}, {}, []
+    for path in _scenario_files(folder):
+        try:
+            document = Document.read(path)
+            scenarios[path.stem] = scenario = document.validate(Scenario)
+            with document.blamed():
+                plans[path.stem] = plan = Plan.of(
+                    path.stem,
+                    expand(scenario, root),
+                    seed=settings.seed,
+                    replicates=settings.replicates or scenario.replicates,
+                    job_seconds=settings.job_seconds,
+                )
+                check(scenario.figures, scenario.findings, plan.rows())
+                check_recorded(scenario.figures, scenario.findings, plan.outputs)
+        except InputError as mistake:
+            mistakes.append(str(mistake))
+    if mistakes:
+        raise InputError("\n".join(mistakes))
+    return Study(root, settings, scenarios, plans)
+
+
+def _scenario_files(folder: Path) -> list[Path]:
+    files: dict[str, Path] = {}
+    for path in sorted(folder.iterdir()):
+        name = path.name.lower()
+        if name.endswith((".yaml.txt", ".yml.txt")):
+            raise InputError(f"{path}: a scenario's name ends in .yaml; remove the .txt")
+        if name.startswith(".") or not name.endswith((".yaml", ".yml")):
+            continue
+        if not re.fullmatch(r"\w[\w.-]{0,79}", path.stem):
+            advice = "up to 80 letters, digits, hyphens, underscores and dots"
+            raise InputError(f"{path}: rename the file. It names a folder, so use {advice}.")
+        # Some file systems ignore case.
+        key = path.stem.lower()
+        if key in RESERVED or key.endswith((".parquet", ".csv", ".md")):
+            raise InputError(f"{path}: rename the file. results/{key} is kept for another use.")
+        if files.setdefault(key, path) != path:
+            raise InputError(f"{path}: rename the file. {files[key].name} has the same name.")
+    return list(files.values())

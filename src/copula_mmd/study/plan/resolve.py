@@ -1,0 +1,158 @@
+"""Turns an entry under `estimators:` into labelled procedures for the cells that it suits."""
+
+import itertools
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import Any, cast
+
+from copula_mmd.errors import InputError, NotApplicable
+from copula_mmd.families.rotation import check_shape
+from copula_mmd.inference.selection import CRITERIA
+from copula_mmd.methods import METHODS, Estimator
+from copula_mmd.models import COPULAS
+from copula_mmd.study.design.cells import Cell
+from copula_mmd.study.design.procedure import Label, Procedure, distance_bound
+from copula_mmd.study.plan.check import choose_rows
+from copula_mmd.study.plugins.plugin import Plugin
+from copula_mmd.study.spec.reader import Mistake, under
+from copula_mmd.study.spec.scenario import Entry
+
+MAX_ESTIMATORS = 2_000
+Labelled = list[tuple[Label, Procedure]]
+
+_FIELDS = {"family": "fitted_family", "rotation": "fitted_rotation", "df": "fitted_df"}
+_DEFAULTS: dict[str, Any] = {
+    "kernel": "gaussian",
+    "solver": "global",
+    "start": "kendall",
+    "level": 0.95,
+}
+_WORDS = {
+    **dict.fromkeys(("method", "criterion", "scale", "kernel"), "{}"),
+    **{"gamma": "γ={:.10g}", "alpha": "α={:.10g}", "solver": "{}", "start": "{}"},
+    **{"interval": "{}", "level": "level={:.10g}", "resamples": "B={}"},
+    **{"family": "as {}", "rotation": "{}°", "df": "df={:.10g}"},
+}
+
+
+def resolve_entry(entry: Entry, cells: list[Cell], root: Path) -> Iterator[tuple[Cell, Labelled]]:
+    """An estimator is skipped where it does not apply, and refused if that is everywhere."""
+    plugin = None
+    if entry.function:
+        with under("function"):
+            plugin = Plugin.find(entry.function, root, ("u", "family"), ("rng", "rotation"))
+    chosen = _chosen(entry, cells)
+    axes = entry.axes
+    combinations = [dict(zip(axes, x, strict=True)) for x in itertools.product(*axes.values())]
+    if len(combinations) > MAX_ESTIMATORS:
+        raise InputError(f"{len(combinations):,} estimators; the limit is {MAX_ESTIMATORS:,}")
+
+    by_truth: dict[tuple[str, int, int], Labelled] = {_truth(cell): [] for cell in chosen}
+    for options in combinations:
+        refusals = []
+        for truth, labelled in by_truth.items():
+            try:
+                procedure = _resolve(options, tuple(sorted(set(entry.measure))), plugin, *truth)
+                labelled.append((_label(entry, options, procedure), procedure))
+            except NotApplicable as refusal:
+                refusals.append(refusal)
+        if len(refusals) == len(by_truth):
+            asked = ", ".join(f"{key}: {value}" for key, value in options.items())
+            raise InputError(f"{{{asked}}} applies to no cell. {refusals[0]}")
+
+    procedures = [procedure for labelled in by_truth.values() for _, procedure in labelled]
+    for key in axes:
+        if all(getattr(procedure, _FIELDS.get(key, key)) is None for procedure in procedures):
+            raise Mistake([key], "none of the estimators in this entry uses this key")
+    return ((cell, by_truth[_truth(cell)]) for cell in chosen)
+
+
+def _truth(cell: Cell) -> tuple[str, int, int]:
+    return cell.family, cell.rotation, cell.d
+
+
+def _chosen(entry: Entry, cells: list[Cell]) -> list[Cell]:
+    for key in entry.where:
+        if key not in cells[0].columns:
+            raise Mistake(["where", key], f"the keys of a cell are {', '.join(cells[0].columns)}")
+    kept = choose_rows("where", entry.where, [cell.columns | {"cell": cell} for cell in cells])
+    return [cast(Cell, row["cell"]) for row in kept]
+
+
+def _resolve(
+    options: dict[str, Any],
+    measures: tuple[str, ...],
+    plugin: Plugin | None,
+    true_family: str,
+    true_rotation: int,
+    d: int,
+) -> Procedure:
+    family = options.get("family", true_family)
+    if (plugin or family == "auto") and (measures or "interval" in options):
+        raise InputError("intervals and measures need a built-in method and a named family")
+    if family == "auto":
+        return _selection(options, d)
+
+    has_true_rotation = true_rotation in COPULAS[family].family.rotations
+    rotation = options.get("rotation", true_rotation if has_true_rotation else 0)
+    if plugin:
+        if rotation:
+            check_shape(COPULAS[family].family, rotation, d)
+        applies = rotation or "rotation" in options
+        return Procedure("function", family, rotation if applies else None, function=plugin)
+
+    keys = ("method", "kernel", "scale", "gamma", "alpha", "solver")
+    given = {key: options[key] for key in keys if key in options}
+    df = options.get("df") if family == "student" else None
+    estimator = Estimator.resolve(family, d=d, df=df, rotation=rotation, **given)
+    if "distance" in measures:
+        distance_bound(estimator)
+
+    kernel, interval = estimator.kernel, options.get("interval")
+    level, resamples = options.get("level", _DEFAULTS["level"]), options.get("resamples", 1000)
+    is_resampled = interval in ("bootstrap", "subsampling")
+    if is_resampled and (resamples + 1) * (1 - level) < 1 - 1e-9:
+        raise Mistake(["resamples"], f"{resamples} resamples are too few for the level {level}")
+    return Procedure(
+        method=estimator.method.name,
+        fitted_family=family,
+        fitted_rotation=estimator.model.rotation,
+        fitted_df=df,
+        scale=kernel.scale if kernel else None,
+        gamma=kernel.gamma if kernel else None,
+        kernel=kernel.name if kernel else None,
+        alpha=kernel.alpha if kernel and kernel.name.startswith("inv") else None,
+        solver=estimator.solver,
+        start=options.get("start", "kendall") if estimator.solver in ("descent", "sgd") else None,
+        interval=interval,
+        level=level if interval else None,
+        resamples=resamples if is_resampled or "goodness-of-fit" in measures else None,
+        measures=measures,
+    )
+
+
+def _selection(options: dict[str, Any], d: int) -> Procedure:
+    suited = (name for name, method in CRITERIA.items() if method == options.get("method"))
+    criterion = options.get("criterion", next(suited, "mmd"))
+    fitted_by = CRITERIA[criterion]
+    if options.get("method", fitted_by) != fitted_by:
+        raise NotApplicable(f"The criterion {criterion} compares fits by {fitted_by}.")
+    return Procedure(fitted_by, "auto", criterion=criterion)
+
+
+def _label(entry: Entry, options: dict[str, Any], procedure: Procedure) -> Label:
+    """A name, then whatever tells this estimator from its neighbours."""
+    values = {key: getattr(procedure, _FIELDS.get(key, key)) for key in _WORDS}
+    shown: Collection[str]
+    if entry.label:
+        name, shown = entry.label, [key for key, axis in entry.axes.items() if len(axis) > 1]
+    elif procedure.criterion:
+        name, shown = "auto", ["criterion"]
+    else:
+        name = procedure.function.label if procedure.function else procedure.method
+        shown = {key for key in options if values[key] != _DEFAULTS.get(key)} - {"method"}
+        shown |= {"scale"} if procedure.scale and METHODS[procedure.method].scale_colours else set()
+        shown -= {"resamples"} if len(entry.resamples) == 1 else set()
+    used = (key for key in _WORDS if key in shown and values[key] is not None)
+    text = " ".join([name, *(_WORDS[key].format(values[key]) for key in used)])
+    return Label(text, name if entry.label or procedure.function else None)

@@ -1,0 +1,1 @@
+"""A user's own functions: found, imported, watched and called apart from the study."""

@@ -1,0 +1,1 @@
+"""Step 5: the summaries, shown as figures and judged as findings."""

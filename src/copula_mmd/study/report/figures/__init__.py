@@ -1,0 +1,1 @@
+"""Figures, as scenarios declare them: `draw` is the entry point."""

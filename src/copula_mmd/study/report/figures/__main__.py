@@ -1,0 +1,28 @@
+"""python -m copula_mmd.study.report.figures SCENARIO FINGERPRINT: draws a scenario's figures."""
+
+import sys
+from pathlib import Path
+
+from copula_mmd.study.files import receipts
+from copula_mmd.study.files.paths import Paths
+from copula_mmd.study.files.storage import atomic
+from copula_mmd.study.report.figures import files as pictures
+from copula_mmd.study.report.figures.draw import draw, save
+from copula_mmd.study.report.rows import read_summary
+from copula_mmd.study.spec.figure import FIGURES
+
+
+def main(scenario: str, fingerprint: str) -> None:
+    files = Paths(scenario)
+    summary = read_summary(Path(files.summary))
+    figures = FIGURES.validate_json(Path(files.figures).read_bytes())
+    for name, figure in figures.items():
+        page = draw(figure, summary, Path(files.estimates))
+        save(page, [Path(pictures.figure_path(scenario, name, x)) for x in pictures.FORMATS])
+        with atomic(pictures.caption_path(scenario, name)) as partial:
+            partial.write_bytes(pictures.caption(figure).encode())
+    receipts.issue(pictures.outputs(scenario, figures), fingerprint)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,49 @@
+"""What the workflow needs to know of a scenario's figures. Light enough for every start-up."""
+
+import html
+from collections.abc import Collection
+from pathlib import Path
+
+from copula_mmd.study.spec.figure import FIGURES, Figure
+
+FOLDER = Path("results/figures")
+FORMATS = ("pdf", "png")
+
+
+def figure_path(scenario: str, figure: str, suffix: str) -> str:
+    """A figure's name has no dot, so no two figures share a path."""
+    return (FOLDER / f"{scenario}.{figure}.{suffix}").as_posix()
+
+
+def caption_path(scenario: str, figure: str) -> str:
+    return f"results/.captions/{scenario}.{figure}.rst"
+
+
+def outputs(scenario: str, figures: Collection[str]) -> list[str]:
+    """Every file that drawing these figures writes."""
+    pictures = [figure_path(scenario, name, suffix) for name in figures for suffix in FORMATS]
+    return [*pictures, *(caption_path(scenario, name) for name in figures)]
+
+
+def drawn(scenarios: Collection[str]) -> list[Path]:
+    """The files that hold these scenarios' figures now, declared or not."""
+    files = (path for suffix in FORMATS for path in FOLDER.glob(f"*.{suffix}"))
+    return [path for path in files if path.stem.rpartition(".")[0] in scenarios]
+
+
+def captioned(figures: dict[str, Figure], aim: str) -> dict[str, Figure]:
+    """A figure without a caption takes its scenario's aim."""
+    return {
+        name: figure.model_copy(update={"caption": figure.caption or aim})
+        for name, figure in figures.items()
+    }
+
+
+def specification(figures: dict[str, Figure]) -> str:
+    return FIGURES.dump_json(figures, by_alias=True).decode()
+
+
+def caption(figure: Figure) -> str:
+    """Plain text for Snakemake's report, which reads it as a Jinja template and then as RST."""
+    text = html.escape(" ".join(figure.caption.split())).replace("{", "&#123;")
+    return f".. raw:: html\n\n   <p>{text}</p>\n"

@@ -1,0 +1,138 @@
+"""Decides which rows share a panel, a colour and a dash pattern."""
+
+import itertools
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from copula_mmd.study.report.figures.palette import DASHES
+from copula_mmd.study.report.labels import ABSENT
+from copula_mmd.study.report.rows import Key, free_axes, levels, measured, reduced
+from copula_mmd.study.spec.figure import Figure
+from copula_mmd.study.spec.view import DATA_AXES, ESTIMATOR_AXES
+
+MAX_PANELS = 48
+MAX_COLUMNS = 6
+
+_EVERY = "every panel"
+
+
+@dataclass(frozen=True)
+class Panel:
+    key: Key
+    rows: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class Layout:
+    rows: pd.DataFrame
+    color: str
+    dashes: list[str]
+    panels: list[Panel]
+    columns: int
+    side: int
+    """How many of the facets name whole rows of panels. With none, the panels wrap like words."""
+    omitted: int
+    """The panels past `MAX_PANELS`."""
+
+
+def arrange(figure: Figure, rows: pd.DataFrame) -> Layout:
+    """An axis with no role becomes panels if it is the data's, or else colours or dashes."""
+    if not figure.per_fit:
+        rows = pd.concat([measured(rows, name) for name in figure.measures], ignore_index=True)
+    several = ["measure"] if len(figure.measures) > 1 else []
+    taken = [*figure.axes, *several]
+    if figure.value:
+        rows = rows[(rows[figure.position] != ABSENT).all(axis=1)]
+    elif not figure.color and "estimator" not in taken and rows["estimator"].nunique() > 1:
+        figure = figure.model_copy(update={"color": "estimator"})
+        taken.append("estimator")
+    if figure.color in ESTIMATOR_AXES:
+        # Where colours stand for kernels, CML has none, and appears under its own name.
+        rows = rows.assign(
+            baseline=rows["estimator"].where(rows[figure.color] == ABSENT, ABSENT).astype(object)
+        )
+        taken.append("baseline")
+    free = free_axes(rows, [*taken, *figure.reduce])
+    rows = reduced(rows, figure.reduce, [*taken, *free])
+
+    marks = [] if figure.value else [axis for axis in free if axis not in DATA_AXES]
+    color = figure.color or (marks.pop(0) if marks else "estimator")
+    asked = [*filter(None, [figure.linestyle]), *several]
+    if marks and len(rows[[*asked, *marks]].drop_duplicates()) > len(DASHES):
+        marks = []  # Dashes would repeat, so these become panels.
+    dashes = [*asked, *marks] if figure.kind == "lines" else []
+    facets = [axis for axis in (*free, *asked, *figure.facet) if axis not in (color, *dashes)]
+    facets = [axis for axis in facets if levels(rows[axis])]
+
+    places = _places(rows, facets, [color, *dashes, *rows.columns.intersection(["baseline"])])
+    keys = _panel_keys(places)
+    shown = keys[:MAX_PANELS]
+    side, columns = _grid([tuple(key.values()) for key in shown])
+    return Layout(
+        rows=rows,
+        color=color,
+        dashes=dashes,
+        panels=[_panel(rows, places, key) for key in shown],
+        columns=columns,
+        side=side,
+        omitted=len(keys) - len(shown),
+    )
+
+
+def _places(rows: pd.DataFrame, facets: list[str], series: list[str]) -> pd.DataFrame:
+    """Each row's panel. A series to which a facet never applies, such as CML to a scale, is in
+    every one."""
+    by = [rows[axis] for axis in series]
+    never = {
+        axis: (rows[axis] == ABSENT).groupby(by, sort=False).transform("all") for axis in facets
+    }
+    return pd.DataFrame({axis: rows[axis].mask(never[axis], _EVERY) for axis in facets}, rows.index)
+
+
+def _panel_keys(places: pd.DataFrame) -> list[Key]:
+    """The combinations that occur, but for those whose rows appear in other panels anyway."""
+    facets = list(places.columns)
+    if not facets:
+        return [{}]
+    keys = list(places.drop_duplicates().itertuples(index=False, name=None))
+    covered = {
+        key
+        for key, other in itertools.product([key for key in keys if _EVERY in key], keys)
+        if key != other and all(x in (_EVERY, y) for x, y in zip(key, other, strict=True))
+    }
+    orders = [[ABSENT, _EVERY, *levels(places[axis][places[axis] != _EVERY])] for axis in facets]
+    kept = sorted(
+        set(keys) - covered,
+        key=lambda key: [order.index(x) for order, x in zip(orders, key, strict=True)],
+    )
+    return [dict(zip(facets, key, strict=True)) for key in kept]
+
+
+def _panel(rows: pd.DataFrame, places: pd.DataFrame, key: Key) -> Panel:
+    inside = np.ones(len(rows), dtype=bool)
+    for axis, value in key.items():
+        inside &= places[axis].isin([value, _EVERY]).to_numpy()
+    return Panel({axis: ABSENT if x == _EVERY else x for axis, x in key.items()}, rows[inside])
+
+
+def _grid(keys: list[tuple[object, ...]]) -> tuple[int, int]:
+    """The facets at the side and the number of columns, for a full table where there is one."""
+    facets = len(keys[0])
+    for side in range(1, facets):
+        rows, columns = len({key[:side] for key in keys}), len({key[side:] for key in keys})
+        most = MAX_COLUMNS if side == facets - 1 else 4
+        if rows * columns == len(keys) and 1 < columns <= most:
+            return side, columns
+    return 0, _wrapped(len(keys))
+
+
+def _wrapped(panels: int) -> int:
+    """The number of columns for a grid about as tall as it is wide.
+
+    >>> [_wrapped(panels) for panels in (1, 3, 4, 5, 10, 48)]
+    [1, 3, 2, 3, 4, 6]
+    """
+    return panels if panels <= 3 else min(math.ceil(math.sqrt(panels)), MAX_COLUMNS)

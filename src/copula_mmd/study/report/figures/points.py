@@ -1,0 +1,22 @@
+"""A measure side by side for a few values of an axis, with Monte Carlo error bars."""
+
+from copula_mmd.study.report.figures.bands import REACH, with_band
+from copula_mmd.study.report.figures.canvas import Canvas
+from copula_mmd.study.report.labels import measure_title, title
+
+
+def draw(canvas: Canvas) -> str:
+    figure = canvas.figure
+    (x,) = figure.position
+    places = canvas.categories(x)
+    log = canvas.scale("y", canvas.layout.rows["value"])
+    for ax, panel in canvas.panels():
+        for look, rows in canvas.series(panel):
+            offset, _ = canvas.dodge(rows, 0.6)
+            at = rows[x].map(places.index).to_numpy(float) + offset
+            value, low, high = with_band(rows, log)
+            ax.vlines(at, low, high, color=look["color"], linewidth=0.9)
+            ax.plot(at, value, look["marker"], color=look["color"], markersize=3.6)
+    canvas.label(title(x), measure_title(figure.y, figure.reduce))
+    canvas.legend(linestyle="", markersize=4.5)
+    return f"Bars: {REACH}."

@@ -1,0 +1,158 @@
+"""The words and symbols for columns and their values."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+from copula_mmd.methods import METHODS
+from copula_mmd.methods.method import Method
+from copula_mmd.study.design.words import SYMBOLS, family_title
+
+ABSENT = ""
+"""The value of an axis where it does not apply, such as the kernel of `cml`."""
+
+_SYMBOLS = {
+    **SYMBOLS,
+    **{"epsilon": "ε", "gamma": "γ", "alpha": "α"},
+    **{"n": "n", "d": "d", "fitted_df": "fitted df"},
+}
+_TITLES = {
+    "tau": "Kendall’s τ",
+    "theta": "Parameter θ",
+    "epsilon": "Share of outliers ε",
+    "gamma": "Bandwidth γ",
+    "n": "Sample size n",
+    "d": "Dimension d",
+    "contamination": "Outliers",
+    "mse": "MSE",
+    "rmse": "RMSE",
+    "sd": "Observed standard deviation",
+    "standard_error": "Estimated standard error",
+    "length": "Interval length",
+    "mse_ratio": "MSE ratio",
+    "mse_difference": "MSE difference",
+    "studentised": "Studentised error",
+    "distance": "MMD from the truth",
+    "best_distance": "Least MMD in the family",
+    "exceeded": "Share above the bound",
+    "rejected": "Rejection rate",
+    "correct": "True family chosen",
+    "p_value": "p-value",
+    "worst_error": "Largest error of a pair",
+    **{
+        f"{estimand}_{part}": f"{words} {symbol}"
+        for estimand, symbol in (("tau", "τ"), ("theta", "θ"))
+        for part, words in (("hat", "Estimate of"), ("error", "Error in"))
+    },
+    "tau_length": "Interval length",
+}
+_ALIKE = {
+    "MMD": {"distance", "best_distance", "bound"},
+    "Size of the error": {"bias", "rmse", "sd", "standard_error", "worst_error"},
+}
+_WORDS = {
+    "solver": {"global": "true minimiser", "sgd": "stochastic descent"},
+    "start": {"random": "random start", "kendall": "start at Kendall’s τ"},
+    "estimand": {"tau": "error in τ", "theta": "error in θ"},
+    "outlier_columns": {"all": "whole rows", "pair": "one pair of columns"},
+    "contamination": {"none": "no outliers"},
+    "rotation": {"0": "not rotated"},
+    "kernel": {"gaussian": "Gaussian kernel"},
+}
+_TEMPLATES = {
+    "kernel": "{} kernel",
+    "scale": "{} scale",
+    "outlier_count": "{} count",
+    "rotation": "rotated {}°",
+    "fitted_rotation": "fit rotated {}°",
+    "fitted_family": "fitted as {}",
+    "contamination": "{} outliers",
+    "levels": "tied to {} values",
+    "level": "level {}",
+    "resamples": "{} resamples",
+}
+_REDUCTIONS = {"max": "largest", "min": "least", "mean": "mean"}
+
+
+def number(value: float, digits: int = 4) -> str:
+    """
+    >>> number(-0.25), number(10000.0), number(1 / 3)
+    ('−0.25', '10,000', '0.3333')
+    """
+    whole = math.isfinite(value) and (value == round(value) or abs(value) >= 10 ** (digits - 1))
+    text = f"{value:,.0f}" if whole and abs(value) < 1e9 else f"{value:.{digits}g}"
+    return "0" if text == "-0" else text.replace("-", "−")
+
+
+def symbol(axis: str) -> str:
+    return _SYMBOLS.get(axis, axis.replace("_", " "))
+
+
+def title(column: str) -> str:
+    """The name of a column, to stand on an axis."""
+    return _TITLES.get(column, column.replace("_", " ").capitalize())
+
+
+def measure_title(measures: Sequence[str], reduce: Mapping[str, str]) -> str:
+    """Several measures are named in the legend instead.
+
+    >>> measure_title(["mse"], {"tau": "max"})
+    'MSE, largest over τ'
+    """
+    shared = (name for name, alike in _ALIKE.items() if set(measures) <= alike)
+    name = title(measures[0]) if len(measures) == 1 else next(shared, "Value")
+    steps = (f"{_REDUCTIONS[how]} over {symbol(axis)}" for axis, how in reduce.items())
+    return ", ".join([name, *steps])
+
+
+def word(axis: str, value: object) -> str:
+    """A value where its axis is named elsewhere, as under a tick."""
+    if not isinstance(value, str):
+        return number(float(str(value)))
+    return family_title(value) if axis in ("family", "fitted_family") else value
+
+
+def phrase(axis: str, value: object) -> str:
+    """A value that stands alone, as in a legend."""
+    if value == ABSENT:
+        return "no ties" if axis == "levels" else ""
+    if axis == "measure":
+        return title(str(value))
+    if words := _WORDS.get(axis, {}).get(str(value)):
+        return words
+    template = f"{_SYMBOLS[axis]} = {{}}" if axis in _SYMBOLS else _TEMPLATES.get(axis, "{}")
+    return template.format(word(axis, value))
+
+
+def phrases(values: Mapping[str, object]) -> list[str]:
+    is_clean = values.get("contamination") == "none"
+    told = (axis for axis in values if not (is_clean and axis.startswith("outlier_")))
+    return [text for axis in told if (text := phrase(axis, values[axis]))]
+
+
+def describe(values: Mapping[str, object]) -> str:
+    """
+    >>> describe({"family": "frank", "epsilon": 0.05, "kernel": ABSENT})
+    'Frank, ε = 0.05'
+    """
+    return ", ".join(phrases(values))
+
+
+def estimator_name(row: Mapping[str, object]) -> str:
+    """The name of a built-in estimator. It leaves out the options that are axes of their own, so
+    that the estimator has one name and one colour along a sweep.
+
+    >>> estimator_name({"method": "mmd", "criterion": ABSENT, "scale": "normal", "gamma": 0.4})
+    'MMD, normal scale'
+    """
+    if row["criterion"]:
+        return criterion_name(str(row["criterion"]))
+    method = METHODS.get(str(row["method"]))
+    return method_name(method, str(row["scale"])) if method else str(row["estimator"])
+
+
+def method_name(method: type[Method], scale: str) -> str:
+    return f"{method.title}, {scale} scale" if method.scale_colours else method.title
+
+
+def criterion_name(criterion: str) -> str:
+    return f"Chosen by {criterion.upper()}"

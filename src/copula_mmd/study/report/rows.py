@@ -1,0 +1,126 @@
+"""Selects, groups and reduces the rows that a figure or a finding looks at."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from copula_mmd.study.files.storage import read_metadata
+from copula_mmd.study.report.labels import ABSENT, estimator_name
+from copula_mmd.study.spec.view import AXES, DATA_AXES, ESTIMATOR_AXES, Where, matching
+
+Key = dict[str, Any]
+"""A value for each of some axes."""
+
+
+_KEY_COLUMNS = {"estimator": "label", "contamination": "contamination_label"}
+"""The axes that are shown by a name, each with the column that keeps its key in the results."""
+
+
+def read_summary(path: Path) -> pd.DataFrame:
+    """A summary whose axes hold no nulls, with the names that a reader sees in place of keys."""
+    rows = pd.read_parquet(path)
+    for axis in AXES:
+        rows[axis] = rows[axis].astype(object).where(rows[axis].notna(), ABSENT)
+    distinct = rows.drop_duplicates("estimator")[list(ESTIMATOR_AXES)]
+    names = {row["estimator"]: estimator_name(row) for row in records(distinct)}
+    titles = {label: label for label in rows["contamination"].unique()}
+    with suppress(KeyError):  # A summary of release 0.1.0 has neither.
+        metadata = read_metadata(path)
+        names |= metadata["names"]
+        titles |= metadata["contaminations"]
+    for axis, shown in (("estimator", names), ("contamination", titles)):
+        rows[_KEY_COLUMNS[axis]] = rows[axis]
+        rows[axis] = rows[axis].map(shown).astype(object)
+    return rows
+
+
+def read_fits(path: Path, rows: pd.DataFrame, column: str) -> pd.DataFrame:
+    """The single fits behind these summary rows: `cell`, `label`, `replicate` and `value`."""
+    keys = rows[["cell", "label"]].drop_duplicates()
+    if column not in pq.read_schema(path).names:
+        return keys.assign(replicate=0, value=np.nan)
+    wanted = pc.field("cell").isin(keys["cell"].unique().tolist()) & pc.field("estimator").isin(
+        keys["label"].unique().tolist()
+    )
+    table = pq.read_table(path, columns=["cell", "estimator", "replicate", column], filters=wanted)
+    fits = table.rename_columns(["cell", "label", "replicate", "value"]).to_pandas()
+    return keys.merge(fits.astype({"cell": str, "label": str, "value": float}))
+
+
+def records(rows: pd.DataFrame) -> list[Key]:
+    return cast(list[Key], rows.to_dict("records"))
+
+
+def keep_rows(rows: pd.DataFrame, where: Where) -> pd.DataFrame:
+    def values(axis: str) -> list[object]:
+        column = rows[_KEY_COLUMNS.get(axis, axis)]
+        return [None if x == ABSENT else x for x in column.tolist()]
+
+    return rows.iloc[matching(where, values, len(rows))]
+
+
+def select(rows: pd.DataFrame, where: Where, axes: Sequence[str]) -> pd.DataFrame:
+    """The rows that meet `where`. Errors are those in τ unless the estimand is mentioned."""
+    return keep_rows(rows, where if "estimand" in axes else {"estimand": "tau", **where})
+
+
+def measured(rows: pd.DataFrame, measure: str) -> pd.DataFrame:
+    """The rows with one measure as `value` and its Monte Carlo standard error as `mcse`."""
+    value, mcse = (rows[column].astype(float) for column in (measure, f"{measure}_mcse"))
+    return rows.assign(measure=measure, value=value.where(np.isfinite(value)), mcse=mcse)
+
+
+def levels(values: "pd.Series[Any]") -> list[Any]:
+    """The values that an axis takes: numbers in order, names as the scenario lists them."""
+    taken = [value for value in values.unique() if value != ABSENT]
+    return taken if any(isinstance(value, str) for value in taken) else sorted(taken)
+
+
+def groups(rows: pd.DataFrame, axes: Sequence[str]) -> Iterator[tuple[Key, pd.DataFrame]]:
+    if not axes:
+        yield {}, rows
+        return
+    for values, group in rows.groupby(list(axes), sort=False):
+        yield dict(zip(axes, values, strict=True)), group
+
+
+def free_axes(rows: pd.DataFrame, taken: Iterable[str]) -> list[str]:
+    """The further axes that it takes to tell the rows apart. One that merely follows the others,
+    as the default γ follows the family, is not among them."""
+    free: list[str] = []
+    identity = np.zeros(len(rows), dtype=np.int64)
+    taken = list(taken)
+    for axis in (*taken, *AXES, "label"):
+        refined, seen = pd.factorize(identity * len(rows) + pd.factorize(rows[axis])[0])
+        if axis not in taken and len(seen) > identity.max(initial=0) + 1:
+            free.append(axis)
+        identity = refined
+    return free
+
+
+def reduced(rows: pd.DataFrame, reduce: Mapping[str, str], keep: Sequence[str]) -> pd.DataFrame:
+    """Collapses each axis of `reduce` in turn. A missing value leaves its whole group missing: to
+    skip the cell where every fit failed would flatter the estimator."""
+    remaining = [*keep, *reduce]
+    for axis, how in reduce.items():
+        remaining.remove(axis)
+        rows = rows.reset_index(drop=True)
+        group = rows.groupby(remaining, sort=False).ngroup() if remaining else rows.index * 0
+        by = np.asarray(group)
+        if how == "mean":
+            size = np.bincount(by)
+            # Cells are independent. Estimators share their data, so their errors may add up.
+            power = 2 if axis in DATA_AXES else 1
+            mcse = np.bincount(by, rows["mcse"] ** power) ** (1 / power) / size
+            value = np.bincount(by, rows["value"]) / size
+            rows = rows.groupby(by).head(1).assign(value=value, mcse=mcse)
+        else:
+            score = (rows["value"] if how == "max" else -rows["value"]).fillna(np.inf)
+            rows = rows.loc[score.groupby(by).idxmax()]
+    return rows

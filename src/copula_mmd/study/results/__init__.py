@@ -1,0 +1,1 @@
+"""Step 4: the fits, gathered and summarised with their Monte Carlo errors."""

@@ -1,0 +1,200 @@
+"""Gathers a scenario's shards, a few cells at a time, into its estimates and summaries."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from copula_mmd.numerics import Array, blocks
+from copula_mmd.study.design import columns
+from copula_mmd.study.design.cells import Cell
+from copula_mmd.study.design.jobs import pack
+from copula_mmd.study.design.procedure import Label
+from copula_mmd.study.files import storage
+from copula_mmd.study.files.paths import Paths
+from copula_mmd.study.plan.plan import Plan
+from copula_mmd.study.results.summarise import WithError, paired, performance
+from copula_mmd.study.run import shards
+from copula_mmd.study.run.batch import Columns
+
+ALL_PAIRS_UP_TO = 12
+"""With more estimators in a cell, each is compared with the first alone."""
+_BLOCK_FITS = 2**18
+_TYPES = {
+    **dict.fromkeys((*columns.CELL, *columns.ESTIMATOR), pa.string()),
+    **dict.fromkeys(("estimand", "reference", "versus"), pa.string()),
+    **dict.fromkeys(("rotation", "n", "d", "fitted_rotation", "resamples"), pa.int64()),
+    **dict.fromkeys(("levels", "replicates", "failed", "boundary"), pa.int64()),
+    **dict.fromkeys(("tau", "theta", "df", "epsilon", "fitted_df"), pa.float64()),
+    **dict.fromkeys(("gamma", "alpha", "level"), pa.float64()),
+}
+
+
+def _schema(names: Sequence[str]) -> pa.Schema:
+    return pa.schema((name, _TYPES.get(name, pa.float64())) for name in names)
+
+
+def aggregate(plan: Plan, root: Path) -> None:
+    files = Paths(plan.name)
+    described = pa.Table.from_pylist(plan.rows(), _schema((*columns.CELL, *columns.ESTIMATOR)))
+    per_fit = [("replicate", pa.int32()), ("status", storage.TEXT), *shards.fields(plan.outputs)]
+    schema = pa.schema([*_encoded(described[:0]).schema, *per_fit])
+    origin = {"seed": plan.seed, "fingerprint": plan.fingerprint}
+
+    summary: list[pa.Table] = []
+    differences = [_schema(columns.DIFFERENCES).empty_table()]
+    failures: dict[str, dict[str, Any]] = {}
+    first = 0
+    with storage.writing(root / files.estimates, schema, origin) as writer:
+        for cells, fits in _gather(plan, root):
+            rows = described.slice(first, len(fits["tau_hat"]))
+            first += len(rows)
+            _count_failures(rows, fits, failures)
+            for part in blocks(len(rows), _BLOCK_FITS // plan.replicates):
+                some = {name: values[part] for name, values in fits.items()}
+                writer.write_table(_estimates(rows[part], some, schema))
+            for estimand in columns.ESTIMANDS:
+                against_first, compared = _pairs(plan, cells, estimand)
+                summary += _summaries(rows, fits, estimand, against_first)
+                differences += _differences(rows, fits, estimand, compared)
+
+    storage.write(root / files.differences, _by_estimand(differences), origin)
+    failed = sum(own["count"] for own in failures.values())
+    titles = {cell.contamination.label: cell.contamination.title for cell in plan.cells}
+    notes = {"failed": failed, "failures": failures}
+    notes |= {"names": _given_names(plan), "contaminations": titles}
+    storage.write(root / files.summary, _by_estimand(summary), origin | notes)
+
+
+def _count_failures(rows: pa.Table, fits: Columns, failures: dict[str, dict[str, Any]]) -> None:
+    """Add to each estimator's count, which is kept with its first failed fit."""
+    failed = np.isnan(fits["tau_hat"])
+    for row in np.flatnonzero(failed.any(axis=1)).tolist():
+        replicate = int(failed[row].argmax())
+        example = {
+            "cell": rows["cell"][row].as_py(),
+            "replicate": replicate,
+            "reason": fits["reason"][row, replicate],
+        }
+        own = failures.setdefault(rows["estimator"][row].as_py(), {"count": 0, **example})
+        own["count"] += int(failed[row].sum())
+
+
+def _given_names(plan: Plan) -> dict[str, str]:
+    """The user's name for each estimator that has one. Figures draw it as it is written."""
+    labels = (label for procedures in plan.cells.values() for label in procedures)
+    return {label: label.name for label in labels if isinstance(label, Label) and label.name}
+
+
+def combine(summaries: Sequence[Path], output: Path, origin: dict[str, object]) -> None:
+    """The summaries of several scenarios, one under the other."""
+    with storage.writing(output, _schema(columns.SUMMARY), origin) as writer:
+        for path in summaries:
+            with pq.ParquetFile(path, page_checksum_verification=True) as file:
+                writer.write_table(file.read())
+
+
+def _gather(plan: Plan, root: Path) -> Iterator[tuple[list[Cell], Columns]]:
+    """Runs of cells with their fits: a row for each estimator, however the jobs were cut."""
+    sources = defaultdict(list)
+    for key, job in plan.fittings.items():
+        file = storage.Reader(root / Paths(plan.name).shard(key), key)
+        for number, (_, (cell, replicates)) in enumerate(job.row_groups()):
+            sources[cell].append((file, number, job.work[cell], replicates))
+
+    for cells in pack(plan.cells, lambda x: len(plan.cells[x]) * plan.replicates, _BLOCK_FITS):
+        fits = shards.blank(plan.outputs, (sum(len(plan.cells[x]) for x in cells), plan.replicates))
+        numbers = itertools.count()
+        for cell in cells:
+            rows = [(next(numbers), procedure) for procedure in plan.cells[cell].values()]
+            for file, number, procedures, replicates in sources[cell]:
+                index = {procedure: i for i, procedure in enumerate(procedures)}
+                here, there = np.transpose([(row, index[x]) for row, x in rows if x in index])
+                for name, values in shards.read(file, number, len(index)).items():
+                    fits[name][here, replicates.start : replicates.stop] = values[there]
+        yield cells, fits
+
+
+def _pairs(plan: Plan, cells: list[Cell], estimand: str) -> tuple[Array, Array]:
+    """Rows that estimate `estimand`, each with its cell's first; and the pairs to compare."""
+    against_first, compared = [], []
+    numbers = itertools.count()
+    for cell in cells:
+        every = [(next(numbers), procedure) for procedure in plan.cells[cell].values()]
+        rows = [
+            i for i, x in every if estimand == "tau" or x.fits_truth(cell.family, cell.rotation)
+        ]
+        against_first += [(row, rows[0]) for row in rows]
+        versus = rows if len(every) <= ALL_PAIRS_UP_TO else rows[:1]
+        compared += [(a, b) for a in rows for b in versus if a != b]
+    return np.array(against_first), np.array(compared)
+
+
+def _by_estimand(tables: list[pa.Table]) -> pa.Table:
+    return pa.concat_tables(tables).sort_by("estimand")  # A stable sort.
+
+
+def _encoded(rows: pa.Table) -> pa.Table:
+    arrays = [x.dictionary_encode() if x.type == pa.string() else x for x in rows.columns]
+    return pa.table(arrays, names=rows.column_names)
+
+
+def _estimates(rows: pa.Table, fits: Columns, schema: pa.Schema) -> pa.Table:
+    estimator, replicate = np.indices(fits["tau_hat"].shape, np.int32).reshape(2, -1)
+    statuses = ["ok", "boundary", "failed"]
+    codes = np.select(
+        [np.isnan(fits["tau_hat"]), fits["boundary"]],
+        [statuses.index("failed"), statuses.index("boundary")],
+        default=statuses.index("ok"),
+    )
+    arrays = [*_encoded(rows).take(estimator).columns, replicate]
+    arrays.append(pa.DictionaryArray.from_arrays(codes.astype(np.int32).ravel(), statuses))
+    return pa.table([*arrays, *shards.to_arrow(fits, schema.names[len(arrays) :])], schema=schema)
+
+
+def _table(
+    names: Sequence[str], rows: pa.Table, measures: dict[str, WithError], **plain: object
+) -> pa.Table:
+    """`rows` with these columns added, and nulls for the names that remain."""
+    given = dict(zip(rows.column_names, rows.columns, strict=True)) | plain
+    for name, (value, mcse) in measures.items():
+        given |= {name: storage.column(value), f"{name}_mcse": storage.column(mcse)}
+    schema = _schema(names)
+    arrays = [given.get(field.name, pa.nulls(len(rows), field.type)) for field in schema]
+    return pa.table(arrays, schema=schema)
+
+
+def _summaries(rows: pa.Table, fits: Columns, estimand: str, pairs: Array) -> Iterator[pa.Table]:
+    replicates = fits["tau_hat"].shape[1]
+    for part in blocks(len(pairs), _BLOCK_FITS // replicates):
+        own, reference = pairs[part].T
+        some = {name: x[own] for name, x in fits.items() if name not in shards.TEXTS}
+        yield _table(
+            columns.SUMMARY,
+            rows.take(own),
+            performance(some, estimand) | paired(fits, estimand, own, reference)[1],
+            estimand=[estimand] * len(own),
+            replicates=[replicates] * len(own),
+            failed=np.isnan(some["tau_hat"]).sum(axis=1),
+            boundary=some["boundary"].sum(axis=1),
+            reference=rows["estimator"].take(reference),
+        )
+
+
+def _differences(rows: pa.Table, fits: Columns, estimand: str, pairs: Array) -> Iterator[pa.Table]:
+    for part in blocks(len(pairs), _BLOCK_FITS // fits["tau_hat"].shape[1]):
+        own, versus = pairs[part].T
+        usable, compared = paired(fits, estimand, own, versus)
+        yield _table(
+            columns.DIFFERENCES,
+            rows.take(own),
+            compared,
+            versus=rows["estimator"].take(versus),
+            estimand=[estimand] * len(own),
+            replicates=usable,
+        )

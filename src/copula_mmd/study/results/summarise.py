@@ -1,0 +1,85 @@
+"""Performance measures and their Monte Carlo standard errors.
+
+Per-fit values have shape (estimators, replicates), with NaN where a fit failed.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from copula_mmd.numerics import Array
+from copula_mmd.study.design import columns
+
+WithError = tuple[Array, Array]
+"""A measure for each estimator, and its Monte Carlo standard error."""
+
+
+def _ratio(numerator: Array, denominator: Array) -> Array:
+    """NaN where the denominator is not positive."""
+    return np.asarray(numerator / np.where(denominator > 0, denominator, np.nan))
+
+
+def usable(x: Array) -> Array:
+    return np.asarray(np.count_nonzero(~np.isnan(x), axis=-1))
+
+
+def mean(x: Array) -> WithError:
+    """The mean over the R usable replicates, and sd/√R.
+
+    >>> mean(np.array([[1.0, 3.0, np.nan]]))
+    (array([2.]), array([1.]))
+    """
+    count = usable(x)
+    centre = _ratio(np.nansum(x, axis=-1), count)
+    squares = np.nansum((x - centre[..., None]) ** 2, axis=-1)
+    return centre, np.sqrt(_ratio(squares, count * (count - 1.0)))
+
+
+def proportion(x: Array) -> WithError:
+    """The share p, and √(p(1 - p)/R)."""
+    p, _ = mean(x)
+    return p, np.sqrt(_ratio(p * (1 - p), usable(x)))
+
+
+def root(square: WithError) -> WithError:
+    """The square root, by the delta method."""
+    value, mcse = np.sqrt(np.maximum(square[0], 0)), square[1]
+    return value, np.where(mcse == 0, 0, _ratio(mcse, 2 * value))
+
+
+def performance(fits: Mapping[str, Array], estimand: str) -> dict[str, WithError]:
+    error, squared = fits[f"{estimand}_error"], fits[f"{estimand}_squared_error"]
+    bias, mse, count = mean(error), mean(squared), usable(error)[:, None]
+    # (e - bias)², in a form that also holds when e and e² are means over pairs of columns.
+    centred = squared - bias[0][:, None] * (2 * error - bias[0][:, None])
+    variance = mean(centred * _ratio(count, count - 1))
+    found = {"bias": bias, "mse": mse, "rmse": root(mse), "sd": root(variance)}
+    if f"{estimand}_covered" in fits:
+        found["coverage"] = proportion(fits[f"{estimand}_covered"])
+        found["length"] = mean(fits[f"{estimand}_length"])
+    for name in columns.AVERAGED:
+        if estimand == "tau" and name in fits:
+            found[name] = (proportion if name in columns.EVENTS else mean)(fits[name])
+    return found
+
+
+def paired_ratio(a: Array, b: Array) -> WithError:
+    """r = mean(a) / mean(b) where both are known, and its error sd(a - r b) / (√R mean(b))."""
+    a, b = (np.where(np.isnan(a + b), np.nan, side) for side in (a, b))
+    scale = mean(b)[0]
+    ratio = _ratio(mean(a)[0], scale)
+    return ratio, _ratio(mean(a - ratio[..., None] * b)[1], scale)
+
+
+def paired(
+    fits: Mapping[str, Array], estimand: str, first: Array, second: Array
+) -> tuple[Array, dict[str, WithError]]:
+    """Compare estimators `first` with `second` on the replicates where both succeeded."""
+    error, squared = fits[f"{estimand}_error"], fits[f"{estimand}_squared_error"]
+    difference = error[first] - error[second]
+    a, b = squared[first], squared[second]
+    return usable(difference), {
+        "bias_difference": mean(difference),
+        "mse_difference": mean(a - b),
+        "mse_ratio": paired_ratio(a, b),
+    }

@@ -1,0 +1,1 @@
+"""Step 3: the jobs that draw data sets and fit them."""

@@ -1,0 +1,121 @@
+"""Fits procedures to batches of data sets. A fit that fails becomes a row with its reason."""
+
+import numpy as np
+
+from copula_mmd.families.rotation import tau_sign
+from copula_mmd.inference.intervals import Intervals, parameter_ends
+from copula_mmd.methods import Estimates, Estimator
+from copula_mmd.numerics import Array
+from copula_mmd.study.design.procedure import Procedure, identity
+from copula_mmd.study.plugins.crashes import Call, noted
+from copula_mmd.study.plugins.plugin import FAILURES, Plugin, reals, reason
+from copula_mmd.study.run.batch import Batch, Columns
+from copula_mmd.study.run.measures import MEASURES, select
+
+
+def attempt(batch: Batch, procedure: Procedure) -> list[tuple[Array, Columns]]:
+    """Positions in the batch with their columns. A batch that raises is halved, to find why."""
+    positions = np.arange(len(batch))
+    try:
+        return [(positions, evaluate(batch, procedure))]
+    except FAILURES as error:
+        failure = {"reason": np.array([reason(error)], object)}
+    if len(batch) == 1:
+        return [(positions, failure)]
+    # A plug-in fits one data set at a time anyway, and should not repeat its work at each halving.
+    parts = np.array_split(positions, len(batch) if procedure.function else 2)
+    found = []
+    for part in parts:
+        for within, columns in attempt(batch.take(part), procedure):
+            found.append((part[within], columns))
+    return found
+
+
+def evaluate(batch: Batch, procedure: Procedure) -> Columns:
+    """The per-fit columns of one procedure on a batch."""
+    if procedure.function:
+        tau = _call(procedure.function, procedure, batch)
+        return _errors("tau", tau, batch.tau)
+    if procedure.criterion:
+        tau, chosen = select(batch, procedure.criterion)
+        return _errors("tau", tau, batch.tau) | chosen
+
+    estimator = procedure.estimator(batch.samples.d)
+    start = _random_start(estimator, batch) if procedure.start == "random" else None
+    rngs = batch.generators("solver") if procedure.solver == "sgd" else None
+    estimates = estimator.fit(batch.samples, start=start, rngs=rngs)
+    found = _errors("tau", estimates.tau, batch.tau) | {"boundary": estimates.boundary}
+    if procedure.fitted_family == "student":
+        held = np.full((len(batch), 1), procedure.fitted_df)
+        found["df_hat"] = estimates.parameters.get("df", held)[:, 0]
+    theta = np.where(batch.is_from(procedure)[:, None], batch.theta, np.nan)
+    found |= _errors("theta", estimates.parameters["theta"], theta)
+    if procedure.interval:
+        found |= _intervals(batch, procedure, estimates, theta)
+    for measure in procedure.measures:
+        found |= MEASURES[measure](batch, procedure, estimates)
+    return found
+
+
+def _errors(estimand: str, estimate: Array, truth: Array) -> Columns:
+    """`estimate` is (R, pairs) and `truth` is (R, 1)."""
+    if estimand == "tau" and not np.isfinite(estimate).all():
+        raise ArithmeticError("the estimate is not a finite number")
+    error = estimate - truth
+    return {
+        f"{estimand}_hat": estimate.mean(axis=1),
+        f"{estimand}_error": error.mean(axis=1),
+        f"{estimand}_squared_error": (error**2).mean(axis=1),
+    }
+
+
+def _random_start(estimator: Estimator, batch: Batch) -> Array:
+    """Uniform on (-0.95, 0.95), or on (0.05, 0.95) for a family with one sign of τ."""
+    low = -0.95 if estimator.model.family.two_sided else 0.05
+    return estimator.model.sign * (low + (0.95 - low) * batch.start_quantiles)
+
+
+def _call(plugin: Plugin, procedure: Procedure, batch: Batch) -> Array:
+    """τ̂ (R, pairs). A function that cannot be told the rotation gets rows without it."""
+    rotation = procedure.fitted_rotation or 0
+    undone = 0 if "rotation" in plugin.extras else rotation
+    rngs = batch.generators("solver") if "rng" in plugin.extras else [None] * len(batch)
+    taus = []
+    for i, u in enumerate(batch.samples.rotated(undone).u):
+        cell, replicate = batch.cells[batch.cell_of[i]], int(batch.replicates[i])
+        with noted(Call(str(plugin), cell.label, replicate, identity(procedure))):
+            value = plugin.call(
+                batch.root, u.copy(), procedure.fitted_family, rng=rngs[i], rotation=rotation
+            )
+        taus.append(_pair_taus(value, batch.samples.d, plugin.name))
+    return np.asarray(tau_sign(undone) * np.array(taus))
+
+
+def _pair_taus(value: object, d: int, who: str) -> Array:
+    """A τ for each pair of columns, from one number or a (d, d) matrix."""
+    tau = reals(value, who)
+    is_truth_value = np.asarray(value).dtype == bool
+    if tau.size == 1:
+        tau = np.full((d, d), tau.item())
+    if tau.shape == (d, d) and not is_truth_value:
+        pairs = tau[np.triu_indices(d, 1)]
+        if (np.abs(pairs) <= 1).all():
+            return np.asarray(pairs)
+    raise ValueError(f"{who} returned {value!r:.80}, not a tau in [-1, 1]")
+
+
+def _intervals(batch: Batch, procedure: Procedure, estimates: Estimates, theta: Array) -> Columns:
+    assert procedure.interval
+    assert procedure.level
+    how = Intervals(procedure.level, procedure.interval, procedure.resamples or 0)
+    rngs = batch.generators("interval") if procedure.resamples else None
+    ends = how.ends(batch.samples, estimates, "tau", rngs)
+    if not np.isfinite(ends).all():
+        raise ArithmeticError("the interval is not finite")
+    on_theta = parameter_ends(estimates.model, ends)
+    found: Columns = {}
+    for name, (low, high), truth in (("tau", ends, batch.tau), ("theta", on_theta, theta)):
+        covered = np.where(np.isnan(truth), np.nan, (low <= truth) & (truth <= high))
+        parts = {"low": low, "high": high, "length": high - low, "covered": covered}
+        found |= {f"{name}_{part}": values.mean(axis=1) for part, values in parts.items()}
+    return found

@@ -1,0 +1,116 @@
+"""What `measure:` and `family: auto` record about each fit. columns.py names the columns."""
+
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from copula_mmd.inference.bound import distance_to_truth
+from copula_mmd.inference.covariance import standard_errors
+from copula_mmd.inference.goodness import goodness_of_fit
+from copula_mmd.inference.selection import candidates, rank_families
+from copula_mmd.methods import Estimates, Estimator
+from copula_mmd.models import Copula
+from copula_mmd.numerics import Array
+from copula_mmd.study.design.contamination import Contamination, OtherCopula
+from copula_mmd.study.design.procedure import Procedure, distance_bound
+from copula_mmd.study.run.batch import Batch, Columns
+
+TEST_LEVEL = 0.05
+_LATTICE = (2584, 1597)
+"""Two Fibonacci numbers: the size and the generator of an even lattice on the square."""
+
+
+class Mixture(NamedTuple):
+    copula: Copula
+    contamination: Contamination
+    share: float
+    root: Path
+
+
+def _standard_error(batch: Batch, procedure: Procedure, estimates: Estimates) -> Columns:
+    """Above two dimensions only the first pair is studentised: a mean would not be N(0, 1)."""
+    errors = standard_errors(batch.samples, estimates)
+    studentised = (estimates.tau - batch.tau) / np.where(errors > 0, errors, np.nan)
+    return {"standard_error": errors.mean(axis=1), "studentised": studentised[:, 0]}
+
+
+def _distance(batch: Batch, procedure: Procedure, estimates: Estimates) -> Columns:
+    distance, best = np.empty((2, len(batch)))
+    for i in np.unique(batch.cell_of):
+        at, cell = batch.cell_of == i, batch.cells[i]
+        share = cell.fixed_count / cell.n if cell.outlier_count == "fixed" else cell.epsilon
+        truth = Mixture(cell.copula, cell.contamination, share, batch.root)
+        taus, distances, best[at] = _distances(estimates.estimator, truth)
+        distance[at] = np.interp(estimates.tau[at, 0], taus, distances)
+    bound = best + distance_bound(estimates.estimator, batch.samples.n)
+    found = {"distance": distance, "best_distance": best}
+    return found | {"bound": bound, "exceeded": distance > bound}
+
+
+@lru_cache(maxsize=32)
+def _distances(estimator: Estimator, truth: Mixture) -> tuple[Array, Array, float]:
+    """MMD(P_τ, P₀) over a fine grid of τ, and its least value. It is slow, and free of n."""
+    taus = np.linspace(*estimator.model.tau_range, 2**16)
+    return taus, *distance_to_truth(estimator, taus, _copula_of(*truth))
+
+
+def _copula_of(
+    copula: Copula, contamination: Contamination, share: float, root: Path
+) -> list[tuple[float, Copula | Array]]:
+    """P₀, the copula of the contaminated law, as shares of copulas or of points.
+
+    Outliers in a corner also bend the margins. Ranking straightens them, which moves every row.
+    """
+    if share == 0:
+        return [(1.0, copula)]
+    if isinstance(contamination, OtherCopula):
+        return [(1 - share, copula), (share, contamination.copula)]
+    size, step = _LATTICE
+    lattice = (np.outer(np.arange(size), [1, step]) % size + 0.5) / size
+    clean = np.column_stack([lattice[:, 0], copula.hinv1(lattice)])
+    outliers = contamination.draw(size, 2, np.random.default_rng(0), root)
+
+    def through_margins(x: Array) -> Array:
+        below = [np.searchsorted(np.sort(outliers[:, j]), x[:, j]) for j in (0, 1)]
+        return np.asarray((1 - share) * x + share * np.transpose(below) / size)
+
+    return [(1 - share, through_margins(clean)), (share, through_margins(outliers))]
+
+
+def _goodness_of_fit(batch: Batch, procedure: Procedure, estimates: Estimates) -> Columns:
+    assert procedure.resamples
+    p_value = goodness_of_fit(
+        batch.samples,
+        estimates,
+        resamples=procedure.resamples,
+        rngs=batch.generators("test"),
+    ).p_value
+    return {"p_value": p_value, "rejected": p_value <= TEST_LEVEL}
+
+
+def _worst_pair(batch: Batch, procedure: Procedure, estimates: Estimates) -> Columns:
+    return {"worst_error": np.abs(estimates.tau - batch.tau).max(axis=1)}
+
+
+MEASURES = {
+    "standard-error": _standard_error,
+    "distance": _distance,
+    "goodness-of-fit": _goodness_of_fit,
+    "worst-pair": _worst_pair,
+}
+
+
+def select(batch: Batch, criterion: str) -> tuple[Array, Columns]:
+    """τ̂ by each data set's chosen family, and whether that is the true one."""
+    ranking = rank_families(batch.samples, candidates(criterion, batch.samples.d))
+    names = np.array(
+        [_name(x.model.family.name, x.model.rotation) for x in ranking.candidates], object
+    )
+    chosen, true = names[ranking.best], batch.each(lambda cell: _name(cell.family, cell.rotation))
+    return ranking.best_tau(batch.samples), {"selected_family": chosen, "correct": chosen == true}
+
+
+def _name(family: str, rotation: int) -> str:
+    return f"{family}@{rotation}" if rotation else family

@@ -1,0 +1,42 @@
+"""Runs a job that calls plug-ins, and names the one that crashes it."""
+
+import sys
+from collections.abc import Callable
+
+from copula_mmd.errors import InputError
+from copula_mmd.study.design.procedure import identity
+from copula_mmd.study.plan.plan import Plan
+from copula_mmd.study.plugins.crashes import Call, Crash, apart
+
+REPLAY_IMPORT = "from copula_mmd.study.replay import replay"
+
+
+def supervised(plan: Plan, job: Callable[[], None]) -> None:
+    """Call this only as the whole work of a process: its child ends by SystemExit."""
+    if not plan.plugins:
+        return job()
+    try:
+        return apart(job, leave=sys.exit)
+    except Crash as crash:
+        if crash.call is None:
+            named = ", ".join(sorted(map(str, plan.plugins)))
+            raise InputError(f"The job ended {crash.how}. Its scenario calls {named}.") from None
+        raise InputError(_blame(plan, crash.call, crash.how)) from None
+
+
+def replay_call(plan: Plan, cell: str, replicate: int, estimator: str | None) -> str:
+    """Python that repeats one fit, or without an estimator the drawing of its data."""
+    call = f"replay({plan.name!r}, {replicate}, seed={plan.seed}, cell={cell!r})"
+    return call if estimator is None else f"{call}.fit({str(estimator)!r})"
+
+
+def _blame(plan: Plan, call: Call, how: str) -> str:
+    procedures = next(some for cell, some in plan.cells.items() if cell.label == call.cell)
+    label = next((x for x in procedures if identity(procedures[x]) == call.procedure), None)
+    who = f"estimator {label} ({call.function})" if label else f"contamination {call.function}"
+    return (
+        f"The {who} ended its process {how}, in replicate {call.replicate} of the cell "
+        f"{call.cell}. To repeat it:\n"
+        f"  {REPLAY_IMPORT}\n"
+        f"  {replay_call(plan, call.cell, call.replicate, label)}"
+    )

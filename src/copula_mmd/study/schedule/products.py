@@ -1,0 +1,128 @@
+"""What each job of a run reads and writes, and the fingerprint that its files must bear."""
+
+import os
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from copula_mmd.study.files import receipts
+from copula_mmd.study.files.fingerprint import digest, report_code
+from copula_mmd.study.files.paths import COMBINED, FINDINGS, Paths
+from copula_mmd.study.plan.defaults import default_figures
+from copula_mmd.study.plan.load import Study
+from copula_mmd.study.plan.plan import Plan
+from copula_mmd.study.report.figures import files as pictures
+from copula_mmd.study.spec.finding import Brief
+
+_GROUPS_OF = {"paper": ["paper"], "extended": ["extended"], "publish": ["default", "extended"]}
+"""The targets that build other scenarios than the default run does."""
+
+
+@dataclass(frozen=True)
+class Product:
+    """The files of one job."""
+
+    fingerprint: str
+    outputs: list[str]
+    needs: list["Product"]
+    is_intermediate: bool = False
+    """Then it may be missing, for as long as no other job needs it."""
+
+    @property
+    def inputs(self) -> list[str]:
+        return [path for product in self.needs for path in product.outputs]
+
+    @cached_property
+    def current(self) -> list[str]:
+        return [path for path in self.outputs if receipts.is_current(path, self.fingerprint)]
+
+    @property
+    def is_stale(self) -> bool:
+        if self.is_intermediate and not any(Path(path).exists() for path in self.outputs):
+            return False
+        return self.current != self.outputs
+
+    @cached_property
+    def is_settled(self) -> bool:
+        """Whether nothing is stale, here or on the way here."""
+        return not self.is_stale and all(product.is_settled for product in self.needs)
+
+
+class Products:
+    """The products of a study, in a run with these targets. No result is read until it is asked."""
+
+    def __init__(self, study: Study, targets: Callable[[], Collection[str]]) -> None:
+        self.study, self._targets = study, targets
+        self.intermediates: dict[str, Product] = {}
+        """By path."""
+        self.tables = {name: self._tables(plan) for name, plan in study.plans.items()}
+        self.figures = {
+            name: pictures.captioned(x.figures or default_figures(study.plans[name].rows()), x.aim)
+            for name, x in study.scenarios.items()
+        }
+        code = report_code()
+        self.plots = {name: self._plots(name, code) for name in study.plans}
+
+    def _tables(self, plan: Plan) -> Product:
+        files = Paths(plan.name)
+        shards = []
+        for key, job in plan.fittings.items():
+            data = self._intermediate(job.data.key, files.data(job.data.key), needs=[])
+            shards.append(self._intermediate(key, files.shard(key), needs=[data]))
+        return Product(plan.fingerprint, [*files.tables], shards)
+
+    def _intermediate(self, key: str, path: str, needs: list[Product]) -> Product:
+        return self.intermediates.setdefault(
+            path, Product(key, [path], needs, is_intermediate=True)
+        )
+
+    def _plots(self, scenario: str, code: str) -> Product:
+        tables, figures = self.tables[scenario], self.figures[scenario]
+        fingerprint = digest(tables.fingerprint, pictures.specification(figures), code)
+        return Product(fingerprint, pictures.outputs(scenario, figures), [tables])
+
+    @cached_property
+    def joined(self) -> list[str]:
+        """The scenarios that the targets build, and any other that is current."""
+        asked = {name for target in self._targets() or ["all"] for name in self._built_by(target)}
+        return [name for name, x in self.tables.items() if name in asked or not x.is_stale]
+
+    def _built_by(self, target: str) -> list[str]:
+        for name in self.study.plans:
+            own = [f"plot_{name}", *self.tables[name].outputs, *self.plots[name].outputs]
+            if Path(os.path.relpath(target)).as_posix() in own:
+                return [name]
+        groups = _GROUPS_OF.get(target, ["default"])
+        return [name for group in groups for name in self.study.names(group)]
+
+    @cached_property
+    def combined(self) -> Product:
+        tables = [self.tables[name] for name in self.joined]
+        fingerprint = digest(self.study.settings.seed, [x.fingerprint for x in tables])
+        return Product(fingerprint, [COMBINED], tables)
+
+    @cached_property
+    def briefs(self) -> dict[str, str]:
+        """What the tables of findings need from each joined scenario, the paper's first."""
+        return {
+            name: Brief.of(name, scenario.aim, scenario.findings)
+            for group in ("paper", None, "extended")
+            for name, scenario in self.study.scenarios.items()
+            if scenario.group == group and name in self.joined
+        }
+
+    @cached_property
+    def findings(self) -> Product:
+        fingerprint = digest(self.combined.fingerprint, self.briefs, report_code())
+        return Product(fingerprint, [*FINDINGS], self.combined.needs)
+
+    def of_group(self, group: str) -> list[str]:
+        """The files that a group's target asks for."""
+        own = [x[name] for name in self.study.names(group) for x in (self.tables, self.plots)]
+        return [*(path for product in own for path in product.outputs), COMBINED, *FINDINGS]
+
+    @property
+    def lasting(self) -> list[Product]:
+        """All but the intermediate ones."""
+        return [*self.tables.values(), *self.plots.values(), self.combined, self.findings]

@@ -1,0 +1,1 @@
+"""Step 1: a scenario file, read and validated."""

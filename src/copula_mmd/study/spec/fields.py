@@ -1,0 +1,44 @@
+"""The parts from which the formats of scenarios, figures and findings are built."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    GetCoreSchemaHandler,
+    GetJsonSchemaHandler,
+)
+
+from copula_mmd.errors import choose
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, coerce_numbers_to_str=True, use_attribute_docstrings=True
+    )
+
+
+def several(item: object) -> BeforeValidator:
+    """Lets one value stand for a list of one."""
+    return BeforeValidator(
+        lambda given: given if isinstance(given, list) else [given],
+        json_schema_input_type=item | list[item],  # type: ignore[valid-type]
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class OneOf:
+    """Annotates a string as one of some names, in any letter case."""
+
+    what: str
+    names: Collection[str]
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> Any:
+        canonical = BeforeValidator(lambda name: choose(self.what, str(name), list(self.names)))
+        return canonical.__get_pydantic_core_schema__(source, handler)
+
+    def __get_pydantic_json_schema__(self, core: Any, handler: GetJsonSchemaHandler) -> Any:
+        return {"enum": list(dict.fromkeys(self.names))}

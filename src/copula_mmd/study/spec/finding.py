@@ -1,0 +1,76 @@
+"""The format of an entry under a scenario's `findings:`."""
+
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from copula_mmd.errors import InputError
+from copula_mmd.study.spec.fields import OneOf, Strict
+from copula_mmd.study.spec.view import (
+    SUMMARY_MEASURES,
+    AxisName,
+    AxisNames,
+    View,
+    Where,
+)
+
+_NEEDS = {
+    "level": (),
+    "ratio": ("of", "against"),
+    "best": ("x",),
+    "slope": ("x",),
+    "crossing": ("x", "threshold"),
+}
+
+
+class Finding(View):
+    """A claim that a number computed from the results lies `above` or `below` a limit."""
+
+    claim: str = Field(description="The claim in words.")
+    kind: Annotated[str, OneOf("kind", _NEEDS)] = "level"
+    y: Annotated[str, OneOf("measure", SUMMARY_MEASURES)] = Field("mse", description="A measure.")
+    per: Annotated[str, OneOf("measure", SUMMARY_MEASURES)] | None = Field(
+        None, description="A second measure, by which y is divided."
+    )
+    x: AxisName | None = Field(None, description="The axis along which y is followed.")
+    of: Where | None = Field(None, description="The estimators in a ratio's numerator.")
+    against: Where | None = Field(None, description="The estimators in its denominator.")
+    threshold: float | None = Field(None, gt=0, description="The value that y falls below.")
+    by: AxisNames = Field([], description="One row of the table for each value of these axes.")
+    above: float | None = Field(None, description="The claim is that the number is at least this.")
+    below: float | None = Field(None, description="The claim is that the number is at most this.")
+
+    @model_validator(mode="after")
+    def _keys_suit_the_kind(self) -> Self:
+        for key in ("x", "of", "against", "threshold"):
+            needed = key in _NEEDS[self.kind]
+            if needed != (getattr(self, key) is not None):
+                verb = "needs the" if needed else "has no"
+                raise InputError(f"a finding of kind {self.kind} {verb} key {key}")
+        if self.kind == "ratio" and (self.reduce or self.per):
+            raise InputError("a finding of kind ratio has no key reduce or per")
+        if self.above is None and self.below is None:
+            raise InputError("a finding needs a limit to be judged by: above, below or both")
+        if self.above is not None and self.below is not None and self.above > self.below:
+            raise InputError(f"no number is above {self.above} and below {self.below}")
+        roles = [*self.axes, *self.reduce]
+        if twice := sorted({axis for axis in roles if roles.count(axis) > 1}):
+            raise InputError(f"{twice[0]} can have only one role in a finding")
+        return self
+
+    @property
+    def axes(self) -> list[str]:
+        """Every axis that was given a role."""
+        return [*self.by, *([self.x] if self.x else [])]
+
+
+class Brief(Strict):
+    """What the tables need from a scenario's file."""
+
+    scenario: str
+    aim: str
+    findings: dict[str, Finding]
+
+    @classmethod
+    def of(cls, scenario: str, aim: str, findings: dict[str, Finding]) -> str:
+        return cls(scenario=scenario, aim=aim, findings=findings).model_dump_json(by_alias=True)

@@ -1,0 +1,97 @@
+"""What figures and findings share: which rows of a scenario's results they look at."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field
+
+from copula_mmd.errors import choose
+from copula_mmd.study.design import columns
+from copula_mmd.study.spec.fields import OneOf, Strict, several
+
+# Where two axes vary together, such as tau and theta, the earlier one is named.
+DATA_AXES = (
+    *("family", "rotation", "df", "d", "contamination", "outlier_columns", "outlier_count"),
+    *("epsilon", "levels", "n", "tau", "theta"),
+)
+ESTIMATOR_AXES = (
+    *("fitted_family", "fitted_rotation", "fitted_df", "kernel", "alpha", "scale", "gamma"),
+    *("solver", "start", "interval", "level", "resamples"),
+    *("estimator", "method", "criterion", "function"),
+)
+AXES = ("estimand", *DATA_AXES, *ESTIMATOR_AXES)
+
+SUMMARY_MEASURES = columns.STATISTICS
+FIT_MEASURES = (*columns.ERRORS, *columns.INTERVAL, *columns.AVERAGED, "df_hat")
+
+
+Name = Annotated[str, Field(pattern=r"^\w[\w-]*$", max_length=80)]
+"""The key of a figure or a finding. A figure's becomes part of a file name."""
+
+AxisName = Annotated[str, OneOf("axis", AXES)]
+AxisNames = Annotated[list[AxisName], several(AxisName)]
+
+
+class Span(Strict):
+    """The numbers between two ends, both included."""
+
+    low: float | None = Field(None, alias="from")
+    high: float | None = Field(None, alias="to")
+
+
+def _span_first(condition: object) -> object:
+    """A misspelt end is reported as that, not as a failure to be a number, a name and a list."""
+    if isinstance(condition, dict):
+        return {choose("end", key, ("from", "to")): end for key, end in condition.items()}
+    return condition
+
+
+Condition = float | str | list[float | str | None] | Span | None
+Where = dict[AxisName, Annotated[Condition, BeforeValidator(_span_first)]]
+
+
+def satisfies(value: object, condition: Condition) -> bool:
+    """Whether a value, None for an axis that does not apply, meets one condition of a `where`.
+
+    >>> satisfies(0.1 + 0.2, "3e-1"), satisfies("gaussian", ["Gaussian", "frank"])
+    (True, True)
+    """
+    if isinstance(condition, list):
+        return any(satisfies(value, option) for option in condition)
+    if value is None or condition is None:
+        return value is condition
+    if isinstance(value, str):
+        return value.casefold() == str(condition).casefold()
+    number = float(str(value))
+    if isinstance(condition, Span):
+        low = -math.inf if condition.low is None else condition.low
+        high = math.inf if condition.high is None else condition.high
+        return low - 1e-9 <= number <= high + 1e-9
+    try:
+        return math.isclose(number, float(condition), abs_tol=1e-9)
+    except ValueError:
+        return False
+
+
+def matching(where: Where, values: Callable[[str], Sequence[object]], rows: int) -> list[int]:
+    """The positions of the rows that meet `where`. `values` gives the column of an axis.
+
+    >>> matching({"n": [10, 30]}, lambda axis: [10, 20, 30], rows=3)
+    [0, 2]
+    """
+    kept = list(range(rows))
+    for axis, condition in where.items():
+        column = values(axis)
+        wanted = {value for value in set(column) if satisfies(value, condition)}
+        kept = [i for i in kept if column[i] in wanted]
+    return kept
+
+
+class View(Strict):
+    where: Where = Field(
+        {}, description="Keep the rows whose axes have this value, one of these, or {from, to}."
+    )
+    reduce: dict[AxisName, Literal["max", "min", "mean"]] = Field(
+        {}, description="Collapse these axes, in order, to the measure's max, min or mean."
+    )

@@ -1,0 +1,168 @@
+import itertools
+import math
+
+import numpy as np
+import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.text import Text
+from scipy import stats
+
+from copula_mmd.study.report.figures.draw import save
+from copula_mmd.study.report.figures.layout import MAX_PANELS, arrange
+from copula_mmd.study.report.rows import select
+from copula_mmd.study.spec.figure import Figure
+
+SWEEP = ["cml", "mmd normal 0.1", "mmd normal 0.8", "mmd uniform 0.1", "mmd uniform 0.8"]
+
+
+def curves(ax):
+    return sorted(list(line.get_ydata()) for line in ax.lines if len(line.get_ydata()))
+
+
+def legend(page):
+    return [text.get_text() for text in page.legends[0].get_texts()]
+
+
+def test_a_line_runs_in_order_of_x_inside_its_monte_carlo_band(results):
+    (ax,) = (
+        results(lambda row: row["n"] / 100, mcse=0.1, n=[300, 100, 200]).draw(x="n", y="mse").axes
+    )
+    assert ax.lines[0].get_xydata().tolist() == [[100, 1], [200, 2], [300, 3]]
+    band = ax.collections[0].get_paths()[0].vertices
+    assert set(band[band[:, 0] == 200, 1].round(6)) == {1.804, 2.196}
+
+
+def test_an_axis_without_a_role_gets_panels_and_is_not_averaged(results):
+    data = results(lambda row: row["n"] + row["tau"], n=[1, 2], tau=[0.25, 0.5])
+    page = data.draw(x="n", y="bias")
+    assert [curves(ax) for ax in page.axes] == [[[1.25, 2.25]], [[1.5, 2.5]]]
+    assert [ax.get_title() for ax in page.axes] == ["𝜏 = 0.25", "𝜏 = 0.5"]
+
+
+def test_data_without_ties_get_a_panel_of_their_own(results):
+    data = results(lambda row: row["levels"] or 0, n=[1, 2], levels=[None, 10])
+    page = data.draw(x="n", y="bias")
+    assert [curves(ax) for ax in page.axes] == [[[0, 0]], [[10, 10]]]
+    assert [ax.get_title() for ax in page.axes] == ["no ties", "tied to 10 values"]
+
+
+def test_the_worst_case_along_a_sweep_has_cml_as_a_level_line_in_each_panel(results):
+    def value(row):
+        return abs(row["tau"]) * (row["gamma"] or 9) * (2 if row["scale"] == "uniform" else 1)
+
+    page = results(value, SWEEP, tau=[-1, 0.5, 3]).draw(
+        x="gamma", y="mse", where={"tau": {"to": 1}}, reduce={"tau": "max"}, color="kernel",
+        facet="scale",
+    )  # fmt: skip
+    assert [curves(ax) for ax in page.axes] == [[[0.1, 0.8], [9, 9]], [[0.2, 1.6], [9, 9]]]
+    assert legend(page) == ["Gaussian kernel", "CML"]
+
+
+def test_an_estimator_has_one_colour_whatever_stands_beside_it(results):
+    def colours(estimators):
+        page = results(lambda row: 1.0, estimators, n=[1, 2]).draw(x="n", y="mse")
+        return dict(zip(legend(page), (x.get_color() for x in page.axes[0].lines), strict=True))
+
+    many, few = colours(["mine", "cml", "itau", "mmd normal 0.8"]), colours(["mmd normal 0.4"])
+    assert len(set(many.values())) == 4
+    assert few.items() <= many.items()
+
+
+def test_a_heatmap_puts_each_value_on_its_tile(results):
+    data = results(lambda row: row["tau"] + (row["gamma"] or 0), SWEEP[:3], tau=[2, 1])
+    ax, _ = data.draw(kind="heatmap", x="gamma", y="tau", value="mse").axes
+    assert ax.images[0].get_array().tolist() == [[1.1, 1.8], [2.1, 2.8]]
+    assert [label.get_text() for label in ax.get_xticklabels()] == ["0.1", "0.8"]
+
+
+def test_a_box_spans_the_quartiles_of_its_own_fits(results):
+    data = results(
+        lambda row: 1.0, fits=lambda row: {"tau_hat": np.arange(5) * row["n"]}, n=[1, 10]
+    )
+    (ax,) = data.draw(kind="box", x="n", y="tau_hat").axes
+    assert [set(box.get_path().vertices[:, 1]) for box in ax.patches] == [{1, 3}, {10, 30}]
+
+
+def test_exact_normal_quantiles_lie_on_the_diagonal_of_a_qq_plot(results):
+    exact = stats.norm.ppf((np.arange(400) + 0.5) / 400)
+    data = results(lambda row: 1.0, fits=lambda row: {"studentised": exact[::-1]}, n=[1])
+    x, y = data.draw(kind="qq", y="studentised").axes[0].lines[0].get_data()
+    np.testing.assert_allclose(y, x)
+    assert (y[0], y[-1]) == (exact[0], exact[-1])
+
+
+def test_a_logarithmic_scale_never_hides_a_value(results):
+    keys = {"x": "epsilon", "y": "bias", "log": ["x", "y"]}
+    (ax,) = results(lambda row: row["epsilon"] + 1, epsilon=[0, 0.1]).draw(**keys).axes
+    assert (ax.get_xscale(), ax.get_yscale()) == ("linear", "log")
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"x": "n", "y": "mse", "log": ["x", "y"], "reduce": {"tau": "mean"}},
+        {"kind": "points", "x": "n", "y": "mse", "log": "y", "reduce": {"tau": "max"}},
+        {"kind": "heatmap", "x": "n", "y": "tau", "value": "mse", "log": "value"},
+        {"kind": "box", "x": "n", "y": "tau_length", "color": "tau"},
+        {"kind": "qq", "y": "studentised", "color": "tau", "where": {"n": 1}},
+    ],
+    ids=lambda keys: keys.get("kind", "lines"),
+)
+def test_a_figure_of_failed_fits_says_so(results, keys):
+    data = results(
+        lambda row: math.nan, mcse=math.nan, counts={"failed": 100}, n=[1, 2], tau=[0, 1]
+    )
+    note = " ".join(data.draw(**keys).get_supxlabel().split())
+    assert "fits failed" in note
+    assert "no value to show" in note
+
+
+def test_whatever_the_roles_each_row_is_shown_and_none_shares_its_mark(results):
+    data = results(lambda row: 1.0, ["mine", *SWEEP], n=[1, 2], levels=[None, 5])
+    rows = select(data.summary, {}, [])
+    axes = ["n", "levels", "estimator", "method", "kernel", "scale", "gamma"]
+    rng = np.random.default_rng(0)
+    for _ in range(40):
+        x, *others = rng.permutation(axes).tolist()
+        roles = rng.permutation(["color", "linestyle", "facet"])[: rng.integers(4)].tolist()
+        figure = Figure.model_validate(
+            {"x": x, "y": "mse", **dict(zip(roles, others, strict=False))}
+        )
+        layout = arrange(figure, rows)
+        mark = [x, layout.color, *layout.dashes, *layout.rows.columns.intersection(["baseline"])]
+        assert not any(panel.rows.duplicated(mark).any() for panel in layout.panels), figure
+        assert len({i for panel in layout.panels for i in panel.rows.index}) == len(rows), figure
+
+
+def test_panels_past_the_limit_are_counted(results):
+    rows = select(results(lambda row: 1.0, n=[1, 2], tau=range(MAX_PANELS + 2)).summary, {}, [])
+    layout = arrange(Figure(x="n", y="mse"), rows)
+    assert (len(layout.panels), layout.omitted) == (MAX_PANELS, 2)
+
+
+def test_no_text_overlaps_or_leaves_the_page_and_a_label_stays_text(results):
+    names = [r"costs $5 or $\frac{6", "_hidden", "an estimator with a long name of many words"]
+    kinds = ["student:0.5:3", "bottom-left:0.05", "plugins/outliers.py:draw", "gaussian:-0.8"]
+    data = results(lambda row: 1e-5 * row["n"], names, n=[50, 10000], contamination=kinds, d=[2, 3])
+    page = data.draw(x="n", y="mse", log=["x", "y"], facet=["d", "contamination"])
+    assert legend(page) == names
+
+    drawn = []
+    for text in page.findobj(Text):
+        text.draw = lambda renderer, text=text: drawn.append(text)
+    FigureCanvasAgg(page).draw()
+    boxes = {x: x.get_window_extent() for x in drawn if x.get_visible() and x.get_text()}
+    assert len(boxes) > 30
+    assert not [(a, b) for a, b in itertools.combinations(boxes, 2) if boxes[a].overlaps(boxes[b])]
+    assert all(page.bbox.count_contains(box.corners()) == 4 for box in boxes.values())
+
+
+def test_the_same_results_give_the_same_bytes(results, tmp_path, monkeypatch):
+    data = results(lambda row: row["n"], n=[1, 2])
+    for day in (1, 2):
+        monkeypatch.setenv("SOURCE_DATE_EPOCH", str(86_400 * day))
+        save(data.draw(x="n", y="mse"), [tmp_path / f"{day}.pdf", tmp_path / f"{day}.png"])
+    for suffix, magic in (("pdf", b"%PDF"), ("png", b"\x89PNG")):
+        first, second = ((tmp_path / f"{day}.{suffix}").read_bytes() for day in (1, 2))
+        assert first == second
+        assert first.startswith(magic)

@@ -1,0 +1,77 @@
+"""A label travels from the scenario to the legend as it was written."""
+
+import pytest
+from matplotlib.colors import to_hex
+
+from copula_mmd.study.files.paths import Paths
+from copula_mmd.study.report.figures.draw import draw
+from copula_mmd.study.report.rows import read_summary, select
+from copula_mmd.study.spec.figure import Figure
+
+DATA = "replicates: 2\ndata: {family: frank, tau: 0.5, n: [20, 30]}\nestimators:\n"
+
+
+def legend(folder, entries):
+    """Each text of the legend with its colour."""
+    folder.write("mine.py", "def t05(u, family): return 0.4\ndef t10(u, family): return 0.3")
+    folder.run(DATA + "".join(f"- {entry}\n" for entry in entries))
+    summary, estimates = (folder.root / x for x in (Paths("s").summary, Paths("s").estimates))
+    (box,) = draw(Figure(x="n", y="rmse"), read_summary(summary), estimates).legends
+    colours = (to_hex(handle.get_color()) for handle in box.legend_handles)
+    return dict(zip((text.get_text() for text in box.get_texts()), colours, strict=True))
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["Trim k=5", "Trim k=10"],
+        ["Turned 90°", "Turned 180°"],
+        ["My function", "My frank"],
+        ["mmd", "auto"],
+    ],
+)
+@pytest.mark.parametrize(
+    "estimators",
+    [['function: "mine.py:t05"', 'function: "mine.py:t10"'], ["method: cml", "method: itau"]],
+)
+def test_labels_are_drawn_as_written_in_a_colour_each(folder, labels, estimators):
+    entries = [f"{{{x}, label: {label}}}" for x, label in zip(estimators, labels, strict=True)]
+    colours = legend(folder, entries)
+    assert list(colours) == folder.table("summary").estimator.unique().tolist() == labels
+    assert len(set(colours.values())) == 2
+
+
+def test_a_sweep_keeps_one_name_and_its_keys_in_the_results(folder):
+    entries = [
+        "{method: mmd, gamma: [1, 2], label: Wide k=1}",
+        "{method: cml, family: gaussian}",
+        "{function: 'mine.py:t05'}",
+    ]
+    assert {text.split(",")[0] for text in legend(folder, entries)} >= {
+        "Wide k=1",
+        "CML",
+        "mine.t05",
+    }
+    keys = folder.table("summary").estimator.unique().tolist()
+    assert keys == ["Wide k=1 γ=1", "Wide k=1 γ=2", "cml as gaussian", "mine.t05"]
+
+
+def test_a_name_that_changes_under_the_same_key_is_summarised_again(folder):
+    plain = folder.plan(DATA + "- {method: cml}")
+    assert folder.plan(DATA + "- {method: cml, label: cml}").fingerprint != plain.fingerprint
+
+
+def test_a_contamination_is_put_in_words_and_chosen_by_its_key(folder):
+    titles = {
+        "clayton@90:-0.5": "Clayton (rotated 90°, τ = −0.5)",
+        "top-left:0.05": "top-left (width 0.05)",
+        "tawn:0.3:0.5:1": "Tawn (τ = 0.3, ψ₁ = 0.5, ψ₂ = 1)",
+        "independence": "Independence",
+        "top.py:draw": "top.py:draw",
+    }
+    folder.write("top.py", "def draw(count, d, rng): return rng.random((count, d))")
+    block = f"family: frank, tau: 0.5, n: 20, epsilon: 0.1, contamination: {list(titles)}"
+    folder.run(f"replicates: 2\ndata: {{{block}}}\nestimators: {{method: itau}}")
+    rows = read_summary(folder.root / Paths("s").summary)
+    for key, title in titles.items():
+        assert select(rows, {"contamination": key}, [])["contamination"].item() == title
