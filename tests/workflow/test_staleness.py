@@ -61,7 +61,6 @@ def test_a_dry_run_and_lint_leave_the_folder_as_it_is(fresh, finished):
     fresh.write("own.py", "import helper\ndef estimate(u, family): return helper.TAU")
     fresh.edit("figures:", "  - {function: own.py:estimate}\nfigures:")
     for study in (fresh, finished):
-        study.write("environment.yml", "dependencies: [python]")  # The linter asks for one.
         before = contents(study.root)
         assert "fit" in study.run("-n", "--config", "replicates=3")
         study.run("--lint")

@@ -19,6 +19,7 @@ from copula_mmd.inference.covariance import last_variance, propagated, standard_
 from copula_mmd.inference.resampling import refits
 from copula_mmd.methods import Estimates, Model
 from copula_mmd.methods.method import Generators
+from copula_mmd.methods.model import TAILS
 from copula_mmd.methods.unidentified import unidentified_taus
 from copula_mmd.numerics import Array
 
@@ -62,6 +63,15 @@ def _parameter_link(model: Model, name: str) -> Link:
     return Link(lambda x: forth(model.parameters(x)[name]), lambda z: low - 1 - 1 / z, ends)
 
 
+def _tail_link(model: Model, name: str) -> Link:
+    """A coefficient is a chance, so z = arcsin √λ."""
+
+    def forth(x: Array) -> Array:
+        return np.asarray(np.arcsin(np.sqrt(np.clip(model.tails(x)[name], 0, 1))))
+
+    return Link(forth, lambda z: np.sin(z) ** 2, (0, np.pi / 2))
+
+
 def follows_tau(model: Model, parameter: str) -> bool:
     """Whether the parameter is a function of τ alone, so that it has τ's interval, mapped."""
     return model.is_indexed_by_tau and parameter == next(iter(model.family.parameters))
@@ -94,13 +104,15 @@ class Intervals:
         parameter: str = "tau",
         rngs: Generators = None,
     ) -> Array:
-        """(2, R, P) for τ, and laid out as its estimates for a parameter; NaN where a fit failed.
+        """(2, R, P) for τ; for a parameter or a tail, as its estimates. NaN where a fit failed.
 
         An end on the edge of the range means that the data do not rule that edge out.
         """
         model = estimates.model
         if parameter == "tau":
             return self._tau_ends(samples, estimates, rngs)
+        if parameter in TAILS:
+            return self._tail_ends(samples, estimates, parameter, rngs)
         if follows_tau(model, parameter):
             return parameter_ends(model, self._tau_ends(samples, estimates, rngs))
         link = _parameter_link(model, parameter)
@@ -115,6 +127,17 @@ class Intervals:
             slope = (link.z(x + step) - link.z(x - step)) / 2e-6
             variance = last_variance(samples, estimates, self.serial)
             return np.asarray(np.abs(slope) * np.sqrt(variance)[:, None])
+
+        return self._ends(samples, estimates, link, spread, rngs)
+
+    def _tail_ends(
+        self, samples: Samples, estimates: Estimates, name: str, rngs: Generators
+    ) -> Array:
+        link = _tail_link(estimates.model, name)
+
+        def spread() -> Array:
+            covariance = propagated(samples, estimates, self.serial, link.z)
+            return np.asarray(np.sqrt(covariance.diagonal(0, 1, 2).clip(0)))
 
         return self._ends(samples, estimates, link, spread, rngs)
 

@@ -77,3 +77,7 @@ class Method(ABC):
     @abstractmethod
     def microseconds(self, model: Model, n: int) -> float:
         """A rough time for one pair of untied columns in a batch, to size the study's jobs."""
+
+    def tied_microseconds(self, model: Model) -> float:
+        """What ties add. Tied samples are fitted one at a time, on a table that is free of n."""
+        return 4_000.0 * (10 if model.profile else 1)

@@ -21,6 +21,8 @@ from copula_mmd.methods.profile import Profiling, is_elliptical, profile_of
 from copula_mmd.models import Copula, copula_class, copula_of
 from copula_mmd.numerics import Array
 
+TAILS = ("lower_tail", "upper_tail")
+
 _AT_END = 1e-9
 _DIGITS = 12
 """So that an end of the search, such as df = 50, comes back from its coordinate exactly."""
@@ -128,6 +130,13 @@ class Model:
         for k in range(1 if self.is_indexed_by_tau else 0, len(values)):
             values[k] = values[k][:, :1].round(_DIGITS)
         return dict(zip(self.family.parameters, values, strict=True))
+
+    def tails(self, x: Array) -> dict[str, Array]:
+        """The coefficients of tail dependence by name, rotation included, laid out as θ is."""
+        lower, upper = self.family.tail_dependence(*self.parameters(x).values())
+        zero = np.zeros((len(x), self.own_count))
+        rotated = {0: (lower, upper), 180: (upper, lower)}.get(self.rotation, (0, 0))
+        return {name: zero + value for name, value in zip(TAILS, rotated, strict=True)}
 
     def parameter_range(self, name: str) -> tuple[float, float]:
         """The ends of the search, in one parameter."""

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
 from copula_mmd.study.plan.defaults import default_figures
+from copula_mmd.study.schedule import resources
 from copula_mmd.study.spec.axes import Axis
 
 SWEEP = """
@@ -112,3 +113,18 @@ def test_a_default_figure_does_not_run_along_an_epsilon_that_only_names_clean_da
         estimators: {method: itau}
     """)
     assert default_figures(plan.rows())["bias"].x == "contamination"
+
+
+def test_only_a_job_that_calls_plugins_gets_hours(folder):
+    folder.write("mine.py", "def f(u, family): return 0\ndef g(count, d, rng): return 0")
+    data = "data: {family: joe, tau: 0.5, n: 50, epsilon: 0.1, contamination: %s}\n"
+
+    def limits(contamination, entry, attempt):
+        plan = folder.plan(data % contamination + f"estimators: {{{entry}}}")
+        return [resources.minutes(job, attempt) // 60 for job in plan.jobs]
+
+    # The jobs are a simulation, a fit and the aggregation.
+    assert limits("uniform", "method: cml", 3) == [0, 0, 0]
+    assert limits("uniform", "function: 'mine.py:f'", 1) == [0, 1, 0]
+    assert limits("uniform", "function: 'mine.py:f'", 3) == [0, 36, 0]
+    assert limits("'mine.py:g'", "method: cml", 2) == [6, 0, 0]

@@ -18,7 +18,7 @@ from copula_mmd.methods.cml.one_tau import negative_log_likelihood, scores
 from copula_mmd.methods.correlation import consistent_taus
 from copula_mmd.methods.method import Generators, Method, Solution
 from copula_mmd.methods.model import Model
-from copula_mmd.methods.profile import fit_by_slices
+from copula_mmd.methods.profile import fit_by_slices, is_elliptical
 from copula_mmd.methods.sandwich import Sandwich, pairwise_influences
 from copula_mmd.methods.search import minimise, scan_points
 from copula_mmd.numerics import Array
@@ -47,8 +47,14 @@ class MaximumLikelihood(Method):
 
     def microseconds(self, model: Model, n: int) -> float:
         if not model.is_indexed_by_tau:
-            return (1000 + 4.0 * n) * len(model.family.parameters) ** 2
+            return (2000 + 3.0 * n) * len(model.family.parameters)
         return (10 + 0.7 * n) * (15 if model.profile else 1)
+
+    def tied_microseconds(self, model: Model) -> float:
+        """The masses of rectangles need the cdf, which an elliptical family must integrate."""
+        if is_elliptical(model.family):
+            return 90_000.0 * (10 if model.profile else 1)
+        return 10_000.0
 
 
 def sandwich(model: Model, samples: Samples, x: Array) -> Sandwich:

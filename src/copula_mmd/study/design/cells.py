@@ -8,8 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
+from copula_mmd.methods.model import TAILS
 from copula_mmd.models import COPULAS, Copula
 from copula_mmd.numerics import Array
+from copula_mmd.study.design.columns import CELL, PARAMETERS
 from copula_mmd.study.design.contamination import Contamination
 from copula_mmd.study.files.fingerprint import digest
 
@@ -22,8 +24,8 @@ class Cell:
     family: str
     rotation: int
     tau: float
-    theta: float
-    df: float | None
+    parameters: tuple[tuple[str, float], ...]
+    """Each of the family's, by name."""
     n: int
     d: int
     contamination: Contamination
@@ -45,12 +47,19 @@ class Cell:
     @cached_property
     def columns(self) -> dict[str, object]:
         values = {key: getattr(self, key) for key in self.__dataclass_fields__}
-        return values | {"contamination": self.contamination.label}
+        values |= dict.fromkeys(PARAMETERS) | dict(self.parameters)
+        values["contamination"] = self.contamination.label
+        return {key: values[key] for key in CELL if key in values}
 
     @cached_property
     def copula(self) -> Copula:
-        options = {} if self.df is None else {"df": self.df}
-        return COPULAS[self.family](self.theta, rotation=self.rotation, d=self.d, **options)
+        return COPULAS[self.family](**dict(self.parameters), rotation=self.rotation, d=self.d)
+
+    def truth(self, estimand: str) -> float:
+        """NaN for a parameter that the family lacks."""
+        if estimand in TAILS:
+            return self.copula.pair(0, 1).tail_dependence[TAILS.index(estimand)]
+        return dict(self.parameters, tau=self.tau).get(estimand, math.nan)
 
     @cached_property
     def fixed_count(self) -> int:

@@ -1,18 +1,45 @@
 """The columns of the study's tables. config/README.md says what each one means."""
 
+from collections.abc import Iterable
+
+from copula_mmd.methods.model import TAILS
+from copula_mmd.models import COPULAS
+
+_NAMES = (name for cls in COPULAS.values() for name in cls.family.parameters)
+PARAMETERS = tuple(dict.fromkeys(_NAMES))
+SHAPES = tuple(name for name in PARAMETERS if name != "theta")
+"""The parameters that remain once τ or θ has set the strength of dependence."""
+HELD = tuple(f"fitted_{name}" for name in SHAPES)
+
 CELL = (
-    *("scenario", "cell", "family", "rotation", "tau", "theta", "df", "n", "d"),
+    *("scenario", "cell", "family", "rotation", "tau", *PARAMETERS, "n", "d"),
     *("contamination", "epsilon", "outlier_count", "outlier_columns", "levels"),
 )
 ESTIMATOR = (
-    *("estimator", "method", "fitted_family", "fitted_rotation", "fitted_df"),
+    *("estimator", "method", "fitted_family", "fitted_rotation", *HELD),
     *("kernel", "scale", "gamma", "alpha", "solver", "start"),
-    *("interval", "level", "resamples", "criterion", "function"),
+    *("interval", "level", "resamples", "criterion", "function", "ties"),
 )
 
-ESTIMANDS = ("tau", "theta")
-ERRORS = tuple(f"{x}_{part}" for part in ("hat", "error", "squared_error") for x in ESTIMANDS)
-INTERVAL = tuple(f"{x}_{part}" for x in ESTIMANDS for part in ("low", "high", "length", "covered"))
+ESTIMANDS = ("tau", *PARAMETERS, *TAILS)
+ALWAYS_STORED = ("tau", "theta")
+"""The estimands whose columns every file of estimates has."""
+ON_REQUEST = ("df", *TAILS)
+"""The estimands that an entry must name under `estimands`."""
+
+
+def errors(estimands: Iterable[str]) -> tuple[str, ...]:
+    parts = ("hat", "error", "squared_error")
+    return tuple(f"{name}_{part}" for part in parts for name in estimands)
+
+
+def intervals(estimands: Iterable[str]) -> tuple[str, ...]:
+    parts = ("low", "high", "length", "covered")
+    return tuple(f"{name}_{part}" for name in estimands for part in parts)
+
+
+ERRORS = errors(ESTIMANDS)
+INTERVAL = intervals(ESTIMANDS)
 MEASURES = {
     "standard-error": ("standard_error", "studentised"),
     "distance": ("distance", "best_distance", "bound", "exceeded"),
@@ -24,8 +51,8 @@ MEASURES = {
 AVERAGED = (*(column for columns in MEASURES.values() for column in columns), "correct")
 """The per-fit columns whose mean goes to the summary under the same name."""
 
-EVENTS = ("tau_covered", "theta_covered", "exceeded", "rejected", "correct")
-"""The per-fit columns that hold 0 or 1, so that their mean is a proportion."""
+EVENTS = ("exceeded", "rejected", "correct")
+"""The averaged columns that hold 0 or 1, so that their mean is a proportion."""
 
 PAIRED = ("bias_difference", "mse_difference", "mse_ratio")
 STATISTICS = ("bias", "mse", "rmse", "sd", "coverage", "length", *PAIRED, *AVERAGED)
@@ -37,7 +64,7 @@ def with_mcse(*names: str) -> tuple[str, ...]:
 
 ESTIMATES = (
     *(*CELL, *ESTIMATOR, "replicate", "status", "reason", *ERRORS),
-    *("df_hat", *INTERVAL, *AVERAGED, "selected_family"),
+    *(*INTERVAL, *AVERAGED, "selected_family"),
 )
 SUMMARY = (
     *(*CELL, *ESTIMATOR, "estimand", "replicates", "failed", "boundary", "reference"),

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 from copula_mmd.study.design.cells import Cell
+from copula_mmd.study.design.contamination import Custom
 from copula_mmd.study.design.procedure import Procedure, identity
 from copula_mmd.study.files.fingerprint import digest
 
@@ -68,6 +69,10 @@ class Simulation:
     def key(self) -> str:
         return digest(self.seed, self.code, self.pieces, self.reserved_for)
 
+    @property
+    def calls_plugins(self) -> bool:
+        return any(isinstance(piece.cell.contamination, Custom) for piece in self.pieces)
+
     def row_groups(self) -> Iterator[Piece]:
         return (part for piece in self.pieces for part in piece.cut(batch_size(piece.cell)))
 
@@ -86,6 +91,10 @@ class Fitting:
         return digest(
             self.data.key, [(x.label, *map(identity, some)) for x, some in self.work.items()]
         )
+
+    @property
+    def calls_plugins(self) -> bool:
+        return self.data.reserved_for is not None
 
     def row_groups(self) -> Iterator[tuple[int, Piece]]:
         """The shard's row groups in order, each with the number of its row group in the data."""

@@ -7,7 +7,9 @@ from copula_mmd.errors import NotApplicable
 from copula_mmd.families import TauFamily
 from copula_mmd.inference.bound import mmd_bound
 from copula_mmd.methods import Estimator
+from copula_mmd.models import COPULAS
 from copula_mmd.study.design import columns
+from copula_mmd.study.design.cells import Cell
 from copula_mmd.study.files.fingerprint import digest
 from copula_mmd.study.plugins.plugin import Plugin
 
@@ -33,7 +35,8 @@ class Procedure(NamedTuple):
     method: str
     fitted_family: str
     fitted_rotation: int | None = None
-    fitted_df: float | None = None
+    held: tuple[tuple[str, float], ...] = ()
+    """The parameters that are known, by name."""
     scale: str | None = None
     gamma: float | None = None
     kernel: str | None = None
@@ -45,37 +48,39 @@ class Procedure(NamedTuple):
     resamples: int | None = None
     criterion: str | None = None
     function: Plugin | None = None
+    ties: str | None = None
     measures: tuple[str, ...] = ()
+    estimands: tuple[str, ...] = ("tau",)
 
     def estimator(self, d: int) -> Estimator:
-        options: dict[str, Any] = {"rotation": self.fitted_rotation, "df": self.fitted_df}
+        options: dict[str, Any] = {"rotation": self.fitted_rotation, **dict(self.held)}
         for key in ("method", "kernel", "scale", "gamma", "alpha", "solver"):
             options[key] = getattr(self, key)
         given = {key: value for key, value in options.items() if value is not None}
         return Estimator.resolve(self.fitted_family, d=d, **given)
 
-    def fits_truth(self, family: str, rotation: int) -> bool:
-        """Whether its θ̂ estimates this copula's θ. A plug-in returns no θ̂."""
-        if self.function:
-            return False
-        return (self.fitted_family, self.fitted_rotation) == (family, rotation)
-
-    @property
-    def estimates_df(self) -> bool:
-        return self.fitted_family == "student" and self.fitted_df is None
+    def has_error(self, estimand: str, cell: Cell) -> bool:
+        """Whether it estimates this in the cell. A parameter means nothing in another family."""
+        fits_truth = (self.fitted_family, self.fitted_rotation) == (cell.family, cell.rotation)
+        return estimand in self.estimands and (fits_truth or estimand not in columns.PARAMETERS)
 
     @property
     def columns(self) -> dict[str, object]:
-        values = self._asdict() | {"function": self.function and str(self.function)}
-        del values["measures"]
-        return values
+        values = self._asdict() | dict.fromkeys(columns.HELD)
+        values |= {f"fitted_{name}": value for name, value in self.held}
+        values["function"] = self.function and str(self.function)
+        return {key: values[key] for key in columns.ESTIMATOR if key in values}
 
     @property
     def outputs(self) -> tuple[str, ...]:
-        """The per-fit columns that it fills, beyond the estimates and their errors."""
+        """The per-fit columns that it needs."""
+        is_one_model = not (self.function or self.criterion)
+        parameters = COPULAS[self.fitted_family].family.parameters if is_one_model else {}
+        estimands = (*columns.ALWAYS_STORED, *self.estimands)
         return (
-            *(["df_hat"] if self.fitted_family == "student" else []),
-            *(columns.INTERVAL if self.interval else []),
+            *(f"{name}_hat" for name in parameters),
+            *columns.errors(estimands),
+            *(columns.intervals(estimands) if self.interval else []),
             *(column for measure in self.measures for column in columns.MEASURES[measure]),
             *(["correct", "selected_family"] if self.criterion else []),
         )
@@ -84,7 +89,7 @@ class Procedure(NamedTuple):
 @cache
 def order(x: Procedure) -> tuple[object, ...]:
     """Sorted by this, neighbours share the most work: a grid, then a table."""
-    family = (x.fitted_family, x.fitted_rotation or 0, x.fitted_df or 0)
+    family = (x.fitted_family, x.fitted_rotation or 0, x.held)
     return (*family, x.scale or "", x.gamma or 0, x.kernel or "", identity(x))
 
 

@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 from copula_mmd.errors import InputError
 from copula_mmd.numerics import Array
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 TEXT = pa.dictionary(pa.int32(), pa.string())
 _KEY = b"copula_mmd"
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from copula_mmd.errors import InputError, choose
-from copula_mmd.study.design.columns import ESTIMANDS, INTERVAL, MEASURES
+from copula_mmd.study.design.columns import ERRORS, ESTIMANDS, INTERVAL, MEASURES
 from copula_mmd.study.spec.figure import Figure
 from copula_mmd.study.spec.finding import Finding
 from copula_mmd.study.spec.view import Span, Where, matching, satisfies
@@ -37,9 +37,11 @@ def check(
 def check_recorded(
     figures: Mapping[str, Figure], findings: Mapping[str, Finding], outputs: Collection[str]
 ) -> None:
-    """`outputs` are the optional per-fit columns that some estimator fills."""
+    """`outputs` are the per-fit columns that some estimator needs."""
     needs = {
-        **dict.fromkeys((*INTERVAL, "coverage", "length"), ("tau_length", "an `interval`")),
+        **{x: (x, "that estimand") for x in ERRORS},
+        **{x: (x, "an `interval` for that estimand") for x in INTERVAL},
+        **dict.fromkeys(("coverage", "length"), ("tau_length", "an `interval`")),
         **{x: (x, f"`measure: {name}`") for name, some in MEASURES.items() for x in some},
         "correct": ("correct", "`family: auto`"),
     }
@@ -48,6 +50,13 @@ def check_recorded(
     for key, measure in asked:
         if measure in needs and needs[measure][0] not in outputs:
             raise InputError(f"{key}: {measure} needs an estimator with {needs[measure][1]}")
+    for kind, declared in (("figures", figures), ("findings", findings)):
+        for name, view in declared.items():
+            wanted = view.where.get("estimand")
+            for estimand in ESTIMANDS:
+                if satisfies(estimand, wanted) and f"{estimand}_error" not in outputs:
+                    advice = "name it under an entry's `estimands`"
+                    raise InputError(f"{kind}.{name}: no estimator records {estimand}: {advice}")
 
 
 def _need_values(key: str, axes: list[str], rows: Sequence[Row]) -> None:

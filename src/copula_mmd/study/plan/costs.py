@@ -3,9 +3,15 @@
 from collections.abc import Sequence
 from functools import cache
 
+from copula_mmd.families.archimedean import ArchimedeanFamily
+from copula_mmd.inference.covariance import RESAMPLES
+from copula_mmd.inference.intervals import follows_tau
+from copula_mmd.inference.selection import candidates
 from copula_mmd.kernels import Kernel
+from copula_mmd.methods import Estimator, Model
 from copula_mmd.methods.profile import NODES
 from copula_mmd.mmd.grid import grid_for
+from copula_mmd.models import COPULAS
 from copula_mmd.study.design.cells import Cell
 from copula_mmd.study.design.procedure import Procedure
 
@@ -13,13 +19,17 @@ DATA_VALUES_PER_SECOND = 1.5e6
 """Bounds a job's temporary file: 12 MB for each second that a job aims at."""
 
 # Microseconds for each row and pair of columns.
-_SELECTION = {"mmd": 200, "aic": 200}
-_PLUGIN, _STANDARD_ERROR, _RESAMPLE = 1, 2, 0.3
+_PLUGIN, _SCORE, _STANDARD_ERROR, _RESAMPLE = 1, 1, 2, 0.3
 
 
 def simulation(cell: Cell) -> float:
     """Seconds to draw and write one data set."""
-    return 1e-6 * (100 + cell.n * cell.d * (0.3 if cell.family == "student" else 0.1))
+    family = COPULAS[cell.family].family
+    if isinstance(family, ArchimedeanFamily):  # It is drawn by bisection.
+        per_value = 4.0
+    else:
+        per_value = 0.3 if len(family.parameters) > 1 else 0.1
+    return 1e-6 * (100 + cell.n * cell.d * per_value)
 
 
 def reading(cell: Cell) -> float:
@@ -32,9 +42,13 @@ def _grid_size(x: Procedure) -> float:
     """The area of its grid, as a share of the usual finest one."""
     if not (x.kernel and x.scale and x.gamma):
         return 0
-    singular = x.fitted_family == "marshall-olkin"
-    cells = grid_for(Kernel(x.kernel, x.scale, x.gamma), singular=singular).cells
-    return (cells / 256) ** 2 * (NODES if x.estimates_df else 1)
+    model = Model.resolve(x.fitted_family, 0, 2, **dict(x.held))
+    if not model.is_indexed_by_tau:  # It has no table.
+        return 0
+    cells = grid_for(
+        Kernel(x.kernel, x.scale, x.gamma), singular=not model.family.has_density
+    ).cells
+    return (cells / 256) ** 2 * (NODES if model.profile else 1)
 
 
 def setup(procedure: Procedure) -> float:
@@ -48,30 +62,58 @@ def cache_share(procedure: Procedure) -> float:
 
 def fits(cell: Cell, table: Sequence[Procedure]) -> float:
     """Seconds for one data set's fits by procedures that share a table."""
-    return 1e-6 * _microseconds(cell.n, cell.d, tuple(table))
+    return 1e-6 * _microseconds(cell.n, cell.d, cell.levels is not None, tuple(table))
 
 
 @cache
-def _microseconds(n: int, d: int, table: tuple[Procedure, ...]) -> float:
+def _microseconds(n: int, d: int, has_ties: bool, table: tuple[Procedure, ...]) -> float:
     pairs = d * (d - 1) / 2
     terms = n * pairs
     total = criterion = 100 * _grid_size(table[0]) * pairs + 0.01 * terms
     for x in table:
-        if x.criterion:
-            total += _SELECTION[x.criterion] * terms
-            continue
+        is_tied = has_ties and x.ties == "interval"
         if x.function:
             total += _PLUGIN * terms
-            continue
-        estimator = x.estimator(d)
-        once = pairs * estimator.method.microseconds(estimator.model, n)
-        rows = terms / 5 if x.interval == "subsampling" else terms
-        resample = once + criterion + _RESAMPLE * rows
-        total += once + (x.resamples or 0) * resample * (1 + ("goodness-of-fit" in x.measures))
-        if x.interval == "asymptotic" or "standard-error" in x.measures:
-            by_resampling = estimator.model.has_matrix and estimator.method.resamples_a_matrix
-            total += 200 * resample if by_resampling else _STANDARD_ERROR * terms
+        elif x.criterion:
+            total += pairs * _selection(x.criterion, n, d, is_tied)
+        else:
+            estimator = x.estimator(d)
+            once = pairs * _one_pair(estimator, n, is_tied)
+            rows = terms / 5 if x.interval == "subsampling" else terms
+            refit = once + criterion + _RESAMPLE * rows
+            total += once + _refits(x, estimator) * refit
+            if _needs_errors(x):
+                total += _STANDARD_ERROR * terms * len(estimator.model.family.parameters) ** 2
     return total
+
+
+def _one_pair(estimator: Estimator, n: int, is_tied: bool) -> float:
+    method, model = estimator.method, estimator.model
+    return method.microseconds(model, n) + (method.tied_microseconds(model) if is_tied else 0)
+
+
+def _selection(criterion: str, n: int, d: int, is_tied: bool) -> float:
+    total = 0.0
+    for estimator in candidates(criterion, d):
+        # A family with several parameters is tried only at the rotations of the data's sign.
+        chance = 1 if estimator.model.is_indexed_by_tau else 0.5
+        total += chance * _one_pair(estimator, n, is_tied) + _SCORE * n
+    return total
+
+
+def _needs_errors(x: Procedure) -> bool:
+    return x.interval == "asymptotic" or "standard-error" in x.measures
+
+
+def _refits(x: Procedure, estimator: Estimator) -> int:
+    """How many resamples are fitted for one data set."""
+    rounds = int("goodness-of-fit" in x.measures)
+    if x.interval not in (None, "asymptotic"):
+        rounds += sum(not follows_tau(estimator.model, name) for name in x.estimands)
+    count = rounds * (x.resamples or 0)
+    if _needs_errors(x) and estimator.model.has_matrix and estimator.method.resamples_a_matrix:
+        count += RESAMPLES
+    return count
 
 
 def aggregation(fits: int) -> float:

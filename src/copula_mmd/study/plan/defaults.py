@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 
+from copula_mmd.study.design.columns import SHAPES
 from copula_mmd.study.plan.check import Row
 from copula_mmd.study.spec.figure import FIGURES, Figure
 
-_ORDERED = ("epsilon", "n", "tau", "gamma", "d", "df")
+_ORDERED = ("epsilon", "n", "tau", "gamma", "d", *SHAPES)
 _NAMED = ("contamination", "family", "rotation", "estimator")
 
 

@@ -12,6 +12,7 @@ from copula_mmd.families.rotation import check_shape
 from copula_mmd.models import COPULAS
 from copula_mmd.study.design import contamination
 from copula_mmd.study.design.cells import Cell
+from copula_mmd.study.design.columns import SHAPES
 from copula_mmd.study.design.jobs import Design
 from copula_mmd.study.plan.resolve import resolve_entry
 from copula_mmd.study.spec.reader import Mistake, under
@@ -95,27 +96,38 @@ def _or_split(*axes: Sequence[object]) -> Iterator[None]:
 
 
 def _truths(block: Block) -> Iterator[dict[str, Any]]:
+    """A family ignores the axes of parameters that it lacks."""
     given = "tau" if block.tau else "theta"
-    values = enumerate(block.tau or block.theta)
-    axes = (block.family, block.rotation, values, block.df, block.d)
-    for family, rotation, (i, value), df, d in itertools.product(*axes):
+    for family, rotation in itertools.product(block.family, block.rotation):
         cls = COPULAS[family]
-        options: dict[str, Any] = {"df": df} if family == "student" else {}
-        with under("d", block.d.index(d)), _or_split(block.family):
-            check_shape(cls.family, 0, d)
-        with under("rotation", block.rotation.index(rotation)), _or_split(block.family):
-            check_shape(cls.family, rotation, d)
-        with under("df", block.df.index(df)):
-            cls.from_tau(0.5, **options)
-        with under(given, i), _or_split(block.family, block.rotation, block.d):
-            build = cls.from_tau if given == "tau" else cls
-            copula = build(value, rotation=rotation, d=d, **options)
-        pair = copula.pair(0, 1)
-        yield {
-            "family": family,
-            "rotation": rotation,
-            "tau": (value if given == "tau" else pair.tau) + 0.0,
-            "theta": float(pair.theta),
-            "df": options.get("df"),
-            "d": d,
-        }
+        for d in block.d:
+            with under("d", block.d.index(d)), _or_split(block.family):
+                check_shape(cls.family, 0, d)
+            with under("rotation", block.rotation.index(rotation)), _or_split(block.family):
+                check_shape(cls.family, rotation, d)
+        strengths = (block.tau or block.theta) if cls.family.parameters else [0.0]
+        axes = (enumerate(strengths), _shapes(block, family), block.d)
+        for (i, value), shape, d in itertools.product(*axes):
+            is_by_tau = given == "tau" or not cls.family.parameters
+            shape_axes = (block.values(key, family) for key in shape)
+            with under(given, i), _or_split(block.family, block.rotation, block.d, *shape_axes):
+                build = cls.from_tau if is_by_tau else cls
+                pair = build(value, rotation=rotation, d=d, **shape).pair(0, 1)
+            yield {
+                "family": family,
+                "rotation": rotation,
+                "tau": (value if is_by_tau else pair.tau) + 0.0,
+                "parameters": tuple((key, float(x)) for key, x in pair.parameters.items()),
+                "d": d,
+            }
+
+
+def _shapes(block: Block, name: str) -> list[dict[str, float]]:
+    """Every combination of the family's parameters beyond θ."""
+    family = COPULAS[name].family
+    axes = {key: block.values(key, name) for key in family.parameters if key in SHAPES}
+    for key, values in axes.items():
+        for i, value in enumerate(values):
+            with under(key, i), _or_split(block.family):
+                family.checked(key, value)
+    return [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]

@@ -93,7 +93,7 @@ class Plan:
 
     @cached_property
     def outputs(self) -> set[str]:
-        """The optional per-fit columns that some estimator fills."""
+        """The per-fit columns that some estimator needs."""
         return {column for procedure in self.procedures for column in procedure.outputs}
 
     @property
@@ -111,6 +111,11 @@ class Plan:
         return [*self.simulations.values(), *self.fittings.values(), self]
 
     @property
+    def calls_plugins(self) -> bool:
+        """Its aggregation never does."""
+        return False
+
+    @property
     def seconds(self) -> float:
         """The processor time of its aggregation."""
         return costs.aggregation(self.fits)
@@ -119,7 +124,7 @@ class Plan:
     def megabytes(self) -> float:
         """The memory of its aggregation."""
         largest = self.replicates * max(map(len, self.cells.values()))
-        return costs.aggregation_megabytes(largest, 6 + len(self.outputs))
+        return costs.aggregation_megabytes(largest, len(self.outputs))
 
 
 def _kind(cell: Cell) -> tuple[str, int, int, int]:

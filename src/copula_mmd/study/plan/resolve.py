@@ -9,9 +9,12 @@ from copula_mmd.errors import InputError, NotApplicable
 from copula_mmd.families.rotation import check_shape
 from copula_mmd.inference.selection import CRITERIA
 from copula_mmd.methods import METHODS, Estimator
+from copula_mmd.methods.model import TAILS
 from copula_mmd.models import COPULAS
 from copula_mmd.study.design.cells import Cell
+from copula_mmd.study.design.columns import ON_REQUEST, SHAPES
 from copula_mmd.study.design.procedure import Label, Procedure, distance_bound
+from copula_mmd.study.design.words import SYMBOLS
 from copula_mmd.study.plan.check import choose_rows
 from copula_mmd.study.plugins.plugin import Plugin
 from copula_mmd.study.spec.reader import Mistake, under
@@ -20,18 +23,21 @@ from copula_mmd.study.spec.scenario import Entry
 MAX_ESTIMATORS = 2_000
 Labelled = list[tuple[Label, Procedure]]
 
-_FIELDS = {"family": "fitted_family", "rotation": "fitted_rotation", "df": "fitted_df"}
+_FIELDS = {key: f"fitted_{key}" for key in ("family", "rotation", *SHAPES)}
 _DEFAULTS: dict[str, Any] = {
     "kernel": "gaussian",
     "solver": "global",
     "start": "kendall",
     "level": 0.95,
+    "ties": "interval",
 }
 _WORDS = {
     **dict.fromkeys(("method", "criterion", "scale", "kernel"), "{}"),
     **{"gamma": "γ={:.10g}", "alpha": "α={:.10g}", "solver": "{}", "start": "{}"},
     **{"interval": "{}", "level": "level={:.10g}", "resamples": "B={}"},
-    **{"family": "as {}", "rotation": "{}°", "df": "df={:.10g}"},
+    **{"family": "as {}", "rotation": "{}°"},
+    **{key: f"{SYMBOLS.get(key, key)}={{:.10g}}" for key in SHAPES},
+    "ties": "ties={}",
 }
 
 
@@ -52,7 +58,7 @@ def resolve_entry(entry: Entry, cells: list[Cell], root: Path) -> Iterator[tuple
         refusals = []
         for truth, labelled in by_truth.items():
             try:
-                procedure = _resolve(options, tuple(sorted(set(entry.measure))), plugin, *truth)
+                procedure = _resolve(entry, options, plugin, *truth)
                 labelled.append((_label(entry, options, procedure), procedure))
             except NotApplicable as refusal:
                 refusals.append(refusal)
@@ -61,9 +67,13 @@ def resolve_entry(entry: Entry, cells: list[Cell], root: Path) -> Iterator[tuple
             raise InputError(f"{{{asked}}} applies to no cell. {refusals[0]}")
 
     procedures = [procedure for labelled in by_truth.values() for _, procedure in labelled]
+    described = [procedure.columns for procedure in procedures]
     for key in axes:
-        if all(getattr(procedure, _FIELDS.get(key, key)) is None for procedure in procedures):
+        if all(columns[_FIELDS.get(key, key)] is None for columns in described):
             raise Mistake([key], "none of the estimators in this entry uses this key")
+    for i, estimand in enumerate(entry.estimands):
+        if not any(estimand in procedure.estimands for procedure in procedures):
+            raise Mistake(["estimands", i], "none of the estimators in this entry estimates this")
     return ((cell, by_truth[_truth(cell)]) for cell in chosen)
 
 
@@ -80,14 +90,14 @@ def _chosen(entry: Entry, cells: list[Cell]) -> list[Cell]:
 
 
 def _resolve(
+    entry: Entry,
     options: dict[str, Any],
-    measures: tuple[str, ...],
     plugin: Plugin | None,
     true_family: str,
     true_rotation: int,
     d: int,
 ) -> Procedure:
-    family = options.get("family", true_family)
+    family, measures = options.get("family", true_family), tuple(sorted(set(entry.measure)))
     if (plugin or family == "auto") and (measures or "interval" in options):
         raise InputError("intervals and measures need a built-in method and a named family")
     if family == "auto":
@@ -103,8 +113,8 @@ def _resolve(
 
     keys = ("method", "kernel", "scale", "gamma", "alpha", "solver")
     given = {key: options[key] for key in keys if key in options}
-    df = options.get("df") if family == "student" else None
-    estimator = Estimator.resolve(family, d=d, df=df, rotation=rotation, **given)
+    held = {key: options[key] for key in COPULAS[family].family.parameters if key in options}
+    estimator = Estimator.resolve(family, d=d, rotation=rotation, **given, **held)
     if "distance" in measures:
         distance_bound(estimator)
 
@@ -117,7 +127,7 @@ def _resolve(
         method=estimator.method.name,
         fitted_family=family,
         fitted_rotation=estimator.model.rotation,
-        fitted_df=df,
+        held=tuple(held.items()),
         scale=kernel.scale if kernel else None,
         gamma=kernel.gamma if kernel else None,
         kernel=kernel.name if kernel else None,
@@ -127,8 +137,15 @@ def _resolve(
         interval=interval,
         level=level if interval else None,
         resamples=resamples if is_resampled or "goodness-of-fit" in measures else None,
+        ties=options.get("ties", _DEFAULTS["ties"]),
         measures=measures,
+        estimands=_estimands(estimator, entry.estimands),
     )
+
+
+def _estimands(estimator: Estimator, asked: Collection[str]) -> tuple[str, ...]:
+    possible = ("tau", *estimator.model.family.parameters, *TAILS)
+    return tuple(name for name in possible if name in asked or name not in ON_REQUEST)
 
 
 def _selection(options: dict[str, Any], d: int) -> Procedure:
@@ -137,17 +154,20 @@ def _selection(options: dict[str, Any], d: int) -> Procedure:
     fitted_by = CRITERIA[criterion]
     if options.get("method", fitted_by) != fitted_by:
         raise NotApplicable(f"The criterion {criterion} compares fits by {fitted_by}.")
-    return Procedure(fitted_by, "auto", criterion=criterion)
+    ties = options.get("ties", _DEFAULTS["ties"])
+    return Procedure(fitted_by, "auto", criterion=criterion, ties=ties)
 
 
 def _label(entry: Entry, options: dict[str, Any], procedure: Procedure) -> Label:
     """A name, then whatever tells this estimator from its neighbours."""
-    values = {key: getattr(procedure, _FIELDS.get(key, key)) for key in _WORDS}
+    described = procedure.columns
+    values = {key: described[_FIELDS.get(key, key)] for key in _WORDS}
     shown: Collection[str]
     if entry.label:
         name, shown = entry.label, [key for key, axis in entry.axes.items() if len(axis) > 1]
     elif procedure.criterion:
-        name, shown = "auto", ["criterion"]
+        name = "auto"
+        shown = ["criterion"] if procedure.ties == _DEFAULTS["ties"] else ["criterion", "ties"]
     else:
         name = procedure.function.label if procedure.function else procedure.method
         shown = {key for key in options if values[key] != _DEFAULTS.get(key)} - {"method"}

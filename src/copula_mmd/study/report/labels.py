@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from copula_mmd.methods import METHODS
 from copula_mmd.methods.method import Method
+from copula_mmd.study.design.columns import PARAMETERS, SHAPES
 from copula_mmd.study.design.words import SYMBOLS, family_title
 
 ABSENT = ""
@@ -13,11 +14,13 @@ ABSENT = ""
 _SYMBOLS = {
     **SYMBOLS,
     **{"epsilon": "ε", "gamma": "γ", "alpha": "α"},
-    **{"n": "n", "d": "d", "fitted_df": "fitted df"},
+    **{"n": "n", "d": "d"},
+    **{f"fitted_{name}": f"fitted {SYMBOLS.get(name, name)}" for name in SHAPES},
 }
+_ESTIMANDS = SYMBOLS | {"lower_tail": "the lower tail", "upper_tail": "the upper tail"}
 _TITLES = {
     "tau": "Kendall’s τ",
-    "theta": "Parameter θ",
+    **{name: f"Parameter {SYMBOLS.get(name, name)}" for name in PARAMETERS},
     "epsilon": "Share of outliers ε",
     "gamma": "Bandwidth γ",
     "n": "Sample size n",
@@ -40,7 +43,7 @@ _TITLES = {
     "worst_error": "Largest error of a pair",
     **{
         f"{estimand}_{part}": f"{words} {symbol}"
-        for estimand, symbol in (("tau", "τ"), ("theta", "θ"))
+        for estimand, symbol in _ESTIMANDS.items()
         for part, words in (("hat", "Estimate of"), ("error", "Error in"))
     },
     "tau_length": "Interval length",
@@ -52,7 +55,8 @@ _ALIKE = {
 _WORDS = {
     "solver": {"global": "true minimiser", "sgd": "stochastic descent"},
     "start": {"random": "random start", "kendall": "start at Kendall’s τ"},
-    "estimand": {"tau": "error in τ", "theta": "error in θ"},
+    "estimand": {name: f"estimating {words}" for name, words in _ESTIMANDS.items()},
+    "ties": {"interval": "ties as intervals", "average": "average ranks"},
     "outlier_columns": {"all": "whole rows", "pair": "one pair of columns"},
     "contamination": {"none": "no outliers"},
     "rotation": {"0": "not rotated"},

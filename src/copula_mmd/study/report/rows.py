@@ -25,8 +25,8 @@ _KEY_COLUMNS = {"estimator": "label", "contamination": "contamination_label"}
 def read_summary(path: Path) -> pd.DataFrame:
     """A summary whose axes hold no nulls, with the names that a reader sees in place of keys."""
     rows = pd.read_parquet(path)
-    for axis in AXES:
-        rows[axis] = rows[axis].astype(object).where(rows[axis].notna(), ABSENT)
+    for axis, values in rows.reindex(columns=AXES).items():
+        rows[axis] = values.astype(object).where(values.notna(), ABSENT)
     distinct = rows.drop_duplicates("estimator")[list(ESTIMATOR_AXES)]
     names = {row["estimator"]: estimator_name(row) for row in records(distinct)}
     titles = {label: label for label in rows["contamination"].unique()}

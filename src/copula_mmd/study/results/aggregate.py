@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from copula_mmd.numerics import Array, blocks
@@ -18,6 +19,7 @@ from copula_mmd.study.design.procedure import Label
 from copula_mmd.study.files import storage
 from copula_mmd.study.files.paths import Paths
 from copula_mmd.study.plan.plan import Plan
+from copula_mmd.study.results.schema import OPTIONAL, completed, schema_of
 from copula_mmd.study.results.summarise import WithError, paired, performance
 from copula_mmd.study.run import shards
 from copula_mmd.study.run.batch import Columns
@@ -25,29 +27,20 @@ from copula_mmd.study.run.batch import Columns
 ALL_PAIRS_UP_TO = 12
 """With more estimators in a cell, each is compared with the first alone."""
 _BLOCK_FITS = 2**18
-_TYPES = {
-    **dict.fromkeys((*columns.CELL, *columns.ESTIMATOR), pa.string()),
-    **dict.fromkeys(("estimand", "reference", "versus"), pa.string()),
-    **dict.fromkeys(("rotation", "n", "d", "fitted_rotation", "resamples"), pa.int64()),
-    **dict.fromkeys(("levels", "replicates", "failed", "boundary"), pa.int64()),
-    **dict.fromkeys(("tau", "theta", "df", "epsilon", "fitted_df"), pa.float64()),
-    **dict.fromkeys(("gamma", "alpha", "level"), pa.float64()),
-}
-
-
-def _schema(names: Sequence[str]) -> pa.Schema:
-    return pa.schema((name, _TYPES.get(name, pa.float64())) for name in names)
 
 
 def aggregate(plan: Plan, root: Path) -> None:
     files = Paths(plan.name)
-    described = pa.Table.from_pylist(plan.rows(), _schema((*columns.CELL, *columns.ESTIMATOR)))
+    described = pa.Table.from_pylist(plan.rows(), schema_of((*columns.CELL, *columns.ESTIMATOR)))
+    unused = [name for name in OPTIONAL if described[name].null_count == len(described)]
+    described = described.drop_columns(unused)
+    estimands = [x for x in columns.ESTIMANDS if f"{x}_error" in plan.outputs]
     per_fit = [("replicate", pa.int32()), ("status", storage.TEXT), *shards.fields(plan.outputs)]
     schema = pa.schema([*_encoded(described[:0]).schema, *per_fit])
     origin = {"seed": plan.seed, "fingerprint": plan.fingerprint}
 
     summary: list[pa.Table] = []
-    differences = [_schema(columns.DIFFERENCES).empty_table()]
+    differences = [_table(columns.DIFFERENCES, described[:0], {})]
     failures: dict[str, dict[str, Any]] = {}
     first = 0
     with storage.writing(root / files.estimates, schema, origin) as writer:
@@ -58,7 +51,7 @@ def aggregate(plan: Plan, root: Path) -> None:
             for part in blocks(len(rows), _BLOCK_FITS // plan.replicates):
                 some = {name: values[part] for name, values in fits.items()}
                 writer.write_table(_estimates(rows[part], some, schema))
-            for estimand in columns.ESTIMANDS:
+            for estimand in estimands:
                 against_first, compared = _pairs(plan, cells, estimand)
                 summary += _summaries(rows, fits, estimand, against_first)
                 differences += _differences(rows, fits, estimand, compared)
@@ -93,10 +86,12 @@ def _given_names(plan: Plan) -> dict[str, str]:
 
 def combine(summaries: Sequence[Path], output: Path, origin: dict[str, object]) -> None:
     """The summaries of several scenarios, one under the other."""
-    with storage.writing(output, _schema(columns.SUMMARY), origin) as writer:
+    stored = {name for path in summaries for name in pq.read_schema(path).names}
+    schema = schema_of([x for x in columns.SUMMARY if x in stored or x not in OPTIONAL])
+    with storage.writing(output, schema, origin) as writer:
         for path in summaries:
             with pq.ParquetFile(path, page_checksum_verification=True) as file:
-                writer.write_table(file.read())
+                writer.write_table(completed(file.read(), schema.names))
 
 
 def _gather(plan: Plan, root: Path) -> Iterator[tuple[list[Cell], Columns]]:
@@ -126,9 +121,7 @@ def _pairs(plan: Plan, cells: list[Cell], estimand: str) -> tuple[Array, Array]:
     numbers = itertools.count()
     for cell in cells:
         every = [(next(numbers), procedure) for procedure in plan.cells[cell].values()]
-        rows = [
-            i for i, x in every if estimand == "tau" or x.fits_truth(cell.family, cell.rotation)
-        ]
+        rows = [i for i, procedure in every if procedure.has_error(estimand, cell)]
         against_first += [(row, rows[0]) for row in rows]
         versus = rows if len(every) <= ALL_PAIRS_UP_TO else rows[:1]
         compared += [(a, b) for a in rows for b in versus if a != b]
@@ -136,7 +129,9 @@ def _pairs(plan: Plan, cells: list[Cell], estimand: str) -> tuple[Array, Array]:
 
 
 def _by_estimand(tables: list[pa.Table]) -> pa.Table:
-    return pa.concat_tables(tables).sort_by("estimand")  # A stable sort.
+    table = pa.concat_tables(tables)
+    places = pc.index_in(table["estimand"], pa.array(columns.ESTIMANDS))
+    return table.take(pc.sort_indices(places))  # A stable sort.
 
 
 def _encoded(rows: pa.Table) -> pa.Table:
@@ -164,7 +159,7 @@ def _table(
     given = dict(zip(rows.column_names, rows.columns, strict=True)) | plain
     for name, (value, mcse) in measures.items():
         given |= {name: storage.column(value), f"{name}_mcse": storage.column(mcse)}
-    schema = _schema(names)
+    schema = schema_of([x for x in names if x in given or x not in OPTIONAL])
     arrays = [given.get(field.name, pa.nulls(len(rows), field.type)) for field in schema]
     return pa.table(arrays, schema=schema)
 

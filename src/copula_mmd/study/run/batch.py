@@ -37,18 +37,18 @@ class Batch:
         """A property of the cell, for each data set."""
         return np.asarray(np.array([value(cell) for cell in self.cells])[self.cell_of])
 
+    def truth(self, estimand: str, procedure: Procedure) -> Array:
+        """The true values (R, 1). NaN where the procedure has no error in the estimand."""
+
+        def of(cell: Cell) -> float:
+            return cell.truth(estimand) if procedure.has_error(estimand, cell) else np.nan
+
+        return self.each(of)[:, None]
+
     @cached_property
     def tau(self) -> Array:
         """The true τ, (R, 1)."""
         return self.each(lambda cell: cell.tau)[:, None]
-
-    @cached_property
-    def theta(self) -> Array:
-        return self.each(lambda cell: cell.theta)[:, None]
-
-    def is_from(self, procedure: Procedure) -> Array:
-        """Whether the fitted family is the true one: only then does θ̂ estimate θ."""
-        return self.each(lambda cell: procedure.fits_truth(cell.family, cell.rotation))
 
     def generators(self, stream: str) -> list[np.random.Generator]:
         """New ones at each call, so that no procedure's draws depend on another's."""

@@ -1,10 +1,13 @@
 """Fits procedures to batches of data sets. A fit that fails becomes a row with its reason."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from copula_mmd.families.rotation import tau_sign
-from copula_mmd.inference.intervals import Intervals, parameter_ends
+from copula_mmd.inference.intervals import Intervals, follows_tau, parameter_ends
 from copula_mmd.methods import Estimates, Estimator
+from copula_mmd.methods.model import TAILS
 from copula_mmd.numerics import Array
 from copula_mmd.study.design.procedure import Procedure, identity
 from copula_mmd.study.plugins.crashes import Call, noted
@@ -33,6 +36,8 @@ def attempt(batch: Batch, procedure: Procedure) -> list[tuple[Array, Columns]]:
 
 def evaluate(batch: Batch, procedure: Procedure) -> Columns:
     """The per-fit columns of one procedure on a batch."""
+    if procedure.ties == "average":
+        batch = replace(batch, samples=batch.samples.with_average_ranks)
     if procedure.function:
         tau = _call(procedure.function, procedure, batch)
         return _errors("tau", tau, batch.tau)
@@ -44,14 +49,17 @@ def evaluate(batch: Batch, procedure: Procedure) -> Columns:
     start = _random_start(estimator, batch) if procedure.start == "random" else None
     rngs = batch.generators("solver") if procedure.solver == "sgd" else None
     estimates = estimator.fit(batch.samples, start=start, rngs=rngs)
-    found = _errors("tau", estimates.tau, batch.tau) | {"boundary": estimates.boundary}
-    if procedure.fitted_family == "student":
-        held = np.full((len(batch), 1), procedure.fitted_df)
-        found["df_hat"] = estimates.parameters.get("df", held)[:, 0]
-    theta = np.where(batch.is_from(procedure)[:, None], batch.theta, np.nan)
-    found |= _errors("theta", estimates.parameters["theta"], theta)
+    values = {"tau": estimates.tau, **estimates.parameters}
+    if not set(TAILS).isdisjoint(procedure.estimands):
+        values |= estimator.model.tails(estimates.coordinates)
+
+    found = {f"{name}_hat": x.mean(axis=1) for name, x in estimates.parameters.items()}
+    found |= {f"{name}_hat": np.full(len(batch), x) for name, x in procedure.held}
+    found["boundary"] = estimates.boundary
+    for estimand in procedure.estimands:
+        found |= _errors(estimand, values[estimand], batch.truth(estimand, procedure))
     if procedure.interval:
-        found |= _intervals(batch, procedure, estimates, theta)
+        found |= _intervals(batch, procedure, estimates)
     for measure in procedure.measures:
         found |= MEASURES[measure](batch, procedure, estimates)
     return found
@@ -104,17 +112,28 @@ def _pair_taus(value: object, d: int, who: str) -> Array:
     raise ValueError(f"{who} returned {value!r:.80}, not a tau in [-1, 1]")
 
 
-def _intervals(batch: Batch, procedure: Procedure, estimates: Estimates, theta: Array) -> Columns:
+def _intervals(batch: Batch, procedure: Procedure, estimates: Estimates) -> Columns:
+    """Outliers fill the first rows, and that order is not time: no serial dependence is sought."""
     assert procedure.interval
     assert procedure.level
-    how = Intervals(procedure.level, procedure.interval, procedure.resamples or 0)
-    rngs = batch.generators("interval") if procedure.resamples else None
-    ends = how.ends(batch.samples, estimates, "tau", rngs)
-    if not np.isfinite(ends).all():
+    how = Intervals(procedure.level, procedure.interval, procedure.resamples or 0, serial=None)
+
+    def ends(estimand: str) -> Array:
+        rngs = batch.generators("interval") if procedure.resamples else None
+        return how.ends(batch.samples, estimates, estimand, rngs)
+
+    on_tau = ends("tau")
+    if not np.isfinite(on_tau).all():
         raise ArithmeticError("the interval is not finite")
-    on_theta = parameter_ends(estimates.model, ends)
     found: Columns = {}
-    for name, (low, high), truth in (("tau", ends, batch.tau), ("theta", on_theta, theta)):
+    for name in procedure.estimands:
+        if name == "tau":
+            low, high = on_tau
+        elif follows_tau(estimates.model, name):  # Which spares a second round of resamples.
+            low, high = parameter_ends(estimates.model, on_tau)
+        else:
+            low, high = ends(name)
+        truth = batch.truth(name, procedure)
         covered = np.where(np.isnan(truth), np.nan, (low <= truth) & (truth <= high))
         parts = {"low": low, "high": high, "length": high - low, "covered": covered}
         found |= {f"{name}_{part}": values.mean(axis=1) for part, values in parts.items()}

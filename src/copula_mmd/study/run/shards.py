@@ -22,7 +22,7 @@ TEXTS = ("reason", "selected_family")
 
 def fields(outputs: Iterable[str]) -> list[pa.Field]:
     """The per-fit columns, with these of the optional ones."""
-    wanted = {"reason", *columns.ERRORS, *outputs}
+    wanted = {"reason", *columns.errors(columns.ALWAYS_STORED), *outputs}
     return [
         pa.field(name, storage.TEXT) if name in TEXTS else storage.random_field(name)
         for name in columns.ESTIMATES

@@ -7,13 +7,14 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
+from copula_mmd.data.ties import TIES
 from copula_mmd.errors import InputError
 from copula_mmd.inference.intervals import INTERVALS
 from copula_mmd.inference.selection import CRITERIA
 from copula_mmd.kernels import KERNELS, SCALES
 from copula_mmd.methods import METHODS, SOLVERS
 from copula_mmd.models import COPULAS
-from copula_mmd.study.design.columns import MEASURES
+from copula_mmd.study.design.columns import ESTIMANDS, MEASURES, SHAPES
 from copula_mmd.study.spec.axes import Axis
 from copula_mmd.study.spec.fields import OneOf, Strict, several
 from copula_mmd.study.spec.figure import Figure
@@ -48,8 +49,14 @@ class Block(Finite):
     """Kendall's tau, negative at rotations 90 and 270. Give this or theta."""
     theta: Axis[float] = []
     """The family's own parameter. Give this or tau."""
-    df: Axis[Positive] = [4.0]
-    """Degrees of freedom, for the Student family."""
+    df: Axis[Positive] = []
+    """Degrees of freedom, for the Student family; 4 by default."""
+    delta: Axis[float] = []
+    """The second parameter of BB1, BB6, BB7 and BB8."""
+    psi1: Axis[float] = []
+    """The share of the first coordinate that the Tawn family binds."""
+    psi2: Axis[float] = []
+    """The share of the second coordinate that the Tawn family binds."""
     n: Axis[Annotated[int, Field(ge=5, le=10_000_000)]]
     """Rows in a data set."""
     d: Axis[Annotated[int, Field(ge=2, le=100)]] = [2]
@@ -67,11 +74,25 @@ class Block(Finite):
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
-        if bool(self.tau) == bool(self.theta):
+        if not any(COPULAS[name].family.parameters for name in self.family):
+            if self.theta or any(self.tau):
+                raise InputError(f"{self.family[0]} has no parameter: leave out tau and theta")
+        elif bool(self.tau) == bool(self.theta):
             raise InputError("give either tau or theta")
-        if "df" in self.model_fields_set and "student" not in self.family:
-            raise InputError("df belongs to the student family, which this block lacks")
+        for key in SHAPES:
+            owners = [name for name, cls in COPULAS.items() if key in cls.family.parameters]
+            if getattr(self, key) and set(owners).isdisjoint(self.family):
+                families = " or ".join(owners)
+                raise InputError(f"{key} belongs to the {families} family, which this block lacks")
+            for name in self.family:
+                if name in owners and not self.values(key, name):
+                    raise InputError(f"give {key} too, which the {name} family needs")
         return self
+
+    def values(self, parameter: str, family: str) -> list[float]:
+        """The axis of a parameter, or else the family's default if it has one."""
+        defaults = COPULAS[family].defaults
+        return getattr(self, parameter) or ([defaults[parameter]] if parameter in defaults else [])
 
 
 class Entry(Finite):
@@ -91,6 +112,14 @@ class Entry(Finite):
     """The rotation to fit, by default the true one."""
     df: Axis[Positive] = []
     """Holds a fitted Student's degrees of freedom fixed."""
+    delta: Axis[float] = []
+    """Holds the second parameter of a fitted BB family fixed."""
+    psi1: Axis[float] = []
+    """Holds a fitted Tawn's first share fixed."""
+    psi2: Axis[float] = []
+    """Holds a fitted Tawn's second share fixed."""
+    ties: Axis[Annotated[str, OneOf("ties", TIES)]] = []
+    """Whether a tied value is an interval of ranks, the default, or a point at its average rank."""
     kernel: Axis[Annotated[str, OneOf("kernel", KERNELS)]] = []
     scale: Axis[Annotated[str, OneOf("scale", SCALES)]] = []
     gamma: Axis[Positive] = []
@@ -108,6 +137,8 @@ class Entry(Finite):
     """For bootstrap, subsampling and goodness-of-fit; 1000 by default."""
     measure: Axis[Annotated[str, OneOf("measure", MEASURES)]] = []
     """More to record about each fit. A list asks for all of them: it is not an axis."""
+    estimands: Axis[Annotated[str, OneOf("estimand", ESTIMANDS)]] = []
+    """Adds the errors in df, lower_tail or upper_tail. A list asks for all: it is not an axis."""
     where: Where = {}
     """Limits these estimators to the cells with such values."""
 
@@ -122,7 +153,8 @@ class Entry(Finite):
     @property
     def axes(self) -> dict[str, list[Any]]:
         """The axes that the file gives."""
-        return {key: x for key, x in self if isinstance(x, list) and x and key != "measure"}
+        lists = {key: x for key, x in self if isinstance(x, list) and x}
+        return {key: x for key, x in lists.items() if key not in ("measure", "estimands")}
 
 
 Blocks = Annotated[list[Block], Field(min_length=1), several(Block)]

@@ -12,18 +12,26 @@ from copula_mmd.study.spec.fields import OneOf, Strict, several
 
 # Where two axes vary together, such as tau and theta, the earlier one is named.
 DATA_AXES = (
-    *("family", "rotation", "df", "d", "contamination", "outlier_columns", "outlier_count"),
+    *(
+        "family",
+        "rotation",
+        *columns.SHAPES,
+        "d",
+        "contamination",
+        "outlier_columns",
+        "outlier_count",
+    ),
     *("epsilon", "levels", "n", "tau", "theta"),
 )
 ESTIMATOR_AXES = (
-    *("fitted_family", "fitted_rotation", "fitted_df", "kernel", "alpha", "scale", "gamma"),
-    *("solver", "start", "interval", "level", "resamples"),
+    *("fitted_family", "fitted_rotation", *columns.HELD, "kernel", "alpha", "scale", "gamma"),
+    *("solver", "start", "interval", "level", "resamples", "ties"),
     *("estimator", "method", "criterion", "function"),
 )
 AXES = ("estimand", *DATA_AXES, *ESTIMATOR_AXES)
 
 SUMMARY_MEASURES = columns.STATISTICS
-FIT_MEASURES = (*columns.ERRORS, *columns.INTERVAL, *columns.AVERAGED, "df_hat")
+FIT_MEASURES = (*columns.ERRORS, *columns.INTERVAL, *columns.AVERAGED)
 
 
 Name = Annotated[str, Field(pattern=r"^\w[\w-]*$", max_length=80)]

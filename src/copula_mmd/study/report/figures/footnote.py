@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from copula_mmd.study.design.columns import SHAPES
 from copula_mmd.study.report.figures.layout import Layout
 from copula_mmd.study.report.labels import phrase, symbol, word
 from copula_mmd.study.report.rows import levels
 from copula_mmd.study.spec.figure import Figure
 
-_ALWAYS = ("estimator", "family", "rotation", "df", "tau", "n", "d", "contamination", "epsilon")
+_ALWAYS = ("estimator", "family", "rotation", *SHAPES, "tau", "n", "d", "contamination", "epsilon")
 _UNSAID = {"rotation": 0, "d": 2, "epsilon": 0, "estimand": "tau"}
 _IN_THE_NAME = ("method", "scale")
 
