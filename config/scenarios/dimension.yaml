@@ -37,7 +37,7 @@ figures:
   wrong-family:
     x: d
     y: bias
-    where: {family: student}
+    where: {family: student, fitted_family: gaussian}
     log: x
     reference: 0
     caption: >

@@ -39,7 +39,7 @@ RC: dict[Any, Any] = {
     "savefig.dpi": 200,
 }
 
-_ITALICS = str.maketrans("τθεγαnd", "𝜏𝜃𝜀𝛾𝛼𝑛𝑑")
+_ITALICS = str.maketrans("τθεγαδnd", "𝜏𝜃𝜀𝛾𝛼𝛿𝑛𝑑")
 
 
 def typeset(text: str) -> str:
@@ -48,4 +48,4 @@ def typeset(text: str) -> str:
     >>> typeset("descent, n = 50")
     'descent, 𝑛 = 50'
     """
-    return re.sub(r"(?<![\w'-])[τθεγαnd](?![\w'-])", lambda x: x[0].translate(_ITALICS), text)
+    return re.sub(r"(?<![\w'-])[τθεγαδnd](?![\w'-])", lambda x: x[0].translate(_ITALICS), text)

@@ -75,3 +75,11 @@ def test_a_contamination_is_put_in_words_and_chosen_by_its_key(folder):
     rows = read_summary(folder.root / Paths("s").summary)
     for key, title in titles.items():
         assert select(rows, {"contamination": key}, [])["contamination"].item() == title
+
+
+def test_a_share_of_outliers_without_panels_is_in_the_footnote(folder):
+    block = "family: joe, tau: 0.5, n: 20, contamination: [none, uniform], epsilon: 0.1"
+    folder.run(f"replicates: 2\ndata: {{{block}}}\nestimators: {{method: itau}}")
+    summary, estimates = (folder.root / x for x in (Paths("s").summary, Paths("s").estimates))
+    page = draw(Figure(x="contamination", y="bias"), read_summary(summary), estimates)
+    assert "𝜀 = 0.1 where there are outliers" in " ".join(page.get_supxlabel().split())

@@ -13,6 +13,7 @@ from copula_mmd.study.files.storage import read_metadata
 from copula_mmd.study.replay import replay
 from copula_mmd.study.results import summarise
 from copula_mmd.study.results.aggregate import aggregate
+from copula_mmd.study.results.schema import OPTIONAL
 
 SCENARIO = """
 replicates: 12
@@ -54,7 +55,7 @@ def test_itau_is_kendalls_tau_of_the_stored_data(done):
 def test_the_summary_follows_from_the_estimates(done):
     fits = done.table("estimates").groupby(["cell", "estimator"])
     summary = done.table("summary")
-    assert tuple(summary) == columns.SUMMARY
+    assert list(summary) == [name for name in columns.SUMMARY if name not in OPTIONAL]
     for row in summary.query("d == 2").itertuples():
         group, x = fits.get_group((row.cell, row.estimator)), row.estimand
         error = group[f"{x}_hat"] - group[x]
@@ -162,7 +163,7 @@ def test_every_file_says_where_it_came_from(done):
     paths = list((done.root / "results").rglob("*.parquet"))
     assert {path.parent.name for path in paths} == {"s", "data", "shards"}
     for metadata in map(read_metadata, paths):
-        assert (metadata["format_version"], metadata["seed"]) == (1, 1)
+        assert (metadata["format_version"], metadata["seed"]) == (2, 1)
         assert metadata["versions"]["numpy"] == np.__version__
 
 

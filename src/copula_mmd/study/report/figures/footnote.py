@@ -26,9 +26,16 @@ def setting(figure: Figure, rows: pd.DataFrame, layout: Layout) -> str:
             parts.append(phrase(axis, "none"))
         elif len(taken) == 1:
             parts.append(phrase(axis, taken[0]) + (" copula" if axis == "family" else ""))
+        elif axis == "epsilon" and _only_follows_the_contamination(rows):
+            parts.append(f"{phrase(axis, taken[-1])} where there are outliers")
         elif axis in figure.reduce and taken and not isinstance(taken[0], str):
             parts.append(f"{symbol(axis)} from {word(axis, taken[0])} to {word(axis, taken[-1])}")
     return "; ".join([*parts, f"{rows['replicates'].min():,} replicates."])
+
+
+def _only_follows_the_contamination(rows: pd.DataFrame) -> bool:
+    """Then ε has no panels of its own, though it is 0 in some and not in others."""
+    return len(levels(rows.loc[rows["contamination"] != "none", "epsilon"])) == 1
 
 
 def omissions(rows: pd.DataFrame, layout: Layout) -> Iterator[str]:

@@ -47,7 +47,7 @@ def ratios(
     terms = _terms(finding.y, pd.concat([tops, bottoms]), estimates)
     axes = free_axes(tops, finding.by)
     rival_axes = ["estimator"] if bottoms["estimator"].nunique() > 1 else []
-    rival_axes += free_axes(bottoms, ["cell", "estimator"])
+    rival_axes += free_axes(bottoms, ["estimand", "cell", "estimator"])
     for top, bottom, unpaired in zip(
         records(tops), records(bottoms), quotient(tops, bottoms).T, strict=True
     ):
