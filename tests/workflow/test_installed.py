@@ -12,7 +12,7 @@ import pytest
 
 CHECKOUT = Path(__file__).parents[2]
 RELEASED = CHECKOUT / "tests/released/study"
-PARTS = ("Snakefile", "config", "profiles")
+PARTS = ("Snakefile", "config", "plugins", "profiles")
 
 
 def call(*command, **options):

@@ -12,16 +12,18 @@ from copula_mmd.study import TEMPLATE
 from copula_mmd.study.files.receipts import checksum
 
 PARTS = ("Snakefile", "config", "profiles")
+RIVALS = "plugins/rivals.py"
+"""The shipped scenarios call it. The rest of that folder is the user's, and may be there first."""
 _MANUALS = ("config/README.md", "config/figures.md", "config/scenario.schema.json")
 _RELEASED = Path(__file__).with_name("released.sha256")
 """What `init` wrote in each release, as sha256sum lists it. Any other content is the user's."""
 
 
 def create(folder: Path) -> None:
-    if taken := [part for part in PARTS if (folder / part).exists()]:
+    if taken := [part for part in (*PARTS, RIVALS) if (folder / part).exists()]:
         raise InputError(f"{folder} already has {', '.join(taken)}. Nothing was written.")
     try:
-        for part in PARTS:
+        for part in (*PARTS, RIVALS):
             _copy(part, folder / part)
     except OSError as error:
         raise InputError(f"Cannot make a study in {folder}: {error.strerror or error}.") from None

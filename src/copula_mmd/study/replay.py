@@ -29,7 +29,7 @@ class Replicate:
 
     @property
     def u(self) -> Array:
-        """The pseudo-observations that every estimator saw."""
+        """The pseudo-observations that every estimator but the oracle saw."""
         return np.asarray(self._batch.samples.u[0])
 
     def fit(self, estimator: str) -> dict[str, Any]:
@@ -51,10 +51,10 @@ def replay(
     plan = study.plans[choose("scenario", scenario, study.plans)]
     replicate = integer_in("replicate", replicate, 0, 10_000_000)
     cell = _only(list(plan.cells), where)
-    x, count = cell.draw(plan.seed, replicate, study.root)
+    x, outliers = cell.draw(plan.seed, replicate, study.root)
     samples = Samples.ranked(x[None])
     batch = Batch(samples, [cell], np.array([0]), np.array([replicate]), plan.seed, study.root)
-    return Replicate(x, np.arange(cell.n) < count, plan.cells[cell], batch)
+    return Replicate(x, outliers, plan.cells[cell], batch)
 
 
 def _only(cells: list[Cell], where: Mapping[str, float | str]) -> Cell:

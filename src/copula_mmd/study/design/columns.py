@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from copula_mmd.methods.model import TAILS
 from copula_mmd.models import COPULAS
+from copula_mmd.study.design.blunders import SETTINGS
 
 _NAMES = (name for cls in COPULAS.values() for name in cls.family.parameters)
 PARAMETERS = tuple(dict.fromkeys(_NAMES))
@@ -13,7 +14,7 @@ HELD = tuple(f"fitted_{name}" for name in SHAPES)
 
 CELL = (
     *("scenario", "cell", "family", "rotation", "tau", *PARAMETERS, "n", "d"),
-    *("contamination", "epsilon", "outlier_count", "outlier_columns", "levels"),
+    *("contamination", *SETTINGS, "epsilon", "outlier_count", "outlier_columns", "levels"),
 )
 ESTIMATOR = (
     *("estimator", "method", "fitted_family", "fitted_rotation", *HELD),

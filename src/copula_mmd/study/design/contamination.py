@@ -1,7 +1,8 @@
 """The laws that outliers are drawn from, and the labels that name them."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -10,6 +11,7 @@ import numpy as np
 from copula_mmd.errors import InputError, choose, number_in
 from copula_mmd.models import COPULAS, Copula, Gaussian
 from copula_mmd.numerics import Array
+from copula_mmd.study.design.blunders import CELLS, KINDS
 from copula_mmd.study.design.words import SYMBOLS, family_title
 from copula_mmd.study.plugins.plugin import Plugin, reals
 
@@ -21,18 +23,36 @@ _PLAIN = ("none", "uniform", "diagonal")
 @dataclass(frozen=True)
 class Contamination(ABC):
     label: str
-    """Its key in scenarios and results. The seeds derive from it."""
+    """Its name in scenarios, spelt in one standard way. The seeds derive from it."""
     title: str
     """Its name in figures."""
+    given_label: str | None = field(default=None, kw_only=True)
+    """The user's name for it, which takes the place of the others everywhere but in the seeds."""
+    settings: tuple[tuple[str, float], ...] = field(default=(), kw_only=True)
+    """Its parameters by name."""
+
+    @property
+    def key(self) -> str:
+        """Its value in the results' column `contamination`."""
+        return self.given_label or self.label
+
+    @property
+    def is_cellwise(self) -> bool:
+        """Whether ε is a share of the cells, and not of the rows."""
+        return self.label == CELLS
+
+    def called(self, label: str | None) -> Self:
+        return replace(self, title=label, given_label=label) if label else self
 
     @abstractmethod
-    def draw(self, count: int, d: int, rng: np.random.Generator, root: Path) -> Array:
-        """(count, d) points of the unit cube."""
+    def spoil(self, clean: Array, rng: np.random.Generator, root: Path) -> Array:
+        """The outliers (count, d) that take the place of these rows."""
 
 
 @dataclass(frozen=True)
 class Diagonal(Contamination):
-    def draw(self, count: int, d: int, rng: np.random.Generator, root: Path) -> Array:
+    def spoil(self, clean: Array, rng: np.random.Generator, root: Path) -> Array:
+        count, d = clean.shape
         return rng.random((count, 1)).repeat(d, axis=1)
 
 
@@ -43,7 +63,8 @@ class Corner(Contamination):
     corner: tuple[int, int]
     width: float
 
-    def draw(self, count: int, d: int, rng: np.random.Generator, root: Path) -> Array:
+    def spoil(self, clean: Array, rng: np.random.Generator, root: Path) -> Array:
+        count, d = clean.shape
         return np.asarray(np.abs((self.corner * d)[:d] - self.width * rng.random((count, d))))
 
 
@@ -51,15 +72,24 @@ class Corner(Contamination):
 class OtherCopula(Contamination):
     copula: Copula
 
-    def draw(self, count: int, d: int, rng: np.random.Generator, root: Path) -> Array:
-        return self.copula.rvs(count, rng=rng)
+    def spoil(self, clean: Array, rng: np.random.Generator, root: Path) -> Array:
+        return self.copula.rvs(len(clean), rng=rng)
+
+
+@dataclass(frozen=True)
+class Blunder(Contamination):
+    """One of `KINDS`. Its gross errors lie outside the unit cube."""
+
+    def spoil(self, clean: Array, rng: np.random.Generator, root: Path) -> Array:
+        return KINDS[self.label].spoil(clean, rng, **dict(self.settings))
 
 
 @dataclass(frozen=True)
 class Custom(Contamination):
     plugin: Plugin
 
-    def draw(self, count: int, d: int, rng: np.random.Generator, root: Path) -> Array:
+    def spoil(self, clean: Array, rng: np.random.Generator, root: Path) -> Array:
+        count, d = clean.shape
         points = reals(self.plugin.call(root, count, d, rng), self.label)
         if points.shape != (count, d):
             raise ValueError(f"{self.label} returned shape {points.shape}, not {(count, d)}")
@@ -77,25 +107,56 @@ class _Spelling(NamedTuple):
 
     @classmethod
     def read(cls, text: str) -> Self:
+        if text.strip().lower().startswith("cluster:"):
+            return cls(choose("contamination", text, KINDS), 0, [])
         head, *fields = text.split(":")
         head, _, rotation = head.partition("@")
-        name = choose("contamination", head, (*CORNERS, *_PLAIN, *COPULAS))
+        name = choose("contamination", head, (*CORNERS, *_PLAIN, *COPULAS, *KINDS))
         try:
-            return cls(name, int(rotation or 0), [float(field) for field in fields])
+            return cls(name, int(rotation or 0), [float(number) for number in fields])
         except ValueError:
             raise InputError(f"{text!r} should have numbers after : and @") from None
 
 
-def parse(text: str, d: int, root: Path) -> Contamination:
+def parse(
+    text: str, d: int, root: Path, params: Mapping[str, float] | None = None
+) -> Contamination:
     """The law in d dimensions that a label names. Its own label is spelt in one standard way.
 
     >>> parse("Clayton@90:-0.50", 2, Path()).label, parse("top-left:1e-3", 2, Path()).label
     ('clayton@90:-0.5', 'top-left')
     """
+    law = _named(text, d, root)
+    if isinstance(law, Blunder):
+        return replace(law, settings=_settings(law.label, params or {}, d))
+    if params:
+        raise InputError(f"{law.label} takes no params")
+    return law
+
+
+def _settings(name: str, params: Mapping[str, float], d: int) -> tuple[tuple[str, float], ...]:
+    """A kind's defaults, overridden by `params`."""
+    settings = dict(KINDS[name].defaults)
+    if params and not settings:
+        raise InputError(f"{name} takes no params")
+    for key, value in params.items():
+        settings[choose(f"parameter of {name}", key, settings)] = value
+    if settings.get("column", 1) not in range(1, d + 1):
+        raise InputError(f"column must be a whole number from 1 to {d}, not {settings['column']:g}")
+    if settings.get("spread", 0) < 0:
+        raise InputError("spread is a standard deviation, so it cannot be negative")
+    return tuple((key, value + 0.0) for key, value in settings.items())
+
+
+def _named(text: str, d: int, root: Path) -> Contamination:
     if ".py" in text:
         plugin = Plugin.find(text, root, ("count", "d", "rng"))
         return Custom(str(plugin), str(plugin), plugin)
     name, degrees, numbers = _Spelling.read(text)
+    if name in KINDS:
+        if degrees or numbers:
+            raise InputError(f"give {name} its numbers by name: {{kind: {name}, params: {{…}}}}")
+        return Blunder(name, KINDS[name].title)
     if name in COPULAS:
         return _other_copula(name, degrees, numbers, d)
     most_numbers = 1 if name in CORNERS else 0

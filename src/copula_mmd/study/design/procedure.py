@@ -13,6 +13,15 @@ from copula_mmd.study.design.cells import Cell
 from copula_mmd.study.files.fingerprint import digest
 from copula_mmd.study.plugins.plugin import Plugin
 
+ORACLE = "oracle"
+"""The method that is told which rows are clean, and fits those by `ORACLE_FITS_BY`."""
+ORACLE_FITS_BY = "cml"
+
+
+def library_method(method: str) -> str:
+    """The method that does the fitting."""
+    return ORACLE_FITS_BY if method == ORACLE else method
+
 
 class Label(str):
     """An estimator's key in the results, such as "wide γ=1", with the name that it was given."""
@@ -54,7 +63,8 @@ class Procedure(NamedTuple):
 
     def estimator(self, d: int) -> Estimator:
         options: dict[str, Any] = {"rotation": self.fitted_rotation, **dict(self.held)}
-        for key in ("method", "kernel", "scale", "gamma", "alpha", "solver"):
+        options["method"] = library_method(self.method)
+        for key in ("kernel", "scale", "gamma", "alpha", "solver"):
             options[key] = getattr(self, key)
         given = {key: value for key, value in options.items() if value is not None}
         return Estimator.resolve(self.fitted_family, d=d, **given)

@@ -13,7 +13,7 @@ from copula_mmd.methods.profile import NODES
 from copula_mmd.mmd.grid import grid_for
 from copula_mmd.models import COPULAS
 from copula_mmd.study.design.cells import Cell
-from copula_mmd.study.design.procedure import Procedure
+from copula_mmd.study.design.procedure import ORACLE, Procedure
 
 DATA_VALUES_PER_SECOND = 1.5e6
 """Bounds a job's temporary file: 12 MB for each second that a job aims at."""
@@ -62,7 +62,8 @@ def cache_share(procedure: Procedure) -> float:
 
 def fits(cell: Cell, table: Sequence[Procedure]) -> float:
     """Seconds for one data set's fits by procedures that share a table."""
-    return 1e-6 * _microseconds(cell.n, cell.d, cell.levels is not None, tuple(table))
+    redrawing = sum(x.method == ORACLE for x in table) * (simulation(cell) + reading(cell))
+    return redrawing + 1e-6 * _microseconds(cell.n, cell.d, cell.levels is not None, tuple(table))
 
 
 @cache

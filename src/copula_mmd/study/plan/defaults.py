@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 
+from copula_mmd.study.design.blunders import SETTINGS
 from copula_mmd.study.design.columns import SHAPES
 from copula_mmd.study.plan.check import Row
 from copula_mmd.study.spec.figure import FIGURES, Figure
 
-_ORDERED = ("epsilon", "n", "tau", "gamma", "d", *SHAPES)
+_ORDERED = ("epsilon", "n", "tau", "gamma", "d", *SHAPES, *SETTINGS)
 _NAMED = ("contamination", "family", "rotation", "estimator")
 
 

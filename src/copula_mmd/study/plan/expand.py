@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -24,14 +24,16 @@ MAX_VALUES = 20_000_000
 
 
 def expand(scenario: Scenario, root: Path) -> Design:
-    size = sum(math.prod(len(axis) or 1 for _, axis in block) for block in scenario.data)
+    size = sum(block.size for block in scenario.data)
     if size > MAX_CELLS:
         raise Mistake(["data"], f"the grid has {size:,} cells; the limit is {MAX_CELLS:,}")
     cells: dict[str, Cell] = {}
     for i, block in enumerate(scenario.data):
         with under("data", i):
             for cell in _cells(block, root):
-                cells.setdefault(cell.label, cell)
+                if cells.setdefault(cell.label, cell).contamination.key != cell.contamination.key:
+                    raise Mistake(["contamination"], f"the cell {cell.label} has two labels")
+    _check_labels(cells.values())
 
     size = len(cells) * sum(math.prod(map(len, e.axes.values())) for e in scenario.estimators)
     if size > MAX_PAIRS:
@@ -53,11 +55,28 @@ def expand(scenario: Scenario, root: Path) -> Design:
     return grid
 
 
+def _check_labels(cells: Iterable[Cell]) -> None:
+    """Two laws under one name could not be told apart in the results."""
+    names: dict[str, str] = {}
+    for law in (cell.contamination for cell in cells):
+        if names.setdefault(law.key, law.label) != law.label:
+            raise Mistake(["data"], f"two contaminations are called {law.key!r}")
+
+
 def _cells(block: Block, root: Path) -> Iterator[Cell]:
+    variants = [
+        (i, outliers, params)
+        for i, outliers in enumerate(block.contamination)
+        for params in outliers.combinations()
+    ]
     laws = {}
-    for text, d, which in itertools.product(block.contamination, block.d, block.outlier_columns):
-        with under("contamination", block.contamination.index(text)):
-            laws[text, d, which] = contamination.parse(text, 2 if which == "pair" else d, root)
+    for variant, (i, outliers, params) in enumerate(variants):
+        for d, which in itertools.product(block.d, block.outlier_columns):
+            with under("contamination", i):
+                law = contamination.parse(outliers.name, 2 if which == "pair" else d, root, params)
+                if outliers.label and law.label == "none":
+                    raise InputError("none takes no label")
+            laws[variant, d, which] = law.called(outliers.label)
     if max(block.epsilon) > 0 and all(law.label == "none" for law in laws.values()):
         raise Mistake(["epsilon"], "outliers need a contamination, such as top-left")
     if "epsilon" not in block.model_fields_set and any(x.label != "none" for x in laws.values()):
@@ -67,11 +86,11 @@ def _cells(block: Block, root: Path) -> Iterator[Cell]:
     if min(block.n) <= max(block.d):
         raise Mistake(["n"], f"a data set needs more rows than columns, and d is {max(block.d)}")
 
-    outliers = (block.contamination, block.epsilon, block.outlier_count, block.outlier_columns)
-    axes: tuple[Sequence[Any], ...] = (block.n, *outliers, block.levels or (None,))
+    spoiling = (range(len(variants)), block.epsilon, block.outlier_count, block.outlier_columns)
+    axes: tuple[Sequence[Any], ...] = (block.n, *spoiling, block.levels or (None,))
     for truth in _truths(block):
-        for n, text, epsilon, count, which, levels in itertools.product(*axes):
-            law = laws[text, truth["d"], which]
+        for n, variant, epsilon, count, which, levels in itertools.product(*axes):
+            law = laws[variant, truth["d"], which]
             yield Cell(
                 **truth,
                 n=n,

@@ -13,7 +13,13 @@ from copula_mmd.methods.model import TAILS
 from copula_mmd.models import COPULAS
 from copula_mmd.study.design.cells import Cell
 from copula_mmd.study.design.columns import ON_REQUEST, SHAPES
-from copula_mmd.study.design.procedure import Label, Procedure, distance_bound
+from copula_mmd.study.design.procedure import (
+    ORACLE,
+    Label,
+    Procedure,
+    distance_bound,
+    library_method,
+)
 from copula_mmd.study.design.words import SYMBOLS
 from copula_mmd.study.plan.check import choose_rows
 from copula_mmd.study.plugins.plugin import Plugin
@@ -68,6 +74,8 @@ def resolve_entry(entry: Entry, cells: list[Cell], root: Path) -> Iterator[tuple
 
     procedures = [procedure for labelled in by_truth.values() for _, procedure in labelled]
     described = [procedure.columns for procedure in procedures]
+    if "distance" in entry.measure and any(cell.contamination.is_cellwise for cell in chosen):
+        raise Mistake(["measure"], "the distance needs outliers that are rows, and not cells")
     for key in axes:
         if all(columns[_FIELDS.get(key, key)] is None for columns in described):
             raise Mistake([key], "none of the estimators in this entry uses this key")
@@ -111,10 +119,13 @@ def _resolve(
         applies = rotation or "rotation" in options
         return Procedure("function", family, rotation if applies else None, function=plugin)
 
-    keys = ("method", "kernel", "scale", "gamma", "alpha", "solver")
+    method = options.get("method", "mmd")
+    keys = ("kernel", "scale", "gamma", "alpha", "solver")
     given = {key: options[key] for key in keys if key in options}
     held = {key: options[key] for key in COPULAS[family].family.parameters if key in options}
-    estimator = Estimator.resolve(family, d=d, rotation=rotation, **given, **held)
+    estimator = Estimator.resolve(
+        family, method=library_method(method), d=d, rotation=rotation, **given, **held
+    )
     if "distance" in measures:
         distance_bound(estimator)
 
@@ -124,7 +135,7 @@ def _resolve(
     if is_resampled and (resamples + 1) * (1 - level) < 1 - 1e-9:
         raise Mistake(["resamples"], f"{resamples} resamples are too few for the level {level}")
     return Procedure(
-        method=estimator.method.name,
+        method=method,
         fitted_family=family,
         fitted_rotation=estimator.model.rotation,
         held=tuple(held.items()),
@@ -149,13 +160,14 @@ def _estimands(estimator: Estimator, asked: Collection[str]) -> tuple[str, ...]:
 
 
 def _selection(options: dict[str, Any], d: int) -> Procedure:
-    suited = (name for name, method in CRITERIA.items() if method == options.get("method"))
+    asked = library_method(options.get("method", "mmd"))
+    suited = (name for name, method in CRITERIA.items() if method == asked)
     criterion = options.get("criterion", next(suited, "mmd"))
-    fitted_by = CRITERIA[criterion]
-    if options.get("method", fitted_by) != fitted_by:
-        raise NotApplicable(f"The criterion {criterion} compares fits by {fitted_by}.")
+    method = options.get("method", CRITERIA[criterion])
+    if library_method(method) != CRITERIA[criterion]:
+        raise NotApplicable(f"The criterion {criterion} compares fits by {CRITERIA[criterion]}.")
     ties = options.get("ties", _DEFAULTS["ties"])
-    return Procedure(fitted_by, "auto", criterion=criterion, ties=ties)
+    return Procedure(method, "auto", criterion=criterion, ties=ties)
 
 
 def _label(entry: Entry, options: dict[str, Any], procedure: Procedure) -> Label:
@@ -166,7 +178,7 @@ def _label(entry: Entry, options: dict[str, Any], procedure: Procedure) -> Label
     if entry.label:
         name, shown = entry.label, [key for key, axis in entry.axes.items() if len(axis) > 1]
     elif procedure.criterion:
-        name = "auto"
+        name = "oracle auto" if procedure.method == ORACLE else "auto"
         shown = ["criterion"] if procedure.ties == _DEFAULTS["ties"] else ["criterion", "ties"]
     else:
         name = procedure.function.label if procedure.function else procedure.method

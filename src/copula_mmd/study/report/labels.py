@@ -6,15 +6,21 @@ from collections.abc import Mapping, Sequence
 from copula_mmd.methods import METHODS
 from copula_mmd.methods.method import Method
 from copula_mmd.study.design.columns import PARAMETERS, SHAPES
+from copula_mmd.study.design.procedure import ORACLE
 from copula_mmd.study.design.words import SYMBOLS, family_title
 
 ABSENT = ""
 """The value of an axis where it does not apply, such as the kernel of `cml`."""
 
+ORACLE_NAME = "Oracle"
+ORACLE_CHOICE_NAME = "Oracle, chosen by AIC"
+
 _SYMBOLS = {
     **SYMBOLS,
     **{"epsilon": "ε", "gamma": "γ", "alpha": "α"},
     **{"n": "n", "d": "d"},
+    **{"centre1": "centre z₁", "centre2": "centre z₂", "spread": "spread", "score": "score z"},
+    **{"other1": "other centre z₁", "other2": "other centre z₂"},
     **{f"fitted_{name}": f"fitted {SYMBOLS.get(name, name)}" for name in SHAPES},
 }
 _ESTIMANDS = SYMBOLS | {"lower_tail": "the lower tail", "upper_tail": "the upper tail"}
@@ -26,6 +32,12 @@ _TITLES = {
     "n": "Sample size n",
     "d": "Dimension d",
     "contamination": "Outliers",
+    "centre1": "Centre z₁ of the cluster",
+    "centre2": "Centre z₂ of the cluster",
+    "other1": "Centre z₁ of the other cluster",
+    "other2": "Centre z₂ of the other cluster",
+    "spread": "Spread of the outliers",
+    "score": "Normal score of the outliers",
     "mse": "MSE",
     "rmse": "RMSE",
     "sd": "Observed standard deviation",
@@ -70,6 +82,7 @@ _TEMPLATES = {
     "fitted_rotation": "fit rotated {}°",
     "fitted_family": "fitted as {}",
     "contamination": "{} outliers",
+    "column": "in column {}",
     "levels": "tied to {} values",
     "level": "level {}",
     "resamples": "{} resamples",
@@ -148,6 +161,8 @@ def estimator_name(row: Mapping[str, object]) -> str:
     >>> estimator_name({"method": "mmd", "criterion": ABSENT, "scale": "normal", "gamma": 0.4})
     'MMD, normal scale'
     """
+    if row["method"] == ORACLE:
+        return ORACLE_CHOICE_NAME if row["criterion"] else ORACLE_NAME
     if row["criterion"]:
         return criterion_name(str(row["criterion"]))
     method = METHODS.get(str(row["method"]))
@@ -159,4 +174,8 @@ def method_name(method: type[Method], scale: str) -> str:
 
 
 def criterion_name(criterion: str) -> str:
-    return f"Chosen by {criterion.upper()}"
+    """
+    >>> criterion_name("aic"), criterion_name("reweighted")
+    ('Chosen by AIC', 'Chosen by reweighting')
+    """
+    return f"Chosen by {'reweighting' if criterion == 'reweighted' else criterion.upper()}"

@@ -58,7 +58,7 @@ def aggregate(plan: Plan, root: Path) -> None:
 
     storage.write(root / files.differences, _by_estimand(differences), origin)
     failed = sum(own["count"] for own in failures.values())
-    titles = {cell.contamination.label: cell.contamination.title for cell in plan.cells}
+    titles = {cell.contamination.key: cell.contamination.title for cell in plan.cells}
     notes = {"failed": failed, "failures": failures}
     notes |= {"names": _given_names(plan), "contaminations": titles}
     storage.write(root / files.summary, _by_estimand(summary), origin | notes)

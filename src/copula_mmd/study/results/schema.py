@@ -5,8 +5,11 @@ from collections.abc import Sequence
 import pyarrow as pa
 
 from copula_mmd.study.design import columns
+from copula_mmd.study.design.blunders import SETTINGS
 
-OPTIONAL = tuple(x for x in (*columns.SHAPES, *columns.HELD) if x not in ("df", "fitted_df"))
+OPTIONAL = tuple(
+    x for x in (*columns.SHAPES, *columns.HELD, *SETTINGS) if x not in ("df", "fitted_df")
+)
 """A file has these only if it uses them. Programs written for version 1 expect the other two."""
 
 _TYPES = {
@@ -15,7 +18,7 @@ _TYPES = {
     **dict.fromkeys(("rotation", "n", "d", "fitted_rotation", "resamples"), pa.int64()),
     **dict.fromkeys(("levels", "replicates", "failed", "boundary"), pa.int64()),
     **dict.fromkeys(("tau", *columns.PARAMETERS, *columns.HELD, "epsilon"), pa.float64()),
-    **dict.fromkeys(("gamma", "alpha", "level"), pa.float64()),
+    **dict.fromkeys((*SETTINGS, "gamma", "alpha", "level"), pa.float64()),
 }
 
 

@@ -1,7 +1,7 @@
 """Data sets of one shape, from one cell or several, that are fitted together."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -32,6 +32,18 @@ class Batch:
     def take(self, positions: Array) -> "Batch":
         kept = self.cell_of[positions], self.replicates[positions]
         return Batch(self.samples.take(positions), self.cells, *kept, self.seed, self.root)
+
+    def without_outliers(self) -> Iterator[tuple[Array, "Batch"]]:
+        """The clean rows, ranked among themselves: a batch for each size, with its positions."""
+        pairs = zip(self.cell_of.tolist(), self.replicates.tolist(), strict=True)
+        clean = [self.cells[i].clean_rows(self.seed, replicate) for i, replicate in pairs]
+        sizes = np.array([len(rows) for rows in clean])
+        if sizes.min() <= self.samples.d:
+            raise ValueError(f"only {sizes.min()} rows are clean, which is too few to fit")
+        for size in np.unique(sizes):
+            positions = np.flatnonzero(sizes == size)
+            samples = Samples.ranked(np.array([clean[i] for i in positions]))
+            yield positions, replace(self.take(positions), samples=samples)
 
     def each(self, value: Callable[[Cell], object]) -> Array:
         """A property of the cell, for each data set."""

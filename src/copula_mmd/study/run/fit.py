@@ -9,7 +9,7 @@ from copula_mmd.inference.intervals import Intervals, follows_tau, parameter_end
 from copula_mmd.methods import Estimates, Estimator
 from copula_mmd.methods.model import TAILS
 from copula_mmd.numerics import Array
-from copula_mmd.study.design.procedure import Procedure, identity
+from copula_mmd.study.design.procedure import ORACLE, ORACLE_FITS_BY, Procedure, identity
 from copula_mmd.study.plugins.crashes import Call, noted
 from copula_mmd.study.plugins.plugin import FAILURES, Plugin, reals, reason
 from copula_mmd.study.run.batch import Batch, Columns
@@ -36,6 +36,8 @@ def attempt(batch: Batch, procedure: Procedure) -> list[tuple[Array, Columns]]:
 
 def evaluate(batch: Batch, procedure: Procedure) -> Columns:
     """The per-fit columns of one procedure on a batch."""
+    if procedure.method == ORACLE:
+        return _on_clean_rows(batch, procedure._replace(method=ORACLE_FITS_BY))
     if procedure.ties == "average":
         batch = replace(batch, samples=batch.samples.with_average_ranks)
     if procedure.function:
@@ -63,6 +65,13 @@ def evaluate(batch: Batch, procedure: Procedure) -> Columns:
     for measure in procedure.measures:
         found |= MEASURES[measure](batch, procedure, estimates)
     return found
+
+
+def _on_clean_rows(batch: Batch, procedure: Procedure) -> Columns:
+    positions, parts = zip(*batch.without_outliers(), strict=True)
+    found = [evaluate(part, procedure) for part in parts]
+    order = np.concatenate(positions).argsort()
+    return {name: np.concatenate([some[name] for some in found])[order] for name in found[0]}
 
 
 def _errors(estimand: str, estimate: Array, truth: Array) -> Columns:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from copula_mmd.data.ranks import doubled_ranks
 from copula_mmd.inference.bound import distance_to_truth
 from copula_mmd.inference.covariance import standard_errors
 from copula_mmd.inference.goodness import goodness_of_fit
@@ -70,13 +71,17 @@ def _copula_of(
     size, step = _LATTICE
     lattice = (np.outer(np.arange(size), [1, step]) % size + 0.5) / size
     clean = np.column_stack([lattice[:, 0], copula.hinv1(lattice)])
-    outliers = contamination.draw(size, 2, np.random.default_rng(0), root)
+    outliers = contamination.spoil(clean, np.random.default_rng(0), root)
 
-    def through_margins(x: Array) -> Array:
-        below = [np.searchsorted(np.sort(outliers[:, j]), x[:, j]) for j in (0, 1)]
-        return np.asarray((1 - share) * x + share * np.transpose(below) / size)
+    def through_margins(x: Array, outliers_below: Array) -> Array:
+        return np.asarray((1 - share) * x.clip(0, 1) + share * outliers_below.T / size)
 
-    return [(1 - share, through_margins(clean)), (share, through_margins(outliers))]
+    below_clean = np.array([np.searchsorted(np.sort(outliers[:, j]), clean[:, j]) for j in (0, 1)])
+    below_outliers = doubled_ranks(outliers.T) / 2 - 1  # Copies of a code share their middle rank.
+    return [
+        (1 - share, through_margins(clean, below_clean)),
+        (share, through_margins(outliers, below_outliers)),
+    ]
 
 
 def _goodness_of_fit(batch: Batch, procedure: Procedure, estimates: Estimates) -> Columns:

@@ -27,14 +27,14 @@ def draw(piece: Piece, seed: int, root: Path) -> tuple[DataSets, Array]:
     cell, replicates = piece
     columns = np.empty((cell.d, len(replicates), cell.n))  # As Parquet stores them.
     data = DataSets(np.moveaxis(columns, 0, -1), {})
-    counts = np.zeros(len(replicates), int)
+    outliers = np.zeros((len(replicates), cell.n), bool)
     for i, replicate in enumerate(replicates):
         try:
             with noted(Call(cell.contamination.label, cell.label, replicate)):
-                data.x[i], counts[i] = cell.draw(seed, replicate, root)
+                data.x[i], outliers[i] = cell.draw(seed, replicate, root)
         except FAILURES as error:
             data.x[i], data.failures[i] = np.nan, reason(error)
-    return data, np.arange(cell.n) < counts[:, None]
+    return data, outliers
 
 
 def simulate(job: Simulation, output: Path, root: Path) -> None:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Annotated, Any, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
@@ -174,6 +174,7 @@ def _model_at(model: type[BaseModel], keys: Keys) -> type[BaseModel]:
     for key in keys:
         if key in model.model_fields:
             inner = get_args(model.model_fields[str(key)].annotation)
+            inner = tuple(get_args(x)[0] if get_origin(x) is Annotated else x for x in inner)
             models = [x for x in inner if isinstance(x, type) and issubclass(x, BaseModel)]
             model = models[0] if models else model
     return model

@@ -2,7 +2,10 @@
 
 # ruff: noqa: RUF012 (pydantic copies each default)
 
+import itertools
 import json
+import math
+from collections.abc import Iterator
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
@@ -15,6 +18,7 @@ from copula_mmd.kernels import KERNELS, SCALES
 from copula_mmd.methods import METHODS, SOLVERS
 from copula_mmd.models import COPULAS
 from copula_mmd.study.design.columns import ESTIMANDS, MEASURES, SHAPES
+from copula_mmd.study.design.procedure import ORACLE
 from copula_mmd.study.spec.axes import Axis
 from copula_mmd.study.spec.fields import OneOf, Strict, several
 from copula_mmd.study.spec.figure import Figure
@@ -23,19 +27,57 @@ from copula_mmd.study.spec.view import Name, Where
 
 Replicates = Annotated[int, Field(ge=2, le=10_000_000)]
 Positive = Annotated[float, Field(gt=0)]
-
-
-def _contamination_label(value: object) -> object:
-    """A plug-in may be written as an estimator's is, {function: "file.py:name"}."""
-    if not isinstance(value, dict):
-        return value
-    if list(value) != ["function"]:
-        raise InputError("write a contamination with no space after its colon: gaussian:-0.8")
-    return value["function"]
+Caption = Annotated[str, Field(min_length=1, max_length=200)]
+_METHODS = (*METHODS, ORACLE)
 
 
 class Finite(Strict):
     model_config = ConfigDict(allow_inf_nan=False)
+
+
+class Outliers(Finite):
+    """A contamination, with an axis for each of its parameters."""
+
+    kind: str | None = None
+    """A built-in contamination. Give this or function."""
+    function: str | None = None
+    """Your own contamination, "file.py:name", called as name(count, d, rng)."""
+    params: dict[str, Axis[float]] = {}
+    """The kind's parameters. Each is an axis, and a column of the results."""
+    label: Caption | None = None
+    """Its name in tables and figures."""
+
+    @model_validator(mode="after")
+    def _names_one_law(self) -> Self:
+        if (self.kind is None) == (self.function is None):
+            raise InputError("give either a kind or a function")
+        return self
+
+    @property
+    def name(self) -> str:
+        return self.kind or self.function or ""
+
+    @property
+    def size(self) -> int:
+        return math.prod(map(len, self.params.values()))
+
+    def combinations(self) -> Iterator[dict[str, float]]:
+        for values in itertools.product(*self.params.values()):
+            yield dict(zip(self.params, values, strict=True))
+
+
+def _as_outliers(value: object) -> object:
+    """A name alone stands for that kind with its defaults."""
+    if not isinstance(value, dict):
+        return {"kind": value}
+    if len(value) == 1 and value.keys().isdisjoint(Outliers.model_fields):
+        raise InputError("write a contamination with no space after its colon: gaussian:-0.8")
+    return value
+
+
+_Outliers = Annotated[
+    Outliers, BeforeValidator(_as_outliers, json_schema_input_type=str | Outliers)
+]
 
 
 class Block(Finite):
@@ -61,8 +103,8 @@ class Block(Finite):
     """Rows in a data set."""
     d: Axis[Annotated[int, Field(ge=2, le=100)]] = [2]
     """Columns in a data set."""
-    contamination: Axis[Annotated[str, BeforeValidator(_contamination_label)]] = ["none"]
-    """A corner (top-left, top-left:0.05), uniform, diagonal, family:tau, or file.py:function."""
+    contamination: Axis[_Outliers] = [Outliers(kind="none")]
+    """A name (top-left, code, cluster:tight, family:tau, file.py:function), or a mapping."""
     epsilon: Axis[Annotated[float, Field(ge=0, le=1)]] = [0.0]
     """The share of rows that are outliers: 0.05 is 5%."""
     outlier_count: Axis[Annotated[str, OneOf("outlier_count", ("fixed", "binomial"))]] = ["fixed"]
@@ -89,6 +131,12 @@ class Block(Finite):
                     raise InputError(f"give {key} too, which the {name} family needs")
         return self
 
+    @property
+    def size(self) -> int:
+        """At most this many cells."""
+        others = (len(axis) or 1 for key, axis in self if key != "contamination")
+        return math.prod(others) * sum(outliers.size for outliers in self.contamination)
+
     def values(self, parameter: str, family: str) -> list[float]:
         """The axis of a parameter, or else the family's default if it has one."""
         defaults = COPULAS[family].defaults
@@ -98,11 +146,11 @@ class Block(Finite):
 class Entry(Finite):
     """A grid of estimators: every combination of these axes."""
 
-    method: Axis[Annotated[str, OneOf("method", METHODS)]] = []
+    method: Axis[Annotated[str, OneOf("method", _METHODS)]] = []
     """A built-in method. Give this or function."""
     function: str | None = None
     """Your own estimator, "file.py:name", called as name(u, family) -> tau."""
-    label: Annotated[str, Field(min_length=1, max_length=200)] | None = None
+    label: Caption | None = None
     """Its name in tables and figures."""
     family: Axis[Annotated[str, OneOf("family", (*COPULAS, "auto"))]] = []
     """The family to fit, by default the true one; auto chooses one for each data set."""
@@ -147,7 +195,7 @@ class Entry(Finite):
         if self.function is not None and (self.method or "auto" in self.family):
             raise InputError("a function takes no method and no `family: auto`")
         if self.function is None and not self.method and self.family != ["auto"]:
-            raise InputError(f"give a function or a method: {', '.join(METHODS)}")
+            raise InputError(f"give a function or a method: {', '.join(_METHODS)}")
         return self
 
     @property

@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field
 
 from copula_mmd.errors import choose
 from copula_mmd.study.design import columns
+from copula_mmd.study.design.blunders import SETTINGS
 from copula_mmd.study.spec.fields import OneOf, Strict, several
 
 # Where two axes vary together, such as tau and theta, the earlier one is named.
@@ -18,6 +19,7 @@ DATA_AXES = (
         *columns.SHAPES,
         "d",
         "contamination",
+        *SETTINGS,
         "outlier_columns",
         "outlier_count",
     ),

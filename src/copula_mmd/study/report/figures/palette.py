@@ -10,7 +10,12 @@ from matplotlib.colors import to_hex
 
 from copula_mmd.inference.selection import CRITERIA
 from copula_mmd.methods import METHODS
-from copula_mmd.study.report.labels import criterion_name, method_name
+from copula_mmd.study.report.labels import (
+    ORACLE_CHOICE_NAME,
+    ORACLE_NAME,
+    criterion_name,
+    method_name,
+)
 
 # Okabe and Ito's colours belong to the estimators, and Paul Tol's to everything else. Both sets
 # are safe for colour-blind readers, and markers repeat the distinction in grey print.
@@ -38,7 +43,7 @@ def _estimator_looks() -> dict[str, tuple[str, str]]:
             looks[method_name(method, scale)] = colour, marker
     for criterion, name in CRITERIA.items():
         looks[criterion_name(criterion)] = METHODS[name].colour, markers[name]
-    return looks
+    return looks | dict.fromkeys((ORACLE_NAME, ORACLE_CHOICE_NAME), ("#000000", "*"))
 
 
 _ESTIMATORS = _estimator_looks()

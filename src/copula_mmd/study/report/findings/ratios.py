@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from copula_mmd.study.design.blunders import SETTINGS
 from copula_mmd.study.report.findings.kinds import Case, quotient
 from copula_mmd.study.report.labels import ABSENT, describe
 from copula_mmd.study.report.rows import (
@@ -30,6 +31,8 @@ def pairs(
     `against` leaves those open."""
     against = finding.against or {}
     moved = {*against, *(("tau", "theta") if against.keys() & {"tau", "theta"} else ())}
+    if "contamination" in against:
+        moved |= set(SETTINGS)
     shared = [axis for axis in ("estimand", *DATA_AXES) if axis not in moved]
     both = tops[shared].reset_index(names="top")
     both = both.merge(keep_rows(rows, against)[shared].reset_index(names="bottom"))
