@@ -5,7 +5,7 @@ READY := .venv/.ready
 # Without cached bytecode, every job of the study starts three times as slowly.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: reproduce test test-slurm schema lint benchmark accuracy
+.PHONY: reproduce test test-slurm schema lint benchmark accuracy calibration
 
 reproduce: $(READY)
 	$(BIN)/snakemake --cores 8
@@ -33,6 +33,9 @@ benchmark: $(READY)
 
 accuracy: $(READY)
 	$(BIN)/python benchmarks/accuracy.py
+
+calibration: $(READY)
+	$(BIN)/python benchmarks/calibration.py
 
 $(READY): requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv

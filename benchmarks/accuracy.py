@@ -15,6 +15,7 @@ from rich.table import Table
 from copula_mmd.data.samples import Samples
 from copula_mmd.families.family import TAU_LIMIT
 from copula_mmd.kernels import KERNELS, SCALES, Kernel
+from copula_mmd.methods import Model
 from copula_mmd.mmd.grid import Grid
 from copula_mmd.mmd.series import Series
 from copula_mmd.mmd.tables import build_table, table_for, tau_series
@@ -25,6 +26,8 @@ GAMMAS = (0.05, 0.1, 0.18, 0.25, 0.4, 0.8, 2.0)
 TAUS = (0.03, 0.2, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98)
 SIZES = (50, 1000)
 REPLICATES = 2
+TABLED = [name for name in COPULAS if Model.resolve(name).is_indexed_by_tau]
+"""The other families are fitted without a table."""
 
 
 def contaminated_samples(name: str, n: int) -> tuple[Samples, list[float]]:
@@ -54,7 +57,7 @@ def errors(name: str) -> Iterator[tuple[Kernel, float, str]]:
 
 def main() -> None:
     worst: dict[tuple[str, str, float], tuple[float, str]] = defaultdict(lambda: (0.0, ""))
-    for name in sys.argv[1:] or COPULAS:
+    for name in sys.argv[1:] or TABLED:
         for kernel, error, where in errors(name):
             key = kernel.name, kernel.scale, kernel.gamma
             worst[key] = max(worst[key], (error, where))

@@ -23,7 +23,7 @@ from rich.table import Table
 
 import copula_mmd as cm
 from copula_mmd.data.samples import Samples
-from copula_mmd.methods import Estimator
+from copula_mmd.methods import Estimator, Model
 from copula_mmd.models import COPULAS
 from copula_mmd.numerics import Array
 
@@ -31,6 +31,14 @@ Rows = Iterator[tuple[str, str, str]]
 """What was measured, the result, and its target."""
 
 ROOT, BIN = Path(__file__).parents[1], Path(sys.executable).parent
+SEVERAL = (
+    cm.BB1(0.7, 1.5),
+    cm.BB6(1.5, 1.6),
+    cm.BB7(1.8, 1.2),
+    cm.BB8(4, 0.8),
+    cm.Tawn(3, 0.6, 0.9),
+    cm.Student(0.7, df=5),
+)
 
 
 def best(*works: Callable[[], object], rounds: int) -> list[float]:
@@ -61,6 +69,14 @@ def warm_fits() -> Rows:
         yield f"warm fit / pyvinecopulib, {family}", result, "≤ 0.5"
 
 
+def several_parameters() -> Rows:
+    for copula in SEVERAL:
+        x, family = np.ascontiguousarray(copula.rvs(1000, rng=0)), copula.family.name
+        ours, theirs = best(partial(cm.fit, x, family), partial(vine_fit, x, family), rounds=10)
+        result = f"{ours * 1e3:.1f} ms / {theirs * 1e3:.1f} ms = {ours / theirs:.2f}"
+        yield f"warm fit / pyvinecopulib, {family}", result, "≤ 1"
+
+
 def against_sgd() -> Rows:
     lines = (ROOT / "tests/reference/mmdcopula_fits.csv").read_text().splitlines()
     in_r = list(csv.DictReader(lines))
@@ -79,7 +95,8 @@ def first_fits() -> Rows:
             f"print(timeit.timeit(lambda: fit(x, {family!r}), number=1))"
         )
         seconds = np.median([float(python(code)) for _ in range(3)])
-        yield f"first fit, {family}", f"{seconds:.3f} s", "≤ 0.3 s"
+        most = 0.3 if Model.resolve(family).is_indexed_by_tau else 2
+        yield f"first fit, {family}", f"{seconds:.3f} s", f"≤ {most} s"
 
 
 def start_up() -> Rows:
@@ -174,7 +191,8 @@ def hardware() -> str:
 
 def main() -> None:
     # Memory goes first, since a child process starts out as large as its parent.
-    parts = [memory, warm_fits, against_sgd, start_up, first_fits, sweep, large_samples, other_work]
+    parts = [memory, warm_fits, several_parameters, against_sgd, start_up, first_fits]
+    parts += [sweep, large_samples, other_work]
     if "--library-only" not in sys.argv:
         parts.insert(1, studies)
     table, console = Table("work", "measured", "target", title=hardware()), Console(width=110)

@@ -103,3 +103,37 @@ def test_the_test_of_fit_keeps_its_size():
     tests = [fit.goodness_of_fit(resamples=19) for fit in fits]
     assert np.mean([test.p_value for test in tests]) == pytest.approx(0.525, abs=0.11)
     assert max(test.n for test in tests) < 100
+
+
+def swinging(what, seed, n=1000):
+    """Rows without autocorrelation, whose spread or correlation follows a slow AR(1)."""
+    state = series(0.98, n, seed)[:, 0] * np.sqrt(1 - 0.98**2)
+    first, other = np.random.default_rng([seed, 1]).standard_normal((2, n))
+    rho = np.tanh(0.9 + 0.4 * state) if what == "correlation" else RHO
+    x = np.column_stack([first, rho * first + np.sqrt(1 - rho**2) * other])
+    return x * np.exp(0.5 * state[:, None]) if what == "spread" else x
+
+
+@pytest.mark.parametrize("what", ["spread", "correlation"])
+def test_slow_swings_widen_the_interval(what):
+    data = [swinging(what, seed) for seed in range(150)]
+    truth = cm.fit(np.concatenate(data), "gaussian").tau
+    fits = [cm.fit(x, "gaussian") for x in data]
+    low, high = np.transpose([fit.confidence_interval() for fit in fits])
+    assert np.mean([fit.serial_dependence for fit in fits]) > 0.8
+    assert np.mean((low <= truth) & (truth <= high)) > 0.85
+
+
+@pytest.mark.parametrize("n", [1000, 50_000])
+@pytest.mark.parametrize("rows", [(0, 0.02), (0.3333, 0.3833), (0.7, 1)])
+def test_a_block_that_moves_no_mean_is_no_swing(n, rows):
+    x, block = series(0, n), slice(*(int(end * n) for end in rows))
+    for factors in ([20, 20], [1, -1], [0.01, 0.01]):
+        spoilt = x.copy()
+        spoilt[block] *= factors
+        assert not cm.fit(spoilt, "gaussian").serial_dependence
+
+
+def test_nor_are_groups():
+    groups = np.repeat([0, 3, -2, 1, 5], 200)[:, None]
+    assert not cm.fit(series(0) + groups * [1, -1], "gaussian").serial_dependence

@@ -200,3 +200,33 @@ def test_everything_that_a_fit_offers_works_and_is_saved(family):
 def test_a_saved_fit_of_a_users_family_asks_for_it():
     with pytest.raises(cm.InputError, match="pass it as family="):
         cm.Fit.from_json(cm.fit(FGM(0.5).rvs(50, rng=0), FGM).to_json())
+
+
+def test_a_curvature_half_the_true_one_does_not_stall_the_search():
+    """Newton's step then lands almost on the mirror image of its start."""
+    box, best = ((0.0, 1.0), (0.0, 1.0)), np.array([0.45, 0.3])
+
+    def quadratic(x):
+        return Quadratic(np.sum((x - best) ** 2), 2 * (x - best), 1.001 * np.eye(2))
+
+    lattice = start_points(box, 4)
+    values = ((lattice - best) ** 2).sum(axis=-1)
+    assert minimise_in_box(quadratic, box, lattice, values) == pytest.approx(best, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("copula", "name", "scale"),
+    [
+        (cm.BB6(1.8, 1.6), "theta", np.log),
+        (cm.BB1(0.8, 1.5), "theta", np.log1p),
+        (cm.BB8(4, 0.7), "theta", np.reciprocal),
+        (cm.BB8(4, 0.7), "delta", lambda delta: np.log(1.05 - delta)),
+        (cm.Student(0.6, df=4), "df", np.reciprocal),
+    ],
+)
+def test_an_interval_is_symmetric_on_its_parameters_scale(copula, name, scale):
+    fit = cm.fit(copula.rvs(5000, rng=0), type(copula))
+    low, high = fit.confidence_interval(parameter=name)
+    assert (scale(low) + scale(high)) / 2 == pytest.approx(scale(fit.parameters[name]))
+    k = list(fit.parameters).index(name)
+    assert high - low == pytest.approx(2 * 1.96 * np.sqrt(fit.covariance[k, k]), rel=0.15)

@@ -214,6 +214,29 @@ def test_events_that_never_coincide_only_bound_tau(method):
     assert chance_of_none(fit.tau) == pytest.approx(0.5, rel=0.05)
 
 
+@pytest.mark.parametrize("family", ["gaussian", "clayton", "frank"])
+@pytest.mark.parametrize("events", [1, 5])
+def test_events_too_rare_to_coincide_show_no_dependence(family, events):
+    x = np.random.default_rng(0).permutation([[1, 0], [0, 1]] * events + [[0, 0]] * 3000)
+    with pytest.warns(cm.CopulaWarning):
+        fit = cm.fit(x, family)
+    assert fit.tau == 0
+    assert fit.confidence_interval().high > 0.7
+
+
+@pytest.mark.parametrize("method", ["mmd", "cml"])
+def test_such_a_table_bounds_a_family_of_several_parameters_too(method):
+    """BB1 holds Gumbel and Clayton, so its interval holds theirs, up to its lattice."""
+    x = np.random.default_rng(0).permutation([[1, 1]] * 5 + [[0, 1]] * 10 + [[0, 0]] * 185)
+    with pytest.warns(cm.CopulaWarning, match="tau cannot be identified"):
+        bb1, gumbel = (cm.fit(x, family, method=method) for family in ("bb1", "gumbel"))
+    assert bb1.confidence_interval().low == pytest.approx(
+        gumbel.confidence_interval().low, abs=0.03
+    )
+    assert bb1.standard_error == pytest.approx(gumbel.standard_error, rel=0.1)
+    assert bb1.confidence_interval(parameter="theta") == pytest.approx((0, 98))
+
+
 def test_binary_columns_cannot_give_a_second_parameter():
     x = even_sample(cm.Student(0.7, df=4)) > [0.5, 0.8]
     with pytest.warns(cm.CopulaWarning, match="cannot identify df"):

@@ -123,7 +123,9 @@ def _from_version_1(document: dict[str, Any]) -> dict[str, Any]:
         "parameters": {"theta": old.theta, "df": old.df} if has_df else {"theta": old.theta},
         "held": ["df"] if has_df and not old.df_estimated else [],
         "ties": "average",
-        **dict.fromkeys(("rounded", "weighted", "serial_dependence"), False),
+        "rounded": False,
+        "weighted": False,
+        "serial_dependence": False,
     }
 
 

@@ -128,8 +128,9 @@ def prepare(
             f"and a fit needs at least {MIN_ROWS}.{advice}"
         )
     samples = _samples(x, None if weights is None else normalised(weights[kept]), rank, ties)
-    for j in np.flatnonzero(samples.scatter[0].diagonal() == 0) if samples.is_degenerate else []:
-        raise InputError(f"Column {columns[j]!r} is constant, so it says nothing of dependence.")
+    if samples.is_degenerate and not samples.varies[0]:
+        constant = columns[samples.scatter[0].diagonal().argmin()]
+        raise InputError(f"Column {constant!r} is constant, so it says nothing of dependence.")
     return Dataset(samples, columns, index, kept, ties, None if serial is None else bool(serial))
 
 

@@ -19,6 +19,9 @@ T = TypeVar("T")
 CACHE_VALUES = 2**15
 """Arrays of about this many values stay in the processor's cache between passes."""
 
+_LEAST_SHRINKAGE = 1e-10
+"""Above the rounding error of a long sum, and below the effect of any ties that are coarse."""
+
 
 @lru_cache(maxsize=4)
 def rank_values(n: int, scale: str) -> Array:
@@ -71,7 +74,7 @@ class Samples:
     def _coarse_columns(self) -> Array:
         """Ties shrink the sum of squares of the ranks, so untied columns cost nothing here."""
         untied_squares = (self.n**3 - self.n) / 3
-        coarse = (1 - 1e-13) * untied_squares > self.scatter.diagonal(0, 1, 2).T
+        coarse = (1 - _LEAST_SHRINKAGE) * untied_squares > self.scatter.diagonal(0, 1, 2).T
         if np.count_nonzero(coarse):
             for j, r in zip(*np.nonzero(coarse), strict=True):
                 weights = None if self.weights is None else self.weights[r]

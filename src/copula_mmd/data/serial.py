@@ -4,7 +4,7 @@ Serial dependence is sought in the ranks, their distances from the middle and th
 neighbouring columns. For a series b, with eₜ = bₜ₊₂ - bₜ, the mean of eₜ eₜ₊₁ is the autocovariance
 at lag 1 less that at lag 3. It is 0 for independent rows even if their mean drifts or jumps, as it
 does in sorted rows, in groups, or beside a block of outliers. Means over 2, 4, 8, ... rows are
-tested too, which finds slow dependence under much noise.
+tested too, and `swings` finds what is slower and weaker still.
 """
 
 import math
@@ -14,10 +14,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
+from copula_mmd.data.swings import Swings, slow_swings
 from copula_mmd.numerics import Array
 
 _LEVEL = 1e-4
-"""Of all the tests together. Their tails are heavier than normal: about 1 in 2,000 false alarms."""
+"""Of all the tests together."""
+_ODDS_OF_SWINGS = 100
 
 _LEAST_ROWS = 20
 _LEAST_DEGREES = 4
@@ -34,12 +36,8 @@ class Serial:
     n: int
     memory: float
     """About how many rows in sequence tell as much as one independent row."""
-
-    @property
-    def degrees(self) -> int:
-        """How many of the lowest frequencies have a spectrum within a tenth of that at 0."""
-        flat = 0.4 * self.n / self.memory
-        return max(round(min(flat, 0.4 * self.n ** (2 / 3))), _LEAST_DEGREES)
+    degrees: int
+    """How many of the lowest frequencies have about the spectrum of frequency 0."""
 
     @property
     def block(self) -> int:
@@ -49,23 +47,31 @@ class Serial:
 
 def serial_dependence(ranks: Array) -> Serial | None:
     """The series that doubled ranks (d, n) form, or None if their order shows no dependence."""
-    if ranks.shape[1] < _LEAST_ROWS or _is_sorted(ranks) or not _depends_on_order(ranks):
+    if ranks.shape[1] < _LEAST_ROWS or _is_sorted(ranks):
         return None
-    return as_series(ranks)
+    swings = slow_swings(ranks, _ODDS_OF_SWINGS)
+    return _series(ranks, swings) if swings or _depends_on_order(ranks) else None
 
 
 def as_series(ranks: Array) -> Serial:
-    """The rows as a series, whatever their order shows."""
-    strongest = max(abs(_autocorrelation(x)) for x in _features(ranks))
-    return Serial(ranks.shape[1], _memory(strongest))
+    """The rows as a series, whatever their order shows. Swings then need little evidence."""
+    return _series(ranks, slow_swings(ranks, odds=1))
+
+
+def _series(ranks: Array, swings: Swings | None) -> Serial:
+    n = ranks.shape[1]
+    memory = _memory(max(abs(_autocorrelation(x)) for x in _features(ranks)))
+    flat = 0.4 * min(n / memory, n ** (2 / 3))
+    if swings:
+        flat = min(flat, 0.6 * swings.width)
+    return Serial(n, memory, max(round(flat), _LEAST_DEGREES))
 
 
 def trending_columns(ranks: Array) -> list[int]:
     """The columns that wander as a random walk does, or move one way from start to end."""
     n = ranks.shape[1]
     centred = ranks - (n + 1.0)  # Every fit comes here, and nearly all must leave at once.
-    is_persistent = np.vecdot(centred[:, 1:], centred[:, :-1]) > 0.15 * np.vecdot(centred, centred)
-    suspects = is_persistent.nonzero()[0].tolist()
+    suspects = [j for j, x in enumerate(centred) if x[1:].dot(x[:-1]) > 0.15 * x.dot(x)]
     if not suspects or n < _LEAST_ROWS or _is_sorted(ranks):
         return []
     return [j for j in suspects if _wanders(ranks[j]) or _drifts(ranks[j])]
@@ -106,23 +112,23 @@ def _features(ranks: Array) -> Iterator[Array]:
 
 def _depends_on_order(ranks: Array) -> bool:
     d, n = ranks.shape
-    lengths = [2**k for k in range(n.bit_length()) if 2**k <= math.sqrt(n) / 2]
-    bound = -ndtri(_LEVEL / (2 * 3 * d * len(lengths)))
-    return any(
-        abs(_evidence(feature, length)) > bound
-        for feature in _features(ranks)
-        for length in lengths
-    )
+    scales = int(math.log2(n) / 2)  # Sums of 1, 2, 4, ... rows, up to √n/2.
+    bound = -ndtri(_LEVEL / (2 * 3 * d * scales))
+    for sums in _features(ranks):
+        for _ in range(scales):
+            if abs(_evidence(sums)) > bound:
+                return True
+            sums = sums[:-1:2] + sums[1::2]
+    return False
 
 
-def _evidence(feature: Array, length: int) -> float:
+def _evidence(series: Array) -> float:
     """About N(0, 1) for independent rows. Scaling by the terms themselves tames a few jumps."""
-    means = feature[: len(feature) // length * length].reshape(-1, length).mean(axis=1)
-    steps = means[2:] - means[:-2]
-    steps -= steps.mean()
+    steps = series[2:] - series[:-2]
+    steps -= steps.sum() / len(steps)
     terms = steps[1:] * steps[:-1]
     # Neighbouring terms share a factor with opposite signs, which halves the sum's variance.
-    spread = np.sqrt(terms @ terms / 2)
+    spread = math.sqrt(terms @ terms / 2)
     return float(terms.sum() / spread) if spread else 0.0
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from copula_mmd.families.archimedean import INDEPENDENT
 from copula_mmd.families.family import STRONGEST
 from copula_mmd.families.joe_distortion import JoeDistortion, loglog_complement
+from copula_mmd.families.scales import RECIPROCAL, Scale, log_below
 from copula_mmd.numerics import (
     Array,
     Real,
@@ -52,6 +53,10 @@ class BB8Family(JoeDistortion):
     def coordinates(self, theta: Real, delta: Real) -> Array:
         strength = (theta - 1) * delta
         return stack(strength / (strength + _halfway(delta)), delta)
+
+    def scale_of(self, name: str) -> Scale:
+        """θ goes as 1/δ along the ridge, and the spread of δ̂ about as 1.05 - δ."""
+        return RECIPROCAL if name == "theta" else log_below(1.05)
 
     def tail_dependence(self, theta: Real, delta: Real) -> tuple[Real, Real]:
         upper = (2 - 2 ** (1 / theta)) * (delta == 1)

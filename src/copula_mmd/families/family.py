@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import expit, log_expit
 
 from copula_mmd.errors import InputError, NotApplicable, number_in
+from copula_mmd.families.scales import Scale, default_scale
 from copula_mmd.numerics import TINY, Array, Real, bisect, inside
 
 TAU_LIMIT = 0.99
@@ -67,6 +68,10 @@ class Family(ABC):
     @abstractmethod
     def tau(self, *p: Any) -> Real:
         """Kendall's τ."""
+
+    def scale_of(self, name: str) -> Scale:
+        """The scale of a parameter's confidence intervals."""
+        return default_scale(*self.parameters[name])
 
     def tail_dependence(self, *p: Any) -> tuple[Real, Real]:
         """The lower and the upper coefficient."""

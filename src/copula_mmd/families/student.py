@@ -10,6 +10,7 @@ from copula_mmd.errors import number_in
 from copula_mmd.families.elliptical import EllipticalFamily
 from copula_mmd.families.family import TAU_LIMIT, Family
 from copula_mmd.families.orthant import orthant_probabilities
+from copula_mmd.families.scales import RECIPROCAL, Scale
 from copula_mmd.numerics import Array, Real, for_each_value, stack
 
 DF_RANGE = (2.0, 50.0)
@@ -129,6 +130,9 @@ class StudentFamily(Family):
 
     def tau(self, theta: Real, df: Real) -> Real:
         return np.asarray(np.arcsin(theta) * (2 / np.pi) + np.zeros_like(df))
+
+    def scale_of(self, name: str) -> Scale:
+        return RECIPROCAL if name == "df" else super().scale_of(name)
 
     def tail_dependence(self, theta: Real, df: Real) -> tuple[Real, Real]:
         both = 2 * stdtr(df + 1, -np.sqrt((df + 1) * (1 - theta) / (1 + theta)))

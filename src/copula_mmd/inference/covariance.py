@@ -17,7 +17,7 @@ from copula_mmd.inference.resampling import refits
 from copula_mmd.methods import Estimates, Model
 from copula_mmd.methods.estimator import alike
 from copula_mmd.methods.losses import Stencil
-from copula_mmd.methods.unidentified import unidentified_taus
+from copula_mmd.methods.unidentified import plausible_taus
 from copula_mmd.numerics import Array, blocks
 
 RESAMPLES = 200
@@ -34,20 +34,26 @@ def standard_errors(samples: Samples, estimates: Estimates, serial: Serial | Non
 
 def _standard_errors(samples: Samples, estimates: Estimates, serial: Serial | None) -> Array:
     model, errors = estimates.model, np.full(estimates.tau.shape, np.nan)
-    if not model.is_indexed_by_tau:
+    if model.is_indexed_by_tau:
+        for which, some in _fitted_blocks(samples, estimates):
+            of_taus = _deviations(some, estimates.take(which), serial, model.own_count)
+            errors[which] = np.transpose([np.linalg.norm(of_tau, axis=-1) for of_tau in of_taus])
+    else:
         variance = propagated(samples, estimates, serial, lambda x: model.tau(x)[:, :1])
-        return np.sqrt(variance[:, 0]).repeat(model.pair_count, axis=1)
-    for which, some in _fitted_blocks(samples, estimates):
-        x = estimates.coordinates[which]
-        deviations = _deviations(some, estimates.take(which), serial, model.own_count)
-        errors[which] = np.transpose([np.linalg.norm(of_tau, axis=-1) for of_tau in deviations])
-        for r, sample, estimate in (
-            zip(which, some.each(), x, strict=True) if some.is_coarse else []
-        ):
-            unrotated = sample.rotated(model.rotation)
-            for p, ends in unidentified_taus(unrotated, model, estimate, 0.05).items():
-                errors[r, p] = np.ptp(ends) / 4  # As for any 95% interval.
+        errors[:] = np.sqrt(variance[:, 0])
+    for r, sample, x in tied_fits(samples, estimates):
+        for p, ends in plausible_taus(sample, model, x, 0.05).items():
+            errors[r, p] = np.ptp(ends) / 4  # As for any 95% interval.
     return errors
+
+
+def tied_fits(samples: Samples, estimates: Estimates) -> Iterator[tuple[int, Samples, Array]]:
+    """The fitted replicates of a batch with coarse ties: number, unrotated sample, coordinates."""
+    if not samples.is_coarse:
+        return
+    for r, (sample, x) in enumerate(zip(samples.each(), estimates.coordinates, strict=True)):
+        if not np.isnan(x).any():
+            yield r, sample.rotated(estimates.model.rotation), x
 
 
 def propagated(

@@ -1,6 +1,6 @@
 """Confidence intervals, each built on a scale where the spread hardly depends on the value.
 
-That scale is z = atanh τ for τ, and 1/(θ - low + 1) for a parameter with only a lower bound. The
+That scale is z = atanh τ for τ, and for any other parameter the one that its family names. The
 resampling intervals are ẑ ± a quantile of |z* - ẑ|, times √(b/(n - b)) for subsamples of b rows.
 Unlike the basic interval, this one does not collapse when resamples pile up on a boundary.
 """
@@ -15,18 +15,16 @@ from scipy.special import ndtri, stdtrit
 from copula_mmd.data.samples import Samples
 from copula_mmd.data.serial import Serial
 from copula_mmd.errors import InputError, choose, integer_in, number_in
-from copula_mmd.inference.covariance import last_variance, propagated, standard_errors
+from copula_mmd.inference.covariance import last_variance, propagated, standard_errors, tied_fits
 from copula_mmd.inference.resampling import refits
 from copula_mmd.methods import Estimates, Model
 from copula_mmd.methods.method import Generators
 from copula_mmd.methods.model import TAILS
-from copula_mmd.methods.unidentified import unidentified_taus
+from copula_mmd.methods.unidentified import plausible_members, plausible_taus
 from copula_mmd.numerics import Array
 
 INTERVALS = ("asymptotic", "bootstrap", "subsampling")
 MAX_RESAMPLES = 100_000
-
-_UNBOUNDED = 1e5
 
 
 def default_subsample_size(n: int) -> int:
@@ -51,16 +49,9 @@ def _tau_link(model: Model) -> Link:
 
 
 def _parameter_link(model: Model, name: str) -> Link:
-    low, high = model.family.parameters[name]
-    least, most = model.parameter_range(name)
-    if high < _UNBOUNDED or low < -_UNBOUNDED:
-        return Link(lambda x: model.parameters(x)[name], np.asarray, (least, most))
-
-    def forth(value: Array) -> Array:
-        return np.asarray(-1 / (value - low + 1))
-
-    ends = forth(np.array(least)).item(), forth(np.array(most)).item()
-    return Link(lambda x: forth(model.parameters(x)[name]), lambda z: low - 1 - 1 / z, ends)
+    scale = model.family.whole.scale_of(name)
+    least, most = scale.forth(np.array(model.parameter_range(name)))
+    return Link(lambda x: scale.forth(model.parameters(x)[name]), scale.back, (least, most))
 
 
 def _tail_link(model: Model, name: str) -> Link:
@@ -119,16 +110,20 @@ class Intervals:
 
         def spread() -> Array:
             if not model.has_matrix:
-                return np.asarray(
-                    np.sqrt(propagated(samples, estimates, self.serial, link.z)[:, 0])
-                )
+                variance = propagated(samples, estimates, self.serial, link.z)[:, 0]
+                return np.asarray(np.sqrt(variance))
             step = np.eye(1, model.box.shape[1], model.pair_count) * 1e-6
             x = estimates.coordinates
             slope = (link.z(x + step) - link.z(x - step)) / 2e-6
             variance = last_variance(samples, estimates, self.serial)
             return np.asarray(np.abs(slope) * np.sqrt(variance)[:, None])
 
-        return self._ends(samples, estimates, link, spread, rngs)
+        ends = self._ends(samples, estimates, link, spread, rngs)
+        for r, sample, x in tied_fits(samples, estimates):
+            if (members := plausible_members(sample, model, x, 1 - self.level)) is not None:
+                values = model.parameters(members)[parameter]
+                ends[:, r, 0] = values.min(), values.max()
+        return ends
 
     def _tail_ends(
         self, samples: Samples, estimates: Estimates, name: str, rngs: Generators
@@ -149,11 +144,9 @@ class Intervals:
             return np.asarray(errors / (1 - estimates.tau**2))
 
         ends = self._ends(samples, estimates, _tau_link(model), spread, rngs)
-        for r, sample in enumerate(samples.each() if samples.is_coarse else []):
-            x, unrotated = estimates.coordinates[r], sample.rotated(model.rotation)
-            if not np.isnan(x).any():
-                for p, found in unidentified_taus(unrotated, model, x, 1 - self.level).items():
-                    ends[:, r, p] = np.sort(np.clip(found, *model.limits))
+        for r, sample, x in tied_fits(samples, estimates):
+            for p, found in plausible_taus(sample, model, x, 1 - self.level).items():
+                ends[:, r, p] = np.sort(np.clip(found, *model.limits))
         tau = model.sign * estimates.tau
         ends = np.array([np.minimum(ends[0], tau), np.maximum(ends[1], tau)])
         return ends if model.sign > 0 else 0.0 - ends[::-1]
@@ -172,9 +165,8 @@ class Intervals:
         else:
             reach = self._resampled_reach(samples, estimates, link, rngs)
             ends = np.array([z - reach, z + reach])
-            if (
-                reach == 0
-            ).any():  # Resamples that all sit on a boundary say nothing of the spread.
+            # Resamples that all sit on a boundary say nothing of the spread.
+            if (reach == 0).any():
                 ends = np.where(reach == 0, self._asymptotic(z, spread(), link), ends)
         return np.asarray(link.back(np.clip(ends, *link.ends)))
 

@@ -11,7 +11,9 @@ from copula_mmd.numerics import Array
 def log_likelihood(samples: Samples, estimates: Estimates) -> Array:
     """Σ log c (R,), with weights of mean 1. A tied row has the mean of c over its rectangle."""
     model, means = estimates.model, np.zeros(samples.replicates)
-    for r, sample in enumerate(samples.each() if model.family.parameters else []):
+    if not model.family.parameters:
+        return means
+    for r, sample in enumerate(samples.each()):
         if sample.is_coarse:
             unrotated, x = sample.rotated(model.rotation), estimates.coordinates[[r]]
             means[r] = -mean_loss(unrotated, model, model.family, x)[0]

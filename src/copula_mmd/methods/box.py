@@ -65,8 +65,12 @@ def _descend(quadratic: Callable[[Array], Quadratic], box: Box, x: Array) -> tup
         if length < _TOLERANCE:
             return trial, here.value
         there = quadratic(trial)
-        if there.value < here.value:
-            x, here, reach = trial, there, min(max(reach, 2 * length), _LONGEST_STEP)
+        gain, promised = here.value - there.value, -step @ (gradient + curvature @ step / 2)
+        if gain > 0:
+            x, here = trial, there
+        # A curvature that is too small, as Gauss-Newton's for a poor fit, overshoots to and fro.
+        if gain > max(promised / 4, 0):
+            reach = min(max(reach, 2 * length), _LONGEST_STEP)
         else:
             reach = length / 4
     return x, here.value
@@ -84,9 +88,9 @@ def _bounded_step(
         outside = free & ((step < low) | (step > high))
         if not outside.any():
             break
-        # The first face that the step meets.
-        first = np.where(outside, np.clip(step, low, high) / np.where(outside, step, 1), 2).argmin()
-        step[first], free[first] = np.clip(step, low, high)[first], False
+        allowed, leaving = np.clip(step, low, high), np.flatnonzero(outside)
+        first_to_leave = leaving[np.argmin(allowed[leaving] / step[leaving])]
+        step[first_to_leave], free[first_to_leave] = allowed[first_to_leave], False
     return step
 
 

@@ -38,6 +38,11 @@ class InvertedTau(Method):
     ) -> Solution:
         if not model.is_indexed_by_tau:
             return Solution(np.array([_gap(x, model.family).minimiser() for x in samples.each()]))
+        if model.profile and not samples.is_coarse:  # Without ties, every slice has the same τ.
+            slices = model.profile.slices
+            tau = _taus(model, samples, slices[0])
+            losses = np.stack([cml.mean_loss(samples, model, held, tau) for held in slices], axis=1)
+            return Solution(np.column_stack([tau, model.profile.best(losses)]))
         return Solution(fit_by_slices(samples, model.family, partial(_fit_slice, model)))
 
     def influences(self, samples: Samples, model: Model, x: Array) -> Iterator[Array]:
@@ -61,14 +66,17 @@ class InvertedTau(Method):
 
 
 def _fit_slice(model: Model, samples: Samples, family: TauFamily) -> tuple[Array, Array]:
+    tau = _taus(model, samples, family)
+    return tau, cml.mean_loss(samples, model, family, tau) if model.profile else np.zeros(len(tau))
+
+
+def _taus(model: Model, samples: Samples, family: TauFamily) -> Array:
     tau = samples.kendall
     if samples.is_coarse:
         tau = np.array([[_tau(pair, family) for pair in x.each_pair()] for x in samples.each()])
     if model.has_matrix:
-        tau = consistent_taus(tau, model.d)
-    else:
-        tau = np.clip(tau.mean(axis=1, keepdims=True), *model.limits)
-    return tau, cml.mean_loss(samples, model, family, tau) if model.profile else np.zeros(len(tau))
+        return consistent_taus(tau, model.d)
+    return np.asarray(np.clip(tau.mean(axis=1, keepdims=True), *model.limits))
 
 
 def _tau(pair: Samples, family: TauFamily) -> float:

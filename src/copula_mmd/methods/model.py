@@ -72,8 +72,9 @@ class Model:
     @property
     def is_indexed_by_tau(self) -> bool:
         """Whether τ is a coordinate, which allows a search over its whole range."""
-        is_tau_family = isinstance(self.family, TauFamily) and self.family.exchangeable
-        return is_tau_family or self.profile is not None
+        if isinstance(self.family, TauFamily):
+            return self.family.exchangeable
+        return self.profile is not None
 
     @property
     def own_count(self) -> int:
@@ -118,7 +119,9 @@ class Model:
         else:
             tau, known = np.full((len(x), 1), np.nan), ~np.isnan(x).any(axis=1)
             tau[known, 0] = self.family.tau(*self.family.at(x[known].T))
-        return np.asarray(self.sign * tau.repeat(self.pair_count // self.own_count, axis=1) + 0.0)
+        if self.d > 2 and not self.has_matrix:
+            tau = tau.repeat(self.pair_count, axis=1)
+        return np.asarray(tau + 0.0 if self.sign > 0 else 0.0 - tau)  # Never -0.
 
     def parameters(self, x: Array) -> dict[str, Array]:
         """The free parameters by name, each (R, 1), or (R, P) for a matrix of correlations."""

@@ -91,7 +91,7 @@ class Sandwich(NamedTuple):
         hessian = self.hessian.copy()
         if model.profile:  # At an end of its range, the second coordinate counts as known.
             hessian[model.at_boundary(x)[:, 1]] *= np.eye(2)
-        inverse = _inverse(hessian) if not model.is_indexed_by_tau else np.linalg.pinv(hessian)
+        inverse = np.linalg.pinv(hessian) if model.is_indexed_by_tau else _inverse(hessian)
         for row in inverse.transpose(1, 2, 0):
             yield -(row[..., None] * self.filling).sum(axis=0)
 

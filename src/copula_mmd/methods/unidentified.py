@@ -1,8 +1,8 @@
 """Tied pairs whose ranks never disagree, such as two rare events that never coincide.
 
 Every τ beyond some bound then explains the data, and every method would run to the end of the
-range. What the data do say is that no row broke the perfect order. So the estimate is the τ under
-which that has an even chance, and an interval ends where it becomes unlikely.
+range. What the data do say is that no row broke the perfect order. So the estimate is the weakest
+dependence under which that has an even chance, and an interval ends where it becomes unlikely.
 """
 
 from collections.abc import Iterator
@@ -11,14 +11,15 @@ from typing import NamedTuple
 import numpy as np
 
 from copula_mmd.data.samples import Samples
-from copula_mmd.families import TauFamily
-from copula_mmd.methods.losses import masses_along
+from copula_mmd.families import Family, TauFamily
+from copula_mmd.methods.losses import masses_along, masses_at
 from copula_mmd.methods.model import Model
 from copula_mmd.methods.profile import tau_family
 from copula_mmd.mmd.tables import tau_series
 from copula_mmd.numerics import Array
 
 _ROUNDING = 1e-9
+_MEMBERS_TRIED = 2000
 
 
 class Extreme(NamedTuple):
@@ -29,16 +30,28 @@ class Extreme(NamedTuple):
     sign: int
     pair: Samples
 
+    def stray_mass(self, chance: float) -> float:
+        """The mass on the empty cells that leaves them all empty with this chance."""
+        effective_rows = 1 / np.sum(self.pair.shares**2)
+        return float(1 - chance ** (1 / effective_rows))
+
     def tau(self, family: TauFamily, chance: float) -> float:
         """The τ under which no row leaves the occupied cells with this chance."""
         table, series = self.pair.contingency, tau_series(family)
         stray = masses_along(table, family, series)[:, table.shares == 0].sum(axis=1)
-        rows = 1 / np.sum(self.pair.shares**2)
         # Nodes run down from the top of the range; here the stray mass must rise along them.
         taus, stray = series.nodes[:: self.sign], np.maximum.accumulate(stray[:: self.sign])
-        wanted = 1 - chance ** (1 / rows)
         ends = (series.high, series.low)[:: self.sign]
-        return float(np.interp(np.log(wanted), np.log(np.maximum(stray, 1e-15)), taus, *ends))
+        log_stray = np.log(np.maximum(stray, 1e-15))
+        return float(np.interp(np.log(self.stray_mass(chance)), log_stray, taus, *ends))
+
+    def members(self, family: Family, chance: float) -> Array:
+        """The coordinates (m, K), on a lattice, of the members with at least this chance."""
+        count, table = len(family.search), self.pair.contingency
+        sides = [np.linspace(*side, round(_MEMBERS_TRIED ** (1 / count))) for side in family.search]
+        lattice = np.stack(np.meshgrid(*sides), axis=-1).reshape(-1, count)
+        stray = masses_at(table, family, lattice)[:, table.shares == 0].sum(axis=1)
+        return np.asarray(lattice[stray <= self.stray_mass(chance)])
 
 
 def extremes(sample: Samples) -> Iterator[Extreme]:
@@ -54,13 +67,36 @@ def extremes(sample: Samples) -> Iterator[Extreme]:
                 yield Extreme(position, sign, pair)
 
 
-def unidentified_taus(sample: Samples, model: Model, x: Array, chance: float) -> dict[int, Array]:
-    """For each such pair with a τ of its own, the range (2,) that has at least this chance."""
-    if not (sample.is_coarse and model.is_indexed_by_tau and model.own_count == model.pair_count):
+def plausible_members(sample: Samples, model: Model, x: Array, chance: float) -> Array | None:
+    """For such a pair, and a family that τ does not index: x, and the members with this chance."""
+    if model.is_indexed_by_tau or not model.family.parameters:
+        return None
+    found = next(extremes(sample), None)
+    return None if found is None else np.vstack([x, found.members(model.family, chance)])
+
+
+def plausible_taus(sample: Samples, model: Model, x: Array, chance: float) -> dict[int, Array]:
+    """For each such pair with a τ of its own, the range (2,) that has at least this chance.
+
+    It runs from the bound that the data set, towards the perfect dependence that they resemble.
+    """
+    if not sample.is_coarse or model.own_count != model.pair_count:
         return {}
+    if (members := plausible_members(sample, model, x, chance)) is not None:
+        taus = model.sign * model.tau(members)
+        return {0: np.array([taus.min(), taus.max()])}
+    if not model.is_indexed_by_tau:
+        return {}
+    family = tau_family(model.family, x)
     return {
-        found.position: np.array(
-            [found.tau(tau_family(model.family, x), chance), model.limits[found.sign > 0]]
-        )
+        found.position: np.array([found.tau(family, chance), model.limits[found.sign > 0]])
         for found in extremes(sample)
+    }
+
+
+def unidentified_taus(sample: Samples, model: Model, x: Array, chance: float) -> dict[int, Array]:
+    """The same ranges, from the weakest dependence in each: 0, if independence is plausible."""
+    return {
+        position: np.array([np.clip(0, min(ends), max(ends)), ends[1]])
+        for position, ends in plausible_taus(sample, model, x, chance).items()
     }

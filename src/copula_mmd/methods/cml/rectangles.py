@@ -110,6 +110,16 @@ def _difference_rule(ends: Array, kind: int) -> tuple[Array, Array]:
     return nodes, weights[:, None]
 
 
+def _cdf_at_corners(family: Family, x: Array, u: Array, v: Array) -> Array:
+    """C (m, ...) at coordinates (m, K). It can be slow, and most corners are shared or outer."""
+    values = np.repeat([u * v], len(x), axis=0)
+    is_inner = (np.minimum(u, v) > 0) & (np.maximum(u, v) < 1)
+    corners, which = np.unique([u[is_inner], v[is_inner]], axis=1, return_inverse=True)
+    at_corners = np.asarray(family.cdf(inside(corners), *family.at(x.T[..., None])))
+    values[:, is_inner] = at_corners[..., which]
+    return values
+
+
 def _by_differences(family: Family, x: Array, ends: Array, kinds: list[int]) -> Array:
     (u, u_factors), (v, v_factors) = map(_difference_rule, ends, kinds)
     u, v = np.broadcast_arrays(u[:, None], v)
@@ -119,8 +129,7 @@ def _by_differences(family: Family, x: Array, ends: Array, kinds: list[int]) -> 
     elif kinds[1] != WIDE:
         values = np.where((u == 0) | (u == 1), u, family.h2(inside(u), v, *parameters))
     else:
-        on_edge = (np.minimum(u, v) == 0) | (np.maximum(u, v) == 1)
-        values = np.where(on_edge, u * v, family.cdf(inside(np.array([u, v])), *parameters))
+        values = _cdf_at_corners(family, x, u, v)
     terms = np.broadcast_to(values, (len(x), *u.shape)) * u_factors[:, None] * v_factors
     mean, largest = terms.sum(axis=(1, 2)), np.abs(terms).max(axis=(1, 2))
     result = np.log(np.maximum(mean, TINY))
