@@ -110,7 +110,7 @@ def _is_one_block(series: Array, evidence: float, least: float) -> bool:
         best = gains.argmax()
         if gains[best] < share * evidence:
             return False
-        margin = max(count // 40, 2)  # Noise blurs the ends of the run.
+        margin = max(count // 40, lengths[best] // 4, 2)  # Noise blurs the ends of the run.
         first, last = edges.take([starts[best] - margin, stops[best] + margin], mode="clip")
         return _likeliest(np.delete(series, slice(first, last))).evidence < least
 
