@@ -72,6 +72,20 @@ def test_a_ratio_on_the_same_data_has_the_error_that_a_paired_bootstrap_finds(re
     assert row.mcse == pytest.approx(bootstrap.standard_error, rel=0.06)
 
 
+def test_a_difference_is_paired_and_its_mean_over_cells_has_the_error_of_a_mean(results):
+    def fits(row):
+        misses = {"cml": 10, "mmd": 10 + 10 * row["n"]}[row["method"]]
+        return {"correct": np.arange(100) >= misses}
+
+    data = results(lambda row: 1.0, ["cml", MMD], fits=fits, n=[1, 2])
+    keys = RATIO | {"kind": "difference", "y": "correct"}
+    errors = [math.sqrt(p * (1 - p) / 99) for p in (0.1, 0.2)]
+    each = [(row.value, row.mcse) for row in data.judge(**keys, by="n")]
+    np.testing.assert_allclose(each, np.transpose([[-0.1, -0.2], errors]))
+    (row,) = data.judge(**keys, reduce={"n": "mean"})
+    assert (row.value, row.mcse) == pytest.approx((-0.15, math.hypot(*errors) / 2))
+
+
 def test_a_ratio_against_another_cell_treats_the_two_as_independent(results):
     data = results(
         lambda row: row["n"] * (1 + row["epsilon"]),

@@ -51,6 +51,7 @@ _TITLES = {
     "exceeded": "Share above the bound",
     "rejected": "Rejection rate",
     "correct": "True family chosen",
+    "suspect_share": "Share of rows suspected",
     "p_value": "p-value",
     "worst_error": "Largest error of a pair",
     **{
@@ -117,8 +118,11 @@ def measure_title(measures: Sequence[str], reduce: Mapping[str, str]) -> str:
     """
     shared = (name for name, alike in _ALIKE.items() if set(measures) <= alike)
     name = title(measures[0]) if len(measures) == 1 else next(shared, "Value")
-    steps = (f"{_REDUCTIONS[how]} over {symbol(axis)}" for axis, how in reduce.items())
-    return ", ".join([name, *steps])
+    return ", ".join([name, *reductions(reduce)])
+
+
+def reductions(reduce: Mapping[str, str]) -> list[str]:
+    return [f"{_REDUCTIONS[how]} over {symbol(axis)}" for axis, how in reduce.items()]
 
 
 def word(axis: str, value: object) -> str:

@@ -17,6 +17,7 @@ from copula_mmd.study.spec.view import (
 _NEEDS = {
     "level": (),
     "ratio": ("of", "against"),
+    "difference": ("of", "against"),
     "best": ("x",),
     "slope": ("x",),
     "crossing": ("x", "threshold"),
@@ -33,8 +34,10 @@ class Finding(View):
         None, description="A second measure, by which y is divided."
     )
     x: AxisName | None = Field(None, description="The axis along which y is followed.")
-    of: Where | None = Field(None, description="The estimators in a ratio's numerator.")
-    against: Where | None = Field(None, description="The estimators in its denominator.")
+    of: Where | None = Field(
+        None, description="The estimators that a ratio or a difference judges."
+    )
+    against: Where | None = Field(None, description="Those that it compares them with.")
     threshold: float | None = Field(None, gt=0, description="The value that y falls below.")
     by: AxisNames = Field([], description="One row of the table for each value of these axes.")
     above: float | None = Field(None, description="The claim is that the number is at least this.")
@@ -47,8 +50,8 @@ class Finding(View):
             if needed != (getattr(self, key) is not None):
                 verb = "needs the" if needed else "has no"
                 raise InputError(f"a finding of kind {self.kind} {verb} key {key}")
-        if self.kind == "ratio" and (self.reduce or self.per):
-            raise InputError("a finding of kind ratio has no key reduce or per")
+        if self.is_comparison and self.per:
+            raise InputError(f"a finding of kind {self.kind} has no key per")
         if self.above is None and self.below is None:
             raise InputError("a finding needs a limit to be judged by: above, below or both")
         if self.above is not None and self.below is not None and self.above > self.below:
@@ -57,6 +60,10 @@ class Finding(View):
         if twice := sorted({axis for axis in roles if roles.count(axis) > 1}):
             raise InputError(f"{twice[0]} can have only one role in a finding")
         return self
+
+    @property
+    def is_comparison(self) -> bool:
+        return "against" in _NEEDS[self.kind]
 
     @property
     def axes(self) -> list[str]:

@@ -8,8 +8,8 @@ from statistics import NormalDist
 
 import pandas as pd
 
+from copula_mmd.study.report.findings.comparisons import comparisons, pairs
 from copula_mmd.study.report.findings.kinds import Case, cases, quantity
-from copula_mmd.study.report.findings.ratios import pairs, ratios
 from copula_mmd.study.report.labels import describe, number
 from copula_mmd.study.report.rows import groups, keep_rows, select
 from copula_mmd.study.spec.finding import Finding
@@ -40,9 +40,9 @@ def judge(finding: Finding, summary: pd.DataFrame, estimates: Path) -> Iterator[
     """One row for each value of `by`."""
     rows = select(summary, finding.where, [*finding.axes, *finding.reduce])
     for key, used in groups(keep_rows(rows, finding.of or {}), finding.by):
-        if finding.kind == "ratio":
+        if finding.is_comparison:
             tops, bottoms = pairs(finding, used, rows)
-            found = list(ratios(finding, tops, bottoms, estimates))
+            found = list(comparisons(finding, tops, bottoms, estimates))
             used = rows.loc[used.index.union(bottoms.index.unique())]
         else:
             found = list(cases(finding, used))

@@ -7,7 +7,15 @@ import numpy as np
 import pandas as pd
 
 from copula_mmd.numerics import Array
-from copula_mmd.study.report.labels import ABSENT, describe, measure_title, number, symbol, title
+from copula_mmd.study.report.labels import (
+    ABSENT,
+    describe,
+    measure_title,
+    number,
+    reductions,
+    symbol,
+    title,
+)
 from copula_mmd.study.report.rows import free_axes, groups, measured, reduced
 from copula_mmd.study.spec.finding import Finding
 
@@ -27,9 +35,11 @@ def quantity(finding: Finding) -> str:
     if finding.per:
         y = f"{y} / {title(finding.per)}"
     x = symbol(finding.x or "")
+    compared = ", ".join([finding.kind, *reductions(finding.reduce)])
     return {
         "level": y,
-        "ratio": f"{y}, ratio",
+        "ratio": f"{title(finding.y)}, {compared}",
+        "difference": f"{title(finding.y)}, {compared}",
         "best": f"{y}: the {x} of its minimum",
         "slope": f"{y}: slope against {x}, log-log",
         "crossing": f"{y}: the {x} where it falls below {number(finding.threshold or 0)}",
