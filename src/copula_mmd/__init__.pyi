@@ -35,6 +35,7 @@ from .models.defined import define_family as define_family
 from .models.distances import lp_distance as lp_distance
 from .models.distances import sup_distance as sup_distance
 from .models.vinecopulib import to_pyvinecopulib as to_pyvinecopulib
+from .outliers.findings import Finding as Finding
 from .study.results.reading import read_results as read_results
 
 __version__: str

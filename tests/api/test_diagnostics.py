@@ -1,8 +1,12 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 from matplotlib.path import Path
+from matplotlib.text import Text
+from scipy.special import ndtri
 
 import copula_mmd as cm
 
@@ -17,20 +21,57 @@ def axes():
     return Figure().add_subplot()
 
 
-def test_scores_are_the_standardised_witness_function():
-    u = cm.pseudo_observations(cm.Gumbel(2, rotation=180).rvs(300, rng=0))
-    fit = cm.fit(u, "gumbel", rotation=180)
-    expected = 300 * cm.mean_embedding(fit.copula, u, gamma=0.4)
-    excess = 300 * cm.witness(u, fit.copula, u, gamma=0.4)
-    deviance = 2 * ((expected + excess) * np.log1p(excess / expected) - excess)
-    assert fit.outlier_scores == pytest.approx(np.sign(excess) * np.sqrt(deviance), abs=0.01)
+@pytest.mark.filterwarnings("ignore:The data have positive")
+def test_scores_belong_to_the_data_and_not_to_the_fit():
+    u = contaminated(cm.Gumbel(2), 300, 12)
+    fits = cm.fit(u, "gumbel"), cm.fit(u, "clayton", rotation=90, method="cml")
+    assert np.array_equal(fits[0].outlier_scores, fits[1].outlier_scores)
+    assert set(fits[0].suspects) == set(np.flatnonzero(fits[0].outlier_scores > 0))
+
+
+@pytest.mark.parametrize(
+    ("values", "columns", "said"),
+    [
+        (lambda e: -999, ["volume"], "60 rows with volume = -999"),
+        (lambda e: 50 + e[:, :1], ["volume"], r"60 rows with volume of 4\d.* or more"),
+        (
+            lambda e: [-1, 1.5] + 0.03 * e,
+            ["price", "volume"],
+            r"a group of 6\d rows near \(price = -",
+        ),
+    ],
+)
+def test_what_was_found_is_said_in_the_datas_units(values, columns, said):
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame(ndtri(cm.Gaussian(0.7).rvs(1000, rng=rng)), columns=["price", "volume"])
+    data.index += 500
+    data.loc[:559, columns] = values(rng.normal(size=(60, 2)))
+    fit = cm.fit(data, "gaussian")
+    data[:] = 0  # The fit has its own copy.
+    found = fit.outliers[0]
+    assert re.match(said, found.description)
+    assert (list(found.columns), found.share) == (columns, pytest.approx(0.06, abs=0.004))
+    assert set(found.rows) >= set(range(500, 560))
+    assert str(found) in " ".join(fit.summary().split())
+    drawn = [text.get_text() for text in fit.plot(axes()).findobj(Text)]
+    assert str(found) in [" ".join(text.split()) for text in drawn]
+
+
+def test_a_gross_error_is_suspect_although_its_rank_is_plausible():
+    z = ndtri(cm.Gaussian(0.7).rvs(500, rng=0))
+    worst = z[:, 0].argmax()
+    before, z[worst, 0] = cm.fit(z, "gaussian"), 1000
+    fit = cm.fit(z, "gaussian")
+    assert (fit.suspects.tolist(), fit.tau) == ([worst], before.tau)
+    assert "column 0 = 1000, a gross error" in fit.outliers[0].description
 
 
 @pytest.mark.parametrize("count", [1, 50])
 @pytest.mark.parametrize("copula", [cm.Gaussian(0.7), cm.Clayton(5), cm.Gumbel(3)], ids=repr)
 def test_the_suspects_are_the_outliers_and_not_the_rows_that_they_displace(copula, count):
     fit = cm.fit(contaminated(copula, 1000, count), copula.family.name)
-    assert sorted(fit.suspects) == list(range(count))
+    assert sorted(fit.suspects[:count]) == list(range(count))
+    assert len(fit.suspects) <= count + 5  # Ranking blurs a sharp edge, such as Clayton's.
     assert (np.diff(fit.outlier_scores[fit.suspects]) <= 0).all()
 
 
@@ -77,7 +118,7 @@ def test_the_plot_marks_the_suspects_and_keeps_names_as_text():
 
 def test_the_criterion_is_least_at_the_estimate():
     u = cm.pseudo_observations(cm.Gumbel(2, rotation=270).rvs(200, rng=0))
-    fit = cm.fit(u, "gumbel", rotation=270)
+    fit = cm.fit(u, "gumbel", rotation=270, method="mmd")
     tau, value = fit.plot_criterion(axes()).lines[0].get_data()
     assert tau[value.argmin()] == pytest.approx(fit.tau, abs=0.002)
     assert value.min() == pytest.approx(cm.mmd_squared(u, fit.copula, gamma=0.4), rel=0.01)
@@ -98,7 +139,6 @@ TIED = {
 }
 
 
-@pytest.mark.filterwarnings("ignore:.*heavily tied")
 @pytest.mark.parametrize("ties", TIED)
 @pytest.mark.parametrize(("family", "rotation"), [(cm.Gaussian, 0), (cm.Clayton, 90)])
 def test_ties_are_not_outliers_and_hide_none(family, rotation, ties):

@@ -118,6 +118,25 @@ def test_weights_line_up_with_the_rows_as_given():
     assert weights["r1":"r15"].max() < 0.5 < weights["r16":].median()
 
 
+@pytest.mark.parametrize(
+    ("family", "options", "method"),
+    [
+        ("gaussian", {}, "reweighted"),
+        ("bb1", {"rng": 3}, "reweighted"),
+        ("marshall-olkin", {}, "mmd"),
+        ("gaussian", {"kernel": "gaussian"}, "mmd"),
+        ("gaussian", {"scale": "normal"}, "mmd"),
+        ("gaussian", {"gamma": 0.8}, "mmd"),
+        ("gaussian", {"alpha": 1.0}, "mmd"),
+        ("gaussian", {"solver": "global"}, "mmd"),
+        ("gaussian", {"start": 0.0}, "mmd"),
+        ("gaussian", {"gamma": 0.5, "method": "reweighted"}, "reweighted"),
+    ],
+)
+def test_the_papers_estimator_stays_where_its_options_are_named(family, options, method):
+    assert cm.fit(X, family, **options).method == method
+
+
 def test_displays_show_the_numbers_and_keep_names_as_text():
     fit = cm.fit(pd.DataFrame(X, columns=["<b>$x$", "y\x1b[2J"]), "student", df=5)
     for shown in (fit.summary(), fit._repr_html_()):
@@ -126,7 +145,7 @@ def test_displays_show_the_numbers_and_keep_names_as_text():
         assert "5.00, as given" in shown
     assert "&lt;b&gt;$x$" in fit._repr_html_()
     assert "\x1b" not in fit.summary()
-    assert repr(fit) == f"<Fit of student by mmd: tau={fit.tau:.4f}, n=300, ok>"
+    assert repr(fit) == f"<Fit of student by reweighted: tau={fit.tau:.4f}, n=300, ok>"
 
 
 @pytest.mark.parametrize(

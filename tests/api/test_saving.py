@@ -32,7 +32,8 @@ def test_a_round_trip_loses_nothing_but_the_data(data, family, options):
     assert loaded.copula == fit.copula
     assert np.array_equal(loaded.standard_error, fit.standard_error)
     assert np.array_equal(loaded.confidence_interval(), fit.confidence_interval())
-    assert (loaded.summary(), loaded.to_json()) == (fit.summary(), fit.to_json())
+    assert loaded.to_json() == fit.to_json()
+    assert fit.summary().startswith(loaded.summary())  # What follows needs the data.
 
 
 def test_version_1_still_loads():

@@ -7,24 +7,26 @@ from copula_mmd.inference.selection import candidates, rank_families
 from copula_mmd.models import COPULAS
 
 X = cm.Gumbel.from_tau(-0.6, rotation=270).rvs(1000, rng=0)
+FIVE = ["gaussian", "student", "clayton", "gumbel", "frank"]
 
 
 def batch(copula, replicates, n):
     return Samples.ranked(copula.rvs(replicates * n, rng=1).reshape(replicates, n, -1))
 
 
-def share(name, copula, replicates, n, families=None):
-    ranking = rank_families(batch(copula, replicates, n), candidates("mmd", copula.d, families))
+def share(name, copula, replicates, n, families=None, criterion="mmd"):
+    estimators = candidates(criterion, copula.d, families)
+    ranking = rank_families(batch(copula, replicates, n), criterion, estimators)
     return np.mean([ranking.candidates[k].model.family.name == name for k in ranking.best])
 
 
-@pytest.mark.parametrize("criterion", ["mmd", "aic"])
+@pytest.mark.parametrize("criterion", ["reweighted", "mmd", "aic"])
 def test_every_family_is_shown_in_order_with_the_rotations_that_fit(criterion):
     selection = cm.select(X, criterion=criterion)
     assert (selection.best.family, selection.best.rotation) == ("gumbel", 270)
     assert selection.best.tau == cm.fit(X, "gumbel", rotation=270, method=selection.best.method).tau
     families = [
-        cls.family for cls in COPULAS.values() if cls.family.has_density or criterion == "mmd"
+        cls.family for cls in COPULAS.values() if cls.family.has_density or criterion != "aic"
     ]
     expected = {(f.name, r) for f in families for r in ((0,) if f.rotations == (0,) else (90, 270))}
     assert {(c.fit.family, c.fit.rotation) for c in selection} == expected
@@ -64,7 +66,7 @@ def test_a_matrix_must_earn_its_entries():
 def test_the_price_of_a_matrix_is_twice_what_its_free_entries_gain_by_chance():
     # At independence the entries are uncorrelated, so holding all at 0 loses half the full price.
     samples, gaussian = batch(cm.Gaussian(0.0, d=3), 60, 200), candidates("mmd", 3, ["gaussian"])
-    ranking, independent = rank_families(samples, gaussian), cm.Gaussian(0.0)
+    ranking, independent = rank_families(samples, "mmd", gaussian), cm.Gaussian(0.0)
     held = [
         np.mean([cm.mmd_squared(u[:, p], independent) for p in samples.pairs]) for u in samples.u
     ]
@@ -73,18 +75,63 @@ def test_the_price_of_a_matrix_is_twice_what_its_free_entries_gain_by_chance():
     assert gain.mean() == pytest.approx(ranking.price.mean() * 3 / 2 / 2, abs=3 * error)
 
 
-def test_a_batch_chooses_as_single_samples_do():
+@pytest.mark.parametrize("criterion", ["reweighted", "mmd"])
+def test_a_batch_chooses_as_single_samples_do(criterion):
     samples, names = batch(cm.Frank(3), 6, 60), ["frank", "gumbel", "student"]
-    tau = rank_families(samples, candidates("mmd", 2, names)).best_tau(samples)
-    assert tau[:, 0].tolist() == [cm.select(u, names).best.tau for u in samples.u]
+    tau = rank_families(samples, criterion, candidates(criterion, 2, names)).best_tau(samples)
+    assert tau[:, 0].tolist() == [
+        cm.select(u, names, criterion=criterion).best.tau for u in samples.u
+    ]
 
 
 def test_ignoring_suspects_scores_the_sound_rows_and_fits_them_all():
     u = np.r_[cm.Gaussian(0.7).rvs(950, rng=0), [0, 1] + 0.001 * X[:50]]
-    robust, sound = cm.select(u, ignore_suspects=True), cm.select(u[:950])
+    robust, sound = (
+        cm.select(u, criterion="mmd", ignore_suspects=True),
+        cm.select(u[:950], criterion="mmd"),
+    )
     assert [c.score for c in robust] == [c.score for c in sound]
     assert (robust.set_aside, robust.best.n, robust.best.family) == (50, 1000, "gaussian")
-    assert cm.select(u).best.family != "gaussian"
+    assert cm.select(u, criterion="mmd").best.family != "gaussian"
+
+
+@pytest.mark.parametrize("cls", [cm.Gaussian, cm.Student, cm.Gumbel, cm.Frank])
+def test_by_default_outliers_have_no_say_in_the_choice(cls):
+    u = cls.from_tau(0.5).rvs(2000, rng=0)
+    u[:200, 0] = -999
+    spoilt, sound = cm.select(u, FIVE), cm.select(u[200:], FIVE)
+    assert (spoilt.best.family, spoilt.set_aside >= 200) == (cls.family.name, True)
+    assert spoilt[0].score == pytest.approx(sound[0].score, rel=0.02)
+
+
+@pytest.mark.parametrize("cls", [cm.Gaussian, cm.Student, cm.Clayton])
+def test_the_default_rule_works_above_two_dimensions(cls):
+    assert share(cls.family.name, cls.from_tau(0.4, d=4), 3, 600, FIVE, "reweighted") == 1
+
+
+def test_independence_and_a_family_without_a_density_can_win():
+    assert cm.fit(cm.Independence().rvs(1000, rng=0)).family == "independence"
+    fit = cm.select(cm.MarshallOlkin(0.6).rvs(1000, rng=0), [*FIVE, "marshall-olkin"]).best
+    assert (fit.family, fit.method) == ("marshall-olkin", "mmd")
+
+
+@pytest.mark.parametrize(
+    ("options", "criterion", "method"),
+    [
+        ({}, "reweighted", "reweighted"),
+        ({"method": "CML"}, "aic", "cml"),
+        ({"gamma": 0.8}, "mmd", "mmd"),
+        ({"method": "itau"}, "reweighted", "itau"),
+    ],
+)
+def test_a_fit_without_a_family_takes_the_best(options, criterion, method):
+    fit, best = cm.fit(X, **options), cm.select(X, criterion=criterion).best
+    assert (fit.family, fit.rotation, fit.method) == (best.family, best.rotation, method)
+
+
+def test_a_rotation_needs_a_family():
+    with pytest.raises(cm.InputError, match="need a family"):
+        cm.fit(X, rotation=90)
 
 
 def test_identical_columns_select_something_at_the_boundary():

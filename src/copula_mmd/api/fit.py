@@ -17,6 +17,7 @@ from copula_mmd.methods import Estimator
 from copula_mmd.models import Copula
 from copula_mmd.models.vinecopulib import to_pyvinecopulib
 from copula_mmd.numerics import Array, Seed
+from copula_mmd.outliers.findings import Finding
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -185,19 +186,29 @@ class Fit:
         """How much of each row a reweighted fit kept, from 0 to 1. None for another method."""
         if self.method != "reweighted":
             return None
-        dataset, trust = self.result.dataset, self.result.estimates.trust
-        assert trust is not None
-        return dataset.by_row(trust[0], "weight")
+        return self.result.dataset.by_row(self.result.kept.rows, "weight")
+
+    @property
+    def cell_weights(self) -> Any:
+        """The same for each cell, (n, d): a bad cell costs only itself, and not its row."""
+        if self.method != "reweighted":
+            return None
+        return self.result.dataset.by_row(self.result.kept.cells)
 
     @property
     def outlier_scores(self) -> Any:
-        """The standardised witness function: high at a row where the fit expects no rows."""
+        """The log-odds that a row is an outlier. They are the same for every family and method."""
         return self.result.dataset.by_row(self.result.outliers.scores, "outlier_score")
 
     @property
     def suspects(self) -> Any:
-        """The rows that the fit cannot explain, worst first: index labels, or else positions."""
+        """The rows with positive scores, worst first: index labels, or else positions."""
         return self.result.dataset.labels(self.result.outliers.suspects)
+
+    @property
+    def outliers(self) -> tuple[Finding, ...]:
+        """The suspects by what they have in common, such as "52 rows with volume = -999"."""
+        return self.result.outliers.findings
 
     def plot(self, ax: "Axes | None" = None, *, pair: Pair = None) -> "Axes":
         """Draw the data over the fitted contours, with the suspect rows marked."""

@@ -1,36 +1,35 @@
-"""`cm.fit`: one data set, as a batch of one."""
+"""`cm.fit`."""
 
-from dataclasses import replace
-
-import numpy as np
 from numpy.typing import ArrayLike
 
-from copula_mmd.api.cautions import cautions, warn
+from copula_mmd.api.cautions import warn
+from copula_mmd.api.defaults import default_method, named
 from copula_mmd.api.fit import Fit
-from copula_mmd.api.result import FreshResult, generator
-from copula_mmd.data.dataset import Dataset, prepare
-from copula_mmd.errors import number_in
+from copula_mmd.api.prepared import fit_prepared
+from copula_mmd.api.selection import best_model
+from copula_mmd.data.dataset import prepare
+from copula_mmd.errors import InputError
 from copula_mmd.kernels import Profile
-from copula_mmd.methods import Estimator
-from copula_mmd.models import Copula, Student
+from copula_mmd.methods import Estimator, Model
+from copula_mmd.models import Copula
 from copula_mmd.numerics import Seed
 
 
 def fit(
     data: ArrayLike,
-    family: str | type[Copula],
+    family: str | type[Copula] | None = None,
     *,
-    method: str = "mmd",
+    method: str | None = None,
     rotation: int = 0,
     df: float | None = None,
     weights: ArrayLike | None = None,
     ties: str = "interval",
     serial: bool | None = None,
-    kernel: str | Profile = "gaussian",
-    scale: str = "normal",
+    kernel: str | Profile | None = None,
+    scale: str | None = None,
     gamma: float | None = None,
-    alpha: float = 1.0,
-    solver: str = "global",
+    alpha: float | None = None,
+    solver: str | None = None,
     start: float | None = None,
     rng: Seed = None,
     nan_policy: str = "raise",
@@ -38,21 +37,25 @@ def fit(
 ) -> Fit:
     """Fit a copula family to the columns of `data`, an array or DataFrame (n, d) of raw values.
 
-    By default τ̂ minimises the MMD between the copula and the pseudo-observations rank/(n + 1).
+    By default it finds the outliers, ranks the other rows again, and fits those by likelihood.
 
     Args:
         family: a name, such as gaussian, student, clayton or bb1, or a class from `define_family`.
-        method: mmd, cml (canonical maximum likelihood), itau, reweighted or joint-mmd.
+            By default the best family is chosen, with its rotation.
+        method: reweighted, mmd (the paper's), cml (canonical maximum likelihood), itau or
+            joint-mmd. The default is reweighted; but mmd for a family without a density, and if
+            any option from `kernel` to `start` is given.
         rotation: 0, 90, 180 or 270, for a family that has only positive dependence.
         df: Student's degrees of freedom, which are estimated if None.
         weights: how much each row counts, in the ranks too. Only their ratios matter.
         ties: "interval" rounds the model as the data are rounded; "average" only averages ranks.
         serial: whether the rows are a time series. By default, their order decides.
-        kernel: gaussian, exp-l2, exp-l1, inv-l2, inv-l1, or a function of differences (..., d).
-        scale: whether the kernel compares "normal" scores or the "uniform" values.
+        kernel: gaussian (the default), exp-l2, exp-l1, inv-l2, inv-l1, or a function of
+            differences (..., d).
+        scale: whether the kernel compares "normal" scores (the default) or the "uniform" values.
         gamma: the kernel's bandwidth; by default the family's own.
-        alpha: the exponent of inv-l2 and inv-l1.
-        solver: global, or the paper's recursion by descent or sgd.
+        alpha: the exponent of inv-l2 and inv-l1; by default 1.
+        solver: global (the default), or the paper's recursion by descent or sgd.
         start: the τ where descent and sgd start; by default Kendall's.
         rng: the seed of sgd. None is a fixed seed, so that results repeat.
         nan_policy: "raise", or "omit" to leave out the rows with a missing value.
@@ -61,40 +64,23 @@ def fit(
     >>> from copula_mmd.models import Gaussian
     >>> x = Gaussian.from_tau(0.5).rvs(2000, rng=0)
     >>> x[:100] = [0, 1] + 0.001 * x[:100]  # 5% of outliers in the top-left corner
-    >>> [round(fit(x, "gaussian", method=method).tau, 1) for method in ("mmd", "cml")]
-    [0.5, 0.2]
+    >>> [round(fit(x, "gaussian", method=method).tau, 1) for method in (None, "mmd", "cml")]
+    [0.5, 0.5, 0.2]
     """
     table = prepare(data, nan_policy, rank, ties, weights, serial)
-    estimator = Estimator.resolve(
-        family,
-        method=method,
-        d=table.samples.d,
-        rotation=rotation,
-        df=df,
-        kernel=kernel,
-        scale=scale,
-        gamma=gamma,
-        alpha=alpha,
-        solver=solver,
+    kernel_options = named(kernel=kernel, scale=scale, gamma=gamma, alpha=alpha)
+    options = kernel_options | named(solver=solver)
+    if options or start is not None:
+        method = "mmd" if method is None else method
+    if family is None or (isinstance(family, str) and family.strip().lower() == "auto"):
+        if rotation or df is not None:
+            raise InputError("rotation and df need a family, since the choice of one settles them.")
+        model = best_model(table, method, kernel_options)
+    else:
+        model = Model.resolve(family, rotation, table.samples.d, **named(df=df))
+    estimator = Estimator.of(
+        model, default_method(model.family) if method is None else method, **options
     )
     result = fit_prepared(table, estimator, start, rng)
     warn(result.warnings)
     return result
-
-
-def fit_prepared(
-    data: Dataset, estimator: Estimator, start: float | None = None, rng: Seed = None
-) -> Fit:
-    """Fit data that are checked already. Warnings are recorded, and not raised."""
-    starts = None if start is None else np.array([number_in("start", start, -1, 1)])
-    rngs = [generator(rng)] if estimator.solver == "sgd" else None
-    notes: tuple[str, ...] = ()
-    if estimator.model.profile and data.is_binary:
-        held = estimator.model.family.holding(**Student.defaults)
-        estimator = replace(estimator, model=replace(estimator.model, family=held))
-        notes = (
-            "Columns of two values cannot identify df, and tau depends on it a little. It is held "
-            f"at {held.held['df']:g}: pass df= for another value.",
-        )
-    estimates = estimator.fit(data.samples, starts, rngs)
-    return Fit(FreshResult(estimates, data, cautions(data, estimates) + notes))

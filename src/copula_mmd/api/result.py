@@ -12,10 +12,11 @@ from copula_mmd.errors import InputError, NotApplicable, random_generator
 from copula_mmd.inference.covariance import propagated, standard_errors
 from copula_mmd.inference.intervals import Intervals
 from copula_mmd.inference.likelihood import log_likelihood
-from copula_mmd.inference.outliers import Outliers, find_outliers
 from copula_mmd.methods import Estimates, Model
+from copula_mmd.methods.reweighted.weights import Kept, kept_by
 from copula_mmd.models import Copula
 from copula_mmd.numerics import Array, Seed
+from copula_mmd.outliers.findings import Outliers
 
 DEFAULT_INTERVAL = Intervals()
 MAX_COVARIANCE_VALUES = 10**8
@@ -85,7 +86,12 @@ class Result(ABC):
 
     @cached_property
     def outliers(self) -> Outliers:
-        return find_outliers(self.dataset.samples, self.copula)
+        return Outliers(self.dataset)
+
+    @cached_property
+    def kept(self) -> Kept:
+        """For a reweighted fit."""
+        return kept_by(self.dataset.samples, self.model, self.estimates.coordinates[0])
 
 
 class FreshResult(Result):

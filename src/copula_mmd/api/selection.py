@@ -1,6 +1,7 @@
 """`cm.select`: the choice of a family for one data set."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,15 +10,20 @@ from numpy.typing import ArrayLike
 
 from copula_mmd.api import summaries
 from copula_mmd.api.cautions import warn
+from copula_mmd.api.defaults import named
 from copula_mmd.api.fit import Fit
-from copula_mmd.api.fitting import fit_prepared
+from copula_mmd.api.prepared import fit_prepared
 from copula_mmd.data.dataset import Dataset, prepare
 from copula_mmd.display.report import Report
-from copula_mmd.errors import InputError, choose
+from copula_mmd.errors import InputError, NotApplicable, choose
 from copula_mmd.inference import selection
 from copula_mmd.kernels import Kernel, Profile
-from copula_mmd.methods import Model
-from copula_mmd.models import Copula, Gaussian
+from copula_mmd.methods import METHODS, Estimator, Model
+from copula_mmd.models import COPULAS, Copula, Gaussian
+from copula_mmd.outliers.findings import Outliers
+from copula_mmd.outliers.verdict import verdict_of
+
+_TITLES = {"reweighted": "the likelihood of the sound rows", "mmd": "MMD", "aic": "AIC"}
 
 
 @dataclass(frozen=True)
@@ -27,7 +33,7 @@ class Candidate:
     fit: Fit
     """What `cm.fit` gives for it."""
     misfit: float
-    """MMD² from the data to the family's nearest member or, by "aic", -2 log-likelihood."""
+    """-2 log-likelihood or, by "mmd", the MMD² from the data to the family's nearest member."""
     price: float
     """What its parameters cost, in the same unit."""
 
@@ -45,7 +51,7 @@ class Selection:
     kernel: Kernel | None
     """The kernel that judged them all."""
     set_aside: int
-    """The number of suspect rows that had no say in the scores. The fits use every row."""
+    """The number of suspect rows that had no say in the scores."""
 
     @property
     def best(self) -> Fit:
@@ -58,7 +64,7 @@ class Selection:
         for c in self.candidates:
             others = list(c.fit.parameters.items())[1:]
             shape = " ".join(f"{name}={value:.3g}" for name, value in others)
-            scores = (f"{unit * x:.{digits}f}" for x in (c.misfit, c.price, c.score))
+            scores = (f"{unit * x:z.{digits}f}" for x in (c.misfit, c.price, c.score))
             rows.append(
                 [c.fit.result.model.name, f"{c.fit.result.taus.mean():.3f}", shape, *scores]
             )
@@ -66,13 +72,11 @@ class Selection:
         if best.result.model.d == 2 and best.result.dataset.is_binary:
             notes.append("Two columns of two values cannot tell families apart.")
         if self.set_aside:
-            notes.append(
-                f"The scores leave out the suspects of a first choice ({self.set_aside:,}); "
-                "tau uses every row."
-            )
+            fits = "" if self.criterion == "reweighted" else "; tau uses every row"
+            notes.append(f"The scores leave out the suspect rows ({self.set_aside:,}){fits}.")
         if best.result.model.d > 2:
             notes.append(f"tau{' and MMD^2 are means' if by_mmd else ' is a mean'} over the pairs.")
-        return Report(f"Families by {self.criterion.upper()}, the best first", rows, notes)
+        return Report(f"Families by {_TITLES[self.criterion]}, the best first", rows, notes)
 
     def summary(self) -> str:
         """The candidates as a table in plain text."""
@@ -97,32 +101,33 @@ def select(
     data: ArrayLike,
     families: Iterable[str | type[Copula]] | None = None,
     *,
-    criterion: str = "mmd",
+    criterion: str | None = None,
     ignore_suspects: bool = False,
     weights: ArrayLike | None = None,
     ties: str = "interval",
     serial: bool | None = None,
-    kernel: str | Profile = "gaussian",
-    scale: str = "normal",
+    kernel: str | Profile | None = None,
+    scale: str | None = None,
     gamma: float | None = None,
-    alpha: float = 1.0,
+    alpha: float | None = None,
     nan_policy: str = "raise",
     rank: bool = True,
 ) -> Selection:
-    """Fit every family, or those named, and rank them by "mmd" or by "aic".
+    """Fit every family, or those named, and rank them by "reweighted", "mmd" or "aic".
 
-    All rotations compete, and those whose dependence has the winner's sign are shown. The other
-    options are those of `fit`. By MMD, all families are judged under one kernel.
-
-    Outliers shift every other row's rank, which distorts the copula's shape. `ignore_suspects`
-    ranks the families a second time, without the rows that the first winner cannot explain.
+    The default is reweighted, the likelihood of the rows that are no outliers; but mmd if a kernel
+    option is given. All rotations compete, and those whose dependence has the winner's sign are
+    shown. `ignore_suspects` lets mmd and aic, too, score the families without the suspect rows.
+    The other options are those of `fit`.
 
     >>> from copula_mmd.models import Gumbel
     >>> best = select(Gumbel.from_tau(-0.6, rotation=90).rvs(2000, rng=0)).best
     >>> best.family, best.rotation
     ('gumbel', 90)
     """
-    options = {"kernel": kernel, "scale": scale, "gamma": gamma, "alpha": alpha}
+    options = named(kernel=kernel, scale=scale, gamma=gamma, alpha=alpha)
+    if criterion is None:
+        criterion = "mmd" if options else "reweighted"
     table = prepare(data, nan_policy, rank, ties, weights, serial)
     result = select_prepared(table, families, criterion, ignore_suspects, options)
     warn(result.best.warnings)
@@ -139,23 +144,16 @@ def select_prepared(
 ) -> Selection:
     """Select for data that are checked already. `options` describe the kernel."""
     criterion = choose("criterion", criterion, selection.CRITERIA)
-    names = [families] if isinstance(families, str | type) else families
-    estimators = selection.candidates(criterion, data.samples.d, names, **options)
-    if data.samples.d == 2 and data.is_binary:  # Every family fits a 2 × 2 table exactly.
-        estimators = [x for x in estimators if x.model.family == Gaussian.family] or estimators
-    if not estimators:
-        raise InputError("families is empty: name some, or pass None for all.")
+    estimators = _candidates(data, families, criterion, options)
     kernel = selection.common_kernel(**options) if criterion == "mmd" else None
-    ranking = selection.rank_families(data.samples, estimators, kernel, progress, data.serial)
-    set_aside = 0
-    if ignore_suspects:
-        # A richer family would bend towards the outliers, and hide them.
-        is_rich = [len(x.model.family.parameters) > 1 and not x.model.profile for x in estimators]
-        first = np.lexsort([ranking.misfit[0] + ranking.price[0], is_rich])[0]
-        suspects = fit_prepared(data, estimators[first]).result.outliers.suspects
-        if len(suspects) and (rest := data.samples.without(suspects)).varies[0]:
-            ranking = selection.rank_families(rest, estimators, kernel, progress, data.serial)
-            set_aside = len(suspects)
+    samples, set_aside = data.samples, 0
+    if criterion == "reweighted":
+        set_aside = int(np.count_nonzero(verdict_of(samples).scores > 0))
+    elif ignore_suspects:
+        _, rest = samples.discounted(1.0 * (Outliers(data).scores <= 0))
+        if rest.varies[0]:
+            samples, set_aside = rest, data.n - rest.n
+    ranking = selection.rank_families(samples, criterion, estimators, kernel, progress, data.serial)
 
     misfit, price = ranking.misfit[0], ranking.price[0]
     order = [k for k in np.argsort(misfit + price, kind="stable") if np.isfinite(misfit[k])]
@@ -167,6 +165,53 @@ def select_prepared(
                 Candidate(fit_prepared(data, estimators[k]), float(misfit[k]), float(price[k]))
             )
     return Selection(tuple(ranked), criterion, kernel, set_aside)
+
+
+def best_model(data: Dataset, method: str | None, options: dict[str, Any]) -> Model:
+    """The winner among the families that a method can fit, by the criterion that suits it."""
+    criterion, families = criterion_for(method), families_for(method, data.samples.d)
+    estimators = _candidates(data, families, criterion, options)
+    kernel = selection.common_kernel(**options) if criterion == "mmd" else None
+    ranking = selection.rank_families(
+        data.samples, criterion, estimators, kernel, serial=data.serial
+    )
+    return estimators[int(ranking.best[0])].model
+
+
+def criterion_for(method: str | None) -> str:
+    by_method = {name: criterion for criterion, name in selection.CRITERIA.items()}
+    return (
+        by_method.get(choose("method", method, METHODS), "reweighted") if method else "reweighted"
+    )
+
+
+def families_for(method: str | None, d: int) -> list[str] | None:
+    """Those that the method can fit; None stands for all."""
+    if method is None:
+        return None
+    found = []
+    for name in COPULAS:
+        with suppress(NotApplicable):
+            Estimator.resolve(name, method=method, d=d)
+            found.append(name)
+    if not found:
+        Estimator.resolve("gaussian", method=method, d=d)  # Raises the reason.
+    return found
+
+
+def _candidates(
+    data: Dataset,
+    families: Iterable[str | type[Copula]] | None,
+    criterion: str,
+    options: dict[str, Any],
+) -> list[Estimator]:
+    names = [families] if isinstance(families, str | type) else families
+    estimators = selection.candidates(criterion, data.samples.d, names, **options)
+    if data.samples.d == 2 and data.is_binary:  # Every family fits a 2 × 2 table exactly.
+        estimators = [x for x in estimators if x.model.family == Gaussian.family] or estimators
+    if not estimators:
+        raise InputError("families is empty: name some, or pass None for all.")
+    return estimators
 
 
 def _may_have(model: Model, tau: float) -> bool:

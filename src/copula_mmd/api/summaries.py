@@ -11,7 +11,11 @@ from copula_mmd.display.report import Report
 from copula_mmd.errors import NotApplicable
 from copula_mmd.families.family import TAU_LIMIT
 from copula_mmd.kernels import Kernel
+from copula_mmd.methods import Estimator
 from copula_mmd.methods.correlation import matrix_of
+from copula_mmd.outliers.findings import Outliers
+
+_MOST_FINDINGS = 8
 
 
 def of_result(result: Result) -> Report:
@@ -19,11 +23,30 @@ def of_result(result: Result) -> Report:
     title = (
         f"The {result.model.name} copula, fitted by {estimator.method.name} to {data_name(data)}"
     )
-    notes = [kernel_note(estimator.kernel)] if estimator.kernel else []
+    is_reweighted = estimator.method.name == "reweighted"
+    notes = [kernel_note(estimator.kernel)] if estimator.kernel and not is_reweighted else []
     notes += [f"Status: {status(result)}.", *boundary_notes(result), *ties_notes(data)]
     # A matrix's standard errors can take long, which a display should not start.
     rows, more = _matrix_rows(result) if result.model.has_matrix else _parameter_rows(result)
+    with suppress(NotApplicable):  # A loaded fit has no data.
+        more += _beside_mmd(result) if is_reweighted else []
+        more += outlier_notes(result.outliers)
     return Report(title, rows, [*notes, *more, *(f"Warning: {text}" for text in result.warnings)])
+
+
+def _beside_mmd(result: Result) -> list[str]:
+    if result.model.has_matrix or not result.model.family.parameters:
+        return []
+    tau = Estimator.of(result.model, "mmd").fit(result.dataset.samples).tau[0, 0]
+    return [f"By the paper's estimator, mmd, tau is {tau:.4f}."]
+
+
+def outlier_notes(outliers: Outliers, most: int = _MOST_FINDINGS) -> list[str]:
+    findings = outliers.findings
+    notes = [f"Suspect: {finding}." for finding in findings[:most]]
+    if len(findings) > most:
+        notes.append(f"There are {len(findings) - most:,} smaller sets of suspects too.")
+    return notes or ["No row is suspect."]
 
 
 def _matrix_rows(result: Result) -> tuple[list[list[str]], list[str]]:

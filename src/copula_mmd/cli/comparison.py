@@ -6,10 +6,11 @@ from typing import Any
 
 import pandas as pd
 
+from copula_mmd.api.defaults import default_method
 from copula_mmd.api.fit import Fit, GoodnessOfFit
-from copula_mmd.api.fitting import fit_prepared
 from copula_mmd.api.interval import Interval
-from copula_mmd.api.selection import Selection, select_prepared
+from copula_mmd.api.prepared import fit_prepared
+from copula_mmd.api.selection import Selection, criterion_for, families_for, select_prepared
 from copula_mmd.cli.progress import Progress
 from copula_mmd.data.dataset import Dataset, prepare
 from copula_mmd.data.ties import TIES
@@ -25,7 +26,7 @@ class Request:
 
     family: str
     rotation: int
-    method: str
+    method: str | None
     kernel: dict[str, Any]
     interval: str
     level: float
@@ -38,7 +39,10 @@ class Request:
 
     def __post_init__(self) -> None:
         self.family = choose("family", self.family, ["auto", *COPULAS])
-        self.method = choose("method", self.method, METHODS)
+        if self.method is not None:
+            self.method = choose("method", self.method, METHODS)
+        elif self.kernel:
+            self.method = "mmd"
         self.interval = choose("interval", self.interval, [*INTERVALS, "none"])
         self.ties = choose("--ties", self.ties, TIES)
         number_in("--level", self.level, 0, 1, ends=False)
@@ -65,8 +69,10 @@ class Request:
 class Comparison:
     request: Request
     selection: Selection | None
+    fit: Fit
+    """By the method asked for."""
     fits: dict[str, Fit]
-    """By method. The suspects are those of the fit by MMD."""
+    """By every method."""
     intervals: dict[str, Interval]
     parameter_intervals: dict[str, dict[str, Interval]]
     """Those that do not follow from τ's, by method and then by name."""
@@ -75,21 +81,27 @@ class Comparison:
 
 
 def compare(values: pd.DataFrame, request: Request, progress: Progress) -> Comparison:
-    data = request.prepared(values)
+    data, d = request.prepared(values), values.shape[1]
     family, rotation, selection = request.family, request.rotation, None
     if family == "auto":
         counted = progress.counted("Choosing the family")
-        families = _families(request, data.samples.d)
+        families, criterion = families_for(request.method, d), criterion_for(request.method)
         selection = select_prepared(
-            data, families, "mmd", ignore_suspects=True, options=request.kernel, progress=counted
+            data,
+            families,
+            criterion,
+            ignore_suspects=True,
+            options=request.kernel,
+            progress=counted,
         )
         family, rotation = selection.best.family, selection.best.rotation
 
-    asked, estimators = request.estimator(family, rotation, data.samples.d, request.method), {}
-    for method in ("mmd", "cml", "itau"):
+    asked = request.method or default_method(COPULAS[family].family)
+    estimators = {}
+    for method in ("reweighted", "mmd", "cml", "itau"):
         with suppress(NotApplicable):
-            estimators[method] = request.estimator(family, rotation, data.samples.d, method)
-    estimators[request.method] = asked
+            estimators[method] = request.estimator(family, rotation, d, method)
+    estimators[asked] = request.estimator(family, rotation, d, asked)
     fits, intervals, others = {}, {}, {}
     for method, estimator in estimators.items():
         progress.step(f"Fitting by {method}")
@@ -99,16 +111,19 @@ def compare(values: pd.DataFrame, request: Request, progress: Progress) -> Compa
             intervals[method] = request.interval_of(fit, "tau")
             others[method] = {name: request.interval_of(fit, name) for name in _own_parameters(fit)}
 
-    progress.step("Looking for outliers")
-    without = _without(values, fits["mmd"].suspects, estimators, request)
+    progress.step("Fitting without the suspects")
+    plain = {
+        method: estimator for method, estimator in estimators.items() if method != "reweighted"
+    }
+    without = _without(values, fits[asked].suspects, plain, request)
     goodness = None
     if request.test:
-        goodness = fits[request.method].goodness_of_fit(
+        goodness = fits[asked].goodness_of_fit(
             resamples=request.resamples,
             rng=request.seed,
             progress=progress.counted("Testing the fit"),
         )
-    return Comparison(request, selection, fits, intervals, others, without, goodness)
+    return Comparison(request, selection, fits[asked], fits, intervals, others, without, goodness)
 
 
 def _own_parameters(fit: Fit) -> list[str]:
@@ -119,18 +134,6 @@ def _own_parameters(fit: Fit) -> list[str]:
         if model.has_matrix
         else [x for x in model.family.parameters if not follows_tau(model, x)]
     )
-
-
-def _families(request: Request, d: int) -> list[str]:
-    """Those that the method can fit."""
-    found = []
-    for name in COPULAS:
-        with suppress(NotApplicable):
-            request.estimator(name, 0, d, request.method)
-            found.append(name)
-    if not found:
-        request.estimator("gaussian", 0, d, request.method)  # Raises the reason.
-    return found
 
 
 def _without(

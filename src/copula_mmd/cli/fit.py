@@ -19,8 +19,13 @@ _COLUMN = Option(
     metavar="NAME",
     help="A column's name or number; give two or more. By default, all that hold numbers.",
 )
-_FAMILY = Option(metavar="NAME", help="A family, such as gaussian or gumbel; auto chooses by MMD.")
-_METHOD = Option(metavar="NAME", help="The fit to save and test, such as mmd or cml.")
+_FAMILY = Option(metavar="NAME", help="A family, such as gaussian or gumbel; auto chooses one.")
+_METHOD = Option(
+    metavar="NAME",
+    help="The fit to save, test and draw. By default reweighted, or mmd with a kernel option.",
+)
+_KERNEL = Option(metavar="NAME", help="The MMD's kernel; by default gaussian.")
+_SCALE = Option(metavar="NAME", help="Its scale: normal, the default, or uniform.")
 _INTERVAL = Option(metavar="NAME", help="asymptotic, bootstrap, subsampling or none.")
 _ENCODING = Option(metavar="NAME", help="For text that is neither Unicode nor Windows-1252.")
 _TIES = Option(metavar="NAME", help="interval, or average for R's average ranks.")
@@ -32,9 +37,9 @@ def fit(
     column: Annotated[list[str] | None, _COLUMN] = None,
     family: Annotated[str, _FAMILY] = "auto",
     rotation: Annotated[int, Option(help="0, 90, 180 or 270, with --family.")] = 0,
-    method: Annotated[str, _METHOD] = "mmd",
-    kernel: Annotated[str, Option(metavar="NAME", help="The MMD's kernel.")] = "gaussian",
-    scale: Annotated[str, Option(metavar="NAME", help="normal or uniform.")] = "normal",
+    method: Annotated[str | None, _METHOD] = None,
+    kernel: Annotated[str | None, _KERNEL] = None,
+    scale: Annotated[str | None, _SCALE] = None,
     gamma: Annotated[float | None, Option(help="The bandwidth; by default the family's.")] = None,
     interval: Annotated[str, _INTERVAL] = "asymptotic",
     level: Annotated[float, Option(help="The intervals' confidence level.")] = 0.95,
@@ -51,7 +56,8 @@ def fit(
     as_json: Annotated[bool, Option("--json", help="Print JSON in place of tables.")] = False,
     plot: Annotated[Path | None, Option(help="Draw the diagnostics to a PDF, PNG or SVG.")] = None,
 ) -> None:
-    """Fit a copula to a file by MMD, CML and itau, and find its outliers."""
+    """Find the outliers in a file, and fit a copula by four methods."""
+    from copula_mmd.api.defaults import named
     from copula_mmd.cli import output, reader
     from copula_mmd.cli.comparison import Request, compare
 
@@ -59,7 +65,7 @@ def fit(
         with closing(Progress()) as progress:
             if plot:
                 _check_plot(plot, file)
-            kernel_options = {"kernel": kernel, "scale": scale, "gamma": gamma}
+            kernel_options = named(kernel=kernel, scale=scale, gamma=gamma)
             request = Request(
                 family,
                 rotation,
@@ -86,7 +92,7 @@ def fit(
                 from copula_mmd.display.plots import overview
 
                 progress.step("Drawing")
-                overview(subject(comparison.fits["mmd"]), plot)
+                overview(subject(comparison.fit), plot)
     except InputError as mistake:
         typer.echo(f"Error: {output.printable(mistake)}", err=True)
         raise typer.Exit(1) from None

@@ -17,16 +17,15 @@ from copula_mmd.display.report import Report
 from copula_mmd.display.report import printable as printable
 from copula_mmd.inference.intervals import follows_tau
 from copula_mmd.numerics import Array
+from copula_mmd.outliers.findings import Finding
 
 SHOWN_ROWS = 10
-CLOSE = 0.8
-"""Rows above this share of the suspects' least score are shown too."""
 
 _THINNED = " As they are a series, the test took {:,} of them, evenly spaced."
 
 
 def as_text(comparison: Comparison, reading: Reading) -> str:
-    fit = comparison.fits["mmd"]
+    fit = comparison.fit
     warnings = [f"Warning: {text}" for text in fit.warnings]
     reports = [
         Report(
@@ -40,7 +39,7 @@ def as_text(comparison: Comparison, reading: Reading) -> str:
     if goodness := comparison.goodness:
         reports.append(
             Report(
-                f"Goodness of fit, by {comparison.request.method}: p = {goodness.p_value:.3g} from "
+                f"Goodness of fit, by {fit.method}: p = {goodness.p_value:.3g} from "
                 f"{goodness.resamples:,} resamples, with Monte Carlo error "
                 f"{goodness.p_value_mcse:.1g}. A small p says that the rows, outliers included, "
                 "are not from this family."
@@ -64,10 +63,10 @@ def _estimates(comparison: Comparison) -> Report:
     for i, j in fits["mmd"].result.dataset.samples.pairs if model.has_matrix else [(0, 1)]:
         pair = f" of {columns[i]}, {columns[j]}" if model.has_matrix else ""
         ends = ([_entry(end, i, j) for end in x] for x in comparison.intervals.values())
-        refits = comparison.without_suspects.values()
+        refits = [comparison.without_suspects.get(method) for method in fits]
         add(f"tau{pair}", [f"{_entry(fit.tau, i, j):.3f}" for fit in fits.values()])
         add(level, [summaries.span(x, 3) for x in ends])
-        add("  without suspects", [f"{_entry(fit.tau, i, j):.3f}" for fit in refits])
+        add("  without suspects", [f"{_entry(x.tau, i, j):.3f}" if x else "" for x in refits])
     for name, value in fits["mmd"].parameters.items():
         if not np.ndim(value):
             add(name, [f"{fit.parameters[name]:.3f}" for fit in fits.values()])
@@ -87,7 +86,7 @@ def _estimates(comparison: Comparison) -> Report:
     notes += [f"{', '.join(methods)}: {note}" for note, methods in methods_by_note.items()]
     notes += summaries.ties_notes(fits["mmd"].result.description)
     if "cml" not in fits:
-        notes.append("cml needs a density, which this family lacks.")
+        notes.append("reweighted and cml need a density, which this family lacks.")
     return Report(f"The {model.name} copula", rows, notes)
 
 
@@ -96,44 +95,39 @@ def _entry(value: Any, i: int, j: int) -> float:
 
 
 def _suspects(fit: Fit, reading: Reading) -> Report:
-    """The suspects, and then the rows that came close."""
-    scores, suspects, _, bound = fit.result.outliers
-    close = np.flatnonzero((scores > CLOSE * bound) & (scores <= bound))
-    shown = np.append(suspects, close[np.argsort(-scores[close], kind="stable")])[:SHOWN_ROWS]
-    title = f"Suspect rows, which the fit by MMD cannot explain: {len(suspects):,} of {fit.n:,}"
-    notes = ["--json lists every suspect."] if len(suspects) > SHOWN_ROWS else []
-    if misfit := (scores > bound).sum() - len(suspects):
-        notes.append(
-            f"Other rows lie where the fit expects too few, but do not stand apart as outliers "
-            f"do: {misfit:,} of them. The family may not suit these data."
-        )
+    """What was found, and the worst rows."""
+    outliers = fit.result.outliers
+    shown, notes = outliers.suspects[:SHOWN_ROWS], summaries.outlier_notes(outliers)
+    title = f"Suspect rows: {len(outliers.suspects):,} of {fit.n:,}"
     if not len(shown):
-        return Report(title, notes=notes)
+        return Report(title, notes=notes if outliers.findings else [])
+    notes.append("Rows count from 1, below the header. A score is the log-odds of an outlier.")
+    if len(outliers.suspects) > SHOWN_ROWS:
+        notes.append("--json lists every suspect.")
     wide = fit.result.model.d > 2
-    rows = [["row", "score", "suspect", *(["stands out in"] if wide else map(str, fit.columns))]]
-    for k, row in enumerate(_rows(fit, reading, shown)):
+    rows = [["row", "score", *(["stands out in"] if wide else map(str, fit.columns))]]
+    for row in _rows(fit, reading, shown):
         cells = [f"{x:.8g}" for x in row["values"]]
         if wide:
             named = zip(row["columns"], cells, strict=True)
             cells = [", ".join(f"{name} = {cell}" for name, cell in named)]
         label = f" ({row['label']:.30})" if row["label"] not in (None, "", str(row["row"])) else ""
-        verdict = "yes" if k < len(suspects) else "no"
-        rows.append([f"{row['row']}{label}", f"{row['score']:.1f}", verdict, *cells])
-    return Report(title, rows, ["Rows count from 1, below the header.", *notes])
+        rows.append([f"{row['row']}{label}", f"{row['score']:.1f}", *cells])
+    return Report(title, rows, notes)
 
 
 def _rows(fit: Fit, reading: Reading, positions: Array) -> list[dict[str, Any]]:
     """Some of the rows used, each with the pair of columns in which it stands out."""
     outliers, numbers = fit.result.outliers, fit.result.dataset.labels(positions)
-    values, pairs = reading.values.loc[numbers].to_numpy(), fit.result.dataset.samples.pairs
+    values = reading.values.loc[numbers].to_numpy()
     labels = None if reading.labels is None else reading.labels.loc[numbers].astype(str).tolist()
     return [
         {
             "row": int(numbers[k]),
             "label": labels[k] if labels else None,
             "score": float(outliers.scores[at]),
-            "columns": [fit.columns[j] for j in pairs[outliers.pairs[at]]],
-            "values": [float(values[k, j]) for j in pairs[outliers.pairs[at]]],
+            "columns": [fit.columns[j] for j in outliers.pair_of(at)],
+            "values": [float(values[k, j]) for j in outliers.pair_of(at)],
         }
         for k, at in enumerate(positions)
     ]
@@ -141,23 +135,34 @@ def _rows(fit: Fit, reading: Reading, positions: Array) -> list[dict[str, Any]]:
 
 def as_json(comparison: Comparison, reading: Reading) -> str:
     """The fit by --method, as `Fit.from_json` loads it, with the rest beside it."""
-    fits, request, goodness = comparison.fits, comparison.request, comparison.goodness
-    saved = fits[request.method].to_json(uncertainty=request.interval != "none")
+    fit, selection, goodness = comparison.fit, comparison.selection, comparison.goodness
+    saved = fit.to_json(uncertainty=comparison.request.interval != "none")
     document = json.loads(saved) | {
         "notes": reading.notes,
-        "methods": {method: _method(comparison, method) for method in fits},
-        "suspects": _rows(fits["mmd"], reading, fits["mmd"].result.outliers.suspects),
-        "selection": list(map(_candidate, comparison.selection)) if comparison.selection else None,
+        "methods": {method: _method(comparison, method) for method in comparison.fits},
+        "suspects": _rows(fit, reading, fit.result.outliers.suspects),
+        "outliers": [_finding(finding) for finding in fit.outliers],
+        "selection": [_candidate(x, selection.criterion) for x in selection] if selection else None,
         "goodness_of_fit": asdict(goodness) if goodness else None,
     }
     return json.dumps(document, indent=2, allow_nan=False)
 
 
-def _candidate(candidate: Candidate) -> dict[str, Any]:
+def _finding(finding: Finding) -> dict[str, Any]:
+    return {
+        "description": finding.description,
+        "share": finding.share,
+        "columns": list(finding.columns),
+        "rows": [int(row) for row in finding.rows],
+    }
+
+
+def _candidate(candidate: Candidate, criterion: str) -> dict[str, Any]:
     return {
         "family": candidate.fit.family,
         "rotation": candidate.fit.rotation,
-        "mmd_squared": candidate.misfit,
+        "criterion": criterion,
+        "mmd_squared" if criterion == "mmd" else "misfit": candidate.misfit,
         "price": candidate.price,
     }
 

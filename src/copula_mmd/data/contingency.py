@@ -28,8 +28,12 @@ class Bins(NamedTuple):
 
     @classmethod
     def of(cls, points: Array, shares: Array) -> Self:
-        steps = np.rint(ndtri(points) / BIN_WIDTH).astype(np.intp)
-        steps -= steps.min()
+        return cls.of_steps(np.rint(ndtri(points) / BIN_WIDTH).astype(np.intp), shares)
+
+    @classmethod
+    def of_steps(cls, steps: Array, shares: Array) -> Self:
+        """A bin for each of the whole numbers that the rows are given."""
+        steps = steps - steps.min()
         of_row = (np.bincount(steps) > 0).cumsum()[steps] - 1
         below = np.append(0, np.maximum(np.bincount(of_row, shares), _LEAST_WIDTH).cumsum())
         return cls(of_row, below / below[-1])
@@ -59,7 +63,10 @@ class Contingency:
     @classmethod
     def of(cls, points: Array, shares: Array) -> Self:
         """From a pair's uniforms (2, n), and the rows' shares (n,)."""
-        x, y = (Bins.of(column, shares) for column in points)
+        return cls.of_bins(Bins.of(points[0], shares), Bins.of(points[1], shares), shares)
+
+    @classmethod
+    def of_bins(cls, x: Bins, y: Bins, shares: Array) -> Self:
         shape = len(x.widths), len(y.widths)
         cells = np.ravel_multi_index((x.of_row, y.of_row), shape)
         return cls(x, y, np.bincount(cells, shares, shape[0] * shape[1]).reshape(shape))

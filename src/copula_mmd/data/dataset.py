@@ -27,6 +27,8 @@ class Dataset:
     """The usable rows as a batch of one, and what it takes to speak of them in the user's terms."""
 
     samples: Samples
+    values: Array
+    """(n, d), in the data's own units."""
     columns: tuple[Hashable, ...]
     index: Any
     """A DataFrame's index, or None."""
@@ -77,14 +79,19 @@ class Dataset:
             "is mostly accident, and no interval can allow for that.",
         )
 
-    def by_row(self, values: Array, name: str) -> Any:
-        """Line up values with the rows as given: NaN where omitted, and a Series for a frame."""
-        full = np.full(self.n + self.omitted, np.nan)
+    def by_row(self, values: Array, name: str | None = None) -> Any:
+        """Line up values (n,) or (n, d) with the rows as given: NaN where omitted.
+
+        For a DataFrame they become a Series of this name, or a DataFrame.
+        """
+        full = np.full((self.n + self.omitted, *values.shape[1:]), np.nan)
         full[slice(None) if self.kept is None else self.kept] = values
         if self.index is None:
             return full
         import pandas as pd
 
+        if values.ndim == 2:
+            return pd.DataFrame(full, index=self.index, columns=list(self.columns))
         return pd.Series(full, index=self.index, name=name)
 
     def labels(self, rows: Array) -> Any:
@@ -131,7 +138,9 @@ def prepare(
     if samples.is_degenerate and not samples.varies[0]:
         constant = columns[samples.scatter[0].diagonal().argmin()]
         raise InputError(f"Column {constant!r} is constant, so it says nothing of dependence.")
-    return Dataset(samples, columns, index, kept, ties, None if serial is None else bool(serial))
+    is_series = None if serial is None else bool(serial)
+    # A copy, since the caller may change theirs before the outliers are described.
+    return Dataset(samples, x.copy(), columns, index, kept, ties, is_series)
 
 
 def _complete_rows(x: Array, columns: tuple[Hashable, ...], index: Any, omit: bool) -> Array:

@@ -21,6 +21,7 @@ CACHE_VALUES = 2**15
 
 _LEAST_SHRINKAGE = 1e-10
 """Above the rounding error of a long sum, and below the effect of any ties that are coarse."""
+_NEGLIGIBLE = 0.005
 
 
 @lru_cache(maxsize=4)
@@ -46,6 +47,8 @@ class Samples:
         weights: Array | None = None,
         coarse: Array | None = None,
     ) -> None:
+        self.rotation = 0
+        """By which these have been turned from the data."""
         self.ranks = ranks
         """Doubled average ranks."""
         self.d, self.replicates, self.n = ranks.shape
@@ -188,6 +191,11 @@ class Samples:
                 taus.append(weighted_kendall_tau(x, y, self.weights[replicate[part]]))
         return np.concatenate(taus).reshape(self.replicates, -1)
 
+    @cached_property
+    def memos(self) -> Array:
+        """A dict for each replicate, which stays with it when it is taken or rotated."""
+        return np.array([{} for _ in range(self.replicates)])
+
     def kept(self, slot: str, key: Hashable, compute: Callable[[], T]) -> T:
         """`compute()`, remembered until the slot is asked for another key."""
         if slot not in self._kept or self._kept[slot][0] != key:
@@ -197,12 +205,14 @@ class Samples:
         return value
 
     def rotated(self, rotation: int) -> "Samples":
-        """The samples as the unrotated family sees them."""
+        """The data as the unrotated family sees them. The same rotation again undoes it."""
 
         def compute() -> Samples:
             given = None if self._given is None else inside(rotate(self._given, rotation))
             ranks = rotate(self.ranks, rotation, 2 * self.n + 2)
-            return Samples(ranks, given, self.weights, self.coarse)
+            turned = Samples(ranks, given, self.weights, self.coarse)
+            turned.rotation, turned.memos = 0 if self.rotation else rotation, self.memos
+            return turned
 
         return self.kept("rotated", rotation, compute) if rotation else self
 
@@ -211,15 +221,29 @@ class Samples:
         """The same samples, with each tied value taken as a point at its average rank."""
         return Samples(self.ranks, self._given, self.weights, np.zeros_like(self.coarse))
 
-    def reweighted(self, factors: Array) -> "Samples":
-        """The same samples, with each row's weight multiplied by its factor (R, n)."""
-        weights = factors if self.weights is None else factors * self.weights
-        return Samples(self.ranks, self._given, weights, self.coarse)
+    def discounted(self, factors: Array) -> tuple[Array, "Samples"]:
+        """The rows of a batch of one whose factors (n,) are not about 0, and those rows alone.
+
+        They are weighted by their factors and ranked anew. Ties may have gone with the others.
+        """
+        rows = np.flatnonzero(factors > _NEGLIGIBLE)
+        if factors.min() > 1 - _NEGLIGIBLE or len(rows) < 3:
+            return np.arange(self.n), self
+        rest, factors = self.of_rows(rows[None]), factors[None, rows]
+        weights = rest.weights
+        if factors.min() < 1 - _NEGLIGIBLE:
+            weights = factors if weights is None else factors * weights
+            weights = weights / weights.mean()
+        return rows, Samples(
+            rest.ranks, rest._given, weights, None if self.is_coarse else rest.coarse
+        )
 
     def take(self, replicates: Array | slice) -> "Samples":
         """Some of the replicates."""
         weights = None if self.weights is None else self.weights[replicates]
-        return self._part(np.s_[:, replicates], weights)
+        some = self._part(np.s_[:, replicates], weights)
+        some.rotation, some.memos = self.rotation, self.memos[replicates]
+        return some
 
     def each(self) -> list["Samples"]:
         """Each replicate, as a batch of one."""
@@ -239,11 +263,6 @@ class Samples:
     def _part(self, where: Any, weights: Array | None) -> "Samples":
         given = None if self._given is None else self._given[where]
         return Samples(self.ranks[where], given, weights, self.coarse[where])
-
-    def without(self, rows: Array) -> "Samples":
-        """A batch of one less some rows, ranked anew. Its ties may have gone with them."""
-        rest = self.of_rows(np.delete(np.arange(self.n), rows)[None])
-        return Samples(rest.ranks, None, rest.weights) if self.is_coarse else rest
 
     def of_rows(self, rows: Array) -> "Samples":
         """A batch made of the rows (B, m) of a batch of one, ranked anew.

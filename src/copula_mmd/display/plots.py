@@ -1,5 +1,6 @@
 """The three diagnostic plots. Each shows one pair of columns."""
 
+import textwrap
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +10,9 @@ import numpy as np
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.legend import Legend
 from matplotlib.text import Text
+from matplotlib.transforms import ScaledTranslation
 from scipy.special import ndtr
 
 from copula_mmd.data.dataset import Dataset
@@ -19,12 +22,12 @@ from copula_mmd.display.style import BAND_OPACITY, GREY, INK, RC, WIDTH, typeset
 from copula_mmd.errors import InputError
 from copula_mmd.inference.discrepancy import criterion_along, pair_kernel, squared_norm
 from copula_mmd.inference.intervals import Intervals
-from copula_mmd.inference.outliers import Outliers
 from copula_mmd.methods import METHODS, Estimates, Estimator, Model
 from copula_mmd.methods.mmd import MinimumMMD
 from copula_mmd.mmd.grid import NORMAL_REACH
 from copula_mmd.models import Copula, Gaussian
 from copula_mmd.numerics import Array
+from copula_mmd.outliers.findings import Finding, Outliers
 
 MASSES = (0.99, 0.9, 0.5)
 """The share of the fitted copula inside each contour."""
@@ -32,6 +35,7 @@ MASSES = (0.99, 0.9, 0.5)
 _MOST_POINTS = 5000
 _GAMMAS = {"normal": (0.2, 0.4, 0.8, 1.6, 3.2), "uniform": (0.05, 0.1, 0.2, 0.4, 0.8)}
 _CELLS = 160
+_SUSPECT_MARKERS = "x+12"
 _MARKERS = {"mmd": "o", "cml": "s", "itau": "D"}
 _HOLLOW: dict[str, Any] = {"ls": "", "ms": 6, "mew": 1.2, "fillstyle": "none", "clip_on": False}
 _DASHES = {"cml": "--", "itau": ":"}
@@ -98,10 +102,9 @@ def overview(fit: Subject, path: Path) -> None:
 
 def _view(fit: Subject, pair: tuple[Any, Any] | None) -> PairOfFit:
     """The columns that `pair` names; by default, those in which the worst row stands out."""
-    pairs, columns = fit.data.samples.pairs, fit.data.columns
+    columns = fit.data.columns
     if pair is None:
-        worst = fit.outliers.pairs[fit.outliers.scores.argmax()] if len(pairs) > 1 else 0
-        return PairOfFit(fit, pairs[worst])
+        return PairOfFit(fit, fit.outliers.pair_of(int(fit.outliers.scores.argmax())))
     names = list(pair) if np.iterable(pair) and not isinstance(pair, str) else []
     found = tuple(j for j, name in enumerate(columns) if name in names)
     if len(names) != 2 or len(found) != 2:
@@ -112,8 +115,8 @@ def _view(fit: Subject, pair: tuple[Any, Any] | None) -> PairOfFit:
 def data_and_contours(view: PairOfFit, ax: Axes) -> None:
     fit, z = view.fit, view.samples.on_scale("normal")[:, 0].clip(-NORMAL_REACH, NORMAL_REACH)
     reach = max(np.abs(z).max() + 0.3, 3.4)
-    suspects, here = fit.outliers.suspects, fit.data.samples.pairs.index(view.columns)
-    suspects = suspects[fit.outliers.pairs[suspects] == here]
+    groups = fit.outliers.seen_in(view.columns)
+    suspects = np.unique(np.concatenate([np.zeros(0, int), *(x.rows for x in groups)]))
     sound = _thinned(np.delete(z, suspects, axis=1))
     size = float(np.clip(250 / np.sqrt(sound.shape[1]), 3, 14))
     label = (
@@ -121,9 +124,7 @@ def data_and_contours(view: PairOfFit, ax: Axes) -> None:
     )
     ax.scatter(sound[0], sound[1], s=size, color=GREY, alpha=0.6, linewidths=0, label=label)
     if len(suspects):
-        marks: dict[str, Any] = {"marker": "x", "color": METHODS["cml"].colour, "linewidths": 0.9}
-        x, y = _thinned(z[:, suspects])
-        ax.scatter(x, y, s=16, label=f"{len(suspects):,} suspect", **marks)
+        _mark(ax, z, groups)
 
     # Masses of cells need only the cdf, so a singular copula has contours too.
     edges = np.linspace(-reach, reach, _CELLS + 1)
@@ -143,6 +144,28 @@ def data_and_contours(view: PairOfFit, ax: Axes) -> None:
     rotation = f", rotated {fit.copula.rotation}°" if fit.copula.rotation else ""
     tau = f"{view.copula.tau:.3f}".replace("-", "−")
     _finish(ax, f"{_capitalised(fit.copula.family.name)} copula{rotation}, τ = {tau}")
+
+
+def _mark(ax: Axes, z: Array, groups: list[Finding]) -> None:
+    """The largest sets of suspects get a mark each, and a line under the plot that names them."""
+    look: dict[str, Any] = {"s": 16, "color": METHODS["cml"].colour, "linewidths": 0.9}
+    named = len(_SUSPECT_MARKERS) - (len(groups) > len(_SUSPECT_MARKERS))
+    sets = [(group.rows, printable(group)) for group in groups[:named]]
+    if rest := groups[named:]:
+        sets.append(
+            (np.concatenate([x.rows for x in rest]), f"{len(rest):,} smaller sets of suspects")
+        )
+    marks = [
+        ax.scatter(*_thinned(z[:, rows]), marker=marker, **look)
+        for (rows, _), marker in zip(sets, _SUSPECT_MARKERS, strict=False)
+    ]
+    texts = [textwrap.fill(text, 52, max_lines=3) for _, text in sets]
+    below = ScaledTranslation(0, -0.45, ax.figure.dpi_scale_trans)
+    legend = Legend(ax, marks, texts, loc="upper center", fontsize=8, borderaxespad=0)
+    legend.set_bbox_to_anchor((0.5, 0), ax.transAxes + below)
+    for text in legend.get_texts():
+        text.set_parse_math(False)
+    ax.add_artist(legend).set_clip_on(False)
 
 
 def _thinned(z: Array) -> Array:

@@ -80,9 +80,9 @@ class EllipticalFamily(TauFamily):
         return np.sin(tau * (np.pi / 2))
 
     def features(self, u: Array) -> Array:
-        return self._with_margins(self.quantile(u))
+        return self.features_of_quantiles(self.quantile(u))
 
-    def _with_margins(self, x: Array) -> Array:
+    def features_of_quantiles(self, x: Array) -> Array:
         return np.concatenate([x, self.log_generator(x**2, 1).sum(axis=0, keepdims=True)])
 
     def log_density(self, features: Array, theta: Real) -> Real:

@@ -60,7 +60,7 @@ class StudentSlice(EllipticalFamily):
     def features(self, u: Array) -> Array:
         x = self.quantile(u)
         if not (x < -_FAR).any():
-            return self._with_margins(x)
+            return self.features_of_quantiles(x)
         # The density falls as a power there, so points are drawn in and the margins make up for it.
         each, joint = np.maximum(-x / _FAR, 1), _overshoot(x)
         margins = self.log_generator((x / each) ** 2, 1) - (self.df + 1) * np.log(each)

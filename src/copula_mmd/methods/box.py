@@ -39,7 +39,7 @@ def minimise_in_box(
     quadratic: Callable[[Array], Quadratic], box: Box, lattice: Array, values: Array
 ) -> Array:
     """The lowest of the minima that lie downhill from the deepest dips of a scan."""
-    found = [_descend(quadratic, box, lattice[dip]) for dip in _dips(values)[:_MOST_STARTS]]
+    found = [descend(quadratic, box, lattice[dip]) for dip in _dips(values)[:_MOST_STARTS]]
     return min(found, key=lambda minimum: minimum[1])[0]
 
 
@@ -52,7 +52,8 @@ def _dips(values: Array) -> list[tuple[int, ...]]:
     return sorted(map(tuple, np.argwhere(values == lowest_near)), key=lambda dip: values[dip])
 
 
-def _descend(quadratic: Callable[[Array], Quadratic], box: Box, x: Array) -> tuple[Array, float]:
+def descend(quadratic: Callable[[Array], Quadratic], box: Box, x: Array) -> tuple[Array, float]:
+    """The minimum that lies downhill from x, and the value there."""
     low, high = np.transpose(box)
     sides, here, reach = high - low, quadratic(x), _LONGEST_STEP
     for _ in range(_MOST_STEPS):

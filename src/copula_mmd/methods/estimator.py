@@ -13,7 +13,7 @@ from copula_mmd.kernels import SCALES, Kernel, Profile
 from copula_mmd.methods.cml import MaximumLikelihood
 from copula_mmd.methods.correlation import consistent_taus
 from copula_mmd.methods.itau import InvertedTau
-from copula_mmd.methods.method import Generators, Method, Solution
+from copula_mmd.methods.method import Generators, Method
 from copula_mmd.methods.mmd import SOLVERS, MinimumMMD
 from copula_mmd.methods.mmd.joint import JointMMD
 from copula_mmd.methods.model import Model
@@ -100,21 +100,18 @@ class Estimator:
         unrotated = samples.rotated(self.model.rotation)
         start = None if start is None else self.model.sign * np.asarray(start, dtype=float)
         if not (samples.is_degenerate or samples.is_coarse):
-            return Estimates(self, *self._solve(unrotated, start, rngs))
+            return Estimates(self, self._solve(unrotated, start, rngs))
 
-        x, trust = np.full((samples.replicates, self.model.box.shape[1]), np.nan), None
+        x = np.full((samples.replicates, self.model.box.shape[1]), np.nan)
         for which, some in alike(unrotated, samples.varies):
             starts = None if start is None else start[which]
             solution = self._solve(some, starts, rngs and [rngs[r] for r in which])
-            x[which] = self._settled(some, solution.coordinates)
-            if solution.trust is not None:
-                trust = np.full((len(x), samples.n), np.nan) if trust is None else trust
-                trust[which] = solution.trust
-        return Estimates(self, x, trust)
+            x[which] = self._settled(some, solution)
+        return Estimates(self, x)
 
-    def _solve(self, samples: Samples, start: Array | None, rngs: Generators) -> Solution:
+    def _solve(self, samples: Samples, start: Array | None, rngs: Generators) -> Array:
         if not self.model.family.parameters:
-            return Solution(np.empty((samples.replicates, 0)))
+            return np.empty((samples.replicates, 0))
         return self.method.fit(samples, self.model, start, rngs)
 
     def _settled(self, samples: Samples, x: Array) -> Array:
@@ -152,8 +149,6 @@ class Estimates:
     estimator: Estimator
     coordinates: Array
     """(R, M); NaN where a fit failed."""
-    trust: Array | None = None
-    """(R, n), from `reweighted`: 1 for a row that counts in full, down to 0 for an outlier."""
 
     @property
     def model(self) -> Model:
@@ -178,5 +173,4 @@ class Estimates:
         return self.model.copula(self.coordinates[replicate])
 
     def take(self, replicates: Array | slice) -> "Estimates":
-        trust = None if self.trust is None else self.trust[replicates]
-        return Estimates(self.estimator, self.coordinates[replicates], trust)
+        return Estimates(self.estimator, self.coordinates[replicates])

@@ -16,7 +16,7 @@ from copula_mmd.families import Family, TauFamily
 from copula_mmd.methods import cml
 from copula_mmd.methods.correlation import consistent_taus
 from copula_mmd.methods.losses import BinnedLoss, Loss
-from copula_mmd.methods.method import Generators, Method, Solution
+from copula_mmd.methods.method import Generators, Method
 from copula_mmd.methods.model import Model
 from copula_mmd.methods.profile import fit_by_slices, tau_family
 from copula_mmd.methods.sandwich import Sandwich
@@ -33,17 +33,15 @@ class InvertedTau(Method):
                 f"itau finds one parameter, and the {model.family.name} copula has {count}."
             )
 
-    def fit(
-        self, samples: Samples, model: Model, start: Array | None, rngs: Generators
-    ) -> Solution:
+    def fit(self, samples: Samples, model: Model, start: Array | None, rngs: Generators) -> Array:
         if not model.is_indexed_by_tau:
-            return Solution(np.array([_gap(x, model.family).minimiser() for x in samples.each()]))
+            return np.array([_gap(x, model.family).minimiser() for x in samples.each()])
         if model.profile and not samples.is_coarse:  # Without ties, every slice has the same τ.
             slices = model.profile.slices
             tau = _taus(model, samples, slices[0])
             losses = np.stack([cml.mean_loss(samples, model, held, tau) for held in slices], axis=1)
-            return Solution(np.column_stack([tau, model.profile.best(losses)]))
-        return Solution(fit_by_slices(samples, model.family, partial(_fit_slice, model)))
+            return np.column_stack([tau, model.profile.best(losses)])
+        return fit_by_slices(samples, model.family, partial(_fit_slice, model))
 
     def influences(self, samples: Samples, model: Model, x: Array) -> Iterator[Array]:
         if not model.is_indexed_by_tau:

@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
-from typing import ClassVar, NamedTuple, Self, TypeAlias
+from typing import ClassVar, Self, TypeAlias
 
 import numpy as np
 
@@ -18,13 +18,6 @@ from copula_mmd.methods.model import Model
 from copula_mmd.numerics import Array
 
 Generators: TypeAlias = Sequence[np.random.Generator] | None
-
-
-class Solution(NamedTuple):
-    coordinates: Array
-    """(R, M)."""
-    trust: Array | None = None
-    """(R, n), from a method that discounts rows: 1 for one that counts in full, down to 0."""
 
 
 @dataclass(frozen=True)
@@ -62,10 +55,8 @@ class Method(ABC):
             )
 
     @abstractmethod
-    def fit(
-        self, samples: Samples, model: Model, start: Array | None, rngs: Generators
-    ) -> Solution:
-        """`start` (R,) and `rngs` are for solvers that walk."""
+    def fit(self, samples: Samples, model: Model, start: Array | None, rngs: Generators) -> Array:
+        """The coordinates (R, M). `start` (R,) and `rngs` are for solvers that walk."""
 
     @abstractmethod
     def influences(self, samples: Samples, model: Model, x: Array) -> Iterator[Array]:

@@ -107,25 +107,32 @@ def _inverse(hessian: Array) -> Array:
 def pairwise_influences(
     samples: Samples, model: Model, x: Array, sandwich: Callable[[Samples, Array], Sandwich]
 ) -> Iterator[Array]:
-    """The influences for a sum of the pairs' losses. `sandwich` takes a pair and its coordinates.
-
-    In a matrix each τ meets only its own pair's loss, so H is diagonal but for the coordinate that
-    all share. That is solved for first, and then one pair at a time, in memory that ignores d.
-    """
+    """The influences for a sum of the pairs' losses. `sandwich` takes columns and their x."""
     if not model.has_matrix:
-        yield from sandwich(samples, x).influences(model, x)
-        return
+        return sandwich(samples, x).influences(model, x)
+    return matrix_influences(
+        model, x, lambda p: sandwich(samples.pair(*samples.pairs[p]), model.of_pair(x, p))
+    )
+
+
+def matrix_influences(
+    model: Model, x: Array, of_pair: Callable[[int], Sandwich]
+) -> Iterator[Array]:
+    """Each τ meets only its own pair's loss, so H is diagonal but for a coordinate that all share.
+
+    That one is solved for first, and then one pair at a time, in memory that ignores d.
+    """
 
     def by_pair() -> Iterator[Sandwich]:
-        return (sandwich(pair, model.of_pair(x, p)) for p, pair in enumerate(samples.each_pair()))
+        return map(of_pair, range(model.pair_count))
 
     if not model.profile:
         yield from (-filling[0] / hessian[:, 0] for filling, hessian in by_pair())
         return
-    total, bend = np.zeros(samples.ranks.shape[1:]), np.zeros((samples.replicates, 1))
+    total, bend = np.zeros((2, len(x), 1))
     for (own, shared), hessian in by_pair():
         coupling = hessian[:, 1, :1] / hessian[:, 0, :1]
-        total += shared - coupling * own
+        total = total + shared - coupling * own
         bend += hessian[:, 1, 1:] - coupling * hessian[:, 0, 1:]
     on_shared = -total / bend
     moves = np.where(model.at_boundary(x)[:, -1:], 0, on_shared)

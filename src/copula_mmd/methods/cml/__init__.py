@@ -16,7 +16,7 @@ from copula_mmd.methods.cml.likelihood import likelihood
 from copula_mmd.methods.cml.matrix import likeliest_taus, matrix_loss
 from copula_mmd.methods.cml.one_tau import negative_log_likelihood, scores
 from copula_mmd.methods.correlation import consistent_taus
-from copula_mmd.methods.method import Generators, Method, Solution
+from copula_mmd.methods.method import Generators, Method
 from copula_mmd.methods.model import Model
 from copula_mmd.methods.profile import fit_by_slices, is_elliptical
 from copula_mmd.methods.sandwich import Sandwich, pairwise_influences
@@ -30,14 +30,12 @@ class MaximumLikelihood(Method):
     needs_density = True
     resamples_a_matrix = True
 
-    def fit(
-        self, samples: Samples, model: Model, start: Array | None, rngs: Generators
-    ) -> Solution:
+    def fit(self, samples: Samples, model: Model, start: Array | None, rngs: Generators) -> Array:
         if not model.is_indexed_by_tau:
             losses = (likelihood(sample, model.family) for sample in samples.each())
-            return Solution(np.array([loss.minimiser() for loss in losses]))
+            return np.array([loss.minimiser() for loss in losses])
         fit_slice = _fit_tied if samples.is_coarse else _fit_untied
-        return Solution(fit_by_slices(samples, model.family, partial(fit_slice, model)))
+        return fit_by_slices(samples, model.family, partial(fit_slice, model))
 
     def influences(self, samples: Samples, model: Model, x: Array) -> Iterator[Array]:
         """None for an untied matrix, whose Hessian has d⁴/4 entries."""

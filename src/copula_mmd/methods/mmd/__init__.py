@@ -17,7 +17,7 @@ from copula_mmd.families import TauFamily
 from copula_mmd.kernels import Kernel
 from copula_mmd.methods.correlation import consistent_taus
 from copula_mmd.methods.losses import Sum
-from copula_mmd.methods.method import Generators, Method, Solution
+from copula_mmd.methods.method import Generators, Method
 from copula_mmd.methods.mmd.criterion import criterion, loss_surfaces
 from copula_mmd.methods.mmd.discrepancy import discrepancy
 from copula_mmd.methods.model import Model
@@ -49,18 +49,14 @@ class MinimumMMD(Method):
                 "dimensions."
             )
 
-    def fit(
-        self, samples: Samples, model: Model, start: Array | None, rngs: Generators
-    ) -> Solution:
+    def fit(self, samples: Samples, model: Model, start: Array | None, rngs: Generators) -> Array:
         family, kernel = model.family, self.kernel
         if not model.is_indexed_by_tau:
-            return Solution(
-                np.array([discrepancy(x, family, kernel).minimiser() for x in samples.each()])
-            )
+            return np.array([discrepancy(x, family, kernel).minimiser() for x in samples.each()])
         if model.has_matrix or model.profile:
-            return Solution(self._fit_pairs(samples, model))
+            return self._fit_pairs(samples, model)
         assert isinstance(family, TauFamily)
-        return Solution(self._fit_tau(samples, family, model.limits, start, rngs)[:, None])
+        return self._fit_tau(samples, family, model.limits, start, rngs)[:, None]
 
     def _fit_tau(
         self,

@@ -14,7 +14,7 @@ from copula_mmd.data.samples import Samples
 from copula_mmd.errors import NotApplicable
 from copula_mmd.kernels import Kernel
 from copula_mmd.methods.correlation import from_taus, minimise_over_correlations, taus_of
-from copula_mmd.methods.method import Generators, Method, Solution
+from copula_mmd.methods.method import Generators, Method
 from copula_mmd.methods.model import Model
 from copula_mmd.mmd import closed_form
 from copula_mmd.numerics import Array
@@ -43,14 +43,12 @@ class JointMMD(Method):
                 "kernel on the normal scale."
             )
 
-    def fit(
-        self, samples: Samples, model: Model, start: Array | None, rngs: Generators
-    ) -> Solution:
+    def fit(self, samples: Samples, model: Model, start: Array | None, rngs: Generators) -> Array:
         if samples.is_coarse:
             raise NotApplicable(
                 'joint-mmd cannot allow for ties. Use mmd, or accept a bias with ties="average".'
             )
-        return Solution(np.array([self._taus(sample) for sample in samples.each()]))
+        return np.array([self._taus(sample) for sample in samples.each()])
 
     def _taus(self, sample: Samples) -> Array:
         z, gamma = sample.on_scale("normal")[:, 0], self.kernel.gamma

@@ -1,31 +1,33 @@
-"""Reweighted likelihood, this project's own estimator; docs/reweighted.md has the evidence.
+"""Reweighted likelihood, this project's own estimator; docs/outliers.md has the evidence.
 
-1. The MMD fit shows which corners hold a cluster of outliers, and their rows lose weight.
-2. The rows are ranked again with those weights, which undoes the clusters' shift of every rank.
-3. A weighted likelihood finishes, in which rows where the model is thin lose weight too.
+1. Starting from an MMD fit, the `outliers` package gives each cell its chance of being sound.
+2. Each pair of columns is ranked again with those weights, which undoes the outliers' push.
+3. A bounded likelihood finishes, in which rows where the model is thin lose weight too. Above two
+   dimensions it is summed over the pairs, so that a bad cell costs only the pairs that it is in.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from copula_mmd.data.samples import Samples
-from copula_mmd.errors import NotApplicable
-from copula_mmd.families import TauFamily
 from copula_mmd.kernels import Kernel
-from copula_mmd.methods.method import Generators, Method, Solution
-from copula_mmd.methods.mmd.criterion import criterion
+from copula_mmd.methods.correlation import consistent_taus
+from copula_mmd.methods.itau import InvertedTau
+from copula_mmd.methods.method import Generators, Method
 from copula_mmd.methods.model import Model
-from copula_mmd.methods.profile import tau_family
-from copula_mmd.methods.reweighted.corners import find_cluster
-from copula_mmd.methods.reweighted.influence import sandwich
-from copula_mmd.methods.reweighted.likelihood import best_tau, row_densities, row_weights
-from copula_mmd.mmd.tables import tau_series
+from copula_mmd.methods.reweighted.climb import climb, climb_together
+from copula_mmd.methods.reweighted.likelihood import soft_likelihood
+from copula_mmd.methods.reweighted.sound import sound_pair, sound_pairs
+from copula_mmd.methods.sandwich import Sandwich, matrix_influences
+from copula_mmd.mmd.tables import table_for
+from copula_mmd.models import Gaussian
 from copula_mmd.numerics import Array
 
-_WEAK_TAU = 0.05
+_SHORTFALL = 0.04
+"""How far a fit may fall short of the sound rows' own τ. In a small sample it is 1.5/√n."""
 
 
 @dataclass(frozen=True)
@@ -34,91 +36,96 @@ class Reweighted(Method):
     needs_density = True
 
     kernel: Kernel = NotImplemented
+    """That of the MMD fit from which the likelihood climbs."""
 
     @classmethod
     def configured(cls, kernel: Kernel, solver: str) -> Self:
         return cls(kernel)
 
-    def check(self, model: Model) -> None:
-        super().check(model)
-        if model.d > 2:
-            raise NotApplicable(f"The reweighted method is bivariate, but d is {model.d}.")
+    def fit(self, samples: Samples, model: Model, start: Array | None, rngs: Generators) -> Array:
+        return np.array([self._remembered(sample, model) for sample in samples.each()])
+
+    def _remembered(self, sample: Samples, model: Model) -> Array:
+        """The choice of a family has fitted its winner already."""
+        (memo,) = sample.memos
+        if (self, model) not in memo:
+            fit = self._matrix if model.has_matrix else self._shared
+            memo[self, model] = fit(sample, model)
+        return np.asarray(memo[self, model])
+
+    def _shared(self, sample: Samples, model: Model) -> Array:
         if not model.is_indexed_by_tau:
-            raise NotApplicable(f"The reweighted method cannot fit {model.family.name}.")
+            return soft_likelihood(sound_pair(sample, 0).samples, model.family).minimiser()
+        pairs = range(model.pair_count)
+        x = climb(sample, pairs, model, self._start(sample, pairs, model))
+        if model.profile:
+            return x
+        # A likelihood gives up τ to spare the rows in a tail that its family has and the data lack.
+        weakest = _weakest(sample, model)
+        return np.clip([weakest], *model.limits) if weakest * (weakest - x[0]) > 0 else x
 
-    def fit(
-        self, samples: Samples, model: Model, start: Array | None, rngs: Generators
-    ) -> Solution:
-        samples = _off_the_edges(samples)
-        factors, pilot = self._clear_corners(samples, model)
-        cleared = samples.reweighted(factors)
-        if model.profile is None:
-            tau, trust = _finish(cleared, tau_family(model.family, pilot), pilot, model.limits)
-            return Solution(tau[:, None], factors * trust)
-        losses = [best_tau(held, cleared, pilot, model.limits)[1] for held in model.profile.slices]
-        shared = model.profile.best(np.stack(losses, axis=1))
-        fits = [
-            _finish(sample, model.profile.slice_at(shared[r]), pilot[[r]], model.limits)
-            for r, sample in enumerate(cleared.each())
-        ]
-        tau, trust = map(np.concatenate, zip(*fits, strict=True))
-        return Solution(np.column_stack([tau, shared]), factors * trust)
+    def _matrix(self, sample: Samples, model: Model) -> Array:
+        starts = np.array([self._start(sample, [p], model) for p in range(model.pair_count)])
+        if model.profile:
+            x = climb_together(sample, model, np.append(starts[:, 0], starts[0, 1]))
+        else:
+            x = np.concatenate([climb(sample, [p], model, at) for p, at in enumerate(starts)])
+        taus, shared = np.split(x, [model.pair_count])
+        return np.append(consistent_taus(taus[None], model.d), shared)
 
-    def _clear_corners(self, samples: Samples, model: Model) -> tuple[Array, Array]:
-        """Factors (R, n), under a half for the rows of a cluster and else 1, and the last fit's τ.
-
-        One cluster distorts the fit, and the ranks in the other corners. So they are taken one at
-        a time, with a new fit after each.
-        """
-        # A free df could explain any corner that the heaviest tails can.
-        family = tau_family(model.family, model.box[0])
-        tau = tau_series(family, self.kernel).minimiser(criterion(samples, family, self.kernel))
-        factors = np.ones((samples.replicates, samples.n))
-        allowed, live = np.ones((samples.replicates, 4), dtype=bool), np.arange(samples.replicates)
-        cleared = samples.reweighted(factors)
-        while True:
-            assert cleared.weights is not None
-            ranked = Samples(cleared.ranks, None, cleared.weights, cleared.coarse)
-            c = row_densities(family, ranked, tau[live])
-            corners, more = find_cluster(family, tau[live], ranked, c, allowed[live])
-            factors[live] *= more
-            live, corners = live[corners >= 0], corners[corners >= 0]
-            if not len(live):
-                return factors, tau
-            allowed[live, corners] = False
-            cleared = samples.take(live).reweighted(factors[live])
-            tau[live] = best_tau(family, cleared, tau[live], model.limits)[0]
+    def _start(self, sample: Samples, positions: Sequence[int], model: Model) -> Array:
+        """The MMD's τ for some pairs of columns, and the middle of any second coordinate."""
+        table = table_for(Gaussian.family if model.profile else model.family, self.kernel)
+        criteria = [table.criterion(sound_pair(sample, p).samples) for p in positions]
+        tau = table.series.minimiser(np.sum(criteria, axis=0), model.limits[0])
+        return np.append(tau.clip(-0.95, 0.95), model.box[:, model.own_count :].mean(axis=0))
 
     def influences(self, samples: Samples, model: Model, x: Array) -> Iterator[Array]:
-        """The clusters count as known: their rows are left out, and the others ranked again."""
-        samples = _off_the_edges(samples)
-        influences = np.zeros((x.shape[1], samples.replicates, samples.n))
-        factors, _ = self._clear_corners(samples, model)
-        for r, (sample, kept) in enumerate(zip(samples.each(), factors == 1, strict=True)):
-            rest = sample.of_rows(np.flatnonzero(kept)[None])
-            for k, of_rest in enumerate(sandwich(model, rest, x[[r]]).influences(model, x[[r]])):
-                influences[k, r, kept] = of_rest[0] / kept.mean()
-        return iter(influences)
+        """The chances of being sound count as known."""
+        each = zip(samples.each(), x[:, None], strict=True)
+        by_sample = (_influences(sample, model, at) for sample, at in each)
+        return map(np.concatenate, zip(*by_sample, strict=True))
 
     def microseconds(self, model: Model, n: int) -> float:
-        return (10 + 8.0 * n) * (15 if model.profile else 1)
+        search = (12_000 + 4.0 * n) * min(1, 4 / model.d)
+        return search + (1000 + 0.7 * n) * len(model.family.parameters) ** 2
 
 
-def _off_the_edges(samples: Samples) -> Samples:
-    """In a tail c has no bound, so one given uniform at exactly 0 could outweigh all other rows."""
-    if samples.is_ranked:
-        return samples
-    given = np.clip(samples.points, samples.n**-2, 1 - samples.n**-2)
-    return Samples(samples.ranks, given, samples.weights, samples.coarse)
+def _weakest(sample: Samples, model: Model) -> float:
+    """The τ nearest to 0 that the sound rows allow."""
+    of_pair, shares = replace(model, d=2), sound_pair(sample, 0).samples.shares
+    tau = np.mean([InvertedTau().fit(pair, of_pair, None, None) for _, pair in sound_pairs(sample)])
+    allowance = max(_SHORTFALL, 1.5 * np.sqrt(np.vdot(shares, shares)))
+    return float(np.sign(tau) * max(abs(tau) - allowance, 0))
 
 
-def _finish(
-    cleared: Samples, family: TauFamily, pilot: Array, limits: tuple[float, float]
-) -> tuple[Array, Array]:
-    """τ, and how much of each row's score the bounded likelihood keeps."""
-    tau = best_tau(family, cleared, pilot, limits)[0]
-    if limits[0] == 0:
-        # Data of the wrong sign lose their corners, and a row in the tail then lifts τ off 0.
-        concordance = cleared.mean((cleared.points - 0.5).prod(axis=0))
-        tau = np.where((tau < _WEAK_TAU) & (concordance < 0), 0.0, tau)
-    return tau, row_weights(row_densities(family, cleared, tau))
+def _influences(sample: Samples, model: Model, x: Array) -> Iterator[Array]:
+    def sandwich(position: int) -> Sandwich:
+        rows, pair = sound_pair(sample, position)
+        losses = [soft_likelihood(pair, model.family)]
+        filling, hessian = Sandwich.of_losses(losses, model.of_pair(x, position))
+        return Sandwich(_among_all(filling, rows, sample.n), hessian)
+
+    if model.has_matrix:
+        return matrix_influences(model, x, sandwich)
+    if model.is_indexed_by_tau and x[0, 0] == _weakest(sample, model) != 0:
+        return iter([_influence_on_own_tau(sample, replace(model, d=2))])
+    total = sandwich(0)
+    for more in map(sandwich, range(1, model.pair_count)):
+        total = Sandwich(total.filling + more.filling, total.hessian + more.hessian)
+    return total.influences(model, x)
+
+
+def _influence_on_own_tau(sample: Samples, model: Model) -> Array:
+    total, method = np.zeros((1, sample.n)), InvertedTau()
+    for rows, pair in sound_pairs(sample):
+        (influence,) = method.influences(pair, model, method.fit(pair, model, None, None))
+        total += _among_all(influence, rows, sample.n)
+    return total / len(sample.pairs)
+
+
+def _among_all(influences: Array, rows: Array, n: int) -> Array:
+    """Influences (..., m) of some rows on their own mean, as those (..., n) on a mean of all."""
+    whole = np.zeros((*influences.shape[:-1], n))
+    whole[..., rows] = influences * (n / len(rows))
+    return whole

@@ -1,57 +1,139 @@
 """A likelihood that no single row can move far: asinh(c/κ) stands in for log c.
 
-    loss(τ) = J(τ) - mean asinh(c_τ(Uᵢ)/κ),      J(τ) = ∫ (√(c_τ² + κ²) - c_τ) du.
+    loss = J - mean asinh(c(Uᵢ)/κ),      J = ∫ (√(c² + κ²) - c) du.
 
 Its slope is the likelihood's with row i weighted by c/√(c² + κ²), which is 1 where the model is
 dense and 0 where it is empty. J' is the mean of that weighted score under the model, so the true
-τ is still the minimum. With ties, c is the mean density over each cell of the data's bins.
+copula is still the minimum. On bins, c is the mean density over each cell.
 """
 
-from functools import cache, lru_cache
+from abc import abstractmethod
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 from scipy.special import ndtr
 
 from copula_mmd.data.samples import Samples
-from copula_mmd.families import TauFamily
-from copula_mmd.methods.losses import BinnedLoss, masses_at
-from copula_mmd.methods.search import Objective, minimise
+from copula_mmd.families import Family, TauFamily
+from copula_mmd.methods.box import Quadratic
+from copula_mmd.methods.losses import BinnedLoss, Loss, masses_at
+from copula_mmd.methods.model import Model
+from copula_mmd.methods.profile import profile_of
+from copula_mmd.methods.sandwich import influence_on_mean
 from copula_mmd.mmd.tables import tau_series
 from copula_mmd.numerics import Array, blocks, gauss_legendre
 
 KAPPA = 0.2
 """The density below which a row loses weight, in proportion. Independence has density 1."""
 
+_OWN_KAPPA = {"gaussian": 0.15, "gumbel": 0.4, "joe": 0.4}
+"""Where another value is needed to lose about a tenth of the likelihood's efficiency."""
 _POINTS_AT_ONCE = 2**13
-_STRIDE = 0.1
+_STEP = 1e-5
 
 
-def density(family: TauFamily, features: Array, tau: Array) -> Array:
-    """c (k, n) at each τ (k,)."""
-    return np.asarray(np.exp(family.log_density(features, np.asarray(family.theta(tau))[:, None])))
+def kappa_of(family: Family) -> float:
+    return _OWN_KAPPA.get(family.name, KAPPA)
 
 
-def row_densities(family: TauFamily, samples: Samples, tau: Array) -> Array:
-    """c (R, n) at each replicate's rows and τ."""
-    if not samples.is_coarse:
-        return density(family, family.features(samples.points), tau)
-    tables = (sample.contingency for sample in samples.each())
-    return np.array(
-        [
-            table.by_row(masses_at(table, family, tau[[r], None])[0].clip(0) / table.areas)
-            for r, table in enumerate(tables)
-        ]
-    )
+class SoftLikelihood(Loss):
+    def __init__(self, sample: Samples, family: Family, kappa: float) -> None:
+        super().__init__(sample, family)
+        self.kappa = kappa
+
+    @abstractmethod
+    def densities(self, x: Array) -> Array:
+        """c at the rows, for the coordinates (K,)."""
+
+    def soft_log(self, c: Array) -> Array:
+        """log c where c ≫ κ, but never under log(κ/2)."""
+        return np.asarray(np.arcsinh(c / self.kappa) + np.log(self.kappa / 2))
+
+    def row_weights(self, x: Array) -> Array:
+        """The derivative of `soft_log` in log c."""
+        c = self.densities(x)
+        return np.asarray(c / np.hypot(c, self.kappa))
 
 
-def soft_log(c: Array) -> Array:
-    """log c where c ≫ κ, but never under log(κ/2)."""
-    return np.asarray(np.arcsinh(c / KAPPA) + np.log(KAPPA / 2))
+def soft_likelihood(pair: Samples, family: Family) -> SoftLikelihood:
+    """Bins serve ties, and any family whose J has no table."""
+    has_table = Model(family, 0, 2).is_indexed_by_tau
+    kind = UntiedSoftLikelihood if has_table and not pair.is_coarse else BinnedSoftLikelihood
+    return kind(pair, family, kappa_of(family))
 
 
-def row_weights(c: Array) -> Array:
-    """The derivative of `soft_log` in log c."""
-    return np.asarray(c / np.hypot(c, KAPPA))
+class UntiedSoftLikelihood(SoftLikelihood):
+    def _features(self, u: Array, x: Array) -> tuple[TauFamily, Array]:
+        if profile := profile_of(self.family):
+            return profile.slice_at(x[1]), profile.features(u, x[1])
+        assert isinstance(self.family, TauFamily)
+        return self.family, self._own_features if u is self._points else self.family.features(u)
+
+    @cached_property
+    def _points(self) -> Array:
+        """In a tail c has no bound, so one given uniform at exactly 0 could outweigh all others."""
+        u, least = self.sample.points[:, 0], self.sample.n**-2
+        return u if self.sample.is_ranked else np.clip(u, least, 1 - least)
+
+    @cached_property
+    def _own_features(self) -> Array:
+        return self.family.features(self._points)
+
+    def densities(self, x: Array, u: Array | None = None) -> Array:
+        """c at the rows, or at other points, for the coordinates (K,)."""
+        family, features = self._features(self._points if u is None else u, x)
+        return np.asarray(np.exp(family.log_density(features, family.theta(x[0]))))
+
+    def values(self, x: Array) -> Array:
+        total, shares, n = correction(self.family, x), self.sample.shares[0], self.sample.n
+        for shared in np.unique(x[:, 1]) if x.shape[1] > 1 else [None]:
+            which = np.arange(len(x)) if shared is None else np.flatnonzero(x[:, 1] == shared)
+            family, features = self._features(self._points, x[which[0]])
+            theta = np.asarray(family.theta(x[which, 0]))[:, None]
+            for rows in blocks(n, _POINTS_AT_ONCE):
+                c = np.exp(family.log_density(features[:, None, rows], theta))
+                total[which] -= self.soft_log(c) @ shares[rows]
+        return total
+
+    def influence(self, x: Array) -> Array:
+        def loss(u: Array) -> Array:
+            return -self.soft_log(self.densities(x, u[:, 0] if self.sample.is_ranked else None))[
+                None
+            ]
+
+        return np.asarray(influence_on_mean(self.sample, loss)[0])
+
+
+class BinnedSoftLikelihood(SoftLikelihood, BinnedLoss):
+    def densities(self, x: Array) -> Array:
+        masses = masses_at(self.table, self.family, x[None])[0]
+        return self.table.by_row(masses.clip(0) / self.table.areas)
+
+    def of_masses(self, masses: Array) -> Array:
+        table, c = self.table, masses / self.table.areas
+        cells = table.areas * (np.sqrt(c * c + self.kappa**2) - c) - table.shares * self.soft_log(c)
+        return np.asarray(cells.sum(axis=(-2, -1)))
+
+    def _in_masses(self, c: Array) -> Array:
+        return np.asarray((c - self.table.shares / self.table.areas) / np.hypot(c, self.kappa) - 1)
+
+    def gradients(self, masses: Array) -> tuple[Array, Array]:
+        table, c = self.table, masses / self.table.areas
+        in_masses = self._in_masses(c)
+        # A row also widens its own two bins.
+        in_areas = np.hypot(c, self.kappa) - c - c * in_masses
+        by_x, by_y = in_areas @ table.y.widths, table.x.widths @ in_areas
+        return by_x[:, None] + by_y - self.soft_log(c), in_masses
+
+    def quadratic(self, x: Array) -> Quadratic:
+        """With the curvature that the model expects, which needs only first differences."""
+        low, high = self.box
+        steps = _STEP * (high - low) * np.where(x < (low + high) / 2, 1, -1)  # Inwards.
+        here, *moved = masses_at(self.table, self.family, np.vstack([x, x + np.diag(steps)]))
+        slopes, c = (moved - here).reshape(len(x), -1) / steps[:, None], here / self.table.areas
+        curvature = (slopes / (self.table.areas * np.hypot(c, self.kappa)).ravel()) @ slopes.T
+        gradient = slopes @ self._in_masses(c).ravel()
+        return Quadratic(self.of_masses(here).item(), gradient, curvature)
 
 
 @cache
@@ -68,70 +150,20 @@ def _square_rule() -> tuple[Array, Array]:
 
 
 @lru_cache(maxsize=64)
-def _correction_terms(family: TauFamily) -> Array:
+def _correction_terms(family: Family) -> Array:
+    """J as a series in τ; with a second parameter, one for each slice."""
+    if profile := profile_of(family):
+        return np.array([_correction_terms(held) for held in profile.slices])
+    assert isinstance(family, TauFamily)
     series, (u, masses) = tau_series(family), _square_rule()
-    c = density(family, family.features(u), np.abs(series.nodes))  # Mirroring leaves J as it is.
-    return np.asarray((np.hypot(c, KAPPA) - c) @ masses @ series.from_values)
+    theta = np.asarray(family.theta(np.abs(series.nodes)))  # Mirroring leaves J as it is.
+    c = np.exp(family.log_density(family.features(u), theta[:, None]))
+    return np.asarray((np.hypot(c, kappa_of(family)) - c) @ masses @ series.from_values)
 
 
-def correction(family: TauFamily, tau: Array, order: int = 0) -> Array:
-    """J, or a derivative of it."""
-    return tau_series(family).evaluate(_correction_terms(family), tau, order)
-
-
-class BinnedSoftLikelihood(BinnedLoss):
-    def of_masses(self, masses: Array) -> Array:
-        table, c = self.table, masses / self.table.areas
-        cells = table.areas * (np.hypot(c, KAPPA) - c) - table.shares * soft_log(c)
-        return np.asarray(cells.sum(axis=(-2, -1)))
-
-    def gradients(self, masses: Array) -> tuple[Array, Array]:
-        table, c = self.table, masses / self.table.areas
-        in_masses = (c - table.shares / table.areas) / np.hypot(c, KAPPA) - 1
-        # A row also widens its own two bins.
-        in_areas = np.hypot(c, KAPPA) - c - c * in_masses
-        by_x, by_y = in_areas @ table.y.widths, table.x.widths @ in_areas
-        return by_x[:, None] + by_y - soft_log(c), in_masses
-
-
-def _downhill(loss: Objective, start: Array, limits: tuple[float, float]) -> Array:
-    """Brackets (2, R) of the first minimum that strides in atanh τ meet on their way down."""
-    z, live = np.arctanh(start), np.arange(len(start))
-    strides = np.array([[0], [-_STRIDE], [_STRIDE]])
-    while len(live):
-        trials = np.clip(z[live] + strides, *np.arctanh(limits))
-        best = loss(np.tile(live, 3), np.tanh(trials).ravel()).reshape(3, -1).argmin(axis=0)
-        z[live] = best.choose(trials)
-        live = live[best > 0]
-    return np.asarray(np.clip(np.tanh(z + strides[1:]), *limits))
-
-
-def best_tau(
-    family: TauFamily, samples: Samples, start: Array, limits: tuple[float, float]
-) -> tuple[Array, Array]:
-    """The minimiser downhill from `start`, and the loss there.
-
-    The global one will not do. Small samples put rows exactly on the diagonal, where c grows
-    without bound as τ nears 1, while the loss of all the other rows is bounded.
-    """
-    if samples.is_coarse:
-        minima = [BinnedSoftLikelihood(x, family).least_over_tau(limits) for x in samples.each()]
-        tau, least = np.transpose(minima)
-        return tau, least
-    features, shares, n = family.features(samples.points), samples.shares, samples.n
-
-    def loss(which: Array, tau: Array) -> Array:
-        total = correction(family, tau)
-        for part in blocks(len(which), _POINTS_AT_ONCE // n):
-            for rows in blocks(n, _POINTS_AT_ONCE):
-                c = density(family, features[:, which[part], rows], tau[part])
-                total[part] -= (shares[which[part], rows] * soft_log(c)).sum(axis=-1)
-        return total
-
-    low, high = _downhill(loss, start, limits)
-
-    def between(which: Array | slice, x: Array) -> Array:
-        return np.asarray((1 - x) * low[which] + x * high[which])
-
-    x, least = minimise(lambda r, x: loss(r, between(r, x)), len(start), np.linspace(0, 1, 3))
-    return between(slice(None), x), least
+def correction(family: Family, x: Array) -> Array:
+    """J (m,) at the coordinates (m, K)."""
+    terms = _correction_terms(family)
+    if profile := profile_of(family):
+        terms = profile.interpolation(x[:, 1]) @ terms
+    return tau_series(family).evaluate(terms, x[:, 0])

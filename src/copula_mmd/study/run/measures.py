@@ -109,7 +109,7 @@ MEASURES = {
 
 def select(batch: Batch, criterion: str) -> tuple[Array, Columns]:
     """τ̂ by each data set's chosen family, and whether that is the true one."""
-    ranking = rank_families(batch.samples, candidates(criterion, batch.samples.d))
+    ranking = rank_families(batch.samples, criterion, candidates(criterion, batch.samples.d))
     names = np.array(
         [_name(x.model.family.name, x.model.rotation) for x in ranking.candidates], object
     )

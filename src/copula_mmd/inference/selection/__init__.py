@@ -1,0 +1,109 @@
+"""The choice of a family for each sample of a batch: the least misfit plus price of parameters."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from copula_mmd.data.samples import Samples
+from copula_mmd.data.serial import Serial
+from copula_mmd.errors import NotApplicable, choose
+from copula_mmd.inference.selection.by_likelihood import ByAIC, BySoundRows
+from copula_mmd.inference.selection.by_mmd import ByMMD
+from copula_mmd.inference.selection.judge import Judge, Scored
+from copula_mmd.kernels import Kernel
+from copula_mmd.methods import Estimator
+from copula_mmd.models import COPULAS, Copula, copula_class
+from copula_mmd.numerics import Array, blocks
+
+CRITERIA = {"reweighted": "reweighted", "mmd": "mmd", "aic": "cml"}
+"""Each criterion, with the method whose fits it compares."""
+
+_POINTS_AT_ONCE = 2**15
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """K candidates' scores on R samples."""
+
+    candidates: Sequence[Estimator]
+    misfit: Array
+    """(R, K). Infinite where a candidate was not tried, since its dependence has the wrong sign."""
+    price: Array
+    """(R, K)."""
+
+    @property
+    def best(self) -> Array:
+        """The position of each sample's chosen candidate, (R,)."""
+        return np.asarray((self.misfit + self.price).argmin(axis=1))
+
+    def best_tau(self, samples: Samples) -> Array:
+        """τ̂ of each sample by its chosen candidate, (R, P)."""
+        best, tau = self.best, np.empty((samples.replicates, len(samples.pairs)))
+        for k in np.unique(best):
+            tau[best == k] = self.candidates[k].fit(samples.take(best == k)).tau
+        return tau
+
+
+def candidates(
+    criterion: str = "mmd",
+    d: int = 2,
+    families: Iterable[str | type[Copula]] | None = None,
+    **kernel: Any,
+) -> list[Estimator]:
+    """An estimator for each rotation of each family; by default, of every family that applies."""
+    criterion, found = choose("criterion", criterion, CRITERIA), []
+    for cls in dict.fromkeys(map(copula_class, COPULAS if families is None else families)):
+        is_beyond_it = criterion == "reweighted" and not cls.family.has_density
+        method = "mmd" if is_beyond_it else CRITERIA[criterion]
+        for rotation in cls.family.rotations:
+            try:
+                found.append(
+                    Estimator.resolve(cls, method=method, d=d, rotation=rotation, **kernel)
+                )
+            except NotApplicable:
+                if families is not None and rotation == 0:
+                    raise
+    return found
+
+
+def common_kernel(**options: Any) -> Kernel:
+    """The kernel that judges every family: by default, that of a Gaussian pair."""
+    kernel = Estimator.resolve("gaussian", **options).kernel
+    assert kernel is not None
+    return kernel
+
+
+def rank_families(
+    samples: Samples,
+    criterion: str,
+    estimators: Sequence[Estimator],
+    kernel: Kernel | None = None,
+    progress: Callable[[int, int], object] | None = None,
+    serial: Serial | None = None,
+) -> Ranking:
+    """Score `candidates(...)` on every sample. `progress` is told (done, total)."""
+    models = [estimator.model for estimator in estimators]
+    judge = _judge(criterion, kernel, serial)
+    misfit, price = np.full((2, samples.replicates, len(models)), [[[np.inf]], [[0]]])
+    simple_first = sorted(range(len(models)), key=lambda k: len(models[k].family.parameters) != 1)
+    for part in blocks(samples.replicates, _POINTS_AT_ONCE // samples.n):
+        some = samples if samples.replicates == 1 else samples.take(part)
+        simple: list[Scored] = []
+        for done, k in enumerate(simple_first, start=1):
+            if len(models[k].family.parameters) == 1:
+                simple.append(judge.score(some, models[k]))
+                misfit[part, k], price[part, k] = simple[-1].misfit, simple[-1].price
+            else:
+                misfit[part, k], price[part, k] = judge.score_against(some, models[k], simple)
+            if progress:
+                progress(done, len(models))
+        misfit[part] += judge.constant(some)[:, None]
+    return Ranking(estimators, misfit, price)
+
+
+def _judge(criterion: str, kernel: Kernel | None, serial: Serial | None) -> Judge:
+    if criterion == "reweighted":
+        return BySoundRows(serial)
+    return ByAIC() if criterion == "aic" else ByMMD(kernel or common_kernel(), serial)

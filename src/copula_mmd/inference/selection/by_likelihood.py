@@ -1,0 +1,86 @@
+"""The misfit is -2 log-likelihood: the plain one, or the soft one of the sound rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from copula_mmd.data.samples import Samples
+from copula_mmd.data.serial import Serial
+from copula_mmd.inference.covariance import deviations_of
+from copula_mmd.inference.likelihood import log_likelihood, parameter_count
+from copula_mmd.inference.selection.judge import Judge, Scored
+from copula_mmd.methods import Estimator, Model
+from copula_mmd.methods.cml import MaximumLikelihood
+from copula_mmd.methods.reweighted.likelihood import KAPPA, BinnedSoftLikelihood
+from copula_mmd.methods.reweighted.sound import sound_pairs
+from copula_mmd.numerics import Array
+
+_PRICE_OF_TAU = 4.0
+_PRICE_OF_DF = 3.0
+_PRICE_AMONG_MANY = 5.0
+"""For a further parameter of the BB and Tawn families, of which ten compete for a chance gain."""
+
+
+class ByAIC(Judge):
+    def score(self, samples: Samples, model: Model) -> Scored:
+        estimates = Estimator(model, MaximumLikelihood()).fit(samples)
+        price = np.full(samples.replicates, 2.0 * parameter_count(model))
+        return Scored(estimates, -2 * log_likelihood(samples, estimates), price)
+
+
+@dataclass(frozen=True)
+class BySoundRows(Judge):
+    """All families are judged on the same bins, so one without a density can compete.
+
+    Above two dimensions each column is in d - 1 pairs, so their sum is divided by that.
+    """
+
+    serial: Serial | None
+
+    def score(self, samples: Samples, model: Model) -> Scored:
+        method = "reweighted" if model.family.has_density else "mmd"
+        estimates = Estimator.of(model, method).fit(samples)
+        each = zip(samples.rotated(model.rotation).each(), estimates.coordinates, strict=True)
+        misfit = np.array([_misfit(sample, model, x) for sample, x in each])
+        return Scored(estimates, misfit, _price(model) * self._inflation(samples))
+
+    def _inflation(self, samples: Samples) -> Array:
+        """How much more a parameter gains by chance in a series than in independent rows."""
+        if self.serial is None:
+            return np.ones(samples.replicates)
+        x, y = samples.pair(0, 1).on_scale("normal")
+        of_correlation = samples.centred(x * y - samples.mean(x * y)[:, None] * (x * x + y * y) / 2)
+        in_series, alone = (deviations_of(of_correlation, serial) for serial in (self.serial, None))
+        return np.asarray(np.maximum(np.vecdot(in_series, in_series) / np.vecdot(alone, alone), 1))
+
+
+def _price(model: Model) -> float:
+    if not model.family.parameters:
+        return 0.0
+    each = _PRICE_OF_DF if model.profile else _PRICE_AMONG_MANY
+    of_matrix = 2 * (model.own_count - 1) / (model.d - 1)
+    return _PRICE_OF_TAU + of_matrix + each * (len(model.family.parameters) - 1)
+
+
+def _misfit(sample: Samples, model: Model, x: Array) -> float:
+    """0 for independence, as the log-likelihood is."""
+    if np.isnan(x).any():
+        return np.inf
+    total = 0.0
+    for position, (_, pair) in enumerate(sound_pairs(sample)):
+        loss = BinnedSoftLikelihood(pair, model.family, KAPPA)
+        at = model.of_pair(x, position)
+        fitted = loss.values(at[None]) if model.family.has_density else _blurred(loss, at)
+        excess = fitted - loss.of_masses(loss.table.areas)
+        total += 2 * excess.item() / np.vdot(pair.shares, pair.shares)
+    return total / (model.d - 1)
+
+
+def _blurred(loss: BinnedSoftLikelihood, x: Array) -> Array:
+    """The loss of a copula with mass on a curve, off which ranking moves rows by about 1/√n."""
+    table, family, cdfs = loss.table, loss.family, []
+    # On this scale, a rank has the same variance everywhere.
+    u, v = np.arcsin(np.sqrt(table.x.cuts)), np.arcsin(np.sqrt(table.y.cuts))
+    for shift in np.array([-0.4, -0.1, 0.1, 0.4]) / np.sqrt(loss.sample.n):
+        cdfs.append(family.cdf_grid(np.sin(u + shift) ** 2, np.sin(v - shift) ** 2, *family.at(x)))
+    return loss.of_masses(table.masses(np.mean(cdfs, axis=0)[None]).clip(0))

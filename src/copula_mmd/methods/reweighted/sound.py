@@ -1,0 +1,33 @@
+"""Each pair of columns as it would be without its outliers."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from copula_mmd.data.samples import Samples
+from copula_mmd.numerics import Array
+from copula_mmd.outliers.verdict import verdict_of
+
+_MOST_KEPT = 10**6
+"""Pairs times rows. Beyond that, each pair is made again when it is needed."""
+
+
+class SoundPair(NamedTuple):
+    rows: Array
+    """Those of the sample that may be sound in both columns."""
+    samples: Samples
+    """Those rows alone, weighted by that chance and ranked anew."""
+
+
+def sound_pair(sample: Samples, position: int) -> SoundPair:
+    kept: dict[int, SoundPair] = sample.kept("sound", None, dict)
+    if position in kept:
+        return kept[position]
+    i, j = sample.pairs[position]
+    pair = SoundPair(*sample.pair(i, j).discounted(verdict_of(sample).sound_in(i, j)))
+    if sample.d == 2 or len(sample.pairs) * sample.n <= _MOST_KEPT:
+        kept[position] = pair
+    return pair
+
+
+def sound_pairs(sample: Samples) -> Iterator[SoundPair]:
+    return (sound_pair(sample, position) for position in range(len(sample.pairs)))

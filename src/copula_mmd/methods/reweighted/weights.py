@@ -1,0 +1,32 @@
+"""How much of each row, and of each cell, a reweighted fit kept."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from copula_mmd.data.samples import Samples
+from copula_mmd.methods.model import Model
+from copula_mmd.methods.reweighted.likelihood import soft_likelihood
+from copula_mmd.methods.reweighted.sound import sound_pairs
+from copula_mmd.numerics import Array
+from copula_mmd.outliers.verdict import verdict_of
+
+
+class Kept(NamedTuple):
+    rows: Array
+    """(n,): the weight of a row's score, as a mean over the pairs of columns."""
+    cells: Array
+    """(n, d): a cell's chance of being sound, less what it loses on average beside the others."""
+
+
+def kept_by(sample: Samples, model: Model, x: Array) -> Kept:
+    """For the rows as given, at the coordinates (M,)."""
+    unrotated, verdict = sample.rotated(model.rotation), verdict_of(sample)
+    of_rows, lost = np.zeros(sample.n), np.zeros((sample.d, sample.n))
+    for position, (rows, pair) in enumerate(sound_pairs(unrotated)):
+        i, j = sample.pairs[position]
+        chances = verdict.sound_in(i, j)[rows]
+        weights = soft_likelihood(pair, model.family).row_weights(model.of_pair(x, position))
+        of_rows[rows] += chances * weights
+        lost[[[i], [j]], rows] += chances * (1 - weights)
+    return Kept(of_rows / model.pair_count, (verdict.sound * (1 - lost / (sample.d - 1))).T)

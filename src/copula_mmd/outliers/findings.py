@@ -1,0 +1,147 @@
+"""The outliers of one data set, with what was found said in the data's own units."""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from copula_mmd.data.dataset import Dataset
+from copula_mmd.numerics import Array
+from copula_mmd.outliers.gross import gross_errors
+from copula_mmd.outliers.patch import Kind
+from copula_mmd.outliers.verdict import Cluster, Verdict, verdict_of
+
+GROSS_SCORE = 10.0
+"""The least score of a row with a gross error, which the ranks may not show."""
+
+_MOST_NAMED = 4
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Some suspect rows, and why they are suspect."""
+
+    description: str
+    """Such as "52 rows with volume = -999"."""
+    rows: Any
+    """Index labels for a DataFrame, and else positions."""
+    columns: tuple[Hashable, ...]
+    """Those in which the rows are out of place."""
+    share: float
+    """The estimated share of such outliers, which may hide among more rows than are named."""
+
+    def __str__(self) -> str:
+        return f"{self.description} ({self.share:.1%} of the data)"
+
+
+@dataclass(frozen=True)
+class Outliers:
+    """Rows are numbered by their position among the rows used."""
+
+    data: Dataset
+
+    @property
+    def verdict(self) -> Verdict:
+        return verdict_of(self.data.samples)
+
+    @cached_property
+    def gross(self) -> Array:
+        """(n, d): the cells that are gross errors."""
+        return gross_errors(self.data.values)
+
+    @cached_property
+    def scores(self) -> Array:
+        least = np.where(self.gross.any(axis=1), GROSS_SCORE, -np.inf)
+        return np.asarray(np.maximum(self.verdict.scores, least))
+
+    @cached_property
+    def suspects(self) -> Array:
+        """The rows that are more likely outliers than not, the worst first."""
+        rows = np.flatnonzero(self.scores > 0)
+        return np.asarray(rows[np.argsort(-self.scores[rows], kind="stable")])
+
+    def pair_of(self, row: int) -> tuple[int, int]:
+        """The two columns in which a row stands out most."""
+        i, j = self.data.samples.pairs[self.verdict.pairs[row]]
+        if self.gross[row].any() and not self.gross[row, [i, j]].any():
+            i, j = sorted([i, int(self.gross[row].argmax())])
+        return i, j
+
+    @cached_property
+    def findings(self) -> tuple[Finding, ...]:
+        """Between them they name every suspect. The largest share comes first."""
+        return tuple(replace(x, rows=self.data.labels(x.rows)) for x in self._by_position)
+
+    def seen_in(self, pair: tuple[int, int]) -> list[Finding]:
+        """The findings that show in two columns, with their rows by position."""
+        names = {self.data.columns[j] for j in pair}
+        return [x for x in self._by_position if len(x.rows) and names & set(x.columns)]
+
+    @cached_property
+    def _by_position(self) -> list[Finding]:
+        return sorted(self._findings(), key=lambda finding: -finding.share)
+
+    def _findings(self) -> Iterator[Finding]:
+        is_suspect, shares = self.scores > 0, self.data.samples.shares[0]
+        is_told = np.zeros(self.gross.shape, bool)
+        for cluster in self.verdict.clusters:
+            rows = cluster.rows[(cluster.chances > 0.25) & is_suspect[cluster.rows]]
+            is_told[rows[:, None], cluster.columns] = True
+            share = float(cluster.chances @ shares[cluster.rows])
+            yield self._finding(self._described(cluster, rows), rows, cluster.columns, share)
+        for j in np.flatnonzero((self.gross & ~is_told).any(axis=0)).tolist():
+            rows = np.flatnonzero(self.gross[:, j] & ~is_told[:, j])
+            yield self._finding(self._described_errors(j, rows), rows, (j,), shares[rows].sum())
+        if len(rows := np.flatnonzero(is_suspect & ~(is_told | self.gross).any(axis=1))):
+            pairs = [self.data.samples.pairs[p] for p in np.unique(self.verdict.pairs[rows])]
+            text = f"{_counted(len(rows), 'lone row')}, far from the pattern of the others"
+            yield self._finding(text, rows, tuple(np.unique(pairs).tolist()), shares[rows].sum())
+
+    def _finding(self, text: str, rows: Array, columns: tuple[int, ...], share: float) -> Finding:
+        names = tuple(self.data.columns[j] for j in columns)
+        return Finding(text, rows, names, float(share))
+
+    def _name(self, j: int) -> str:
+        name = self.data.columns[j]
+        return name if isinstance(name, str) else f"column {name}"
+
+    def _described(self, cluster: Cluster, rows: Array) -> str:
+        columns, values = cluster.columns, self.data.values
+        likeliest = (
+            rows if len(rows) else cluster.rows[cluster.chances >= cluster.chances.max() / 2]
+        )
+        own, count = values[likeliest[:, None], columns], _counted(len(rows), "row")
+        shown = [
+            f"{self._name(j)} = {_number(np.sort(x)[len(x) // 2])}"
+            for j, x in zip(columns[:_MOST_NAMED], own.T, strict=False)
+        ]
+        place = ", ".join([*shown, "..."] if len(columns) > _MOST_NAMED else shown)
+        if not len(rows):
+            return f"more rows than belong near ({place}), though none stands out"
+        if (own == own[0]).all():
+            return f"{count} with {place}"
+        if cluster.kind is Kind.STRIP and len(columns) == 1:
+            is_high = own.min() > np.median(values[:, columns[0]])
+            bound = f"{_number(own.min())} or more" if is_high else f"{_number(own.max())} or less"
+            return f"{count} with {self._name(columns[0])} of {bound}"
+        return f"a group of {count} near ({place})"
+
+    def _described_errors(self, j: int, rows: Array) -> str:
+        values = self.data.values[rows, j]
+        if values.min() == values.max():
+            count = _counted(len(rows), "row")
+            what = f"{count} with {self._name(j)} = {_number(values[0])}, a gross error"
+        else:
+            worst = _number(values[np.abs(values).argmax()])
+            what = f"{len(rows):,} gross errors in {self._name(j)}, such as {worst}"
+        return f"{what}, beyond a gap that the column's tail cannot explain"
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def _number(value: float) -> str:
+    return f"{value:.0f}" if value == round(value) and abs(value) < 1e12 else f"{value:.4g}"
