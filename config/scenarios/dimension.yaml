@@ -11,16 +11,20 @@ data:
     epsilon: 0.05
     outlier_columns: [all, pair]
   - {family: student, df: 4, tau: 0.25, n: 500, d: [2, 5, 10, 20]}
+  - {family: gaussian, tau: 0.5, n: 1000, d: [2, 5, 10], contamination: [none, cells], epsilon: 0.05}
 
 estimators:
-  - {method: [cml, itau, mmd, joint-mmd], measure: worst-pair, where: {family: [gaussian, clayton]}}
+  - {method: [oracle, cml, mmd, reweighted], where: {n: 1000}}
+  - method: [cml, itau, mmd, joint-mmd]
+    measure: worst-pair
+    where: {family: [gaussian, clayton], n: 500}
   - {method: [cml, itau, mmd, joint-mmd], family: gaussian, where: {family: student}}
 
 figures:
   rmse:
     x: d
     y: rmse
-    where: {family: [gaussian, clayton]}
+    where: {family: [gaussian, clayton], n: 500}
     facet: [family, contamination, epsilon, outlier_columns]
     log: [x, y]
     caption: >
@@ -30,10 +34,20 @@ figures:
   worst-pair:
     x: d
     y: worst_error
-    where: {family: [gaussian, clayton]}
+    where: {family: [gaussian, clayton], n: 500}
     facet: [family, contamination, epsilon, outlier_columns]
     log: [x, y]
     caption: The largest error among a fit's pairs, which a mean over all pairs would hide.
+  cells:
+    x: d
+    y: mse_ratio
+    where: {n: 1000, method: [cml, mmd, reweighted]}
+    facet: contamination
+    log: [x, y]
+    reference: 1
+    caption: >
+      The MSE over that of CML on the data before any spoiling: on clean data, and with gross errors
+      in 5% of the cells, which at d = 10 touch 40% of the rows.
   wrong-family:
     x: d
     y: bias
@@ -46,6 +60,22 @@ figures:
       does not.
 
 findings:
+  cells:
+    claim: With 5% of cells spoilt, reweighting has at most 1.3 times the MSE of CML before the spoiling.
+    kind: ratio
+    where: {contamination: cells}
+    of: {method: reweighted}
+    against: {method: oracle}
+    by: d
+    below: 1.3
+  clean:
+    claim: On clean data, reweighting has at most 1.15 times the MSE of CML.
+    kind: ratio
+    where: {contamination: none, n: 1000}
+    of: {method: reweighted}
+    against: {method: oracle}
+    by: d
+    below: 1.15
   wrong-family:
     claim: On Student data, a Gaussian fit by MMD has a bias under 0.05 in every dimension.
     y: bias
@@ -55,7 +85,7 @@ findings:
   price:
     claim: On clean data, MMD has at most twice the MSE of CML in every dimension.
     kind: ratio
-    where: {contamination: none, family: [gaussian, clayton]}
+    where: {contamination: none, family: [gaussian, clayton], n: 500}
     of: {method: mmd}
     against: {method: cml}
     by: family

@@ -1,75 +1,167 @@
-aim: Does reweighting keep MMD's robustness at nearly the efficiency of CML?
-replicates: 200
+aim: Is reweighting as good as if the outliers had been removed by hand, wherever they are?
+group: extended
+replicates: 50
 
 data:
-  - family: [gaussian, clayton, gumbel, frank]
+  - &clean
+    family: [gaussian, student, clayton, gumbel, frank]
     tau: 0.5
     n: 1000
-    contamination: top-left
-    epsilon: [0, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3]
-  - family: [gaussian, clayton, gumbel, frank]
-    tau: 0.5
-    n: 1000
-    contamination: [bottom-left, uniform, diagonal, "gaussian:0.2", "gaussian:-0.8",
-                    "gaussian:0.8", "clayton:0.5", "frank:-0.8", "student:0.5:3"]
+  - <<: *clean
+    contamination: &clustered
+      [top-left, bottom-left, one-column, both-signs, any-cell, code,
+       "cluster:tight", "cluster:near", "cluster:wide", "cluster:aside"]
+    epsilon: [0.05, 0.1]
+  - {<<: *clean, contamination: [noise, mismatched], epsilon: 0.05}
+  # With the two corners, these are the paper's ten kinds.
+  - <<: *clean
+    family: [gaussian, clayton, gumbel, frank]
+    contamination: [uniform, diagonal, "gaussian:0.2", "gaussian:-0.8", "gaussian:0.8",
+                    "clayton:0.5", "frank:-0.8", "student:0.5:3"]
     epsilon: 0.05
+  - <<: *clean
+    family: [gaussian, clayton]
+    contamination: &breaking [top-left, "cluster:near"]
+    epsilon: [0, 0.2, 0.3, 0.4]
+  - {<<: *clean, n: 4000}
 
 estimators:
-  - {method: [cml, mmd]}
-  - {method: reweighted, interval: asymptotic, where: {epsilon: [0, 0.05]}}
-  - {method: reweighted, where: {epsilon: {from: 0.1}}}
+  - {method: oracle}  # The first, so that mse_ratio is against it.
+  - {method: cml, where: {family: [gaussian, clayton], n: 1000}}
+  - {method: mmd, where: {n: 1000}}
+  - {method: reweighted, interval: asymptotic, where: {n: 1000}}
+  - method: reweighted
+    family: [gaussian, student, clayton, gumbel, frank]
+    measure: suspects
+    where: {n: 4000}
+  - function: "plugins/rivals.py:power_divergence"
+    label: Power divergence
+    where: {family: [gaussian, clayton], n: 1000}
+  - function: "plugins/rivals.py:trimmed_likelihood"
+    label: Trimmed likelihood
+    where: {family: [gaussian, clayton], n: 1000}
 
 figures:
   kinds:
     x: contamination
-    y: mse
-    where: {epsilon: 0.05}
+    y: mse_ratio
+    where: {contamination: *clustered, epsilon: [0.05, 0.1], method: [mmd, reweighted]}
+    facet: [family, epsilon]
+    log: y
+    reference: [1, 1.5]
+    caption: The MSE over the oracle's under each clustered kind of outlier. The target is 1.5.
+  scattered:
+    x: contamination
+    y: mse_ratio
+    where:
+      family: [gaussian, clayton, gumbel, frank]
+      contamination: &scattered
+        [noise, mismatched, uniform, diagonal, "gaussian:0.2", "gaussian:-0.8", "gaussian:0.8",
+         "clayton:0.5", "frank:-0.8", "student:0.5:3"]
+      method: [mmd, reweighted]
     facet: family
     log: y
-    caption: The MSE under 5% of each of the ten kinds of outlier.
+    reference: 1
+    caption: The MSE over the oracle's under 5% of scattered outliers, which look like sound rows.
+  rivals:
+    x: contamination
+    y: mse_ratio
+    where:
+      family: [gaussian, clayton]
+      contamination: *clustered
+      epsilon: 0.05
+      method: [mmd, reweighted, function]
+    facet: family
+    log: y
+    reference: 1
+    caption: The MSE over the oracle's of four robust estimators, under 5% of each clustered kind.
+  coverage:
+    x: contamination
+    y: coverage
+    where: {method: reweighted, n: 1000, epsilon: 0.05}
+    reduce: {family: mean}
+    reference: 0.95
+    caption: The coverage of reweighting's 95% interval under 5% of each kind of outlier.
   breakdown:
     x: epsilon
-    y: rmse
-    where: {contamination: top-left}
-    facet: family
+    y: mse_ratio
+    where: {family: [gaussian, clayton], contamination: *breaking, method: [cml, mmd, reweighted, function]}
+    facet: [family, contamination]
     log: y
-    caption: The breakdown plot. The RMSE as the share of top-left outliers grows to 30%.
+    reference: 1
+    caption: The breakdown plot. The MSE over the oracle's as the share of outliers grows to 40%.
+  wrong-family:
+    x: fitted_family
+    y: bias
+    where: {n: 4000, method: reweighted}
+    facet: family
+    reference: [-0.06, 0, 0.06]
+    caption: The bias in τ of each family's fit to clean data, with a panel for each true family.
 
 findings:
   clean:
-    claim: On clean data, reweighting has at most 1.2 times the MSE of CML.
+    claim: On clean data, reweighting has at most 1.15 times the MSE of CML.
     kind: ratio
-    where: {epsilon: 0}
+    where: {contamination: none, n: 1000}
     of: {method: reweighted}
-    against: {method: cml}
+    against: {method: oracle}
     by: family
-    below: 1.2
-  top-left:
-    claim: With up to 10% of top-left outliers, it has at most twice the MSE of CML on clean data.
-    kind: ratio
-    where: {contamination: top-left}
-    of: {method: reweighted, epsilon: [0.05, 0.1]}
-    against: {method: cml, epsilon: 0}
-    by: family
-    below: 2
-  every-kind:
-    claim: Under 5% of any of the ten kinds of outlier, it has at most 1.25 times the MSE of MMD.
-    kind: ratio
-    where: {epsilon: 0.05}
-    of: {method: reweighted}
-    against: {method: mmd}
-    by: family
-    below: 1.25
+    below: 1.15
   clean-coverage:
-    claim: On clean data, its 95% interval covers between 93% and 97%.
+    claim: On clean data, its 95% interval covers between 93% and 97%, on average over the families.
     y: coverage
-    where: {method: reweighted, epsilon: 0}
-    by: family
+    where: {method: reweighted, contamination: none, n: 1000}
+    reduce: {family: mean}
     above: 0.93
     below: 0.97
+  clustered:
+    claim: Under 5% or 10% of any clustered kind, it has at most 1.5 times the MSE of the oracle.
+    kind: ratio
+    where: {contamination: *clustered, epsilon: [0.05, 0.1]}
+    of: {method: reweighted}
+    against: {method: oracle}
+    by: contamination
+    below: 1.5
   coverage:
-    claim: With 5% of top-left outliers, its 95% interval covers at least 90%.
+    claim: Under those, its 95% interval covers at least 90%, on average over the families.
     y: coverage
-    where: {method: reweighted, contamination: top-left, epsilon: 0.05}
-    by: family
+    where: {method: reweighted, contamination: *clustered, epsilon: [0.05, 0.1]}
+    reduce: {family: mean}
+    by: contamination
     above: 0.9
+  scattered:
+    claim: Under 5% of any scattered kind, it has at most 1.15 times the MSE of MMD.
+    kind: ratio
+    where: {contamination: *scattered}
+    of: {method: reweighted}
+    against: {method: mmd}
+    by: contamination
+    below: 1.15
+  scattered-coverage:
+    claim: Under scattered outliers too, its interval covers at least 90%, on average over the families.
+    y: coverage
+    where: {method: reweighted, contamination: *scattered}
+    reduce: {family: mean}
+    by: contamination
+    above: 0.9
+  rivals:
+    claim: Under 5% of any clustered kind, it has a lower MSE than either rival.
+    kind: ratio
+    where: {family: [gaussian, clayton], contamination: *clustered, epsilon: 0.05}
+    of: {method: reweighted}
+    against: {method: function}
+    by: family
+    below: 1
+  wrong-family:
+    claim: On clean data from any of the families, its fit by any other has a bias in τ under 0.06.
+    y: bias
+    where: {method: reweighted, n: 4000}
+    by: family
+    above: -0.06
+    below: 0.06
+  false-suspects:
+    claim: On those data, it suspects at most 2% of the rows, whichever family is fitted.
+    y: suspect_share
+    where: {method: reweighted, n: 4000}
+    by: family
+    below: 0.02

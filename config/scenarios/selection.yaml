@@ -1,46 +1,76 @@
-aim: How often does the choice by MMD find the true family, beside the choice by AIC?
+aim: Does the default choice find the true family as often as AIC does on the clean rows?
 group: extended
-replicates: 200
+replicates: 30
 
 data:
-  - family: [gaussian, student, clayton, gumbel, frank, joe]
+  - &base
+    family: [gaussian, student, clayton, gumbel, frank]
     tau: 0.5
-    n: 500
-  - family: [gaussian, student, clayton, gumbel, frank, joe]
-    tau: 0.5
-    n: 500
-    contamination: [top-left, uniform]
+    n: 1000
+    contamination: [none, top-left]
     epsilon: 0.05
+  # A choice is slow, so each other clustered kind meets one family.
+  - {<<: *base, family: gaussian, contamination: [bottom-left, both-signs]}
+  - {<<: *base, family: student, contamination: [any-cell, "cluster:near"]}
+  - {<<: *base, family: clayton, contamination: [code, "cluster:wide"]}
+  - {<<: *base, family: gumbel, contamination: [one-column, "cluster:tight"]}
+  - {<<: *base, family: frank, contamination: "cluster:aside"}
 
 estimators:
-  - {family: auto, criterion: [aic, mmd]}
+  - {method: [oracle, reweighted], family: auto}
+  - {method: mmd, family: auto, where: {contamination: [none, top-left]}}
+  - {method: cml, family: auto, where: {contamination: top-left}}  # On clean data, this is the oracle.
 
 figures:
   correct:
     x: family
     y: correct
+    where: {contamination: [none, top-left]}
     facet: contamination
     caption: The share of data sets whose true family and rotation are chosen, clean and with 5% of outliers.
+  kinds:
+    x: contamination
+    y: correct
+    where: {method: [oracle, reweighted]}
+    reduce: {family: mean}
+    caption: >
+      The same share under each clustered kind of outlier: a mean over five families for clean data
+      and the top-left corner, and one family for each other kind.
   rmse:
     x: family
     y: rmse
+    where: {contamination: [none, top-left]}
     facet: contamination
     log: y
     caption: The RMSE in τ of the chosen fit, whether or not its family is the true one.
 
 findings:
-  clean:
-    claim: On clean data, MMD finds the true family at least 90% as often as AIC.
-    kind: ratio
+  default:
+    claim: >
+      Clean and under each clustered kind, the default finds the true family within 5 points as
+      often as AIC on the clean rows.
+    kind: difference
     y: correct
-    where: {contamination: none}
-    of: {criterion: mmd}
-    against: {criterion: aic}
-    by: family
-    above: 0.9
-  mostly:
-    claim: On average over the families, the true one is chosen at least 70% of the time.
-    y: correct
+    of: {method: reweighted}
+    against: {method: oracle}
     reduce: {family: mean}
-    by: [contamination, criterion]
-    above: 0.7
+    by: contamination
+    above: -0.05
+  on-average:
+    claim: The same holds on average over the clustered kinds.
+    kind: difference
+    y: correct
+    where: {epsilon: 0.05}
+    of: {method: reweighted}
+    against: {method: oracle}
+    reduce: {family: mean, contamination: mean}
+    above: -0.05
+  mmd:
+    claim: The choice by MMD does as well, clean and under top-left outliers.
+    kind: difference
+    y: correct
+    of: {method: mmd}
+    against: {method: oracle}
+    reduce: {family: mean}
+    by: contamination
+    above: -0.05

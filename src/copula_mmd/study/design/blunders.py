@@ -114,9 +114,9 @@ KINDS = {
     "cluster:tight": _cluster_at("tight cluster", -1, 1, 0.05),
     "cluster:near": _cluster_at("near cluster", -0.3, 1.2, 0.2),
     "cluster:wide": _cluster_at("wide cluster", -2, 2, 0.6),
-    "cluster:aside": _cluster_at("cluster aside", 3, 0, 0.5),
+    "cluster:aside": _cluster_at("side cluster", 3, 0, 0.5),
     "two-clusters": Kind(
-        "two clusters",
+        "two-cluster",
         _two_clusters,
         {"centre1": -1, "centre2": 1, "other1": 1.5, "other2": -0.5, "spread": 0.15},
     ),

@@ -46,6 +46,7 @@ MEASURES = {
     "distance": ("distance", "best_distance", "bound", "exceeded"),
     "goodness-of-fit": ("p_value", "rejected"),
     "worst-pair": ("worst_error",),
+    "suspects": ("suspect_share",),
 }
 """The per-fit columns that each `measure:` adds."""
 

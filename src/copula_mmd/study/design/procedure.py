@@ -17,6 +17,9 @@ ORACLE = "oracle"
 """The method that is told which rows are clean, and fits those by `ORACLE_FITS_BY`."""
 ORACLE_FITS_BY = "cml"
 
+USERS_CRITERION = "reweighted"
+"""The criterion by which `cm.fit(data)` chooses a family."""
+
 
 def library_method(method: str) -> str:
     """The method that does the fitting."""
@@ -60,6 +63,8 @@ class Procedure(NamedTuple):
     ties: str | None = None
     measures: tuple[str, ...] = ()
     estimands: tuple[str, ...] = ("tau",)
+    api_code: str | None = None
+    """A hash of api/, for the one procedure that calls `cm.fit`. No other depends on that code."""
 
     def estimator(self, d: int) -> Estimator:
         options: dict[str, Any] = {"rotation": self.fitted_rotation, **dict(self.held)}

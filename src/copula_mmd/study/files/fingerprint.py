@@ -37,6 +37,11 @@ def fitting_code() -> str:
     return digest(library, source_hash(*_FITTING), np.__version__, scipy.__version__)
 
 
+def api_code() -> str:
+    """What `cm.fit` adds to the fitting code."""
+    return source_hash("api/")
+
+
 def summary_code() -> str:
     return source_hash("study/results/")
 

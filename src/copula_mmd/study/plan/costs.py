@@ -13,7 +13,7 @@ from copula_mmd.methods.profile import NODES
 from copula_mmd.mmd.grid import grid_for
 from copula_mmd.models import COPULAS
 from copula_mmd.study.design.cells import Cell
-from copula_mmd.study.design.procedure import ORACLE, Procedure
+from copula_mmd.study.design.procedure import ORACLE, USERS_CRITERION, Procedure
 
 DATA_VALUES_PER_SECOND = 1.5e6
 """Bounds a job's temporary file: 12 MB for each second that a job aims at."""
@@ -94,6 +94,9 @@ def _one_pair(estimator: Estimator, n: int, is_tied: bool) -> float:
 
 
 def _selection(criterion: str, n: int, d: int, is_tied: bool) -> float:
+    if criterion == USERS_CRITERION:  # One search for outliers serves every family's likelihood.
+        search = _one_pair(Estimator.resolve("gaussian", method=criterion, d=d), n, is_tied)
+        return search + _selection("aic", n, d, is_tied)
     total = 0.0
     for estimator in candidates(criterion, d):
         # A family with several parameters is tried only at the rotations of the data's sign.

@@ -15,12 +15,14 @@ from copula_mmd.study.design.cells import Cell
 from copula_mmd.study.design.columns import ON_REQUEST, SHAPES
 from copula_mmd.study.design.procedure import (
     ORACLE,
+    USERS_CRITERION,
     Label,
     Procedure,
     distance_bound,
     library_method,
 )
 from copula_mmd.study.design.words import SYMBOLS
+from copula_mmd.study.files.fingerprint import api_code
 from copula_mmd.study.plan.check import choose_rows
 from copula_mmd.study.plugins.plugin import Plugin
 from copula_mmd.study.spec.reader import Mistake, under
@@ -167,7 +169,8 @@ def _selection(options: dict[str, Any], d: int) -> Procedure:
     if library_method(method) != CRITERIA[criterion]:
         raise NotApplicable(f"The criterion {criterion} compares fits by {CRITERIA[criterion]}.")
     ties = options.get("ties", _DEFAULTS["ties"])
-    return Procedure(method, "auto", criterion=criterion, ties=ties)
+    api = api_code() if criterion == USERS_CRITERION else None
+    return Procedure(method, "auto", criterion=criterion, ties=ties, api_code=api)
 
 
 def _label(entry: Entry, options: dict[str, Any], procedure: Procedure) -> Label:

@@ -11,7 +11,7 @@ import numpy as np
 
 from copula_mmd.errors import InputError, choose
 from copula_mmd.numerics import Array
-from copula_mmd.study.files.fingerprint import digest, source_hash
+from copula_mmd.study.files.fingerprint import api_code, digest
 from copula_mmd.study.plugins.crashes import Crash, apart
 from copula_mmd.study.plugins.imported import Imported
 from copula_mmd.study.plugins.reads import content_hash, edits
@@ -117,9 +117,7 @@ def reals(value: object, who: str) -> Array:
 
 
 def _source(version: str, root: Path) -> str:
-    # The function may call cm.fit, which no built-in estimator does.
-    library = source_hash("api")
-    return digest(version, edits(root, version), library)
+    return digest(version, edits(root, version), api_code())  # The function may call cm.fit.
 
 
 def _hashes(files: Iterable[str], root: Path) -> dict[str, str]:

@@ -13,7 +13,8 @@ from copula_mmd.study.design.procedure import ORACLE, ORACLE_FITS_BY, Procedure,
 from copula_mmd.study.plugins.crashes import Call, noted
 from copula_mmd.study.plugins.plugin import FAILURES, Plugin, reals, reason
 from copula_mmd.study.run.batch import Batch, Columns
-from copula_mmd.study.run.measures import MEASURES, select
+from copula_mmd.study.run.measures import MEASURES
+from copula_mmd.study.run.selection import select
 
 
 def attempt(batch: Batch, procedure: Procedure) -> list[tuple[Array, Columns]]:
@@ -44,7 +45,7 @@ def evaluate(batch: Batch, procedure: Procedure) -> Columns:
         tau = _call(procedure.function, procedure, batch)
         return _errors("tau", tau, batch.tau)
     if procedure.criterion:
-        tau, chosen = select(batch, procedure.criterion)
+        tau, chosen = select(batch, procedure)
         return _errors("tau", tau, batch.tau) | chosen
 
     estimator = procedure.estimator(batch.samples.d)

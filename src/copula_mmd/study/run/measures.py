@@ -1,4 +1,4 @@
-"""What `measure:` and `family: auto` record about each fit. columns.py names the columns."""
+"""What `measure:` records about each fit. columns.py names the columns."""
 
 from functools import lru_cache
 from pathlib import Path
@@ -10,10 +10,10 @@ from copula_mmd.data.ranks import doubled_ranks
 from copula_mmd.inference.bound import distance_to_truth
 from copula_mmd.inference.covariance import standard_errors
 from copula_mmd.inference.goodness import goodness_of_fit
-from copula_mmd.inference.selection import candidates, rank_families
 from copula_mmd.methods import Estimates, Estimator
 from copula_mmd.models import Copula
 from copula_mmd.numerics import Array
+from copula_mmd.outliers.verdict import verdict_of
 from copula_mmd.study.design.contamination import Contamination, OtherCopula
 from copula_mmd.study.design.procedure import Procedure, distance_bound
 from copula_mmd.study.run.batch import Batch, Columns
@@ -99,23 +99,15 @@ def _worst_pair(batch: Batch, procedure: Procedure, estimates: Estimates) -> Col
     return {"worst_error": np.abs(estimates.tau - batch.tau).max(axis=1)}
 
 
+def _suspects(batch: Batch, procedure: Procedure, estimates: Estimates) -> Columns:
+    shares = [np.mean(verdict_of(sample).scores > 0) for sample in batch.samples.each()]
+    return {"suspect_share": np.array(shares)}
+
+
 MEASURES = {
     "standard-error": _standard_error,
     "distance": _distance,
     "goodness-of-fit": _goodness_of_fit,
     "worst-pair": _worst_pair,
+    "suspects": _suspects,
 }
-
-
-def select(batch: Batch, criterion: str) -> tuple[Array, Columns]:
-    """τ̂ by each data set's chosen family, and whether that is the true one."""
-    ranking = rank_families(batch.samples, criterion, candidates(criterion, batch.samples.d))
-    names = np.array(
-        [_name(x.model.family.name, x.model.rotation) for x in ranking.candidates], object
-    )
-    chosen, true = names[ranking.best], batch.each(lambda cell: _name(cell.family, cell.rotation))
-    return ranking.best_tau(batch.samples), {"selected_family": chosen, "correct": chosen == true}
-
-
-def _name(family: str, rotation: int) -> str:
-    return f"{family}@{rotation}" if rotation else family

@@ -20,6 +20,8 @@ from copula_mmd.study.report.labels import (
 # Okabe and Ito's colours belong to the estimators, and Paul Tol's to everything else. Both sets
 # are safe for colour-blind readers, and markers repeat the distinction in grey print.
 _COLORS = ("#332288", "#44AA99", "#AA4499", "#999933", "#222222", "#CC6677", "#117733", "#888888")
+_LIKE_AN_ESTIMATOR = ("#44AA99", "#222222", "#117733")
+"""Close to the colours of reweighting and of the oracle, so beside estimators they come last."""
 _MARKERS = "o^svDPX<>"
 _METHOD_MARKERS = "osDvPX<>"
 DASHES: Sequence[Any] = (
@@ -53,6 +55,8 @@ def palette(values: Sequence[Any]) -> dict[Any, tuple[str, str]]:
     """A colour and a marker for each value: an estimator's own, or a ramp for many numbers."""
     others = [value for value in values if value not in _ESTIMATORS]
     colors: Sequence[str] = _COLORS
+    if len(others) < len(values):
+        colors = sorted(_COLORS, key=_LIKE_AN_ESTIMATOR.__contains__)
     if len(others) > len(_COLORS) or (len(others) > 3 and not isinstance(others[0], str)):
         colors = [to_hex(colormaps["viridis"](0.9 * i / len(others))) for i in range(len(others))]
     looks = zip(colors, itertools.cycle(_MARKERS))
