@@ -11,8 +11,7 @@ from copula_mmd.outliers.patch import WHOLE, Kind, Patch, span
 
 _SPANS = (1, 2, 3, 5, 8, 12)
 """Of the boxes that are scanned, in bins."""
-_NOISE = Patch(Kind.GROUP, np.array([0, 3.5, 0, 3.5, 0.04]))
-"""A group far wider than the data, which no box shows."""
+_RIDGE = np.linspace(-1.5, 1.5, 11)
 _VALUES = 2
 _MOST_LEVELS = 4096
 _LEAST_GAIN = 1.0
@@ -29,7 +28,7 @@ def proposals(mixture: Mixture) -> list[Patch]:
     strips = [ends.strip(axis, far) for axis in (0, 1) for far in (0, 1)]
     corners = [ends.corner(across, up) for across in (0, 1) for up in (0, 1)]
     values = [patch for axis in (0, 1) for patch in _values(mixture, surprise, axis)]
-    groups = [_group(mixture, h), None if mixture.patches else _NOISE]
+    groups = [_group(mixture, h), *([] if mixture.patches else _unseen_groups(mixture))]
     return [patch for patch in (*values, *strips, *corners, *groups) if patch]
 
 
@@ -120,6 +119,13 @@ def _group(mixture: Mixture, h: Array) -> Patch | None:
     box = np.outer(x[a], y[b]) * table.shares * (1 - expected[a, b] / seen[a, b])
     across, up = map(_law, (box.sum(axis=1), box.sum(axis=0)), mixture.left)
     return Patch(Kind.GROUP, np.array([*across, *up, min(1.25 * box.sum(), room)]))
+
+
+def _unseen_groups(mixture: Mixture) -> list[Patch]:
+    """Those that no box shows: one far wider than the data, and tight ones on their ridge."""
+    side = 1 if mixture.strength > 0 else -1
+    on_ridge = [[z, 0.12, side * z, 0.12, 0.06] for z in _RIDGE]
+    return [Patch(Kind.GROUP, np.array(x)) for x in ([0, 3.5, 0, 3.5, 0.04], *on_ridge)]
 
 
 def _law(taken: Array, left: Array) -> tuple[float, float]:

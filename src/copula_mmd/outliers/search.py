@@ -16,7 +16,7 @@ from copula_mmd.models import Gaussian
 from copula_mmd.outliers.cells import Cells
 from copula_mmd.outliers.mixture import Mixture
 from copula_mmd.outliers.patch import Kind, Patch
-from copula_mmd.outliers.prices import profit_of_last
+from copula_mmd.outliers.prices import PRICES, profit_of_last
 from copula_mmd.outliers.proposals import as_group, proposals
 from copula_mmd.outliers.refinement import refined, with_best_reference, with_best_strength
 
@@ -27,7 +27,7 @@ _CREDIT = 2
 _PLAINNESS = 8
 _PRICE_OF_ORDER = 1.5
 """What a strip must gain by its rows' keeping their order, to be tried so."""
-_GAIN_A_ROW = 0.3
+_GAIN_A_ROW = {Kind.VALUE: 0.3, Kind.STRIP: 0.3, Kind.CORNER: 1.0, Kind.GROUP: 0.5}
 """About the most that a better reference adds to a patch's gain, for each of its rows."""
 
 
@@ -85,8 +85,23 @@ def _best_offer(mixture: Mixture, strength: float) -> Offer | None:
     if not polished:
         return None
     best = max(polished, key=_profit)
+    if best.patch.kind is Kind.GROUP and _profit_of_strips(mixture, patches) > best.profit:
+        strips = [x for x in rough if x.patch.kind is Kind.STRIP and x.profit > 0]
+        if strips:
+            return _polished(mixture, strips[0].mixture, strips[0].patch)
     others = [_polished(mixture, best.mixture, patch) for patch in _other_readings(best, rough)]
     return max([best, *others], key=_profit)
+
+
+def _profit_of_strips(mixture: Mixture, patches: list[Patch]) -> float:
+    """Strips along several edges may beat a wide group together, though none does alone."""
+    strips = tuple(patch for patch in patches if patch.kind is Kind.STRIP)
+    if len(strips) < 2:
+        return -np.inf
+    together = replace(mixture, patches=mixture.patches + strips)
+    gain = with_best_reference(with_best_strength(together)).log_likelihood - mixture.log_likelihood
+    # Each has yet to be refined, which gains about as much as half its price.
+    return gain - len(strips) * PRICES[Kind.STRIP] / 2
 
 
 def _profit(offer: Offer) -> float:
@@ -96,7 +111,8 @@ def _profit(offer: Offer) -> float:
 def _hope(offer: Offer) -> float:
     """A block is proposed nearly as it ends, where a group may yet gain half as much again."""
     if offer.patch.kind is Kind.GROUP:
-        return offer.profit + 4 + 0.6 * max(offer.profit, 0)
+        rows = offer.mixture.shares[-1] * offer.mixture.cells.rows
+        return offer.profit + max(4, 0.15 * rows) + 0.6 * max(offer.profit, 0)
     return offer.profit + 3
 
 
@@ -127,7 +143,7 @@ def _rough_offers(mixture: Mixture, strength: float, patches: list[Patch]) -> li
             leads.append((lead, gain))
     offers, most = [], max((gain for _, gain in leads), default=0)
     for lead, gain in leads:
-        hope = gain + _GAIN_A_ROW * lead.shares[-1] * lead.cells.rows
+        hope = gain + _GAIN_A_ROW[lead.patches[-1].kind] * lead.shares[-1] * lead.cells.rows
         if hope > 0.7 * most and profit_of_last(lead, hope) > -1:
             offers.append(Offer.of(with_best_reference(with_best_strength(lead)), mixture))
     return offers
