@@ -43,7 +43,7 @@ def _beside_mmd(result: Result) -> list[str]:
 
 def outlier_notes(outliers: Outliers, most: int = _MOST_FINDINGS) -> list[str]:
     findings = outliers.findings
-    notes = [f"Suspect: {finding}." for finding in findings[:most]]
+    notes = [f"Found {finding}." for finding in findings[:most]]
     if len(findings) > most:
         notes.append(f"There are {len(findings) - most:,} smaller sets of suspects too.")
     return notes or ["No row is suspect."]

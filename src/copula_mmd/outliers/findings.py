@@ -33,7 +33,8 @@ class Finding:
     """The estimated share of such outliers, which may hide among more rows than are named."""
 
     def __str__(self) -> str:
-        return f"{self.description} ({self.share:.1%} of the data)"
+        share = f"{self.share:.1%}" if self.share >= 0.001 else "under 0.1%"
+        return f"{self.description}: {share} of the data"
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import numpy as np
 
 from copula_mmd.numerics import Array
 
-FALSE_ALARMS = 0.012
+FALSE_ALARMS = 0.008
 """For a whole table whose tails are pure powers."""
 
 _ONE_SIDED = 0.1
