@@ -37,7 +37,7 @@ def _z_and_log_complement(u: Array, theta: Real) -> tuple[Array, Array]:
 
 
 @cache
-def _eulerian_numbers(order: int) -> list[float]:
+def eulerian_numbers(order: int) -> list[float]:
     """Coefficients of the polynomial A with Li₋ₙ(z) = z A(z) / (1 - z)ⁿ⁺¹, n = `order`."""
     a = [1.0]
     for n in range(2, order + 1):
@@ -88,7 +88,7 @@ class FrankFamily(TauFamily):
             return np.asarray(gap - np.log(denominator**2 / (t * _rise(t))))
         u = ordered(features)
         z, log_complement = _z_and_log_complement(u, t)
-        polynomial = np.log(np.polyval(_eulerian_numbers(d - 1), z))
+        polynomial = np.log(np.polyval(eulerian_numbers(d - 1), z))
         constant = (d - 1) * np.log(t / _rise(t))
         return np.asarray(constant + polynomial - d * log_complement - t * u.sum(axis=0))
 

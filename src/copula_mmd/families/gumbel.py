@@ -14,7 +14,7 @@ def _log_t(log_a: Array, theta: Real) -> Real:
     return np.asarray(theta * log_a[-1] + np.log(1 + rest))
 
 
-def _derivative_coefficients(d: int, alpha: Real) -> list[Real]:
+def derivative_coefficients(d: int, alpha: Real) -> list[Real]:
     """The c with (-d/dt)ᵈ exp(-x) = exp(-x) t⁻ᵈ Σ cₖ xᵏ, k = 1..d, for x = t^α. All are ≥ 0."""
     c: list[Real] = [alpha]
     for order in range(1, d):
@@ -51,7 +51,7 @@ class GumbelFamily(TauFamily):
         log_a, d = features, len(features)
         log_t = _log_t(log_a, theta)
         log_x = log_t / theta
-        polynomial = log_x + log_polynomial(_derivative_coefficients(d, 1 / theta), log_x)
+        polynomial = log_x + log_polynomial(derivative_coefficients(d, 1 / theta), log_x)
         jacobian = d * np.log(theta) + (theta - 1) * log_a.sum(axis=0) + np.exp(log_a).sum(axis=0)
         return np.asarray(polynomial - np.exp(log_x) - d * log_t + jacobian)
 

@@ -30,7 +30,7 @@ def _h_and_log_complement(a: Array, theta: Real) -> tuple[Array, Array]:
     return product, np.log(1 + rest) - theta * a[0]
 
 
-def _derivative_coefficients(d: int, alpha: Real) -> list[Real]:
+def derivative_coefficients(d: int, alpha: Real) -> list[Real]:
     """cₖ = S(d, k + 1) (1 - α)(2 - α)…(k - α) for k < d, with S the Stirling partition numbers."""
     c: list[Real] = [1.0]
     for _ in range(1, d):
@@ -81,7 +81,7 @@ class JoeFamily(TauFamily):
         a, d, alpha = features, len(features), 1 / theta
         product, log_s = _h_and_log_complement(a, theta)
         log_odds = np.log(np.maximum(product, TINY)) - log_s
-        polynomial = log_polynomial(_derivative_coefficients(d, alpha), log_odds)
+        polynomial = log_polynomial(derivative_coefficients(d, alpha), log_odds)
         jacobian = (d - 1) * np.log(theta) - (theta - 1) * a.sum(axis=0)
         return np.asarray(jacobian + (alpha - 1) * log_s + polynomial)
 

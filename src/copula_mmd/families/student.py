@@ -25,12 +25,12 @@ def _log_tail_constant(df: Real) -> Array:
     return np.asarray((df / 2 - 1) * np.log(df) - betaln(df / 2, 0.5))
 
 
-def _t_cdf(df: Real, x: Array) -> Array:
+def t_cdf(df: Real, x: Array) -> Array:
     power = np.exp(_log_tail_constant(df) - df * np.log(np.maximum(-x, _FAR)))
     return np.where(x < -_FAR, power, stdtr(df, x))
 
 
-def _t_quantile(df: Real, u: Array) -> Array:
+def t_quantile(df: Real, u: Array) -> Array:
     power = np.exp((_log_tail_constant(df) - np.log(u)) / df)
     return np.asarray(np.where(power > _FAR, -power, stdtrit(df, u)))
 
@@ -55,7 +55,7 @@ class StudentSlice(EllipticalFamily):
 
     def quantile(self, u: Array) -> Array:
         distinct, where = np.unique(u, return_inverse=True)  # Quantiles are slow, and ranks repeat.
-        return np.asarray(_t_quantile(self.df, distinct)[where].reshape(np.shape(u)))
+        return np.asarray(t_quantile(self.df, distinct)[where].reshape(np.shape(u)))
 
     def features(self, u: Array) -> Array:
         x = self.quantile(u)
@@ -101,9 +101,9 @@ class StudentSlice(EllipticalFamily):
             )
 
     def h1_inverse(self, u: Array, w: Array, theta: Real) -> Real:
-        x, t = self.quantile(u), _t_quantile(self.df + 1, w)
+        x, t = self.quantile(u), t_quantile(self.df + 1, w)
         with np.errstate(over="ignore"):
-            return _t_cdf(self.df, theta * x + t * self._conditional_scale(x, theta))
+            return t_cdf(self.df, theta * x + t * self._conditional_scale(x, theta))
 
     def tail_dependence(self, theta: Real) -> tuple[Real, Real]:
         return self.whole.tail_dependence(theta, self.df)

@@ -1,0 +1,24 @@
+"""Any copula's draws, chances and quantiles, given some of its coordinates."""
+
+from copula_mmd.errors import NotApplicable
+from copula_mmd.models.conditional.archimedean import GENERATORS, Archimedean
+from copula_mmd.models.conditional.dependence import Condition, Dependence, Span
+from copula_mmd.models.conditional.elliptical import Elliptical
+from copula_mmd.models.conditional.pair import Pair
+from copula_mmd.models.copula import Copula
+from copula_mmd.models.elliptical import EllipticalCopula
+
+__all__ = ["Condition", "Dependence", "Span", "dependence_of"]
+
+_NEGLIGIBLE_TAU = 1e-10
+
+
+def dependence_of(copula: Copula) -> Dependence:
+    """The one place that knows which mathematics a model needs."""
+    if copula.d == 2:
+        return Pair(copula)
+    if isinstance(copula, EllipticalCopula) or abs(copula.tau[0, 1]) < _NEGLIGIBLE_TAU:
+        return Elliptical(copula)
+    if copula.family.name in GENERATORS:
+        return Archimedean(copula)
+    raise NotApplicable(f"The {copula.family.name} copula has no conditional laws above d = 2.")

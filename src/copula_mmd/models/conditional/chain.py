@@ -1,0 +1,163 @@
+"""Copulas whose coordinates can be taken one at a time, in any order, each given the earlier ones.
+
+A coordinate that must lie in a span is drawn inside it, and the draw is weighted by the span's
+conditional chance (Genz, 1992). So no draw is wasted, however rare the event. Where the weights
+are uneven, each conditional score is drawn from a shifted normal law, with the shifts at which
+the log-weight has no slope in any score: the minimax condition of Botev (2017), met by pilots.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri
+
+from copula_mmd.models.conditional.dependence import Condition, Dependence, accepted
+from copula_mmd.models.copula import Copula
+from copula_mmd.models.scores import Estimate, finite, log_mass, within
+from copula_mmd.numerics import Array, Real
+
+_REPLICATES = 16
+"""Independent scramblings of the Sobol points, whose spread gives the error."""
+_PILOTS = 8
+_PILOT_DRAWS = 512
+_EVEN_ENOUGH = 0.5
+"""A standard deviation of the log-weights."""
+
+
+class Chain(ABC):
+    """The law of the next coordinate in each of n rows. Arguments are (n,) or one number."""
+
+    @abstractmethod
+    def score(self, z: Real) -> Array:
+        """The score of its conditional cdf at a finite z."""
+
+    @abstractmethod
+    def inverse(self, level: Array) -> Array:
+        """The z at which `score` reaches `level`."""
+
+    @abstractmethod
+    def fix(self, z: Real) -> None:
+        """Give it this value, and go on to the next."""
+
+    def draw(self, n: int, rng: np.random.Generator) -> Array:
+        """Draw it, and go on to the next."""
+        z = self.inverse(rng.standard_normal(n))
+        self.fix(z)
+        return z
+
+    def ends(self, low: float, high: float) -> tuple[Real, Real]:
+        """The conditional scores of a span."""
+        start, stop = (end if np.isinf(end) else self.score(finite(end)) for end in (low, high))
+        return start, stop
+
+
+class _Walk(NamedTuple):
+    """Draws inside m spans."""
+
+    z: Array
+    levels: Array
+    """Their conditional scores, (m, n)."""
+    log_weights: Array
+
+    @property
+    def spread(self) -> float:
+        return float(self.log_weights.std()) if np.isfinite(self.log_weights).all() else np.inf
+
+
+class Chained(Dependence):
+    def __init__(self, copula: Copula) -> None:
+        self.copula = copula
+
+    @abstractmethod
+    def chain(self, order: Sequence[int], n: int) -> Chain:
+        """A chain through these coordinates, none of them fixed yet."""
+
+    def _after(self, known: Mapping[int, Real], rest: Sequence[int], n: int) -> Chain:
+        chain = self.chain([*known, *rest], n)
+        for z in known.values():
+            chain.fix(z)
+        return chain
+
+    def draw(self, n: int, rng: np.random.Generator, points: Mapping[int, Real]) -> Array:
+        if not points:
+            return np.asarray(ndtri(self.copula.rvs(n, rng=rng).T))
+        rest = [j for j in range(self.copula.d) if j not in points]
+        chain, z = self._after(points, rest, n), np.empty((self.copula.d, n))
+        for j, value in points.items():
+            z[j] = value
+        for j in rest:
+            z[j] = chain.draw(n, rng)
+        return z
+
+    def sample(self, n: int, rng: np.random.Generator, given: Condition) -> Array:
+        given = Condition(given.points, given.binding)
+        if not given.spans:
+            return self.draw(n, rng, given.points)
+        shifts = self._shifts(given, rng)
+
+        def propose(count: int) -> tuple[Array, Array]:
+            walk = self._walk(given, rng.random((len(shifts), count)), shifts)
+            return walk.z, walk.log_weights
+
+        inside = dict(zip(given.spans, accepted(propose, n, rng), strict=True))
+        return self.draw(n, rng, {**given.points, **inside})
+
+    def quantile(self, j: int, level: float, given: Condition) -> float:
+        if given.binding:
+            return super().quantile(j, level, given)
+        return float(self._after(given.points, [j], 1).inverse(np.array([level]))[0])
+
+    def _chance(self, event: Condition, draws: int, rng: np.random.Generator) -> Estimate:
+        if len(event.spans) == 1:
+            ((j, span),) = event.spans.items()
+            ends = self._after(event.points, [j], 1).ends(*span)
+            return Estimate(np.exp(log_mass(*ends)).item())
+
+        from scipy.stats import qmc  # Slow to import, and seldom needed.
+
+        shifts, size = self._shifts(event, rng), draws // _REPLICATES
+        # The last span needs only its chance, and no draw.
+        sets = [qmc.Sobol(len(shifts) - 1, rng=rng).random(size) for _ in range(_REPLICATES)]
+        log_weights = self._walk(event, np.concatenate(sets).T, shifts).log_weights
+        if (top := log_weights.max()) == -np.inf:
+            return Estimate(0.0)
+        means = np.exp(log_weights - top).reshape(_REPLICATES, size).mean(axis=1)
+        error = means.std(ddof=1) / np.sqrt(_REPLICATES)
+        return Estimate(min(np.exp(top) * means.mean(), 1.0), np.exp(top) * error)
+
+    def _walk(self, event: Condition, shares: Array, shifts: Array) -> _Walk:
+        """Weights whose mean is the event's chance. Each row of `shares` places one coordinate."""
+        n = shares.shape[1]
+        chain = self._after(event.points, list(event.spans), n)
+        z, levels, log_weights = np.empty_like(shares), np.empty_like(shares), np.zeros(n)
+        for k, (span, shift) in enumerate(zip(event.spans.values(), shifts, strict=True)):
+            low, high = chain.ends(*span)
+            log_weights += log_mass(low - shift, high - shift)
+            if k < len(shares):
+                levels[k] = finite(shift + within(low - shift, high - shift, shares[k]))
+                log_weights += shift * (shift / 2 - levels[k])
+                z[k] = finite(np.clip(chain.inverse(levels[k]), *span))
+                chain.fix(z[k])
+        return _Walk(z, levels, log_weights)
+
+    def _shifts(self, event: Condition, rng: np.random.Generator) -> Array:
+        """Each pilot steps along the slopes of its log-weights, and less far after a failure."""
+        shifts, step = np.zeros(len(event.spans)), 1.0
+        if len(shifts) == 1:
+            return shifts
+        shares = rng.random((len(shifts) - 1, _PILOT_DRAWS))
+        best = self._walk(event, shares, shifts)
+        for _ in range(_PILOTS):
+            if not _EVEN_ENOUGH < best.spread < np.inf:
+                break
+            centred = best.levels.T - best.levels.mean(axis=1)
+            slopes = np.linalg.lstsq(centred, best.log_weights - best.log_weights.mean())[0]
+            trial = shifts + step * np.append(np.clip(slopes, -10, 10), 0)
+            walk = self._walk(event, shares, trial)
+            if walk.spread < best.spread:
+                shifts, best = trial, walk
+            else:
+                step /= 2
+        return shifts

@@ -1,0 +1,143 @@
+"""What a joint model asks of its copula. Every coordinate is a normal score.
+
+A new kind of model needs only `draw`. Chances and quantiles then come from counting its draws,
+with their Monte Carlo error, and a model that knows better overrides them.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from typing import TypeAlias
+
+import numpy as np
+from scipy.special import ndtr
+
+from copula_mmd.errors import InputError
+from copula_mmd.models.scores import FARTHEST, Estimate, log_mass
+from copula_mmd.numerics import TINY, Array
+
+Span: TypeAlias = tuple[float, float]
+"""The scores above the first and up to the second. Either may be infinite."""
+
+WHOLE: Span = (-np.inf, np.inf)
+DRAWS = 2**13
+"""Weighted draws behind a chance that has no formula."""
+LEAST_ACCEPTED = 1e-3
+"""The least share of proposals that must meet a condition."""
+
+_COUNTED_PER_WEIGHTED = 32
+_BATCH = 2**14
+
+
+@dataclass(frozen=True)
+class Condition:
+    """Some coordinates at points, and others within spans."""
+
+    points: Mapping[int, float] = field(default_factory=dict)
+    spans: Mapping[int, Span] = field(default_factory=dict)
+
+    def narrowed(self, j: int, span: Span) -> "Condition":
+        low, high = self.spans.get(j, WHOLE)
+        both = max(low, span[0]), min(high, span[1])
+        return Condition(self.points, {**self.spans, j: both})
+
+    @property
+    def binding(self) -> dict[int, Span]:
+        """The spans that exclude anything, the least likely first."""
+        spans = [(j, span) for j, span in self.spans.items() if span != WHOLE]
+        return dict(sorted(spans, key=lambda item: float(log_mass(*item[1]))))
+
+    def holds(self, z: Array) -> Array:
+        """Which of the draws (d, n) lie in all the spans."""
+        inside = np.ones(z.shape[1], bool)
+        for j, (low, high) in self.spans.items():
+            inside &= (low < z[j]) & (z[j] <= high)
+        return inside
+
+
+class Dependence(ABC):
+    @abstractmethod
+    def draw(self, n: int, rng: np.random.Generator, points: Mapping[int, float]) -> Array:
+        """(d, n) draws, given that some coordinates, or none, are at these points."""
+
+    def sample(self, n: int, rng: np.random.Generator, given: Condition) -> Array:
+        """(d, n) draws, given points and spans."""
+        if not given.binding:
+            return self.draw(n, rng, given.points)
+
+        def propose(count: int) -> tuple[Array, Array]:
+            z = self.draw(count, rng, given.points)
+            return z, np.where(given.holds(z), 0.0, -np.inf)
+
+        return accepted(propose, n, rng)
+
+    def chance(self, event: Condition, draws: int = DRAWS, seed: int = 0) -> Estimate:
+        """The chance of all the event's spans, given its points."""
+        if any(low >= high for low, high in event.spans.values()):
+            return Estimate(0.0)
+        spans = event.binding
+        if not spans:
+            return Estimate(1.0)
+        if len(spans) == 1 and not event.points:
+            return Estimate(np.exp(log_mass(*next(iter(spans.values())))))
+        return self._chance(Condition(event.points, spans), draws, np.random.default_rng(seed))
+
+    def _chance(self, event: Condition, draws: int, rng: np.random.Generator) -> Estimate:
+        batches = (self.draw(draws, rng, event.points) for _ in range(_COUNTED_PER_WEIGHTED))
+        hits, total = sum(event.holds(z).sum() for z in batches), draws * _COUNTED_PER_WEIGHTED
+        smoothed = (hits + 1) / (total + 2)  # No hit at all must not pass for an exact 0.
+        return Estimate(hits / total, np.sqrt(smoothed * (1 - smoothed) / total))
+
+    def chance_given(self, given: Condition) -> Estimate:
+        """The chance of a condition, by which others are divided."""
+        chance = self.chance(given)
+        if chance < TINY:
+            raise InputError("The model gives no chance to the given values together.")
+        return chance
+
+    def quantile(self, j: int, level: float, given: Condition) -> float:
+        """The score of coordinate j at which its conditional cdf has the score `level`."""
+        from scipy.optimize import brentq  # Slow to import, and seldom needed.
+
+        if not given.points and not given.binding:
+            return level
+        wanted = np.log(self.chance_given(given)) + np.log(ndtr(-abs(level)))
+
+        @cache
+        def excess(z: float) -> float:
+            """Increasing. It compares the smaller tail, whose digits are kept."""
+            tail = self.chance(given.narrowed(j, (z, np.inf) if level > 0 else (-np.inf, z)))
+            gap = float(np.log(max(tail, TINY)) - wanted)
+            return -gap if level > 0 else gap
+
+        for reach in (4.0, 10.0, FARTHEST):
+            if excess(-reach) <= 0 <= excess(reach):
+                return float(brentq(excess, -reach, reach, xtol=1e-9))
+        return FARTHEST if excess(FARTHEST) < 0 else -FARTHEST
+
+
+def accepted(
+    propose: Callable[[int], tuple[Array, Array]], n: int, rng: np.random.Generator
+) -> Array:
+    """n draws by rejection, from proposals (m, count) with log-weights (count,).
+
+    The largest weight seen stands for their bound. When it rises, earlier draws are judged again.
+    """
+    kept: list[tuple[Array, Array]] = []
+    bound, proposed, found = -np.inf, 0, 0
+    while found < n or not kept:
+        z, log_weights = propose(_BATCH)
+        marks = log_weights + rng.standard_exponential(_BATCH)
+        if log_weights.max() > bound:
+            bound = log_weights.max()
+            kept = [(old[:, mark > bound], mark[mark > bound]) for old, mark in kept]
+            found = sum(len(mark) for _, mark in kept)
+        kept.append((z[:, marks > bound], marks[marks > bound]))
+        proposed, found = proposed + _BATCH, found + len(kept[-1][1])
+        if found < min(n, LEAST_ACCEPTED * (proposed - 4 * _BATCH)):
+            raise InputError(
+                "The given values are too unlikely together to draw from: fewer than 1 proposal "
+                f"in {1 / LEAST_ACCEPTED:,.0f} meets them. Give fewer ranges or discrete values."
+            )
+    return np.concatenate([z for z, _ in kept], axis=1)[:, :n]

@@ -1,0 +1,112 @@
+"""Any bivariate copula, through its h-functions and its cdf.
+
+A float holds a small u but not a small 1 - u. So each question is put to the mirror image of the
+copula in which its point lies nearest to (0, 0).
+"""
+
+from collections.abc import Sequence
+from itertools import product
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from copula_mmd.families.corners import Rotated
+from copula_mmd.families.rotation import MIRRORED
+from copula_mmd.models.conditional.chain import Chain, Chained
+from copula_mmd.models.conditional.dependence import Condition
+from copula_mmd.models.copula import Copula
+from copula_mmd.models.scores import Estimate, finite, log_mass, score_of
+from copula_mmd.numerics import Array, Real, inside, integrals, stack
+
+_ROTATIONS = {mirrors: rotation for rotation, mirrors in MIRRORED.items()}
+# A difference this much smaller than its terms has lost four digits.
+_CANCELLED = 1e-4
+# Above this score, u has lost six digits of 1 - u.
+_NEAR_ONE = 4.75
+_ROUNDING = 4 * 2.0**-53
+
+
+def mirrored(copula: Copula, first: bool, second: bool) -> Rotated:
+    """The copula of the pair with 1 - U in place of U, in the coordinates named."""
+    family, p = copula.family, tuple(copula.parameters.values())
+    if len(family.rotations) > 1:
+        was_first, was_second = MIRRORED[copula.rotation]
+        return Rotated(family, p, _ROTATIONS[was_first != first, was_second != second])
+    if family.two_sided and first != second:
+        strength, *others = family.coordinates(*p)
+        p = (float(family.at(np.array([-strength, *others]))[0]), *p[1:])
+    return Rotated(family, p, 0)
+
+
+class _PairChain(Chain):
+    def __init__(self, copula: Copula, given: int) -> None:
+        self._copula, self._given = copula, given
+        self._known: Real | None = None
+
+    def fix(self, z: Real) -> None:
+        self._known = z
+
+    def _ask(self, free: Array, is_mirrored: Array, *, invert: bool = False) -> Array:
+        """h or its inverse at the score `free`, in the image that mirrors the free coordinate."""
+        assert self._known is not None
+        known, free, is_mirrored = np.broadcast_arrays(self._known, free, is_mirrored)
+        u = inside(ndtr(stack(-np.abs(known), np.where(is_mirrored, -free, free))))
+        in_order, found = slice(None, None, -1 if self._given else 1), np.empty(known.shape)
+        for sides in product([False, True], repeat=2):
+            if (chosen := ((known > 0) == sides[0]) & (is_mirrored == sides[1])).any():
+                image = mirrored(self._copula, *sides[in_order])
+                function = image.h_inverse if invert else image.h
+                found[chosen] = function(u[:, chosen][in_order], self._given)
+        return np.asarray(np.clip(found, 0, 1))
+
+    def score(self, z: Real) -> Array:
+        z = np.atleast_1d(z)
+        if self._known is None:
+            return z
+        outer = self._ask(z, z > 0)
+        # The complement comes from whichever rounds less: 1 - h, or h at 1 - u.
+        inner = np.where(1 - outer < ndtr(-np.abs(z)), self._ask(z, z <= 0), 1 - outer)
+        return np.where(z > 0, score_of(inner, outer), score_of(outer, inner))
+
+    def inverse(self, level: Array) -> Array:
+        if self._known is None:
+            return level
+        is_high = level > self.score(0.0)
+        z = finite(ndtri(inside(self._ask(level, is_high, invert=True))))
+        return np.where(is_high, -z, z)
+
+
+class Pair(Chained):
+    def chain(self, order: Sequence[int], n: int) -> Chain:
+        return _PairChain(self.copula, order[0])
+
+    def _chance(self, event: Condition, draws: int, rng: np.random.Generator) -> Estimate:
+        if event.points:
+            return super()._chance(event, draws, rng)
+        spans = np.array([event.spans[0], event.spans[1]])
+        is_high = spans[:, 0] > -spans[:, 1]
+        spans[is_high] = -spans[is_high, ::-1]
+        corners = np.array(list(product(*ndtr(spans)))).T
+        cdf, is_inside = np.zeros(4), corners.all(axis=0)
+        if is_inside.any():
+            image = mirrored(self.copula, *is_high.tolist())
+            cdf[is_inside] = image.cdf(inside(corners[:, is_inside]))
+        mass = float(np.clip(cdf @ [1, -1, -1, 1], 0, 1))
+        if not self.copula.family.keeps_digits:
+            return Estimate(mass, _ROUNDING)
+        is_rounded = (np.isfinite(spans) & (spans > _NEAR_ONE)).any()
+        return Estimate(
+            self._integral(event) if is_rounded or mass < _CANCELLED * cdf[-1] else mass
+        )
+
+    def _integral(self, event: Condition) -> float:
+        """The conditional chance of the wider span, summed over the narrower one."""
+        (given, narrow), (_, wide) = event.spans.items()
+
+        def integrand(_: Array, z: Array) -> Array:
+            chain = _PairChain(self.copula, given)
+            chain.fix(z)
+            return np.asarray(np.exp(log_mass(*chain.ends(*wide)) - z**2 / 2) / np.sqrt(2 * np.pi))
+
+        low, high = finite(np.array(narrow))
+        return float(integrals(integrand, 1, np.linspace(low, high, 33))[0])
