@@ -1,0 +1,88 @@
+"""A generalised Pareto tail: an excess y is passed with the chance (1 + ξy/σ)^(-1/ξ).
+
+Two changes keep it safe. With ξ < 0 that law ends at -σ/ξ, and would call a flood a little above
+the record impossible, so past the record it goes on as the exponential law of the same density.
+And towards a bound, such as 0, the excess is the logarithm of how much nearer a value has come.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy.special import exprel, softmax
+
+from copula_mmd.numerics import Array, log_of
+
+SHAPE_PRIOR = (0.1, 0.4)
+"""The mean and standard deviation of ξ, which steady it where the tail has few values."""
+
+# log(1 + ξ max(y)/σ). It steps over 0, where the formulas are 0/0.
+_GRID = np.linspace(-14.05, 29.95, 441)
+
+
+@dataclass(frozen=True)
+class Tail:
+    """An upper tail. A lower one is the upper tail of -X."""
+
+    start: float
+    bound: float | None
+    shape: float
+    scale: float
+    record: float
+    """The largest excess seen."""
+
+    @classmethod
+    def fitted(
+        cls, x: Array, weights: Array, count: float, start: float, bound: float | None
+    ) -> Self:
+        """From values above `start`, which amount to `count` rows.
+
+        At each θ = ξ/σ, the likeliest ξ is the mean of log(1 + θy). As in Zhang and Stephens
+        (2009), the estimate averages over that profile, whose maximum can lie on an edge.
+        """
+        blank = cls(start, bound, 0.0, 1.0, 1.0)
+        excess, shares = blank._excess(x), weights / weights.sum()
+        record = float(excess.max())
+        y, thetas = excess / record, np.expm1(_GRID)
+        shapes = np.log1p(np.outer(thetas, y)) @ shares
+        profile = -count * (np.log(shapes / thetas) + shapes)
+        prior = -(((shapes - SHAPE_PRIOR[0]) / SHAPE_PRIOR[1]) ** 2) / 2
+        posterior = np.where(shapes > -1, profile + prior + np.log(np.gradient(shapes)), -np.inf)
+        theta = np.expm1(softmax(posterior) @ _GRID)
+        if theta == 0 or (theta > 0 and bound is not None):  # Or draws would pile up on the bound.
+            return replace(blank, scale=float(shares @ excess), record=record)
+        shape = float(np.log1p(theta * y) @ shares)
+        return replace(blank, shape=shape, scale=float(record * shape / theta), record=record)
+
+    def _excess(self, x: Array) -> Array:
+        if self.bound is None:
+            return np.asarray(np.maximum(x - self.start, 0))
+        return -log_of(np.clip((self.bound - x) / (self.bound - self.start), 0, 1))
+
+    @property
+    def _last_scale(self) -> float:
+        return self.scale + self.shape * self.record
+
+    def _pareto_depth(self, y: Array | float) -> Array:
+        if self.shape == 0:
+            return np.asarray(y / self.scale)
+        return np.asarray(np.log1p(self.shape * (y / self.scale)) / self.shape)
+
+    def depth(self, x: Array) -> Array:
+        """-log P(X > x | X > start)."""
+        with np.errstate(over="ignore"):  # An infinite depth is the right chance, 0.
+            y = self._excess(x)
+            if self.shape >= 0:
+                return self._pareto_depth(y)
+            beyond = np.maximum(y - self.record, 0) / self._last_scale
+            return np.asarray(self._pareto_depth(np.minimum(y, self.record)) + beyond)
+
+    def value(self, depth: Array) -> Array:
+        """The inverse of `depth`."""
+        turn = self._pareto_depth(self.record) if self.shape < 0 else 1e300
+        near = np.minimum(depth, turn)
+        with np.errstate(over="ignore"):
+            y = self.scale * near * exprel(self.shape * near) + (depth - near) * self._last_scale
+        if self.bound is None:
+            return np.asarray(self.start + y)
+        return np.asarray(self.bound - (self.bound - self.start) * np.exp(-y))
