@@ -5,6 +5,7 @@ from .api.fit import Fit as Fit
 from .api.fit import GoodnessOfFit as GoodnessOfFit
 from .api.fitting import fit as fit
 from .api.interval import Interval as Interval
+from .api.joint.model import Joint as Joint
 from .api.selection import Candidate as Candidate
 from .api.selection import Selection as Selection
 from .api.selection import select as select

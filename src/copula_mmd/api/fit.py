@@ -22,6 +22,7 @@ from copula_mmd.outliers.findings import Finding
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+    from copula_mmd.api.joint.model import Joint
     from copula_mmd.display.plots import Subject
 
 Pair = tuple[Any, Any] | None
@@ -209,6 +210,19 @@ class Fit:
     def outliers(self) -> tuple[Finding, ...]:
         """The suspects by what they have in common, such as "52 rows with volume = -999"."""
         return self.result.outliers.findings
+
+    def joint(self, *, margins: Any = None, bounds: Any = None) -> "Joint":
+        """The copula with margins, which answers in the data's own units.
+
+        By default a margin is the column's own cdf with Pareto tails, less the cells set aside.
+
+        Args:
+            margins: SciPy laws by column. A frozen one is used as it is, and any other is fitted.
+            bounds: (low, high) by column, which a default margin never passes.
+        """
+        from copula_mmd.api.joint.model import Joint
+
+        return Joint.of(self.result, margins, bounds)
 
     def plot(self, ax: "Axes | None" = None, *, pair: Pair = None) -> "Axes":
         """Draw the data over the fitted contours, with the suspect rows marked."""

@@ -72,12 +72,12 @@ class _Saved(_Strict):
 
 
 def loads(text: str | bytes, family: type[Copula] | None = None) -> SavedResult:
-    document = _document(text)
+    document = saved_document(text, FORMAT, VERSION)
     try:
         if document["format_version"] == 1:
             document = _from_version_1(document)
         saved = _Saved.model_validate(document)
-        copula = _copula(saved, _class(saved, family))
+        copula = _copula(saved, saved_class(saved.family, saved.built_in, family))
         estimates = _estimates(saved, copula)
         return SavedResult(estimates, _record(saved, copula, estimates), tuple(saved.warnings))
     except NotApplicable as refusal:
@@ -92,18 +92,25 @@ def loads(text: str | bytes, family: type[Copula] | None = None) -> SavedResult:
         raise InputError(f"The saved fit is damaged: {error}") from error
 
 
-def _document(text: str | bytes) -> dict[str, Any]:
+def parsed(text: str | bytes) -> dict[str, Any]:
+    """The JSON's object. Any other JSON counts as an empty one."""
     try:
         # In bytes, `json` finds the encoding and the byte order mark itself.
         document = json.loads(text.encode() if isinstance(text, str) else text)
     except (TypeError, ValueError, RecursionError) as error:
         raise InputError(f"Expected the JSON text that `to_json` returns: {error}.") from error
-    if not isinstance(document, dict) or document.get("format") != FORMAT:
-        raise InputError(f'The JSON is not a saved fit: it lacks "format": "{FORMAT}".')
+    return document if isinstance(document, dict) else {}
+
+
+def saved_document(text: str | bytes, format_name: str, newest: int) -> dict[str, Any]:
+    """The JSON's object, if it has this format in a version that can be read."""
+    document, what = parsed(text), format_name.removeprefix("copula-mmd ")
+    if document.get("format") != format_name:
+        raise InputError(f'The JSON is not a saved {what}: it lacks "format": "{format_name}".')
     version = document.get("format_version")
-    if type(version) is not int or not 1 <= version <= VERSION:
+    if type(version) is not int or not 1 <= version <= newest:
         raise InputError(
-            f"The fit has format version {version!r:.20}, and this release reads 1 to {VERSION}."
+            f"The {what} has format version {version!r:.20}, and this release reads 1 to {newest}."
         )
     return document
 
@@ -129,12 +136,12 @@ def _from_version_1(document: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _class(saved: _Saved, family: type[Copula] | None) -> type[Copula]:
-    if family is None and not saved.built_in:
-        raise NotApplicable(f"{saved.family!r:.60} is a family of your own, so pass it as family=.")
-    cls = copula_class(saved.family if family is None else family)
-    if cls.family.name != saved.family:
-        raise NotApplicable(f"its family is {saved.family!r:.60}, not {cls.family.name!r}.")
+def saved_class(name: str, built_in: bool, family: type[Copula] | None) -> type[Copula]:
+    if family is None and not built_in:
+        raise NotApplicable(f"{name!r:.60} is a family of your own, so pass it as family=.")
+    cls = copula_class(name if family is None else family)
+    if cls.family.name != name:
+        raise NotApplicable(f"its family is {name!r:.60}, not {cls.family.name!r}.")
     return cls
 
 

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from copula_mmd.cli import fit, study
+from copula_mmd.cli import fit, simulate, study
 
 app = typer.Typer(
     help="Robust estimation of copulas by Maximum Mean Discrepancy.",
@@ -24,6 +24,7 @@ def _escape_what_the_output_cannot_encode() -> None:
 
 
 app.command()(fit.fit)
+app.command()(simulate.simulate)
 app.command()(study.init)
 app.command()(study.upgrade)
 app.command()(study.plan)

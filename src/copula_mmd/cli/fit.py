@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from copula_mmd.cli.mistakes import reported
 from copula_mmd.cli.progress import Progress
 from copula_mmd.errors import InputError
 
@@ -29,6 +30,7 @@ _SCALE = Option(metavar="NAME", help="Its scale: normal, the default, or uniform
 _INTERVAL = Option(metavar="NAME", help="asymptotic, bootstrap, subsampling or none.")
 _ENCODING = Option(metavar="NAME", help="For text that is neither Unicode nor Windows-1252.")
 _TIES = Option(metavar="NAME", help="interval, or average for R's average ranks.")
+_JOINT = Option(help="Save the copula with its margins to this JSON file, for `simulate`.")
 _SERIAL = Option(help="Whether the rows are a time series. By default, their order decides.")
 
 
@@ -55,58 +57,54 @@ def fit(
     encoding: Annotated[str | None, _ENCODING] = None,
     as_json: Annotated[bool, Option("--json", help="Print JSON in place of tables.")] = False,
     plot: Annotated[Path | None, Option(help="Draw the diagnostics to a PDF, PNG or SVG.")] = None,
+    joint: Annotated[Path | None, _JOINT] = None,
 ) -> None:
     """Find the outliers in a file, and fit a copula by four methods."""
     from copula_mmd.api.defaults import named
     from copula_mmd.cli import output, reader
     from copula_mmd.cli.comparison import Request, compare
 
-    try:
-        with closing(Progress()) as progress:
-            if plot:
-                _check_plot(plot, file)
-            kernel_options = named(kernel=kernel, scale=scale, gamma=gamma)
-            request = Request(
-                family,
-                rotation,
-                method,
-                kernel_options,
-                interval,
-                level,
-                test,
-                resamples,
-                seed,
-                rank,
-                ties,
-                serial,
-            )
-            progress.step("Reading the file")
-            reading = reader.read(
-                file, column or [], sheet=sheet, header=header, decimal=decimal, encoding=encoding
-            )
-            comparison = compare(reading.values, request, progress)
-            show = output.as_json if as_json else output.as_text
-            typer.echo(show(comparison, reading))
-            if plot:
-                from copula_mmd.api.fit import subject
-                from copula_mmd.display.plots import overview
+    with reported(), closing(Progress()) as progress:
+        if plot:
+            _check_output("--plot", plot, PLOT_FORMATS, file)
+        if joint:
+            _check_output("--joint", joint, (".json",), file)
+        kernel_options = named(kernel=kernel, scale=scale, gamma=gamma)
+        request = Request(
+            family,
+            rotation,
+            method,
+            kernel_options,
+            interval,
+            level,
+            test,
+            resamples,
+            seed,
+            rank,
+            ties,
+            serial,
+        )
+        progress.step("Reading the file")
+        reading = reader.read(
+            file, column or [], sheet=sheet, header=header, decimal=decimal, encoding=encoding
+        )
+        comparison = compare(reading.values, request, progress)
+        show = output.as_json if as_json else output.as_text
+        typer.echo(show(comparison, reading))
+        if joint:
+            joint.write_text(comparison.fit.joint().to_json(), encoding="utf-8")
+        if plot:
+            from copula_mmd.api.fit import subject
+            from copula_mmd.display.plots import overview
 
-                progress.step("Drawing")
-                overview(subject(comparison.fit), plot)
-    except InputError as mistake:
-        typer.echo(f"Error: {output.printable(mistake)}", err=True)
-        raise typer.Exit(1) from None
-    except BrokenPipeError:
-        raise  # The reader of the output has gone, which Typer handles quietly.
-    except OSError as error:
-        typer.echo(f"Error: {error.strerror}: {error.filename!r}", err=True)
-        raise typer.Exit(1) from None
+            progress.step("Drawing")
+            overview(subject(comparison.fit), plot)
 
 
-def _check_plot(plot: Path, file: Path) -> None:
-    if plot.exists() and plot.samefile(file):
-        raise InputError("--plot names the file of data, which the plot would overwrite.")
-    if plot.suffix.lower() not in PLOT_FORMATS:
-        raise InputError(f"--plot needs a file name that ends in {' or '.join(PLOT_FORMATS)}.")
-    if not plot.parent.is_dir():
-        raise InputError(f"--plot: there is no folder {str(plot.parent)!r}.")
+def _check_output(option: str, path: Path, formats: tuple[str, ...], file: Path) -> None:
+    if path.exists() and path.samefile(file):
+        raise InputError(f"{option} names the file of data, which it would overwrite.")
+    if path.suffix.lower() not in formats:
+        raise InputError(f"{option} needs a file name that ends in {' or '.join(formats)}.")
+    if not path.parent.is_dir():
+        raise InputError(f"{option}: there is no folder {str(path.parent)!r}.")

@@ -26,12 +26,22 @@ def refits(
     generator, found = np.random.default_rng(rng), []
     for part in blocks(count, min(_VALUES_AT_ONCE // (sample.n * sample.d), 1024)):
         k = part.stop - part.start
-        if serial is None:
-            rows = _single_rows(sample, k, subsample_size, generator)
-        else:
-            rows = _runs(serial, k, subsample_size, generator)
+        rows = resampled_rows(sample, k, generator, subsample_size, serial)
         found.append(estimator.fit(sample.of_rows(rows), rngs=[generator] * k).coordinates)
     return np.concatenate(found)
+
+
+def resampled_rows(
+    sample: Samples,
+    count: int,
+    rng: np.random.Generator,
+    size: int | None = None,
+    serial: Serial | None = None,
+) -> Array:
+    """The rows (count, n or size) of some resamples."""
+    if serial is None:
+        return _single_rows(sample, count, size, rng)
+    return _runs(serial, count, size, rng)
 
 
 def _single_rows(sample: Samples, count: int, size: int | None, rng: np.random.Generator) -> Array:

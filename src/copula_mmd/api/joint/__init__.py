@@ -1,0 +1,1 @@
+"""A copula with margins, which answers in the data's own units."""

@@ -1,0 +1,145 @@
+"""The data behind a joint model, from which its margins are fitted, and all of it is refitted."""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from copula_mmd.api.joint.questions import ByColumn, by_position
+from copula_mmd.api.result import Result
+from copula_mmd.api.saved import SavedResult
+from copula_mmd.data.serial import Serial
+from copula_mmd.errors import InputError, NotApplicable, number_in, shown
+from copula_mmd.inference.resampling import resampled_rows
+from copula_mmd.models import Copula
+from copula_mmd.models.margins.fitted import FittedMargin
+from copula_mmd.models.margins.form import Form
+from copula_mmd.models.margins.law import LawMargin, fitted_law, needs_fitting
+from copula_mmd.models.margins.margin import Margin
+from copula_mmd.numerics import Array
+
+
+@dataclass(frozen=True)
+class _Column:
+    """The cells of one column that count."""
+
+    rows: Array
+    values: Array
+    weights: Array
+    recipe: Any
+    """The `Form` of a default margin, or a law that is yet to be fitted."""
+
+    def margin(self, counts: Array | None) -> Margin:
+        """With each row of the data taken so many times, or once."""
+        times = 1 if counts is None else counts[self.rows]
+        values, weights = self.values.repeat(times), self.weights.repeat(times)
+        if not len(values):
+            raise InputError("all of its cells were set aside.")
+        if not isinstance(self.recipe, Form):
+            return fitted_law(self.recipe, values, weights)
+        effective_rows = weights.sum() ** 2 / np.vdot(weights, weights)
+        return FittedMargin.of(values, weights, self.recipe, effective_rows)
+
+
+@dataclass(frozen=True)
+class Source:
+    result: Result
+    columns: tuple[_Column | Margin, ...]
+    """A margin that the user fixed stands for itself."""
+
+    @classmethod
+    def of(cls, result: Result, margins: ByColumn, bounds: ByColumn) -> Self:
+        names = result.description.columns
+        if len(set(names)) < len(names):
+            raise InputError("A joint model needs a different name for each column.")
+        laws, ends = by_position("margins", margins, names), by_position("bounds", bounds, names)
+        columns: list[_Column | Margin] = []
+        for j, name in enumerate(names):
+            if j in laws and j in ends:
+                raise InputError(f"Column {name!r} has a law in margins=, so it takes no bounds.")
+            if j in laws and not needs_fitting(laws[j]):
+                columns.append(_fixed(name, laws[j]))
+                continue
+            if isinstance(result, SavedResult):
+                raise NotApplicable(
+                    f"A fit loaded from JSON has no data for the margin of {name!r}. Pass a frozen "
+                    "law for every column in margins=, or save the joint model in place of the fit."
+                )
+            column = _cells(result, j)
+            if j in laws:
+                columns.append(replace(column, recipe=laws[j]))
+            else:
+                columns.append(_bounded(name, column, ends.get(j, (None, None))))
+        return cls(result, tuple(columns))
+
+    @property
+    def serial(self) -> Serial | None:
+        return self.result.dataset.serial
+
+    def margins(self, rows: Array | None = None) -> tuple[Margin, ...]:
+        """Those of all the rows, or of a resample."""
+        data = self.result.description
+        counts = None if rows is None else np.bincount(rows, minlength=data.n)
+        found = []
+        for name, column in zip(data.columns, self.columns, strict=True):
+            try:
+                found.append(column if isinstance(column, Margin) else column.margin(counts))
+            except InputError as error:
+                raise _about(name, error) from None
+        return tuple(found)
+
+    def resamples(
+        self, count: int, rng: np.random.Generator
+    ) -> Iterator[tuple[Copula, tuple[Margin, ...]] | None]:
+        """Each resample's copula and margins, or None if it has no fit."""
+        data, estimator = self.result.dataset, self.result.estimates.estimator
+        for _ in range(count):
+            rows = resampled_rows(data.samples, 1, rng, serial=data.serial)
+            estimates = estimator.fit(data.samples.of_rows(rows), rngs=[rng])
+            if np.isnan(estimates.coordinates).any():
+                yield None
+                continue
+            try:
+                yield estimates.copula().with_columns(data.columns), self.margins(rows[0])
+            except InputError:
+                yield None
+
+
+def _about(name: Hashable, error: InputError) -> InputError:
+    return InputError(f"The margin of {name!r} cannot be used: {error}")
+
+
+def _fixed(name: Hashable, law: Any) -> Margin:
+    try:
+        return law if isinstance(law, Margin) else LawMargin(law)
+    except InputError as error:
+        raise _about(name, error) from None
+
+
+def _cells(result: Result, j: int) -> _Column:
+    """All but the gross errors and, after a reweighted fit, the cells in a cluster of outliers.
+
+    That fit also discounts a row that merely suits its family badly, as a real crash may. Such a
+    row says nothing against its values, so they stay.
+    """
+    data, counts = result.dataset, ~result.outliers.gross[:, j]
+    if result.estimates.estimator.method.name == "reweighted":
+        counts &= result.outliers.verdict.sound[j] >= 0.5
+    rows = np.flatnonzero(counts)
+    return _Column(rows, data.values[rows, j].astype(float), data.samples.shares[0][rows], None)
+
+
+def _bounded(name: Hashable, column: _Column, ends: Any) -> _Column:
+    what = f"bounds for {name!r}"
+    if not isinstance(ends, tuple | list) or len(ends) != 2:
+        raise InputError(f"{what} must be (low, high), with None for no bound, not {shown(ends)}.")
+    low, high = (
+        open_end if end is None or end == open_end else number_in(what, end, -np.inf, np.inf)
+        for end, open_end in zip(ends, (-np.inf, np.inf), strict=True)
+    )
+    x = column.values
+    if (outside := (x < low) | (x > high)).any():
+        raise InputError(f"Column {name!r} holds {x[outside][0]:g}, outside its bounds {ends}.")
+    bounds = (None if end is None else value for end, value in zip(ends, (low, high), strict=True))
+    return replace(column, recipe=Form.of(x, *bounds))

@@ -1,0 +1,116 @@
+"""The `simulate` command: rows drawn from a saved joint model, or uniforms from a saved fit."""
+
+import math
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Option
+
+from copula_mmd.cli.mistakes import reported
+from copula_mmd.errors import InputError
+
+if TYPE_CHECKING:
+    from copula_mmd.api.joint.model import Joint
+
+FORMATS = (".csv", ".parquet")
+MAX_MODEL_BYTES = 2**28
+
+_MODEL = typer.Argument(metavar="MODEL", help="The JSON of `fit --joint`, or of `fit --json`.")
+_GIVEN = Option(
+    metavar="NAME=VALUE",
+    help="A column's value, or its range as NAME=LOW..HIGH, NAME=LOW.. or NAME=..HIGH. Repeatable.",
+)
+_OUTPUT = Option("--output", "-o", help="A new CSV or Parquet file. By default, CSV is printed.")
+
+
+def simulate(
+    model: Annotated[Path, _MODEL],
+    rows: Annotated[int, Option("--rows", "-n", help="How many to draw.")] = 1000,
+    given: Annotated[list[str] | None, _GIVEN] = None,
+    seed: Annotated[int, Option(min=0, help="The same seed gives the same rows.")] = 0,
+    output: Annotated[Path | None, _OUTPUT] = None,
+    force: Annotated[bool, Option("--force", help="Replace the output if it exists.")] = False,
+) -> None:
+    """Draw rows from a saved model: in the data's units, or uniforms from a fit alone."""
+    import pandas as pd
+
+    from copula_mmd.display.report import printable
+
+    with reported():
+        if output:
+            _check_output(output, model, force)
+        joint = _loaded(model)
+        names = [str(column) for column in joint.columns]
+        drawn = joint.rvs(rows, rng=seed, given=_conditions(given or [], joint))
+        table = pd.DataFrame(drawn).set_axis(names, axis=1)
+        if output and output.suffix.lower() == ".parquet":
+            table.to_parquet(output, index=False)
+        else:
+            header = [_as_text(printable(name)) for name in names]
+            table.to_csv(output or sys.stdout, header=header, index=False, lineterminator="\n")
+
+
+def _check_output(output: Path, model: Path, force: bool) -> None:
+    if output.suffix.lower() not in FORMATS:
+        raise InputError(f"--output needs a file name that ends in {' or '.join(FORMATS)}.")
+    if not output.parent.is_dir():
+        raise InputError(f"--output: there is no folder {str(output.parent)!r}.")
+    if output.exists() and (not force or output.samefile(model)):
+        raise InputError(f"{str(output)!r} exists. Choose another name, or pass --force.")
+
+
+def _loaded(path: Path) -> "Joint":
+    from copula_mmd.api import saving
+    from copula_mmd.api.fit import Fit
+    from copula_mmd.api.joint.model import Joint
+    from copula_mmd.api.loading import parsed
+
+    if path.stat().st_size > MAX_MODEL_BYTES:
+        raise InputError(f"{str(path)!r} is too large for a saved model.")
+    text = path.read_bytes()
+    try:
+        is_a_fit = parsed(text).get("format") == saving.FORMAT
+    except InputError as error:
+        raise InputError(f"{str(path)!r} is not a model from `fit --joint`. {error}") from None
+    if not is_a_fit:
+        return Joint.from_json(text)
+
+    from scipy.stats import uniform
+
+    fit = Fit.from_json(text)
+    typer.echo("A fit has no margins, so these are uniforms. `fit --joint` saves both.", err=True)
+    return fit.joint(margins=dict.fromkeys(fit.columns, uniform()))
+
+
+def _conditions(options: list[str], joint: "Joint") -> dict[Any, Any]:
+    columns, found = {str(column): column for column in joint.columns}, dict[Any, Any]()
+    for option in options:
+        name, equals, value = option.rpartition("=")
+        if not equals:
+            raise InputError(f"--given needs NAME=VALUE or NAME=LOW..HIGH, not {option!r}.")
+        column = columns.get(name, columns.get(name.strip(), name))
+        if column in found:
+            raise InputError(f"--given names {name!r} twice.")
+        low, dots, high = value.partition("..")
+        if dots:
+            found[column] = [_number(end, option) if end.strip() else None for end in (low, high)]
+        else:
+            found[column] = _number(value, option)
+    return found
+
+
+def _number(text: str, option: str) -> float:
+    try:
+        number = float(text)
+    except ValueError:
+        number = math.nan
+    if math.isnan(number):
+        raise InputError(f"--given {option!r}: {text!r} is not a number such as 1250.5.")
+    return number
+
+
+def _as_text(name: str) -> str:
+    """A spreadsheet would run a name that starts like a formula."""
+    return f"'{name}" if name.lstrip().startswith(("=", "+", "-", "@")) else name
