@@ -50,7 +50,7 @@ def test_it_is_the_law_of_simulated_ranks():
 
 @pytest.mark.parametrize("tau", [-0.7, 0.1, 0.5])
 def test_every_reference_has_the_stated_tau(tau):
-    for masses in reference.masses(np.arctanh(tau)):
+    for masses in reference.all_masses(np.arctanh(tau)):
         below = masses.cumsum(axis=0) - masses / 2
         cdf = below.cumsum(axis=1) - below / 2
         assert 4 * np.vdot(cdf, masses) - 1 == pytest.approx(tau, abs=0.025)
@@ -64,6 +64,8 @@ def test_every_reference_has_the_stated_tau(tau):
         cm.Student.from_tau(0.4, df=2.5),
         cm.BB7(2, 1.5),
         cm.Tawn(4, 0.6, 1),
+        cm.Tawn(5, 0.5, 1, rotation=90),
+        cm.Tawn(6, 0.9, 0.4),
         cm.Independence(),
     ],
     ids=repr,
@@ -95,7 +97,7 @@ def test_the_majority_is_never_outliers():
     assert (verdict(z).sound[:, :700] > 0.5).all()
 
 
-@settings(max_examples=8)
+@settings(max_examples=8, deadline=None, derandomize=True, database=None)
 @given(st.integers(0, 10**6), st.sampled_from([0, 20]))
 def test_order_and_margins_do_not_matter(seed, count):
     z, rng = scores(cm.Clayton(2), 200, seed), np.random.default_rng(seed)

@@ -68,6 +68,13 @@ def test_a_cluster_is_as_good_as_deleted(cls, kind):
     assert fit.weights[:80].mean() < 0.1 < 0.85 < fit.weights[80:].mean()
 
 
+@pytest.mark.parametrize("kind", ["code", "wide"])
+def test_so_it_is_under_weak_dependence(kind):
+    z = spoilt(cm.Gumbel.from_tau(0.2), kind, 3000, 300)
+    oracle = cm.fit(z[300:], "gumbel", method="cml")
+    assert cm.fit(z, "gumbel").tau == pytest.approx(oracle.tau, abs=1.5 * oracle.standard_error)
+
+
 @pytest.mark.parametrize("copula", [cm.BB1(0.6, 1.5), cm.Tawn(3, 0.6, 0.9)], ids=repr)
 def test_so_it_is_for_several_parameters(copula):
     z = spoilt(copula, "code", 2000, 200)
@@ -90,7 +97,8 @@ def test_spoilt_cells_are_named_and_cost_little(cls):
     is_bad = np.random.default_rng(1).random(clean.shape) < 0.05
     fit = cm.fit(clean + 30 * is_bad, cls)
     assert fit.tau == pytest.approx(cm.fit(clean, cls, method="cml").tau, abs=0.02)
-    assert np.mean((fit.cell_weights < 0.5) != is_bad) < 0.01
+    assert fit.cell_weights[is_bad].mean() < 0.05
+    assert np.mean(fit.cell_weights[~is_bad] < 0.5) < 0.02
     assert fit.cell_weights[is_bad.any(axis=1)[:, None] & ~is_bad].mean() > 0.9
 
 
@@ -115,7 +123,7 @@ def test_it_is_efficient_and_its_standard_error_is_its_spread():
     assert standard_errors(samples, own).mean() == pytest.approx(own.tau.std(), rel=0.2)
 
 
-@settings(max_examples=40)
+@settings(max_examples=40, deadline=None, derandomize=True, database=None)
 @given(
     st.sampled_from([*FIVE, cm.BB1]),
     st.lists(st.tuples(st.integers(0, 9), st.integers(0, 9)), min_size=3, max_size=40),

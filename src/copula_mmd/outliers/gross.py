@@ -14,6 +14,8 @@ FALSE_ALARMS = 0.008
 
 _ONE_SIDED = 0.1
 """The part of that for each tail alone. Most goes to both together, as a misprint spoils both."""
+_IN_THE_TAIL = 200
+"""With fewer rows, the spacings that are compared reach into the bulk, so it must be stricter."""
 _LEAST_GAP = 2
 _MOST_SHARE = 0.25
 _BELOW = (8, 100)
@@ -23,6 +25,7 @@ _BELOW = (8, 100)
 def gross_errors(x: Array) -> Array:
     """Which cells of a table (n, d) are gross errors."""
     found, level = np.zeros(x.shape, bool), FALSE_ALARMS / x.shape[1]
+    level *= min(len(x) / _IN_THE_TAIL, 1)
     for j, column in enumerate(x.T):
         deviations = column / 2 - np.median(column) / 2  # Halves cannot overflow.
         sides = np.abs(deviations), deviations, -deviations

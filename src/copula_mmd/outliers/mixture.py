@@ -35,6 +35,8 @@ class Mixture:
     patches: tuple[Patch, ...] = ()
     searches: int = 1
     """How many pairs of columns are searched, each of which may raise a false alarm."""
+    is_thorough: bool = False
+    """Whether the reference may take any shape, and not only a usual one."""
 
     def plus(self, patch: Patch) -> Self:
         return replace(self, patches=(*self.patches, patch))

@@ -10,6 +10,7 @@ PRICES = {Kind.VALUE: 5.0, Kind.STRIP: 5.0, Kind.CORNER: 7.0, Kind.GROUP: 6.0}
 LEAST_GAIN_A_ROW = 0.2
 """No reference is exact, and in a large sample a slight misfit would pay any fixed price."""
 
+_MODERATE = np.arctanh(0.5)
 _FILLED_IN = -4.0
 
 
@@ -23,7 +24,11 @@ def profit_of_last(mixture: Mixture, gain: float) -> float:
 def least_gain(mixture: Mixture) -> float:
     if _looks_filled_in(mixture):
         return _FILLED_IN
-    return LEAST_GAIN_A_ROW * mixture.shares[-1] * mixture.cells.rows
+    each = LEAST_GAIN_A_ROW
+    if mixture.patches[-1].kind in (Kind.VALUE, Kind.STRIP):
+        # All that these can gain is the dependence that their rows lack, and so it is for misfit.
+        each *= min(0.4 * (mixture.strength / _MODERATE) ** 2, 1)
+    return each * mixture.shares[-1] * mixture.cells.rows
 
 
 def price_of_last(mixture: Mixture) -> float:

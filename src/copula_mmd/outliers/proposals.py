@@ -11,6 +11,14 @@ from copula_mmd.outliers.patch import WHOLE, Kind, Patch, span
 
 _SPANS = (1, 2, 3, 5, 8, 12)
 """Of the boxes that are scanned, in bins."""
+AROUND = np.array(
+    [
+        [x, 0.5, y, 0.5, 0.07]
+        for far, along in [(3, 0), (2.8, 1), (2.8, -1), (2, 2)]
+        for x, y in [(far, along), (-along, far), (-far, -along), (along, -far)]
+    ]
+)
+"""Groups in a ring round the data. One there may show most in the rows that it has pushed aside."""
 _RIDGE = np.linspace(-1.5, 1.5, 11)
 _VALUES = 2
 _MOST_LEVELS = 4096
@@ -19,7 +27,8 @@ _BESIDE = 1.5
 """What a row costs a corner by lying in its ranks in only one column."""
 
 
-def proposals(mixture: Mixture) -> list[Patch]:
+def proposals(mixture: Mixture) -> list[list[Patch]]:
+    """In sets of one kind, from each of which only the best is worth refining."""
     cells, table = mixture.cells, mixture.cells.table
     h = mixture.sound + mixture.outlying.sum(axis=0) + FLOOR * table.areas
     # What each row would gain if a density of 1 explained it.
@@ -29,7 +38,8 @@ def proposals(mixture: Mixture) -> list[Patch]:
     corners = [ends.corner(across, up) for across in (0, 1) for up in (0, 1)]
     values = [patch for axis in (0, 1) for patch in _values(mixture, surprise, axis)]
     groups = [_group(mixture, h), *([] if mixture.patches else _unseen_groups(mixture))]
-    return [patch for patch in (*values, *strips, *corners, *groups) if patch]
+    sets = (list(filter(None, own)) for own in (values, strips, corners, groups))
+    return list(filter(None, sets))
 
 
 class _Ends:

@@ -3,7 +3,7 @@
 Each is a shape at a strength z = atanh τ, held as its masses on a fixed grid of cells.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache, lru_cache, partial
 from itertools import product
 from typing import NamedTuple
@@ -46,13 +46,10 @@ def _edges() -> Array:
 EDGES = _edges()
 
 
-def _lopsided(tau: float) -> Copula:
-    return Tawn.from_tau(tau, psi1=1, psi2=(1 + 2 * tau) / 3)
-
-
-def _lopsided_and_loose(tau: float) -> Copula:
-    """With some rows in both of the corners that the dependence points away from."""
-    return Tawn.from_tau(tau, psi1=(5 + tau) / 6, psi2=(1 + 2 * tau) / 3)
+def _lopsided(first: float, second: float, tau: float) -> Copula:
+    """Tawn's copula, given the parts of its distance from τ = 1 that come from either ψ."""
+    psi1, psi2 = (1 / (1 + part * (1 / max(tau, 0.01) - 1)) for part in (first, second))
+    return Tawn.from_tau(tau, psi1=psi1, psi2=psi2)
 
 
 class Shape(NamedTuple):
@@ -70,18 +67,38 @@ _ONE_TAIL = (
     (Joe.from_tau, Frank.from_tau),
     (Gumbel.from_tau, Gaussian.from_tau),
     (Clayton.from_tau, _HEAVY),
-    (MarshallOlkin.from_tau,),
 )
-SHAPES = (
+_BOTH_WAYS = (False, True)
+
+
+def _lopsided_shapes(parts: Iterable[tuple[float, float]]) -> list[Shape]:
+    makers = [partial(_lopsided, *pair) for pair in parts]
+    return [Shape((make,), *turns) for make in makers for turns in product(_BOTH_WAYS, repeat=2)]
+
+
+_SMOOTH = (
     *(Shape((make,)) for make in (Gaussian.from_tau, _STUDENT, _HEAVY, Frank.from_tau)),
     Shape((Plackett.from_tau,)),
-    *(Shape(parts, turned) for parts in _ONE_TAIL for turned in (False, True)),
-    *(
-        Shape((make,), turned, transposed)
-        for make in (_lopsided, _lopsided_and_loose)
-        for turned, transposed in product((False, True), repeat=2)
+    *(Shape(parts, turned) for parts in _ONE_TAIL for turned in _BOTH_WAYS),
+)
+_USUAL = (
+    *_SMOOTH,
+    *(Shape((MarshallOlkin.from_tau,), turned) for turned in _BOTH_WAYS),
+    *_lopsided_shapes([(0, 0.5), (0.09, 0.5)]),
+)
+SHAPES = (
+    *_USUAL,
+    *_lopsided_shapes(
+        (total * part, total * (1 - part))
+        for total in (0.35, 0.55, 0.68, 0.78, 0.86, 0.92)
+        for part in (0, 0.05, 0.12, 0.2, 0.3, 0.4, 0.5)
     ),
 )
+"""A sharp ridge takes many shapes to match, so those after the usual ones are seldom tried."""
+
+
+def has_a_ridge(shape: int) -> bool:
+    return shape >= len(_SMOOTH)
 
 
 @cache
@@ -93,23 +110,38 @@ def _tabulated(make: Callable[[float], Copula], step: int) -> Array:
     return np.asarray(np.diff(np.diff(cdf, axis=0), axis=1).clip(0))
 
 
+def _one_shape(shape: int, step: int) -> Array:
+    """The masses (cells, cells) at the strength `step` × STRIDE; mirrored below 0."""
+    parts, turned, transposed = SHAPES[shape]
+    table: Array = np.mean([_tabulated(make, abs(step)) for make in parts], axis=0)
+    table = table[::-1, ::-1] if turned else table
+    table = table.T if transposed else table
+    return table if step >= 0 else table[:, ::-1]
+
+
 @lru_cache(maxsize=48)
-def _all_shapes(step: int) -> Array:
-    """The masses (shapes, cells, cells) at the strength `step` × STRIDE; mirrored below 0."""
-    tables = []
-    for parts, turned, transposed in SHAPES:
-        table = np.mean([_tabulated(make, abs(step)) for make in parts], axis=0)
-        table = table[::-1, ::-1] if turned else table
-        table = table.T if transposed else table
-        tables.append(table if step >= 0 else table[:, ::-1])
-    return np.array(tables)
+def _usual_shapes(step: int) -> Array:
+    return np.array([_one_shape(shape, step) for shape in range(len(_USUAL))])
 
 
-def masses(strength: float, shape: int | slice = slice(None)) -> Array:
-    """Of one shape, or of all. Between the strengths that are tabulated, they are mixed."""
+def _between(strength: float, at_step: Callable[[int], Array]) -> Array:
+    """Between the strengths that are tabulated, the masses are mixed."""
     step, part = divmod(min(max(strength, -STRONGEST), STRONGEST) / STRIDE, 1)
-    below = _all_shapes(int(step))[shape]
-    return np.asarray(below + part * (_all_shapes(int(step) + 1)[shape] - below))
+    below = at_step(int(step))
+    return np.asarray(below + part * (at_step(int(step) + 1) - below))
+
+
+def masses(strength: float, shape: int) -> Array:
+    if shape < len(_USUAL):
+        return _between(strength, lambda step: _usual_shapes(step)[shape])
+    return _between(strength, partial(_one_shape, shape))
+
+
+def all_masses(strength: float, is_thorough: bool = False) -> Array:
+    """(shapes, cells, cells), of the usual shapes or of all."""
+    if is_thorough:
+        return np.array([masses(strength, shape) for shape in range(len(SHAPES))])
+    return _between(strength, _usual_shapes)
 
 
 _WIDTHS = np.diff(EDGES)

@@ -35,7 +35,8 @@ def with_best_strength(mixture: Mixture) -> Mixture:
 
 def with_best_reference(mixture: Mixture) -> Mixture:
     """From a mixture whose strength is about right."""
-    values = mixture.with_copulas(reference.masses(mixture.strength)) @ mixture.cells.counts
+    masses = reference.all_masses(mixture.strength, mixture.is_thorough)
+    values = mixture.with_copulas(masses) @ mixture.cells.counts
     shapes = np.argsort(-values, kind="stable")[:_RIVAL_SHAPES]
     fits = {int(k): best_strength(mixture, int(k)) for k in shapes if values[k] > values.max() - 5}
     shape = max(fits, key=lambda k: fits[k][0])
