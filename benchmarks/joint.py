@@ -31,22 +31,23 @@ def misprints(returns, choices=50):
     print(f"shortfall {clean:.4f}; misprints move it by {median:.1%}, at worst {worst:.1%}")
 
 
-def coverage(method, samples, n=300):
+def coverage(samples=200, n=300):
     copula, law = cm.Gumbel(2), stats.genextreme(-0.1, 100, 30)
     level = law.ppf(0.95)
-    truth = [copula.cdf([0.95, 0.95]) - 0.9, law.ppf(copula.hinv1([0.95, 0.9])), law.ppf(0.999)]
+    truth = [copula.cdf([0.95, 0.95]) - 0.9, law.ppf(copula.hinv1([0.95, 0.9]))]
+    truth += list(law.ppf([0.99, 0.999]))
 
     def questions(joint):
         both = joint.probability(above={0: level, 1: level})
-        return [both, joint.quantile(1, 0.9, given={0: level}), joint.quantile(0, 0.999)]
+        return [both, joint.quantile(1, 0.9, given={0: level}), *joint.quantile(0, [0.99, 0.999])]
 
     hits = []
     for seed in range(samples):
-        joint = cm.fit(law.ppf(copula.rvs(n, rng=seed)), "gumbel", method=method).joint()
+        joint = cm.fit(law.ppf(copula.rvs(n, rng=seed)), "gumbel", method="cml").joint()
         low, high = joint.confidence_interval(questions)
         hits.append((low <= truth) & (truth <= high))
     share = np.mean(hits, axis=0)
-    print(method, "coverage", share, "±", np.sqrt(share * (1 - share) / samples).round(3))
+    print("coverage", share, "±", np.sqrt(share * (1 - share) / samples).round(3))
 
 
 def speed():
@@ -66,7 +67,6 @@ def speed():
 
 if __name__ == "__main__":
     speed()
-    coverage("cml", 200)
-    coverage("reweighted", 40)
+    coverage()
     for path in sys.argv[1:]:
         misprints(pd.read_csv(path, index_col=0).to_numpy())

@@ -1,10 +1,14 @@
-"""The percentile interval of a function over refitted models. It suits any scale."""
+"""The bias-corrected percentile interval of a function over refitted models.
+
+It suits any scale of the function. The correction matters in a tail: a resample often lacks the
+worst rows and never has worse ones, so its values lean low.
+"""
 
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 import numpy as np
-from scipy.special import ndtr, stdtrit
+from scipy.special import ndtr, ndtri, stdtrit
 
 from copula_mmd.api.interval import SERIAL_NOTE, Interval
 from copula_mmd.data.serial import Serial
@@ -51,17 +55,27 @@ def interval(
         if progress:
             progress(done, count)
 
-    outside, notes = (1 - level) / 2, []
-    if serial:  # Few blocks give an uncertain spread, as few rows do.
-        outside = float(ndtr(stdtrit(serial.degrees, outside)))
-        notes.append(SERIAL_NOTE)
+    # Few blocks give an uncertain spread, as few rows do.
+    reach = stdtrit(serial.degrees, (1 + level) / 2) if serial else ndtri((1 + level) / 2)
+    notes = [SERIAL_NOTE] if serial else []
     if failures:
         notes.append(f"{len(failures)} of {count} resamples gave no value. {failures[0]}")
-    # The ends are values that occurred, since an infinite one cannot be interpolated.
-    ordered, k = np.sort(found, axis=0), max(round(outside * (len(found) + 1)), 1)
-    ends = Interval(_like(estimate, ordered[k - 1]), _like(estimate, ordered[-k]))
+    low, high = _ends(np.array(found), _numbers(estimate), float(reach))
+    ends = Interval(_like(estimate, low), _like(estimate, high))
     ends.note = " ".join(notes) or None
     return ends
+
+
+def _ends(found: Array, estimate: Array, reach: float) -> Array:
+    """The percentiles Φ(2z₀ ± reach), where a share Φ(z₀) of the values lie below the estimate.
+
+    Each is a value that occurred, since an infinite one cannot be interpolated.
+    """
+    count = len(found)
+    below = ((found < estimate).sum(axis=0) + (found <= estimate).sum(axis=0)) / 2
+    shift = 2 * ndtri((below + 0.5) / (count + 1))
+    ranks = np.rint((count + 1) * ndtr([shift - reach, shift + reach])).astype(int)
+    return np.take_along_axis(np.sort(found, axis=0), ranks.clip(1, count) - 1, axis=0)
 
 
 def _numbers(value: Any) -> Array:
