@@ -110,7 +110,7 @@ def test_size() -> Rows:
     for count in (2, 3, 4, 5):
         rule = levels(*np.sqrt(np.arange(1, count) / count))
         draw = partial(rounded, cm.Gumbel.from_tau(0.4), [rule, rule], 500)
-        fits = (cm.fit(x, "gumbel") for x in samples(f"{count} levels", draw, 300))
+        fits = (cm.fit(x, "gumbel", method="mmd") for x in samples(f"{count} levels", draw, 300))
         p = np.array([f.goodness_of_fit(resamples=19, rng=r).p_value for r, f in enumerate(fits)])
         yield [str(count), percent(p <= 0.05), percent(p <= 0.2)]
 

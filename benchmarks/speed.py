@@ -20,6 +20,7 @@ import numpy as np
 import pyvinecopulib as pv
 from rich.console import Console
 from rich.table import Table
+from scipy.special import ndtri
 
 import copula_mmd as cm
 from copula_mmd.data.samples import Samples
@@ -39,6 +40,8 @@ SEVERAL = (
     cm.Tawn(3, 0.6, 0.9),
     cm.Student(0.7, df=5),
 )
+
+by_mmd = partial(cm.fit, method="mmd")
 
 
 def best(*works: Callable[[], object], rounds: int) -> list[float]:
@@ -64,7 +67,7 @@ def vine_fit(x: Array, family: str) -> None:
 def warm_fits() -> Rows:
     for family in ("gaussian", "clayton", "gumbel", "frank", "joe"):
         x = sample(family)
-        ours, theirs = best(partial(cm.fit, x, family), partial(vine_fit, x, family), rounds=500)
+        ours, theirs = best(partial(by_mmd, x, family), partial(vine_fit, x, family), rounds=500)
         result = f"{ours * 1e6:.0f} µs / {theirs * 1e6:.0f} µs = {ours / theirs:.2f}"
         yield f"warm fit / pyvinecopulib, {family}", result, "≤ 0.5"
 
@@ -72,16 +75,36 @@ def warm_fits() -> Rows:
 def several_parameters() -> Rows:
     for copula in SEVERAL:
         x, family = np.ascontiguousarray(copula.rvs(1000, rng=0)), copula.family.name
-        ours, theirs = best(partial(cm.fit, x, family), partial(vine_fit, x, family), rounds=10)
+        ours, theirs = best(partial(by_mmd, x, family), partial(vine_fit, x, family), rounds=10)
         result = f"{ours * 1e3:.1f} ms / {theirs * 1e3:.1f} ms = {ours / theirs:.2f}"
         yield f"warm fit / pyvinecopulib, {family}", result, "≤ 1"
+
+
+def default_fits() -> Rows:
+    """The mean over 20 samples, since the search takes longer on some."""
+    for family in ("gaussian", "student", "clayton", "gumbel", "frank"):
+        clean = ndtri(sample(family, 20_000).reshape(20, 1000, 2))
+        cluster, code = clean.copy(), clean.copy()
+        cluster[:, :50] = np.random.default_rng(1).normal([-2, 2], 0.6, (20, 50, 2))
+        code[:, :50, 0] = -999
+        works = (partial(fit_each, tables, family) for tables in (clean, cluster, code))
+        times = ", ".join(f"{50 * seconds:.0f}" for seconds in best(*works, rounds=3))
+        yield f"default fit: clean, a cluster, a code; {family}", f"{times} ms", "≤ 10, 40, 40 ms"
+    for power in (4, 5, 6):
+        (seconds,) = best(partial(cm.fit, sample("gaussian", 10**power), "gaussian"), rounds=2)
+        yield f"default fit, n = 1e{power}", f"{seconds:.2f} s", "linear"
+
+
+def fit_each(tables: Array, family: str) -> None:
+    for x in tables:
+        cm.fit(x, family)
 
 
 def against_sgd() -> Rows:
     lines = (ROOT / "tests/reference/mmdcopula_fits.csv").read_text().splitlines()
     in_r = list(csv.DictReader(lines))
     for family in dict.fromkeys(row["family"] for row in in_r):
-        fit = partial(cm.fit, sample(family), family)
+        fit = partial(by_mmd, sample(family), family)
         (fast,), (slow,) = best(fit, rounds=100), best(partial(fit, solver="sgd"), rounds=1)
         r = np.median([float(row["cpu_seconds"]) for row in in_r if row["family"] == family])
         yield f"sgd / global, {family}", f"{slow:.2f} s, {slow / fast:,.0f}× (R: {r:.1f} s)", ""
@@ -92,7 +115,7 @@ def first_fits() -> Rows:
         code = (
             "import timeit, numpy; from copula_mmd import fit\n"
             "x = numpy.random.default_rng(0).normal(size=(1000, 2)).cumsum(axis=1)\n"
-            f"print(timeit.timeit(lambda: fit(x, {family!r}), number=1))"
+            f"print(timeit.timeit(lambda: fit(x, {family!r}, method='mmd'), number=1))"
         )
         seconds = np.median([float(python(code)) for _ in range(3)])
         most = 0.3 if Model.resolve(family).is_indexed_by_tau else 2
@@ -128,24 +151,25 @@ def sweep() -> Rows:
 
 
 def memory() -> Rows:
-    python("import copula_mmd as cm; cm.fit(cm.Gaussian(0.7).rvs(10**6, rng=0), 'gaussian')")
+    data = "cm.Gaussian(0.7).rvs(10**6, rng=0)"
+    python(f"import copula_mmd as cm; cm.fit({data}, 'gaussian', method='mmd')")
     yield "peak memory of a process that fits n = 1e6", largest_child(), "≤ 500 MB"
 
 
 def large_samples() -> Rows:
     for power in (5, 6, 7):
         x = sample("gaussian", 10**power)
-        works = partial(cm.fit, x, "gaussian"), partial(cm.pseudo_observations, x)
+        works = partial(by_mmd, x, "gaussian"), partial(cm.pseudo_observations, x)
         fit, rank = best(*works, rounds=8 - power + 1)
         result = f"{fit:.3f} s / {rank:.3f} s = {fit / rank:.2f}"
         yield f"fit / ranking, n = 1e{power}", result, "≤ 2" if power == 6 else ""
 
 
 def other_work() -> Rows:
-    fit, wide = cm.fit(sample("gaussian"), "gaussian"), sample("gaussian", 2000, 50)
+    fit, wide = by_mmd(sample("gaussian"), "gaussian"), sample("gaussian", 2000, 50)
     bootstrap, matrix = best(
         partial(fit.confidence_interval, method="bootstrap", resamples=1000),
-        partial(cm.fit, wide, "gaussian"),
+        partial(by_mmd, wide, "gaussian"),
         rounds=3,
     )
     yield "1,000 bootstrap refits, n = 1000", f"{bootstrap:.2f} s", "about 1 s"
@@ -191,7 +215,7 @@ def hardware() -> str:
 
 def main() -> None:
     # Memory goes first, since a child process starts out as large as its parent.
-    parts = [memory, warm_fits, several_parameters, against_sgd, start_up, first_fits]
+    parts = [memory, warm_fits, several_parameters, default_fits, against_sgd, start_up, first_fits]
     parts += [sweep, large_samples, other_work]
     if "--library-only" not in sys.argv:
         parts.insert(1, studies)
