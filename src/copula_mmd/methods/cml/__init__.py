@@ -12,6 +12,7 @@ import numpy as np
 
 from copula_mmd.data.samples import Samples
 from copula_mmd.families import Family, TauFamily
+from copula_mmd.methods.cml import matrix_errors
 from copula_mmd.methods.cml.likelihood import likelihood
 from copula_mmd.methods.cml.matrix import likeliest_taus, matrix_loss
 from copula_mmd.methods.cml.one_tau import negative_log_likelihood, scores
@@ -28,7 +29,6 @@ from copula_mmd.numerics import Array
 class MaximumLikelihood(Method):
     name, title, colour = "cml", "CML", "#D55E00"
     needs_density = True
-    resamples_a_matrix = True
 
     def fit(self, samples: Samples, model: Model, start: Array | None, rngs: Generators) -> Array:
         if not model.is_indexed_by_tau:
@@ -38,9 +38,10 @@ class MaximumLikelihood(Method):
         return fit_by_slices(samples, model.family, partial(fit_slice, model))
 
     def influences(self, samples: Samples, model: Model, x: Array) -> Iterator[Array]:
-        """None for an untied matrix, whose Hessian has d⁴/4 entries."""
         if model.has_matrix and not samples.is_coarse:
-            return iter(())
+            each = zip(samples.each(), x, strict=True)
+            by_sample = (matrix_errors.influences(sample, model, at) for sample, at in each)
+            return map(np.concatenate, zip(*by_sample, strict=True))
         return pairwise_influences(samples, model, x, partial(sandwich, model))
 
     def microseconds(self, model: Model, n: int) -> float:
