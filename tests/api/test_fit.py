@@ -182,7 +182,7 @@ def test_columns_name_the_pairs_and_the_printed_matrices():
 
 
 def test_a_matrix_has_a_covariance_and_an_interval_for_df():
-    fit = cm.fit(cm.Student(0.5, df=3, d=3).rvs(1000, rng=0), "student")
+    fit = cm.fit(cm.Student(0.5, df=3, d=3).rvs(1000, rng=0), "student", method="mmd")
     slope = np.pi / 2 * np.cos(np.pi / 2 * fit.tau[0, 2])
     assert fit.covariance.shape == (4, 4)
     assert fit.covariance["0, 2", "0, 2"] == pytest.approx((slope * fit.standard_error[0, 2]) ** 2)

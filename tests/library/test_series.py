@@ -46,7 +46,7 @@ def test_resampling_keeps_runs_whole(how):
     assert length == pytest.approx(2 * 1.96 * bartlett_error(0.8, 4000), rel=0.25)
 
 
-@pytest.mark.parametrize("method", ["mmd", "cml"])
+@pytest.mark.parametrize("method", ["mmd", "cml", "reweighted"])
 def test_a_matrix_allows_for_it_too(method):
     x = series(0.8, d=3)
     wide, narrow = (cm.fit(x, "gaussian", method=method, serial=s) for s in (None, False))
@@ -99,7 +99,7 @@ def test_so_is_a_trend_under_noise():
 
 
 def test_the_test_of_fit_keeps_its_size():
-    fits = (cm.fit(series(0.9, seed=seed), "gaussian") for seed in range(60))
+    fits = (cm.fit(series(0.9, seed=seed), "gaussian", method="mmd") for seed in range(60))
     tests = [fit.goodness_of_fit(resamples=19) for fit in fits]
     assert np.mean([test.p_value for test in tests]) == pytest.approx(0.525, abs=0.11)
     assert max(test.n for test in tests) < 100
@@ -117,8 +117,8 @@ def swinging(what, seed, n=1000):
 @pytest.mark.parametrize("what", ["spread", "correlation"])
 def test_slow_swings_widen_the_interval(what):
     data = [swinging(what, seed) for seed in range(150)]
-    truth = cm.fit(np.concatenate(data), "gaussian").tau
-    fits = [cm.fit(x, "gaussian") for x in data]
+    truth = cm.fit(np.concatenate(data), "gaussian", method="mmd").tau
+    fits = [cm.fit(x, "gaussian", method="mmd") for x in data]
     low, high = np.transpose([fit.confidence_interval() for fit in fits])
     assert np.mean([fit.serial_dependence for fit in fits]) > 0.8
     assert np.mean((low <= truth) & (truth <= high)) > 0.85
@@ -131,7 +131,7 @@ def test_a_block_that_moves_no_mean_is_no_swing(n, rows):
     for factors in ([20, 20], [1, -1], [0.01, 0.01]):
         spoilt = x.copy()
         spoilt[block] *= factors
-        assert not cm.fit(spoilt, "gaussian").serial_dependence
+        assert not cm.fit(spoilt, "gaussian", method="mmd").serial_dependence
 
 
 def test_nor_are_groups():

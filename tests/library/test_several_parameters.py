@@ -53,7 +53,7 @@ def test_mmd_is_the_brute_force_minimiser(copula, outliers):
     x = copula.rvs(500, rng=0)
     x[:outliers] = [0.1, 0.8] + x[:outliers] / 20
     cls, loss = type(copula), brute_force_mmd(cm.pseudo_observations(x))
-    fit = cm.fit(x, cls)
+    fit = cm.fit(x, cls, method="mmd")
 
     def at(coordinates):
         return loss(cls(*cls.family.at(np.asarray(coordinates))))
@@ -93,7 +93,7 @@ def test_the_covariance_is_that_of_the_estimates(copula, method):
 
 @pytest.mark.parametrize(("family", "name"), [("bb1", "delta"), ("student", "df")])
 def test_any_parameter_has_intervals_that_agree(family, name):
-    fit = cm.fit(cm.BB1(0.8, 1.5).rvs(2000, rng=0), family)
+    fit = cm.fit(cm.BB1(0.8, 1.5).rvs(2000, rng=0), family, method="mmd")
     low, high = fit.confidence_interval(0.8, parameter=name)
     resampled = fit.confidence_interval(0.8, parameter=name, method="bootstrap", resamples=200)
     assert low < fit.parameters[name] < high
@@ -108,7 +108,7 @@ def test_a_held_parameter_has_no_variance_and_no_interval():
         fit.confidence_interval(parameter="df")
 
 
-@pytest.mark.parametrize("method", ["mmd", "cml"])
+@pytest.mark.parametrize("method", ["mmd", "cml", "reweighted"])
 @every_copula
 @pytest.mark.parametrize("truth", [cm.Independence(), cm.Gaussian(-0.6), cm.Gaussian(0.9999)])
 @pytest.mark.filterwarnings("ignore:The data have negative dependence")
@@ -193,7 +193,8 @@ def test_everything_that_a_fit_offers_works_and_is_saved(family):
     for plot in (fit.plot, fit.plot_criterion):
         assert plot().lines
     loaded = cm.Fit.from_json(fit.to_json(), family=type(fit.copula))
-    assert (loaded.copula, loaded.summary()) == (fit.copula, fit.summary())
+    assert loaded.copula == fit.copula
+    assert fit.summary().startswith(loaded.summary())  # The rest needs the data.
     assert loaded.to_json() == fit.to_json()
 
 

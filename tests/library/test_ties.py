@@ -49,9 +49,11 @@ def test_ties_leave_no_bias(copula, method, rounding):
     ("copula", "options"),
     [
         (cm.MarshallOlkin(0.6), {}),
-        (cm.Student(0.7, df=4), {}),
+        (cm.Student(0.7, df=4), {"method": "mmd"}),
+        (cm.Student(0.7, df=4), {"method": "reweighted"}),
         (cm.Student(0.7, df=4), {"method": "cml"}),
-        (cm.BB1(0.8, 1.5), {}),
+        (cm.BB1(0.8, 1.5), {"method": "mmd"}),
+        (cm.BB1(0.8, 1.5), {"method": "reweighted"}),
         (cm.Tawn(3, 0.5, 0.9), {"method": "cml"}),
         (cm.Clayton(2), {"kernel": "exp-l2", "scale": "uniform"}),
         (cm.Clayton(2), {"solver": "descent", "start": 0.4}),
@@ -67,11 +69,11 @@ def test_nor_in_other_families_kernels_and_solvers(copula, options):
 def test_sgd_rounds_its_draws():
     x = np.floor(3 * even_sample(cm.Gaussian.from_tau(0.5), 2**8))
     assert cm.fit(x, "gaussian", solver="sgd").tau == pytest.approx(
-        cm.fit(x, "gaussian").tau, abs=0.02
+        cm.fit(x, "gaussian", method="mmd").tau, abs=0.02
     )
 
 
-@pytest.mark.parametrize("method", ["mmd", "cml", "itau"])
+@pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("copula", [cm.Clayton(2, d=4), cm.Gaussian.from_tau(0.5, d=4)], ids=repr)
 def test_nor_in_more_columns_of_which_some_are_tied(copula, method):
     x = copula.rvs(20_000, rng=0)
@@ -135,7 +137,7 @@ def test_mmd_minimises_the_distance_between_the_two_tables():
         return excess @ gram @ excess
 
     best = optimize.minimize_scalar(squared, bounds=(0.1, 0.9), options={"xatol": 1e-7})
-    fit = cm.fit(x, "frank")
+    fit = cm.fit(x, "frank", method="mmd")
     assert fit.tau == pytest.approx(best.x, abs=1e-4)
     assert fit.goodness_of_fit(resamples=1).statistic == pytest.approx(500 * best.fun, rel=5e-3)
 
@@ -166,7 +168,7 @@ def test_the_bootstrap_agrees_with_the_formula():
     assert resampled == pytest.approx(fit.confidence_interval(0.8), abs=0.005)
 
 
-@pytest.mark.parametrize("criterion", ["mmd", "aic"])
+@pytest.mark.parametrize("criterion", ["mmd", "aic", "reweighted"])
 def test_selection_finds_the_family_behind_the_ties(criterion):
     x = np.floor(6 * even_sample(cm.Gumbel(2), 2**11))
     families = ["gaussian", "clayton", "gumbel", "frank", "bb1"]
@@ -185,7 +187,8 @@ def test_average_ranks_are_there_on_request():
 
 @pytest.mark.parametrize("method", METHODS)
 def test_a_few_ties_change_next_to_nothing(method):
-    x = even_sample(cm.Gumbel(3), 2**10)
+    # Ties move reweighted from points to bins, and the two differ by about 2.5/n.
+    x = even_sample(cm.Gumbel(3), 2**12 if method == "reweighted" else 2**10)
     for tied in x.round(3), np.maximum(x, 0.01):
         fits = [cm.fit(y, "gumbel", method=method) for y in (x, tied)]
         assert fits[1].tau == pytest.approx(fits[0].tau, abs=2e-3)

@@ -10,6 +10,7 @@ X = cm.Gumbel(2).rvs(3000, rng=0)
 COPIES = 1 + 2 * (X[:, 0] > X[:, 1]) + (X.sum(axis=1) < 0.5)
 CASES = [
     *(("gumbel", method) for method in ("mmd", "cml", "itau", "reweighted")),
+    ("gaussian", "reweighted"),
     *((family, method) for family in ("student", "bb1", "gaussian") for method in ("mmd", "cml")),
 ]
 
@@ -65,7 +66,8 @@ def test_sgd_resampling_and_selection_use_them():
     x = np.vstack([cm.Clayton(3).rvs(300, rng=0), cm.Gaussian(-0.5).rvs(300, rng=1)])
     order = np.random.default_rng(0).permutation(600)
     x, weights = x[order], np.repeat([1, 1e-4], 300)[order]
-    fit = cm.fit(x, "clayton", weights=weights)
+    fit = cm.fit(x, "clayton", method="mmd", weights=weights)
+    assert cm.fit(x, "clayton", weights=weights).tau == pytest.approx(0.6, abs=0.06)
     assert fit.tau == pytest.approx(0.6, abs=0.06)
     walked = cm.fit(x, "clayton", weights=weights, solver="sgd", gamma=0.8, start=0.5)
     assert walked.tau == pytest.approx(fit.tau, abs=0.03)
@@ -77,7 +79,7 @@ def test_sgd_resampling_and_selection_use_them():
 def test_the_test_of_fit_keeps_its_size():
     rng = np.random.default_rng(0)
     samples = cm.Clayton(2).rvs(100 * 200, rng=rng).reshape(100, 200, 2)
-    fits = (cm.fit(x, "clayton", weights=rng.exponential(size=200)) for x in samples)
+    fits = (cm.fit(x, "clayton", method="mmd", weights=rng.exponential(size=200)) for x in samples)
     p = [fit.goodness_of_fit(resamples=9, rng=rng).p_value for fit in fits]
     assert np.mean(p) == pytest.approx(0.55, abs=0.09)
 
