@@ -9,7 +9,11 @@ from copula_mmd.methods import Estimator
 
 @pytest.mark.parametrize(
     ("family", "options"),
-    [("gaussian", {}), ("student", {"method": "itau"}), ("joe", {"rotation": 180, "gamma": 0.8})],
+    [
+        ("gaussian", {"method": "mmd"}),
+        ("student", {"method": "itau"}),
+        ("joe", {"rotation": 180, "gamma": 0.8}),
+    ],
 )
 def test_the_statistic_is_n_times_the_mmd_of_an_asymmetric_sample(family, options):
     u = cm.Clayton(3).rvs(300, rng=0)
@@ -44,6 +48,15 @@ def test_a_wrong_family_is_rejected_and_progress_is_told():
     fit, told = cm.fit(cm.Clayton(2).rvs(500, rng=0), "gaussian"), []
     assert fit.goodness_of_fit(resamples=199, progress=lambda *x: told.append(x)).p_value == 1 / 200
     assert told[0] < told[-1] == (199, 199)
+
+
+@pytest.mark.parametrize("d", [2, 3])
+def test_a_reweighted_fit_is_tested_as_the_papers_is(d):
+    u = cm.Gaussian(0.5, d=d).rvs(200, rng=0)
+    fits = (cm.fit(u, "gaussian", method=method) for method in ("reweighted", "mmd"))
+    first, second = (fit.goodness_of_fit(resamples=19) for fit in fits)
+    assert first == second
+    assert first.method == "mmd"
 
 
 def test_given_uniforms_are_tested_with_their_margins():

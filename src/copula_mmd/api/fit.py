@@ -10,10 +10,12 @@ from copula_mmd.api import saving, summaries
 from copula_mmd.api.interval import Interval, by_pair, interval_of
 from copula_mmd.api.result import DEFAULT_INTERVAL, Result, generator
 from copula_mmd.display.matrix import named
+from copula_mmd.inference.discrepancy import pair_kernel
 from copula_mmd.inference.goodness import goodness_of_fit
 from copula_mmd.inference.intervals import Intervals
 from copula_mmd.inference.likelihood import parameter_count
 from copula_mmd.methods import Estimator
+from copula_mmd.methods.mmd import MinimumMMD
 from copula_mmd.models import Copula
 from copula_mmd.models.vinecopulib import to_pyvinecopulib
 from copula_mmd.numerics import Array, Seed
@@ -33,12 +35,14 @@ class GoodnessOfFit:
     """A small p-value says that the data do not come from the fitted family."""
 
     statistic: float
-    """n MMD² between the data and the fit."""
+    """n MMD² between the data and the fit by `method`."""
     p_value: float
     p_value_mcse: float
     resamples: int
     n: int
     """The rows tested. Of a series, these are rows far enough apart to be independent."""
+    method: str
+    """The fit's own, but mmd for reweighted: the test is of all the rows, outliers included."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -174,13 +178,17 @@ class Fit:
     ) -> GoodnessOfFit:
         """Test the family by a parametric bootstrap. `progress` is told (done, total)."""
         samples, estimates = self.result.dataset.independent_rows, self.result.estimates
-        if samples.n < self.n:
-            estimates = self.estimator.fit(samples, rngs=[generator(rng)])
+        estimator = self.estimator
+        if self.method == "reweighted":  # The null has no outliers to seek in every resample.
+            estimator = Estimator(estimator.model, MinimumMMD(pair_kernel(estimator)))
+        if samples.n < self.n or estimator is not self.estimator:
+            estimates = estimator.fit(samples, rngs=[generator(rng)])
         (statistic,), (p,) = goodness_of_fit(
             samples, estimates, resamples=resamples, rngs=[generator(rng)], progress=progress
         )
         mcse = float(np.sqrt(p * (1 - p) / resamples))
-        return GoodnessOfFit(float(statistic), float(p), mcse, int(resamples), samples.n)
+        method = estimator.method.name
+        return GoodnessOfFit(float(statistic), float(p), mcse, int(resamples), samples.n, method)
 
     @property
     def weights(self) -> Any:

@@ -129,11 +129,9 @@ def compare(values: pd.DataFrame, request: Request, progress: Progress) -> Compa
 def _own_parameters(fit: Fit) -> list[str]:
     """Those with an interval of their own. Beside a matrix, one would take many refits."""
     model = fit.result.model
-    return (
-        []
-        if model.has_matrix
-        else [x for x in model.family.parameters if not follows_tau(model, x)]
-    )
+    if model.has_matrix:
+        return []
+    return [name for name in model.family.parameters if not follows_tau(model, name)]
 
 
 def _without(

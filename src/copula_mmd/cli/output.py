@@ -39,7 +39,7 @@ def as_text(comparison: Comparison, reading: Reading) -> str:
     if goodness := comparison.goodness:
         reports.append(
             Report(
-                f"Goodness of fit, by {fit.method}: p = {goodness.p_value:.3g} from "
+                f"Goodness of fit, by {goodness.method}: p = {goodness.p_value:.3g} from "
                 f"{goodness.resamples:,} resamples, with Monte Carlo error "
                 f"{goodness.p_value_mcse:.1g}. A small p says that the rows, outliers included, "
                 "are not from this family."
@@ -78,9 +78,10 @@ def _estimates(comparison: Comparison) -> Report:
     methods_by_note: dict[str, list[str]] = {}
     for method, fit in fits.items():
         interval = comparison.intervals.get(method)
-        for note in filter(
-            None, [*summaries.boundary_notes(fit.result), interval and interval.note]
-        ):
+        own_notes = summaries.boundary_notes(fit.result)
+        if interval and interval.note:
+            own_notes.append(interval.note)
+        for note in own_notes:
             methods_by_note.setdefault(note, []).append(method)
     notes = [summaries.kernel_note(estimator.kernel)] if estimator.kernel else []
     notes += [f"{', '.join(methods)}: {note}" for note, methods in methods_by_note.items()]
