@@ -69,13 +69,16 @@ class Selection:
                 [c.fit.result.model.name, f"{c.fit.result.taus.mean():.3f}", shape, *scores]
             )
         notes = [summaries.kernel_note(self.kernel)] if self.kernel else []
-        if best.result.model.d == 2 and best.result.dataset.is_binary:
-            notes.append("Two columns of two values cannot tell families apart.")
+        data = best.result.dataset
+        if _fits_any_family(data):
+            cause = "of two values" if data.is_binary else "that move as one"
+            notes.append(f"Two columns {cause} cannot tell families apart.")
         if self.set_aside:
             fits = "" if self.criterion == "reweighted" else "; tau uses every row"
             notes.append(f"The scores leave out the suspect rows ({self.set_aside:,}){fits}.")
         if best.result.model.d > 2:
-            notes.append(f"tau{' and MMD^2 are means' if by_mmd else ' is a mean'} over the pairs.")
+            means = "tau and MMD^2 are means" if by_mmd else "tau is a mean"
+            notes.append(f"{means} over the pairs.")
         return Report(f"Families by {_TITLES[self.criterion]}, the best first", rows, notes)
 
     def summary(self) -> str:
@@ -179,10 +182,10 @@ def best_model(data: Dataset, method: str | None, options: dict[str, Any]) -> Mo
 
 
 def criterion_for(method: str | None) -> str:
+    if method is None:
+        return "reweighted"
     by_method = {name: criterion for criterion, name in selection.CRITERIA.items()}
-    return (
-        by_method.get(choose("method", method, METHODS), "reweighted") if method else "reweighted"
-    )
+    return by_method.get(choose("method", method, METHODS), "reweighted")
 
 
 def families_for(method: str | None, d: int) -> list[str] | None:
@@ -207,11 +210,16 @@ def _candidates(
 ) -> list[Estimator]:
     names = [families] if isinstance(families, str | type) else families
     estimators = selection.candidates(criterion, data.samples.d, names, **options)
-    if data.samples.d == 2 and data.is_binary:  # Every family fits a 2 × 2 table exactly.
+    if _fits_any_family(data):
         estimators = [x for x in estimators if x.model.family == Gaussian.family] or estimators
     if not estimators:
         raise InputError("families is empty: name some, or pass None for all.")
     return estimators
+
+
+def _fits_any_family(data: Dataset) -> bool:
+    """Every family has a member for a 2 × 2 table, and a limit for two columns that move as one."""
+    return data.samples.d == 2 and (data.is_binary or bool(data.samples.perfect_dependence.any()))
 
 
 def _may_have(model: Model, tau: float) -> bool:

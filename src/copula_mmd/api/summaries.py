@@ -116,10 +116,8 @@ def ties_notes(data: Description) -> list[str]:
 def boundary_notes(result: Result) -> list[str]:
     """Which parameter is at an end of its range, and what that means."""
     model, values = result.model, result.copula.parameters
-    at_end, names = (
-        model.at_boundary(result.estimates.coordinates)[0],
-        list(model.family.parameters),
-    )
+    at_end = model.at_boundary(result.estimates.coordinates)[0]
+    names = list(model.family.parameters)
     if not model.is_indexed_by_tau:
         ended = (name for name, is_there in zip(names, at_end, strict=True) if is_there)
         return [f"The search for {name} ends at {values[name]:.4g}." for name in ended]

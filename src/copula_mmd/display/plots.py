@@ -149,7 +149,8 @@ def data_and_contours(view: PairOfFit, ax: Axes) -> None:
 def _mark(ax: Axes, z: Array, groups: list[Finding]) -> None:
     """The largest sets of suspects get a mark each, and a line under the plot that names them."""
     look: dict[str, Any] = {"s": 16, "color": METHODS["cml"].colour, "linewidths": 0.9}
-    named = len(_SUSPECT_MARKERS) - (len(groups) > len(_SUSPECT_MARKERS))
+    most = len(_SUSPECT_MARKERS)
+    named = most if len(groups) <= most else most - 1  # The last mark is then for all the rest.
     sets = [(group.rows, printable(group)) for group in groups[:named]]
     if rest := groups[named:]:
         sets.append(
@@ -220,8 +221,8 @@ def bandwidth(view: PairOfFit, ax: Axes) -> None:
 
 
 def _estimates(view: PairOfFit) -> dict[str, float]:
-    """The fit's own τ̂, and that of each method without a kernel."""
-    methods = ["cml", "itau"] if view.model.family.has_density else ["itau"]
+    """The fit's own τ̂, and that of the MMD and of each method without a kernel."""
+    methods = ["mmd", "cml", "itau"] if view.model.family.has_density else ["mmd", "itau"]
     others = {x: Estimator.of(view.model, x).fit(view.samples).tau[0, 0] for x in methods}
     return others | {view.fit.estimator.method.name: view.copula.tau}
 

@@ -10,9 +10,14 @@ from copula_mmd.data.contingency import Bins, Contingency
 from copula_mmd.data.ranks import sum_at
 from copula_mmd.data.samples import Samples
 from copula_mmd.numerics import Array
+from copula_mmd.outliers.copies import copies_of
 from copula_mmd.outliers.reference import EDGES
 
 _LEAST_RUN = 5
+_STANDS_OUT = 2.5
+"""How much longer than any other the only long run must be, not to be a chance of rounding."""
+_MOST_A_ROW = 2.5
+"""The most rows that one counts as, whatever its weight. More would be a cluster by itself."""
 
 
 @dataclass(frozen=True)
@@ -21,7 +26,11 @@ class Cells:
     """(2, n): the middle of each row's interval of ranks."""
     runs: Array
     """(2, n): that interval's width."""
+    lengths: Array
+    """(2, n): how many rows share that interval, with a row's copies counted as one."""
     shares: Array
+    copies: Array
+    """(n,): how many times each row was written."""
     cuts: tuple[Array, Array]
 
     @classmethod
@@ -29,11 +38,13 @@ class Cells:
         """Every long run of ties is a bin by itself."""
         higher, runs = sum_at(pair.ranks[:, 0], pair.shares.repeat(2, axis=0))
         positions, cuts = 1 - higher - runs / 2, []
-        for middle, run, ranks in zip(positions, runs, pair.ranks[:, 0], strict=True):
-            is_long = (run > 0.01) & (np.bincount(ranks)[ranks] >= _LEAST_RUN)
+        copies = copies_of(pair.ranks[:, 0])
+        lengths = np.round([np.bincount(ranks, 1 / copies)[ranks] for ranks in pair.ranks[:, 0]])
+        for middle, run, length in zip(positions, runs, lengths, strict=True):
+            is_long = (run > 0.01) & (length >= _LEAST_RUN)
             ends = np.unique(middle[is_long] + run[is_long] * [[-0.5], [0.5]])
             cuts.append(np.sort(np.append(EDGES[1:-1], ends)))
-        return cls(positions, runs, pair.shares[0], (cuts[0], cuts[1]))
+        return cls(positions, runs, lengths, pair.shares[0], copies, (cuts[0], cuts[1]))
 
     def cut_at(self, x: Array, y: Array) -> Self:
         return replace(self, cuts=(np.union1d(self.cuts[0], x), np.union1d(self.cuts[1], y)))
@@ -52,8 +63,9 @@ class Cells:
 
     @cached_property
     def rows(self) -> float:
-        """How many unweighted rows the table amounts to."""
-        return float(1 / np.vdot(self.shares, self.shares))
+        """How many unweighted rows, each written once, the table amounts to."""
+        with_copies = self.copies * self.shares
+        return float(min(1 / np.vdot(self.shares, with_copies), _MOST_A_ROW / with_copies.max()))
 
     @cached_property
     def widths(self) -> tuple[Array, Array]:
@@ -74,10 +86,16 @@ class Cells:
 
     @cached_property
     def is_one_value(self) -> tuple[Array, Array]:
-        """Which bins of either axis are a single run of ties."""
-        found = []
-        for bins, run in zip((self.table.x, self.table.y), self.runs, strict=True):
-            any_run = np.empty(len(bins.widths))
-            any_run[bins.of_row] = run
-            found.append((any_run > 0.999 * bins.widths) & (np.bincount(bins.of_row) >= _LEAST_RUN))
-        return found[0], found[1]
+        """Which bins of either axis are a single long run of ties."""
+        x, y = map(_is_one_value, (self.table.x, self.table.y), self.runs, self.lengths)
+        return x, y
+
+
+def _is_one_value(bins: Bins, runs: Array, lengths: Array) -> Array:
+    any_row = np.empty(len(bins.widths), dtype=np.intp)
+    any_row[bins.of_row] = np.arange(len(runs))
+    found = (runs[any_row] > 0.999 * bins.widths) & (lengths[any_row] >= _LEAST_RUN)
+    if found.sum() == 1:
+        longest_other = lengths[~found[bins.of_row]].max(initial=0)
+        found &= lengths[any_row] > _STANDS_OUT * longest_other
+    return np.asarray(found)

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -73,12 +73,15 @@ class Outliers:
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
         """Between them they name every suspect. The largest share comes first."""
-        return tuple(replace(x, rows=self.data.labels(x.rows)) for x in self._by_position)
+        return tuple(map(self._with_names, self._by_position))
+
+    def _with_names(self, finding: Finding) -> Finding:
+        names = tuple(self.data.columns[j] for j in cast(tuple[int, ...], finding.columns))
+        return replace(finding, rows=self.data.labels(finding.rows), columns=names)
 
     def seen_in(self, pair: tuple[int, int]) -> list[Finding]:
-        """The findings that show in two columns, with their rows by position."""
-        names = {self.data.columns[j] for j in pair}
-        return [x for x in self._by_position if len(x.rows) and names & set(x.columns)]
+        """The findings that show in two columns, with their rows and columns by position."""
+        return [x for x in self._by_position if len(x.rows) and set(pair) & set(x.columns)]
 
     @cached_property
     def _by_position(self) -> list[Finding]:
@@ -91,18 +94,16 @@ class Outliers:
             rows = cluster.rows[(cluster.chances > 0.25) & is_suspect[cluster.rows]]
             is_told[rows[:, None], cluster.columns] = True
             share = float(cluster.chances @ shares[cluster.rows])
-            yield self._finding(self._described(cluster, rows), rows, cluster.columns, share)
+            yield Finding(self._described(cluster, rows), rows, cluster.columns, share)
         for j in np.flatnonzero((self.gross & ~is_told).any(axis=0)).tolist():
             rows = np.flatnonzero(self.gross[:, j] & ~is_told[:, j])
-            yield self._finding(self._described_errors(j, rows), rows, (j,), shares[rows].sum())
-        if len(rows := np.flatnonzero(is_suspect & ~(is_told | self.gross).any(axis=1))):
+            yield Finding(self._described_errors(j, rows), rows, (j,), float(shares[rows].sum()))
+        is_explained = (is_told | self.gross).any(axis=1)
+        rows = np.flatnonzero(is_suspect & ~is_explained)
+        if len(rows):
             pairs = [self.data.samples.pairs[p] for p in np.unique(self.verdict.pairs[rows])]
             text = f"{_counted(len(rows), 'lone row')}, far from the pattern of the others"
-            yield self._finding(text, rows, tuple(np.unique(pairs).tolist()), shares[rows].sum())
-
-    def _finding(self, text: str, rows: Array, columns: tuple[int, ...], share: float) -> Finding:
-        names = tuple(self.data.columns[j] for j in columns)
-        return Finding(text, rows, names, float(share))
+            yield Finding(text, rows, tuple(np.unique(pairs).tolist()), float(shares[rows].sum()))
 
     def _name(self, j: int) -> str:
         name = self.data.columns[j]
@@ -114,28 +115,44 @@ class Outliers:
             rows if len(rows) else cluster.rows[cluster.chances >= cluster.chances.max() / 2]
         )
         own, count = values[likeliest[:, None], columns], _counted(len(rows), "row")
-        shown = [
-            f"{self._name(j)} = {_number(np.sort(x)[len(x) // 2])}"
-            for j, x in zip(columns[:_MOST_NAMED], own.T, strict=False)
-        ]
-        place = ", ".join([*shown, "..."] if len(columns) > _MOST_NAMED else shown)
+        place = self._place(columns, own)
         if not len(rows):
             return f"more rows than belong near ({place}), though none stands out"
         if (own == own[0]).all():
             return f"{count} with {place}"
         if cluster.kind is Kind.STRIP and len(columns) == 1:
-            is_high = own.min() > np.median(values[:, columns[0]])
-            bound = f"{_number(own.min())} or more" if is_high else f"{_number(own.max())} or less"
-            return f"{count} with {self._name(columns[0])} of {bound}"
+            (j,) = columns
+            is_high = own.min() > _middle(values[:, j])
+            bound, side = (own.min(), "more") if is_high else (own.max(), "less")
+            text = f"{count} with {self._name(j)} of {self._rounded(j, bound)} or {side}"
+            code = _middle(own[:, 0])
+            coded = np.count_nonzero(own == code)
+            return f"{text}, {coded:,} of them {_number(code)}" if coded > len(own) / 2 else text
         return f"a group of {count} near ({place})"
 
+    def _place(self, columns: tuple[int, ...], values: Array) -> str:
+        """The middle of some rows' values (m, columns)."""
+        shown = []
+        for j, own in zip(columns[:_MOST_NAMED], values.T, strict=False):
+            is_shared = len(own) > 1 and own.min() == own.max()
+            value = _number(own[0]) if is_shared else self._rounded(j, _middle(own))
+            shown.append(f"{self._name(j)} = {value}")
+        return ", ".join([*shown, "..."] if len(columns) > _MOST_NAMED else shown)
+
+    def _rounded(self, j: int, value: float) -> str:
+        """To four digits, and more in a column whose values share their first ones."""
+        column = self.data.values[:, j].astype(float)
+        low, high = np.quantile(column, [0.25, 0.75], method="lower").tolist()
+        size_over_spread = abs(high) / (high - low) if low < high else 1
+        return _number(value, 4 + int(np.log10(max(size_over_spread, 1))))
+
     def _described_errors(self, j: int, rows: Array) -> str:
-        values = self.data.values[rows, j]
+        values = self.data.values[rows, j].astype(float)
         if values.min() == values.max():
-            count = _counted(len(rows), "row")
-            what = f"{count} with {self._name(j)} = {_number(values[0])}, a gross error"
+            count, value = _counted(len(rows), "row"), _number(self.data.values[rows[0], j])
+            what = f"{count} with {self._name(j)} = {value}, a gross error"
         else:
-            worst = _number(values[np.abs(values).argmax()])
+            worst = self._rounded(j, values[np.abs(values).argmax()])
             what = f"{len(rows):,} gross errors in {self._name(j)}, such as {worst}"
         return f"{what}, beyond a gap that the column's tail cannot explain"
 
@@ -144,5 +161,13 @@ def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
-def _number(value: float) -> str:
-    return f"{value:.0f}" if value == round(value) and abs(value) < 1e12 else f"{value:.4g}"
+def _middle(values: Array) -> Any:
+    """A median that is one of the values."""
+    return np.sort(values)[len(values) // 2]
+
+
+def _number(value: Any, digits: int | None = None) -> str:
+    """By default with every digit, so that a code can be looked up in the data."""
+    if float(value).is_integer() and abs(float(value)) < 1e16:
+        return str(int(value))
+    return str(value) if digits is None else f"{value:.{digits}g}"

@@ -11,6 +11,7 @@ import numpy as np
 
 from copula_mmd.data.samples import Samples
 from copula_mmd.numerics import Array
+from copula_mmd.outliers.atoms import without_false_groups
 from copula_mmd.outliers.mixture import Mixture
 from copula_mmd.outliers.patch import Kind
 from copula_mmd.outliers.search import find_patches, pilot_tau
@@ -67,7 +68,7 @@ def _verdict(sample: Samples) -> Verdict:
         rows, pair = sample.pair(i, j).discounted(np.minimum(sound[i], sound[j]))
         if not pair.varies[0]:
             continue
-        mixture = find_patches(pair, len(telling))
+        mixture = without_false_groups(find_patches(pair, len(telling)), pair)
         score, chances = _posterior(mixture)
         is_higher = score > scores[rows]
         scores[rows[is_higher]], pairs[rows[is_higher]] = score[is_higher], p
@@ -76,7 +77,8 @@ def _verdict(sample: Samples) -> Verdict:
         lost = np.zeros(sound.shape)
         for patch, chance in zip(mixture.patches, chances, strict=True):
             members, chance = rows[chance > 1e-3], chance[chance > 1e-3]
-            own = [(i, j)[axis] for axis in patch.axes] if patch.kind is not Kind.GROUP else []
+            axes = [] if patch.kind is Kind.GROUP else patch.axes
+            own = [sample.pairs[p][axis] for axis in axes]
             if len(own) == 1:
                 members = _whole_strip(sample.ranks[own[0], 0], members[chance > 0.25])
                 chance = np.ones(len(members))
@@ -125,9 +127,8 @@ def _out_of_place(
     if not len(rows):
         return tuple(known)
     z, count = sample.on_scale("normal")[:, 0], chances.sum()
-    z = ((z - z.mean(axis=1, keepdims=True)) / np.maximum(z.std(axis=1, keepdims=True), 1e-12))[
-        :, rows
-    ]
+    centre, spread = z.mean(axis=1, keepdims=True), z.std(axis=1, keepdims=True)
+    z = (z[:, rows] - centre) / np.maximum(spread, 1e-12)
     mean = z @ chances / count
     variance = (z - mean[:, None]) ** 2 @ chances / count
     divergence = (mean**2 + variance - 1 - np.log(variance + 1 / count)) / 2

@@ -62,7 +62,8 @@ class Reweighted(Method):
             return x
         # A likelihood gives up τ to spare the rows in a tail that its family has and the data lack.
         weakest = _weakest(sample, model)
-        return np.clip([weakest], *model.limits) if weakest * (weakest - x[0]) > 0 else x
+        falls_short = np.sign(weakest) * x[0] < abs(weakest)
+        return np.clip([weakest], *model.limits) if falls_short else x
 
     def _matrix(self, sample: Samples, model: Model) -> Array:
         starts = np.array([self._start(sample, [p], model) for p in range(model.pair_count)])

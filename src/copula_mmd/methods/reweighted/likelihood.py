@@ -97,9 +97,8 @@ class UntiedSoftLikelihood(SoftLikelihood):
 
     def influence(self, x: Array) -> Array:
         def loss(u: Array) -> Array:
-            return -self.soft_log(self.densities(x, u[:, 0] if self.sample.is_ranked else None))[
-                None
-            ]
+            points = u[:, 0] if self.sample.is_ranked else None
+            return -self.soft_log(self.densities(x, points))[None]
 
         return np.asarray(influence_on_mean(self.sample, loss)[0])
 
