@@ -102,6 +102,13 @@ def test_spoilt_cells_are_named_and_cost_little(cls):
     assert fit.cell_weights[is_bad.any(axis=1)[:, None] & ~is_bad].mean() > 0.9
 
 
+@pytest.mark.parametrize("method", ["bootstrap", "subsampling"])
+def test_resamples_keep_their_rows_verdicts(method):
+    fit = cm.fit(spoilt(cm.Clayton(2, rotation=90), "tight"), "clayton", rotation=90)
+    resampled = fit.confidence_interval(method=method, resamples=200)
+    assert resampled == pytest.approx(fit.confidence_interval(), abs=0.5 * fit.standard_error)
+
+
 def test_a_rotation_mirrors_the_fit():
     z = spoilt(cm.Clayton(2), "top-left", 400, 30)
     fit, mirrored = cm.fit(z, "clayton"), cm.fit(z * [-1, 1], "clayton", rotation=90)

@@ -275,3 +275,9 @@ class Samples:
         if weights is not None:
             weights = weights / weights.mean(axis=-1, keepdims=True)
         return Samples(ranks, given, weights, self.coarse.repeat(len(rows), axis=1))
+
+    def resampled(self, rows: Array) -> "Samples":
+        """The same, where each replicate remembers its rows, so as to inherit what is known."""
+        drawn = self.of_rows(rows)
+        drawn.memos = np.array([{"origin": (self, own)} for own in rows])
+        return drawn

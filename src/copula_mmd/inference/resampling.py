@@ -27,7 +27,7 @@ def refits(
     for part in blocks(count, min(_VALUES_AT_ONCE // (sample.n * sample.d), 1024)):
         k = part.stop - part.start
         rows = resampled_rows(sample, k, generator, subsample_size, serial)
-        found.append(estimator.fit(sample.of_rows(rows), rngs=[generator] * k).coordinates)
+        found.append(estimator.fit(sample.resampled(rows), rngs=[generator] * k).coordinates)
     return np.concatenate(found)
 
 

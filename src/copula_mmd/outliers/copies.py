@@ -1,4 +1,4 @@
-"""Rows that were written more than once, as by a join or a bootstrap.
+"""Rows that were written more than once, as by a join.
 
 They make clumps everywhere, so the copies of a row are together the evidence of one. Equal rows are
 no copies if rounding explains them, or if they are far more than is usual: those are a cluster.

@@ -53,7 +53,12 @@ class Verdict:
 def verdict_of(sample: Samples) -> Verdict:
     """For a batch of one. It is found once, whatever the family and its rotation."""
     (memo,) = sample.memos
-    if "verdict" not in memo:
+    if "verdict" not in memo and "origin" in memo:
+        # A resample's repeated rows would pass for clusters, so each keeps the verdict that it had.
+        origin, rows = memo["origin"]
+        whole = verdict_of(origin)
+        memo["verdict"] = Verdict(whole.sound[:, rows], whole.scores[rows], whole.pairs[rows], ())
+    elif "verdict" not in memo:
         memo["verdict"] = _verdict(sample.rotated(sample.rotation))
     verdict: Verdict = memo["verdict"]
     return verdict

@@ -96,7 +96,7 @@ class Source:
         data, estimator = self.result.dataset, self.result.estimates.estimator
         for _ in range(count):
             rows = resampled_rows(data.samples, 1, rng, serial=data.serial)
-            estimates = estimator.fit(data.samples.of_rows(rows), rngs=[rng])
+            estimates = estimator.fit(data.samples.resampled(rows), rngs=[rng])
             if np.isnan(estimates.coordinates).any():
                 yield None
                 continue
