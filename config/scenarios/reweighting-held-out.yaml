@@ -1,6 +1,6 @@
 aim: Does reweighting meet its targets at other τ and n, and under other kinds of outlier?
 group: extended
-replicates: 50
+replicates: 100
 
 data:
   - &weak

@@ -1,6 +1,6 @@
 aim: Is reweighting as good as if the outliers had been removed by hand, wherever they are?
 group: extended
-replicates: 50
+replicates: 200
 
 data:
   - &clean
