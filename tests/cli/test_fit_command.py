@@ -1,8 +1,9 @@
 import json
 import os
+import queue
 import subprocess
 import sys
-import threading
+from contextlib import closing
 
 import numpy as np
 import pandas as pd
@@ -153,17 +154,23 @@ def test_a_missing_file_is_named(tmp_path):
     assert "absent.csv" in result.stderr
 
 
-def test_only_a_step_that_lasts_is_shown(monkeypatch, capsys):
-    shown = progress.Progress()
+def test_progress_is_silent_until_the_work_has_lasted(monkeypatch):
+    lines = queue.Queue()
+    monkeypatch.setattr(progress.typer, "echo", lambda line, err: lines.put((line, err)))
     monkeypatch.setattr(progress, "QUIET_SECONDS", 3600)
-    shown.step("Short")
+    progress.Progress().close()
+    assert lines.empty()
     monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
-    tell = shown.counted("Long")
-    for thread in threading.enumerate():
-        if isinstance(thread, threading.Timer):
-            thread.join()
-    tell(3, 4)
-    assert capsys.readouterr() == ("", "Long ...\nLong: 3 of 4\n")
+    with closing(progress.Progress()):
+        assert lines.get(timeout=60) == ("Starting ...", True)
+
+
+def test_the_time_left_follows_the_pace_so_far():
+    with closing(progress.Progress()) as shown:
+        shown.expect(1000)
+        shown.counted("Testing", 800)(1, 2)
+        assert shown.line(elapsed=400) == "Testing, 1 of 2: about 10 min left"
+        assert shown.line(elapsed=800) == "Testing, 1 of 2: about 20 min left"
 
 
 @pytest.mark.parametrize(("level", "method"), [(0.95, "asymptotic"), (0.8, "bootstrap")])

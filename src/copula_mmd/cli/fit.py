@@ -2,16 +2,26 @@
 
 from contextlib import closing
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Option
 
+from copula_mmd.cli.files import check_output, replacing
 from copula_mmd.cli.mistakes import reported
 from copula_mmd.cli.progress import Progress
 from copula_mmd.errors import InputError
 
-PLOT_FORMATS = (".pdf", ".png", ".svg")
+if TYPE_CHECKING:
+    from copula_mmd.cli.comparison import Comparison
+    from copula_mmd.cli.reader import Reading
+
+FORMATS = {
+    "--scores": (".csv", ".parquet"),
+    "--report": (".html", ".htm"),
+    "--joint": (".json",),
+    "--plot": (".pdf", ".png", ".svg"),
+}
 
 _FILE = typer.Argument(metavar="FILE", help="Delimited text, an Excel workbook or Parquet.")
 _COLUMN = Option(
@@ -31,12 +41,17 @@ _INTERVAL = Option(metavar="NAME", help="asymptotic, bootstrap, subsampling or n
 _ENCODING = Option(metavar="NAME", help="For text that is neither Unicode nor Windows-1252.")
 _TIES = Option(metavar="NAME", help="interval, or average for R's average ranks.")
 _JOINT = Option(help="Save the copula with its margins to this JSON file, for `simulate`.")
+_WEIGHTS = Option(metavar="NAME", help="A column that says how much each row counts.")
+_REPORT = Option(help="Write the data, outliers, candidates, estimates and tails to an HTML file.")
+_SCORES = Option(help="Write the rows, with their outlier scores, to a new CSV or Parquet file.")
+_FORCE = Option("--force", help="Let --scores replace a file that exists.")
 _SERIAL = Option(help="Whether the rows are a time series. By default, their order decides.")
 
 
 def fit(
     file: Annotated[Path, _FILE],
     column: Annotated[list[str] | None, _COLUMN] = None,
+    weights: Annotated[str | None, _WEIGHTS] = None,
     family: Annotated[str, _FAMILY] = "auto",
     rotation: Annotated[int, Option(help="0, 90, 180 or 270, with --family.")] = 0,
     method: Annotated[str | None, _METHOD] = None,
@@ -58,17 +73,22 @@ def fit(
     as_json: Annotated[bool, Option("--json", help="Print JSON in place of tables.")] = False,
     plot: Annotated[Path | None, Option(help="Draw the diagnostics to a PDF, PNG or SVG.")] = None,
     joint: Annotated[Path | None, _JOINT] = None,
+    report: Annotated[Path | None, _REPORT] = None,
+    scores: Annotated[Path | None, _SCORES] = None,
+    force: Annotated[bool, _FORCE] = False,
 ) -> None:
     """Find the outliers in a file, and fit a copula by four methods."""
     from copula_mmd.api.defaults import named
     from copula_mmd.cli import output, reader
-    from copula_mmd.cli.comparison import Request, compare
+    from copula_mmd.cli.comparison import compare
+    from copula_mmd.cli.request import Request
 
-    with reported(), closing(Progress()) as progress:
-        if plot:
-            _check_output("--plot", plot, PLOT_FORMATS, file)
-        if joint:
-            _check_output("--joint", joint, (".json",), file)
+    files = named(**{"--scores": scores, "--report": report, "--joint": joint, "--plot": plot})
+    with reported():
+        for option, path in files.items():
+            check_output(option, path, FORMATS[option], file)
+        if scores and scores.exists() and not force:  # It may be another file of data.
+            raise InputError(f"{str(scores)!r} exists. Choose another name, or pass --force.")
         kernel_options = named(kernel=kernel, scale=scale, gamma=gamma)
         request = Request(
             family,
@@ -83,28 +103,49 @@ def fit(
             rank,
             ties,
             serial,
+            in_full=as_json,
         )
-        progress.step("Reading the file")
-        reading = reader.read(
-            file, column or [], sheet=sheet, header=header, decimal=decimal, encoding=encoding
-        )
-        comparison = compare(reading.values, request, progress)
-        show = output.as_json if as_json else output.as_text
-        typer.echo(show(comparison, reading))
-        if joint:
-            joint.write_text(comparison.fit.joint().to_json(), encoding="utf-8")
-        if plot:
-            from copula_mmd.api.fit import subject
-            from copula_mmd.display.plots import overview
+        text = None
+        try:
+            with closing(Progress()) as progress:
+                progress.step("Reading the file")
+                reading = reader.read(
+                    file,
+                    column or [],
+                    weights=weights,
+                    sheet=sheet,
+                    header=header,
+                    decimal=decimal,
+                    encoding=encoding,
+                )
+                comparison = compare(reading.values, reading.weights, request, progress)
+                progress.step("Gathering the results")
+                text = (output.as_json if as_json else output.as_text)(comparison, reading)
+                for option, path in files.items():
+                    progress.step(f"Writing the file of {option}")
+                    with replacing(path) as draft:
+                        _write(option, draft, comparison, reading, file.name)
+        finally:
+            # A file that fails does not cost the results, and a closed pipe costs no file.
+            if text is not None:
+                typer.echo(text)
 
-            progress.step("Drawing")
-            overview(subject(comparison.fit), plot)
 
+def _write(
+    option: str, path: Path, comparison: "Comparison", reading: "Reading", file_name: str
+) -> None:
+    if option == "--scores":
+        from copula_mmd.cli.scores import write_scores
 
-def _check_output(option: str, path: Path, formats: tuple[str, ...], file: Path) -> None:
-    if path.exists() and path.samefile(file):
-        raise InputError(f"{option} names the file of data, which it would overwrite.")
-    if path.suffix.lower() not in formats:
-        raise InputError(f"{option} needs a file name that ends in {' or '.join(formats)}.")
-    if not path.parent.is_dir():
-        raise InputError(f"{option}: there is no folder {str(path.parent)!r}.")
+        write_scores(comparison, reading, path)
+    elif option == "--report":
+        from copula_mmd.cli.report import as_page
+
+        path.write_text(as_page(comparison, reading, file_name), encoding="utf-8")
+    elif option == "--joint":
+        path.write_text(comparison.fit.joint().to_json(), encoding="utf-8")
+    else:
+        from copula_mmd.api.fit import subject
+        from copula_mmd.display.plots import overview
+
+        overview(subject(comparison.fit), path)

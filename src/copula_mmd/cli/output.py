@@ -11,8 +11,10 @@ from copula_mmd.api.fit import Fit
 from copula_mmd.api.interval import Interval
 from copula_mmd.api.saving import estimates_of, plain
 from copula_mmd.api.selection import Candidate
-from copula_mmd.cli.comparison import Comparison, Request
+from copula_mmd.cli import matrices
+from copula_mmd.cli.comparison import Comparison
 from copula_mmd.cli.reader import Reading
+from copula_mmd.cli.request import Request
 from copula_mmd.display.report import Report
 from copula_mmd.display.report import printable as printable
 from copula_mmd.inference.intervals import follows_tau
@@ -33,26 +35,30 @@ def as_text(comparison: Comparison, reading: Reading) -> str:
             notes=warnings,
         ),
         comparison.selection and comparison.selection.report(),
-        _estimates(comparison),
-        _suspects(fit, reading),
+        matrices.matrix(comparison) if comparison.has_large_matrix else None,
+        matrices.extreme_pairs(comparison) if comparison.has_large_matrix else None,
+        estimates(comparison),
+        suspects(fit, reading),
+        goodness(comparison),
     ]
-    if goodness := comparison.goodness:
-        reports.append(
-            Report(
-                f"Goodness of fit, by {goodness.method}: p = {goodness.p_value:.3g} from "
-                f"{goodness.resamples:,} resamples, with Monte Carlo error "
-                f"{goodness.p_value_mcse:.1g}. A small p says that the rows, outliers included, "
-                "are not from this family."
-                + (_THINNED.format(goodness.n) if goodness.n < fit.n else "")
-            )
-        )
     return "\n\n".join(report.text() for report in reports if report)
 
 
-def _estimates(comparison: Comparison) -> Report:
-    fits, request = comparison.fits, comparison.request
-    estimator, columns = fits["mmd"].estimator, fits["mmd"].columns
-    model, rows = estimator.model, [["", *fits]]
+def goodness(comparison: Comparison) -> Report | None:
+    fit, test = comparison.fit, comparison.goodness
+    if test is None:
+        return None
+    return Report(
+        f"Goodness of fit, by {fit.method}: p = {test.p_value:.3g} from "
+        f"{test.resamples:,} resamples, with Monte Carlo error "
+        f"{test.p_value_mcse:.1g}. A small p says that the rows, outliers included, "
+        "are not from this family." + (_THINNED.format(test.n) if test.n < fit.n else "")
+    )
+
+
+def estimates(comparison: Comparison) -> Report:
+    asked, fits, request = comparison.fit, comparison.fits, comparison.request
+    model, columns, rows = asked.result.model, asked.columns, [["", *fits]]
 
     level = f"  {100 * request.level:g}% interval"
 
@@ -60,18 +66,23 @@ def _estimates(comparison: Comparison) -> Report:
         if any(cells):
             rows.append([name, *cells])
 
-    for i, j in fits["mmd"].result.dataset.samples.pairs if model.has_matrix else [(0, 1)]:
+    pairs = asked.result.dataset.samples.pairs if model.has_matrix else [(0, 1)]
+    if comparison.has_large_matrix:
+        rows += matrices.summary_rows(comparison)
+        pairs = []
+    for i, j in pairs:
         pair = f" of {columns[i]}, {columns[j]}" if model.has_matrix else ""
-        ends = ([_entry(end, i, j) for end in x] for x in comparison.intervals.values())
+        intervals = map(comparison.intervals.get, fits)
+        ends = ([_entry(end, i, j) for end in x or ()] for x in intervals)
         refits = [comparison.without_suspects.get(method) for method in fits]
         add(f"tau{pair}", [f"{_entry(fit.tau, i, j):.3f}" for fit in fits.values()])
-        add(level, [summaries.span(x, 3) for x in ends])
+        add(level, [summaries.span(x, 3) if x else "" for x in ends])
         add("  without suspects", [f"{_entry(x.tau, i, j):.3f}" if x else "" for x in refits])
-    for name, value in fits["mmd"].parameters.items():
+    for name, value in asked.parameters.items():
         if not np.ndim(value):
             add(name, [f"{fit.parameters[name]:.3f}" for fit in fits.values()])
         if name in model.family.parameters and not follows_tau(model, name):
-            found = (by_name.get(name) for by_name in comparison.parameter_intervals.values())
+            found = (comparison.parameter_intervals.get(x, {}).get(name) for x in fits)
             add(level, [summaries.span(x, 3) if x else "" for x in found])
     add("status", [fit.status for fit in fits.values()])
 
@@ -83,10 +94,14 @@ def _estimates(comparison: Comparison) -> Report:
             own_notes.append(interval.note)
         for note in own_notes:
             methods_by_note.setdefault(note, []).append(method)
-    notes = [summaries.kernel_note(estimator.kernel)] if estimator.kernel else []
+    kernel = fits.get("mmd", asked).estimator.kernel
+    notes = [summaries.kernel_note(kernel)] if kernel else []
     notes += [f"{', '.join(methods)}: {note}" for note, methods in methods_by_note.items()]
-    notes += summaries.ties_notes(fits["mmd"].result.description)
-    if "cml" not in fits:
+    notes += summaries.ties_notes(asked.result.description)
+    if comparison.left_out:
+        slow = ", ".join(comparison.left_out)
+        notes.append(f"{slow}: too slow on these data to fit unasked. --method asks for one.")
+    if not model.family.has_density:
         notes.append("reweighted and cml need a density, which this family lacks.")
     return Report(f"The {model.name} copula", rows, notes)
 
@@ -95,16 +110,16 @@ def _entry(value: Any, i: int, j: int) -> float:
     return float(value[i, j] if np.ndim(value) else value)
 
 
-def _suspects(fit: Fit, reading: Reading) -> Report:
+def suspects(fit: Fit, reading: Reading, most: int = SHOWN_ROWS) -> Report:
     """What was found, and the worst rows."""
     outliers = fit.result.outliers
-    shown, notes = outliers.suspects[:SHOWN_ROWS], summaries.outlier_notes(outliers)
+    shown, notes = outliers.suspects[:most], summaries.outlier_notes(outliers)
     title = f"Suspect rows: {len(outliers.suspects):,} of {fit.n:,}"
     if not len(shown):
         return Report(title, notes=notes if outliers.findings else [])
     notes.append("Rows count from 1, below the header. A score is the log-odds of an outlier.")
-    if len(outliers.suspects) > SHOWN_ROWS:
-        notes.append("--json lists every suspect.")
+    if len(outliers.suspects) > most:
+        notes.append(f"These are the worst {most:,}. --scores and --json list every suspect.")
     wide = fit.result.model.d > 2
     rows = [["row", "score", *(["stands out in"] if wide else map(str, fit.columns))]]
     for row in _rows(fit, reading, shown):

@@ -37,6 +37,7 @@ def simulate(
     import pandas as pd
 
     from copula_mmd.display.report import printable
+    from copula_mmd.display.spreadsheet import as_text
 
     with reported():
         if output:
@@ -48,7 +49,7 @@ def simulate(
         if output and output.suffix.lower() == ".parquet":
             table.to_parquet(output, index=False)
         else:
-            header = [_as_text(printable(name)) for name in names]
+            header = [as_text(printable(name)) for name in names]
             table.to_csv(output or sys.stdout, header=header, index=False, lineterminator="\n")
 
 
@@ -109,8 +110,3 @@ def _number(text: str, option: str) -> float:
     if math.isnan(number):
         raise InputError(f"--given {option!r}: {text!r} is not a number such as 1250.5.")
     return number
-
-
-def _as_text(name: str) -> str:
-    """A spreadsheet would run a name that starts like a formula."""
-    return f"'{name}" if name.lstrip().startswith(("=", "+", "-", "@")) else name

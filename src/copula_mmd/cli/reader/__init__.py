@@ -1,5 +1,6 @@
 """From a file as people save it to columns of numbers: cells, then the table, then its numbers."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import pandas as pd
 
 from copula_mmd.cli.reader import parquet
 from copula_mmd.cli.reader.cells import read_cells
-from copula_mmd.cli.reader.columns import choose_columns
+from copula_mmd.cli.reader.columns import choose_columns, position_of
 from copula_mmd.cli.reader.numbers import TEXT, to_numbers
 from copula_mmd.cli.reader.several import check_beside, check_blocks
 from copula_mmd.cli.reader.table import find_table
@@ -25,12 +26,16 @@ class Reading:
     """What the file calls each row, if it has a column of names or dates."""
     notes: list[str]
     """What was left out or assumed."""
+    weights: "pd.Series[float] | None"
+    cells: Callable[[], pd.DataFrame]
+    """Gives the same rows with all of the file's columns."""
 
 
 def read(
     path: Path,
     columns: list[str],
     *,
+    weights: str | None = None,
     sheet: str | None = None,
     header: int | None = None,
     decimal: str | None = None,
@@ -46,23 +51,39 @@ def read(
         cells, delimiter = read_cells(path, sheet, encoding)
         table = find_table(cells, delimiter, header, columns)
     rows = table.rows
-    chosen, label, column_notes = choose_columns(rows, columns, table.index_names)
+    weighing = None if weights is None else position_of(weights, list(rows.columns))
+    chosen, label, column_notes = choose_columns(rows, columns, table.index_names, weighing)
+    numeric = chosen if weighing is None else [*chosen, weighing]
     if not columns and not is_parquet:
         check_beside(rows, chosen, table.spacers)
 
     # Only a file that is not split by commas can well have decimal commas.
-    values = to_numbers(rows.iloc[:, chosen], decimal, "." if delimiter in (",", None) else None)
-    others = [rows.iloc[:, j] for j in range(rows.shape[1]) if j not in chosen]
-    is_total, total_notes = find_totals(values, [x for x in others if x.dtype == TEXT])
+    usual = "." if delimiter in (",", None) else None
+    values = to_numbers(rows.iloc[:, numeric], decimal, usual, weights=len(chosen))
+    others = [rows.iloc[:, j] for j in range(rows.shape[1]) if j not in numeric]
+    is_total, total_notes = find_totals(
+        values.iloc[:, : len(chosen)], [x for x in others if x.dtype == TEXT]
+    )
     skipped = sorted([*table.skipped, *rows.index[is_total]])
     values, rows = values[~is_total], rows[~is_total]
-    check_blocks(values, table.after_gaps)
+    check_blocks(values.iloc[:, : len(chosen)], table.after_gaps)
 
     numbers = pd.RangeIndex(1, len(rows) + 1)
     labels = None if label is None else rows.iloc[:, label].set_axis(numbers)
     notes = _skipped_notes(skipped, "Rows" if is_parquet else "Lines")
     notes += table.notes + total_notes + column_notes
-    return Reading(values.set_axis(numbers), labels, notes)
+
+    def all_cells() -> pd.DataFrame:
+        if is_parquet:
+            return parquet.as_stored(path, rows.index).set_axis(numbers)
+        whole = rows.copy()
+        for k, j in enumerate(numeric):
+            whole.isetitem(j, values.iloc[:, k].to_numpy())
+        return whole.set_axis(numbers)
+
+    fitted = values.iloc[:, : len(chosen)].set_axis(numbers)
+    row_weights = None if weighing is None else values.iloc[:, -1].set_axis(numbers)
+    return Reading(fitted, labels, notes, row_weights, all_cells)
 
 
 def _skipped_notes(lines: list[int], what: str) -> list[str]:

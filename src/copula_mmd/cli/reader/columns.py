@@ -31,14 +31,21 @@ _LABELLING = ("index", "labels", "text")
 
 
 def choose_columns(
-    table: pd.DataFrame, wanted: list[str], index_names: set[str]
+    table: pd.DataFrame, wanted: list[str], index_names: set[str], weights: int | None = None
 ) -> tuple[list[int], int | None, list[str]]:
-    """The positions of the columns to fit and of one that labels the rows, and notes."""
+    """The positions of the columns to fit and of one that labels the rows, and notes.
+
+    `weights` is the position of a column that is neither.
+    """
     names = list(table.columns)
     kinds = ["index" if name in index_names else _kind(column) for name, column in table.items()]
+    if weights is not None:
+        kinds[weights] = "weights"
     notes = []
     if wanted:
-        chosen = [_position(name, names) for name in wanted]
+        chosen = [position_of(name, names) for name in wanted]
+        if weights in chosen:
+            raise InputError("The column of --weights cannot be a --column too.")
         if len(chosen) == 1:
             raise InputError(
                 f"Only one column is chosen, {wanted[0]!r}. Give --column twice or more."
@@ -46,8 +53,11 @@ def choose_columns(
     else:
         chosen = [j for j, kind in enumerate(kinds) if kind == "numbers"]
         if len(chosen) < 2:  # Then they are meant: ranks in their own order count the rows too.
-            chosen = [j for j, kind in enumerate(kinds) if kind not in ("empty", *_LABELLING)]
-        others = [f"{x!r} ({kinds[j]})" for j, x in enumerate(names) if x and j not in chosen]
+            chosen = [
+                j for j, kind in enumerate(kinds) if kind not in ("empty", "weights", *_LABELLING)
+            ]
+        used = [*chosen, weights]
+        others = [f"{x!r} ({kinds[j]})" for j, x in enumerate(names) if x and j not in used]
         unused = f" Not used: {', '.join(others)}." if others else ""
         if len(chosen) < 2:
             found = f"only one column of numbers, {names[chosen[0]]!r}" if chosen else "no numbers"
@@ -100,7 +110,7 @@ def _words(name: str) -> str:
     return " ".join(spaced.lower().split())
 
 
-def _position(wanted: str, names: list[str]) -> int:
+def position_of(wanted: str, names: list[str]) -> int:
     """A column by its name, whatever the case, or by its number from 1."""
     if wanted not in names:
         if wanted.isdecimal() and 1 <= int(wanted) <= len(names):

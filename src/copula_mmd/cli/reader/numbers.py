@@ -1,5 +1,6 @@
 """Numbers as people write them: 1,234.5 or 1.234,5, with a currency, a per cent or brackets."""
 
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -59,17 +60,23 @@ def is_numeric(column: Column) -> bool:
     return bool(2 * is_number(column).sum() > (~is_missing(column)).sum())
 
 
-def to_numbers(table: pd.DataFrame, decimal: str | None, usual: str | None) -> pd.DataFrame:
+def to_numbers(
+    table: pd.DataFrame, decimal: str | None, usual: str | None, weights: int | None = None
+) -> pd.DataFrame:
     """Every column as floats, with NaN where a value is missing.
 
     In a column such as 1.234, 987 either mark may be the decimal one. Then the other columns
     decide, or else the `usual` mark. Without one, the two readings must give the same ranks.
+    In the column at the position `weights`, they must give the same ratios.
     """
     columns = [table.iloc[:, j] for j in range(table.shape[1])]
     readings = [_readings(column, decimal or ".,") for column in columns]
     certain = {mark for found in readings if len(found) == 1 for mark in found}
     mark = certain.pop() if len(certain) == 1 else usual
-    values = [_decide(*pair, mark) for pair in zip(columns, readings, strict=True)]
+    values = [
+        _decide(columns[j], found, mark, _ratios if j == weights else doubled_ranks)
+        for j, found in enumerate(readings)
+    ]
     return pd.DataFrame(np.column_stack(values), table.index, table.columns)
 
 
@@ -94,13 +101,22 @@ def _floats(bare: Column, decimal: str) -> Array:
     return digits.str.replace(",", ".").astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
 
 
-def _decide(column: Column, readings: dict[str, Array], mark: str | None) -> Array:
+def _ratios(values: Array) -> Array:
+    return np.asarray(np.round(values / (np.abs(values).max() or 1), 12))
+
+
+def _decide(
+    column: Column,
+    readings: dict[str, Array],
+    mark: str | None,
+    what_counts: Callable[[Array], Array],
+) -> Array:
     if mark in readings:
         return readings[mark]
     first, *others = readings.values()
     known = ~np.isnan(first)
     for other in others if known.any() else ():
-        if (doubled_ranks(first[known]) != doubled_ranks(other[known])).any():
+        if (what_counts(first[known]) != what_counts(other[known])).any():
             at = int((known & (first != other)).argmax())
             raise InputError(
                 f"Column {column.name!r} has {_cell(column, at)}, which may be {first[at]:.12g} or "

@@ -38,6 +38,13 @@ def read_parquet(path: Path) -> Sheet:
     return Sheet(rows, _lost_orders(schema), index_names=index_names(schema))
 
 
+def as_stored(path: Path, rows: "pd.Index[int]") -> pd.DataFrame:
+    """Some rows, numbered from 1, with every column in its own type."""
+    with pq.ParquetFile(path) as file:
+        content = file.read().take(rows.to_numpy() - 1)
+    return pd.DataFrame(content.to_pandas(types_mapper=pd.ArrowDtype, ignore_metadata=True))
+
+
 def _is_number(kind: pa.DataType) -> bool:
     tests = pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_boolean
     return any(test(kind) for test in tests)

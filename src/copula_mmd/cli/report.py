@@ -1,0 +1,106 @@
+"""A comparison as one page, for a reader who has neither the data nor the command."""
+
+from collections import Counter
+
+import numpy as np
+
+from copula_mmd import __version__
+from copula_mmd.api import summaries
+from copula_mmd.api.fit import Fit, subject
+from copula_mmd.cli import matrices, output
+from copula_mmd.cli.comparison import Comparison
+from copula_mmd.cli.reader import Reading
+from copula_mmd.display import pictures, tails
+from copula_mmd.display.document import Chapter, Picture, as_html
+from copula_mmd.display.plots import PairOfFit
+from copula_mmd.display.report import Report
+
+_MOST_PAIRS = 3
+_MOST_SUSPECTS = 1000
+
+_DATA = (
+    "A copula sees only the ranks, which the right panel shows as normal scores. Each contour "
+    "holds the stated share of the fitted copula."
+)
+_PAIRS = (
+    "The pictures show the pair of columns with the strongest dependence, and those in which most "
+    "suspects stand out."
+)
+_CANDIDATES = "A score is a family's misfit plus a price for its parameters. The lowest wins."
+_METHODS = (
+    "Kendall's tau runs from -1 to 1, and is 0 for independent columns. reweighted is the "
+    "likelihood of the sound rows, and mmd is the minimum of the Maximum Mean Discrepancy: both "
+    "resist outliers. cml, the plain likelihood, and itau, the inversion of the sample's tau, "
+    "believe every row. A gap between the two kinds shows outliers, or a family that fits poorly."
+)
+_TAILS = (
+    "The tables count the rows that lie in a tail of both columns at once. The fit's count is for "
+    "the rows without the suspects, and chance alone moves a count by up to twice its square root."
+)
+
+Parts = list[str | Report | Picture]
+
+
+def as_page(comparison: Comparison, reading: Reading, file_name: str) -> str:
+    fit = comparison.fit
+    views = [PairOfFit(subject(fit), pair) for pair in _pairs_to_draw(fit)]
+    data: Parts = [_DATA] if len(fit.columns) == 2 else [f"{_DATA} {_PAIRS}"]
+    data += [*map(pictures.data, views), output.suspects(fit, reading, _MOST_SUSPECTS)]
+    chapters = [
+        Chapter("Summary", _summary(comparison, reading)),
+        Chapter("Data and outliers", data),
+        Chapter("Candidates", _candidates(comparison)),
+        Chapter("Estimates", _estimates(comparison)),
+        Chapter("Tails", _tails(views)),
+    ]
+    return as_html(f"The dependence in {file_name}", chapters)
+
+
+def _pairs_to_draw(fit: Fit) -> list[tuple[int, int]]:
+    outliers = fit.result.outliers
+    strongest = fit.result.dataset.samples.pairs[int(np.abs(fit.result.taus).argmax())]
+    counts = Counter(outliers.pair_of(row) for row in outliers.suspects[:_MOST_SUSPECTS])
+    telling = [pair for pair, _ in counts.most_common() if pair != strongest]
+    return [strongest, *telling][:_MOST_PAIRS]
+
+
+def _summary(comparison: Comparison, reading: Reading) -> Parts:
+    fit, taus = comparison.fit, comparison.fit.result.taus
+    if fit.result.model.has_matrix:
+        tau = f"from {taus.min():.3f} to {taus.max():.3f} over the pairs of columns"
+    else:
+        tau = f"{taus[0]:.3f}"
+        if interval := comparison.intervals.get(fit.method):
+            span = summaries.span([end[0, 1] if np.ndim(end) else end for end in interval], 3)
+            tau += f" ({100 * comparison.request.level:g}% interval {span})"
+    parts: Parts = [
+        f"The {fit.result.model.name} copula, fitted by {fit.method} to "
+        f"{summaries.data_name(fit.result.description)}, has Kendall's tau {tau}. "
+        f"Suspect rows: {len(fit.suspects):,}.",
+        *(f"Warning: {text}" for text in fit.warnings),
+    ]
+    if test := output.goodness(comparison):
+        parts.append(test.title)
+    return [*parts, Report("", notes=[*reading.notes, f"Made by copula-mmd {__version__}."])]
+
+
+def _candidates(comparison: Comparison) -> Parts:
+    if comparison.selection is None:
+        return [f"The {comparison.fit.family} family was asked for, so no other was tried."]
+    return [_CANDIDATES, comparison.selection.report()]
+
+
+def _estimates(comparison: Comparison) -> Parts:
+    fit = comparison.fit
+    parts: Parts = [_METHODS, output.estimates(comparison)]
+    if comparison.has_large_matrix:
+        parts += [pictures.matrix(np.asarray(fit.tau), fit.columns), matrices.all_pairs(comparison)]
+    return parts
+
+
+def _tails(views: list[PairOfFit]) -> Parts:
+    parts: Parts = [_TAILS]
+    for view in views:
+        heading = Report(" and ".join(pictures.names_of(view)))
+        parts += [heading, pictures.tail_chances(view), tails.table(view)]
+    return parts

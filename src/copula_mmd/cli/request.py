@@ -1,0 +1,64 @@
+"""What the `fit` command is asked for."""
+
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import pandas as pd
+
+from copula_mmd.api.fit import Fit
+from copula_mmd.api.interval import Interval
+from copula_mmd.data.dataset import Dataset, prepare
+from copula_mmd.data.ties import TIES
+from copula_mmd.errors import InputError, choose, number_in
+from copula_mmd.inference.intervals import INTERVALS
+from copula_mmd.methods import METHODS, Estimator
+from copula_mmd.models import COPULAS
+
+Weights: TypeAlias = "pd.Series[float] | None"
+
+
+@dataclass
+class Request:
+    """The command's options, checked before a large file is read."""
+
+    family: str
+    rotation: int
+    method: str | None
+    kernel: dict[str, Any]
+    interval: str
+    level: float
+    test: bool
+    resamples: int
+    seed: int
+    rank: bool
+    ties: str
+    serial: bool | None
+    in_full: bool
+    """Whether every method gets its fit and its intervals, however many the columns."""
+
+    def __post_init__(self) -> None:
+        self.family = choose("family", self.family, ["auto", *COPULAS])
+        if self.method is not None:
+            self.method = choose("method", self.method, METHODS)
+        elif self.kernel:
+            self.method = "mmd"
+        self.interval = choose("interval", self.interval, [*INTERVALS, "none"])
+        self.ties = choose("--ties", self.ties, TIES)
+        number_in("--level", self.level, 0, 1, ends=False)
+        if self.family == "auto" and self.rotation:
+            raise InputError("--rotation needs --family, since auto tries every rotation.")
+
+    def prepared(self, values: pd.DataFrame, weights: Weights) -> Dataset:
+        return prepare(values, "omit", self.rank, self.ties, weights, self.serial)
+
+    def interval_of(self, fit: Fit, parameter: str) -> Interval:
+        return fit.confidence_interval(
+            self.level,
+            method=self.interval,
+            parameter=parameter,
+            resamples=self.resamples,
+            rng=self.seed,
+        )
+
+    def estimator(self, family: str, rotation: int, d: int, method: str) -> Estimator:
+        return Estimator.resolve(family, method=method, d=d, rotation=rotation, **self.kernel)

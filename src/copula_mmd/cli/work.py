@@ -1,0 +1,46 @@
+"""Rough seconds for each step of `fit`, which tell the time left and what is too dear to show."""
+
+import math
+from dataclasses import dataclass
+
+from copula_mmd.data.dataset import Dataset
+from copula_mmd.methods import Estimator
+
+# Milliseconds for each pair of columns of 1,000 untied rows, under Student's family.
+_FIT = {"reweighted": 5.0, "mmd": 1.0}
+_OTHER_FIT = 0.7
+_ERROR = {"reweighted": 7.0, "mmd": 7.0, "cml": 3.0}
+_OTHER_ERROR = 1.5
+_SELECTION = 14.0
+_LIKELIHOOD_BESIDE_TIES = 12.0
+"""One tied column makes `cml` fit every pair alone."""
+
+_SELECTION_FOR_A_PAIR = 1.0
+"""Seconds. Two columns have many more families."""
+
+
+@dataclass(frozen=True)
+class Work:
+    data: Dataset
+
+    def _for_all_pairs(self, milliseconds: float) -> float:
+        return milliseconds / 1000 * len(self.data.samples.pairs) * (0.5 + self.data.n / 2000)
+
+    def selection(self) -> float:
+        return _SELECTION_FOR_A_PAIR + self._for_all_pairs(_SELECTION)
+
+    def fit(self, estimator: Estimator) -> float:
+        samples, method, model = self.data.samples, estimator.method, estimator.model
+        each = _FIT.get(method.name, _OTHER_FIT)
+        if method.name == "cml" and samples.is_coarse:
+            each = _LIKELIHOOD_BESIDE_TIES
+        untied_pairs = math.comb(samples.d - int(samples.coarse.sum()), 2)
+        of_ties = (len(samples.pairs) - untied_pairs) * method.tied_microseconds(model) / 2e6
+        return self._for_all_pairs(each if model.profile else each / 4) + of_ties
+
+    def refits(self, estimator: Estimator, count: int) -> float:
+        return count * self.fit(estimator)
+
+    def error(self, estimator: Estimator) -> float:
+        each = _ERROR.get(estimator.method.name, _OTHER_ERROR)
+        return self._for_all_pairs(each if estimator.model.profile else each / 4)
