@@ -11,7 +11,7 @@ import pytest
 from typer.testing import CliRunner
 
 import copula_mmd as cm
-from copula_mmd.cli import app, plan
+from copula_mmd.cli import app, choice, plan
 from copula_mmd.data.samples import Samples
 from copula_mmd.display import tails
 
@@ -183,3 +183,15 @@ def test_a_slow_method_is_left_out_of_the_tables_but_not_of_json(run, monkeypatc
     methods = json.loads(run(*options, "--json", data=data).stdout)["methods"]
     assert [name for name, x in methods.items() if x["interval"]] == list(methods)
     assert len(methods) == 4
+
+
+def test_a_trial_on_a_few_columns_keeps_the_winner_and_the_matrices(run, monkeypatch):
+    monkeypatch.setattr(choice, "MOST_COLUMNS_FOR_ALL", 3)
+    monkeypatch.setattr(choice, "_TRIAL_COLUMNS", 3)
+    data = pd.DataFrame(cm.Clayton(2, d=5).rvs(300, rng=0), columns=list("abcde"))
+    text = run("--interval", "none", data=data).stdout
+    assert f"The {cm.fit(data).result.model.name} copula" in text
+    listed = set(re.findall(r"(?m)^(clayton|gaussian|student|frank|joe) ", text))
+    assert {"clayton", "gaussian", "student"} <= listed
+    assert "frank" not in listed
+    assert "lost to a matrix on 3 evenly spaced columns" in text

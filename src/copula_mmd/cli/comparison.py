@@ -1,6 +1,5 @@
 """What the `fit` command works out: one model by each method, with and without the suspect rows."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,13 +8,12 @@ import pandas as pd
 from copula_mmd.api.fit import Fit, GoodnessOfFit
 from copula_mmd.api.interval import Interval
 from copula_mmd.api.prepared import fit_prepared
-from copula_mmd.api.selection import Selection, criterion_for, families_for, select_prepared
+from copula_mmd.api.selection import Selection
+from copula_mmd.cli.choice import choose_family
 from copula_mmd.cli.plan import MOST_COLUMNS_IN_FULL, Plan
 from copula_mmd.cli.progress import Progress
 from copula_mmd.cli.request import Request, Weights
-from copula_mmd.cli.work import Work
-from copula_mmd.data.dataset import Dataset
-from copula_mmd.errors import InputError, NotApplicable
+from copula_mmd.errors import InputError
 from copula_mmd.inference.intervals import follows_tau
 from copula_mmd.methods import Estimator
 
@@ -48,7 +46,7 @@ def compare(
     data = request.prepared(values, weights)
     family, rotation, selection = request.family, request.rotation, None
     if family == "auto":
-        selection = _select(data, request, progress)
+        selection = choose_family(data, request, progress)
         family, rotation = selection.best.family, selection.best.rotation
     plan = Plan(data, request, family, rotation)
     progress.expect(plan.total)
@@ -74,21 +72,6 @@ def compare(
         )
     return Comparison(
         request, selection, fit, fits, plan.left_out, intervals, others, without, goodness
-    )
-
-
-def _select(data: Dataset, request: Request, progress: Progress) -> Selection:
-    work, d = Work(data).selection(), data.samples.d
-    families, criterion = families_for(request.method, d), criterion_for(request.method)
-    with suppress(NotApplicable):  # The family that takes longest stands in for the winner.
-        progress.expect(work + Plan(data, request, "student", 0).total)
-    return select_prepared(
-        data,
-        families,
-        criterion,
-        ignore_suspects=True,
-        options=request.kernel,
-        progress=progress.counted("Choosing the family", work),
     )
 
 

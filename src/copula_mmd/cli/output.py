@@ -11,7 +11,7 @@ from copula_mmd.api.fit import Fit
 from copula_mmd.api.interval import Interval
 from copula_mmd.api.saving import estimates_of, plain
 from copula_mmd.api.selection import Candidate
-from copula_mmd.cli import matrices
+from copula_mmd.cli import choice, matrices
 from copula_mmd.cli.comparison import Comparison
 from copula_mmd.cli.reader import Reading
 from copula_mmd.cli.request import Request
@@ -34,7 +34,7 @@ def as_text(comparison: Comparison, reading: Reading) -> str:
             " ".join([f"Read {summaries.data_name(fit.result.description)}.", *reading.notes]),
             notes=warnings,
         ),
-        comparison.selection and comparison.selection.report(),
+        comparison.selection and choice.candidates(comparison.selection),
         matrices.matrix(comparison) if comparison.has_large_matrix else None,
         matrices.extreme_pairs(comparison) if comparison.has_large_matrix else None,
         estimates(comparison),

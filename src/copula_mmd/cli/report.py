@@ -7,7 +7,7 @@ import numpy as np
 from copula_mmd import __version__
 from copula_mmd.api import summaries
 from copula_mmd.api.fit import Fit, subject
-from copula_mmd.cli import matrices, output
+from copula_mmd.cli import choice, matrices, output
 from copula_mmd.cli.comparison import Comparison
 from copula_mmd.cli.reader import Reading
 from copula_mmd.display import pictures, tails
@@ -87,7 +87,7 @@ def _summary(comparison: Comparison, reading: Reading) -> Parts:
 def _candidates(comparison: Comparison) -> Parts:
     if comparison.selection is None:
         return [f"The {comparison.fit.family} family was asked for, so no other was tried."]
-    return [_CANDIDATES, comparison.selection.report()]
+    return [_CANDIDATES, choice.candidates(comparison.selection)]
 
 
 def _estimates(comparison: Comparison) -> Parts:

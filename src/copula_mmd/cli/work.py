@@ -13,7 +13,7 @@ _ERROR = {"reweighted": 7.0, "mmd": 7.0, "cml": 3.0}
 _OTHER_ERROR = 1.5
 _SELECTION = 14.0
 _LIKELIHOOD_BESIDE_TIES = 12.0
-"""One tied column makes `cml` fit every pair alone."""
+"""One tied column makes the likelihood a sum over all pairs. `itau` needs it for df."""
 
 _SELECTION_FOR_A_PAIR = 1.0
 """Seconds. Two columns have many more families."""
@@ -32,7 +32,8 @@ class Work:
     def fit(self, estimator: Estimator) -> float:
         samples, method, model = self.data.samples, estimator.method, estimator.model
         each = _FIT.get(method.name, _OTHER_FIT)
-        if method.name == "cml" and samples.is_coarse:
+        uses_likelihood = method.name == "cml" or (method.name == "itau" and model.profile)
+        if uses_likelihood and samples.is_coarse:
             each = _LIKELIHOOD_BESIDE_TIES
         untied_pairs = math.comb(samples.d - int(samples.coarse.sum()), 2)
         of_ties = (len(samples.pairs) - untied_pairs) * method.tied_microseconds(model) / 2e6
