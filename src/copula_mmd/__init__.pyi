@@ -3,6 +3,7 @@
 from .api.cautions import CopulaWarning as CopulaWarning
 from .api.fit import Fit as Fit
 from .api.fit import GoodnessOfFit as GoodnessOfFit
+from .api.fit import VineFit as VineFit
 from .api.fitting import fit as fit
 from .api.interval import Interval as Interval
 from .api.joint.model import Joint as Joint
@@ -35,6 +36,7 @@ from .models import Tawn as Tawn
 from .models.defined import define_family as define_family
 from .models.distances import lp_distance as lp_distance
 from .models.distances import sup_distance as sup_distance
+from .models.vine import Vine as Vine
 from .models.vinecopulib import to_pyvinecopulib as to_pyvinecopulib
 from .outliers.findings import Finding as Finding
 from .study.results.reading import read_results as read_results

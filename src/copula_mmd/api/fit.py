@@ -2,14 +2,17 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from copula_mmd.api import saving, summaries
-from copula_mmd.api.interval import Interval, by_pair, interval_of
+from copula_mmd.api.interval import SERIAL_NOTE, Interval, by_pair, interval_of
 from copula_mmd.api.result import DEFAULT_INTERVAL, Result, generator
+from copula_mmd.api.vine import summary as vine_summary
+from copula_mmd.api.vine.result import BOOTSTRAP, VineResult
 from copula_mmd.display.matrix import named
+from copula_mmd.errors import InputError, NotApplicable, integer_in
 from copula_mmd.inference.discrepancy import pair_kernel
 from copula_mmd.inference.goodness import goodness_of_fit
 from copula_mmd.inference.intervals import Intervals
@@ -17,12 +20,14 @@ from copula_mmd.inference.likelihood import parameter_count
 from copula_mmd.methods import Estimator
 from copula_mmd.methods.mmd import MinimumMMD
 from copula_mmd.models import Copula
+from copula_mmd.models.vine import Vine
 from copula_mmd.models.vinecopulib import to_pyvinecopulib
 from copula_mmd.numerics import Array, Seed
 from copula_mmd.outliers.findings import Finding
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
     from copula_mmd.api.joint.model import Joint
     from copula_mmd.display.plots import Subject
@@ -66,7 +71,7 @@ class Fit:
 
     @property
     def method(self) -> str:
-        return self.estimator.method.name
+        return self.result.method
 
     @property
     def n(self) -> int:
@@ -259,17 +264,21 @@ class Fit:
         return saving.dumps(self.result, uncertainty)
 
     @classmethod
-    def from_json(cls, text: str | bytes, *, family: type[Copula] | None = None) -> Self:
+    def from_json(cls, text: str | bytes, *, family: type[Copula] | None = None) -> "Fit":
         """Load what `to_json` wrote. What needs the data then raises `NotApplicable`.
 
         Code is never saved, so a fit of your own family needs that `family` again.
         """
-        from copula_mmd.api.loading import loads  # Only this needs pydantic.
+        from copula_mmd.api.loading import loads, parsed  # Only this needs pydantic.
 
+        if parsed(text).get("format") == saving.VINE_FORMAT:
+            from copula_mmd.api.vine import saving as vine_saving
+
+            return VineFit(vine_saving.loads(text, family))
         return cls(loads(text, family))
 
     def to_pyvinecopulib(self) -> Any:
-        """The fitted copula as a `pyvinecopulib.Bicop`."""
+        """The fitted copula as a `pyvinecopulib.Bicop`, or a vine as a `Vinecop`."""
         return to_pyvinecopulib(self.copula)
 
     def _repr_html_(self) -> str:
@@ -280,6 +289,96 @@ class Fit:
         model = f"{self.family} rotated {self.rotation}" if self.rotation else self.family
         size = f"tau={self.tau:.4f}" if d == 2 else f"d={d}"
         return f"<Fit of {model} by {self.method}: {size}, n={self.n}, {self.status}>"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class VineFit(Fit):
+    """A `Fit` whose copula is a `Vine`. Its errors and intervals take a bootstrap, on first use."""
+
+    result: VineResult
+
+    @property
+    def family(self) -> str:
+        return "vine"
+
+    @property
+    def rotation(self) -> int:
+        return 0
+
+    @property
+    def copula(self) -> Vine:
+        return self.result.vine
+
+    @property
+    def status(self) -> str:
+        """Either "ok" or, if any pair's parameter is at an end of its range, "boundary"."""
+        return vine_summary.status(self.copula)
+
+    @property
+    def covariance(self) -> Array:
+        """That of `parameters`, in their order."""
+        return named(self.result.covariance, list(self.parameters))
+
+    @property
+    def aic(self) -> float:
+        return 2 * len(self.parameters) - 2 * self.log_likelihood
+
+    def confidence_interval(
+        self,
+        level: float = BOOTSTRAP.level,
+        *,
+        method: str = BOOTSTRAP.method,
+        parameter: str = "tau",
+        resamples: int = BOOTSTRAP.resamples,
+        subsample_size: int | None = None,
+        rng: Seed = None,
+    ) -> Interval:
+        """The percentile interval for "tau" or for one of `parameters`.
+
+        Each resample is ranked anew, and all its trees are fitted with the chosen families.
+        """
+        how = Intervals(level, method, resamples, subsample_size)
+        if how.method != "bootstrap":
+            raise NotApplicable('A vine has only intervals by method="bootstrap".')
+        if parameter != "tau" and parameter not in self.parameters:
+            raise InputError(f'parameter must be "tau" or in `parameters`, not {parameter!r}.')
+        ends = self.result.ends(parameter, how, rng)
+        interval = Interval(
+            *(by_pair(self.result, end) if parameter == "tau" else float(end[0]) for end in ends)
+        )
+        interval.note = SERIAL_NOTE if self.serial_dependence else None
+        return interval
+
+    def plot(self, ax: "Axes | None" = None, *, pair: Pair = None, tree: int = 1) -> "Axes":
+        """Draw one tree, with each edge's family and τ."""
+        from copula_mmd.display import trees
+
+        if pair is not None:
+            raise NotApplicable("A vine draws its trees. To see two columns, fit those two.")
+        return trees.draw_tree(self.copula, integer_in("tree", tree, 1, len(self.copula.trees)), ax)
+
+    def plot_trees(self, count: int = 3) -> "Figure":
+        """Draw the first few trees side by side."""
+        from copula_mmd.display import trees
+
+        count = min(integer_in("count", count, 1, 12), len(self.copula.trees))
+        return trees.draw_trees(self.copula, count)
+
+    def summary(self) -> str:
+        """The dependent pairs as a table in plain text."""
+        return vine_summary.of_vine(self.result).text()
+
+    def to_json(self, *, uncertainty: bool = False) -> str:
+        """The fit without its data. `uncertainty` adds τ's bootstrap errors and intervals."""
+        from copula_mmd.api.vine.saving import dumps  # Only this needs pydantic.
+
+        return dumps(self.result, uncertainty)
+
+    def _repr_html_(self) -> str:
+        return vine_summary.of_vine(self.result).html()
+
+    def __repr__(self) -> str:
+        return f"<Fit of vine by {self.method}: d={self.copula.d}, n={self.n}, {self.status}>"
 
 
 def subject(fit: Fit) -> "Subject":

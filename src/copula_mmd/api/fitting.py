@@ -4,14 +4,16 @@ from numpy.typing import ArrayLike
 
 from copula_mmd.api.cautions import warn
 from copula_mmd.api.defaults import default_method, named
-from copula_mmd.api.fit import Fit
+from copula_mmd.api.fit import Fit, VineFit
 from copula_mmd.api.prepared import fit_prepared
 from copula_mmd.api.selection import best_model
+from copula_mmd.api.vine.fitting import Families, fit_vine, vine_if_better
 from copula_mmd.data.dataset import prepare
 from copula_mmd.errors import InputError
 from copula_mmd.kernels import Profile
 from copula_mmd.methods import Estimator, Model
 from copula_mmd.models import Copula
+from copula_mmd.models.vine import Vine
 from copula_mmd.numerics import Seed
 
 
@@ -22,6 +24,8 @@ def fit(
     method: str | None = None,
     rotation: int = 0,
     df: float | None = None,
+    families: Families = None,
+    truncation: int | None = None,
     weights: ArrayLike | None = None,
     ties: str = "interval",
     serial: bool | None = None,
@@ -41,12 +45,15 @@ def fit(
 
     Args:
         family: a name, such as gaussian, student, clayton or bb1, or a class from `define_family`.
-            By default the best family is chosen, with its rotation.
+            "vine" gives each pair its own family. By default the best family is chosen, with its
+            rotation, and above two columns a vine if that is clearly better.
         method: reweighted, mmd (the paper's), cml (canonical maximum likelihood), itau or
             joint-mmd. The default is reweighted; but mmd for a family without a density, and if
             any option from `kernel` to `start` is given.
         rotation: 0, 90, 180 or 270, for a family that has only positive dependence.
         df: Student's degrees of freedom, which are estimated if None.
+        families: those that a vine's pairs may have, besides independence.
+        truncation: the most trees that a vine may have. It stops sooner where dependence ends.
         weights: how much each row counts, in the ranks too. Only their ratios matter.
         ties: "interval" rounds the model as the data are rounded; "average" only averages ranks.
         serial: whether the rows are a time series. By default, their order decides.
@@ -72,7 +79,16 @@ def fit(
     options = kernel_options | named(solver=solver)
     if options or start is not None:
         method = "mmd" if method is None else method
-    if family is None or (isinstance(family, str) and family.strip().lower() == "auto"):
+    name = family.strip().lower() if isinstance(family, str) else None
+    if name == "vine" or family is Vine:
+        for option in named(rotation=rotation or None, df=df, solver=solver, start=start):
+            raise InputError(f"A vine takes no {option}, since each of its pairs is chosen.")
+        result: Fit = VineFit(fit_vine(table, method, kernel_options, families, truncation))
+        warn(result.warnings)
+        return result
+    for option in named(families=families, truncation=truncation):
+        raise InputError(f'{option} belongs to a vine: pass "vine" as the family.')
+    if is_chosen := family is None or name == "auto":
         if rotation or df is not None:
             raise InputError("rotation and df need a family, since the choice of one settles them.")
         model = best_model(table, method, kernel_options)
@@ -82,5 +98,8 @@ def fit(
         model, default_method(model.family) if method is None else method, **options
     )
     result = fit_prepared(table, estimator, start, rng)
+    if is_chosen and solver is None and start is None:
+        vine = vine_if_better(table, result.result.estimates, kernel_options)
+        result = VineFit(vine) if vine else result
     warn(result.warnings)
     return result

@@ -38,9 +38,9 @@ class Interval(_Ends):
 
 def by_pair(result: Result, values: Array, diagonal: float = 1.0) -> Any:
     """Values (P,) as a number, or above two dimensions as a matrix."""
-    if result.model.d == 2:
+    if (d := len(result.description.columns)) == 2:
         return float(values[0])
-    matrix = matrix_of(values, result.model.d)
+    matrix = matrix_of(values, d)
     np.fill_diagonal(matrix, diagonal)
     return named(matrix, result.description.columns)
 

@@ -45,6 +45,18 @@ class Result(ABC):
         return self.estimates.model
 
     @property
+    def method(self) -> str:
+        return self.estimates.estimator.method.name
+
+    def refitted(self, rows: Array, rng: np.random.Generator) -> Copula | None:
+        """The copula of a resample (n,) of the rows, or None if that has no fit."""
+        data = self.dataset
+        estimates = self.estimates.estimator.fit(data.samples.resampled(rows[None]), rngs=[rng])
+        if np.isnan(estimates.coordinates).any():
+            return None
+        return estimates.copula().with_columns(data.columns)
+
+    @property
     @abstractmethod
     def description(self) -> Description: ...
 

@@ -15,6 +15,7 @@ from copula_mmd.models import COPULAS
 
 FORMAT = "copula-mmd fit"
 VERSION = 2
+VINE_FORMAT = "copula-mmd vine"
 
 
 def plain(values: Any) -> Any:

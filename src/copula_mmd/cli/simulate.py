@@ -72,7 +72,7 @@ def _loaded(path: Path) -> "Joint":
         raise InputError(f"{str(path)!r} is too large for a saved model.")
     text = path.read_bytes()
     try:
-        is_a_fit = parsed(text).get("format") == saving.FORMAT
+        is_a_fit = parsed(text).get("format") in (saving.FORMAT, saving.VINE_FORMAT)
     except InputError as error:
         raise InputError(f"{str(path)!r} is not a model from `fit --joint`. {error}") from None
     if not is_a_fit:

@@ -129,7 +129,8 @@ COPULAS: Mapping[str, type[Copula]] = MappingProxyType({c.family.name: c for c i
 
 def copula_class(family: str | type[Copula]) -> type[Copula]:
     """A built-in class by its name, or any class as it is."""
-    if isinstance(family, type) and issubclass(family, Copula) and hasattr(family, "family"):
+    has_one = isinstance(getattr(family, "family", None), Family)
+    if isinstance(family, type) and issubclass(family, Copula) and has_one:
         return family
     return COPULAS[choose("family", family, COPULAS)]
 

@@ -53,7 +53,7 @@ class Copula:
     """Those of the data, in a fitted copula."""
 
     def __init_subclass__(cls) -> None:
-        if "family" in vars(cls):
+        if isinstance(vars(cls).get("family"), Family):
             cls.__signature__ = _signature(cls.family, cls.defaults)
 
     def __init__(self, *values: Any, rotation: int = 0, d: int = 2, **named: Any) -> None:

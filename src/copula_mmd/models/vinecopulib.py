@@ -7,8 +7,9 @@ import numpy as np
 from copula_mmd.errors import InputError, NotApplicable, shown
 from copula_mmd.models.catalogue import COPULAS
 from copula_mmd.models.copula import Copula
+from copula_mmd.models.vine import Vine
 
-_SHARED = (
+SHARED = (
     "gaussian",
     "student",
     "clayton",
@@ -25,11 +26,13 @@ _SHARED = (
 
 
 def to_pyvinecopulib(copula: Copula) -> Any:
-    """The same bivariate copula as a `pyvinecopulib.Bicop`, which must be installed."""
+    """The same copula as a `pyvinecopulib.Bicop`, or a vine as a `Vinecop`."""
     if not isinstance(copula, Copula):
         raise InputError(f"Expected a copula, such as `fit.copula`, not {shown(copula)}.")
+    if isinstance(copula, Vine):
+        return _vinecop(copula)
     name = copula.family.name
-    if name not in _SHARED:
+    if name not in SHARED:
         raise NotApplicable(f"pyvinecopulib has no {name} family.")
     if copula.family != COPULAS[name].family:
         raise NotApplicable(f"pyvinecopulib has no defined family, even one named {name}.")
@@ -51,6 +54,18 @@ def to_pyvinecopulib(copula: Copula) -> Any:
             )
     column = np.array([[value] for value in given.values()])
     return pv.Bicop(family=family, rotation=copula.rotation, parameters=column)
+
+
+def _vinecop(vine: Vine) -> Any:
+    import pyvinecopulib as pv
+
+    pairs: list[list[Any]] = []
+    for tree in vine.engine.slots():
+        pairs.append([])
+        for edge, is_swapped in tree:
+            pair = to_pyvinecopulib(edge.copula)
+            pairs[-1].append(pair.flip() if is_swapped else pair)
+    return pv.Vinecop.from_structure(structure=vine.engine.structure, pair_copulas=pairs)
 
 
 def _as_it_is_there(copula: Copula) -> tuple[str, dict[str, float]]:

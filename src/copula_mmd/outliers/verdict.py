@@ -64,6 +64,13 @@ def verdict_of(sample: Samples) -> Verdict:
     return verdict
 
 
+def with_verdict(sample: Samples, sound: Array) -> Samples:
+    """A new batch of one, whose cells' chances (d, n) are known and so are not sought."""
+    (memo,) = sample.memos
+    memo["verdict"] = Verdict(sound, np.full(sample.n, -np.inf), np.zeros(sample.n, np.int16), ())
+    return sample
+
+
 def _verdict(sample: Samples) -> Verdict:
     sound, clusters = np.ones((sample.d, sample.n)), []
     scores, pairs = np.full(sample.n, -np.inf), np.zeros(sample.n, dtype=np.int16)

@@ -28,6 +28,7 @@ from copula_mmd.models.conditional import Dependence, dependence_of
 from copula_mmd.models.conditional.dependence import DRAWS
 from copula_mmd.models.margins.margin import Margin
 from copula_mmd.models.scores import Estimate
+from copula_mmd.models.vine import Vine
 from copula_mmd.numerics import Array, Seed
 
 MAX_DRAWN_VALUES = 10**8
@@ -66,7 +67,8 @@ class Joint:
 
     @cached_property
     def _dependence(self) -> Dependence:
-        return dependence_of(self.copula)
+        copula = self.copula
+        return copula.dependence if isinstance(copula, Vine) else dependence_of(copula)
 
     @property
     def _questions(self) -> Questions:
@@ -194,6 +196,7 @@ class Joint:
 
     def __repr__(self) -> str:
         copula = self.copula
-        name = repr(copula) if copula.d == 2 else f"the {copula.family.name} copula"
+        is_short = copula.d == 2 or isinstance(copula, Vine)
+        name = repr(copula) if is_short else f"the {copula.family.name} copula"
         margins = (f"  {column}: {margin!r}" for column, margin in self.margins.items())
         return "\n".join([f"Joint model of {name}", *margins])

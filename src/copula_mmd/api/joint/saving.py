@@ -7,10 +7,19 @@ from numbers import Integral
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Discriminator,
+    Field,
+    Tag,
+    ValidationError,
+    model_validator,
+)
 
 from copula_mmd.api.loading import saved_class, saved_document
 from copula_mmd.api.saving import plain
+from copula_mmd.api.vine.saving import SavedTrees, trees_of
 from copula_mmd.errors import InputError, NotApplicable
 from copula_mmd.families.family import MAX_DIMENSION
 from copula_mmd.models import COPULAS, Copula
@@ -19,6 +28,7 @@ from copula_mmd.models.margins.lattice import MOST_DECIMALS, Lattice
 from copula_mmd.models.margins.law import LawMargin
 from copula_mmd.models.margins.margin import Margin
 from copula_mmd.models.margins.tail import Tail
+from copula_mmd.models.vine import Vine
 
 FORMAT = "copula-mmd joint model"
 VERSION = 1
@@ -101,10 +111,16 @@ class _Copula(_Strict):
     parameters: dict[str, float | list[list[float]]]
 
 
+def _kind(copula: Any) -> str:
+    return "vine" if isinstance(copula, dict) and "trees" in copula else "family"
+
+
 class _Saved(_Strict):
     columns: list[int | str] = Field(min_length=2, max_length=MAX_DIMENSION)
     frame: bool
-    copula: _Copula
+    copula: Annotated[
+        Annotated[SavedTrees, Tag("vine")] | Annotated[_Copula, Tag("family")], Discriminator(_kind)
+    ]
     margins: list[Annotated[_Fitted | _Law, Field(discriminator="kind")]]
 
 
@@ -121,15 +137,19 @@ def dumps(copula: Copula, margins: tuple[Margin, ...], is_frame: bool) -> str:
         "format_version": VERSION,
         "columns": [int(x) if isinstance(x, Integral) else str(x) for x in copula.columns],
         "frame": is_frame,
-        "copula": {
-            "family": copula.family.name,
-            "built_in": type(copula) in COPULAS.values(),
-            "rotation": copula.rotation,
-            "parameters": {name: plain(value) for name, value in copula.parameters.items()},
-        },
+        "copula": trees_of(copula) if isinstance(copula, Vine) else _plain_copula(copula),
         "margins": list(map(_margin, copula.columns, margins)),
     }
     return json.dumps(saved, allow_nan=False)
+
+
+def _plain_copula(copula: Copula) -> dict[str, Any]:
+    return {
+        "family": copula.family.name,
+        "built_in": type(copula) in COPULAS.values(),
+        "rotation": copula.rotation,
+        "parameters": {name: plain(value) for name, value in copula.parameters.items()},
+    }
 
 
 def _margin(column: Hashable, margin: Margin) -> dict[str, Any]:
@@ -179,6 +199,8 @@ def loads(
 
 def _copula(saved: _Saved, family: type[Copula] | None) -> Copula:
     own = saved.copula
+    if isinstance(own, SavedTrees):
+        return own.vine(saved.columns, family)
     cls = saved_class(own.family, own.built_in, family)
     if sorted(own.parameters) != sorted(names := cls.family.parameters):
         raise InputError(f"the parameters of {own.family} are {', '.join(names) or 'none'}.")

@@ -93,15 +93,14 @@ class Source:
         self, count: int, rng: np.random.Generator
     ) -> Iterator[tuple[Copula, tuple[Margin, ...]] | None]:
         """Each resample's copula and margins, or None if it has no fit."""
-        data, estimator = self.result.dataset, self.result.estimates.estimator
+        data = self.result.dataset
         for _ in range(count):
-            rows = resampled_rows(data.samples, 1, rng, serial=data.serial)
-            estimates = estimator.fit(data.samples.resampled(rows), rngs=[rng])
-            if np.isnan(estimates.coordinates).any():
+            (rows,) = resampled_rows(data.samples, 1, rng, serial=data.serial)
+            if (copula := self.result.refitted(rows, rng)) is None:
                 yield None
                 continue
             try:
-                yield estimates.copula().with_columns(data.columns), self.margins(rows[0])
+                yield copula, self.margins(rows)
             except InputError:
                 yield None
 
@@ -124,7 +123,7 @@ def _cells(result: Result, j: int) -> _Column:
     row says nothing against its values, so they stay.
     """
     data, counts = result.dataset, ~result.outliers.gross[:, j]
-    if result.estimates.estimator.method.name == "reweighted":
+    if result.method == "reweighted":
         counts &= result.outliers.verdict.sound[j] >= 0.5
     rows = np.flatnonzero(counts)
     return _Column(rows, data.values[rows, j].astype(float), data.samples.shares[0][rows], None)

@@ -1,0 +1,83 @@
+"""The options of a vine's fit, and the rule by which `cm.fit(data)` considers one."""
+
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+from copula_mmd.api.vine.result import FreshVine
+from copula_mmd.data.dataset import Dataset
+from copula_mmd.errors import InputError, choose, integer_in
+from copula_mmd.families.family import MAX_DIMENSION
+from copula_mmd.inference import selection
+from copula_mmd.inference.vine.growth import Recipe, select_vine
+from copula_mmd.inference.vine.measures import clearly_beats
+from copula_mmd.inference.vine.rows import Rows
+from copula_mmd.methods import Estimates, Estimator
+from copula_mmd.models import Copula, copula_class
+from copula_mmd.models.vinecopulib import SHARED
+
+Families = Iterable[str | type[Copula]] | None
+
+CRITERIA = {"reweighted": "reweighted", "mmd": "mmd", "cml": "aic", "itau": "aic"}
+"""By which each method chooses a pair's family."""
+FOR_WEAK_PAIRS = ("independence", "gaussian", "student", "frank", "clayton", "gumbel")
+MAX_CELLS = 5 * 10**6
+TRIAL_PAIRS = 45
+"""`cm.fit(data)` tries as many trees as fit in so many pairs, but at least one."""
+
+
+def fit_vine(
+    data: Dataset,
+    method: str | None,
+    options: dict[str, Any],
+    families: Families = None,
+    truncation: int | None = None,
+) -> FreshVine:
+    """`options` describe the kernel."""
+    d, method = data.samples.d, choose("A vine's method", method or "reweighted", CRITERIA)
+    if data.n * d > MAX_CELLS:
+        raise InputError(
+            f"A vine takes at most {MAX_CELLS:,} cells, not {data.n:,} rows of {d} columns."
+        )
+    trees = d if truncation is None else integer_in("truncation", truncation, 1, MAX_DIMENSION)
+    recipe, rows = _recipe(data, method, options, families), Rows.of(data.samples, method)
+    return FreshVine(select_vine(rows, recipe, trees), data, rows, recipe)
+
+
+def vine_if_better(data: Dataset, rival: Estimates, options: dict[str, Any]) -> FreshVine | None:
+    """The vine if its first trees clearly beat the best single family."""
+    d, method = data.samples.d, rival.estimator.method.name
+    if d == 2 or method not in CRITERIA or data.n * d > MAX_CELLS:
+        return None
+    trees = d - 1 if len(data.samples.pairs) <= TRIAL_PAIRS else max(TRIAL_PAIRS // (d - 1), 1)
+    recipe, rows = _recipe(data, method, options, None), Rows.of(data.samples, method)
+    vine = select_vine(rows, recipe, trees)
+    # MMD sets no rows aside, but outliers must not decide a comparison of likelihoods.
+    judged = Rows.of(data.samples, "reweighted") if method == "mmd" else rows
+    if not clearly_beats(judged, vine, rival):
+        return None
+    if trees < d - 1:
+        vine = select_vine(rows, recipe, d)
+    return FreshVine(vine, data, rows, recipe)
+
+
+def _recipe(data: Dataset, method: str, options: dict[str, Any], families: Families) -> Recipe:
+    if families is None:
+        classes = [copula_class(name) for name in SHARED]
+        if method == "itau":
+            classes = [cls for cls in classes if len(cls.family.parameters) == 1]
+    else:
+        listed = [families] if isinstance(families, str | type) else families
+        classes = [copula_class(family) for family in listed]
+    if not classes:
+        raise InputError("families is empty: name some, or pass None for the default.")
+    for cls in classes:
+        if not cls.family.has_density:
+            raise InputError(f"A vine's pairs need a density, and {cls.family.name} has none.")
+        Estimator.resolve(cls, method=method, **options)  # Raises if the method cannot fit it.
+    criterion = CRITERIA[method]
+    candidates = selection.candidates(criterion, 2, [*classes, "independence"], **options)
+    kernel = selection.common_kernel(**options) if criterion == "mmd" else None
+    estimator_of = partial(Estimator.of, method=method, **options)
+    few = [x for x in candidates if families is not None or x.model.family.name in FOR_WEAK_PAIRS]
+    return Recipe(candidates, few, criterion, kernel, estimator_of, data.serial)

@@ -1,0 +1,160 @@
+"""A vine, and a vine's fit, as JSON. Neither data nor code is saved."""
+
+import json
+from contextlib import suppress
+from numbers import Integral
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from copula_mmd.api.loading import saved_class, saved_document
+from copula_mmd.api.result import Description
+from copula_mmd.api.saved import Record
+from copula_mmd.api.saving import VINE_FORMAT
+from copula_mmd.api.vine.result import BOOTSTRAP, SavedVine, VineResult
+from copula_mmd.errors import InputError, NotApplicable
+from copula_mmd.models import COPULAS, Copula
+from copula_mmd.models.vine import Edge, Vine
+
+VERSION = 1
+
+OwnFamilies = type[Copula] | list[type[Copula]] | None
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(strict=True, allow_inf_nan=False)
+
+
+class _Edge(_Strict):
+    first: int
+    second: int
+    given: list[int]
+    family: str
+    built_in: bool
+    rotation: int
+    parameters: dict[str, float]
+
+    def edge(self, families: OwnFamilies) -> Edge:
+        listed = families if isinstance(families, list) else [families] if families else []
+        own = {} if self.built_in else {cls.family.name: cls for cls in listed}
+        cls = saved_class(self.family, self.built_in, own.get(self.family))
+        if sorted(self.parameters) != sorted(names := cls.family.parameters):
+            raise InputError(f"the parameters of {self.family} are {', '.join(names) or 'none'}.")
+        values = (self.parameters[name] for name in names)
+        return Edge(
+            self.first, self.second, tuple(self.given), cls(*values, rotation=self.rotation)
+        )
+
+
+class SavedTrees(_Strict):
+    family: Literal["vine"]
+    trees: list[list[_Edge]]
+
+    def vine(self, columns: list[int | str], families: OwnFamilies) -> Vine:
+        vine = Vine([saved.edge(families) for saved in tree] for tree in self.trees)
+        return vine.with_columns(columns)
+
+
+class _Uncertainty(_Strict):
+    """Of each pair's τ, in the order of `np.triu_indices`."""
+
+    standard_error: list[float]
+    low: list[float]
+    high: list[float]
+
+
+class _Saved(SavedTrees):
+    method: Literal["reweighted", "mmd", "cml", "itau"]
+    columns: list[int | str]
+    n: int = Field(gt=0)
+    omitted: int = Field(ge=0)
+    ties: Literal["interval", "average"]
+    rounded: bool
+    weighted: bool
+    serial_dependence: bool
+    warnings: list[str]
+    log_likelihood: float | None
+    uncertainty: _Uncertainty | None = None
+
+
+def trees_of(vine: Vine) -> dict[str, Any]:
+    """What `SavedTrees` reads."""
+    return {"family": "vine", "trees": [list(map(_plain, tree)) for tree in vine.trees]}
+
+
+def _plain(edge: Edge) -> dict[str, Any]:
+    copula = edge.copula
+    return {
+        "first": edge.first,
+        "second": edge.second,
+        "given": edge.given,
+        "family": copula.family.name,
+        "built_in": type(copula) in COPULAS.values(),
+        "rotation": copula.rotation,
+        "parameters": copula.parameters,
+    }
+
+
+def dumps(result: VineResult, uncertainty: bool) -> str:
+    data, log_likelihood = result.description, None
+    with suppress(NotApplicable):
+        log_likelihood = result.log_likelihood if np.isfinite(result.log_likelihood) else None
+    saved = {
+        "format": VINE_FORMAT,
+        "format_version": VERSION,
+        "method": result.method,
+        "columns": [int(x) if isinstance(x, Integral) else str(x) for x in data.columns],
+        "n": data.n,
+        "omitted": data.omitted,
+        "ties": data.ties,
+        "rounded": data.is_rounded,
+        "weighted": data.is_weighted,
+        "serial_dependence": result.is_series,
+        "warnings": result.warnings,
+        "log_likelihood": log_likelihood,
+        **trees_of(result.vine),
+    }
+    if uncertainty:
+        low, high = result.ends("tau", BOOTSTRAP).tolist()
+        errors = result.standard_errors.tolist()
+        saved["uncertainty"] = {"standard_error": errors, "low": low, "high": high}
+    return json.dumps(saved, indent=2, allow_nan=False)
+
+
+def loads(text: str | bytes, families: OwnFamilies) -> SavedVine:
+    document = saved_document(text, VINE_FORMAT, VERSION)
+    try:
+        saved = _Saved.model_validate(document)
+        vine = saved.vine(saved.columns, families)
+        return SavedVine(vine, saved.method, _record(saved, vine), tuple(saved.warnings))
+    except NotApplicable as refusal:
+        raise InputError(f"The saved vine cannot be loaded: {refusal}") from None
+    except ValidationError as failure:
+        error = failure.errors()[0]
+        cause = f"{'.'.join(map(str, error['loc']))}: {error['msg']}."
+        raise InputError(f"The saved vine is damaged: {cause}") from None
+    except InputError as error:
+        raise InputError(f"The saved vine is damaged: {error}") from None
+
+
+def _record(saved: _Saved, vine: Vine) -> Record:
+    errors, ends = None, {}
+    if known := saved.uncertainty:
+        pairs = vine.d * (vine.d - 1) // 2
+        if not len(known.standard_error) == len(known.low) == len(known.high) == pairs:
+            raise InputError(f"the uncertainty needs a value for each of {pairs} pairs.")
+        errors = np.array(known.standard_error)
+        ends["tau", BOOTSTRAP.level, BOOTSTRAP.method] = np.array([known.low, known.high])
+    return Record(
+        description=Description(
+            saved.n, saved.omitted, vine.columns, saved.ties, saved.rounded, saved.weighted
+        ),
+        copula=vine,
+        taus=np.empty(0),  # The vine gives them when they are asked for.
+        is_series=saved.serial_dependence,
+        standard_errors=errors,
+        covariance=None,
+        log_likelihood=saved.log_likelihood,
+        ends=ends,
+    )

@@ -1,0 +1,56 @@
+"""A fitted vine as a table of its dependent pairs."""
+
+import numpy as np
+
+from copula_mmd.api.vine.result import VineResult
+from copula_mmd.display.report import Report
+from copula_mmd.errors import NotApplicable
+from copula_mmd.inference.vine.growth import model_of
+from copula_mmd.models.vine import Edge, Vine
+
+_MOST_LISTED = 60
+_MOST_FINDINGS = 5
+
+
+def of_vine(result: VineResult) -> Report:
+    vine = result.vine
+    dependent = [edge for edge in vine.edges if not edge.is_independent]
+    rows = [["pair", "tree", "family", "tau", "parameters"]]
+    for edge in dependent[:_MOST_LISTED]:
+        copula = edge.copula
+        values = " ".join(f"{name}={x:.3g}" for name, x in copula.parameters.items())
+        tree, family = str(len(edge.given) + 1), model_of(copula).name
+        rows.append([edge.label(vine.columns), tree, family, f"{copula.tau:.3f}", values])
+    title = f"Vine copula of {vine.d} columns by {result.method}, n = {result.description.n:,}"
+    return Report(title, rows, _notes(result, len(dependent)))
+
+
+def _notes(result: VineResult, dependent: int) -> list[str]:
+    vine, notes = result.vine, []
+    pairs = vine.d * (vine.d - 1) // 2
+    if dependent > _MOST_LISTED:
+        notes.append(f"{dependent - _MOST_LISTED:,} more pairs are in `copula.edges`.")
+    if dependent < pairs:
+        notes.append(f"Independent pairs: {pairs - dependent:,} of {pairs:,}.")
+    if len(vine.trees) < vine.d - 1:
+        notes.append(f"The vine is truncated after tree {len(vine.trees)}.")
+    if omitted := result.description.omitted:
+        notes.append(f"Rows left out, for a missing value or a weight of 0: {omitted:,}.")
+    try:
+        findings = result.outliers.findings if result.method == "reweighted" else ()
+    except NotApplicable:  # A saved fit has no data.
+        findings = ()
+    notes += [f"Outliers: {finding}." for finding in findings[:_MOST_FINDINGS]]
+    if len(findings) > _MOST_FINDINGS:
+        notes.append(f"{len(findings) - _MOST_FINDINGS} more findings are in `outliers`.")
+    return [*notes, *result.warnings]
+
+
+def status(vine: Vine) -> str:
+    return "boundary" if any(map(_is_at_boundary, vine.edges)) else "ok"
+
+
+def _is_at_boundary(edge: Edge) -> bool:
+    model = model_of(edge.copula)
+    values = edge.copula.parameters.items()
+    return any(np.isclose(x, model.parameter_range(name)).any() for name, x in values)

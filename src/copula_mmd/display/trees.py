@@ -1,0 +1,76 @@
+"""The trees of a vine. pyvinecopulib's own plot shows neither families nor strengths."""
+
+from typing import Any
+
+import networkx as nx
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from copula_mmd.display.report import printable
+from copula_mmd.display.style import GREY, INK, RC, WIDTH, typeset
+from copula_mmd.models.vine import Edge, Vine
+from copula_mmd.numerics import Array
+
+_POSITIVE, _NEGATIVE = "#0072B2", "#D55E00"
+_MOST_LABELLED = 20
+"""With more edges, their labels would overlap."""
+
+
+def draw_trees(vine: Vine, count: int) -> Figure:
+    from matplotlib import pyplot
+
+    across = min(count, 3 if vine.d <= 6 else 1)
+    down, side = -(-count // across), _side(vine)
+    figure = pyplot.figure(figsize=(across * side, down * side), layout="constrained")
+    for tree in range(1, count + 1):
+        draw_tree(vine, tree, figure.add_subplot(down, across, tree))
+    return figure
+
+
+def _side(vine: Vine) -> float:
+    return WIDTH / 2 if vine.d <= 6 else WIDTH
+
+
+def draw_tree(vine: Vine, tree: int, ax: Axes | None) -> Axes:
+    """A line's width is |τ|, its colour the sign, and a dotted line is independence."""
+    edges, names = vine.trees[tree - 1], vine.columns or range(vine.d)
+    if tree == 1:
+        labels = {frozenset([j]): str(name) for j, name in enumerate(names)}
+    else:
+        labels = {edge.coordinates: edge.label(names) for edge in vine.trees[tree - 2]}
+    ends = [[given | {j} for j, given in edge.inputs] for edge in edges]
+    places = nx.kamada_kawai_layout(nx.Graph([(a, b) for a, b in ends]))
+    with rc_context(RC):
+        if ax is None:
+            from matplotlib import pyplot
+
+            ax = pyplot.subplots(figsize=(_side(vine),) * 2, layout="constrained")[1]
+        for edge, (a, b) in zip(edges, ends, strict=True):
+            ax.plot(*zip(places[a], places[b], strict=True), **_line(edge))
+            if len(edges) <= _MOST_LABELLED and not edge.is_independent:
+                _write(ax, (places[a] + places[b]) / 2, _family(edge), 7, "none")
+        for node, label in labels.items():
+            _write(ax, places[node], printable(label), 8, GREY)
+        ax.set_title(f"Tree {tree}")
+        ax.margins(0.15)
+        ax.set_axis_off()
+    return ax
+
+
+def _line(edge: Edge) -> dict[str, Any]:
+    if edge.is_independent:
+        return {"color": GREY, "linestyle": ":", "linewidth": 0.8}
+    tau = edge.copula.tau
+    return {"color": _POSITIVE if tau >= 0 else _NEGATIVE, "linewidth": 0.6 + 5 * abs(tau)}
+
+
+def _family(edge: Edge) -> str:
+    copula = edge.copula
+    rotation = f" {copula.rotation}°" if copula.rotation else ""
+    return f"{copula.family.name}{rotation}\n{typeset('τ')} = {copula.tau:.2f}"
+
+
+def _write(ax: Axes, place: Array, text: str, size: int, border: str) -> None:
+    box = {"boxstyle": "round,pad=0.25", "facecolor": "white", "edgecolor": border, "lw": 0.6}
+    ax.text(place[0], place[1], text, size=size, color=INK, ha="center", va="center", bbox=box)

@@ -1,0 +1,166 @@
+"""A vine is grown tree by tree, each the spanning tree of the strongest pairs (Dißmann's rule).
+
+pyvinecopulib's own selector gives all edges the same weights, and cannot truncate a vine of other
+pairs than its own. So the trees are chosen here, and it then checks and evaluates them.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import TypeAlias
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from copula_mmd.data.samples import Samples
+from copula_mmd.data.serial import Serial
+from copula_mmd.inference.selection import rank_families
+from copula_mmd.inference.vine.rows import Rows
+from copula_mmd.kernels import Kernel
+from copula_mmd.methods import Estimator, Model
+from copula_mmd.models import Copula, Independence
+from copula_mmd.models.vine import Edge, Vine
+from copula_mmd.models.vine.edge import Conditional
+from copula_mmd.numerics import Array
+
+Known: TypeAlias = dict[Conditional, Array]
+
+_WORTH_A_SEARCH = 0.2
+"""A pair with a larger p-value of independence would not pay for a parameter."""
+_STRONG = 10
+"""Standard errors of τ. A weaker pair cannot tell many families apart, and would pick by chance."""
+_LEVEL = 0.05
+"""For a whole tree, shared among all its possible edges."""
+_BARREN_TREES = 2
+"""So many trees in a row without clear dependence end the vine."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How each pair's family is chosen, and how it is then fitted."""
+
+    candidates: Sequence[Estimator]
+    for_weak_pairs: Sequence[Estimator]
+    criterion: str
+    kernel: Kernel | None
+    """That of the criterion."""
+    estimator_of: Callable[[Model], Estimator]
+    serial: Serial | None
+
+    def chosen(self, pair: Samples, tau: float) -> Copula:
+        if not pair.varies[0]:
+            return Independence()
+        is_weak = _standard_errors_from_0(tau, pair.n) < _STRONG
+        candidates = self.for_weak_pairs if is_weak else self.candidates
+        ranking = rank_families(pair, self.criterion, candidates, self.kernel, None, self.serial)
+        return self.fitted(pair, candidates[int(ranking.best[0])].model)
+
+    def fitted(self, pair: Samples, model: Model) -> Copula:
+        estimates = self.estimator_of(model).fit(pair)
+        return Independence() if np.isnan(estimates.coordinates).any() else estimates.copula()
+
+
+def model_of(copula: Copula) -> Model:
+    return Model(copula.family, copula.rotation, 2)
+
+
+def select_vine(rows: Rows, recipe: Recipe, most_trees: int) -> Vine:
+    """The structure, the families and their parameters."""
+    trees: list[list[Edge]] = []
+    known, worth_keeping = _margins(rows), 1
+    while len(trees) < min(most_trees, worth_keeping + _BARREN_TREES, rows.samples.d - 1):
+        if trees:
+            known = _passed_on(trees[-1], known)
+        tree, (edges, possible) = [], _strongest(rows, recipe, known)
+        for edge, tau in edges:
+            u, v = (known[name] for name in edge.inputs)
+            p_value = _p_of_independence(u, v, rows.weights(edge.coordinates), tau)
+            if p_value < _WORTH_A_SEARCH:
+                edge = edge._replace(copula=recipe.chosen(rows.pair(edge, u, v), tau))
+            if p_value < _LEVEL / possible and not edge.is_independent:
+                worth_keeping = len(trees) + 1
+            tree.append(edge)
+        trees.append(tree)
+    return Vine(trees[:worth_keeping])
+
+
+def refit_vine(rows: Rows, recipe: Recipe, vine: Vine) -> Vine:
+    """New parameters for a vine's structure and families.
+
+    Its independent and truncated pairs are fitted as Gaussian. They were only not shown to be
+    dependent, and holding them at 0 would give some intervals no width.
+    """
+    trees: list[list[Edge]] = []
+    known, gaussian = _margins(rows), Model.resolve("gaussian")
+    for t in range(vine.d - 1):
+        if trees:
+            known = _passed_on(trees[-1], known)
+        if t < len(vine.trees):
+            edges = list(vine.trees[t])
+        else:
+            edges = [edge for edge, _ in _strongest(rows, recipe, known)[0]]
+        trees.append([])
+        for edge in edges:
+            pair = rows.pair(edge, *(known[name] for name in edge.inputs))
+            model = gaussian if edge.is_independent else model_of(edge.copula)
+            trees[t].append(edge._replace(copula=recipe.fitted(pair, model)))
+    return Vine(trees)
+
+
+def _margins(rows: Rows) -> Known:
+    return {(j, frozenset()): u for j, u in enumerate(rows.uniforms)}
+
+
+def _passed_on(tree: list[Edge], known: Known) -> Known:
+    following: Known = {}
+    for edge in tree:
+        following |= edge.passed_on(*(known[name] for name in edge.inputs))
+    return following
+
+
+def _possible_edges(known: Known) -> Iterator[Edge]:
+    """Two conditional laws can be joined if they are given the same coordinates."""
+    by_given = defaultdict(list)
+    for j, given in known:
+        by_given[given].append(j)
+    for given, coordinates in by_given.items():
+        for first, second in combinations(sorted(coordinates), 2):
+            yield Edge(first, second, tuple(sorted(given)), Independence())
+
+
+def _strongest(rows: Rows, recipe: Recipe, known: Known) -> tuple[list[tuple[Edge, float]], int]:
+    """The next tree's edges with their τ, the strongest first, and how many were possible."""
+    from networkx import Graph, maximum_spanning_edges  # Slow to import.
+
+    graph = Graph()
+    for edge in _possible_edges(known):
+        tau = _tau(rows, recipe, edge, *(known[name] for name in edge.inputs))
+        ends = (given | {j} for j, given in edge.inputs)
+        graph.add_edge(*ends, weight=abs(tau), found=(edge, tau))
+    return [data["found"] for *_, data in maximum_spanning_edges(graph)], graph.number_of_edges()
+
+
+def _tau(rows: Rows, recipe: Recipe, edge: Edge, u: Array, v: Array) -> float:
+    """Kendall's τ of the sound rows. MMD sets no rows aside, so it gives its own estimate."""
+    from pyvinecopulib.utils import wdm
+
+    if rows.method == "mmd":
+        return float(recipe.fitted(rows.pair(edge, u, v), Model.resolve("gaussian")).tau)
+    return float(np.nan_to_num(wdm(u, v, "kendall", rows.weights(edge.coordinates))))
+
+
+def _standard_errors_from_0(tau: float, n: float) -> float:
+    return float(abs(tau) * np.sqrt(9 * n * (n - 1) / (4 * n + 10)))
+
+
+def _p_of_independence(u: Array, v: Array, weights: Array, tau: float) -> float:
+    """From τ, and from the correlation of squared scores, which sees joint tails at τ = 0."""
+    from pyvinecopulib.utils import wdm
+
+    n = weights.sum() ** 2 / np.vdot(weights, weights)
+    of_tau = _standard_errors_from_0(tau, n)
+    # Cut off, since a few large squares would spoil the normal approximation.
+    x, y = np.minimum(ndtri(np.array([u, v])) ** 2, 5)
+    of_tails = np.nan_to_num(wdm(x, y, "pearson", weights)) * np.sqrt(n)
+    return float(min(2 * ndtr(-of_tau), 4 * ndtr(-of_tails)))

@@ -1,0 +1,54 @@
+"""What a fitted vine says of its data: the likelihood, the weights, and if it beats a rival."""
+
+import numpy as np
+
+from copula_mmd.data.samples import Samples
+from copula_mmd.inference.likelihood import parameter_count
+from copula_mmd.inference.vine.growth import Recipe, model_of
+from copula_mmd.inference.vine.rows import Rows
+from copula_mmd.methods import Estimates
+from copula_mmd.methods.reweighted.weights import Kept, kept_by
+from copula_mmd.models.vine import Vine
+from copula_mmd.numerics import Array
+
+_STANDARD_ERRORS = 2
+_LARGEST_GAIN = 5.0
+"""In one row's log-density, so that a few rows cannot decide between two models."""
+
+
+def log_likelihood(samples: Samples, vine: Vine) -> float:
+    """Σ log c over all rows. With coarse ties it is that of pyvinecopulib's discrete vine."""
+    from copula_mmd.models.vine.engine import Engine
+
+    if not samples.is_coarse:
+        return float(samples.n * samples.mean(vine.logpdf(samples.u))[0])
+    is_tied, ends = samples.coarse[:, 0], Rows.of(samples, "cml").ends
+    upper = np.where(is_tied[:, None], ends[:, 1], samples.points[:, 0])
+    engine = Engine(vine.trees, ["d" if tied else "c" for tied in is_tied])
+    log_densities = engine.logpdf(np.vstack([upper, ends[is_tied, 0]]).T)
+    return float(samples.n * samples.mean(log_densities[None])[0])
+
+
+def kept_by_vine(rows: Rows, recipe: Recipe, vine: Vine) -> Kept:
+    """Means over the edges of the first tree, where the data are still themselves."""
+    of_rows, of_cells = np.zeros(rows.samples.n), np.zeros(rows.sound.shape)
+    degrees = np.zeros(vine.d)
+    for edge in vine.trees[0]:
+        columns, model = [edge.first, edge.second], model_of(edge.copula)
+        pair = rows.pair(edge, *rows.uniforms[columns])
+        kept = kept_by(pair, model, recipe.estimator_of(model).fit(pair).coordinates[0])
+        of_rows += kept.rows
+        of_cells[columns] += kept.cells.T
+        degrees[columns] += 1
+    return Kept(of_rows / (vine.d - 1), of_cells.T / degrees)
+
+
+def clearly_beats(rows: Rows, vine: Vine, rival: Estimates) -> bool:
+    """Vuong's test on the sound rows, after 1 is paid for each parameter beyond the rival's."""
+    u, weights = rows.uniforms.T, rows.weights(frozenset(range(vine.d)))
+    gains: Array = np.clip(vine.logpdf(u) - rival.copula().logpdf(u), -_LARGEST_GAIN, _LARGEST_GAIN)
+    n = weights.sum() ** 2 / np.vdot(weights, weights)
+    mean = np.average(gains, weights=weights)
+    error = np.sqrt(np.average((gains - mean) ** 2, weights=weights) / n)
+    extra = max(len(vine.parameters) - parameter_count(rival.model), 0)
+    return bool(mean - extra / n > _STANDARD_ERRORS * error)

@@ -1,0 +1,56 @@
+"""One pair of a vine."""
+
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from copula_mmd.models.catalogue import Independence
+from copula_mmd.models.copula import Copula
+from copula_mmd.numerics import Array
+
+Conditional: TypeAlias = tuple[int, frozenset[int]]
+"""Names F(uⱼ | u_D) by j and D."""
+
+
+class Edge(NamedTuple):
+    """The copula of two coordinates given some others, all by position from 0."""
+
+    first: int
+    second: int
+    given: tuple[int, ...]
+    copula: Copula
+
+    @property
+    def coordinates(self) -> frozenset[int]:
+        return frozenset((self.first, self.second, *self.given))
+
+    @property
+    def is_independent(self) -> bool:
+        return isinstance(self.copula, Independence)
+
+    @property
+    def inputs(self) -> tuple[Conditional, Conditional]:
+        given = frozenset(self.given)
+        return (self.first, given), (self.second, given)
+
+    @property
+    def outputs(self) -> tuple[Conditional, Conditional]:
+        """Each of the two coordinates, given the other one too."""
+        everything = self.coordinates
+        return (self.first, everything - {self.first}), (self.second, everything - {self.second})
+
+    def passed_on(self, u: Array, v: Array) -> dict[Conditional, Array]:
+        """The `outputs`, from the `inputs`."""
+        if not self.is_independent:
+            both = np.column_stack([u, v])
+            u, v = self.copula.hfunc2(both), self.copula.hfunc1(both)
+        return dict(zip(self.outputs, (u, v), strict=True))
+
+    def label(self, columns: Sequence[Hashable]) -> str:
+        """Such as "rain, flow | heat"."""
+        pair = f"{columns[self.first]}, {columns[self.second]}"
+        return f"{pair} | {', '.join(str(columns[j]) for j in self.given)}" if self.given else pair
+
+
+Trees: TypeAlias = tuple[tuple[Edge, ...], ...]
