@@ -1,6 +1,8 @@
 """A saved fit, checked and loaded. It may come from `to_json` or from the command's `--json`."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Annotated, Any, Literal
 
@@ -134,6 +136,21 @@ def _from_version_1(document: dict[str, Any]) -> dict[str, Any]:
         "weighted": False,
         "serial_dependence": False,
     }
+
+
+@contextmanager
+def load_errors(what: str) -> Iterator[None]:
+    """Say which saved thing an error belongs to."""
+    try:
+        yield
+    except NotApplicable as refusal:
+        raise InputError(f"The saved {what} cannot be loaded: {refusal}") from None
+    except ValidationError as failure:
+        error = failure.errors()[0]
+        cause = f"{'.'.join(map(str, error['loc']))}: {error['msg']}."
+        raise InputError(f"The saved {what} is damaged: {cause}") from None
+    except InputError as error:
+        raise InputError(f"The saved {what} is damaged: {error}") from None
 
 
 def saved_class(name: str, built_in: bool, family: type[Copula] | None) -> type[Copula]:

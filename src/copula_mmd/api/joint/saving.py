@@ -13,11 +13,10 @@ from pydantic import (
     Discriminator,
     Field,
     Tag,
-    ValidationError,
     model_validator,
 )
 
-from copula_mmd.api.loading import saved_class, saved_document
+from copula_mmd.api.loading import load_errors, saved_class, saved_document
 from copula_mmd.api.saving import plain
 from copula_mmd.api.vine.saving import SavedTrees, trees_of
 from copula_mmd.errors import InputError, NotApplicable
@@ -182,19 +181,11 @@ def loads(
     text: str | bytes, family: type[Copula] | None
 ) -> tuple[Copula, tuple[Margin, ...], bool]:
     document = saved_document(text, FORMAT, VERSION)
-    try:
+    with load_errors("joint model"):
         saved = _Saved.model_validate(document)
         if not len(saved.margins) == len(saved.columns) == len(set(saved.columns)):
             raise InputError("each column needs its own name, and one margin.")
         return _copula(saved, family), tuple(x.margin() for x in saved.margins), saved.frame
-    except NotApplicable as refusal:
-        raise InputError(f"The saved joint model cannot be loaded: {refusal}") from None
-    except ValidationError as failure:
-        error = failure.errors()[0]
-        cause = f"{'.'.join(map(str, error['loc']))}: {error['msg']}."
-        raise InputError(f"The saved joint model is damaged: {cause}") from None
-    except InputError as error:
-        raise InputError(f"The saved joint model is damaged: {error}") from None
 
 
 def _copula(saved: _Saved, family: type[Copula] | None) -> Copula:

@@ -6,9 +6,9 @@ from numbers import Integral
 from typing import Any, Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field
 
-from copula_mmd.api.loading import saved_class, saved_document
+from copula_mmd.api.loading import load_errors, saved_class, saved_document
 from copula_mmd.api.result import Description
 from copula_mmd.api.saved import Record
 from copula_mmd.api.saving import VINE_FORMAT
@@ -124,18 +124,10 @@ def dumps(result: VineResult, uncertainty: bool) -> str:
 
 def loads(text: str | bytes, families: OwnFamilies) -> SavedVine:
     document = saved_document(text, VINE_FORMAT, VERSION)
-    try:
+    with load_errors("vine"):
         saved = _Saved.model_validate(document)
         vine = saved.vine(saved.columns, families)
         return SavedVine(vine, saved.method, _record(saved, vine), tuple(saved.warnings))
-    except NotApplicable as refusal:
-        raise InputError(f"The saved vine cannot be loaded: {refusal}") from None
-    except ValidationError as failure:
-        error = failure.errors()[0]
-        cause = f"{'.'.join(map(str, error['loc']))}: {error['msg']}."
-        raise InputError(f"The saved vine is damaged: {cause}") from None
-    except InputError as error:
-        raise InputError(f"The saved vine is damaged: {error}") from None
 
 
 def _record(saved: _Saved, vine: Vine) -> Record:
