@@ -7,7 +7,8 @@ import copula_mmd as cm
 from copula_mmd.models import COPULAS
 from copula_mmd.study.design.columns import PARAMETERS, SHAPES
 from copula_mmd.study.replay import replay
-from copula_mmd.study.spec.scenario import Block, Entry
+from copula_mmd.study.spec.block import Block
+from copula_mmd.study.spec.entry import Entry
 
 MEMBERS = {
     "bb1": {"theta": 0.7, "delta": 1.5},

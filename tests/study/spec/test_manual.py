@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from copula_mmd.study.spec.scenario import Block, Entry, Scenario, Settings
+from copula_mmd.study.spec.block import Block
+from copula_mmd.study.spec.entry import Entry
+from copula_mmd.study.spec.scenario import Scenario, Settings
 
 MANUAL = (Path(__file__).parents[3] / "config/README.md").read_text("utf-8")
 

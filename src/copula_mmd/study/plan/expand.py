@@ -15,8 +15,9 @@ from copula_mmd.study.design.cells import Cell
 from copula_mmd.study.design.columns import SHAPES
 from copula_mmd.study.design.jobs import Design
 from copula_mmd.study.plan.resolve import resolve_entry
+from copula_mmd.study.spec.block import Block
 from copula_mmd.study.spec.reader import Mistake, under
-from copula_mmd.study.spec.scenario import Block, Scenario
+from copula_mmd.study.spec.scenario import Scenario
 
 MAX_CELLS = 10_000
 MAX_PAIRS = 200_000

@@ -25,8 +25,8 @@ from copula_mmd.study.design.words import SYMBOLS
 from copula_mmd.study.files.fingerprint import api_code
 from copula_mmd.study.plan.check import choose_rows
 from copula_mmd.study.plugins.plugin import Plugin
+from copula_mmd.study.spec.entry import Entry
 from copula_mmd.study.spec.reader import Mistake, under
-from copula_mmd.study.spec.scenario import Entry
 
 MAX_ESTIMATORS = 2_000
 Labelled = list[tuple[Label, Procedure]]

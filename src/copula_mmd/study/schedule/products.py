@@ -2,51 +2,20 @@
 
 import os
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from copula_mmd.study.files import receipts
 from copula_mmd.study.files.fingerprint import digest, report_code
-from copula_mmd.study.files.paths import COMBINED, FINDINGS, Paths
+from copula_mmd.study.files.paths import COMBINED, FINDINGS
 from copula_mmd.study.plan.defaults import default_figures
 from copula_mmd.study.plan.load import Study
-from copula_mmd.study.plan.plan import Plan
 from copula_mmd.study.report.figures import files as pictures
+from copula_mmd.study.schedule.fits import Fits
+from copula_mmd.study.schedule.product import Product
 from copula_mmd.study.spec.finding import Brief
 
 _GROUPS_OF = {"paper": ["paper"], "extended": ["extended"], "publish": ["default", "extended"]}
 """The targets that build other scenarios than the default run does."""
-
-
-@dataclass(frozen=True)
-class Product:
-    """The files of one job."""
-
-    fingerprint: str
-    outputs: list[str]
-    needs: list["Product"]
-    is_intermediate: bool = False
-    """Then it may be missing, for as long as no other job needs it."""
-
-    @property
-    def inputs(self) -> list[str]:
-        return [path for product in self.needs for path in product.outputs]
-
-    @cached_property
-    def current(self) -> list[str]:
-        return [path for path in self.outputs if receipts.is_current(path, self.fingerprint)]
-
-    @property
-    def is_stale(self) -> bool:
-        if self.is_intermediate and not any(Path(path).exists() for path in self.outputs):
-            return False
-        return self.current != self.outputs
-
-    @cached_property
-    def is_settled(self) -> bool:
-        """Whether nothing is stale, here or on the way here."""
-        return not self.is_stale and all(product.is_settled for product in self.needs)
 
 
 class Products:
@@ -54,28 +23,14 @@ class Products:
 
     def __init__(self, study: Study, targets: Callable[[], Collection[str]]) -> None:
         self.study, self._targets = study, targets
-        self.intermediates: dict[str, Product] = {}
-        """By path."""
-        self.tables = {name: self._tables(plan) for name, plan in study.plans.items()}
+        self.fits = Fits(study)
+        self.tables = self.fits.tables
         self.figures = {
             name: pictures.captioned(x.figures or default_figures(study.plans[name].rows()), x.aim)
             for name, x in study.scenarios.items()
         }
         code = report_code()
         self.plots = {name: self._plots(name, code) for name in study.plans}
-
-    def _tables(self, plan: Plan) -> Product:
-        files = Paths(plan.name)
-        shards = []
-        for key, job in plan.fittings.items():
-            data = self._intermediate(job.data.key, files.data(job.data.key), needs=[])
-            shards.append(self._intermediate(key, files.shard(key), needs=[data]))
-        return Product(plan.fingerprint, [*files.tables], shards)
-
-    def _intermediate(self, key: str, path: str, needs: list[Product]) -> Product:
-        return self.intermediates.setdefault(
-            path, Product(key, [path], needs, is_intermediate=True)
-        )
 
     def _plots(self, scenario: str, code: str) -> Product:
         tables, figures = self.tables[scenario], self.figures[scenario]

@@ -2,12 +2,13 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    Field,
     GetCoreSchemaHandler,
     GetJsonSchemaHandler,
 )
@@ -42,3 +43,11 @@ class OneOf:
 
     def __get_pydantic_json_schema__(self, core: Any, handler: GetJsonSchemaHandler) -> Any:
         return {"enum": list(dict.fromkeys(self.names))}
+
+
+class Finite(Strict):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+
+Positive = Annotated[float, Field(gt=0)]
+Caption = Annotated[str, Field(min_length=1, max_length=200)]

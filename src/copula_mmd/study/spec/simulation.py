@@ -1,0 +1,20 @@
+"""The keys of a scenario file that decide what is drawn and fitted."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from copula_mmd.study.spec.block import Block
+from copula_mmd.study.spec.entry import Entry
+from copula_mmd.study.spec.fields import Strict, several
+
+Replicates = Annotated[int, Field(ge=2, le=10_000_000)]
+Blocks = Annotated[list[Block], Field(min_length=1), several(Block)]
+Entries = Annotated[list[Entry], Field(min_length=1), several(Entry)]
+
+
+class Simulation(Strict):
+    replicates: Replicates = 200
+    """Data sets in each cell. A Monte Carlo error needs two."""
+    data: Blocks
+    estimators: Entries
