@@ -56,7 +56,7 @@ def test_editing_an_estimator_refits_and_editing_other_code_does_not(finished):
     before = finished.table()
     with (package / "methods/itau.py").open("a") as file:
         file.write("\n_fit = InvertedTau.fit")
-        file.write("\nInvertedTau.fit = lambda *x: Solution(_fit(*x).coordinates / 2)\n")
+        file.write("\nInvertedTau.fit = lambda *x: _fit(*x) / 2\n")
     assert finished.run(SUMMARY) == ONE_SCENARIO
     factor = (before.method == "itau").map({True: 0.5, False: 1})
     assert (finished.table().tau_hat == factor * before.tau_hat).all()

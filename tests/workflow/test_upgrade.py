@@ -45,7 +45,8 @@ def test_a_folder_that_was_not_upgraded_names_the_command(old, fresh):
 
 def test_an_unedited_folder_becomes_a_new_one_with_the_users_files(old, tmp_path):
     create(tmp_path / "new")
-    new = {k: x for k, x in files(tmp_path / "new").items() if "scenarios/" not in k}
+    shipped = ("config/scenarios/", "plugins/")
+    new = {k: x for k, x in files(tmp_path / "new").items() if not k.startswith(shipped)}
     ours = ("Snakefile", "workflow", "profiles")
     users = {name: x for name, x in files(old).items() if not name.startswith(ours)}
     for _ in range(2):
