@@ -45,6 +45,8 @@ def choose(what: str, value: object, choices: Iterable[str]) -> str:
 
 def _real(value: Any) -> float:
     """`value` as a float, or NaN if it is no real number that a float can hold."""
+    if type(value) is float:
+        return value
     if getattr(value, "ndim", None) == 0:
         value = value.item()
     if isinstance(value, float | int | numbers.Real) and not isinstance(value, bool):

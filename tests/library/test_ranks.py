@@ -37,3 +37,14 @@ def test_given_uniforms_count_as_ranked_only_if_they_are_ranks():
     assert not Samples.given(u).is_ranked
     np.testing.assert_array_equal(Samples.given(u).u, u)
     assert Samples.given(Samples.ranked(u).u.round(5)).is_ranked
+
+
+@pytest.mark.parametrize("centre", [0.0, 1.0, -3e300, 5e-324, np.inf])
+def test_values_that_differ_only_in_their_last_bits_are_ranked_exactly(centre):
+    rng = np.random.default_rng(0)
+    neighbours = [centre]
+    with np.errstate(all="ignore"):
+        for _ in range(40):
+            neighbours.append(np.nextafter(neighbours[-1], -np.inf))
+    x = np.stack([rng.permutation(neighbours), rng.normal(size=len(neighbours))])
+    np.testing.assert_array_equal(doubled_ranks(x), 2 * stats.rankdata(x, axis=1))

@@ -9,6 +9,7 @@ import numpy as np
 from copula_mmd.numerics import Array
 
 _BRUTE_FORCE_RUN = 16
+_POSITION_BITS = 2**13 - 1
 
 
 def _run_starts(tied: Array) -> Array:
@@ -16,6 +17,28 @@ def _run_starts(tied: Array) -> Array:
     starts = np.zeros((*tied.shape[:-1], tied.shape[-1] + 1), dtype=np.int32)
     starts[..., 1:] = np.where(tied, 0, np.arange(1, starts.shape[-1], dtype=np.int32))
     return np.maximum.accumulate(starts, axis=-1)
+
+
+def _order(rows: Array) -> tuple[Array, Array | None]:
+    """The flat positions that sort each row, and which neighbours are then equal, if any are."""
+    n = rows.shape[-1]
+    row_starts = np.arange(0, rows.size, n)[:, None]
+    if rows.dtype == np.float64 and n <= _POSITION_BITS and np.isfinite(rows).all():
+        # NumPy sorts three times as fast as it argsorts. So each position is written over its
+        # value's last bits, and read back after the sort. That holds unless values nearly agree.
+        order = rows.view(np.int64) & ~_POSITION_BITS
+        order |= np.arange(n)
+        order.view(np.float64).sort(axis=-1)
+        order &= _POSITION_BITS
+        order += row_starts
+        in_order = rows.take(order)
+        if not np.count_nonzero(in_order[:, 1:] <= in_order[:, :-1]):
+            return order, None
+    order = rows.argsort(axis=-1)
+    order += row_starts
+    in_order = rows.take(order)
+    tied = in_order[:, 1:] == in_order[:, :-1]
+    return order, tied if np.count_nonzero(tied) else None
 
 
 def doubled_ranks(x: Array) -> Array:
@@ -26,12 +49,9 @@ def doubled_ranks(x: Array) -> Array:
     """
     n = x.shape[-1]
     rows = np.ascontiguousarray(x).reshape(-1, n)
-    order = rows.argsort(axis=-1)
-    order += np.arange(0, rows.size, n)[:, None]
-    in_order = rows.take(order)
-    tied = in_order[:, 1:] == in_order[:, :-1]
+    order, tied = _order(rows)
     doubled = np.empty(rows.size, dtype=np.int32)
-    if np.count_nonzero(tied):
+    if tied is not None:
         doubled[order] = _run_starts(tied) + (n + 1) - _run_starts(tied[:, ::-1])[:, ::-1]
     else:
         doubled[order] = np.arange(2, 2 * n + 1, 2, dtype=np.int32)

@@ -11,7 +11,8 @@ MIRRORED = {0: (False, False), 90: (True, False), 180: (True, True), 270: (False
 
 
 def tau_sign(rotation: int) -> int:
-    return -1 if np.ndim(rotation) == 0 and rotation in (90, 270) else 1
+    is_one_number = isinstance(rotation, int) or np.ndim(rotation) == 0
+    return -1 if is_one_number and rotation in (90, 270) else 1
 
 
 def rotate(u: Array, rotation: int, side: int = 1) -> Array:
