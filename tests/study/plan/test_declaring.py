@@ -26,7 +26,7 @@ ROWS = [
         ({"x": "epsilom"}, "Did you mean 'epsilon'"),
         ({"y": "rsme"}, "Did you mean 'rmse'"),
         ({"kind": "heat"}, "Did you mean 'heatmap'"),
-        ({"kind": "heatmap"}, "needs the key value"),
+        ({"kind": "heatmap", "y": "tau"}, "needs the key value"),
         ({"kind": "box"}, "y for kind box"),
         ({"facet": "n"}, "only one role"),
         ({"where": {"tau": {"form": 0}}}, "Did you mean 'from'"),
@@ -38,7 +38,7 @@ ROWS = [
 )
 def test_a_mistake_in_a_figure_is_named(keys, message):
     with pytest.raises((ValidationError, InputError), match=message):
-        check({"f": Figure.model_validate({"x": "n", "y": "mse"} | keys)}, {}, ROWS)
+        check({"figures": {"f": Figure.model_validate({"x": "n", "y": "mse"} | keys)}}, ROWS)
 
 
 @pytest.mark.parametrize(
@@ -53,13 +53,13 @@ def test_a_mistake_in_a_figure_is_named(keys, message):
 )
 def test_a_mistake_in_a_finding_is_named(keys, message):
     with pytest.raises((ValidationError, InputError), match=message):
-        check({}, {"f": Finding.model_validate({"claim": "", "below": 1} | keys)}, ROWS)
+        check({"findings": {"f": Finding.model_validate({"claim": "", "below": 1} | keys)}}, ROWS)
 
 
 def test_a_figure_as_people_type_it_reaches_its_job_unchanged():
     where = {"Family": "Clayton", "n": {"from": "1e2"}, "scale": ["normal", None]}
     figures = {"f": Figure.model_validate({"x": "N", "y": "RMSE", "where": where})}
-    check(figures, {}, ROWS)
+    check({"figures": figures}, ROWS)
     assert (figures["f"].x, figures["f"].y) == ("n", ["rmse"])
     assert FIGURES.validate_json(specification(figures)) == figures
 
@@ -68,6 +68,18 @@ def test_default_figures_follow_the_longest_axis_and_not_a_default_bandwidth():
     assert default_figures(ROWS)["rmse"].x == "family"
     grid = [row | {"n": n, "epsilon": x} for row in ROWS for n in (1, 2, 3) for x in (0, 0.1)]
     assert {name: x.x for name, x in default_figures(grid).items()} == {"bias": "n", "rmse": "n"}
+
+
+def test_a_plugins_parameter_is_an_axis_like_any_other():
+    rows = [*ROWS, *(ROWS[0] | {"method": "function", "trim": x} for x in (0.05, 0.1))]
+    assert default_figures(rows)["rmse"].x == "trim"
+    check({"figures": {"f": Figure(kind="heatmap", x="n", y="trim", value="mse")}}, rows)
+    for keys, message in [
+        ({"color": "trimm"}, "Did you mean 'trim'"),
+        ({"where": {"trim": 0.2}}, "It takes 0.05, 0.1"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            check({"figures": {"f": Figure(x="n", y="mse", **keys)}}, rows)
 
 
 def test_the_papers_scenarios_have_the_papers_size():

@@ -4,9 +4,11 @@ import itertools
 from typing import NamedTuple
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from copula_mmd.study.design.columns import ESTIMATOR, STATISTICS, SUMMARY
+from copula_mmd.study.files import storage
 from copula_mmd.study.report.figures.draw import draw
 from copula_mmd.study.report.findings.judge import judge
 from copula_mmd.study.report.rows import read_summary
@@ -29,8 +31,10 @@ class Results(NamedTuple):
 
 
 def _estimator(label):
-    """`cml`, `mmd normal 0.4`, or any other text for a user's function."""
+    """`cml`, `mmd normal 0.4`, or any other text for a user's function, as `mine trim=0.1`."""
     method, *options = label.split(" ")
+    if " trim=" in label:
+        return {"estimator": label, "method": "function", "trim": float(label.split("=")[1])}
     if method != "mmd":
         return {"estimator": label, "method": label if label in ("cml", "itau") else "function"}
     scale, gamma = options
@@ -54,7 +58,11 @@ def results(tmp_path):
             own = pd.DataFrame(fits(row) if fits else {"tau_hat": [0.5]})
             singles.append(own.assign(cell=row["cell"], estimator=row["estimator"]))
         summary, estimates = tmp_path / "summary.parquet", tmp_path / "estimates.parquet"
-        pd.DataFrame(rows).reindex(columns=SUMMARY).to_parquet(summary)
+        table = pd.DataFrame(rows)
+        table = table.reindex(columns=list(dict.fromkeys([*SUMMARY, *table])))
+        names = {label: label.partition(" ")[0] for label in estimators if " trim=" in label}
+        notes = {"names": names, "contaminations": {}}
+        storage.write(summary, pa.Table.from_pandas(table, preserve_index=False), notes)
         pd.concat(singles).reset_index(names="replicate").to_parquet(estimates)
         return Results(read_summary(summary), estimates)
 

@@ -58,6 +58,18 @@ def test_the_worst_case_along_a_sweep_has_cml_as_a_level_line_in_each_panel(resu
     assert legend(page) == ["Gaussian kernel", "CML"]
 
 
+def test_the_params_of_plugins_go_on_any_axis_or_get_a_role_of_their_own(results):
+    estimators = ["cml", "mine trim=1", "mine trim=2"]
+    data = results(lambda row: row["shift"] + row.get("trim", 0), estimators, shift=[10, 20])
+    page = data.draw(x="trim", y="mse")
+    assert [ax.get_title() for ax in page.axes] == ["shift = 10", "shift = 20"]
+    assert curves(page.axes[1]) == [[20, 20], [21, 22]]
+    page = data.draw(x="shift", y="mse", color="trim")
+    assert legend(page) == ["trim = 1", "trim = 2", "CML"]
+    page = data.draw(x="shift", y="mse", where={"estimator": "mine"})
+    assert curves(page.axes[0]) == [[11, 21], [12, 22]]
+
+
 def test_an_estimator_has_one_colour_whatever_stands_beside_it(results):
     def colours(estimators):
         page = results(lambda row: 1.0, estimators, n=[1, 2]).draw(x="n", y="mse")

@@ -3,40 +3,65 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from copula_mmd.errors import InputError, choose
-from copula_mmd.study.design.columns import ERRORS, ESTIMANDS, INTERVAL, MEASURES
+from copula_mmd.study.design.columns import ERRORS, ESTIMANDS, INTERVAL, MEASURES, SUMMARY
 from copula_mmd.study.spec.figure import Figure
 from copula_mmd.study.spec.finding import Finding
-from copula_mmd.study.spec.view import Span, Where, matching, satisfies
+from copula_mmd.study.spec.reader import under
+from copula_mmd.study.spec.view import AXES, Span, View, Where, matching, meets, satisfies
 
 MAX_DECLARED = 500
 
 Row = Mapping[str, object]
 """One estimator in one cell."""
 
+Views = Mapping[str, Mapping[str, View]]
+"""A scenario's figures and findings, under those keys."""
 
-def check(
-    figures: Mapping[str, Figure], findings: Mapping[str, Finding], rows: Iterable[Row]
-) -> None:
-    for key, declared in (("figures", figures), ("findings", findings)):
-        if len(declared) > MAX_DECLARED:
-            raise InputError(f"{key}: there are {len(declared):,}; the limit is {MAX_DECLARED}")
+
+def check(views: Views, rows: Iterable[Row]) -> None:
     rows = list(rows)
-    for name, figure in figures.items():
-        kept = choose_rows(f"figures.{name}.where", figure.where, rows)
-        _need_values(f"figures.{name}", figure.position, kept)
-    for name, finding in findings.items():
-        kept = choose_rows(f"findings.{name}.where", finding.where, rows)
-        choose_rows(f"findings.{name}.of", finding.of or {}, kept)
-        choose_rows(f"findings.{name}.against", finding.against or {}, kept)
-        if finding.x:
-            _need_values(f"findings.{name}", [finding.x], kept)
-            if any(isinstance(row[finding.x], str) for row in kept):
-                raise InputError(f"findings.{name}.x: {finding.x} is not a number")
+    axes = [*AXES, *own_axes(rows)]
+    for kind, declared in views.items():
+        if len(declared) > MAX_DECLARED:
+            raise InputError(f"{kind}: there are {len(declared):,}; the limit is {MAX_DECLARED}")
+        for name, view in declared.items():
+            with under(kind, name):
+                _check_names(view, axes)
+            key = f"{kind}.{name}"
+            kept = choose_rows(f"{key}.where", view.where, rows)
+            if isinstance(view, Figure):
+                _need_values(key, view.position, kept)
+            if isinstance(view, Finding):
+                _check_finding(key, view, kept)
 
 
-def check_recorded(
-    figures: Mapping[str, Figure], findings: Mapping[str, Finding], outputs: Collection[str]
-) -> None:
+def own_axes(rows: Iterable[Row]) -> list[str]:
+    """The columns that the scenario's plug-ins add."""
+    names = dict.fromkeys(name for row in rows for name in row)
+    return [name for name in names if name not in SUMMARY]
+
+
+def _check_names(view: View, axes: list[str]) -> None:
+    named: dict[str, Iterable[str]] = {**view.roles, "where": view.where, "reduce": view.reduce}
+    if isinstance(view, Finding):
+        named |= {"of": view.of or {}, "against": view.against or {}}
+    for key, names in named.items():
+        for name in names:
+            with under(key, name):
+                if (meant := choose("axis", name, axes)) != name:
+                    raise InputError(f"write {name!r} as {meant!r}")
+
+
+def _check_finding(key: str, finding: Finding, rows: Sequence[Row]) -> None:
+    choose_rows(f"{key}.of", finding.of or {}, rows)
+    choose_rows(f"{key}.against", finding.against or {}, rows)
+    if finding.x:
+        _need_values(key, [finding.x], rows)
+        if any(isinstance(row.get(finding.x), str) for row in rows):
+            raise InputError(f"{key}.x: {finding.x} is not a number")
+
+
+def check_recorded(views: Views, outputs: Collection[str]) -> None:
     """`outputs` are the per-fit columns that some estimator needs."""
     needs = {
         **{x: (x, "that estimand") for x in ERRORS},
@@ -45,13 +70,12 @@ def check_recorded(
         **{x: (x, f"`measure: {name}`") for name, some in MEASURES.items() for x in some},
         "correct": ("correct", "`family: auto`"),
     }
-    asked = [(f"figures.{name}", x) for name, one in figures.items() for x in one.measures]
-    asked += [(f"findings.{name}", x) for name, f in findings.items() for x in (f.y, f.per or f.y)]
-    for key, measure in asked:
-        if measure in needs and needs[measure][0] not in outputs:
-            raise InputError(f"{key}: {measure} needs an estimator with {needs[measure][1]}")
-    for kind, declared in (("figures", figures), ("findings", findings)):
+    for kind, declared in views.items():
         for name, view in declared.items():
+            for measure in view.measures:
+                if measure in needs and needs[measure][0] not in outputs:
+                    lack = f"{measure} needs an estimator with {needs[measure][1]}"
+                    raise InputError(f"{kind}.{name}: {lack}")
             wanted = view.where.get("estimand")
             for estimand in ESTIMANDS:
                 if satisfies(estimand, wanted) and f"{estimand}_error" not in outputs:
@@ -61,20 +85,20 @@ def check_recorded(
 
 def _need_values(key: str, axes: list[str], rows: Sequence[Row]) -> None:
     for axis in axes:
-        if axis != "estimand" and all(row[axis] is None for row in rows):
+        if axis != "estimand" and all(row.get(axis) is None for row in rows):
             raise InputError(f"{key}: {axis} does not apply to any of the estimators shown")
 
 
 def choose_rows(key: str, where: Where, rows: Sequence[Row]) -> Sequence[Row]:
     """The rows that meet `where`, each of whose values must occur: else it is a typing error."""
     for axis, condition in where.items():
-        taken = set(ESTIMANDS) if axis == "estimand" else {row[axis] for row in rows}
+        taken = set(ESTIMANDS) if axis == "estimand" else {row.get(axis) for row in rows}
         for option in condition if isinstance(condition, list) else [condition]:
-            if not any(satisfies(value, option) for value in taken):
+            if not any(meets(value, option) for value in taken):
                 raise InputError(f"{key}: {_absent(axis, option, taken)}")
     # A plan has one row for both estimands.
     described = {axis: condition for axis, condition in where.items() if axis != "estimand"}
-    positions = matching(described, lambda axis: [row[axis] for row in rows], len(rows))
+    positions = matching(described, lambda axis: [row.get(axis) for row in rows], len(rows))
     kept = [rows[i] for i in positions]
     if not kept:
         raise InputError(f"{key}: no estimator in any cell meets all of these conditions at once")

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from copula_mmd.study.design.blunders import SETTINGS
 from copula_mmd.study.design.columns import SHAPES
-from copula_mmd.study.plan.check import Row
+from copula_mmd.study.plan.check import Row, own_axes
 from copula_mmd.study.spec.figure import FIGURES, Figure
 
 _ORDERED = ("epsilon", "n", "tau", "gamma", "d", *SHAPES, *SETTINGS)
@@ -14,8 +14,9 @@ _NAMED = ("contamination", "family", "rotation", "estimator")
 def default_figures(rows: Iterable[Row]) -> dict[str, Figure]:
     """Bias and RMSE along the longest numeric axis, or else side by side for each name."""
     rows = list(rows)
-    length = {axis: _length(rows, axis) for axis in (*_ORDERED, *_NAMED)}
-    x = max(_ORDERED, key=length.__getitem__)
+    own = [x for x in own_axes(rows) if not any(isinstance(row.get(x), str) for row in rows)]
+    length = {axis: _length(rows, axis) for axis in (*_ORDERED, *own, *_NAMED)}
+    x = max([*_ORDERED, *own], key=length.__getitem__)
     if length[x] == 1:
         x = next((axis for axis in _NAMED if length[axis] > 1), "estimator")
     log = ["x"] if x in ("n", "gamma") else []
@@ -34,5 +35,5 @@ def _length(rows: list[Row], axis: str) -> int:
     lines: dict[tuple[object, ...], set[object]] = {}
     for row in rows:
         line = () if axis in _NAMED else tuple(row[name] for name in names)
-        lines.setdefault(line, set()).add(row[axis])
-    return max(map(len, lines.values()))
+        lines.setdefault(line, set()).add(row.get(axis))
+    return max(1, *(len(values - {None}) for values in lines.values()))

@@ -46,8 +46,8 @@ def load_study(root: str | Path = ".", overrides: Mapping[str, object] | None = 
                     replicates=settings.replicates or scenario.replicates,
                     job_seconds=settings.job_seconds,
                 )
-                check(scenario.figures, scenario.findings, plan.rows())
-                check_recorded(scenario.figures, scenario.findings, plan.outputs)
+                check(scenario.views, plan.rows())
+                check_recorded(scenario.views, plan.outputs)
         except InputError as mistake:
             mistakes.append(str(mistake))
     if mistakes:

@@ -8,6 +8,7 @@ from copula_mmd.methods.method import Method
 from copula_mmd.study.design.columns import PARAMETERS, SHAPES
 from copula_mmd.study.design.procedure import ORACLE
 from copula_mmd.study.design.words import SYMBOLS, family_title
+from copula_mmd.study.spec.view import AXES, FIT_MEASURES, SUMMARY_MEASURES
 
 ABSENT = ""
 """The value of an axis where it does not apply, such as the kernel of `cml`."""
@@ -102,11 +103,13 @@ def number(value: float, digits: int = 4) -> str:
 
 
 def symbol(axis: str) -> str:
-    return _SYMBOLS.get(axis, axis.replace("_", " "))
+    return _SYMBOLS.get(axis, axis.replace("_", " ") if axis in AXES else axis)
 
 
 def title(column: str) -> str:
-    """The name of a column, to stand on an axis."""
+    """The name of a column, to stand on an axis. One of a plug-in's `params` keeps its own."""
+    if column not in (*AXES, *SUMMARY_MEASURES, *FIT_MEASURES):
+        return column
     return _TITLES.get(column, column.replace("_", " ").capitalize())
 
 
@@ -140,8 +143,9 @@ def phrase(axis: str, value: object) -> str:
         return title(str(value))
     if words := _WORDS.get(axis, {}).get(str(value)):
         return words
-    template = f"{_SYMBOLS[axis]} = {{}}" if axis in _SYMBOLS else _TEMPLATES.get(axis, "{}")
-    return template.format(word(axis, value))
+    if axis in _SYMBOLS or axis not in (*AXES, "label", "baseline"):
+        return f"{symbol(axis)} = {word(axis, value)}"
+    return _TEMPLATES.get(axis, "{}").format(word(axis, value))
 
 
 def phrases(values: Mapping[str, object]) -> list[str]:

@@ -7,9 +7,12 @@ from typing import Any, cast
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from copula_mmd.study.design.columns import SUMMARY
+from copula_mmd.study.design.procedure import Label
 from copula_mmd.study.files.storage import read_metadata
 from copula_mmd.study.report.labels import ABSENT, estimator_name
 from copula_mmd.study.spec.view import AXES, DATA_AXES, ESTIMATOR_AXES, Where, matching
@@ -21,23 +24,54 @@ Key = dict[str, Any]
 _KEY_COLUMNS = {"estimator": "label", "contamination": "contamination_label"}
 """The axes that are shown by a name, each with the column that keeps its key in the results."""
 
+_WORKING = ("given_name", "measure", "value", "mcse", "baseline", "rival", "replicate")
+_NO_PARAMS = {*SUMMARY, *_KEY_COLUMNS.values(), *_WORKING}
+
 
 def read_summary(path: Path) -> pd.DataFrame:
     """A summary whose axes hold no nulls, with the names that a reader sees in place of keys."""
-    rows = pd.read_parquet(path)
-    for axis, values in rows.reindex(columns=AXES).items():
-        rows[axis] = values.astype(object).where(values.notna(), ABSENT)
-    distinct = rows.drop_duplicates("estimator")[list(ESTIMATOR_AXES)]
-    names = {row["estimator"]: estimator_name(row) for row in records(distinct)}
-    titles = {label: label for label in rows["contamination"].unique()}
+    stored = pq.read_table(path)
+    others = stored.drop_columns([x for x in stored.column_names if x in AXES]).to_pandas()
+    axes = {
+        axis: _axis(stored[axis] if axis in stored.column_names else pa.nulls(len(stored)))
+        for axis in (*AXES, *own_axes(others))
+    }
+    rows = pd.DataFrame({**dict(others.items()), **axes})
+    given, titles = {}, {}
     with suppress(KeyError):  # A summary of release 0.1.0 has neither.
         metadata = read_metadata(path)
-        names |= metadata["names"]
-        titles |= metadata["contaminations"]
-    for axis, shown in (("estimator", names), ("contamination", titles)):
-        rows[_KEY_COLUMNS[axis]] = rows[axis]
-        rows[axis] = rows[axis].map(shown).astype(object)
-    return rows
+        given, titles = metadata["names"], metadata["contaminations"]
+    distinct = rows.drop_duplicates("estimator")[list(ESTIMATOR_AXES)]
+    names = {row["estimator"]: estimator_name(row) for row in records(distinct)} | given
+    titles = {key: key for key in rows["contamination"].unique()} | titles
+    added = {
+        "label": rows["estimator"],
+        "given_name": rows["estimator"].map(dict.fromkeys(names, ABSENT) | given),
+        "estimator": rows["estimator"].map(names),
+        "contamination_label": rows["contamination"],
+        "contamination": rows["contamination"].map(titles),
+    }
+    return rows.assign(**{name: values.astype(object) for name, values in added.items()}).copy()
+
+
+def _axis(column: pa.ChunkedArray) -> "pd.Series[Any]":
+    if pa.types.is_boolean(column.type):
+        column = column.cast(pa.string())
+    values = np.array(column.to_numpy(zero_copy_only=False), dtype=object)
+    values[column.is_null().to_numpy(zero_copy_only=False)] = ABSENT
+    return pd.Series(values, dtype=object)
+
+
+def own_axes(rows: pd.DataFrame) -> list[str]:
+    """The columns that the scenario's plug-ins add."""
+    return [name for name in rows.columns if name not in _NO_PARAMS]
+
+
+def data_axes(rows: pd.DataFrame) -> list[str]:
+    """The axes that describe a cell, and not an estimator in it."""
+    cells = rows["cell"].nunique()
+    own = (x for x in own_axes(rows) if len(rows[["cell", x]].drop_duplicates()) == cells)
+    return [*DATA_AXES, *own]
 
 
 def read_fits(path: Path, rows: pd.DataFrame, column: str) -> pd.DataFrame:
@@ -59,6 +93,9 @@ def records(rows: pd.DataFrame) -> list[Key]:
 
 def keep_rows(rows: pd.DataFrame, where: Where) -> pd.DataFrame:
     def values(axis: str) -> list[object]:
+        if axis == "estimator":
+            pairs = zip(rows["label"], rows["given_name"], strict=True)
+            return [Label(key, name or None) for key, name in pairs]
         column = rows[_KEY_COLUMNS.get(axis, axis)]
         return [None if x == ABSENT else x for x in column.tolist()]
 
@@ -96,7 +133,8 @@ def free_axes(rows: pd.DataFrame, taken: Iterable[str]) -> list[str]:
     free: list[str] = []
     identity = np.zeros(len(rows), dtype=np.int64)
     taken = list(taken)
-    for axis in (*taken, *AXES, "label"):
+    order = dict.fromkeys(["estimand", *data_axes(rows), *ESTIMATOR_AXES, *own_axes(rows), "label"])
+    for axis in (*taken, *order):
         refined, seen = pd.factorize(identity * len(rows) + pd.factorize(rows[axis])[0])
         if axis not in taken and len(seen) > identity.max(initial=0) + 1:
             free.append(axis)
@@ -107,7 +145,7 @@ def free_axes(rows: pd.DataFrame, taken: Iterable[str]) -> list[str]:
 def reduced(rows: pd.DataFrame, reduce: Mapping[str, str], keep: Sequence[str]) -> pd.DataFrame:
     """Collapses each axis of `reduce` in turn. A missing value leaves its whole group missing: to
     skip the cell where every fit failed would flatter the estimator."""
-    remaining = [*keep, *reduce]
+    remaining, of_data = [*keep, *reduce], data_axes(rows)
     for axis, how in reduce.items():
         remaining.remove(axis)
         rows = rows.reset_index(drop=True)
@@ -116,7 +154,7 @@ def reduced(rows: pd.DataFrame, reduce: Mapping[str, str], keep: Sequence[str]) 
         if how == "mean":
             size = np.bincount(by)
             # Cells are independent. Estimators share their data, so their errors may add up.
-            power = 2 if axis in DATA_AXES else 1
+            power = 2 if axis in of_data else 1
             mcse = np.bincount(by, rows["mcse"] ** power) ** (1 / power) / size
             value = np.bincount(by, rows["value"]) / size
             rows = rows.groupby(by).head(1).assign(value=value, mcse=mcse)

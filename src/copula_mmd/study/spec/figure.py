@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, TypeAdapter, model_validator
+from pydantic import Field, TypeAdapter, ValidationInfo, field_validator, model_validator
 
 from copula_mmd.errors import InputError, choose
 from copula_mmd.study.spec.fields import OneOf, several
@@ -13,6 +13,8 @@ from copula_mmd.study.spec.view import (
     AxisName,
     AxisNames,
     View,
+    axis_name,
+    suggesting,
 )
 
 _NEEDS = {"lines": ("x",), "points": ("x",), "heatmap": ("x", "value"), "box": ("x",), "qq": ()}
@@ -23,8 +25,9 @@ _LACKS = {
     "box": ("value", "linestyle", "reduce"),
     "qq": ("x", "value", "linestyle", "reduce", "log", "reference"),
 }
+_PER_FIT = ("box", "qq")
 
-_Column = Annotated[str, OneOf("column", (*SUMMARY_MEASURES, *FIT_MEASURES, *AXES))]
+_Column = Annotated[str, suggesting(*SUMMARY_MEASURES, *FIT_MEASURES, *AXES)]
 _Scale = Literal["x", "y", "value"]
 
 
@@ -49,6 +52,15 @@ class Figure(View):
     free_y: bool = Field(False, description="Gives each panel its own range of y.")
     caption: str = Field("", description="Shown with the figure in the report.")
 
+    @field_validator("y")
+    @classmethod
+    def _y_suits_the_kind(cls, names: list[str], given: ValidationInfo) -> list[str]:
+        kind = given.data.get("kind")
+        if kind in ("heatmap", None):
+            return [axis_name(name) for name in names]
+        measures = FIT_MEASURES if kind in _PER_FIT else SUMMARY_MEASURES
+        return [choose(f"y for kind {kind}:", name, measures) for name in names]
+
     @model_validator(mode="after")
     def _keys_suit_the_kind(self) -> Self:
         for key in _NEEDS[self.kind]:
@@ -59,18 +71,13 @@ class Figure(View):
                 raise InputError(f"a figure of kind {self.kind} has no key {key}")
         if self.kind != "lines" and len(self.y) > 1:
             raise InputError(f"a figure of kind {self.kind} takes one y")
-        measures = FIT_MEASURES if self.per_fit else SUMMARY_MEASURES
-        for name in self.y:
-            choose(f"y for kind {self.kind}:", name, AXES if self.value else measures)
-        roles = [*self.axes, *self.reduce]
-        if twice := sorted({axis for axis in roles if roles.count(axis) > 1}):
-            raise InputError(f"{twice[0]} can have only one role in a figure")
+        self.refuse_two_roles("figure")
         return self
 
     @property
     def per_fit(self) -> bool:
         """Whether the figure shows single fits rather than their summary."""
-        return self.kind in ("box", "qq")
+        return self.kind in _PER_FIT
 
     @property
     def measures(self) -> list[str]:
@@ -82,9 +89,10 @@ class Figure(View):
         return ([self.x] if self.x else []) + (self.y if self.value else [])
 
     @property
-    def axes(self) -> list[str]:
-        """Every axis that was given a role."""
-        return [*self.position, *filter(None, (self.color, self.linestyle)), *self.facet]
+    def roles(self) -> dict[str, list[str]]:
+        single = {"x": self.x, "y": self.value and self.y[0]}
+        single |= {"color": self.color, "linestyle": self.linestyle}
+        return {key: [axis] for key, axis in single.items() if axis} | {"facet": self.facet}
 
 
 FIGURES = TypeAdapter(dict[str, Figure])

@@ -56,9 +56,7 @@ class Finding(View):
             raise InputError("a finding needs a limit to be judged by: above, below or both")
         if self.above is not None and self.below is not None and self.above > self.below:
             raise InputError(f"no number is above {self.above} and below {self.below}")
-        roles = [*self.axes, *self.reduce]
-        if twice := sorted({axis for axis in roles if roles.count(axis) > 1}):
-            raise InputError(f"{twice[0]} can have only one role in a finding")
+        self.refuse_two_roles("finding")
         return self
 
     @property
@@ -66,9 +64,12 @@ class Finding(View):
         return "against" in _NEEDS[self.kind]
 
     @property
-    def axes(self) -> list[str]:
-        """Every axis that was given a role."""
-        return [*self.by, *([self.x] if self.x else [])]
+    def roles(self) -> dict[str, list[str]]:
+        return {"by": self.by, "x": [self.x] if self.x else []}
+
+    @property
+    def measures(self) -> list[str]:
+        return [self.y, self.per] if self.per else [self.y]
 
 
 class Brief(Strict):

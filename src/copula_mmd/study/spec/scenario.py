@@ -3,6 +3,7 @@
 # ruff: noqa: RUF012 (pydantic copies each default)
 
 import json
+from collections.abc import Mapping
 from typing import Annotated
 
 from pydantic import Field
@@ -11,7 +12,7 @@ from copula_mmd.study.spec.fields import Finite, OneOf, Positive
 from copula_mmd.study.spec.figure import Figure
 from copula_mmd.study.spec.finding import Finding
 from copula_mmd.study.spec.simulation import Replicates, Simulation
-from copula_mmd.study.spec.view import Name
+from copula_mmd.study.spec.view import Name, View
 
 
 class Scenario(Simulation):
@@ -23,6 +24,11 @@ class Scenario(Simulation):
     """The target that builds it. The default run leaves out the extended group."""
     figures: dict[Name, Figure] = {}
     findings: dict[Name, Finding] = {}
+
+    @property
+    def views(self) -> dict[str, Mapping[str, View]]:
+        """All that looks at the results, by its key."""
+        return {"figures": self.figures, "findings": self.findings}
 
 
 class Settings(Finite):

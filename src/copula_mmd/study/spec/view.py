@@ -2,14 +2,16 @@
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 
-from copula_mmd.errors import choose
+from copula_mmd.errors import InputError, choose
 from copula_mmd.study.design import columns
 from copula_mmd.study.design.blunders import SETTINGS
-from copula_mmd.study.spec.fields import OneOf, Strict, several
+from copula_mmd.study.design.procedure import Label
+from copula_mmd.study.spec.fields import Strict, several
 
 # Where two axes vary together, such as tau and theta, the earlier one is named.
 DATA_AXES = (
@@ -39,7 +41,25 @@ FIT_MEASURES = (*columns.ERRORS, *columns.INTERVAL, *columns.AVERAGED)
 Name = Annotated[str, Field(pattern=r"^\w[\w-]*$", max_length=80)]
 """The key of a figure or a finding. A figure's becomes part of a file name."""
 
-AxisName = Annotated[str, OneOf("axis", AXES)]
+
+def axis_name(typed: str) -> str:
+    """A built-in axis in any letter case. Any other name may be one of a plug-in's `params`,
+    which only the plan can tell.
+
+    >>> axis_name("Epsilon"), axis_name("Trim")
+    ('epsilon', 'Trim')
+    """
+    with suppress(InputError):
+        return choose("axis", typed, AXES)
+    return typed
+
+
+def suggesting(*names: str) -> WithJsonSchema:
+    """Editors offer these names, and accept others."""
+    return WithJsonSchema({"anyOf": [{"enum": list(dict.fromkeys(names))}, {"type": "string"}]})
+
+
+AxisName = Annotated[str, AfterValidator(axis_name), suggesting(*AXES)]
 AxisNames = Annotated[list[AxisName], several(AxisName)]
 
 
@@ -72,8 +92,8 @@ def satisfies(value: object, condition: Condition) -> bool:
     if value is None or condition is None:
         return value is condition
     if isinstance(value, str):
-        return value.casefold() == str(condition).casefold()
-    number = float(str(value))
+        return value.casefold() == str(condition).casefold() or _spells(value, condition)
+    number = float(value if isinstance(value, bool) else str(value))
     if isinstance(condition, Span):
         low = -math.inf if condition.low is None else condition.low
         high = math.inf if condition.high is None else condition.high
@@ -82,6 +102,19 @@ def satisfies(value: object, condition: Condition) -> bool:
         return math.isclose(number, float(condition), abs_tol=1e-9)
     except ValueError:
         return False
+
+
+def meets(value: object, condition: Condition) -> bool:
+    """As `satisfies`. An estimator's `label` also stands for every estimator of its sweep."""
+    name = value.name if isinstance(value, Label) else None
+    return satisfies(value, condition) or (name is not None and satisfies(name, condition))
+
+
+def _spells(text: str, condition: Condition) -> bool:
+    """A column that holds names keeps its numbers and truth values as text too."""
+    with suppress(ValueError):
+        return satisfies(float({"true": 1, "false": 0}.get(text.lower(), text)), condition)
+    return False
 
 
 def matching(where: Where, values: Callable[[str], Sequence[object]], rows: int) -> list[int]:
@@ -93,7 +126,7 @@ def matching(where: Where, values: Callable[[str], Sequence[object]], rows: int)
     kept = list(range(rows))
     for axis, condition in where.items():
         column = values(axis)
-        wanted = {value for value in set(column) if satisfies(value, condition)}
+        wanted = {value for value in set(column) if meets(value, condition)}
         kept = [i for i in kept if column[i] in wanted]
     return kept
 
@@ -105,3 +138,22 @@ class View(Strict):
     reduce: dict[AxisName, Literal["max", "min", "mean"]] = Field(
         {}, description="Collapse these axes, in order, to the measure's max, min or mean."
     )
+
+    @property
+    def roles(self) -> dict[str, list[str]]:
+        """The axes that each key gives a role."""
+        return {}
+
+    @property
+    def axes(self) -> list[str]:
+        """Every axis that was given a role."""
+        return [axis for axes in self.roles.values() for axis in axes]
+
+    @property
+    def measures(self) -> list[str]:
+        return []
+
+    def refuse_two_roles(self, what: str) -> None:
+        roles = [*self.axes, *self.reduce]
+        if twice := sorted({axis for axis in roles if roles.count(axis) > 1}):
+            raise InputError(f"{twice[0]} can have only one role in a {what}")

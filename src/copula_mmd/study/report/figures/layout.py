@@ -9,9 +9,8 @@ import pandas as pd
 
 from copula_mmd.study.report.figures.palette import DASHES
 from copula_mmd.study.report.labels import ABSENT
-from copula_mmd.study.report.rows import Key, free_axes, levels, measured, reduced
+from copula_mmd.study.report.rows import Key, data_axes, free_axes, levels, measured, reduced
 from copula_mmd.study.spec.figure import Figure
-from copula_mmd.study.spec.view import DATA_AXES, ESTIMATOR_AXES
 
 MAX_PANELS = 48
 MAX_COLUMNS = 6
@@ -40,6 +39,7 @@ class Layout:
 
 def arrange(figure: Figure, rows: pd.DataFrame) -> Layout:
     """An axis with no role becomes panels if it is the data's, or else colours or dashes."""
+    of_data = data_axes(rows)
     if not figure.per_fit:
         rows = pd.concat([measured(rows, name) for name in figure.measures], ignore_index=True)
     several = ["measure"] if len(figure.measures) > 1 else []
@@ -49,7 +49,7 @@ def arrange(figure: Figure, rows: pd.DataFrame) -> Layout:
     elif not figure.color and "estimator" not in taken and rows["estimator"].nunique() > 1:
         figure = figure.model_copy(update={"color": "estimator"})
         taken.append("estimator")
-    if figure.color in ESTIMATOR_AXES:
+    if figure.color and figure.color not in ("estimand", *of_data):
         # Where colours stand for kernels, CML has none, and appears under its own name.
         rows = rows.assign(
             baseline=rows["estimator"].where(rows[figure.color] == ABSENT, ABSENT).astype(object)
@@ -58,7 +58,7 @@ def arrange(figure: Figure, rows: pd.DataFrame) -> Layout:
     free = free_axes(rows, [*taken, *figure.reduce])
     rows = reduced(rows, figure.reduce, [*taken, *free])
 
-    marks = [] if figure.value else [axis for axis in free if axis not in DATA_AXES]
+    marks = [] if figure.value else [axis for axis in free if axis not in of_data]
     color = figure.color or (marks.pop(0) if marks else "estimator")
     asked = [*filter(None, [figure.linestyle]), *several]
     if marks and len(rows[[*asked, *marks]].drop_duplicates()) > len(DASHES):

@@ -10,9 +10,8 @@ from copula_mmd.display.pages import Section
 from copula_mmd.display.report import Report
 from copula_mmd.study.report.findings.judge import MIN_REPLICATES, VERDICTS, Judgement
 from copula_mmd.study.report.labels import describe, number, title
-from copula_mmd.study.report.rows import free_axes, groups, measured, records, select
+from copula_mmd.study.report.rows import data_axes, free_axes, groups, measured, records, select
 from copula_mmd.study.spec.finding import Brief
-from copula_mmd.study.spec.view import DATA_AXES
 
 MAX_ESTIMATORS = 12
 MAX_CELLS = 500
@@ -80,7 +79,8 @@ def measures_section(brief: Brief, summary: pd.DataFrame) -> Section:
 
 
 def _measures(rows: pd.DataFrame) -> Iterator[Report]:
-    axes = [axis for axis in free_axes(rows, ["label"]) if axis in DATA_AXES]
+    of_data = data_axes(rows)
+    axes = [axis for axis in free_axes(rows, ["label"]) if axis in of_data]
     for measure in _MAIN:
         known = measured(rows, measure).dropna(subset="value")
         labels = known["label"].unique().tolist()
