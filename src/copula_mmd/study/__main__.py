@@ -17,7 +17,7 @@ from copula_mmd.study.run.supervise import supervised
 
 def run(step: str, plan: Plan, key: str, root: Path) -> Sequence[str]:
     """Returns the files that it wrote, from `root`."""
-    files = Paths(plan.name)
+    files, root = Paths(plan.name), root.resolve()
     if step == "aggregate":
         aggregate.aggregate(plan, root)
         return files.tables

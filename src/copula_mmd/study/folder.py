@@ -14,7 +14,12 @@ from copula_mmd.study.files.receipts import checksum
 PARTS = ("Snakefile", "config", "profiles")
 RIVALS = "plugins/rivals.py"
 """The shipped scenarios call it. The rest of that folder is the user's, and may be there first."""
-_MANUALS = ("config/README.md", "config/figures.md", "config/scenario.schema.json")
+_MANUALS = (
+    "config/README.md",
+    "config/functions.md",
+    "config/figures.md",
+    "config/scenario.schema.json",
+)
 _RELEASED = Path(__file__).with_name("released.sha256")
 """What `init` wrote in each release, as sha256sum lists it. Any other content is the user's."""
 

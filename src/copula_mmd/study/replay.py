@@ -13,6 +13,7 @@ from copula_mmd.numerics import Array
 from copula_mmd.study.design.cells import Cell
 from copula_mmd.study.design.procedure import Procedure
 from copula_mmd.study.plan.load import load_study
+from copula_mmd.study.plan.plan import Plan
 from copula_mmd.study.run.batch import Batch
 from copula_mmd.study.run.fit import evaluate
 from copula_mmd.study.spec.view import satisfies
@@ -50,16 +51,18 @@ def replay(
     study = load_study(root, None if seed is None else {"seed": seed})
     plan = study.plans[choose("scenario", scenario, study.plans)]
     replicate = integer_in("replicate", replicate, 0, 10_000_000)
-    cell = _only(list(plan.cells), where)
-    x, outliers = cell.draw(plan.seed, replicate, study.root)
-    samples = Samples.ranked(x[None])
-    batch = Batch(samples, [cell], np.array([0]), np.array([replicate]), plan.seed, study.root)
+    cell, root = _only(plan, where), study.root.resolve()
+    x, outliers = cell.draw(plan.seed, replicate, root)
+    samples, numbers = Samples.ranked(x[None]), np.array([replicate])
+    batch = Batch(samples, x[None], [cell], np.array([0]), numbers, plan.seed, root)
     return Replicate(x, outliers, plan.cells[cell], batch)
 
 
-def _only(cells: list[Cell], where: Mapping[str, float | str]) -> Cell:
+def _only(plan: Plan, where: Mapping[str, float | str]) -> Cell:
+    cells = list(plan.cells)
+
     def meets(cell: Cell) -> bool:
-        values = cell.columns | {"cell": cell.label}
+        values = plan.params.of_cell(cell.columns, cell.params) | {"cell": cell.label}
         return all(satisfies(values[choose("key", key, values)], x) for key, x in where.items())
 
     found = [cell for cell in cells if meets(cell)]

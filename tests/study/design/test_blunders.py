@@ -19,7 +19,7 @@ def drawn(folder, contamination, more="d: 3", n=2000):
     block = f"n: {n}, epsilon: 0.25, contamination: {contamination}, {more}"
     (cell,) = folder.plan(scenario(block)).cells
     x, outliers = cell.draw(1, 0, folder.root)
-    return x, cell.copula.rvs(n, rng=cell.generator(1, 0, "data")), outliers
+    return x, cell.source.copula.rvs(n, rng=cell.generator(1, 0, "data")), outliers
 
 
 @pytest.mark.parametrize("d", [2, 5])
@@ -147,7 +147,7 @@ def test_the_oracle_is_cml_on_the_rows_that_were_not_replaced(folder):
 def test_the_oracle_sees_spoilt_cells_as_they_were(folder):
     block = "n: 80, d: 3, epsilon: 0.2, contamination: cells"
     (cell,) = folder.plan(scenario(block, "method: oracle", "clayton")).cells
-    before = cell.copula.rvs(80, rng=cell.generator(1, 5, "data"))
+    before = cell.source.copula.rvs(80, rng=cell.generator(1, 5, "data"))
     found = replay("s", 5, root=folder.root).fit("oracle")["theta_hat"]
     assert found == pytest.approx(cm.fit(before, "clayton", method="cml").theta)
 

@@ -42,6 +42,7 @@ def test_an_edit_refits_what_it_can_change(folder, tmp_path, monkeypatch, module
     package = tmp_path / "package"
     shutil.copytree(fingerprint.PACKAGE, package, ignore=shutil.ignore_patterns("__pycache__"))
     monkeypatch.setattr(fingerprint, "PACKAGE", package)
+    monkeypatch.setattr(fingerprint, "_modules", fingerprint._modules.__wrapped__)  # Never cached.
 
     def keys():
         entries = ("{method: reweighted}", "{method: reweighted, family: auto}")

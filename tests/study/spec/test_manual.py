@@ -10,10 +10,12 @@ from copula_mmd.study.spec.entry import Entry
 from copula_mmd.study.spec.scenario import Scenario, Settings
 
 MANUAL = (Path(__file__).parents[3] / "config/README.md").read_text("utf-8")
+FUNCTIONS = (Path(__file__).parents[3] / "config/functions.md").read_text("utf-8")
 
 
 def test_the_worked_example_runs_and_replays(folder, monkeypatch):
-    plugin, scenario, replaying = re.findall(r"```(?:python|yaml)\n(.*?)```", MANUAL, re.DOTALL)
+    plugin, scenario = re.findall(r"```(?:python|yaml)\n(.*?)```", MANUAL, re.DOTALL)[:2]
+    (replaying,) = re.findall(r"```python\n(from copula_mmd.study.*?)```", FUNCTIONS, re.DOTALL)
     folder.write("plugins/blomqvist.py", plugin)
     plan = folder.plan(scenario)
     assert f"{len(plan.cells)} cells and {plan.fits:,} fits" in MANUAL

@@ -8,61 +8,115 @@ from pathlib import Path
 
 import numpy as np
 
+from copula_mmd.methods.correlation import matrix_of
 from copula_mmd.methods.model import TAILS
-from copula_mmd.models import COPULAS, Copula
 from copula_mmd.numerics import Array
 from copula_mmd.study.design.blunders import SETTINGS
 from copula_mmd.study.design.columns import CELL, PARAMETERS
 from copula_mmd.study.design.contamination import Contamination
+from copula_mmd.study.design.margins import Margins
+from copula_mmd.study.design.params import Params
+from copula_mmd.study.design.truths import AnyFamily, Generated, Member, OwnFamily, using
 from copula_mmd.study.files.fingerprint import digest
+from copula_mmd.study.plugins.arguments import written
+from copula_mmd.study.plugins.plugin import Plugin
 
 STREAMS = ("data", "start", "solver", "interval", "test")
 """Each use of random numbers has its own stream, so that none shifts another."""
 
+_SILENT = {"rotation": 0, "d": 2, "outlier_count": "fixed", "outlier_columns": "all"}
+
 
 @dataclass(frozen=True)
 class Cell:
-    family: str
-    rotation: int
+    source: Member | Generated
     tau: float
-    parameters: tuple[tuple[str, float], ...]
-    """Each of the family's, by name."""
-    n: int
+    """The mean over the pairs of columns, where they differ."""
     d: int
+    derived: str | None
+    """The one of τ and the parameters that follows from the others."""
+    n: int
     contamination: Contamination
     epsilon: float
     outlier_count: str
     outlier_columns: str
     levels: int | None
 
+    def __hash__(self) -> int:
+        return hash(self.label)
+
+    @property
+    def family(self) -> AnyFamily | None:
+        """None for rows that a function draws."""
+        return self.source.family if isinstance(self.source, Member) else None
+
+    @property
+    def rotation(self) -> int:
+        return self.source.rotation if isinstance(self.source, Member) else 0
+
+    @property
+    def parameters(self) -> dict[str, float]:
+        return dict(self.source.parameters) if isinstance(self.source, Member) else {}
+
+    @property
+    def plugins(self) -> list[Plugin]:
+        """Those that drawing it needs."""
+        own = self.family or self.source
+        truth = own.plugin if isinstance(own, OwnFamily | Generated) else None
+        return [plugin for plugin in (truth, self.contamination.plugin) if plugin]
+
     @cached_property
     def label(self) -> str:
         """The cell's content in words, without defaults. The seeds derive from it."""
-        silent = {"rotation": 0, "d": 2, "outlier_count": "fixed", "outlier_columns": "all"}
-        content = self.columns | {"contamination": self.contamination.label}
-        return " ".join(
-            f"{key}={value:.10g}" if isinstance(value, float) else f"{key}={value}"
-            for key, value in content.items()
-            if key != "theta" and value != silent.get(key) and value is not None
-        )
+        unsaid = "theta" if isinstance(self.family, str) else self.derived
+        content = [x for x in self._content if x[:2] != ("data", unsaid)]
+        return " ".join(f"{name}={written(value)}" for _, name, value in content)
+
+    @property
+    def _content(self) -> list[tuple[str, str, object]]:
+        """The owner, the name and the value of all that sets the cell apart."""
+        built_in = self.columns | {"contamination": self.contamination.label}
+        built_in["family"] = self.family or self.source
+        content: list[tuple[str, str, object]] = [
+            ("contamination" if name in ("contamination", *SETTINGS) else "data", name, value)
+            for name, value in built_in.items()
+            if value != _SILENT.get(name) and value is not None
+        ]
+        content += [(owner, name, value) for (owner, name), value in self.params.items()]
+        if isinstance(self.source, Generated) and self.source.pair_taus:
+            content.append(("data", "tau", f"matrix-{digest(self.source.pair_taus)[:8]}"))
+        return content
 
     @cached_property
     def columns(self) -> dict[str, object]:
+        """The built-in columns. `params` has the rest."""
+        label = self.source.given_label if isinstance(self.source, Generated) else None
         values = {key: getattr(self, key) for key in self.__dataclass_fields__}
-        values |= dict.fromkeys(PARAMETERS) | dict(self.parameters)
+        values |= {"family": label or str(self.family or self.source), "rotation": self.rotation}
+        values |= {name: self.parameters.get(name) for name in PARAMETERS}
         values |= dict.fromkeys(SETTINGS) | dict(self.contamination.settings)
         values["contamination"] = self.contamination.key
         return {key: values[key] for key in CELL if key in values}
 
     @cached_property
-    def copula(self) -> Copula:
-        return COPULAS[self.family](**dict(self.parameters), rotation=self.rotation, d=self.d)
+    def params(self) -> Params:
+        own = self.source.plugin.values if isinstance(self.source, Generated) else {}
+        own |= {name: x for name, x in self.parameters.items() if name not in PARAMETERS}
+        by_owner = {"data": own, "contamination": self.contamination.params}
+        return {(owner, name): x for owner, some in by_owner.items() for name, x in some.items()}
+
+    @property
+    def pair_taus(self) -> Array:
+        """The true τ of each pair of columns."""
+        own = self.source.pair_taus if isinstance(self.source, Generated) else ()
+        return np.array(own) if own else np.full(self.d * (self.d - 1) // 2, self.tau)
 
     def truth(self, estimand: str) -> float:
-        """NaN for a parameter that the family lacks."""
-        if estimand in TAILS:
-            return self.copula.pair(0, 1).tail_dependence[TAILS.index(estimand)]
-        return dict(self.parameters, tau=self.tau).get(estimand, math.nan)
+        """NaN for what the cell's family lacks."""
+        if estimand in TAILS and isinstance(self.source, Member):
+            with using(self.family):
+                return self.source.copula.pair(0, 1).tail_dependence[TAILS.index(estimand)]
+        return self.parameters.get(estimand, math.nan)
 
     @property
     def _columns_at_risk(self) -> int:
@@ -89,32 +143,60 @@ class Cell:
     def draw(self, seed: int, replicate: int, root: Path) -> tuple[Array, Array]:
         """One (n, d) data set, and which of its rows are outliers or have a spoilt cell."""
         rng = self.generator(seed, replicate, "data")
-        x, count = self._unspoilt(rng)
-        at_risk, is_outlier = x[:, : self._columns_at_risk], np.zeros(self.n, bool)
+        x, count = self._unspoilt(rng, root)
+        margins = self._margins(x)
         if self.contamination.is_cellwise:
-            chosen = np.unravel_index(rng.choice(self._units, count, replace=False), at_risk.shape)
-            at_risk[chosen] = self.contamination.spoil(at_risk[chosen][:, None], rng, root)[:, 0]
-            is_outlier[chosen[0]] = True
-        elif count:
-            at_risk[:count] = self.contamination.spoil(at_risk[:count], rng, root)
-            is_outlier[:count] = True
-        return self._rounded(x), is_outlier
+            places = rng.choice(self._units, count, replace=False)
+        else:
+            places = np.arange(count)
+        is_outlier = np.zeros(self.n, bool)
+        if count:
+            is_outlier[self._spoil(x, places, margins, rng, root)] = True
+        return self._rounded(x, margins), is_outlier
 
-    def clean_rows(self, seed: int, replicate: int) -> Array:
+    def clean_rows(self, seed: int, replicate: int, root: Path) -> Array:
         """The rows of `draw` that were not replaced, or all rows before cells were spoilt."""
-        x, count = self._unspoilt(self.generator(seed, replicate, "data"))
-        return self._rounded(x if self.contamination.is_cellwise else x[count:])
+        x, count = self._unspoilt(self.generator(seed, replicate, "data"), root)
+        return self._rounded(x, self._margins(x))[0 if self.contamination.is_cellwise else count :]
 
-    def _unspoilt(self, rng: np.random.Generator) -> tuple[Array, int]:
+    def sample(self, n: int, rng: np.random.Generator, root: Path) -> Array:
+        """Clean rows."""
+        if isinstance(self.source, Member):
+            return self.source.rvs(n, rng)
+        tau = matrix_of(self.pair_taus, self.d) if self.source.pair_taus else self.tau
+        return self.source.rvs(n, self.d, tau, rng, root)
+
+    def _unspoilt(self, rng: np.random.Generator, root: Path) -> tuple[Array, int]:
         """The rows, and the number of outliers that they are to get."""
-        x = self.copula.rvs(self.n, rng=rng)
+        x = self.sample(self.n, rng, root)
         if self.outlier_count == "fixed":
             return x, self.fixed_count
         return x, int(rng.binomial(self._units, self.epsilon))
 
-    def _rounded(self, x: Array) -> Array:
+    def _margins(self, x: Array) -> Margins | None:
+        return Margins(x) if isinstance(self.source, Generated) else None
+
+    def _spoil(
+        self, x: Array, places: Array, margins: Margins | None, rng: np.random.Generator, root: Path
+    ) -> Array:
+        """Replace the rows, or the cells, at these places of x. Returns their rows."""
+        law, width = self.contamination, self._columns_at_risk
+        margins = margins if law.is_on_the_cube else None
+        at_risk = (margins.uniform.copy() if margins else x)[:, :width]
+        if law.is_cellwise:
+            rows, columns = np.unravel_index(places, at_risk.shape)
+            at_risk[rows, columns] = law.spoil(at_risk[rows, columns, None], rng, root)[:, 0]
+        else:
+            rows = places
+            at_risk[rows] = law.spoil(at_risk[rows], rng, root)
+        if margins:
+            x[rows, :width] = margins.back(at_risk[rows])
+        return rows
+
+    def _rounded(self, x: Array, margins: Margins | None) -> Array:
         """A gross error stays as it is, beyond every level."""
         if not self.levels:
             return x
-        level = np.minimum(np.floor(x * self.levels), self.levels - 1)
-        return np.where((x >= 0) & (x <= 1), (level + 0.5) / self.levels, x)
+        u = margins.forth(x) if margins else x
+        level = np.minimum(np.floor(u * self.levels), self.levels - 1)
+        return np.where((u >= 0) & (u <= 1), (level + 0.5) / self.levels, u)

@@ -1,6 +1,6 @@
 """The columns of the study's tables. config/README.md says what each one means."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from copula_mmd.methods.model import TAILS
 from copula_mmd.models import COPULAS
@@ -64,10 +64,11 @@ def with_mcse(*names: str) -> tuple[str, ...]:
     return tuple(column for name in names for column in (name, f"{name}_mcse"))
 
 
-ESTIMATES = (
-    *(*CELL, *ESTIMATOR, "replicate", "status", "reason", *ERRORS),
-    *(*INTERVAL, *AVERAGED, "selected_family"),
-)
+def per_fit(estimands: Sequence[str]) -> tuple[str, ...]:
+    return ("reason", *errors(estimands), *intervals(estimands), *AVERAGED, "selected_family")
+
+
+ESTIMATES = (*CELL, *ESTIMATOR, "replicate", "status", *per_fit(ESTIMANDS))
 SUMMARY = (
     *(*CELL, *ESTIMATOR, "estimand", "replicates", "failed", "boundary", "reference"),
     *with_mcse(*STATISTICS),

@@ -9,11 +9,14 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from copula_mmd.errors import InputError, choose, number_in
-from copula_mmd.models import COPULAS, Copula, Gaussian
+from copula_mmd.models import COPULAS
 from copula_mmd.numerics import Array
 from copula_mmd.study.design.blunders import CELLS, KINDS
+from copula_mmd.study.design.params import check_names
+from copula_mmd.study.design.truths import AnyFamily, Member, OwnFamily, class_of, using
 from copula_mmd.study.design.words import SYMBOLS, family_title
-from copula_mmd.study.plugins.plugin import Plugin, reals
+from copula_mmd.study.plugins.arguments import CONTAMINATION, Value
+from copula_mmd.study.plugins.plugin import Plugin, finite_rows
 
 CORNERS = {"top-left": (0, 1), "top-right": (1, 1), "bottom-left": (0, 0), "bottom-right": (1, 0)}
 DEFAULT_WIDTH = 0.001
@@ -24,12 +27,26 @@ _PLAIN = ("none", "uniform", "diagonal")
 class Contamination(ABC):
     label: str
     """Its name in scenarios, spelt in one standard way. The seeds derive from it."""
-    title: str
+    title: str = field(repr=False)
     """Its name in figures."""
-    given_label: str | None = field(default=None, kw_only=True)
+    given_label: str | None = field(default=None, kw_only=True, repr=False)
     """The user's name for it, which takes the place of the others everywhere but in the seeds."""
     settings: tuple[tuple[str, float], ...] = field(default=(), kw_only=True)
-    """Its parameters by name."""
+    """A built-in kind's parameters by name."""
+
+    @property
+    def params(self) -> dict[str, Value]:
+        """Those of a user's function or family."""
+        return {}
+
+    @property
+    def plugin(self) -> Plugin | None:
+        return None
+
+    @property
+    def is_on_the_cube(self) -> bool:
+        """Whether it takes the clean rows to have uniform margins."""
+        return True
 
     @property
     def key(self) -> str:
@@ -70,10 +87,20 @@ class Corner(Contamination):
 
 @dataclass(frozen=True)
 class OtherCopula(Contamination):
-    copula: Copula
+    member: Member
+    given: tuple[tuple[str, float], ...] = ()
+    """The numbers that the scenario gives under `params`, and not in the label."""
+
+    @property
+    def params(self) -> dict[str, Value]:
+        return dict(self.given)
+
+    @property
+    def plugin(self) -> Plugin | None:
+        return self.member.family.plugin if isinstance(self.member.family, OwnFamily) else None
 
     def spoil(self, clean: Array, rng: np.random.Generator, root: Path) -> Array:
-        return self.copula.rvs(len(clean), rng=rng)
+        return self.member.rvs(len(clean), rng)
 
 
 @dataclass(frozen=True)
@@ -86,14 +113,26 @@ class Blunder(Contamination):
 
 @dataclass(frozen=True)
 class Custom(Contamination):
-    plugin: Plugin
+    function: Plugin
+
+    @property
+    def params(self) -> dict[str, Value]:
+        return self.function.values
+
+    @property
+    def plugin(self) -> Plugin:
+        return self.function
+
+    @property
+    def is_on_the_cube(self) -> bool:
+        return not self.function.asks("clean")
 
     def spoil(self, clean: Array, rng: np.random.Generator, root: Path) -> Array:
         count, d = clean.shape
-        points = reals(self.plugin.call(root, count, d, rng), self.label)
-        if points.shape != (count, d):
-            raise ValueError(f"{self.label} returned shape {points.shape}, not {(count, d)}")
-        if not ((points >= 0) & (points <= 1)).all():
+        value = self.function.call(root, count=count, d=d, rng=rng, clean=clean.copy())
+        points = finite_rows(value, clean.shape, self.label)
+        may_be_gross = self.function.params or self.function.asks("clean")
+        if not (may_be_gross or ((points >= 0) & (points <= 1)).all()):
             raise ValueError(f"{self.label} returned points outside the unit cube")
         return points
 
@@ -109,9 +148,13 @@ class _Spelling(NamedTuple):
     def read(cls, text: str) -> Self:
         if text.strip().lower().startswith("cluster:"):
             return cls(choose("contamination", text, KINDS), 0, [])
-        head, *fields = text.split(":")
+        file, separator, rest = text.rpartition(".py:")
+        head, *fields = rest.split(":")
         head, _, rotation = head.partition("@")
-        name = choose("contamination", head, (*CORNERS, *_PLAIN, *COPULAS, *KINDS))
+        if ".py" in text:
+            name = file + separator + head
+        else:
+            name = choose("contamination", head, (*CORNERS, *_PLAIN, *COPULAS, *KINDS))
         try:
             return cls(name, int(rotation or 0), [float(number) for number in fields])
         except ValueError:
@@ -119,28 +162,42 @@ class _Spelling(NamedTuple):
 
 
 def parse(
-    text: str, d: int, root: Path, params: Mapping[str, float] | None = None
+    text: str, d: int, root: Path, params: Mapping[str, Value] | None = None
 ) -> Contamination:
     """The law in d dimensions that a label names. Its own label is spelt in one standard way.
 
     >>> parse("Clayton@90:-0.50", 2, Path()).label, parse("top-left:1e-3", 2, Path()).label
     ('clayton@90:-0.5', 'top-left')
     """
-    law = _named(text, d, root)
-    if isinstance(law, Blunder):
-        return replace(law, settings=_settings(law.label, params or {}, d))
+    params = params or {}
+    name, degrees, numbers = _Spelling.read(text)
+    if name in COPULAS:
+        return _other_copula(name, degrees, numbers, params, d)
+    if ".py" in name and Plugin.is_family(name, root):
+        family = OwnFamily.find(name, root)
+        with using(family):
+            return _other_copula(family, degrees, numbers, params, d)
+    if (name in KINDS or ".py" in name) and (degrees or numbers):
+        key = "kind" if name in KINDS else "function"
+        raise InputError(f"give {name} its numbers by name: {{{key}: {name}, params: {{…}}}}")
+    if name in KINDS:
+        return Blunder(name, KINDS[name].title, settings=_settings(name, params, d))
+    if ".py" in name:
+        check_names(params)
+        plugin = Plugin.find(name, root, CONTAMINATION, params).given(params)
+        return Custom(str(plugin), str(plugin), plugin)
     if params:
-        raise InputError(f"{law.label} takes no params")
-    return law
+        raise InputError(f"{name} takes no params")
+    return _plain(name, degrees, numbers, d)
 
 
-def _settings(name: str, params: Mapping[str, float], d: int) -> tuple[tuple[str, float], ...]:
+def _settings(name: str, params: Mapping[str, Value], d: int) -> tuple[tuple[str, float], ...]:
     """A kind's defaults, overridden by `params`."""
     settings = dict(KINDS[name].defaults)
     if params and not settings:
         raise InputError(f"{name} takes no params")
     for key, value in params.items():
-        settings[choose(f"parameter of {name}", key, settings)] = value
+        settings[choose(f"parameter of {name}", key, settings)] = _number(key, value)
     if settings.get("column", 1) not in range(1, d + 1):
         raise InputError(f"column must be a whole number from 1 to {d}, not {settings['column']:g}")
     if settings.get("spread", 0) < 0:
@@ -148,48 +205,48 @@ def _settings(name: str, params: Mapping[str, float], d: int) -> tuple[tuple[str
     return tuple((key, value + 0.0) for key, value in settings.items())
 
 
-def _named(text: str, d: int, root: Path) -> Contamination:
-    if ".py" in text:
-        plugin = Plugin.find(text, root, ("count", "d", "rng"))
-        return Custom(str(plugin), str(plugin), plugin)
-    name, degrees, numbers = _Spelling.read(text)
-    if name in KINDS:
-        if degrees or numbers:
-            raise InputError(f"give {name} its numbers by name: {{kind: {name}, params: {{…}}}}")
-        return Blunder(name, KINDS[name].title)
-    if name in COPULAS:
-        return _other_copula(name, degrees, numbers, d)
+def _number(name: str, value: Value) -> float:
+    return number_in(name, value, -np.inf, np.inf) + 0.0
+
+
+def _plain(name: str, degrees: int, numbers: list[float], d: int) -> Contamination:
     most_numbers = 1 if name in CORNERS else 0
     if degrees or len(numbers) > most_numbers:
         raise InputError(f"{name} takes {'only a width' if name in CORNERS else 'no numbers'}")
+    if name == "diagonal":
+        return Diagonal(name, name)
     if name not in CORNERS:
-        return (
-            Diagonal(name, name)
-            if name == "diagonal"
-            else OtherCopula(name, name, Gaussian(0, d=d))
-        )
+        return OtherCopula(name, name, Member("gaussian", (("theta", 0.0),), 0, d))
     width = number_in("A corner's width", numbers[0] if numbers else DEFAULT_WIDTH, 1e-12, 1)
     if width == DEFAULT_WIDTH:
         return Corner(name, name, CORNERS[name], width)
     return Corner(f"{name}:{width:.10g}", f"{name} (width {width:.10g})", CORNERS[name], width)
 
 
-def _other_copula(name: str, rotation: int, numbers: list[float], d: int) -> OtherCopula:
+def _other_copula(
+    family: AnyFamily, rotation: int, numbers: list[float], params: Mapping[str, Value], d: int
+) -> OtherCopula:
     """The numbers are τ, in place of the first parameter, and then the other parameters."""
-    cls = COPULAS[name]
+    cls, name = class_of(family), str(family)
     parameters = list(cls.family.parameters)
     keys = ["tau", *parameters[1:]] if parameters else []
-    if not len(keys) - len(cls.defaults) <= len(numbers) <= len(keys):
+    spelt = {key: x + 0.0 for key, x in zip(keys, numbers, strict=False)}
+    named = {
+        choose(f"parameter of {name}", key, ["tau", *parameters]): _number(key, params[key])
+        for key in sorted(params)
+    }
+    given = {**cls.defaults, **spelt, **named}
+    if len(numbers) > len(keys) or len(given) != len(keys) or spelt.keys() & named.keys():
         if not keys:
             raise InputError(f"{name} takes no numbers")
         form = ":".join([name, "0.5", *keys[1:]])
         raise InputError(f"write the copula with its {' and '.join(keys)}, as {form}")
-    given = {key: x + 0.0 for key, x in zip(keys, numbers, strict=False)}
-    copula = cls.from_tau(**{"tau": 0.0, **given}, rotation=rotation, d=d)
+    build = cls.from_tau if "tau" in given else cls
+    pair = build(**given, rotation=rotation, d=d).pair(0, 1)
 
     head = f"{name}@{rotation}" if rotation else name
-    label = ":".join([head, *(f"{x:.10g}" for x in given.values())])
+    label = ":".join([head, *(f"{x:.10g}" for x in spelt.values())])
     details = [f"rotated {rotation}°"] if rotation else []
-    details += [f"{SYMBOLS[key]} = {x:.10g}".replace("-", "−") for key, x in given.items()]
+    details += [f"{SYMBOLS.get(k, k)} = {x:.10g}".replace("-", "−") for k, x in spelt.items()]
     title = f"{family_title(name)} ({', '.join(details)})" if details else family_title(name)
-    return OtherCopula(label, title, copula)
+    return OtherCopula(label, title, Member.like(pair, family, d), tuple(named.items()))

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 from copula_mmd.study.design.cells import Cell
-from copula_mmd.study.design.contamination import Custom
 from copula_mmd.study.design.procedure import Procedure, identity
 from copula_mmd.study.files.fingerprint import digest
 
@@ -71,7 +70,7 @@ class Simulation:
 
     @property
     def calls_plugins(self) -> bool:
-        return any(isinstance(piece.cell.contamination, Custom) for piece in self.pieces)
+        return any(piece.cell.plugins for piece in self.pieces)
 
     def row_groups(self) -> Iterator[Piece]:
         return (part for piece in self.pieces for part in piece.cut(batch_size(piece.cell)))

@@ -1,15 +1,17 @@
 """An estimator of a scenario with its defaults resolved, and all that is recorded with it."""
 
 from functools import cache
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from copula_mmd.errors import NotApplicable
 from copula_mmd.families import TauFamily
 from copula_mmd.inference.bound import mmd_bound
-from copula_mmd.methods import Estimator
-from copula_mmd.models import COPULAS
+from copula_mmd.methods import Estimator, Model
+from copula_mmd.methods.model import TAILS
 from copula_mmd.study.design import columns
 from copula_mmd.study.design.cells import Cell
+from copula_mmd.study.design.params import Params
+from copula_mmd.study.design.truths import AnyFamily, OwnFamily, class_of
 from copula_mmd.study.files.fingerprint import digest
 from copula_mmd.study.plugins.plugin import Plugin
 
@@ -45,7 +47,8 @@ class Procedure(NamedTuple):
     """A field is None where it does not apply, so that equal work compares equal."""
 
     method: str
-    fitted_family: str
+    fitted_family: AnyFamily | None
+    """None for a function that is given rows from no family."""
     fitted_rotation: int | None = None
     held: tuple[tuple[str, float], ...] = ()
     """The parameters that are known, by name."""
@@ -61,50 +64,72 @@ class Procedure(NamedTuple):
     criterion: str | None = None
     function: Plugin | None = None
     ties: str | None = None
+    parameters: tuple[str, ...] = ()
+    """Those of the one model that it fits, held or not."""
     measures: tuple[str, ...] = ()
     estimands: tuple[str, ...] = ("tau",)
     api_code: str | None = None
     """A hash of api/, for the one procedure that calls `cm.fit`. No other depends on that code."""
 
     def estimator(self, d: int) -> Estimator:
-        options: dict[str, Any] = {"rotation": self.fitted_rotation, **dict(self.held)}
-        options["method"] = library_method(self.method)
-        for key in ("kernel", "scale", "gamma", "alpha", "solver"):
-            options[key] = getattr(self, key)
-        given = {key: value for key, value in options.items() if value is not None}
-        return Estimator.resolve(self.fitted_family, d=d, **given)
+        assert self.fitted_family
+        held, rotation = dict(self.held), self.fitted_rotation or 0
+        model = Model.resolve(class_of(self.fitted_family), rotation, d, **held)
+        keys = ("kernel", "scale", "gamma", "alpha", "solver")
+        given = {key: getattr(self, key) for key in keys if getattr(self, key) is not None}
+        return Estimator.of(model, library_method(self.method), **given)
 
     def has_error(self, estimand: str, cell: Cell) -> bool:
         """Whether it estimates this in the cell. A parameter means nothing in another family."""
+        if estimand not in self.estimands:
+            return False
+        if estimand in TAILS:
+            return cell.family is not None
         fits_truth = (self.fitted_family, self.fitted_rotation) == (cell.family, cell.rotation)
-        return estimand in self.estimands and (fits_truth or estimand not in columns.PARAMETERS)
+        return estimand == "tau" or fits_truth
+
+    @property
+    def plugins(self) -> list[Plugin]:
+        family = self.fitted_family.plugin if isinstance(self.fitted_family, OwnFamily) else None
+        return [plugin for plugin in (self.function, family) if plugin]
 
     @property
     def columns(self) -> dict[str, object]:
+        """The built-in columns. `params` has the rest."""
         values = self._asdict() | dict.fromkeys(columns.HELD)
-        values |= {f"fitted_{name}": value for name, value in self.held}
-        values["function"] = self.function and str(self.function)
+        values |= {f"fitted_{name}": x for name, x in self.held if name in columns.SHAPES}
+        values |= {key: values[key] and str(values[key]) for key in ("function", "fitted_family")}
         return {key: values[key] for key in columns.ESTIMATOR if key in values}
+
+    @property
+    def params(self) -> Params:
+        own = self.function.values if self.function else {}
+        own |= {f"fitted_{name}": x for name, x in self.held if name not in columns.SHAPES}
+        return {("estimator", name): value for name, value in own.items()}
 
     @property
     def outputs(self) -> tuple[str, ...]:
         """The per-fit columns that it needs."""
-        is_one_model = not (self.function or self.criterion)
-        parameters = COPULAS[self.fitted_family].family.parameters if is_one_model else {}
         estimands = (*columns.ALWAYS_STORED, *self.estimands)
         return (
-            *(f"{name}_hat" for name in parameters),
+            *(f"{name}_hat" for name in self.parameters),
             *columns.errors(estimands),
             *(columns.intervals(estimands) if self.interval else []),
             *(column for measure in self.measures for column in columns.MEASURES[measure]),
             *(["correct", "selected_family"] if self.criterion else []),
         )
 
+    @property
+    def possible_outputs(self) -> tuple[str, ...]:
+        """Only a call tells whether a function returns an interval or a standard error."""
+        optional = (*columns.intervals(["tau"]), *columns.MEASURES["standard-error"])
+        return (*self.outputs, *(optional if self.function else ()))
+
 
 @cache
 def order(x: Procedure) -> tuple[object, ...]:
     """Sorted by this, neighbours share the most work: a grid, then a table."""
-    family = (x.fitted_family, x.fitted_rotation or 0, x.held)
+    family = (str(x.fitted_family), x.fitted_rotation or 0, x.held)
     return (*family, x.scale or "", x.gamma or 0, x.kernel or "", identity(x))
 
 

@@ -12,7 +12,11 @@ def family_title(name: str) -> str:
 
     >>> family_title("bb1"), family_title("marshall-olkin")
     ('BB1', 'Marshall–Olkin')
+    >>> family_title("plugins/fgm.py:FGM"), family_title("auto")
+    ('FGM', 'Auto')
     """
-    if name not in COPULAS:
+    if name in ("auto", "vine"):
         return name.capitalize()
+    if name not in COPULAS:  # A user's own, by its label or by its name in its file.
+        return name.rpartition(".py:")[2]
     return re.sub("(?<=[a-z])(?=[A-Z])", "–", COPULAS[name].__name__)

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Collection
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -21,13 +22,21 @@ def digest(*parts: object) -> str:
 
 def source_hash(*prefixes: str, without: Collection[str] = ()) -> str:
     """A hash of the package's modules whose paths begin with one of these prefixes."""
-    modules = sorted((path.relative_to(PACKAGE).as_posix(), path) for path in PACKAGE.rglob("*.py"))
     return digest(
         *(
-            (name, hashlib.blake2b(path.read_bytes()).digest())
-            for name, path in modules
+            (name, content)
+            for name, content in _modules()
             if name.startswith(prefixes) and not name.startswith(tuple(without))
         )
+    )
+
+
+@cache
+def _modules() -> list[tuple[str, bytes]]:
+    """Read once, since a process goes on with the code that it started with."""
+    return sorted(
+        (path.relative_to(PACKAGE).as_posix(), hashlib.blake2b(path.read_bytes()).digest())
+        for path in PACKAGE.rglob("*.py")
     )
 
 

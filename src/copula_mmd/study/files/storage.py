@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from copula_mmd.numerics import Array
 FORMAT_VERSION = 2
 TEXT = pa.dictionary(pa.int32(), pa.string())
 _KEY = b"copula_mmd"
+_CONTENTS = b"copula_mmd_contents"
 
 
 @contextmanager
@@ -60,6 +62,11 @@ def write(path: Path, table: pa.Table, origin: Mapping[str, object]) -> None:
         writer.write_table(table.combine_chunks())
 
 
+def list_contents(writer: pq.ParquetWriter, contents: Mapping[str, object]) -> None:
+    """Add to a file's metadata what is known only once it is written."""
+    writer.add_key_value_metadata({_CONTENTS: json.dumps(contents)})
+
+
 def random_field(name: str) -> pa.Field:
     """A column of floats that seldom repeat."""
     return pa.field(name, pa.float64(), metadata={"random": "true"})
@@ -85,6 +92,10 @@ class Reader:
         if not is_current(path, fingerprint):
             raise InputError(f"{path} is missing, cut short or out of date. Run the study again.")
         self._path, self._footer = path, pq.read_metadata(path)
+
+    @cached_property
+    def contents(self) -> dict[str, Any]:
+        return dict(json.loads(self._footer.metadata[_CONTENTS]))
 
     def row_group(self, number: int, columns: list[str] | None = None) -> pa.Table:
         options = {"metadata": self._footer, "page_checksum_verification": True}

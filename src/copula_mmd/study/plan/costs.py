@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from copula_mmd.families.archimedean import ArchimedeanFamily
+from copula_mmd.families.defined import DefinedFamily
 from copula_mmd.inference.covariance import RESAMPLES
 from copula_mmd.inference.intervals import follows_tau
 from copula_mmd.inference.selection import candidates
@@ -11,21 +12,23 @@ from copula_mmd.kernels import Kernel
 from copula_mmd.methods import Estimator, Model
 from copula_mmd.methods.profile import NODES
 from copula_mmd.mmd.grid import grid_for
-from copula_mmd.models import COPULAS
 from copula_mmd.study.design.cells import Cell
 from copula_mmd.study.design.procedure import ORACLE, USERS_CRITERION, Procedure
+from copula_mmd.study.design.truths import class_of
 
 DATA_VALUES_PER_SECOND = 1.5e6
 """Bounds a job's temporary file: 12 MB for each second that a job aims at."""
 
 # Microseconds for each row and pair of columns.
 _PLUGIN, _SCORE, _STANDARD_ERROR, _RESAMPLE = 1, 1, 2, 0.3
+_CALL = 200
+"""Microseconds to call a plug-in."""
 
 
 def simulation(cell: Cell) -> float:
     """Seconds to draw and write one data set."""
-    family = COPULAS[cell.family].family
-    if isinstance(family, ArchimedeanFamily):  # It is drawn by bisection.
+    family = class_of(cell.family or "gaussian").family
+    if isinstance(family, ArchimedeanFamily | DefinedFamily):  # It is drawn by bisection.
         per_value = 4.0
     else:
         per_value = 0.3 if len(family.parameters) > 1 else 0.1
@@ -40,9 +43,9 @@ def reading(cell: Cell) -> float:
 @cache
 def _grid_size(x: Procedure) -> float:
     """The area of its grid, as a share of the usual finest one."""
-    if not (x.kernel and x.scale and x.gamma):
+    if not (x.kernel and x.scale and x.gamma and x.fitted_family):
         return 0
-    model = Model.resolve(x.fitted_family, 0, 2, **dict(x.held))
+    model = Model.resolve(class_of(x.fitted_family), 0, 2, **dict(x.held))
     if not model.is_indexed_by_tau:  # It has no table.
         return 0
     cells = grid_for(
@@ -74,7 +77,7 @@ def _microseconds(n: int, d: int, has_ties: bool, table: tuple[Procedure, ...]) 
     for x in table:
         is_tied = has_ties and x.ties == "interval"
         if x.function:
-            total += _PLUGIN * terms
+            total += (_CALL + _PLUGIN * terms) * (1 + (x.resamples or 0))
         elif x.criterion:
             total += pairs * _selection(x.criterion, n, d, is_tied)
         else:

@@ -9,8 +9,9 @@ from itertools import groupby
 from typing import Self
 
 from copula_mmd.study.design.cells import Cell
-from copula_mmd.study.design.contamination import Custom
+from copula_mmd.study.design.columns import ESTIMANDS
 from copula_mmd.study.design.jobs import Design, Fitting, Piece, Simulation, pack
+from copula_mmd.study.design.params import ParamColumns
 from copula_mmd.study.design.procedure import Procedure, identity, order
 from copula_mmd.study.files.fingerprint import digest, fitting_code, summary_code
 from copula_mmd.study.plan import costs
@@ -63,7 +64,7 @@ class Plan:
                 fittings += _fittings(data, share, seconds)
 
         content = [
-            (cell, list(named), list(map(identity, named.values())))
+            (cell, cell.columns, list(named), list(map(identity, named.values())))
             for cell, named in cells.items()
         ]
         return cls(
@@ -79,27 +80,36 @@ class Plan:
 
     def rows(self) -> list[dict[str, object]]:
         """The columns that describe each estimator in each cell."""
-        described = {procedure: procedure.columns for procedure in self.procedures}
-        return [
-            {"scenario": self.name, "cell": cell.label, **cell.columns}
-            | {"estimator": label, **described[procedure]}
-            for cell, procedures in self.cells.items()
-            for label, procedure in procedures.items()
-        ]
+        described = {x: self.params.of_procedure(x.columns, x.params) for x in self.procedures}
+        rows: list[dict[str, object]] = []
+        for cell, procedures in self.cells.items():
+            own: dict[str, object] = {"scenario": self.name, "cell": cell.label}
+            own |= self.params.of_cell(cell.columns, cell.params)
+            rows += [own | {"estimator": label, **described[x]} for label, x in procedures.items()]
+        return rows
 
     @cached_property
-    def procedures(self) -> set[Procedure]:
-        return {x for procedures in self.cells.values() for x in procedures.values()}
+    def params(self) -> ParamColumns:
+        return ParamColumns.of(x.params for some in (self.cells, self.procedures) for x in some)
+
+    @cached_property
+    def estimands(self) -> tuple[str, ...]:
+        """The built-in ones, and then the parameters of the user's families."""
+        own = (name for procedure in self.procedures for name in procedure.parameters)
+        return tuple(dict.fromkeys([*ESTIMANDS, *own]))
+
+    @cached_property
+    def procedures(self) -> list[Procedure]:
+        return list(dict.fromkeys(x for some in self.cells.values() for x in some.values()))
 
     @cached_property
     def outputs(self) -> set[str]:
-        """The per-fit columns that some estimator needs."""
-        return {column for procedure in self.procedures for column in procedure.outputs}
+        """The per-fit columns that some estimator may fill."""
+        return {column for procedure in self.procedures for column in procedure.possible_outputs}
 
     @property
     def plugins(self) -> set[Plugin]:
-        laws = {x.contamination.plugin for x in self.cells if isinstance(x.contamination, Custom)}
-        return laws | {x.function for x in self.procedures if x.function}
+        return {x for some in (self.cells, self.procedures) for one in some for x in one.plugins}
 
     @property
     def fits(self) -> int:
@@ -129,7 +139,7 @@ class Plan:
 
 def _kind(cell: Cell) -> tuple[str, int, int, int]:
     """Cells of one kind share their tables and are fitted in one batch."""
-    return cell.family, cell.rotation, cell.d, cell.n
+    return str(cell.columns["family"]), cell.rotation, cell.d, cell.n
 
 
 def _data_size(cell: Cell) -> float:
@@ -142,7 +152,7 @@ def _shares(cells: Design) -> dict[Procedure | None, Work]:
     for cell in sorted(cells, key=_kind):
         for x in sorted(set(cells[cell].values()), key=order):
             table = order(x)[:-1] if x.kernel else order(x)
-            shares[x if x.function else None][cell].setdefault(table, []).append(x)
+            shares[x if x.plugins else None][cell].setdefault(table, []).append(x)
     return shares
 
 

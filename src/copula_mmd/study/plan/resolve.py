@@ -1,18 +1,17 @@
 """Turns an entry under `estimators:` into labelled procedures for the cells that it suits."""
 
-import itertools
 from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
-from copula_mmd.errors import InputError, NotApplicable
+from copula_mmd.errors import InputError, NotApplicable, number_in
 from copula_mmd.families.rotation import check_shape
 from copula_mmd.inference.selection import CRITERIA
-from copula_mmd.methods import METHODS, Estimator
+from copula_mmd.methods import METHODS, Estimator, Model
 from copula_mmd.methods.model import TAILS
-from copula_mmd.models import COPULAS
 from copula_mmd.study.design.cells import Cell
-from copula_mmd.study.design.columns import ON_REQUEST, SHAPES
+from copula_mmd.study.design.columns import AVERAGED, ON_REQUEST, SHAPES, errors
+from copula_mmd.study.design.params import ParamColumns, check_names
 from copula_mmd.study.design.procedure import (
     ORACLE,
     USERS_CRITERION,
@@ -21,10 +20,14 @@ from copula_mmd.study.design.procedure import (
     distance_bound,
     library_method,
 )
+from copula_mmd.study.design.truths import AnyFamily, class_of, using
 from copula_mmd.study.design.words import SYMBOLS
 from copula_mmd.study.files.fingerprint import api_code
 from copula_mmd.study.plan.check import choose_rows
+from copula_mmd.study.plan.truths import families
+from copula_mmd.study.plugins.arguments import ESTIMATOR, Value, written
 from copula_mmd.study.plugins.plugin import Plugin
+from copula_mmd.study.spec.axes import combinations
 from copula_mmd.study.spec.entry import Entry
 from copula_mmd.study.spec.reader import Mistake, under
 
@@ -47,99 +50,172 @@ _WORDS = {
     **{key: f"{SYMBOLS.get(key, key)}={{:.10g}}" for key in SHAPES},
     "ties": "ties={}",
 }
+_NEEDS_A_MODEL = ("distance", "goodness-of-fit")
+
+
+class _Truth(NamedTuple):
+    """What an estimator's defaults take from its cell."""
+
+    family: AnyFamily | None
+    rotation: int
+    d: int
+    df: float | None
 
 
 def resolve_entry(entry: Entry, cells: list[Cell], root: Path) -> Iterator[tuple[Cell, Labelled]]:
     """An estimator is skipped where it does not apply, and refused if that is everywhere."""
+    if entry.size > MAX_ESTIMATORS:
+        raise InputError(f"{entry.size:,} estimators; the limit is {MAX_ESTIMATORS:,}")
     plugin = None
     if entry.function:
+        with under("params"):
+            check_names(entry.params)
         with under("function"):
-            plugin = Plugin.find(entry.function, root, ("u", "family"), ("rng", "rotation"))
-    chosen = _chosen(entry, cells)
+            plugin = Plugin.find(entry.function, root, ESTIMATOR, entry.params)
     axes = entry.axes
-    combinations = [dict(zip(axes, x, strict=True)) for x in itertools.product(*axes.values())]
-    if len(combinations) > MAX_ESTIMATORS:
-        raise InputError(f"{len(combinations):,} estimators; the limit is {MAX_ESTIMATORS:,}")
+    if entry.family:
+        axes["family"] = families(entry.family, root)
 
-    by_truth: dict[tuple[str, int, int], Labelled] = {_truth(cell): [] for cell in chosen}
-    for options in combinations:
-        refusals = []
-        for truth, labelled in by_truth.items():
-            try:
-                procedure = _resolve(entry, options, plugin, *truth)
-                labelled.append((_label(entry, options, procedure), procedure))
-            except NotApplicable as refusal:
-                refusals.append(refusal)
-        if len(refusals) == len(by_truth):
-            asked = ", ".join(f"{key}: {value}" for key, value in options.items())
-            raise InputError(f"{{{asked}}} applies to no cell. {refusals[0]}")
+    truths = {cell: _truth(cell, plugin) for cell in _chosen(entry, cells)}
+    by_truth: dict[_Truth, Labelled] = {truth: [] for truth in truths.values()}
+    for options in combinations(axes):
+        for params in combinations(entry.params):
+            refusals = []
+            for truth, labelled in by_truth.items():
+                try:
+                    procedure = _resolve(entry, options, params, plugin, truth)
+                    labelled.append((_label(entry, options, procedure), procedure))
+                except NotApplicable as refusal:
+                    refusals.append(refusal)
+            if len(refusals) == len(by_truth):
+                asked = ", ".join(f"{key}: {value}" for key, value in (options | params).items())
+                raise InputError(f"{{{asked}}} applies to no cell. {refusals[0]}")
 
-    procedures = [procedure for labelled in by_truth.values() for _, procedure in labelled]
-    described = [procedure.columns for procedure in procedures]
-    if "distance" in entry.measure and any(cell.contamination.is_cellwise for cell in chosen):
+    _check_use(entry, [procedure for some in by_truth.values() for _, procedure in some])
+    if "distance" in entry.measure and any(cell.contamination.is_cellwise for cell in truths):
         raise Mistake(["measure"], "the distance needs outliers that are rows, and not cells")
-    for key in axes:
+    return ((cell, by_truth[truth]) for cell, truth in truths.items())
+
+
+def _check_use(entry: Entry, procedures: list[Procedure]) -> None:
+    described = [procedure.columns for procedure in procedures]
+    for key in entry.axes:
         if all(columns[_FIELDS.get(key, key)] is None for columns in described):
             raise Mistake([key], "none of the estimators in this entry uses this key")
+    held = {name for procedure in procedures for name, _ in procedure.held}
+    for name in () if entry.function else entry.params:
+        if name not in held:
+            raise Mistake(["params", name], "no family that this entry fits has this parameter")
     for i, estimand in enumerate(entry.estimands):
         if not any(estimand in procedure.estimands for procedure in procedures):
             raise Mistake(["estimands", i], "none of the estimators in this entry estimates this")
-    return ((cell, by_truth[_truth(cell)]) for cell in chosen)
 
 
-def _truth(cell: Cell) -> tuple[str, int, int]:
-    return cell.family, cell.rotation, cell.d
+def _truth(cell: Cell, plugin: Plugin | None) -> _Truth:
+    df = cell.parameters.get("df") if plugin and plugin.asks("df") else None
+    return _Truth(cell.family, cell.rotation, cell.d, df)
 
 
 def _chosen(entry: Entry, cells: list[Cell]) -> list[Cell]:
+    params = ParamColumns.of(cell.params for cell in cells)
+    rows = [params.of_cell(cell.columns, cell.params) for cell in cells]
     for key in entry.where:
-        if key not in cells[0].columns:
-            raise Mistake(["where", key], f"the keys of a cell are {', '.join(cells[0].columns)}")
-    kept = choose_rows("where", entry.where, [cell.columns | {"cell": cell} for cell in cells])
-    return [cast(Cell, row["cell"]) for row in kept]
+        if key not in rows[0]:
+            raise Mistake(["where", key], f"the keys of a cell are {', '.join(rows[0])}")
+    rows = [row | {"cell": cell} for row, cell in zip(rows, cells, strict=True)]
+    return [cast(Cell, row["cell"]) for row in choose_rows("where", entry.where, rows)]
 
 
 def _resolve(
     entry: Entry,
     options: dict[str, Any],
+    params: dict[str, Value],
     plugin: Plugin | None,
-    true_family: str,
-    true_rotation: int,
-    d: int,
+    truth: _Truth,
 ) -> Procedure:
-    family, measures = options.get("family", true_family), tuple(sorted(set(entry.measure)))
-    if (plugin or family == "auto") and (measures or "interval" in options):
-        raise InputError("intervals and measures need a built-in method and a named family")
+    family, measures = options.get("family", truth.family), tuple(sorted(set(entry.measure)))
     if family == "auto":
-        return _selection(options, d)
+        if measures or "interval" in options:
+            raise InputError("intervals and measures need a built-in method and a named family")
+        return _selection(options, truth.d)
+    if "distance" in measures and truth.family is None:
+        raise NotApplicable("The distance needs data from a family.")
 
-    has_true_rotation = true_rotation in COPULAS[family].family.rotations
-    rotation = options.get("rotation", true_rotation if has_true_rotation else 0)
+    rotations = class_of(family).family.rotations if family else (0,)
+    rotation = options.get("rotation", truth.rotation if truth.rotation in rotations else 0)
     if plugin:
-        if rotation:
-            check_shape(COPULAS[family].family, rotation, d)
-        applies = rotation or "rotation" in options
-        return Procedure("function", family, rotation if applies else None, function=plugin)
+        found = _function(plugin.given(params), options, measures, family, rotation, truth)
+    elif family is None:
+        raise NotApplicable("A function draws these data, so name the family to fit.")
+    else:
+        with using(family):
+            found = _built_in(entry, options, params, family, rotation, truth.d)
 
-    method = options.get("method", "mmd")
-    keys = ("kernel", "scale", "gamma", "alpha", "solver")
-    given = {key: options[key] for key in keys if key in options}
-    held = {key: options[key] for key in COPULAS[family].family.parameters if key in options}
-    estimator = Estimator.resolve(
-        family, method=library_method(method), d=d, rotation=rotation, **given, **held
-    )
-    if "distance" in measures:
-        distance_bound(estimator)
-
-    kernel, interval = estimator.kernel, options.get("interval")
+    interval = options.get("interval")
     level, resamples = options.get("level", _DEFAULTS["level"]), options.get("resamples", 1000)
     is_resampled = interval in ("bootstrap", "subsampling")
     if is_resampled and (resamples + 1) * (1 - level) < 1 - 1e-9:
         raise Mistake(["resamples"], f"{resamples} resamples are too few for the level {level}")
+    return found._replace(
+        interval=interval,
+        level=level if interval or (plugin and plugin.asks("level")) else None,
+        resamples=resamples if is_resampled or "goodness-of-fit" in measures else None,
+        measures=measures,
+    )
+
+
+def _function(
+    plugin: Plugin,
+    options: dict[str, Any],
+    measures: Collection[str],
+    family: AnyFamily | None,
+    rotation: int,
+    truth: _Truth,
+) -> Procedure:
+    for measure in _NEEDS_A_MODEL:
+        if measure in measures:
+            raise InputError(f"the measure {measure} needs a built-in method and a named family")
+    if rotation and family is None:
+        raise NotApplicable("A rotation needs a family.")
+    if rotation and family:
+        check_shape(class_of(family).family, rotation, truth.d)
+    df = options.get("df", truth.df) if plugin.asks("df") else None
+    return Procedure(
+        method=options.get("method", "function"),
+        fitted_family=family,
+        fitted_rotation=rotation if rotation or "rotation" in options else None,
+        held=() if df is None else (("df", df),),
+        function=plugin,
+    )
+
+
+def _built_in(
+    entry: Entry,
+    options: dict[str, Any],
+    params: dict[str, Value],
+    family: AnyFamily,
+    rotation: int,
+    d: int,
+) -> Procedure:
+    method, cls = options.get("method", "mmd"), class_of(family)
+    known = {key: options[key] for key in SHAPES if key in options} | params
+    held = {
+        name: number_in(name, known[name], *bounds)
+        for name, bounds in cls.family.parameters.items()
+        if name in known
+    }
+    keys = ("kernel", "scale", "gamma", "alpha", "solver")
+    given = {key: options[key] for key in keys if key in options}
+    model = Model.resolve(cls, rotation, d, **held)
+    estimator = Estimator.of(model, library_method(method), **given)
+    if "distance" in entry.measure:
+        distance_bound(estimator)
+
+    kernel = estimator.kernel
     return Procedure(
         method=method,
         fitted_family=family,
-        fitted_rotation=estimator.model.rotation,
+        fitted_rotation=model.rotation,
         held=tuple(held.items()),
         scale=kernel.scale if kernel else None,
         gamma=kernel.gamma if kernel else None,
@@ -147,17 +223,17 @@ def _resolve(
         alpha=kernel.alpha if kernel and kernel.name.startswith("inv") else None,
         solver=estimator.solver,
         start=options.get("start", "kendall") if estimator.solver in ("descent", "sgd") else None,
-        interval=interval,
-        level=level if interval else None,
-        resamples=resamples if is_resampled or "goodness-of-fit" in measures else None,
         ties=options.get("ties", _DEFAULTS["ties"]),
-        measures=measures,
-        estimands=_estimands(estimator, entry.estimands),
+        parameters=tuple(cls.family.parameters),
+        estimands=_estimands(model, entry.estimands),
     )
 
 
-def _estimands(estimator: Estimator, asked: Collection[str]) -> tuple[str, ...]:
-    possible = ("tau", *estimator.model.family.parameters, *TAILS)
+def _estimands(model: Model, asked: Collection[str]) -> tuple[str, ...]:
+    for name in model.family.parameters:
+        if name in TAILS or not set(errors([name])).isdisjoint(AVERAGED):
+            raise InputError(f"the results need the name {name}: rename that parameter")
+    possible = ("tau", *model.family.parameters, *TAILS)
     return tuple(name for name in possible if name in asked or name not in ON_REQUEST)
 
 
@@ -184,10 +260,17 @@ def _label(entry: Entry, options: dict[str, Any], procedure: Procedure) -> Label
         name = "oracle auto" if procedure.method == ORACLE else "auto"
         shown = ["criterion"] if procedure.ties == _DEFAULTS["ties"] else ["criterion", "ties"]
     else:
-        name = procedure.function.label if procedure.function else procedure.method
+        name = procedure.method
+        if procedure.function:
+            name = f"{ORACLE + ' ' if name == ORACLE else ''}{procedure.function.label}"
         shown = {key for key in options if values[key] != _DEFAULTS.get(key)} - {"method"}
         shown |= {"scale"} if procedure.scale and METHODS[procedure.method].scale_colours else set()
         shown -= {"resamples"} if len(entry.resamples) == 1 else set()
     used = (key for key in _WORDS if key in shown and values[key] is not None)
-    text = " ".join([name, *(_WORDS[key].format(values[key]) for key in used)])
+    words = [_WORDS[key].format(values[key]) for key in used]
+    params = procedure.function.values if procedure.function else dict(procedure.held)
+    for key, axis in entry.params.items():
+        if key in params and (len(axis) > 1 or not entry.label):
+            words.append(f"{key}={written(params[key])}")
+    text = " ".join([name, *words])
     return Label(text, name if entry.label or procedure.function else None)

@@ -2,7 +2,7 @@
 
 import inspect
 import numbers
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from decimal import Decimal
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -10,8 +10,11 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from copula_mmd.errors import InputError, choose
+from copula_mmd.families import Family
+from copula_mmd.models import Copula
 from copula_mmd.numerics import Array
 from copula_mmd.study.files.fingerprint import api_code, digest
+from copula_mmd.study.plugins.arguments import Binding, Param, Role, Value
 from copula_mmd.study.plugins.crashes import Crash, apart
 from copula_mmd.study.plugins.imported import Imported
 from copula_mmd.study.plugins.reads import content_hash, edits
@@ -32,29 +35,52 @@ class _Contents(NamedTuple):
     code: dict[str, str]
     """The hash of each of the user's modules that it loads, the file itself among them."""
     signatures: dict[str, inspect.Signature | None]
+    families: list[str]
 
 
 _contents: dict[tuple[str, Path], _Contents] = {}
-_loaded: dict[tuple["Plugin", Path], Imported] = {}
+_loaded: dict[tuple[str, str, Path], Imported] = {}
+"""By a plug-in's version and source, and the root."""
 
 
 class Plugin(NamedTuple):
     file: str
     name: str
-    extras: tuple[str, ...]
-    """The optional arguments that it asks for."""
     modules: tuple[str, ...]
     """The user's files that importing it runs."""
     version: str
     """A hash of those."""
     source: str
     """A hash of the version, and of each edit to the other files that it has used."""
+    binding: Binding = Binding()
+    params: tuple[Param, ...] = ()
 
     @classmethod
-    def find(
-        cls, reference: str, root: Path, arguments: tuple[str, ...], optional: tuple[str, ...] = ()
-    ) -> Self:
+    def find(cls, reference: str, root: Path, role: Role, params: Collection[str] = ()) -> Self:
         """Import the function once, so that a mistake shows before any job starts."""
+        plugin, contents = cls._located(reference, root)
+        if plugin.name in contents.families:
+            raise InputError(f"{plugin.name} is a family, so name it under the key family")
+        signature = contents.signatures[plugin.name]
+        return plugin._replace(binding=Binding.of(plugin.name, signature, role, params))
+
+    @classmethod
+    def find_family(cls, reference: str, root: Path) -> Self:
+        plugin, contents = cls._located(reference, root)
+        if plugin.name not in contents.families:
+            raise InputError(
+                f"{plugin.name} is not a class from cm.define_family. "
+                "A function that draws the rows goes under the key function"
+            )
+        return plugin
+
+    @classmethod
+    def is_family(cls, reference: str, root: Path) -> bool:
+        plugin, contents = cls._located(reference, root)
+        return plugin.name in contents.families
+
+    @classmethod
+    def _located(cls, reference: str, root: Path) -> tuple[Self, _Contents]:
         file, _, name = reference.strip().replace("\\", "/").rpartition(":")
         if not file.endswith(".py"):
             raise InputError("name a function as path/to/file.py:function")
@@ -63,27 +89,38 @@ class Plugin(NamedTuple):
             beside = sorted(other.name for other in path.parent.glob("*.py"))
             hint = f"; its folder has {', '.join(beside[:10])}" if beside else ""
             raise InputError(f"there is no file {file} under the study's root{hint}")
-        code, signatures = _contents_of(file, root.resolve())
-        name = choose(f"function in {file}", name, signatures)
-        try:
-            if (signature := signatures[name]) is None:
-                raise TypeError("its arguments cannot be told; wrap it in a Python function")
-            extras = tuple(key for key in optional if key in signature.parameters)
-            signature.bind(*arguments, **dict.fromkeys(extras))
-        except TypeError as error:
-            raise InputError(f"{name} must take ({', '.join(arguments)}): {error}") from None
-        version = digest(name, code)
-        source = _source(version, root)
-        return cls(Path(file).as_posix(), name, extras, tuple(code), version, source)
+        contents = _contents_of(file, root.resolve())
+        name = choose(f"function in {file}", name, contents.signatures)
+        version = digest(name, contents.code)
+        modules, source = tuple(contents.code), _source(version, root)
+        return cls(Path(file).as_posix(), name, modules, version, source), contents
 
-    def call(self, root: Path, *arguments: object, **offered: object) -> object:
-        """Of the arguments `offered`, the function gets those that it asks for."""
-        key = self, root.resolve()
+    def given(self, params: Mapping[str, Value]) -> Self:
+        """In the order of their names, so that the order in the file changes no seed."""
+        return self._replace(params=tuple(Param.of(name, params[name]) for name in sorted(params)))
+
+    @property
+    def values(self) -> dict[str, Value]:
+        return {param.name: param.value for param in self.params}
+
+    def asks(self, argument: str) -> bool:
+        return argument in self.binding.by_name
+
+    def imported(self, root: Path) -> Imported:
+        key = self.version, self.source, root if root.is_absolute() else root.resolve()
         if key not in _loaded:
             _loaded[key] = Imported(self.file, root.resolve())
-        with _loaded[key].entered():
-            function = _loaded[key].functions[self.name]
-            return function(*arguments, **{name: offered[name] for name in self.extras})
+        return _loaded[key]
+
+    def load(self, root: Path) -> object:
+        return self.imported(root).functions[self.name]
+
+    def call(self, root: Path, **offered: object) -> object:
+        """Of the arguments `offered`, the function gets those that it takes."""
+        positional, named = self.binding.arguments(offered)
+        imported = self.imported(root)
+        with imported.entered():
+            return imported.functions[self.name](*positional, **named, **self.values)
 
     def is_unchanged(self, root: Path) -> bool:
         version = digest(self.name, _hashes(self.modules, root))
@@ -99,9 +136,9 @@ class Plugin(NamedTuple):
 
 def record_reads(root: Path) -> None:
     """Put on record the files that plug-ins have used. A job does so before its output appears."""
-    for (plugin, own_root), imported in _loaded.items():
-        if own_root == root.resolve():
-            imported.reads.record(plugin.version)
+    for (version, _, own_root), imported in _loaded.items():
+        if own_root.resolve() == root.resolve():
+            imported.reads.record(version)
 
 
 def reals(value: object, who: str) -> Array:
@@ -114,6 +151,15 @@ def reals(value: object, who: str) -> Array:
     if not is_real or np.ma.is_masked(value):
         raise TypeError(f"{who} returned {value!r:.80}, not real numbers")
     return array.astype(float)
+
+
+def finite_rows(value: object, shape: tuple[int, ...], who: str) -> Array:
+    rows = reals(value, who)
+    if rows.shape != shape:
+        raise ValueError(f"{who} returned shape {rows.shape}, not {shape}")
+    if not np.isfinite(rows).all():
+        raise ValueError(f"{who} returned a value that is not finite")
+    return rows
 
 
 def _source(version: str, root: Path) -> str:
@@ -140,7 +186,14 @@ def _inspect(file: str, root: Path) -> _Contents:
     except FAILURES as error:
         raise InputError(f"{file} cannot be imported: {reason(error)}") from None
     signatures = {name: _signature(x) for name, x in imported.functions.items()}
-    return _Contents(_hashes([Path(file).as_posix(), *imported.reads.code], root), signatures)
+    families = [name for name, x in imported.functions.items() if _is_family(x)]
+    code = _hashes([Path(file).as_posix(), *imported.reads.code], root)
+    return _Contents(code, signatures, families)
+
+
+def _is_family(value: object) -> bool:
+    is_a_copula = isinstance(value, type) and issubclass(value, Copula)
+    return is_a_copula and isinstance(getattr(value, "family", None), Family)
 
 
 def _signature(function: object) -> inspect.Signature | None:

@@ -19,7 +19,7 @@ from copula_mmd.study.design.procedure import Label
 from copula_mmd.study.files import storage
 from copula_mmd.study.files.paths import Paths
 from copula_mmd.study.plan.plan import Plan
-from copula_mmd.study.results.schema import OPTIONAL, completed, schema_of
+from copula_mmd.study.results.schema import OPTIONAL, common_type, schema_of, with_params
 from copula_mmd.study.results.summarise import WithError, paired, performance
 from copula_mmd.study.run import shards
 from copula_mmd.study.run.batch import Columns
@@ -31,20 +31,25 @@ _BLOCK_FITS = 2**18
 
 def aggregate(plan: Plan, root: Path) -> None:
     files = Paths(plan.name)
-    described = pa.Table.from_pylist(plan.rows(), schema_of((*columns.CELL, *columns.ESTIMATOR)))
+    params = {"data": plan.params.of_data, "estimator": plan.params.of_estimators}
+    axes = with_params((*columns.CELL, *columns.ESTIMATOR), **params)
+    described = pa.Table.from_pylist(plan.rows(), schema_of(axes, plan.params.types))
     unused = [name for name in OPTIONAL if described[name].null_count == len(described)]
     described = described.drop_columns(unused)
-    estimands = [x for x in columns.ESTIMANDS if f"{x}_error" in plan.outputs]
-    per_fit = [("replicate", pa.int32()), ("status", storage.TEXT), *shards.fields(plan.outputs)]
+    estimands = [x for x in plan.estimands if f"{x}_error" in plan.outputs]
+    readers = {key: storage.Reader(root / files.shard(key), key) for key in plan.fittings}
+    outputs = {name for procedure in plan.procedures for name in procedure.outputs}
+    outputs |= {name for file in readers.values() for name in file.contents["filled"]}
+    per_fit = [("replicate", pa.int32()), ("status", storage.TEXT), *shards.fields(outputs)]
     schema = pa.schema([*_encoded(described[:0]).schema, *per_fit])
-    origin = {"seed": plan.seed, "fingerprint": plan.fingerprint}
+    origin = {"seed": plan.seed, "fingerprint": plan.fingerprint, "params": params}
 
     summary: list[pa.Table] = []
     differences = [_table(columns.DIFFERENCES, described[:0], {})]
     failures: dict[str, dict[str, Any]] = {}
     first = 0
     with storage.writing(root / files.estimates, schema, origin) as writer:
-        for cells, fits in _gather(plan, root):
+        for cells, fits in _gather(plan, readers, outputs):
             rows = described.slice(first, len(fits["tau_hat"]))
             first += len(rows)
             _count_failures(rows, fits, failures)
@@ -56,12 +61,12 @@ def aggregate(plan: Plan, root: Path) -> None:
                 summary += _summaries(rows, fits, estimand, against_first)
                 differences += _differences(rows, fits, estimand, compared)
 
-    storage.write(root / files.differences, _by_estimand(differences), origin)
+    storage.write(root / files.differences, _by_estimand(differences, estimands), origin)
     failed = sum(own["count"] for own in failures.values())
     titles = {cell.contamination.key: cell.contamination.title for cell in plan.cells}
     notes = {"failed": failed, "failures": failures}
     notes |= {"names": _given_names(plan), "contaminations": titles}
-    storage.write(root / files.summary, _by_estimand(summary), origin | notes)
+    storage.write(root / files.summary, _by_estimand(summary, estimands), origin | notes)
 
 
 def _count_failures(rows: pa.Table, fits: Columns, failures: dict[str, dict[str, Any]]) -> None:
@@ -86,24 +91,44 @@ def _given_names(plan: Plan) -> dict[str, str]:
 
 def combine(summaries: Sequence[Path], output: Path, origin: dict[str, object]) -> None:
     """The summaries of several scenarios, one under the other."""
-    stored = {name for path in summaries for name in pq.read_schema(path).names}
-    schema = schema_of([x for x in columns.SUMMARY if x in stored or x not in OPTIONAL])
-    with storage.writing(output, schema, origin) as writer:
+    types: dict[str, set[pa.DataType]] = {}
+    for field in (field for path in summaries for field in pq.read_schema(path)):
+        types.setdefault(field.name, set()).add(field.type)
+    own = [storage.read_metadata(path)["params"] for path in summaries]
+    data = list(dict.fromkeys(name for some in own for name in some["data"]))
+    others = dict.fromkeys(name for some in own for name in some["estimator"] if name not in data)
+    params = {"data": data, "estimator": list(others)}
+
+    names = [x for x in with_params(columns.SUMMARY, **params) if x in types or x not in OPTIONAL]
+    schema = pa.schema((x.name, common_type(types.get(x.name, {x.type}))) for x in schema_of(names))
+    with storage.writing(output, schema, origin | {"params": params}) as writer:
         for path in summaries:
             with pq.ParquetFile(path, page_checksum_verification=True) as file:
-                writer.write_table(completed(file.read(), schema.names))
+                table = file.read()
+            writer.write_table(_filled(schema, _by_name(table), len(table)))
 
 
-def _gather(plan: Plan, root: Path) -> Iterator[tuple[list[Cell], Columns]]:
+def _by_name(table: pa.Table) -> dict[str, Any]:
+    return dict(zip(table.column_names, table.columns, strict=True))
+
+
+def _filled(schema: pa.Schema, given: dict[str, Any], length: int) -> pa.Table:
+    arrays = [given.get(field.name, pa.nulls(length, field.type)) for field in schema]
+    return pa.table(arrays, schema=schema)
+
+
+def _gather(
+    plan: Plan, readers: dict[str, storage.Reader], outputs: set[str]
+) -> Iterator[tuple[list[Cell], Columns]]:
     """Runs of cells with their fits: a row for each estimator, however the jobs were cut."""
     sources = defaultdict(list)
     for key, job in plan.fittings.items():
-        file = storage.Reader(root / Paths(plan.name).shard(key), key)
+        file = readers[key]
         for number, (_, (cell, replicates)) in enumerate(job.row_groups()):
             sources[cell].append((file, number, job.work[cell], replicates))
 
     for cells in pack(plan.cells, lambda x: len(plan.cells[x]) * plan.replicates, _BLOCK_FITS):
-        fits = shards.blank(plan.outputs, (sum(len(plan.cells[x]) for x in cells), plan.replicates))
+        fits = shards.blank(outputs, (sum(len(plan.cells[x]) for x in cells), plan.replicates))
         numbers = itertools.count()
         for cell in cells:
             rows = [(next(numbers), procedure) for procedure in plan.cells[cell].values()]
@@ -128,9 +153,9 @@ def _pairs(plan: Plan, cells: list[Cell], estimand: str) -> tuple[Array, Array]:
     return np.array(against_first), np.array(compared)
 
 
-def _by_estimand(tables: list[pa.Table]) -> pa.Table:
+def _by_estimand(tables: list[pa.Table], estimands: list[str]) -> pa.Table:
     table = pa.concat_tables(tables)
-    places = pc.index_in(table["estimand"], pa.array(columns.ESTIMANDS))
+    places = pc.index_in(table["estimand"], pa.array(estimands))
     return table.take(pc.sort_indices(places))  # A stable sort.
 
 
@@ -156,12 +181,13 @@ def _table(
     names: Sequence[str], rows: pa.Table, measures: dict[str, WithError], **plain: object
 ) -> pa.Table:
     """`rows` with these columns added, and nulls for the names that remain."""
-    given = dict(zip(rows.column_names, rows.columns, strict=True)) | plain
+    given = _by_name(rows) | plain
     for name, (value, mcse) in measures.items():
         given |= {name: storage.column(value), f"{name}_mcse": storage.column(mcse)}
-    schema = schema_of([x for x in names if x in given or x not in OPTIONAL])
-    arrays = [given.get(field.name, pa.nulls(len(rows), field.type)) for field in schema]
-    return pa.table(arrays, schema=schema)
+    # Of an estimator's columns, the differences have only its label.
+    last = len(rows.schema) if "method" in names else rows.column_names.index("estimator") + 1
+    others = [x for x in names if x not in (*columns.CELL, *columns.ESTIMATOR)]
+    return _filled(pa.schema([*list(rows.schema)[:last], *schema_of(others)]), given, len(rows))
 
 
 def _summaries(rows: pa.Table, fits: Columns, estimand: str, pairs: Array) -> Iterator[pa.Table]:

@@ -1,6 +1,6 @@
 """The types of the columns in result files."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import pyarrow as pa
 
@@ -20,10 +20,26 @@ _TYPES = {
     **dict.fromkeys(("tau", *columns.PARAMETERS, *columns.HELD, "epsilon"), pa.float64()),
     **dict.fromkeys((*SETTINGS, "gamma", "alpha", "level"), pa.float64()),
 }
+_ARROW = {bool: pa.bool_(), int: pa.int64(), float: pa.float64(), str: pa.string()}
 
 
-def schema_of(names: Sequence[str]) -> pa.Schema:
-    return pa.schema((name, _TYPES.get(name, pa.float64())) for name in names)
+def schema_of(names: Sequence[str], params: Mapping[str, type] | None = None) -> pa.Schema:
+    """`params` has the types of a scenario's own columns."""
+    types = _TYPES | {name: _ARROW[kind] for name, kind in (params or {}).items()}
+    return pa.schema((name, types.get(name, pa.float64())) for name in names)
+
+
+def with_params(names: Sequence[str], data: Iterable[str], estimator: Iterable[str]) -> list[str]:
+    """The params of the data follow the columns of a cell, and the others an estimator's."""
+    after = {columns.CELL[-1]: data, columns.ESTIMATOR[-1]: estimator}
+    return [column for name in names for column in (name, *after.get(name, ()))]
+
+
+def common_type(types: set[pa.DataType]) -> pa.DataType:
+    """For a param whose values are of one type in one scenario, and of another in the next."""
+    if len(types) == 1:
+        return next(iter(types))
+    return pa.float64() if types == {pa.int64(), pa.float64()} else pa.string()
 
 
 def completed(table: pa.Table, names: Sequence[str]) -> pa.Table:

@@ -19,6 +19,8 @@ Columns = dict[str, Array]
 @dataclass(frozen=True)
 class Batch:
     samples: Samples
+    x: Array
+    """The rows before ranking, (R, n, d)."""
     cells: list[Cell]
     cell_of: Array
     """For each data set, its index in `cells`."""
@@ -30,27 +32,39 @@ class Batch:
         return len(self.replicates)
 
     def take(self, positions: Array) -> "Batch":
-        kept = self.cell_of[positions], self.replicates[positions]
-        return Batch(self.samples.take(positions), self.cells, *kept, self.seed, self.root)
+        return replace(
+            self,
+            samples=self.samples.take(positions),
+            x=self.x[positions],
+            cell_of=self.cell_of[positions],
+            replicates=self.replicates[positions],
+        )
+
+    @cached_property
+    def data_sets(self) -> list[tuple[Cell, int]]:
+        """The cell and the replicate of each."""
+        pairs = zip(self.cell_of.tolist(), self.replicates.tolist(), strict=True)
+        return [(self.cells[i], replicate) for i, replicate in pairs]
 
     def without_outliers(self) -> Iterator[tuple[Array, "Batch"]]:
         """The clean rows, ranked among themselves: a batch for each size, with its positions."""
-        pairs = zip(self.cell_of.tolist(), self.replicates.tolist(), strict=True)
-        clean = [self.cells[i].clean_rows(self.seed, replicate) for i, replicate in pairs]
+        clean = [cell.clean_rows(self.seed, number, self.root) for cell, number in self.data_sets]
         sizes = np.array([len(rows) for rows in clean])
         if sizes.min() <= self.samples.d:
             raise ValueError(f"only {sizes.min()} rows are clean, which is too few to fit")
         for size in np.unique(sizes):
             positions = np.flatnonzero(sizes == size)
-            samples = Samples.ranked(np.array([clean[i] for i in positions]))
-            yield positions, replace(self.take(positions), samples=samples)
+            x = np.array([clean[i] for i in positions])
+            yield positions, replace(self.take(positions), samples=Samples.ranked(x), x=x)
 
     def each(self, value: Callable[[Cell], object]) -> Array:
         """A property of the cell, for each data set."""
         return np.asarray(np.array([value(cell) for cell in self.cells])[self.cell_of])
 
     def truth(self, estimand: str, procedure: Procedure) -> Array:
-        """The true values (R, 1). NaN where the procedure has no error in the estimand."""
+        """The true values (R, 1), or each pair's τ. NaN where the procedure has no such error."""
+        if estimand == "tau":
+            return self.tau
 
         def of(cell: Cell) -> float:
             return cell.truth(estimand) if procedure.has_error(estimand, cell) else np.nan
@@ -59,13 +73,12 @@ class Batch:
 
     @cached_property
     def tau(self) -> Array:
-        """The true τ, (R, 1)."""
-        return self.each(lambda cell: cell.tau)[:, None]
+        """The true τ of each pair, (R, P)."""
+        return self.each(lambda cell: cell.pair_taus)
 
     def generators(self, stream: str) -> list[np.random.Generator]:
         """New ones at each call, so that no procedure's draws depend on another's."""
-        pairs = zip(self.cell_of.tolist(), self.replicates.tolist(), strict=True)
-        return [self.cells[i].generator(self.seed, replicate, stream) for i, replicate in pairs]
+        return [cell.generator(self.seed, number, stream) for cell, number in self.data_sets]
 
     @cached_property
     def start_quantiles(self) -> Array:

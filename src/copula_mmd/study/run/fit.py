@@ -4,16 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from copula_mmd.families.rotation import tau_sign
 from copula_mmd.inference.intervals import Intervals, follows_tau, parameter_ends
 from copula_mmd.methods import Estimates, Estimator
 from copula_mmd.methods.model import TAILS
 from copula_mmd.numerics import Array
-from copula_mmd.study.design.procedure import ORACLE, ORACLE_FITS_BY, Procedure, identity
-from copula_mmd.study.plugins.crashes import Call, noted
-from copula_mmd.study.plugins.plugin import FAILURES, Plugin, reals, reason
+from copula_mmd.study.design.procedure import ORACLE, ORACLE_FITS_BY, Procedure
+from copula_mmd.study.design.truths import using
+from copula_mmd.study.plugins.plugin import FAILURES, reason
 from copula_mmd.study.run.batch import Batch, Columns
-from copula_mmd.study.run.measures import MEASURES
+from copula_mmd.study.run.measures import MEASURES, Fitted
+from copula_mmd.study.run.plugged import answers
 from copula_mmd.study.run.selection import select
 
 
@@ -38,16 +38,29 @@ def attempt(batch: Batch, procedure: Procedure) -> list[tuple[Array, Columns]]:
 def evaluate(batch: Batch, procedure: Procedure) -> Columns:
     """The per-fit columns of one procedure on a batch."""
     if procedure.method == ORACLE:
-        return _on_clean_rows(batch, procedure._replace(method=ORACLE_FITS_BY))
+        return _on_clean_rows(batch, procedure)
     if procedure.ties == "average":
         batch = replace(batch, samples=batch.samples.with_average_ranks)
     if procedure.function:
-        tau = _call(procedure.function, procedure, batch)
-        return _errors("tau", tau, batch.tau)
+        return _by_function(batch, procedure)
     if procedure.criterion:
         tau, chosen = select(batch, procedure)
         return _errors("tau", tau, batch.tau) | chosen
+    with using(procedure.fitted_family):
+        return _by_method(batch, procedure)
 
+
+def _by_function(batch: Batch, procedure: Procedure) -> Columns:
+    tau, low, high, errors = map(np.array, zip(*answers(batch, procedure), strict=True))
+    if "standard-error" in procedure.measures and np.isnan(errors).any():
+        raise ValueError("the function returned no standard_error")
+    found = _errors("tau", tau, batch.tau) | _interval("tau", low, high, batch.tau)
+    for measure in {"standard-error", *procedure.measures}:
+        found |= MEASURES[measure](batch, procedure, Fitted(tau, standard_errors=errors))
+    return found
+
+
+def _by_method(batch: Batch, procedure: Procedure) -> Columns:
     estimator = procedure.estimator(batch.samples.d)
     start = _random_start(estimator, batch) if procedure.start == "random" else None
     rngs = batch.generators("solver") if procedure.solver == "sgd" else None
@@ -64,19 +77,20 @@ def evaluate(batch: Batch, procedure: Procedure) -> Columns:
     if procedure.interval:
         found |= _intervals(batch, procedure, estimates)
     for measure in procedure.measures:
-        found |= MEASURES[measure](batch, procedure, estimates)
+        found |= MEASURES[measure](batch, procedure, Fitted(estimates.tau, estimates))
     return found
 
 
 def _on_clean_rows(batch: Batch, procedure: Procedure) -> Columns:
     positions, parts = zip(*batch.without_outliers(), strict=True)
-    found = [evaluate(part, procedure) for part in parts]
+    told = procedure._replace(method=ORACLE_FITS_BY)
+    found = [evaluate(part, told) for part in parts]
     order = np.concatenate(positions).argsort()
     return {name: np.concatenate([some[name] for some in found])[order] for name in found[0]}
 
 
 def _errors(estimand: str, estimate: Array, truth: Array) -> Columns:
-    """`estimate` is (R, pairs) and `truth` is (R, 1)."""
+    """`estimate` is (R, pairs), and `truth` that or (R, 1)."""
     if estimand == "tau" and not np.isfinite(estimate).all():
         raise ArithmeticError("the estimate is not a finite number")
     error = estimate - truth
@@ -91,35 +105,6 @@ def _random_start(estimator: Estimator, batch: Batch) -> Array:
     """Uniform on (-0.95, 0.95), or on (0.05, 0.95) for a family with one sign of τ."""
     low = -0.95 if estimator.model.family.two_sided else 0.05
     return estimator.model.sign * (low + (0.95 - low) * batch.start_quantiles)
-
-
-def _call(plugin: Plugin, procedure: Procedure, batch: Batch) -> Array:
-    """τ̂ (R, pairs). A function that cannot be told the rotation gets rows without it."""
-    rotation = procedure.fitted_rotation or 0
-    undone = 0 if "rotation" in plugin.extras else rotation
-    rngs = batch.generators("solver") if "rng" in plugin.extras else [None] * len(batch)
-    taus = []
-    for i, u in enumerate(batch.samples.rotated(undone).u):
-        cell, replicate = batch.cells[batch.cell_of[i]], int(batch.replicates[i])
-        with noted(Call(str(plugin), cell.label, replicate, identity(procedure))):
-            value = plugin.call(
-                batch.root, u.copy(), procedure.fitted_family, rng=rngs[i], rotation=rotation
-            )
-        taus.append(_pair_taus(value, batch.samples.d, plugin.name))
-    return np.asarray(tau_sign(undone) * np.array(taus))
-
-
-def _pair_taus(value: object, d: int, who: str) -> Array:
-    """A τ for each pair of columns, from one number or a (d, d) matrix."""
-    tau = reals(value, who)
-    is_truth_value = np.asarray(value).dtype == bool
-    if tau.size == 1:
-        tau = np.full((d, d), tau.item())
-    if tau.shape == (d, d) and not is_truth_value:
-        pairs = tau[np.triu_indices(d, 1)]
-        if (np.abs(pairs) <= 1).all():
-            return np.asarray(pairs)
-    raise ValueError(f"{who} returned {value!r:.80}, not a tau in [-1, 1]")
 
 
 def _intervals(batch: Batch, procedure: Procedure, estimates: Estimates) -> Columns:
@@ -143,8 +128,11 @@ def _intervals(batch: Batch, procedure: Procedure, estimates: Estimates) -> Colu
             low, high = parameter_ends(estimates.model, on_tau)
         else:
             low, high = ends(name)
-        truth = batch.truth(name, procedure)
-        covered = np.where(np.isnan(truth), np.nan, (low <= truth) & (truth <= high))
-        parts = {"low": low, "high": high, "length": high - low, "covered": covered}
-        found |= {f"{name}_{part}": values.mean(axis=1) for part, values in parts.items()}
+        found |= _interval(name, low, high, batch.truth(name, procedure))
     return found
+
+
+def _interval(estimand: str, low: Array, high: Array, truth: Array) -> Columns:
+    covered = np.where(np.isnan(truth + low), np.nan, (low <= truth) & (truth <= high))
+    parts = {"low": low, "high": high, "length": high - low, "covered": covered}
+    return {f"{estimand}_{part}": values.mean(axis=1) for part, values in parts.items()}

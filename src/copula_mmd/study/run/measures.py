@@ -16,11 +16,22 @@ from copula_mmd.numerics import Array
 from copula_mmd.outliers.verdict import verdict_of
 from copula_mmd.study.design.contamination import Contamination, OtherCopula
 from copula_mmd.study.design.procedure import Procedure, distance_bound
+from copula_mmd.study.design.truths import Member, using
 from copula_mmd.study.run.batch import Batch, Columns
 
 TEST_LEVEL = 0.05
 _LATTICE = (2584, 1597)
 """Two Fibonacci numbers: the size and the generator of an even lattice on the square."""
+
+
+class Fitted(NamedTuple):
+    """What the measures see of a batch's fits."""
+
+    tau: Array
+    estimates: Estimates | None = None
+    """Those of a built-in method with one family."""
+    standard_errors: Array | None = None
+    """Those that a user's function gave."""
 
 
 class Mixture(NamedTuple):
@@ -30,20 +41,27 @@ class Mixture(NamedTuple):
     root: Path
 
 
-def _standard_error(batch: Batch, procedure: Procedure, estimates: Estimates) -> Columns:
+def _standard_error(batch: Batch, procedure: Procedure, fitted: Fitted) -> Columns:
     """Above two dimensions only the first pair is studentised: a mean would not be N(0, 1)."""
-    errors = standard_errors(batch.samples, estimates)
-    studentised = (estimates.tau - batch.tau) / np.where(errors > 0, errors, np.nan)
+    errors = fitted.standard_errors
+    if errors is None:
+        assert fitted.estimates
+        errors = standard_errors(batch.samples, fitted.estimates)
+    studentised = (fitted.tau - batch.tau) / np.where(errors > 0, errors, np.nan)
     return {"standard_error": errors.mean(axis=1), "studentised": studentised[:, 0]}
 
 
-def _distance(batch: Batch, procedure: Procedure, estimates: Estimates) -> Columns:
+def _distance(batch: Batch, procedure: Procedure, fitted: Fitted) -> Columns:
+    estimates = fitted.estimates
+    assert estimates
     distance, best = np.empty((2, len(batch)))
     for i in np.unique(batch.cell_of):
         at, cell = batch.cell_of == i, batch.cells[i]
         share = cell.fixed_count / cell.n if cell.outlier_count == "fixed" else cell.epsilon
-        truth = Mixture(cell.copula, cell.contamination, share, batch.root)
-        taus, distances, best[at] = _distances(estimates.estimator, truth)
+        assert isinstance(cell.source, Member)
+        truth = Mixture(cell.source.copula, cell.contamination, share, batch.root)
+        with using(cell.family):
+            taus, distances, best[at] = _distances(estimates.estimator, truth)
         distance[at] = np.interp(estimates.tau[at, 0], taus, distances)
     bound = best + distance_bound(estimates.estimator, batch.samples.n)
     found = {"distance": distance, "best_distance": best}
@@ -67,7 +85,7 @@ def _copula_of(
     if share == 0:
         return [(1.0, copula)]
     if isinstance(contamination, OtherCopula):
-        return [(1 - share, copula), (share, contamination.copula)]
+        return [(1 - share, copula), (share, contamination.member.copula)]
     size, step = _LATTICE
     lattice = (np.outer(np.arange(size), [1, step]) % size + 0.5) / size
     clean = np.column_stack([lattice[:, 0], copula.hinv1(lattice)])
@@ -84,22 +102,23 @@ def _copula_of(
     ]
 
 
-def _goodness_of_fit(batch: Batch, procedure: Procedure, estimates: Estimates) -> Columns:
+def _goodness_of_fit(batch: Batch, procedure: Procedure, fitted: Fitted) -> Columns:
     assert procedure.resamples
+    assert fitted.estimates
     p_value = goodness_of_fit(
         batch.samples,
-        estimates,
+        fitted.estimates,
         resamples=procedure.resamples,
         rngs=batch.generators("test"),
     ).p_value
     return {"p_value": p_value, "rejected": p_value <= TEST_LEVEL}
 
 
-def _worst_pair(batch: Batch, procedure: Procedure, estimates: Estimates) -> Columns:
-    return {"worst_error": np.abs(estimates.tau - batch.tau).max(axis=1)}
+def _worst_pair(batch: Batch, procedure: Procedure, fitted: Fitted) -> Columns:
+    return {"worst_error": np.abs(fitted.tau - batch.tau).max(axis=1)}
 
 
-def _suspects(batch: Batch, procedure: Procedure, estimates: Estimates) -> Columns:
+def _suspects(batch: Batch, procedure: Procedure, fitted: Fitted) -> Columns:
     shares = [np.mean(verdict_of(sample).scores > 0) for sample in batch.samples.each()]
     return {"suspect_share": np.array(shares)}
 

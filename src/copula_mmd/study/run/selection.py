@@ -22,8 +22,10 @@ def select(batch: Batch, procedure: Procedure) -> tuple[Array, Columns]:
     else:
         tau, names = _by_criterion(batch.samples, procedure.criterion)
     chosen = np.array(names, object)
-    true = batch.each(lambda cell: _name(cell.family, cell.rotation))
-    return tau, {"selected_family": chosen, "correct": chosen == true}
+    true = batch.each(lambda cell: _name(str(cell.family), cell.rotation))
+    is_a_candidate = batch.each(lambda cell: isinstance(cell.family, str))
+    correct = np.where(is_a_candidate, chosen == true, np.nan)
+    return tau, {"selected_family": chosen, "correct": correct}
 
 
 def _as_users_do(samples: Samples, ties: str) -> tuple[Array, list[str]]:

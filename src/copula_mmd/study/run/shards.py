@@ -23,9 +23,11 @@ TEXTS = ("reason", "selected_family")
 def fields(outputs: Iterable[str]) -> list[pa.Field]:
     """The per-fit columns, with these of the optional ones."""
     wanted = {"reason", *columns.errors(columns.ALWAYS_STORED), *outputs}
+    estimated = {name.removesuffix("_hat") for name in wanted if name.endswith("_hat")}
+    own = sorted(estimated.difference(columns.ESTIMANDS))
     return [
         pa.field(name, storage.TEXT) if name in TEXTS else storage.random_field(name)
-        for name in columns.ESTIMATES
+        for name in columns.per_fit([*columns.ESTIMANDS, *own])
         if name in wanted
     ]
 
@@ -60,8 +62,10 @@ def fit_all(
     drawn = np.flatnonzero(~np.isnan(x[0, :, 0]))
     if not len(drawn):
         return fits
+    x = np.moveaxis(x if len(drawn) == sum(sizes) else x[:, drawn], 0, -1)
     batch = Batch(
-        Samples.ranked(np.moveaxis(x if len(drawn) == sum(sizes) else x[:, drawn], 0, -1)),
+        Samples.ranked(x),
+        x,
         [piece.cell for piece in pieces],
         np.arange(len(pieces)).repeat(sizes)[drawn],
         np.concatenate([piece.replicates for piece in pieces])[drawn],
@@ -76,18 +80,21 @@ def fit_all(
 
 
 def write(job: Fitting, data: Path, output: Path, root: Path) -> None:
-    outputs = {name for some in job.work.values() for x in some for name in x.outputs}
+    outputs = {name for some in job.work.values() for x in some for name in x.possible_outputs}
     schema = pa.schema([("boundary", pa.bool_()), *fields(outputs)])
     seed, file = job.data.seed, storage.Reader(data, job.data.key)
+    filled: set[str] = set()
     with storage.writing(output, schema, {"seed": seed, "fingerprint": job.key}) as writer:
         for numbers, pieces in _batches(job):
             sets = [simulate.read(file, i, piece) for i, piece in zip(numbers, pieces, strict=True)]
             fits = fit_all(pieces, sets, job.work[pieces[0].cell], outputs, seed, root)
+            filled.update(x for x in outputs if x not in TEXTS and not np.isnan(fits[x]).all())
             ends = np.cumsum([0, *(len(piece.replicates) for piece in pieces)])
             for start, stop in pairwise(ends):
                 part = slice(start, stop)
                 arrays = to_arrow({name: x[:, part] for name, x in fits.items()}, schema.names)
                 writer.write_table(pa.table(arrays, schema=schema), len(arrays[0]))
+        storage.list_contents(writer, {"filled": sorted(filled)})
         record_reads(root)
 
 

@@ -28,9 +28,10 @@ def draw(piece: Piece, seed: int, root: Path) -> tuple[DataSets, Array]:
     columns = np.empty((cell.d, len(replicates), cell.n))  # As Parquet stores them.
     data = DataSets(np.moveaxis(columns, 0, -1), {})
     outliers = np.zeros((len(replicates), cell.n), bool)
+    calls = " or ".join(map(str, cell.plugins))
     for i, replicate in enumerate(replicates):
         try:
-            with noted(Call(cell.contamination.label, cell.label, replicate)):
+            with noted(Call(calls, cell.label, replicate)):
                 data.x[i], outliers[i] = cell.draw(seed, replicate, root)
         except FAILURES as error:
             data.x[i], data.failures[i] = np.nan, reason(error)

@@ -19,7 +19,7 @@ def supervised(plan: Plan, job: Callable[[], None]) -> None:
         return apart(job, leave=sys.exit)
     except Crash as crash:
         if crash.call is None:
-            named = ", ".join(sorted(map(str, plan.plugins)))
+            named = ", ".join(sorted(set(map(str, plan.plugins))))
             raise InputError(f"The job ended {crash.how}. Its scenario calls {named}.") from None
         raise InputError(_blame(plan, crash.call, crash.how)) from None
 
@@ -31,9 +31,10 @@ def replay_call(plan: Plan, cell: str, replicate: int, estimator: str | None) ->
 
 
 def _blame(plan: Plan, call: Call, how: str) -> str:
-    procedures = next(some for cell, some in plan.cells.items() if cell.label == call.cell)
+    cell, procedures = next(x for x in plan.cells.items() if x[0].label == call.cell)
+    drawn_by = "contamination" if isinstance(cell.family, str) else "data's function"
     label = next((x for x in procedures if identity(procedures[x]) == call.procedure), None)
-    who = f"estimator {label} ({call.function})" if label else f"contamination {call.function}"
+    who = f"estimator {label} ({call.function})" if label else f"{drawn_by} {call.function}"
     return (
         f"The {who} ended its process {how}, in replicate {call.replicate} of the cell "
         f"{call.cell}. To repeat it:\n"

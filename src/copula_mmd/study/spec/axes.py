@@ -1,14 +1,18 @@
 """An axis of a scenario's grid: one value, a list, or a range with its end included."""
 
-from collections.abc import Mapping
+import itertools
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BeforeValidator, GetJsonSchemaHandler
+from pydantic import BeforeValidator, Field, GetJsonSchemaHandler, WithJsonSchema
 
 from copula_mmd.errors import InputError, choose
 
 MAX_VALUES = 10_000
+_MAX_TEXT = 200
 _RANGE_KEYS = ("from", "to", "step")
 
 
@@ -67,17 +71,68 @@ def _values(axis: object) -> list[object]:
     return values
 
 
+def _param_values(axis: object) -> list[object]:
+    """A function gets each value in the type that it was written in."""
+    values: list[object] = []
+    for item in axis if isinstance(axis, list) and axis else [axis]:
+        if isinstance(item, dict) and item.keys() & _RANGE_KEYS:
+            is_whole = all(type(end) is int for end in item.values())
+            values += [int(x) if is_whole else x for x in _range(item)]
+        else:
+            values.append(_param_value(item))
+        if len(values) > MAX_VALUES:
+            raise InputError(f"an axis may have at most {MAX_VALUES:,} values")
+    return values
+
+
+def _param_value(value: object) -> object:
+    if isinstance(value, str) and value.startswith("\N{MINUS SIGN}"):
+        with suppress(ValueError):
+            value = -int(value[1:]) if value[1:].isdecimal() else -float(value[1:])
+    if not isinstance(value, bool | int | float | str):
+        raise InputError("a param is a number, a text, true or false, or a list or range of those")
+    if isinstance(value, float) and not math.isfinite(value):
+        raise InputError("a number must be finite")
+    if isinstance(value, int) and abs(value) >= 2**63:
+        raise InputError("a whole number may have at most 18 digits")
+    if isinstance(value, str) and not (value.isprintable() and 0 < len(value) <= _MAX_TEXT):
+        raise InputError(f"a text needs 1 to {_MAX_TEXT} characters, on one line")
+    return value
+
+
+def _one_or_several(item: dict[str, Any], *, has_ranges: bool) -> dict[str, Any]:
+    if has_ranges:
+        ends = {key: {"type": "number"} for key in _RANGE_KEYS}
+        span = {"type": "object", "properties": ends, "additionalProperties": False}
+        item = {"anyOf": [item, span | {"required": list(_RANGE_KEYS)}]}
+    return {"anyOf": [item, {"type": "array", "items": item, "minItems": 1}]}
+
+
 class _AxisSchema:
     """Tells the JSON Schema what `_values` accepts."""
 
     def __get_pydantic_json_schema__(self, core: Any, handler: GetJsonSchemaHandler) -> Any:
         item = handler(core)["items"]
-        if item.get("type") in ("number", "integer"):
-            ends = {key: {"type": "number"} for key in _RANGE_KEYS}
-            span = {"type": "object", "properties": ends, "additionalProperties": False}
-            item = {"anyOf": [item, span | {"required": list(_RANGE_KEYS)}]}
-        return {"anyOf": [item, {"type": "array", "items": item, "minItems": 1}]}
+        return _one_or_several(item, has_ranges=item.get("type") in ("number", "integer"))
 
 
 T = TypeVar("T")
 Axis = Annotated[list[T], BeforeValidator(_values), _AxisSchema()]
+
+_ParamName = Annotated[str, Field(pattern=r"^[^\W\d]\w*$", max_length=60)]
+_ParamAxis = Annotated[
+    list[Any],
+    BeforeValidator(_param_values),
+    WithJsonSchema(_one_or_several({"type": ["number", "string", "boolean"]}, has_ranges=True)),
+]
+ParamAxes = dict[_ParamName, _ParamAxis]
+
+
+def combinations(axes: Mapping[str, Sequence[T]]) -> Iterator[dict[str, T]]:
+    for values in itertools.product(*axes.values()):
+        yield dict(zip(axes, values, strict=True))
+
+
+def size_of(axes: Mapping[str, Sequence[object]]) -> int:
+    """The number of their combinations."""
+    return math.prod(map(len, axes.values()))

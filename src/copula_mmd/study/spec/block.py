@@ -2,29 +2,35 @@
 
 # ruff: noqa: RUF012 (pydantic copies each default)
 
-import itertools
 import math
-from collections.abc import Iterator
-from typing import Annotated, Self
+from typing import Annotated, Any, NamedTuple, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+import numpy as np
+from pydantic import (
+    BeforeValidator,
+    Field,
+    GetJsonSchemaHandler,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+    model_validator,
+)
 
-from copula_mmd.errors import InputError
+from copula_mmd.errors import InputError, real_array
 from copula_mmd.models import COPULAS
 from copula_mmd.study.design.columns import SHAPES
-from copula_mmd.study.spec.axes import Axis
-from copula_mmd.study.spec.fields import Caption, Finite, OneOf, Positive
+from copula_mmd.study.spec.axes import Axis, ParamAxes, size_of
+from copula_mmd.study.spec.fields import Caption, Finite, NameOrOwn, OneOf, Positive
 
 
 class Outliers(Finite):
     """A contamination, with an axis for each of its parameters."""
 
     kind: str | None = None
-    """A built-in contamination. Give this or function."""
+    """A built-in contamination, or a family. Give this or function."""
     function: str | None = None
     """Your own contamination, "file.py:name", called as name(count, d, rng)."""
-    params: dict[str, Axis[float]] = {}
-    """The kind's parameters. Each is an axis, and a column of the results."""
+    params: ParamAxes = {}
+    """Its parameters. Each is an axis, and a column of the results."""
     label: Caption | None = None
     """Its name in tables and figures."""
 
@@ -38,19 +44,13 @@ class Outliers(Finite):
     def name(self) -> str:
         return self.kind or self.function or ""
 
-    @property
-    def size(self) -> int:
-        return math.prod(map(len, self.params.values()))
-
-    def combinations(self) -> Iterator[dict[str, float]]:
-        for values in itertools.product(*self.params.values()):
-            yield dict(zip(self.params, values, strict=True))
-
 
 def _as_outliers(value: object) -> object:
     """A name alone stands for that kind with its defaults."""
     if not isinstance(value, dict):
         return {"kind": value}
+    if "family" in value and value.keys().isdisjoint(("kind", "function")):
+        return {"kind" if key == "family" else key: x for key, x in value.items()}
     if len(value) == 1 and value.keys().isdisjoint(Outliers.model_fields):
         raise InputError("write a contamination with no space after its colon: gaussian:-0.8")
     return value
@@ -61,14 +61,48 @@ _Outliers = Annotated[
 ]
 
 
+class TauMatrix(NamedTuple):
+    d: int
+    pairs: tuple[float, ...]
+
+
+def _or_matrix(value: object, as_axis: ValidatorFunctionWrapHandler) -> Any:
+    if not (isinstance(value, list) and value and all(isinstance(row, list) for row in value)):
+        return as_axis(value)
+    matrix, d = real_array(value, "a matrix needs rows of numbers, all as long"), len(value)
+    is_square = matrix.shape == (d, d) and d > 1
+    if not (is_square and (matrix == matrix.T).all() and (matrix.diagonal() == 1).all()):
+        raise InputError("a matrix of tau is square and symmetric, with 1 on its diagonal")
+    if not (np.abs(matrix) <= 1).all():
+        raise InputError("every tau lies between -1 and 1")
+    return [TauMatrix(d, tuple((matrix[np.triu_indices(d, 1)] + 0.0).tolist()))]
+
+
+class _MatrixSchema:
+    def __get_pydantic_json_schema__(self, core: Any, handler: GetJsonSchemaHandler) -> Any:
+        matrix = {"type": "array", "items": {"type": "array", "items": {"type": "number"}}}
+        return {"anyOf": [*handler(core)["anyOf"], matrix]}
+
+
+_Taus = Annotated[
+    Axis[Annotated[float, Field(gt=-1, lt=1)]], WrapValidator(_or_matrix), _MatrixSchema()
+]
+
+
 class Block(Finite):
     """A grid of cells: every combination of these axes."""
 
-    family: Axis[Annotated[str, OneOf("family", COPULAS)]]
-    """The true copula's family."""
+    family: Axis[Annotated[str, NameOrOwn("family", COPULAS)]] = []
+    """The true copula's family: a name, or your own as "file.py:Class". Give this or function."""
+    function: str | None = None
+    """Your own generator, "file.py:name", called as name(n, d, rng). Give the true tau too."""
+    params: ParamAxes = {}
+    """The parameters of your function or family. Each is an axis, and a column of the results."""
+    label: Caption | None = None
+    """The function's name in tables and figures."""
     rotation: Axis[int] = [0]
     """0, 90, 180 or 270 degrees."""
-    tau: Axis[Annotated[float, Field(gt=-1, lt=1)]] = []
+    tau: _Taus = []
     """Kendall's tau, negative at rotations 90 and 270. Give this or theta."""
     theta: Axis[float] = []
     """The family's own parameter. Give this or tau."""
@@ -95,12 +129,43 @@ class Block(Finite):
     levels: Axis[Annotated[int, Field(ge=2)]] = []
     """Makes ties: each column is rounded to this many values before it is ranked."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _a_matrix_tells_d(cls, keys: Any) -> Any:
+        tau = keys.get("tau") if isinstance(keys, dict) else None
+        if isinstance(tau, list) and len(tau) > 1 and isinstance(tau[0], list):
+            return {"d": len(tau), **keys}
+        return keys
+
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
+        if self.function is not None:
+            self._check_function()
+        elif not self.family:
+            raise InputError("the key family is missing. Give that, or a function")
+        elif self.label or any(isinstance(tau, TauMatrix) for tau in self.tau):
+            raise InputError(f"{'a label' if self.label else 'a matrix of tau'} needs a function")
+        elif self.tau and self.theta:
+            raise InputError("give either tau or theta")
+        elif set(self.family) <= COPULAS.keys() and not self.params:
+            self._check_built_in()
+        return self
+
+    def _check_function(self) -> None:
+        for key in ("family", "rotation", "theta", *SHAPES):
+            if key in self.model_fields_set:
+                advice = "" if key == "family" else ": pass your own values under params"
+                raise InputError(f"a function takes no {key}{advice}")
+        if not self.tau:
+            raise InputError("give tau too: the true value, which errors are measured from")
+        if isinstance(tau := self.tau[0], TauMatrix) and self.d != [tau.d]:
+            raise InputError(f"the matrix of tau has {tau.d} columns, so d must be {tau.d}")
+
+    def _check_built_in(self) -> None:
         if not any(COPULAS[name].family.parameters for name in self.family):
             if self.theta or any(self.tau):
                 raise InputError(f"{self.family[0]} has no parameter: leave out tau and theta")
-        elif bool(self.tau) == bool(self.theta):
+        elif not (self.tau or self.theta):
             raise InputError("give either tau or theta")
         for key in SHAPES:
             owners = [name for name, cls in COPULAS.items() if key in cls.family.parameters]
@@ -108,17 +173,12 @@ class Block(Finite):
                 families = " or ".join(owners)
                 raise InputError(f"{key} belongs to the {families} family, which this block lacks")
             for name in self.family:
-                if name in owners and not self.values(key, name):
+                if name in owners and not getattr(self, key) and key not in COPULAS[name].defaults:
                     raise InputError(f"give {key} too, which the {name} family needs")
-        return self
 
     @property
     def size(self) -> int:
         """At most this many cells."""
-        others = (len(axis) or 1 for key, axis in self if key != "contamination")
-        return math.prod(others) * sum(outliers.size for outliers in self.contamination)
-
-    def values(self, parameter: str, family: str) -> list[float]:
-        """The axis of a parameter, or else the family's default if it has one."""
-        defaults = COPULAS[family].defaults
-        return getattr(self, parameter) or ([defaults[parameter]] if parameter in defaults else [])
+        axes = (x for key, x in self if isinstance(x, list) and x and key != "contamination")
+        laws = sum(size_of(outliers.params) for outliers in self.contamination)
+        return math.prod(map(len, axes)) * size_of(self.params) * laws

@@ -15,8 +15,8 @@ from copula_mmd.methods import METHODS, SOLVERS
 from copula_mmd.models import COPULAS
 from copula_mmd.study.design.columns import ESTIMANDS, MEASURES
 from copula_mmd.study.design.procedure import ORACLE
-from copula_mmd.study.spec.axes import Axis
-from copula_mmd.study.spec.fields import Caption, Finite, OneOf, Positive
+from copula_mmd.study.spec.axes import Axis, ParamAxes, size_of
+from copula_mmd.study.spec.fields import Caption, Finite, NameOrOwn, OneOf, Positive
 from copula_mmd.study.spec.view import Where
 
 _METHODS = (*METHODS, ORACLE)
@@ -29,9 +29,11 @@ class Entry(Finite):
     """A built-in method. Give this or function."""
     function: str | None = None
     """Your own estimator, "file.py:name", called as name(u, family) -> tau."""
+    params: ParamAxes = {}
+    """A function's arguments, or a family's parameters to hold. Each is an axis and a column."""
     label: Caption | None = None
     """Its name in tables and figures."""
-    family: Axis[Annotated[str, OneOf("family", (*COPULAS, "auto"))]] = []
+    family: Axis[Annotated[str, NameOrOwn("family", (*COPULAS, "auto"))]] = []
     """The family to fit, by default the true one; auto chooses one for each data set."""
     criterion: Axis[Annotated[str, OneOf("criterion", CRITERIA)]] = []
     """How `family: auto` chooses."""
@@ -71,8 +73,8 @@ class Entry(Finite):
 
     @model_validator(mode="after")
     def _names_one_estimator(self) -> Self:
-        if self.function is not None and (self.method or "auto" in self.family):
-            raise InputError("a function takes no method and no `family: auto`")
+        if self.function is not None and (set(self.method) - {ORACLE} or "auto" in self.family):
+            raise InputError("a function takes no method but the oracle, and no `family: auto`")
         if self.function is None and not self.method and self.family != ["auto"]:
             raise InputError(f"give a function or a method: {', '.join(_METHODS)}")
         return self
@@ -82,3 +84,7 @@ class Entry(Finite):
         """The axes that the file gives."""
         lists = {key: x for key, x in self if isinstance(x, list) and x}
         return {key: x for key, x in lists.items() if key not in ("measure", "estimands")}
+
+    @property
+    def size(self) -> int:
+        return size_of(self.axes) * size_of(self.params)

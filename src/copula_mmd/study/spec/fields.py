@@ -37,12 +37,25 @@ class OneOf:
     what: str
     names: Collection[str]
 
+    def _canonical(self, name: object) -> str:
+        return choose(self.what, str(name), list(self.names))
+
     def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> Any:
-        canonical = BeforeValidator(lambda name: choose(self.what, str(name), list(self.names)))
-        return canonical.__get_pydantic_core_schema__(source, handler)
+        return BeforeValidator(self._canonical).__get_pydantic_core_schema__(source, handler)
 
     def __get_pydantic_json_schema__(self, core: Any, handler: GetJsonSchemaHandler) -> Any:
         return {"enum": list(dict.fromkeys(self.names))}
+
+
+class NameOrOwn(OneOf):
+    """The same, or a user's own, as "file.py:name"."""
+
+    def _canonical(self, name: object) -> str:
+        return str(name) if ".py" in str(name) else super()._canonical(name)
+
+    def __get_pydantic_json_schema__(self, core: Any, handler: GetJsonSchemaHandler) -> Any:
+        own = {"type": "string", "pattern": r"\.py:"}
+        return {"anyOf": [super().__get_pydantic_json_schema__(core, handler), own]}
 
 
 class Finite(Strict):
