@@ -126,3 +126,12 @@ def test_distance_to_a_mixture_agrees_with_its_pooled_points():
 def test_bad_points_name_their_cause(p, cause):
     with pytest.raises(ValueError, match=cause):
         mmd_distance(p, Gaussian(0.5))
+
+
+@pytest.mark.parametrize(("scale", "gamma"), [("normal", 0.8), ("normal", 30), ("uniform", 0.05)])
+def test_large_samples_are_summed_as_exactly_as_small_ones(scale, gamma):
+    sample, points = Clayton(2).rvs(1500, rng=0), Frank(-3).rvs(1200, rng=1)
+    x, y = (stats.norm.ppf(u) if scale == "normal" else u for u in (points, sample))
+    expected = np.exp(-(((x[:, None] - y) / gamma) ** 2).sum(axis=-1)).mean(axis=1)
+    found = mean_embedding(sample, points, scale=scale, gamma=gamma)
+    np.testing.assert_allclose(found, expected, rtol=1e-12, atol=1e-16)

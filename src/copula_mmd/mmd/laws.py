@@ -1,8 +1,8 @@
 """Kernel means of samples (d, n) and of copulas, each by the best method that it allows.
 
-Samples are summed exactly, in blocks. Gaussian copulas under the default kernel have a closed
-form, and other bivariate copulas use the spline grid. In more dimensions a copula stands in by a
-fixed sample of `DRAWS` rows.
+Samples are summed exactly: in blocks, or by factors. Gaussian copulas under the default kernel have
+a closed form, and other bivariate copulas use the spline grid. In more dimensions a copula stands
+in by a fixed sample of `DRAWS` rows.
 """
 
 from functools import lru_cache
@@ -13,12 +13,13 @@ from copula_mmd.errors import InputError
 from copula_mmd.families import TauFamily
 from copula_mmd.families.rotation import MIRRORED
 from copula_mmd.kernels import Kernel
-from copula_mmd.mmd import closed_form
+from copula_mmd.mmd import closed_form, factored
 from copula_mmd.mmd.grid import Grid, grid_for
 from copula_mmd.mmd.moments import copula_moments, lattice_moments
 from copula_mmd.mmd.smoothing import smooth
 from copula_mmd.models import Copula
 from copula_mmd.numerics import Array, blocks
+from copula_mmd.pace import paced
 
 DRAWS = 2**13
 MAX_KERNEL_TERMS = 10**11
@@ -57,12 +58,18 @@ def inner_product(p: Copula | Array, q: Copula | Array, kernel: Kernel) -> float
 
 def _kernel_means(x: Array, y: Array, kernel: Kernel) -> Array:
     (d, m), n = x.shape, y.shape[1]
+    if d == 2 and kernel.name == "gaussian":
+        nodes = factored.nodes_for(x, y, kernel.gamma)
+        # A term of a matrix product costs about a hundredth of an exponential.
+        if (m + n) * (len(nodes) + len(nodes) ** 2 / 100) < m * n:
+            return factored.kernel_means(x, y, kernel.gamma, nodes)
     if d * m * n > MAX_KERNEL_TERMS:
         raise InputError(
             f"{m:,} × {n:,} pairs in {d} dimensions pass the limit of {MAX_KERNEL_TERMS:.0e} terms."
         )
     total, width = np.zeros(m), min(n, _VALUES_AT_ONCE // d)
-    for rows in blocks(m, _VALUES_AT_ONCE // (d * max(width, 1))):
+    row_blocks = blocks(m, _VALUES_AT_ONCE // (d * max(width, 1)))
+    for rows in paced(row_blocks, f"A sum over {m:,} × {n:,} pairs of points"):
         for columns in blocks(n, width):
             total[rows] += kernel.of_difference(x[:, rows, None] - y[:, None, columns]).sum(axis=1)
     return np.asarray(total / n)
