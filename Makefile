@@ -5,13 +5,17 @@ READY := .venv/.ready
 # Without cached bytecode, every job of the study starts three times as slowly.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: reproduce test test-slurm schema lint benchmark accuracy calibration
+.PHONY: reproduce test test-browser test-slurm schema lint benchmark accuracy calibration
 
 reproduce: $(READY)
 	$(BIN)/snakemake --cores 8
 
 test: $(READY)
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal
+
+# With chromium on PATH.
+test-browser: $(READY)
+	$(BIN)/pytest tests/study/report/explorer/in_browser.py
 
 # As root, with Debian's slurmctld, slurmd, slurm-client, munge and iproute2.
 test-slurm: $(READY)

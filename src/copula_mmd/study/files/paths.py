@@ -7,6 +7,7 @@ RESERVED = ("published", "figures", "tables")
 
 RESULTS = "results"
 COMBINED = "results/summary.parquet"
+EXPLORER = "results/explorer.html"
 PUBLISHED = "results/published"
 RECEIPTS = "results/.receipts"
 OUTDATED = "results/.outdated"

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 Z = 1.96
 REACH = f"±{Z} Monte Carlo standard errors"
 
-_SHARES = ("coverage", "exceeded", "rejected", "correct", "p_value")
+SHARES = ("coverage", "exceeded", "rejected", "correct", "p_value")
 
 
 def with_band(rows: pd.DataFrame, log: bool) -> NDArray[np.float64]:
@@ -16,4 +16,4 @@ def with_band(rows: pd.DataFrame, log: bool) -> NDArray[np.float64]:
     value = rows["value"].to_numpy(float)
     reach = Z * np.array([[0], [-1], [1]]) * np.nan_to_num(rows["mcse"].to_numpy(float))
     band = value * np.exp(np.clip(reach / value, -5, 5)) if log else value + reach
-    return np.asarray(np.where(rows["measure"].isin(_SHARES), band.clip(0, 1), band))
+    return np.asarray(np.where(rows["measure"].isin(SHARES), band.clip(0, 1), band))

@@ -1,0 +1,84 @@
+// The colour, marker and dashes of each series, and the key that explains them.
+
+import { element, vector } from "dom.js";
+import { byCodes, groupBy, keyOf } from "groups.js";
+import { describe } from "words.js";
+
+/** Lengths of ink and gap, in pixels. */
+export const DASHES = [[], [7, 3], [2, 3], [9, 3, 2, 3], [14, 4], [4, 6]];
+
+/** Matplotlib's markers, as Plotly names them and as a letter. */
+const MARKERS = {
+  o: ["circle", "●"],
+  "^": ["triangle-up", "▲"],
+  s: ["square", "■"],
+  v: ["triangle-down", "▼"],
+  D: ["diamond", "◆"],
+  P: ["cross", "✚"],
+  X: ["x", "✖"],
+  "<": ["triangle-left", "◀"],
+  ">": ["triangle-right", "▶"],
+  "*": ["star", "★"],
+};
+const PLAIN = ["#444444", "o"];
+
+export class Looks {
+  constructor(scenario, layout) {
+    this.layout = layout;
+    this.estimator = scenario.axis("estimator");
+    const rows = layout.marks.map((mark) => mark.row);
+    const isDashed = (row) => layout.dashes.some((axis) => axis.appliesTo(row));
+    const colours = layout.series.filter((axis) => !layout.dashes.includes(axis));
+    this.coloured = distinct(colours, rows);
+    this.dashed = distinct(layout.dashes, rows.filter(isDashed));
+  }
+
+  of(row) {
+    const { dashes } = this.layout;
+    const { name, look } = this.#colour(row);
+    const [symbol, letter] = MARKERS[look[1]] ?? MARKERS.o;
+    const place = this.dashed.findIndex((other) => keyOf(dashes, other) === keyOf(dashes, row));
+    return { name, colour: look[0], symbol, letter, dash: DASHES[Math.max(place, 0)] };
+  }
+
+  #colour(row) {
+    const { colour, hasBaselines } = this.layout;
+    if (!colour) return { name: "", look: PLAIN };
+    const axis = !colour.appliesTo(row) && hasBaselines ? this.estimator : colour;
+    const name = axis.at(row).phrase || `${axis.symbol} does not apply`;
+    return { name, look: axis.looks[axis.codes[row]] ?? PLAIN };
+  }
+
+  key() {
+    const colours = this.coloured.map((row) => ({ ...this.of(row), dash: [] }));
+    const dashes = this.dashed.map((row) => ({
+      name: describe(this.layout.dashes, row),
+      colour: PLAIN[0],
+      dash: this.of(row).dash,
+    }));
+    const entries = [...colours, ...dashes].filter((entry) => entry.name);
+    return element(
+      "ul",
+      {},
+      ...entries.map((entry) => element("li", {}, swatch(entry), entry.name)),
+    );
+  }
+}
+
+/** One row for each combination of levels, in order. */
+function distinct(axes, rows) {
+  const codes = (row) => axes.map((axis) => axis.codes[row]);
+  const firsts = groupBy(rows, (row) => keyOf(axes, row)).map(([row]) => row);
+  return firsts.sort((a, b) => byCodes(codes(a), codes(b)));
+}
+
+function swatch({ colour, dash, letter = "" }) {
+  const stroke = { stroke: colour, "stroke-width": 2, "stroke-dasharray": dash.join(" ") };
+  const centred = { x: 15, y: 11, "text-anchor": "middle", "font-size": 12 };
+  return vector(
+    "svg",
+    { class: "swatch", "aria-hidden": true },
+    vector("line", { x2: 30, y1: 7, y2: 7, ...stroke }),
+    vector("text", { fill: colour, ...centred }, letter),
+  );
+}

@@ -1,0 +1,136 @@
+// A control changes the link, and the page is drawn from the link. So Back undoes any change.
+
+import { drawChart } from "chart.js";
+import { byId, element } from "dom.js";
+import { download } from "download.js";
+import { filterControls } from "filters.js";
+import { arrange } from "layout.js";
+import { figureOf, readLink, writeLink } from "link.js";
+import { unpack } from "packing.js";
+import { drawRanking } from "ranking.js";
+import { roleControls } from "roles.js";
+import { Scenario } from "scenario.js";
+import { count } from "words.js";
+
+const holders = [...document.querySelectorAll("[data-scenario]")];
+const packed = new Map(holders.map((holder) => [holder.dataset.scenario, holder]));
+const unpacked = new Map();
+
+/** What the chart now shows. Choosing a cell does not redraw it. */
+let drawn = "";
+
+async function draw() {
+  const query = new URLSearchParams(location.hash.slice(1));
+  const asked = query.get("scenario");
+  const isUnknown = asked !== null && !packed.has(asked);
+  const name = packed.has(asked) ? asked : holders[0].dataset.scenario;
+  if (!unpacked.has(name)) unpacked.set(name, await Scenario.unpack(packed.get(name).textContent));
+  const scenario = unpacked.get(name);
+  const { state, ignored } = readLink(scenario, isUnknown ? new URLSearchParams() : query);
+  const go = (change) => {
+    // The chart outlives this state, so its clicks start from the link as it is by then.
+    const now = readLink(scenario, new URLSearchParams(location.hash.slice(1))).state;
+    location.hash = writeLink(scenario, { ...(isUnknown ? state : now), ...change });
+  };
+  const show = (view) => go({ view, page: "" });
+  const layout = arrange(scenario, state.view);
+  const focused = document.activeElement.id;
+
+  drawHead(scenario, state.view);
+  byId("roles").replaceChildren(...roleControls(scenario, state.view, layout, show));
+  byId("filters").replaceChildren(...filterControls(scenario, state.view, show));
+  byId("download").textContent = `Download ${count(layout.rows.length, "row")}`;
+  byId("download").onclick = () => download(scenario, layout.rows);
+  ignored.push(
+    ...drawRanking(scenario, state, layout, go),
+    ...(isUnknown ? [`scenario ${asked}`] : []),
+  );
+  report(
+    ignored.length
+      ? `These results lack a part of the link, which is ignored: ${ignored.join("; ")}.`
+      : "",
+  );
+
+  const wanted = JSON.stringify([name, state.view, state.page, byId("chart").clientWidth]);
+  if (wanted !== drawn) {
+    drawn = wanted;
+    await drawChart(scenario, state, layout, go);
+  }
+  const target = byId(focused);
+  (target?.disabled ? byId("chart") : target)?.focus({ preventScroll: true });
+}
+
+function drawHead(scenario, view) {
+  const current = figureOf(scenario, view);
+  const link = (figure) => {
+    const href = `#${new URLSearchParams({ scenario: scenario.name, figure })}`;
+    const ariaCurrent = figure === current ? "true" : null;
+    return element("a", { id: `figure.${figure}`, className: "chip", href, ariaCurrent }, figure);
+  };
+  document.title = `${scenario.name}: explore the results`;
+  byId("scenario").value = scenario.name;
+  byId("aim").textContent = scenario.aim || scenario.name;
+  byId("origin").textContent = scenario.origin;
+  byId("figures").replaceChildren(
+    element("span", { className: "note" }, "Start from"),
+    ...[...scenario.figures.keys()].map(link),
+  );
+  const caption = scenario.figures.get(current)?.caption;
+  byId("caption").textContent = caption === scenario.aim ? "" : caption;
+  byId("copy").textContent = "Copy link";
+  byId("explorer").hidden = false;
+}
+
+function report(problem) {
+  byId("problem").textContent = problem;
+  byId("problem").hidden = !problem;
+}
+
+async function loadPlotly() {
+  const text = new TextDecoder().decode(await unpack(byId("plotly").textContent));
+  document.head.append(element("script", { text }));
+}
+
+async function copyLink() {
+  try {
+    await navigator.clipboard.writeText(location.href);
+    byId("copy").textContent = "Copied";
+  } catch {
+    prompt("The link to this view:", location.href);
+  }
+}
+
+function start() {
+  let queue = loadPlotly();
+  let waiting = 0;
+  // One drawing at a time. Of several changes in quick succession, only the last is drawn.
+  const redraw = () => {
+    waiting += 1;
+    byId("explorer").ariaBusy = "true";
+    queue = queue
+      .then(() => waiting === 1 && draw())
+      .catch((error) => {
+        report(`This view could not be drawn: ${error.message}`);
+        console.error(error);
+      })
+      .then(() => {
+        waiting -= 1;
+        byId("explorer").ariaBusy = String(waiting > 0);
+      });
+  };
+  addEventListener("hashchange", redraw);
+  let width = innerWidth;
+  addEventListener("resize", () => {
+    if (width !== innerWidth) redraw();
+    width = innerWidth;
+  });
+  byId("settings").open = !matchMedia("(max-width: 860px)").matches;
+  byId("scenario").onchange = ({ target }) =>
+    (location.hash = new URLSearchParams({ scenario: target.value }));
+  byId("skip").onclick = () => byId("chart").focus();
+  byId("copy").onclick = copyLink;
+  redraw();
+}
+
+if (holders.length) start();
+else report("This page holds no scenario.");

@@ -1,0 +1,133 @@
+"""A summary's axes and measures as the page shows them. Both come from its columns."""
+
+import math
+from collections.abc import Collection
+from typing import Any, TypedDict
+
+import pandas as pd
+
+from copula_mmd.display.spreadsheet import as_text
+from copula_mmd.study.design.columns import PAIRED
+from copula_mmd.study.design.words import SYMBOLS
+from copula_mmd.study.report import labels
+from copula_mmd.study.report.explorer.mathematics import readable
+from copula_mmd.study.report.figures.bands import SHARES
+from copula_mmd.study.report.figures.palette import palette
+from copula_mmd.study.report.labels import ABSENT
+from copula_mmd.study.report.rows import data_axes, levels, own_axes
+from copula_mmd.study.spec.view import ESTIMATOR_AXES
+
+COUNTS = ("replicates", "failed", "boundary")
+
+_KEYS = ("contamination_label", "cell", "label", "reference", "scenario")
+"""Columns that name a row, and that no menu offers. They tell rows apart where no axis does."""
+_HEADERS = {
+    "label": "estimator",
+    "estimator": "estimator_name",
+    "contamination_label": "contamination",
+    "contamination": "contamination_name",
+}
+"""A download has the keys under the names that they have in the Parquet."""
+_ESSENTIAL = ("family", "contamination", "epsilon", "n", "tau")
+"""A cell is described by these even where the scenario holds them fixed."""
+_UNBROKEN_EQUALS = "\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}"
+_NOT_APPLICABLE = "does not apply"
+
+
+class Level(TypedDict):
+    id: str
+    """What a link calls it."""
+    number: float | None
+    word: str
+    phrase: str
+    csv: str
+
+
+class Axis(TypedDict):
+    name: str
+    header: str
+    title: str
+    symbol: str
+    of: str
+    """What it describes: "cell", "estimator" or "estimand"."""
+    isIndependent: bool
+    """Whether rows that differ in it come from independent data."""
+    isEssential: bool
+    isKey: bool
+    levels: list[Level]
+    looks: list[tuple[str, str]]
+    """A colour and a marker for each level that applies."""
+
+
+def measure_names(rows: pd.DataFrame) -> list[str]:
+    """The columns that have a Monte Carlo error, and a value somewhere."""
+    return [name for name in rows.columns if f"{name}_mcse" in rows and rows[name].notna().any()]
+
+
+def describe_measure(name: str) -> dict[str, object]:
+    title = labels.title(name)
+    return {"name": name, "title": title, "isShare": name in SHARES, "isPaired": name in PAIRED}
+
+
+def axis_values(rows: pd.DataFrame) -> dict[str, "pd.Series[Any]"]:
+    """The columns that describe some row. Of two that vary together, the earlier gets panels."""
+    of_estimators = ["estimator", *ESTIMATOR_AXES, *own_axes(rows)]
+    names = dict.fromkeys(["estimand", *data_axes(rows), *of_estimators, *_KEYS])
+    columns = {name: rows[name].astype(object).fillna(ABSENT) for name in names}
+    return {name: values for name, values in columns.items() if (values != ABSENT).any()}
+
+
+def describe_axis(name: str, values: "pd.Series[Any]", of_cells: Collection[str]) -> Axis:
+    taken = levels(values)
+    is_of_cells = name in (*of_cells, "cell", "contamination_label")
+    looks = {} if name in _KEYS else palette(taken)
+    described = [_level(name, value) for value in taken]
+    if len({level["word"] for level in described}) < len(described):
+        described = [_in_full(name, level) for level in described]
+    if (values == ABSENT).any():
+        phrase = labels.phrase(name, ABSENT)
+        word = phrase or _NOT_APPLICABLE
+        described.append(Level(id=ABSENT, number=None, word=word, phrase=phrase, csv=""))
+    return Axis(
+        name=name,
+        header=as_text(_HEADERS.get(name, name)),
+        title="Estimator’s key" if name == "label" else labels.title(name),
+        symbol="estimator" if name == "label" else labels.symbol(name),
+        of="estimand" if name == "estimand" else "cell" if is_of_cells else "estimator",
+        isIndependent=is_of_cells,
+        isEssential=name in _ESSENTIAL,
+        isKey=name in _KEYS,
+        levels=described,
+        looks=[looks[value] for value in taken if looks],
+    )
+
+
+def codes(values: "pd.Series[Any]") -> "pd.Series[Any]":
+    """Each row's place among its axis's levels."""
+    return values.map({value: place for place, value in enumerate([*levels(values), ABSENT])})
+
+
+def level_id(value: object) -> str:
+    """
+    >>> level_id(1000.0), level_id(0.05), level_id("1.0")
+    ('1000', '0.05', '1.0')
+    """
+    return value if isinstance(value, str) else str(value).removesuffix(".0")
+
+
+def _level(axis: str, value: Any) -> Level:
+    text, is_number = level_id(value), not isinstance(value, str)
+    word = SYMBOLS.get(text, text) if axis == "estimand" else readable(labels.word(axis, value))
+    phrase = word if axis in _KEYS else readable(labels.phrase(axis, value))
+    return Level(
+        id=text,
+        number=float(value) if is_number and math.isfinite(value) else None,
+        word=word,
+        phrase=phrase.replace(" = ", _UNBROKEN_EQUALS),
+        csv=text if is_number else as_text(text),
+    )
+
+
+def _in_full(axis: str, level: Level) -> Level:
+    """For values that would look the same once rounded."""
+    return level | {"word": level["id"], "phrase": f"{labels.symbol(axis)} = {level['id']}"}

@@ -1,0 +1,117 @@
+"""A small study that is really run, and the explorer that is built from it."""
+
+from contextlib import chdir
+
+import pytest
+
+from copula_mmd.study.__main__ import run
+from copula_mmd.study.plan.load import load_study
+from copula_mmd.study.report.explorer.__main__ import main
+from copula_mmd.study.schedule.launch import instruct_jobs
+from copula_mmd.study.schedule.products import Products
+
+PLUGIN = """
+    import numpy as np
+
+    import copula_mmd as cm
+
+    def shaky(u, family, rng):
+        if rng.random() < 0.3:
+            raise ValueError("not this time")
+        return 0.6 * np.corrcoef(u.T)[0, 1]
+
+    def half(u, family):
+        return 0.5
+
+    def shrunk(u, family, by, flip, rule):
+        return by * np.corrcoef(u.T)[0, 1] * (-1 if flip else 1) + 0.01 * len(rule)
+
+    def corner(count, d, rng, width):
+        return rng.uniform(0, width, (count, d))
+
+    FGM = cm.define_family(
+        "fgm",
+        cdf=lambda u, v, strength: u * v * (1 + strength * (1 - u) * (1 - v)),
+        parameters={"strength": (-1, 1)},
+    )
+"""
+SCENARIOS = {
+    "small": """
+        aim: Which is best?
+        replicates: 12
+        data: {family: [gaussian, frank], tau: 0.5, n: [30, 60, 90],
+               contamination: top-left, epsilon: [0, 0.1]}
+        estimators:
+          - {method: [cml, itau]}
+          - {function: "plugins/own.py:shaky", label: Shaky}
+        figures:
+          error: {x: n, y: rmse, facet: family, where: {epsilon: 0.1}, caption: With outliers.}
+          spread: {kind: box, x: n, y: tau_hat}
+    """,
+    "bandwidth": """
+        replicates: 4
+        data: {family: gaussian, tau: [0.2, 0.4, 0.6], n: 30}
+        estimators:
+          - {method: cml}
+          - {method: mmd, gamma: [0.6, 0.8, 1, 1.4], solver: [descent, global],
+             start: [random, kendall]}
+        figures:
+          worst: {x: gamma, y: mse, reduce: {tau: max}, color: solver, log: y,
+                  where: {start: [random, null]}}
+    """,
+    "apart": """
+        replicates: 3
+        data:
+          - {family: gaussian, tau: [0.1, 0.3], n: 30}
+          - {family: frank, tau: [0.2, 0.4], n: 30}
+        estimators: {method: itau}
+    """,
+    "words": r"""
+        aim: '</script><script>window.ran = 1</script> {{ 7 * 7 }} <!-- "so"'
+        replicates: 3
+        data:
+          family: gaussian
+          tau: 0.5
+          n: 30
+          epsilon: 0.1
+          contamination: [top-left, {kind: code, label: '<b>a</b> &amp; %{y}'}]
+        estimators:
+          - {method: cml, label: '</script><img src=x onerror="window.ran = 1">'}
+          - {method: itau, label: '=1+1, "twice"'}
+          - {function: "plugins/own.py:half", label: 'Half, $\alpha_1$'}
+    """,
+    "own": """
+        replicates: 3
+        data:
+          family: "plugins/own.py:FGM"
+          tau: 0.1
+          n: 30
+          epsilon: 0.1
+          contamination: {function: "plugins/own.py:corner", params: {width: [0.1, 0.2]}}
+        estimators:
+          - {method: itau}
+          - function: "plugins/own.py:shrunk"
+            params: {by: [0.2, 0.4, 0.6], flip: [false, true], rule: [soft, "@hard"]}
+        figures:
+          sweep: {x: by, y: bias, where: {flip: [true, null]}}
+    """,
+}
+
+
+@pytest.fixture(scope="session")
+def explored(new_folder):
+    """The study's root."""
+    folder = new_folder()
+    folder.write("plugins/own.py", PLUGIN)
+    for name, text in SCENARIOS.items():
+        folder.write(f"config/scenarios/{name}.yaml", text)
+    with chdir(folder.root):
+        study = load_study(folder.root)
+        for plan in study.plans.values():
+            steps = {"simulate": plan.simulations, "fit": plan.fittings}
+            for step, keys in (steps | {"aggregate": [plan.fingerprint]}).items():
+                for key in keys:
+                    run(step, plan, key, folder.root)
+        instruct_jobs(Products(study, targets=list))
+        main("0123", *SCENARIOS)
+    return folder.root

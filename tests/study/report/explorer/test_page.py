@@ -1,0 +1,50 @@
+"""The file itself. in_browser.py tests what it does."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from copula_mmd.study.files import receipts
+from copula_mmd.study.files.paths import EXPLORER
+from copula_mmd.study.report.explorer import files, page
+from copula_mmd.study.report.explorer.__main__ import main
+from copula_mmd.study.report.explorer.scenario import Scenario
+
+
+@pytest.fixture
+def copy(explored, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(explored, tmp_path / "study"))
+
+
+def test_the_same_results_give_the_same_page_with_its_receipt(copy):
+    first = Path(EXPLORER).read_bytes()
+    main("4567", "small", "bandwidth", "apart", "words", "own")
+    assert Path(EXPLORER).read_bytes() == first
+    assert receipts.is_current(EXPLORER, "4567")
+
+
+def test_the_page_keeps_the_licence_of_plotly(explored):
+    text = (explored / EXPLORER).read_text()
+    assert re.search(r"plotly\.js v\d", text)
+    assert "Permission is hereby granted" in text
+
+
+def test_past_the_limit_the_largest_scenarios_are_left_out_and_named():
+    sizes = {"middling": 4_000_000, "vast": 6_000_000, "slight": 1000}
+    scenarios = [Scenario(name, size // 50, None, "A" * size) for name, size in sizes.items()]
+    content, (refusal,) = page.render(scenarios)
+    assert len(content) <= 10_000_000
+    assert re.findall(rb'data-scenario="(\w+)"', content) == [b"middling", b"slight"]
+    assert "its 120,000 rows would take this page past 10 MB" in refusal
+    assert "results/vast/summary.parquet" in refusal
+    assert refusal.encode() in content
+
+
+def test_an_edit_to_a_script_changes_the_fingerprint(tmp_path, monkeypatch):
+    before = files.page_code()
+    monkeypatch.setattr(files, "ASSETS", shutil.copytree(files.ASSETS, tmp_path / "assets"))
+    assert files.page_code() == before
+    (files.ASSETS / "main.js").write_text("")
+    assert files.page_code() != before
