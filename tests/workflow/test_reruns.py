@@ -7,7 +7,7 @@ import pandas as pd
 SUMMARY = "results/small/summary.parquet"
 OTHER = "{replicates: 2, data: {family: joe, tau: 0.3, n: [20, 30]}, estimators: [method: itau]}"
 ONE_SCENARIO = {"simulate": 1, "fit": 1, "aggregate": 1}
-JOINT = {"combine": 1, "tabulate": 1}
+JOINT = {"combine": 1, "tabulate": 1, "explore": 1}
 
 
 def test_a_run_builds_everything_and_the_next_has_nothing_to_do(first_run, finished):
@@ -43,7 +43,7 @@ def test_editing_a_figure_only_redraws(finished):
     finished.edit("y: rmse", "y: bias")
     finished.write("config/scenarios/other.yaml", OTHER)
     shutil.rmtree(finished.root / ".snakemake")
-    assert finished.run("-n", "paper") == {"plot_small": 1}
+    assert finished.run("-n", "paper") == {"plot_small": 1, "explore": 1}
 
 
 def test_editing_an_estimator_refits_and_editing_other_code_does_not(finished):
@@ -51,7 +51,7 @@ def test_editing_an_estimator_refits_and_editing_other_code_does_not(finished):
     for name in ("cli/study.py", "api/fitting.py", "study/report/figures/lines.py"):
         with (package / name).open("a") as file:
             file.write("\nEDITED = True\n")
-    assert finished.run("-n") == {"plot_small": 1, "tabulate": 1}
+    assert finished.run("-n") == {"plot_small": 1, "tabulate": 1, "explore": 1}
 
     before = finished.table()
     with (package / "methods/itau.py").open("a") as file:
@@ -84,7 +84,7 @@ def test_an_edit_and_its_undoing_leave_no_old_numbers_without_snakemakes_records
         finished.run("results/summary.parquet")
         assert set(finished.table("summary").tau) == set(finished.table().tau) == {float(new)}
     pd.testing.assert_frame_equal(finished.table("summary"), before)
-    assert finished.run("-n") == {"plot_small": 1, "tabulate": 1}
+    assert finished.run("-n") == {"plot_small": 1, "tabulate": 1, "explore": 1}
 
 
 def test_a_plugin_reruns_alone_and_its_failures_are_counted_aloud(finished):

@@ -82,7 +82,13 @@ def test_damaged_and_deleted_files_come_back_as_they_were(finished):
     (results / "tables/summary.html").unlink()
     assert finished.run("-n") == {"plot_small": 1, "combine": 1, "tabulate": 1}
     overwrite(results / "small/differences.parquet")
-    assert finished.run() == {"aggregate": 1, "plot_small": 1, "combine": 1, "tabulate": 1}
+    assert finished.run() == {
+        "aggregate": 1,
+        "plot_small": 1,
+        "combine": 1,
+        "tabulate": 1,
+        "explore": 1,
+    }
     assert shown(finished) == before
 
 
@@ -111,12 +117,18 @@ def test_a_quick_look_at_one_group_hides_the_other_which_returns_without_fitting
     finished.run("extended", "--config", "replicates=3")
     assert not [name for name in shown(finished) if "small" in name]
     assert set(finished.table("summary").scenario) == {"long"}
-    assert finished.run("-n") == {"aggregate": 1, "plot_small": 1, "combine": 1, "tabulate": 1}
+    assert finished.run("-n") == {
+        "aggregate": 1,
+        "plot_small": 1,
+        "combine": 1,
+        "tabulate": 1,
+        "explore": 1,
+    }
 
 
 def test_what_is_forced_takes_the_files_made_from_it_along(finished):
     planned = finished.run("-n", "--forcerun", "aggregate")
-    assert planned == {"aggregate": 1, "plot_small": 1, "combine": 1, "tabulate": 1}
+    assert planned == {"aggregate": 1, "plot_small": 1, "combine": 1, "tabulate": 1, "explore": 1}
     finished.run(SUMMARY, "--force")
     assert {name.partition("/")[0] for name in shown(finished)} == {"small"}
 

@@ -5,6 +5,7 @@ include: "common.smk"
 include: "study.smk"
 include: "figures.smk"
 include: "report.smk"
+include: "explorer.smk"
 
 
 rule paper:

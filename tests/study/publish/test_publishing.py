@@ -136,10 +136,10 @@ def test_a_publication_that_fails_leaves_the_last_one_whole(tmp_path):
         path.write_text(text)
     PUBLISHED.to_parquet(summary)
     with pytest.raises(OSError, match="broken"):
-        refresh(folder, summary, findings, [broken])
+        refresh(folder, summary, [findings, broken])
     assert {path: path.read_text() for path in folder.rglob("*.*")} == before
 
-    refresh(folder, summary, findings, [])
+    refresh(folder, summary, [findings])
     assert {x.name for x in folder.rglob("*.*")} == {"findings.md", "notes.txt", summary.name}
     assert not list(tmp_path.glob(".*"))
 
@@ -165,6 +165,7 @@ def test_publish_verify_and_report_on_the_real_snakefile(root):
     assert {path.stem for path in (root / "results/figures").iterdir()} == {"small.error"}
     assert {path.name for path in (published / "figures").iterdir()} == {"small.error.png"}
     assert "The error is small." in (published / "findings.md").read_text(encoding="utf-8")
+    assert 'data-scenario="small"' in (published / "explorer.html").read_text(encoding="utf-8")
     assert "Verified: all 4 published rows" in snakemake("verify")
 
     assert "WARNING" not in snakemake("extended", "--report", "report.html")

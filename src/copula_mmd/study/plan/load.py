@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from copula_mmd.errors import InputError
-from copula_mmd.study.files.paths import RESERVED
+from copula_mmd.study.files.paths import EXPLORER, RESERVED
 from copula_mmd.study.plan.check import check, check_recorded
 from copula_mmd.study.plan.expand import expand
 from copula_mmd.study.plan.plan import Plan
@@ -68,7 +68,7 @@ def _scenario_files(folder: Path) -> list[Path]:
             raise InputError(f"{path}: rename the file. It names a folder, so use {advice}.")
         # Some file systems ignore case.
         key = path.stem.lower()
-        if key in RESERVED or key.endswith((".parquet", ".csv", ".md")):
+        if key in (*RESERVED, Path(EXPLORER).name) or key.endswith((".parquet", ".csv", ".md")):
             raise InputError(f"{path}: rename the file. results/{key} is kept for another use.")
         if files.setdefault(key, path) != path:
             raise InputError(f"{path}: rename the file. {files[key].name} has the same name.")

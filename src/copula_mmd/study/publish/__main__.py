@@ -1,4 +1,4 @@
-"""python -m copula_mmd.study.publish {verify SUMMARY | refresh SUMMARY FINDINGS FIGURE...}"""
+"""python -m copula_mmd.study.publish {verify SUMMARY | refresh SUMMARY FILE...}"""
 
 import sys
 from pathlib import Path
@@ -49,4 +49,4 @@ if __name__ == "__main__":
     command, (summary, *others) = sys.argv[1], map(Path, sys.argv[2:])
     if command == "verify":
         sys.exit(0 if verify(summary) else 1)
-    refresh(Path(PUBLISHED), summary, others[0], others[1:])
+    refresh(Path(PUBLISHED), summary, others)

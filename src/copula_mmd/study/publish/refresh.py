@@ -11,7 +11,7 @@ from PIL import Image
 from copula_mmd.study.design.columns import STATISTICS, with_mcse
 
 
-def refresh(folder: Path, summary: Path, findings: Path, figures: Iterable[Path]) -> None:
+def refresh(folder: Path, summary: Path, others: Iterable[Path]) -> None:
     """The new folder is finished beside the old one, and only then takes its place."""
     folder = folder.resolve()
     new, old = (folder.with_name(f".{folder.name}.{age}") for age in ("new", "old"))
@@ -24,10 +24,12 @@ def refresh(folder: Path, summary: Path, findings: Path, figures: Iterable[Path]
     shutil.copytree(folder, new)  # The user may keep other files there.
     shutil.rmtree(new / "figures", ignore_errors=True)
     (new / "figures").mkdir()
-    shutil.copyfile(findings, new / findings.name)
     _shrink_summary(summary, new / summary.name)
-    for path in figures:
-        _shrink_picture(path, new / "figures" / path.name)
+    for path in others:
+        if path.suffix == ".png":
+            _shrink_picture(path, new / "figures" / path.name)
+        else:
+            shutil.copyfile(path, new / path.name)
 
     folder.rename(old)
     new.rename(folder)

@@ -6,9 +6,10 @@ from functools import cached_property
 from pathlib import Path
 
 from copula_mmd.study.files.fingerprint import digest, report_code
-from copula_mmd.study.files.paths import COMBINED, FINDINGS
+from copula_mmd.study.files.paths import COMBINED, EXPLORER, FINDINGS
 from copula_mmd.study.plan.defaults import default_figures
 from copula_mmd.study.plan.load import Study
+from copula_mmd.study.report.explorer.files import page_code
 from copula_mmd.study.report.figures import files as pictures
 from copula_mmd.study.schedule.fits import Fits
 from copula_mmd.study.schedule.product import Product
@@ -72,12 +73,29 @@ class Products:
         fingerprint = digest(self.combined.fingerprint, self.briefs, report_code())
         return Product(fingerprint, [*FINDINGS], self.combined.needs)
 
+    @cached_property
+    def explorer(self) -> Product:
+        figures = [pictures.specification(self.figures[name]) for name in self.briefs]
+        fingerprint = digest(self.combined.fingerprint, self.briefs, figures, page_code())
+        return Product(fingerprint, [EXPLORER], self.combined.needs)
+
     def of_group(self, group: str) -> list[str]:
         """The files that a group's target asks for."""
         own = [x[name] for name in self.study.names(group) for x in (self.tables, self.plots)]
-        return [*(path for product in own for path in product.outputs), COMBINED, *FINDINGS]
+        return [
+            *(path for product in own for path in product.outputs),
+            COMBINED,
+            *FINDINGS,
+            EXPLORER,
+        ]
 
     @property
     def lasting(self) -> list[Product]:
         """All but the intermediate ones."""
-        return [*self.tables.values(), *self.plots.values(), self.combined, self.findings]
+        return [
+            *self.tables.values(),
+            *self.plots.values(),
+            self.combined,
+            self.findings,
+            self.explorer,
+        ]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from importlib.metadata import distribution
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from plotly.offline import get_plotlyjs
 
 from copula_mmd.study.files.paths import Paths
 from copula_mmd.study.report.explorer.files import ASSETS
@@ -43,9 +44,8 @@ def _modules() -> dict[str, str]:
 
 def _plotly() -> dict[str, str]:
     """The script keeps the notices of all that it bundles. Its own stands readable in the page."""
-    plotly = distribution("plotly")  # Importing it would cost more than all the rest.
-    script = plotly.locate_file("plotly/package_data/plotly.min.js").read_text("utf-8")
+    script: str = get_plotlyjs()
     banner = script.partition("*/")[0].strip("/*\n")
-    licence = plotly.read_text("licenses/LICENSE.txt") or ""
+    licence = distribution("plotly").read_text("licenses/LICENSE.txt") or ""
     notice = "\n".join([*(line.lstrip("* ") for line in banner.splitlines()), "", licence])
     return {"plotly": packed(script.encode()), "plotly_notice": notice}

@@ -1,0 +1,22 @@
+# The page in which a reader explores the summaries.
+
+
+rule explore:
+    """Put every scenario's results in one page that works offline."""
+    input:
+        lambda _: inputs(PRODUCTS.explorer),
+    output:
+        EXPLORER,
+    log:
+        "logs/explore.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=1500,
+        runtime=15,
+    params:
+        fingerprint=lambda _: PRODUCTS.explorer.fingerprint,
+        scenarios=lambda _: list(PRODUCTS.briefs),
+    shell:
+        "python -m copula_mmd.study.report.explorer {params.fingerprint} {params.scenarios:q} &> {log:q}"
