@@ -1,6 +1,7 @@
 aim: How does the error grow with the share of outliers, for each kind of outlier?
 group: paper
 replicates: 200
+share_draws: [epsilon, contamination]
 
 data:
   family: gaussian

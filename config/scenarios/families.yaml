@@ -1,6 +1,7 @@
 aim: Does MMD resist top-left outliers in the other families too?
 group: paper
 replicates: 200
+share_draws: [epsilon]
 
 data:
   - family: [clayton, gumbel, frank]

@@ -4,6 +4,8 @@ import sys
 from typer.testing import CliRunner
 
 from copula_mmd.cli import app
+from copula_mmd.study.plan.load import load_study
+from copula_mmd.study.replay import replay
 
 SCENARIO = """
 data: {family: [frank, marshall-olkin], tau: [0.1, 0.2, 0.3], n: 50}
@@ -36,6 +38,16 @@ def test_init_never_overwrites(folder):
     assert result.exit_code == 1
     assert "already has config" in result.output
     assert not (folder.root / "Snakefile").exists()
+
+
+def test_the_starter_runs_with_one_example_of_each_plugin(tmp_path):
+    assert invoke("init", tmp_path, "--starter").exit_code == 0
+    study = load_study(tmp_path, {"replicates": 2})
+    names = {plugin.name for plan in study.plans.values() for plugin in plan.plugins}
+    assert names == {"estimate", "spoil", "FGM", "draw"}
+    for name, plan in study.plans.items():
+        again = replay(name, 0, root=tmp_path, cell=list(plan.cells)[-1].label)
+        assert all(abs(again.fit(label)["tau_error"]) < 0.3 for label in again.estimators)
 
 
 def test_a_job_starts_without_the_heavy_imports():

@@ -20,12 +20,18 @@ def _refusing() -> Iterator[None]:
         raise typer.Exit(1) from None
 
 
-def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    starter: Annotated[
+        bool,
+        typer.Option("--starter", help="A small study with your own functions, not the paper's."),
+    ] = False,
+) -> None:
     """Make a ready study folder, with a Snakefile, profiles and the paper's scenarios."""
     from copula_mmd.study.folder import create
 
     with _refusing():
-        create(folder)
+        create(folder, starter=starter)
     typer.echo(
         f"The study is ready. Run it:\n  cd {shlex.quote(str(folder))}\n  snakemake --cores 8"
     )

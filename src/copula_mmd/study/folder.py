@@ -14,6 +14,7 @@ from copula_mmd.study.files.receipts import checksum
 PARTS = ("Snakefile", "config", "profiles")
 RIVALS = "plugins/rivals.py"
 """The shipped scenarios call it. The rest of that folder is the user's, and may be there first."""
+_STARTER = "starter"
 _MANUALS = (
     "config/README.md",
     "config/functions.md",
@@ -24,12 +25,20 @@ _RELEASED = Path(__file__).with_name("released.sha256")
 """What `init` wrote in each release, as sha256sum lists it. Any other content is the user's."""
 
 
-def create(folder: Path) -> None:
-    if taken := [part for part in (*PARTS, RIVALS) if (folder / part).exists()]:
+def create(folder: Path, *, starter: bool = False) -> None:
+    """The starter's scenarios and plug-ins take the place of the paper's."""
+    sources = {name: name for part in PARTS for name in _shipped(part)}
+    if starter:
+        sources = {name: name for name in sources if not name.startswith("config/scenarios/")}
+        sources |= {name.removeprefix(f"{_STARTER}/"): name for name in _shipped(_STARTER)}
+    else:
+        sources[RIVALS] = RIVALS
+    plugins = [name for name in sources if name.startswith("plugins/")]
+    if taken := [part for part in (*PARTS, *plugins) if (folder / part).exists()]:
         raise InputError(f"{folder} already has {', '.join(taken)}. Nothing was written.")
     try:
-        for part in (*PARTS, RIVALS):
-            _copy(part, folder / part)
+        for name, source in sources.items():
+            _copy(source, folder / name)
     except OSError as error:
         raise InputError(f"Cannot make a study in {folder}: {error.strerror or error}.") from None
 

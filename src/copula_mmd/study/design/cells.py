@@ -1,9 +1,10 @@
 """A cell of the grid: one way of making data sets, and the seeds that belong to it."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -15,13 +16,14 @@ from copula_mmd.study.design.blunders import SETTINGS
 from copula_mmd.study.design.columns import CELL, PARAMETERS
 from copula_mmd.study.design.contamination import Contamination
 from copula_mmd.study.design.margins import Margins
+from copula_mmd.study.design.nesting import nested_rows
 from copula_mmd.study.design.params import Params
 from copula_mmd.study.design.truths import AnyFamily, Generated, Member, OwnFamily, using
 from copula_mmd.study.files.fingerprint import digest
 from copula_mmd.study.plugins.arguments import written
 from copula_mmd.study.plugins.plugin import Plugin
 
-STREAMS = ("data", "start", "solver", "interval", "test")
+STREAMS = ("data", "start", "solver", "interval", "test", "count", "outliers")
 """Each use of random numbers has its own stream, so that none shifts another."""
 
 _SILENT = {"rotation": 0, "d": 2, "outlier_count": "fixed", "outlier_columns": "all"}
@@ -41,6 +43,8 @@ class Cell:
     outlier_count: str
     outlier_columns: str
     levels: int | None
+    shared: tuple[str, ...] = ()
+    """The axes along which other cells have the same random numbers."""
 
     def __hash__(self) -> int:
         return hash(self.label)
@@ -67,10 +71,28 @@ class Cell:
 
     @cached_property
     def label(self) -> str:
-        """The cell's content in words, without defaults. The seeds derive from it."""
+        """The cell's content in words, without defaults."""
         unsaid = "theta" if isinstance(self.family, str) else self.derived
-        content = [x for x in self._content if x[:2] != ("data", unsaid)]
-        return " ".join(f"{name}={written(value)}" for _, name, value in content)
+        return _in_words(x for x in self._content if x[:2] != ("data", unsaid))
+
+    @cached_property
+    def _entropy(self) -> int:
+        """The seeds derive from the label, less what the cells that share draws differ in."""
+        if not self.shared:
+            return int(digest(self.label), 16)
+        shared = {*self.shared, self.derived}
+        strength = {"tau", "theta", *list(self.parameters)[:1]}
+        if not strength.isdisjoint(self.shared):
+            shared |= strength
+
+        def is_kept(owner: str, name: str) -> bool:
+            if owner == "contamination":
+                return name not in self.shared and "contamination" not in self.shared
+            is_a_parameter = name in self.parameters or (owner, name) in self.params
+            return name not in shared and not (is_a_parameter and "family" in shared)
+
+        kept = (x for x in self._content if is_kept(*x[:2]))
+        return int(digest(_in_words(kept), "shared"), 16)
 
     @property
     def _content(self) -> list[tuple[str, str, object]]:
@@ -132,32 +154,23 @@ class Cell:
         """floor(εn) in exact arithmetic: in floats, 0.29 · 100 is 28.999…"""
         return math.floor(Fraction(f"{self.epsilon:.15g}") * self._units + Fraction(1, 10**6))
 
-    @cached_property
-    def _entropy(self) -> int:
-        return int(digest(self.label), 16)
-
     def generator(self, seed: int, replicate: int, stream: str) -> np.random.Generator:
         key = (self._entropy, replicate, STREAMS.index(stream))
         return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=key))
 
     def draw(self, seed: int, replicate: int, root: Path) -> tuple[Array, Array]:
         """One (n, d) data set, and which of its rows are outliers or have a spoilt cell."""
-        rng = self.generator(seed, replicate, "data")
-        x, count = self._unspoilt(rng, root)
-        margins = self._margins(x)
-        if self.contamination.is_cellwise:
-            places = rng.choice(self._units, count, replace=False)
-        else:
-            places = np.arange(count)
-        is_outlier = np.zeros(self.n, bool)
-        if count:
+        x, places, rng = self._unspoilt(seed, replicate, root)
+        margins, is_outlier = self._margins(x), np.zeros(self.n, bool)
+        if len(places):
             is_outlier[self._spoil(x, places, margins, rng, root)] = True
         return self._rounded(x, margins), is_outlier
 
     def clean_rows(self, seed: int, replicate: int, root: Path) -> Array:
         """The rows of `draw` that were not replaced, or all rows before cells were spoilt."""
-        x, count = self._unspoilt(self.generator(seed, replicate, "data"), root)
-        return self._rounded(x, self._margins(x))[0 if self.contamination.is_cellwise else count :]
+        x, places, _ = self._unspoilt(seed, replicate, root)
+        rounded = self._rounded(x, self._margins(x))
+        return rounded if self.contamination.is_cellwise else rounded[len(places) :]
 
     def sample(self, n: int, rng: np.random.Generator, root: Path) -> Array:
         """Clean rows."""
@@ -166,12 +179,30 @@ class Cell:
         tau = matrix_of(self.pair_taus, self.d) if self.source.pair_taus else self.tau
         return self.source.rvs(n, self.d, tau, rng, root)
 
-    def _unspoilt(self, rng: np.random.Generator, root: Path) -> tuple[Array, int]:
-        """The rows, and the number of outliers that they are to get."""
-        x = self.sample(self.n, rng, root)
-        if self.outlier_count == "fixed":
-            return x, self.fixed_count
-        return x, int(rng.binomial(self._units, self.epsilon))
+    def _unspoilt(
+        self, seed: int, replicate: int, root: Path
+    ) -> tuple[Array, Array, np.random.Generator]:
+        """The rows, the places that are to get outliers, and the generator that draws those."""
+        rng = self.generator(seed, replicate, "data")
+        sample = partial(self.sample, rng=rng, root=root)
+        x = nested_rows(sample, self.n) if "n" in self.shared else sample(self.n)
+        if self.shared:
+            return x, *self._nested_places(seed, replicate)
+        is_fixed = self.outlier_count == "fixed"
+        count = self.fixed_count if is_fixed else rng.binomial(self._units, self.epsilon)
+        if self.contamination.is_cellwise:
+            return x, rng.choice(self._units, count, replace=False), rng
+        return x, np.arange(count), rng
+
+    def _nested_places(self, seed: int, replicate: int) -> tuple[Array, np.random.Generator]:
+        """A larger ε keeps the outliers of a smaller one, and adds to them."""
+        count, rng = self.fixed_count, self.generator(seed, replicate, "outliers")
+        if self.outlier_count == "binomial":
+            chances = self.generator(seed, replicate, "count").random(self._units)
+            count = int(np.count_nonzero(chances < self.epsilon))
+        if self.contamination.is_cellwise:
+            return rng.permutation(self._units)[:count], rng
+        return np.arange(count), rng
 
     def _margins(self, x: Array) -> Margins | None:
         return Margins(x) if isinstance(self.source, Generated) else None
@@ -183,12 +214,13 @@ class Cell:
         law, width = self.contamination, self._columns_at_risk
         margins = margins if law.is_on_the_cube else None
         at_risk = (margins.uniform.copy() if margins else x)[:, :width]
+        spoil = law.nested if self.shared else law.spoil
         if law.is_cellwise:
             rows, columns = np.unravel_index(places, at_risk.shape)
-            at_risk[rows, columns] = law.spoil(at_risk[rows, columns, None], rng, root)[:, 0]
+            at_risk[rows, columns] = spoil(at_risk[rows, columns, None], rng, root)[:, 0]
         else:
             rows = places
-            at_risk[rows] = law.spoil(at_risk[rows], rng, root)
+            at_risk[rows] = spoil(at_risk[rows], rng, root)
         if margins:
             x[rows, :width] = margins.back(at_risk[rows])
         return rows
@@ -200,3 +232,7 @@ class Cell:
         u = margins.forth(x) if margins else x
         level = np.minimum(np.floor(u * self.levels), self.levels - 1)
         return np.where((u >= 0) & (u <= 1), (level + 0.5) / self.levels, u)
+
+
+def _in_words(content: Iterable[tuple[str, str, object]]) -> str:
+    return " ".join(f"{name}={written(value)}" for _, name, value in content)

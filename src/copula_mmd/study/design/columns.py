@@ -22,6 +22,12 @@ ESTIMATOR = (
     *("interval", "level", "resamples", "criterion", "function", "ties"),
 )
 
+WORKING = (
+    *("given_name", "measure", "value", "mcse", "baseline", "rival", "replicate"),
+    *("shared_fits", "noise"),
+)
+"""What figures and findings add to a summary as they work. No param may have these names."""
+
 ESTIMANDS = ("tau", *PARAMETERS, *TAILS)
 ALWAYS_STORED = ("tau", "theta")
 """The estimands whose columns every file of estimates has."""

@@ -12,6 +12,7 @@ from copula_mmd.errors import InputError, choose, number_in
 from copula_mmd.models import COPULAS
 from copula_mmd.numerics import Array
 from copula_mmd.study.design.blunders import CELLS, KINDS
+from copula_mmd.study.design.nesting import nested_outliers
 from copula_mmd.study.design.params import check_names
 from copula_mmd.study.design.truths import AnyFamily, Member, OwnFamily, class_of, using
 from copula_mmd.study.design.words import SYMBOLS, family_title
@@ -64,6 +65,10 @@ class Contamination(ABC):
     @abstractmethod
     def spoil(self, clean: Array, rng: np.random.Generator, root: Path) -> Array:
         """The outliers (count, d) that take the place of these rows."""
+
+    def nested(self, clean: Array, rng: np.random.Generator, root: Path) -> Array:
+        """The same, where a row's outlier does not depend on how many rows follow."""
+        return nested_outliers(lambda rows: self.spoil(rows, rng, root), clean)
 
 
 @dataclass(frozen=True)
@@ -135,6 +140,10 @@ class Custom(Contamination):
         if not (may_be_gross or ((points >= 0) & (points <= 1)).all()):
             raise ValueError(f"{self.label} returned points outside the unit cube")
         return points
+
+    def nested(self, clean: Array, rng: np.random.Generator, root: Path) -> Array:
+        """It may rely on its count. If it draws row by row, its outliers are nested anyway."""
+        return self.spoil(clean, rng, root)
 
 
 class _Spelling(NamedTuple):

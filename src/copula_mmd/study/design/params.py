@@ -25,7 +25,7 @@ _LENT: dict[str, dict[str, type]] = {
 """The built-in columns that a plug-in leaves empty, so that its params can have them."""
 
 _TAKEN = {*columns.ESTIMATES, *columns.SUMMARY, *columns.DIFFERENCES}
-_OF_REPORTS = {"label", "given_name", "contamination_label", "measure", "value", "mcse", "rival"}
+_OF_REPORTS = ("label", "contamination_label", *columns.WORKING)
 _VITAL = _TAKEN.difference(*_LENT.values())
 
 

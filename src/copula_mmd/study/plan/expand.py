@@ -2,13 +2,16 @@
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from copula_mmd.errors import InputError
+from copula_mmd.errors import InputError, choose
 from copula_mmd.study.design import contamination
 from copula_mmd.study.design.cells import Cell
+from copula_mmd.study.design.columns import CELL
 from copula_mmd.study.design.jobs import Design
+from copula_mmd.study.design.params import ParamColumns
 from copula_mmd.study.design.truths import Generated
 from copula_mmd.study.plan.resolve import resolve_entry
 from copula_mmd.study.plan.truths import truths
@@ -40,7 +43,8 @@ def expand(scenario: Scenario, root: Path) -> Design:
     if size > MAX_PAIRS:
         message = f"cells times estimators is {size:,}; the limit is {MAX_PAIRS:,}"
         raise Mistake(["estimators"], message)
-    grid: Design = {cell: {} for cell in cells.values()}
+    shared = _shared_axes(scenario.share_draws, cells.values())
+    grid: Design = {replace(cell, shared=shared): {} for cell in cells.values()}
     for i, entry in enumerate(scenario.estimators):
         with under("estimators", i):
             for cell, labelled in resolve_entry(entry, list(grid), root):
@@ -53,6 +57,19 @@ def expand(scenario: Scenario, root: Path) -> Design:
         if not procedures:
             raise Mistake(["estimators"], f"no estimator applies to the cell {cell.label}")
     return grid
+
+
+def _shared_axes(typed: list[str], cells: Iterable[Cell]) -> tuple[str, ...]:
+    """In one order, and by the names that cells have for them."""
+    params = ParamColumns.of(cell.params for cell in cells)
+    names = {name: name for name in CELL if name not in ("scenario", "cell")}
+    names |= {column: name for (_, name), column in params.names.items()}
+    names |= {name: name for name in names.values()} | {"function": "family"}
+    shared = set()
+    for i, name in enumerate(typed):
+        with under("share_draws", i):
+            shared.add(names[choose("axis of the data", name, names)])
+    return tuple(sorted(shared))
 
 
 def _check_labels(cells: Iterable[Cell]) -> None:

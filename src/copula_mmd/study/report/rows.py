@@ -11,10 +11,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from copula_mmd.study.design.columns import SUMMARY
+from copula_mmd.study.design.columns import SUMMARY, WORKING
 from copula_mmd.study.design.procedure import Label
 from copula_mmd.study.files.storage import read_metadata
 from copula_mmd.study.report.labels import ABSENT, estimator_name
+from copula_mmd.study.results.terms import noise, terms
 from copula_mmd.study.spec.view import AXES, DATA_AXES, ESTIMATOR_AXES, Where, matching
 
 Key = dict[str, Any]
@@ -24,8 +25,7 @@ Key = dict[str, Any]
 _KEY_COLUMNS = {"estimator": "label", "contamination": "contamination_label"}
 """The axes that are shown by a name, each with the column that keeps its key in the results."""
 
-_WORKING = ("given_name", "measure", "value", "mcse", "baseline", "rival", "replicate")
-_NO_PARAMS = {*SUMMARY, *_KEY_COLUMNS.values(), *_WORKING}
+_NO_PARAMS = {*SUMMARY, *_KEY_COLUMNS.values(), *WORKING}
 
 
 def read_summary(path: Path) -> pd.DataFrame:
@@ -37,14 +37,16 @@ def read_summary(path: Path) -> pd.DataFrame:
         for axis in (*AXES, *own_axes(others))
     }
     rows = pd.DataFrame({**dict(others.items()), **axes})
-    given, titles = {}, {}
+    given, titles, shared_fits = {}, {}, None
     with suppress(KeyError):  # A summary of release 0.1.0 has neither.
         metadata = read_metadata(path)
         given, titles = metadata["names"], metadata["contaminations"]
+        shared_fits = path.with_name("estimates.parquet") if metadata["share_draws"] else None
     distinct = rows.drop_duplicates("estimator")[list(ESTIMATOR_AXES)]
     names = {row["estimator"]: estimator_name(row) for row in records(distinct)} | given
     titles = {key: key for key in rows["contamination"].unique()} | titles
     added = {
+        "shared_fits": pd.Series(shared_fits, rows.index, dtype=object),
         "label": rows["estimator"],
         "given_name": rows["estimator"].map(dict.fromkeys(names, ABSENT) | given),
         "estimator": rows["estimator"].map(names),
@@ -113,6 +115,17 @@ def measured(rows: pd.DataFrame, measure: str) -> pd.DataFrame:
     return rows.assign(measure=measure, value=value.where(np.isfinite(value)), mcse=mcse)
 
 
+def shares_draws(rows: pd.DataFrame) -> bool:
+    return bool(rows["shared_fits"].notna().any())
+
+
+def with_noise(rows: pd.DataFrame) -> pd.DataFrame:
+    """Where cells share their draws, `measured` rows get each replicate's part of their error."""
+    if "noise" in rows or not shares_draws(rows):
+        return rows
+    return rows.assign(noise=list(noise(terms(rows["shared_fits"].iloc[0], rows))))
+
+
 def levels(values: "pd.Series[Any]") -> list[Any]:
     """The values that an axis takes: numbers in order, names as the scenario lists them."""
     taken = [value for value in values.unique() if value != ABSENT]
@@ -146,6 +159,7 @@ def reduced(rows: pd.DataFrame, reduce: Mapping[str, str], keep: Sequence[str]) 
     """Collapses each axis of `reduce` in turn. A missing value leaves its whole group missing: to
     skip the cell where every fit failed would flatter the estimator."""
     remaining, of_data = [*keep, *reduce], data_axes(rows)
+    rows = with_noise(rows) if "mean" in reduce.values() else rows
     for axis, how in reduce.items():
         remaining.remove(axis)
         rows = rows.reset_index(drop=True)
@@ -157,7 +171,13 @@ def reduced(rows: pd.DataFrame, reduce: Mapping[str, str], keep: Sequence[str]) 
             power = 2 if axis in of_data else 1
             mcse = np.bincount(by, rows["mcse"] ** power) ** (1 / power) / size
             value = np.bincount(by, rows["value"]) / size
-            rows = rows.groupby(by).head(1).assign(value=value, mcse=mcse)
+            means: dict[str, Any] = {"value": value, "mcse": mcse}
+            if "noise" in rows:  # These cells are not independent.
+                each = np.stack(rows["noise"].tolist())
+                own = np.zeros((len(size), each.shape[1]))
+                np.add.at(own, by, each / size[by, None])
+                means |= {"noise": list(own), "mcse": np.linalg.norm(own, axis=1)}
+            rows = rows.groupby(by).head(1).assign(**means)
         else:
             score = (rows["value"] if how == "max" else -rows["value"]).fillna(np.inf)
             rows = rows.loc[score.groupby(by).idxmax()]

@@ -42,7 +42,12 @@ def aggregate(plan: Plan, root: Path) -> None:
     outputs |= {name for file in readers.values() for name in file.contents["filled"]}
     per_fit = [("replicate", pa.int32()), ("status", storage.TEXT), *shards.fields(outputs)]
     schema = pa.schema([*_encoded(described[:0]).schema, *per_fit])
-    origin = {"seed": plan.seed, "fingerprint": plan.fingerprint, "params": params}
+    origin: dict[str, object] = {
+        "seed": plan.seed,
+        "fingerprint": plan.fingerprint,
+        "params": params,
+    }
+    origin["share_draws"] = next(iter(plan.cells)).shared
 
     summary: list[pa.Table] = []
     differences = [_table(columns.DIFFERENCES, described[:0], {})]

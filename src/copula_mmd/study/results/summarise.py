@@ -47,12 +47,15 @@ def root(square: WithError) -> WithError:
     return value, np.where(mcse == 0, 0, _ratio(mcse, 2 * value))
 
 
+def centred_squares(error: Array, squared: Array) -> Array:
+    """(e - bias)² R/(R - 1), in a form that also holds when e and e² are means over pairs."""
+    bias, count = mean(error)[0][:, None], usable(error)[:, None]
+    return np.asarray((squared - bias * (2 * error - bias)) * _ratio(count, count - 1))
+
+
 def performance(fits: Mapping[str, Array], estimand: str) -> dict[str, WithError]:
     error, squared = fits[f"{estimand}_error"], fits[f"{estimand}_squared_error"]
-    bias, mse, count = mean(error), mean(squared), usable(error)[:, None]
-    # (e - bias)², in a form that also holds when e and e² are means over pairs of columns.
-    centred = squared - bias[0][:, None] * (2 * error - bias[0][:, None])
-    variance = mean(centred * _ratio(count, count - 1))
+    bias, mse, variance = mean(error), mean(squared), mean(centred_squares(error, squared))
     found = {"bias": bias, "mse": mse, "rmse": root(mse), "sd": root(variance)}
     if f"{estimand}_covered" in fits:
         found["coverage"] = proportion(fits[f"{estimand}_covered"])

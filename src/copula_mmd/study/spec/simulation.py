@@ -16,5 +16,7 @@ Entries = Annotated[list[Entry], Field(min_length=1), several(Entry)]
 class Simulation(Strict):
     replicates: Replicates = 200
     """Data sets in each cell. A Monte Carlo error needs two."""
+    share_draws: Annotated[list[str], several(str)] = []  # noqa: RUF012
+    """Axes of the data. Cells that differ only in these start from the same random numbers."""
     data: Blocks
     estimators: Entries

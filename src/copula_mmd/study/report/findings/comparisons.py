@@ -1,6 +1,6 @@
 """The ratio or difference of two estimators' measures. On the same data its error is paired."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -11,25 +11,19 @@ from copula_mmd.study.design.blunders import SETTINGS
 from copula_mmd.study.report.findings.kinds import Case, quotient
 from copula_mmd.study.report.labels import ABSENT, describe
 from copula_mmd.study.report.rows import (
+    data_axes,
     free_axes,
-    groups,
     keep_rows,
     measured,
-    read_fits,
+    own_axes,
     records,
     reduced,
+    shares_draws,
 )
-from copula_mmd.study.results.summarise import WithError, mean, paired_ratio
+from copula_mmd.study.results.summarise import mean, usable
+from copula_mmd.study.results.terms import noise, ratio_terms, terms
 from copula_mmd.study.spec.finding import Finding
-from copula_mmd.study.spec.view import DATA_AXES
-
-_PER_FIT = {
-    "mse": "{estimand}_squared_error",
-    "length": "{estimand}_length",
-    "coverage": "{estimand}_covered",
-    "correct": "correct",
-}
-"""The measures that are means of a per-fit column."""
+from copula_mmd.study.spec.view import Where
 
 
 def pairs(
@@ -38,12 +32,11 @@ def pairs(
     """The two sides, row by row. They agree in the cell and in `by`, as far as
     `against` leaves those open."""
     against = finding.against or {}
-    moved = {*against, *(("tau", "theta") if against.keys() & {"tau", "theta"} else ())}
-    if "contamination" in against:
-        moved |= set(SETTINGS)
-    shared = [axis for axis in ("estimand", *DATA_AXES) if axis not in moved]
+    rivals = keep_rows(rows, against)
+    moved = _moved(against, tops, rivals)
+    shared = [axis for axis in ("estimand", *data_axes(rows)) if axis not in moved]
     both = tops[shared].reset_index(names="top")
-    both = both.merge(keep_rows(rows, against)[shared].reset_index(names="bottom"))
+    both = both.merge(rivals[shared].reset_index(names="bottom"))
     both = both[both["top"] != both["bottom"]]
     for axis in set(finding.by) - {*moved, *shared, "estimator", "method"}:
         own, rival = (rows.loc[both[side], axis].to_numpy() for side in ("top", "bottom"))
@@ -51,17 +44,30 @@ def pairs(
     return rows.loc[both["top"]], rows.loc[both["bottom"]]
 
 
+def _moved(against: Where, tops: pd.DataFrame, rivals: pd.DataFrame) -> set[str]:
+    """The axes that `against` sets, and those that follow from them."""
+    moved, own = set(against), set(own_axes(tops)).intersection(data_axes(rivals))
+    if "contamination" in against:
+        moved |= set(SETTINGS)
+    if against.keys() & {"contamination", "family"}:  # Another law has other params.
+        moved |= {x for x in own if any((side[x] == ABSENT).all() for side in (tops, rivals))}
+    if against.keys() & {"tau", "theta"}:
+        moved |= {"tau", "theta"}
+    if against.keys() & {"tau", "theta", *own}:  # A user's family has parameters that follow τ.
+        moved |= {x for x in ("tau", "theta", *own) if set(tops[x]).isdisjoint(rivals[x])}
+    return moved
+
+
 def comparisons(
     finding: Finding, tops: pd.DataFrame, bottoms: pd.DataFrame, estimates: Path
 ) -> Iterator[Case]:
     """A case for each pair of rows, or for what `reduce` leaves of them."""
     tops, bottoms = measured(tops, finding.y), measured(bottoms, finding.y)
-    value, mcse = _compared(finding, tops, bottoms, estimates)
     rival_axes = ["estimator"] if bottoms["estimator"].nunique() > 1 else []
     rival_axes += free_axes(bottoms, ["estimand", "cell", "estimator"])
     rivals = [describe({axis: row[axis] for axis in rival_axes}) for row in records(bottoms)]
     axes = free_axes(tops, [*finding.by, *finding.reduce])
-    rows = tops.assign(value=value, mcse=mcse, rival=rivals)
+    rows = _compared(finding, tops, bottoms, estimates).assign(rival=rivals)
     for row in records(reduced(rows, finding.reduce, [*finding.by, *axes, "rival"])):
         own = describe({axis: row[axis] for axis in axes})
         against = row["rival"] and f"against {row['rival']}"
@@ -70,28 +76,18 @@ def comparisons(
 
 def _compared(
     finding: Finding, tops: pd.DataFrame, bottoms: pd.DataFrame, estimates: Path
-) -> Array:
-    """The value and its error (2, rows): paired where both sides saw the same data."""
+) -> pd.DataFrame:
+    """`tops` with the value and its error, paired where both sides come from the same draws."""
     unpaired, paired = _WAYS[finding.kind]
     found = unpaired(tops, bottoms)
-    terms = _terms(finding.y, pd.concat([tops, bottoms]), estimates)
-    for i, (top, bottom) in enumerate(zip(records(tops), records(bottoms), strict=True)):
-        a, b = (terms.get((x["estimand"], x["cell"], x["label"])) for x in (top, bottom))
-        if top["cell"] == bottom["cell"] and a is not None and b is not None:
-            found[:, i] = paired(*(side.to_numpy(float) for side in a.align(b)))
-    return found
-
-
-def _terms(
-    measure: str, rows: pd.DataFrame, estimates: Path
-) -> dict[tuple[str, str, str], "pd.Series[float]"]:
-    """Each row's per-fit values, indexed by replicate."""
-    terms = {}
-    for key, some in groups(rows, ["estimand"]) if measure in _PER_FIT else ():
-        fits = read_fits(estimates, some, _PER_FIT[measure].format(**key))
-        for fit, own in groups(fits.set_index("replicate"), ["cell", "label"]):
-            terms[key["estimand"], fit["cell"], fit["label"]] = own["value"]
-    return terms
+    is_shared = shares_draws(tops)
+    at = np.flatnonzero(is_shared | (tops["cell"].to_numpy() == bottoms["cell"].to_numpy()))
+    both = terms(estimates, pd.concat([tops.iloc[at], bottoms.iloc[at]]))
+    combined = paired(*np.split(both, 2))
+    # Without a replicate that both sides have, nothing can be paired.
+    found[:, at] = np.where(usable(combined) > 0, mean(combined), found[:, at])
+    rows = tops.assign(value=found[0], mcse=found[1])
+    return rows.assign(noise=list(noise(combined))) if is_shared else rows
 
 
 def _difference(top: pd.DataFrame, bottom: pd.DataFrame) -> Array:
@@ -100,8 +96,7 @@ def _difference(top: pd.DataFrame, bottom: pd.DataFrame) -> Array:
     return np.array([a - b, np.hypot(a_mcse, b_mcse)])
 
 
-def _paired_difference(a: Array, b: Array) -> WithError:
-    return mean(a - b)
-
-
-_WAYS = {"ratio": (quotient, paired_ratio), "difference": (_difference, _paired_difference)}
+_WAYS: dict[str, tuple[Callable[..., Array], Callable[[Array, Array], Array]]] = {
+    "ratio": (quotient, ratio_terms),
+    "difference": (_difference, np.subtract),
+}

@@ -1,0 +1,91 @@
+"""Each measure as a mean of one term a replicate, so that errors of any two rows can be paired.
+
+For a measure that is no mean, such as the RMSE, the terms are those of the delta method.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from copula_mmd.numerics import Array
+from copula_mmd.study.design.columns import PAIRED
+from copula_mmd.study.results.summarise import centred_squares, mean, usable
+
+_PARTS = {"bias": "error", "mse": "squared_error", "coverage": "covered", "length": "length"}
+
+
+def terms(estimates: Path, rows: pd.DataFrame) -> Array:
+    """(rows, replicates), with NaN where a fit failed.
+
+    `rows` has a `cell`, a `label`, an `estimand`, a `measure` and a `reference` for each.
+    """
+    groups = rows.groupby(["estimand", "measure"]).indices.values()
+    parts = [_of_one_measure(estimates, rows.iloc[positions]) for positions in groups]
+    found = np.full((len(rows), max((part.shape[1] for part in parts), default=0)), np.nan)
+    for positions, part in zip(groups, parts, strict=True):
+        found[positions, : part.shape[1]] = part
+    return found
+
+
+def noise(terms: Array) -> Array:
+    """What each replicate adds to a row's error. The product of two rows is their covariance."""
+    count = usable(terms)[..., None]
+    deviations = np.nan_to_num(terms - mean(terms)[0][..., None])
+    return np.asarray(deviations / np.sqrt(np.where(count > 1, count * (count - 1), np.nan)))
+
+
+def ratio_terms(a: Array, b: Array) -> Array:
+    """r + (a - r b)/mean(b), with r = mean(a)/mean(b), where both are known."""
+    a, b = (np.where(np.isnan(a + b), np.nan, side) for side in (a, b))
+    scale = _unless_zero(mean(b)[0][..., None])
+    ratio = mean(a)[0][..., None] / scale
+    return np.asarray(ratio + (a - ratio * b) / scale)
+
+
+def _of_one_measure(estimates: Path, rows: pd.DataFrame) -> Array:
+    estimand, measure = rows["estimand"].iloc[0], rows["measure"].iloc[0]
+
+    def read(name: str, whose: str = "label") -> Array:
+        column = f"{estimand}_{_PARTS[name]}" if name in _PARTS else name
+        return _per_fit(estimates, rows["cell"], rows[whose], column)
+
+    if measure in PAIRED:
+        name, _, how = measure.partition("_")
+        combined: Callable[[Array, Array], Array] = ratio_terms if how == "ratio" else np.subtract
+        return combined(read(name), read(name, "reference"))
+    if measure == "rmse":
+        return _root_terms(read("mse"))
+    if measure == "sd":
+        return _root_terms(centred_squares(read("bias"), read("mse")))
+    return read(measure)
+
+
+def _root_terms(squares: Array) -> Array:
+    root = np.sqrt(np.maximum(mean(squares)[0][:, None], 0))
+    return np.asarray((squares + root**2) / (2 * _unless_zero(root)))
+
+
+def _unless_zero(x: Array) -> Array:
+    return np.where(x == 0, np.nan, x)
+
+
+def _per_fit(
+    estimates: Path, cells: "pd.Series[str]", labels: "pd.Series[str]", column: str
+) -> Array:
+    """One column of the estimates, (rows, replicates)."""
+    if column not in pq.read_schema(estimates).names:
+        return np.full((len(cells), 1), np.nan)
+    wanted = pc.field("cell").isin(set(cells)) & pc.field("estimator").isin(set(labels))
+    names = ["cell", "estimator", "replicate", column]
+    fits = pq.read_table(estimates, columns=names, filters=wanted).to_pandas()
+    asked = pd.MultiIndex.from_arrays([cells, labels])
+    keys = asked.drop_duplicates()
+    row = keys.get_indexer(pd.MultiIndex.from_frame(fits[["cell", "estimator"]]))
+    row, fits = row[row >= 0], fits[row >= 0]
+    values = np.full((len(keys), fits["replicate"].to_numpy().max(initial=0) + 1), np.nan)
+    values[row, fits["replicate"]] = fits[column].to_numpy(float)
+    return np.asarray(values[keys.get_indexer(asked)])

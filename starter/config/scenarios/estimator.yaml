@@ -1,0 +1,29 @@
+# yaml-language-server: $schema=../scenario.schema.json
+aim: Does a trimmed correlation resist shifted rows as well as MMD does?
+replicates: 100
+share_draws: [epsilon, contamination]  # The same clean rows in every cell, for smooth curves.
+
+data:
+  family: gaussian
+  tau: 0.5
+  n: 500
+  contamination: {function: "plugins/mine.py:spoil", params: {shift: [1, 3]}, label: Shifted}
+  epsilon: [0, 0.025, 0.05]
+
+estimators:
+  - {method: [cml, mmd], interval: asymptotic}
+  - {function: "plugins/mine.py:estimate", params: {trim: [0.05, 0.1]}, label: Trimmed}
+
+figures:
+  rmse: {x: epsilon, y: rmse, facet: shift}
+  coverage: {x: epsilon, y: coverage, facet: shift, reference: 0.95}
+
+findings:
+  robust:
+    claim: With 5% of far outliers, trimming beats the likelihood.
+    kind: ratio
+    where: {epsilon: 0.05, shift: 3}
+    of: {estimator: Trimmed}
+    against: {method: cml}
+    by: trim
+    below: 1
