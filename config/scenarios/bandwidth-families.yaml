@@ -41,7 +41,7 @@ figures:
     value: mse
     where: {family: clayton}
     facet: [solver, start, scale, epsilon]
-    log: value
+    log: [x, value]
     caption: The MSE over τ and γ for the Clayton family.
   map-gumbel:
     kind: heatmap
@@ -50,7 +50,7 @@ figures:
     value: mse
     where: {family: gumbel}
     facet: [solver, start, scale, epsilon]
-    log: value
+    log: [x, value]
     caption: The MSE over τ and γ for the Gumbel family.
   map-frank:
     kind: heatmap
@@ -59,7 +59,7 @@ figures:
     value: mse
     where: {family: frank}
     facet: [solver, start, scale, epsilon]
-    log: value
+    log: [x, value]
     caption: The MSE over τ and γ for the Frank family.
   map-marshall-olkin:
     kind: heatmap
@@ -68,7 +68,7 @@ figures:
     value: mse
     where: {family: marshall-olkin}
     facet: [solver, start, scale, epsilon]
-    log: value
+    log: [x, value]
     caption: The MSE in τ over the parameter (α, here θ) and γ for the Marshall–Olkin family.
 
 findings:

@@ -51,7 +51,7 @@ figures:
     value: mse
     where: {kernel: gaussian}
     facet: [solver, start, scale, epsilon]
-    log: value
+    log: [x, value]
     caption: The MSE over τ and γ for the Gaussian family and the Gaussian kernel.
 
 findings:

@@ -42,7 +42,7 @@ figures:
     color: epsilon
     facet: family
     log: [x, y]
-    reference: 1.4142
+    reference: {"√2, the largest possible MMD": 1.4142}
     caption: >
       The mean MMD between the fitted copula and the law of the data, and the bound that it obeys
       with probability 95%, for γ = 0.25. No MMD exceeds √2, the grey line: above it the bound is vacuous.

@@ -16,7 +16,7 @@ RC: dict[Any, Any] = {
     "font.size": 9,
     "text.parse_math": False,  # A dollar sign in a label is a dollar sign.
     "mathtext.fontset": "stix",
-    "axes.titlesize": 9,
+    "axes.titlesize": "medium",
     "axes.titlepad": 4,
     "axes.linewidth": 0.6,
     "axes.edgecolor": INK,

@@ -22,8 +22,8 @@ class Results(NamedTuple):
     summary: pd.DataFrame
     estimates: object
 
-    def draw(self, **keys):
-        return draw(Figure.model_validate(keys), self.summary, self.estimates)
+    def draw(self, style=None, /, **keys):
+        return draw(Figure.model_validate(keys), self.summary, self.estimates, style or {})
 
     def judge(self, **keys):
         finding = Finding.model_validate({"claim": "A claim."} | keys)

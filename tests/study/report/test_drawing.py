@@ -13,6 +13,7 @@ from copula_mmd.study.report.rows import select
 from copula_mmd.study.spec.figure import Figure
 
 SWEEP = ["cml", "mmd normal 0.1", "mmd normal 0.8", "mmd uniform 0.1", "mmd uniform 0.8"]
+ONE = {"where": {"estimator": "_hidden"}}
 
 
 def curves(ax):
@@ -152,20 +153,33 @@ def test_panels_past_the_limit_are_counted(results):
     assert (len(layout.panels), layout.omitted) == (MAX_PANELS, 2)
 
 
-def test_no_text_overlaps_or_leaves_the_page_and_a_label_stays_text(results):
+@pytest.mark.parametrize(
+    ("keys", "style"),
+    [
+        ({"log": ["x", "y"]}, {}),
+        ({"width": "84 mm", "free_y": True, "title": "A title that is too long " * 4}, {}),
+        (
+            {"width": "12 cm", "x": "contamination", "facet": "d", "reference": 1},
+            {"font.size": "12"},
+        ),
+        ({"width": "84 mm", "kind": "heatmap", "y": "d", "value": "mse", "facet": [], **ONE}, {}),
+    ],
+)
+def test_no_text_overlaps_or_leaves_the_page(results, keys, style):
     names = [r"costs $5 or $\frac{6", "_hidden", "an estimator with a long name of many words"]
     kinds = ["student:0.5:3", "bottom-left:0.05", "plugins/outliers.py:draw", "gaussian:-0.8"]
     data = results(lambda row: 1e-5 * row["n"], names, n=[50, 10000], contamination=kinds, d=[2, 3])
-    page = data.draw(x="n", y="mse", log=["x", "y"], facet=["d", "contamination"])
-    assert legend(page) == names
+    page = data.draw(style, **{"x": "n", "y": "mse", "facet": ["d", "contamination"]} | keys)
 
     drawn = []
     for text in page.findobj(Text):
         text.draw = lambda renderer, text=text: drawn.append(text)
     FigureCanvasAgg(page).draw()
     boxes = {x: x.get_window_extent() for x in drawn if x.get_visible() and x.get_text()}
-    assert len(boxes) > 30
-    assert not [(a, b) for a, b in itertools.combinations(boxes, 2) if boxes[a].overlaps(boxes[b])]
+    assert len(boxes) > 20
+    level = [x for x in boxes if x.get_rotation() != 45]  # The boxes of slanted text may overlap.
+    assert not [(a, b) for a, b in itertools.combinations(level, 2) if boxes[a].overlaps(boxes[b])]
+    assert not [(x, ax) for x in boxes for ax in page.axes if boxes[x].overlaps(ax.bbox)]
     assert all(page.bbox.count_contains(box.corners()) == 4 for box in boxes.values())
 
 

@@ -1,5 +1,6 @@
 """Refuses, before any job starts, a figure or a finding that its scenario cannot supply."""
 
+import difflib
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from copula_mmd.errors import InputError, choose
@@ -7,7 +8,7 @@ from copula_mmd.study.design.columns import ERRORS, ESTIMANDS, INTERVAL, MEASURE
 from copula_mmd.study.spec.figure import Figure
 from copula_mmd.study.spec.finding import Finding
 from copula_mmd.study.spec.reader import under
-from copula_mmd.study.spec.view import AXES, Span, View, Where, matching, meets, satisfies
+from copula_mmd.study.spec.view import AXES, Labels, Span, View, Where, matching, meets, satisfies
 
 MAX_DECLARED = 500
 
@@ -31,6 +32,7 @@ def check(views: Views, rows: Iterable[Row]) -> None:
             kept = choose_rows(f"{key}.where", view.where, rows)
             if isinstance(view, Figure):
                 _need_values(key, view.position, kept)
+                _check_labels(key, view.labels, [*axes, *view.measures, "x", "y", "value"], rows)
             if isinstance(view, Finding):
                 _check_finding(key, view, kept)
 
@@ -50,6 +52,20 @@ def _check_names(view: View, axes: list[str]) -> None:
             with under(key, name):
                 if (meant := choose("axis", name, axes)) != name:
                     raise InputError(f"write {name!r} as {meant!r}")
+
+
+def _check_labels(key: str, labels: Labels, names: list[str], rows: Sequence[Row]) -> None:
+    for name, words in labels.items():
+        if isinstance(words, str):
+            if name not in names:
+                nearest = difflib.get_close_matches(name.lower(), names, n=1)
+                hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+                raise InputError(
+                    f"{key}.labels: {name!r} is no axis or measure here.{hint} A value is renamed "
+                    "under its axis, as in {estimator: {cml: Likelihood}}."
+                )
+        else:
+            choose_rows(f"{key}.labels.{name}", {name: [*words]}, rows)
 
 
 def _check_finding(key: str, finding: Finding, rows: Sequence[Row]) -> None:
@@ -76,6 +92,9 @@ def check_recorded(views: Views, outputs: Collection[str]) -> None:
                 if measure in needs and needs[measure][0] not in outputs:
                     lack = f"{measure} needs an estimator with {needs[measure][1]}"
                     raise InputError(f"{kind}.{name}: {lack}")
+                if measure not in (*SUMMARY, *needs):
+                    with under(kind, name, "y"):
+                        choose("column", measure, sorted(outputs))
             wanted = view.where.get("estimand")
             for estimand in ESTIMANDS:
                 if satisfies(estimand, wanted) and f"{estimand}_error" not in outputs:
@@ -92,7 +111,9 @@ def _need_values(key: str, axes: list[str], rows: Sequence[Row]) -> None:
 def choose_rows(key: str, where: Where, rows: Sequence[Row]) -> Sequence[Row]:
     """The rows that meet `where`, each of whose values must occur: else it is a typing error."""
     for axis, condition in where.items():
-        taken = set(ESTIMANDS) if axis == "estimand" else {row.get(axis) for row in rows}
+        taken: set[object] = {row.get(axis) for row in rows}
+        if axis == "estimand":  # Those of a user's family are columns too.
+            taken = {*ESTIMANDS, *own_axes(rows)}
         for option in condition if isinstance(condition, list) else [condition]:
             if not any(meets(value, option) for value in taken):
                 raise InputError(f"{key}: {_absent(axis, option, taken)}")

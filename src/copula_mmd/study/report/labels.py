@@ -1,7 +1,7 @@
 """The words and symbols for columns and their values."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from copula_mmd.methods import METHODS
 from copula_mmd.methods.method import Method
@@ -132,6 +132,8 @@ def word(axis: str, value: object) -> str:
     """A value where its axis is named elsewhere, as under a tick."""
     if not isinstance(value, str):
         return number(float(str(value)))
+    if axis == "estimand":
+        return _ESTIMANDS.get(value, value).removeprefix("the ")
     return family_title(value) if axis in ("family", "fitted_family") else value
 
 
@@ -148,10 +150,10 @@ def phrase(axis: str, value: object) -> str:
     return _TEMPLATES.get(axis, "{}").format(word(axis, value))
 
 
-def phrases(values: Mapping[str, object]) -> list[str]:
+def phrases(values: Mapping[str, object], say: Callable[[str, object], str] = phrase) -> list[str]:
     is_clean = values.get("contamination") == "none"
     told = (axis for axis in values if not (is_clean and axis.startswith("outlier_")))
-    return [text for axis in told if (text := phrase(axis, values[axis]))]
+    return [text for axis in told if (text := say(axis, values[axis]))]
 
 
 def describe(values: Mapping[str, object]) -> str:

@@ -155,6 +155,24 @@ def free_axes(rows: pd.DataFrame, taken: Iterable[str]) -> list[str]:
     return free
 
 
+def naming_axes(rows: pd.DataFrame, names: Iterable[str], shown: Sequence[str]) -> list[str]:
+    """Those of `names` that say what a row is where one of the `shown` axes does not apply: the
+    estimator that has no γ, or the contamination that has no centre."""
+
+    def explains(name: str, axis: str) -> bool:
+        absent = rows[axis] == ABSENT
+        return absent.nunique() > 1 and bool((absent.groupby(rows[name]).nunique() == 1).all())
+
+    return [x for x in names if x not in shown and any(explains(x, axis) for axis in shown)]
+
+
+def in_order(rows: pd.DataFrame, axes: Sequence[str]) -> list[Key]:
+    """The combinations of these axes that occur, in the order of `levels`, `ABSENT` last."""
+    places = {axis: {x: i for i, x in enumerate([*levels(rows[axis]), ABSENT])} for axis in axes}
+    keys = records(rows[list(axes)].drop_duplicates()) if axes else [{}]
+    return sorted(keys, key=lambda key: [places[axis][key[axis]] for axis in axes])
+
+
 def reduced(rows: pd.DataFrame, reduce: Mapping[str, str], keep: Sequence[str]) -> pd.DataFrame:
     """Collapses each axis of `reduce` in turn. A missing value leaves its whole group missing: to
     skip the cell where every fit failed would flatter the estimator."""

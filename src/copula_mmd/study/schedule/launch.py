@@ -1,6 +1,7 @@
 """What happens as a real run starts. A dry run never gets here, and so changes nothing."""
 
 import fcntl
+import json
 import os
 import pickle
 import shutil
@@ -32,6 +33,7 @@ def instruct_jobs(products: Products) -> None:
     for name, plan in products.study.plans.items():
         contents[Paths(name).plan] = pickle.dumps(plan)
         contents[Paths(name).figures] = pictures.specification(products.figures[name]).encode()
+        contents[pictures.styles_path(name)] = json.dumps(products.styles[name]).encode()
     for path, content in contents.items():
         with atomic(path) as partial:
             partial.write_bytes(content)

@@ -11,6 +11,7 @@ from copula_mmd.study.plan.defaults import default_figures
 from copula_mmd.study.plan.load import Study
 from copula_mmd.study.report.explorer.files import page_code
 from copula_mmd.study.report.figures import files as pictures
+from copula_mmd.study.report.figures import styles
 from copula_mmd.study.schedule.fits import Fits
 from copula_mmd.study.schedule.product import Product
 from copula_mmd.study.spec.finding import Brief
@@ -30,12 +31,17 @@ class Products:
             name: pictures.captioned(x.figures or default_figures(study.plans[name].rows()), x.aim)
             for name, x in study.scenarios.items()
         }
+        self.styles = {
+            name: styles.of_figures(figures, study.settings.style, study.root)
+            for name, figures in self.figures.items()
+        }
         code = report_code()
         self.plots = {name: self._plots(name, code) for name in study.plans}
 
     def _plots(self, scenario: str, code: str) -> Product:
         tables, figures = self.tables[scenario], self.figures[scenario]
-        fingerprint = digest(tables.fingerprint, pictures.specification(figures), code)
+        asked = pictures.specification(figures), self.styles[scenario]
+        fingerprint = digest(tables.fingerprint, asked, code)
         return Product(fingerprint, pictures.outputs(scenario, figures), [tables])
 
     @cached_property

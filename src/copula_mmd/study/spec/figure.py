@@ -2,16 +2,27 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, TypeAdapter, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    FiniteFloat,
+    TypeAdapter,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from copula_mmd.errors import InputError, choose
 from copula_mmd.study.spec.fields import OneOf, several
+from copula_mmd.study.spec.lengths import Length, inches
 from copula_mmd.study.spec.view import (
     AXES,
     FIT_MEASURES,
     SUMMARY_MEASURES,
     AxisName,
     AxisNames,
+    Labels,
+    Text,
     View,
     axis_name,
     suggesting,
@@ -29,6 +40,11 @@ _PER_FIT = ("box", "qq")
 
 _Column = Annotated[str, suggesting(*SUMMARY_MEASURES, *FIT_MEASURES, *AXES)]
 _Scale = Literal["x", "y", "value"]
+_HEIGHTS = BeforeValidator(
+    lambda given: given if isinstance(given, list | dict) else [given],
+    json_schema_input_type=float | list[float] | dict[str, float],
+)
+_LEAST_WIDTH_MM = 50
 
 
 class Figure(View):
@@ -46,11 +62,19 @@ class Figure(View):
     linestyle: AxisName | None = Field(None, description="The axis that dashes tell apart.")
     facet: AxisNames = Field([], description="A panel a value; with two axes, rows and columns.")
     log: Annotated[list[_Scale], several(_Scale)] = Field([], description="Logarithmic scales.")
-    reference: Annotated[list[float], several(float)] = Field(
-        [], description="Horizontal lines, such as the nominal coverage."
+    reference: Annotated[list[FiniteFloat] | dict[Text, FiniteFloat], _HEIGHTS] = Field(
+        [], description="The heights of horizontal lines, or {name: height}."
     )
     free_y: bool = Field(False, description="Gives each panel its own range of y.")
     caption: str = Field("", description="Shown with the figure in the report.")
+    width: Length | None = Field(None, description="That of the file, such as 84 mm or 3.3 in.")
+    panel_height: Length | None = Field(None, description="That of each panel, such as 35 mm.")
+    title: Text = Field("", description="Drawn above the figure.")
+    labels: Labels = Field({}, description="Your words for x, y, value, an axis or a measure.")
+    footnote: bool | Text | None = Field(
+        True, union_mode="left_to_right", description="Your own text, or false for none."
+    )
+    style: str | None = Field(None, description="A Matplotlib style file, over the study's.")
 
     @field_validator("y")
     @classmethod
@@ -59,7 +83,16 @@ class Figure(View):
         if kind in ("heatmap", None):
             return [axis_name(name) for name in names]
         measures = FIT_MEASURES if kind in _PER_FIT else SUMMARY_MEASURES
-        return [choose(f"y for kind {kind}:", name, measures) for name in names]
+        # Only the plan knows the parameters of a user's family.
+        own = [x for x in names if kind in _PER_FIT and x.endswith(("_hat", "_error", "_length"))]
+        return [choose(f"y for kind {kind}:", name, [*measures, *own]) for name in names]
+
+    @field_validator("width")
+    @classmethod
+    def _has_room_for_a_panel(cls, width: str | None) -> str | None:
+        if width and round(25.4 * inches(width), 6) < _LEAST_WIDTH_MM:
+            raise InputError(f"a figure must be at least {_LEAST_WIDTH_MM} mm wide")
+        return width
 
     @model_validator(mode="after")
     def _keys_suit_the_kind(self) -> Self:
@@ -82,6 +115,11 @@ class Figure(View):
     @property
     def measures(self) -> list[str]:
         return [self.value] if self.value else self.y
+
+    @property
+    def heights(self) -> list[float]:
+        """Those of the reference lines."""
+        return [*self.reference.values()] if isinstance(self.reference, dict) else self.reference
 
     @property
     def position(self) -> list[str]:

@@ -40,6 +40,8 @@ class Settings(Finite):
     """Overrides every scenario's count. A Monte Carlo error needs two."""
     job_seconds: Positive = 15
     """The processor time that a job aims at. Results do not depend on it."""
+    style: str | None = None
+    """A Matplotlib style file for every figure."""
 
 
 def json_schema() -> str:

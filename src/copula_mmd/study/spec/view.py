@@ -131,6 +131,13 @@ def matching(where: Where, values: Callable[[str], Sequence[object]], rows: int)
     return kept
 
 
+Text = Annotated[str, Field(max_length=1000)]
+Labels = Annotated[
+    dict[AxisName, Text | dict[str, Text]],
+    Field(description="Your words for an axis or a measure, or {value: words} for an axis."),
+]
+
+
 class View(Strict):
     where: Where = Field(
         {}, description="Keep the rows whose axes have this value, one of these, or {from, to}."

@@ -4,8 +4,8 @@ import re
 
 from pylatexenc.latex2text import LatexNodes2Text
 
-# As in Pandoc: no space inside either dollar sign, and no digit after the second.
-_FORMULA = re.compile(r"(?<!\\)\$(?=\S)[^$]*[^\s$\\]\$(?!\d)")
+from copula_mmd.study.report.maths import pieces
+
 _INDEX = re.compile(r"([_^])(\d+)(?![.\d])")
 _SMALL_DIGITS = {
     "_": str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉"),
@@ -18,7 +18,7 @@ def readable(text: str) -> str:
     >>> readable(r"Trimmed, $\alpha_1 \leq n^2$"), readable("from $5 to $6")
     ('Trimmed, α₁ ≤ n²', 'from $5 to $6')
     """
-    return _FORMULA.sub(lambda formula: _in_unicode(formula[0]), text)
+    return "".join(_in_unicode(f"${x.text}$") if x.is_maths else x.text for x in pieces(text))
 
 
 def _in_unicode(formula: str) -> str:

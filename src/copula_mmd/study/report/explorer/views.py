@@ -66,7 +66,7 @@ def _view(figure: Figure, rows: pd.DataFrame) -> dict[str, Any]:
         "logValue": ("value" if figure.value else "y") in figure.log,
         "points": figure.kind in ("points", "box"),
         "ownRange": figure.free_y,
-        "reference": figure.reference if is_as_drawn else [],
+        "reference": figure.heights if is_as_drawn else [],
     }
 
 

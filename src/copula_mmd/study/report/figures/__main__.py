@@ -1,5 +1,7 @@
 """python -m copula_mmd.study.report.figures SCENARIO FINGERPRINT: draws a scenario's figures."""
 
+import gc
+import json
 import sys
 from pathlib import Path
 
@@ -16,13 +18,16 @@ def main(scenario: str, fingerprint: str) -> None:
     files = Paths(scenario)
     summary = read_summary(Path(files.summary))
     figures = FIGURES.validate_json(Path(files.figures).read_bytes())
+    styles = json.loads(Path(pictures.styles_path(scenario)).read_bytes())
     for name, figure in figures.items():
-        page = draw(figure, summary, Path(files.estimates))
-        save(page, [Path(pictures.figure_path(scenario, name, x)) for x in pictures.FORMATS])
+        page = draw(figure, summary, Path(files.estimates), styles[name])
+        paths = [Path(pictures.figure_path(scenario, name, x)) for x in pictures.FORMATS]
+        save(page, paths, styles[name])
         with atomic(pictures.caption_path(scenario, name)) as partial:
             partial.write_bytes(pictures.caption(figure).encode())
     receipts.issue(pictures.outputs(scenario, figures), fingerprint)
 
 
 if __name__ == "__main__":
+    gc.freeze()  # Or each collection would search all that the imports have made.
     main(*sys.argv[1:])

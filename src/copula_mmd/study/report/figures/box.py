@@ -2,14 +2,13 @@
 
 from copula_mmd.display import style
 from copula_mmd.study.report.figures.canvas import Canvas
-from copula_mmd.study.report.labels import title
 from copula_mmd.study.report.rows import groups
 
 
 def draw(canvas: Canvas) -> str:
     figure, rows = canvas.figure, canvas.layout.rows
     (x,) = figure.position
-    places = canvas.categories(x)
+    places = canvas.side_by_side(x)
     canvas.scale("y", rows["value"])
     for ax, panel in canvas.panels():
         for look, fits in canvas.series(panel):
@@ -28,6 +27,6 @@ def draw(canvas: Canvas) -> str:
                     medianprops=line | {"linewidth": 1.4},
                     flierprops={"marker": "o", "ms": 2, "mfc": look["color"], "mew": 0},
                 )
-    canvas.label(title(x), title(figure.y[0]))
+    canvas.label(canvas.axis_title(x), canvas.words.title(figure.y[0]))
     canvas.legend(marker="s", markersize=7, linestyle="")
     return "Boxes: quartiles. Whiskers: the last fits within 1.5 interquartile ranges."

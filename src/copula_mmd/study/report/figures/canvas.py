@@ -1,72 +1,75 @@
-"""The page that each kind of figure draws on: panels, titles, a legend and a footnote."""
+"""What each kind of figure draws on: the panels, the look of each series, and the words."""
 
 import itertools
 import math
-import textwrap
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import matplotlib.figure
+import numpy as np
 import pandas as pd
+from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from copula_mmd.display import style
+from copula_mmd.study.report.figures.frame import Frame, Lettering
 from copula_mmd.study.report.figures.layout import Layout
-from copula_mmd.study.report.figures.palette import DASHES, palette
-from copula_mmd.study.report.figures.scales import set_ticks
-from copula_mmd.study.report.labels import ABSENT, describe, phrases, word
-from copula_mmd.study.report.rows import Key, groups, levels
+from copula_mmd.study.report.figures.palette import DASHES, is_built_in, palette
+from copula_mmd.study.report.figures.scales import Categories, Numbers
+from copula_mmd.study.report.figures.typesetter import Typesetter
+from copula_mmd.study.report.labels import ABSENT, number
+from copula_mmd.study.report.rows import Key, groups, in_order, levels
+from copula_mmd.study.report.wording import Wording
 from copula_mmd.study.spec.figure import Figure
+from copula_mmd.study.spec.lengths import inches
 
 MAX_LEGEND = 30
-_LETTERS_PER_INCH = 16
+"""Of the numbers along a ramp of colours. Every name has an entry."""
 
-
-def _fitted(text: str, inches: float) -> str:
-    """Breaks text into lines of about that width, never around an equals sign."""
-    lines = textwrap.wrap(text.replace(" = ", "\0=\0"), max(8, int(inches * _LETTERS_PER_INCH)))
-    return style.typeset("\n".join(lines).replace("\0", " "))
-
-
-def _headings(keys: list[Key], inches: float) -> list[str]:
-    """Each on one line if all fit, and otherwise with a line for each axis."""
-    headings = [_fitted(describe(key), inches) for key in keys]
-    if any("\n" in heading for heading in headings):
-        return ["\n".join(_fitted(text, inches) for text in phrases(key)) for key in keys]
-    return headings
+_EVIDENT = 6
+"""So few values each have a tick, and look like the categories that they are."""
 
 
 class Canvas:
-    def __init__(self, figure: Figure, layout: Layout, summary: pd.DataFrame) -> None:
+    def __init__(
+        self,
+        figure: Figure,
+        layout: Layout,
+        summary: pd.DataFrame,
+        width: float,
+        colors: Sequence[str],
+    ) -> None:
+        """`colors` are the user's own, if any."""
         self.figure, self.layout = figure, layout
-        columns = layout.columns
-        rows = math.ceil(len(layout.panels) / columns)
-        self.width = style.WIDTH * {1: 0.7, 5: 1.15, 6: 1.3}.get(columns, 1)
-        self.panel_width = (self.width - (1.7 if figure.value else 0.7)) / columns
-        self.panel_height = 2.4 if rows == 1 else min(max(0.8 * self.panel_width, 1.55), 2.1)
-        size = (self.width, rows * self.panel_height + 0.9)
-        self.page = matplotlib.figure.Figure(size, layout="constrained")
-        grid = self.page.add_gridspec(rows, columns)
+        self.words, self.lettering = Wording(figure.labels, summary), Lettering()
+        self.panel_width = (width - layout.margins) / layout.columns
+        self.page = matplotlib.figure.Figure((width, 1))
+        self.notes: list[str] = []
+        self._uneven: list[str] = []
         self.axes: list[Axes] = []
-        for place in range(len(layout.panels)):
+        for _ in layout.panels:
             first = self.axes[0] if self.axes else None
-            shared = {"sharex": first, "sharey": None if figure.free_y else first}
-            self.axes.append(self.page.add_subplot(grid[place], **shared))
-        # Colours go by the whole scenario, so that they agree between its figures.
-        self._palette = palette(levels(summary[layout.color]))
-        self._colors = self._distinct(
-            [layout.color, *layout.rows.columns.intersection(["baseline"])]
-        )
-        dashed = [key for key in self._distinct(layout.dashes) if set(key.values()) - {ABSENT}]
-        self._dashes = list(zip(dashed, itertools.cycle(DASHES)))
-        self._baselines = palette(levels(summary["estimator"]))
+            shared: dict[str, Any] = {"sharex": first, "sharey": None if figure.free_y else first}
+            self.axes.append(self.page.add_axes((0, 0, 1, 1), **shared))
 
-    def _distinct(self, axes: list[str]) -> list[Key]:
-        rows = self.layout.rows
-        orders = {axis: [*levels(rows[axis]), ABSENT] for axis in axes}
-        keys = [key for key, _ in groups(rows, axes)]
-        return sorted(keys, key=lambda key: [orders[axis].index(key[axis]) for axis in axes])
+        baseline = list(layout.rows.columns.intersection(["baseline"]))
+        self._colors = in_order(layout.rows, [layout.color, *baseline])
+        dashed = [x for x in in_order(layout.rows, layout.dashes) if set(x.values()) - {ABSENT}]
+        self._dashes = list(zip(dashed, itertools.cycle(DASHES)))
+        # Colours go by the whole scenario, so that they agree between its figures.
+        self._baselines = palette(levels(summary["estimator"]), colors)
+        taken = [self._baselines[name][0] for x in baseline for name in levels(layout.rows[x])]
+        self._palette = palette(levels(summary[layout.color]), colors, taken)
+
+        named = summary.loc[summary["contamination"] == summary["contamination_label"]]
+        self._verbatim = [
+            *(name for name in levels(summary["estimator"]) if not is_built_in(name)),
+            *levels(named["contamination"]),
+            *self.words.given,
+            *(text for text in (figure.title, figure.footnote) if isinstance(text, str)),
+            *(figure.reference if isinstance(figure.reference, dict) else ()),
+        ]
 
     def panels(self) -> Iterator[tuple[Axes, pd.DataFrame]]:
         return zip(self.axes, (panel.rows for panel in self.layout.panels), strict=True)
@@ -96,102 +99,103 @@ class Canvas:
         """Sets the x or y scale. It stays linear where a logarithm would hide a value."""
         known = values.dropna()
         log = name in self.figure.log and len(known) > 0 and bool((known > 0).all())
-        room = self.panel_width * 2.6 if name == "x" else self.panel_height * 3.6
-        whole = name == "x" and bool((known % 1 == 0).all())
         for ax in self.axes if name == "y" and self.figure.free_y else self.axes[:1]:
             if log:
                 ax.set(**{f"{name}scale": "log"})
-            axis = ax.xaxis if name == "x" else ax.yaxis
-            set_ticks(axis, log=log, most=min(max(round(room), 4), 8), integer=whole)
+        if name == "x":
+            self.lettering.x_scale = Numbers(log, whole=bool((known % 1 == 0).all()))
+        else:
+            self.lettering.y_scale = Numbers(log)
         return log
 
-    def categories(self, axis: str) -> list[Any]:
-        """Writes an axis's values under the positions 0, 1, … Where they would touch, numbers
-        are thinned out and names slanted."""
-        values = [key[axis] for key in self._distinct([axis])]
-        words = [style.typeset(word(axis, value)) or "none" for value in values]
-        room = self.panel_width * _LETTERS_PER_INCH / len(words)
-        longest = max(map(len, words))
-        named = isinstance(values[0], str)
-        stride = math.ceil((2.5 if named else longest + 1) / room)
-        crowded = named and longest > room * stride
-        self.axes[0].set_xticks(range(0, len(words), stride), words[::stride])
-        self.axes[0].set_xlim(-0.5, len(words) - 0.5)
+    def categories(self, axis: str) -> tuple[list[Any], Categories]:
+        """An axis's values, and a scale that has them at the positions 0, 1, …"""
+        values = [key[axis] for key in in_order(self.layout.rows, [axis])]
+        words = [self.words.word(axis, value) or "none" for value in values]
+        return values, Categories(words, are_names=isinstance(values[0], str))
+
+    def side_by_side(self, axis: str) -> list[Any]:
+        """Sets an axis's values at equal steps along x, and gives them."""
+        values, self.lettering.x_scale = self.categories(axis)
+        self.axes[0].set_xlim(-0.5, len(values) - 0.5)
         for ax in self.axes:
             ax.grid(False, axis="x")
-            for label in ax.get_xticklabels() if crowded else []:
-                label.set(rotation=45, ha="right", rotation_mode="anchor")
-        if crowded:
-            self._grow(0.7 * longest / _LETTERS_PER_INCH)
+        if len(values) > _EVIDENT:
+            self.note_if_uneven(axis, values)
         return values
 
+    def note_if_uneven(self, axis: str, values: Sequence[Any]) -> None:
+        """For numbers at equal steps on the page, which a reader would take for a scale."""
+        steps = np.diff([value for value in values if not isinstance(value, str)])
+        if len(steps) and not np.allclose(steps, steps[0], atol=0):
+            self._uneven.append(axis)
+            if ("x" if axis == self.figure.x else "y") in self.figure.labels:
+                self.notes.append(f"The steps of {self.words.symbol(axis)} are uneven.")
+
+    def name(self, role: str, default: str) -> str:
+        """The name of `x`, `y` or `value`."""
+        given = self.figure.labels.get(role)
+        return given if isinstance(given, str) else default
+
     def label(self, x: str, y: str) -> None:
-        """Titles the panels, and names the axes along the grid's outer edges."""
-        columns, cut = self.layout.columns, self.layout.side
-        keys = [list(panel.key.items()) for panel in self.layout.panels]
-        tops = _headings([dict(key[cut:]) for key in keys], self.panel_width)
-        sides = _headings([dict(key[:cut]) for key in keys], self.panel_height)
-        titled_rows = 1 if cut else math.ceil(len(self.axes) / columns)
-        self._grow(0.14 * titled_rows * max(top.count("\n") for top in tops))
-        last_row = (len(self.axes) - 1) // columns * columns
-        self.page.align_ylabels(self.axes[::columns])
-        for place, ax in enumerate(self.axes):
-            lowest, leftmost = place + columns >= len(self.axes), place % columns == 0
-            ax.tick_params(labelbottom=lowest, labelleft=leftmost or self.figure.free_y)
-            ax.set_xlabel(_fitted(x, self.panel_width) if place >= last_row else "")
-            ax.set_ylabel(_fitted(y, self.panel_height) if leftmost else "")
-            for height in self.figure.reference:
-                ax.axhline(height, color=style.GREY, linewidth=0.6, zorder=1)
-            if place < columns or not cut:
-                # A given y spares Matplotlib a slow search for room above the ticks.
-                ax.set_title(tops[place], y=1, linespacing=1.1)
-            if cut and place % columns == columns - 1:
-                ax.annotate(
-                    sides[place], (1, 0.5), (5, 0), "axes fraction", "offset points",
-                    rotation=270, rotation_mode="anchor", ha="center", va="bottom", linespacing=1.1,
-                )  # fmt: skip
+        self.lettering.x, self.lettering.y = self.name("x", x), self.name("y", y)
+
+    def axis_title(self, axis: str) -> str:
+        title = self.words.title(axis)
+        return f"{title} (uneven steps)" if axis in self._uneven else title
 
     def legend(self, **overrides: Any) -> None:
         """An entry for each colour and each dash pattern, or for each line if that is shorter."""
-        keys = self._distinct([*self._colors[0], *self.layout.dashes])
+        keys = in_order(self.layout.rows, [*self._colors[0], *self.layout.dashes])
         if len(keys) >= len(self._colors) + len(self._dashes):
             keys = [*self._colors, *(key for key, _ in self._dashes)]
-        entries = []
-        for key in keys:
+        ramp = [key for key in keys if not isinstance(key.get(self.layout.color, ""), str)]
+        listed = ramp[:: max(math.ceil(len(ramp) / MAX_LEGEND), 1)]
+        for key in (key for key in keys if key in listed or key not in ramp):
             look = self._look(key) | overrides
-            own = self.layout.rows
-            for axis, value in key.items():
-                own = own[own[axis].isin([value])]
-            if self.figure.kind == "lines" and (own[self.figure.position] == ABSENT).all(axis=None):
+            if self.figure.kind == "lines" and self._is_level(key):
                 look["marker"] = ""
-            entries.append((describe(key) or "none", Line2D([], [], **look)))
-        entries = entries[:: math.ceil(len(entries) / MAX_LEGEND)]
-        texts = [_fitted(text, self.width - 1) for text, _ in entries]
-        inches = [len(text) / _LETTERS_PER_INCH + 0.55 for text in texts]
-        lines = next(
-            (lines for lines in range(1, len(texts)) if _widest(inches, lines) <= self.width),
-            len(texts),
-        )
-        handles = [handle for _, handle in entries]
-        ncols = math.ceil(len(texts) / lines)
-        length = 0.8 if overrides else 2.4
-        self.page.legend(
-            handles, texts, loc="outside upper center", ncols=ncols, handlelength=length
-        )
-        self._grow(0.18 * (lines - 1))
+            entry = self.words.describe(key) or "none", Line2D([], [], **look)
+            self.lettering.legend.append(entry)
+        self.lettering.handle_length = 0.8 if overrides else rcParams["legend.handlelength"]
 
-    def footnote(self, sentences: Sequence[str]) -> None:
-        """On one line if that fits, and otherwise a line for each sentence."""
-        text = _fitted(" ".join(sentences), 1.2 * self.width)
-        if "\n" in text:
-            text = "\n".join(_fitted(sentence, 1.2 * self.width) for sentence in sentences)
-        self.page.supxlabel(text, fontsize=7.5, color=style.GREY, linespacing=1.2)
-        self._grow(0.12 * text.count("\n"))
+    def _is_level(self, key: Key) -> bool:
+        rows = self.layout.rows
+        own = np.all([rows[axis].to_numpy() == value for axis, value in key.items()], axis=0)
+        return bool((rows[self.figure.position[0]].to_numpy()[own] == ABSENT).all())
 
-    def _grow(self, inches: float) -> None:
-        self.page.set_figheight(self.page.get_figheight() + inches)
+    def _references(self) -> None:
+        """Each is in the legend, by its name or its height. Zero speaks for itself."""
+        given, heights = self.figure.reference, {}
+        if isinstance(given, dict):
+            heights = {name: [height] for name, height in given.items()}
+        elif given:
+            told = ", ".join(number(height) for height in given)
+            heights = {f"Reference: {told}" if any(given) else "": given}
+        for (name, some), dash in zip(heights.items(), itertools.cycle(DASHES)):
+            look: dict[str, Any] = {"color": style.GREY, "linewidth": 0.6, "linestyle": dash}
+            for ax, height in itertools.product(self.axes, some):
+                ax.axhline(height, zorder=1, **look)
+            if name:
+                self.lettering.legend.append((name, Line2D([], [], **look)))
+                self.lettering.handle_length = max(self.lettering.handle_length, 1.5)
 
+    def finish(self, footnote: Sequence[str]) -> None:
+        self._references()
+        text, columns, cut = self.lettering, self.layout.columns, self.layout.side
+        keys = [list(panel.key.items()) for panel in self.layout.panels]
+        text.tops = [
+            self.words.phrases(dict(key[cut:])) if place < columns or not cut else []
+            for place, key in enumerate(keys)
+        ]
+        text.sides = [self.words.phrases(dict(key[:cut])) for key in keys[::columns] if cut]
+        text.title, text.footnote = self.figure.title, footnote
+        frame = Frame(self.page, self.axes, columns, Typesetter(self.page, self._verbatim), text)
+        frame.arrange(self._panel_height(), free_y=self.figure.free_y)
 
-def _widest(inches: Sequence[float], lines: int) -> float:
-    """The width of a legend whose entries fill columns of that many lines."""
-    return sum(max(inches[start : start + lines]) for start in range(0, len(inches), lines))
+    def _panel_height(self) -> float:
+        if self.figure.panel_height:
+            return inches(self.figure.panel_height)
+        if len(self.axes) == self.layout.columns:
+            return min(max(0.95 * self.panel_width, 1.3), 2.2)
+        return min(max(0.8 * self.panel_width, 1.25), 1.8)

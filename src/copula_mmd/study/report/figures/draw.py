@@ -1,22 +1,28 @@
 """From a declared figure and a scenario's results to a page, and from the page to files."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any
 
 import matplotlib.figure
 import matplotlib.style
 import pandas as pd
+from matplotlib import rcParams
 
 from copula_mmd.display import style
 from copula_mmd.study.files.storage import atomic
 from copula_mmd.study.report.figures import box, heatmap, lines, points, qq
 from copula_mmd.study.report.figures.canvas import Canvas
-from copula_mmd.study.report.figures.footnote import omissions, setting
 from copula_mmd.study.report.figures.layout import Layout, Panel, arrange
+from copula_mmd.study.report.figures.styles import Style
 from copula_mmd.study.report.rows import levels, read_fits, select
+from copula_mmd.study.report.setting import setting
 from copula_mmd.study.spec.figure import Figure
+from copula_mmd.study.spec.lengths import inches
 
 KINDS = {
     "lines": lines.draw,
@@ -28,43 +34,81 @@ KINDS = {
 """Each draws on a canvas, and returns a sentence on how it shows the Monte Carlo error."""
 
 # A date or a version in the file would change its bytes from run to run.
-_METADATA = {
-    "pdf": {"CreationDate": None, "Creator": None, "Producer": None},
-    "png": {"Software": None},
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "pdf": {"metadata": {"CreationDate": None, "Creator": None, "Producer": None}},
+    "png": {"metadata": {"Software": None}, "pil_kwargs": {"compress_level": 3}},
 }
-_STYLE: list[Any] = ["default", style.RC]  # "default" sets aside the user's matplotlibrc
+_FIXED: dict[str, Any] = {
+    # The file is as wide as it was asked to be, and the layout is ours.
+    "savefig.bbox": None,
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
+    # The typesetter escapes text for Matplotlib's own mathematics, which needs no TeX.
+    "text.usetex": False,
+    "text.parse_math": True,
+}
+_NO_STYLE: Style = MappingProxyType({})
 
 
-def draw(figure: Figure, summary: pd.DataFrame, estimates: Path) -> matplotlib.figure.Figure:
+@contextmanager
+def _styled(own: Style) -> Iterator[None]:
+    size = float(own.get("font.size", style.RC["font.size"]))
+    ticks = {f"{axis}tick.labelsize": size * 8 / 9 for axis in "xy"}
+    ours = {"legend.handlelength": 2.4, **ticks}
+    # "default" sets aside the user's matplotlibrc.
+    sheets: list[Any] = ["default", style.RC, ours, dict(own), _FIXED]
+    with matplotlib.style.context(sheets):
+        # Few fonts have the italic symbols.
+        rcParams["font.family"] = list(
+            dict.fromkeys([*rcParams["font.family"], *style.RC["font.family"]])
+        )
+        yield
+
+
+def draw(
+    figure: Figure, summary: pd.DataFrame, estimates: Path, own: Style = _NO_STYLE
+) -> matplotlib.figure.Figure:
     rows = select(summary, figure.where, [*figure.axes, *figure.reduce])
-    with matplotlib.style.context(_STYLE):
+    with _styled(own):
+        width = rcParams["figure.figsize"][0] if "figure.figsize" in own else None
+        width = inches(figure.width) if figure.width else width
         if rows.empty:
-            page = matplotlib.figure.Figure((style.WIDTH, 1))
-            page.text(0.5, 0.5, "No result meets this figure's conditions.", ha="center")
+            page = matplotlib.figure.Figure((width or style.WIDTH, 1))
+            page.text(0.5, 0.5, "No result meets this figure's conditions.", ha="center", wrap=True)
             return page
         if figure.kind == "lines" and not _is_a_range(levels(rows[figure.position[0]])):
             figure = figure.model_copy(update={"kind": "points"})
-        layout = arrange(figure, rows)
+        layout = arrange(figure, rows, width or math.inf)
+        width = width or style.WIDTH * {1: 0.7, 5: 1.15, 6: 1.3}.get(layout.columns, 1)
         if figure.per_fit:
             layout = _with_fits(layout, read_fits(estimates, rows, figure.y[0]), figure)
-        canvas = Canvas(figure, layout, summary)
+        cycle = rcParams["axes.prop_cycle"].by_key() if "axes.prop_cycle" in own else {}
+        canvas = Canvas(figure, layout, summary, width, cycle.get("color", ()))
         errors = KINDS[figure.kind](canvas)
-        notes = [setting(figure, rows, layout), errors, *omissions(rows, layout)]
-        canvas.footnote([note for note in notes if note])
-        # Laid out once, not again for each format.
-        engine = canvas.page.get_layout_engine()
-        assert engine is not None
-        engine.execute(canvas.page)
-        canvas.page.set_layout_engine(None)
+        notes = [figure.footnote or ""]
+        if figure.footnote is True:
+            notes = [setting(figure, rows, layout.shown, canvas.words), errors]
+            notes += canvas.notes
+            notes += _omissions(rows, layout)
+        canvas.finish([str(note) for note in notes if note])
     return canvas.page
 
 
-def save(page: matplotlib.figure.Figure, paths: Iterable[Path]) -> None:
-    with matplotlib.style.context(_STYLE):
+def save(page: matplotlib.figure.Figure, paths: Iterable[Path], own: Style = _NO_STYLE) -> None:
+    with _styled(own):
         for path in paths:
             kind = path.suffix.removeprefix(".")
             with atomic(path) as partial:
-                page.savefig(partial, format=kind, metadata=_METADATA[kind])
+                page.savefig(partial, format=kind, **_OPTIONS[kind])
+
+
+def _omissions(rows: pd.DataFrame, layout: Layout) -> Iterator[str]:
+    if failed := rows["failed"].sum():
+        yield f"{failed:,} of {rows['replicates'].sum():,} fits failed and are not shown."
+    if layout.omitted:
+        yield f"{layout.omitted:,} more panels are not shown: choose some with “where”."
+    if layout.rows["value"].isna().all():
+        yield "There is no value to show."
 
 
 def _is_a_range(values: list[Any]) -> bool:

@@ -4,6 +4,7 @@ import html
 from collections.abc import Collection
 from pathlib import Path
 
+from copula_mmd.study.files.paths import RUN
 from copula_mmd.study.spec.figure import FIGURES, Figure
 
 FOLDER = Path("results/figures")
@@ -17,6 +18,10 @@ def figure_path(scenario: str, figure: str, suffix: str) -> str:
 
 def caption_path(scenario: str, figure: str) -> str:
     return f"results/.captions/{scenario}.{figure}.rst"
+
+
+def styles_path(scenario: str) -> str:
+    return f"{RUN}/{scenario}.styles.json"
 
 
 def outputs(scenario: str, figures: Collection[str]) -> list[str]:

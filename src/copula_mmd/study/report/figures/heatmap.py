@@ -1,45 +1,37 @@
 """A measure over two axes."""
 
-import math
+from typing import Any
 
 import numpy as np
+from matplotlib import rcParams
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import CenteredNorm, LogNorm, Normalize
 
-from copula_mmd.display import style
+from copula_mmd.numerics import Array
 from copula_mmd.study.report.figures.canvas import Canvas
-from copula_mmd.study.report.figures.scales import set_ticks
-from copula_mmd.study.report.labels import measure_title, title, word
-from copula_mmd.study.report.rows import levels
+from copula_mmd.study.report.figures.scales import Logarithms, Numbers, Scale
 
 
 def draw(canvas: Canvas) -> str:
-    figure, rows = canvas.figure, canvas.layout.rows
+    figure, rows, text = canvas.figure, canvas.layout.rows, canvas.lettering
     x, y = figure.position
-    across, up = canvas.categories(x), levels(rows[y])
+    across, x_edges, text.x_scale = _tiles(canvas, x, "x" in figure.log)
+    up, y_edges, text.y_scale = _tiles(canvas, y, "y" in figure.log)
     known = rows["value"].dropna()
     low, high = (known.min(), known.max()) if len(known) else (0.0, 1.0)
     log = "value" in figure.log and 0 < low < high
-    norm, cmap = (LogNorm if log else Normalize)(low, high), "viridis"
+    norm, cmap = (LogNorm if log else Normalize)(low, high), rcParams["image.cmap"]
     if low < 0 < high:
         norm, cmap = CenteredNorm(halfrange=max(-low, high)), "RdBu_r"
 
-    # Every value gets an equal tile, however unevenly the grid is spaced.
     for ax, panel in canvas.panels():
         tiles = np.full((len(up), len(across)), np.nan)
         tiles[panel[y].map(up.index), panel[x].map(across.index)] = panel["value"]
         ax.grid(False)
-        ax.imshow(tiles, cmap, norm, aspect="auto", origin="lower", interpolation="nearest")
-
-    stride = math.ceil(len(up) / (6 * canvas.panel_height))
-    words = [style.typeset(word(y, value)) for value in up[::stride]]
-    canvas.axes[0].set_yticks(range(0, len(up), stride), words)
-    canvas.label(title(x), title(y))
-    name = style.typeset(measure_title(figure.measures, figure.reduce))
-    bar = canvas.page.colorbar(
-        ScalarMappable(norm, cmap), ax=canvas.axes, label=name, aspect=35, pad=0.02
-    )
-    set_ticks(bar.ax.yaxis, log=log, most=8)
+        ax.pcolorfast(x_edges, y_edges, tiles, cmap=cmap, norm=norm)
+    canvas.label(canvas.axis_title(x), canvas.axis_title(y))
+    name = canvas.name("value", canvas.words.measure_title(figure.measures, figure.reduce))
+    text.bar = ScalarMappable(norm, cmap), Numbers(log), name
 
     if log and len(share := (rows["mcse"] / rows["value"]).dropna()):
         typical, most = f"{share.median():.0%}", f"{share.max():.0%} of the value"
@@ -48,3 +40,13 @@ def draw(canvas: Canvas) -> str:
     else:
         return ""
     return f"Monte Carlo standard errors: median {typical}, at most {most}."
+
+
+def _tiles(canvas: Canvas, axis: str, log: bool) -> tuple[list[Any], Array, Scale]:
+    """An axis's values and their tiles' edges: on a true logarithmic scale, or else all equal."""
+    values, categories = canvas.categories(axis)
+    if log and len(values) > 1 and not categories.are_names and values[0] > 0:
+        centres = np.pad(np.log(values), 1, mode="reflect", reflect_type="odd")
+        return values, (centres[:-1] + centres[1:]) / 2, Logarithms()
+    canvas.note_if_uneven(axis, values)
+    return values, np.arange(len(values) + 1) - 0.5, categories

@@ -9,13 +9,23 @@ import pandas as pd
 
 from copula_mmd.study.report.figures.palette import DASHES
 from copula_mmd.study.report.labels import ABSENT
-from copula_mmd.study.report.rows import Key, data_axes, free_axes, levels, measured, reduced
+from copula_mmd.study.report.rows import (
+    Key,
+    data_axes,
+    free_axes,
+    levels,
+    measured,
+    naming_axes,
+    reduced,
+)
 from copula_mmd.study.spec.figure import Figure
 
 MAX_PANELS = 48
 MAX_COLUMNS = 6
 
 _EVERY = "every panel"
+_DRAWN = ("cell", "label", "measure", "value", "mcse")
+"""With the axes that have a role, all that drawing needs. Each further column slows it."""
 
 
 @dataclass(frozen=True)
@@ -35,9 +45,13 @@ class Layout:
     """How many of the facets name whole rows of panels. With none, the panels wrap like words."""
     omitted: int
     """The panels past `MAX_PANELS`."""
+    shown: list[str]
+    """Every axis that has a role, given or not."""
+    margins: float
+    """About how many inches of the page's width are not the panels'."""
 
 
-def arrange(figure: Figure, rows: pd.DataFrame) -> Layout:
+def arrange(figure: Figure, rows: pd.DataFrame, width: float = math.inf) -> Layout:
     """An axis with no role becomes panels if it is the data's, or else colours or dashes."""
     of_data = data_axes(rows)
     if not figure.per_fit:
@@ -55,7 +69,9 @@ def arrange(figure: Figure, rows: pd.DataFrame) -> Layout:
             baseline=rows["estimator"].where(rows[figure.color] == ABSENT, ABSENT).astype(object)
         )
         taken.append("baseline")
-    free = free_axes(rows, [*taken, *figure.reduce])
+    names = [axis for axis in ("family", "contamination") if axis not in figure.reduce]
+    free = naming_axes(rows, names, figure.axes)
+    free += free_axes(rows, [*taken, *free, *figure.reduce])
     rows = reduced(rows, figure.reduce, [*taken, *free])
 
     marks = [] if figure.value else [axis for axis in free if axis not in of_data]
@@ -66,11 +82,16 @@ def arrange(figure: Figure, rows: pd.DataFrame) -> Layout:
     dashes = [*asked, *marks] if figure.kind == "lines" else []
     facets = [axis for axis in (*free, *asked, *figure.facet) if axis not in (color, *dashes)]
     facets = [axis for axis in facets if levels(rows[axis])]
+    if "contamination" in facets and _hides_epsilon(rows, [*taken, *free, *figure.reduce]):
+        facets.insert(facets.index("contamination") + 1, "epsilon")
 
     places = _places(rows, facets, [color, *dashes, *rows.columns.intersection(["baseline"])])
     keys = _panel_keys(places)
     shown = keys[:MAX_PANELS]
-    side, columns = _grid([tuple(key.values()) for key in shown])
+    margins, least = (1.7, 0.7) if figure.value else (0.7, 1.0)
+    most = max(int(min((width - margins) / least, MAX_COLUMNS)), 1)
+    side, columns = _grid([tuple(key.values()) for key in shown], most)
+    rows = rows[[x for x in rows if x in {*taken, *free, *facets, color, *_DRAWN}]]
     return Layout(
         rows=rows,
         color=color,
@@ -79,7 +100,16 @@ def arrange(figure: Figure, rows: pd.DataFrame) -> Layout:
         columns=columns,
         side=side,
         omitted=len(keys) - len(shown),
+        shown=[*figure.position, color, *dashes, *facets],
+        margins=margins,
     )
+
+
+def _hides_epsilon(rows: pd.DataFrame, shown: list[str]) -> bool:
+    """Whether ε changes with the contamination and with nothing else."""
+    pairs = rows[["contamination", "epsilon"]].drop_duplicates()
+    varies = pairs["epsilon"].nunique() > 1
+    return "epsilon" not in shown and varies and pairs["contamination"].is_unique
 
 
 def _places(rows: pd.DataFrame, facets: list[str], series: list[str]) -> pd.DataFrame:
@@ -118,15 +148,15 @@ def _panel(rows: pd.DataFrame, places: pd.DataFrame, key: Key) -> Panel:
     return Panel({axis: ABSENT if x == _EVERY else x for axis, x in key.items()}, rows[inside])
 
 
-def _grid(keys: list[tuple[object, ...]]) -> tuple[int, int]:
+def _grid(keys: list[tuple[object, ...]], widest: int) -> tuple[int, int]:
     """The facets at the side and the number of columns, for a full table where there is one."""
     facets = len(keys[0])
     for side in range(1, facets):
         rows, columns = len({key[:side] for key in keys}), len({key[side:] for key in keys})
-        most = MAX_COLUMNS if side == facets - 1 else 4
+        most = widest if side == facets - 1 else min(widest, 4)
         if rows * columns == len(keys) and 1 < columns <= most:
             return side, columns
-    return 0, _wrapped(len(keys))
+    return 0, min(_wrapped(len(keys)), widest)
 
 
 def _wrapped(panels: int) -> int:

@@ -7,7 +7,7 @@ import pandas as pd
 from copula_mmd.display import style
 from copula_mmd.study.report.figures.bands import REACH, with_band
 from copula_mmd.study.report.figures.canvas import Canvas
-from copula_mmd.study.report.labels import ABSENT, measure_title, title
+from copula_mmd.study.report.labels import ABSENT
 from copula_mmd.study.report.rows import levels
 
 
@@ -30,7 +30,7 @@ def draw(canvas: Canvas) -> str:
                 ax.vlines(at, low, high, color=look["color"])
             ax.fill_between(at, low, high, **band)
             ax.plot(at, value, markevery=_marker_stride(len(at), canvas.panel_width), **look)
-    canvas.label(title(x), measure_title(figure.y, figure.reduce))
+    canvas.label(canvas.axis_title(x), canvas.words.measure_title(figure.y, figure.reduce))
     canvas.legend()
     return f"Bands: {REACH}."
 

@@ -5,11 +5,13 @@ import itertools
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from matplotlib import colormaps
-from matplotlib.colors import to_hex
+from matplotlib.colors import to_hex, to_rgba_array
 
 from copula_mmd.inference.selection import CRITERIA
 from copula_mmd.methods import METHODS
+from copula_mmd.numerics import Array
 from copula_mmd.study.report.labels import (
     ORACLE_CHOICE_NAME,
     ORACLE_NAME,
@@ -51,13 +53,52 @@ def _estimator_looks() -> dict[str, tuple[str, str]]:
 _ESTIMATORS = _estimator_looks()
 
 
-def palette(values: Sequence[Any]) -> dict[Any, tuple[str, str]]:
-    """A colour and a marker for each value: an estimator's own, or a ramp for many numbers."""
-    others = [value for value in values if value not in _ESTIMATORS]
-    colors: Sequence[str] = _COLORS
-    if len(others) < len(values):
-        colors = sorted(_COLORS, key=_LIKE_AN_ESTIMATOR.__contains__)
-    if len(others) > len(_COLORS) or (len(others) > 3 and not isinstance(others[0], str)):
+def is_built_in(name: str) -> bool:
+    return name in _ESTIMATORS
+
+
+def palette(
+    values: Sequence[Any], own: Sequence[str] = (), taken: Sequence[str] = ()
+) -> dict[Any, tuple[str, str]]:
+    """A colour of its own and a marker for each value, with none of the colours that are `taken`.
+
+    A user's `own` colours are used first, in order. Without them a built-in estimator has its usual
+    colour, and many numbers get a ramp.
+    """
+    looks: dict[Any, tuple[str, str]] = {}
+    used = [to_hex(color) for color in taken]
+    for value in values:
+        if not own and value in _ESTIMATORS and to_hex(_ESTIMATORS[value][0]) not in used:
+            looks[value] = _ESTIMATORS[value]
+            used.append(to_hex(looks[value][0]))
+    others = [value for value in values if value not in looks]
+    stock = own or (sorted(_COLORS, key=_LIKE_AN_ESTIMATOR.__contains__) if used else _COLORS)
+    colors = [color for color in dict.fromkeys(map(to_hex, stock)) if color not in used]
+    if len(others) > max(len(own), 3) and not isinstance(others[0], str):
         colors = [to_hex(colormaps["viridis"](0.9 * i / len(others))) for i in range(len(others))]
-    looks = zip(colors, itertools.cycle(_MARKERS))
-    return _ESTIMATORS | dict(zip(others, looks, strict=False))
+    elif len(others) > len(colors):
+        colors += _unlike([*used, *colors], len(others) - len(colors))
+    marked = zip(colors, itertools.cycle(_MARKERS))
+    return looks | dict(zip(others, marked, strict=False))
+
+
+def _unlike(colors: Sequence[str], count: int) -> list[str]:
+    """More colours that show on white, each as far as can be from all those before it."""
+    grid = np.array(list(itertools.product(np.linspace(0, 1, 24), repeat=3)))
+    places = _oklab(grid)
+    is_visible = (places[:, 0] > 0.35) & (places[:, 0] < 0.8)
+    grid, places = grid[is_visible], places[is_visible]
+    nearest = np.linalg.norm(places[:, None] - _oklab(to_rgba_array(colors)[:, :3]), axis=2).min(1)
+    found = []
+    for _ in range(count):
+        farthest = nearest.argmax()
+        found.append(to_hex(grid[farthest]))
+        nearest = np.minimum(nearest, np.linalg.norm(places - places[farthest], axis=1))
+    return found
+
+
+def _oklab(rgb: Array) -> Array:
+    """Ottosson's coordinates, in which distance is about the difference that an eye sees."""
+    to_cones = [[0.412, 0.536, 0.051], [0.212, 0.681, 0.107], [0.088, 0.282, 0.630]]
+    to_lab = [[0.210, 0.794, -0.004], [1.978, -2.429, 0.451], [0.026, 0.783, -0.809]]
+    return np.asarray(np.cbrt(rgb**2.2 @ np.transpose(to_cones)) @ np.transpose(to_lab))

@@ -2,13 +2,12 @@
 
 from copula_mmd.study.report.figures.bands import REACH, with_band
 from copula_mmd.study.report.figures.canvas import Canvas
-from copula_mmd.study.report.labels import measure_title, title
 
 
 def draw(canvas: Canvas) -> str:
     figure = canvas.figure
     (x,) = figure.position
-    places = canvas.categories(x)
+    places = canvas.side_by_side(x)
     log = canvas.scale("y", canvas.layout.rows["value"])
     for ax, panel in canvas.panels():
         for look, rows in canvas.series(panel):
@@ -17,6 +16,6 @@ def draw(canvas: Canvas) -> str:
             value, low, high = with_band(rows, log)
             ax.vlines(at, low, high, color=look["color"], linewidth=0.9)
             ax.plot(at, value, look["marker"], color=look["color"], markersize=3.6)
-    canvas.label(title(x), measure_title(figure.y, figure.reduce))
+    canvas.label(canvas.axis_title(x), canvas.words.measure_title(figure.y, figure.reduce))
     canvas.legend(linestyle="", markersize=4.5)
     return f"Bars: {REACH}."

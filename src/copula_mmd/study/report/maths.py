@@ -1,0 +1,49 @@
+"""Finds the mathematics in a user's text. Figures and tables agree on what it is."""
+
+import re
+from functools import cache
+from typing import NamedTuple
+
+# As in Pandoc, so that "$5 or $6" is money. A space inside both dollars will do too.
+_FORMULA = re.compile(
+    r"""(?<!\\) \$ (
+        (?!\s) (?:\\.|[^$\\\n])+ (?<!\s)
+        | [ ] (?:\\.|[^$\\\n])+ [ ]
+    ) \$ (?!\d)""",
+    re.VERBOSE,
+)
+
+
+class Piece(NamedTuple):
+    text: str
+    is_maths: bool
+
+
+def pieces(text: str) -> list[Piece]:
+    r"""Mathematics stands between dollars, and is what Matplotlib can typeset. That leaves out
+    every command of TeX that reads, writes or defines.
+
+    >>> [piece.text for piece in pieces(r"$\tau_1$ for \$5, $\input{x}$") if piece.is_maths]
+    ['\\tau_1']
+    """
+    found, start = [], 0
+    for formula in _FORMULA.finditer(text):
+        if _can_be_typeset(formula[0]):
+            found += [_plain(text[start : formula.start()]), Piece(formula[1].strip(), True)]
+            start = formula.end()
+    return [piece for piece in (*found, _plain(text[start:])) if piece.text]
+
+
+def _plain(text: str) -> Piece:
+    return Piece(text.replace(r"\$", "$"), False)
+
+
+@cache
+def _can_be_typeset(formula: str) -> bool:
+    from matplotlib.mathtext import MathTextParser  # Most tables never need Matplotlib.
+
+    try:
+        MathTextParser("path").parse(formula)
+    except (ValueError, RecursionError):
+        return False
+    return True
