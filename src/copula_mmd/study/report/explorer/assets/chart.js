@@ -4,7 +4,7 @@ import { button, byId, element, sentences, table } from "dom.js";
 import { keyOf, varies } from "groups.js";
 import { Looks } from "looks.js";
 import { notesOn } from "notes.js";
-import { colourBarPlot, panelPlot } from "plots.js";
+import { colourBarPlot, IS_TOUCHED, panelPlot } from "plots.js";
 import { scalesOf } from "scales.js";
 import { count, describe, measureTitle, number, withError } from "words.js";
 
@@ -13,15 +13,17 @@ const MAX_SERIES = 60;
 const MAX_TABLE_ROWS = 2000;
 const LEAST_PANEL_WIDTH = 230;
 
-/** `go` changes the state. */
-export async function drawChart(scenario, state, layout, go) {
+/** All but the plots is in place when this returns its promise. `go` changes the state. */
+export async function drawChart(scenario, state, layout, { go, isOutdated }) {
+  // Measured before the card is emptied, or the page would scroll as it shrinks.
+  const width = byId("panels").clientWidth;
   for (const plot of document.querySelectorAll(".js-plotly-plot")) Plotly.purge(plot);
   for (const id of ["pages", "key", "panels", "notes"]) byId(id).replaceChildren();
   byId("heading").textContent = headingOf(layout);
   const refusal = refusalOf(layout);
   byId("values").hidden = Boolean(refusal);
   if (refusal) {
-    setGrid([], layout);
+    setGrid([], layout, width);
     byId("panels").append(element("p", { role: "status" }, refusal));
     return;
   }
@@ -40,28 +42,32 @@ export async function drawChart(scenario, state, layout, go) {
   byId("notes").append(sentences(notesOn(scenario, chart)));
   offerValues(layout, panels);
 
+  setGrid(panels, layout, width);
+  const boxes = panels.map(addBox);
   if (layout.kind === "map") {
     const bar = byId("key").appendChild(element("div", { className: "colour-bar" }));
     await Plotly.newPlot(bar, colourBarPlot(scales));
   } else {
     byId("key").append(looks.key());
   }
-  setGrid(panels, layout);
-  // All boxes first, so that each plot measures its final width.
-  const boxes = panels.map(addBox);
   for (const [i, box] of boxes.entries()) {
     await Plotly.newPlot(box, panelPlot(chart, panels[i].marks()));
     box.on("plotly_click", ({ points: [{ customdata: row }] }) => {
       const [cell, estimand] = ["cell", "estimand"].map((name) => scenario.axis(name).at(row).id);
       go({ cell, estimand });
+      // A tap is also how a finger asks for a value, so it must not move the page.
+      if (!IS_TOUCHED) byId("ranking").scrollIntoView({ block: "nearest" });
     });
-    await new Promise((resume) => setTimeout(resume)); // Lets the browser show each panel as it is finished.
+    // The browser shows each panel as it is finished, and takes further changes.
+    await new Promise((resume) => setTimeout(resume));
+    if (isOutdated()) return;
   }
 }
 
 function headingOf(layout) {
   const { x, y, reductions } = layout;
-  return `${measureTitle(layout)}${reductions.length ? "," : ""} ${y ? `over ${y.symbol} and` : "against"} ${x.symbol}`;
+  const place = y ? `over ${y.symbol} and ${x.symbol}` : `against ${x.symbol}`;
+  return [measureTitle(layout), place].join(reductions.length ? ", " : " ");
 }
 
 function refusalOf({ rows, marks, measure, series }) {
@@ -90,14 +96,14 @@ function pageOfPanels(panels, asked, go) {
 }
 
 /** Where it fits, a column for each level of the last facet. */
-function setGrid(panels, { x }) {
+function setGrid(panels, { x }, width) {
   const grid = byId("panels");
-  const most = Math.max(Math.floor(grid.clientWidth / LEAST_PANEL_WIDTH), 1);
+  const most = Math.max(Math.floor(width / LEAST_PANEL_WIDTH), 1);
   const lastLevels = new Set(panels.map((panel) => panel.levels.at(-1))).size;
   const isTable = lastLevels > 1 && lastLevels <= most && panels.length % lastLevels === 0;
   const columns = isTable ? lastLevels : Math.min(most, Math.ceil(Math.sqrt(panels.length)) || 1);
   const forNames = x.isNumeric ? 0 : 70;
-  const height = Math.min(Math.max((0.6 * grid.clientWidth) / columns, 250), 440) + forNames;
+  const height = Math.min(Math.max((0.6 * width) / columns, 250), 440) + forNames;
   grid.style.setProperty("--columns", columns);
   grid.style.setProperty("--height", `${Math.round(height)}px`);
 }

@@ -19,7 +19,8 @@ const unpacked = new Map();
 /** What the chart now shows. Choosing a cell does not redraw it. */
 let drawn = "";
 
-async function draw() {
+/** `isOutdated` tells whether the link has changed again. */
+async function draw(isOutdated) {
   const query = new URLSearchParams(location.hash.slice(1));
   const asked = query.get("scenario");
   const isUnknown = asked !== null && !packed.has(asked);
@@ -45,19 +46,18 @@ async function draw() {
     ...drawRanking(scenario, state, layout, go),
     ...(isUnknown ? [`scenario ${asked}`] : []),
   );
-  report(
-    ignored.length
-      ? `These results lack a part of the link, which is ignored: ${ignored.join("; ")}.`
-      : "",
-  );
+  const lacking = ignored.join("; ");
+  report(lacking && `These results lack a part of the link, which is ignored: ${lacking}.`);
 
   const wanted = JSON.stringify([name, state.view, state.page, byId("chart").clientWidth]);
-  if (wanted !== drawn) {
-    drawn = wanted;
-    await drawChart(scenario, state, layout, go);
-  }
+  const drawing = wanted !== drawn && drawChart(scenario, state, layout, { go, isOutdated });
   const target = byId(focused);
   (target?.disabled ? byId("chart") : target)?.focus({ preventScroll: true });
+  if (drawing) {
+    drawn = "";
+    await drawing;
+    if (!isOutdated()) drawn = wanted;
+  }
 }
 
 function drawHead(scenario, view) {
@@ -103,12 +103,13 @@ async function copyLink() {
 function start() {
   let queue = loadPlotly();
   let waiting = 0;
+  const isOutdated = () => waiting > 1;
   // One drawing at a time. Of several changes in quick succession, only the last is drawn.
   const redraw = () => {
     waiting += 1;
     byId("explorer").ariaBusy = "true";
     queue = queue
-      .then(() => waiting === 1 && draw())
+      .then(() => isOutdated() || draw(isOutdated))
       .catch((error) => {
         report(`This view could not be drawn: ${error.message}`);
         console.error(error);

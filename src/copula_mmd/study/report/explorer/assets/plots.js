@@ -5,6 +5,8 @@ import { band } from "marks.js";
 import { extent, heightsOf, padded, roundValues } from "scales.js";
 import { number } from "words.js";
 
+export const IS_TOUCHED = matchMedia("(pointer: coarse)").matches;
+
 const FONT = { family: "system-ui, sans-serif", size: 12, color: "#1d2329" };
 const BAND_OPACITY = "33";
 const AXIS = {
@@ -16,10 +18,10 @@ const AXIS = {
   linecolor: "#59636e",
   gridcolor: "#eceef1",
   // On a phone, a finger on a panel should scroll the page.
-  fixedrange: matchMedia("(pointer: coarse)").matches,
+  fixedrange: IS_TOUCHED,
 };
 
-export const CONFIG = { displayModeBar: false, showSendToCloud: false, typesetMath: false };
+const CONFIG = { displayModeBar: false, showSendToCloud: false, typesetMath: false };
 
 /** Plotly reads a few HTML tags in any text. */
 function plain(text) {
@@ -246,6 +248,7 @@ function mapPlot(chart, marks) {
     data: [trace],
     xaxis: { ...categoryAxis(x, across), ...(x.isNumeric && { nticks: 8, tickangle: 0 }) },
     yaxis: categoryAxis(y, up),
+    dragmode: false,
     coloraxis: { ...colours, showscale: false },
   };
 }
