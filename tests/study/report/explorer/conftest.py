@@ -82,6 +82,7 @@ SCENARIOS = {
     """,
     "own": """
         replicates: 3
+        share_draws: contamination
         data:
           family: "plugins/own.py:FGM"
           tau: 0.1

@@ -323,6 +323,16 @@ def test_a_plugins_params_are_axes_like_any_other(reader):
     assert set(reader.download()["rule"]) == {"'@hard"}
 
 
+def test_a_mean_over_cells_that_share_their_draws_has_a_bound_for_its_error(reader):
+    where = {"estimand": "tau", "method": "itau"}
+    reader.open("own", where, measure="bias", x="n", **{"reduce.width": "mean"})
+    rows = reader.table("own").query("method == 'itau'")
+    tooltip = reader.hover(reader.page.locator(".point"))
+    assert_shown(tooltip, rows["bias"].mean(), rows["bias_mcse"].mean())
+    assert "width" not in tooltip
+    assert "its error is an upper bound" in reader.text("notes")
+
+
 def test_the_download_holds_the_rows_of_the_view(reader):
     reader.open("small")
     found = reader.download()

@@ -1,20 +1,18 @@
 """A summary's axes and measures as the page shows them. Both come from its columns."""
 
 import math
-from collections.abc import Collection
 from typing import Any, TypedDict
 
 import pandas as pd
 
 from copula_mmd.display.spreadsheet import as_text
 from copula_mmd.study.design.columns import PAIRED
-from copula_mmd.study.design.words import SYMBOLS
 from copula_mmd.study.report import labels
 from copula_mmd.study.report.explorer.mathematics import readable
 from copula_mmd.study.report.figures.bands import SHARES
 from copula_mmd.study.report.figures.palette import palette
 from copula_mmd.study.report.labels import ABSENT
-from copula_mmd.study.report.rows import data_axes, levels, own_axes
+from copula_mmd.study.report.rows import data_axes, levels, own_axes, shares_draws
 from copula_mmd.study.spec.view import ESTIMATOR_AXES
 
 COUNTS = ("replicates", "failed", "boundary")
@@ -77,29 +75,43 @@ def axis_values(rows: pd.DataFrame) -> dict[str, "pd.Series[Any]"]:
     return {name: values for name, values in columns.items() if (values != ABSENT).any()}
 
 
-def describe_axis(name: str, values: "pd.Series[Any]", of_cells: Collection[str]) -> Axis:
-    taken = levels(values)
-    is_of_cells = name in (*of_cells, "cell", "contamination_label")
-    looks = {} if name in _KEYS else palette(taken)
-    described = [_level(name, value) for value in taken]
+def describe_axes(rows: pd.DataFrame, columns: dict[str, "pd.Series[Any]"]) -> list[Axis]:
+    of_cells = {*data_axes(rows), "cell", "contamination_label"}
+    estimators = palette(levels(rows["estimator"]))
+    are_independent = not shares_draws(rows)
+    axes = []
+    for name, values in columns.items():
+        of = "estimand" if name == "estimand" else "cell" if name in of_cells else "estimator"
+        # Estimators to which an option does not apply are drawn beside it, in their own colours.
+        beside = rows.loc[values == ABSENT, "estimator"].unique() if of == "estimator" else []
+        applying = [] if name in _KEYS else levels(values)
+        looks = palette(applying, taken=[estimators[x][0] for x in beside])
+        axes.append(
+            Axis(
+                name=name,
+                header=as_text(_HEADERS.get(name, name)),
+                title="Estimator’s key" if name == "label" else labels.title(name),
+                symbol="estimator" if name == "label" else labels.symbol(name),
+                of=of,
+                isIndependent=of == "cell" and are_independent,
+                isEssential=name in _ESSENTIAL,
+                isKey=name in _KEYS,
+                levels=_levels(name, values),
+                looks=[looks[value] for value in applying],
+            )
+        )
+    return axes
+
+
+def _levels(name: str, values: "pd.Series[Any]") -> list[Level]:
+    described = [_level(name, value) for value in levels(values)]
     if len({level["word"] for level in described}) < len(described):
         described = [_in_full(name, level) for level in described]
     if (values == ABSENT).any():
         phrase = labels.phrase(name, ABSENT)
         word = phrase or _NOT_APPLICABLE
         described.append(Level(id=ABSENT, number=None, word=word, phrase=phrase, csv=""))
-    return Axis(
-        name=name,
-        header=as_text(_HEADERS.get(name, name)),
-        title="Estimator’s key" if name == "label" else labels.title(name),
-        symbol="estimator" if name == "label" else labels.symbol(name),
-        of="estimand" if name == "estimand" else "cell" if is_of_cells else "estimator",
-        isIndependent=is_of_cells,
-        isEssential=name in _ESSENTIAL,
-        isKey=name in _KEYS,
-        levels=described,
-        looks=[looks[value] for value in taken if looks],
-    )
+    return described
 
 
 def codes(values: "pd.Series[Any]") -> "pd.Series[Any]":
@@ -117,7 +129,7 @@ def level_id(value: object) -> str:
 
 def _level(axis: str, value: Any) -> Level:
     text, is_number = level_id(value), not isinstance(value, str)
-    word = SYMBOLS.get(text, text) if axis == "estimand" else readable(labels.word(axis, value))
+    word = readable(labels.word(axis, value))
     phrase = word if axis in _KEYS else readable(labels.phrase(axis, value))
     return Level(
         id=text,

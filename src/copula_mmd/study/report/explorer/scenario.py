@@ -11,7 +11,7 @@ from copula_mmd.study.files.storage import read_metadata
 from copula_mmd.study.report.explorer import axes, views
 from copula_mmd.study.report.explorer.mathematics import readable
 from copula_mmd.study.report.explorer.packing import packed_tables
-from copula_mmd.study.report.rows import data_axes, read_summary
+from copula_mmd.study.report.rows import read_summary
 from copula_mmd.study.spec.figure import FIGURES
 from copula_mmd.study.spec.finding import Brief
 
@@ -29,14 +29,13 @@ def read_scenario(name: str) -> Scenario:
     rows = read_summary(Path(files.summary))
     figures = FIGURES.validate_json(Path(files.figures).read_bytes())
     values, measures = axes.axis_values(rows), axes.measure_names(rows)
-    of_cells = data_axes(rows)
     ready_made = views.ready_made(name, figures, rows)
     origin = read_metadata(files.summary)
     head = {
         "name": name,
         "aim": readable(Brief.model_validate_json(Path(files.brief).read_bytes()).aim),
         "origin": f"Seed {origin['seed']}, copula-mmd {origin['versions']['copula-mmd']}.",
-        "axes": [axes.describe_axis(axis, x, of_cells) for axis, x in values.items()],
+        "axes": axes.describe_axes(rows, values),
         "measures": [axes.describe_measure(measure) for measure in measures],
         "figures": list(ready_made.items()),
     }

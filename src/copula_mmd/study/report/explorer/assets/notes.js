@@ -41,7 +41,7 @@ function uncertainty({ kind, reductions }, { hasBands }) {
     map: "Every value has an equal tile, however unevenly the values are spaced.",
   };
   const bound = isBound
-    ? " The rows of a mean share their data, so its error is an upper bound."
+    ? " The rows of a mean may share their data, so its error is an upper bound."
     : "";
   return `${shown[kind]} Hover for a value ± one standard error.${bound}`;
 }
