@@ -74,6 +74,7 @@ figures:
 findings:
   best-archimedean-uniform:
     claim: For Clayton and Gumbel on the uniform scale, the best γ is within a factor of two of the default, 0.1.
+    source: paper
     kind: best
     x: gamma
     where: {family: [clayton, gumbel], scale: uniform, start: [random, null], epsilon: 0.05, tau: {to: 0.8}}
@@ -83,6 +84,7 @@ findings:
     below: 0.2
   best-archimedean-normal:
     claim: For Clayton and Gumbel on the normal scale, the best γ is within a factor of two of the default, 0.4.
+    source: paper
     kind: best
     x: gamma
     where: {family: [clayton, gumbel], scale: normal, start: [random, null], epsilon: 0.05, tau: {to: 0.8}}
@@ -92,6 +94,7 @@ findings:
     below: 0.8
   best-frank-uniform:
     claim: For Frank on the uniform scale, the best γ is within a factor of two of the default, 0.25.
+    source: paper
     kind: best
     x: gamma
     where: {family: frank, scale: uniform, start: [random, null], epsilon: 0.05, tau: {to: 0.8}}
@@ -101,6 +104,7 @@ findings:
     below: 0.5
   best-marshall-olkin-uniform:
     claim: For Marshall–Olkin on the uniform scale, the best γ is within a factor of two of the default, 0.2.
+    source: paper
     kind: best
     x: gamma
     where: {family: marshall-olkin, scale: uniform, start: [random, null], epsilon: 0.05, tau: {to: 0.8}}
@@ -110,6 +114,7 @@ findings:
     below: 0.4
   best-others-normal:
     claim: For Frank and Marshall–Olkin on the normal scale, the best γ is within a factor of two of the default, 0.8.
+    source: paper
     kind: best
     x: gamma
     where: {family: [frank, marshall-olkin], scale: normal, start: [random, null], epsilon: 0.05, tau: {to: 0.8}}

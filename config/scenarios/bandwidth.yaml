@@ -57,6 +57,8 @@ figures:
 findings:
   best-uniform:
     claim: By descent, the best γ on the uniform scale is within a factor of two of the default, 0.25.
+    source: paper
+    figure: figure-1
     kind: best
     x: gamma
     where: {kernel: gaussian, scale: uniform, start: random, epsilon: 0.05, tau: {from: -0.8, to: 0.8}}
@@ -65,6 +67,8 @@ findings:
     below: 0.5
   best-normal:
     claim: By descent, the best γ on the normal scale is within a factor of two of the default, 0.8.
+    source: paper
+    figure: figure-1
     kind: best
     x: gamma
     where: {kernel: gaussian, scale: normal, start: random, epsilon: 0.05, tau: {from: -0.8, to: 0.8}}
@@ -72,7 +76,8 @@ findings:
     above: 0.4
     below: 1.6
   best-uniform-global:
-    claim: The true minimiser's best γ on the uniform scale is that near the default too.
+    claim: The true minimiser's best γ on the uniform scale is within a factor of two of the default too.
+    source: challenge
     kind: best
     x: gamma
     where: {kernel: gaussian, scale: uniform, solver: global, epsilon: 0.05, tau: {from: -0.8, to: 0.8}}
@@ -80,7 +85,8 @@ findings:
     above: 0.125
     below: 0.5
   best-normal-global:
-    claim: The true minimiser's best γ on the normal scale is that near the default too.
+    claim: The true minimiser's best γ on the normal scale is within a factor of two of the default too.
+    source: challenge
     kind: best
     x: gamma
     where: {kernel: gaussian, scale: normal, solver: global, epsilon: 0.05, tau: {from: -0.8, to: 0.8}}
@@ -89,6 +95,8 @@ findings:
     below: 1.6
   small-bandwidth:
     claim: A small γ is harmless on the normal scale. The worst MSE stays below 0.01 for γ from 0.05 to 1.
+    source: challenge
+    figure: figure-7
     where:
       {kernel: gaussian, scale: normal, start: [random, null], gamma: {to: 1}, epsilon: 0.05,
        tau: {from: -0.8, to: 0.8}}
@@ -97,6 +105,8 @@ findings:
     below: 0.01
   every-tau:
     claim: Under 5% top-left outliers, the default MMD beats CML and the inverted τ at every τ.
+    source: challenge
+    figure: map-gaussian
     kind: ratio
     where: {epsilon: 0.05}
     of: {kernel: gaussian, scale: normal, gamma: 0.8, solver: global}

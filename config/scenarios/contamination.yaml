@@ -38,9 +38,19 @@ figures:
     log: y
     caption: Figure 2 as RMSE, in the units of τ.
 
+tables:
+  rmse:
+    rows: contamination
+    columns: estimator
+    value: rmse
+    where: {epsilon: 0.05}
+    digits: 4
+    caption: The RMSE in Kendall's τ under 5% of each kind of outlier.
+
 findings:
   top-left:
     claim: From 1% of top-left outliers on, MMD beats CML and the inverted τ.
+    source: paper
     kind: ratio
     where: {contamination: top-left, epsilon: {from: 0.01}}
     of: {method: mmd}
@@ -49,6 +59,7 @@ findings:
     below: 1
   every-kind:
     claim: With 5% of outliers, MMD on the normal scale beats CML and the inverted τ.
+    source: challenge
     kind: ratio
     where: {epsilon: 0.05}
     of: {scale: normal}
@@ -57,6 +68,7 @@ findings:
     below: 1
   unbiased:
     claim: With 5% of outliers, MMD on the normal scale has a bias of at most 0.02.
+    source: challenge
     y: bias
     where: {epsilon: 0.05, scale: normal}
     above: -0.02

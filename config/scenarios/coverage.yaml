@@ -44,12 +44,16 @@ findings:
     below: 0.97
   contaminated:
     claim: With 5% of outliers, MMD's intervals still cover at least 90%.
+    source: challenge
+    figure: contaminated
     y: coverage
     where: {epsilon: 0.05, method: mmd}
     by: [family, contamination]
     above: 0.9
   rivals:
     claim: With 1% of top-left outliers, the intervals still cover at least 90%.
+    source: challenge
+    figure: contaminated
     y: coverage
     where: {epsilon: 0.01, contamination: top-left}
     by: estimator

@@ -62,6 +62,7 @@ figures:
 findings:
   cells:
     claim: With 5% of cells spoilt, reweighting has at most 1.3 times the MSE of CML before the spoiling.
+    figure: cells
     kind: ratio
     where: {contamination: cells}
     of: {method: reweighted}
@@ -70,6 +71,7 @@ findings:
     below: 1.3
   clean:
     claim: On clean data, reweighting has at most 1.15 times the MSE of CML.
+    figure: cells
     kind: ratio
     where: {contamination: none, n: 1000}
     of: {method: reweighted}

@@ -41,9 +41,19 @@ figures:
     log: y
     caption: Figure 3 as RMSE, in the units of τ.
 
+tables:
+  errors:
+    rows: [family, epsilon, measure]
+    columns: estimator
+    value: [bias, rmse]
+    where: {epsilon: [0, 0.01, 0.05]}
+    digits: 4
+    caption: The bias and the RMSE in Kendall's τ under top-left outliers.
+
 findings:
   top-left:
     claim: With 5% of top-left outliers, MMD on either scale beats CML and the inverted τ.
+    source: paper
     kind: ratio
     where: {epsilon: 0.05}
     of: {method: mmd}
@@ -52,6 +62,7 @@ findings:
     below: 1
   clean:
     claim: On clean data, CML is the most efficient.
+    source: paper
     kind: ratio
     where: {epsilon: 0}
     of: {method: cml}

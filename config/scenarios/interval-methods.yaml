@@ -39,6 +39,7 @@ findings:
     below: 0.97
   contaminated:
     claim: With 5% of top-left outliers, they still cover at least 90%.
+    source: challenge
     y: coverage
     where: {epsilon: 0.05}
     by: interval

@@ -27,9 +27,17 @@ figures:
     reference: 0.95
     caption: The coverage of those intervals. The grey line is the nominal 95%.
 
+tables:
+  intervals:
+    rows: [family, n]
+    columns: interval
+    value: [coverage, length]
+    caption: The coverage and the mean length of 95% intervals for τ.
+
 findings:
   coverage:
-    claim: The 95% intervals cover at least 90% of the time.
+    claim: MMD's 95% bootstrap and subsampling intervals cover at least 90% of the time.
+    source: paper
     y: coverage
     by: interval
     above: 0.9

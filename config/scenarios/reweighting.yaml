@@ -98,9 +98,19 @@ figures:
     reference: [-0.06, 0, 0.06]
     caption: The bias in τ of each family's fit to clean data, with a panel for each true family.
 
+tables:
+  kinds:
+    rows: contamination
+    columns: estimator
+    value: mse_ratio
+    where: {family: gaussian, epsilon: 0.05, method: [mmd, reweighted, function]}
+    digits: 2
+    caption: The MSE of four robust estimators over the oracle's, under 5% of each kind of outlier.
+
 findings:
   clean:
     claim: On clean data, reweighting has at most 1.15 times the MSE of CML.
+    figure: breakdown
     kind: ratio
     where: {contamination: none, n: 1000}
     of: {method: reweighted}
@@ -116,6 +126,7 @@ findings:
     below: 0.97
   clustered:
     claim: Under 5% or 10% of any clustered kind, it has at most 1.5 times the MSE of the oracle.
+    figure: kinds
     kind: ratio
     where: {contamination: *clustered, epsilon: [0.05, 0.1]}
     of: {method: reweighted}
@@ -131,6 +142,7 @@ findings:
     above: 0.9
   scattered:
     claim: Under 5% of any scattered kind, it has at most 1.15 times the MSE of MMD.
+    figure: scattered
     kind: ratio
     where: {contamination: *scattered}
     of: {method: reweighted}
@@ -146,6 +158,7 @@ findings:
     above: 0.9
   rivals:
     claim: Under 5% of any clustered kind, it has a lower MSE than either rival.
+    figure: rivals
     kind: ratio
     where: {family: [gaussian, clayton], contamination: *clustered, epsilon: 0.05}
     of: {method: reweighted}
@@ -161,6 +174,7 @@ findings:
     below: 0.06
   false-suspects:
     claim: On those data, it suspects at most 2% of the rows, whichever family is fitted.
+    figure: wrong-family
     y: suspect_share
     where: {method: reweighted, n: 4000}
     by: family

@@ -37,6 +37,7 @@ figures:
 findings:
   clean:
     claim: On clean Gaussian data, CML is more efficient than MMD from n = 500 on.
+    source: paper
     kind: ratio
     where: {epsilon: 0, n: {from: 500}}
     of: {method: mmd}
@@ -45,6 +46,7 @@ findings:
     above: 1
   top-left:
     claim: Under top-left outliers, MMD beats CML and the inverted τ at every n.
+    source: paper
     kind: ratio
     where: {epsilon: [0.05, 0.1]}
     of: {method: mmd}
@@ -53,6 +55,8 @@ findings:
     below: 1
   floor:
     claim: Under outliers, MMD's RMSE still falls at least as fast as n to the power −0.4 from n = 1000 on.
+    source: challenge
+    figure: figure-4-rmse
     kind: slope
     x: n
     y: rmse

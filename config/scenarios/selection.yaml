@@ -49,6 +49,7 @@ findings:
     claim: >
       Clean and under each clustered kind, the default finds the true family within 5 points as
       often as AIC on the clean rows.
+    figure: kinds
     kind: difference
     y: correct
     of: {method: reweighted}
@@ -58,6 +59,7 @@ findings:
     above: -0.05
   on-average:
     claim: The same holds on average over the clustered kinds.
+    figure: kinds
     kind: difference
     y: correct
     where: {epsilon: 0.05}
@@ -67,6 +69,7 @@ findings:
     above: -0.05
   mmd:
     claim: The choice by MMD does as well, clean and under top-left outliers.
+    source: challenge
     kind: difference
     y: correct
     of: {method: mmd}

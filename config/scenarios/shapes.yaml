@@ -71,6 +71,7 @@ findings:
     below: 1
   upper-tail:
     claim: With 5% of outliers, MMD beats CML in the coefficient of the upper tail.
+    figure: tails
     kind: ratio
     where: {epsilon: 0.05, estimand: upper_tail}
     of: {method: mmd}

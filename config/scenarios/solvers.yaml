@@ -33,6 +33,7 @@ findings:
     below: 1.25
   reaches-minimum:
     claim: The MSE of the stochastic descent is within 25% of that of the true minimiser.
+    source: challenge
     kind: ratio
     of: {solver: sgd}
     against: {solver: global}

@@ -50,6 +50,7 @@ figures:
 findings:
   consistency:
     claim: On clean data the RMSE falls as 1/√n, with a slope within 0.05 of −1/2.
+    source: paper
     kind: slope
     x: n
     y: rmse
@@ -65,21 +66,31 @@ findings:
     by: n
     above: 0.9
     below: 1.1
+  asymptotic:
+    claim: The normal limit is centred on the truth. At n = 10,000 the studentised error has a mean within 0.2 of zero.
+    source: paper
+    y: studentised
+    where: {epsilon: 0, n: 10000}
+    above: -0.2
+    below: 0.2
   centred:
-    claim: The studentised error has a mean within 0.2 of zero.
+    claim: From n = 100 on, the studentised error has a mean within 0.2 of zero.
     y: studentised
     where: {epsilon: 0}
     by: n
     above: -0.2
     below: 0.2
   bound-holds:
-    claim: The bound is exceeded at most 5% of the time.
+    claim: The finite-sample bound on the MMD is exceeded at most 5% of the time.
+    source: paper
+    figure: bound
     y: exceeded
     where: {scale: uniform}
     by: epsilon
     below: 0.05
   bound-vacuous:
     claim: The bound falls below √2, and so stops being vacuous, by the paper's n = 1000.
+    source: challenge
     kind: crossing
     x: n
     y: bound
@@ -89,6 +100,7 @@ findings:
     below: 1000
   bound-tight:
     claim: At n = 10,000 the bound is within a factor of ten of the observed distance.
+    source: challenge
     y: bound
     per: distance
     where: {scale: uniform, n: 10000}

@@ -66,11 +66,15 @@ class Study:
         finally:
             process.terminate()
         assert bool(process.returncode) == fails, self.output
+        self.log = self.output
+        if re.search(r"Running [\d,]+ job", self.output):  # A real run shows little of its log.
+            logs = (path.read_text() for path in sorted(self.root.glob(".snakemake/log/*.log")))
+            self.log = [text for text in logs if "Job stats:" in text][-1]
         return self.jobs()
 
     def jobs(self):
         """How many jobs of each rule the last run planned."""
-        table = self.output.partition("Job stats:")[2].partition("\ntotal")[0]
+        table = self.log.partition("Job stats:")[2].partition("\ntotal")[0]
         counts = {rule: int(count) for rule, count in re.findall(r"(?m)^(\w+) +(\d+)$", table)}
         return {rule: n for rule, n in counts.items() if rule not in ("all", "paper", "extended")}
 

@@ -27,7 +27,7 @@ def test_eight_cores_and_smaller_jobs_give_the_results_of_one_core(first_run, fr
 def test_a_killed_run_resumes_with_its_finished_jobs(first_run, fresh):
     fresh.write("own.py", STALLING)
     fresh.edit("figures:", "  - {function: own.py:estimate}\nfigures:")
-    process = fresh.start(SUMMARY, "--cores", "2", STALL="1")
+    process = fresh.start(SUMMARY, "--cores", "2", "--printshellcmds", STALL="1")
     try:
         finished_fit = next(x for x in process.stdout if "Finished jobid" in x and "fit" in x)
         while not (fresh.root / "stalled").exists() and process.poll() is None:
@@ -54,3 +54,4 @@ def test_a_job_refuses_code_that_changed_after_the_run_began(fresh):
     fresh.edit("figures:", "  - {function: own.py:estimate}\nfigures:")
     fresh.run(SUMMARY, "--cores", "1", fails=True)
     assert "changed in mid-run" in fresh.output
+    assert "The whole log: .snakemake/log/" in fresh.output

@@ -4,6 +4,7 @@
 include: "common.smk"
 include: "study.smk"
 include: "figures.smk"
+include: "tables.smk"
 include: "report.smk"
 include: "explorer.smk"
 
@@ -27,3 +28,8 @@ onstart:
 onsuccess:
     if message := failures(STUDY):
         logger.warning(message)
+    CONSOLE.succeed()
+
+
+onerror:
+    CONSOLE.fail(log)

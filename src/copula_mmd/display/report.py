@@ -21,7 +21,7 @@ _TABLE = """\
 {% endfor %}
 {% for row in rows[1:] %}
 <tr><th>{{ row[0] }}</th>{% for cell in row[1:] %}
-<td{% if cell | length < short %} data-text="{{ cell }}"{% endif %}>{{ cell }}</td>
+<td>{{ cell }}</td>
 {%- endfor %}</tr>
 {% endfor %}
 </table>"""
@@ -73,12 +73,11 @@ class Report:
         return "\n\n".join(filter(None, parts))
 
 
-def html_table(rows: Sequence[Sequence[str]], short: int = 0) -> str:
-    """A cell under `short` characters repeats its text as `data-text`, for a style sheet."""
+def html_table(rows: Sequence[Sequence[str]]) -> str:
     from jinja2 import Template
 
     template: Template = Template(_TABLE, autoescape=True, trim_blocks=True)
-    return template.render(rows=rows, short=short)
+    return template.render(rows=rows)
 
 
 def markdown_text(text: str) -> str:

@@ -18,6 +18,9 @@ figures:
   rmse: {x: epsilon, y: rmse, facet: shift}
   coverage: {x: epsilon, y: coverage, facet: shift, reference: 0.95}
 
+tables:
+  rmse: {rows: [epsilon, shift], columns: estimator, value: rmse}
+
 findings:
   robust:
     claim: With 5% of far outliers, trimming beats the likelihood.

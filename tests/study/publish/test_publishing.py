@@ -1,4 +1,5 @@
 import math
+import re
 import shutil
 import subprocess
 import sys
@@ -27,6 +28,8 @@ data: {family: gaussian, tau: 0.5, n: [20, 30]}
 estimators: [{method: itau}]
 figures:
   error: {x: n, y: rmse, caption: "{{ 6 * 7 }} <b> *is* text"}
+tables:
+  error: {rows: n, value: rmse}
 findings:
   small: {claim: The error is small., below: 1}
 """
@@ -166,6 +169,10 @@ def test_publish_verify_and_report_on_the_real_snakefile(root):
     assert {path.name for path in (published / "figures").iterdir()} == {"small.error.png"}
     assert "The error is small." in (published / "findings.md").read_text(encoding="utf-8")
     assert 'data-scenario="small"' in (published / "explorer.html").read_text(encoding="utf-8")
+    assert {x.suffix for x in published.glob("tables/small.error.*")} == {".tex", ".csv", ".md"}
+    for page in (*published.glob("findings.*"), *root.glob("results/tables/findings.[mh]*")):
+        (link,) = re.findall(r'[("]([^("]+\.png)', page.read_text(encoding="utf-8"))
+        assert (page.parent / link).is_file()
     assert "Verified: all 4 published rows" in snakemake("verify")
 
     assert "WARNING" not in snakemake("extended", "--report", "report.html")

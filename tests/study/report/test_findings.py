@@ -6,9 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import optimize, stats
 
-from copula_mmd.display.pages import Section, as_html, as_markdown
-from copula_mmd.display.report import Report
-from copula_mmd.study.report.findings.tables import with_error
+from copula_mmd.study.report.findings.claims import Claim, sections, with_error
+from copula_mmd.study.report.findings.pages import Listing, Section, as_html, as_markdown
+from copula_mmd.study.spec.figure import Figure
+from copula_mmd.study.spec.finding import Brief, Finding
 
 MMD = "mmd normal 0.8"
 RATIO = {"kind": "ratio", "of": {"method": "mmd"}, "against": {"method": "cml"}, "below": 1}
@@ -155,6 +156,29 @@ def test_rounding_loses_far_less_than_the_error(value, mcse):
 
 def test_a_claim_stays_text_on_both_pages():
     claim = "<script>|τ| *x*\n[a](b)"
-    section = Section(claim, claim, [Report(claim, [[claim], [claim]])])
-    assert "<script>" not in as_html(section, [])
-    assert as_markdown(section, []).endswith("| \\<script\\>\\|τ\\| \\*x\\* \\[a\\](b) |\n")
+    section = Section(claim, claim, [Listing([claim], [[claim]], claim)])
+    assert "<script>" not in as_html([section])
+    assert as_markdown([section]).endswith("| \\<script\\>\\|τ\\| \\*x\\* \\[a\\](b) |\n")
+
+
+def test_the_page_opens_with_the_papers_claims_each_with_its_worst_verdict_and_figure(results):
+    data = results(lambda row: row["n"], n=[1, 2, 3])
+    figures = {"bias": Figure(x="n", y="bias"), "érror": Figure(x="n", y="rmse")}
+    declared = {
+        "a": {"claim": "Doubted.", "source": "challenge", "by": "n", "below": 1.5},
+        "b": {"claim": "Ours.", "below": 9, "figure": "bias"},
+        "c": {"claim": "Theirs.", "source": "paper", "by": "n", "below": 9},
+    }
+    findings = {name: Finding(**keys).linked(figures) for name, keys in declared.items()}
+    brief = Brief(scenario="s", aim="", findings=findings)
+    page = list(sections([Claim(brief, name, data.judge(**x)) for name, x in declared.items()]))
+    lines = [line for line in as_markdown(page).splitlines() if "../figures/" in line]
+    assert [line.split(" | ")[:2] for line in lines] == [
+        ["| Theirs.", "holds"],
+        ["| Ours.", "holds"],
+        ["| Doubted.", "fails in 2 of 3"],
+    ]
+    assert "3.0000 ± 0.0010, wanted ≤ 9 (n = 3)" in lines[0]
+    assert lines[1].endswith("(../figures/s.bias.png) |")
+    assert '<a href="../figures/s.%C3%A9rror.png">' in as_html(page)
+    assert [x.title.split()[1] for x in page[1:4]] == ["paper's", "study's", "asked"]

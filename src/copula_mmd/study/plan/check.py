@@ -1,4 +1,4 @@
-"""Refuses, before any job starts, a figure or a finding that its scenario cannot supply."""
+"""Refuses, before any job starts, a figure, table or finding that its scenario cannot supply."""
 
 import difflib
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -8,15 +8,18 @@ from copula_mmd.study.design.columns import ERRORS, ESTIMANDS, INTERVAL, MEASURE
 from copula_mmd.study.spec.figure import Figure
 from copula_mmd.study.spec.finding import Finding
 from copula_mmd.study.spec.reader import under
+from copula_mmd.study.spec.table import Table
 from copula_mmd.study.spec.view import AXES, Labels, Span, View, Where, matching, meets, satisfies
 
 MAX_DECLARED = 500
+MAX_ENTRIES = 5_000
+"""Of one table: some twenty pages."""
 
 Row = Mapping[str, object]
 """One estimator in one cell."""
 
 Views = Mapping[str, Mapping[str, View]]
-"""A scenario's figures and findings, under those keys."""
+"""A scenario's figures, tables and findings, under those keys."""
 
 
 def check(views: Views, rows: Iterable[Row]) -> None:
@@ -33,8 +36,15 @@ def check(views: Views, rows: Iterable[Row]) -> None:
             if isinstance(view, Figure):
                 _need_values(key, view.position, kept)
                 _check_labels(key, view.labels, [*axes, *view.measures, "x", "y", "value"], rows)
+            if isinstance(view, Table):
+                _need_values(key, view.axes, kept)
+                _check_labels(key, view.labels, [*axes, *view.measures], rows)
+                _check_size(key, view, kept)
             if isinstance(view, Finding):
                 _check_finding(key, view, kept)
+                if view.figure:
+                    with under(kind, name, "figure"):
+                        _need_one_of("figure", view.figure, views["figures"] or ("bias", "rmse"))
 
 
 def own_axes(rows: Iterable[Row]) -> list[str]:
@@ -50,8 +60,7 @@ def _check_names(view: View, axes: list[str]) -> None:
     for key, names in named.items():
         for name in names:
             with under(key, name):
-                if (meant := choose("axis", name, axes)) != name:
-                    raise InputError(f"write {name!r} as {meant!r}")
+                _need_one_of("axis", name, axes)
 
 
 def _check_labels(key: str, labels: Labels, names: list[str], rows: Sequence[Row]) -> None:
@@ -66,6 +75,18 @@ def _check_labels(key: str, labels: Labels, names: list[str], rows: Sequence[Row
                 )
         else:
             choose_rows(f"{key}.labels.{name}", {name: [*words]}, rows)
+
+
+def _check_size(key: str, table: Table, rows: Sequence[Row]) -> None:
+    collapsed = {tuple(row.get(axis) for axis in table.reduce) for row in rows}
+    if (entries := len(rows) * len(table.value) // len(collapsed)) > MAX_ENTRIES:
+        advice = "Choose some with `where`, or collapse an axis with `reduce`."
+        raise InputError(f"{key}: {entries:,} entries; the limit is {MAX_ENTRIES:,}. {advice}")
+
+
+def _need_one_of(what: str, name: str, names: Iterable[str]) -> None:
+    if (meant := choose(what, name, names)) != name:
+        raise InputError(f"write {name!r} as {meant!r}")
 
 
 def _check_finding(key: str, finding: Finding, rows: Sequence[Row]) -> None:

@@ -1,5 +1,6 @@
 """Replaces the published results by those of this run, in a form small enough to commit."""
 
+import re
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
@@ -9,6 +10,9 @@ import pyarrow.parquet as pq
 from PIL import Image
 
 from copula_mmd.study.design.columns import STATISTICS, with_mcse
+from copula_mmd.study.files.paths import FINDINGS
+
+_PAGES = (Path(FINDINGS.markdown).name, Path(FINDINGS.html).name)
 
 
 def refresh(folder: Path, summary: Path, others: Iterable[Path]) -> None:
@@ -22,18 +26,29 @@ def refresh(folder: Path, summary: Path, others: Iterable[Path]) -> None:
 
     folder.mkdir(exist_ok=True)
     shutil.copytree(folder, new)  # The user may keep other files there.
-    shutil.rmtree(new / "figures", ignore_errors=True)
+    for name in ("figures", "tables"):
+        shutil.rmtree(new / name, ignore_errors=True)
     (new / "figures").mkdir()
     _shrink_summary(summary, new / summary.name)
     for path in others:
         if path.suffix == ".png":
             _shrink_picture(path, new / "figures" / path.name)
+        elif path.name in _PAGES:
+            (new / path.name).write_bytes(_relinked(path.read_bytes()))
+        elif path.parent.name == "tables":
+            (new / "tables").mkdir(exist_ok=True)
+            shutil.copyfile(path, new / "tables" / path.name)
         else:
             shutil.copyfile(path, new / path.name)
 
     folder.rename(old)
     new.rename(folder)
     shutil.rmtree(old)
+
+
+def _relinked(page: bytes) -> bytes:
+    """The published findings stand above the figures' folder, and not in one beside it."""
+    return re.sub(rb'(\]\(|href=")\.\./figures/', rb"\1figures/", page)
 
 
 def _shrink_summary(source: Path, target: Path) -> None:

@@ -108,7 +108,7 @@ def symbol(axis: str) -> str:
 
 def title(column: str) -> str:
     """The name of a column, to stand on an axis. One of a plug-in's `params` keeps its own."""
-    if column not in (*AXES, *SUMMARY_MEASURES, *FIT_MEASURES):
+    if column not in ("measure", *AXES, *SUMMARY_MEASURES, *FIT_MEASURES):
         return column
     return _TITLES.get(column, column.replace("_", " ").capitalize())
 

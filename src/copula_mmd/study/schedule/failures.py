@@ -9,6 +9,8 @@ from copula_mmd.study.plan.load import Study
 from copula_mmd.study.plan.plan import Plan
 from copula_mmd.study.run.supervise import REPLAY_IMPORT, replay_call
 
+_MOST_LISTED = 5
+
 
 def failures(study: Study) -> str:
     """Each estimator that has failed fits, with their count and one of them to replay."""
@@ -25,8 +27,11 @@ def failures(study: Study) -> str:
 def _of_scenario(plan: Plan, metadata: dict[str, Any]) -> Iterator[str]:
     if metadata["failed"]:
         yield f"{plan.name}: {metadata['failed']:,} of {plan.fits:,} fits failed"
-    for estimator, own in metadata["failures"].items():
+    failing = list(metadata["failures"].items())
+    for estimator, own in failing[:_MOST_LISTED]:
         cell, replicate = own["cell"], own["replicate"]
         yield f"  {estimator}: {own['count']:,} failed, first in replicate {replicate} of {cell}"
         yield f"    {' '.join(str(own['reason']).split())}"
         yield f"    {replay_call(plan, cell, replicate, estimator)}"
+    if (more := len(failing) - _MOST_LISTED) > 0:
+        yield f"  and {more:,} more estimators: see `reason` in {Paths(plan.name).estimates}"

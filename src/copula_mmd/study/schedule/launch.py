@@ -12,6 +12,7 @@ from copula_mmd.errors import InputError
 from copula_mmd.study.files.paths import OUTDATED, RECEIPTS, RESULTS, RUN, Paths
 from copula_mmd.study.files.storage import atomic
 from copula_mmd.study.report.figures import files as pictures
+from copula_mmd.study.report.tables import files as sheets
 from copula_mmd.study.schedule.products import Products
 
 
@@ -34,6 +35,8 @@ def instruct_jobs(products: Products) -> None:
         contents[Paths(name).plan] = pickle.dumps(plan)
         contents[Paths(name).figures] = pictures.specification(products.figures[name]).encode()
         contents[pictures.styles_path(name)] = json.dumps(products.styles[name]).encode()
+        declared = products.study.scenarios[name].tables
+        contents[sheets.specification_path(name)] = sheets.specification(declared).encode()
     for path, content in contents.items():
         with atomic(path) as partial:
             partial.write_bytes(content)
@@ -47,7 +50,7 @@ def set_aside(products: Products, to_make: Collection[str]) -> str:
     # A scenario that was removed is known by its receipts.
     scenarios = {*products.study.plans, *(folder.name for folder in Path(RECEIPTS).glob("*"))}
     ours = {Path(path) for product in products.lasting for path in product.outputs}
-    ours.update(pictures.drawn(scenarios))
+    ours.update(pictures.drawn(scenarios), sheets.written(scenarios))
     current = {
         Path(path)
         for product in products.lasting

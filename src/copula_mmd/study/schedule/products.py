@@ -12,6 +12,7 @@ from copula_mmd.study.plan.load import Study
 from copula_mmd.study.report.explorer.files import page_code
 from copula_mmd.study.report.figures import files as pictures
 from copula_mmd.study.report.figures import styles
+from copula_mmd.study.report.tables import files as sheets
 from copula_mmd.study.schedule.fits import Fits
 from copula_mmd.study.schedule.product import Product
 from copula_mmd.study.spec.finding import Brief
@@ -37,12 +38,25 @@ class Products:
         }
         code = report_code()
         self.plots = {name: self._plots(name, code) for name in study.plans}
+        self.typeset = {
+            name: self._typeset(name, code) for name, x in study.scenarios.items() if x.tables
+        }
+        """The tables that scenarios declare for a reader."""
 
     def _plots(self, scenario: str, code: str) -> Product:
         tables, figures = self.tables[scenario], self.figures[scenario]
         asked = pictures.specification(figures), self.styles[scenario]
         fingerprint = digest(tables.fingerprint, asked, code)
         return Product(fingerprint, pictures.outputs(scenario, figures), [tables])
+
+    def _typeset(self, scenario: str, code: str) -> Product:
+        results, declared = self.tables[scenario], self.study.scenarios[scenario].tables
+        fingerprint = digest(results.fingerprint, sheets.specification(declared), code)
+        return Product(fingerprint, sheets.outputs(scenario, declared), [results])
+
+    def _own_files(self, scenario: str) -> list[str]:
+        own = (x[scenario] for x in (self.tables, self.plots, self.typeset) if scenario in x)
+        return [path for product in own for path in product.outputs]
 
     @cached_property
     def joined(self) -> list[str]:
@@ -52,7 +66,7 @@ class Products:
 
     def _built_by(self, target: str) -> list[str]:
         for name in self.study.plans:
-            own = [f"plot_{name}", *self.tables[name].outputs, *self.plots[name].outputs]
+            own = [f"plot_{name}", f"table_{name}", *self._own_files(name)]
             if Path(os.path.relpath(target)).as_posix() in own:
                 return [name]
         groups = _GROUPS_OF.get(target, ["default"])
@@ -68,7 +82,7 @@ class Products:
     def briefs(self) -> dict[str, str]:
         """What the tables of findings need from each joined scenario, the paper's first."""
         return {
-            name: Brief.of(name, scenario.aim, scenario.findings)
+            name: Brief.of(name, scenario.aim, scenario.findings, self.figures[name])
             for group in ("paper", None, "extended")
             for name, scenario in self.study.scenarios.items()
             if scenario.group == group and name in self.joined
@@ -87,21 +101,11 @@ class Products:
 
     def of_group(self, group: str) -> list[str]:
         """The files that a group's target asks for."""
-        own = [x[name] for name in self.study.names(group) for x in (self.tables, self.plots)]
-        return [
-            *(path for product in own for path in product.outputs),
-            COMBINED,
-            *FINDINGS,
-            EXPLORER,
-        ]
+        own = [path for name in self.study.names(group) for path in self._own_files(name)]
+        return [*own, COMBINED, *FINDINGS, EXPLORER]
 
     @property
     def lasting(self) -> list[Product]:
         """All but the intermediate ones."""
-        return [
-            *self.tables.values(),
-            *self.plots.values(),
-            self.combined,
-            self.findings,
-            self.explorer,
-        ]
+        own = [*self.tables.values(), *self.plots.values(), *self.typeset.values()]
+        return [*own, self.combined, self.findings, self.explorer]

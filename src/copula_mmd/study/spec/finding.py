@@ -1,11 +1,14 @@
 """The format of an entry under a scenario's `findings:`."""
 
+import math
+from collections.abc import Mapping
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
 from copula_mmd.errors import InputError
 from copula_mmd.study.spec.fields import OneOf, Strict
+from copula_mmd.study.spec.figure import Figure
 from copula_mmd.study.spec.view import (
     SUMMARY_MEASURES,
     AxisName,
@@ -28,6 +31,10 @@ class Finding(View):
     """A claim that a number computed from the results lies `above` or `below` a limit."""
 
     claim: str = Field(description="The claim in words.")
+    source: Annotated[str, OneOf("source", ("paper", "own", "challenge"))] = Field(
+        "own", description="The paper's claim, the study's own, or one put in order to be refuted."
+    )
+    figure: str | None = Field(None, description="The figure that the page of findings links to.")
     kind: Annotated[str, OneOf("kind", _NEEDS)] = "level"
     y: Annotated[str, OneOf("measure", SUMMARY_MEASURES)] = Field("mse", description="A measure.")
     per: Annotated[str, OneOf("measure", SUMMARY_MEASURES)] | None = Field(
@@ -59,6 +66,18 @@ class Finding(View):
         self.refuse_two_roles("finding")
         return self
 
+    def margin(self, value: float) -> float:
+        """How far inside its limits a number lies."""
+        above = -math.inf if self.above is None else self.above
+        below = math.inf if self.below is None else self.below
+        return min(value - above, below - value)
+
+    def linked(self, figures: Mapping[str, Figure]) -> Self:
+        """Without a `figure`, it takes the first that shows its measure, or else the first."""
+        alike = {"mse", "rmse"} if self.y in ("mse", "rmse") else {self.y}
+        showing = [name for name, figure in figures.items() if alike & set(figure.measures)]
+        return self.model_copy(update={"figure": self.figure or [*showing, *figures][0]})
+
     @property
     def is_comparison(self) -> bool:
         return "against" in _NEEDS[self.kind]
@@ -80,5 +99,8 @@ class Brief(Strict):
     findings: dict[str, Finding]
 
     @classmethod
-    def of(cls, scenario: str, aim: str, findings: dict[str, Finding]) -> str:
-        return cls(scenario=scenario, aim=aim, findings=findings).model_dump_json(by_alias=True)
+    def of(
+        cls, scenario: str, aim: str, findings: dict[str, Finding], figures: Mapping[str, Figure]
+    ) -> str:
+        linked = {name: finding.linked(figures) for name, finding in findings.items()}
+        return cls(scenario=scenario, aim=aim, findings=linked).model_dump_json(by_alias=True)

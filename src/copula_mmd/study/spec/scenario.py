@@ -12,6 +12,7 @@ from copula_mmd.study.spec.fields import Finite, OneOf, Positive
 from copula_mmd.study.spec.figure import Figure
 from copula_mmd.study.spec.finding import Finding
 from copula_mmd.study.spec.simulation import Replicates, Simulation
+from copula_mmd.study.spec.table import Table
 from copula_mmd.study.spec.view import Name, View
 
 
@@ -23,12 +24,13 @@ class Scenario(Simulation):
     group: Annotated[str, OneOf("group", ("paper", "extended"))] | None = None
     """The target that builds it. The default run leaves out the extended group."""
     figures: dict[Name, Figure] = {}
+    tables: dict[Name, Table] = {}
     findings: dict[Name, Finding] = {}
 
     @property
     def views(self) -> dict[str, Mapping[str, View]]:
         """All that looks at the results, by its key."""
-        return {"figures": self.figures, "findings": self.findings}
+        return {"figures": self.figures, "tables": self.tables, "findings": self.findings}
 
 
 class Settings(Finite):

@@ -1,4 +1,4 @@
-"""What figures and findings share: which rows of a scenario's results they look at."""
+"""What figures, tables and findings share: which rows of a scenario's results they look at."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -39,7 +39,7 @@ FIT_MEASURES = (*columns.ERRORS, *columns.INTERVAL, *columns.AVERAGED)
 
 
 Name = Annotated[str, Field(pattern=r"^\w[\w-]*$", max_length=80)]
-"""The key of a figure or a finding. A figure's becomes part of a file name."""
+"""The key of a figure, a table or a finding. It may become part of a file name."""
 
 
 def axis_name(typed: str) -> str:

@@ -4,10 +4,10 @@ import html
 from collections.abc import Collection
 from pathlib import Path
 
-from copula_mmd.study.files.paths import RUN
+from copula_mmd.study.files.paths import FIGURES_FOLDER, RUN
 from copula_mmd.study.spec.figure import FIGURES, Figure
 
-FOLDER = Path("results/figures")
+FOLDER = Path(FIGURES_FOLDER)
 FORMATS = ("pdf", "png")
 
 

@@ -51,7 +51,7 @@ def judge(finding: Finding, summary: pd.DataFrame, estimates: Path) -> Iterator[
 
 def _judgement(finding: Finding, setting: str, found: list[Case], used: pd.DataFrame) -> Judgement:
     """Shows the case with the worst verdict, and among those the least favourable number."""
-    margins = [_margin(finding, case.value) for case in found]
+    margins = [finding.margin(case.value) for case in found]
     verdicts = [_verdict(x, case.mcse, len(found)) for x, case in zip(margins, found, strict=True)]
     place = min(range(len(found)), key=lambda i: (VERDICTS.index(verdicts[i]), margins[i]))
     worst, verdict = found[place], verdicts[place]
@@ -75,13 +75,6 @@ def _judgement(finding: Finding, setting: str, found: list[Case], used: pd.DataF
         verdict=verdict,
         note="; ".join(filter(None, notes)),
     )
-
-
-def _margin(finding: Finding, value: float) -> float:
-    """How far inside its limits a number lies."""
-    above = -math.inf if finding.above is None else finding.above
-    below = math.inf if finding.below is None else finding.below
-    return min(value - above, below - value)
 
 
 def _verdict(margin: float, mcse: float, cases: int) -> str:

@@ -1,0 +1,48 @@
+"""The page of each scenario's main measures."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from copula_mmd.study.report.findings.claims import with_error
+from copula_mmd.study.report.findings.pages import Listing, Section
+from copula_mmd.study.report.labels import describe, title
+from copula_mmd.study.report.rows import data_axes, free_axes, groups, measured, records, select
+from copula_mmd.study.spec.finding import Brief
+
+MAX_ESTIMATORS = 12
+MAX_CELLS = 500
+
+_MAIN = ("bias", "rmse", "coverage", "length", "distance", "exceeded", "rejected", "correct")
+
+MEASURES_HEAD = Section(
+    "Main tables",
+    "Errors in Kendall's τ, each ± its Monte Carlo standard error. "
+    "results/summary.parquet holds every measure at full precision.",
+    level=1,
+)
+
+
+def measures_section(brief: Brief, summary: pd.DataFrame) -> Section:
+    rows = select(summary, {}, [])
+    estimators, cells = rows["label"].nunique(), rows["cell"].nunique()
+    replicates, failed = rows["replicates"].max(), rows["failed"].sum()
+    text = f"{brief.aim}\n\n{replicates:,} replicates; {failed:,} fits failed."
+    if estimators > MAX_ESTIMATORS or cells > MAX_CELLS:
+        size = f"{cells:,} cells by {estimators:,} estimators"
+        return Section(brief.scenario, f"{text} At {size}, its figures say more than a table.")
+    return Section(brief.scenario, text, list(_measures(rows)))
+
+
+def _measures(rows: pd.DataFrame) -> Iterator[Listing]:
+    of_data = data_axes(rows)
+    axes = [axis for axis in free_axes(rows, ["label"]) if axis in of_data]
+    for measure in _MAIN:
+        known = measured(rows, measure).dropna(subset="value")
+        labels = known["label"].unique().tolist()
+        lines = []
+        for key, cell in groups(known[[*axes, "label", "value", "mcse"]], axes) if labels else ():
+            entries = {x["label"]: with_error(x["value"], x["mcse"]) for x in records(cell)}
+            lines.append([describe(key), *(entries.get(label, "–") for label in labels)])
+        if lines:
+            yield Listing(["Cell", *labels], lines, title(measure))

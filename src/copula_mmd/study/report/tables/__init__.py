@@ -1,0 +1,1 @@
+"""Tables, as scenarios declare them, in LaTeX, CSV and Markdown."""

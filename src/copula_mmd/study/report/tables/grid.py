@@ -1,0 +1,163 @@
+"""From a declared table and a scenario's results to its rows, columns and entries."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from copula_mmd.study.report.rows import (
+    Key,
+    data_axes,
+    free_axes,
+    in_order,
+    measured,
+    naming_axes,
+    records,
+    reduced,
+    select,
+)
+from copula_mmd.study.report.setting import setting
+from copula_mmd.study.report.tables.marks import TIED, Z, goal_in_words, marks
+from copula_mmd.study.report.wording import Wording
+from copula_mmd.study.results.terms import noise, terms
+from copula_mmd.study.spec.table import MEASURE, Table
+
+NOTHING = "–"
+_MOST_PLACES = 12
+_ENTRY = ("value", "mcse", "_places", "_mark", "_has_failures")
+
+
+class Entry(NamedTuple):
+    value: float = math.nan
+    mcse: float = math.nan
+    places: int = 0
+    mark: str = ""
+    has_failures: bool = False
+
+    def rounded(self, number: float) -> str:
+        return f"{number:z.{self.places}f}".replace("-", "−") if math.isfinite(number) else NOTHING
+
+
+@dataclass(frozen=True)
+class Grid:
+    table: Table
+    words: Wording
+    rows: list[Key]
+    columns: list[Key]
+    entries: list[list[Entry]]
+    setting: str
+
+    def stub_titles(self) -> list[str]:
+        """A symbol where the axis has one."""
+        symbols = {axis: self.words.symbol(axis) for axis in self.rows[0]}
+        return [x if len(x) <= 2 else self.words.title(axis) for axis, x in symbols.items()]
+
+    def stub(self, row: Key) -> list[str]:
+        return [self.words.word(axis, value) or NOTHING for axis, value in row.items()]
+
+    def heading(self, column: Key) -> list[str]:
+        """A phrase for each axis, which is empty where it does not apply."""
+        phrases = [self.words.phrase(axis, value) for axis, value in column.items()]
+        return phrases if any(phrases) else [*phrases[:-1], NOTHING]
+
+    def notes(self, tied_look: str) -> list[str]:
+        if self.table.footnote is not True:
+            return [self.table.footnote] if self.table.footnote else []
+        return list(self._notes(tied_look))
+
+    def _notes(self, tied_look: str) -> Iterator[str]:
+        table, entries = self.table, [entry for row in self.entries for entry in row]
+        names = (self.words.measure_title([x], table.reduce) for x in table.value)
+        yield f"{' and '.join(names)}, with Monte Carlo standard errors in brackets."
+        yield self.setting
+        if any(entry.mark for entry in entries):
+            goals = ((goal_in_words(table, x), self.words.title(x)) for x in table.value)
+            told = "; ".join(f"{name} {aim}" for aim, name in goals if aim)
+            yield f"Bold: the best estimator in each setting ({told})."
+        if any(entry.mark == TIED for entry in entries):
+            yield f"{tied_look}: within {Z} standard errors of it, paired over the replicates."
+        if any(entry.has_failures for entry in entries):
+            yield "† Some fits failed, and are left out."
+
+
+def arrange(table: Table, summary: pd.DataFrame, estimates: Path) -> Grid:
+    words = Wording(table.labels, summary)
+    rows = select(summary, table.where, [*table.axes, *table.reduce]).reset_index(drop=True)
+    if rows.empty:
+        nothing = "No result meets this table's conditions."
+        return Grid(table, words, [{}], [{MEASURE: table.value[0]}], [[Entry()]], nothing)
+    of_data = ["estimand", *data_axes(rows)]
+    down, across = _sides(table, rows, of_data)
+    axes = [axis for axis in (*down, *across) if axis != MEASURE]
+    cell = [axis for axis in axes if axis in of_data]
+
+    parts = [_entries(table, rows, name, axes, cell, estimates) for name in table.value]
+    every = pd.concat(parts, ignore_index=True)
+    found = {
+        tuple(row[axis] for axis in (*down, *across)): Entry(*(row[x] for x in _ENTRY))
+        for row in records(every)
+    }
+    stubs, headings = in_order(every, down), in_order(every, across)
+    entries = [
+        [found.get((*row.values(), *column.values()), Entry()) for column in headings]
+        for row in stubs
+    ]
+    return Grid(table, words, stubs, headings, entries, setting(table, rows, axes, words))
+
+
+def _sides(table: Table, rows: pd.DataFrame, of_data: list[str]) -> tuple[list[str], list[str]]:
+    """The axes down and across. One with no role goes outside the rows if it is the data's, and
+    otherwise beside the estimator."""
+    down, across = [*table.rows], [*table.columns]
+    taken = [*table.axes, *table.reduce]
+    names = [x for x in ("family", "contamination", "estimator") if x not in table.reduce]
+    free = naming_axes(rows, names, table.axes)
+    if "estimator" not in (*taken, *free) and _needs_the_estimator(rows, [*taken, *of_data]):
+        free.append("estimator")
+    free += free_axes(rows, [*taken, *free])
+
+    is_down = any(axis not in (*of_data, MEASURE) for axis in down)
+    is_across = any(axis not in (*of_data, MEASURE) for axis in across)
+    side = down if is_down and not is_across else across
+    if "estimator" in free:
+        first = next((i for i, x in enumerate(side) if x not in (*of_data, MEASURE)), len(side))
+        side.insert(first, "estimator")
+    side += [axis for axis in free if axis not in (*of_data, "estimator")]
+    down[:0] = [axis for axis in free if axis in of_data]
+    if MEASURE not in (*down, *across) and (len(table.value) > 1 or not across):
+        across.insert(0, MEASURE)
+    return down, across
+
+
+def _needs_the_estimator(rows: pd.DataFrame, taken: list[str]) -> bool:
+    return bool((rows.groupby(list(set(taken)), sort=False)["estimator"].nunique() > 1).any())
+
+
+def _entries(
+    table: Table, rows: pd.DataFrame, measure: str, axes: list[str], cell: list[str], path: Path
+) -> pd.DataFrame:
+    """The entries of one measure. `cell` is those of the `axes` in which rivals agree."""
+    rows = measured(rows, measure)
+    rows = rows.assign(noise=list(noise(terms(path, rows))))
+    entry = rows.groupby(axes, sort=False).ngroup() if axes else pd.Series(0, rows.index)
+    rows["failed"] = rows["failed"].groupby(entry).transform("sum")
+    kept = reduced(rows, table.reduce, axes)
+    return kept[[*axes, "measure", "value", "mcse"]].assign(
+        _places=_places(kept) if table.digits is None else table.digits,
+        _mark=marks(table, kept, cell),
+        _has_failures=kept["failed"] > 0,
+    )
+
+
+def _places(entries: pd.DataFrame) -> int:
+    """The same for all: two digits of the typical error, and one of nearly any other."""
+    errors = entries["mcse"][entries["mcse"] > 1e-9 * entries["value"].abs()].to_numpy(float)
+    if not len(errors):
+        return 3
+    typical = 1 - math.floor(math.log10(np.median(errors)))
+    smallest = -math.floor(math.log10(errors.min()))
+    return int(np.clip(max(typical, min(smallest, typical + 3)), 0, _MOST_PLACES))

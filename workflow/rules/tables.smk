@@ -1,0 +1,25 @@
+# One job writes all of a scenario's tables, if it declares any.
+
+
+for name, product in PRODUCTS.typeset.items():
+
+    rule:
+        name:
+            f"table_{name}"
+        input:
+            lambda _, product=product: inputs(product),
+        output:
+            product.outputs,
+        log:
+            f"logs/{name}/table.log",
+        localrule: True
+        conda:
+            ENVIRONMENT
+        resources:
+            mem_mb=1500,
+            runtime=15,
+        params:
+            scenario=name,
+            fingerprint=product.fingerprint,
+        shell:
+            "python -m copula_mmd.study.report.tables {params:q} &> {log:q}"
