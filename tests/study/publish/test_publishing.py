@@ -134,7 +134,9 @@ def test_a_publication_that_fails_leaves_the_last_one_whole(tmp_path):
     folder, summary = tmp_path / "published", tmp_path / "summary.parquet"
     findings, broken = tmp_path / "findings.md", tmp_path / "broken.png"
     (folder / "figures").mkdir(parents=True)
-    before = {folder / name: name for name in ("figures/old.png", "findings.md", "notes.txt")}
+    (folder / "tables").mkdir()
+    names = ("figures/old.png", "findings.md", "notes.txt", "tables/s.old.tex", "tables/mine.tex")
+    before = {folder / name: name for name in names}
     for path, text in (before | {findings: "new", broken: "no picture"}).items():
         path.write_text(text)
     PUBLISHED.to_parquet(summary)
@@ -143,7 +145,8 @@ def test_a_publication_that_fails_leaves_the_last_one_whole(tmp_path):
     assert {path: path.read_text() for path in folder.rglob("*.*")} == before
 
     refresh(folder, summary, [findings])
-    assert {x.name for x in folder.rglob("*.*")} == {"findings.md", "notes.txt", summary.name}
+    kept = {"findings.md", "notes.txt", "mine.tex", summary.name}
+    assert {x.name for x in folder.rglob("*.*")} == kept
     assert not list(tmp_path.glob(".*"))
 
 

@@ -11,6 +11,7 @@ from PIL import Image
 
 from copula_mmd.study.design.columns import STATISTICS, with_mcse
 from copula_mmd.study.files.paths import FINDINGS
+from copula_mmd.study.report.tables.files import FORMATS
 
 _PAGES = (Path(FINDINGS.markdown).name, Path(FINDINGS.html).name)
 
@@ -26,9 +27,11 @@ def refresh(folder: Path, summary: Path, others: Iterable[Path]) -> None:
 
     folder.mkdir(exist_ok=True)
     shutil.copytree(folder, new)  # The user may keep other files there.
-    for name in ("figures", "tables"):
-        shutil.rmtree(new / name, ignore_errors=True)
+    shutil.rmtree(new / "figures", ignore_errors=True)
     (new / "figures").mkdir()
+    for suffix in FORMATS:
+        for path in new.glob(f"tables/*.*.{suffix}"):
+            path.unlink()
     _shrink_summary(summary, new / summary.name)
     for path in others:
         if path.suffix == ".png":
