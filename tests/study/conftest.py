@@ -6,6 +6,7 @@ import pytest
 from copula_mmd.study.__main__ import run
 from copula_mmd.study.files.paths import Paths
 from copula_mmd.study.plan.load import load_study
+from copula_mmd.study.results import spares
 
 
 class Folder:
@@ -27,7 +28,19 @@ class Folder:
         return load_study(self.root, settings).plans["s"]
 
     def run(self, scenario=None, **settings):
-        plan = self.plan(scenario, **settings)
+        """Every job, whatever is at hand."""
+        return self._run(self.plan(scenario, **settings))
+
+    def resume(self, scenario=None, **settings):
+        """As the workflow runs it. Returns the number of fits that it took."""
+        plan = self.plan(scenario, **settings).resumed(self.root)
+        spares.retire("s", self.root)
+        spares.tidy(self._run(plan), self.root)
+        for key in plan.fittings:
+            (self.root / Paths("s").shard(key)).unlink()
+        return sum(job.fits for job in plan.fittings.values())
+
+    def _run(self, plan):
         for step, keys in (("simulate", plan.simulations), ("fit", plan.fittings)):
             for key in keys:
                 run(step, plan, key, self.root)

@@ -36,11 +36,11 @@ def test_a_killed_run_resumes_with_its_finished_jobs(first_run, fresh):
         os.killpg(process.pid, signal.SIGKILL)
         process.communicate()
     (shard,) = fresh.root.glob("results/small/shards/[!.]*")
-    written = shard.stat().st_mtime_ns
 
     fresh.run("--unlock")
     assert fresh.run(SUMMARY) == {"fit": 1, "aggregate": 1}, finished_fit
-    assert shard.stat().st_mtime_ns == written
+    assert not shard.exists()
+    assert not list(fresh.root.glob("results/small/data/[!.]*"))
     resumed = fresh.table()
     assert len(resumed) == 36
     built_in = resumed[resumed.method != "function"].tau_hat

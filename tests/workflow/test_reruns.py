@@ -16,7 +16,7 @@ def test_a_run_builds_everything_and_the_next_has_nothing_to_do(first_run, finis
     pd.testing.assert_frame_equal(finished.table("summary"), finished.table("small/summary"))
     figures = {path.name for path in (finished.root / "results/figures").iterdir()}
     assert figures == {"small.error.pdf", "small.error.png"}
-    assert not [*finished.root.glob("results/*/data/*"), *finished.root.rglob("hacked")]
+    assert not [*finished.root.glob("results/small/*/*"), *finished.root.rglob("hacked")]
 
     finished.edit("group: paper", "group: paper  # A comment.")
     assert finished.run("--config", "job_seconds=1e-4") == {}
@@ -62,18 +62,19 @@ def test_editing_an_estimator_refits_and_editing_other_code_does_not(finished):
     assert (finished.table().tau_hat == factor * before.tau_hat).all()
 
 
-def test_more_replicates_keep_the_earlier_ones_and_an_override_does_not_linger(finished):
+def test_more_replicates_fit_only_the_new_ones_and_an_override_does_not_linger(finished):
     before = finished.table()
     finished.run(SUMMARY, "--notemp", "--config", "replicates=9")
     more = finished.table()
     assert len(more) == 2 * 2 * 9
     pd.testing.assert_frame_equal(more.query("replicate < 6").reset_index(drop=True), before)
     (kept,) = finished.root.glob("results/small/data/*")
-    assert pd.read_parquet(kept).outlier.sum() == 9 * 5
+    assert pd.read_parquet(kept).outlier.sum() == (9 - 6) * 5
 
     shutil.rmtree(finished.root / ".snakemake")
     assert finished.run(SUMMARY) == {"aggregate": 1}
     pd.testing.assert_frame_equal(finished.table(), before)
+    assert finished.run("-n", SUMMARY, "--forceall") == ONE_SCENARIO
 
 
 def test_an_edit_and_its_undoing_leave_no_old_numbers_without_snakemakes_records(finished):
@@ -99,12 +100,12 @@ def test_a_plugin_reruns_alone_and_its_failures_are_counted_aloud(finished):
     assert "ZeroDivisionError" in finished.output
 
 
-def test_a_damaged_shard_is_made_again(finished):
-    (shard,) = finished.root.glob("results/small/shards/*")
-    before = shard.read_bytes()
-    shard.write_bytes(before[:100] + b"8 bytes!" + before[108:])
+def test_damaged_estimates_are_fitted_again(finished):
+    estimates = finished.root / "results/small/estimates.parquet"
+    before = estimates.read_bytes()
+    estimates.write_bytes(before[:100] + b"8 bytes!" + before[108:])
     assert finished.run(SUMMARY) == ONE_SCENARIO
-    assert shard.read_bytes() == before
+    assert estimates.read_bytes() == before
 
 
 def test_a_mistake_stops_the_run_before_any_job_without_a_traceback(fresh):

@@ -71,7 +71,7 @@ def test_a_dry_run_and_lint_leave_the_folder_as_it_is(fresh, finished):
 def test_dates_and_snakemakes_records_decide_nothing(finished):
     shutil.rmtree(finished.root / ".snakemake")
     for path in finished.root.glob("results/small/**/*.parquet"):
-        os.utime(path, (time.time() + 60,) * 2 if "shards" in path.parts else None)
+        os.utime(path, (time.time() + 60,) * 2 if "estimates" in path.name else None)
     assert finished.run() == {}
 
 
@@ -92,9 +92,8 @@ def test_damaged_and_deleted_files_come_back_as_they_were(finished):
     assert shown(finished) == before
 
 
-def test_a_damaged_shard_hides_no_work_further_down(finished):
-    (shard,) = finished.root.glob("results/small/shards/*")
-    os.truncate(shard, 100)
+def test_damaged_estimates_hide_no_work_further_down(finished):
+    os.truncate(finished.root / "results/small/estimates.parquet", 100)
     finished.edit("y: rmse", "y: bias")
     assert {"fit", "plot_small", "verify"} <= finished.run("-n", "all", "verify").keys()
 
@@ -108,7 +107,10 @@ def test_one_target_after_an_edit_leaves_nothing_old_in_sight_and_loses_nothing(
     tables = {f"small/{name}.parquet" for name in ("estimates", "summary", "differences")}
     assert shown(finished).keys() == {*tables, "figures/my.own.png"}
     assert "moved to results/.outdated/" in finished.output
-    del before["figures/my.own.png"]
+    del (
+        before["figures/my.own.png"],
+        before["small/estimates.parquet"],
+    )  # The new ones have its fits.
     assert before.items() <= contents(finished.root / "results/.outdated").items()
 
 

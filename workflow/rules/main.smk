@@ -26,6 +26,7 @@ onstart:
 
 
 onsuccess:
+    PRODUCTS.fits.finish()
     if message := failures(STUDY):
         logger.warning(message)
     CONSOLE.succeed()

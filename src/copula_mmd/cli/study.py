@@ -52,20 +52,24 @@ def plan(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The study's folder.")] = Path(),
     replicates: Annotated[int | None, typer.Option(help="In place of each scenario's.")] = None,
     job_seconds: Annotated[float | None, typer.Option(help="In place of the setting.")] = None,
+    mcse: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ERROR",
+            help="Say how many replicates this Monte Carlo error needs: 0.001, or 5% of the value.",
+        ),
+    ] = None,
+    measure: Annotated[str, typer.Option(help="The measure that --mcse is about.")] = "rmse",
 ) -> None:
-    """Check every scenario, and print its cells, fits and jobs. Nothing runs."""
-    from copula_mmd.display.report import Report
+    """Check every scenario, and print its cells, its fits and the work left. Nothing runs."""
+    from copula_mmd.cli.workload import precision, workload
     from copula_mmd.study.plan.load import load_study
+    from copula_mmd.study.results.precision import Goal
 
     overrides = {"replicates": replicates, "job_seconds": job_seconds}
     with _refusing():
+        goal = None if mcse is None else Goal.read(measure, mcse)
         study = load_study(folder, {key: x for key, x in overrides.items() if x is not None})
-
-    rows = [["scenario", "group", "cells", "replicates", "fits", "jobs", "minutes"]]
-    for name, x in study.plans.items():
-        sizes = (len(x.cells), x.replicates, x.fits, len(x.jobs))
-        minutes = sum(job.seconds for job in x.jobs) / 60
-        group = study.scenarios[name].group or ""
-        rows.append([name, group, *(f"{size:,}" for size in sizes), f"{minutes:,.1f}"])
-    note = "Jobs leave out figures. Minutes are a rough guess, on one core."
-    typer.echo(Report("", rows, [note]).text())
+        typer.echo(workload(study).text())
+        if goal:
+            typer.echo(f"\n{precision(study, goal).text()}")

@@ -2,7 +2,6 @@
 
 import pickle
 import sys
-from collections.abc import Sequence
 from pathlib import Path
 
 from copula_mmd.errors import InputError
@@ -11,22 +10,22 @@ from copula_mmd.study.files.fingerprint import fitting_code
 from copula_mmd.study.files.paths import COMBINED, Paths
 from copula_mmd.study.plan.plan import Plan
 from copula_mmd.study.results import aggregate
-from copula_mmd.study.run import shards, simulate
+from copula_mmd.study.run import fitting, simulate
 from copula_mmd.study.run.supervise import supervised
 
 
-def run(step: str, plan: Plan, key: str, root: Path) -> Sequence[str]:
-    """Returns the files that it wrote, from `root`."""
+def run(step: str, plan: Plan, key: str, root: Path) -> None:
     files, root = Paths(plan.name), root.resolve()
     if step == "aggregate":
         aggregate.aggregate(plan, root)
-        return files.tables
-    if step == "simulate":
+        written = [*files.tables]
+    elif step == "simulate":
+        written = [files.data(key)]
         simulate.simulate(plan.simulations[key], root / files.data(key), root)
-        return [files.data(key)]
-    job = plan.fittings[key]
-    shards.write(job, root / files.data(job.data.key), root / files.shard(key), root)
-    return [files.shard(key)]
+    else:
+        job, written = plan.fittings[key], [files.shard(key)]
+        fitting.fit(job, root / files.data(job.data.key), root / files.shard(key), root)
+    receipts.issue(written, key, root)
 
 
 def main(step: str, *arguments: str) -> None:
@@ -43,7 +42,7 @@ def main(step: str, *arguments: str) -> None:
     is_unchanged = plan.code == fitting_code() and all(x.is_unchanged(Path()) for x in plan.plugins)
     if not (is_planned and is_unchanged):
         raise InputError(f"The code or the scenario {scenario} changed in mid-run. Run again.")
-    supervised(plan, lambda: receipts.issue(run(step, plan, key, Path()), key))
+    supervised(plan, lambda: run(step, plan, key, Path()))
 
 
 if __name__ == "__main__":

@@ -62,8 +62,8 @@ def test_the_jobs_do_each_fit_exactly_once_and_stay_few(new_folder, replicates, 
     plan = new_folder().plan(SWEEP, replicates=replicates, job_seconds=job_seconds)
     done = {(cell, x): [] for cell, labelled in plan.cells.items() for x in labelled.values()}
     for job in plan.fittings.values():
-        for cell, some in job.data.pieces:
-            for procedure in job.work.get(cell, ()):
+        for (cell, some), procedures in job.work.items():
+            for procedure in procedures:
                 done[cell, procedure].append((some.start, some.stop))
     for spans in done.values():
         starts, stops = zip(*sorted(spans), strict=True)

@@ -93,7 +93,7 @@ def test_editing_a_file_renames_only_the_jobs_that_use_it(own):
     own.write("own/rule.py", "def estimate(u, family): return 0")
     plan = own.plan()
     assert len(before - set(plan.fittings)) == 1
-    assert len({job.data.key for job in plan.fittings.values()}) == 2
+    assert len(plan.simulations) == 1
     own.write("own/law.py", LAW + " / 2")
     assert set(plan.fittings).isdisjoint(own.plan().fittings)
 

@@ -76,6 +76,11 @@ class Cell:
         return _in_words(x for x in self._content if x[:2] != ("data", unsaid))
 
     @cached_property
+    def identity(self) -> str:
+        """A hash of all that decides its data and its truth. Labels are no part of that."""
+        return digest(self)
+
+    @cached_property
     def _entropy(self) -> int:
         """The seeds derive from the label, less what the cells that share draws differ in."""
         if not self.shared:

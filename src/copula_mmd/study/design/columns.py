@@ -56,6 +56,9 @@ MEASURES = {
 }
 """The per-fit columns that each `measure:` adds."""
 
+OF_A_FUNCTION = (*intervals(["tau"]), *MEASURES["standard-error"])
+"""The per-fit columns that a user's estimator may fill unasked."""
+
 AVERAGED = (*(column for columns in MEASURES.values() for column in columns), "correct")
 """The per-fit columns whose mean goes to the summary under the same name."""
 

@@ -59,21 +59,30 @@ class Simulation:
     seed: int
     code: str
     pieces: tuple[Piece, ...]
-    reserved_for: Procedure | None
-    """A plug-in has its own copy of the data, so that editing it reruns no other fit."""
     seconds: float
     megabytes: float
 
     @cached_property
     def key(self) -> str:
-        return digest(self.seed, self.code, self.pieces, self.reserved_for)
+        return digest(self.seed, self.code, [(cell.identity, some) for cell, some in self.pieces])
 
     @property
     def calls_plugins(self) -> bool:
         return any(piece.cell.plugins for piece in self.pieces)
 
-    def row_groups(self) -> Iterator[Piece]:
-        return (part for piece in self.pieces for part in piece.cut(batch_size(piece.cell)))
+    def row_groups(self) -> Iterator[tuple[Piece, Piece]]:
+        """Each with the piece that it is a part of."""
+        return (
+            (part, piece) for piece in self.pieces for part in piece.cut(batch_size(piece.cell))
+        )
+
+
+class Part(NamedTuple):
+    """One row group of data, and what is to be fitted to it."""
+
+    row_group: int
+    piece: Piece
+    procedures: tuple[Procedure, ...]
 
 
 @dataclass(frozen=True)
@@ -81,20 +90,26 @@ class Fitting:
     """Fits some procedures to a simulation's data sets, and writes one shard of estimates."""
 
     data: Simulation
-    work: dict[Cell, tuple[Procedure, ...]]
+    work: dict[Piece, tuple[Procedure, ...]]
     seconds: float
     megabytes: float
 
     @cached_property
     def key(self) -> str:
-        return digest(
-            self.data.key, [(x.label, *map(identity, some)) for x, some in self.work.items()]
-        )
+        work = [
+            (x.cell.identity, x.replicates, *map(identity, own)) for x, own in self.work.items()
+        ]
+        return digest(self.data.seed, self.data.code, work)
+
+    @property
+    def fits(self) -> int:
+        return sum(len(piece.replicates) * len(own) for piece, own in self.work.items())
 
     @property
     def calls_plugins(self) -> bool:
-        return self.data.reserved_for is not None
+        return any(x.plugins for own in self.work.values() for x in own)
 
-    def row_groups(self) -> Iterator[tuple[int, Piece]]:
-        """The shard's row groups in order, each with the number of its row group in the data."""
-        return ((i, x) for i, x in enumerate(self.data.row_groups()) if x.cell in self.work)
+    def parts(self) -> Iterator[Part]:
+        for number, (part, piece) in enumerate(self.data.row_groups()):
+            if piece in self.work:
+                yield Part(number, part, self.work[piece])

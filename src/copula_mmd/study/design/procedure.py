@@ -122,8 +122,7 @@ class Procedure(NamedTuple):
     @property
     def possible_outputs(self) -> tuple[str, ...]:
         """Only a call tells whether a function returns an interval or a standard error."""
-        optional = (*columns.intervals(["tau"]), *columns.MEASURES["standard-error"])
-        return (*self.outputs, *(optional if self.function else ()))
+        return (*self.outputs, *(columns.OF_A_FUNCTION if self.function else ()))
 
 
 @cache

@@ -57,6 +57,10 @@ class Paths(NamedTuple):
         return f"{RUN}/{self.scenario}.pickle"
 
     @property
+    def temporary(self) -> str:
+        return f"{RUN}/{self.scenario}.temporary.txt"
+
+    @property
     def figures(self) -> str:
         return f"{RUN}/{self.scenario}.figures.json"
 

@@ -2,10 +2,12 @@
 
 import json
 import os
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, lru_cache
 from importlib.metadata import version
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -37,23 +39,22 @@ def atomic(path: str | Path) -> Iterator[Path]:
 
 @contextmanager
 def writing(
-    path: Path, schema: pa.Schema, origin: Mapping[str, object]
+    path: Path, schema: pa.Schema, origin: Mapping[str, object], *, is_temporary: bool = False
 ) -> Iterator[pq.ParquetWriter]:
     """`origin` holds at least the seed and the fingerprint."""
     versions = {name: version(name) for name in ("copula-mmd", "numpy", "scipy", "pyarrow")}
     metadata = {"format_version": FORMAT_VERSION, "versions": versions, **origin}
     schema = schema.with_metadata({_KEY: json.dumps(metadata)})
-    # Random floats neither repeat nor compress, and trying costs most of the time.
-    repeating = [field.name for field in schema if not (field.metadata or {}).get(b"random")]
-    options = {
-        "use_dictionary": repeating,
-        "write_statistics": repeating,
-        "compression": {x: "snappy" if x in repeating else "none" for x in schema.names},
-        "write_page_checksum": True,
-    }
+    random = [field.name for field in schema if (field.metadata or {}).get(b"random")]
+    repeating = [name for name in schema.names if name not in random]
+    options = {"use_dictionary": repeating, "write_statistics": repeating}
+    # Random floats compress by a seventh, and only once their bytes are sorted by significance.
+    lasting = {"compression": "zstd", "use_byte_stream_split": random}
+    quick = {"compression": {x: "none" if x in random else "snappy" for x in schema.names}}
+    chosen = {**options, **(quick if is_temporary else lasting), "write_page_checksum": True}
     for abandoned in path.parent.glob(f".*.{path.name}"):  # By a job that was killed.
         abandoned.unlink(missing_ok=True)
-    with atomic(path) as partial, pq.ParquetWriter(partial, schema, **options) as writer:
+    with atomic(path) as partial, pq.ParquetWriter(partial, schema, **chosen) as writer:
         yield writer
 
 
@@ -88,10 +89,30 @@ def column(values: Array) -> pa.Array:
 class Reader:
     """Reads a job's output by row groups, and refuses a file that is damaged or is another's."""
 
-    def __init__(self, path: Path, fingerprint: str) -> None:
-        if not is_current(path, fingerprint):
+    def __init__(self, path: Path, fingerprint: str | None = None) -> None:
+        """Without a fingerprint, any will do."""
+        try:
+            self._path, self._footer = path, pq.read_metadata(path)
+            self.fingerprint = str(json.loads(self._footer.metadata[_KEY])["fingerprint"])
+            is_wanted = fingerprint in (None, self.fingerprint)
+        except (OSError, pa.ArrowException, KeyError, TypeError, ValueError):
+            is_wanted = False
+        if not is_wanted:
             raise InputError(f"{path} is missing, cut short or out of date. Run the study again.")
-        self._path, self._footer = path, pq.read_metadata(path)
+
+    @cached_property
+    def names(self) -> list[str]:
+        return list(self._footer.schema.names)
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        groups = map(self._footer.row_group, range(self._footer.num_row_groups))
+        return [0, *accumulate(group.num_rows for group in groups)]
+
+    def rows(self, wanted: range, columns: tuple[str, ...]) -> pa.Table:
+        first, last = (bisect_right(self._starts, row) - 1 for row in (wanted[0], wanted[-1]))
+        groups = [_last_read(self, number, columns) for number in range(first, last + 1)]
+        return pa.concat_tables(groups).slice(wanted.start - self._starts[first], len(wanted))
 
     @cached_property
     def contents(self) -> dict[str, Any]:
@@ -104,6 +125,11 @@ class Reader:
                 return file.read_row_group(number, columns, use_threads=False)
         except (OSError, pa.ArrowInvalid) as error:
             raise InputError(f"{self._path} is damaged: delete it and run again. {error}") from None
+
+
+@lru_cache(maxsize=1)
+def _last_read(file: Reader, number: int, columns: tuple[str, ...]) -> pa.Table:
+    return file.row_group(number, list(columns))
 
 
 def read_metadata(path: str | Path) -> dict[str, Any]:

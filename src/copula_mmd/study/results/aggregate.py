@@ -1,7 +1,6 @@
-"""Gathers a scenario's shards, a few cells at a time, into its estimates and summaries."""
+"""Writes a scenario's estimates and summaries, a few cells at a time."""
 
 import itertools
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -14,11 +13,12 @@ import pyarrow.parquet as pq
 from copula_mmd.numerics import Array, blocks
 from copula_mmd.study.design import columns
 from copula_mmd.study.design.cells import Cell
-from copula_mmd.study.design.jobs import pack
-from copula_mmd.study.design.procedure import Label
+from copula_mmd.study.design.contents import Contents, Span
+from copula_mmd.study.design.procedure import Label, identity
 from copula_mmd.study.files import storage
 from copula_mmd.study.files.paths import Paths
 from copula_mmd.study.plan.plan import Plan
+from copula_mmd.study.results.gather import BLOCK_FITS, Gathered
 from copula_mmd.study.results.schema import OPTIONAL, common_type, schema_of, with_params
 from copula_mmd.study.results.summarise import WithError, paired, performance
 from copula_mmd.study.run import shards
@@ -26,7 +26,6 @@ from copula_mmd.study.run.batch import Columns
 
 ALL_PAIRS_UP_TO = 12
 """With more estimators in a cell, each is compared with the first alone."""
-_BLOCK_FITS = 2**18
 
 
 def aggregate(plan: Plan, root: Path) -> None:
@@ -37,10 +36,8 @@ def aggregate(plan: Plan, root: Path) -> None:
     unused = [name for name in OPTIONAL if described[name].null_count == len(described)]
     described = described.drop_columns(unused)
     estimands = [x for x in plan.estimands if f"{x}_error" in plan.outputs]
-    readers = {key: storage.Reader(root / files.shard(key), key) for key in plan.fittings}
-    outputs = {name for procedure in plan.procedures for name in procedure.outputs}
-    outputs |= {name for file in readers.values() for name in file.contents["filled"]}
-    per_fit = [("replicate", pa.int32()), ("status", storage.TEXT), *shards.fields(outputs)]
+    gathered = Gathered(plan, root)
+    per_fit = [("replicate", pa.int32()), *shards.fields(gathered.outputs)]
     schema = pa.schema([*_encoded(described[:0]).schema, *per_fit])
     origin: dict[str, object] = {
         "seed": plan.seed,
@@ -54,17 +51,18 @@ def aggregate(plan: Plan, root: Path) -> None:
     failures: dict[str, dict[str, Any]] = {}
     first = 0
     with storage.writing(root / files.estimates, schema, origin) as writer:
-        for cells, fits in _gather(plan, readers, outputs):
+        for cells, fits in gathered:
             rows = described.slice(first, len(fits["tau_hat"]))
             first += len(rows)
             _count_failures(rows, fits, failures)
-            for part in blocks(len(rows), _BLOCK_FITS // plan.replicates):
+            for part in blocks(len(rows), BLOCK_FITS // plan.replicates):
                 some = {name: values[part] for name, values in fits.items()}
                 writer.write_table(_estimates(rows[part], some, schema))
             for estimand in estimands:
                 against_first, compared = _pairs(plan, cells, estimand)
                 summary += _summaries(rows, fits, estimand, against_first)
                 differences += _differences(rows, fits, estimand, compared)
+        storage.list_contents(writer, _contents(plan, gathered).as_json())
 
     storage.write(root / files.differences, _by_estimand(differences, estimands), origin)
     failed = sum(own["count"] for own in failures.values())
@@ -72,6 +70,15 @@ def aggregate(plan: Plan, root: Path) -> None:
     notes = {"failed": failed, "failures": failures}
     notes |= {"names": _given_names(plan), "contaminations": titles}
     storage.write(root / files.summary, _by_estimand(summary, estimands), origin | notes)
+
+
+def _contents(plan: Plan, gathered: Gathered) -> Contents:
+    """With these, a later run can take its fits from the estimates."""
+    spans = [
+        Span(cell.identity, range(plan.replicates), tuple(map(identity, labelled.values())))
+        for cell, labelled in plan.cells.items()
+    ]
+    return Contents(plan.seed, plan.code, spans, gathered.filled)
 
 
 def _count_failures(rows: pa.Table, fits: Columns, failures: dict[str, dict[str, Any]]) -> None:
@@ -122,29 +129,6 @@ def _filled(schema: pa.Schema, given: dict[str, Any], length: int) -> pa.Table:
     return pa.table(arrays, schema=schema)
 
 
-def _gather(
-    plan: Plan, readers: dict[str, storage.Reader], outputs: set[str]
-) -> Iterator[tuple[list[Cell], Columns]]:
-    """Runs of cells with their fits: a row for each estimator, however the jobs were cut."""
-    sources = defaultdict(list)
-    for key, job in plan.fittings.items():
-        file = readers[key]
-        for number, (_, (cell, replicates)) in enumerate(job.row_groups()):
-            sources[cell].append((file, number, job.work[cell], replicates))
-
-    for cells in pack(plan.cells, lambda x: len(plan.cells[x]) * plan.replicates, _BLOCK_FITS):
-        fits = shards.blank(outputs, (sum(len(plan.cells[x]) for x in cells), plan.replicates))
-        numbers = itertools.count()
-        for cell in cells:
-            rows = [(next(numbers), procedure) for procedure in plan.cells[cell].values()]
-            for file, number, procedures, replicates in sources[cell]:
-                index = {procedure: i for i, procedure in enumerate(procedures)}
-                here, there = np.transpose([(row, index[x]) for row, x in rows if x in index])
-                for name, values in shards.read(file, number, len(index)).items():
-                    fits[name][here, replicates.start : replicates.stop] = values[there]
-        yield cells, fits
-
-
 def _pairs(plan: Plan, cells: list[Cell], estimand: str) -> tuple[Array, Array]:
     """Rows that estimate `estimand`, each with its cell's first; and the pairs to compare."""
     against_first, compared = [], []
@@ -171,14 +155,7 @@ def _encoded(rows: pa.Table) -> pa.Table:
 
 def _estimates(rows: pa.Table, fits: Columns, schema: pa.Schema) -> pa.Table:
     estimator, replicate = np.indices(fits["tau_hat"].shape, np.int32).reshape(2, -1)
-    statuses = ["ok", "boundary", "failed"]
-    codes = np.select(
-        [np.isnan(fits["tau_hat"]), fits["boundary"]],
-        [statuses.index("failed"), statuses.index("boundary")],
-        default=statuses.index("ok"),
-    )
     arrays = [*_encoded(rows).take(estimator).columns, replicate]
-    arrays.append(pa.DictionaryArray.from_arrays(codes.astype(np.int32).ravel(), statuses))
     return pa.table([*arrays, *shards.to_arrow(fits, schema.names[len(arrays) :])], schema=schema)
 
 
@@ -197,7 +174,7 @@ def _table(
 
 def _summaries(rows: pa.Table, fits: Columns, estimand: str, pairs: Array) -> Iterator[pa.Table]:
     replicates = fits["tau_hat"].shape[1]
-    for part in blocks(len(pairs), _BLOCK_FITS // replicates):
+    for part in blocks(len(pairs), BLOCK_FITS // replicates):
         own, reference = pairs[part].T
         some = {name: x[own] for name, x in fits.items() if name not in shards.TEXTS}
         yield _table(
@@ -213,7 +190,7 @@ def _summaries(rows: pa.Table, fits: Columns, estimand: str, pairs: Array) -> It
 
 
 def _differences(rows: pa.Table, fits: Columns, estimand: str, pairs: Array) -> Iterator[pa.Table]:
-    for part in blocks(len(pairs), _BLOCK_FITS // fits["tau_hat"].shape[1]):
+    for part in blocks(len(pairs), BLOCK_FITS // fits["tau_hat"].shape[1]):
         own, versus = pairs[part].T
         usable, compared = paired(fits, estimand, own, versus)
         yield _table(

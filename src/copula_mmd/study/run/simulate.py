@@ -43,8 +43,9 @@ def simulate(job: Simulation, output: Path, root: Path) -> None:
     labels = {"cell": storage.TEXT, "replicate": pa.int32(), "outlier": pa.bool_()}
     fields = [*labels.items(), *map(storage.random_field, names), ("failure", storage.TEXT)]
     schema = pa.schema(fields)
-    with storage.writing(output, schema, {"seed": job.seed, "fingerprint": job.key}) as writer:
-        for piece in job.row_groups():
+    origin = {"seed": job.seed, "fingerprint": job.key}
+    with storage.writing(output, schema, origin, is_temporary=True) as writer:
+        for piece, _ in job.row_groups():
             (x, failures), outliers = draw(piece, job.seed, root)
             count, n, d = x.shape
             columns = [

@@ -1,7 +1,10 @@
 """Runs a job that calls plug-ins, and names the one that crashes it."""
 
+import gc
+import io
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 
 from copula_mmd.errors import InputError
 from copula_mmd.study.design.procedure import identity
@@ -15,13 +18,26 @@ def supervised(plan: Plan, job: Callable[[], None]) -> None:
     """Call this only as the whole work of a process: its child ends by SystemExit."""
     if not plan.plugins:
         return job()
+
+    def job_and_flush() -> None:
+        job()
+        _flush_open_files()
+
     try:
-        return apart(job, leave=sys.exit)
+        return apart(job_and_flush, leave=sys.exit)
     except Crash as crash:
         if crash.call is None:
             named = ", ".join(sorted(set(map(str, plan.plugins))))
             raise InputError(f"The job ended {crash.how}. Its scenario calls {named}.") from None
         raise InputError(_blame(plan, crash.call, crash.how)) from None
+
+
+def _flush_open_files() -> None:
+    """As it exits, Python may close a plug-in's file before the buffer that writes to it."""
+    for file in gc.get_objects():
+        if type(file) in (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom):
+            with suppress(OSError, ValueError):  # It is closed already.
+                file.flush()
 
 
 def replay_call(plan: Plan, cell: str, replicate: int, estimator: str | None) -> str:

@@ -31,8 +31,8 @@ def lock() -> None:
 def instruct_jobs(products: Products) -> None:
     """Save what the jobs need, so that none reads and expands the YAML again."""
     contents = {Paths(name).brief: brief.encode() for name, brief in products.briefs.items()}
-    for name, plan in products.study.plans.items():
-        contents[Paths(name).plan] = pickle.dumps(plan)
+    for name in products.study.plans:
+        contents[Paths(name).plan] = pickle.dumps(products.fits.plan(name))
         contents[Paths(name).figures] = pictures.specification(products.figures[name]).encode()
         contents[pictures.styles_path(name)] = json.dumps(products.styles[name]).encode()
         declared = products.study.scenarios[name].tables

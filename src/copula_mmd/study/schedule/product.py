@@ -1,5 +1,6 @@
 """What one job reads and writes, and whether that is current."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,9 +14,14 @@ class Product:
 
     fingerprint: str
     outputs: list[str]
-    needs: list["Product"]
+    sources: "list[Product] | Callable[[], list[Product]]"
+    """What it is made from. A scenario's jobs are planned only when they are asked for."""
     is_intermediate: bool = False
     """Then it may be missing, for as long as no other job needs it."""
+
+    @cached_property
+    def needs(self) -> list["Product"]:
+        return self.sources() if callable(self.sources) else self.sources
 
     @property
     def inputs(self) -> list[str]:

@@ -8,7 +8,9 @@ from copula_mmd.study.spec.block import Block
 from copula_mmd.study.spec.entry import Entry
 from copula_mmd.study.spec.fields import Strict, several
 
-Replicates = Annotated[int, Field(ge=2, le=10_000_000)]
+MAX_REPLICATES = 10_000_000
+
+Replicates = Annotated[int, Field(ge=2, le=MAX_REPLICATES)]
 Blocks = Annotated[list[Block], Field(min_length=1), several(Block)]
 Entries = Annotated[list[Entry], Field(min_length=1), several(Entry)]
 

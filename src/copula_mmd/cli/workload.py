@@ -1,0 +1,60 @@
+"""The tables of `copula-mmd plan`."""
+
+from dataclasses import replace
+
+from copula_mmd.display.report import Report
+from copula_mmd.study.files import receipts
+from copula_mmd.study.files.paths import Paths
+from copula_mmd.study.plan.load import Study
+from copula_mmd.study.plan.plan import Plan
+from copula_mmd.study.results.precision import Goal, need
+from copula_mmd.study.spec.simulation import MAX_REPLICATES
+
+
+def workload(study: Study) -> Report:
+    rows = [["scenario", "group", "cells", "replicates", "fits", "jobs", "left to fit", "minutes"]]
+    for name, plan in study.plans.items():
+        left = plan.resumed(study.root)
+        is_done = all(
+            receipts.is_current(x, plan.fingerprint, study.root) for x in Paths(name).tables
+        )
+        sizes = (len(plan.cells), plan.replicates, plan.fits, 0 if is_done else len(left.jobs))
+        group = study.scenarios[name].group or ""
+        rows.append([name, group, *(f"{size:,}" for size in sizes), *_work(left)])
+    notes = [
+        "Jobs are those left, without figures. Minutes are a rough guess, on one core.",
+        "With results at hand, --mcse says how many replicates a Monte Carlo error needs.",
+    ]
+    return Report("", rows, notes)
+
+
+def precision(study: Study, goal: Goal) -> Report:
+    def shown(error: float) -> str:
+        return f"{100 * error:.3g}%" if goal.is_relative else f"{error:.3g}"
+
+    rows = [["scenario", "at hand", "largest error", "replicates needed", "left to fit", "minutes"]]
+    notes, without = [], []
+    for name, plan in study.plans.items():
+        if (found := need(plan, goal, study.root)) is None:
+            without.append(name)
+            continue
+        work = ["past the limit", ""]
+        if found.replicates <= MAX_REPLICATES:
+            work = _work(replace(plan, replicates=found.replicates).resumed(study.root))
+        at_hand, needed = f"{found.replicates_at_hand:,}", f"{found.replicates:,}"
+        rows.append([name, at_hand, shown(found.largest_mcse), needed, *work])
+        notes.append(f"In {name}, the largest is that of {found.row}.")
+    if without:
+        notes.append(
+            f"No result at hand has {goal.measure} for {', '.join(without)}. "
+            "A short run is enough: snakemake --cores 8 --config replicates=50"
+        )
+    return Report(
+        f"For a Monte Carlo error of {shown(goal.mcse)} in every {goal.measure}", rows, notes
+    )
+
+
+def _work(left: Plan) -> list[str]:
+    fits = sum(job.fits for job in left.fittings.values())
+    minutes = sum(job.seconds for job in left.jobs) / 60 if fits else 0
+    return [f"{fits:,}", f"{minutes:,.1f}"]

@@ -1,0 +1,63 @@
+"""How many replicates a wanted Monte Carlo error needs, judged from the results at hand."""
+
+import math
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from copula_mmd.errors import InputError, choose
+from copula_mmd.study.design.columns import STATISTICS
+from copula_mmd.study.files.paths import OUTDATED, RESULTS, Paths
+from copula_mmd.study.plan.plan import Plan
+from copula_mmd.study.results.reading import read_results
+
+
+class Goal(NamedTuple):
+    measure: str
+    mcse: float
+    is_relative: bool
+
+    @classmethod
+    def read(cls, measure: str, typed: str) -> Self:
+        """
+        >>> Goal.read("RMSE", "5%")
+        Goal(measure='rmse', mcse=0.05, is_relative=True)
+        """
+        number, percent, rest = typed.strip().partition("%")
+        try:
+            mcse = float(number) / (100 if percent else 1)
+        except ValueError:
+            mcse = math.nan
+        if rest or not 1e-12 <= mcse < math.inf:
+            raise InputError(f"--mcse takes a positive number, as 0.001 or 5%, not {typed!r}.")
+        return cls(choose("measure", measure, STATISTICS), mcse, bool(percent))
+
+
+class Need(NamedTuple):
+    replicates_at_hand: int
+    largest_mcse: float
+    replicates: int
+    """With which every row meets the goal."""
+    row: str
+    """The one that needs the most."""
+
+
+def need(plan: Plan, goal: Goal, root: Path) -> Need | None:
+    """An error falls as 1/√R. None if no result at hand has the measure."""
+    current = Path(Paths(plan.name).summary)
+    paths = (root / current, root / OUTDATED / current.relative_to(RESULTS))
+    if (path := next((x for x in paths if x.exists()), None)) is None:
+        return None
+    rows = read_results(path).query("estimand == 'tau'")
+    planned = {(cell.label, label) for cell, labelled in plan.cells.items() for label in labelled}
+    rows = rows[[key in planned for key in zip(rows["cell"], rows["estimator"], strict=True)]]
+    mcse = rows[f"{goal.measure}_mcse"].astype(float)
+    if goal.is_relative:
+        mcse = mcse / rows[goal.measure].astype(float).abs()
+    if (mcse := mcse[np.isfinite(mcse)]).empty:
+        return None
+    worst = rows.loc[mcse.index].iloc[int(mcse.argmax())]
+    at_hand, largest = int(worst["replicates"]), float(mcse.max())
+    needed = max(2, math.ceil(at_hand * (largest / goal.mcse) ** 2))
+    return Need(at_hand, largest, needed, f"{worst['estimator']} in {worst['cell']}")
