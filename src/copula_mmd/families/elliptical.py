@@ -54,11 +54,11 @@ class EllipticalFamily(TauFamily):
     def quantile(self, u: Array) -> Array: ...
 
     @abstractmethod
-    def log_generator(self, q: Array, d: int) -> Array:
+    def log_generator(self, q: Array, d: int | Array) -> Array:
         """The log-density at q in d dimensions, where det R = 1."""
 
     @abstractmethod
-    def log_generator_slope(self, q: Array, d: int) -> Real:
+    def log_generator_slope(self, q: Array, d: int | Array) -> Real:
         """The derivative of `log_generator` in q."""
 
     @abstractmethod

@@ -14,10 +14,10 @@ class GaussianFamily(EllipticalFamily):
     def quantile(self, u: Array) -> Array:
         return np.asarray(ndtri(u))
 
-    def log_generator(self, q: Array, d: int) -> Array:
+    def log_generator(self, q: Array, d: int | Array) -> Array:
         return np.asarray(-(q + d * np.log(2 * np.pi)) / 2)
 
-    def log_generator_slope(self, q: Array, d: int) -> Real:
+    def log_generator_slope(self, q: Array, d: int | Array) -> Real:
         return -0.5
 
     def survival(self, q: Array) -> Array:

@@ -72,12 +72,12 @@ class StudentSlice(EllipticalFamily):
         integral = super()._integral_from_countermonotone(x / overshoot, tau)
         return np.asarray(integral * overshoot**-self.df)
 
-    def log_generator(self, q: Array, d: int) -> Array:
+    def log_generator(self, q: Array, d: int | Array) -> Array:
         nu = self.df
         constant = gammaln((nu + d) / 2) - gammaln(nu / 2) - d / 2 * np.log(nu * np.pi)
         return np.asarray(constant - (nu + d) / 2 * np.log(1 + q / nu))
 
-    def log_generator_slope(self, q: Array, d: int) -> Real:
+    def log_generator_slope(self, q: Array, d: int | Array) -> Real:
         return -(self.df + d) / (2 * (self.df + q))
 
     def survival(self, q: Array) -> Array:

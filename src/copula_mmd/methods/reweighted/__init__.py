@@ -4,6 +4,7 @@
 2. Each pair of columns is ranked again with those weights, which undoes the outliers' push.
 3. A bounded likelihood finishes, in which rows where the model is thin lose weight too. Above two
    dimensions it is summed over the pairs, so that a bad cell costs only the pairs that it is in.
+   A Student matrix of untied columns takes the likelihood of whole rows instead: see `student`.
 """
 
 from collections.abc import Iterator, Sequence
@@ -21,6 +22,7 @@ from copula_mmd.methods.model import Model
 from copula_mmd.methods.reweighted.climb import climb, climb_together
 from copula_mmd.methods.reweighted.likelihood import soft_likelihood
 from copula_mmd.methods.reweighted.sound import sound_pair, sound_pairs
+from copula_mmd.methods.reweighted.student import WholeRows, by_whole_rows
 from copula_mmd.methods.sandwich import Sandwich, matrix_influences
 from copula_mmd.mmd.tables import table_for
 from copula_mmd.models import Gaussian
@@ -66,6 +68,8 @@ class Reweighted(Method):
         return np.clip([weakest], *model.limits) if falls_short else x
 
     def _matrix(self, sample: Samples, model: Model) -> Array:
+        if by_whole_rows(sample, model):
+            return WholeRows(sample, model).fit()
         starts = np.array([self._start(sample, [p], model) for p in range(model.pair_count)])
         if model.profile:
             x = climb_together(sample, model, np.append(starts[:, 0], starts[0, 1]))
@@ -107,6 +111,8 @@ def _influences(sample: Samples, model: Model, x: Array) -> Iterator[Array]:
         filling, hessian = Sandwich.of_losses(losses, model.of_pair(x, position))
         return Sandwich(_among_all(filling, rows, sample.n), hessian)
 
+    if by_whole_rows(sample, model):
+        return WholeRows(sample, model).influences(x[0])
     if model.has_matrix:
         return matrix_influences(model, x, sandwich)
     if model.is_indexed_by_tau and x[0, 0] == _weakest(sample, model) != 0:

@@ -3,7 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
+
 from copula_mmd.data.samples import Samples
+from copula_mmd.data.ties import is_coarse
 from copula_mmd.numerics import Array
 from copula_mmd.outliers.verdict import verdict_of
 
@@ -31,3 +34,9 @@ def sound_pair(sample: Samples, position: int) -> SoundPair:
 
 def sound_pairs(sample: Samples) -> Iterator[SoundPair]:
     return (sound_pair(sample, position) for position in range(len(sample.pairs)))
+
+
+def has_sound_ties(sample: Samples, sound: Array) -> bool:
+    """Whether a column is coarse even without its outliers, given the cells' chances (d, n)."""
+    coarse = np.flatnonzero(sample.coarse[:, 0])
+    return any(is_coarse(sample.ranks[j, 0, sound[j] >= 0.5], None) for j in coarse)

@@ -8,6 +8,7 @@ from copula_mmd.data.samples import Samples
 from copula_mmd.methods.model import Model
 from copula_mmd.methods.reweighted.likelihood import soft_likelihood
 from copula_mmd.methods.reweighted.sound import sound_pairs
+from copula_mmd.methods.reweighted.student import WholeRows, by_whole_rows
 from copula_mmd.numerics import Array
 from copula_mmd.outliers.verdict import verdict_of
 
@@ -21,6 +22,10 @@ class Kept(NamedTuple):
 
 def kept_by(sample: Samples, model: Model, x: Array) -> Kept:
     """For the rows as given, at the coordinates (M,)."""
+    if by_whole_rows(sample, model):
+        cells = WholeRows(sample, model).kept_cells
+        # A pair has the weight of its lesser cell, and the least cell is in most pairs.
+        return Kept(np.sort(cells) @ np.arange(sample.d)[::-1] / model.pair_count, cells)
     unrotated, verdict = sample.rotated(model.rotation), verdict_of(sample)
     of_rows, lost = np.zeros(sample.n), np.zeros((sample.d, sample.n))
     for position, (rows, pair) in enumerate(sound_pairs(unrotated)):
