@@ -11,7 +11,8 @@ import pytest
 from typer.testing import CliRunner
 
 import copula_mmd as cm
-from copula_mmd.cli import app, choice, plan
+from copula_mmd.api import choice
+from copula_mmd.cli import app, plan
 from copula_mmd.data.samples import Samples
 from copula_mmd.display import tails
 
@@ -187,7 +188,7 @@ def test_a_slow_method_is_left_out_of_the_tables_but_not_of_json(run, monkeypatc
 
 def test_a_trial_on_a_few_columns_keeps_the_winner_and_the_matrices(run, monkeypatch):
     monkeypatch.setattr(choice, "MOST_COLUMNS_FOR_ALL", 3)
-    monkeypatch.setattr(choice, "_TRIAL_COLUMNS", 3)
+    monkeypatch.setattr(choice, "TRIAL_COLUMNS", 3)
     data = pd.DataFrame(cm.Clayton(2, d=5).rvs(300, rng=0), columns=list("abcde"))
     text = run("--interval", "none", data=data).stdout
     assert f"The {cm.fit(data).result.model.name} copula" in text

@@ -10,7 +10,7 @@ from copula_mmd.api import saving, summaries
 from copula_mmd.api.interval import SERIAL_NOTE, Interval, by_pair, interval_of
 from copula_mmd.api.result import DEFAULT_INTERVAL, Result, generator
 from copula_mmd.api.vine import summary as vine_summary
-from copula_mmd.api.vine.result import BOOTSTRAP, VineResult
+from copula_mmd.api.vine.result import BOOTSTRAP, FreshVine, VineResult
 from copula_mmd.display.matrix import named
 from copula_mmd.errors import InputError, NotApplicable, integer_in
 from copula_mmd.inference.discrepancy import pair_kernel
@@ -241,19 +241,19 @@ class Fit:
         """Draw the data over the fitted contours, with the suspect rows marked."""
         from copula_mmd.display import plots
 
-        return plots.draw(plots.data_and_contours, subject(self), ax, pair)
+        return plots.draw(plots.data_and_contours, subject(self, pair), ax, pair)
 
     def plot_criterion(self, ax: "Axes | None" = None, *, pair: Pair = None) -> "Axes":
         """Draw MMD² over τ."""
         from copula_mmd.display import plots
 
-        return plots.draw(plots.criterion, subject(self), ax, pair)
+        return plots.draw(plots.criterion, subject(self, pair), ax, pair)
 
     def plot_bandwidth(self, ax: "Axes | None" = None, *, pair: Pair = None) -> "Axes":
         """Draw the MMD estimate of τ over γ, beside the estimates that need no γ."""
         from copula_mmd.display import plots
 
-        return plots.draw(plots.bandwidth, subject(self), ax, pair)
+        return plots.draw(plots.bandwidth, subject(self, pair), ax, pair)
 
     def summary(self) -> str:
         """The fit as a table in plain text."""
@@ -332,8 +332,9 @@ class VineFit(Fit):
         resamples: int = BOOTSTRAP.resamples,
         subsample_size: int | None = None,
         rng: Seed = None,
+        progress: Callable[[int, int], object] | None = None,
     ) -> Interval:
-        """The percentile interval for "tau" or for one of `parameters`.
+        """The percentile interval for "tau" or one of `parameters`. `progress` gets (done, total).
 
         Each resample is ranked anew, and all its trees are fitted with the chosen families.
         """
@@ -342,7 +343,10 @@ class VineFit(Fit):
             raise NotApplicable('A vine has only intervals by method="bootstrap".')
         if parameter != "tau" and parameter not in self.parameters:
             raise InputError(f'parameter must be "tau" or in `parameters`, not {parameter!r}.')
-        ends = self.result.ends(parameter, how, rng)
+        if isinstance(self.result, FreshVine):
+            ends = self.result.ends(parameter, how, rng, progress)
+        else:
+            ends = self.result.ends(parameter, how, rng)
         interval = Interval(
             *(by_pair(self.result, end) if parameter == "tau" else float(end[0]) for end in ends)
         )
@@ -350,19 +354,20 @@ class VineFit(Fit):
         return interval
 
     def plot(self, ax: "Axes | None" = None, *, pair: Pair = None, tree: int = 1) -> "Axes":
-        """Draw one tree, with each edge's family and τ."""
+        """Draw one tree, or the data of a `pair` that the first tree joins."""
         from copula_mmd.display import trees
 
         if pair is not None:
-            raise NotApplicable("A vine draws its trees. To see two columns, fit those two.")
+            return super().plot(ax, pair=pair)
         return trees.draw_tree(self.copula, integer_in("tree", tree, 1, len(self.copula.trees)), ax)
 
     def plot_trees(self, count: int = 3) -> "Figure":
         """Draw the first few trees side by side."""
+        from matplotlib import pyplot
+
         from copula_mmd.display import trees
 
-        count = min(integer_in("count", count, 1, 12), len(self.copula.trees))
-        return trees.draw_trees(self.copula, count)
+        return trees.draw_trees(self.copula, integer_in("count", count, 1, 12), pyplot.figure)
 
     def summary(self) -> str:
         """The dependent pairs as a table in plain text."""
@@ -381,8 +386,12 @@ class VineFit(Fit):
         return f"<Fit of vine by {self.method}: d={self.copula.d}, n={self.n}, {self.status}>"
 
 
-def subject(fit: Fit) -> "Subject":
-    """What the plots draw."""
-    from copula_mmd.display.plots import Subject
+def subject(fit: Fit, pair: Pair = None) -> "Subject":
+    """What the plots draw. A vine has an estimator only for a pair of its first tree."""
+    from copula_mmd.display.plots import Subject, positions_of
 
-    return Subject(fit.result.dataset, fit.estimator, fit.copula, fit.result.outliers)
+    result, data = fit.result, fit.result.dataset
+    if isinstance(result, FreshVine) and pair is not None:
+        edge = result.vine.edge_of(*positions_of(pair, data.columns))
+        return Subject(data, result.fit_of(edge)[1].estimator, fit.copula, result.outliers)
+    return Subject(data, fit.estimator, fit.copula, result.outliers)

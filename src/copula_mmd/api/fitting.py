@@ -3,11 +3,11 @@
 from numpy.typing import ArrayLike
 
 from copula_mmd.api.cautions import warn
+from copula_mmd.api.choice import choose_family, choose_model
 from copula_mmd.api.defaults import default_method, named
 from copula_mmd.api.fit import Fit, VineFit
 from copula_mmd.api.prepared import fit_prepared
-from copula_mmd.api.selection import best_model
-from copula_mmd.api.vine.fitting import Families, fit_vine, vine_if_better
+from copula_mmd.api.vine.fitting import Families, fit_vine
 from copula_mmd.data.dataset import prepare
 from copula_mmd.errors import InputError
 from copula_mmd.kernels import Profile
@@ -88,18 +88,17 @@ def fit(
         return result
     for option in named(families=families, truncation=truncation):
         raise InputError(f'{option} belongs to a vine: pass "vine" as the family.')
-    if is_chosen := family is None or name == "auto":
-        if rotation or df is not None:
-            raise InputError("rotation and df need a family, since the choice of one settles them.")
-        model = best_model(table, method, kernel_options)
-    else:
-        model = Model.resolve(family, rotation, table.samples.d, **named(df=df))
-    estimator = Estimator.of(
-        model, default_method(model.family) if method is None else method, **options
-    )
-    result = fit_prepared(table, estimator, start, rng)
+    is_chosen = family is None or name == "auto"
+    if is_chosen and (rotation or df is not None):
+        raise InputError("rotation and df need a family, since the choice of one settles them.")
     if is_chosen and solver is None and start is None:
-        vine = vine_if_better(table, result.result.estimates, kernel_options)
-        result = VineFit(vine) if vine else result
+        result = choose_model(table, method, kernel_options).fit
+    else:
+        if family is None or is_chosen:
+            model = choose_family(table, method, kernel_options).best
+        else:
+            model = Model.resolve(family, rotation, table.samples.d, **named(df=df))
+        method = default_method(model.family) if method is None else method
+        result = fit_prepared(table, Estimator.of(model, method, **options), start, rng)
     warn(result.warnings)
     return result

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -132,20 +132,50 @@ def select(
     if criterion is None:
         criterion = "mmd" if options else "reweighted"
     table = prepare(data, nan_policy, rank, ties, weights, serial)
-    result = select_prepared(table, families, criterion, ignore_suspects, options)
+    result = standings_of(table, families, criterion, ignore_suspects, options).selection()
     warn(result.best.warnings)
     return result
 
 
-def select_prepared(
+class Entry(NamedTuple):
+    estimator: Estimator
+    misfit: float
+    price: float
+
+
+@dataclass(frozen=True)
+class Standings:
+    """The candidates that were scored, the best first. None is fitted to all the rows yet."""
+
+    data: Dataset
+    entries: list[Entry]
+    criterion: str
+    kernel: Kernel | None
+    set_aside: int
+
+    @property
+    def best(self) -> Model:
+        return self.entries[0].estimator.model
+
+    def selection(self) -> Selection:
+        def candidate(entry: Entry) -> Candidate:
+            return Candidate(fit_prepared(self.data, entry.estimator), entry.misfit, entry.price)
+
+        best = candidate(self.entries[0])
+        tau = best.fit.result.taus.mean()
+        others = (candidate(x) for x in self.entries[1:] if _may_have(x.estimator.model, tau))
+        return Selection((best, *others), self.criterion, self.kernel, self.set_aside)
+
+
+def standings_of(
     data: Dataset,
     families: Iterable[str | type[Copula]] | None,
     criterion: str,
     ignore_suspects: bool,
     options: dict[str, Any],
     progress: Callable[[int, int], object] | None = None,
-) -> Selection:
-    """Select for data that are checked already. `options` describe the kernel."""
+) -> Standings:
+    """For data that are checked already. `options` describe the kernel."""
     criterion = choose("criterion", criterion, selection.CRITERIA)
     estimators = _candidates(data, families, criterion, options)
     kernel = selection.common_kernel(**options) if criterion == "mmd" else None
@@ -158,27 +188,10 @@ def select_prepared(
             samples, set_aside = rest, data.n - rest.n
     ranking = selection.rank_families(samples, criterion, estimators, kernel, progress, data.serial)
 
-    misfit, price = ranking.misfit[0], ranking.price[0]
-    order = [k for k in np.argsort(misfit + price, kind="stable") if np.isfinite(misfit[k])]
-    best = fit_prepared(data, estimators[order[0]])
-    ranked = [Candidate(best, float(misfit[order[0]]), float(price[order[0]]))]
-    for k in order[1:]:
-        if _may_have(estimators[k].model, best.result.taus.mean()):
-            ranked.append(
-                Candidate(fit_prepared(data, estimators[k]), float(misfit[k]), float(price[k]))
-            )
-    return Selection(tuple(ranked), criterion, kernel, set_aside)
-
-
-def best_model(data: Dataset, method: str | None, options: dict[str, Any]) -> Model:
-    """The winner among the families that a method can fit, by the criterion that suits it."""
-    criterion, families = criterion_for(method), families_for(method, data.samples.d)
-    estimators = _candidates(data, families, criterion, options)
-    kernel = selection.common_kernel(**options) if criterion == "mmd" else None
-    ranking = selection.rank_families(
-        data.samples, criterion, estimators, kernel, serial=data.serial
-    )
-    return estimators[int(ranking.best[0])].model
+    entries = map(Entry, estimators, ranking.misfit[0].tolist(), ranking.price[0].tolist())
+    scored = [entry for entry in entries if np.isfinite(entry.misfit)]
+    scored.sort(key=lambda entry: entry.misfit + entry.price)
+    return Standings(data, scored, criterion, kernel, set_aside)
 
 
 def criterion_for(method: str | None) -> str:

@@ -1,18 +1,23 @@
 """What the `fit` command works out: one model by each method, with and without the suspect rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
 
-from copula_mmd.api.fit import Fit, GoodnessOfFit
+from copula_mmd.api.choice import Choice, Stage
+from copula_mmd.api.fit import Fit, GoodnessOfFit, VineFit
 from copula_mmd.api.interval import Interval
 from copula_mmd.api.prepared import fit_prepared
 from copula_mmd.api.selection import Selection
-from copula_mmd.cli.choice import choose_family
+from copula_mmd.api.vine.fitting import fit_vine
+from copula_mmd.api.vine.result import FreshVine
+from copula_mmd.cli.choice import choose_model
+from copula_mmd.cli.first_tree import PairEstimates, first_tree
 from copula_mmd.cli.plan import MOST_COLUMNS_IN_FULL, Plan
 from copula_mmd.cli.progress import Progress
 from copula_mmd.cli.request import Request, Weights
+from copula_mmd.cli.work import Work
 from copula_mmd.errors import InputError
 from copula_mmd.inference.intervals import follows_tau
 from copula_mmd.methods import Estimator
@@ -21,40 +26,74 @@ from copula_mmd.methods import Estimator
 @dataclass(frozen=True)
 class Comparison:
     request: Request
+    choice: Choice | None
     selection: Selection | None
+    """That choice's single families."""
     fit: Fit
     """By the method asked for."""
     fits: dict[str, Fit]
     """By every method that applies, but for those `left_out`."""
-    left_out: list[str]
-    """The methods that would take too long."""
     intervals: dict[str, Interval]
-    parameter_intervals: dict[str, dict[str, Interval]]
-    """Those that do not follow from τ's, by method and then by name."""
-    without_suspects: dict[str, Fit]
     goodness: GoodnessOfFit | None
+    left_out: list[str] = field(default_factory=list)
+    """The methods that would take too long."""
+    parameter_intervals: dict[str, dict[str, Interval]] = field(default_factory=dict)
+    """Those that do not follow from τ's, by method and then by name."""
+    without_suspects: dict[str, Fit] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return self.fit.result.model.name
+
+    @property
+    def has_many_taus(self) -> bool:
+        return self.fit.result.model.has_matrix
 
     @property
     def has_large_matrix(self) -> bool:
-        model = self.fit.result.model
-        return model.has_matrix and model.d > MOST_COLUMNS_IN_FULL
+        return self.has_many_taus and len(self.fit.columns) > MOST_COLUMNS_IN_FULL
+
+
+@dataclass(frozen=True)
+class VineComparison(Comparison):
+    """Each method would choose another vine, so the methods meet only in this one's first tree."""
+
+    fit: VineFit
+    first_tree: list[PairEstimates] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return "vine"
+
+    @property
+    def has_many_taus(self) -> bool:
+        return len(self.fit.columns) > 2
 
 
 def compare(
     values: pd.DataFrame, weights: Weights, request: Request, progress: Progress
 ) -> Comparison:
     data = request.prepared(values, weights)
-    family, rotation, selection = request.family, request.rotation, None
+    family, rotation, choice, selection = request.family, request.rotation, None, None
+    if family == "vine":
+        progress.expect(Work(data).beside_a_vine())
+        count = progress.itemised(Stage.VINE, Work(data).vine_pair())
+        vine = VineFit(fit_vine(data, request.method, request.kernel, progress=count))
+        return _of_a_vine(vine, None, request, progress)
     if family == "auto":
-        selection = choose_family(data, request, progress)
-        family, rotation = selection.best.family, selection.best.rotation
+        choice = choose_model(data, request, progress)
+        if isinstance(choice.fit, VineFit):
+            return _of_a_vine(choice.fit, choice, request, progress)
+        selection = choice.standings.selection()
+        family, rotation = choice.fit.family, choice.fit.rotation
     plan = Plan(data, request, family, rotation)
     progress.expect(plan.total)
 
     fits, intervals, others = {}, {}, {}
     for method, estimator in plan.estimators.items():
         progress.step(f"Fitting by {method}", plan.fit(method))
-        fits[method] = fit = fit_prepared(data, estimator)
+        fit = choice.fit if choice and method == plan.asked else fit_prepared(data, estimator)
+        fits[method] = fit
         if method in plan.with_intervals:
             progress.step(f"Finding the intervals for {method}", plan.interval(method))
             intervals[method] = request.interval_of(fit, "tau")
@@ -63,16 +102,45 @@ def compare(
     progress.step("Fitting without the suspects", sum(map(plan.fit, plan.refitted)))
     fit, refitted = fits[plan.asked], {x: plan.estimators[x] for x in plan.refitted}
     without = _without(values, weights, fit.suspects, refitted, request)
-    goodness = None
-    if request.test:
-        goodness = fit.goodness_of_fit(
+    goodness = _goodness(fit, request, progress)
+    return Comparison(
+        request, choice, selection, fit, fits, intervals, goodness, plan.left_out, others, without
+    )
+
+
+def _of_a_vine(
+    fit: VineFit, choice: Choice | None, request: Request, progress: Progress
+) -> VineComparison:
+    """A vine has no test of fit, so that is of the single family that it beat."""
+    assert isinstance(fit.result, FreshVine)
+    work, intervals = Work(fit.result.dataset), {}
+    refits = work.vine_refits(request.resamples) if request.interval == "bootstrap" else 0
+    progress.expect(refits + work.beside_a_vine())
+    if refits and len(fit.columns) > 2:
+        intervals[fit.method] = fit.confidence_interval(
+            request.level,
             resamples=request.resamples,
             rng=request.seed,
-            progress=progress.counted("Testing the fit", plan.test),
+            progress=progress.counted("Refitting the vine", refits),
         )
-    return Comparison(
-        request, selection, fit, fits, plan.left_out, intervals, others, without, goodness
+    count = progress.counted("Fitting the first tree by each method", work.first_tree())
+    pairs = first_tree(fit.result, request, intervals.get(fit.method), count)
+    progress.step("Finding every pair's tau", work.simulated_tau())
+    _ = fit.tau
+    selection = choice.standings.selection() if choice else None
+    goodness = _goodness(choice.single, request, progress) if choice else None
+    fits: dict[str, Fit] = {fit.method: fit}
+    return VineComparison(
+        request, choice, selection, fit, fits, intervals, goodness, first_tree=pairs
     )
+
+
+def _goodness(fit: Fit, request: Request, progress: Progress) -> GoodnessOfFit | None:
+    if not request.test:
+        return None
+    work = Work(fit.result.dataset).refits(fit.estimator, request.resamples)
+    count = progress.counted("Testing the fit", work)
+    return fit.goodness_of_fit(resamples=request.resamples, rng=request.seed, progress=count)
 
 
 def _own_parameters(fit: Fit) -> list[str]:

@@ -23,6 +23,8 @@ FORMATS = {
     "--plot": (".pdf", ".png", ".svg"),
 }
 
+_PLOTTED_TREES = 3
+
 _FILE = typer.Argument(metavar="FILE", help="Delimited text, an Excel workbook or Parquet.")
 _COLUMN = Option(
     "--column",
@@ -30,7 +32,7 @@ _COLUMN = Option(
     metavar="NAME",
     help="A column's name or number; give two or more. By default, all that hold numbers.",
 )
-_FAMILY = Option(metavar="NAME", help="A family, such as gaussian or gumbel; auto chooses one.")
+_FAMILY = Option(metavar="NAME", help="A family such as gumbel, or vine; auto chooses one.")
 _METHOD = Option(
     metavar="NAME",
     help="The fit to save, test and draw. By default reweighted, or mmd with a kernel option.",
@@ -134,6 +136,8 @@ def fit(
 def _write(
     option: str, path: Path, comparison: "Comparison", reading: "Reading", file_name: str
 ) -> None:
+    from copula_mmd.models.vine import Vine
+
     if option == "--scores":
         from copula_mmd.cli.scores import write_scores
 
@@ -144,6 +148,10 @@ def _write(
         path.write_text(as_page(comparison, reading, file_name), encoding="utf-8")
     elif option == "--joint":
         path.write_text(comparison.fit.joint().to_json(), encoding="utf-8")
+    elif isinstance(vine := comparison.fit.copula, Vine):
+        from copula_mmd.display.trees import save_trees
+
+        save_trees(vine, _PLOTTED_TREES, path)
     else:
         from copula_mmd.api.fit import subject
         from copula_mmd.display.plots import overview

@@ -25,7 +25,7 @@ def matrix(comparison: Comparison) -> Report:
     shown = min(d, WIDTH // 4)
     while max(map(len, table(shown).text().splitlines())) > WIDTH:
         shown -= 1
-    title = f"The {fit.result.model.name} copula by {fit.method}: tau, in hundredths"
+    title = f"The {comparison.name} copula by {fit.method}: tau, in hundredths"
     cut = f"These are the first {shown} of {d} columns. --report and --json have them all."
     return Report(title, table(shown).rows, [cut] if shown < d else [])
 

@@ -7,14 +7,12 @@ from typing import Any
 import numpy as np
 
 from copula_mmd.api import summaries
-from copula_mmd.api.fit import Fit
-from copula_mmd.api.interval import Interval
+from copula_mmd.api.fit import Fit, VineFit
 from copula_mmd.api.saving import estimates_of, plain
 from copula_mmd.api.selection import Candidate
-from copula_mmd.cli import choice, matrices
-from copula_mmd.cli.comparison import Comparison
+from copula_mmd.cli import choice, matrices, vines
+from copula_mmd.cli.comparison import Comparison, VineComparison
 from copula_mmd.cli.reader import Reading
-from copula_mmd.cli.request import Request
 from copula_mmd.display.report import Report
 from copula_mmd.display.report import printable as printable
 from copula_mmd.inference.intervals import follows_tau
@@ -34,22 +32,39 @@ def as_text(comparison: Comparison, reading: Reading) -> str:
             " ".join([f"Read {summaries.data_name(fit.result.description)}.", *reading.notes]),
             notes=warnings,
         ),
-        comparison.selection and choice.candidates(comparison.selection),
-        matrices.matrix(comparison) if comparison.has_large_matrix else None,
-        matrices.extreme_pairs(comparison) if comparison.has_large_matrix else None,
-        estimates(comparison),
+        candidates(comparison),
+        *_model(comparison),
         suspects(fit, reading),
         goodness(comparison),
     ]
     return "\n\n".join(report.text() for report in reports if report)
 
 
+def candidates(comparison: Comparison) -> Report | None:
+    if comparison.choice is None or comparison.selection is None:
+        return None
+    return choice.candidates(comparison.choice, comparison.selection)
+
+
+def _model(comparison: Comparison) -> list[Report]:
+    if isinstance(comparison, VineComparison):
+        return vines.on_screen(comparison)
+    if not comparison.has_large_matrix:
+        return [estimates(comparison)]
+    return [matrices.matrix(comparison), matrices.extreme_pairs(comparison), estimates(comparison)]
+
+
+def _tested(comparison: Comparison) -> Fit:
+    return comparison.choice.single if comparison.choice else comparison.fit
+
+
 def goodness(comparison: Comparison) -> Report | None:
-    fit, test = comparison.fit, comparison.goodness
+    fit, test = _tested(comparison), comparison.goodness
     if test is None:
         return None
+    in_place = "" if fit is comparison.fit else f" of {fit.family}, since a vine has no test"
     return Report(
-        f"Goodness of fit, by {fit.method}: p = {test.p_value:.3g} from "
+        f"Goodness of fit{in_place}, by {test.method}: p = {test.p_value:.3g} from "
         f"{test.resamples:,} resamples, with Monte Carlo error "
         f"{test.p_value_mcse:.1g}. A small p says that the rows, outliers included, "
         "are not from this family." + (_THINNED.format(test.n) if test.n < fit.n else "")
@@ -120,7 +135,7 @@ def suspects(fit: Fit, reading: Reading, most: int = SHOWN_ROWS) -> Report:
     notes.append("Rows count from 1, below the header. A score is the log-odds of an outlier.")
     if len(outliers.suspects) > most:
         notes.append(f"These are the worst {most:,}. --scores and --json list every suspect.")
-    wide = fit.result.model.d > 2
+    wide = len(fit.columns) > 2
     rows = [["row", "score", *(["stands out in"] if wide else map(str, fit.columns))]]
     for row in _rows(fit, reading, shown):
         cells = [f"{x:.8g}" for x in row["values"]]
@@ -152,16 +167,28 @@ def _rows(fit: Fit, reading: Reading, positions: Array) -> list[dict[str, Any]]:
 def as_json(comparison: Comparison, reading: Reading) -> str:
     """The fit by --method, as `Fit.from_json` loads it, with the rest beside it."""
     fit, selection, goodness = comparison.fit, comparison.selection, comparison.goodness
-    saved = fit.to_json(uncertainty=comparison.request.interval != "none")
-    document = json.loads(saved) | {
+    if isinstance(comparison, VineComparison):
+        document = json.loads(fit.to_json(uncertainty=False)) | _estimates(fit)
+        document["first_tree"] = vines.first_tree_as_json(comparison)
+    else:
+        document = json.loads(fit.to_json(uncertainty=comparison.request.interval != "none"))
+    contest = comparison.choice and comparison.choice.contest
+    document |= {
         "notes": reading.notes,
         "methods": {method: _method(comparison, method) for method in comparison.fits},
         "suspects": _rows(fit, reading, fit.result.outliers.suspects),
         "outliers": [_finding(finding) for finding in fit.outliers],
         "selection": [_candidate(x, selection.criterion) for x in selection] if selection else None,
-        "goodness_of_fit": asdict(goodness) if goodness else None,
+        "vine_trial": contest and contest._asdict(),
+        "goodness_of_fit": goodness and asdict(goodness) | {"family": _tested(comparison).family},
     }
     return json.dumps(document, indent=2, allow_nan=False)
+
+
+def _estimates(fit: Fit) -> dict[str, Any]:
+    if not isinstance(fit, VineFit):
+        return estimates_of(fit.result)
+    return {"tau": plain(fit.tau), "parameters": fit.parameters, "status": fit.status}
 
 
 def _finding(finding: Finding) -> dict[str, Any]:
@@ -187,21 +214,11 @@ def _method(comparison: Comparison, method: str) -> dict[str, Any]:
     fit, request = comparison.fits[method], comparison.request
     interval, refit = comparison.intervals.get(method), comparison.without_suspects.get(method)
     return {
-        **estimates_of(fit.result),
-        "interval": _interval(interval, request) if interval else None,
+        **_estimates(fit),
+        "interval": interval and request.described(interval.low, interval.high, interval.note),
         "parameter_intervals": {
-            name: _interval(x, request)
+            name: request.described(x.low, x.high, x.note)
             for name, x in comparison.parameter_intervals.get(method, {}).items()
         },
         "tau_without_suspects": plain(refit.tau) if refit else None,
-    }
-
-
-def _interval(interval: Interval, request: Request) -> dict[str, Any]:
-    return {
-        "level": request.level,
-        "method": request.interval,
-        "note": interval.note,
-        "low": plain(interval.low),
-        "high": plain(interval.high),
     }

@@ -52,6 +52,16 @@ class Progress:
 
         return tell
 
+    def itemised(self, text: str, work_of_each: float) -> Callable[[int, int], None]:
+        """The same for a step that learns its total as it goes."""
+        count = self.counted(text)
+
+        def tell(done: int, total: int) -> None:
+            self._step = work_of_each * total
+            count(done, total)
+
+        return tell
+
     def close(self) -> None:
         self._closed.set()
         self._ticker.join()

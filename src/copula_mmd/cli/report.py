@@ -6,9 +6,9 @@ import numpy as np
 
 from copula_mmd import __version__
 from copula_mmd.api import summaries
-from copula_mmd.api.fit import Fit, subject
-from copula_mmd.cli import choice, matrices, output
-from copula_mmd.cli.comparison import Comparison
+from copula_mmd.api.fit import Fit, VineFit, subject
+from copula_mmd.cli import matrices, output, vines
+from copula_mmd.cli.comparison import Comparison, VineComparison
 from copula_mmd.cli.reader import Reading
 from copula_mmd.display import pictures, tails
 from copula_mmd.display.document import Chapter, Picture, as_html
@@ -33,6 +33,11 @@ _METHODS = (
     "resist outliers. cml, the plain likelihood, and itau, the inversion of the sample's tau, "
     "believe every row. A gap between the two kinds shows outliers, or a family that fits poorly."
 )
+_VINE = (
+    "A vine gives each pair of columns its own family. Its first tree joins the columns that "
+    "depend most on each other, and later trees hold what is left: a, b | c is the dependence of a "
+    "and b once c is known. A line's width is the size of tau, and it is red where tau is negative."
+)
 _TAILS = (
     "The tables count the rows that lie in a tail of both columns at once. The fit's count is for "
     "the rows without the suspects, and chance alone moves a count by up to twice its square root."
@@ -43,7 +48,10 @@ Parts = list[str | Report | Picture]
 
 def as_page(comparison: Comparison, reading: Reading, file_name: str) -> str:
     fit = comparison.fit
-    views = [PairOfFit(subject(fit), pair) for pair in _pairs_to_draw(fit)]
+    views = [
+        PairOfFit(subject(fit, (fit.columns[i], fit.columns[j])), (i, j))
+        for i, j in _pairs_to_draw(fit)
+    ]
     data: Parts = [_DATA] if len(fit.columns) == 2 else [f"{_DATA} {_PAIRS}"]
     data += [*map(pictures.data, views), output.suspects(fit, reading, _MOST_SUSPECTS)]
     chapters = [
@@ -57,6 +65,8 @@ def as_page(comparison: Comparison, reading: Reading, file_name: str) -> str:
 
 
 def _pairs_to_draw(fit: Fit) -> list[tuple[int, int]]:
+    if isinstance(fit, VineFit):
+        return _edges_to_draw(fit)
     outliers = fit.result.outliers
     strongest = fit.result.dataset.samples.pairs[int(np.abs(fit.result.taus).argmax())]
     counts = Counter(outliers.pair_of(row) for row in outliers.suspects[:_MOST_SUSPECTS])
@@ -64,9 +74,18 @@ def _pairs_to_draw(fit: Fit) -> list[tuple[int, int]]:
     return [strongest, *telling][:_MOST_PAIRS]
 
 
+def _edges_to_draw(fit: VineFit) -> list[tuple[int, int]]:
+    """Only the pairs of the first tree have a copula to draw."""
+    edges = sorted(fit.copula.trees[0], key=lambda edge: -abs(edge.copula.tau))
+    strongest, *others = ((edge.first, edge.second) for edge in edges)
+    outliers = fit.result.outliers
+    counts = Counter({pair: sum(len(x.rows) for x in outliers.seen_in(pair)) for pair in others})
+    return [strongest, *(pair for pair, _ in counts.most_common())][:_MOST_PAIRS]
+
+
 def _summary(comparison: Comparison, reading: Reading) -> Parts:
     fit, taus = comparison.fit, comparison.fit.result.taus
-    if fit.result.model.has_matrix:
+    if comparison.has_many_taus:
         tau = f"from {taus.min():.3f} to {taus.max():.3f} over the pairs of columns"
     else:
         tau = f"{taus[0]:.3f}"
@@ -74,7 +93,7 @@ def _summary(comparison: Comparison, reading: Reading) -> Parts:
             span = summaries.span([end[0, 1] if np.ndim(end) else end for end in interval], 3)
             tau += f" ({100 * comparison.request.level:g}% interval {span})"
     parts: Parts = [
-        f"The {fit.result.model.name} copula, fitted by {fit.method} to "
+        f"The {comparison.name} copula, fitted by {fit.method} to "
         f"{summaries.data_name(fit.result.description)}, has Kendall's tau {tau}. "
         f"Suspect rows: {len(fit.suspects):,}.",
         *(f"Warning: {text}" for text in fit.warnings),
@@ -85,15 +104,22 @@ def _summary(comparison: Comparison, reading: Reading) -> Parts:
 
 
 def _candidates(comparison: Comparison) -> Parts:
-    if comparison.selection is None:
-        return [f"The {comparison.fit.family} family was asked for, so no other was tried."]
-    return [_CANDIDATES, choice.candidates(comparison.selection)]
+    if report := output.candidates(comparison):
+        return [_CANDIDATES, report]
+    return [f"The {comparison.name} copula was asked for, so no other was tried."]
 
 
 def _estimates(comparison: Comparison) -> Parts:
     fit = comparison.fit
-    parts: Parts = [_METHODS, output.estimates(comparison)]
-    if comparison.has_large_matrix:
+    parts: Parts
+    if isinstance(comparison, VineComparison):
+        model, trees = vines.model(comparison), pictures.trees(comparison.fit.copula)
+        parts = [_VINE, trees, model, _METHODS, vines.by_method(comparison)]
+        shows_all_pairs = comparison.has_many_taus
+    else:
+        parts = [_METHODS, output.estimates(comparison)]
+        shows_all_pairs = comparison.has_large_matrix
+    if shows_all_pairs:
         parts += [pictures.matrix(np.asarray(fit.tau), fit.columns), matrices.all_pairs(comparison)]
     return parts
 

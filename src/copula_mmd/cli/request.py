@@ -7,6 +7,8 @@ import pandas as pd
 
 from copula_mmd.api.fit import Fit
 from copula_mmd.api.interval import Interval
+from copula_mmd.api.saving import plain
+from copula_mmd.api.vine.fitting import CRITERIA
 from copula_mmd.data.dataset import Dataset, prepare
 from copula_mmd.data.ties import TIES
 from copula_mmd.errors import InputError, choose, number_in
@@ -37,9 +39,10 @@ class Request:
     """Whether every method gets its fit and its intervals, however many the columns."""
 
     def __post_init__(self) -> None:
-        self.family = choose("family", self.family, ["auto", *COPULAS])
+        self.family = choose("family", self.family, ["auto", "vine", *COPULAS])
         if self.method is not None:
-            self.method = choose("method", self.method, METHODS)
+            methods = CRITERIA if self.family == "vine" else METHODS
+            self.method = choose("method", self.method, methods)
         elif self.kernel:
             self.method = "mmd"
         self.interval = choose("interval", self.interval, [*INTERVALS, "none"])
@@ -47,6 +50,10 @@ class Request:
         number_in("--level", self.level, 0, 1, ends=False)
         if self.family == "auto" and self.rotation:
             raise InputError("--rotation needs --family, since auto tries every rotation.")
+        if self.family == "vine" and self.rotation:
+            raise InputError("A vine takes no --rotation, since each of its pairs is chosen.")
+        if self.family == "vine" and self.test:
+            raise InputError("--test needs one family, and a vine has one for each pair.")
 
     def prepared(self, values: pd.DataFrame, weights: Weights) -> Dataset:
         return prepare(values, "omit", self.rank, self.ties, weights, self.serial)
@@ -59,6 +66,11 @@ class Request:
             resamples=self.resamples,
             rng=self.seed,
         )
+
+    def described(self, low: Any, high: Any, note: str | None = None) -> dict[str, Any]:
+        """An interval for JSON."""
+        how = {"level": self.level, "method": self.interval, "note": note}
+        return how | {"low": plain(low), "high": plain(high)}
 
     def estimator(self, family: str, rotation: int, d: int, method: str) -> Estimator:
         return Estimator.resolve(family, method=method, d=d, rotation=rotation, **self.kernel)

@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass
 
+from copula_mmd.api import choice
+from copula_mmd.api.vine.fitting import trial_trees
 from copula_mmd.data.dataset import Dataset
 from copula_mmd.methods import Estimator
 
@@ -17,17 +19,55 @@ _LIKELIHOOD_BESIDE_TIES = 12.0
 
 _SELECTION_FOR_A_PAIR = 1.0
 """Seconds. Two columns have many more families."""
+_FEW_COLUMNS = 3.0
+
+# Milliseconds for each edge of a vine, at 1,000 rows.
+_VINE_PAIR = 100.0
+_VINE_REFIT = 6.0
+_FIRST_TREE = 50.0
+_SIMULATED_TAU = 1.5
+"""For each pair of columns, whatever the rows."""
 
 
 @dataclass(frozen=True)
 class Work:
     data: Dataset
 
+    def _seconds(self, milliseconds: float) -> float:
+        return milliseconds / 1000 * (0.5 + self.data.n / 2000)
+
     def _for_all_pairs(self, milliseconds: float) -> float:
-        return milliseconds / 1000 * len(self.data.samples.pairs) * (0.5 + self.data.n / 2000)
+        return self._seconds(milliseconds) * len(self.data.samples.pairs)
+
+    @property
+    def _is_screened(self) -> bool:
+        return len(self.data.columns) > choice.MOST_COLUMNS_FOR_ALL
+
+    def few_columns(self) -> float:
+        return self._seconds(1000 * _FEW_COLUMNS) if self._is_screened else 0.0
 
     def selection(self) -> float:
-        return _SELECTION_FOR_A_PAIR + self._for_all_pairs(_SELECTION)
+        each = _SELECTION / 2 if self._is_screened else _SELECTION
+        return _SELECTION_FOR_A_PAIR + self._for_all_pairs(each)
+
+    def vine_pair(self) -> float:
+        return self._seconds(_VINE_PAIR)
+
+    def vine_trial(self) -> float:
+        d = self.data.samples.d
+        return self.vine_pair() * sum(d - 1 - t for t in range(trial_trees(d))) if d > 2 else 0.0
+
+    def vine_refits(self, count: int) -> float:
+        return count * self._for_all_pairs(_VINE_REFIT)
+
+    def first_tree(self) -> float:
+        return self._seconds(_FIRST_TREE) * (len(self.data.columns) - 1)
+
+    def simulated_tau(self) -> float:
+        return _SIMULATED_TAU / 1000 * len(self.data.samples.pairs)
+
+    def beside_a_vine(self) -> float:
+        return self.first_tree() + self.simulated_tau()
 
     def fit(self, estimator: Estimator) -> float:
         samples, method, model = self.data.samples, estimator.method, estimator.model

@@ -13,6 +13,7 @@ from copula_mmd.display.plots import PairOfFit, data_and_contours
 from copula_mmd.display.report import printable
 from copula_mmd.display.style import GREY, RC, WIDTH, typeset
 from copula_mmd.methods import METHODS
+from copula_mmd.models.vine import Vine
 from copula_mmd.numerics import Array
 
 _MOST_POINTS = 5000
@@ -57,6 +58,15 @@ def tail_chances(view: PairOfFit) -> Picture:
         for corner, ax in zip(tails.corners(view.copula), figure.subplots(1, 2), strict=True):
             tails.draw(view, corner, ax)
         return Picture.of(figure, f"How often {' and '.join(names_of(view))} are extreme together")
+
+
+def trees(vine: Vine) -> Picture:
+    """The first two, and with many columns only the first."""
+    from copula_mmd.display.trees import draw_trees  # Only a vine needs networkx.
+
+    with rc_context(RC):
+        figure = draw_trees(vine, 2 if vine.d <= _MOST_NUMBERED else 1)
+        return Picture.of(figure, "The first trees of the vine")
 
 
 def matrix(tau: Array, columns: Sequence[object]) -> Picture:

@@ -1,7 +1,7 @@
 """The three diagnostic plots. Each shows one pair of columns."""
 
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -102,14 +102,17 @@ def overview(fit: Subject, path: Path) -> None:
 
 def _view(fit: Subject, pair: tuple[Any, Any] | None) -> PairOfFit:
     """The columns that `pair` names; by default, those in which the worst row stands out."""
-    columns = fit.data.columns
     if pair is None:
         return PairOfFit(fit, fit.outliers.pair_of(int(fit.outliers.scores.argmax())))
+    return PairOfFit(fit, positions_of(pair, fit.data.columns))
+
+
+def positions_of(pair: tuple[Any, Any], columns: Sequence[Hashable]) -> tuple[int, int]:
     names = list(pair) if np.iterable(pair) and not isinstance(pair, str) else []
     found = tuple(j for j, name in enumerate(columns) if name in names)
     if len(names) != 2 or len(found) != 2:
         raise InputError(f"pair must be two of the columns {list(columns)}, not {pair!r}.")
-    return PairOfFit(fit, found)
+    return found
 
 
 def data_and_contours(view: PairOfFit, ax: Axes) -> None:
@@ -141,9 +144,9 @@ def data_and_contours(view: PairOfFit, ax: Axes) -> None:
     for axis, j in zip((ax.xaxis, ax.yaxis), view.columns, strict=True):
         name = names[j] if isinstance(names[j], str) else f"Column {names[j]}"
         axis.set_label_text(f"{printable(name):.40} (normal score)", parse_math=False)
-    rotation = f", rotated {fit.copula.rotation}°" if fit.copula.rotation else ""
+    rotation = f", rotated {view.copula.rotation}°" if view.copula.rotation else ""
     tau = f"{view.copula.tau:.3f}".replace("-", "−")
-    _finish(ax, f"{_capitalised(fit.copula.family.name)} copula{rotation}, τ = {tau}")
+    _finish(ax, f"{_capitalised(view.copula.family.name)} copula{rotation}, τ = {tau}")
 
 
 def _mark(ax: Axes, z: Array, groups: list[Finding]) -> None:

@@ -1,5 +1,8 @@
 """The trees of a vine. pyvinecopulib's own plot shows neither families nor strengths."""
 
+import textwrap
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import networkx as nx
@@ -17,19 +20,24 @@ _MOST_LABELLED = 20
 """With more edges, their labels would overlap."""
 
 
-def draw_trees(vine: Vine, count: int) -> Figure:
-    from matplotlib import pyplot
-
+def draw_trees(vine: Vine, count: int, new_figure: Callable[..., Figure] = Figure) -> Figure:
+    """The first few. By default the figure is unknown to pyplot, and so needs no display."""
+    count = min(count, len(vine.trees))
     across = min(count, 3 if vine.d <= 6 else 1)
     down, side = -(-count // across), _side(vine)
-    figure = pyplot.figure(figsize=(across * side, down * side), layout="constrained")
+    figure = new_figure(figsize=(across * side, down * side), layout="constrained")
     for tree in range(1, count + 1):
         draw_tree(vine, tree, figure.add_subplot(down, across, tree))
     return figure
 
 
+def save_trees(vine: Vine, count: int, path: Path) -> None:
+    with rc_context(RC):
+        draw_trees(vine, count).savefig(path)
+
+
 def _side(vine: Vine) -> float:
-    return WIDTH / 2 if vine.d <= 6 else WIDTH
+    return WIDTH / 2 if vine.d <= 6 else WIDTH * max((vine.d / 25) ** 0.5, 1)
 
 
 def draw_tree(vine: Vine, tree: int, ax: Axes | None) -> Axes:
@@ -38,7 +46,7 @@ def draw_tree(vine: Vine, tree: int, ax: Axes | None) -> Axes:
     if tree == 1:
         labels = {frozenset([j]): str(name) for j, name in enumerate(names)}
     else:
-        labels = {edge.coordinates: edge.label(names) for edge in vine.trees[tree - 2]}
+        labels = {edge.coordinates: edge.short_label(names) for edge in vine.trees[tree - 2]}
     ends = [[given | {j} for j, given in edge.inputs] for edge in edges]
     places = nx.kamada_kawai_layout(nx.Graph([(a, b) for a, b in ends]))
     with rc_context(RC):
@@ -51,7 +59,9 @@ def draw_tree(vine: Vine, tree: int, ax: Axes | None) -> Axes:
             if len(edges) <= _MOST_LABELLED and not edge.is_independent:
                 _write(ax, (places[a] + places[b]) / 2, _family(edge), 7, "none")
         for node, label in labels.items():
-            _write(ax, places[node], printable(label), 8, GREY)
+            is_narrow = tree > 1 and vine.d > 6  # Many wide labels would hide each other.
+            text = textwrap.fill(printable(label), 10 if is_narrow else 40, break_long_words=False)
+            _write(ax, places[node], text, 6 if is_narrow else 8, GREY)
         ax.set_title(f"Tree {tree}")
         ax.margins(0.15)
         ax.set_axis_off()

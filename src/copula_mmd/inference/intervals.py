@@ -170,7 +170,7 @@ class Intervals:
                 ends = np.where(reach == 0, self._asymptotic(z, spread(), link), ends)
         return np.asarray(link.back(np.clip(ends, *link.ends)))
 
-    def _quantile(self, chance: float) -> float:
+    def quantile(self, chance: float) -> float:
         """A long-run variance is a mean of few squares, so it takes Student's quantile."""
         return float(stdtrit(self.serial.degrees, chance) if self.serial else ndtri(chance))
 
@@ -180,7 +180,7 @@ class Intervals:
         So the test of such a value spends its whole level on the other side. Without this, a 95%
         interval covers 97.5% there.
         """
-        reach, one_sided = (self._quantile(p) * spread for p in ((1 + self.level) / 2, self.level))
+        reach, one_sided = (self.quantile(p) * spread for p in ((1 + self.level) / 2, self.level))
         least, most = link.ends
         low = np.maximum(z - reach, np.minimum(z - one_sided, least + reach))
         high = np.minimum(z + reach, np.maximum(z + one_sided, most - reach))
@@ -189,7 +189,7 @@ class Intervals:
     def _resampled_reach(
         self, samples: Samples, estimates: Estimates, link: Link, rngs: Generators
     ) -> Array:
-        count, size = self._resample_count(), self._size(samples.n)
+        count, size = self.resample_count(), self._size(samples.n)
         z = link.z(estimates.coordinates)
         reach = np.full(z.shape, np.nan)
         for r in np.flatnonzero(~np.isnan(z[:, 0])).tolist():
@@ -199,7 +199,7 @@ class Intervals:
         if size is not None:
             reach *= np.sqrt(size / (samples.n - size))
         both_sides = (1 + self.level) / 2
-        return np.asarray(reach * (self._quantile(both_sides) / ndtri(both_sides)))
+        return np.asarray(reach * (self.quantile(both_sides) / ndtri(both_sides)))
 
     def _size(self, n: int) -> int | None:
         if self.method != "subsampling":
@@ -208,7 +208,7 @@ class Intervals:
             return integer_in("subsample_size", self.subsample_size, 3, n - 1)
         return max(default_subsample_size(n), 2 * self.serial.block if self.serial else 0)
 
-    def _resample_count(self) -> int:
+    def resample_count(self) -> int:
         count = integer_in("resamples", self.resamples, 2, MAX_RESAMPLES)
         if (count + 1) * (1 - self.level) < 1 - 1e-9:
             raise InputError(f"A {100 * self.level:g}% interval needs more than {count} resamples.")

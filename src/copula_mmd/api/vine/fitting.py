@@ -9,8 +9,8 @@ from copula_mmd.data.dataset import Dataset
 from copula_mmd.errors import InputError, choose, integer_in
 from copula_mmd.families.family import MAX_DIMENSION
 from copula_mmd.inference import selection
-from copula_mmd.inference.vine.growth import Recipe, select_vine
-from copula_mmd.inference.vine.measures import clearly_beats
+from copula_mmd.inference.vine.growth import Counter, Growth, Recipe
+from copula_mmd.inference.vine.measures import Contest, gain_over
 from copula_mmd.inference.vine.rows import Rows
 from copula_mmd.methods import Estimates, Estimator
 from copula_mmd.models import Copula, copula_class
@@ -32,6 +32,7 @@ def fit_vine(
     options: dict[str, Any],
     families: Families = None,
     truncation: int | None = None,
+    progress: Counter = None,
 ) -> FreshVine:
     """`options` describe the kernel."""
     d, method = data.samples.d, choose("A vine's method", method or "reweighted", CRITERIA)
@@ -41,24 +42,35 @@ def fit_vine(
         )
     trees = d if truncation is None else integer_in("truncation", truncation, 1, MAX_DIMENSION)
     recipe, rows = _recipe(data, method, options, families), Rows.of(data.samples, method)
-    return FreshVine(select_vine(rows, recipe, trees), data, rows, recipe)
+    return FreshVine(Growth(rows, recipe).vine(trees, progress), data, rows, recipe)
 
 
-def vine_if_better(data: Dataset, rival: Estimates, options: dict[str, Any]) -> FreshVine | None:
-    """The vine if its first trees clearly beat the best single family."""
-    d, method = data.samples.d, rival.estimator.method.name
-    if d == 2 or method not in CRITERIA or data.n * d > MAX_CELLS:
-        return None
-    trees = d - 1 if len(data.samples.pairs) <= TRIAL_PAIRS else max(TRIAL_PAIRS // (d - 1), 1)
-    recipe, rows = _recipe(data, method, options, None), Rows.of(data.samples, method)
-    vine = select_vine(rows, recipe, trees)
-    # MMD sets no rows aside, but outliers must not decide a comparison of likelihoods.
-    judged = Rows.of(data.samples, "reweighted") if method == "mmd" else rows
-    if not clearly_beats(judged, vine, rival):
-        return None
-    if trees < d - 1:
-        vine = select_vine(rows, recipe, d)
-    return FreshVine(vine, data, rows, recipe)
+def trial_trees(d: int) -> int:
+    return d - 1 if d * (d - 1) // 2 <= TRIAL_PAIRS else max(TRIAL_PAIRS // (d - 1), 1)
+
+
+class Challenger:
+    """A vine whose first trees are tried against the best single family, before the rest."""
+
+    def __init__(self, data: Dataset, method: str, options: dict[str, Any]) -> None:
+        self._data = data
+        self._growth = Growth(Rows.of(data.samples, method), _recipe(data, method, options, None))
+
+    @staticmethod
+    def applies(data: Dataset, method: str) -> bool:
+        return data.samples.d > 2 and method in CRITERIA and data.n * data.samples.d <= MAX_CELLS
+
+    def against(self, rival: Estimates, progress: Counter) -> Contest:
+        rows, trees = self._growth.rows, trial_trees(self._data.samples.d)
+        vine = self._growth.vine(trees, progress)
+        # MMD sets no rows aside, but outliers must not decide a comparison of likelihoods.
+        judged = Rows.of(rows.samples, "reweighted") if rows.method == "mmd" else rows
+        return Contest(trees, *gain_over(judged, vine, rival))
+
+    def whole(self, progress: Counter) -> FreshVine:
+        growth = self._growth
+        vine = growth.vine(self._data.samples.d, progress)
+        return FreshVine(vine, self._data, growth.rows, growth.recipe)
 
 
 def _recipe(data: Dataset, method: str, options: dict[str, Any], families: Families) -> Recipe:
@@ -80,4 +92,5 @@ def _recipe(data: Dataset, method: str, options: dict[str, Any], families: Famil
     kernel = selection.common_kernel(**options) if criterion == "mmd" else None
     estimator_of = partial(Estimator.of, method=method, **options)
     few = [x for x in candidates if families is not None or x.model.family.name in FOR_WEAK_PAIRS]
-    return Recipe(candidates, few, criterion, kernel, estimator_of, data.serial)
+    ranked_by = selection.BY_DENSITY if method == "reweighted" else criterion
+    return Recipe(candidates, few, ranked_by, kernel, estimator_of, data.serial)

@@ -1,26 +1,39 @@
 """What is known of a fitted vine. All its uncertainty comes from a bootstrap."""
 
+from dataclasses import replace
 from functools import cached_property
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 import numpy as np
+from scipy.special import ndtr
 
 from copula_mmd.api.result import FreshResult, Result, generator
 from copula_mmd.api.saved import Record, SavedResult
 from copula_mmd.data.dataset import Dataset
+from copula_mmd.data.samples import Samples
 from copula_mmd.errors import InputError, NotApplicable
 from copula_mmd.inference.intervals import Intervals
 from copula_mmd.inference.resampling import resampled_rows
 from copula_mmd.inference.vine import measures
-from copula_mmd.inference.vine.growth import Recipe, refit_vine
+from copula_mmd.inference.vine.growth import Counter, Recipe, refit_vine
 from copula_mmd.inference.vine.rows import Rows
+from copula_mmd.methods import Estimates
 from copula_mmd.methods.reweighted.weights import Kept
-from copula_mmd.models.vine import Vine
+from copula_mmd.models.vine import Edge, Vine
 from copula_mmd.numerics import Array, Seed
 
 BOOTSTRAP = Intervals(method="bootstrap", resamples=200)
 
 _RESAMPLED_TAU_DRAWS = 2**11
+
+
+class Resamples(NamedTuple):
+    """Those that have a fit."""
+
+    taus: Array
+    """(B, P)."""
+    parameters: Array
+    """(B, K)."""
 
 
 class VineResult(Result):
@@ -57,6 +70,7 @@ class FreshVine(VineResult, FreshResult):
         self.vine, self._dataset = vine.with_columns(dataset.columns), dataset
         self._rows, self._recipe, self._method = rows, recipe, rows.method
         self.warnings = dataset.warnings
+        self._default: Resamples | None = None
 
     @cached_property
     def log_likelihood(self) -> float:
@@ -66,17 +80,27 @@ class FreshVine(VineResult, FreshResult):
     def kept(self) -> Kept:
         return measures.kept_by_vine(self._rows, self._recipe, self.vine)
 
+    def fit_of(self, edge: Edge) -> tuple[Samples, Estimates]:
+        return measures.fit_of(self._rows, self._recipe, edge)
+
     def refitted(self, rows: Array, rng: np.random.Generator) -> Vine | None:
         resample = self._rows.resampled(rows)
         if not resample.samples.varies[0]:
             return None
         return refit_vine(resample, self._recipe, self.vine).with_columns(self.dataset.columns)
 
-    def _resampled(self, count: int, rng: Seed) -> tuple[Array, Array]:
-        """The taus (B, P) and the parameters (B, K) of the resamples that have a fit."""
+    def _resamples(self, count: int, rng: Seed, progress: Counter = None) -> Resamples:
+        if count != BOOTSTRAP.resamples or rng is not None:
+            return self._resampled(count, rng, progress)
+        self._default = self._default or self._resampled(count, rng, progress)
+        return self._default
+
+    def _resampled(self, count: int, rng: Seed, progress: Counter) -> Resamples:
         data, source, upper = self.dataset, generator(rng), np.triu_indices(self.vine.d, 1)
         names, taus, parameters = list(self.vine.parameters), [], []
-        for _ in range(count):
+        for done in range(count):
+            if progress:
+                progress(done, count)
             (rows,) = resampled_rows(data.samples, 1, source, serial=data.serial)
             vine = self.refitted(rows, source)
             if vine is None or not set(names) <= (values := vine.parameters).keys():
@@ -85,28 +109,23 @@ class FreshVine(VineResult, FreshResult):
             parameters.append([values[name] for name in names])
         if len(taus) < max(count / 2, 2):
             raise InputError("Most resamples have a constant column: there are too few rows.")
-        return np.array(taus), np.array(parameters)
-
-    @cached_property
-    def _default_resamples(self) -> tuple[Array, Array]:
-        return self._resampled(BOOTSTRAP.resamples, None)
+        return Resamples(np.array(taus), np.array(parameters))
 
     @cached_property
     def standard_errors(self) -> Array:
-        return np.asarray(self._default_resamples[0].std(axis=0, ddof=1))
+        return np.asarray(self._resamples(BOOTSTRAP.resamples, None).taus.std(axis=0, ddof=1))
 
     @cached_property
     def covariance(self) -> Array:
-        values = self._default_resamples[1]
+        values = self._resamples(BOOTSTRAP.resamples, None).parameters
         centred = values - values.mean(axis=0)
         return np.asarray(centred.T @ centred / (len(values) - 1))
 
-    def ends(self, parameter: str, how: Intervals = BOOTSTRAP, rng: Seed = None) -> Array:
-        is_default = how.resamples == BOOTSTRAP.resamples and rng is None
-        values, others = (
-            self._default_resamples if is_default else self._resampled(how.resamples, rng)
-        )
+    def ends(
+        self, parameter: str, how: Intervals = BOOTSTRAP, rng: Seed = None, progress: Counter = None
+    ) -> Array:
+        values, others = self._resamples(how.resample_count(), rng, progress)
         if parameter != "tau":
             values = others[:, [list(self.vine.parameters).index(parameter)]]
-        outside = (1 - how.level) / 2
+        outside = ndtr(-replace(how, serial=self.dataset.serial).quantile((1 + how.level) / 2))
         return np.asarray(np.quantile(values, [outside, 1 - outside], axis=0, method="weibull"))

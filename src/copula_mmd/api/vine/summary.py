@@ -14,26 +14,35 @@ _MOST_FINDINGS = 5
 
 def of_vine(result: VineResult) -> Report:
     vine = result.vine
+    edges = edges_of(vine, _MOST_LISTED, "`copula.edges` has them all.")
+    title = f"Vine copula of {vine.d} columns by {result.method}, n = {result.description.n:,}"
+    return Report(title, edges.rows, [*edges.notes, *_notes(result)])
+
+
+def edges_of(vine: Vine, most: int | None, where_all_are: str) -> Report:
+    """The dependent pairs, tree by tree. If they are too many, the strongest."""
     dependent = [edge for edge in vine.edges if not edge.is_independent]
+    strongest = set(sorted(dependent, key=lambda edge: -abs(edge.copula.tau))[:most])
     rows = [["pair", "tree", "family", "tau", "parameters"]]
-    for edge in dependent[:_MOST_LISTED]:
+    for edge in filter(strongest.__contains__, dependent):
         copula = edge.copula
+        label = edge.short_label(vine.columns) if most else edge.label(vine.columns)
         values = " ".join(f"{name}={x:.3g}" for name, x in copula.parameters.items())
         tree, family = str(len(edge.given) + 1), model_of(copula).name
-        rows.append([edge.label(vine.columns), tree, family, f"{copula.tau:.3f}", values])
-    title = f"Vine copula of {vine.d} columns by {result.method}, n = {result.description.n:,}"
-    return Report(title, rows, _notes(result, len(dependent)))
+        rows.append([label, tree, family, f"{copula.tau:.3f}", values])
 
-
-def _notes(result: VineResult, dependent: int) -> list[str]:
-    vine, notes = result.vine, []
-    pairs = vine.d * (vine.d - 1) // 2
-    if dependent > _MOST_LISTED:
-        notes.append(f"{dependent - _MOST_LISTED:,} more pairs are in `copula.edges`.")
-    if dependent < pairs:
-        notes.append(f"Independent pairs: {pairs - dependent:,} of {pairs:,}.")
+    notes, pairs = [], vine.d * (vine.d - 1) // 2
+    if len(strongest) < len(dependent):
+        notes.append(f"These are the strongest of {len(dependent):,} pairs. {where_all_are}")
+    if len(dependent) < pairs:
+        notes.append(f"Independent pairs: {pairs - len(dependent):,} of {pairs:,}.")
     if len(vine.trees) < vine.d - 1:
         notes.append(f"The vine is truncated after tree {len(vine.trees)}.")
+    return Report("", rows if dependent else [], notes)
+
+
+def _notes(result: VineResult) -> list[str]:
+    notes = []
     if omitted := result.description.omitted:
         notes.append(f"Rows left out, for a missing value or a weight of 0: {omitted:,}.")
     try:

@@ -9,7 +9,7 @@ import numpy as np
 from copula_mmd.data.samples import Samples
 from copula_mmd.data.serial import Serial
 from copula_mmd.errors import NotApplicable, choose
-from copula_mmd.inference.selection.by_likelihood import ByAIC, BySoundRows
+from copula_mmd.inference.selection.by_likelihood import ByAIC, BySoundDensity, BySoundRows
 from copula_mmd.inference.selection.by_mmd import ByMMD
 from copula_mmd.inference.selection.judge import Judge, Scored
 from copula_mmd.kernels import Kernel
@@ -19,6 +19,8 @@ from copula_mmd.numerics import Array, blocks
 
 CRITERIA = {"reweighted": "reweighted", "mmd": "mmd", "aic": "cml"}
 """Each criterion, with the method whose fits it compares."""
+BY_DENSITY = "density"
+"""Another way to rank the candidates of "reweighted", which is for the pairs of a vine."""
 
 _POINTS_AT_ONCE = 2**15
 
@@ -106,4 +108,6 @@ def rank_families(
 def _judge(criterion: str, kernel: Kernel | None, serial: Serial | None) -> Judge:
     if criterion == "reweighted":
         return BySoundRows(serial)
+    if criterion == BY_DENSITY:
+        return BySoundDensity(serial)
     return ByAIC() if criterion == "aic" else ByMMD(kernel or common_kernel(), serial)

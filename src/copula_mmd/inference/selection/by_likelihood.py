@@ -1,6 +1,7 @@
 """The misfit is -2 log-likelihood: the plain one, or the soft one of the sound rows."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -36,13 +37,17 @@ class BySoundRows(Judge):
     """
 
     serial: Serial | None
+    kappa: ClassVar[float] = KAPPA
 
     def score(self, samples: Samples, model: Model) -> Scored:
         method = "reweighted" if model.family.has_density else "mmd"
         estimates = Estimator.of(model, method).fit(samples)
         each = zip(samples.rotated(model.rotation).each(), estimates.coordinates, strict=True)
-        misfit = np.array([_misfit(sample, model, x) for sample, x in each])
-        return Scored(estimates, misfit, _price(model) * self._inflation(samples))
+        misfit = np.array([_misfit(sample, model, x, self.kappa) for sample, x in each])
+        return Scored(estimates, misfit, self._prices(samples, model))
+
+    def _prices(self, samples: Samples, model: Model) -> Array:
+        return _price(model) * self._inflation(samples)
 
     def _inflation(self, samples: Samples) -> Array:
         """How much more a parameter gains by chance in a series than in independent rows."""
@@ -54,6 +59,19 @@ class BySoundRows(Judge):
         return np.asarray(np.maximum(np.vecdot(in_series, in_series) / np.vecdot(alone, alone), 1))
 
 
+class BySoundDensity(BySoundRows):
+    """Close to AIC on the sound rows, but no row costs more than a fixed amount.
+
+    It seeks the best density, where `BySoundRows` seeks the true family and so asks for clear
+    evidence. In a vine that caution would cost a little tail dependence on each of many edges.
+    """
+
+    kappa = 0.02
+
+    def _prices(self, samples: Samples, model: Model) -> Array:
+        return np.full(samples.replicates, 2.0 * parameter_count(model))
+
+
 def _price(model: Model) -> float:
     if not model.family.parameters:
         return 0.0
@@ -62,13 +80,13 @@ def _price(model: Model) -> float:
     return _PRICE_OF_TAU + of_matrix + each * (len(model.family.parameters) - 1)
 
 
-def _misfit(sample: Samples, model: Model, x: Array) -> float:
+def _misfit(sample: Samples, model: Model, x: Array, kappa: float) -> float:
     """0 for independence, as the log-likelihood is."""
     if np.isnan(x).any():
         return np.inf
     total = 0.0
     for position, (_, pair) in enumerate(sound_pairs(sample)):
-        loss = BinnedSoftLikelihood(pair, model.family, KAPPA)
+        loss = BinnedSoftLikelihood(pair, model.family, kappa)
         at = model.of_pair(x, position)
         fitted = loss.values(at[None]) if model.family.has_density else _blurred(loss, at)
         excess = fitted - loss.of_masses(loss.table.areas)

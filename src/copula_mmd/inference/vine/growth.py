@@ -25,6 +25,8 @@ from copula_mmd.models.vine.edge import Conditional
 from copula_mmd.numerics import Array
 
 Known: TypeAlias = dict[Conditional, Array]
+Counter: TypeAlias = Callable[[int, int], object] | None
+"""It is told (done, total)."""
 
 _WORTH_A_SEARCH = 0.2
 """A pair with a larger p-value of independence would not pay for a parameter."""
@@ -65,24 +67,43 @@ def model_of(copula: Copula) -> Model:
     return Model(copula.family, copula.rotation, 2)
 
 
-def select_vine(rows: Rows, recipe: Recipe, most_trees: int) -> Vine:
-    """The structure, the families and their parameters."""
-    trees: list[list[Edge]] = []
-    known, worth_keeping = _margins(rows), 1
-    while len(trees) < min(most_trees, worth_keeping + _BARREN_TREES, rows.samples.d - 1):
-        if trees:
-            known = _passed_on(trees[-1], known)
-        tree, (edges, possible) = [], _strongest(rows, recipe, known)
+class Growth:
+    """Chooses the structure, the families and their parameters. It goes on where it stopped."""
+
+    def __init__(self, rows: Rows, recipe: Recipe) -> None:
+        self.rows, self.recipe = rows, recipe
+        self._trees: list[list[Edge]] = []
+        self._known, self._worth_keeping = _margins(rows), 1
+
+    def vine(self, most_trees: int, progress: Counter = None) -> Vine:
+        """`progress` counts pairs. Its total is a guess, until the dependence is seen to end."""
+        d, done = self.rows.samples.d, 0
+        most_trees, first = min(most_trees, d - 1), len(self._trees)
+        while (t := len(self._trees)) < min(most_trees, self._worth_keeping + _BARREN_TREES):
+            still_dependent = self._worth_keeping >= t
+            depth = (2 * t if still_dependent else self._worth_keeping) + _BARREN_TREES
+            total = sum(d - 1 - tree for tree in range(first, min(depth, most_trees)))
+            for _ in self._next_tree():
+                done += 1
+                if progress:
+                    progress(done, total)
+        return Vine(self._trees[: self._worth_keeping])
+
+    def _next_tree(self) -> Iterator[Edge]:
+        rows, recipe, tree = self.rows, self.recipe, []
+        if self._trees:
+            self._known = _passed_on(self._trees[-1], self._known)
+        edges, possible = _strongest(rows, recipe, self._known)
         for edge, tau in edges:
-            u, v = (known[name] for name in edge.inputs)
+            u, v = (self._known[name] for name in edge.inputs)
             p_value = _p_of_independence(u, v, rows.weights(edge.coordinates), tau)
             if p_value < _WORTH_A_SEARCH:
                 edge = edge._replace(copula=recipe.chosen(rows.pair(edge, u, v), tau))
             if p_value < _LEVEL / possible and not edge.is_independent:
-                worth_keeping = len(trees) + 1
+                self._worth_keeping = len(self._trees) + 1
             tree.append(edge)
-        trees.append(tree)
-    return Vine(trees[:worth_keeping])
+            yield edge
+        self._trees.append(tree)
 
 
 def refit_vine(rows: Rows, recipe: Recipe, vine: Vine) -> Vine:

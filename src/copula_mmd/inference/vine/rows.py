@@ -12,6 +12,7 @@ from copula_mmd.data.samples import Samples
 from copula_mmd.data.ties import intervals
 from copula_mmd.inference.vine.groups import sound_cells
 from copula_mmd.methods import Estimator
+from copula_mmd.methods.reweighted.sound import has_sound_ties
 from copula_mmd.models.scores import within
 from copula_mmd.models.vine import Edge
 from copula_mmd.numerics import Array, inside
@@ -76,7 +77,7 @@ class Rows:
         weights = (self.weights(frozenset([j]))[None] for j in range(samples.d))
         each = zip(samples.ranks, weights, strict=True)
         u = np.array([weighted_ranks(ranks[None], weight)[0, 0] for ranks, weight in each])
-        return self._untied(u) if samples.is_coarse else u
+        return self._untied(u) if has_sound_ties(samples, self.sound) else u
 
     def _untied(self, u: Array) -> Array:
         """Draw each tied value inside its interval, given its row, by Gibbs sampling.

@@ -18,6 +18,8 @@ from copula_mmd.numerics import Array, inside, log_of
 
 _REPLICATES = 16
 """Independent scramblings of the Sobol points, whose spread gives the error."""
+_NEAR_ONE = 2.0**-52
+"""The pairs work on uniforms, so this is all that they can tell of an upper tail."""
 
 
 class _Step(NamedTuple):
@@ -111,6 +113,8 @@ class VineDependence(Dependence):
         )
         chance = above.mean() / below.mean()
         error = np.std(above - chance * below, ddof=1) / below.mean() / np.sqrt(_REPLICATES)
+        if any(low > 0 for low, _ in event.spans.values()):
+            error = max(error, _NEAR_ONE)
         return Estimate(min(chance, 1.0), error)
 
 

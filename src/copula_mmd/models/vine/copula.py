@@ -117,9 +117,14 @@ class Vine(Copula):
     def pair(self, i: Hashable, j: Hashable) -> Any:
         """The copula of two coordinates that the first tree joins."""
         i, j = self._position(i), self._position(j)
+        edge = self.edge_of(i, j)
+        return edge.copula if edge.first == i else edge.copula.pair(1, 0)
+
+    def edge_of(self, i: int, j: int) -> Edge:
+        """That of the first tree between two positions."""
         for edge in self.trees[0]:
             if {edge.first, edge.second} == {i, j}:
-                return edge.copula if edge.first == i else edge.copula.pair(1, 0)
+                return edge
         raise NotApplicable(
             "Only the pairs of a vine's first tree have a copula in closed form. `tau` and `rvs` "
             "describe the others."

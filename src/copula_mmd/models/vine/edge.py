@@ -12,6 +12,8 @@ from copula_mmd.numerics import Array
 Conditional: TypeAlias = tuple[int, frozenset[int]]
 """Names F(uⱼ | u_D) by j and D."""
 
+_MOST_NAMED = 2
+
 
 class Edge(NamedTuple):
     """The copula of two coordinates given some others, all by position from 0."""
@@ -51,6 +53,12 @@ class Edge(NamedTuple):
         """Such as "rain, flow | heat"."""
         pair = f"{columns[self.first]}, {columns[self.second]}"
         return f"{pair} | {', '.join(str(columns[j]) for j in self.given)}" if self.given else pair
+
+    def short_label(self, columns: Sequence[Hashable]) -> str:
+        """With only the number of the given columns, if they are many."""
+        if len(self.given) <= _MOST_NAMED:
+            return self.label(columns)
+        return f"{columns[self.first]}, {columns[self.second]} | {len(self.given)} others"
 
 
 Trees: TypeAlias = tuple[tuple[Edge, ...], ...]

@@ -1,0 +1,98 @@
+"""The one rule by which `cm.fit(data)` and the command choose a model."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import StrEnum
+from itertools import takewhile
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from copula_mmd.api.defaults import default_method
+from copula_mmd.api.fit import Fit, VineFit
+from copula_mmd.api.prepared import fit_prepared
+from copula_mmd.api.selection import Standings, criterion_for, families_for, standings_of
+from copula_mmd.api.vine.fitting import Challenger
+from copula_mmd.data.dataset import Dataset, prepare
+from copula_mmd.inference.vine.growth import Counter
+from copula_mmd.inference.vine.measures import Contest
+from copula_mmd.methods import Estimator
+
+MOST_COLUMNS_FOR_ALL = 30
+"""With more, the families without a matrix first compete on a few of the columns."""
+TRIAL_COLUMNS = 12
+
+_WITH_A_MATRIX = ("gaussian", "student")
+
+
+class Stage(StrEnum):
+    FEW_COLUMNS = "Trying the families on a few columns"
+    FAMILIES = "Choosing the family"
+    TRIAL = "Trying a vine"
+    VINE = "Fitting the vine"
+
+
+Stages: TypeAlias = Callable[[Stage], Counter]
+"""It is told when a stage begins, and returns what is then told (done, total)."""
+
+
+def _silent(stage: Stage) -> None:
+    return None
+
+
+@dataclass(frozen=True)
+class Choice:
+    standings: Standings
+    single: Fit
+    """That of the best single family."""
+    contest: Contest | None
+    """Between it and a vine, if one was tried."""
+    fit: Fit
+    """That of the winner."""
+
+
+def choose_model(
+    data: Dataset, method: str | None, options: dict[str, Any], stages: Stages = _silent
+) -> Choice:
+    """The best single family, unless a vine clearly beats it. `options` describe the kernel."""
+    standings = choose_family(data, method, options, stages)
+    model = standings.best
+    estimator = Estimator.of(model, method or default_method(model.family), **options)
+    single = fit_prepared(data, estimator)
+    if not Challenger.applies(data, single.method):
+        return Choice(standings, single, None, single)
+    progress = stages(Stage.TRIAL)
+    challenger = Challenger(data, single.method, options)
+    contest = challenger.against(single.result.estimates, progress)
+    fit = VineFit(challenger.whole(stages(Stage.VINE))) if contest.is_won else single
+    return Choice(standings, single, contest, fit)
+
+
+def choose_family(
+    data: Dataset, method: str | None, options: dict[str, Any], stages: Stages = _silent
+) -> Standings:
+    """Among the families that a method can fit, by the criterion that suits it."""
+    criterion, families = criterion_for(method), families_for(method, data.samples.d)
+
+    def among(table: Dataset, names: list[str] | None, stage: Stage) -> Standings:
+        return standings_of(table, names, criterion, True, options, stages(stage))
+
+    if data.samples.d > MOST_COLUMNS_FOR_ALL:
+        # Each family takes a pass over all pairs, but one τ for all of them is refuted by a few.
+        families = _finalists(among(_few_columns(data), families, Stage.FEW_COLUMNS))
+    return among(data, families, Stage.FAMILIES)
+
+
+def _few_columns(data: Dataset) -> Dataset:
+    samples = data.samples
+    columns = np.linspace(0, samples.d - 1, TRIAL_COLUMNS).round().astype(int)
+    weights = None if samples.weights is None else samples.weights[0]
+    values = data.values[:, columns]
+    return prepare(values, "raise", samples.is_ranked, data.ties, weights, data.is_series)
+
+
+def _finalists(trial: Standings) -> list[str]:
+    tried = [entry.estimator.model.family.name for entry in trial.entries]
+    # A few columns cannot part families as alike as Clayton's and the rotated Joe, so all stay.
+    ahead = takewhile(lambda name: name not in _WITH_A_MATRIX, tried)
+    return list(dict.fromkeys([*ahead, *(name for name in tried if name in _WITH_A_MATRIX)]))

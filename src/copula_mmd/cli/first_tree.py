@@ -1,0 +1,66 @@
+"""A vine's first tree by every method. Its pairs are plain columns, whose errors have formulas."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+
+from copula_mmd.api.interval import Interval
+from copula_mmd.api.result import generator
+from copula_mmd.api.vine.result import FreshVine
+from copula_mmd.cli.request import Request
+from copula_mmd.errors import NotApplicable
+from copula_mmd.inference.intervals import Intervals
+from copula_mmd.inference.vine.growth import Counter, model_of
+from copula_mmd.methods import Estimator
+from copula_mmd.models.vine import Edge
+
+METHODS = ("reweighted", "mmd", "cml", "itau")
+
+
+@dataclass(frozen=True)
+class PairEstimates:
+    edge: Edge
+    taus: dict[str, float]
+    """By each method that can fit the edge's family."""
+    interval: tuple[float, float] | None
+    """For the vine's own τ."""
+
+    @property
+    def widest_gap(self) -> float:
+        return float(np.ptp(list(self.taus.values())))
+
+
+def first_tree(
+    result: FreshVine, request: Request, whole: Interval | None, progress: Counter
+) -> list[PairEstimates]:
+    """Its dependent pairs. `whole` is the interval from the vine's bootstrap, if one was made."""
+    edges, found = [edge for edge in result.vine.trees[0] if not edge.is_independent], []
+    for edge in edges:
+        interval = None
+        if whole:
+            interval = whole.low[edge.first, edge.second], whole.high[edge.first, edge.second]
+        elif request.interval != "none":
+            interval = _interval(result, edge, request)
+        found.append(PairEstimates(edge, _taus(result, edge, request), interval))
+        if progress:
+            progress(len(found), len(edges))
+    return found
+
+
+def _interval(result: FreshVine, edge: Edge, request: Request) -> tuple[float, float]:
+    how = Intervals(request.level, request.interval, request.resamples, None, result.dataset.serial)
+    low, high = how.ends(*result.fit_of(edge), rngs=[generator(request.seed)])[:, 0, 0].tolist()
+    return low, high
+
+
+def _taus(result: FreshVine, edge: Edge, request: Request) -> dict[str, float]:
+    pair, taus = result.dataset.samples.pair(edge.first, edge.second), {}
+    for method in METHODS:
+        if method == result.method:
+            taus[method] = float(edge.copula.tau)
+            continue
+        with suppress(NotApplicable):
+            estimator = Estimator.of(model_of(edge.copula), method, **request.kernel)
+            taus[method] = float(estimator.fit(pair).tau[0, 0])
+    return taus
