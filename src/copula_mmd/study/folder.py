@@ -12,8 +12,8 @@ from copula_mmd.study import TEMPLATE
 from copula_mmd.study.files.receipts import checksum
 
 PARTS = ("Snakefile", "config", "profiles")
-RIVALS = "plugins/rivals.py"
-"""The shipped scenarios call it. The rest of that folder is the user's, and may be there first."""
+PLUGINS = ("plugins/rivals.py", "plugins/vines.py")
+"""The shipped scenarios call these. The rest of that folder is the user's."""
 _STARTER = "starter"
 _MANUALS = (
     "config/README.md",
@@ -32,7 +32,7 @@ def create(folder: Path, *, starter: bool = False) -> None:
         sources = {name: name for name in sources if not name.startswith("config/scenarios/")}
         sources |= {name.removeprefix(f"{_STARTER}/"): name for name in _shipped(_STARTER)}
     else:
-        sources[RIVALS] = RIVALS
+        sources |= {name: name for name in PLUGINS}
     plugins = [name for name in sources if name.startswith("plugins/")]
     if taken := [part for part in (*PARTS, *plugins) if (folder / part).exists()]:
         raise InputError(f"{folder} already has {', '.join(taken)}. Nothing was written.")

@@ -10,6 +10,7 @@ import numpy as np
 from copula_mmd.data.samples import Samples
 from copula_mmd.errors import InputError, choose, integer_in
 from copula_mmd.numerics import Array
+from copula_mmd.study.design import drawing
 from copula_mmd.study.design.cells import Cell
 from copula_mmd.study.design.procedure import Procedure
 from copula_mmd.study.plan.load import load_study
@@ -52,7 +53,7 @@ def replay(
     plan = study.plans[choose("scenario", scenario, study.plans)]
     replicate = integer_in("replicate", replicate, 0, 10_000_000)
     cell, root = _only(plan, where), study.root.resolve()
-    x, outliers = cell.draw(plan.seed, replicate, root)
+    x, outliers = drawing.draw(cell, plan.seed, replicate, root)
     samples, numbers = Samples.ranked(x[None]), np.array([replicate])
     batch = Batch(samples, x[None], [cell], np.array([0]), numbers, plan.seed, root)
     return Replicate(x, outliers, plan.cells[cell], batch)

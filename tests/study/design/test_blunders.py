@@ -6,6 +6,7 @@ from scipy import stats
 from scipy.special import ndtri
 
 import copula_mmd as cm
+from copula_mmd.study.design import drawing
 from copula_mmd.study.design.blunders import KINDS
 from copula_mmd.study.replay import replay
 
@@ -18,7 +19,7 @@ def drawn(folder, contamination, more="d: 3", n=2000):
     """A data set, the same before it was spoilt, and its outliers."""
     block = f"n: {n}, epsilon: 0.25, contamination: {contamination}, {more}"
     (cell,) = folder.plan(scenario(block)).cells
-    x, outliers = cell.draw(1, 0, folder.root)
+    x, outliers = drawing.draw(cell, 1, 0, folder.root)
     return x, cell.source.copula.rvs(n, rng=cell.generator(1, 0, "data")), outliers
 
 

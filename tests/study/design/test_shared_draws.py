@@ -5,6 +5,7 @@ import pytest
 from scipy import stats
 
 from copula_mmd.errors import InputError
+from copula_mmd.study.design import drawing
 from copula_mmd.study.files.paths import Paths
 from copula_mmd.study.report.findings.judge import judge
 from copula_mmd.study.report.rows import measured, read_summary
@@ -26,7 +27,9 @@ def test_cells_have_the_same_clean_rows_and_nested_outliers(folder, count):
         "top-left, 'student:0.5', any-cell, cells, two-clusters, {kind: noise, params: {spread: 1}}"
     )
     block = f"contamination: [{kinds}], epsilon: [0, 0.05, 0.4], outlier_count: {count}"
-    drawn = [x.draw(1, 3, folder.root) for x in cells(folder, "[epsilon, contamination]", block)]
+    drawn = [
+        drawing.draw(x, 1, 3, folder.root) for x in cells(folder, "[epsilon, contamination]", block)
+    ]
     clean = drawn[0][0]
     for (none, _), (few, in_few), (many, in_many) in zip(*[iter(drawn)] * 3, strict=True):
         np.testing.assert_array_equal(none, clean)
@@ -38,7 +41,9 @@ def test_cells_have_the_same_clean_rows_and_nested_outliers(folder, count):
 def test_only_the_named_axes_are_shared(folder):
     block = "contamination: [uniform, diagonal], epsilon: [0, 0.1]"
     last_rows = [
-        x.draw(1, r, folder.root)[0][-1, 0] for r in (0, 1) for x in cells(folder, "epsilon", block)
+        drawing.draw(x, 1, r, folder.root)[0][-1, 0]
+        for r in (0, 1)
+        for x in cells(folder, "epsilon", block)
     ]
     assert last_rows[::2] == last_rows[1::2]
     assert len(set(last_rows)) == 4
@@ -49,12 +54,14 @@ def test_only_the_named_axes_are_shared(folder):
 def test_a_smaller_sample_begins_a_larger_one_and_keeps_its_law(folder):
     block = "contamination: two-clusters, epsilon: 0.1"
     (small, _), (large, outliers) = (
-        x.draw(1, 0, folder.root) for x in cells(folder, "n", block, [100, 5000])
+        drawing.draw(x, 1, 0, folder.root) for x in cells(folder, "n", block, [100, 5000])
     )
     np.testing.assert_array_equal(small[:10], large[:10])
     assert (large[outliers, 0] < 0.5).sum() == 250
     assert stats.kendalltau(*large[~outliers].T).statistic == pytest.approx(0.5, abs=0.03)
-    small, large = (x.draw(1, 0, folder.root)[0] for x in cells(folder, "n", "d: 2", [100, 5000]))
+    small, large = (
+        drawing.draw(x, 1, 0, folder.root)[0] for x in cells(folder, "n", "d: 2", [100, 5000])
+    )
     np.testing.assert_array_equal(small, large[:100])
 
 

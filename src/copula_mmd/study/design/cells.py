@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -15,15 +15,13 @@ from copula_mmd.numerics import Array
 from copula_mmd.study.design.blunders import SETTINGS
 from copula_mmd.study.design.columns import CELL, PARAMETERS
 from copula_mmd.study.design.contamination import Contamination
-from copula_mmd.study.design.margins import Margins
-from copula_mmd.study.design.nesting import nested_rows
 from copula_mmd.study.design.params import Params
-from copula_mmd.study.design.truths import AnyFamily, Generated, Member, OwnFamily, using
+from copula_mmd.study.design.truths import AnyFamily, Generated, Member, OwnFamily, class_of, using
 from copula_mmd.study.files.fingerprint import digest
 from copula_mmd.study.plugins.arguments import written
-from copula_mmd.study.plugins.plugin import Plugin
+from copula_mmd.study.plugins.plugin import Plugin, finite_rows
 
-STREAMS = ("data", "start", "solver", "interval", "test", "count", "outliers")
+STREAMS = ("data", "start", "solver", "interval", "test", "count", "outliers", "held-out")
 """Each use of random numbers has its own stream, so that none shifts another."""
 
 _SILENT = {"rotation": 0, "d": 2, "outlier_count": "fixed", "outlier_columns": "all"}
@@ -64,10 +62,11 @@ class Cell:
 
     @property
     def plugins(self) -> list[Plugin]:
-        """Those that drawing it needs."""
+        """Those that its data and its truth need."""
         own = self.family or self.source
         truth = own.plugin if isinstance(own, OwnFamily | Generated) else None
-        return [plugin for plugin in (truth, self.contamination.plugin) if plugin]
+        density = own.logpdf if isinstance(own, Generated) else None
+        return [plugin for plugin in (truth, density, self.contamination.plugin) if plugin]
 
     @cached_property
     def label(self) -> str:
@@ -146,97 +145,55 @@ class Cell:
         return self.parameters.get(estimand, math.nan)
 
     @property
-    def _columns_at_risk(self) -> int:
+    def columns_at_risk(self) -> int:
         return 2 if self.outlier_columns == "pair" else self.d
 
     @property
-    def _units(self) -> int:
+    def units(self) -> int:
         """How many rows, or cells, ε is a share of."""
-        return self.n * (self._columns_at_risk if self.contamination.is_cellwise else 1)
+        return self.n * (self.columns_at_risk if self.contamination.is_cellwise else 1)
 
     @cached_property
     def fixed_count(self) -> int:
         """floor(εn) in exact arithmetic: in floats, 0.29 · 100 is 28.999…"""
-        return math.floor(Fraction(f"{self.epsilon:.15g}") * self._units + Fraction(1, 10**6))
+        return math.floor(Fraction(f"{self.epsilon:.15g}") * self.units + Fraction(1, 10**6))
+
+    @cached_property
+    def clean_identity(self) -> str:
+        """The same for cells whose clean rows are the same."""
+        return digest(self._entropy, self.source, self.tau, self.n, self.d, "n" in self.shared)
 
     def generator(self, seed: int, replicate: int, stream: str) -> np.random.Generator:
         key = (self._entropy, replicate, STREAMS.index(stream))
         return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=key))
 
-    def draw(self, seed: int, replicate: int, root: Path) -> tuple[Array, Array]:
-        """One (n, d) data set, and which of its rows are outliers or have a spoilt cell."""
-        x, places, rng = self._unspoilt(seed, replicate, root)
-        margins, is_outlier = self._margins(x), np.zeros(self.n, bool)
-        if len(places):
-            is_outlier[self._spoil(x, places, margins, rng, root)] = True
-        return self._rounded(x, margins), is_outlier
-
-    def clean_rows(self, seed: int, replicate: int, root: Path) -> Array:
-        """The rows of `draw` that were not replaced, or all rows before cells were spoilt."""
-        x, places, _ = self._unspoilt(seed, replicate, root)
-        rounded = self._rounded(x, self._margins(x))
-        return rounded if self.contamination.is_cellwise else rounded[len(places) :]
-
     def sample(self, n: int, rng: np.random.Generator, root: Path) -> Array:
         """Clean rows."""
         if isinstance(self.source, Member):
             return self.source.rvs(n, rng)
-        tau = matrix_of(self.pair_taus, self.d) if self.source.pair_taus else self.tau
-        return self.source.rvs(n, self.d, tau, rng, root)
+        return self.source.rvs(n, self.d, self._given_tau, rng, root)
 
-    def _unspoilt(
-        self, seed: int, replicate: int, root: Path
-    ) -> tuple[Array, Array, np.random.Generator]:
-        """The rows, the places that are to get outliers, and the generator that draws those."""
-        rng = self.generator(seed, replicate, "data")
-        sample = partial(self.sample, rng=rng, root=root)
-        x = nested_rows(sample, self.n) if "n" in self.shared else sample(self.n)
-        if self.shared:
-            return x, *self._nested_places(seed, replicate)
-        is_fixed = self.outlier_count == "fixed"
-        count = self.fixed_count if is_fixed else rng.binomial(self._units, self.epsilon)
-        if self.contamination.is_cellwise:
-            return x, rng.choice(self._units, count, replace=False), rng
-        return x, np.arange(count), rng
+    @property
+    def _given_tau(self) -> Array | float:
+        is_a_matrix = isinstance(self.source, Generated) and self.source.pair_taus
+        return matrix_of(self.pair_taus, self.d) if is_a_matrix else self.tau
 
-    def _nested_places(self, seed: int, replicate: int) -> tuple[Array, np.random.Generator]:
-        """A larger ε keeps the outliers of a smaller one, and adds to them."""
-        count, rng = self.fixed_count, self.generator(seed, replicate, "outliers")
-        if self.outlier_count == "binomial":
-            chances = self.generator(seed, replicate, "count").random(self._units)
-            count = int(np.count_nonzero(chances < self.epsilon))
-        if self.contamination.is_cellwise:
-            return rng.permutation(self._units)[:count], rng
-        return np.arange(count), rng
+    @property
+    def has_density(self) -> bool:
+        if isinstance(self.source, Generated):
+            return self.source.logpdf is not None
+        return class_of(self.source.family).family.has_density
 
-    def _margins(self, x: Array) -> Margins | None:
-        return Margins(x) if isinstance(self.source, Generated) else None
-
-    def _spoil(
-        self, x: Array, places: Array, margins: Margins | None, rng: np.random.Generator, root: Path
-    ) -> Array:
-        """Replace the rows, or the cells, at these places of x. Returns their rows."""
-        law, width = self.contamination, self._columns_at_risk
-        margins = margins if law.is_on_the_cube else None
-        at_risk = (margins.uniform.copy() if margins else x)[:, :width]
-        spoil = law.nested if self.shared else law.spoil
-        if law.is_cellwise:
-            rows, columns = np.unravel_index(places, at_risk.shape)
-            at_risk[rows, columns] = spoil(at_risk[rows, columns, None], rng, root)[:, 0]
-        else:
-            rows = places
-            at_risk[rows] = spoil(at_risk[rows], rng, root)
-        if margins:
-            x[rows, :width] = margins.back(at_risk[rows])
-        return rows
-
-    def _rounded(self, x: Array, margins: Margins | None) -> Array:
-        """A gross error stays as it is, beyond every level."""
-        if not self.levels:
-            return x
-        u = margins.forth(x) if margins else x
-        level = np.minimum(np.floor(u * self.levels), self.levels - 1)
-        return np.where((u >= 0) & (u <= 1), (level + 0.5) / self.levels, u)
+    def logpdf(self, u: Array, root: Path) -> Array:
+        """The log-density of the clean rows' copula."""
+        if isinstance(self.source, Member):
+            with using(self.family):
+                return self.source.copula.logpdf(u)
+        assert self.source.logpdf
+        if u.min() < 0 or u.max() > 1:
+            raise ValueError(f"a density needs rows in the unit cube, which {self.source} leaves")
+        value = self.source.logpdf.call(root, u=u.copy(), tau=self._given_tau)
+        return finite_rows(value, (len(u),), str(self.source.logpdf))
 
 
 def _in_words(content: Iterable[tuple[str, str, object]]) -> str:

@@ -53,6 +53,8 @@ MEASURES = {
     "goodness-of-fit": ("p_value", "rejected"),
     "worst-pair": ("worst_error",),
     "suspects": ("suspect_share",),
+    "false-alarms": ("false_alarms",),
+    "divergence": ("divergence",),
 }
 """The per-fit columns that each `measure:` adds."""
 

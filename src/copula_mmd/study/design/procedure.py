@@ -19,6 +19,8 @@ ORACLE = "oracle"
 """The method that is told which rows are clean, and fits those by `ORACLE_FITS_BY`."""
 ORACLE_FITS_BY = "cml"
 
+VINE = "vine"
+
 USERS_CRITERION = "reweighted"
 """The criterion by which `cm.fit(data)` chooses a family."""
 
@@ -69,7 +71,7 @@ class Procedure(NamedTuple):
     measures: tuple[str, ...] = ()
     estimands: tuple[str, ...] = ("tau",)
     api_code: str | None = None
-    """A hash of api/, for the one procedure that calls `cm.fit`. No other depends on that code."""
+    """A hash of api/, for the procedures that call `cm.fit`. No other depends on that code."""
 
     def estimator(self, d: int) -> Estimator:
         assert self.fitted_family

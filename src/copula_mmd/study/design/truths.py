@@ -83,6 +83,7 @@ class Generated:
     plugin: Plugin
     pair_taus: tuple[float, ...]
     """The true τ of each pair of columns. It is empty if they all have the cell's."""
+    logpdf: Plugin | None
     given_label: str | None = field(repr=False)
 
     def rvs(self, n: int, d: int, tau: object, rng: np.random.Generator, root: Path) -> Array:

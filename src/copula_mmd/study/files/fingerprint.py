@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Collection
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -49,6 +50,10 @@ def fitting_code() -> str:
 def api_code() -> str:
     """What `cm.fit` adds to the fitting code."""
     return source_hash("api/")
+
+
+def vine_code() -> str:
+    return digest(api_code(), version("pyvinecopulib"))
 
 
 def summary_code() -> str:

@@ -13,14 +13,14 @@ from copula_mmd.methods import Estimator, Model
 from copula_mmd.methods.profile import NODES
 from copula_mmd.mmd.grid import grid_for
 from copula_mmd.study.design.cells import Cell
-from copula_mmd.study.design.procedure import ORACLE, USERS_CRITERION, Procedure
+from copula_mmd.study.design.procedure import ORACLE, USERS_CRITERION, VINE, Procedure
 from copula_mmd.study.design.truths import class_of
 
-DATA_VALUES_PER_SECOND = 1.5e6
-"""Bounds a job's temporary file: 12 MB for each second that a job aims at."""
+DATA_VALUES_PER_SECOND = 3e6
+"""Bounds a job's temporary file: 24 MB for each second that a job aims at."""
 
 # Microseconds for each row and pair of columns.
-_PLUGIN, _SCORE, _STANDARD_ERROR, _RESAMPLE = 1, 1, 2, 0.3
+_PLUGIN, _SCORE, _STANDARD_ERROR, _RESAMPLE, _VINE = 1, 1, 2, 0.3, 150
 _CALL = 200
 """Microseconds to call a plug-in."""
 
@@ -43,7 +43,7 @@ def reading(cell: Cell) -> float:
 @cache
 def _grid_size(x: Procedure) -> float:
     """The area of its grid, as a share of the usual finest one."""
-    if not (x.kernel and x.scale and x.gamma and x.fitted_family):
+    if x.fitted_family == VINE or not (x.kernel and x.scale and x.gamma and x.fitted_family):
         return 0
     model = Model.resolve(class_of(x.fitted_family), 0, 2, **dict(x.held))
     if not model.is_indexed_by_tau:  # It has no table.
@@ -73,11 +73,13 @@ def fits(cell: Cell, table: Sequence[Procedure]) -> float:
 def _microseconds(n: int, d: int, has_ties: bool, table: tuple[Procedure, ...]) -> float:
     pairs = d * (d - 1) / 2
     terms = n * pairs
-    total = criterion = 100 * _grid_size(table[0]) * pairs + 0.01 * terms
+    total = criterion = 60 * _grid_size(table[0]) * pairs + 0.01 * terms
     for x in table:
         is_tied = has_ties and x.ties == "interval"
         if x.function:
             total += (_CALL + _PLUGIN * terms) * (1 + (x.resamples or 0))
+        elif x.fitted_family == VINE:
+            total += _VINE * terms
         elif x.criterion:
             total += pairs * _selection(x.criterion, n, d, is_tied)
         else:

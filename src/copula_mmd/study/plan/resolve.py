@@ -15,6 +15,7 @@ from copula_mmd.study.design.params import ParamColumns, check_names
 from copula_mmd.study.design.procedure import (
     ORACLE,
     USERS_CRITERION,
+    VINE,
     Label,
     Procedure,
     distance_bound,
@@ -22,7 +23,7 @@ from copula_mmd.study.design.procedure import (
 )
 from copula_mmd.study.design.truths import AnyFamily, class_of, using
 from copula_mmd.study.design.words import SYMBOLS
-from copula_mmd.study.files.fingerprint import api_code
+from copula_mmd.study.files.fingerprint import api_code, vine_code
 from copula_mmd.study.plan.check import choose_rows
 from copula_mmd.study.plan.truths import families
 from copula_mmd.study.plugins.arguments import ESTIMATOR, Value, written
@@ -60,6 +61,7 @@ class _Truth(NamedTuple):
     rotation: int
     d: int
     df: float | None
+    has_density: bool
 
 
 def resolve_entry(entry: Entry, cells: list[Cell], root: Path) -> Iterator[tuple[Cell, Labelled]]:
@@ -113,7 +115,7 @@ def _check_use(entry: Entry, procedures: list[Procedure]) -> None:
 
 def _truth(cell: Cell, plugin: Plugin | None) -> _Truth:
     df = cell.parameters.get("df") if plugin and plugin.asks("df") else None
-    return _Truth(cell.family, cell.rotation, cell.d, df)
+    return _Truth(cell.family, cell.rotation, cell.d, df, cell.has_density)
 
 
 def _chosen(entry: Entry, cells: list[Cell]) -> list[Cell]:
@@ -138,6 +140,10 @@ def _resolve(
         if measures or "interval" in options:
             raise InputError("intervals and measures need a built-in method and a named family")
         return _selection(options, truth.d)
+    if "divergence" in measures and not truth.has_density:
+        raise NotApplicable("The divergence needs data with a density: a generator's `logpdf`.")
+    if family == VINE:
+        return _vine(options, measures)
     if "distance" in measures and truth.family is None:
         raise NotApplicable("The distance needs data from a family.")
 
@@ -210,6 +216,8 @@ def _built_in(
     estimator = Estimator.of(model, library_method(method), **given)
     if "distance" in entry.measure:
         distance_bound(estimator)
+    if "divergence" in entry.measure and not cls.family.has_density:
+        raise NotApplicable(f"The divergence needs a density, which {family} lacks.")
 
     kernel = estimator.kernel
     return Procedure(
@@ -235,6 +243,20 @@ def _estimands(model: Model, asked: Collection[str]) -> tuple[str, ...]:
             raise InputError(f"the results need the name {name}: rename that parameter")
     possible = ("tau", *model.family.parameters, *TAILS)
     return tuple(name for name in possible if name in asked or name not in ON_REQUEST)
+
+
+def _vine(options: dict[str, Any], measures: tuple[str, ...]) -> Procedure:
+    method = options.get("method", "reweighted")
+    if method == "joint-mmd":
+        raise NotApplicable("A vine is fitted pair by pair, and not by joint-mmd.")
+    if "interval" in options or not set(measures).isdisjoint(("standard-error", *_NEEDS_A_MODEL)):
+        raise NotApplicable("A vine takes no interval, standard error, distance or test here.")
+    ties = options.get("ties", _DEFAULTS["ties"])
+    found = Procedure(method, VINE, ties=ties, measures=measures, api_code=vine_code())
+    if method != "mmd":
+        return found
+    kernel: dict[str, Any] = {key: options.get(key) for key in ("kernel", "gamma", "alpha")}
+    return found._replace(scale=options.get("scale", "normal"), **kernel)
 
 
 def _selection(options: dict[str, Any], d: int) -> Procedure:

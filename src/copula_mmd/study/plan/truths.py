@@ -20,7 +20,7 @@ from copula_mmd.study.design.truths import (
     class_of,
     using,
 )
-from copula_mmd.study.plugins.arguments import GENERATOR
+from copula_mmd.study.plugins.arguments import DENSITY, GENERATOR
 from copula_mmd.study.plugins.plugin import Plugin
 from copula_mmd.study.spec.axes import combinations
 from copula_mmd.study.spec.block import Block, TauMatrix
@@ -61,13 +61,16 @@ def _generated(block: Block, function: str, root: Path) -> Iterator[Truth]:
         check_names(block.params)
     with under("function"):
         plugin = Plugin.find(function, root, GENERATOR, block.params)
+    with under("logpdf"):
+        logpdf = Plugin.find(block.logpdf, root, DENSITY, block.params) if block.logpdf else None
     if len(block.tau) > 1 and not plugin.asks("tau"):
         advice = "To give each value of a param its own tau, make `data` a list of blocks."
         raise Mistake(["tau"], f"{plugin.name} takes no tau, so only one can be true. {advice}")
     for tau, params, d in itertools.product(block.tau, combinations(block.params), block.d):
         pairs = tau.pairs if isinstance(tau, TauMatrix) else (tau + 0.0,)
         is_even = len(set(pairs)) == 1
-        source = Generated(plugin.given(params), () if is_even else pairs, block.label)
+        density = logpdf.given(params) if logpdf else None
+        source = Generated(plugin.given(params), () if is_even else pairs, density, block.label)
         yield Truth(source, pairs[0] if is_even else float(np.mean(pairs)), d, None)
 
 

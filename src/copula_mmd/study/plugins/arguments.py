@@ -43,6 +43,7 @@ class Role(NamedTuple):
 ESTIMATOR = Role(("u", "family"), ("rng", "rotation", "df", "level", "x"))
 CONTAMINATION = Role(("count", "d", "rng"), ("clean",))
 GENERATOR = Role(("n", "d", "rng"), ("tau",))
+DENSITY = Role(("u",), ("tau",))
 
 
 class Binding(NamedTuple):
@@ -57,7 +58,8 @@ class Binding(NamedTuple):
         offered = (*role.arguments, *role.optional)
         for name in params:
             if name in offered:
-                raise InputError(f"the study itself gives {who} its {name}: rename that param")
+                advice = "make df a key of the entry" if name == "df" else "rename that param"
+                raise InputError(f"the study itself gives {who} its {name}: {advice}")
         demand = f"{who} must take ({', '.join([*role.arguments, *params])})"
         if signature is None:
             raise InputError(f"{demand}: its arguments cannot be told; wrap it in a function")

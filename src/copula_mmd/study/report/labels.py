@@ -53,6 +53,8 @@ _TITLES = {
     "rejected": "Rejection rate",
     "correct": "True family chosen",
     "suspect_share": "Share of rows suspected",
+    "false_alarms": "Share of clean rows set aside",
+    "divergence": "Kullback–Leibler divergence",
     "p_value": "p-value",
     "worst_error": "Largest error of a pair",
     **{

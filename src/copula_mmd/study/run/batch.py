@@ -9,6 +9,7 @@ import numpy as np
 
 from copula_mmd.data.samples import Samples
 from copula_mmd.numerics import Array
+from copula_mmd.study.design import drawing
 from copula_mmd.study.design.cells import Cell
 from copula_mmd.study.design.procedure import Procedure
 
@@ -27,6 +28,8 @@ class Batch:
     replicates: Array
     seed: int
     root: Path
+    is_clean: bool = False
+    """Whether the outliers were taken out, as for the oracle."""
 
     def __len__(self) -> int:
         return len(self.replicates)
@@ -48,14 +51,26 @@ class Batch:
 
     def without_outliers(self) -> Iterator[tuple[Array, "Batch"]]:
         """The clean rows, ranked among themselves: a batch for each size, with its positions."""
-        clean = [cell.clean_rows(self.seed, number, self.root) for cell, number in self.data_sets]
+        clean = [
+            drawing.clean_rows(cell, self.seed, number, self.root)
+            for cell, number in self.data_sets
+        ]
         sizes = np.array([len(rows) for rows in clean])
         if sizes.min() <= self.samples.d:
             raise ValueError(f"only {sizes.min()} rows are clean, which is too few to fit")
         for size in np.unique(sizes):
             positions = np.flatnonzero(sizes == size)
             x = np.array([clean[i] for i in positions])
-            yield positions, replace(self.take(positions), samples=Samples.ranked(x), x=x)
+            rest = replace(self.take(positions), samples=Samples.ranked(x), x=x, is_clean=True)
+            yield positions, rest
+
+    def outliers(self) -> Array:
+        """Which rows are outliers, (R, n)."""
+        if self.is_clean:
+            return np.zeros(self.x.shape[:2], bool)
+        return np.array(
+            [drawing.draw(cell, self.seed, number, self.root)[1] for cell, number in self.data_sets]
+        )
 
     def each(self, value: Callable[[Cell], object]) -> Array:
         """A property of the cell, for each data set."""

@@ -8,13 +8,14 @@ from copula_mmd.inference.intervals import Intervals, follows_tau, parameter_end
 from copula_mmd.methods import Estimates, Estimator
 from copula_mmd.methods.model import TAILS
 from copula_mmd.numerics import Array
-from copula_mmd.study.design.procedure import ORACLE, ORACLE_FITS_BY, Procedure
+from copula_mmd.study.design.procedure import ORACLE, ORACLE_FITS_BY, VINE, Procedure
 from copula_mmd.study.design.truths import using
 from copula_mmd.study.plugins.plugin import FAILURES, reason
 from copula_mmd.study.run.batch import Batch, Columns
 from copula_mmd.study.run.measures import MEASURES, Fitted
 from copula_mmd.study.run.plugged import answers
 from copula_mmd.study.run.selection import select
+from copula_mmd.study.run.vines import fit_vines
 
 
 def attempt(batch: Batch, procedure: Procedure) -> list[tuple[Array, Columns]]:
@@ -46,17 +47,27 @@ def evaluate(batch: Batch, procedure: Procedure) -> Columns:
     if procedure.criterion:
         tau, chosen = select(batch, procedure)
         return _errors("tau", tau, batch.tau) | chosen
+    if procedure.fitted_family == VINE:
+        fitted = fit_vines(batch, procedure)
+        return _errors("tau", fitted.tau, batch.tau) | _measured(batch, procedure, fitted)
     with using(procedure.fitted_family):
         return _by_method(batch, procedure)
 
 
 def _by_function(batch: Batch, procedure: Procedure) -> Columns:
-    tau, low, high, errors = map(np.array, zip(*answers(batch, procedure), strict=True))
+    *numbers, logpdfs = zip(*answers(batch, procedure), strict=True)
+    tau, low, high, errors = map(np.array, numbers)
     if "standard-error" in procedure.measures and np.isnan(errors).any():
         raise ValueError("the function returned no standard_error")
     found = _errors("tau", tau, batch.tau) | _interval("tau", low, high, batch.tau)
-    for measure in {"standard-error", *procedure.measures}:
-        found |= MEASURES[measure](batch, procedure, Fitted(tau, standard_errors=errors))
+    fitted = Fitted(tau, standard_errors=errors, logpdfs=logpdfs)
+    return found | _measured(batch, procedure, fitted, "standard-error")
+
+
+def _measured(batch: Batch, procedure: Procedure, fitted: Fitted, *unasked: str) -> Columns:
+    found: Columns = {}
+    for measure in dict.fromkeys([*procedure.measures, *unasked]):
+        found |= MEASURES[measure](batch, procedure, fitted)
     return found
 
 
@@ -76,9 +87,7 @@ def _by_method(batch: Batch, procedure: Procedure) -> Columns:
         found |= _errors(estimand, values[estimand], batch.truth(estimand, procedure))
     if procedure.interval:
         found |= _intervals(batch, procedure, estimates)
-    for measure in procedure.measures:
-        found |= MEASURES[measure](batch, procedure, Fitted(estimates.tau, estimates))
-    return found
+    return found | _measured(batch, procedure, Fitted(estimates.tau, estimates))
 
 
 def _on_clean_rows(batch: Batch, procedure: Procedure) -> Columns:

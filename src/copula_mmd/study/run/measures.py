@@ -1,5 +1,6 @@
 """What `measure:` records about each fit. columns.py names the columns."""
 
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -17,11 +18,16 @@ from copula_mmd.outliers.verdict import verdict_of
 from copula_mmd.study.design.contamination import Contamination, OtherCopula
 from copula_mmd.study.design.procedure import Procedure, distance_bound
 from copula_mmd.study.design.truths import Member, using
+from copula_mmd.study.plugins.plugin import finite_rows
 from copula_mmd.study.run.batch import Batch, Columns
 
 TEST_LEVEL = 0.05
+HELD_OUT_ROWS = 5000
 _LATTICE = (2584, 1597)
 """Two Fibonacci numbers: the size and the generator of an even lattice on the square."""
+
+
+LogDensity = Callable[[Array], object]
 
 
 class Fitted(NamedTuple):
@@ -32,6 +38,10 @@ class Fitted(NamedTuple):
     """Those of a built-in method with one family."""
     standard_errors: Array | None = None
     """Those that a user's function gave."""
+    logpdfs: Sequence[LogDensity | None] = ()
+    """Of each fitted copula, where there are no `estimates`."""
+    suspects: Sequence[Array] = ()
+    """Each fit's own, where they may differ from those that the ranks show."""
 
 
 class Mixture(NamedTuple):
@@ -123,10 +133,36 @@ def _suspects(batch: Batch, procedure: Procedure, fitted: Fitted) -> Columns:
     return {"suspect_share": np.array(shares)}
 
 
+def _false_alarms(batch: Batch, procedure: Procedure, fitted: Fitted) -> Columns:
+    by_ranks = (np.flatnonzero(verdict_of(x).scores > 0) for x in batch.samples.each())
+    shares = [
+        np.count_nonzero(is_clean[suspects]) / is_clean.sum() if is_clean.any() else np.nan
+        for suspects, is_clean in zip(fitted.suspects or by_ranks, ~batch.outliers(), strict=True)
+    ]
+    return {"false_alarms": np.array(shares)}
+
+
+def _divergence(batch: Batch, procedure: Procedure, fitted: Fitted) -> Columns:
+    """KL(c₀ ‖ ĉ) = E₀ log(c₀/ĉ), on new clean rows. All fits of a replicate have the same."""
+    found = []
+    for i, (cell, replicate) in enumerate(batch.data_sets):
+        logpdf = fitted.estimates.copula(i).logpdf if fitted.estimates else fitted.logpdfs[i]
+        if logpdf is None:
+            raise ValueError("the function returned no logpdf")
+        u = cell.sample(
+            HELD_OUT_ROWS, cell.generator(batch.seed, replicate, "held-out"), batch.root
+        )
+        true = cell.logpdf(u, batch.root)
+        found.append(np.mean(true - finite_rows(logpdf(u), true.shape, "the fit's logpdf")))
+    return {"divergence": np.array(found)}
+
+
 MEASURES = {
     "standard-error": _standard_error,
     "distance": _distance,
     "goodness-of-fit": _goodness_of_fit,
     "worst-pair": _worst_pair,
     "suspects": _suspects,
+    "false-alarms": _false_alarms,
+    "divergence": _divergence,
 }

@@ -1,7 +1,7 @@
 """Calls a user's estimator on each data set, and makes its intervals."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
@@ -16,6 +16,7 @@ from copula_mmd.study.design.truths import OwnFamily, class_of, using
 from copula_mmd.study.plugins.crashes import Call, noted
 from copula_mmd.study.plugins.plugin import FAILURES, reals, reason
 from copula_mmd.study.run.batch import Batch
+from copula_mmd.study.run.measures import LogDensity
 
 _STRONGEST = 1 - 1e-9
 """Keeps atanh τ finite."""
@@ -28,6 +29,7 @@ class Answer(NamedTuple):
     low: Array
     high: Array
     standard_error: Array
+    logpdf: LogDensity | None
 
 
 def answers(batch: Batch, procedure: Procedure) -> list[Answer]:
@@ -74,13 +76,15 @@ class _Asker(NamedTuple):
             x=rotate(x.T, undone).T.copy() if plugin.asks("x") else None,
         )
         answer = _understood(value, d, plugin.name)
+        if undone and (logpdf := answer.logpdf):
+            answer = answer._replace(logpdf=lambda u: logpdf(rotate(u.T, undone).T))
         if tau_sign(undone) > 0:
             return answer
         return answer._replace(tau=-answer.tau, low=-answer.high, high=-answer.low)
 
 
 def _understood(value: object, d: int, who: str) -> Answer:
-    given = dict(value) if isinstance(value, Mapping) else {"tau": value}
+    given: dict[str, Any] = dict(value) if isinstance(value, Mapping) else {"tau": value}
     if "tau" not in given or not given.keys() <= set(Answer._fields):
         keys, others = ", ".join(map(str, given)), ", ".join(Answer._fields[1:])
         raise ValueError(f"{who} returned the keys {keys}, not tau and any of {others}")
@@ -97,7 +101,7 @@ def _understood(value: object, d: int, who: str) -> Answer:
     low, high = part("low", -np.inf, -reach), part("high", -np.inf, reach)
     if (low > high).any():
         raise ValueError(f"{who} returned a low above its high")
-    return Answer(tau, low, high, part("standard_error", 0, np.nan))
+    return Answer(tau, low, high, part("standard_error", 0, np.nan), parts.get("logpdf"))
 
 
 def _by_pair(value: object, d: int, who: str, wanted: str, least: float, most: float) -> Array:

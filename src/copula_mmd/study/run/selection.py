@@ -34,7 +34,7 @@ def _as_users_do(samples: Samples, ties: str) -> tuple[Array, list[str]]:
     for u in samples.u:
         with warnings.catch_warnings(action="ignore", category=CopulaWarning):
             best = fit(u, ties=ties, serial=False)
-        taus.append(best.result.estimates.tau[0])
+        taus.append(best.result.taus)
         names.append(_name(best.family, best.rotation))
     return np.array(taus), names
 

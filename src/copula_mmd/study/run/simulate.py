@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from copula_mmd.numerics import Array
+from copula_mmd.study.design import drawing
 from copula_mmd.study.design.jobs import Piece, Simulation
 from copula_mmd.study.files import storage
 from copula_mmd.study.plugins.crashes import Call, noted
@@ -32,7 +33,7 @@ def draw(piece: Piece, seed: int, root: Path) -> tuple[DataSets, Array]:
     for i, replicate in enumerate(replicates):
         try:
             with noted(Call(calls, cell.label, replicate)):
-                data.x[i], outliers[i] = cell.draw(seed, replicate, root)
+                data.x[i], outliers[i] = drawing.draw(cell, seed, replicate, root)
         except FAILURES as error:
             data.x[i], data.failures[i] = np.nan, reason(error)
     return data, outliers

@@ -96,6 +96,8 @@ class Block(Finite):
     """The true copula's family: a name, or your own as "file.py:Class". Give this or function."""
     function: str | None = None
     """Your own generator, "file.py:name", called as name(n, d, rng). Give the true tau too."""
+    logpdf: str | None = None
+    """The log-density of the function's rows, "file.py:name", for the measure divergence."""
     params: ParamAxes = {}
     """The parameters of your function or family. Each is an axis, and a column of the results."""
     label: Caption | None = None
@@ -143,8 +145,10 @@ class Block(Finite):
             self._check_function()
         elif not self.family:
             raise InputError("the key family is missing. Give that, or a function")
-        elif self.label or any(isinstance(tau, TauMatrix) for tau in self.tau):
-            raise InputError(f"{'a label' if self.label else 'a matrix of tau'} needs a function")
+        elif self.label or self.logpdf:
+            raise InputError(f"{'label' if self.label else 'logpdf'} needs a function")
+        elif any(isinstance(tau, TauMatrix) for tau in self.tau):
+            raise InputError("a matrix of tau needs a function")
         elif self.tau and self.theta:
             raise InputError("give either tau or theta")
         elif set(self.family) <= COPULAS.keys() and not self.params:

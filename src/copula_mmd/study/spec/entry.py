@@ -14,7 +14,7 @@ from copula_mmd.kernels import KERNELS, SCALES
 from copula_mmd.methods import METHODS, SOLVERS
 from copula_mmd.models import COPULAS
 from copula_mmd.study.design.columns import ESTIMANDS, MEASURES
-from copula_mmd.study.design.procedure import ORACLE
+from copula_mmd.study.design.procedure import ORACLE, VINE
 from copula_mmd.study.spec.axes import Axis, ParamAxes, size_of
 from copula_mmd.study.spec.fields import Caption, Finite, NameOrOwn, OneOf, Positive
 from copula_mmd.study.spec.view import Where
@@ -33,7 +33,7 @@ class Entry(Finite):
     """A function's arguments, or a family's parameters to hold. Each is an axis and a column."""
     label: Caption | None = None
     """Its name in tables and figures."""
-    family: Axis[Annotated[str, NameOrOwn("family", (*COPULAS, "auto"))]] = []
+    family: Axis[Annotated[str, NameOrOwn("family", (*COPULAS, "auto", VINE))]] = []
     """The family to fit, by default the true one; auto chooses one for each data set."""
     criterion: Axis[Annotated[str, OneOf("criterion", CRITERIA)]] = []
     """How `family: auto` chooses."""
@@ -75,7 +75,9 @@ class Entry(Finite):
     def _names_one_estimator(self) -> Self:
         if self.function is not None and (set(self.method) - {ORACLE} or "auto" in self.family):
             raise InputError("a function takes no method but the oracle, and no `family: auto`")
-        if self.function is None and not self.method and self.family != ["auto"]:
+        if self.function is not None and VINE in self.family:
+            raise InputError("a function takes no `family: vine`: it may fit whatever it likes")
+        if self.function is None and not self.method and self.family not in (["auto"], [VINE]):
             raise InputError(f"give a function or a method: {', '.join(_METHODS)}")
         return self
 

@@ -1,0 +1,98 @@
+"""One data set of a cell: its clean rows, then its outliers, then its rounding."""
+
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from cachetools import LRUCache, cached
+from numpy.random import Generator
+
+from copula_mmd.numerics import Array
+from copula_mmd.study.design.cells import Cell
+from copula_mmd.study.design.margins import Margins
+from copula_mmd.study.design.nesting import nested_rows
+
+_SHARED_BYTES = 2**26
+
+
+def draw(cell: Cell, seed: int, replicate: int, root: Path) -> tuple[Array, Array]:
+    """The (n, d) rows, and which of them are outliers or have a spoilt cell."""
+    x, places, rng = _unspoilt(cell, seed, replicate, root)
+    margins, is_outlier = _margins(cell, x), np.zeros(cell.n, bool)
+    if len(places):
+        is_outlier[_spoil(cell, x, places, margins, rng, root)] = True
+    return _rounded(cell, x, margins), is_outlier
+
+
+def clean_rows(cell: Cell, seed: int, replicate: int, root: Path) -> Array:
+    """The rows of `draw` that were not replaced, or all rows before cells were spoilt."""
+    x, places, _ = _unspoilt(cell, seed, replicate, root)
+    rounded = _rounded(cell, x, _margins(cell, x))
+    return rounded if cell.contamination.is_cellwise else rounded[len(places) :]
+
+
+def _unspoilt(cell: Cell, seed: int, replicate: int, root: Path) -> tuple[Array, Array, Generator]:
+    """The rows, the places that are to get outliers, and the generator that draws those."""
+    if cell.shared:
+        x = _shared_rows(cell, seed, replicate, root).copy()
+        return x, *_nested_places(cell, seed, replicate)
+    rng = cell.generator(seed, replicate, "data")
+    x = cell.sample(cell.n, rng, root)
+    is_fixed = cell.outlier_count == "fixed"
+    count = cell.fixed_count if is_fixed else rng.binomial(cell.units, cell.epsilon)
+    if cell.contamination.is_cellwise:
+        return x, rng.choice(cell.units, count, replace=False), rng
+    return x, np.arange(count), rng
+
+
+@cached(
+    LRUCache(_SHARED_BYTES, getsizeof=lambda rows: rows.nbytes),
+    key=lambda cell, seed, replicate, root: (cell.clean_identity, seed, replicate),
+)
+def _shared_rows(cell: Cell, seed: int, replicate: int, root: Path) -> Array:
+    sample = partial(cell.sample, rng=cell.generator(seed, replicate, "data"), root=root)
+    return nested_rows(sample, cell.n) if "n" in cell.shared else sample(cell.n)
+
+
+def _nested_places(cell: Cell, seed: int, replicate: int) -> tuple[Array, Generator]:
+    """A larger ε keeps the outliers of a smaller one, and adds to them."""
+    count, rng = cell.fixed_count, cell.generator(seed, replicate, "outliers")
+    if cell.outlier_count == "binomial":
+        chances = cell.generator(seed, replicate, "count").random(cell.units)
+        count = int(np.count_nonzero(chances < cell.epsilon))
+    if cell.contamination.is_cellwise:
+        return rng.permutation(cell.units)[:count], rng
+    return np.arange(count), rng
+
+
+def _margins(cell: Cell, x: Array) -> Margins | None:
+    """Only a generator's rows may have margins of their own."""
+    return None if cell.family else Margins(x)
+
+
+def _spoil(
+    cell: Cell, x: Array, places: Array, margins: Margins | None, rng: Generator, root: Path
+) -> Array:
+    """Replace the rows, or the cells, at these places of x. Returns their rows."""
+    law, width = cell.contamination, cell.columns_at_risk
+    margins = margins if law.is_on_the_cube else None
+    at_risk = (margins.uniform.copy() if margins else x)[:, :width]
+    spoil = law.nested if cell.shared else law.spoil
+    if law.is_cellwise:
+        rows, columns = np.unravel_index(places, at_risk.shape)
+        at_risk[rows, columns] = spoil(at_risk[rows, columns, None], rng, root)[:, 0]
+    else:
+        rows = places
+        at_risk[rows] = spoil(at_risk[rows], rng, root)
+    if margins:
+        x[rows, :width] = margins.back(at_risk[rows])
+    return rows
+
+
+def _rounded(cell: Cell, x: Array, margins: Margins | None) -> Array:
+    """A gross error stays as it is, beyond every level."""
+    if not cell.levels:
+        return x
+    u = margins.forth(x) if margins else x
+    level = np.minimum(np.floor(u * cell.levels), cell.levels - 1)
+    return np.where((u >= 0) & (u <= 1), (level + 0.5) / cell.levels, u)
