@@ -31,7 +31,7 @@ def nested_outliers(spoil: Callable[[Array], Array], clean: Array) -> Array:
     """A law sees the even rows of a block first, so that one with two halves alternates."""
     parts = []
     for block in _blocks(len(clean)):
-        order = np.concatenate([block[::2], block[1::2]])
+        order = np.arange(block.start, block.stop).reshape(-1, 2).T.ravel()
         spoilt = spoil(clean[order % len(clean)])  # Past the last row, any rows will do.
         parts.append(spoilt[order.argsort()])
     return np.concatenate(parts)[: len(clean)]
