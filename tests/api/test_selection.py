@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 
 import copula_mmd as cm
+from copula_mmd.api import choice
+from copula_mmd.data.dataset import prepare
 from copula_mmd.data.samples import Samples
 from copula_mmd.inference.selection import candidates, rank_families
 from copula_mmd.models import COPULAS
@@ -155,3 +157,12 @@ def test_bad_options_are_refused(options, message):
 def test_a_selection_is_a_sequence_of_its_candidates():
     selection = cm.select(cm.Frank(5).rvs(100, rng=0), ["frank", "gaussian"])
     assert (len(selection), selection[0].fit) == (2, selection.best)
+
+
+def test_among_many_columns_one_dependent_pair_sends_only_the_matrices_on(monkeypatch):
+    monkeypatch.setattr(choice, "MOST_COLUMNS_FOR_ALL", 4)
+    monkeypatch.setattr(choice, "TRIAL_COLUMNS", 4)
+    x = cm.Independence(d=7).rvs(200, rng=0)
+    x[:, [2, 5]] = cm.Clayton(3).rvs(200, rng=1)
+    standings = choice.choose_family(prepare(x), "cml", {})
+    assert {entry.estimator.model.name for entry in standings.entries} == {"gaussian", "student"}

@@ -195,4 +195,4 @@ def test_a_trial_on_a_few_columns_keeps_the_winner_and_the_matrices(run, monkeyp
     listed = set(re.findall(r"(?m)^(clayton|gaussian|student|frank|joe) ", text))
     assert {"clayton", "gaussian", "student"} <= listed
     assert "frank" not in listed
-    assert "lost to a matrix on 3 evenly spaced columns" in text
+    assert "lost a trial on 3 of the columns" in text

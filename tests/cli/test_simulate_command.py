@@ -9,7 +9,7 @@ import pytest
 from typer.testing import CliRunner
 
 import copula_mmd as cm
-from copula_mmd.cli import app
+from copula_mmd.cli import app, simulate
 
 RELEASED = Path(__file__).parents[1] / "released" / "fits"
 
@@ -79,3 +79,10 @@ def test_a_bad_option_names_its_cause(model, options, message):
 def test_a_file_that_is_no_model_is_refused(model):
     assert "is not a model" in run("simulate", model.with_name("x.csv")).stderr
     assert "No such file" in run("simulate", model.with_name("none.json")).stderr
+
+
+def test_rows_drawn_in_parts_are_one_table_without_repeats(model, monkeypatch):
+    monkeypatch.setattr(simulate, "_ROWS_AT_ONCE", 7)
+    table = pd.read_csv(io.StringIO(run("simulate", model, "-n", 20).stdout))
+    assert (len(table), table.peak.nunique(), table.peak.dtype) == (20, 20, float)
+    assert run("simulate", model, "-n", 0).stdout.count("\n") == 1

@@ -178,3 +178,20 @@ def test_the_page_runs_as_shown():
     options = {"encoding": "utf-8", "optionflags": doctest.NORMALIZE_WHITESPACE}
     result = doctest.testfile(str(page), module_relative=False, **options)
     assert result.attempted > result.failed == 0
+
+
+def test_a_far_upper_tail_is_right_or_owns_to_its_error(small):
+    joint = small.joint(margins=dict.fromkeys(range(3), stats.norm()))
+    mirrored = cm.Gumbel(small.pair(1, 2).theta, rotation=180)
+    for level in (5, 9):
+        chance = joint.probability(above={1: level, 2: level})
+        exact = mirrored.cdf([stats.norm.sf(level)] * 2)
+        assert abs(chance - exact) <= max(chance.standard_error, 1e-4 * exact) < 1e-10
+
+
+def test_a_pair_of_the_first_tree_is_drawn_with_its_data(fit):
+    pyplot.switch_backend("agg")
+    assert fit.plot(pair=("rain", "flow")).get_title().startswith("Clayton copula")
+    with pytest.raises(cm.NotApplicable, match="first tree"):
+        fit.plot(pair=("rain", "heat"))
+    pyplot.close("all")

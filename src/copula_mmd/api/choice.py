@@ -11,7 +11,13 @@ import numpy as np
 from copula_mmd.api.defaults import default_method
 from copula_mmd.api.fit import Fit, VineFit
 from copula_mmd.api.prepared import fit_prepared
-from copula_mmd.api.selection import Standings, criterion_for, families_for, standings_of
+from copula_mmd.api.selection import (
+    Standings,
+    candidates_for,
+    criterion_for,
+    families_for,
+    standings_of,
+)
 from copula_mmd.api.vine.fitting import Challenger
 from copula_mmd.data.dataset import Dataset, prepare
 from copula_mmd.inference.vine.growth import Counter
@@ -22,7 +28,8 @@ MOST_COLUMNS_FOR_ALL = 30
 """With more, the families without a matrix first compete on a few of the columns."""
 TRIAL_COLUMNS = 12
 
-_WITH_A_MATRIX = ("gaussian", "student")
+_FINALISTS = 2
+"""A few columns cannot part families as alike as Clayton's and the rotated Joe."""
 
 
 class Stage(StrEnum):
@@ -73,26 +80,28 @@ def choose_family(
 ) -> Standings:
     """Among the families that a method can fit, by the criterion that suits it."""
     criterion, families = criterion_for(method), families_for(method, data.samples.d)
-
-    def among(table: Dataset, names: list[str] | None, stage: Stage) -> Standings:
-        return standings_of(table, names, criterion, True, options, stages(stage))
-
+    estimators = candidates_for(data, families, criterion, options)
     if data.samples.d > MOST_COLUMNS_FOR_ALL:
         # Each family takes a pass over all pairs, but one τ for all of them is refuted by a few.
-        families = _finalists(among(_few_columns(data), families, Stage.FEW_COLUMNS))
-    return among(data, families, Stage.FAMILIES)
+        progress, few = stages(Stage.FEW_COLUMNS), _few_columns(data)
+        rivals = candidates_for(few, families, criterion, options)
+        finalists = _finalists(standings_of(few, rivals, criterion, True, options, progress))
+        estimators = [x for x in estimators if x.model.has_matrix or x.model.name in finalists]
+    return standings_of(data, estimators, criterion, True, options, stages(Stage.FAMILIES))
 
 
 def _few_columns(data: Dataset) -> Dataset:
+    """The pair that depends most, which may be all that refutes one τ, and evenly spaced others."""
     samples = data.samples
-    columns = np.linspace(0, samples.d - 1, TRIAL_COLUMNS).round().astype(int)
+    strongest = np.unravel_index(np.abs(np.triu(samples.scatter[0], 1)).argmax(), (samples.d,) * 2)
+    others = np.delete(np.arange(samples.d), strongest)
+    spaced = others[np.linspace(0, len(others) - 1, TRIAL_COLUMNS - 2).round().astype(int)]
     weights = None if samples.weights is None else samples.weights[0]
-    values = data.values[:, columns]
+    values = data.values[:, [*strongest, *spaced]]
     return prepare(values, "raise", samples.is_ranked, data.ties, weights, data.is_series)
 
 
 def _finalists(trial: Standings) -> list[str]:
-    tried = [entry.estimator.model.family.name for entry in trial.entries]
-    # A few columns cannot part families as alike as Clayton's and the rotated Joe, so all stay.
-    ahead = takewhile(lambda name: name not in _WITH_A_MATRIX, tried)
-    return list(dict.fromkeys([*ahead, *(name for name in tried if name in _WITH_A_MATRIX)]))
+    """The best of the models that beat every matrix."""
+    models = (entry.estimator.model for entry in trial.entries)
+    return [model.name for model in takewhile(lambda x: not x.has_matrix, models)][:_FINALISTS]

@@ -132,7 +132,9 @@ def select(
     if criterion is None:
         criterion = "mmd" if options else "reweighted"
     table = prepare(data, nan_policy, rank, ties, weights, serial)
-    result = standings_of(table, families, criterion, ignore_suspects, options).selection()
+    criterion = choose("criterion", criterion, selection.CRITERIA)
+    estimators = candidates_for(table, families, criterion, options)
+    result = standings_of(table, estimators, criterion, ignore_suspects, options).selection()
     warn(result.best.warnings)
     return result
 
@@ -169,15 +171,13 @@ class Standings:
 
 def standings_of(
     data: Dataset,
-    families: Iterable[str | type[Copula]] | None,
+    estimators: list[Estimator],
     criterion: str,
     ignore_suspects: bool,
     options: dict[str, Any],
     progress: Callable[[int, int], object] | None = None,
 ) -> Standings:
     """For data that are checked already. `options` describe the kernel."""
-    criterion = choose("criterion", criterion, selection.CRITERIA)
-    estimators = _candidates(data, families, criterion, options)
     kernel = selection.common_kernel(**options) if criterion == "mmd" else None
     samples, set_aside = data.samples, 0
     if criterion == "reweighted":
@@ -215,7 +215,7 @@ def families_for(method: str | None, d: int) -> list[str] | None:
     return found
 
 
-def _candidates(
+def candidates_for(
     data: Dataset,
     families: Iterable[str | type[Copula]] | None,
     criterion: str,

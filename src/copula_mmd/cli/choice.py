@@ -42,7 +42,7 @@ def candidates(chosen: Choice, selection: Selection) -> Report:
     notes = list(report.notes)
     if model.d > choice.MOST_COLUMNS_FOR_ALL:
         few = choice.TRIAL_COLUMNS
-        notes.append(f"Any other family lost to a matrix on {few} evenly spaced columns.")
+        notes.append(f"The other families lost a trial on {few} of the columns.")
     if chosen.contest:
         notes.append(_trial_note(chosen.contest, model))
     return replace(report, notes=notes)

@@ -2,20 +2,29 @@
 
 import math
 import sys
+from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
 from typer import Option
 
+from copula_mmd.cli.files import check_output, replacing
 from copula_mmd.cli.mistakes import reported
-from copula_mmd.errors import InputError
+from copula_mmd.cli.progress import Progress
+from copula_mmd.errors import InputError, integer_in
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from copula_mmd.api.joint.model import Joint
 
 FORMATS = (".csv", ".parquet")
 MAX_MODEL_BYTES = 2**28
+
+_ROWS_AT_ONCE = 2**14
+_SECONDS_A_VALUE = 4e-6
 
 _MODEL = typer.Argument(metavar="MODEL", help="The JSON of `fit --joint`, or of `fit --json`.")
 _GIVEN = Option(
@@ -36,30 +45,49 @@ def simulate(
     """Draw rows from a saved model: in the data's units, or uniforms from a fit alone."""
     import pandas as pd
 
+    with reported(), closing(Progress()) as progress:
+        if output:
+            check_output("--output", output, FORMATS, model)
+            if output.exists() and not force:
+                raise InputError(f"{str(output)!r} exists. Choose another name, or pass --force.")
+        joint = _loaded(model)
+        tables = _drawn(joint, rows, seed, _conditions(given or [], joint), progress)
+        if output is None:
+            _write_csv(tables, sys.stdout)
+            return
+        with replacing(output) as draft:
+            if output.suffix.lower() == ".parquet":
+                pd.concat(tables).to_parquet(draft, index=False)
+            else:
+                with draft.open("w", encoding="utf-8", newline="") as file:
+                    _write_csv(tables, file)
+
+
+def _drawn(
+    joint: "Joint", rows: int, seed: int, given: dict[Any, Any], progress: Progress
+) -> Iterator["pd.DataFrame"]:
+    """In parts, so that the time left can be told. No rows still make one part."""
+    import numpy as np
+    import pandas as pd
+
+    from copula_mmd.models.copula import MAX_DRAWN_VALUES
+
+    names, rng = [str(column) for column in joint.columns], np.random.default_rng(seed)
+    integer_in("The sample size", rows, 0, MAX_DRAWN_VALUES // len(names))
+    count = progress.counted("Drawing rows", _SECONDS_A_VALUE * rows * len(names))
+    for done in range(0, max(rows, 1), _ROWS_AT_ONCE):
+        size = min(_ROWS_AT_ONCE, rows - done)
+        yield pd.DataFrame(joint.rvs(size, rng=rng, given=given)).set_axis(names, axis=1)
+        count(done + size, max(rows, 1))
+
+
+def _write_csv(tables: Iterator["pd.DataFrame"], file: TextIO) -> None:
     from copula_mmd.display.report import printable
     from copula_mmd.display.spreadsheet import as_text
 
-    with reported():
-        if output:
-            _check_output(output, model, force)
-        joint = _loaded(model)
-        names = [str(column) for column in joint.columns]
-        drawn = joint.rvs(rows, rng=seed, given=_conditions(given or [], joint))
-        table = pd.DataFrame(drawn).set_axis(names, axis=1)
-        if output and output.suffix.lower() == ".parquet":
-            table.to_parquet(output, index=False)
-        else:
-            header = [as_text(printable(name)) for name in names]
-            table.to_csv(output or sys.stdout, header=header, index=False, lineterminator="\n")
-
-
-def _check_output(output: Path, model: Path, force: bool) -> None:
-    if output.suffix.lower() not in FORMATS:
-        raise InputError(f"--output needs a file name that ends in {' or '.join(FORMATS)}.")
-    if not output.parent.is_dir():
-        raise InputError(f"--output: there is no folder {str(output.parent)!r}.")
-    if output.exists() and (not force or output.samefile(model)):
-        raise InputError(f"{str(output)!r} exists. Choose another name, or pass --force.")
+    for part, table in enumerate(tables):
+        header = [as_text(printable(name)) for name in table.columns] if part == 0 else False
+        table.to_csv(file, header=header, index=False, lineterminator="\n")
 
 
 def _loaded(path: Path) -> "Joint":

@@ -22,11 +22,11 @@ _SELECTION_FOR_A_PAIR = 1.0
 _FEW_COLUMNS = 3.0
 
 # Milliseconds for each edge of a vine, at 1,000 rows.
-_VINE_PAIR = 100.0
-_VINE_REFIT = 6.0
+_VINE_PAIR = 150.0
+_VINE_REFIT = 15.0
 _FIRST_TREE = 50.0
-_SIMULATED_TAU = 1.5
-"""For each pair of columns, whatever the rows."""
+_SIMULATED_TAU = 80.0
+"""For each column, whatever the rows."""
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class Work:
         return self._seconds(_FIRST_TREE) * (len(self.data.columns) - 1)
 
     def simulated_tau(self) -> float:
-        return _SIMULATED_TAU / 1000 * len(self.data.samples.pairs)
+        return _SIMULATED_TAU / 1000 * len(self.data.columns)
 
     def beside_a_vine(self) -> float:
         return self.first_tree() + self.simulated_tau()

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import cached_property
-from itertools import combinations
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
@@ -20,6 +19,7 @@ if TYPE_CHECKING:
     from copula_mmd.models.vine.engine import Engine
 
 TAU_DRAWS = 2**14
+_COMPARISONS = 64
 _CDF_DRAWS = 2**16
 _VALUES_AT_ONCE = 2**22
 
@@ -99,17 +99,21 @@ class Vine(Copula):
         return self.simulated_tau(TAU_DRAWS)
 
     def simulated_tau(self, draws: int) -> Array:
-        """From Sobol points that are the same each time."""
-        from pyvinecopulib.utils import sobol, wdm
+        """From Sobol points that are the same each time, each compared with a few of the others.
 
-        u, tau = self.inverse_rosenblatt(sobol(draws, self.d, [1])), np.eye(self.d)
+        Comparing all would take a sort for each pair of coordinates, and gain next to nothing.
+        """
+        from pyvinecopulib.utils import sobol
+
+        u = np.random.default_rng(0).permutation(self.inverse_rosenblatt(sobol(draws, self.d, [1])))
+        signs = (np.sign(u - np.roll(u, lag, axis=0)) for lag in range(1, _COMPARISONS + 1))
+        tau: Array = np.sum([sign.T @ sign for sign in signs], axis=0) / (draws * _COMPARISONS)
         linked = np.arange(self.d)
         for edge in self.edges:
             if not edge.is_independent:
                 linked[np.isin(linked, linked[list(edge.coordinates)])] = linked[edge.first]
-        for i, j in combinations(range(self.d), 2):
-            if linked[i] == linked[j]:
-                tau[i, j] = tau[j, i] = wdm(u[:, i], u[:, j], "kendall")
+        tau[linked[:, None] != linked] = 0
+        np.fill_diagonal(tau, 1)
         for i, j, _, copula in self.trees[0]:
             tau[i, j] = tau[j, i] = copula.tau
         return tau
