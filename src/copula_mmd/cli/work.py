@@ -25,7 +25,7 @@ _FEW_COLUMNS = 3.0
 _VINE_PAIR = 150.0
 _VINE_REFIT = 15.0
 _FIRST_TREE = 50.0
-_SIMULATED_TAU = 80.0
+_SIMULATED_TAU = 200.0
 """For each column, whatever the rows."""
 
 
