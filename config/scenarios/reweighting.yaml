@@ -1,6 +1,7 @@
 aim: Is reweighting as good as if the outliers had been removed by hand, wherever they are?
 group: extended
 replicates: 200
+share_draws: [epsilon, contamination]
 
 data:
   - &clean

@@ -17,7 +17,7 @@ from copula_mmd.methods.reweighted.sound import sound_pairs
 from copula_mmd.numerics import Array
 
 _PRICE_OF_TAU = 4.0
-_PRICE_OF_DF = 3.0
+_PRICE_OF_DF = 2.0
 _PRICE_AMONG_MANY = 5.0
 """For a further parameter of the BB and Tawn families, of which ten compete for a chance gain."""
 
