@@ -10,6 +10,9 @@ PRICES = {Kind.VALUE: 5.0, Kind.STRIP: 5.0, Kind.CORNER: 7.0, Kind.GROUP: 6.0}
 LEAST_GAIN_A_ROW = 0.2
 """No reference is exact, and in a large sample a slight misfit would pay any fixed price."""
 
+_PRICE_OF_SEARCHES = 1.5
+"""Over 1, since a gain by chance has a heavier tail than that of a likelihood ratio."""
+
 _MODERATE = np.arctanh(0.5)
 _FILLED_IN = -4.0
 
@@ -35,7 +38,7 @@ def price_of_last(mixture: Mixture) -> float:
     kind = mixture.patches[-1].kind
     if _looks_filled_in(mixture):
         return _FILLED_IN
-    price = PRICES[kind] + np.log(mixture.searches)
+    price = PRICES[kind] + _PRICE_OF_SEARCHES * np.log(mixture.searches)
     if kind is Kind.CORNER and _lies_in_a_tail(mixture):
         price *= 2  # A crash lies there too, and to drop one understates risk.
     if kind is Kind.GROUP:
