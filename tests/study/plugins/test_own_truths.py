@@ -58,6 +58,7 @@ def done(new_folder):
           - {{method: itau, family: {FGM}, where: {{n: 2000}}}}
           - {{function: own.py:estimate, where: {{tau: 0.15}}}}
           - {{method: mmd, params: {{b: 0.5}}, where: {{n: 50}}}}
+        figures: {{own: {{x: b, y: bias, where: {{estimand: alpha}}}}}}
     """)
     return folder
 

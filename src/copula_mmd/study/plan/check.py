@@ -134,7 +134,7 @@ def choose_rows(key: str, where: Where, rows: Sequence[Row]) -> Sequence[Row]:
     for axis, condition in where.items():
         taken: set[object] = {row.get(axis) for row in rows}
         if axis == "estimand":  # Those of a user's family are columns too.
-            taken = {*ESTIMANDS, *own_axes(rows)}
+            taken = {*ESTIMANDS, *(name.removeprefix("data_") for name in own_axes(rows))}
         for option in condition if isinstance(condition, list) else [condition]:
             if not any(meets(value, option) for value in taken):
                 raise InputError(f"{key}: {_absent(axis, option, taken)}")
