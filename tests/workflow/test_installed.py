@@ -31,7 +31,8 @@ def install(origin, top):
     """Returns where the package is, and what `init` must write. The source is then gone."""
     source, site = top / "source", top / "site"
     source.mkdir()
-    for name in (*PARTS, "workflow", "src", "pyproject.toml", "README.md", "LICENSE", ".gitignore"):
+    files = ("pyproject.toml", "README.md", "LICENSE", ".gitignore")
+    for name in (*PARTS, "starter", "workflow", "src", *files):
         (shutil.copytree if (CHECKOUT / name).is_dir() else shutil.copy)(
             CHECKOUT / name, source / name
         )
