@@ -25,6 +25,10 @@ def paced(steps: Sequence[T], work: str, advice: str = "") -> Iterator[T]:
         yield step
 
 
+def paced_resamples(steps: Sequence[T], count: int) -> Iterator[T]:
+    return paced(steps, f"Fitting {count:,} resamples", "Fewer resamples are quicker.")
+
+
 def _duration(seconds: float) -> str:
     minutes = seconds / 60
     return f"{minutes:.0f} minutes" if minutes < 120 else f"{minutes / 60:.0f} hours"

@@ -18,6 +18,7 @@ from copula_mmd.methods import Estimates, Estimator
 from copula_mmd.methods.method import Generators
 from copula_mmd.models import Copula
 from copula_mmd.numerics import Array, blocks
+from copula_mmd.pace import paced_resamples
 
 MAX_WORK = 10**10
 """Rows times pairs of columns times resamples."""
@@ -74,7 +75,8 @@ def _bootstrap(
 ) -> Iterator[tuple[Samples, Estimates]]:
     """Batches of draws with their fits. A column's k-th value takes the sample's k-th rank."""
     in_order = np.sort(sample.ranks)
-    for part in blocks(count, min(_VALUES_AT_ONCE // in_order.size, 128)):
+    parts = blocks(count, min(_VALUES_AT_ONCE // in_order.size, 128))
+    for part in paced_resamples(parts, count):
         size = part.stop - part.start
         u = copula.rvs(size * sample.n, rng=rng).T.reshape(sample.d, size, sample.n)
         ranks = np.empty(u.shape, in_order.dtype)

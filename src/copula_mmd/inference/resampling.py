@@ -6,6 +6,7 @@ from copula_mmd.data.samples import Samples
 from copula_mmd.data.serial import Serial
 from copula_mmd.methods import Estimator
 from copula_mmd.numerics import Array, Seed, blocks
+from copula_mmd.pace import paced_resamples
 
 _VALUES_AT_ONCE = 2**20
 
@@ -24,7 +25,8 @@ def refits(
     series are drawn in runs.
     """
     generator, found = np.random.default_rng(rng), []
-    for part in blocks(count, min(_VALUES_AT_ONCE // (sample.n * sample.d), 1024)):
+    parts = blocks(count, min(_VALUES_AT_ONCE // (sample.n * sample.d), 1024))
+    for part in paced_resamples(parts, count):
         k = part.stop - part.start
         rows = resampled_rows(sample, k, generator, subsample_size, serial)
         found.append(estimator.fit(sample.resampled(rows), rngs=[generator] * k).coordinates)

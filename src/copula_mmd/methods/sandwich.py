@@ -6,7 +6,7 @@
 Wⱼ is there because a row also moves the ranks of the rows above it.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -47,6 +47,15 @@ class Sandwich(NamedTuple):
     """(K, R, n): each row's influence on the mean of ψ."""
     hessian: Array
     """(R, K, K)."""
+
+    @classmethod
+    def total(cls, parts: Iterable["Sandwich"]) -> Self:
+        """That of a sum of criteria."""
+        each = iter(parts)
+        filling, hessian = next(each)
+        for part in each:
+            filling, hessian = filling + part.filling, hessian + part.hessian
+        return cls(filling, hessian)
 
     @classmethod
     def of_scores(

@@ -15,6 +15,7 @@ from copula_mmd.data.serial import Serial
 from copula_mmd.errors import InputError, integer_in, number_in, real_array, shown
 from copula_mmd.inference.intervals import MAX_RESAMPLES
 from copula_mmd.numerics import Array
+from copula_mmd.pace import paced_resamples
 
 Model = TypeVar("Model")
 
@@ -45,7 +46,8 @@ def interval(
         raise InputError("The function must return numbers, but it gave None or NaN.")
 
     found, failures = [], []
-    for done, resampled in enumerate(refitted(count), start=1):
+    numbers = paced_resamples(range(1, count + 1), count)
+    for done, resampled in zip(numbers, refitted(count), strict=True):
         try:
             found.append(_value(function, resampled))
         except InputError as failure:

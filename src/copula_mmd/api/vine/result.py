@@ -21,6 +21,7 @@ from copula_mmd.methods import Estimates
 from copula_mmd.methods.reweighted.weights import Kept
 from copula_mmd.models.vine import Edge, Vine
 from copula_mmd.numerics import Array, Seed
+from copula_mmd.pace import paced_resamples
 
 BOOTSTRAP = Intervals(method="bootstrap", resamples=200)
 
@@ -98,7 +99,7 @@ class FreshVine(VineResult, FreshResult):
     def _resampled(self, count: int, rng: Seed, progress: Counter) -> Resamples:
         data, source, upper = self.dataset, generator(rng), np.triu_indices(self.vine.d, 1)
         names, taus, parameters = list(self.vine.parameters), [], []
-        for done in range(count):
+        for done in paced_resamples(range(count), count):
             if progress:
                 progress(done, count)
             (rows,) = resampled_rows(data.samples, 1, source, serial=data.serial)

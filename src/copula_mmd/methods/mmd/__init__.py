@@ -96,7 +96,8 @@ class MinimumMMD(Method):
     def sandwich(self, model: Model, samples: Samples, x: Array) -> Sandwich:
         """For the summed criteria of the samples' pairs, at coordinates (R, K) that they share."""
         if model.is_indexed_by_tau and not samples.is_coarse:
-            return Sandwich.of_scores(samples, partial(self._scores, model), x)
+            scores, pairs = partial(self._scores, model), samples.each_pair()
+            return Sandwich.total(Sandwich.of_scores(pair, scores, x) for pair in pairs)
         losses = [
             Sum([discrepancy(pair, model.family, self.kernel) for pair in sample.each_pair()])
             for sample in samples.each()

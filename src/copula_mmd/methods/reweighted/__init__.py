@@ -117,10 +117,7 @@ def _influences(sample: Samples, model: Model, x: Array) -> Iterator[Array]:
         return matrix_influences(model, x, sandwich)
     if model.is_indexed_by_tau and x[0, 0] == _weakest(sample, model) != 0:
         return iter([_influence_on_own_tau(sample, replace(model, d=2))])
-    total = sandwich(0)
-    for more in map(sandwich, range(1, model.pair_count)):
-        total = Sandwich(total.filling + more.filling, total.hessian + more.hessian)
-    return total.influences(model, x)
+    return Sandwich.total(map(sandwich, range(model.pair_count))).influences(model, x)
 
 
 def _influence_on_own_tau(sample: Samples, model: Model) -> Array:
