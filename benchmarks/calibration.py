@@ -33,7 +33,7 @@ Draw = Callable[[Rng], Array]
 Rows = Iterator[list[str]]
 """A table, with its header first."""
 
-METHODS = ("mmd", "cml", "itau")
+METHODS = ("reweighted", "mmd", "cml", "itau")
 RHO = np.sin(np.pi / 4)
 """The correlation at τ = 0.5."""
 BURN_IN = 500
@@ -172,9 +172,10 @@ def series() -> Rows:
 
 
 def resampled_series() -> Rows:
-    yield ["interval", *METHODS]
+    quick = ("mmd", "cml", "itau")
+    yield ["interval", *quick]
     data = samples("resampled", partial(ar1, 0.8, 1000), 300)
-    fits = [[cm.fit(x, "gaussian", method=method) for x in data] for method in METHODS]
+    fits = [[cm.fit(x, "gaussian", method=method) for x in data] for method in quick]
     for kind in ("bootstrap", "subsampling"):
         check = partial(covers, truth=0.5, method=kind, resamples=99)
         yield [kind, *(percent([check(f, rng=r) for r, f in enumerate(some)]) for some in fits)]
