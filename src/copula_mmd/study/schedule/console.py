@@ -25,6 +25,10 @@ _ROUTINE_MESSAGES = (
 )
 """These have no event. Any other message is shown, such as a cluster's number for a job."""
 
+_INTERRUPTION = "Terminating processes on user request"
+_ECHOES = ("RuleException:\nCalledProcessError", "WorkflowError:\nAt least one job did not")
+"""These only repeat that a job has failed, which its own record says with its log."""
+
 _SECONDS_APART = 60
 """In a file, progress takes a line for each tenth of the jobs, and one after so long a silence."""
 
@@ -39,6 +43,7 @@ class Console(logging.Filter):
         self._talking: set[int] = set()
         self._done = self._total = self._told = self._drawn = 0
         self._told_at = self._began
+        self._is_interrupted = False
 
     def hide_the_routine(self) -> None:
         """A logger plug-in that has taken over the screen keeps it."""
@@ -65,8 +70,9 @@ class Console(logging.Filter):
 
     def fail(self, logs: Iterable[str]) -> None:
         took = _duration(time.monotonic() - self._began)
+        how = "Interrupted" if self._is_interrupted else "Stopped"
         self._logger.error(
-            f"Stopped after {took}. Finished jobs are kept, and the same command goes on from "
+            f"{how} after {took}. Finished jobs are kept, and the same command goes on from "
             f"there.\nThe whole log: {', '.join(os.path.relpath(path) for path in logs)}"
         )
 
@@ -79,6 +85,10 @@ class Console(logging.Filter):
                 self._follow(event, vars(record), self._handler.stream)
                 return False
             if record.levelno <= logging.INFO and message.startswith(_ROUTINE_MESSAGES):
+                return False
+            self._is_interrupted |= message.startswith(_INTERRUPTION)
+            # The jobs that Ctrl-C ends have not failed, and their tracebacks tell nothing.
+            if message.startswith(_ECHOES) or (self._is_interrupted and event == "job_error"):
                 return False
             if message.startswith("Nothing to be done"):
                 record.msg = "\n".join([message, *_to_open()])
