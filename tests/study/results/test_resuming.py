@@ -91,3 +91,13 @@ def test_plan_says_what_an_error_needs_and_what_is_left(folder, goal):
     assert work[:5] == ["2", "10", "20", "0", "0"]
     assert precision[2:4] == [str(needed), str(2 * (needed - 10))]
     assert words("--replicates", "25")[0][2:5] == ["50", "3", "30"]
+
+
+def test_plan_says_when_an_error_is_judged_without_some_rows(folder):
+    def output():
+        return CliRunner().invoke(app, ["plan", str(folder.root), "--mcse", "0.01"]).output
+
+    folder.resume(scenario(4, [0.3], "itau"))
+    assert "may need more" not in output()
+    folder.plan(scenario(4, [0.3, 0.5], "itau mmd"))
+    assert "may need more: 3." in output()

@@ -41,6 +41,8 @@ class Need(NamedTuple):
     """With which every row meets the goal."""
     row: str
     """The one that needs the most."""
+    unjudged: int
+    """How many of the plan's rows have no result yet."""
 
 
 def need(plan: Plan, goal: Goal, root: Path) -> Need | None:
@@ -52,6 +54,7 @@ def need(plan: Plan, goal: Goal, root: Path) -> Need | None:
     rows = read_results(path).query("estimand == 'tau'")
     planned = {(cell.label, label) for cell, labelled in plan.cells.items() for label in labelled}
     rows = rows[[key in planned for key in zip(rows["cell"], rows["estimator"], strict=True)]]
+    unjudged = len(planned) - len(rows)
     mcse = rows[f"{goal.measure}_mcse"].astype(float)
     if goal.is_relative:
         mcse = mcse / rows[goal.measure].astype(float).abs()
@@ -60,4 +63,4 @@ def need(plan: Plan, goal: Goal, root: Path) -> Need | None:
     worst = rows.loc[mcse.index].iloc[int(mcse.argmax())]
     at_hand, largest = int(worst["replicates"]), float(mcse.max())
     needed = max(2, math.ceil(at_hand * (largest / goal.mcse) ** 2))
-    return Need(at_hand, largest, needed, f"{worst['estimator']} in {worst['cell']}")
+    return Need(at_hand, largest, needed, f"{worst['estimator']} in {worst['cell']}", unjudged)
