@@ -66,7 +66,7 @@ def test_the_params_of_plugins_go_on_any_axis_or_get_a_role_of_their_own(results
     assert [ax.get_title() for ax in page.axes] == ["shift = 10", "shift = 20"]
     assert curves(page.axes[1]) == [[20, 20], [21, 22]]
     page = data.draw(x="shift", y="mse", color="trim")
-    assert legend(page) == ["trim = 1", "trim = 2", "CML"]
+    assert legend(page) == ["mine, trim = 1", "mine, trim = 2", "CML"]
     page = data.draw(x="shift", y="mse", where={"estimator": "mine"})
     assert curves(page.axes[0]) == [[11, 21], [12, 22]]
 

@@ -179,6 +179,24 @@ def test_pdflatex_sets_it_with_booktabs_alone(results, tmp_path):
     assert done.returncode == 0, done.stdout.decode(errors="replace")
 
 
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX with booktabs")
+def test_with_graphicx_only_a_wide_table_shrinks_to_the_line(results, tmp_path):
+    data = results(lambda row: row["n"], n=range(1, 13))
+    wide = [grid(data, columns="n", value="mse", footnote=x) for x in (True, False)]
+    narrow = grid(data, rows="n", value="mse", footnote=False)
+    body = r"\typeout{width \the\linewidth}"
+    for i, table in enumerate([*wide, narrow]):
+        (tmp_path / f"{i}.tex").write_text(as_latex(table, "s.t"), "utf-8")
+        body += rf"\setbox2=\hbox{{\input{{{i}}}\unskip}}\typeout{{width \the\wd2}}"
+    preamble = r"\documentclass{article}\usepackage{booktabs,graphicx}"
+    (tmp_path / "t.tex").write_text(rf"{preamble}\begin{{document}}{body}\end{{document}}")
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "t.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=60)
+    line, *widths, small = map(float, re.findall(r"width ([\d.]+)pt", done.stdout))
+    assert widths == pytest.approx([line, line], abs=0.1)
+    assert small < line / 2
+
+
 @pytest.mark.parametrize(
     ("table", "message"),
     [

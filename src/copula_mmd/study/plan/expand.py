@@ -50,9 +50,8 @@ def expand(scenario: Scenario, root: Path) -> Design:
             for cell, labelled in resolve_entry(entry, list(grid), root):
                 for label, procedure in labelled:
                     if grid[cell].setdefault(label, procedure) != procedure:
-                        raise InputError(
-                            f"another estimator is called {str(label)!r}: give a label"
-                        )
+                        advice = "give another label" if entry.label else "give a label"
+                        raise InputError(f"another estimator is called {str(label)!r}: {advice}")
     for cell, procedures in grid.items():
         if not procedures:
             raise Mistake(["estimators"], f"no estimator applies to the cell {cell.label}")

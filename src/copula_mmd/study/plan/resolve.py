@@ -106,6 +106,8 @@ def _check_use(entry: Entry, procedures: list[Procedure]) -> None:
             raise Mistake([key], "none of the estimators in this entry uses this key")
     held = {name for procedure in procedures for name, _ in procedure.held}
     for name in () if entry.function else entry.params:
+        if name not in held and name in Entry.model_fields:
+            raise Mistake(["params", name], f"write {name} as a key of the entry, not under params")
         if name not in held:
             raise Mistake(["params", name], "no family that this entry fits has this parameter")
     for i, estimand in enumerate(entry.estimands):

@@ -30,6 +30,7 @@ _TITLES = {
     **{name: f"Parameter {SYMBOLS.get(name, name)}" for name in PARAMETERS},
     "epsilon": "Share of outliers ε",
     "gamma": "Bandwidth γ",
+    "alpha": "Exponent α",
     "n": "Sample size n",
     "d": "Dimension d",
     "contamination": "Outliers",
@@ -71,7 +72,6 @@ _ALIKE = {
 _WORDS = {
     "solver": {"global": "true minimiser", "sgd": "stochastic descent"},
     "start": {"random": "random start", "kendall": "start at Kendall’s τ"},
-    "estimand": {name: f"estimating {words}" for name, words in _ESTIMANDS.items()},
     "ties": {"interval": "ties as intervals", "average": "average ranks"},
     "outlier_columns": {"all": "whole rows", "pair": "one pair of columns"},
     "contamination": {"none": "no outliers"},
@@ -108,6 +108,11 @@ def symbol(axis: str) -> str:
     return _SYMBOLS.get(axis, axis.replace("_", " ") if axis in AXES else axis)
 
 
+def plain_symbol(axis: str) -> str:
+    """That of a built-in column which holds a plug-in's param, and so has no known meaning."""
+    return _SYMBOLS[axis] if axis in ("gamma", "alpha") else axis
+
+
 def title(column: str) -> str:
     """The name of a column, to stand on an axis. One of a plug-in's `params` keeps its own."""
     if column not in ("measure", *AXES, *SUMMARY_MEASURES, *FIT_MEASURES):
@@ -139,15 +144,22 @@ def word(axis: str, value: object) -> str:
     return family_title(value) if axis in ("family", "fitted_family") else value
 
 
+def is_named_with_its_value(axis: str) -> bool:
+    """As in "n = 100" or a plug-in's "rule = soft", and unlike "Frank"."""
+    return axis in _SYMBOLS or axis not in (*AXES, "label", "baseline")
+
+
 def phrase(axis: str, value: object) -> str:
     """A value that stands alone, as in a legend."""
     if value == ABSENT:
         return "no ties" if axis == "levels" else ""
     if axis == "measure":
         return title(str(value))
+    if axis == "estimand":
+        return f"estimating {_ESTIMANDS.get(str(value), value)}"
     if words := _WORDS.get(axis, {}).get(str(value)):
         return words
-    if axis in _SYMBOLS or axis not in (*AXES, "label", "baseline"):
+    if is_named_with_its_value(axis):
         return f"{symbol(axis)} = {word(axis, value)}"
     return _TEMPLATES.get(axis, "{}").format(word(axis, value))
 

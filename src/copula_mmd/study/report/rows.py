@@ -1,5 +1,6 @@
-"""Selects, groups and reduces the rows that a figure or a finding looks at."""
+"""Selects, groups and reduces the rows that a figure, a table or a finding looks at."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -8,14 +9,14 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from copula_mmd.study.design.blunders import SETTINGS
 from copula_mmd.study.design.columns import SUMMARY, WORKING
 from copula_mmd.study.design.procedure import Label
 from copula_mmd.study.files.storage import read_metadata
 from copula_mmd.study.report.labels import ABSENT, estimator_name
-from copula_mmd.study.results.terms import noise, terms
+from copula_mmd.study.results.terms import noise, read_column, terms
 from copula_mmd.study.spec.view import AXES, DATA_AXES, ESTIMATOR_AXES, Where, matching
 
 Key = dict[str, Any]
@@ -26,6 +27,8 @@ _KEY_COLUMNS = {"estimator": "label", "contamination": "contamination_label"}
 """The axes that are shown by a name, each with the column that keeps its key in the results."""
 
 _NO_PARAMS = {*SUMMARY, *_KEY_COLUMNS.values(), *WORKING}
+_OPTIONS_OF_MMD = ("gamma", "alpha", "kernel", "scale", "solver", "start")
+_OWN_OUTLIERS = re.compile(r" contamination=[^=]*\.py:")
 
 
 def read_summary(path: Path) -> pd.DataFrame:
@@ -38,7 +41,7 @@ def read_summary(path: Path) -> pd.DataFrame:
     }
     rows = pd.DataFrame({**dict(others.items()), **axes})
     given, titles, shared_fits = {}, {}, None
-    with suppress(KeyError):  # A summary of release 0.1.0 has neither.
+    with suppress(KeyError):  # A summary of release 0.1.0 has none of these.
         metadata = read_metadata(path)
         given, titles = metadata["names"], metadata["contaminations"]
         shared_fits = path.with_name("estimates.parquet") if metadata["share_draws"] else None
@@ -69,6 +72,17 @@ def own_axes(rows: pd.DataFrame) -> list[str]:
     return [name for name in rows.columns if name not in _NO_PARAMS]
 
 
+def borrowed_axes(rows: pd.DataFrame) -> list[str]:
+    """The built-in columns that hold a plug-in's param, whose `gamma` need not be a bandwidth."""
+    by_a_function = rows["function"] != ABSENT
+    own_outliers = [cell for cell in rows["cell"].unique() if _OWN_OUTLIERS.search(cell)]
+    has_own_outliers = rows["cell"].isin(own_outliers)
+    return [
+        *(axis for axis in _OPTIONS_OF_MMD if levels(rows.loc[by_a_function, axis])),
+        *(axis for axis in SETTINGS if levels(rows.loc[has_own_outliers, axis])),
+    ]
+
+
 def data_axes(rows: pd.DataFrame) -> list[str]:
     """The axes that describe a cell, and not an estimator in it."""
     cells = rows["cell"].nunique()
@@ -79,14 +93,10 @@ def data_axes(rows: pd.DataFrame) -> list[str]:
 def read_fits(path: Path, rows: pd.DataFrame, column: str) -> pd.DataFrame:
     """The single fits behind these summary rows: `cell`, `label`, `replicate` and `value`."""
     keys = rows[["cell", "label"]].drop_duplicates()
-    if column not in pq.read_schema(path).names:
+    fits = read_column(path, keys["cell"], keys["label"], column)
+    if fits is None:
         return keys.assign(replicate=0, value=np.nan)
-    wanted = pc.field("cell").isin(keys["cell"].unique().tolist()) & pc.field("estimator").isin(
-        keys["label"].unique().tolist()
-    )
-    table = pq.read_table(path, columns=["cell", "estimator", "replicate", column], filters=wanted)
-    fits = table.rename_columns(["cell", "label", "replicate", "value"]).to_pandas()
-    return keys.merge(fits.astype({"cell": str, "label": str, "value": float}))
+    return keys.merge(fits.astype({"cell": str, "label": str}))
 
 
 def records(rows: pd.DataFrame) -> list[Key]:
@@ -113,6 +123,15 @@ def measured(rows: pd.DataFrame, measure: str) -> pd.DataFrame:
     """The rows with one measure as `value` and its Monte Carlo standard error as `mcse`."""
     value, mcse = (rows[column].astype(float) for column in (measure, f"{measure}_mcse"))
     return rows.assign(measure=measure, value=value.where(np.isfinite(value)), mcse=mcse)
+
+
+def recorded(rows: pd.DataFrame, measures: Sequence[str]) -> pd.DataFrame:
+    """Without the estimators that record none of these measures, as one without an interval has no
+    coverage. One that lacks a value because its fits failed stays, and is shown as missing."""
+    has_value = rows[list(measures)].notna().any(axis=1)
+    has_only_failures = rows["failed"] == rows["replicates"]
+    kept = rows["label"].isin(rows.loc[has_value | has_only_failures, "label"])
+    return rows[kept] if has_value.any() else rows
 
 
 def shares_draws(rows: pd.DataFrame) -> bool:

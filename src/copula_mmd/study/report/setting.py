@@ -6,7 +6,7 @@ import pandas as pd
 
 from copula_mmd.study.design.columns import SHAPES
 from copula_mmd.study.report.labels import ABSENT
-from copula_mmd.study.report.rows import levels, own_axes
+from copula_mmd.study.report.rows import borrowed_axes, levels, own_axes
 from copula_mmd.study.report.wording import Wording
 from copula_mmd.study.spec.view import View
 
@@ -21,7 +21,7 @@ _MOST_LISTED = 4
 
 def setting(view: View, rows: pd.DataFrame, shown: Collection[str], words: Wording) -> str:
     chosen = (axis for axis in view.where if axis not in _IN_THE_NAME)
-    described = (*_ALWAYS, *own_axes(rows))
+    described = (*_ALWAYS, *borrowed_axes(rows), *own_axes(rows))
     parts = []
     for axis in dict.fromkeys([*described, *chosen, *view.reduce]):
         taken = levels(rows[axis])

@@ -5,13 +5,15 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from copula_mmd.study.report import labels
-from copula_mmd.study.report.rows import keep_rows, levels
+from copula_mmd.study.report.rows import borrowed_axes, keep_rows, levels
 from copula_mmd.study.spec.view import Labels
 
 
 class Wording:
     def __init__(self, given: Labels, rows: pd.DataFrame) -> None:
-        self._names = {key: text for key, text in given.items() if isinstance(text, str)}
+        self._given_names = {key: text for key, text in given.items() if isinstance(text, str)}
+        borrowed = {axis: labels.plain_symbol(axis) for axis in borrowed_axes(rows)}
+        self._names = borrowed | self._given_names
         self._values = {
             (axis, value): text
             for axis, texts in given.items()
@@ -22,7 +24,7 @@ class Wording:
 
     @property
     def given(self) -> list[str]:
-        return [*self._names.values(), *self._values.values()]
+        return [*self._given_names.values(), *self._values.values()]
 
     def title(self, column: str) -> str:
         return self._names.get(column, labels.title(column))
@@ -42,7 +44,8 @@ class Wording:
     def phrase(self, axis: str, value: object) -> str:
         if axis == "measure" or (_meant(axis), value) in self._values:
             return self.word(axis, value)
-        if axis in self._names and not isinstance(value, str):
+        is_named = labels.is_named_with_its_value(axis) or not isinstance(value, str)
+        if axis in self._names and is_named and value != labels.ABSENT:
             return f"{self.symbol(axis)} = {self.word(axis, value)}"
         return labels.phrase(axis, value)
 

@@ -66,12 +66,14 @@ def performance(fits: Mapping[str, Array], estimand: str) -> dict[str, WithError
     return found
 
 
-def paired_ratio(a: Array, b: Array) -> WithError:
-    """r = mean(a) / mean(b) where both are known, and its error sd(a - r b) / (√R mean(b))."""
+def ratio_terms(a: Array, b: Array) -> Array:
+    """r + (a - r b)/mean(b), where both are known. Their mean is r = mean(a)/mean(b), and its error
+    is that of the ratio, by the delta method."""
     a, b = (np.where(np.isnan(a + b), np.nan, side) for side in (a, b))
-    scale = mean(b)[0]
-    ratio = _ratio(mean(a)[0], scale)
-    return ratio, _ratio(mean(a - ratio[..., None] * b)[1], scale)
+    scale = mean(b)[0][..., None]
+    scale = np.where(scale == 0, np.nan, scale)
+    ratio = mean(a)[0][..., None] / scale
+    return np.asarray(ratio + (a - ratio * b) / scale)
 
 
 def paired(
@@ -84,5 +86,5 @@ def paired(
     return usable(difference), {
         "bias_difference": mean(difference),
         "mse_difference": mean(a - b),
-        "mse_ratio": paired_ratio(a, b),
+        "mse_ratio": mean(ratio_terms(a, b)),
     }

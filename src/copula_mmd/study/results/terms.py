@@ -3,7 +3,7 @@
 For a measure that is no mean, such as the RMSE, the terms are those of the delta method.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 
 from copula_mmd.numerics import Array
 from copula_mmd.study.design.columns import PAIRED
-from copula_mmd.study.results.summarise import centred_squares, mean, usable
+from copula_mmd.study.results.summarise import centred_squares, mean, ratio_terms, usable
 
 _PARTS = {"bias": "error", "mse": "squared_error", "coverage": "covered", "length": "length"}
 
@@ -38,12 +38,16 @@ def noise(terms: Array) -> Array:
     return np.asarray(deviations / np.sqrt(np.where(count > 1, count * (count - 1), np.nan)))
 
 
-def ratio_terms(a: Array, b: Array) -> Array:
-    """r + (a - r b)/mean(b), with r = mean(a)/mean(b), where both are known."""
-    a, b = (np.where(np.isnan(a + b), np.nan, side) for side in (a, b))
-    scale = _unless_zero(mean(b)[0][..., None])
-    ratio = mean(a)[0][..., None] / scale
-    return np.asarray(ratio + (a - ratio * b) / scale)
+def read_column(
+    estimates: Path, cells: Iterable[str], labels: Iterable[str], column: str
+) -> pd.DataFrame | None:
+    """The `cell`, `label`, `replicate` and `value` of these fits. None without that column."""
+    if column not in pq.read_schema(estimates).names:
+        return None
+    wanted = pc.field("cell").isin(set(cells)) & pc.field("estimator").isin(set(labels))
+    names = {"cell": "cell", "estimator": "label", "replicate": "replicate", column: "value"}
+    fits: pd.DataFrame = pq.read_table(estimates, columns=list(names), filters=wanted).to_pandas()
+    return fits.rename(columns=names).astype({"value": float})
 
 
 def _of_one_measure(estimates: Path, rows: pd.DataFrame) -> Array:
@@ -65,27 +69,22 @@ def _of_one_measure(estimates: Path, rows: pd.DataFrame) -> Array:
 
 
 def _root_terms(squares: Array) -> Array:
-    root = np.sqrt(np.maximum(mean(squares)[0][:, None], 0))
-    return np.asarray((squares + root**2) / (2 * _unless_zero(root)))
-
-
-def _unless_zero(x: Array) -> Array:
-    return np.where(x == 0, np.nan, x)
+    """√m + (s - m)/(2√m), with m the mean of the squares s."""
+    square = mean(squares)[0][:, None]
+    root = np.sqrt(np.where(square > 0, square, np.nan))
+    return np.asarray((squares + square) / (2 * root))
 
 
 def _per_fit(
     estimates: Path, cells: "pd.Series[str]", labels: "pd.Series[str]", column: str
 ) -> Array:
     """One column of the estimates, (rows, replicates)."""
-    if column not in pq.read_schema(estimates).names:
+    if (fits := read_column(estimates, cells, labels, column)) is None:
         return np.full((len(cells), 1), np.nan)
-    wanted = pc.field("cell").isin(set(cells)) & pc.field("estimator").isin(set(labels))
-    names = ["cell", "estimator", "replicate", column]
-    fits = pq.read_table(estimates, columns=names, filters=wanted).to_pandas()
     asked = pd.MultiIndex.from_arrays([cells, labels])
     keys = asked.drop_duplicates()
-    row = keys.get_indexer(pd.MultiIndex.from_frame(fits[["cell", "estimator"]]))
+    row = keys.get_indexer(pd.MultiIndex.from_frame(fits[["cell", "label"]]))
     row, fits = row[row >= 0], fits[row >= 0]
     values = np.full((len(keys), fits["replicate"].to_numpy().max(initial=0) + 1), np.nan)
-    values[row, fits["replicate"]] = fits[column].to_numpy(float)
+    values[row, fits["replicate"]] = fits["value"]
     return np.asarray(values[keys.get_indexer(asked)])

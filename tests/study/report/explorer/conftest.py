@@ -26,6 +26,10 @@ PLUGIN = """
     def shrunk(u, family, by, flip, rule):
         return by * np.corrcoef(u.T)[0, 1] * (-1 if flip else 1) + 0.01 * len(rule)
 
+    def wide(u, family, reach):
+        tau = 0.75 * np.corrcoef(u.T)[0, 1]
+        return {"tau": tau, "low": tau - reach * u[0, 0], "high": tau + reach * u[0, 0]}
+
     def corner(count, d, rng, width):
         return rng.uniform(0, width, (count, d))
 
@@ -65,6 +69,13 @@ SCENARIOS = {
           - {family: gaussian, tau: [0.1, 0.3], n: 30}
           - {family: frank, tau: [0.2, 0.4], n: 30}
         estimators: {method: itau}
+    """,
+    "intervals": """
+        replicates: 20
+        data: {family: gaussian, tau: 0.5, n: 30}
+        estimators:
+          - {function: "plugins/own.py:wide", params: {reach: [0.1, 1, 50]}, label: Wide}
+          - {method: itau}
     """,
     "words": r"""
         aim: '</script><script>window.ran = 1</script> {{ 7 * 7 }} <!-- "so"'

@@ -222,6 +222,23 @@ def test_every_paired_error_agrees_with_the_single_fits(reader):
         assert_shown(shown["bias"][3], np.mean(a - b), np.std(a - b, ddof=1) / root)
 
 
+@pytest.mark.parametrize(("measure", "part"), [("coverage", "covered"), ("length", "length")])
+def test_intervals_are_ranked_as_in_a_table_and_with_paired_errors(reader, measure, part):
+    fits = reader.table("intervals", "estimates").dropna(subset="reach")
+    values = fits.pivot(index="replicate", columns="reach", values=f"tau_{part}")
+    loss = (values.mean() - 0.95).abs() if measure == "coverage" else values.mean()
+    assert loss.idxmin() != values.mean().idxmax()
+    reader.open("intervals", rank=measure, versus="Wide reach=1")
+    *shown, without = reader.rows("ranking-table")
+    assert [number(row[1].split()[-1]) for row in shown] == loss.sort_values().index.tolist()
+    assert (without[1], without[4]) == ("Inverted τ", "")
+    for row in shown:
+        if (reach := number(row[1].split()[-1])) != 1:
+            gaps = values[reach] - values[1]
+            assert_shown(row[3], gaps.mean(), gaps.sem())
+            assert row[4] == "paired"
+
+
 def test_past_twelve_estimators_only_errors_against_the_first_are_called_paired(reader):
     rows = reader.table("bandwidth").query("tau == 0.4")
     reader.open("bandwidth", cell=rows["cell"].iloc[0])

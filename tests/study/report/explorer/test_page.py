@@ -20,7 +20,7 @@ def copy(explored, tmp_path, monkeypatch):
 
 def test_the_same_results_give_the_same_page_with_its_receipt(copy):
     first = Path(EXPLORER).read_bytes()
-    main("4567", "small", "bandwidth", "apart", "words", "own")
+    main("4567", "small", "bandwidth", "apart", "intervals", "words", "own")
     assert Path(EXPLORER).read_bytes() == first
     assert receipts.is_current(EXPLORER, "4567")
 

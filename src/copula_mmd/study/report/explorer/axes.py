@@ -8,11 +8,12 @@ import pandas as pd
 from copula_mmd.display.spreadsheet import as_text
 from copula_mmd.study.design.columns import PAIRED
 from copula_mmd.study.report import labels
-from copula_mmd.study.report.explorer.mathematics import readable
-from copula_mmd.study.report.figures.bands import SHARES
+from copula_mmd.study.report.conventions import AIMS, SHARES
 from copula_mmd.study.report.figures.palette import palette
 from copula_mmd.study.report.labels import ABSENT
+from copula_mmd.study.report.maths import readable
 from copula_mmd.study.report.rows import data_axes, levels, own_axes, shares_draws
+from copula_mmd.study.report.wording import Wording
 from copula_mmd.study.spec.view import ESTIMATOR_AXES
 
 COUNTS = ("replicates", "failed", "boundary")
@@ -63,8 +64,13 @@ def measure_names(rows: pd.DataFrame) -> list[str]:
 
 
 def describe_measure(name: str) -> dict[str, object]:
-    title = labels.title(name)
-    return {"name": name, "title": title, "isShare": name in SHARES, "isPaired": name in PAIRED}
+    return {
+        "name": name,
+        "title": labels.title(name),
+        "aim": AIMS.get(name, "min"),
+        "isShare": name in SHARES,
+        "isPaired": name in PAIRED,
+    }
 
 
 def axis_values(rows: pd.DataFrame) -> dict[str, "pd.Series[Any]"]:
@@ -79,7 +85,7 @@ def describe_axes(rows: pd.DataFrame, columns: dict[str, "pd.Series[Any]"]) -> l
     of_cells = {*data_axes(rows), "cell", "contamination_label"}
     estimators = palette(levels(rows["estimator"]))
     are_independent = not shares_draws(rows)
-    axes = []
+    words, axes = Wording({}, rows), []
     for name, values in columns.items():
         of = "estimand" if name == "estimand" else "cell" if name in of_cells else "estimator"
         # Estimators to which an option does not apply are drawn beside it, in their own colours.
@@ -90,23 +96,23 @@ def describe_axes(rows: pd.DataFrame, columns: dict[str, "pd.Series[Any]"]) -> l
             Axis(
                 name=name,
                 header=as_text(_HEADERS.get(name, name)),
-                title="Estimator’s key" if name == "label" else labels.title(name),
-                symbol="estimator" if name == "label" else labels.symbol(name),
+                title="Estimator’s key" if name == "label" else words.title(name),
+                symbol="estimator" if name == "label" else words.symbol(name),
                 of=of,
                 isIndependent=of == "cell" and are_independent,
                 isEssential=name in _ESSENTIAL,
                 isKey=name in _KEYS,
-                levels=_levels(name, values),
+                levels=_levels(name, values, words),
                 looks=[looks[value] for value in applying],
             )
         )
     return axes
 
 
-def _levels(name: str, values: "pd.Series[Any]") -> list[Level]:
-    described = [_level(name, value) for value in levels(values)]
+def _levels(name: str, values: "pd.Series[Any]", words: Wording) -> list[Level]:
+    described = [_level(name, value, words) for value in levels(values)]
     if len({level["word"] for level in described}) < len(described):
-        described = [_in_full(name, level) for level in described]
+        described = [_in_full(words.symbol(name), level) for level in described]
     if (values == ABSENT).any():
         phrase = labels.phrase(name, ABSENT)
         word = phrase or _NOT_APPLICABLE
@@ -127,10 +133,10 @@ def level_id(value: object) -> str:
     return value if isinstance(value, str) else str(value).removesuffix(".0")
 
 
-def _level(axis: str, value: Any) -> Level:
+def _level(axis: str, value: Any, words: Wording) -> Level:
     text, is_number = level_id(value), not isinstance(value, str)
-    word = readable(labels.word(axis, value))
-    phrase = word if axis in _KEYS else readable(labels.phrase(axis, value))
+    word = readable(words.word(axis, value))
+    phrase = word if axis in _KEYS else readable(words.phrase(axis, value))
     return Level(
         id=text,
         number=float(value) if is_number and math.isfinite(value) else None,
@@ -140,6 +146,6 @@ def _level(axis: str, value: Any) -> Level:
     )
 
 
-def _in_full(axis: str, level: Level) -> Level:
+def _in_full(symbol: str, level: Level) -> Level:
     """For values that would look the same once rounded."""
-    return level | {"word": level["id"], "phrase": f"{labels.symbol(axis)} = {level['id']}"}
+    return level | {"word": level["id"], "phrase": f"{symbol} = {level['id']}"}

@@ -6,7 +6,7 @@ import json
 from collections.abc import Mapping
 
 import numpy as np
-from numpy.typing import ArrayLike
+import pandas as pd
 
 
 def packed(content: bytes) -> str:
@@ -14,13 +14,13 @@ def packed(content: bytes) -> str:
     return base64.b64encode(gzip.compress(content, compresslevel=6, mtime=0)).decode()
 
 
-def packed_tables(head: Mapping[str, object], **tables: Mapping[str, ArrayLike]) -> str:
+def packed_tables(head: Mapping[str, object], **tables: pd.DataFrame) -> str:
     """A line of JSON, which names each table's columns, and then those columns."""
     shapes, bodies = {}, []
     for name, table in tables.items():
         # Single precision, as in results/published/. What it cannot hold becomes infinite.
         with np.errstate(over="ignore"):
-            values = np.array(list(table.values()), float).astype("<f4")
+            values = table.to_numpy(float).T.astype("<f4", order="C")
         shapes[name] = {"columns": list(table), "length": values.shape[1]}
         # A column's first bytes stand together, then its second ones: those compress better.
         bytes_of_values = values.view(np.uint8).reshape(*values.shape, 4)

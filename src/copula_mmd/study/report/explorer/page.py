@@ -8,10 +8,10 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
 
 from copula_mmd.study.files.paths import Paths
+from copula_mmd.study.report.conventions import USUAL_LEVEL, Z
 from copula_mmd.study.report.explorer.files import ASSETS
 from copula_mmd.study.report.explorer.packing import packed
 from copula_mmd.study.report.explorer.scenario import Scenario
-from copula_mmd.study.report.figures.bands import Z
 
 MAX_BYTES = 10_000_000
 
@@ -22,7 +22,7 @@ def render(scenarios: Sequence[Scenario]) -> tuple[bytes, list[str]]:
         loader=FileSystemLoader(ASSETS), autoescape=True, undefined=StrictUndefined
     )
     template = environment.get_template("page.html")
-    fixed = {"modules": _modules(), "z": Z, **_plotly()}
+    fixed = {"modules": _modules(), "z": Z, "usual_level": USUAL_LEVEL, **_plotly()}
     kept, refusals = list(scenarios), list[str]()
     while True:
         page = template.render(scenarios=kept, refusals=refusals, **fixed).encode()

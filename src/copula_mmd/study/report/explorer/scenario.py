@@ -1,16 +1,16 @@
 """All that the page knows of one scenario, packed."""
 
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
-from copula_mmd.study.design.columns import PAIRED, with_mcse
+from copula_mmd.study.design.columns import with_mcse
 from copula_mmd.study.files.paths import Paths
 from copula_mmd.study.files.storage import read_metadata
-from copula_mmd.study.report.explorer import axes, views
-from copula_mmd.study.report.explorer.mathematics import readable
+from copula_mmd.study.report.explorer import axes, pairs, views
 from copula_mmd.study.report.explorer.packing import packed_tables
+from copula_mmd.study.report.maths import readable
 from copula_mmd.study.report.rows import read_summary
 from copula_mmd.study.spec.figure import FIGURES
 from copula_mmd.study.spec.finding import Brief
@@ -39,24 +39,13 @@ def read_scenario(name: str) -> Scenario:
         "measures": [axes.describe_measure(measure) for measure in measures],
         "figures": list(ready_made.items()),
     }
+    compared = pairs.compared(Path(files.differences), rows)
     packed = packed_tables(
         head,
-        codes={axis: axes.codes(x) for axis, x in values.items()},
-        numbers={column: rows[column] for column in (*axes.COUNTS, *with_mcse(*measures))},
-        pairs=_further_pairs(Path(files.differences), rows),
+        codes=pd.DataFrame({axis: axes.codes(x) for axis, x in values.items()}),
+        numbers=rows[[*axes.COUNTS, *with_mcse(*measures)]],
+        pairs=pairs.not_in_the_summary(compared, rows),
+        errors=pairs.further_errors(compared, rows, measures, Path(files.estimates)),
     )
     dashboard = views.DASHBOARD_TITLES.get(name) if views.DASHBOARD in ready_made else None
     return Scenario(name, len(rows), dashboard, packed)
-
-
-def _further_pairs(differences: Path, rows: pd.DataFrame) -> dict[str, "pd.Series[Any]"]:
-    """The paired comparisons of a `row` of the summary with an earlier one, `versus`. The reverse
-    follows from it, and the summary itself compares each row with its cell's first."""
-    keys, compared = ["cell", "estimand"], list(with_mcse(*PAIRED))
-    pairs = pd.read_parquet(differences, columns=[*keys, "estimator", "versus", *compared])
-    places = rows[[*keys, "label", "reference"]].reset_index(names="row")
-    pairs = pairs.merge(places.rename(columns={"label": "estimator"}))
-    others = places[[*keys, "label", "row"]].rename(columns={"label": "versus", "row": "other"})
-    pairs = pairs[pairs["versus"] != pairs["reference"]].merge(others)
-    pairs = pairs[pairs["other"] < pairs["row"]]
-    return {"row": pairs["row"], "versus": pairs["other"], **{x: pairs[x] for x in compared}}

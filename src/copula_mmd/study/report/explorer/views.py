@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from copula_mmd.study.report.explorer.axes import level_id, measure_names
-from copula_mmd.study.report.explorer.mathematics import readable
+from copula_mmd.study.report.maths import readable
 from copula_mmd.study.report.rows import keep_rows, select
 from copula_mmd.study.spec.figure import Figure
 

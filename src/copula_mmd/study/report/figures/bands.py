@@ -4,10 +4,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-Z = 1.96
-REACH = f"±{Z} Monte Carlo standard errors"
+from copula_mmd.study.report.conventions import SHARES, Z
 
-SHARES = ("coverage", "exceeded", "rejected", "correct", "p_value")
+REACH = f"±{Z} Monte Carlo standard errors"
 
 
 def with_band(rows: pd.DataFrame, log: bool) -> NDArray[np.float64]:

@@ -62,6 +62,8 @@ class Canvas:
         taken = [self._baselines[name][0] for x in baseline for name in levels(layout.rows[x])]
         self._palette = palette(levels(summary[layout.color]), colors, taken)
 
+        self._owner = _owner_of_the_colours(layout.rows, summary)
+
         named = summary.loc[summary["contamination"] == summary["contamination_label"]]
         self._verbatim = [
             *(name for name in levels(summary["estimator"]) if not is_built_in(name)),
@@ -155,7 +157,9 @@ class Canvas:
             look = self._look(key) | overrides
             if self.figure.kind == "lines" and self._is_level(key):
                 look["marker"] = ""
-            entry = self.words.describe(key) or "none", Line2D([], [], **look)
+            is_coloured = key.get(self.layout.color, ABSENT) != ABSENT
+            named = {"estimator": self._owner, **key} if is_coloured and self._owner else key
+            entry = self.words.describe(named) or "none", Line2D([], [], **look)
             self.lettering.legend.append(entry)
         self.lettering.handle_length = 0.8 if overrides else rcParams["legend.handlelength"]
 
@@ -199,3 +203,12 @@ class Canvas:
         if len(self.axes) == self.layout.columns:
             return min(max(0.95 * self.panel_width, 1.3), 2.2)
         return min(max(0.8 * self.panel_width, 1.25), 1.8)
+
+
+def _owner_of_the_colours(rows: pd.DataFrame, summary: pd.DataFrame) -> str | None:
+    """The user's estimator whose param the colours show, where its rivals go by their names."""
+    if "baseline" not in rows or not levels(rows["baseline"]):
+        return None
+    coloured = rows.loc[rows["baseline"] == ABSENT, "label"]
+    names = levels(summary.loc[summary["label"].isin(coloured), "estimator"])
+    return names[0] if len(names) == 1 and not is_built_in(names[0]) else None

@@ -14,12 +14,14 @@ import pandas as pd
 from matplotlib import rcParams
 
 from copula_mmd.display import style
+from copula_mmd.study.design.columns import AVERAGED
 from copula_mmd.study.files.storage import atomic
 from copula_mmd.study.report.figures import box, heatmap, lines, points, qq
 from copula_mmd.study.report.figures.canvas import Canvas
 from copula_mmd.study.report.figures.layout import Layout, Panel, arrange
 from copula_mmd.study.report.figures.styles import Style
-from copula_mmd.study.report.rows import levels, read_fits, select
+from copula_mmd.study.report.labels import ABSENT
+from copula_mmd.study.report.rows import levels, read_fits, recorded, select
 from copula_mmd.study.report.setting import setting
 from copula_mmd.study.spec.figure import Figure
 from copula_mmd.study.spec.lengths import inches
@@ -68,7 +70,7 @@ def _styled(own: Style) -> Iterator[None]:
 def draw(
     figure: Figure, summary: pd.DataFrame, estimates: Path, own: Style = _NO_STYLE
 ) -> matplotlib.figure.Figure:
-    rows = select(summary, figure.where, [*figure.axes, *figure.reduce])
+    rows = _drawn(figure, summary)
     with _styled(own):
         width = rcParams["figure.figsize"][0] if "figure.figsize" in own else None
         width = inches(figure.width) if figure.width else width
@@ -100,6 +102,21 @@ def save(page: matplotlib.figure.Figure, paths: Iterable[Path], own: Style = _NO
             kind = path.suffix.removeprefix(".")
             with atomic(path) as partial:
                 page.savefig(partial, format=kind, **_OPTIONS[kind])
+
+
+def _drawn(figure: Figure, summary: pd.DataFrame) -> pd.DataFrame:
+    """The legend and the footnote speak only of rows that have a place in the figure."""
+    rows = select(summary, figure.where, [*figure.axes, *figure.reduce])
+    if figure.kind == "heatmap":
+        rows = rows[(rows[figure.position] != ABSENT).all(axis=1)]
+    return recorded(rows, [_summarised(x) if figure.per_fit else x for x in figure.measures])
+
+
+def _summarised(column: str) -> str:
+    """A measure of the summary that an estimator has if it fills this per-fit column."""
+    if column in AVERAGED:
+        return column
+    return "length" if column.endswith(("_low", "_high", "_length", "_covered")) else "mse"
 
 
 def _omissions(rows: pd.DataFrame, layout: Layout) -> Iterator[str]:

@@ -58,9 +58,8 @@ def arrange(figure: Figure, rows: pd.DataFrame, width: float = math.inf) -> Layo
         rows = pd.concat([measured(rows, name) for name in figure.measures], ignore_index=True)
     several = ["measure"] if len(figure.measures) > 1 else []
     taken = [*figure.axes, *several]
-    if figure.value:
-        rows = rows[(rows[figure.position] != ABSENT).all(axis=1)]
-    elif not figure.color and "estimator" not in taken and rows["estimator"].nunique() > 1:
+    has_free_colours = not (figure.value or figure.color)
+    if has_free_colours and "estimator" not in taken and rows["estimator"].nunique() > 1:
         figure = figure.model_copy(update={"color": "estimator"})
         taken.append("estimator")
     if figure.color and figure.color not in ("estimand", *of_data):
@@ -91,6 +90,7 @@ def arrange(figure: Figure, rows: pd.DataFrame, width: float = math.inf) -> Layo
     margins, least = (1.7, 0.7) if figure.value else (0.7, 1.0)
     most = max(int(min((width - margins) / least, MAX_COLUMNS)), 1)
     side, columns = _grid([tuple(key.values()) for key in shown], most)
+    series = [] if figure.value else [color, *dashes]  # A map's colours are its values.
     rows = rows[[x for x in rows if x in {*taken, *free, *facets, color, *_DRAWN}]]
     return Layout(
         rows=rows,
@@ -100,7 +100,7 @@ def arrange(figure: Figure, rows: pd.DataFrame, width: float = math.inf) -> Layo
         columns=columns,
         side=side,
         omitted=len(keys) - len(shown),
-        shown=[*figure.position, color, *dashes, *facets],
+        shown=[*figure.position, *series, *facets],
         margins=margins,
     )
 

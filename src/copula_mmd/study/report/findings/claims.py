@@ -59,11 +59,14 @@ def sections(claims: Sequence[Claim]) -> Iterator[Section]:
     opening = "Each verdict is computed from the simulation, and is that of the claim's least "
     opening += "favourable case. “Likely” means that Monte Carlo error could reverse it."
     yield Section("Findings", opening, level=1)
+    has_a_paper = any(claim.finding.source == "paper" for claim in claims)
     for key, source in _SOURCES.items():
         if own := [claim for claim in claims if claim.finding.source == key]:
             header: Sequence[str] = ("Claim", "Verdict", "Least favourable case", "Figure")
             listing = Listing(header, [_line(claim) for claim in own])
-            yield Section(source.title, f"{source.text} {_tally(own)}", [listing])
+            # A study that tests no paper has no need to set its claims apart from one's.
+            text = source.text if has_a_paper or key != "own" else ""
+            yield Section(source.title, f"{text} {_tally(own)}".strip(), [listing])
     yield Section("Every number", _HOW)
     for brief in {claim.brief.scenario: claim.brief for claim in claims}.values():
         rows = [row for claim in claims if claim.brief is brief for row in _numbers(claim)]

@@ -20,8 +20,8 @@ from copula_mmd.study.report.rows import (
     reduced,
     shares_draws,
 )
-from copula_mmd.study.results.summarise import mean, usable
-from copula_mmd.study.results.terms import noise, ratio_terms, terms
+from copula_mmd.study.results.summarise import mean, ratio_terms, usable
+from copula_mmd.study.results.terms import noise, terms
 from copula_mmd.study.spec.finding import Finding
 from copula_mmd.study.spec.view import Where
 

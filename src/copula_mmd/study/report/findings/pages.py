@@ -1,4 +1,4 @@
-"""A page of tables, as Markdown and as HTML. Whatever a user wrote stays plain text."""
+"""A page of tables, as Markdown and HTML. A user's words stay text, and mathematics is Unicode."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,6 +7,7 @@ from urllib.parse import quote
 from jinja2 import Template
 
 from copula_mmd.display.report import markdown_text
+from copula_mmd.study.report.maths import readable
 
 _HTML = """\
 <!doctype html>
@@ -80,23 +81,27 @@ class Section(NamedTuple):
 
 
 def as_html(sections: Sequence[Section]) -> str:
-    template: Template = Template(_HTML, autoescape=True, trim_blocks=True)
+    template: Template = Template(_HTML, autoescape=True, trim_blocks=True, finalize=_shown)
     return template.render(sections=sections)
+
+
+def _shown(value: object) -> object:
+    return readable(value) if isinstance(value, str) else value
 
 
 def as_markdown(sections: Sequence[Section]) -> str:
     blocks = []
     for section in sections:
-        blocks.append(f"{'#' * section.level} {markdown_text(section.title)}")
-        blocks += map(markdown_text, section.paragraphs)
+        blocks.append(f"{'#' * section.level} {_markdown(section.title)}")
+        blocks += map(_markdown, section.paragraphs)
         for listing in section.listings:
             rows = [listing.header, ["---"] * len(listing.header), *listing.rows]
             lines = (f"| {' | '.join(map(_markdown, row))} |" for row in rows)
-            blocks += [markdown_text(listing.title), "\n".join(lines)]
+            blocks += [_markdown(listing.title), "\n".join(lines)]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
 def _markdown(cell: str | Link) -> str:
     if isinstance(cell, Link):
         return f"[{markdown_text(cell.text)}]({cell.url})"
-    return markdown_text(cell)
+    return markdown_text(readable(cell))

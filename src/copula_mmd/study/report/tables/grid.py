@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from copula_mmd.study.report.conventions import Z
 from copula_mmd.study.report.rows import (
     Key,
     data_axes,
@@ -16,12 +17,13 @@ from copula_mmd.study.report.rows import (
     in_order,
     measured,
     naming_axes,
+    recorded,
     records,
     reduced,
     select,
 )
 from copula_mmd.study.report.setting import setting
-from copula_mmd.study.report.tables.marks import TIED, Z, goal_in_words, marks
+from copula_mmd.study.report.tables.marks import TIED, aim_in_words, marks
 from copula_mmd.study.report.wording import Wording
 from copula_mmd.study.results.terms import noise, terms
 from copula_mmd.study.spec.table import MEASURE, Table
@@ -75,7 +77,7 @@ class Grid:
         yield f"{' and '.join(names)}, with Monte Carlo standard errors in brackets."
         yield self.setting
         if any(entry.mark for entry in entries):
-            goals = ((goal_in_words(table, x), self.words.title(x)) for x in table.value)
+            goals = ((aim_in_words(table, x), self.words.title(x)) for x in table.value)
             told = "; ".join(f"{name} {aim}" for aim, name in goals if aim)
             yield f"Bold: the best estimator in each setting ({told})."
         if any(entry.mark == TIED for entry in entries):
@@ -86,7 +88,8 @@ class Grid:
 
 def arrange(table: Table, summary: pd.DataFrame, estimates: Path) -> Grid:
     words = Wording(table.labels, summary)
-    rows = select(summary, table.where, [*table.axes, *table.reduce]).reset_index(drop=True)
+    rows = select(summary, table.where, [*table.axes, *table.reduce])
+    rows = recorded(rows, table.value).reset_index(drop=True)
     if rows.empty:
         nothing = "No result meets this table's conditions."
         return Grid(table, words, [{}], [{MEASURE: table.value[0]}], [[Entry()]], nothing)
@@ -95,7 +98,9 @@ def arrange(table: Table, summary: pd.DataFrame, estimates: Path) -> Grid:
     axes = [axis for axis in (*down, *across) if axis != MEASURE]
     cell = [axis for axis in axes if axis in of_data]
 
-    parts = [_entries(table, rows, name, axes, cell, estimates) for name in table.value]
+    parts = [
+        _entries(table, recorded(rows, [name]), name, axes, cell, estimates) for name in table.value
+    ]
     every = pd.concat(parts, ignore_index=True)
     found = {
         tuple(row[axis] for axis in (*down, *across)): Entry(*(row[x] for x in _ENTRY))

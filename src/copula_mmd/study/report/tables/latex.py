@@ -11,30 +11,37 @@ from copula_mmd.study.report.tables.grid import Entry, Grid
 from copula_mmd.study.report.tables.marks import BEST, TIED
 
 _LOOKS = {BEST: r"\textbf{%s}", TIED: r"\underline{%s}", "": "%s"}
+_SHRINK = (
+    r"\ifdim\wd0>\linewidth\ifdefined\resizebox",
+    r"\setbox0=\hbox{\resizebox{\linewidth}{!}{\box0}}%",
+    r"\fi\fi",
+)
+_OPENING = r"% Needs \usepackage{booktabs}. With graphicx, a wide table shrinks to the line."
 
 
 def as_latex(grid: Grid, key: str) -> str:
     """Without a caption it is a box, which can stand in the author's own table environment."""
     lines = [
+        r"\setbox0=\hbox{%",
         rf"\begin{{tabular}}{{{'l' * len(grid.rows[0])}{'r' * len(grid.columns)}}}",
         r"\toprule",
         *_header(grid),
         r"\midrule",
         *_body(grid),
         r"\bottomrule",
-        r"\end{tabular}%",
+        r"\end{tabular}}%",
+        *_SHRINK,
     ]
     if notes := " ".join(map(escaped, grid.notes(tied_look="Underlined"))):
         # The notes are as wide as the table, or as half the line if that is more.
-        lines = [
-            r"\setbox0=\hbox{%",
-            *lines,
-            r"}%",
+        lines += [
             r"\begin{minipage}{\ifdim\wd0>0.5\linewidth\wd0\else0.5\linewidth\fi}",
             r"\centerline{\box0}\smallskip\footnotesize",
             notes,
             r"\end{minipage}%",
         ]
+    else:
+        lines.append(r"\mbox{\box0}%")
     lines = [r"\small\setlength{\tabcolsep}{4pt}%", *lines]
     if grid.table.caption:
         label = re.sub(r"[^A-Za-z0-9_.-]", lambda x: f"u{ord(x[0]):x}", key)
@@ -44,7 +51,7 @@ def as_latex(grid: Grid, key: str) -> str:
         opening, closing = r"\begingroup", r"\endgroup"
     used = set(re.findall(r"\\[a-zA-Z]+", "\n".join(lines)))
     provided = [rf"\providecommand{{{x}}}{{{y}}}%" for x, y in STAND_INS.items() if x in used]
-    return "\n".join([r"% Needs \usepackage{booktabs}.", opening, *provided, *lines, closing, ""])
+    return "\n".join([_OPENING, opening, *provided, *lines, closing, ""])
 
 
 def _header(grid: Grid) -> Iterator[str]:

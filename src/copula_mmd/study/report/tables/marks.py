@@ -6,34 +6,22 @@ import numpy as np
 import pandas as pd
 
 from copula_mmd.numerics import Array
+from copula_mmd.study.report.conventions import AIMS, LEVEL, USUAL_LEVEL, Z
 from copula_mmd.study.report.labels import ABSENT, number
 from copula_mmd.study.report.rows import groups
-from copula_mmd.study.spec.table import Best, Table
+from copula_mmd.study.spec.table import Table
 
-Z = 1.96
 BEST, TIED = "best", "tied"
 
-_LEAST = ("mse", "rmse", "sd", "length", "mse_ratio", "mse_difference", "worst_error", "distance")
-_BEST: dict[str, Best] = {**dict.fromkeys(_LEAST, "min"), "bias": 0.0, "correct": "max"}
-"""Coverage aims at its level. Of the other measures none is best: a test should reject a false
-family, and not a true one."""
-_USUAL_LEVEL = 0.95
+
+def _aim(table: Table, measure: str) -> str | float:
+    return AIMS.get(measure, "none") if table.best is None else table.best
 
 
-def goal(table: Table, measure: str, level: object = ABSENT) -> Best:
-    if table.best is not None:
-        return table.best
-    if measure == "coverage":
-        return _USUAL_LEVEL if level == ABSENT else float(str(level))
-    return _BEST.get(measure, "none")
-
-
-def goal_in_words(table: Table, measure: str) -> str:
-    if measure == "coverage" and table.best is None:
-        return "nearest its level"
-    aim = goal(table, measure)
+def aim_in_words(table: Table, measure: str) -> str:
+    aim = _aim(table, measure)
     if isinstance(aim, str):
-        return {"min": "least", "max": "largest", "none": ""}[aim]
+        return {"min": "least", "max": "largest", LEVEL: "nearest its level", "none": ""}[aim]
     return f"nearest {number(aim)}"
 
 
@@ -41,17 +29,18 @@ def marks(table: Table, entries: pd.DataFrame, setting: Sequence[str]) -> "pd.Se
     """For the entries of one measure. Those that agree in the `setting` compete."""
     measure, found = entries["measure"].iloc[0], pd.Series("", entries.index)
     if measure in ("coverage", "length"):
-        entries = entries.assign(level=entries["level"].replace({ABSENT: _USUAL_LEVEL}))
+        entries = entries.assign(level=entries["level"].replace({ABSENT: USUAL_LEVEL}))
         setting = list(dict.fromkeys([*setting, "level"]))
     for key, rivals in groups(entries.dropna(subset="value"), setting):
-        aim = goal(table, measure, key.get("level", ABSENT))
+        aim = _aim(table, measure)
+        aim = float(key["level"]) if aim == LEVEL else aim
         if aim != "none" and len(rivals) > 1:
             value, mcse = rivals[["value", "mcse"]].to_numpy(float).T
             found[rivals.index] = _contest(value, mcse, np.stack(rivals["noise"].tolist()), aim)
     return found
 
 
-def _contest(value: Array, mcse: Array, noise: Array, aim: Best) -> Array:
+def _contest(value: Array, mcse: Array, noise: Array, aim: str | float) -> Array:
     """`noise` is each replicate's part of each error. A gap whose error is unknown is a tie."""
     if isinstance(aim, str):
         signed = loss = value if aim == "min" else -value

@@ -2,7 +2,7 @@
 
 const PAIRED = ["bias_difference", "mse_difference", "mse_ratio"];
 
-/** For each scenario, the place in its table of pairs of each "row,versus". */
+/** For each table of pairs, the place of each "row,versus". */
 const places = new WeakMap();
 
 /**
@@ -14,6 +14,10 @@ export function compare(scenario, measure, row, versus) {
   if (pair)
     return { difference: pair[`${measure}_difference`], ratio: pair.mse_ratio, isPaired: true };
   const [a, b] = [row, versus].map((own) => scenario.estimate(measure, own));
+  const place = placeOf(scenario.errors, Math.max(row, versus), Math.min(row, versus));
+  const error = scenario.errors.get(measure)?.[place];
+  if (Number.isFinite(error))
+    return { difference: { value: a.value - b.value, error }, isPaired: true };
   const ratio = a.value / b.value;
   return {
     difference: { value: a.value - b.value, error: Math.hypot(a.error, b.error) },
@@ -39,15 +43,16 @@ function oneWay(scenario, row, versus) {
   if (scenario.axis("reference").at(row).id === scenario.axis("label").at(versus).id) {
     return read(scenario.numbers, row);
   }
-  if (!places.has(scenario)) {
-    const others = scenario.pairs.get("versus");
-    places.set(
-      scenario,
-      new Map(Array.from(scenario.pairs.get("row"), (own, i) => [`${own},${others[i]}`, i])),
-    );
-  }
-  const place = places.get(scenario).get(`${row},${versus}`);
+  const place = placeOf(scenario.pairs, row, versus);
   return place === undefined ? undefined : read(scenario.pairs, place);
+}
+
+function placeOf(table, row, versus) {
+  if (!places.has(table)) {
+    const others = table.get("versus");
+    places.set(table, new Map(Array.from(table.get("row"), (own, i) => [`${own},${others[i]}`, i])));
+  }
+  return places.get(table).get(`${row},${versus}`);
 }
 
 /** The error of 1/r is that of r over r². It is what pairing the other way round would give. */

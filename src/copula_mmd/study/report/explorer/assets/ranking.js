@@ -8,13 +8,19 @@ import { count, describe, number } from "words.js";
 
 const MAX_ROWS = 2000;
 
-const SMALLEST = { words: "smallest first", score: (value) => value };
-const LARGEST = { words: "largest first", score: (value) => -value };
-const ORDERS = new Map([
-  ["bias", { words: "nearest to zero first", score: Math.abs }],
-  ["coverage", LARGEST],
-  ["correct", LARGEST],
-]);
+const USUAL_LEVEL = Number(document.documentElement.dataset.usualLevel);
+
+/** The order of a measure's `aim`, as conventions.py has it. The least score comes first. */
+function orderOf(scenario, { aim }) {
+  if (aim === "min") return { words: "smallest first", score: ({ value }) => value };
+  if (aim === "max") return { words: "largest first", score: ({ value }) => -value };
+  if (aim === "level") {
+    const levelOf = (row) => scenario.axis("level")?.at(row).number ?? USUAL_LEVEL;
+    const score = ({ value, row }) => Math.abs(value - levelOf(row));
+    return { words: "nearest to its level first", score };
+  }
+  return { words: `nearest to ${number(aim)} first`, score: ({ value }) => Math.abs(value - aim) };
+}
 
 /** Returns the parts of the link that these results lack. `go` changes the state. */
 export function drawRanking(scenario, state, layout, go) {
@@ -36,7 +42,7 @@ export function drawRanking(scenario, state, layout, go) {
   );
   const measure =
     measures.find(({ name }) => name === state.rank) ?? scenario.measure("mse") ?? measures[0];
-  const ranked = rank(scenario, measure.name, state.filtered && kept.length ? kept : inCell);
+  const ranked = rank(scenario, measure, state.filtered && kept.length ? kept : inCell);
   const versus =
     inCell.find((row) => label.at(row).id === state.versus) ??
     defaultVersus(scenario, ranked, inCell);
@@ -109,13 +115,13 @@ function cellMenus(scenario, axes, anchor, go) {
 
 /** Equal values share a place. A row without a value comes last, and has none. */
 function rank(scenario, measure, rows) {
-  const { score } = ORDERS.get(measure) ?? SMALLEST;
-  const entries = rows.map((row) => ({ row, ...scenario.estimate(measure, row) }));
+  const { score } = orderOf(scenario, measure);
+  const entries = rows.map((row) => ({ row, ...scenario.estimate(measure.name, row) }));
   const known = entries
     .filter(({ value }) => !Number.isNaN(value))
-    .sort((a, b) => score(a.value) - score(b.value));
+    .sort((a, b) => score(a) - score(b));
   known.forEach((entry, i) => {
-    const isLevel = i > 0 && score(known[i - 1].value) === score(entry.value);
+    const isLevel = i > 0 && score(known[i - 1]) === score(entry);
     entry.place = isLevel ? known[i - 1].place : i + 1;
   });
   return [...known, ...entries.filter(({ value }) => Number.isNaN(value))];
@@ -145,6 +151,7 @@ function drawTable(scenario, measure, ranked, versus, names) {
   const comparisons = shown.map(({ row }) =>
     row === versus ? null : compare(scenario, measure.name, row, versus),
   );
+  const made = comparisons.filter((own) => Number.isFinite(own?.difference.value));
   const lines = shown.map((entry, i) => {
     const failed = scenario.numbers.get("failed")[entry.row];
     const name = names.get(entry.row) + (failed ? ` (${count(failed, "fit")} failed)` : "");
@@ -168,17 +175,14 @@ function drawTable(scenario, measure, ranked, versus, names) {
   result.tBodies[0].rows[shown.findIndex(({ row }) => row === versus)]?.classList.add("chosen");
   byId("ranking-table").replaceChildren(result);
 
-  const why = ["mse", "bias"].includes(measure.name)
-    ? "In a cell with this many estimators, only the pairs with the first one are stored."
-    : "Paired errors are stored for the MSE and the bias only.";
   byId("ranking-notes").replaceChildren(
     sentences([
-      `${measure.title}, ${(ORDERS.get(measure.name) ?? SMALLEST).words}, ± one Monte Carlo standard error.`,
+      `${measure.title}, ${orderOf(scenario, measure).words}, ± one Monte Carlo standard error.`,
       `Each is compared with ${names.get(versus)}.`,
-      comparisons.some((own) => own?.isPaired) &&
-        "A paired error comes from the data sets on which both succeeded.",
-      comparisons.some((own) => own?.isPaired === false) &&
-        `An unpaired error treats the two as independent, though they share their data, and is usually too large. ${why}`,
+      made.some((own) => own.isPaired) &&
+        "A paired error takes into account that the two were fitted to the same data sets.",
+      made.some((own) => !own.isPaired) &&
+        "An unpaired error treats the two as independent, though they share their data, and is usually too large. In a cell with this many estimators, only the pairs with the first one are stored.",
       `A verdict of higher or lower means more than ${Z} errors, with no allowance for the number of comparisons.`,
       ranked.length > shown.length &&
         `These are the first ${MAX_ROWS} of ${count(ranked.length, "estimator")}.`,
@@ -200,7 +204,8 @@ function comparisonCells(comparison, hasRatio) {
   if (!comparison) return [...(hasRatio ? [""] : []), "", "", "compared with"];
   const { ratio, difference, isPaired } = comparison;
   const estimates = hasRatio ? [ratio, difference] : [difference];
-  return [...estimates.map(estimateCell), isPaired ? "paired" : "unpaired", verdict(difference)];
+  const kind = Number.isFinite(difference.value) ? (isPaired ? "paired" : "unpaired") : "";
+  return [...estimates.map(estimateCell), kind, verdict(difference)];
 }
 
 function verdict({ value, error }) {

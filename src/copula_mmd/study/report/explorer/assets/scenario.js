@@ -41,6 +41,7 @@ export class Scenario {
       measures,
       numbers: tables.numbers,
       pairs: tables.pairs,
+      errors: tables.errors,
     });
     this.figures = new Map(figures);
     this.axes = axes.map((axis) => new Axis(axis, tables.codes.get(axis.name)));

@@ -1,0 +1,97 @@
+"""What figures, tables and pages say of plug-ins that differ in params and in what they return."""
+
+import pytest
+
+from copula_mmd.errors import InputError
+from copula_mmd.study.files.paths import Paths
+from copula_mmd.study.report.figures.draw import draw
+from copula_mmd.study.report.findings.pages import Listing, Section, as_html
+from copula_mmd.study.report.findings.pages import as_markdown as page_as_markdown
+from copula_mmd.study.report.rows import read_summary
+from copula_mmd.study.report.tables.formats import as_markdown
+from copula_mmd.study.report.tables.grid import arrange
+from copula_mmd.study.report.wording import Wording
+from copula_mmd.study.spec.figure import Figure
+from copula_mmd.study.spec.table import Table
+
+OWN = """
+def clip(u, family, gamma): return {"tau": u[0, 0] / gamma, "low": -0.5}
+def bare(u, family, rule): return 1 / int(u[0, 0] > 0.3) - 1
+def broken(u, family): raise ValueError
+def spoil(clean, score): return clean + score
+"""
+SCENARIO = """
+    replicates: 8
+    data: {family: frank, tau: 0.5, n: [20, 30], epsilon: 0.1,
+           contamination: {function: own.py:spoil, params: {score: 2}, label: Raised}}
+    estimators:
+      - {function: own.py:clip, params: {gamma: [1, 2]}, label: Clip}
+      - {function: own.py:bare, params: {rule: [hard, soft]}, label: Bare}
+      - {function: own.py:broken, label: Broken}
+"""
+
+
+@pytest.fixture(scope="module")
+def own(new_folder):
+    """The summary, and the path of the estimates."""
+    folder = new_folder()
+    folder.write("own.py", OWN)
+    folder.run(SCENARIO)
+    return read_summary(folder.root / Paths("s").summary), folder.root / Paths("s").estimates
+
+
+def legend(page):
+    return [text.get_text() for text in page.legends[0].get_texts()]
+
+
+def test_a_param_with_a_built_in_name_gets_no_built_in_meaning(own, results):
+    words = Wording({}, own[0])
+    assert (words.title("gamma"), words.phrase("score", 2.0)) == ("γ", "score = 2")
+    built_in = results(lambda row: 1.0, ["mmd normal 0.4"], n=[1]).summary
+    assert Wording({}, built_in).title("gamma") == "Bandwidth γ"
+
+
+def test_a_label_renames_a_param_that_holds_texts(own):
+    words = Wording({"rule": "Threshold"}, own[0])
+    assert [words.phrase("rule", x) for x in ("soft", "")] == ["Threshold = soft", ""]
+
+
+def test_a_parameter_of_an_own_family_is_named_as_an_estimand(own):
+    assert Wording({}, own[0]).phrase("estimand", "a") == "estimating a"
+
+
+def test_an_option_of_a_built_in_method_is_refused_under_params(folder):
+    data = "data: {family: frank, tau: 0.5, n: 20}"
+    with pytest.raises(InputError, match="write gamma as a key of the entry"):
+        folder.plan(data + "\nestimators: {method: mmd, params: {gamma: 1}}")
+
+
+def test_an_estimator_without_an_interval_has_no_place_under_coverage(own):
+    for figure in (Figure(x="n", y="coverage"), Figure(kind="box", x="n", y="tau_length")):
+        assert {text.split(",")[0] for text in legend(draw(figure, *own))} == {"Clip", "Broken"}
+    header = as_markdown(arrange(Table(rows="n", value=["bias", "coverage"]), *own)).split("\n")[0]
+    assert "Bias, Bare" in header
+    assert "Coverage, Bare" not in header
+    assert "Coverage, Broken" in header
+
+
+def test_the_footnote_of_a_map_is_about_the_estimators_on_it(own):
+    page = draw(Figure(kind="heatmap", x="gamma", y="n", value="mse"), *own)
+    footnote = page.get_supxlabel()
+    assert footnote.startswith("Clip;")
+    assert "rule" not in footnote
+    assert "failed" not in footnote
+
+
+def test_colours_for_a_param_say_whose_it_is(own):
+    texts = legend(draw(Figure(x="n", y="bias", color="gamma"), *own))
+    assert [text[-1] for text in texts if text.startswith("Clip, ")] == ["1", "2"]
+
+
+@pytest.mark.parametrize("page", [as_html, page_as_markdown])
+def test_a_page_of_findings_shows_mathematics_in_unicode(page):
+    listing = Listing([r"$\alpha_1$"], [[r"$\gamma < 2$ <b>"]])
+    text = page([Section("Title", r"Is $\tau$ small?", [listing])])
+    assert all(words in text for words in ("α₁", "γ ", "Is τ small?"))
+    assert "$" not in text
+    assert " <b>" not in text
