@@ -2,9 +2,9 @@
 
 from .api.cautions import CopulaWarning as CopulaWarning
 from .api.fit import Fit as Fit
-from .api.fit import GoodnessOfFit as GoodnessOfFit
 from .api.fit import VineFit as VineFit
 from .api.fitting import fit as fit
+from .api.goodness import GoodnessOfFit as GoodnessOfFit
 from .api.interval import Interval as Interval
 from .api.joint.model import Joint as Joint
 from .api.selection import Candidate as Candidate

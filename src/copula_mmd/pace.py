@@ -1,11 +1,13 @@
-"""Work that will be long says so as it starts."""
+"""The progress of long work, and a warning of how long it will take."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from time import monotonic
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 T = TypeVar("T")
+OnProgress: TypeAlias = Callable[[int, int], object] | None
+"""Called with (done, total) as work goes on."""
 
 LONG_SECONDS = 300
 _TRIAL_SECONDS = 2
@@ -19,7 +21,8 @@ def paced(steps: Sequence[T], work: str, advice: str = "") -> Iterator[T]:
         # The first step alone would mislead, since it builds the tables.
         if not is_judged and done >= 2 and elapsed > _TRIAL_SECONDS:
             is_judged = True
-            if (left := elapsed / done * (len(steps) - done)) > LONG_SECONDS:
+            left = elapsed / done * (len(steps) - done)
+            if left > LONG_SECONDS:
                 message = f"{work} will take about {_duration(left)} more. {advice}"
                 logging.getLogger("copula_mmd").warning(message.strip())
         yield step

@@ -10,6 +10,10 @@ from copula_mmd.methods import Estimates, Estimator, Model
 from copula_mmd.methods.unidentified import extremes
 
 _MOST_NAMED = 3
+_NEAR_ZERO = 0.01
+"""The solvers descent and sgd stop a little short of the boundary that they are pushed against."""
+_CLEARLY_NEGATIVE = 4
+"""Standard errors of Spearman's rho, under independence."""
 
 
 class CopulaWarning(UserWarning):
@@ -31,8 +35,7 @@ def cautions(data: Dataset, estimates: Estimates) -> tuple[str, ...]:
 def _wrong_sign(data: Dataset, estimates: Estimates) -> str | None:
     """Names the model to use, if the data's dependence has the other sign."""
     model = estimates.model
-    # The recursions stop a little short of the boundary that they are pushed against.
-    if abs(estimates.tau[0, 0]) > 0.01 or not model.limits[0] == 0 < model.limits[1]:
+    if abs(estimates.tau[0, 0]) > _NEAR_ZERO or not model.is_one_sided:
         return None
     kendall = float(data.samples.kendall.mean())
     if kendall * model.sign >= 0:
@@ -61,7 +64,7 @@ def _negative_pair(data: Dataset, model: Model) -> str | None:
         return None
     spearman = np.corrcoef(data.samples.ranks[:, 0])
     i, j = divmod(int(spearman.argmin()), model.d)
-    if spearman[i, j] * np.sqrt(data.n - 1) > -4:  # Standard errors under independence.
+    if spearman[i, j] * np.sqrt(data.n - 1) > -_CLEARLY_NEGATIVE:
         return None
     return (
         f"Columns {data.columns[i]!r} and {data.columns[j]!r} have negative dependence (Spearman's "

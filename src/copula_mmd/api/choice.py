@@ -20,9 +20,9 @@ from copula_mmd.api.selection import (
 )
 from copula_mmd.api.vine.fitting import Challenger
 from copula_mmd.data.dataset import Dataset, prepare
-from copula_mmd.inference.vine.growth import Counter
 from copula_mmd.inference.vine.measures import Contest
 from copula_mmd.methods import Estimator
+from copula_mmd.pace import OnProgress
 
 MOST_COLUMNS_FOR_ALL = 30
 """With more, the families without a matrix first compete on a few of the columns."""
@@ -39,8 +39,8 @@ class Stage(StrEnum):
     VINE = "Fitting the vine"
 
 
-Stages: TypeAlias = Callable[[Stage], Counter]
-"""It is told when a stage begins, and returns what is then told (done, total)."""
+Stages: TypeAlias = Callable[[Stage], OnProgress]
+"""Called as each stage begins. It returns the callback for that stage's progress."""
 
 
 def _silent(stage: Stage) -> None:
@@ -85,15 +85,18 @@ def choose_family(
         # Each family takes a pass over all pairs, but one τ for all of them is refuted by a few.
         progress, few = stages(Stage.FEW_COLUMNS), _few_columns(data)
         rivals = candidates_for(few, families, criterion, options)
-        finalists = _finalists(standings_of(few, rivals, criterion, True, options, progress))
+        trial = standings_of(few, rivals, criterion, options, progress, ignore_suspects=True)
+        finalists = _finalists(trial)
         estimators = [x for x in estimators if x.model.has_matrix or x.model.name in finalists]
-    return standings_of(data, estimators, criterion, True, options, stages(Stage.FAMILIES))
+    progress = stages(Stage.FAMILIES)
+    return standings_of(data, estimators, criterion, options, progress, ignore_suspects=True)
 
 
 def _few_columns(data: Dataset) -> Dataset:
     """The pair that depends most, which may be all that refutes one τ, and evenly spaced others."""
     samples = data.samples
-    strongest = np.unravel_index(np.abs(np.triu(samples.scatter[0], 1)).argmax(), (samples.d,) * 2)
+    strengths = np.abs(np.triu(samples.scatter[0], 1))
+    strongest = np.unravel_index(strengths.argmax(), strengths.shape)
     others = np.delete(np.arange(samples.d), strongest)
     spaced = others[np.linspace(0, len(others) - 1, TRIAL_COLUMNS - 2).round().astype(int)]
     weights = None if samples.weights is None else samples.weights[0]

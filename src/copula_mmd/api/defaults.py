@@ -5,7 +5,7 @@ from typing import Any
 from copula_mmd.families import Family
 
 
-def named(**options: Any) -> dict[str, Any]:
+def given_options(**options: Any) -> dict[str, Any]:
     """The options that the caller gave."""
     return {name: value for name, value in options.items() if value is not None}
 

@@ -1,53 +1,38 @@
-"""The result of a fit, as users hold it."""
+"""A fit as users hold it: short methods over a `Result`, which does the work.
 
-from collections.abc import Callable, Hashable
+`VineFit` stands beside `Fit` because each needs the other: `Fit.from_json` may return one.
+"""
+
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from copula_mmd.api import saving, summaries
+from copula_mmd.api.goodness import GoodnessOfFit, goodness_of
 from copula_mmd.api.interval import SERIAL_NOTE, Interval, by_pair, interval_of
-from copula_mmd.api.result import DEFAULT_INTERVAL, Result, generator
+from copula_mmd.api.result import DEFAULT_INTERVAL, Result
+from copula_mmd.api.subject import Pair, subject_of
 from copula_mmd.api.vine import summary as vine_summary
 from copula_mmd.api.vine.result import BOOTSTRAP, FreshVine, VineResult
 from copula_mmd.display.matrix import named
 from copula_mmd.errors import InputError, NotApplicable, integer_in
-from copula_mmd.inference.discrepancy import pair_kernel
-from copula_mmd.inference.goodness import goodness_of_fit
 from copula_mmd.inference.intervals import Intervals
 from copula_mmd.inference.likelihood import parameter_count
 from copula_mmd.methods import Estimator
-from copula_mmd.methods.mmd import MinimumMMD
 from copula_mmd.models import Copula
 from copula_mmd.models.vine import Vine
 from copula_mmd.models.vinecopulib import to_pyvinecopulib
 from copula_mmd.numerics import Array, Seed
 from copula_mmd.outliers.findings import Finding
+from copula_mmd.pace import OnProgress
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
     from copula_mmd.api.joint.model import Joint
-    from copula_mmd.display.plots import Subject
-
-Pair = tuple[Any, Any] | None
-
-
-@dataclass(frozen=True)
-class GoodnessOfFit:
-    """A small p-value says that the data do not come from the fitted family."""
-
-    statistic: float
-    """n MMD² between the data and the fit by `method`."""
-    p_value: float
-    p_value_mcse: float
-    resamples: int
-    n: int
-    """The rows tested. Of a series, these are rows far enough apart to be independent."""
-    method: str
-    """The fit's own, but mmd for reweighted: the test is of all the rows, outliers included."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -179,21 +164,10 @@ class Fit:
         *,
         resamples: int = 1000,
         rng: Seed = None,
-        progress: Callable[[int, int], object] | None = None,
+        progress: OnProgress = None,
     ) -> GoodnessOfFit:
         """Test the family by a parametric bootstrap. `progress` is told (done, total)."""
-        samples, estimates = self.result.dataset.independent_rows, self.result.estimates
-        estimator = self.estimator
-        if self.method == "reweighted":  # The null has no outliers to seek in every resample.
-            estimator = Estimator(estimator.model, MinimumMMD(pair_kernel(estimator)))
-        if samples.n < self.n or estimator is not self.estimator:
-            estimates = estimator.fit(samples, rngs=[generator(rng)])
-        (statistic,), (p,) = goodness_of_fit(
-            samples, estimates, resamples=resamples, rngs=[generator(rng)], progress=progress
-        )
-        mcse = float(np.sqrt(p * (1 - p) / resamples))
-        method = estimator.method.name
-        return GoodnessOfFit(float(statistic), float(p), mcse, int(resamples), samples.n, method)
+        return goodness_of(self.result, resamples, rng, progress)
 
     @property
     def weights(self) -> Any:
@@ -241,19 +215,19 @@ class Fit:
         """Draw the data over the fitted contours, with the suspect rows marked."""
         from copula_mmd.display import plots
 
-        return plots.draw(plots.data_and_contours, subject(self, pair), ax, pair)
+        return plots.draw(plots.data_and_contours, subject_of(self.result, pair), ax, pair)
 
     def plot_criterion(self, ax: "Axes | None" = None, *, pair: Pair = None) -> "Axes":
         """Draw MMD² over τ."""
         from copula_mmd.display import plots
 
-        return plots.draw(plots.criterion, subject(self, pair), ax, pair)
+        return plots.draw(plots.criterion, subject_of(self.result, pair), ax, pair)
 
     def plot_bandwidth(self, ax: "Axes | None" = None, *, pair: Pair = None) -> "Axes":
         """Draw the MMD estimate of τ over γ, beside the estimates that need no γ."""
         from copula_mmd.display import plots
 
-        return plots.draw(plots.bandwidth, subject(self, pair), ax, pair)
+        return plots.draw(plots.bandwidth, subject_of(self.result, pair), ax, pair)
 
     def summary(self) -> str:
         """The fit as a table in plain text."""
@@ -269,7 +243,8 @@ class Fit:
 
         Code is never saved, so a fit of your own family needs that `family` again.
         """
-        from copula_mmd.api.loading import loads, parsed  # Only this needs pydantic.
+        from copula_mmd.api.documents import parsed  # Only loading needs pydantic.
+        from copula_mmd.api.loading import loads
 
         if parsed(text).get("format") == saving.VINE_FORMAT:
             from copula_mmd.api.vine import saving as vine_saving
@@ -332,7 +307,7 @@ class VineFit(Fit):
         resamples: int = BOOTSTRAP.resamples,
         subsample_size: int | None = None,
         rng: Seed = None,
-        progress: Callable[[int, int], object] | None = None,
+        progress: OnProgress = None,
     ) -> Interval:
         """The percentile interval for "tau" or one of `parameters`. `progress` gets (done, total).
 
@@ -347,9 +322,11 @@ class VineFit(Fit):
             ends = self.result.ends(parameter, how, rng, progress)
         else:
             ends = self.result.ends(parameter, how, rng)
-        interval = Interval(
-            *(by_pair(self.result, end) if parameter == "tau" else float(end[0]) for end in ends)
-        )
+        low, high = ends
+        if parameter == "tau":
+            interval = Interval(by_pair(self.result, low), by_pair(self.result, high))
+        else:
+            interval = Interval(float(low[0]), float(high[0]))
         interval.note = SERIAL_NOTE if self.serial_dependence else None
         return interval
 
@@ -384,14 +361,3 @@ class VineFit(Fit):
 
     def __repr__(self) -> str:
         return f"<Fit of vine by {self.method}: d={self.copula.d}, n={self.n}, {self.status}>"
-
-
-def subject(fit: Fit, pair: Pair = None) -> "Subject":
-    """What the plots draw. A vine has an estimator only for a pair of its first tree."""
-    from copula_mmd.display.plots import Subject, positions_of
-
-    result, data = fit.result, fit.result.dataset
-    if isinstance(result, FreshVine) and pair is not None:
-        edge = result.vine.edge_of(*positions_of(pair, data.columns))
-        return Subject(data, result.fit_of(edge)[1].estimator, fit.copula, result.outliers)
-    return Subject(data, fit.estimator, fit.copula, result.outliers)

@@ -4,7 +4,7 @@ from numpy.typing import ArrayLike
 
 from copula_mmd.api.cautions import warn
 from copula_mmd.api.choice import choose_family, choose_model
-from copula_mmd.api.defaults import default_method, named
+from copula_mmd.api.defaults import default_method, given_options
 from copula_mmd.api.fit import Fit, VineFit
 from copula_mmd.api.prepared import fit_prepared
 from copula_mmd.api.vine.fitting import Families, fit_vine
@@ -75,30 +75,36 @@ def fit(
     [0.5, 0.5, 0.2]
     """
     table = prepare(data, nan_policy, rank, ties, weights, serial)
-    kernel_options = named(kernel=kernel, scale=scale, gamma=gamma, alpha=alpha)
-    options = kernel_options | named(solver=solver)
-    if options or start is not None:
-        method = "mmd" if method is None else method
+    kernel_options = given_options(kernel=kernel, scale=scale, gamma=gamma, alpha=alpha)
+    options = kernel_options | given_options(solver=solver)
+    if method is None and (options or start is not None):
+        method = "mmd"
     name = family.strip().lower() if isinstance(family, str) else None
     if name == "vine" or family is Vine:
-        for option in named(rotation=rotation or None, df=df, solver=solver, start=start):
+        if option := _first_given(rotation=rotation or None, df=df, solver=solver, start=start):
             raise InputError(f"A vine takes no {option}, since each of its pairs is chosen.")
         result: Fit = VineFit(fit_vine(table, method, kernel_options, families, truncation))
         warn(result.warnings)
         return result
-    for option in named(families=families, truncation=truncation):
+    if option := _first_given(families=families, truncation=truncation):
         raise InputError(f'{option} belongs to a vine: pass "vine" as the family.')
-    is_chosen = family is None or name == "auto"
-    if is_chosen and (rotation or df is not None):
+    if name == "auto":
+        family = None
+    if family is None and (rotation or df is not None):
         raise InputError("rotation and df need a family, since the choice of one settles them.")
-    if is_chosen and solver is None and start is None:
+    if family is None and solver is None and start is None:
         result = choose_model(table, method, kernel_options).fit
     else:
-        if family is None or is_chosen:
+        if family is None:  # A vine takes no solver or start, so only single families compete.
             model = choose_family(table, method, kernel_options).best
         else:
-            model = Model.resolve(family, rotation, table.samples.d, **named(df=df))
+            model = Model.resolve(family, rotation, table.samples.d, **given_options(df=df))
         method = default_method(model.family) if method is None else method
         result = fit_prepared(table, Estimator.of(model, method, **options), start, rng)
     warn(result.warnings)
     return result
+
+
+def _first_given(**options: object) -> str | None:
+    """The name of the first option that the caller gave, if any."""
+    return next(iter(given_options(**options)), None)

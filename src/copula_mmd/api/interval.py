@@ -56,18 +56,22 @@ def interval_of(
     if parameter == "tau" or follows_tau(model, parameter):
         taus = result.ends("tau", how, rng)
         ends = taus if parameter == "tau" else parameter_ends(model, taus)
-        is_by_pair, notes = model.has_matrix or parameter == "tau", _tau_notes(np.abs(taus), model)
+        is_by_pair = model.has_matrix or parameter == "tau"
+        notes = _tau_notes(np.abs(taus), model)
     else:
         ends = result.ends(parameter, how, rng)
         is_by_pair, notes = False, _parameter_notes(parameter, ends[:, 0], model)
     interval = Interval(*(by_pair(result, end) if is_by_pair else float(end[0]) for end in ends))
-    interval.note = " ".join([*notes, SERIAL_NOTE] if result.is_series else notes) or None
+    if result.is_series:
+        notes.append(SERIAL_NOTE)
+    interval.note = " ".join(notes) or None
     return interval
 
 
 def _tau_notes(sizes: Array, model: Model) -> list[str]:
-    (least, most), notes = model.limits, []
-    if least == 0 < most and sizes.min() < _AT_END:
+    _, most = model.limits
+    notes = []
+    if model.is_one_sided and sizes.min() < _AT_END:
         notes.append(
             "The interval reaches tau = 0, where the family's range ends: the data do not rule out "
             "independence, or dependence of the other sign."

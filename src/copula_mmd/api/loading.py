@@ -1,22 +1,20 @@
 """A saved fit, checked and loaded. It may come from `to_json` or from the command's `--json`."""
 
-import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import Field, ValidationError
 from scipy.special import ndtri
 
+from copula_mmd.api.documents import Strict, saved_class, saved_document
 from copula_mmd.api.result import Description
 from copula_mmd.api.saved import Record, SavedResult
 from copula_mmd.api.saving import FORMAT, VERSION
 from copula_mmd.errors import InputError, NotApplicable
 from copula_mmd.families.family import TAU_LIMIT
 from copula_mmd.methods import Estimates, Estimator
-from copula_mmd.models import Copula, copula_class
+from copula_mmd.models import Copula
 from copula_mmd.numerics import Array
 
 _ROUNDING = 1e-9
@@ -27,22 +25,18 @@ _Uncertain = float | list[list[float | None]] | None
 """With null for what could not be computed."""
 
 
-class _Strict(BaseModel):
-    model_config = ConfigDict(strict=True, allow_inf_nan=False)
-
-
-class _Interval(_Strict):
+class _Interval(Strict):
     level: float = Field(gt=0, lt=1)
     method: Literal["asymptotic", "bootstrap", "subsampling"]
     low: _Uncertain
     high: _Uncertain
 
 
-class _Method(_Strict):
+class _Method(Strict):
     interval: _Interval | None
 
 
-class _Saved(_Strict):
+class _Saved(Strict):
     family: str
     built_in: bool
     rotation: _Count
@@ -68,8 +62,8 @@ class _Saved(_Strict):
     interval: _Interval | None = None
     log_likelihood: float | None = None
     covariance: list[list[float | None]] | None = None
-    parameter_intervals: dict[str, _Interval] = {}
-    methods: dict[str, _Method] = {}
+    parameter_intervals: dict[str, _Interval] = Field(default_factory=dict)
+    methods: dict[str, _Method] = Field(default_factory=dict)
     """The command's fits, each with the interval that it was asked for."""
 
 
@@ -94,30 +88,7 @@ def loads(text: str | bytes, family: type[Copula] | None = None) -> SavedResult:
         raise InputError(f"The saved fit is damaged: {error}") from error
 
 
-def parsed(text: str | bytes) -> dict[str, Any]:
-    """The JSON's object. Any other JSON counts as an empty one."""
-    try:
-        # In bytes, `json` finds the encoding and the byte order mark itself.
-        document = json.loads(text.encode() if isinstance(text, str) else text)
-    except (TypeError, ValueError, RecursionError) as error:
-        raise InputError(f"Expected the JSON text that `to_json` returns: {error}.") from error
-    return document if isinstance(document, dict) else {}
-
-
-def saved_document(text: str | bytes, format_name: str, newest: int) -> dict[str, Any]:
-    """The JSON's object, if it has this format in a version that can be read."""
-    document, what = parsed(text), format_name.removeprefix("copula-mmd ")
-    if document.get("format") != format_name:
-        raise InputError(f'The JSON is not a saved {what}: it lacks "format": "{format_name}".')
-    version = document.get("format_version")
-    if type(version) is not int or not 1 <= version <= newest:
-        raise InputError(
-            f"The {what} has format version {version!r:.20}, and this release reads 1 to {newest}."
-        )
-    return document
-
-
-class _Version1(_Strict):
+class _Version1(Strict):
     theta: _Estimate
     df: float | None
     df_estimated: bool
@@ -136,30 +107,6 @@ def _from_version_1(document: dict[str, Any]) -> dict[str, Any]:
         "weighted": False,
         "serial_dependence": False,
     }
-
-
-@contextmanager
-def load_errors(what: str) -> Iterator[None]:
-    """Say which saved thing an error belongs to."""
-    try:
-        yield
-    except NotApplicable as refusal:
-        raise InputError(f"The saved {what} cannot be loaded: {refusal}") from None
-    except ValidationError as failure:
-        error = failure.errors()[0]
-        cause = f"{'.'.join(map(str, error['loc']))}: {error['msg']}."
-        raise InputError(f"The saved {what} is damaged: {cause}") from None
-    except InputError as error:
-        raise InputError(f"The saved {what} is damaged: {error}") from None
-
-
-def saved_class(name: str, built_in: bool, family: type[Copula] | None) -> type[Copula]:
-    if family is None and not built_in:
-        raise NotApplicable(f"{name!r:.60} is a family of your own, so pass it as family=.")
-    cls = copula_class(name if family is None else family)
-    if cls.family.name != name:
-        raise NotApplicable(f"its family is {name!r:.60}, not {cls.family.name!r}.")
-    return cls
 
 
 def _copula(saved: _Saved, cls: type[Copula]) -> Copula:

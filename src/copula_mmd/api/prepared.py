@@ -6,7 +6,7 @@ import numpy as np
 
 from copula_mmd.api.cautions import cautions
 from copula_mmd.api.fit import Fit
-from copula_mmd.api.result import FreshResult, generator
+from copula_mmd.api.result import FreshResult, seeded_generator
 from copula_mmd.data.dataset import Dataset
 from copula_mmd.errors import number_in
 from copula_mmd.methods import Estimator
@@ -19,7 +19,7 @@ def fit_prepared(
 ) -> Fit:
     """Warnings are recorded, and not raised."""
     starts = None if start is None else np.array([number_in("start", start, -1, 1)])
-    rngs = [generator(rng)] if estimator.solver == "sgd" else None
+    rngs = [seeded_generator(rng)] if estimator.solver == "sgd" else None
     notes: tuple[str, ...] = ()
     if estimator.model.profile and data.is_binary:
         held = estimator.model.family.holding(**Student.defaults)

@@ -170,13 +170,13 @@ class FreshResult(Result):
             return self._default_ends[parameter]
         for_these_rows = replace(how, serial=self.dataset.serial)
         ends = for_these_rows.ends(
-            self.dataset.samples, self.estimates, parameter, [generator(rng)]
+            self.dataset.samples, self.estimates, parameter, [seeded_generator(rng)]
         )
         if how == DEFAULT_INTERVAL:
             self._default_ends[parameter] = ends[:, 0]
         return ends[:, 0]
 
 
-def generator(rng: Seed) -> np.random.Generator:
+def seeded_generator(rng: Seed) -> np.random.Generator:
     """None stands for a fixed seed, so that an analysis gives the same numbers each time."""
     return random_generator(0 if rng is None else rng)

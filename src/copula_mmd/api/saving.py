@@ -11,7 +11,7 @@ from copula_mmd.api.interval import by_pair, interval_of
 from copula_mmd.api.result import DEFAULT_INTERVAL, Result
 from copula_mmd.errors import NotApplicable
 from copula_mmd.inference.intervals import follows_tau
-from copula_mmd.models import COPULAS
+from copula_mmd.models import COPULAS, Copula
 
 FORMAT = "copula-mmd fit"
 VERSION = 2
@@ -23,6 +23,10 @@ def plain(values: Any) -> Any:
     if values is None:
         return None
     return np.where(np.isfinite(values), values, np.array(None)).tolist()
+
+
+def is_built_in(copula: Copula) -> bool:
+    return type(copula) in COPULAS.values()
 
 
 def estimates_of(result: Result) -> dict[str, Any]:
@@ -37,6 +41,18 @@ def estimates_of(result: Result) -> dict[str, Any]:
     }
 
 
+def facts_of_data(result: Result) -> dict[str, Any]:
+    data = result.description
+    return {
+        "n": data.n,
+        "omitted": data.omitted,
+        "ties": data.ties,
+        "rounded": data.is_rounded,
+        "weighted": data.is_weighted,
+        "serial_dependence": result.is_series,
+    }
+
+
 def dumps(result: Result, uncertainty: bool) -> str:
     estimator, data = result.estimates.estimator, result.description
     family, kernel = result.model.family, estimator.kernel
@@ -44,19 +60,16 @@ def dumps(result: Result, uncertainty: bool) -> str:
         "format": FORMAT,
         "format_version": VERSION,
         "family": family.name,
-        "built_in": type(result.copula) in COPULAS.values(),
+        "built_in": is_built_in(result.copula),
         "rotation": result.model.rotation,
         "method": estimator.method.name,
-        "kernel": kernel and kernel.name,
-        **{key: kernel and getattr(kernel, key) for key in ("scale", "gamma", "alpha")},
+        "kernel": kernel.name if kernel else None,
+        "scale": kernel.scale if kernel else None,
+        "gamma": kernel.gamma if kernel else None,
+        "alpha": kernel.alpha if kernel else None,
         "solver": estimator.solver,
         "columns": [name if type(name) is int else str(name) for name in data.columns],
-        "n": data.n,
-        "omitted": data.omitted,
-        "ties": data.ties,
-        "rounded": data.is_rounded,
-        "weighted": data.is_weighted,
-        "serial_dependence": result.is_series,
+        **facts_of_data(result),
         **estimates_of(result),
         "df_estimated": "df" in family.parameters,
         "held": list(family.held),

@@ -1,6 +1,6 @@
 """`cm.select`: the choice of a family for one data set."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from copula_mmd.api import summaries
 from copula_mmd.api.cautions import warn
-from copula_mmd.api.defaults import named
+from copula_mmd.api.defaults import given_options
 from copula_mmd.api.fit import Fit
 from copula_mmd.api.prepared import fit_prepared
 from copula_mmd.data.dataset import Dataset, prepare
@@ -22,6 +22,7 @@ from copula_mmd.methods import METHODS, Estimator, Model
 from copula_mmd.models import COPULAS, Copula, Gaussian
 from copula_mmd.outliers.findings import Outliers
 from copula_mmd.outliers.verdict import verdict_of
+from copula_mmd.pace import OnProgress
 
 _TITLES = {"reweighted": "the likelihood of the sound rows", "mmd": "MMD", "aic": "AIC"}
 
@@ -128,13 +129,14 @@ def select(
     >>> best.family, best.rotation
     ('gumbel', 90)
     """
-    options = named(kernel=kernel, scale=scale, gamma=gamma, alpha=alpha)
+    options = given_options(kernel=kernel, scale=scale, gamma=gamma, alpha=alpha)
     if criterion is None:
         criterion = "mmd" if options else "reweighted"
     table = prepare(data, nan_policy, rank, ties, weights, serial)
     criterion = choose("criterion", criterion, selection.CRITERIA)
     estimators = candidates_for(table, families, criterion, options)
-    result = standings_of(table, estimators, criterion, ignore_suspects, options).selection()
+    standings = standings_of(table, estimators, criterion, options, ignore_suspects=ignore_suspects)
+    result = standings.selection()
     warn(result.best.warnings)
     return result
 
@@ -173,9 +175,10 @@ def standings_of(
     data: Dataset,
     estimators: list[Estimator],
     criterion: str,
-    ignore_suspects: bool,
     options: dict[str, Any],
-    progress: Callable[[int, int], object] | None = None,
+    progress: OnProgress = None,
+    *,
+    ignore_suspects: bool,
 ) -> Standings:
     """For data that are checked already. `options` describe the kernel."""
     kernel = selection.common_kernel(**options) if criterion == "mmd" else None
@@ -183,7 +186,7 @@ def standings_of(
     if criterion == "reweighted":
         set_aside = int(np.count_nonzero(verdict_of(samples).scores > 0))
     elif ignore_suspects:
-        _, rest = samples.discounted(1.0 * (Outliers(data).scores <= 0))
+        rest = Outliers(data).without_suspects(samples)
         if rest.varies[0]:
             samples, set_aside = rest, data.n - rest.n
     ranking = selection.rank_families(samples, criterion, estimators, kernel, progress, data.serial)

@@ -16,6 +16,7 @@ from copula_mmd.methods.correlation import matrix_of
 from copula_mmd.outliers.findings import Outliers
 
 _MOST_FINDINGS = 8
+_MOST_NAMED_COLUMNS = 8
 
 
 def of_result(result: Result) -> Report:
@@ -29,7 +30,8 @@ def of_result(result: Result) -> Report:
     # A matrix's standard errors can take long, which a display should not start.
     rows, more = _matrix_rows(result) if result.model.has_matrix else _parameter_rows(result)
     with suppress(NotApplicable):  # A loaded fit has no data.
-        more += _beside_mmd(result) if is_reweighted else []
+        if is_reweighted:
+            more += _beside_mmd(result)
         more += outlier_notes(result.outliers)
     return Report(title, rows, [*notes, *more, *(f"Warning: {text}" for text in result.warnings)])
 
@@ -72,8 +74,8 @@ def _parameter_rows(result: Result) -> tuple[list[list[str]], list[str]]:
             spans[name] = span([end[0, 1] if np.ndim(end) else end for end in interval], 4)
             remarks.append((interval.note or "").removesuffix(SERIAL_NOTE).strip())
 
-    columns = {"std. error": errors, "95% interval": spans}
-    columns = {"estimate": {name: f"{x:.4f}" for name, x in values.items()}} | columns
+    estimates = {name: f"{x:.4f}" for name, x in values.items()}
+    columns = {"estimate": estimates, "std. error": errors, "95% interval": spans}
     shown = {title: cells for title, cells in columns.items() if cells}
     rows = [[name, *(cells.get(name, "") for cells in shown.values())] for name in values]
 
@@ -81,7 +83,9 @@ def _parameter_rows(result: Result) -> tuple[list[list[str]], list[str]]:
     notes = [f"{name} = {x:.2f}, as given." for name, x in result.model.family.held.items()]
     notes.append(f"Tail dependence: lower {lower:.3f}, upper {upper:.3f}.")
     notes += filter(None, dict.fromkeys(remarks))
-    return [["", *shown], *rows], [*notes, SERIAL_NOTE] if result.is_series else notes
+    if result.is_series:
+        notes.append(SERIAL_NOTE)
+    return [["", *shown], *rows], notes
 
 
 def _given(result: Result, name: str) -> str:
@@ -98,7 +102,7 @@ def span(ends: Sequence[float], digits: int) -> str:
 
 def data_name(data: Description) -> str:
     d = len(data.columns)
-    has_names = data.columns != tuple(range(d)) and d <= 8
+    has_names = data.columns != tuple(range(d)) and d <= _MOST_NAMED_COLUMNS
     columns = ", ".join(map(str, data.columns)) if has_names else f"{d} columns"
     cause = "a missing value or a weight of 0" if data.is_weighted else "a missing value"
     omitted = f" ({data.omitted:,} left out for {cause})" if data.omitted else ""

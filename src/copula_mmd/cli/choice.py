@@ -13,9 +13,9 @@ from copula_mmd.cli.work import Work
 from copula_mmd.data.dataset import Dataset
 from copula_mmd.display.report import Report
 from copula_mmd.errors import NotApplicable
-from copula_mmd.inference.vine.growth import Counter
 from copula_mmd.inference.vine.measures import Contest
 from copula_mmd.methods import Model
+from copula_mmd.pace import OnProgress
 
 
 def choose_model(data: Dataset, request: Request, progress: Progress) -> Choice:
@@ -26,9 +26,9 @@ def choose_model(data: Dataset, request: Request, progress: Progress) -> Choice:
         Stage.TRIAL: work.vine_trial(),
     }
     with suppress(NotApplicable):  # The family that takes longest stands in for the winner.
-        progress.expect(sum(expected.values()) + Plan(data, request, "student", 0).total)
+        progress.expect(sum(expected.values()) + Plan(data, request, "student", 0).total_seconds)
 
-    def begin(stage: Stage) -> Counter:
+    def begin(stage: Stage) -> OnProgress:
         if stage is Stage.VINE:
             progress.expect(work.beside_a_vine())
             return progress.itemised(stage, work.vine_pair())

@@ -6,7 +6,8 @@ from typing import Any
 import pandas as pd
 
 from copula_mmd.api.choice import Choice, Stage
-from copula_mmd.api.fit import Fit, GoodnessOfFit, VineFit
+from copula_mmd.api.fit import Fit, VineFit
+from copula_mmd.api.goodness import GoodnessOfFit
 from copula_mmd.api.interval import Interval
 from copula_mmd.api.prepared import fit_prepared
 from copula_mmd.api.selection import Selection
@@ -74,7 +75,8 @@ def compare(
     values: pd.DataFrame, weights: Weights, request: Request, progress: Progress
 ) -> Comparison:
     data = request.prepared(values, weights)
-    family, rotation, choice, selection = request.family, request.rotation, None, None
+    family, rotation = request.family, request.rotation
+    choice = selection = None
     if family == "vine":
         progress.expect(Work(data).beside_a_vine())
         count = progress.itemised(Stage.VINE, Work(data).vine_pair())
@@ -87,24 +89,36 @@ def compare(
         selection = choice.standings.selection()
         family, rotation = choice.fit.family, choice.fit.rotation
     plan = Plan(data, request, family, rotation)
-    progress.expect(plan.total)
+    progress.expect(plan.total_seconds)
 
-    fits, intervals, others = {}, {}, {}
+    fits, intervals, parameter_intervals = {}, {}, {}
     for method, estimator in plan.estimators.items():
-        progress.step(f"Fitting by {method}", plan.fit(method))
+        progress.step(f"Fitting by {method}", plan.fit_seconds(method))
         fit = choice.fit if choice and method == plan.asked else fit_prepared(data, estimator)
         fits[method] = fit
         if method in plan.with_intervals:
-            progress.step(f"Finding the intervals for {method}", plan.interval(method))
+            progress.step(f"Finding the intervals for {method}", plan.interval_seconds(method))
             intervals[method] = request.interval_of(fit, "tau")
-            others[method] = {name: request.interval_of(fit, name) for name in _own_parameters(fit)}
+            parameter_intervals[method] = {
+                name: request.interval_of(fit, name) for name in _own_parameters(fit)
+            }
 
-    progress.step("Fitting without the suspects", sum(map(plan.fit, plan.refitted)))
-    fit, refitted = fits[plan.asked], {x: plan.estimators[x] for x in plan.refitted}
-    without = _without(values, weights, fit.suspects, refitted, request)
+    progress.step("Fitting without the suspects", sum(map(plan.fit_seconds, plan.refitted)))
+    fit = fits[plan.asked]
+    refitted = {method: plan.estimators[method] for method in plan.refitted}
+    without_suspects = _fits_without(values, weights, fit.suspects, refitted, request)
     goodness = _goodness(fit, request, progress)
     return Comparison(
-        request, choice, selection, fit, fits, intervals, goodness, plan.left_out, others, without
+        request,
+        choice,
+        selection,
+        fit,
+        fits,
+        intervals,
+        goodness,
+        plan.left_out,
+        parameter_intervals,
+        without_suspects,
     )
 
 
@@ -126,7 +140,7 @@ def _of_a_vine(
     count = progress.counted("Fitting the first tree by each method", work.first_tree())
     pairs = first_tree(fit.result, request, intervals.get(fit.method), count)
     progress.step("Finding every pair's tau", work.simulated_tau())
-    _ = fit.tau
+    _ = fit.tau  # Simulated on first use, which must fall in this step of the progress.
     selection = choice.standings.selection() if choice else None
     goodness = _goodness(choice.single, request, progress) if choice else None
     fits: dict[str, Fit] = {fit.method: fit}
@@ -151,7 +165,7 @@ def _own_parameters(fit: Fit) -> list[str]:
     return [name for name in model.family.parameters if not follows_tau(model, name)]
 
 
-def _without(
+def _fits_without(
     values: pd.DataFrame,
     weights: Weights,
     rows: Any,

@@ -11,7 +11,7 @@ from copula_mmd.errors import InputError
 
 
 def check_output(option: str, path: Path, formats: tuple[str, ...], source: Path) -> None:
-    """Before the work, so that none is wasted."""
+    """Refuse a path that cannot be written, before any work is spent."""
     if path.exists() and path.samefile(source):
         raise InputError(f"{option} names the file that is read, which it would overwrite.")
     if path.suffix.lower() not in formats:
@@ -23,6 +23,11 @@ def check_output(option: str, path: Path, formats: tuple[str, ...], source: Path
     needed = [path.resolve().parent, path] if path.exists() else [path.parent]
     if not all(os.access(place, os.W_OK) for place in needed):
         raise InputError(f"{option}: there is no permission to write {str(path)!r}.")
+
+
+def check_new(path: Path) -> None:
+    if path.exists():
+        raise InputError(f"{str(path)!r} exists. Choose another name, or pass --force.")
 
 
 @contextmanager

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from copula_mmd.api.interval import Interval
-from copula_mmd.api.result import generator
+from copula_mmd.api.result import seeded_generator
 from copula_mmd.api.vine.result import FreshVine
+from copula_mmd.cli.plan import COMPARED_METHODS
 from copula_mmd.cli.request import Request
 from copula_mmd.errors import NotApplicable
 from copula_mmd.inference.intervals import Intervals
-from copula_mmd.inference.vine.growth import Counter, model_of
+from copula_mmd.inference.vine.growth import model_of
 from copula_mmd.methods import Estimator
 from copula_mmd.models.vine import Edge
-
-METHODS = ("reweighted", "mmd", "cml", "itau")
+from copula_mmd.pace import OnProgress
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class PairEstimates:
 
 
 def first_tree(
-    result: FreshVine, request: Request, whole: Interval | None, progress: Counter
+    result: FreshVine, request: Request, whole: Interval | None, progress: OnProgress
 ) -> list[PairEstimates]:
     """Its dependent pairs. `whole` is the interval from the vine's bootstrap, if one was made."""
     edges, found = [edge for edge in result.vine.trees[0] if not edge.is_independent], []
@@ -50,13 +50,14 @@ def first_tree(
 
 def _interval(result: FreshVine, edge: Edge, request: Request) -> tuple[float, float]:
     how = Intervals(request.level, request.interval, request.resamples, None, result.dataset.serial)
-    low, high = how.ends(*result.fit_of(edge), rngs=[generator(request.seed)])[:, 0, 0].tolist()
+    pair, estimates = result.fit_of(edge)
+    low, high = how.ends(pair, estimates, rngs=[seeded_generator(request.seed)])[:, 0, 0].tolist()
     return low, high
 
 
 def _taus(result: FreshVine, edge: Edge, request: Request) -> dict[str, float]:
     pair, taus = result.dataset.samples.pair(edge.first, edge.second), {}
-    for method in METHODS:
+    for method in COMPARED_METHODS:
         if method == result.method:
             taus[method] = float(edge.copula.tau)
             continue

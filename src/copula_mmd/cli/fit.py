@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Option
 
-from copula_mmd.cli.files import check_output, replacing
+from copula_mmd.cli.files import check_new, check_output, replacing
 from copula_mmd.cli.mistakes import reported
 from copula_mmd.cli.progress import Progress
-from copula_mmd.errors import InputError
 
 if TYPE_CHECKING:
     from copula_mmd.cli.comparison import Comparison
@@ -80,18 +79,19 @@ def fit(
     force: Annotated[bool, _FORCE] = False,
 ) -> None:
     """Find the outliers in a file, and fit a copula by four methods."""
-    from copula_mmd.api.defaults import named
+    from copula_mmd.api.defaults import given_options
     from copula_mmd.cli import output, reader
     from copula_mmd.cli.comparison import compare
     from copula_mmd.cli.request import Request
 
-    files = named(**{"--scores": scores, "--report": report, "--joint": joint, "--plot": plot})
+    outputs = {"--scores": scores, "--report": report, "--joint": joint, "--plot": plot}
+    files = {option: path for option, path in outputs.items() if path is not None}
     with reported():
         for option, path in files.items():
             check_output(option, path, FORMATS[option], file)
-        if scores and scores.exists() and not force:  # It may be another file of data.
-            raise InputError(f"{str(scores)!r} exists. Choose another name, or pass --force.")
-        kernel_options = named(kernel=kernel, scale=scale, gamma=gamma)
+        if scores and not force:  # It may be another file of data.
+            check_new(scores)
+        kernel_options = given_options(kernel=kernel, scale=scale, gamma=gamma)
         request = Request(
             family,
             rotation,
@@ -122,7 +122,8 @@ def fit(
                 )
                 comparison = compare(reading.values, reading.weights, request, progress)
                 progress.step("Gathering the results")
-                text = (output.as_json if as_json else output.as_text)(comparison, reading)
+                render = output.as_json if as_json else output.as_text
+                text = render(comparison, reading)
                 for option, path in files.items():
                     progress.step(f"Writing the file of {option}")
                     with replacing(path) as draft:
@@ -148,12 +149,12 @@ def _write(
         path.write_text(as_page(comparison, reading, file_name), encoding="utf-8")
     elif option == "--joint":
         path.write_text(comparison.fit.joint().to_json(), encoding="utf-8")
-    elif isinstance(vine := comparison.fit.copula, Vine):
+    elif isinstance(comparison.fit.copula, Vine):
         from copula_mmd.display.trees import save_trees
 
-        save_trees(vine, _PLOTTED_TREES, path)
+        save_trees(comparison.fit.copula, _PLOTTED_TREES, path)
     else:
-        from copula_mmd.api.fit import subject
+        from copula_mmd.api.subject import subject_of
         from copula_mmd.display.plots import overview
 
-        overview(subject(comparison.fit), path)
+        overview(subject_of(comparison.fit.result), path)

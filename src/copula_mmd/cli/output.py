@@ -8,13 +8,13 @@ import numpy as np
 
 from copula_mmd.api import summaries
 from copula_mmd.api.fit import Fit, VineFit
+from copula_mmd.api.interval import Interval
 from copula_mmd.api.saving import estimates_of, plain
 from copula_mmd.api.selection import Candidate
 from copula_mmd.cli import choice, matrices, vines
 from copula_mmd.cli.comparison import Comparison, VineComparison
 from copula_mmd.cli.reader import Reading
 from copula_mmd.display.report import Report
-from copula_mmd.display.report import printable as printable
 from copula_mmd.inference.intervals import follows_tau
 from copula_mmd.numerics import Array
 from copula_mmd.outliers.findings import Finding
@@ -87,11 +87,10 @@ def estimates(comparison: Comparison) -> Report:
         pairs = []
     for i, j in pairs:
         pair = f" of {columns[i]}, {columns[j]}" if model.has_matrix else ""
-        intervals = map(comparison.intervals.get, fits)
-        ends = ([_entry(end, i, j) for end in x or ()] for x in intervals)
+        intervals = [comparison.intervals.get(method) for method in fits]
         refits = [comparison.without_suspects.get(method) for method in fits]
         add(f"tau{pair}", [f"{_entry(fit.tau, i, j):.3f}" for fit in fits.values()])
-        add(level, [summaries.span(x, 3) if x else "" for x in ends])
+        add(level, [_span(x, i, j) if x else "" for x in intervals])
         add("  without suspects", [f"{_entry(x.tau, i, j):.3f}" if x else "" for x in refits])
     for name, value in asked.parameters.items():
         if not np.ndim(value):
@@ -121,7 +120,12 @@ def estimates(comparison: Comparison) -> Report:
     return Report(f"The {model.name} copula", rows, notes)
 
 
+def _span(interval: Interval, i: int, j: int) -> str:
+    return summaries.span([_entry(end, i, j) for end in interval], 3)
+
+
 def _entry(value: Any, i: int, j: int) -> float:
+    """That of a pair of columns, from a matrix or from one number for all pairs."""
     return float(value[i, j] if np.ndim(value) else value)
 
 
@@ -142,7 +146,8 @@ def suspects(fit: Fit, reading: Reading, most: int = SHOWN_ROWS) -> Report:
         if wide:
             named = zip(row["columns"], cells, strict=True)
             cells = [", ".join(f"{name} = {cell}" for name, cell in named)]
-        label = f" ({row['label']:.30})" if row["label"] not in (None, "", str(row["row"])) else ""
+        has_label = row["label"] not in (None, "", str(row["row"]))
+        label = f" ({row['label']:.30})" if has_label else ""
         rows.append([f"{row['row']}{label}", f"{row['score']:.1f}", *cells])
     return Report(title, rows, notes)
 
@@ -172,15 +177,18 @@ def as_json(comparison: Comparison, reading: Reading) -> str:
         document["first_tree"] = vines.first_tree_as_json(comparison)
     else:
         document = json.loads(fit.to_json(uncertainty=comparison.request.interval != "none"))
-    contest = comparison.choice and comparison.choice.contest
+    contest = comparison.choice.contest if comparison.choice else None
+    test = None
+    if goodness:
+        test = asdict(goodness) | {"family": _tested(comparison).family}
     document |= {
         "notes": reading.notes,
         "methods": {method: _method(comparison, method) for method in comparison.fits},
         "suspects": _rows(fit, reading, fit.result.outliers.suspects),
         "outliers": [_finding(finding) for finding in fit.outliers],
         "selection": [_candidate(x, selection.criterion) for x in selection] if selection else None,
-        "vine_trial": contest and contest._asdict(),
-        "goodness_of_fit": goodness and asdict(goodness) | {"family": _tested(comparison).family},
+        "vine_trial": contest._asdict() if contest else None,
+        "goodness_of_fit": test,
     }
     return json.dumps(document, indent=2, allow_nan=False)
 
@@ -215,7 +223,7 @@ def _method(comparison: Comparison, method: str) -> dict[str, Any]:
     interval, refit = comparison.intervals.get(method), comparison.without_suspects.get(method)
     return {
         **_estimates(fit),
-        "interval": interval and request.described(interval.low, interval.high, interval.note),
+        "interval": request.described(*interval, interval.note) if interval else None,
         "parameter_intervals": {
             name: request.described(x.low, x.high, x.note)
             for name, x in comparison.parameter_intervals.get(method, {}).items()

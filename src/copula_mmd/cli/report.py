@@ -6,7 +6,8 @@ import numpy as np
 
 from copula_mmd import __version__
 from copula_mmd.api import summaries
-from copula_mmd.api.fit import Fit, VineFit, subject
+from copula_mmd.api.fit import Fit, VineFit
+from copula_mmd.api.subject import subject_of
 from copula_mmd.cli import matrices, output, vines
 from copula_mmd.cli.comparison import Comparison, VineComparison
 from copula_mmd.cli.reader import Reading
@@ -49,7 +50,7 @@ Parts = list[str | Report | Picture]
 def as_page(comparison: Comparison, reading: Reading, file_name: str) -> str:
     fit = comparison.fit
     views = [
-        PairOfFit(subject(fit, (fit.columns[i], fit.columns[j])), (i, j))
+        PairOfFit(subject_of(fit.result, (fit.columns[i], fit.columns[j])), (i, j))
         for i, j in _pairs_to_draw(fit)
     ]
     data: Parts = [_DATA] if len(fit.columns) == 2 else [f"{_DATA} {_PAIRS}"]

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TextIO
 import typer
 from typer import Option
 
-from copula_mmd.cli.files import check_output, replacing
+from copula_mmd.cli.files import check_new, check_output, replacing
 from copula_mmd.cli.mistakes import reported
 from copula_mmd.cli.progress import Progress
 from copula_mmd.errors import InputError, integer_in
@@ -48,8 +48,8 @@ def simulate(
     with reported(), closing(Progress()) as progress:
         if output:
             check_output("--output", output, FORMATS, model)
-            if output.exists() and not force:
-                raise InputError(f"{str(output)!r} exists. Choose another name, or pass --force.")
+            if not force:
+                check_new(output)
         joint = _loaded(model)
         tables = _drawn(joint, rows, seed, _conditions(given or [], joint), progress)
         if output is None:
@@ -66,7 +66,7 @@ def simulate(
 def _drawn(
     joint: "Joint", rows: int, seed: int, given: dict[Any, Any], progress: Progress
 ) -> Iterator["pd.DataFrame"]:
-    """In parts, so that the time left can be told. No rows still make one part."""
+    """In parts, so that the time left can be told. Zero rows give one part, for the header."""
     import numpy as np
     import pandas as pd
 
@@ -92,9 +92,9 @@ def _write_csv(tables: Iterator["pd.DataFrame"], file: TextIO) -> None:
 
 def _loaded(path: Path) -> "Joint":
     from copula_mmd.api import saving
+    from copula_mmd.api.documents import parsed
     from copula_mmd.api.fit import Fit
     from copula_mmd.api.joint.model import Joint
-    from copula_mmd.api.loading import parsed
 
     if path.stat().st_size > MAX_MODEL_BYTES:
         raise InputError(f"{str(path)!r} is too large for a saved model.")
@@ -114,7 +114,8 @@ def _loaded(path: Path) -> "Joint":
 
 
 def _conditions(options: list[str], joint: "Joint") -> dict[Any, Any]:
-    columns, found = {str(column): column for column in joint.columns}, dict[Any, Any]()
+    columns = {str(column): column for column in joint.columns}
+    found: dict[Any, Any] = {}
     for option in options:
         name, equals, value = option.rpartition("=")
         if not equals:

@@ -8,8 +8,7 @@ from copula_mmd.api.interval import SERIAL_NOTE
 from copula_mmd.api.vine import summary
 from copula_mmd.cli import matrices
 from copula_mmd.cli.comparison import VineComparison
-from copula_mmd.cli.first_tree import METHODS
-from copula_mmd.cli.plan import MOST_COLUMNS_IN_FULL
+from copula_mmd.cli.plan import COMPARED_METHODS, MOST_COLUMNS_IN_FULL
 from copula_mmd.display.report import Report
 
 _SHOWN_EDGES = 15
@@ -39,7 +38,9 @@ def by_method(comparison: VineComparison, most: int | None = None) -> Report:
     if most and len(pairs) > most:
         title += f": the {most} pairs, of {len(pairs)}, where they differ most"
         pairs = sorted(pairs, key=lambda pair: -pair.widest_gap)[:most]
-    others = [x for x in METHODS if x != fit.method and any(x in pair.taus for pair in pairs)]
+    others = [
+        x for x in COMPARED_METHODS if x != fit.method and any(x in pair.taus for pair in pairs)
+    ]
     level = [] if request.interval == "none" else [f"{100 * request.level:g}% interval"]
     rows = [["", fit.method, *level, *others]]
     for pair in pairs:
@@ -58,7 +59,7 @@ def first_tree_as_json(comparison: VineComparison) -> list[dict[str, Any]]:
         {
             "columns": [columns[pair.edge.first], columns[pair.edge.second]],
             "tau": pair.taus,
-            "interval": pair.interval and comparison.request.described(*pair.interval),
+            "interval": comparison.request.described(*pair.interval) if pair.interval else None,
         }
         for pair in comparison.first_tree
     ]

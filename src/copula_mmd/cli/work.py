@@ -20,6 +20,7 @@ _LIKELIHOOD_BESIDE_TIES = 12.0
 _SELECTION_FOR_A_PAIR = 1.0
 """Seconds. Two columns have many more families."""
 _FEW_COLUMNS = 3.0
+"""Seconds, for the trial of the families on a few of many columns."""
 
 # Milliseconds for each edge of a vine, at 1,000 rows.
 _VINE_PAIR = 150.0
@@ -34,6 +35,7 @@ class Work:
     data: Dataset
 
     def _seconds(self, milliseconds: float) -> float:
+        """For the data's rows. At 1,000 rows, half of the time does not depend on them."""
         return milliseconds / 1000 * (0.5 + self.data.n / 2000)
 
     def _for_all_pairs(self, milliseconds: float) -> float:

@@ -55,7 +55,7 @@ class Samples:
         self.weights = weights
         """(R, n), where 1 is an ordinary row; None if all count alike."""
         self._given = given
-        self._kept: dict[str, tuple[Hashable, Any]] = {}
+        self._slots: dict[str, tuple[Hashable, Any]] = {}
         self.coarse = self._coarse_columns() if coarse is None else coarse
         """(d, R): the columns whose ties count as intervals of ranks."""
 
@@ -196,12 +196,12 @@ class Samples:
         """A dict for each replicate, which stays with it when it is taken or rotated."""
         return np.array([{} for _ in range(self.replicates)])
 
-    def kept(self, slot: str, key: Hashable, compute: Callable[[], T]) -> T:
+    def remembered(self, slot: str, key: Hashable, compute: Callable[[], T]) -> T:
         """`compute()`, remembered until the slot is asked for another key."""
-        if slot not in self._kept or self._kept[slot][0] != key:
-            self._kept.pop(slot, None)  # Frees the old value before the new one is made.
-            self._kept[slot] = key, compute()
-        value: T = self._kept[slot][1]
+        if slot not in self._slots or self._slots[slot][0] != key:
+            self._slots.pop(slot, None)  # Frees the old value before the new one is made.
+            self._slots[slot] = key, compute()
+        value: T = self._slots[slot][1]
         return value
 
     def rotated(self, rotation: int) -> "Samples":
@@ -214,7 +214,7 @@ class Samples:
             turned.rotation, turned.memos = 0 if self.rotation else rotation, self.memos
             return turned
 
-        return self.kept("rotated", rotation, compute) if rotation else self
+        return self.remembered("rotated", rotation, compute) if rotation else self
 
     @cached_property
     def with_average_ranks(self) -> "Samples":
@@ -251,7 +251,7 @@ class Samples:
         def split() -> list[Samples]:
             return [self.take(slice(r, r + 1)) for r in range(self.replicates)]
 
-        return [self] if self.replicates == 1 else self.kept("each", None, split)
+        return [self] if self.replicates == 1 else self.remembered("each", None, split)
 
     def pair(self, i: int, j: int) -> "Samples":
         """Two of the columns."""

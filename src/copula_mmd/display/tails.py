@@ -68,7 +68,7 @@ def shares(pair: Samples, copula: Copula, corner: Corner, levels: Array) -> Shar
 
 
 def _sound(view: PairOfFit) -> Samples:
-    return view.samples.discounted(1.0 * (view.fit.outliers.scores <= 0))[1]
+    return view.fit.outliers.without_suspects(view.samples)
 
 
 def table(view: PairOfFit) -> Report:

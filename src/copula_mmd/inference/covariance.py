@@ -29,7 +29,7 @@ _POINTS_AT_ONCE = 2**13
 def standard_errors(samples: Samples, estimates: Estimates, serial: Serial | None = None) -> Array:
     """The standard error of each τ̂, (R, P); NaN where the fit failed."""
     key = estimates.estimator, estimates.coordinates.tobytes(), serial
-    return samples.kept("errors", key, partial(_standard_errors, samples, estimates, serial))
+    return samples.remembered("errors", key, partial(_standard_errors, samples, estimates, serial))
 
 
 def _standard_errors(samples: Samples, estimates: Estimates, serial: Serial | None) -> Array:
@@ -90,7 +90,7 @@ def covariance(samples: Samples, estimates: Estimates, serial: Serial | None = N
         return result
 
     key = estimates.estimator, estimates.coordinates.tobytes(), serial
-    return samples.kept("covariance", key, compute)
+    return samples.remembered("covariance", key, compute)
 
 
 def last_variance(samples: Samples, estimates: Estimates, serial: Serial | None) -> Array:
@@ -146,4 +146,4 @@ def _resampled(samples: Samples, estimates: Estimates, serial: Serial | None) ->
         centred = np.nan_to_num(x - np.nanmean(x, axis=1, keepdims=True))
         return np.asarray((centred / np.sqrt(usable - 1)).transpose(2, 0, 1))
 
-    return samples.kept("resampled", (estimates.estimator, serial), compute)
+    return samples.remembered("resampled", (estimates.estimator, serial), compute)

@@ -5,7 +5,7 @@ in every column, and fitted anew, so that it has been through all that the data 
 dealt to its rows at random.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +18,7 @@ from copula_mmd.methods import Estimates, Estimator
 from copula_mmd.methods.method import Generators
 from copula_mmd.models import Copula
 from copula_mmd.numerics import Array, blocks
-from copula_mmd.pace import paced_resamples
+from copula_mmd.pace import OnProgress, paced_resamples
 
 MAX_WORK = 10**10
 """Rows times pairs of columns times resamples."""
@@ -39,7 +39,7 @@ def goodness_of_fit(
     *,
     resamples: int = 1000,
     rngs: Generators = None,
-    progress: Callable[[int, int], object] | None = None,
+    progress: OnProgress = None,
 ) -> Goodness:
     """Test each sample. The p-value counts the sample among its resamples, so it is never 0."""
     count = integer_in("resamples", resamples, 1, MAX_RESAMPLES)

@@ -98,6 +98,12 @@ class Model:
         return (low if self.d == 2 or self.has_matrix else max(low, 0.0)), high
 
     @property
+    def is_one_sided(self) -> bool:
+        """Whether the range of τ starts at independence, and goes only one way from there."""
+        low, high = self.limits
+        return low == 0 and high > 0
+
+    @property
     def tau_range(self) -> tuple[float, float]:
         low, high = self.limits
         return (low, high) if self.sign > 0 else (0.0 - high, 0.0 - low)

@@ -70,7 +70,7 @@ class Table:
             return np.concatenate([self.criterion(samples.take(part)) for part in parts])
         # A sweep over kernels and γ goes back and forth between grids, so each size has a slot.
         slot, fold = f"moments on {self.folding.grid.cells} cells", self.folding
-        moments, touched = samples.kept(slot, fold, lambda: _whole_moments(samples, fold))
+        moments, touched = samples.remembered(slot, fold, lambda: _whole_moments(samples, fold))
         return np.asarray(moments @ self.loss[touched] * 2.0**-_BITS)
 
     def surfaces(self, terms: Array) -> Array:

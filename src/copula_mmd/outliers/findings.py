@@ -8,6 +8,7 @@ from typing import Any, cast
 import numpy as np
 
 from copula_mmd.data.dataset import Dataset
+from copula_mmd.data.samples import Samples
 from copula_mmd.numerics import Array
 from copula_mmd.outliers.gross import gross_errors
 from copula_mmd.outliers.patch import Kind
@@ -62,6 +63,11 @@ class Outliers:
         """The rows that are more likely outliers than not, the worst first."""
         rows = np.flatnonzero(self.scores > 0)
         return np.asarray(rows[np.argsort(-self.scores[rows], kind="stable")])
+
+    def without_suspects(self, samples: Samples) -> Samples:
+        """The other rows of the data's samples, or of some of their columns, ranked anew."""
+        _, rest = samples.discounted((self.scores <= 0).astype(float))
+        return rest
 
     def pair_of(self, row: int) -> tuple[int, int]:
         """The two columns in which a row stands out most."""

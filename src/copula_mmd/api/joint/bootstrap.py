@@ -15,7 +15,7 @@ from copula_mmd.data.serial import Serial
 from copula_mmd.errors import InputError, integer_in, number_in, real_array, shown
 from copula_mmd.inference.intervals import MAX_RESAMPLES
 from copula_mmd.numerics import Array
-from copula_mmd.pace import paced_resamples
+from copula_mmd.pace import OnProgress, paced_resamples
 
 Model = TypeVar("Model")
 
@@ -29,7 +29,7 @@ def interval(
     level: float,
     resamples: int,
     serial: Serial | None,
-    progress: Callable[[int, int], object] | None,
+    progress: OnProgress,
 ) -> Interval:
     """`refitted(count)` gives a model for each resample, or None if that has no fit."""
     if not callable(function):

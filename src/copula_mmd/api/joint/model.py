@@ -13,7 +13,7 @@ from copula_mmd.api.interval import Interval
 from copula_mmd.api.joint import bootstrap, questions
 from copula_mmd.api.joint.questions import ByColumn, Given, Questions
 from copula_mmd.api.joint.source import Source
-from copula_mmd.api.result import Result, generator
+from copula_mmd.api.result import Result, seeded_generator
 from copula_mmd.api.saved import SavedResult
 from copula_mmd.errors import (
     NotApplicable,
@@ -30,6 +30,7 @@ from copula_mmd.models.margins.margin import Margin
 from copula_mmd.models.scores import Estimate
 from copula_mmd.models.vine import Vine
 from copula_mmd.numerics import Array, Seed
+from copula_mmd.pace import OnProgress
 
 MAX_DRAWN_VALUES = 10**8
 
@@ -115,8 +116,9 @@ class Joint:
         if is_all:
             parts = [self._dependence.chance(questions.all_of(limits, known.condition))]
         else:
-            # The errors of many terms average out, so each needs fewer draws.
-            draws = DRAWS >> min(len(limits).bit_length() // 2, 3)
+            # The errors of m terms average out, so each needs about 1/√m of the draws.
+            halvings = min(len(limits).bit_length() // 2, 3)
+            draws = DRAWS // 2**halvings
             events = enumerate(questions.any_of(limits, known.condition))
             parts = [self._dependence.chance(event, draws, seed) for seed, event in events]
         chance = min(sum(parts) / whole, 1.0)
@@ -160,7 +162,7 @@ class Joint:
         *,
         resamples: int = 200,
         rng: Seed = None,
-        progress: Callable[[int, int], object] | None = None,
+        progress: OnProgress = None,
     ) -> Interval:
         """A bootstrap interval for `function(joint)`, which gives a number or an array.
 
@@ -174,8 +176,12 @@ class Joint:
             )
 
         def refitted(count: int) -> Iterator["Joint | None"]:
-            for parts in source.resamples(count, generator(rng)):
-                yield parts and replace(self, copula=parts[0], _margins=parts[1], _source=None)
+            for parts in source.resamples(count, seeded_generator(rng)):
+                if parts is None:
+                    yield None
+                else:
+                    copula, margins = parts
+                    yield replace(self, copula=copula, _margins=margins, _source=None)
 
         return bootstrap.interval(
             self, refitted, function, level, resamples, source.serial, progress

@@ -7,21 +7,20 @@ from numbers import Integral
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import (
-    BaseModel,
-    ConfigDict,
-    Discriminator,
-    Field,
-    Tag,
-    model_validator,
-)
+from pydantic import Discriminator, Field, Tag, model_validator
 
-from copula_mmd.api.loading import load_errors, saved_class, saved_document
-from copula_mmd.api.saving import plain
+from copula_mmd.api.documents import (
+    Strict,
+    check_parameter_names,
+    load_errors,
+    saved_class,
+    saved_document,
+)
+from copula_mmd.api.saving import is_built_in, plain
 from copula_mmd.api.vine.saving import SavedTrees, trees_of
 from copula_mmd.errors import InputError, NotApplicable
 from copula_mmd.families.family import MAX_DIMENSION
-from copula_mmd.models import COPULAS, Copula
+from copula_mmd.models import Copula
 from copula_mmd.models.margins.fitted import FittedMargin
 from copula_mmd.models.margins.lattice import MOST_DECIMALS, Lattice
 from copula_mmd.models.margins.law import LawMargin
@@ -36,11 +35,7 @@ _Parameter = float | Literal["inf", "-inf"]
 """JSON has no infinity, which may end a truncated law."""
 
 
-class _Strict(BaseModel):
-    model_config = ConfigDict(strict=True, allow_inf_nan=False)
-
-
-class _Tail(_Strict):
+class _Tail(Strict):
     start: float
     bound: float | None
     shape: float
@@ -56,13 +51,13 @@ class _Tail(_Strict):
         return self
 
 
-class _Lattice(_Strict):
+class _Lattice(Strict):
     origin: int = Field(gt=-(2**53), lt=2**53)
     stride: int = Field(gt=0, lt=2**53)
     decimals: int = Field(ge=0, le=MOST_DECIMALS)
 
 
-class _Fitted(_Strict):
+class _Fitted(Strict):
     kind: Literal["fitted"]
     knots: list[float] = Field(min_length=1)
     chances: list[Annotated[float, Field(ge=0, le=1)]]
@@ -87,7 +82,7 @@ class _Fitted(_Strict):
         return FittedMargin(*body, lower, upper, lattice, self.discrete)
 
 
-class _Law(_Strict):
+class _Law(Strict):
     kind: Literal["scipy"]
     name: str
     args: list[_Parameter]
@@ -103,7 +98,7 @@ class _Law(_Strict):
             raise InputError(f"these are not the parameters of {self.name}.") from None
 
 
-class _Copula(_Strict):
+class _Copula(Strict):
     family: str
     built_in: bool
     rotation: int
@@ -114,7 +109,7 @@ def _kind(copula: Any) -> str:
     return "vine" if isinstance(copula, dict) and "trees" in copula else "family"
 
 
-class _Saved(_Strict):
+class _Saved(Strict):
     columns: list[int | str] = Field(min_length=2, max_length=MAX_DIMENSION)
     frame: bool
     copula: Annotated[
@@ -145,7 +140,7 @@ def dumps(copula: Copula, margins: tuple[Margin, ...], is_frame: bool) -> str:
 def _plain_copula(copula: Copula) -> dict[str, Any]:
     return {
         "family": copula.family.name,
-        "built_in": type(copula) in COPULAS.values(),
+        "built_in": is_built_in(copula),
         "rotation": copula.rotation,
         "parameters": {name: plain(value) for name, value in copula.parameters.items()},
     }
@@ -156,7 +151,7 @@ def _margin(column: Hashable, margin: Margin) -> dict[str, Any]:
         parts = {"lower": margin.lower, "upper": margin.upper, "lattice": margin.lattice}
         return {
             "kind": "fitted",
-            **{key: part and asdict(part) for key, part in parts.items()},
+            **{key: asdict(part) if part else None for key, part in parts.items()},
             "discrete": margin.is_discrete,
             "knots": margin.knots.tolist(),
             "chances": margin.chances.tolist(),
@@ -193,7 +188,6 @@ def _copula(saved: _Saved, family: type[Copula] | None) -> Copula:
     if isinstance(own, SavedTrees):
         return own.vine(saved.columns, family)
     cls = saved_class(own.family, own.built_in, family)
-    if sorted(own.parameters) != sorted(names := cls.family.parameters):
-        raise InputError(f"the parameters of {own.family} are {', '.join(names) or 'none'}.")
+    check_parameter_names(cls, own.parameters)
     copula = cls(**own.parameters, rotation=own.rotation, d=len(saved.columns))
     return copula.with_columns(saved.columns)

@@ -122,10 +122,11 @@ def _cells(result: Result, j: int) -> _Column:
     That fit also discounts a row that merely suits its family badly, as a real crash may. Such a
     row says nothing against its values, so they stay.
     """
-    data, counts = result.dataset, ~result.outliers.gross[:, j]
+    data = result.dataset
+    is_used = ~result.outliers.gross[:, j]
     if result.method == "reweighted":
-        counts &= result.outliers.verdict.sound[j] >= 0.5
-    rows = np.flatnonzero(counts)
+        is_used &= result.outliers.verdict.sound[j] >= 0.5
+    rows = np.flatnonzero(is_used)
     return _Column(rows, data.values[rows, j].astype(float), data.samples.shares[0][rows], None)
 
 

@@ -9,12 +9,13 @@ from copula_mmd.data.dataset import Dataset
 from copula_mmd.errors import InputError, choose, integer_in
 from copula_mmd.families.family import MAX_DIMENSION
 from copula_mmd.inference import selection
-from copula_mmd.inference.vine.growth import Counter, Growth, Recipe
+from copula_mmd.inference.vine.growth import Growth, Recipe
 from copula_mmd.inference.vine.measures import Contest, gain_over
 from copula_mmd.inference.vine.rows import Rows
 from copula_mmd.methods import Estimates, Estimator
 from copula_mmd.models import Copula, copula_class
 from copula_mmd.models.vinecopulib import SHARED
+from copula_mmd.pace import OnProgress
 
 Families = Iterable[str | type[Copula]] | None
 
@@ -32,7 +33,7 @@ def fit_vine(
     options: dict[str, Any],
     families: Families = None,
     truncation: int | None = None,
-    progress: Counter = None,
+    progress: OnProgress = None,
 ) -> FreshVine:
     """`options` describe the kernel."""
     d, method = data.samples.d, choose("A vine's method", method or "reweighted", CRITERIA)
@@ -60,14 +61,14 @@ class Challenger:
     def applies(data: Dataset, method: str) -> bool:
         return data.samples.d > 2 and method in CRITERIA and data.n * data.samples.d <= MAX_CELLS
 
-    def against(self, rival: Estimates, progress: Counter) -> Contest:
+    def against(self, rival: Estimates, progress: OnProgress) -> Contest:
         rows, trees = self._growth.rows, trial_trees(self._data.samples.d)
         vine = self._growth.vine(trees, progress)
         # MMD sets no rows aside, but outliers must not decide a comparison of likelihoods.
         judged = Rows.of(rows.samples, "reweighted") if rows.method == "mmd" else rows
         return Contest(trees, *gain_over(judged, vine, rival))
 
-    def whole(self, progress: Counter) -> FreshVine:
+    def whole(self, progress: OnProgress) -> FreshVine:
         growth = self._growth
         vine = growth.vine(self._data.samples.d, progress)
         return FreshVine(vine, self._data, growth.rows, growth.recipe)

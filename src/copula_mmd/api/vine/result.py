@@ -7,7 +7,7 @@ from typing import NamedTuple, NoReturn
 import numpy as np
 from scipy.special import ndtr
 
-from copula_mmd.api.result import FreshResult, Result, generator
+from copula_mmd.api.result import FreshResult, Result, seeded_generator
 from copula_mmd.api.saved import Record, SavedResult
 from copula_mmd.data.dataset import Dataset
 from copula_mmd.data.samples import Samples
@@ -15,13 +15,13 @@ from copula_mmd.errors import InputError, NotApplicable
 from copula_mmd.inference.intervals import Intervals
 from copula_mmd.inference.resampling import resampled_rows
 from copula_mmd.inference.vine import measures
-from copula_mmd.inference.vine.growth import Counter, Recipe, refit_vine
+from copula_mmd.inference.vine.growth import Recipe, refit_vine
 from copula_mmd.inference.vine.rows import Rows
 from copula_mmd.methods import Estimates
 from copula_mmd.methods.reweighted.weights import Kept
 from copula_mmd.models.vine import Edge, Vine
 from copula_mmd.numerics import Array, Seed
-from copula_mmd.pace import paced_resamples
+from copula_mmd.pace import OnProgress, paced_resamples
 
 BOOTSTRAP = Intervals(method="bootstrap", resamples=200)
 
@@ -90,21 +90,24 @@ class FreshVine(VineResult, FreshResult):
             return None
         return refit_vine(resample, self._recipe, self.vine).with_columns(self.dataset.columns)
 
-    def _resamples(self, count: int, rng: Seed, progress: Counter = None) -> Resamples:
+    def _resamples(self, count: int, rng: Seed, progress: OnProgress = None) -> Resamples:
         if count != BOOTSTRAP.resamples or rng is not None:
             return self._resampled(count, rng, progress)
         self._default = self._default or self._resampled(count, rng, progress)
         return self._default
 
-    def _resampled(self, count: int, rng: Seed, progress: Counter) -> Resamples:
-        data, source, upper = self.dataset, generator(rng), np.triu_indices(self.vine.d, 1)
+    def _resampled(self, count: int, rng: Seed, progress: OnProgress) -> Resamples:
+        data, source, upper = self.dataset, seeded_generator(rng), np.triu_indices(self.vine.d, 1)
         names, taus, parameters = list(self.vine.parameters), [], []
         for done in paced_resamples(range(count), count):
             if progress:
                 progress(done, count)
             (rows,) = resampled_rows(data.samples, 1, source, serial=data.serial)
             vine = self.refitted(rows, source)
-            if vine is None or not set(names) <= (values := vine.parameters).keys():
+            if vine is None:
+                continue
+            values = vine.parameters
+            if any(name not in values for name in names):  # A pair had no fit in this resample.
                 continue
             taus.append(vine.simulated_tau(_RESAMPLED_TAU_DRAWS)[upper])
             parameters.append([values[name] for name in names])
@@ -123,10 +126,15 @@ class FreshVine(VineResult, FreshResult):
         return np.asarray(centred.T @ centred / (len(values) - 1))
 
     def ends(
-        self, parameter: str, how: Intervals = BOOTSTRAP, rng: Seed = None, progress: Counter = None
+        self,
+        parameter: str,
+        how: Intervals = BOOTSTRAP,
+        rng: Seed = None,
+        progress: OnProgress = None,
     ) -> Array:
         values, others = self._resamples(how.resample_count(), rng, progress)
         if parameter != "tau":
             values = others[:, [list(self.vine.parameters).index(parameter)]]
-        outside = ndtr(-replace(how, serial=self.dataset.serial).quantile((1 + how.level) / 2))
+        reach = replace(how, serial=self.dataset.serial).quantile((1 + how.level) / 2)
+        outside = ndtr(-reach)
         return np.asarray(np.quantile(values, [outside, 1 - outside], axis=0, method="weibull"))

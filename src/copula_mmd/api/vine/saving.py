@@ -6,15 +6,21 @@ from numbers import Integral
 from typing import Any, Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
-from copula_mmd.api.loading import load_errors, saved_class, saved_document
+from copula_mmd.api.documents import (
+    Strict,
+    check_parameter_names,
+    load_errors,
+    saved_class,
+    saved_document,
+)
 from copula_mmd.api.result import Description
 from copula_mmd.api.saved import Record
-from copula_mmd.api.saving import VINE_FORMAT
+from copula_mmd.api.saving import VINE_FORMAT, facts_of_data, is_built_in
 from copula_mmd.api.vine.result import BOOTSTRAP, SavedVine, VineResult
 from copula_mmd.errors import InputError, NotApplicable
-from copula_mmd.models import COPULAS, Copula
+from copula_mmd.models import Copula
 from copula_mmd.models.vine import Edge, Vine
 
 VERSION = 1
@@ -22,11 +28,7 @@ VERSION = 1
 OwnFamilies = type[Copula] | list[type[Copula]] | None
 
 
-class _Strict(BaseModel):
-    model_config = ConfigDict(strict=True, allow_inf_nan=False)
-
-
-class _Edge(_Strict):
+class _Edge(Strict):
     first: int
     second: int
     given: list[int]
@@ -36,18 +38,19 @@ class _Edge(_Strict):
     parameters: dict[str, float]
 
     def edge(self, families: OwnFamilies) -> Edge:
-        listed = families if isinstance(families, list) else [families] if families else []
-        own = {} if self.built_in else {cls.family.name: cls for cls in listed}
+        own = {}
+        if families and not self.built_in:
+            listed = families if isinstance(families, list) else [families]
+            own = {cls.family.name: cls for cls in listed}
         cls = saved_class(self.family, self.built_in, own.get(self.family))
-        if sorted(self.parameters) != sorted(names := cls.family.parameters):
-            raise InputError(f"the parameters of {self.family} are {', '.join(names) or 'none'}.")
-        values = (self.parameters[name] for name in names)
+        check_parameter_names(cls, self.parameters)
+        values = (self.parameters[name] for name in cls.family.parameters)
         return Edge(
             self.first, self.second, tuple(self.given), cls(*values, rotation=self.rotation)
         )
 
 
-class SavedTrees(_Strict):
+class SavedTrees(Strict):
     family: Literal["vine"]
     trees: list[list[_Edge]]
 
@@ -56,7 +59,7 @@ class SavedTrees(_Strict):
         return vine.with_columns(columns)
 
 
-class _Uncertainty(_Strict):
+class _Uncertainty(Strict):
     """Of each pair's τ, in the order of `np.triu_indices`."""
 
     standard_error: list[float]
@@ -90,7 +93,7 @@ def _plain(edge: Edge) -> dict[str, Any]:
         "second": edge.second,
         "given": edge.given,
         "family": copula.family.name,
-        "built_in": type(copula) in COPULAS.values(),
+        "built_in": is_built_in(copula),
         "rotation": copula.rotation,
         "parameters": copula.parameters,
     }
@@ -105,12 +108,7 @@ def dumps(result: VineResult, uncertainty: bool) -> str:
         "format_version": VERSION,
         "method": result.method,
         "columns": [int(x) if isinstance(x, Integral) else str(x) for x in data.columns],
-        "n": data.n,
-        "omitted": data.omitted,
-        "ties": data.ties,
-        "rounded": data.is_rounded,
-        "weighted": data.is_weighted,
-        "serial_dependence": result.is_series,
+        **facts_of_data(result),
         "warnings": result.warnings,
         "log_likelihood": log_likelihood,
         **trees_of(result.vine),

@@ -24,7 +24,9 @@ def edges_of(vine: Vine, most: int | None, where_all_are: str) -> Report:
     dependent = [edge for edge in vine.edges if not edge.is_independent]
     strongest = set(sorted(dependent, key=lambda edge: -abs(edge.copula.tau))[:most])
     rows = [["pair", "tree", "family", "tau", "parameters"]]
-    for edge in filter(strongest.__contains__, dependent):
+    for edge in dependent:
+        if edge not in strongest:
+            continue
         copula = edge.copula
         label = edge.short_label(vine.columns) if most else edge.label(vine.columns)
         values = " ".join(f"{name}={x:.3g}" for name, x in copula.parameters.items())

@@ -51,15 +51,15 @@ def read(
         cells, delimiter = read_cells(path, sheet, encoding)
         table = find_table(cells, delimiter, header, columns)
     rows = table.rows
-    weighing = None if weights is None else position_of(weights, list(rows.columns))
-    chosen, label, column_notes = choose_columns(rows, columns, table.index_names, weighing)
-    numeric = chosen if weighing is None else [*chosen, weighing]
+    weights_at = None if weights is None else position_of(weights, list(rows.columns))
+    chosen, label, column_notes = choose_columns(rows, columns, table.index_names, weights_at)
+    numeric = chosen if weights_at is None else [*chosen, weights_at]
     if not columns and not is_parquet:
         check_beside(rows, chosen, table.spacers)
 
     # Only a file that is not split by commas can well have decimal commas.
-    usual = "." if delimiter in (",", None) else None
-    values = to_numbers(rows.iloc[:, numeric], decimal, usual, weights=len(chosen))
+    usual_mark = "." if delimiter in (",", None) else None
+    values = to_numbers(rows.iloc[:, numeric], decimal, usual_mark, weights_at=len(chosen))
     others = [rows.iloc[:, j] for j in range(rows.shape[1]) if j not in numeric]
     is_total, total_notes = find_totals(
         values.iloc[:, : len(chosen)], [x for x in others if x.dtype == TEXT]
@@ -68,21 +68,21 @@ def read(
     values, rows = values[~is_total], rows[~is_total]
     check_blocks(values.iloc[:, : len(chosen)], table.after_gaps)
 
-    numbers = pd.RangeIndex(1, len(rows) + 1)
-    labels = None if label is None else rows.iloc[:, label].set_axis(numbers)
+    row_numbers = pd.RangeIndex(1, len(rows) + 1)
+    labels = None if label is None else rows.iloc[:, label].set_axis(row_numbers)
     notes = _skipped_notes(skipped, "Rows" if is_parquet else "Lines")
     notes += table.notes + total_notes + column_notes
 
     def all_cells() -> pd.DataFrame:
         if is_parquet:
-            return parquet.as_stored(path, rows.index).set_axis(numbers)
+            return parquet.as_stored(path, rows.index).set_axis(row_numbers)
         whole = rows.copy()
         for k, j in enumerate(numeric):
             whole.isetitem(j, values.iloc[:, k].to_numpy())
-        return whole.set_axis(numbers)
+        return whole.set_axis(row_numbers)
 
-    fitted = values.iloc[:, : len(chosen)].set_axis(numbers)
-    row_weights = None if weighing is None else values.iloc[:, -1].set_axis(numbers)
+    fitted = values.iloc[:, : len(chosen)].set_axis(row_numbers)
+    row_weights = None if weights_at is None else values.iloc[:, -1].set_axis(row_numbers)
     return Reading(fitted, labels, notes, row_weights, all_cells)
 
 

@@ -136,11 +136,15 @@ def _read_sheet(path: Path, name: str | None) -> pd.DataFrame:
             sheets = {name: _tidy(pd.read_excel(book, name, **options)) for name in names}
     except CalamineError as error:
         raise InputError(f"The file is not a readable workbook: {error}.") from error
-    tables = [
-        name
-        for name, cells in sheets.items()
-        if cells.size and (cells.head(HEAD).apply(is_number).sum() > 2).sum() > 1
-    ]
+    tables = [name for name, cells in sheets.items() if _holds_a_table(cells)]
     if len(tables) > 1:
         raise InputError(f"Several sheets hold numbers: {tables}. Choose one with --sheet.")
     return sheets[(tables or names)[0]]
+
+
+def _holds_a_table(cells: pd.DataFrame) -> bool:
+    """Whether at least two columns have three numbers or more."""
+    if cells.empty:
+        return False
+    numbers_by_column = cells.head(HEAD).apply(is_number).sum()
+    return bool((numbers_by_column >= 3).sum() >= 2)

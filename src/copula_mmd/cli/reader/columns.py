@@ -52,7 +52,7 @@ def choose_columns(
             )
     else:
         chosen = [j for j, kind in enumerate(kinds) if kind == "numbers"]
-        if len(chosen) < 2:  # Then they are meant: ranks in their own order count the rows too.
+        if len(chosen) < 2:  # Then binary columns and row counts must be data: ranks may be sorted.
             chosen = [
                 j for j, kind in enumerate(kinds) if kind not in ("empty", "weights", *_LABELLING)
             ]
@@ -82,8 +82,8 @@ def _kind(column: Column) -> str:
     if filled.nunique() <= 2 and present.nunique() <= 2 < len(present):
         return "two values at most"
     values = pd.to_numeric(filled, errors="coerce").to_numpy(float, na_value=np.nan)
-    counts = len(values) > 2 and np.isfinite(values[0]) and (values[1:] == values[:-1] + 1).all()
-    return "a row count" if counts else "numbers"
+    counts_up = len(values) > 2 and np.isfinite(values[0]) and (values[1:] == values[:-1] + 1).all()
+    return "a row count" if counts_up else "numbers"
 
 
 def _are_labels(numbers: Column) -> bool:

@@ -61,20 +61,20 @@ def is_numeric(column: Column) -> bool:
 
 
 def to_numbers(
-    table: pd.DataFrame, decimal: str | None, usual: str | None, weights: int | None = None
+    table: pd.DataFrame, decimal: str | None, usual: str | None, weights_at: int | None = None
 ) -> pd.DataFrame:
     """Every column as floats, with NaN where a value is missing.
 
     In a column such as 1.234, 987 either mark may be the decimal one. Then the other columns
     decide, or else the `usual` mark. Without one, the two readings must give the same ranks.
-    In the column at the position `weights`, they must give the same ratios.
+    In the column at the position `weights_at`, they must give the same ratios.
     """
     columns = [table.iloc[:, j] for j in range(table.shape[1])]
     readings = [_readings(column, decimal or ".,") for column in columns]
     certain = {mark for found in readings if len(found) == 1 for mark in found}
     mark = certain.pop() if len(certain) == 1 else usual
     values = [
-        _decide(columns[j], found, mark, _ratios if j == weights else doubled_ranks)
+        _decide(columns[j], found, mark, _ratios if j == weights_at else doubled_ranks)
         for j, found in enumerate(readings)
     ]
     return pd.DataFrame(np.column_stack(values), table.index, table.columns)
@@ -115,7 +115,9 @@ def _decide(
         return readings[mark]
     first, *others = readings.values()
     known = ~np.isnan(first)
-    for other in others if known.any() else ():
+    if not known.any():
+        return first
+    for other in others:
         if (what_counts(first[known]) != what_counts(other[known])).any():
             at = int((known & (first != other)).argmax())
             raise InputError(

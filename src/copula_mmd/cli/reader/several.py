@@ -12,6 +12,8 @@ from copula_mmd.numerics import Array
 _YEAR = r"(?:19|20)\d\d(?:\.0)?"
 _RECENT_YEAR = r"(?:199|20[0-3])\d(?:\.0)?"
 _WHOLE = r"\d+(?:\.0)?"
+_MOST_HEADERS = 3
+"""More rows than this that look like a header of numbers are the data."""
 _LEAST_BLOCK = 10
 """Fewer rows may all lie above or below their neighbours by chance."""
 
@@ -86,11 +88,13 @@ def _header_of_numbers(numeric: pd.DataFrame, numbers: Array, breaks: Array) -> 
     found = np.zeros(len(numeric), bool)
     whole = numeric.apply(matches, pattern=_WHOLE).to_numpy(bool)
     all_whole = (whole == numbers).all(axis=1) & (whole.sum(axis=1) >= 2)
-    whole_is_rare = all_whole.sum() <= 3
+    whole_is_rare = all_whole.sum() <= _MOST_HEADERS
     recent = numeric[all_whole].apply(matches, pattern=_RECENT_YEAR).to_numpy(bool)
     all_recent = all_whole.copy()
     all_recent[all_whole] = (recent == whole[all_whole]).all(axis=1)
-    suspects = (all_whole & (breaks | whole_is_rare)) | (all_recent & (all_recent.sum() <= 3))
+    suspects = (all_whole & (breaks | whole_is_rare)) | (
+        all_recent & (all_recent.sum() <= _MOST_HEADERS)
+    )
     for at in np.flatnonzero(suspects)[:HEAD].tolist():
         cells = numeric.iloc[at][whole[at]]
         steps = np.diff(cells.astype(float))

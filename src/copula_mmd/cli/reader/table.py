@@ -87,14 +87,22 @@ def _body(
     if header and len(body) > 1 and _is_units(body.iloc[0], body.iloc[1:HEAD]):
         body = body.iloc[1:]
     if not body.empty:
-        repeats_header = np.full(len(body), bool(header))  # As files that were joined do.
-        for j in body if header else ():
-            repeats_header &= body[j].eq(str(cells.at[header, j])).to_numpy(bool)
+        repeats_header = _repeats_header(body, cells, header)
         check_below(body, cells.loc[: header - 1], repeats_header, after_gaps)
         body = body[~(repeats_header | _named_among_numbers(body))]
     if body.empty:
         raise InputError("The file has no rows of numbers.")
     return body
+
+
+def _repeats_header(body: pd.DataFrame, cells: pd.DataFrame, header: int) -> Array:
+    """The rows that equal the header, as in files that were joined."""
+    if not header:
+        return np.zeros(len(body), bool)
+    repeats = np.ones(len(body), bool)
+    for j in body:
+        repeats &= body[j].eq(str(cells.at[header, j])).to_numpy(bool)
+    return repeats
 
 
 def _named_among_numbers(body: pd.DataFrame) -> Array:
@@ -129,8 +137,9 @@ def _text_rows(head: pd.DataFrame) -> list[int]:
     dense = (counts >= min(2, numeric.sum())) & (counts > words)
     start = int(dense.argmax()) if numeric.any() else 1
     named = np.flatnonzero(words[:start] > counts[:start])
-    # What follows the last of them is data, even if its values are missing.
-    return head.index[: named[-1] + 1 if len(named) else int(not numeric.any())].tolist()
+    if len(named):  # What follows the last of them is data, even if its values are missing.
+        return head.index[: named[-1] + 1].tolist()
+    return [] if numeric.any() else head.index[:1].tolist()
 
 
 def _header_line(cells: pd.DataFrame, above: list[int], wanted: list[str]) -> int:
@@ -159,7 +168,8 @@ def _check_no_header(head: pd.DataFrame) -> None:
     if numeric.empty:
         return
     text = ~(numeric.apply(is_number) | numeric.apply(is_missing))
-    if len(lines := text.index[text.all(axis=1)][:1]) and lines[0] < head.index[len(head) // 2]:
+    lines = text.index[text.all(axis=1)]
+    if len(lines) and lines[0] < head.index[len(head) // 2]:
         raise InputError(
             f"Line {lines[0]} has text in every column, below rows of numbers. "
             f"If it is the header, give --header {lines[0]}."
@@ -190,7 +200,7 @@ def _names(header: list[str], body: pd.DataFrame, delimiter: str | None) -> list
     """A name for each column, which is empty for the row names."""
     names = [" ".join(name.split()) for name in header]
     names[0] = names[0].lstrip("# ") or names[0]
-    width = max(j for j, name in enumerate(names) if name) + 1
+    width = _width(names)
     beyond = body.iloc[:, width:]
     is_long = (beyond != "").any(axis=1).to_numpy(bool)
     if delimiter is None or not is_long.any():
@@ -209,11 +219,17 @@ def _names(header: list[str], body: pd.DataFrame, delimiter: str | None) -> list
     return names
 
 
+def _width(names: list[str]) -> int:
+    """The number of columns up to the last that has a name."""
+    return max(j for j, name in enumerate(names) if name) + 1
+
+
 def _check_even(body: pd.DataFrame, names: list[str] | None) -> None:
     """Between spaces an empty cell leaves no trace, and would shift the rest of its row."""
     counts = (body != "").sum(axis=1)
-    width = max(j for j, name in enumerate(names) if name) + 1 if names else counts.iloc[0]
-    if len(uneven := counts[counts != width]):
+    width = _width(names) if names else counts.iloc[0]
+    uneven = counts[counts != width]
+    if len(uneven):
         raise InputError(
             f"Line {uneven.index[0]} has {uneven.iloc[0]} cells, and the table {width}. Where "
             "spaces separate cells, write NA for a missing value, and quote text that has spaces."

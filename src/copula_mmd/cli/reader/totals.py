@@ -40,9 +40,9 @@ NAMES_A_TOTAL = rf"(?i)(?:.*\W)?(?:{_TOTAL}|{_SUBTOTAL})(?:\W.*)?"
 _FEW = 3
 """A label on more rows than this may be a category, as "all" is beside "men" and "women"."""
 _COLUMNS = 6
-"""The first few are proof enough."""
+"""Only so many columns are added up: they are proof enough."""
 _LEVELS = 6
-"""Of totals within totals."""
+"""The deepest nesting of totals within totals."""
 
 
 @np.errstate(all="ignore")

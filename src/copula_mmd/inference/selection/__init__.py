@@ -1,6 +1,6 @@
 """The choice of a family for each sample of a batch: the least misfit plus price of parameters."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +16,7 @@ from copula_mmd.kernels import Kernel
 from copula_mmd.methods import Estimator
 from copula_mmd.models import COPULAS, Copula, copula_class
 from copula_mmd.numerics import Array, blocks
+from copula_mmd.pace import OnProgress
 
 CRITERIA = {"reweighted": "reweighted", "mmd": "mmd", "aic": "cml"}
 """Each criterion, with the method whose fits it compares."""
@@ -82,7 +83,7 @@ def rank_families(
     criterion: str,
     estimators: Sequence[Estimator],
     kernel: Kernel | None = None,
-    progress: Callable[[int, int], object] | None = None,
+    progress: OnProgress = None,
     serial: Serial | None = None,
 ) -> Ranking:
     """Score `candidates(...)` on every sample. `progress` is told (done, total)."""

@@ -23,10 +23,9 @@ from copula_mmd.models import Copula, Independence
 from copula_mmd.models.vine import Edge, Vine
 from copula_mmd.models.vine.edge import Conditional
 from copula_mmd.numerics import Array
+from copula_mmd.pace import OnProgress
 
 Known: TypeAlias = dict[Conditional, Array]
-Counter: TypeAlias = Callable[[int, int], object] | None
-"""It is told (done, total)."""
 
 _WORTH_A_SEARCH = 0.2
 """A pair with a larger p-value of independence would not pay for a parameter."""
@@ -75,7 +74,7 @@ class Growth:
         self._trees: list[list[Edge]] = []
         self._known, self._worth_keeping = _margins(rows), 1
 
-    def vine(self, most_trees: int, progress: Counter = None) -> Vine:
+    def vine(self, most_trees: int, progress: OnProgress = None) -> Vine:
         """`progress` counts pairs. Its total is a guess, until the dependence is seen to end."""
         d, done = self.rows.samples.d, 0
         most_trees, first = min(most_trees, d - 1), len(self._trees)

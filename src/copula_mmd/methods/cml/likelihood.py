@@ -48,7 +48,7 @@ class TiedLikelihood(Loss):
     @property
     def _distinct(self) -> tuple[Rectangles, Array]:
         """The distinct rectangles, and which of them each row is."""
-        return self.sample.kept("rectangles", None, lambda: rectangles_of(self.sample))
+        return self.sample.remembered("rectangles", None, lambda: rectangles_of(self.sample))
 
     def values(self, x: Array) -> Array:
         rectangles, of_row = self._distinct

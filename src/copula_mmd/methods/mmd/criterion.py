@@ -23,7 +23,7 @@ def criterion(samples: Samples, family: Family, kernel: Kernel) -> Array:
             return table_for(family, kernel).criterion(samples)
         return np.array([_with_ties(sample, family, kernel) for sample in samples.each()])
 
-    return samples.kept("criterion", (family, kernel), compute)
+    return samples.remembered("criterion", (family, kernel), compute)
 
 
 def _with_ties(sample: Samples, family: TauFamily, kernel: Kernel) -> Array:

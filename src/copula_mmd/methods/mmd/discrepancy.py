@@ -141,7 +141,7 @@ def sample_moments(pair: Samples, kernel: Kernel) -> Array:
         return np.asarray(_basis(table.x, kernel).T @ table.shares @ _basis(table.y, kernel))
 
     grid = grid_for(kernel)
-    return pair.kept("moments", grid, compute)
+    return pair.remembered("moments", grid, compute)
 
 
 def _basis(bins: Bins, kernel: Kernel) -> Array:

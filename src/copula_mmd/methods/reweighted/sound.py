@@ -22,7 +22,7 @@ class SoundPair(NamedTuple):
 
 
 def sound_pair(sample: Samples, position: int) -> SoundPair:
-    kept: dict[int, SoundPair] = sample.kept("sound", None, dict)
+    kept: dict[int, SoundPair] = sample.remembered("sound", None, dict)
     if position in kept:
         return kept[position]
     i, j = sample.pairs[position]
