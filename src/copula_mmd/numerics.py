@@ -18,6 +18,10 @@ NEGLIGIBLE = 40
 """Below exp(-40), x and log(1 + x) are the same double; above exp(40), so are x and floor(x)."""
 
 
+_HALVINGS = 62
+"""Enough to take a bracket some hundreds wide down to the rounding of a number near 1."""
+
+
 def inside(u: Array) -> Array:
     """Move probabilities off 0 and 1, where logarithms and quantiles are infinite."""
     return np.clip(u, TINY, 1 - 2.0**-53)
@@ -30,7 +34,7 @@ def ordered(x: Array) -> Array:
 
 def log_add(a: Real, b: Real) -> Array:
     """log(eᵃ + eᵇ) to absolute precision, several times as fast as `np.logaddexp`."""
-    return np.asarray(np.maximum(a, b) + np.log(1 + np.exp(-np.minimum(np.abs(a - b), 40))))
+    return np.asarray(np.maximum(a, b) + np.log(1 + np.exp(-np.minimum(np.abs(a - b), NEGLIGIBLE))))
 
 
 def log1p_exp(x: Real) -> Array:
@@ -126,10 +130,16 @@ def for_each_value(
 def bisect(increasing: Callable[[Array], Real], target: Real, low: float, high: float) -> Array:
     """The least x from `low` to `high` with increasing(x) ≥ target, elementwise."""
     x, width = np.asarray(float(low)), high - low
-    for _ in range(62):
+    for _ in range(_HALVINGS):
         width /= 2
-        x = x + width * (increasing(x + width) < target)
+        middle = x + width
+        x = np.where(increasing(middle) < target, middle, x)
     return np.asarray(x + width)
+
+
+def effective_rows(weights: Array) -> float:
+    """(Σw)²/Σw²: how many unweighted rows give a mean as precise."""
+    return float(weights.sum() ** 2 / np.vdot(weights, weights))
 
 
 def rowwise_product(rows: Array, matrix: Array) -> Array:

@@ -17,6 +17,7 @@ from copula_mmd.errors import InputError, choose
 from copula_mmd.numerics import Array
 
 MIN_ROWS = 5
+_MOST_NAMED = 6
 
 _MISSING = "a missing value (NaN)"
 _OMIT = ' Pass nan_policy="omit" to leave such rows out.'
@@ -146,8 +147,9 @@ def prepare(
 def _complete_rows(x: Array, columns: tuple[Hashable, ...], index: Any, omit: bool) -> Array:
     _refuse(np.isinf(x), "an infinite value", columns, index)
     missing = np.isnan(x)
-    for j in np.flatnonzero(missing.all(axis=0)):
-        raise InputError(f"Column {columns[j]!r} has only missing values (NaN).")
+    empty = np.flatnonzero(missing.all(axis=0))
+    if len(empty):
+        raise InputError(f"Column {columns[empty[0]]!r} has only missing values (NaN).")
     if not omit:
         _refuse(missing, _MISSING, columns, index, _OMIT)
     return np.asarray(~missing.any(axis=1))
@@ -156,8 +158,11 @@ def _complete_rows(x: Array, columns: tuple[Hashable, ...], index: Any, omit: bo
 def _samples(x: Array, weights: Array | None, rank: bool, ties: str) -> Samples:
     """A uniform cannot say which interval it was rounded from, so rounded ones are ranked too."""
     samples = Samples.ranked(x[None], weights)
-    if not rank and (ties == "average" or not any(map(is_rounded, x.T[samples.coarse[:, 0]]))):
-        samples = Samples.given(_off_the_edges(x)[None], weights)
+    if not rank:
+        tied_columns = x.T[samples.coarse[:, 0]]
+        needs_ranks = ties == "interval" and any(map(is_rounded, tied_columns))
+        if not needs_ranks:
+            samples = Samples.given(_off_the_edges(x)[None], weights)
     return samples.with_average_ranks if ties == "average" else samples
 
 
@@ -198,4 +203,5 @@ def _refuse(
 
 
 def _listed(columns: tuple[Hashable, ...]) -> str:
-    return ", ".join(map(repr, columns[:6])) + (", ..." if len(columns) > 6 else "")
+    names = ", ".join(map(repr, columns[:_MOST_NAMED]))
+    return f"{names}, ..." if len(columns) > _MOST_NAMED else names

@@ -9,7 +9,9 @@ import numpy as np
 from copula_mmd.numerics import Array
 
 _BRUTE_FORCE_RUN = 16
+"""The merge sort starts from runs of this length, in which all pairs are compared."""
 _POSITION_BITS = 2**13 - 1
+"""A mask of the last bits of a float, where `_order` keeps its position."""
 
 
 def _run_starts(tied: Array) -> Array:
@@ -56,6 +58,11 @@ def doubled_ranks(x: Array) -> Array:
     else:
         doubled[order] = np.arange(2, 2 * n + 1, 2, dtype=np.int32)
     return doubled.reshape(x.shape)
+
+
+def pair_keys(x: Array, y: Array) -> Array:
+    """Two ranks as one integer, with x in the high 32 bits. These sort by x, and then by y."""
+    return np.asarray(x.astype(np.int64) << 32 | y)
 
 
 def _tied_pairs(in_order: Array) -> Array | int:
@@ -126,7 +133,7 @@ def concordance(x: Array, y: Array, weights: Array | None = None) -> Array:
         return ranks if weights is None else -2 * sum_above(ranks, weights)
 
     def lead_in_group(group: Array) -> Array:
-        return np.asarray(lead(group.astype(np.int64) << 32 | y) - lead(group))
+        return np.asarray(lead(pair_keys(group, y)) - lead(group))
 
     total, parent = np.zeros(x.shape), lead_in_group(np.zeros_like(x))
     for bit in reversed(range((2 * x.shape[-1]).bit_length())):
@@ -154,9 +161,11 @@ def weighted_kendall_tau(x: Array, y: Array, weights: Array) -> Array:
 def kendall_tau(x: Array, y: Array) -> Array:
     """Kendall's tau-b of each row of doubled ranks (R, n). NaN where a row is constant."""
     pairs = x.shape[-1] * (x.shape[-1] - 1) // 2
-    joint = np.sort(x.astype(np.int64) << 32 | y, axis=-1)
-    untied_x, untied_y = pairs - _tied_pairs(joint >> 32), pairs - _tied_pairs(np.sort(y, axis=-1))
+    joint = np.sort(pair_keys(x, y), axis=-1)
+    x_in_order, y_by_x = joint >> 32, joint.astype(np.int32)
+    untied_x = pairs - _tied_pairs(x_in_order)
+    untied_y = pairs - _tied_pairs(np.sort(y, axis=-1))
     untied_in_both = untied_x + untied_y - pairs + _tied_pairs(joint)
     with np.errstate(invalid="ignore"):
-        excess = untied_in_both - 2 * _inversions(joint.astype(np.int32))
+        excess = untied_in_both - 2 * _inversions(y_by_x)
         return np.asarray(excess / np.sqrt(1.0 * untied_x * untied_y))

@@ -22,6 +22,7 @@ CACHE_VALUES = 2**15
 _LEAST_SHRINKAGE = 1e-10
 """Above the rounding error of a long sum, and below the effect of any ties that are coarse."""
 _NEGLIGIBLE = 0.005
+"""A row's factor counts as 0 below this, and as 1 within this of 1."""
 
 
 @lru_cache(maxsize=4)
@@ -162,7 +163,7 @@ class Samples:
         """Whether any sample has a constant column or a perfect pair: a quick test for both."""
         squares = self.scatter.diagonal(0, 1, 2)
         on_a_line = self.scatter * self.scatter >= squares[:, :, None] * squares[:, None]
-        return bool(np.count_nonzero(on_a_line) > squares.size)
+        return bool(np.count_nonzero(on_a_line) > squares.size)  # The diagonals always count.
 
     @cached_property
     def varies(self) -> Array:
@@ -174,6 +175,7 @@ class Samples:
         """For each pair, 1 if its ranks are the same, -1 if reversed, and else 0: (R, P)."""
         i, j = np.triu_indices(self.d, 1)
         squares, products = self.scatter.diagonal(0, 1, 2), self.scatter[:, i, j]
+        # 2Σxy/(Σx² + Σy²) is ±1 only if y = ±x. Anything between is cut to 0.
         return np.asarray(np.trunc(2 * products / (squares.take(i, 1) + squares.take(j, 1))))
 
     @cached_property
@@ -211,7 +213,8 @@ class Samples:
             given = None if self._given is None else inside(rotate(self._given, rotation))
             ranks = rotate(self.ranks, rotation, 2 * self.n + 2)
             turned = Samples(ranks, given, self.weights, self.coarse)
-            turned.rotation, turned.memos = 0 if self.rotation else rotation, self.memos
+            turned.rotation = 0 if self.rotation else rotation
+            turned.memos = self.memos
             return turned
 
         return self.remembered("rotated", rotation, compute) if rotation else self

@@ -25,6 +25,8 @@ _LEAST_ROWS = 20
 _LEAST_DEGREES = 4
 _MOST_TURNS = 0.1
 """A sorted column may step the wrong way so often, as among a few rows that were added later."""
+_LEAST_TREND = 0.15
+"""A column with less autocorrelation is not examined for a trend."""
 _UNIT_ROOT = 30
 """n(1 - ρ) of a random walk, with ρ its autocorrelation, is under this 999 times in 1,000."""
 
@@ -71,7 +73,7 @@ def trending_columns(ranks: Array) -> list[int]:
     """The columns that wander as a random walk does, or move one way from start to end."""
     n = ranks.shape[1]
     centred = ranks - (n + 1.0)  # Every fit comes here, and nearly all must leave at once.
-    suspects = [j for j, x in enumerate(centred) if x[1:].dot(x[:-1]) > 0.15 * x.dot(x)]
+    suspects = [j for j, x in enumerate(centred) if x[1:].dot(x[:-1]) > _LEAST_TREND * x.dot(x)]
     if not suspects or n < _LEAST_ROWS or _is_sorted(ranks):
         return []
     return [j for j in suspects if _wanders(ranks[j]) or _drifts(ranks[j])]
@@ -113,7 +115,8 @@ def _features(ranks: Array) -> Iterator[Array]:
 def _depends_on_order(ranks: Array) -> bool:
     d, n = ranks.shape
     scales = int(math.log2(n) / 2)  # Sums of 1, 2, 4, ... rows, up to √n/2.
-    bound = -ndtri(_LEVEL / (2 * 3 * d * scales))
+    tests = 3 * d * scales  # Each column gives up to three features.
+    bound = -ndtri(_LEVEL / (2 * tests))
     for sums in _features(ranks):
         for _ in range(scales):
             if abs(_evidence(sums)) > bound:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from copula_mmd.errors import InputError, real_array
-from copula_mmd.numerics import Array
+from copula_mmd.numerics import Array, effective_rows
 
 LEAST_EFFECTIVE_ROWS = 2
 
@@ -23,7 +23,8 @@ def checked_weights(weights: Any, index: Any, count: int) -> Array:
         raise InputError(
             f"weights needs one number for each of {count:,} rows, not {values.shape}."
         )
-    if (bad := np.flatnonzero((values < 0) | np.isinf(values))).size:
+    bad = np.flatnonzero((values < 0) | np.isinf(values))
+    if len(bad):
         row = bad[0] if index is None else index[bad[0]]
         raise InputError(
             f"A weight must be finite and not negative: row {row} has {values[bad[0]]}."
@@ -36,6 +37,6 @@ def normalised(weights: Array) -> Array | None:
     if weights.min() == weights.max():
         return None
     weights = weights / weights.max()  # Their sum may overflow.
-    if (effective := weights.sum() ** 2 / np.vdot(weights, weights)) < LEAST_EFFECTIVE_ROWS:
+    if (effective := effective_rows(weights)) < LEAST_EFFECTIVE_ROWS:
         raise InputError(f"The weights are so uneven that they amount to {effective:.2g} rows.")
     return np.asarray(weights / weights.mean())[None]

@@ -9,14 +9,13 @@ from matplotlib.figure import Figure
 
 from copula_mmd.display import tails
 from copula_mmd.display.document import Picture
-from copula_mmd.display.plots import PairOfFit, data_and_contours
+from copula_mmd.display.plots import MOST_POINTS, PairOfFit, data_and_contours
 from copula_mmd.display.report import printable
 from copula_mmd.display.style import GREY, RC, WIDTH, typeset
 from copula_mmd.methods import METHODS
 from copula_mmd.models.vine import Vine
 from copula_mmd.numerics import Array
 
-_MOST_POINTS = 5000
 _MOST_NUMBERED = 16
 """Columns of a matrix whose cells have room for their values."""
 
@@ -50,7 +49,7 @@ def data(view: PairOfFit) -> Picture:
 
 
 def _some(rows: Array) -> Array:
-    return np.random.default_rng(0).permutation(rows)[:_MOST_POINTS]
+    return np.random.default_rng(0).permutation(rows)[:MOST_POINTS]
 
 
 def tail_chances(view: PairOfFit) -> Picture:
@@ -82,7 +81,8 @@ def matrix(tau: Array, columns: Sequence[object]) -> Picture:
         ax.set_yticks(range(d), names, fontsize=size)
         ax.tick_params(length=0)
         ax.grid(False)
-        for i, j in np.argwhere(~off_diagonal.mask) if d <= _MOST_NUMBERED else []:
-            ink = "white" if abs(tau[i, j]) > 0.6 * reach else "black"
-            ax.text(j, i, f"{tau[i, j]:z.2f}", ha="center", va="center", color=ink, fontsize=7)
+        if d <= _MOST_NUMBERED:
+            for i, j in np.argwhere(~off_diagonal.mask):
+                ink = "white" if abs(tau[i, j]) > 0.6 * reach else "black"
+                ax.text(j, i, f"{tau[i, j]:z.2f}", ha="center", va="center", color=ink, fontsize=7)
         return Picture.of(figure, "Kendall's tau for every pair of columns")

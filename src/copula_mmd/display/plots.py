@@ -32,7 +32,7 @@ from copula_mmd.outliers.findings import Finding, Outliers
 MASSES = (0.99, 0.9, 0.5)
 """The share of the fitted copula inside each contour."""
 
-_MOST_POINTS = 5000
+MOST_POINTS = 5000
 _GAMMAS = {"normal": (0.2, 0.4, 0.8, 1.6, 3.2), "uniform": (0.05, 0.1, 0.2, 0.4, 0.8)}
 _CELLS = 160
 _SUSPECT_MARKERS = "x+12"
@@ -122,9 +122,7 @@ def data_and_contours(view: PairOfFit, ax: Axes) -> None:
     suspects = np.unique(np.concatenate([np.zeros(0, int), *(x.rows for x in groups)]))
     sound = _thinned(np.delete(z, suspects, axis=1))
     size = float(np.clip(250 / np.sqrt(sound.shape[1]), 3, 14))
-    label = (
-        "Rows" if fit.data.n - len(suspects) <= _MOST_POINTS else f"{_MOST_POINTS:,} of the rows"
-    )
+    label = "Rows" if fit.data.n - len(suspects) <= MOST_POINTS else f"{MOST_POINTS:,} of the rows"
     ax.scatter(sound[0], sound[1], s=size, color=GREY, alpha=0.6, linewidths=0, label=label)
     if len(suspects):
         _mark(ax, z, groups)
@@ -173,8 +171,8 @@ def _mark(ax: Axes, z: Array, groups: list[Finding]) -> None:
 
 
 def _thinned(z: Array) -> Array:
-    """At most `_MOST_POINTS` of the points, whatever their order."""
-    chosen = np.random.default_rng(0).permutation(z.shape[1])[:_MOST_POINTS]
+    """At most `MOST_POINTS` of the points, whatever their order."""
+    chosen = np.random.default_rng(0).permutation(z.shape[1])[:MOST_POINTS]
     return z[:, np.lexsort(z)[chosen]]
 
 

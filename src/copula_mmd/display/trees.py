@@ -1,5 +1,6 @@
 """The trees of a vine. pyvinecopulib's own plot shows neither families nor strengths."""
 
+import math
 import textwrap
 from collections.abc import Callable
 from pathlib import Path
@@ -16,6 +17,8 @@ from copula_mmd.models.vine import Edge, Vine
 from copula_mmd.numerics import Array
 
 _POSITIVE, _NEGATIVE = "#0072B2", "#D55E00"
+_FEW_COLUMNS = 6
+"""Up to so many, trees are small enough to stand side by side."""
 _MOST_LABELLED = 20
 """With more edges, their labels would overlap."""
 
@@ -23,8 +26,8 @@ _MOST_LABELLED = 20
 def draw_trees(vine: Vine, count: int, new_figure: Callable[..., Figure] = Figure) -> Figure:
     """The first few. By default the figure is unknown to pyplot, and so needs no display."""
     count = min(count, len(vine.trees))
-    across = min(count, 3 if vine.d <= 6 else 1)
-    down, side = -(-count // across), _side(vine)
+    across = min(count, 3 if vine.d <= _FEW_COLUMNS else 1)
+    down, side = math.ceil(count / across), _side(vine)
     figure = new_figure(figsize=(across * side, down * side), layout="constrained")
     for tree in range(1, count + 1):
         draw_tree(vine, tree, figure.add_subplot(down, across, tree))
@@ -37,7 +40,7 @@ def save_trees(vine: Vine, count: int, path: Path) -> None:
 
 
 def _side(vine: Vine) -> float:
-    return WIDTH / 2 if vine.d <= 6 else WIDTH * max((vine.d / 25) ** 0.5, 1)
+    return WIDTH / 2 if vine.d <= _FEW_COLUMNS else WIDTH * max((vine.d / 25) ** 0.5, 1)
 
 
 def draw_tree(vine: Vine, tree: int, ax: Axes | None) -> Axes:
@@ -59,7 +62,9 @@ def draw_tree(vine: Vine, tree: int, ax: Axes | None) -> Axes:
             if len(edges) <= _MOST_LABELLED and not edge.is_independent:
                 _write(ax, (places[a] + places[b]) / 2, _family(edge), 7, "none")
         for node, label in labels.items():
-            is_narrow = tree > 1 and vine.d > 6  # Many wide labels would hide each other.
+            is_narrow = (
+                tree > 1 and vine.d > _FEW_COLUMNS
+            )  # Many wide labels would hide each other.
             text = textwrap.fill(printable(label), 10 if is_narrow else 40, break_long_words=False)
             _write(ax, places[node], text, 6 if is_narrow else 8, GREY)
         ax.set_title(f"Tree {tree}")

@@ -59,7 +59,7 @@ class BB8Family(JoeDistortion):
         return RECIPROCAL if name == "theta" else log_below(1.05)
 
     def tail_dependence(self, theta: Real, delta: Real) -> tuple[Real, Real]:
-        upper = (2 - 2 ** (1 / theta)) * (delta == 1)
+        upper = np.where(delta == 1, 2 - 2 ** (1 / theta), 0.0)
         return 0 * upper, upper
 
     def features_from_logs(self, log_u: Array) -> Array:

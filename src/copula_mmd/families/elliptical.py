@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from functools import lru_cache, reduce
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from types import MappingProxyType
 
 import numpy as np
@@ -116,7 +116,8 @@ class EllipticalFamily(TauFamily):
     def _integral_from_countermonotone(self, x: Array, tau: Real) -> Array:
         """Starting from τ = -1 adds only positive terms, so tiny values keep their digits."""
         integral = np.array(self._cdf_gain(_squares(x), -1.0, tau, tanh_sinh(241)))
-        if (peaked := integral < 1e-12).any():  # Far in the tail, the integrand is a narrow peak.
+        peaked = integral < 1e-12
+        if peaked.any():  # Far in the tail, the integrand is a narrow peak.
             far = np.stack([np.broadcast_to(x_j, peaked.shape)[peaked] for x_j in x])
             stop = np.broadcast_to(tau, peaked.shape)[peaked] if np.ndim(tau) else tau
             integral[peaked] = self._cdf_gain(_squares(far), -1.0, stop, tanh_sinh(961))
@@ -145,8 +146,10 @@ class EllipticalFamily(TauFamily):
 
     def cdf_along(self, u: Array, taus: Array) -> Array:
         x = _squares(self.quantile(u))
-        gains = [self._cdf_gain(x, 1.0, taus[0], gauss_legendre(8 if taus[0] > 0.98 else 48))] + [
-            self._cdf_gain(x, taus[k - 1], taus[k], gauss_legendre(3)) for k in range(1, len(taus))
+        # From C = min(u, v) at τ = 1 to the first τ, and then from each to the next.
+        gains = [self._cdf_gain(x, 1.0, taus[0], gauss_legendre(8 if taus[0] > 0.98 else 48))]
+        gains += [
+            self._cdf_gain(x, start, stop, gauss_legendre(3)) for start, stop in pairwise(taus)
         ]
         return np.stack(list(accumulate(gains, initial=np.minimum(*u)))[1:])
 

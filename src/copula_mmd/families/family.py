@@ -19,6 +19,8 @@ STRONGEST = 0.98
 """Where a τ-like coordinate ends, in a family with several."""
 
 MAX_DIMENSION = 100
+_LOGITS = (-700, 700)
+"""Those of the chances from about 1e-304 to 1 - 1e-304."""
 
 Bounds: TypeAlias = tuple[float, float]
 
@@ -133,10 +135,10 @@ class Family(ABC):
 
     def logit_h1_inverse(self, log_u: Array, log_w: Array, *p: Any) -> Array:
         """The logit of `h1_inverse`, which resolves both tails."""
-        return bisect(lambda t: self.log_h1(log_u, log_expit(t), *p), log_w, -700, 700)
+        return bisect(lambda t: self.log_h1(log_u, log_expit(t), *p), log_w, *_LOGITS)
 
     def logit_h2_inverse(self, log_w: Array, log_v: Array, *p: Any) -> Array:
-        return bisect(lambda t: self.log_h2(log_expit(t), log_v, *p), log_w, -700, 700)
+        return bisect(lambda t: self.log_h2(log_expit(t), log_v, *p), log_w, *_LOGITS)
 
     def sample(self, rng: np.random.Generator, n: int, d: int, *p: Any) -> Array:
         """Draw (d, n) points of one member; by default, by inverting h₁."""

@@ -21,7 +21,7 @@ class MarshallOlkinFamily(TauFamily):
         return 2 * tau / (1 + tau)
 
     def tail_dependence(self, theta: Real) -> tuple[Real, Real]:
-        return 1.0 * (theta == 1), theta
+        return np.where(theta == 1, 1.0, 0.0), theta
 
     def cdf(self, u: Array, theta: Real) -> Real:
         return np.asarray(np.minimum(*u) * np.maximum(*u) ** (1 - theta))

@@ -1,11 +1,14 @@
 """Rotations, for every family: density c(1-u, v) at 90, c(1-u, 1-v) at 180, c(u, 1-v) at 270."""
 
+from typing import TypeVar
+
 import numpy as np
 
 from copula_mmd.errors import InputError, NotApplicable, integer_in, shown
 from copula_mmd.families.family import MAX_DIMENSION, Family
 from copula_mmd.numerics import Array
 
+T = TypeVar("T")
 MIRRORED = {0: (False, False), 90: (True, False), 180: (True, True), 270: (False, True)}
 """Which of the two coordinates each rotation mirrors."""
 
@@ -22,6 +25,15 @@ def rotate(u: Array, rotation: int, side: int = 1) -> Array:
     if rotation == 180:
         return side - u
     return np.stack([side - u[0], u[1]] if rotation == 90 else [u[0], side - u[1]])
+
+
+def rotated_tails(lower: T, upper: T, rotation: int) -> tuple[T | float, T | float]:
+    """A family's coefficients of tail dependence, at the rotated copula's (0, 0) and (1, 1)."""
+    if rotation == 0:
+        return lower, upper
+    if rotation == 180:
+        return upper, lower
+    return 0.0, 0.0
 
 
 def check_shape(family: Family, rotation: int, d: int) -> None:

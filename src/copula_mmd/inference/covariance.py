@@ -81,7 +81,9 @@ def covariance(samples: Samples, estimates: Estimates, serial: Serial | None = N
     def compute() -> Array:
         count = estimates.coordinates.shape[1]
         result = np.full((samples.replicates, count, count), np.nan)
-        for which, some in _fitted_blocks(samples, estimates) if count else []:
+        if count == 0:
+            return result
+        for which, some in _fitted_blocks(samples, estimates):
             each = list(_deviations(some, estimates.take(which), serial, count))
             if len({deviation.shape for deviation in each}) > 1:
                 each = list(_resampled(some, estimates.take(which), serial))

@@ -52,9 +52,8 @@ def goodness_of_fit(
     for r, sample in enumerate(samples.each()):
         rng = rngs[r] if rngs else np.random.default_rng(0)
         done = r * count
-        for drawn, refits in _bootstrap(
-            sample, estimates.estimator, estimates.copula(r), count, rng
-        ):
+        batches = _bootstrap(sample, estimates.estimator, estimates.copula(r), count, rng)
+        for drawn, refits in batches:
             # Few or tied rows can repeat the sample exactly, and rounding must not hide that.
             as_large[r] += (statistic(drawn, refits) >= observed[r] - 1e-7).sum()
             done += drawn.replicates

@@ -1,5 +1,7 @@
 """Refits of one sample's resamples, which are ranked anew and fitted in batches."""
 
+import math
+
 import numpy as np
 
 from copula_mmd.data.samples import Samples
@@ -58,7 +60,7 @@ def _runs(serial: Serial, count: int, size: int | None, rng: np.random.Generator
     """The series is joined in a circle, so that every row is as likely."""
     n, length = serial.n, serial.block
     if size is None:
-        starts = rng.integers(n, size=(count, -(-n // length)))
+        starts = rng.integers(n, size=(count, math.ceil(n / length)))
     else:
         slots = rng.permuted(np.tile(np.arange(0, n, length), (count, 1)), axis=1)
         starts = slots + rng.integers(n, size=(count, 1))

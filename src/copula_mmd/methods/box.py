@@ -13,6 +13,7 @@ from copula_mmd.numerics import Array
 
 Box = Sequence[tuple[float, float]]
 
+_POINTS_ON_A_LINE = 15
 _MOST_START_POINTS = 400
 _MOST_STARTS = 3
 _MOST_STEPS = 80
@@ -30,7 +31,11 @@ class Quadratic(NamedTuple):
 @lru_cache(maxsize=64)
 def start_points(box: Box, count: int) -> Array:
     """The centres (count, ..., count, K) of equal cells. A single variable gets more of them."""
-    count = 15 if len(box) == 1 else min(count, int(_MOST_START_POINTS ** (1 / len(box))))
+    count = (
+        _POINTS_ON_A_LINE
+        if len(box) == 1
+        else min(count, int(_MOST_START_POINTS ** (1 / len(box))))
+    )
     sides = [low + (high - low) * (np.arange(count) + 0.5) / count for low, high in box]
     return np.stack(np.meshgrid(*sides, indexing="ij"), axis=-1)
 
@@ -45,7 +50,8 @@ def minimise_in_box(
 
 def _dips(values: Array) -> list[tuple[int, ...]]:
     """The points of a lattice that have no lower neighbour, even diagonally; the lowest first."""
-    lowest_near = values = np.nan_to_num(values, nan=np.inf)
+    values = np.nan_to_num(values, nan=np.inf)
+    lowest_near = values
     for axis, count in enumerate(values.shape):
         near = [lowest_near.take(np.arange(count) + k, axis, mode="clip") for k in (-1, 0, 1)]
         lowest_near = np.min(near, axis=0)
@@ -82,7 +88,8 @@ def _bounded_step(
 ) -> Array:
     """Newton's step, in which a variable that would leave the box stops at its face."""
     step = np.zeros(len(gradient))
-    free = ~((low >= 0) & (gradient > 0) | (high <= 0) & (gradient < 0))
+    held_below, held_above = (low >= 0) & (gradient > 0), (high <= 0) & (gradient < 0)
+    free = ~(held_below | held_above)
     while free.any():
         remaining = gradient[free] + curvature[np.ix_(free, ~free)] @ step[~free]
         step[free] = _damped_step(remaining, curvature[np.ix_(free, free)], reach)

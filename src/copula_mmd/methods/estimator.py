@@ -105,7 +105,8 @@ class Estimator:
         x = np.full((samples.replicates, self.model.box.shape[1]), np.nan)
         for which, some in alike(unrotated, samples.varies):
             starts = None if start is None else start[which]
-            solution = self._solve(some, starts, rngs and [rngs[r] for r in which])
+            own_rngs = [rngs[r] for r in which] if rngs else None
+            solution = self._solve(some, starts, own_rngs)
             x[which] = self._settled(some, solution)
         return Estimates(self, x)
 
@@ -115,18 +116,20 @@ class Estimator:
         return self.method.fit(samples, self.model, start, rngs)
 
     def _settled(self, samples: Samples, x: Array) -> Array:
-        """The coordinates, but for the taus of pairs whose ranks never disagree."""
+        """The coordinates, with a τ set by rule for each pair whose ranks never disagree."""
         model = self.model
         if not model.is_indexed_by_tau or self.solver not in (None, "global"):
             return x
         tau = x[:, : model.own_count].copy()
-        for r, sample in enumerate(samples.each() if samples.is_coarse else []):
-            for p, (even_chance, _) in unidentified_taus(sample, model, x[r], 0.5).items():
-                tau[r, p] = even_chance
+        if samples.is_coarse:
+            for r, sample in enumerate(samples.each()):
+                for p, (even_chance, _) in unidentified_taus(sample, model, x[r], 0.5).items():
+                    tau[r, p] = even_chance
         # Ranks have lighter tails than the model, which can hold τ̂ short of the limit.
         perfect = samples.perfect_dependence
         if not model.has_matrix:
-            perfect = perfect[:, :1] * (perfect == perfect[:, :1]).all(axis=1, keepdims=True)
+            all_agree = (perfect == perfect[:, :1]).all(axis=1, keepdims=True)
+            perfect = np.where(all_agree, perfect[:, :1], 0)
         tau = np.where(perfect, np.clip(perfect, *model.limits), tau)
         if model.has_matrix:
             moved = (tau != x[:, : model.own_count]).any(axis=1)

@@ -22,7 +22,14 @@ from copula_mmd.mmd.tables import tau_series
 from copula_mmd.numerics import Array
 
 STEP = 2e-4
-"""Of finite differences, as a share of a coordinate's range."""
+_FORWARD_STEP = 1e-5
+"""Of central and of forward differences, as shares of a coordinate's range."""
+
+
+def inward_steps(x: Array, box: Array) -> Array:
+    """Those (K,) of forward differences at x. They point to the box's middle, so none leaves it."""
+    low, high = box
+    return np.asarray(_FORWARD_STEP * (high - low) * np.where(x < (low + high) / 2, 1, -1))
 
 
 class Stencil(NamedTuple):
@@ -72,7 +79,8 @@ class Loss(ABC):
 
     def derivatives(self, x: Array) -> Quadratic:
         """The value, gradient and Hessian, by central differences."""
-        centre, steps = stencil = Stencil.near(x, self.box)
+        stencil = Stencil.near(x, self.box)
+        centre, steps = stencil
         axes, pairs = np.diag(steps), list(combinations(range(len(x)), 2))
         diagonals = [centre + side * (axes[i] + axes[j]) for i, j in pairs for side in (-1, 1)]
         values = self.values(np.vstack([x, centre, *stencil.sides(), *diagonals]))

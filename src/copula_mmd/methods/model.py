@@ -15,7 +15,7 @@ import numpy as np
 from copula_mmd.data.samples import Samples
 from copula_mmd.errors import NotApplicable
 from copula_mmd.families import Family, TauFamily
-from copula_mmd.families.rotation import check_shape, tau_sign
+from copula_mmd.families.rotation import check_shape, rotated_tails, tau_sign
 from copula_mmd.methods.correlation import LEAST_EIGENVALUE, matrix_of
 from copula_mmd.methods.profile import Profiling, is_elliptical, profile_of
 from copula_mmd.models import Copula, copula_class, copula_of
@@ -42,8 +42,9 @@ class Model:
         """Check what a user asked for. `held` are parameters that are known."""
         whole = copula_class(family).family
         check_shape(whole, rotation, d)
-        for name in held.keys() - whole.parameters.keys():
-            raise NotApplicable(f"The {whole.name} family has no parameter {name}.")
+        for name in held:
+            if name not in whole.parameters:
+                raise NotApplicable(f"The {whole.name} family has no parameter {name}.")
         return cls(whole.holding(**held), int(rotation), int(d))
 
     @property
@@ -78,7 +79,7 @@ class Model:
 
     @property
     def own_count(self) -> int:
-        """How many of the coordinates are a τ that belongs to one pair, or else to all."""
+        """How many of the coordinates are taus: one for each pair in a matrix, and else one."""
         return self.pair_count if self.has_matrix else 1
 
     @cached_property
@@ -95,7 +96,9 @@ class Model:
     def limits(self) -> tuple[float, float]:
         """The range of τ for the unrotated family."""
         low, high = self.family.search[0] if self.is_indexed_by_tau else _reach(self.family)
-        return (low if self.d == 2 or self.has_matrix else max(low, 0.0)), high
+        if self.d > 2 and not self.has_matrix:
+            low = max(low, 0.0)
+        return low, high
 
     @property
     def is_one_sided(self) -> bool:
@@ -106,7 +109,7 @@ class Model:
     @property
     def tau_range(self) -> tuple[float, float]:
         low, high = self.limits
-        return (low, high) if self.sign > 0 else (0.0 - high, 0.0 - low)
+        return (low, high) if self.sign > 0 else (0.0 - high, 0.0 - low)  # Never -0.
 
     def parts(self, samples: Samples) -> Iterator[Samples]:
         """The groups of columns that have one τ: each pair, or else all together."""
@@ -144,7 +147,7 @@ class Model:
         """The coefficients of tail dependence by name, rotation included, laid out as θ is."""
         lower, upper = self.family.tail_dependence(*self.parameters(x).values())
         zero = np.zeros((len(x), self.own_count))
-        rotated = {0: (lower, upper), 180: (upper, lower)}.get(self.rotation, (0, 0))
+        rotated = rotated_tails(lower, upper, self.rotation)
         return {name: zero + value for name, value in zip(TAILS, rotated, strict=True)}
 
     def parameter_range(self, name: str) -> tuple[float, float]:

@@ -30,7 +30,9 @@ def influence_on_mean(samples: Samples, function: Scores, values: Array | None =
     u = samples.points
     values = function(u) if values is None else values
     total = values.copy()
-    for j in range(samples.d if samples.is_ranked else 0):
+    if not samples.is_ranked:  # Known margins: a row moves no other.
+        return samples.centred(total)
+    for j in range(samples.d):
         step = _STEP * u[j] * (1 - u[j])
         moved = u.copy()
         moved[j] += step

@@ -88,8 +88,9 @@ def plausible_taus(sample: Samples, model: Model, x: Array, chance: float) -> di
     if not model.is_indexed_by_tau:
         return {}
     family = tau_family(model.family, x)
+    low, high = model.limits
     return {
-        found.position: np.array([found.tau(family, chance), model.limits[found.sign > 0]])
+        found.position: np.array([found.tau(family, chance), high if found.sign > 0 else low])
         for found in extremes(sample)
     }
 

@@ -93,10 +93,12 @@ def _moments(copula: Copula, grid: Grid) -> Array:
     family, (first, second) = copula.theta_family, MIRRORED[copula.rotation]
     if isinstance(family, TauFamily) and family.exchangeable:
         tau = float(family.tau(copula.theta))
-        moments, second = copula_moments(family, grid, np.array([abs(tau)]))[0], second or tau < 0
+        moments = copula_moments(family, grid, np.array([abs(tau)]))[0]
+        second = second or tau < 0  # A negative τ is the mirror image of the positive one.
     else:
         moments = lattice_moments(copula.family, grid, list(copula.parameters.values()))
-    return np.asarray(moments[:: -1 if first else 1, :: -1 if second else 1])
+    mirrored_axes = [axis for axis, is_mirrored in enumerate((first, second)) if is_mirrored]
+    return np.asarray(np.flip(moments, tuple(mirrored_axes)))
 
 
 @lru_cache(maxsize=64)

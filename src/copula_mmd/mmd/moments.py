@@ -14,25 +14,25 @@ from copula_mmd.families import Family, TauFamily
 from copula_mmd.mmd.grid import Grid, spline_slopes, splines
 from copula_mmd.numerics import Array, Real, blocks, gauss_legendre
 
-Rule = tuple[Array, Array, Array]
+CellRule = tuple[Array, Array, Array]
 """The two coordinates of points in a unit cell, and their weights."""
 
 _POINTS_AT_ONCE = 8192
 
 
-def _square_rule(first: int, second: int) -> Rule:
+def _square_rule(first: int, second: int) -> CellRule:
     (s, s_weights), (t, t_weights) = gauss_legendre(first), gauss_legendre(second)
     return s.repeat(second), np.tile(t, first), np.outer(s_weights, t_weights).ravel()
 
 
-def _diagonal_rule() -> Rule:
+def _diagonal_rule() -> CellRule:
     """A rule on the triangle s ≥ t that crowds towards s = t, where F bends as τ nears 1."""
     root, along, weights = _square_rule(8, 4)
     gap = root**2
     return gap + along * (1 - gap), along * (1 - gap), weights * 2 * root * (1 - gap)
 
 
-def _cells_and_rules(grid: Grid, turn: bool) -> Iterator[tuple[Array, Array, Rule]]:
+def _cells_and_rules(grid: Grid, turn: bool) -> Iterator[tuple[Array, Array, CellRule]]:
     """The cells (i, j) of the half x ≥ y, with finer quadrature nearer the diagonal.
 
     If the copula is the same after a half `turn`, only those up to the other diagonal.

@@ -30,6 +30,7 @@ _BITS = 26
 _MOMENTS_AT_ONCE = 36 * 10**6
 _MANY_REPLICATES = 64
 _NARROW = {"uniform": 0.04, "normal": 0.11}
+"""On each scale, the γ below which the series in τ needs more terms."""
 
 
 @cache

@@ -119,8 +119,20 @@ class Independence(Copula):
 
 
 _CLASSES = (
-    *(Clayton, Frank, Gaussian, Gumbel, Joe, MarshallOlkin, Plackett, Student),
-    *(BB1, BB6, BB7, BB8, Tawn, Independence),
+    Clayton,
+    Frank,
+    Gaussian,
+    Gumbel,
+    Joe,
+    MarshallOlkin,
+    Plackett,
+    Student,
+    BB1,
+    BB6,
+    BB7,
+    BB8,
+    Tawn,
+    Independence,
 )
 
 COPULAS: Mapping[str, type[Copula]] = MappingProxyType({c.family.name: c for c in _CLASSES})

@@ -22,7 +22,7 @@ from copula_mmd.errors import (
 from copula_mmd.families import Family
 from copula_mmd.families.corners import Rotated
 from copula_mmd.families.family import MAX_DIMENSION
-from copula_mmd.families.rotation import check_shape, rotate, tau_sign
+from copula_mmd.families.rotation import check_shape, rotate, rotated_tails, tau_sign
 from copula_mmd.models.from_tau import parameter_at
 from copula_mmd.numerics import Array, Seed, excess_over_one, inside
 
@@ -124,7 +124,7 @@ class Copula:
         if any(np.ndim(value) for value in self.parameters.values()):
             raise NotApplicable("Tail dependence belongs to a pair: take `pair(i, j)` first.")
         lower, upper = (float(x) for x in self.family.tail_dependence(*self.parameters.values()))
-        return {0: (lower, upper), 180: (upper, lower)}.get(self.rotation, (0.0, 0.0))
+        return rotated_tails(lower, upper, self.rotation)
 
     def with_columns(self, columns: Sequence[Hashable]) -> Self:
         """The same copula, with names for its coordinates, by which `pair` can find them."""
@@ -210,7 +210,8 @@ class Copula:
         points = real_array(u, "Points must be numbers")
         if points.shape[-1:] != (self.d,):
             raise InputError(f"Points must have shape (m, {self.d}), not {points.shape}.")
-        if not (valid := (points >= 0) & (points <= 1)).all():
+        valid = (points >= 0) & (points <= 1)
+        if not valid.all():
             raise InputError(f"Points must lie in [0, 1], but one value is {points[~valid][0]}.")
         return np.moveaxis(points, -1, 0)
 

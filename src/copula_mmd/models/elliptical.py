@@ -71,7 +71,7 @@ def _is_single(value: Any) -> bool:
 
 def _correlation_matrix(values: Any) -> Array:
     matrix = real_array(values, "A correlation matrix must hold numbers")
-    if matrix.ndim != 2 or not 2 <= len(matrix) == matrix.shape[1]:
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or len(matrix) < 2:
         raise InputError(f"A correlation matrix must be square, not of shape {matrix.shape}.")
     if len(matrix) > MAX_DIMENSION:
         raise InputError(f"A correlation matrix may have {MAX_DIMENSION} rows, not {len(matrix)}.")

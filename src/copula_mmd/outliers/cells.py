@@ -14,6 +14,8 @@ from copula_mmd.outliers.copies import copies_of
 from copula_mmd.outliers.reference import EDGES
 
 _LEAST_RUN = 5
+_LEAST_RUN_SHARE = 0.01
+"""A long run of ties has so many rows, and more than this share of them all."""
 _STANDS_OUT = 2.5
 """How much longer than any other the only long run must be, not to be a chance of rounding."""
 _MOST_A_ROW = 2.5
@@ -41,7 +43,7 @@ class Cells:
         copies = copies_of(pair.ranks[:, 0])
         lengths = np.round([np.bincount(ranks, 1 / copies)[ranks] for ranks in pair.ranks[:, 0]])
         for middle, run, length in zip(positions, runs, lengths, strict=True):
-            is_long = (run > 0.01) & (length >= _LEAST_RUN)
+            is_long = (run > _LEAST_RUN_SHARE) & (length >= _LEAST_RUN)
             ends = np.unique(middle[is_long] + run[is_long] * [[-0.5], [0.5]])
             cuts.append(np.sort(np.append(EDGES[1:-1], ends)))
         return cls(positions, runs, lengths, pair.shares[0], copies, (cuts[0], cuts[1]))

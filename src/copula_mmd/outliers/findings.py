@@ -12,7 +12,7 @@ from copula_mmd.data.samples import Samples
 from copula_mmd.numerics import Array
 from copula_mmd.outliers.gross import gross_errors
 from copula_mmd.outliers.patch import Kind
-from copula_mmd.outliers.verdict import Cluster, Verdict, verdict_of
+from copula_mmd.outliers.verdict import LIKELY_MEMBER, Cluster, Verdict, verdict_of
 
 GROSS_SCORE = 10.0
 """The least score of a row with a gross error, which the ranks may not show."""
@@ -97,7 +97,7 @@ class Outliers:
         is_suspect, shares = self.scores > 0, self.data.samples.shares[0]
         is_told = np.zeros(self.gross.shape, bool)
         for cluster in self.verdict.clusters:
-            rows = cluster.rows[(cluster.chances > 0.25) & is_suspect[cluster.rows]]
+            rows = cluster.rows[(cluster.chances > LIKELY_MEMBER) & is_suspect[cluster.rows]]
             is_told[rows[:, None], cluster.columns] = True
             share = float(cluster.chances @ shares[cluster.rows])
             yield Finding(self._described(cluster, rows), rows, cluster.columns, share)

@@ -24,6 +24,7 @@ FLOOR = 0.01
 """Added to h, so that no single row can cost much."""
 
 _IN_CACHE = 5
+"""Patches that are tried at once, so that their tables stay in the processor's cache."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,11 @@ class Mixture:
     @property
     def shares(self) -> list[float]:
         return [float(x.sum()) for x, _ in self.taken]
+
+    @property
+    def room(self) -> float:
+        """The share of the rows that further patches may take."""
+        return MOST_OUTLIERS - sum(self.shares)
 
     def _left_by(self, taken: list[tuple[Array, Array]]) -> tuple[Array, Array]:
         x, y = self.cells.widths

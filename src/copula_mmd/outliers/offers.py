@@ -9,6 +9,7 @@ from copula_mmd.outliers.mixture import Mixture
 from copula_mmd.outliers.patch import Kind, Patch
 from copula_mmd.outliers.prices import PRICES, profit_of_last
 from copula_mmd.outliers.proposals import AROUND, as_group, proposals
+from copula_mmd.outliers.reference import GAUSSIAN_SHAPE
 from copula_mmd.outliers.refinement import refined, with_best_reference, with_best_strength
 
 _PLAINNESS = 8
@@ -39,7 +40,8 @@ class Offer(NamedTuple):
 def best_offer(mixture: Mixture, strength: float) -> Offer | None:
     sets = proposals(mixture.with_reference(mixture.shape, strength))
     patches = [patch for own in sets for patch in own]
-    if ends := [x.numbers for x in patches if x.kind in (Kind.STRIP, Kind.CORNER)]:
+    ends = [x.numbers for x in patches if x.kind in (Kind.STRIP, Kind.CORNER)]
+    if ends:
         mixture = replace(mixture, cells=mixture.cells.cut_at(*np.hsplit(np.array(ends), 2)))
     rough = sorted(_rough_offers(mixture, strength, sets), key=_profit, reverse=True)
     for offer in rough:
@@ -77,7 +79,7 @@ def _profit(offer: Offer) -> float:
 
 
 def _hope(offer: Offer) -> float:
-    """A block is proposed nearly as it ends, where a group may yet gain half as much again."""
+    """The most profit that refining may bring. A block gains little by it, and a group much."""
     if offer.patch.kind is Kind.GROUP:
         rows = offer.mixture.shares[-1] * offer.mixture.cells.rows
         return offer.profit + max(4, 0.15 * rows) + 0.6 * max(offer.profit, 0)
@@ -123,8 +125,10 @@ def _rough_offers(mixture: Mixture, strength: float, sets: list[list[Patch]]) ->
 def _polished(mixture: Mixture, guide: Mixture, patch: Patch) -> Offer:
     """The patch at its best, starting beside the guide's reference."""
     more = refined(mixture.with_reference(guide.shape, guide.strength), patch)
-    if patch.kind is Kind.GROUP and (better := with_best_reference(more)).shape != more.shape:
-        more = refined(mixture.with_reference(better.shape, better.strength), more.patches[-1])
+    if patch.kind is Kind.GROUP:
+        better = with_best_reference(more)
+        if better.shape != more.shape:
+            more = refined(mixture.with_reference(better.shape, better.strength), more.patches[-1])
     return Offer.of(more, mixture)
 
 
@@ -135,10 +139,14 @@ def _is_doubtful(offer: Offer) -> bool:
 
 
 def second_opinion(mixture: Mixture, offer: Offer) -> Offer:
-    """The offer, or a group in the ring round the data, beside a dependence that it had hidden."""
+    """The offer or, if it is doubtful, a better group in the ring round the data.
+
+    Such a group biases the reference, so it is tried beside a weaker and a stronger one too.
+    """
     if not _is_doubtful(offer):
         return offer
-    guides = [mixture.with_reference(0, mixture.strength + more) for more in (-0.25, 0, 0.25)]
+    strengths = (mixture.strength + more for more in (-0.25, 0, 0.25))
+    guides = [mixture.with_reference(GAUSSIAN_SHAPE, strength) for strength in strengths]
     like = Patch(Kind.GROUP, AROUND[0])
     values = np.array([guide.with_patches(like, AROUND) @ mixture.cells.counts for guide in guides])
     k, place = np.unravel_index(values.argmax(), values.shape)

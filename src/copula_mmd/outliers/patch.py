@@ -13,6 +13,8 @@ from scipy.special import ndtr
 from copula_mmd.numerics import Array
 
 WHOLE = (0.0, 1.0)
+MEANS, SPREADS = [0, 2], [1, 3]
+"""Where a group's means and standard deviations stand among its numbers."""
 
 _SCORES = np.linspace(-4.4, 4.4, 45)
 _DEVIATIONS = np.linspace(-3.3, 3.3, 19)

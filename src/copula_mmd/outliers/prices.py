@@ -15,6 +15,7 @@ _PRICE_OF_SEARCHES = 1.5
 
 _MODERATE = np.arctanh(0.5)
 _FILLED_IN = -4.0
+"""The price of a value that looks filled in: it is set aside unless that loses more than 4."""
 
 
 def profit_of_last(mixture: Mixture, gain: float) -> float:
@@ -29,7 +30,7 @@ def least_gain(mixture: Mixture) -> float:
         return _FILLED_IN
     each = LEAST_GAIN_A_ROW
     if mixture.patches[-1].kind in (Kind.VALUE, Kind.STRIP):
-        # All that these can gain is the dependence that their rows lack, and so it is for misfit.
+        # These gain only the dependence that their rows lack, so less is asked where it is weak.
         each *= min(0.4 * (mixture.strength / _MODERATE) ** 2, 1)
     return each * mixture.shares[-1] * mixture.cells.rows
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtri, xlogy
 
 from copula_mmd.numerics import Array
-from copula_mmd.outliers.mixture import FLOOR, MOST_OUTLIERS, Mixture
+from copula_mmd.outliers.mixture import FLOOR, Mixture
 from copula_mmd.outliers.patch import WHOLE, Kind, Patch, span
 
 _SPANS = (1, 2, 3, 5, 8, 12)
@@ -20,9 +20,15 @@ AROUND = np.array(
 )
 """Groups in a ring round the data. One there may show most in the rows that it has pushed aside."""
 _RIDGE = np.linspace(-1.5, 1.5, 11)
-_VALUES = 2
+"""The normal scores at which a tight group is tried on the ridge."""
+_MOST_VALUES = 2
+"""Tied values that are proposed in one column."""
 _MOST_LEVELS = 4096
 _LEAST_GAIN = 1.0
+_LEAST_EXCESS = 1.15
+"""Of a box's root count over the root of the count expected: about 2.3 standard errors."""
+_FRINGE = 1.1
+"""A box cuts off a group's fringe, so the spread that it shows is widened by this."""
 _BESIDE = 1.5
 """What a row costs a corner by lying in its ranks in only one column."""
 
@@ -37,9 +43,11 @@ def proposals(mixture: Mixture) -> list[list[Patch]]:
     strips = [ends.strip(axis, far) for axis in (0, 1) for far in (0, 1)]
     corners = [ends.corner(across, up) for across in (0, 1) for up in (0, 1)]
     values = [patch for axis in (0, 1) for patch in _values(mixture, surprise, axis)]
-    groups = [_group(mixture, h), *([] if mixture.patches else _unseen_groups(mixture))]
-    sets = (list(filter(None, own)) for own in (values, strips, corners, groups))
-    return list(filter(None, sets))
+    groups = [_group(mixture, h)]
+    if not mixture.patches:
+        groups += _unseen_groups(mixture)
+    sets = ([patch for patch in own if patch] for own in (values, strips, corners, groups))
+    return [own for own in sets if own]
 
 
 class _Ends:
@@ -50,15 +58,16 @@ class _Ends:
         self._counts = mixture.cells.rows * mixture.cells.shares
         self._levels = min(len(surprise), _MOST_LEVELS)
         self._depths = np.ceil(mixture.cells.depths * self._levels - 1e-6).astype(np.intp)
-        self._room = MOST_OUTLIERS - sum(mixture.shares)
+        self._room = mixture.room
 
     def _within(self, depths: Array, values: Array) -> Array:
-        return np.bincount(depths, values, self._levels + 1)[
-            : int(self._room * self._levels) + 1
-        ].cumsum()
+        deepest = int(self._room * self._levels)
+        return np.bincount(depths, values, self._levels + 1)[: deepest + 1].cumsum()
 
     def _is_free(self, axis: int, far: int) -> bool:
-        return bool(self._mixture.left[axis][-far] > 0.5 * self._mixture.cells.widths[axis][-far])
+        """Whether most of the outermost bin at this end belongs to no patch yet."""
+        end = -1 if far else 0
+        return bool(self._mixture.left[axis][end] > 0.5 * self._mixture.cells.widths[axis][end])
 
     def strip(self, axis: int, far: int) -> Patch | None:
         gains = self._within(self._depths[axis, far], self._surprise)
@@ -94,12 +103,10 @@ def _across(kind: Kind, axis: int, span: tuple[float, float]) -> Patch:
 def _values(mixture: Mixture, surprise: Array, axis: int) -> list[Patch]:
     cells = mixture.cells
     bins = (cells.table.x, cells.table.y)[axis]
-    fits = (mixture.left[axis] > 0.5 * bins.widths) & (
-        bins.widths < MOST_OUTLIERS - sum(mixture.shares)
-    )
-    values = np.flatnonzero(cells.is_one_value[axis] & fits)
+    is_free = mixture.left[axis] > 0.5 * bins.widths
+    values = np.flatnonzero(cells.is_one_value[axis] & is_free & (bins.widths < mixture.room))
     by_row = np.bincount(bins.of_row, surprise)[values] / bins.widths[values]
-    chosen = values[np.argsort(-by_row, kind="stable")[:_VALUES]]
+    chosen = values[np.argsort(-by_row, kind="stable")[:_MOST_VALUES]]
     return [_across(Kind.VALUE, axis, (bins.edges[a], bins.edges[a + 1])) for a in chosen]
 
 
@@ -123,8 +130,8 @@ def _group(mixture: Mixture, h: Array) -> Patch | None:
     # About half the signed root of the deviance, against a model that may be a quarter too low.
     excess = np.sqrt(seen) - np.sqrt(1.25 * expected + 0.1)
     a, b = np.unravel_index(excess.argmax(), excess.shape)
-    room = MOST_OUTLIERS - sum(mixture.shares)
-    if excess[a, b] < 1.15 or room < 0.01:
+    room = mixture.room
+    if excess[a, b] < _LEAST_EXCESS or room < 0.01:
         return None
     box = np.outer(x[a], y[b]) * table.shares * (1 - expected[a, b] / seen[a, b])
     across, up = map(_law, (box.sum(axis=1), box.sum(axis=0)), mixture.left)
@@ -144,7 +151,7 @@ def _law(taken: Array, left: Array) -> tuple[float, float]:
     z = ndtri((others.cumsum() - others / 2) / others.sum())
     mean = np.average(z, weights=taken)
     sd = np.sqrt(np.average((z - mean) ** 2, weights=taken))
-    return float(mean), float(np.hypot(1.1 * sd, 0.05))  # A box cuts off the group's fringe.
+    return float(mean), float(np.hypot(_FRINGE * sd, 0.05))
 
 
 def as_group(mixture: Mixture) -> Patch | None:
@@ -152,11 +159,13 @@ def as_group(mixture: Mixture) -> Patch | None:
     (axis,), table, taken = mixture.patches[-1].axes, mixture.cells.table, mixture.taken[-1]
     is_inside = taken[axis] > 0.5 * mixture.cells.widths[axis]
     along = table.shares.compress(is_inside, axis).sum(axis=axis)
-    if along.sum() * mixture.cells.rows < 10:
+    rows = along.sum() * mixture.cells.rows
+    if rows < 10:
         return None
     mean, sd = _law(along, mixture.left[1 - axis] + taken[1 - axis])
-    sd /= 1.1
-    if along.sum() * mixture.cells.rows * (mean**2 + sd**2 - 1 - 2 * np.log(sd)) / 2 < 4:
+    sd /= _FRINGE  # A strip has no ends along it, and so cuts nothing off.
+    gain_over_even = rows * (mean**2 + sd**2 - 1 - 2 * np.log(sd)) / 2  # Of N(mean, sd) on N(0, 1).
+    if gain_over_even < 4:
         return None
     laws = [(-3.2 if is_inside[0] else 3.2, 0.5), (mean, sd)]
     return Patch(Kind.GROUP, np.array([*laws[axis], *laws[1 - axis], along.sum()]))

@@ -97,6 +97,9 @@ SHAPES = (
 """A sharp ridge takes many shapes to match, so those after the usual ones are seldom tried."""
 
 
+GAUSSIAN_SHAPE = 0
+
+
 def has_a_ridge(shape: int) -> bool:
     return shape >= len(_SMOOTH)
 

@@ -7,9 +7,16 @@ import numpy as np
 from copula_mmd.numerics import Array
 from copula_mmd.outliers import reference
 from copula_mmd.outliers.mixture import MOST_OUTLIERS, Mixture
-from copula_mmd.outliers.patch import Kind, Patch, span
+from copula_mmd.outliers.patch import MEANS, SPREADS, Kind, Patch, span
 
 _RIVAL_SHAPES = 3
+_RIVAL_LAG = 5
+"""So many shapes get their own best strength, if their log-likelihood lags by less than this."""
+_LONGEST_STEP = 0.7
+_STEP_LENGTHS = (1.7, 1, 0.4)
+"""The multiples of a scoring step that are tried."""
+_LEAST_PROMISE = 0.3
+"""Scoring stops when a step promises less log-likelihood, to first order."""
 _STEP = 0.03
 
 
@@ -38,7 +45,8 @@ def with_best_reference(mixture: Mixture) -> Mixture:
     masses = reference.all_masses(mixture.strength, mixture.is_thorough)
     values = mixture.with_copulas(masses) @ mixture.cells.counts
     shapes = np.argsort(-values, kind="stable")[:_RIVAL_SHAPES]
-    fits = {int(k): best_strength(mixture, int(k)) for k in shapes if values[k] > values.max() - 5}
+    rivals = [int(k) for k in shapes if values[k] > values.max() - _RIVAL_LAG]
+    fits = {k: best_strength(mixture, k) for k in rivals}
     shape = max(fits, key=lambda k: fits[k][0])
     return mixture.with_reference(shape, fits[shape][1])
 
@@ -85,13 +93,13 @@ def _refined_depth(mixture: Mixture, patch: Patch) -> Mixture:
 def _moved(numbers: Array, steps: Array, room: float) -> Array:
     """Groups (m, 5) after steps (m, 5), in each of which 1 is a large change."""
     moved = numbers * np.exp(steps)
-    moved[:, [0, 2]] = numbers[[0, 2]] + steps[:, [0, 2]] * np.hypot(numbers[[1, 3]], 0.2)
+    moved[:, MEANS] = numbers[MEANS] + steps[:, MEANS] * np.hypot(numbers[SPREADS], 0.2)
     return np.asarray(np.clip(moved, [-8, 0.01, -8, 0.01, 0], [8, 8, 8, 8, room]))
 
 
 def _refined_group(mixture: Mixture, patch: Patch) -> Mixture:
     """Fisher's scoring, in the group's five numbers and the reference's strength."""
-    numbers, counts, room = patch.numbers, mixture.cells.counts, MOST_OUTLIERS - sum(mixture.shares)
+    numbers, counts, room = patch.numbers, mixture.cells.counts, mixture.room
     probes = np.vstack([np.zeros(5), _STEP * np.eye(5)])
     for _ in range(12):
         log_h = mixture.with_patches(patch, _moved(numbers, probes, room))
@@ -102,11 +110,11 @@ def _refined_group(mixture: Mixture, patch: Patch) -> Mixture:
         # A forward difference falls short of the slope by half its step times the curvature.
         gradient = slopes @ counts + _STEP * information.diagonal() / 2
         step = np.linalg.solve(information + np.diag(0.01 * information.diagonal() + 1), gradient)
-        step /= max(1, np.abs(step).max() / 0.7)
-        if gradient @ step < 0.3:
+        step /= max(1, np.abs(step).max() / _LONGEST_STEP)
+        if gradient @ step < _LEAST_PROMISE:
             break
         moved = mixture.with_reference(mixture.shape, mixture.strength + step[5] / 2)
-        trials = _moved(numbers, np.outer([1.7, 1, 0.4], step[:5]), room)
+        trials = _moved(numbers, np.outer(_STEP_LENGTHS, step[:5]), room)
         values = moved.with_patches(patch, trials) @ counts
         if values.max() < log_h[0] @ counts:
             break

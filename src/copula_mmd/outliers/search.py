@@ -15,8 +15,8 @@ from copula_mmd.models import Gaussian
 from copula_mmd.outliers.cells import Cells
 from copula_mmd.outliers.mixture import Mixture
 from copula_mmd.outliers.offers import Offer, best_offer, second_opinion
-from copula_mmd.outliers.patch import Kind
-from copula_mmd.outliers.reference import has_a_ridge
+from copula_mmd.outliers.patch import SPREADS, Kind
+from copula_mmd.outliers.reference import GAUSSIAN_SHAPE, has_a_ridge
 from copula_mmd.outliers.refinement import refined, with_best_reference, with_best_strength
 
 _PILOT = Kernel("gaussian", "normal", 0.8)
@@ -24,6 +24,7 @@ _MOST_PATCHES = 8
 _CREDIT = 2
 """How far short a patch may fall and still be tried, in case it hides another."""
 _AS_WIDE_AS_THE_DATA = (0.7, 1.4)
+"""Standard deviations of a group, where the sound rows have 1."""
 
 
 def pilot_tau(pair: Samples) -> float:
@@ -34,7 +35,8 @@ def pilot_tau(pair: Samples) -> float:
 
 def find_patches(pair: Samples, searches: int = 1) -> Mixture:
     pilot = float(np.arctanh(pilot_tau(pair)))
-    start = with_best_reference(with_best_strength(Mixture(Cells.of(pair), 0, pilot, (), searches)))
+    gaussian = Mixture(Cells.of(pair), GAUSSIAN_SHAPE, pilot, searches=searches)
+    start = with_best_reference(with_best_strength(gaussian))
     found = _search(start, pilot)
     if _may_be_a_ridge(found):
         again = with_best_reference(replace(start, is_thorough=True))
@@ -44,7 +46,7 @@ def find_patches(pair: Samples, searches: int = 1) -> Mixture:
 
 def _may_be_a_ridge(found: Mixture) -> bool:
     """Whether the groups could be the parts of a sharp ridge that no usual shape matches."""
-    spreads = [min(x.numbers[[1, 3]]) for x in found.patches if x.kind is Kind.GROUP]
+    spreads = [min(x.numbers[SPREADS]) for x in found.patches if x.kind is Kind.GROUP]
     least, most = _AS_WIDE_AS_THE_DATA
     return any(has_a_ridge(found.shape) or least < spread < most for spread in spreads)
 

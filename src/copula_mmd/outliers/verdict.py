@@ -19,6 +19,9 @@ from copula_mmd.outliers.search import find_patches, pilot_tau
 STRAY = 0.002
 """The density of outliers in no patch. Where sound rows are thinner than that, a row is suspect."""
 
+_POSSIBLE_MEMBER = 1e-3
+LIKELY_MEMBER = 0.25
+"""Chances of being in a patch. A cluster keeps the possible rows, and names the likely ones."""
 _TREES = 2
 _OUT_OF_PLACE = 7
 """The log-likelihood ratio at which a patch's values in a column are not like the column's."""
@@ -53,15 +56,19 @@ class Verdict:
 def verdict_of(sample: Samples) -> Verdict:
     """For a batch of one. It is found once, whatever the family and its rotation."""
     (memo,) = sample.memos
-    if "verdict" not in memo and "origin" in memo:
-        # A resample's repeated rows would pass for clusters, so each keeps the verdict that it had.
-        origin, rows = memo["origin"]
-        whole = verdict_of(origin)
-        memo["verdict"] = Verdict(whole.sound[:, rows], whole.scores[rows], whole.pairs[rows], ())
-    elif "verdict" not in memo:
-        memo["verdict"] = _verdict(sample.rotated(sample.rotation))
+    if "verdict" not in memo:
+        if "origin" in memo:
+            memo["verdict"] = _inherited(*memo["origin"])
+        else:
+            memo["verdict"] = _verdict(sample.rotated(sample.rotation))  # Turned back.
     verdict: Verdict = memo["verdict"]
     return verdict
+
+
+def _inherited(origin: Samples, rows: Array) -> Verdict:
+    """A resample's repeated rows would pass for clusters, so each keeps the verdict that it had."""
+    whole = verdict_of(origin)
+    return Verdict(whole.sound[:, rows], whole.scores[rows], whole.pairs[rows], ())
 
 
 def with_verdict(sample: Samples, sound: Array) -> Samples:
@@ -88,11 +95,12 @@ def _verdict(sample: Samples) -> Verdict:
             continue
         lost = np.zeros(sound.shape)
         for patch, chance in zip(mixture.patches, chances, strict=True):
-            members, chance = rows[chance > 1e-3], chance[chance > 1e-3]
+            is_possible = chance > _POSSIBLE_MEMBER
+            members, chance = rows[is_possible], chance[is_possible]
             axes = [] if patch.kind is Kind.GROUP else patch.axes
             own = [sample.pairs[p][axis] for axis in axes]
             if len(own) == 1:
-                members = _whole_strip(sample.ranks[own[0], 0], members[chance > 0.25])
+                members = _whole_strip(sample.ranks[own[0], 0], members[chance > LIKELY_MEMBER])
                 chance = np.ones(len(members))
             columns = _out_of_place(sample, members, chance, own) or (i, j)
             clusters.append(Cluster(patch.kind, columns, members, chance))

@@ -17,7 +17,7 @@ from copula_mmd.models.margins.fitted import FittedMargin
 from copula_mmd.models.margins.form import Form
 from copula_mmd.models.margins.law import LawMargin, fitted_law, needs_fitting
 from copula_mmd.models.margins.margin import Margin
-from copula_mmd.numerics import Array
+from copula_mmd.numerics import Array, effective_rows
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,7 @@ class _Column:
             raise InputError("all of its cells were set aside.")
         if not isinstance(self.recipe, Form):
             return fitted_law(self.recipe, values, weights)
-        effective_rows = weights.sum() ** 2 / np.vdot(weights, weights)
-        return FittedMargin.of(values, weights, self.recipe, effective_rows)
+        return FittedMargin.of(values, weights, self.recipe, effective_rows(weights))
 
 
 @dataclass(frozen=True)
@@ -139,7 +138,8 @@ def _bounded(name: Hashable, column: _Column, ends: Any) -> _Column:
         for end, open_end in zip(ends, (-np.inf, np.inf), strict=True)
     )
     x = column.values
-    if (outside := (x < low) | (x > high)).any():
+    outside = (x < low) | (x > high)
+    if outside.any():
         raise InputError(f"Column {name!r} holds {x[outside][0]:g}, outside its bounds {ends}.")
     bounds = (None if end is None else value for end, value in zip(ends, (low, high), strict=True))
     return replace(column, recipe=Form.of(x, *bounds))

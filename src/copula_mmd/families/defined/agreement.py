@@ -9,6 +9,8 @@ from copula_mmd.numerics import Array, Real, gauss_legendre, stack
 
 _EDGES = np.array([0.01, 0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95, 0.99])
 _DRAWS = 20_000
+_MOST_ERRORS = 5.5
+"""Standard errors. So many are needed because about a thousand shares are compared."""
 
 
 def check_density(family: Family) -> None:
@@ -41,7 +43,7 @@ def _cell_integrals(family: Family, p: tuple[Real, ...], count: int) -> Array:
 
 
 def check_sampler(family: Family) -> None:
-    """The share of draws below each point of a grid must be the cdf, within 5.5 standard errors."""
+    """The share of draws below each point of a grid must be the cdf, but for chance."""
     rng, edges = np.random.default_rng(0), np.append(_EDGES, 1)
     for x in spread_over(family, 8):
         p = family.at(x)
@@ -50,7 +52,7 @@ def check_sampler(family: Family) -> None:
         shares, c = counts.cumsum(axis=0).cumsum(axis=1) / _DRAWS, family.cdf_grid(edges, edges, *p)
         errors = np.abs(shares - c) / np.sqrt((c * (1 - c) + 5 / _DRAWS) / _DRAWS)
         i, j = np.unravel_index(errors.argmax(), errors.shape)
-        if errors[i, j] > 5.5:
+        if errors[i, j] > _MOST_ERRORS:
             raise InputError(
                 f"The sampler of {family.name} disagrees with its cdf at "
                 f"{described(family.parameters, p)}: {shares[i, j]:.4f} of {_DRAWS:,} draws lie "

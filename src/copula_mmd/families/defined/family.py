@@ -125,7 +125,8 @@ class DefinedFamily(Family):
             density = self._pdf(u, v, p)
         except Exception as error:
             raise self._failure("pdf", p, error) from error
-        if (lost := ~np.isfinite(density)).any():
+        lost = ~np.isfinite(density)
+        if lost.any():
             u, v = stack(u, v)[:, lost]
             is_on_an_edge = (np.minimum(np.minimum(u, 1 - u), np.minimum(v, 1 - v)) < 1e-4).all()
             is_at_a_bound = any(
@@ -148,7 +149,8 @@ class DefinedFamily(Family):
             raise self._failure("sampler", p, error) from error
         if u.shape != (n, 2):
             raise self._failure("sampler", p, f"it returns shape {u.shape}, not ({n}, 2)")
-        if not (valid := (u > -ROUNDING) & (u < 1 + ROUNDING)).all():
+        valid = (u > -ROUNDING) & (u < 1 + ROUNDING)
+        if not valid.all():
             raise self._failure("sampler", p, f"it draws {u[~valid][0]:g}, outside [0, 1]")
         return inside(u.T)
 

@@ -11,7 +11,7 @@ from copula_mmd.data.serial import Serial
 from copula_mmd.errors import NotApplicable, choose
 from copula_mmd.inference.selection.by_likelihood import ByAIC, BySoundDensity, BySoundRows
 from copula_mmd.inference.selection.by_mmd import ByMMD
-from copula_mmd.inference.selection.judge import Judge, Scored
+from copula_mmd.inference.selection.judge import Judge, Scored, untried
 from copula_mmd.kernels import Kernel
 from copula_mmd.methods import Estimator
 from copula_mmd.models import COPULAS, Copula, copula_class
@@ -58,8 +58,8 @@ def candidates(
     """An estimator for each rotation of each family; by default, of every family that applies."""
     criterion, found = choose("criterion", criterion, CRITERIA), []
     for cls in dict.fromkeys(map(copula_class, COPULAS if families is None else families)):
-        is_beyond_it = criterion == "reweighted" and not cls.family.has_density
-        method = "mmd" if is_beyond_it else CRITERIA[criterion]
+        needs_mmd = criterion == "reweighted" and not cls.family.has_density
+        method = "mmd" if needs_mmd else CRITERIA[criterion]
         for rotation in cls.family.rotations:
             try:
                 found.append(
@@ -89,7 +89,7 @@ def rank_families(
     """Score `candidates(...)` on every sample. `progress` is told (done, total)."""
     models = [estimator.model for estimator in estimators]
     judge = _judge(criterion, kernel, serial)
-    misfit, price = np.full((2, samples.replicates, len(models)), [[[np.inf]], [[0]]])
+    misfit, price = untried(samples.replicates, len(models))
     simple_first = sorted(range(len(models)), key=lambda k: len(models[k].family.parameters) != 1)
     for part in blocks(samples.replicates, _POINTS_AT_ONCE // samples.n):
         some = samples if samples.replicates == 1 else samples.take(part)

@@ -17,7 +17,7 @@ from copula_mmd.data.samples import Samples
 from copula_mmd.data.serial import Serial
 from copula_mmd.inference.covariance import deviations_of
 from copula_mmd.inference.discrepancy import fitted_loss, loss_influence, squared_norm
-from copula_mmd.inference.selection.judge import Judge, Scored, has_the_sign
+from copula_mmd.inference.selection.judge import Judge, Scored, has_the_sign, untried
 from copula_mmd.kernels import Kernel
 from copula_mmd.methods import Estimates, Estimator, Model
 from copula_mmd.methods.mmd import MinimumMMD
@@ -48,7 +48,7 @@ class ByMMD(Judge):
         return Scored(estimates, fitted_loss(samples, estimates, self.kernel), price)
 
     def score_against(self, samples: Samples, model: Model, simple: Sequence[Scored]) -> Array:
-        scores = np.full((2, samples.replicates), [[np.inf], [0]])
+        scores = untried(samples.replicates)
         which = has_the_sign(model, simple, samples.replicates)
         if is_elliptical(model.family) or not simple:
             simple = [self.score(samples, Model.resolve("gaussian", d=model.d))]
@@ -72,7 +72,8 @@ class ByMMD(Judge):
         each = np.maximum(variance / np.maximum(gain, np.sqrt(variance) + 1e-300), _LEAST_PRICE)
         if extra > 0 and not model.profile:
             each *= (_AMONG_MANY / 2) ** 2
-        return np.array([misfit, extra * each + model.has_matrix * rival.price[rows]])
+        price_of_matrix = rival.price[rows] if model.has_matrix else 0.0
+        return np.array([misfit, extra * each + price_of_matrix])
 
     def _price_of_taus(self, samples: Samples, estimates: Estimates) -> Array:
         """The price of all a matrix's entries but one."""

@@ -20,6 +20,11 @@ class Scored:
     price: Array
 
 
+def untried(*shape: int) -> Array:
+    """Misfits and prices (2, *shape) that cannot win: infinite, and 0."""
+    return np.stack([np.full(shape, np.inf), np.zeros(shape)])
+
+
 def has_the_sign(model: Model, simple: Sequence[Scored], count: int) -> Array:
     """Which replicates a model with several parameters is worth its time on."""
     if not simple or len(model.family.rotations) == 1 or model.limits[0] < 0:
@@ -39,8 +44,9 @@ class Judge(ABC):
 
     def score_against(self, samples: Samples, model: Model, simple: Sequence[Scored]) -> Array:
         """The misfit and the price (2, R) of a family that has not exactly one parameter."""
-        scores = np.full((2, samples.replicates), [[np.inf], [0]])
-        if len(which := has_the_sign(model, simple, samples.replicates)):
+        scores = untried(samples.replicates)
+        which = has_the_sign(model, simple, samples.replicates)
+        if len(which):
             scored = self.score(samples if samples.replicates == 1 else samples.take(which), model)
             scores[:, which] = scored.misfit, scored.price
         return scores

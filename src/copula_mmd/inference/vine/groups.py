@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from copula_mmd.data.samples import Samples
-from copula_mmd.numerics import Array
+from copula_mmd.numerics import Array, effective_rows
 from copula_mmd.outliers.verdict import Cluster, verdict_of
 
 _STEPS = 5
@@ -56,6 +56,6 @@ def _moments(z: Array, weights: Array) -> tuple[Array, Array]:
     """The correlations are shrunk, since a group may have fewer rows than columns."""
     weights = weights + 1e-12 / len(z)
     covariance = np.cov(z.T, aweights=weights, bias=True)
-    rows, columns = weights.sum() ** 2 / np.vdot(weights, weights), z.shape[1]
+    rows, columns = effective_rows(weights), z.shape[1]
     shrunk = (rows * covariance + columns * np.diag(covariance.diagonal())) / (rows + columns)
     return np.average(z, axis=0, weights=weights), shrunk + _LEAST_VARIANCE * np.eye(columns)

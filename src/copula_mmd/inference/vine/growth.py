@@ -22,7 +22,7 @@ from copula_mmd.methods import Estimator, Model
 from copula_mmd.models import Copula, Independence
 from copula_mmd.models.vine import Edge, Vine
 from copula_mmd.models.vine.edge import Conditional
-from copula_mmd.numerics import Array
+from copula_mmd.numerics import Array, effective_rows
 from copula_mmd.pace import OnProgress
 
 Known: TypeAlias = dict[Conditional, Array]
@@ -78,7 +78,8 @@ class Growth:
         """`progress` counts pairs. Its total is a guess, until the dependence is seen to end."""
         d, done = self.rows.samples.d, 0
         most_trees, first = min(most_trees, d - 1), len(self._trees)
-        while (t := len(self._trees)) < min(most_trees, self._worth_keeping + _BARREN_TREES):
+        while len(self._trees) < min(most_trees, self._worth_keeping + _BARREN_TREES):
+            t = len(self._trees)
             still_dependent = self._worth_keeping >= t
             depth = (2 * t if still_dependent else self._worth_keeping) + _BARREN_TREES
             total = sum(d - 1 - tree for tree in range(first, min(depth, most_trees)))
@@ -178,7 +179,7 @@ def _p_of_independence(u: Array, v: Array, weights: Array, tau: float) -> float:
     """From τ, and from the correlation of squared scores, which sees joint tails at τ = 0."""
     from pyvinecopulib.utils import wdm
 
-    n = weights.sum() ** 2 / np.vdot(weights, weights)
+    n = effective_rows(weights)
     of_tau = _standard_errors_from_0(tau, n)
     # Cut off, since a few large squares would spoil the normal approximation.
     x, y = np.minimum(ndtri(np.array([u, v])) ** 2, 5)

@@ -11,7 +11,7 @@ from copula_mmd.inference.vine.rows import Rows
 from copula_mmd.methods import Estimates
 from copula_mmd.methods.reweighted.weights import Kept, kept_by
 from copula_mmd.models.vine import Edge, Vine
-from copula_mmd.numerics import Array
+from copula_mmd.numerics import Array, effective_rows
 
 _STANDARD_ERRORS = 2
 _LARGEST_GAIN = 5.0
@@ -67,7 +67,7 @@ def gain_over(rows: Rows, vine: Vine, rival: Estimates) -> tuple[float, float]:
     """With its error, by Vuong on the sound rows. Each parameter beyond the rival's pays 1."""
     u, weights = rows.uniforms.T, rows.weights(frozenset(range(vine.d)))
     gains: Array = np.clip(vine.logpdf(u) - rival.copula().logpdf(u), -_LARGEST_GAIN, _LARGEST_GAIN)
-    n = weights.sum() ** 2 / np.vdot(weights, weights)
+    n = effective_rows(weights)
     mean = np.average(gains, weights=weights)
     error = np.sqrt(np.average((gains - mean) ** 2, weights=weights) / n)
     extra = max(len(vine.parameters) - parameter_count(rival.model), 0)

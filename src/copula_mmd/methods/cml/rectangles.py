@@ -11,6 +11,7 @@ from typing import Self
 import numpy as np
 from scipy.special import logsumexp, ndtri
 
+from copula_mmd.data.ranks import pair_keys
 from copula_mmd.data.samples import Samples
 from copula_mmd.data.ties import intervals
 from copula_mmd.families import Family
@@ -29,7 +30,7 @@ _ROWS_AT_ONCE = 256
 def rectangles_of(pair: Samples) -> tuple["Rectangles", Array]:
     """The distinct rectangles of a batch of one, and which of them each row is."""
     ranks, points = pair.ranks[:, 0], pair.points[:, 0]
-    both = ranks[0].astype(np.int64) << 32 | ranks[1]
+    both = pair_keys(ranks[0], ranks[1])
     _, first, of_row = np.unique(both, return_index=True, return_inverse=True)
     ends = np.array([intervals(column, pair.shares[0]) for column in ranks])
     is_tied = np.array([np.bincount(column)[column] > 1 for column in ranks]) & pair.coarse
@@ -83,7 +84,10 @@ class Rectangles:
 
 def _nodes(ends: Array, kind: int) -> tuple[Array, Array]:
     """Nodes (k, ...) and weights (k,) that average over the intervals (2, ...)."""
-    t, weights = tanh_sinh(21) if kind == WIDE else gauss_legendre(1 + kind)
+    if kind == WIDE:
+        t, weights = tanh_sinh(21)
+    else:
+        t, weights = gauss_legendre(2 if kind == NARROW else 1)
     return inside(ends[0] + np.multiply.outer(t, ends[1] - ends[0])), weights
 
 
@@ -140,7 +144,7 @@ def _by_differences(family: Family, x: Array, ends: Array, kinds: list[int]) -> 
     doubt = np.interp(kept, np.log(_CANCELLED), [1, 0])
     doubtful = np.argwhere(doubt)
     for part in blocks(len(doubtful), _ROWS_AT_ONCE):
-        at = which, rows = tuple(doubtful[part].T)
+        which, rows = doubtful[part].T
         direct = _by_quadrature(family, x[which], ends[..., rows], kinds)
-        result[at] += doubt[at] * (direct - result[at])
+        result[which, rows] += doubt[which, rows] * (direct - result[which, rows])
     return np.asarray(result)

@@ -16,7 +16,7 @@ from copula_mmd.data.samples import Samples
 from copula_mmd.families import Family, TauFamily
 from copula_mmd.kernels import Kernel
 from copula_mmd.methods.box import Quadratic, start_points
-from copula_mmd.methods.losses import BinnedLoss, Loss, masses_along, masses_at
+from copula_mmd.methods.losses import BinnedLoss, Loss, inward_steps, masses_along, masses_at
 from copula_mmd.methods.sandwich import influence_on_mean
 from copula_mmd.mmd.grid import Grid, grid_for
 from copula_mmd.mmd.moments import lattice_moments
@@ -52,8 +52,7 @@ class Discrepancy(Loss):
         return self.of_moments(self.expected(x))
 
     def quadratic(self, x: Array) -> Quadratic:
-        low, high = self.box
-        steps = _STEP * (high - low) * np.where(x < (low + high) / 2, 1, -1)  # Inwards.
+        steps = inward_steps(x, self.box)
         moments = self.expected(np.vstack([x, x + np.diag(steps)]))
         moments[1:] = (moments[1:] - moments[0]) / steps[:, None, None]
         smoothed = smooth(moments, self.kernel, self.grid).reshape(len(moments), -1)

@@ -28,6 +28,7 @@ from copula_mmd.mmd.tables import table_for
 from copula_mmd.models import Gaussian
 from copula_mmd.numerics import Array
 
+_STRONGEST_START = 0.95
 _SHORTFALL = 0.04
 """How far a fit may fall short of the sound rows' own τ. In a small sample it is 1.5/√n."""
 
@@ -83,7 +84,10 @@ class Reweighted(Method):
         table = table_for(Gaussian.family if model.profile else model.family, self.kernel)
         criteria = [table.criterion(sound_pair(sample, p).samples) for p in positions]
         tau = table.series.minimiser(np.sum(criteria, axis=0), model.limits[0])
-        return np.append(tau.clip(-0.95, 0.95), model.box[:, model.own_count :].mean(axis=0))
+        return np.append(
+            tau.clip(-_STRONGEST_START, _STRONGEST_START),
+            model.box[:, model.own_count :].mean(axis=0),
+        )
 
     def influences(self, samples: Samples, model: Model, x: Array) -> Iterator[Array]:
         """The chances of being sound count as known."""
@@ -104,6 +108,11 @@ def _weakest(sample: Samples, model: Model) -> float:
     return float(np.sign(tau) * max(abs(tau) - allowance, 0))
 
 
+def _is_held_at_weakest(sample: Samples, model: Model, tau: float) -> bool:
+    """Whether the estimate came from the sound rows' own τ, and not from the likelihood."""
+    return bool(tau != 0 and tau == _weakest(sample, model))
+
+
 def _influences(sample: Samples, model: Model, x: Array) -> Iterator[Array]:
     def sandwich(position: int) -> Sandwich:
         rows, pair = sound_pair(sample, position)
@@ -115,7 +124,7 @@ def _influences(sample: Samples, model: Model, x: Array) -> Iterator[Array]:
         return WholeRows(sample, model).influences(x[0])
     if model.has_matrix:
         return matrix_influences(model, x, sandwich)
-    if model.is_indexed_by_tau and x[0, 0] == _weakest(sample, model) != 0:
+    if model.is_indexed_by_tau and _is_held_at_weakest(sample, model, x[0, 0]):
         return iter([_influence_on_own_tau(sample, replace(model, d=2))])
     return Sandwich.total(map(sandwich, range(model.pair_count))).influences(model, x)
 

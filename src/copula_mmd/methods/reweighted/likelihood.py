@@ -16,7 +16,7 @@ from scipy.special import ndtr
 from copula_mmd.data.samples import Samples
 from copula_mmd.families import Family, TauFamily
 from copula_mmd.methods.box import Quadratic
-from copula_mmd.methods.losses import BinnedLoss, Loss, masses_at
+from copula_mmd.methods.losses import BinnedLoss, Loss, inward_steps, masses_at
 from copula_mmd.methods.model import Model
 from copula_mmd.methods.profile import profile_of
 from copula_mmd.methods.sandwich import influence_on_mean
@@ -29,7 +29,6 @@ KAPPA = 0.2
 _OWN_KAPPA = {"gaussian": 0.15, "gumbel": 0.4, "joe": 0.4}
 """Where another value is needed to lose about a tenth of the likelihood's efficiency."""
 _POINTS_AT_ONCE = 2**13
-_STEP = 1e-5
 
 
 def kappa_of(family: Family) -> float:
@@ -86,8 +85,7 @@ class UntiedSoftLikelihood(SoftLikelihood):
 
     def values(self, x: Array) -> Array:
         total, shares, n = correction(self.family, x), self.sample.shares[0], self.sample.n
-        for shared in np.unique(x[:, 1]) if x.shape[1] > 1 else [None]:
-            which = np.arange(len(x)) if shared is None else np.flatnonzero(x[:, 1] == shared)
+        for which in _by_slice(x):
             family, features = self._features(self._points, x[which[0]])
             theta = np.asarray(family.theta(x[which, 0]))[:, None]
             for rows in blocks(n, _POINTS_AT_ONCE):
@@ -101,6 +99,13 @@ class UntiedSoftLikelihood(SoftLikelihood):
             return -self.soft_log(self.densities(x, points))[None]
 
         return np.asarray(influence_on_mean(self.sample, loss)[0])
+
+
+def _by_slice(x: Array) -> list[Array]:
+    """The rows of coordinates (m, K), in groups that have the same second coordinate, if any."""
+    if x.shape[1] == 1:
+        return [np.arange(len(x))]
+    return [np.flatnonzero(x[:, 1] == shared) for shared in np.unique(x[:, 1])]
 
 
 class BinnedSoftLikelihood(SoftLikelihood, BinnedLoss):
@@ -126,8 +131,7 @@ class BinnedSoftLikelihood(SoftLikelihood, BinnedLoss):
 
     def quadratic(self, x: Array) -> Quadratic:
         """With the curvature that the model expects, which needs only first differences."""
-        low, high = self.box
-        steps = _STEP * (high - low) * np.where(x < (low + high) / 2, 1, -1)  # Inwards.
+        steps = inward_steps(x, self.box)
         here, *moved = masses_at(self.table, self.family, np.vstack([x, x + np.diag(steps)]))
         slopes, c = (moved - here).reshape(len(x), -1) / steps[:, None], here / self.table.areas
         curvature = (slopes / (self.table.areas * np.hypot(c, self.kappa)).ravel()) @ slopes.T

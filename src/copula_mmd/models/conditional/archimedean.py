@@ -121,7 +121,8 @@ class _ArchimedeanChain(Chain):
         drop = start - derivative(k, np.logaddexp(log_t, log_s))
         # A small drop is lost in rounding. Then φ(u) times the slope halfway has its digits.
         rounding = 1e-14 * (k + np.abs(start) + k * np.abs(log_t))
-        if (small := drop < 1e8 * rounding).any():
+        small = drop < 1e8 * rounding
+        if small.any():
             halfway = np.logaddexp(log_t[small], log_s[small] - np.log(2))
             log_linear = log_s[small] + derivative(k + 1, halfway) - derivative(k, halfway)
             linear = np.exp(np.minimum(log_linear, 0))

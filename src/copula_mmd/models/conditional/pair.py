@@ -53,7 +53,8 @@ class _PairChain(Chain):
         u = inside(ndtr(stack(-np.abs(known), np.where(is_mirrored, -free, free))))
         in_order, found = slice(None, None, -1 if self._given else 1), np.empty(known.shape)
         for sides in product([False, True], repeat=2):
-            if (chosen := ((known > 0) == sides[0]) & (is_mirrored == sides[1])).any():
+            chosen = ((known > 0) == sides[0]) & (is_mirrored == sides[1])
+            if chosen.any():
                 image = mirrored(self._copula, *sides[in_order])
                 function = image.h_inverse if invert else image.h
                 found[chosen] = function(u[:, chosen][in_order], self._given)

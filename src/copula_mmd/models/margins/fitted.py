@@ -1,5 +1,6 @@
 """The default margin: the data's own cdf, joined by straight lines, between two fitted tails."""
 
+import math
 from dataclasses import dataclass
 from typing import Self
 
@@ -57,7 +58,8 @@ class FittedMargin(Margin):
             if bound is not None and form.lattice:
                 # The last level within the bound takes all that rounds to it.
                 bound = _last_level(form.lattice, sign, bound) + 0.999 * half
-            start += half * is_atom[threshold]
+            if is_atom[threshold]:
+                start += half
             count = rows * shares[beyond].sum()
             return Tail.fitted(sign * values[beyond], shares[beyond], count, float(start), bound)
 
@@ -89,12 +91,13 @@ class FittedMargin(Margin):
         # The chance at the top of an atom must give that atom, though it went through a score.
         p = ndtr(z)
         x = _on_line(p - _ROUNDING, self.chances, self.knots, from_right=False)
-        if self.lower and (beyond := p < self.chances[0]).any():
-            depth = np.log(self.chances[0]) - log_ndtr(z[beyond])
-            x[beyond] = 0.0 - self.lower.value(np.maximum(depth, 0))
-        if self.upper and (beyond := p - _ROUNDING > self.chances[-1]).any():
-            depth = np.log1p(-self.chances[-1]) - log_ndtr(-z[beyond])
-            x[beyond] = self.upper.value(np.maximum(depth, 0))
+        below, above = p < self.chances[0], p - _ROUNDING > self.chances[-1]
+        if self.lower and below.any():
+            depth = np.log(self.chances[0]) - log_ndtr(z[below])
+            x[below] = 0.0 - self.lower.value(np.maximum(depth, 0))
+        if self.upper and above.any():
+            depth = np.log1p(-self.chances[-1]) - log_ndtr(-z[above])
+            x[above] = self.upper.value(np.maximum(depth, 0))
         return self.lattice.nearest(x) if self.lattice else x
 
     def span(self, x: float) -> tuple[float, float] | None:
@@ -148,7 +151,7 @@ def _body(
     after[-1] = 1.0
     before, middle = np.append(0, after[:-1]), after - shares / 2
     chances = np.where(is_atom, [before, after], middle).T
-    stride = -(-len(values) // _MOST_KNOTS)
+    stride = math.ceil(len(values) / _MOST_KNOTS)
     is_kept = np.convolve(is_atom, np.ones(3))[1:-1] > 0
     is_kept[::stride] = is_kept[[first, last]] = True
     is_kept[:first] = is_kept[last + 1 :] = False

@@ -53,7 +53,8 @@ class LawMargin(Margin):
         x, is_high = np.empty(z.shape), z > 0
         x[is_high] = self._call("isf", ndtr(-z[is_high]))
         x[~is_high] = self._call("ppf", ndtr(z[~is_high]))
-        if (lost := np.isfinite(z) & ~np.isfinite(x)).any():
+        lost = np.isfinite(z) & ~np.isfinite(x)
+        if lost.any():
             # Some laws take isf(p) as ppf(1 - p), though their sf keeps its digits.
             found = np.sinh(bisect(lambda t: self.score(np.sinh(t)), z[lost], -50, 50))
             x[lost] = found.round(6) if self._is_discrete else found

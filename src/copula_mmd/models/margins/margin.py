@@ -52,6 +52,7 @@ def _numbers(x: ArrayLike) -> Array:
 
 def _chances(p: ArrayLike) -> Array:
     values = _numbers(p)
-    if (outside := (values < 0) | (values > 1)).any():
+    outside = (values < 0) | (values > 1)
+    if outside.any():
         raise InputError(f"A probability must lie in [0, 1], not {values[outside][0]}.")
     return values

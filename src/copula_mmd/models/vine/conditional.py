@@ -126,7 +126,9 @@ def _beside(edge: Edge, j: int, u: Array, known: dict[Conditional, Array]) -> Ar
 def _cdf(step: _Step, known: dict[Conditional, Array], score: float, n: int) -> Array:
     """The conditional cdf of the step's coordinate."""
     j, u = step.coordinate, np.full(n, ndtr(score))
-    for edge in step.edges if np.isfinite(score) else []:
+    if not np.isfinite(score):
+        return u
+    for edge in step.edges:
         h = edge.copula.hfunc2 if edge.first == j else edge.copula.hfunc1
         u = h(_beside(edge, j, u, known))
     return u

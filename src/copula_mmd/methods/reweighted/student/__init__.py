@@ -153,11 +153,13 @@ class WholeRows:
 
         A drawn cell tells nothing, so each variance is divided by the share of rows without one.
         """
-        sample, model, (family, x) = self.sample, self.model, self._own_scores(coordinates)
+        sample, model = self.sample, self.model
+        family, x = self._own_scores(coordinates)
         correlation = matrix_of(np.sin(np.pi / 2 * coordinates[: model.pair_count]), sample.d)
         seen = Gapped(x, self._student.gaps, correlation)
         rows, shares = self._counted(seen.gaps)
-        x = _completed(seen, family, np.lexsort(sample.ranks[:, 0]).argsort())[rows].T[:, None]
+        turn = np.lexsort(sample.ranks[:, 0]).argsort()
+        x = _completed(seen, family, turn)[rows].T[:, None]
         given = None if sample.is_ranked else inside(t_cdf(family.held["df"], x))
         weights = len(rows) * shares[None]
         whole = Samples(doubled_ranks(x), given, weights, np.zeros_like(sample.coarse))
