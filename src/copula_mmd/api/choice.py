@@ -79,7 +79,8 @@ def choose_family(
     data: Dataset, method: str | None, options: dict[str, Any], stages: Stages = _silent
 ) -> Standings:
     """Among the families that a method can fit, by the criterion that suits it."""
-    criterion, families = criterion_for(method), families_for(method, data.samples.d)
+    criterion = criterion_for(method)
+    families = families_for(method, data.samples.d)
     estimators = candidates_for(data, families, criterion, options)
     if data.samples.d > MOST_COLUMNS_FOR_ALL:
         # Each family takes a pass over all pairs, but one τ for all of them is refuted by a few.

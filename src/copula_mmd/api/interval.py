@@ -60,7 +60,8 @@ def interval_of(
         notes = _tau_notes(np.abs(taus), model)
     else:
         ends = result.ends(parameter, how, rng)
-        is_by_pair, notes = False, _parameter_notes(parameter, ends[:, 0], model)
+        is_by_pair = False
+        notes = _parameter_notes(parameter, ends[:, 0], model)
     interval = Interval(*(by_pair(result, end) if is_by_pair else float(end[0]) for end in ends))
     if result.is_series:
         notes.append(SERIAL_NOTE)

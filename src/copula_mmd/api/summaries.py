@@ -52,7 +52,8 @@ def outlier_notes(outliers: Outliers, most: int = _MOST_FINDINGS) -> list[str]:
 
 
 def _matrix_rows(result: Result) -> tuple[list[list[str]], list[str]]:
-    names, rows = [str(name) for name in result.description.columns], []
+    names = [str(name) for name in result.description.columns]
+    rows = []
     for name, taus in zip(names, matrix_of(result.taus, len(names)), strict=True):
         rows.append([name, *(f"{tau:.3f}" for tau in taus)])
     shared = {name: x for name, x in result.copula.parameters.items() if not np.ndim(x)}

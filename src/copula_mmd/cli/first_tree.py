@@ -35,7 +35,8 @@ def first_tree(
     result: FreshVine, request: Request, whole: Interval | None, progress: OnProgress
 ) -> list[PairEstimates]:
     """Its dependent pairs. `whole` is the interval from the vine's bootstrap, if one was made."""
-    edges, found = [edge for edge in result.vine.trees[0] if not edge.is_independent], []
+    edges = [edge for edge in result.vine.trees[0] if not edge.is_independent]
+    found = []
     for edge in edges:
         interval = None
         if whole:
@@ -56,7 +57,8 @@ def _interval(result: FreshVine, edge: Edge, request: Request) -> tuple[float, f
 
 
 def _taus(result: FreshVine, edge: Edge, request: Request) -> dict[str, float]:
-    pair, taus = result.dataset.samples.pair(edge.first, edge.second), {}
+    pair = result.dataset.samples.pair(edge.first, edge.second)
+    taus = {}
     for method in COMPARED_METHODS:
         if method == result.method:
             taus[method] = float(edge.copula.tau)

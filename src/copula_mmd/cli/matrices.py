@@ -48,7 +48,8 @@ def all_pairs(comparison: Comparison) -> Report:
 
 def _pairs(comparison: Comparison, positions: Array, title: str) -> Report:
     fit, fits = comparison.fit, comparison.fits
-    interval, pairs = comparison.intervals.get(fit.method), fit.result.dataset.samples.pairs
+    interval = comparison.intervals.get(fit.method)
+    pairs = fit.result.dataset.samples.pairs
     others = [method for method in fits if method != fit.method]
     level = [f"{100 * comparison.request.level:g}% interval"] if interval else []
     rows = [["", fit.method, *level, *others]]
@@ -62,7 +63,8 @@ def _pairs(comparison: Comparison, positions: Array, title: str) -> Report:
 
 def summary_rows(comparison: Comparison) -> list[list[str]]:
     """What stands for the matrix in the table of methods."""
-    asked, taus = comparison.fit, [fit.result.taus for fit in comparison.fits.values()]
+    asked = comparison.fit
+    taus = [fit.result.taus for fit in comparison.fits.values()]
     gaps = [np.abs(x - asked.result.taus).max() for x in taus]
     return [
         ["mean tau", *(f"{x.mean():.3f}" for x in taus)],

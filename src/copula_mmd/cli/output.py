@@ -220,7 +220,8 @@ def _candidate(candidate: Candidate, criterion: str) -> dict[str, Any]:
 
 def _method(comparison: Comparison, method: str) -> dict[str, Any]:
     fit, request = comparison.fits[method], comparison.request
-    interval, refit = comparison.intervals.get(method), comparison.without_suspects.get(method)
+    interval = comparison.intervals.get(method)
+    refit = comparison.without_suspects.get(method)
     return {
         **_estimates(fit),
         "interval": request.described(*interval, interval.note) if interval else None,

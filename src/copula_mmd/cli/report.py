@@ -114,7 +114,8 @@ def _estimates(comparison: Comparison) -> Parts:
     fit = comparison.fit
     parts: Parts
     if isinstance(comparison, VineComparison):
-        model, trees = vines.model(comparison), pictures.trees(comparison.fit.copula)
+        model = vines.model(comparison)
+        trees = pictures.trees(comparison.fit.copula)
         parts = [_VINE, trees, model, _METHODS, vines.by_method(comparison)]
         shows_all_pairs = comparison.has_many_taus
     else:

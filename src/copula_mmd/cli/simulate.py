@@ -72,7 +72,8 @@ def _drawn(
 
     from copula_mmd.models.copula import MAX_DRAWN_VALUES
 
-    names, rng = [str(column) for column in joint.columns], np.random.default_rng(seed)
+    names = [str(column) for column in joint.columns]
+    rng = np.random.default_rng(seed)
     integer_in("The sample size", rows, 0, MAX_DRAWN_VALUES // len(names))
     count = progress.counted("Drawing rows", _SECONDS_A_VALUE * rows * len(names))
     for done in range(0, max(rows, 1), _ROWS_AT_ONCE):

@@ -116,7 +116,8 @@ def positions_of(pair: tuple[Any, Any], columns: Sequence[Hashable]) -> tuple[in
 
 
 def data_and_contours(view: PairOfFit, ax: Axes) -> None:
-    fit, z = view.fit, view.samples.on_scale("normal")[:, 0].clip(-NORMAL_REACH, NORMAL_REACH)
+    fit = view.fit
+    z = view.samples.on_scale("normal")[:, 0].clip(-NORMAL_REACH, NORMAL_REACH)
     reach = max(np.abs(z).max() + 0.3, 3.4)
     groups = fit.outliers.seen_in(view.columns)
     suspects = np.unique(np.concatenate([np.zeros(0, int), *(x.rows for x in groups)]))
@@ -130,7 +131,8 @@ def data_and_contours(view: PairOfFit, ax: Axes) -> None:
     # Masses of cells need only the cdf, so a singular copula has contours too.
     edges = np.linspace(-reach, reach, _CELLS + 1)
     cdf = view.copula.cdf(ndtr(np.stack(np.meshgrid(edges, edges), axis=-1)))
-    mass, centres = np.diff(np.diff(cdf, axis=0), axis=1), (edges[1:] + edges[:-1]) / 2
+    mass = np.diff(np.diff(cdf, axis=0), axis=1)
+    centres = (edges[1:] + edges[:-1]) / 2
     by_size = np.sort(mass, axis=None)[::-1]
     levels = np.unique(np.interp(MASSES, by_size.clip(0).cumsum(), by_size))
     color = fit.estimator.method.colour
@@ -188,7 +190,8 @@ def criterion(view: PairOfFit, ax: Axes) -> None:
         view.samples.rotated(view.model.rotation), view.model, kernel, path.coordinates
     )
     order = path.tau[:, 0].argsort()
-    taus, squares = path.tau[order, 0], losses[order] + squared_norm(view.samples, kernel)
+    taus = path.tau[order, 0]
+    squares = losses[order] + squared_norm(view.samples, kernel)
     ax.plot(taus, squares, color=INK)
     for name, tau in _estimates(view).items():
         look = {"color": METHODS[name].colour, "marker": _MARKERS.get(name, "v"), **_HOLLOW}
@@ -201,7 +204,8 @@ def criterion(view: PairOfFit, ax: Axes) -> None:
 def bandwidth(view: PairOfFit, ax: Axes) -> None:
     samples, kernel = view.samples, pair_kernel(view.fit.estimator)
     ticks, color = _GAMMAS[kernel.scale], METHODS["mmd"].colour
-    gammas, path = np.geomspace(ticks[0], ticks[-1], 2 * len(ticks) - 1), []
+    gammas = np.geomspace(ticks[0], ticks[-1], 2 * len(ticks) - 1)
+    path = []
     for gamma in gammas:
         method = MinimumMMD(replace(kernel, gamma=float(gamma)))
         estimates = Estimator(view.model, method).fit(samples)

@@ -70,7 +70,8 @@ class BB8Family(JoeDistortion):
 
     def generator(self, feature: Array, theta: Real, delta: Real) -> tuple[Array, Array]:
         """φ = log(1 + (a - a₁)/J(δu)), where a₁ is a at u = 1. So nothing cancels near there."""
-        log_delta, loglog_a = np.log(_positive(delta)), self.loglog_a(feature, theta, delta)
+        log_delta = np.log(_positive(delta))
+        loglog_a = self.loglog_a(feature, theta, delta)
         log_a, log_j = -np.exp(loglog_a), log_rise(loglog_a)
         # a/a₁ = (1 + δ(1 - u)/(1 - δ))^θ
         loglog_ratio = log_log1p(log_delta + log_complement(feature) - log_of(1 - delta))

@@ -36,7 +36,9 @@ def _h(u: Array, v: Array, theta: Real) -> Array:
 def _log_gap() -> np.polynomial.Chebyshev:
     """log(1 - τ) over log θ ≥ 0. There is no closed form, so 1 - τ = 4∫∫ ∂C/∂u ∂C/∂v is fitted."""
     nodes, weights = tanh_sinh(81)
-    u, v, area = nodes[:, None], nodes[:, None] * nodes, np.outer(weights * nodes, weights)
+    u = nodes[:, None]
+    v = nodes[:, None] * nodes
+    area = np.outer(weights * nodes, weights)
 
     def exact(log_thetas: Array) -> Array:
         halves = [(area * _h(u, v, t) * _h(v, u, t)).sum() for t in np.exp(log_thetas)]

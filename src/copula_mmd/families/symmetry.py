@@ -35,7 +35,8 @@ def check_symmetries(family: Family) -> None:
     """Refuse a family whose cdf lacks a symmetry that it declares."""
     for x in spread_over(family, 24):
         p = family.at(x)
-        c, where = family.cdf_grid(_POINTS, _POINTS, *p), described(family.parameters, p)
+        c = family.cdf_grid(_POINTS, _POINTS, *p)
+        where = described(family.parameters, p)
         if family.exchangeable and (gap := np.abs(c - c.T).max()) > _TOLERANCE:
             raise InputError(
                 f"{family.name} is declared exchangeable, but at {where}, C(u, v) and C(v, u) "

@@ -71,7 +71,8 @@ def distance_to_truth(
     def with_truth(law: Copula | Array) -> float:
         return sum(share * inner_product(law, part, kernel) for share, part in parts)
 
-    series, own = tau_series(model.family, kernel), sum(s * with_truth(law) for s, law in parts)
+    series = tau_series(model.family, kernel)
+    own = sum(s * with_truth(law) for s, law in parts)
     members = map(model.copula, series.nodes[:, None])
     squares = [inner_product(x, x, kernel) - 2 * with_truth(x) + own for x in members]
     terms = np.array(squares) @ series.from_values

@@ -97,7 +97,8 @@ def covariance(samples: Samples, estimates: Estimates, serial: Serial | None = N
 
 def last_variance(samples: Samples, estimates: Estimates, serial: Serial | None) -> Array:
     """That of the last coordinate, (R,), without the others' covariances, which may be many."""
-    variance, count = np.full(samples.replicates, np.nan), estimates.coordinates.shape[1]
+    variance = np.full(samples.replicates, np.nan)
+    count = estimates.coordinates.shape[1]
     for which, some in _fitted_blocks(samples, estimates):
         (last,) = islice(_deviations(some, estimates.take(which), serial, count), count - 1, None)
         variance[which] = np.vecdot(last, last)

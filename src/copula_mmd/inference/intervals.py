@@ -193,7 +193,8 @@ class Intervals:
         z = link.z(estimates.coordinates)
         reach = np.full(z.shape, np.nan)
         for r in np.flatnonzero(~np.isnan(z[:, 0])).tolist():
-            sample, rng = samples.take(slice(r, r + 1)), rngs[r] if rngs else 0
+            sample = samples.take(slice(r, r + 1))
+            rng = rngs[r] if rngs else 0
             x = refits(sample, estimates.estimator, count, rng, size, self.serial)
             reach[r] = np.nanquantile(np.abs(link.z(x) - z[r]), self.level, 0, method="weibull")
         if size is not None:

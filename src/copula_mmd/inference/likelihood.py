@@ -15,7 +15,8 @@ def log_likelihood(samples: Samples, estimates: Estimates) -> Array:
         return means
     for r, sample in enumerate(samples.each()):
         if sample.is_coarse:
-            unrotated, x = sample.rotated(model.rotation), estimates.coordinates[[r]]
+            unrotated = sample.rotated(model.rotation)
+            x = estimates.coordinates[[r]]
             means[r] = -mean_loss(unrotated, model, model.family, x)[0]
         else:
             means[r] = sample.mean(estimates.copula(r).logpdf(sample.u))[0]

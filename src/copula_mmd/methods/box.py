@@ -72,7 +72,8 @@ def descend(quadratic: Callable[[Array], Quadratic], box: Box, x: Array) -> tupl
         if length < _TOLERANCE:
             return trial, here.value
         there = quadratic(trial)
-        gain, promised = here.value - there.value, -step @ (gradient + curvature @ step / 2)
+        gain = here.value - there.value
+        promised = -step @ (gradient + curvature @ step / 2)
         if gain > 0:
             x, here = trial, there
         # A curvature that is too small, as Gauss-Newton's for a poor fit, overshoots to and fro.

@@ -40,7 +40,8 @@ class Extreme(NamedTuple):
         table, series = self.pair.contingency, tau_series(family)
         stray = masses_along(table, family, series)[:, table.shares == 0].sum(axis=1)
         # Nodes run down from the top of the range; here the stray mass must rise along them.
-        taus, stray = series.nodes[:: self.sign], np.maximum.accumulate(stray[:: self.sign])
+        taus = series.nodes[:: self.sign]
+        stray = np.maximum.accumulate(stray[:: self.sign])
         ends = (series.high, series.low)[:: self.sign]
         log_stray = np.log(np.maximum(stray, 1e-15))
         return float(np.interp(np.log(self.stray_mass(chance)), log_stray, taus, *ends))

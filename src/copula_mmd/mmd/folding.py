@@ -91,7 +91,8 @@ class Folding:
     ) -> Iterator[tuple[Array, Array]]:
         """`_locate` for each pair of columns. Few ranks are quicker looked up than worked out."""
         if samples.is_plain and samples.n <= CACHE_VALUES:
-            (cells, splines), ranks = _located_ranks(self.grid, samples.n), samples.ranks[where]
+            cells, splines = _located_ranks(self.grid, samples.n)
+            ranks = samples.ranks[where]
             for i, j in samples.pairs:
                 folded = self._fold(ranks[i], ranks[j], 2 * samples.n + 2).astype(np.intp)
                 yield cells.take(folded, mode="clip"), splines.take(folded, axis=1, mode="clip")

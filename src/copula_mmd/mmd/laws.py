@@ -90,7 +90,8 @@ def _grid(kernel: Kernel) -> Grid:
 
 @lru_cache(maxsize=64)
 def _moments(copula: Copula, grid: Grid) -> Array:
-    family, (first, second) = copula.theta_family, MIRRORED[copula.rotation]
+    family = copula.theta_family
+    first, second = MIRRORED[copula.rotation]
     if isinstance(family, TauFamily) and family.exchangeable:
         tau = float(family.tau(copula.theta))
         moments = copula_moments(family, grid, np.array([abs(tau)]))[0]

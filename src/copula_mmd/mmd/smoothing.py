@@ -31,7 +31,8 @@ def _projector(size: int) -> tuple[Array, Array]:
     edges = np.concatenate([[0, 1 / 16, 1 / 4, 1 / 2], lags[1:]])
     nodes, weights = gauss_legendre(4)
     widths = np.diff(edges)[:, None]
-    t, t_weights = (edges[:-1, None] + widths * nodes).ravel(), (widths * weights).ravel()
+    t = (edges[:-1, None] + widths * nodes).ravel()
+    t_weights = (widths * weights).ravel()
 
     def even(x: Array) -> Array:
         return _autocorrelation(lags[:, None] - x) + _autocorrelation(lags[:, None] + x)

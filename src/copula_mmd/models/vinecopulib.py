@@ -45,7 +45,8 @@ def to_pyvinecopulib(copula: Copula) -> Any:
     name, given = _as_it_is_there(copula)
     family = getattr(pv.BicopFamily, name)
     default = pv.Bicop(family=family)
-    lows, highs = default.parameters_lower_bounds.ravel(), default.parameters_upper_bounds.ravel()
+    lows = default.parameters_lower_bounds.ravel()
+    highs = default.parameters_upper_bounds.ravel()
     for (parameter, value), low, high in zip(given.items(), lows, highs, strict=True):
         if not low <= value <= high:
             raise NotApplicable(

@@ -155,7 +155,8 @@ class Outliers:
     def _described_errors(self, j: int, rows: Array) -> str:
         values = self.data.values[rows, j].astype(float)
         if values.min() == values.max():
-            count, value = _counted(len(rows), "row"), _number(self.data.values[rows[0], j])
+            count = _counted(len(rows), "row")
+            value = _number(self.data.values[rows[0], j])
             what = f"{count} with {self._name(j)} = {value}, a gross error"
         else:
             worst = self._rounded(j, values[np.abs(values).argmax()])

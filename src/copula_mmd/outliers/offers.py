@@ -114,7 +114,8 @@ def _rough_offers(mixture: Mixture, strength: float, sets: list[list[Patch]]) ->
     """The best proposal of each set, if it has any hope, beside its best reference."""
     guide = mixture.with_reference(mixture.shape, strength)
     leads = [_lead(guide, own) for own in sets]
-    offers, most = [], max((gain for _, gain in leads), default=0)
+    offers = []
+    most = max((gain for _, gain in leads), default=0)
     for lead, gain in leads:
         hope = gain + _GAIN_A_ROW[lead.patches[-1].kind] * lead.shares[-1] * lead.cells.rows
         if hope > 0.7 * most and profit_of_last(lead, hope) > -1:

@@ -156,7 +156,9 @@ def _law(taken: Array, left: Array) -> tuple[float, float]:
 
 def as_group(mixture: Mixture) -> Patch | None:
     """A group for the last patch, a strip, if its rows are not spread evenly along it."""
-    (axis,), table, taken = mixture.patches[-1].axes, mixture.cells.table, mixture.taken[-1]
+    (axis,) = mixture.patches[-1].axes
+    table = mixture.cells.table
+    taken = mixture.taken[-1]
     is_inside = taken[axis] > 0.5 * mixture.cells.widths[axis]
     along = table.shares.compress(is_inside, axis).sum(axis=axis)
     rows = along.sum() * mixture.cells.rows

@@ -128,7 +128,8 @@ def _telling_pairs(sample: Samples) -> list[int]:
 def _posterior(mixture: Mixture) -> tuple[Array, list[Array]]:
     """Each row's log-odds of being an outlier, and its chance of belonging to each patch."""
     table, outlying = mixture.cells.table, mixture.outlying
-    sound, total = np.maximum(mixture.sound, 1e-12 * table.areas), outlying.sum(axis=0)
+    sound = np.maximum(mixture.sound, 1e-12 * table.areas)
+    total = outlying.sum(axis=0)
     score = np.log((total + STRAY / mixture.searches * table.areas) / sound)
     return table.by_row(score), [table.by_row(masses / (total + sound)) for masses in outlying]
 

@@ -145,7 +145,8 @@ class Joint:
 
     def quantile(self, column: Hashable, q: ArrayLike, *, given: ByColumn = None) -> Any:
         """The least x with P(column ≤ x | given) ≥ q: a float, or an array like `q`."""
-        j, known = questions.position(self.columns, column), self._questions.given(given)
+        j = questions.position(self.columns, column)
+        known = self._questions.given(given)
         chances = real_array(q, "q must be numbers")
         for chance in chances.flat:
             number_in("q", chance, 0, 1, ends=False)

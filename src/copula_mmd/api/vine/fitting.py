@@ -36,13 +36,15 @@ def fit_vine(
     progress: OnProgress = None,
 ) -> FreshVine:
     """`options` describe the kernel."""
-    d, method = data.samples.d, choose("A vine's method", method or "reweighted", CRITERIA)
+    d = data.samples.d
+    method = choose("A vine's method", method or "reweighted", CRITERIA)
     if data.n * d > MAX_CELLS:
         raise InputError(
             f"A vine takes at most {MAX_CELLS:,} cells, not {data.n:,} rows of {d} columns."
         )
     trees = d if truncation is None else integer_in("truncation", truncation, 1, MAX_DIMENSION)
-    recipe, rows = _recipe(data, method, options, families), Rows.of(data.samples, method)
+    recipe = _recipe(data, method, options, families)
+    rows = Rows.of(data.samples, method)
     return FreshVine(Growth(rows, recipe).vine(trees, progress), data, rows, recipe)
 
 

@@ -97,8 +97,12 @@ class FreshVine(VineResult, FreshResult):
         return self._default
 
     def _resampled(self, count: int, rng: Seed, progress: OnProgress) -> Resamples:
-        data, source, upper = self.dataset, seeded_generator(rng), np.triu_indices(self.vine.d, 1)
-        names, taus, parameters = list(self.vine.parameters), [], []
+        data = self.dataset
+        source = seeded_generator(rng)
+        upper = np.triu_indices(self.vine.d, 1)
+        names = list(self.vine.parameters)
+        taus = []
+        parameters = []
         for done in paced_resamples(range(count), count):
             if progress:
                 progress(done, count)

@@ -57,7 +57,8 @@ def find_table(
     skipped = cells.loc[header + 1 :].index.difference(body.index).tolist()
 
     if header:
-        names, notes = _names(cells.loc[[header]].iloc[0].tolist(), body, delimiter), []
+        names = _names(cells.loc[[header]].iloc[0].tolist(), body, delimiter)
+        notes = []
     else:
         names = [str(j + 1) for j in range(body.shape[1])]
         notes = [f"Line {body.index[0]} was read as data. If it is a header, use --header."]

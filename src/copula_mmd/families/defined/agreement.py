@@ -49,7 +49,8 @@ def check_sampler(family: Family) -> None:
         p = family.at(x)
         u, v = family.sample(rng, _DRAWS, 2, *p)
         counts, *_ = np.histogram2d(u, v, np.append(0, edges))
-        shares, c = counts.cumsum(axis=0).cumsum(axis=1) / _DRAWS, family.cdf_grid(edges, edges, *p)
+        shares = counts.cumsum(axis=0).cumsum(axis=1) / _DRAWS
+        c = family.cdf_grid(edges, edges, *p)
         errors = np.abs(shares - c) / np.sqrt((c * (1 - c) + 5 / _DRAWS) / _DRAWS)
         i, j = np.unravel_index(errors.argmax(), errors.shape)
         if errors[i, j] > _MOST_ERRORS:

@@ -153,7 +153,8 @@ class Survey:
         """The axis, less the last stretch towards an infinite bound or perfect dependence."""
         low, high = self.axes[k].ends
         stretch = (1 - STRONGEST) * min(high - low, 1)
-        upper, lower = np.minimum.outer(GRID, GRID), np.maximum(np.add.outer(GRID, GRID) - 1, 0)
+        upper = np.minimum.outer(GRID, GRID)
+        lower = np.maximum(np.add.outer(GRID, GRID) - 1, 0)
 
         def is_a_limit(value: float, bound: float) -> bool:
             c = on_grid(self.cdf, self._with(k, value))

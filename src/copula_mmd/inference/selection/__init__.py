@@ -56,7 +56,8 @@ def candidates(
     **kernel: Any,
 ) -> list[Estimator]:
     """An estimator for each rotation of each family; by default, of every family that applies."""
-    criterion, found = choose("criterion", criterion, CRITERIA), []
+    criterion = choose("criterion", criterion, CRITERIA)
+    found = []
     for cls in dict.fromkeys(map(copula_class, COPULAS if families is None else families)):
         needs_mmd = criterion == "reweighted" and not cls.family.has_density
         method = "mmd" if needs_mmd else CRITERIA[criterion]

@@ -40,7 +40,8 @@ def _members(samples: Samples, cluster: Cluster, sound: Array) -> Array:
     """Each row's chance (n,) of belonging to the cluster."""
     from scipy.stats import multivariate_normal, multivariate_t  # Slow to import.
 
-    z, shares = samples.on_scale("normal")[list(cluster.columns), 0].T, samples.shares[0]
+    z = samples.on_scale("normal")[list(cluster.columns), 0].T
+    shares = samples.shares[0]
     chances = np.zeros(samples.n)
     chances[cluster.rows] = cluster.chances
     prior = logit(chances @ shares)

@@ -42,7 +42,8 @@ def kept_by_vine(rows: Rows, recipe: Recipe, vine: Vine) -> Kept:
     of_rows, of_cells = np.zeros(rows.samples.n), np.zeros(rows.sound.shape)
     degrees = np.zeros(vine.d)
     for edge in vine.trees[0]:
-        columns, (pair, estimates) = [edge.first, edge.second], fit_of(rows, recipe, edge)
+        columns = [edge.first, edge.second]
+        pair, estimates = fit_of(rows, recipe, edge)
         kept = kept_by(pair, estimates.model, estimates.coordinates[0])
         of_rows += kept.rows
         of_cells[columns] += kept.cells.T

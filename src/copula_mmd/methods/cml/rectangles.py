@@ -70,7 +70,8 @@ class Rectangles:
 
     def log_density_and_slopes(self, family: Family, x: Array) -> tuple[Array, Array]:
         """The value (n,) at coordinates (K,), and its slope (2, 2, n) in each of the ends."""
-        value, slopes = self.log_density(family, x[None])[0], np.zeros(self.ends.shape)
+        value = self.log_density(family, x[None])[0]
+        slopes = np.zeros(self.ends.shape)
         for axis, side in np.ndindex(2, 2):
             (low, high), end = self.ends[axis], self.ends[axis, side]
             room = np.where(self.kinds[axis] == WIDE, high - low, 1)

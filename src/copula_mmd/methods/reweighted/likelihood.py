@@ -84,7 +84,9 @@ class UntiedSoftLikelihood(SoftLikelihood):
         return np.asarray(np.exp(family.log_density(features, family.theta(x[0]))))
 
     def values(self, x: Array) -> Array:
-        total, shares, n = correction(self.family, x), self.sample.shares[0], self.sample.n
+        total = correction(self.family, x)
+        shares = self.sample.shares[0]
+        n = self.sample.n
         for which in _by_slice(x):
             family, features = self._features(self._points, x[which[0]])
             theta = np.asarray(family.theta(x[which, 0]))[:, None]

@@ -131,7 +131,9 @@ class Chained(Dependence):
         """Weights whose mean is the event's chance. Each row of `shares` places one coordinate."""
         n = shares.shape[1]
         chain = self._after(event.points, list(event.spans), n)
-        z, levels, log_weights = np.empty_like(shares), np.empty_like(shares), np.zeros(n)
+        z = np.empty_like(shares)
+        levels = np.empty_like(shares)
+        log_weights = np.zeros(n)
         for k, (span, shift) in enumerate(zip(event.spans.values(), shifts, strict=True)):
             low, high = chain.ends(*span)
             log_weights += log_mass(low - shift, high - shift)

@@ -85,7 +85,8 @@ class Dependence(ABC):
 
     def _chance(self, event: Condition, draws: int, rng: np.random.Generator) -> Estimate:
         batches = (self.draw(draws, rng, event.points) for _ in range(_COUNTED_PER_WEIGHTED))
-        hits, total = sum(event.holds(z).sum() for z in batches), draws * _COUNTED_PER_WEIGHTED
+        hits = sum(event.holds(z).sum() for z in batches)
+        total = draws * _COUNTED_PER_WEIGHTED
         smoothed = (hits + 1) / (total + 2)  # No hit at all must not pass for an exact 0.
         return Estimate(hits / total, np.sqrt(smoothed * (1 - smoothed) / total))
 

@@ -51,7 +51,8 @@ class _PairChain(Chain):
         assert self._known is not None
         known, free, is_mirrored = np.broadcast_arrays(self._known, free, is_mirrored)
         u = inside(ndtr(stack(-np.abs(known), np.where(is_mirrored, -free, free))))
-        in_order, found = slice(None, None, -1 if self._given else 1), np.empty(known.shape)
+        in_order = slice(None, None, -1 if self._given else 1)
+        found = np.empty(known.shape)
         for sides in product([False, True], repeat=2):
             chosen = ((known > 0) == sides[0]) & (is_mirrored == sides[1])
             if chosen.any():

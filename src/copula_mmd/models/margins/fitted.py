@@ -53,7 +53,8 @@ class FittedMargin(Margin):
         def tail(sign: int, beyond: slice, threshold: int, bound: float | None) -> Tail | None:
             if not len(values[beyond]):
                 return None
-            start, half = sign * values[threshold], form.lattice.step / 2 if form.lattice else 0.0
+            start = sign * values[threshold]
+            half = form.lattice.step / 2 if form.lattice else 0.0
             bound = None if bound is None or np.isinf(bound) else float(sign * bound)
             if bound is not None and form.lattice:
                 # The last level within the bound takes all that rounds to it.
