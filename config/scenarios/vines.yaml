@@ -1,6 +1,6 @@
 aim: Is the default vine as near the truth as pyvinecopulib's is on the clean rows alone?
 group: extended
-replicates: 10  # Each takes half a minute. A verdict needs 30.
+replicates: 30  # Each takes half a minute.
 share_draws: [contamination, epsilon]
 
 data:

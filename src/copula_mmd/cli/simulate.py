@@ -43,7 +43,6 @@ def simulate(
     force: Annotated[bool, Option("--force", help="Replace the output if it exists.")] = False,
 ) -> None:
     """Draw rows from a saved model: in the data's units, or uniforms from a fit alone."""
-    import pandas as pd
 
     with reported(), closing(Progress()) as progress:
         if output:
@@ -57,7 +56,7 @@ def simulate(
             return
         with replacing(output) as draft:
             if output.suffix.lower() == ".parquet":
-                pd.concat(tables).to_parquet(draft, index=False)
+                _write_parquet(tables, draft)
             else:
                 with draft.open("w", encoding="utf-8", newline="") as file:
                     _write_csv(tables, file)
@@ -80,6 +79,17 @@ def _drawn(
         size = min(_ROWS_AT_ONCE, rows - done)
         yield pd.DataFrame(joint.rvs(size, rng=rng, given=given)).set_axis(names, axis=1)
         count(done + size, max(rows, 1))
+
+
+def _write_parquet(tables: Iterator["pd.DataFrame"], path: Path) -> None:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    first = pa.Table.from_pandas(next(tables), preserve_index=False)
+    with pq.ParquetWriter(path, first.schema) as writer:
+        writer.write_table(first)
+        for table in tables:
+            writer.write_table(pa.Table.from_pandas(table, first.schema, preserve_index=False))
 
 
 def _write_csv(tables: Iterator["pd.DataFrame"], file: TextIO) -> None:

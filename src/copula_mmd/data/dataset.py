@@ -126,10 +126,11 @@ def prepare(
     if not rank:
         advice = " Only uniforms can be taken as they are: let other values be ranked."
         _refuse((x < 0) | (x > 1), "a value outside [0, 1]", columns, index, advice)
+    is_wide = len(x) < len(columns)
     if kept is not None:
         x = x[kept]
     if len(x) < MIN_ROWS:
-        advice = TRANSPOSE if len(x) < len(columns) else ""
+        advice = TRANSPOSE if is_wide else ""
         usable = "complete" if weights is None else "complete and with some weight"
         raise InputError(
             f"Too few rows: columns {_listed(columns)} have {len(x)} {usable}, "

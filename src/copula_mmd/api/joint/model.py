@@ -32,7 +32,7 @@ from copula_mmd.models.vine import Vine
 from copula_mmd.numerics import Array, Seed
 from copula_mmd.pace import OnProgress
 
-MAX_DRAWN_VALUES = 10**8
+MAX_VALUES_IN_UNITS = 10**8
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -77,7 +77,7 @@ class Joint:
 
     def rvs(self, n: int, *, rng: Seed = None, given: ByColumn = None) -> Any:
         """Draw n rows in the data's units: a DataFrame if the columns have names, or an array."""
-        n = integer_in("The sample size", n, 0, MAX_DRAWN_VALUES // len(self.columns))
+        n = integer_in("The sample size", n, 0, MAX_VALUES_IN_UNITS // len(self.columns))
         known = self._questions.given(given)
         scores = self._dependence.sample(n, random_generator(rng), known.condition)
         x = np.column_stack([self._values(j, z, known) for j, z in enumerate(scores)])
