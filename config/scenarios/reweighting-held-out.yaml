@@ -1,6 +1,6 @@
 aim: Does reweighting meet its targets at other τ and n, and under other kinds of outlier?
 group: extended
-replicates: 100
+replicates: 200
 
 data:
   - &weak

@@ -1,6 +1,6 @@
 aim: Does the default choice find the true family as often as AIC does on the clean rows?
 group: extended
-replicates: 100
+replicates: 200
 
 data:
   - &base
