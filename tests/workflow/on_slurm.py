@@ -63,5 +63,6 @@ def test_a_failing_job_gets_more_and_then_ends_the_run(
     assert words in fresh.output
     _, first, second = submitted()
     assert state in (None, first[0])
-    assert (first[2:], second[2:]) == (["1401M", "11:00"], ["2802M", "22:00"])
+    # A plug-in, whose pace is unknown, gets one hour more, and then six.
+    assert (first[2:], second[2:]) == (["1401M", "1:11:00"], ["2802M", "6:22:00"])
     assert not (fresh.root / SUMMARY).exists()
