@@ -5,6 +5,7 @@ floats, so everything passes as a logarithm.
 """
 
 from abc import abstractmethod
+from functools import lru_cache
 
 import numpy as np
 from scipy.special import expit, log_expit
@@ -14,6 +15,15 @@ from copula_mmd.numerics import Array, Real, bisect, inside, log_add, tanh_sinh
 
 INDEPENDENT = 1e-20
 """A formula whose parameter tends to 0 reaches its limit, to rounding, at this value."""
+
+
+@lru_cache(maxsize=4)
+def _upper_triangle(size: int) -> tuple[Array, Array, Array]:
+    """Its rows and columns, and the place among them of each entry of a symmetric matrix."""
+    rows, columns = np.triu_indices(size)
+    places = np.empty((size, size), dtype=np.intp)
+    places[rows, columns] = places[columns, rows] = np.arange(len(rows))
+    return rows, columns, places
 
 
 class ArchimedeanFamily(Family):
@@ -48,6 +58,16 @@ class ArchimedeanFamily(Family):
     def pair_cdf(self, u: Array, v: Array, theta: Real, delta: Real) -> Real:
         first, second = (self.generator(self.features(x), theta, delta)[0] for x in (u, v))
         return self.inverse(log_add(first, second), theta, delta)
+
+    def cdf_grid(self, u: Array, v: Array, *p: Real) -> Array:
+        """A square grid is symmetric, so ψ, which is nearly all the work, is taken on half."""
+        if u is not v:
+            return super().cdf_grid(u, v, *p)
+        theta, delta = (np.asarray(value)[..., None] for value in p)
+        log_phi, _ = self.generator(self.features(u), theta, delta)
+        rows, columns, places = _upper_triangle(len(u))
+        log_t = log_add(log_phi.take(rows, axis=-1), log_phi.take(columns, axis=-1))
+        return self.inverse(log_t, theta, delta).take(places, axis=-1)
 
     def log_density(self, features: Array, theta: Real, delta: Real) -> Real:
         first, first_slope = self.generator(features[0], theta, delta)
