@@ -33,7 +33,8 @@ lint: $(READY)
 	$(BIN)/lint-imports
 
 benchmark: $(READY)
-	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/speed
+	$(BIN)/python benchmarks/scaling.py
 
 accuracy: $(READY)
 	$(BIN)/python benchmarks/accuracy.py

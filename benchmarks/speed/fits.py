@@ -1,26 +1,14 @@
-"""Every speed target, measured side by side in one run. Usage: speed.py [--library-only]."""
+"""The library's fits, beside pyvinecopulib's where it has one."""
 
 import csv
-import os
-import platform
-import re
-import resource
-import subprocess
 import sys
-import tempfile
-import time
-import timeit
-from collections.abc import Callable, Iterator
 from functools import partial
-from pathlib import Path
-
-os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 import numpy as np
 import pyvinecopulib as pv
-from rich.console import Console
-from rich.table import Table
 from scipy.special import ndtri
+from tables import returns_file
+from timing import ROOT, Rows, best, measured, python
 
 import copula_mmd as cm
 from copula_mmd.data.samples import Samples
@@ -28,10 +16,6 @@ from copula_mmd.methods import Estimator, Model
 from copula_mmd.models import COPULAS
 from copula_mmd.numerics import Array
 
-Rows = Iterator[tuple[str, str, str]]
-"""What was measured, the result, and its target."""
-
-ROOT, BIN = Path(__file__).parents[1], Path(sys.executable).parent
 SEVERAL = (
     cm.BB1(0.7, 1.5),
     cm.BB6(1.5, 1.6),
@@ -42,17 +26,6 @@ SEVERAL = (
 )
 
 by_mmd = partial(cm.fit, method="mmd")
-
-
-def best(*works: Callable[[], object], rounds: int) -> list[float]:
-    """Each work's least time. The works take turns, so that a busy moment hits all alike."""
-    times = [[timeit.timeit(work, number=1) for work in works] for _ in range(rounds)]
-    return list(np.min(times, axis=0))
-
-
-def python(code: str) -> str:
-    """What `code` prints in a new process."""
-    return subprocess.check_output([sys.executable, "-c", code], text=True).strip()
 
 
 def sample(family: str, n: int = 1000, d: int = 2) -> Array:
@@ -69,7 +42,7 @@ def warm_fits() -> Rows:
         x = sample(family)
         ours, theirs = best(partial(by_mmd, x, family), partial(vine_fit, x, family), rounds=500)
         result = f"{ours * 1e6:.0f} µs / {theirs * 1e6:.0f} µs = {ours / theirs:.2f}"
-        yield f"warm fit / pyvinecopulib, {family}", result, "≤ 0.5"
+        yield f"warm fit / pyvinecopulib, {family}", result, "≤ 0.4"
 
 
 def several_parameters() -> Rows:
@@ -98,6 +71,33 @@ def default_fits() -> Rows:
 def fit_each(tables: Array, family: str) -> None:
     for x in tables:
         cm.fit(x, family)
+
+
+def choice_of_family() -> Rows:
+    controls = pv.FitControlsBicop(family_set=pv.families.parametric)
+
+    def rival(x: Array) -> None:
+        pv.Bicop.from_data(pv.to_pseudo_obs(x), controls=controls)
+
+    for family in ("gaussian", "student", "clayton", "gumbel", "frank"):
+        clean, cluster = sample(family), sample(family)
+        cluster[:50] = [0.1, 0.8] + 0.05 * cluster[:50]
+        for kind, x in (("clean", clean), ("a cluster", cluster)):
+            ours, theirs = best(partial(cm.fit, x), partial(rival, x), rounds=3)
+            result = f"{ours * 1e3:.0f} ms / {theirs * 1e3:.0f} ms = {ours / theirs:.2f}"
+            yield f"cm.fit(data) / pyvinecopulib's choice, {family}, {kind}", result, "≤ 1"
+
+
+def vine() -> Rows:
+    x = np.loadtxt(returns_file(), delimiter=",", skiprows=1)
+    controls = pv.FitControlsVinecop(family_set=pv.families.parametric)
+
+    def rival() -> None:
+        pv.Vinecop.from_data(pv.to_pseudo_obs(x), controls=controls)
+
+    ours, theirs = best(partial(cm.fit, x, "vine"), rival, rounds=1)
+    result = f"{ours:.1f} s / {theirs:.1f} s = {ours / theirs:.2f}"
+    yield f"vine / pyvinecopulib's, {returns_file().name}", result, "≤ 0.5"
 
 
 def against_sgd() -> Rows:
@@ -152,8 +152,9 @@ def sweep() -> Rows:
 
 def memory() -> Rows:
     data = "cm.Gaussian(0.7).rvs(10**6, rng=0)"
-    python(f"import copula_mmd as cm; cm.fit({data}, 'gaussian', method='mmd')")
-    yield "peak memory of a process that fits n = 1e6", largest_child(), "≤ 500 MB"
+    code = f"import copula_mmd as cm; cm.fit({data}, 'gaussian', method='mmd')"
+    megabytes = measured([sys.executable, "-c", code]).megabytes
+    yield "peak memory of a process that fits n = 1e6", f"{megabytes:.0f} MB", "≤ 500 MB"
 
 
 def large_samples() -> Rows:
@@ -174,58 +175,3 @@ def other_work() -> Rows:
     )
     yield "1,000 bootstrap refits, n = 1000", f"{bootstrap:.2f} s", "about 1 s"
     yield "Gaussian, d = 50, n = 2000", f"{matrix:.2f} s", "≤ 2 s"
-    show_help = partial(subprocess.check_output, [BIN / "copula-mmd", "--help"])
-    yield "copula-mmd --help", f"{best(show_help, rounds=5)[0]:.2f} s", "≤ 0.5 s"
-    heavy = python(
-        "import sys, copula_mmd.cli; from copula_mmd import fit\n"
-        "print(*{'pandas', 'matplotlib', 'snakemake'} & set(sys.modules))"
-    )
-    yield "pandas, matplotlib or Snakemake imported", heavy or "none", "none"
-
-
-def studies() -> Rows:
-    for target, most in (("paper", 300), ("all", 600)):
-        with tempfile.TemporaryDirectory() as folder:
-            study = Path(folder) / "study"
-            subprocess.check_output([BIN / "copula-mmd", "init", study])
-            start, command = time.perf_counter(), [BIN / "snakemake", "--cores", "8", target]
-            subprocess.run(command, cwd=study, check=True, capture_output=True)
-            yield (
-                f"snakemake --cores 8 {target}",
-                f"{time.perf_counter() - start:.0f} s",
-                f"≤ {most} s",
-            )
-    yield "the largest process of these", largest_child(), "≤ 2000 MB"
-
-
-def largest_child() -> str:
-    """The peak memory of the largest process started so far."""
-    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
-    return f"{peak / (2**20 if sys.platform == 'darwin' else 2**10):.0f} MB"
-
-
-def hardware() -> str:
-    info = Path("/proc/cpuinfo")
-    model = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
-    return (
-        f"{model[1] if model else platform.machine()}, {os.cpu_count()} cores, "
-        f"Python {platform.python_version()}, NumPy {np.__version__}"
-    )
-
-
-def main() -> None:
-    # Memory goes first, since a child process starts out as large as its parent.
-    parts = [memory, warm_fits, several_parameters, default_fits, against_sgd, start_up, first_fits]
-    parts += [sweep, large_samples, other_work]
-    if "--library-only" not in sys.argv:
-        parts.insert(1, studies)
-    table, console = Table("work", "measured", "target", title=hardware()), Console(width=110)
-    for part in parts:
-        with console.status(part.__name__.replace("_", " ")):
-            for row in part():
-                table.add_row(*row)
-    console.print(table)
-
-
-if __name__ == "__main__":
-    main()
