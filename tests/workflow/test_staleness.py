@@ -62,7 +62,7 @@ def test_a_dry_run_and_lint_leave_the_folder_as_it_is(fresh, finished):
     fresh.edit("figures:", "  - {function: own.py:estimate}\nfigures:")
     for study in (fresh, finished):
         before = contents(study.root)
-        assert "fit" in study.run("-n", "--config", "replicates=3")
+        assert "fit" in study.run("-n", "--config", "replicates=9")
         study.run("--lint")
         assert contents(study.root) == before
     assert not (fresh.root / ".snakemake/copula-mmd").exists()
