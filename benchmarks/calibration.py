@@ -1,6 +1,6 @@
 """Whether intervals and tests keep their level, and fits find the minimum, by simulation.
 
-Usage: calibration.py [PART ...], with parts from PARTS. Each prints a table of docs/calibration.md.
+Usage: calibration.py [PART ...], with parts from PARTS. Each prints figures of docs/calibration.md.
 """
 
 import os

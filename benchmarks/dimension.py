@@ -1,4 +1,4 @@
-"""The measurements behind the two choices in docs/dimension.md: γ for d, and pairs or joint."""
+"""The measurements behind the two choices in docs/calibration.md: γ for d, and pairs or joint."""
 
 import time
 from collections.abc import Callable

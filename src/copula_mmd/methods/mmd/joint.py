@@ -1,7 +1,7 @@
 """The paper's criterion on all d columns at once, which has a closed form for the Gaussian copula.
 
 It suits only data that are close to Gaussian. Heavier tails put more rows near the centre than the
-copula does, and the fit answers with correlations that are too strong: see docs/dimension.md.
+copula does, and the fit answers with correlations that are too strong: see docs/method.md.
 """
 
 from collections.abc import Iterator
