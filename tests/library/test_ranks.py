@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from copula_mmd.data.ranks import concordance, doubled_ranks, kendall_tau, sum_above
+from copula_mmd.data.ranks import concordance, doubled_ranks, kendall_tau, reranked, sum_above
 from copula_mmd.data.samples import Samples
 
 
@@ -25,6 +25,12 @@ def test_agrees_with_scipy_and_brute_force(n, levels, seed):
     np.testing.assert_array_equal(concordance(*ranks), (sign_x * sign_y).sum(axis=-1))
     above = ((1 - sign_x) / 2 * values[:, None]).sum(axis=-1)
     np.testing.assert_allclose(sum_above(ranks[0], values), above, atol=1e-12)
+    weights = np.exp(3 * values)
+    weighted = (sign_x * sign_y * weights[:, None]).sum(axis=-1)
+    np.testing.assert_allclose(concordance(*ranks, weights), weighted, atol=1e-12 * weights.sum())
+    drawn = rng.integers(n, size=(2, 40, max(n // 3, 1)))
+    expected = stats.rankdata(x[0, drawn], axis=-1)
+    np.testing.assert_array_equal(reranked(ranks[0][0, drawn], n) / 2, expected)
 
 
 def test_kendall_tau_does_not_overflow():

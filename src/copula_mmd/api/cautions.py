@@ -35,7 +35,7 @@ def cautions(data: Dataset, estimates: Estimates) -> tuple[str, ...]:
 def _wrong_sign(data: Dataset, estimates: Estimates) -> str | None:
     """Names the model to use, if the data's dependence has the other sign."""
     model = estimates.model
-    if abs(estimates.tau[0, 0]) > _NEAR_ZERO or not model.is_one_sided:
+    if not model.is_one_sided or abs(estimates.tau[0, 0]) > _NEAR_ZERO:
         return None
     kendall = float(data.samples.kendall.mean())
     if kendall * model.sign >= 0:

@@ -6,12 +6,13 @@ handles one sample a call. The tests hold these functions to its results.
 
 import numpy as np
 
-from copula_mmd.numerics import Array
+from copula_mmd.numerics import Array, blocks
 
 _BRUTE_FORCE_RUN = 16
 """The merge sort starts from runs of this length, in which all pairs are compared."""
 _POSITION_BITS = 2**13 - 1
 """A mask of the last bits of a float, where `_order` keeps its position."""
+_COUNTS_AT_ONCE = 2**15
 
 
 def _run_starts(tied: Array) -> Array:
@@ -58,6 +59,22 @@ def doubled_ranks(x: Array) -> Array:
     else:
         doubled[order] = np.arange(2, 2 * n + 1, 2, dtype=np.int32)
     return doubled.reshape(x.shape)
+
+
+def reranked(ranks: Array, n: int) -> Array:
+    """`doubled_ranks` of values (..., m) that are doubled ranks among n rows, by counting.
+
+    >>> reranked(np.array([6, 2, 6, 10]), 5) / 2
+    array([2.5, 1. , 2.5, 4. ])
+    """
+    rows, width = ranks.reshape(-1, ranks.shape[-1]), 2 * n + 1
+    doubled = np.empty(rows.shape, dtype=np.int32)
+    for part in blocks(len(rows), _COUNTS_AT_ONCE // width):
+        size = len(rows[part]) * width
+        index = rows[part] + np.arange(0, size, width)[:, None]
+        counts = np.bincount(index.ravel(), minlength=size).reshape(-1, width)
+        doubled[part] = (2 * counts.cumsum(axis=1) - counts + 1).take(index)
+    return doubled.reshape(ranks.shape)
 
 
 def pair_keys(x: Array, y: Array) -> Array:
@@ -124,25 +141,52 @@ def weighted_ranks(ranks: Array, weights: Array) -> Array:
 def concordance(x: Array, y: Array, weights: Array | None = None) -> Array:
     """Σⱼ wⱼ sign(xᵢ - xⱼ) sign(yᵢ - yⱼ) for each i, from doubled ranks (R, n).
 
-    Rows are split by the bits of x, from the highest. A pair counts at the split that parts it.
+    The rows get places by x and then y, so that a pair that is tied in x counts as concordant
+    unless it is tied in y too. Those pairs are taken off at the end.
     """
+    weights = np.ones(x.shape) if weights is None else weights
+    keys = pair_keys(x, y)
+    by_x = keys.argsort(axis=-1)
+    in_order = (np.take_along_axis(values, by_x, -1) for values in (y, weights))
+    total = np.empty(x.shape)
+    np.put_along_axis(total, by_x, _concordance_with_place(*in_order), -1)
+    return np.asarray(total - untied(doubled_ranks(keys), weights) + untied(x, weights))
 
-    def lead(values: Array) -> Array:
-        """Σⱼ wⱼ sign(zᵢ - zⱼ), up to a constant."""
-        ranks = doubled_ranks(values)
-        return ranks if weights is None else -2 * sum_above(ranks, weights)
 
-    def lead_in_group(group: Array) -> Array:
-        return np.asarray(lead(pair_keys(group, y)) - lead(group))
+def _concordance_with_place(y: Array, weights: Array) -> Array:
+    """Σⱼ wⱼ sign(i - j) sign(yᵢ - yⱼ). It follows from the weight that is earlier and lower."""
+    higher, same = sum_at(y, weights)
+    lower = weights.sum(axis=-1, keepdims=True) - higher - same
+    earlier = weights.cumsum(axis=-1) - weights
+    by_y = pair_keys(y, np.arange(y.shape[-1])).argsort(axis=-1)
+    ahead_by_y = np.empty(y.shape)
+    np.put_along_axis(ahead_by_y, by_y, np.take_along_axis(weights, by_y, -1).cumsum(axis=-1), -1)
+    earlier_same = ahead_by_y - weights - lower
+    earlier_lower = _ahead_in_both(by_y, weights) - earlier_same
+    earlier_higher = earlier - earlier_lower - earlier_same
+    return np.asarray(2 * (earlier_lower - earlier_higher) - lower + higher)
 
-    total, parent = np.zeros(x.shape), lead_in_group(np.zeros_like(x))
-    for bit in reversed(range((2 * x.shape[-1]).bit_length())):
-        group = x >> bit
-        side = np.where(group % 2, 1, -1)
-        child = lead_in_group(group)
-        total += side * (parent - child)
-        parent = child
-    return total
+
+def _ahead_in_both(order: Array, weights: Array) -> Array:
+    """For each place, the weight of the earlier places that come before it in `order` too.
+
+    Places are split by their bits, from the highest, and keep their order within each group.
+    A pair counts at the split that parts it.
+    """
+    rows, n = order.shape
+    width = 1 << (n - 1).bit_length()
+    places = np.arange(rows * width).reshape(rows, width)
+    places[:, :n] = order + places[:, :1]
+    padded = np.pad(weights, ((0, 0), (0, width - n)))
+    ahead = np.zeros(rows * width)
+    while width > 1:
+        half = width // 2
+        is_late = (places & half).astype(bool).ravel()
+        early, late = (places.compress(side).reshape(-1, half) for side in (~is_late, is_late))
+        early_weights = np.where(is_late, 0, padded.take(places.ravel()))
+        ahead[late.ravel()] += early_weights.reshape(-1, width).cumsum(axis=1).compress(is_late)
+        places, width = np.concatenate([early, late]), half
+    return ahead.reshape(rows, -1)[:, :n]
 
 
 def untied(ranks: Array, weights: Array) -> Array:

@@ -9,7 +9,13 @@ import numpy as np
 from scipy.special import ndtri
 
 from copula_mmd.data.contingency import Contingency
-from copula_mmd.data.ranks import doubled_ranks, kendall_tau, weighted_kendall_tau, weighted_ranks
+from copula_mmd.data.ranks import (
+    doubled_ranks,
+    kendall_tau,
+    reranked,
+    weighted_kendall_tau,
+    weighted_ranks,
+)
 from copula_mmd.data.ties import is_coarse
 from copula_mmd.families.rotation import rotate
 from copula_mmd.numerics import Array, blocks, inside
@@ -272,7 +278,7 @@ class Samples:
 
         A row that is drawn twice does not make its columns coarse.
         """
-        ranks = doubled_ranks(self.ranks[:, 0].take(rows, axis=1))
+        ranks = reranked(self.ranks[:, 0].take(rows, axis=1), self.n)
         given = None if self._given is None else self._given[:, 0].take(rows, axis=1)
         weights = None if self.weights is None else self.weights[0].take(rows)
         if weights is not None:

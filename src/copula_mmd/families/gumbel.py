@@ -51,9 +51,11 @@ class GumbelFamily(TauFamily):
         log_a, d = features, len(features)
         log_t = _log_t(log_a, theta)
         log_x = log_t / theta
-        polynomial = log_x + log_polynomial(derivative_coefficients(d, 1 / theta), log_x)
+        x, c = np.exp(log_x), derivative_coefficients(d, 1 / theta)
+        # Two terms cannot overflow, and need no log space.
+        polynomial = np.log(c[0] + c[1] * x + TINY) if d == 2 else log_polynomial(c, log_x)
         jacobian = d * np.log(theta) + (theta - 1) * log_a.sum(axis=0) + np.exp(log_a).sum(axis=0)
-        return np.asarray(polynomial - np.exp(log_x) - d * log_t + jacobian)
+        return np.asarray(log_x + polynomial - x - d * log_t + jacobian)
 
     def h1(self, u: Array, v: Array, theta: Real) -> Real:
         a, log_x = -np.log(u), _log_t(self.features(stack(u, v)), theta) / theta

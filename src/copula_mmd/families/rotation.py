@@ -39,7 +39,7 @@ def rotated_tails(lower: T, upper: T, rotation: int) -> tuple[T | float, T | flo
 def check_shape(family: Family, rotation: int, d: int) -> None:
     """Refuse a rotation or a dimension that the family does not have."""
     integer_in("The dimension d", d, 2, MAX_DIMENSION)
-    if np.ndim(rotation) or rotation not in tuple(MIRRORED):
+    if getattr(rotation, "ndim", 0) or rotation not in tuple(MIRRORED):
         raise InputError(f"rotation must be 0, 90, 180 or 270, not {shown(rotation)}.")
     if rotation not in family.rotations:
         advice = ", and a negative tau gives it negative dependence" if family.two_sided else ""

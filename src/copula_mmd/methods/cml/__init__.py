@@ -22,6 +22,7 @@ from copula_mmd.methods.model import Model
 from copula_mmd.methods.profile import fit_by_slices, is_elliptical
 from copula_mmd.methods.sandwich import Sandwich, pairwise_influences
 from copula_mmd.methods.search import minimise, scan_points
+from copula_mmd.models import Gaussian
 from copula_mmd.numerics import Array
 
 
@@ -47,6 +48,8 @@ class MaximumLikelihood(Method):
     def microseconds(self, model: Model, n: int) -> float:
         if not model.is_indexed_by_tau:
             return (2000 + 3.0 * n) * len(model.family.parameters)
+        if model.d == 2 and model.family == Gaussian.family:  # Two means are all it needs.
+            return 10 + 0.02 * n
         return (10 + 0.7 * n) * (15 if model.profile else 1)
 
     def tied_microseconds(self, model: Model) -> float:

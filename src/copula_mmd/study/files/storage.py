@@ -47,7 +47,7 @@ def writing(
     schema = schema.with_metadata({_KEY: json.dumps(metadata)})
     random = [field.name for field in schema if (field.metadata or {}).get(b"random")]
     repeating = [name for name in schema.names if name not in random]
-    options = {"use_dictionary": repeating, "write_statistics": repeating}
+    options = {"use_dictionary": repeating, "write_statistics": [] if is_temporary else repeating}
     # Random floats compress by a seventh, and only once their bytes are sorted by significance.
     lasting = {"compression": "zstd", "use_byte_stream_split": random}
     quick = {"compression": {x: "none" if x in random else "snappy" for x in schema.names}}

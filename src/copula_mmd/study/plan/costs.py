@@ -20,7 +20,7 @@ DATA_VALUES_PER_SECOND = 3e6
 """Bounds a job's temporary file: 24 MB for each second that a job aims at."""
 
 # Microseconds for each row and pair of columns.
-_PLUGIN, _SCORE, _STANDARD_ERROR, _RESAMPLE, _VINE = 1, 1, 2, 0.3, 150
+_PLUGIN, _SCORE, _STANDARD_ERROR, _RESAMPLE, _VINE = 1, 1, 0.8, 0.2, 150
 _CALL = 200
 """Microseconds to call a plug-in."""
 

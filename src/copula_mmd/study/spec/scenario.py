@@ -40,7 +40,7 @@ class Settings(Finite):
     """The master seed."""
     replicates: Replicates | None = None
     """Overrides every scenario's count. A Monte Carlo error needs two."""
-    job_seconds: Positive = 15
+    job_seconds: Positive = 30
     """The processor time that a job aims at. Results do not depend on it."""
     style: str | None = None
     """A Matplotlib style file for every figure."""
