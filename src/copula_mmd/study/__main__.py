@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from copula_mmd.errors import InputError
+from copula_mmd.study import startup
 from copula_mmd.study.files import receipts
 from copula_mmd.study.files.fingerprint import fitting_code
 from copula_mmd.study.files.paths import COMBINED, Paths
@@ -30,6 +31,7 @@ def run(step: str, plan: Plan, key: str, root: Path) -> None:
 
 def main(step: str, *arguments: str) -> None:
     if step == "combine":
+        startup.keep_arrow_from_pandas()
         seed, fingerprint, *summaries = arguments
         origin = {"seed": int(seed), "fingerprint": fingerprint}
         aggregate.combine([Path(x) for x in summaries], Path(COMBINED), origin)
@@ -42,10 +44,13 @@ def main(step: str, *arguments: str) -> None:
     is_unchanged = plan.code == fitting_code() and all(x.is_unchanged(Path()) for x in plan.plugins)
     if not (is_planned and is_unchanged):
         raise InputError(f"The code or the scenario {scenario} changed in mid-run. Run again.")
+    if not plan.plugins:
+        startup.keep_arrow_from_pandas()
     supervised(plan, lambda: run(step, plan, key, Path()))
 
 
 if __name__ == "__main__":
+    startup.settle_imports()
     try:
         main(*sys.argv[1:])
     except InputError as error:

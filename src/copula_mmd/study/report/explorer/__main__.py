@@ -2,6 +2,7 @@
 
 import sys
 
+from copula_mmd.study import startup
 from copula_mmd.study.files import receipts
 from copula_mmd.study.files.paths import EXPLORER
 from copula_mmd.study.files.storage import atomic
@@ -19,4 +20,5 @@ def main(fingerprint: str, *names: str) -> None:
 
 
 if __name__ == "__main__":
+    startup.settle_imports()
     main(*sys.argv[1:])

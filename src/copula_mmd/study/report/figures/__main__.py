@@ -1,10 +1,10 @@
 """python -m copula_mmd.study.report.figures SCENARIO FINGERPRINT: draws a scenario's figures."""
 
-import gc
 import json
 import sys
 from pathlib import Path
 
+from copula_mmd.study import startup
 from copula_mmd.study.files import receipts
 from copula_mmd.study.files.paths import Paths
 from copula_mmd.study.files.storage import atomic
@@ -29,5 +29,5 @@ def main(scenario: str, fingerprint: str) -> None:
 
 
 if __name__ == "__main__":
-    gc.freeze()  # Or each collection would search all that the imports have made.
+    startup.settle_imports()
     main(*sys.argv[1:])

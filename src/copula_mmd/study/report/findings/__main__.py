@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from copula_mmd.study import startup
 from copula_mmd.study.files import receipts
 from copula_mmd.study.files.paths import FINDINGS, Paths
 from copula_mmd.study.files.storage import atomic
@@ -49,4 +50,5 @@ def main(fingerprint: str, *scenarios: str) -> None:
 
 
 if __name__ == "__main__":
+    startup.settle_imports()
     main(*sys.argv[1:])

@@ -3,6 +3,7 @@
 import sys
 from pathlib import Path
 
+from copula_mmd.study import startup
 from copula_mmd.study.files import receipts
 from copula_mmd.study.files.paths import Paths
 from copula_mmd.study.files.storage import atomic
@@ -29,4 +30,5 @@ def main(scenario: str, fingerprint: str) -> None:
 
 
 if __name__ == "__main__":
+    startup.settle_imports()
     main(*sys.argv[1:])

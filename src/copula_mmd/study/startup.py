@@ -1,0 +1,25 @@
+"""What shortens a job's process. A run starts dozens, and most work for less than a second."""
+
+import gc
+import sys
+
+import pyarrow as pa
+
+
+def settle_imports() -> None:
+    """Or each garbage collection, and the one at exit, would search all that they have made."""
+    gc.freeze()
+
+
+def keep_arrow_from_pandas() -> None:
+    """Arrow imports pandas to ask if an array is a Series, unless its first try has failed.
+
+    It then takes no object for one of pandas, so this is not for a process that runs users' code.
+    """
+    if "pandas" in sys.modules:
+        return
+    sys.modules["pandas"] = None  # type: ignore[assignment]  # Which makes an import fail.
+    try:
+        pa.array([0])
+    finally:
+        del sys.modules["pandas"]
