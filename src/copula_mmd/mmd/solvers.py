@@ -13,7 +13,7 @@ from copula_mmd.families import TauFamily
 from copula_mmd.kernels import Kernel
 from copula_mmd.mmd.series import Series
 from copula_mmd.mmd.tables import tau_series
-from copula_mmd.numerics import Array, blocks, inside, rowwise_product
+from copula_mmd.numerics import Array, inside, rowwise_product
 
 BURN_IN = 100
 AVERAGED = 100
@@ -21,7 +21,6 @@ DRAWS = 10
 
 _STEP_SIZES = 1 / np.sqrt(np.arange(1, BURN_IN + AVERAGED + 1))
 _INTERVALS = 396
-_REPLICATES_AT_ONCE = 2048
 
 
 @cache
@@ -31,26 +30,26 @@ def _lattice_slopes(series: Series) -> Array:
     return np.ascontiguousarray(series.basis(np.append(taus, series.high), 1).T / step)
 
 
-def descent(series: Series, criterion: Array, start: Array) -> Array:
-    """The recursion on the exact gradient of each criterion (R, terms), read from a lattice."""
-    span = series.high - series.low
-    mean = np.zeros(len(start))
-    for part in blocks(len(start), _REPLICATES_AT_ONCE):
-        gradients = rowwise_product(criterion[part], _lattice_slopes(series)).ravel()
-        following = gradients[1:]
-        offsets = np.arange(0, len(gradients), _INTERVALS + 2)
-        position = np.clip((start[part] - series.low) / span, 0, 1) * _INTERVALS
-        total = mean[part]
-        for i, size in enumerate(_STEP_SIZES):
-            cell = position.astype(np.intp)
-            fraction = position - cell
-            cell += offsets
-            here = gradients.take(cell)
-            position -= size * (here + fraction * (following.take(cell) - here))
-            np.minimum(np.maximum(position, 0, out=position), _INTERVALS, out=position)
-            if i >= BURN_IN:
-                total += position
-    return np.asarray(series.low + span * (mean / (AVERAGED * _INTERVALS)))
+def lattice_gradients(series: Series, criterion: Array) -> Array:
+    """The exact gradient of each criterion (R, terms) on a lattice, which serves every start."""
+    return rowwise_product(criterion, _lattice_slopes(series))
+
+
+def descent(series: Series, gradients: Array, start: Array) -> Array:
+    """The recursion from each start (R,), on `lattice_gradients` and linearly between them."""
+    span, flat = series.high - series.low, gradients.ravel()
+    following, offsets = flat[1:], np.arange(0, len(flat), gradients.shape[1])
+    position = np.clip((start - series.low) / span, 0, 1) * _INTERVALS
+    total = np.zeros(len(start))
+    for i, size in enumerate(_STEP_SIZES):
+        below = np.floor(position)
+        cell = below.astype(np.intp) + offsets
+        here = flat.take(cell)
+        position -= size * (here + (position - below) * (following.take(cell) - here))
+        np.minimum(np.maximum(position, 0, out=position), _INTERVALS, out=position)
+        if i >= BURN_IN:
+            total += position
+    return np.asarray(series.low + span * (total / (AVERAGED * _INTERVALS)))
 
 
 def noisy_gradient(

@@ -23,7 +23,7 @@ from copula_mmd.methods.mmd.discrepancy import discrepancy
 from copula_mmd.methods.model import Model
 from copula_mmd.methods.sandwich import Sandwich, Scores, pairwise_influences
 from copula_mmd.mmd.grid import grid_for
-from copula_mmd.mmd.solvers import descent, sgd
+from copula_mmd.mmd.solvers import descent, lattice_gradients, sgd
 from copula_mmd.mmd.tables import tau_series
 from copula_mmd.numerics import Array, rowwise_product
 
@@ -71,7 +71,9 @@ class MinimumMMD(Method):
             return series.minimiser(criterion(samples, family, self.kernel), limits[0])
         start = samples.kendall[:, 0] if start is None else start
         if self.solver == "descent":
-            return descent(series, criterion(samples, family, self.kernel), start)
+            on_lattice = partial(lattice_gradients, series, criterion(samples, family, self.kernel))
+            gradients = samples.remembered("gradients", (family, self.kernel), on_lattice)
+            return descent(series, gradients, start)
         rngs = rngs or [np.random.default_rng() for _ in start]
         walks = zip(samples.each(), start, rngs, strict=True)
         return np.array([sgd(family, self.kernel, *walk) for walk in walks])
