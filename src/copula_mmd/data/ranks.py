@@ -147,10 +147,11 @@ def concordance(x: Array, y: Array, weights: Array | None = None) -> Array:
     weights = np.ones(x.shape) if weights is None else weights
     keys = pair_keys(x, y)
     by_x = keys.argsort(axis=-1)
-    in_order = (np.take_along_axis(values, by_x, -1) for values in (y, weights))
+    y_by_x, weights_by_x = np.take_along_axis(y, by_x, -1), np.take_along_axis(weights, by_x, -1)
     total = np.empty(x.shape)
-    np.put_along_axis(total, by_x, _concordance_with_place(*in_order), -1)
-    return np.asarray(total - untied(doubled_ranks(keys), weights) + untied(x, weights))
+    np.put_along_axis(total, by_x, _concordance_with_place(y_by_x, weights_by_x), -1)
+    tied_in_x_alone = untied(doubled_ranks(keys), weights) - untied(x, weights)
+    return np.asarray(total - tied_in_x_alone)
 
 
 def _concordance_with_place(y: Array, weights: Array) -> Array:
@@ -164,7 +165,8 @@ def _concordance_with_place(y: Array, weights: Array) -> Array:
     earlier_same = ahead_by_y - weights - lower
     earlier_lower = _ahead_in_both(by_y, weights) - earlier_same
     earlier_higher = earlier - earlier_lower - earlier_same
-    return np.asarray(2 * (earlier_lower - earlier_higher) - lower + higher)
+    later_lower, later_higher = lower - earlier_lower, higher - earlier_higher
+    return np.asarray(earlier_lower + later_higher - earlier_higher - later_lower)
 
 
 def _ahead_in_both(order: Array, weights: Array) -> Array:
@@ -175,6 +177,7 @@ def _ahead_in_both(order: Array, weights: Array) -> Array:
     """
     rows, n = order.shape
     width = 1 << (n - 1).bit_length()
+    # Flat positions. The padding comes last in both orders, so it is ahead of no place.
     places = np.arange(rows * width).reshape(rows, width)
     places[:, :n] = order + places[:, :1]
     padded = np.pad(weights, ((0, 0), (0, width - n)))

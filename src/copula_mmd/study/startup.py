@@ -7,7 +7,7 @@ import pyarrow as pa
 
 
 def settle_imports() -> None:
-    """Or each garbage collection, and the one at exit, would search all that they have made."""
+    """Hide the imports' objects from the garbage collector, which would search them each time."""
     gc.freeze()
 
 
