@@ -3,12 +3,15 @@
 For a measure that is no mean, such as the RMSE, the terms are those of the delta method.
 """
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 
 from copula_mmd.numerics import Array
@@ -42,12 +45,29 @@ def read_column(
     estimates: Path, cells: Iterable[str], labels: Iterable[str], column: str
 ) -> pd.DataFrame | None:
     """The `cell`, `label`, `replicate` and `value` of these fits. None without that column."""
-    if column not in pq.read_schema(estimates).names:
+    (file,) = ds.dataset(estimates).get_fragments()
+    if column not in file.physical_schema.names:
         return None
-    wanted = pc.field("cell").isin(set(cells)) & pc.field("estimator").isin(set(labels))
+    cells = sorted(set(cells))
+    is_cell = pc.field("cell").isin(pa.array(cells, pa.string()))
+    is_label = pc.field("estimator").isin(pa.array(set(labels), pa.string()))
     names = {"cell": "cell", "estimator": "label", "replicate": "replicate", column: "value"}
-    fits: pd.DataFrame = pq.read_table(estimates, columns=list(names), filters=wanted).to_pandas()
+    part = file.subset(row_group_ids=_row_groups(file.metadata, cells))
+    fits: pd.DataFrame = part.to_table(columns=list(names), filter=is_cell & is_label).to_pandas()
     return fits.rename(columns=names).astype({"value": float})
+
+
+def _row_groups(footer: pq.FileMetaData, sorted_cells: list[str]) -> list[int]:
+    """Those that may hold these cells. Arrow's filter skips none by a dictionary column."""
+    place = footer.schema.names.index("cell")
+
+    def may_hold(number: int) -> bool:
+        cell = footer.row_group(number).column(place).statistics
+        if cell is None or not cell.has_min_max:  # Parquet keeps none of a very long name.
+            return True
+        return bisect_left(sorted_cells, cell.min) < bisect_right(sorted_cells, cell.max)
+
+    return list(filter(may_hold, range(footer.num_row_groups)))
 
 
 def _of_one_measure(estimates: Path, rows: pd.DataFrame) -> Array:
