@@ -35,5 +35,5 @@ def test_the_row_groups_of_other_cells_are_not_read(tmp_path, fits):
         file.seek(first.dictionary_page_offset)
         file.write(b"\xff" * first.total_compressed_size)
     assert len(read_column(path, ["a"], ["cml"], "tau_hat")) == 5
-    with pytest.raises(OSError):
+    with pytest.raises(OSError, match="page header"):
         read_column(path, [CELLS[0]], ["cml"], "tau_hat")
