@@ -17,6 +17,7 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 import numpy as np
 from scipy.optimize import minimize
 from scipy.signal import lfilter
+from speed.copulas import SEVERAL
 from tabulate import tabulate
 
 import copula_mmd as cm
@@ -255,14 +256,6 @@ def minimiser() -> Rows:
         yield [label, method, str(len(excess)), str(missed), f"{max(excess):.2g}"]
 
 
-SEVERAL = (
-    cm.BB1(0.7, 1.5),
-    cm.BB6(1.5, 1.6),
-    cm.BB7(1.8, 1.2),
-    cm.BB8(4, 0.8),
-    cm.Tawn(3, 0.6, 0.9),
-    cm.Student(0.7, df=5),
-)
 PARTS = {
     part.__name__: part
     for part in (ties, test_size, series, resampled_series, false_alarms, parameters, minimiser)

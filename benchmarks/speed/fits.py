@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 import pyvinecopulib as pv
+from copulas import SEVERAL
 from scipy.special import ndtri
 from tables import returns_file
 from timing import ROOT, Rows, best, measured, python
@@ -15,15 +16,6 @@ from copula_mmd.data.samples import Samples
 from copula_mmd.methods import Estimator, Model
 from copula_mmd.models import COPULAS
 from copula_mmd.numerics import Array
-
-SEVERAL = (
-    cm.BB1(0.7, 1.5),
-    cm.BB6(1.5, 1.6),
-    cm.BB7(1.8, 1.2),
-    cm.BB8(4, 0.8),
-    cm.Tawn(3, 0.6, 0.9),
-    cm.Student(0.7, df=5),
-)
 
 by_mmd = partial(cm.fit, method="mmd")
 
