@@ -3,7 +3,6 @@
 For a measure that is no mean, such as the RMSE, the terms are those of the delta method.
 """
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -48,7 +47,7 @@ def read_column(
     (file,) = ds.dataset(estimates).get_fragments()
     if column not in file.physical_schema.names:
         return None
-    cells = sorted(set(cells))
+    cells = set(cells)
     is_cell = pc.field("cell").isin(pa.array(cells, pa.string()))
     is_label = pc.field("estimator").isin(pa.array(set(labels), pa.string()))
     names = {"cell": "cell", "estimator": "label", "replicate": "replicate", column: "value"}
@@ -57,15 +56,16 @@ def read_column(
     return fits.rename(columns=names).astype({"value": float})
 
 
-def _row_groups(footer: pq.FileMetaData, sorted_cells: list[str]) -> list[int]:
+def _row_groups(footer: pq.FileMetaData, cells: set[str]) -> list[int]:
     """Those that may hold these cells. Arrow's filter skips none by a dictionary column."""
     place = footer.schema.names.index("cell")
 
     def may_hold(number: int) -> bool:
-        cell = footer.row_group(number).column(place).statistics
-        if cell is None or not cell.has_min_max:  # Parquet keeps none of a very long name.
+        bounds = footer.row_group(number).column(place).statistics
+        if bounds is None or not bounds.has_min_max:  # Parquet keeps none of a very long name.
             return True
-        return bisect_left(sorted_cells, cell.min) < bisect_right(sorted_cells, cell.max)
+        first, last = bounds.min, bounds.max
+        return any(first <= cell <= last for cell in cells)
 
     return list(filter(may_hold, range(footer.num_row_groups)))
 
