@@ -43,10 +43,10 @@ def log1p_exp(x: Real) -> Array:
 
 
 def log_complement(log_p: Real) -> Array:
-    """log(1 - p) from log p < 0, to relative precision."""
-    half = -np.log(2)
-    if_small = np.log1p(-np.exp(np.minimum(log_p, half)))
-    return np.where(log_p < half, if_small, np.log(-np.expm1(log_p)))
+    """log(1 - p) = -log(1 + p/(1 - p)) from log p < 0, to relative precision."""
+    with np.errstate(over="ignore"):  # The odds against a tiny p may be infinite.
+        odds_against = np.expm1(np.abs(log_p))
+    return np.asarray(-np.log1p(1 / odds_against))
 
 
 def log_rise(log_t: Real) -> Array:

@@ -61,7 +61,7 @@ class ArchimedeanFamily(Family):
 
     def cdf_grid(self, u: Array, v: Array, *p: Real) -> Array:
         """A square grid is symmetric, so ψ, which is nearly all the work, is taken on half."""
-        if u is not v:
+        if not np.array_equal(u, v):
             return super().cdf_grid(u, v, *p)
         theta, delta = (np.asarray(value)[..., None] for value in p)
         log_phi, _ = self.generator(self.features(u), theta, delta)

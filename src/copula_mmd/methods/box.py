@@ -92,8 +92,9 @@ def _bounded_step(
     held_below, held_above = (low >= 0) & (gradient > 0), (high <= 0) & (gradient < 0)
     free = ~(held_below | held_above)
     while free.any():
-        remaining = gradient[free] + curvature[np.ix_(free, ~free)] @ step[~free]
-        step[free] = _damped_step(remaining, curvature[np.ix_(free, free)], reach)
+        rows = curvature[free]
+        remaining = gradient[free] + rows[:, ~free] @ step[~free]
+        step[free] = _damped_step(remaining, rows[:, free], reach)
         outside = free & ((step < low) | (step > high))
         if not outside.any():
             break

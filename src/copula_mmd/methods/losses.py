@@ -83,8 +83,9 @@ class Loss(ABC):
         centre, steps = stencil
         axes, pairs = np.diag(steps), list(combinations(range(len(x)), 2))
         diagonals = [centre + side * (axes[i] + axes[j]) for i, j in pairs for side in (-1, 1)]
-        values = self.values(np.vstack([x, centre, *stencil.sides(), *diagonals]))
-        (here, middle), below, above, corners = np.split(values, [2, 2 + len(x), 2 + 2 * len(x)])
+        values = self.values(np.vstack([centre, *stencil.sides(), *diagonals]))
+        (middle,), below, above, corners = np.split(values, [1, 1 + len(x), 1 + 2 * len(x)])
+        here = middle if np.array_equal(x, centre) else self.values(x[None])[0]
 
         bends = above + below - 2 * middle
         hessian = np.diag(bends)

@@ -115,19 +115,27 @@ class BinnedSoftLikelihood(SoftLikelihood, BinnedLoss):
         masses = masses_at(self.table, self.family, x[None])[0]
         return self.table.by_row(masses.clip(0) / self.table.areas)
 
+    def _root(self, c: Array) -> Array:
+        """√(c² + κ²). A cell's density is too small to overflow, and `np.hypot` is slow."""
+        return np.asarray(np.sqrt(c * c + self.kappa**2))
+
+    def soft_log(self, c: Array) -> Array:
+        """The same as for points, without the slow `np.arcsinh`."""
+        return np.asarray(np.log((c + self._root(c)) / 2))
+
     def of_masses(self, masses: Array) -> Array:
         table, c = self.table, masses / self.table.areas
-        cells = table.areas * (np.sqrt(c * c + self.kappa**2) - c) - table.shares * self.soft_log(c)
+        cells = table.areas * (self._root(c) - c) - table.shares * self.soft_log(c)
         return np.asarray(cells.sum(axis=(-2, -1)))
 
     def _in_masses(self, c: Array) -> Array:
-        return np.asarray((c - self.table.shares / self.table.areas) / np.hypot(c, self.kappa) - 1)
+        return np.asarray((c - self.table.shares / self.table.areas) / self._root(c) - 1)
 
     def gradients(self, masses: Array) -> tuple[Array, Array]:
         table, c = self.table, masses / self.table.areas
         in_masses = self._in_masses(c)
         # A row also widens its own two bins.
-        in_areas = np.hypot(c, self.kappa) - c - c * in_masses
+        in_areas = self._root(c) - c - c * in_masses
         by_x, by_y = in_areas @ table.y.widths, table.x.widths @ in_areas
         return by_x[:, None] + by_y - self.soft_log(c), in_masses
 
@@ -136,7 +144,7 @@ class BinnedSoftLikelihood(SoftLikelihood, BinnedLoss):
         steps = inward_steps(x, self.box)
         here, *moved = masses_at(self.table, self.family, np.vstack([x, x + np.diag(steps)]))
         slopes, c = (moved - here).reshape(len(x), -1) / steps[:, None], here / self.table.areas
-        curvature = (slopes / (self.table.areas * np.hypot(c, self.kappa)).ravel()) @ slopes.T
+        curvature = (slopes / (self.table.areas * self._root(c)).ravel()) @ slopes.T
         gradient = slopes @ self._in_masses(c).ravel()
         return Quadratic(self.of_masses(here).item(), gradient, curvature)
 
