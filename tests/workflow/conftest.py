@@ -88,8 +88,6 @@ def template(tmp_path_factory):
     top = tmp_path_factory.mktemp("template")
     shutil.copytree(Path(copula_mmd.__file__).parent, top / "package" / "copula_mmd")
     shutil.copytree(TEMPLATE / "workflow", top / "package/copula_mmd/template/workflow")
-    # These tests start hundreds of processes, which spend a tenth of their time collecting garbage.
-    (top / "package/sitecustomize.py").write_text("import gc; gc.set_threshold(500_000)")
     create(top / "study")
     shutil.rmtree(top / "study/config/scenarios")
     study = Study(top / "study", top / "package")
