@@ -193,7 +193,7 @@ def test_a_doubtful_decimal_mark_is_settled_by_evidence_or_by_the_user(read):
         (CSV + "1,2\n" * 300 + "1,2,3\n", (), "line 308"),
         (CSV.replace("20.25", '"20.25'), (), "never closed"),
         (FRAME.assign(z=1).to_string(index=False).replace("20.25", ""), (), "Line 3 has 2 cells"),
-        ("45.2,7.1\n" + CSV, (), "give --header 2"),
+        ("45.2,7.1\n" + CSV, (), "--header 2"),
         ("1," * 3000, (), "limit is 2,000"),
     ],
     ids=lambda value: str(value)[:20],

@@ -2,9 +2,11 @@
 
 import io
 import sys
+from typing import Annotated
 
 import typer
 
+from copula_mmd import __version__
 from copula_mmd.cli import fit, simulate, study
 
 app = typer.Typer(
@@ -17,8 +19,20 @@ app = typer.Typer(
 )
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"copula-mmd {__version__}")
+        raise typer.Exit
+
+
+_VERSION = typer.Option(
+    "--version", callback=_print_version, is_eager=True, help="Show the version and exit."
+)
+
+
 @app.callback()
-def _escape_what_the_output_cannot_encode() -> None:
+def _start(version: Annotated[bool, _VERSION] = False) -> None:
+    # Escape the characters that the output's encoding lacks.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
 

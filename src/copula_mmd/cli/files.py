@@ -9,10 +9,18 @@ from tempfile import TemporaryDirectory
 
 from copula_mmd.errors import InputError
 
+STANDARD_INPUT = Path("-")
+
+
+def source_name(source: Path) -> str:
+    return "standard input" if source == STANDARD_INPUT else source.name
+
 
 def check_output(option: str, path: Path, formats: tuple[str, ...], source: Path) -> None:
     """Refuse a path that cannot be written, before any work is spent."""
-    if path.exists() and path.samefile(source):
+    if source == STANDARD_INPUT:
+        source = Path("/dev/stdin")  # The shell may have opened a file as standard input.
+    if path.exists() and source.exists() and path.samefile(source):
         raise InputError(f"{option} names the file that is read, which it would overwrite.")
     if path.suffix.lower() not in formats:
         raise InputError(f"{option} needs a file name that ends in {' or '.join(formats)}.")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Option
 
-from copula_mmd.cli.files import check_new, check_output, replacing
+from copula_mmd.cli.files import check_new, check_output, replacing, source_name
 from copula_mmd.cli.mistakes import reported
 from copula_mmd.cli.progress import Progress
 
@@ -24,7 +24,10 @@ FORMATS = {
 
 _PLOTTED_TREES = 3
 
-_FILE = typer.Argument(metavar="FILE", help="Delimited text, an Excel workbook or Parquet.")
+_FILE = typer.Argument(
+    metavar="FILE",
+    help="Delimited text, also in gzip; an Excel workbook; Parquet; or - for standard input.",
+)
 _COLUMN = Option(
     "--column",
     "-c",
@@ -127,7 +130,7 @@ def fit(
                 for option, path in files.items():
                     progress.step(f"Writing the file of {option}")
                     with replacing(path) as draft:
-                        _write(option, draft, comparison, reading, file.name)
+                        _write(option, draft, comparison, reading, source_name(file))
         finally:
             # A file that fails does not cost the results, and a closed pipe costs no file.
             if text is not None:

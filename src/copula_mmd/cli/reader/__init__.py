@@ -7,10 +7,11 @@ from pathlib import Path
 import pandas as pd
 
 from copula_mmd.cli.reader import parquet
-from copula_mmd.cli.reader.cells import read_cells
+from copula_mmd.cli.reader.cells import WORKBOOKS, read_sheet, read_text
 from copula_mmd.cli.reader.columns import choose_columns, position_of
-from copula_mmd.cli.reader.numbers import TEXT, to_numbers
+from copula_mmd.cli.reader.numbers import TEXT, notes_on_marks, to_numbers
 from copula_mmd.cli.reader.several import check_beside, check_blocks
+from copula_mmd.cli.reader.source import format_suffix, read_bytes
 from copula_mmd.cli.reader.table import find_table
 from copula_mmd.cli.reader.totals import find_totals
 from copula_mmd.errors import InputError
@@ -41,21 +42,29 @@ def read(
     decimal: str | None = None,
     encoding: str | None = None,
 ) -> Reading:
-    """Read the named columns or, if there are none, all that hold measurements."""
+    """Read the named columns or, if there are none, all that hold measurements.
+
+    The path `-` stands for standard input.
+    """
     if decimal not in (None, ".", ","):
         raise InputError(f"--decimal must be '.' or ',', not {decimal!r}.")
-    is_parquet = path.suffix.lower() in parquet.SUFFIXES
-    if is_parquet:
-        table, delimiter = parquet.read_parquet(path), None
+    suffix = format_suffix(path)
+    # A Parquet file is read column by column, so it may be larger than the others.
+    source = path if path.suffix.lower() in parquet.SUFFIXES else read_bytes(path)
+    is_parquet, delimiter = False, None
+    if isinstance(source, Path) or source.startswith(parquet.SIGNATURE):
+        table, is_parquet = parquet.read_parquet(source), True
+    elif suffix in WORKBOOKS:
+        table = find_table(read_sheet(source, sheet), None, header, columns)
     else:
-        cells, delimiter = read_cells(path, sheet, encoding)
+        cells, delimiter = read_text(source, encoding)
         table = find_table(cells, delimiter, header, columns)
     rows = table.rows
     weights_at = None if weights is None else position_of(weights, list(rows.columns))
     chosen, label, column_notes = choose_columns(rows, columns, table.index_names, weights_at)
     numeric = chosen if weights_at is None else [*chosen, weights_at]
     if not columns and not is_parquet:
-        check_beside(rows, chosen, table.spacers)
+        check_beside(rows, chosen, table.edges)
 
     # Only a file that is not split by commas can well have decimal commas.
     usual_mark = "." if delimiter in (",", None) else None
@@ -71,11 +80,11 @@ def read(
     row_numbers = pd.RangeIndex(1, len(rows) + 1)
     labels = None if label is None else rows.iloc[:, label].set_axis(row_numbers)
     notes = _skipped_notes(skipped, "Rows" if is_parquet else "Lines")
-    notes += table.notes + total_notes + column_notes
+    notes += table.notes + total_notes + notes_on_marks(rows.iloc[:, numeric]) + column_notes
 
     def all_cells() -> pd.DataFrame:
         if is_parquet:
-            return parquet.as_stored(path, rows.index).set_axis(row_numbers)
+            return parquet.as_stored(source, rows.index).set_axis(row_numbers)
         whole = rows.copy()
         for k, j in enumerate(numeric):
             whole.isetitem(j, values.iloc[:, k].to_numpy())

@@ -3,42 +3,39 @@
 import csv
 import io
 import re
-from pathlib import Path
+from itertools import islice
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from python_calamine import CalamineError
 
-from copula_mmd.cli.reader.numbers import HEAD, TEXT, is_number
+from copula_mmd.cli.reader.numbers import ACCOUNTING_ZERO, HEAD, TEXT, is_missing, is_number
 from copula_mmd.errors import InputError, choose
 from copula_mmd.text import decoded
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 
-MAX_BYTES = 200 * 10**6
 MAX_COLUMNS = 2000
 
 _HEAD_WIDTH = 10_000
 
 
-def read_cells(
-    path: Path, sheet: str | None, encoding: str | None
-) -> tuple[pd.DataFrame, str | None]:
-    """The cells, without the empty rows, and the delimiter, which a workbook lacks."""
-    if (size := path.stat().st_size) > MAX_BYTES:
+def read_text(content: bytes, encoding: str | None) -> tuple[pd.DataFrame, str]:
+    """Return the cells, without the empty rows and columns, and the delimiter."""
+    if content.startswith(b"PK\3\4"):
         raise InputError(
-            f"The file has {size / 1e6:,.0f} MB, and the limit is {MAX_BYTES // 10**6} MB. "
-            "Save it as Parquet, which may be larger."
+            "The file is a ZIP archive or a workbook. Unpack an archive first, and give a "
+            "workbook by a name that ends in .xlsx or .ods."
         )
-    if path.suffix.lower() in WORKBOOKS:
-        return _read_sheet(path, sheet), None
-    text = re.sub(r"\r\n?", "\n", _decoded(path.read_bytes(), encoding))
+    text = re.sub(r"\r\n?", "\n", _decoded(content, encoding))
     if "\0" in text.rstrip("\0"):  # The parser would end a cell there without a word.
         raise InputError("The file is not text: it holds a zero byte.")
-    head = text.split("\n", HEAD)[:HEAD]
+    # Any number of comments may stand above the table.
+    head = [line[0] for line in islice(re.finditer(r"(?m)^[^#\n].*", text), HEAD)]
     delimiter = _delimiter(head)
-    width = max(len(line.split(None if delimiter == " " else delimiter)) for line in head)
+    lines = head + re.findall(r"(?m)^#.*", text)
+    width = max(len(line.split(None if delimiter == " " else delimiter)) for line in lines)
     if width > MAX_COLUMNS:
         raise InputError(f"A line has {width:,} cells, and the limit is {MAX_COLUMNS:,}.")
     cells = _split(text, delimiter, width)
@@ -55,29 +52,31 @@ def _decoded(content: bytes, encoding: str | None) -> str:
             raise InputError(f"--encoding cannot read the file: {error}.") from error
     if (text := decoded(content)) is None:
         raise InputError(
-            "The file is not text in UTF-8, UTF-16 or Windows-1252, and its name does not end in "
-            ".xlsx or .parquet. Text in another encoding needs --encoding."
+            "The file is not text in UTF-8, UTF-16 or Windows-1252, nor gzip, Excel or Parquet. "
+            "Save it as one of these or, if it is text in another encoding, give --encoding."
         )
     return text
 
 
 def _delimiter(head: list[str]) -> str:
-    """The first that gives most rows two numbers. Those that a number may hold come last."""
+    """Return the first delimiter that gives most rows two numbers, or else two missing cells."""
     lines = [line[:_HEAD_WIDTH] for line in head if line.strip()]
     if not any(line.strip("\t;|, ") for line in lines):
         raise InputError("The file is empty.")
     below_titles = "\n".join(lines[len(lines) // 2 :])
     commas_part_words = re.search(r"(?<!\d),|,(?!\d)", below_titles)
     only_decimal_commas = "," in below_titles and not commas_part_words
+    # Those that a number may hold come last.
     delimiters = "\t;| ," if only_decimal_commas else "\t;|, "
 
-    def merit(delimiter: str) -> float:
+    def merit(delimiter: str) -> list[float]:
         if not any(delimiter in line for line in lines):
-            return 0.5 if delimiter == "," else 0  # A single column.
+            return [0.5 if delimiter == "," else 0]  # A single column.
         rows = (next(csv.reader([x], delimiter=delimiter, skipinitialspace=True)) for x in lines)
         cells = pd.Series(list(rows)).explode().astype(TEXT).str.strip()
-        numbers = np.bincount(cells.index, is_number(cells))
-        return min(float(np.quantile(numbers, 0.75)), 2)
+        numbers = is_number(cells)
+        counts = (np.bincount(cells.index, x) for x in (numbers, numbers | is_missing(cells)))
+        return [min(float(np.quantile(count, 0.75)), 2) for count in counts]
 
     return max(delimiters, key=merit)
 
@@ -121,16 +120,16 @@ def _check_quotes(cells: pd.DataFrame, delimiter: str) -> None:
 
 
 def _tidy(cells: pd.DataFrame) -> pd.DataFrame:
-    cells = cells.fillna("").apply(lambda column: column.str.strip())
+    cells = cells.fillna("").apply(lambda x: x.where(x == ACCOUNTING_ZERO, x.str.strip()))
     cells.index += 1
     filled = (cells != "").astype(bool)
     return pd.DataFrame(cells.loc[filled.any(axis=1), filled.any(axis=0)])
 
 
-def _read_sheet(path: Path, name: str | None) -> pd.DataFrame:
+def read_sheet(content: bytes, name: str | None) -> pd.DataFrame:
     options: dict[str, Any] = {"header": None, "dtype": TEXT, "na_filter": False}
     try:
-        with pd.ExcelFile(path, engine="calamine") as book:
+        with pd.ExcelFile(io.BytesIO(content), engine="calamine") as book:
             names = list(map(str, book.sheet_names))
             names = names if name is None else [choose("sheet", name, names)]
             sheets = {name: _tidy(pd.read_excel(book, name, **options)) for name in names}

@@ -1,6 +1,7 @@
 """Chooses the columns to fit: those that the user names, or else all that hold measurements."""
 
 import re
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from copula_mmd.errors import InputError, choose
 
 _LABEL = re.compile(
     r"|#|(.* )?(id|identifier)|id .*|index|row( ?names?)?|obs|n[or]|unnamed 0"
-    r"|year|quarter|month|week|day|hour|date ?(time)?|time ?stamp"
+    r"|year|quarter|month|week|day|doy|day of year|hour|minute|date ?(time)?|time ?stamp"
     r"|(.* )?(zip|zip ?code|post(al)? ?code|plz|fips|phone|telephone|ssn|isbn|ean|sku)"
 )
 """Names, as `_words` spells them, under which whole numbers label the rows."""
@@ -27,6 +28,16 @@ _YEAR, _MONTH = r"(?:1[89]|20)\d\d", r"(?:0[1-9]|1[0-2])"
 _DATE = rf"{_YEAR}{_MONTH}(?:[0-3]\d(?:\d\d){{0,3}})?|{_MONTH}\.{_YEAR}"
 """Dates that pass for numbers: 202401, 20240131, with or without a time, and 01.2024."""
 
+_DATE_PARTS = [
+    (r"year|yr|yy|yyyy|jahr", 2100),
+    (r"month|mon?|mm|mn|monat", 12),
+    (r"day|dy|da|dd|tag", 31),
+    (r"hour|hr|hh|stunde", 24),
+    (r"minute|min?|mm|mn", 59),
+    (r"second|sec|ss", 60),
+]
+"""The names and the largest value of each part of a date, in order."""
+
 _LABELLING = ("index", "labels", "text")
 
 
@@ -39,6 +50,8 @@ def choose_columns(
     """
     names = list(table.columns)
     kinds = ["index" if name in index_names else _kind(column) for name, column in table.items()]
+    for j in _date_parts(table):
+        kinds[j] = "labels"
     if weights is not None:
         kinds[weights] = "weights"
     notes = []
@@ -70,6 +83,26 @@ def choose_columns(
     return chosen, next(iter(varied + labels), None), notes
 
 
+def _date_parts(table: pd.DataFrame) -> set[int]:
+    """Return the columns of a date in parts. Each needs a neighbour, as mm alone may be rain."""
+    parts = [_parts_held(column) for _, column in table.items()]
+    found = set()
+    for j, (left, right) in enumerate(pairwise(parts)):
+        if any(abs(a - b) == 1 for a in left for b in right):
+            found |= {j, j + 1}
+    return found
+
+
+def _parts_held(column: Column) -> list[int]:
+    """Return the places in `_DATE_PARTS` that the column's name and values suit."""
+    name = _words(str(column.name))
+    named = [k for k, (names, _) in enumerate(_DATE_PARTS) if re.fullmatch(names, name)]
+    if not named:
+        return []
+    values = pd.to_numeric(column, errors="coerce").dropna()
+    return [k for k in named if len(values) and values.isin(range(_DATE_PARTS[k][1] + 1)).all()]
+
+
 def _kind(column: Column) -> str:
     present = column[~is_missing(column)]
     filled = present.head(HEAD)
@@ -79,10 +112,11 @@ def _kind(column: Column) -> str:
         return "text"
     if _are_labels(filled):
         return "labels"
-    if filled.nunique() <= 2 and present.nunique() <= 2 < len(present):
+    if filled.nunique() <= 2 and present.nunique() <= 2 < len(column):
         return "two values at most"
     values = pd.to_numeric(filled, errors="coerce").to_numpy(float, na_value=np.nan)
-    counts_up = len(values) > 2 and np.isfinite(values[0]) and (values[1:] == values[:-1] + 1).all()
+    is_full = len(present) > max(2, len(column) / 2) and np.isfinite(values).all()
+    counts_up = is_full and (values[1:] == values[:-1] + 1).all()
     return "a row count" if counts_up else "numbers"
 
 

@@ -1,6 +1,7 @@
 """Numbers as people write them: 1,234.5 or 1.234,5, with a currency, a per cent or brackets."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -17,7 +18,18 @@ TEXT = pd.StringDtype("pyarrow")
 HEAD = 200
 """The lines that show how a file is laid out."""
 
-_MISSING = r"(?i)|<?na>?|#?n[/.]a\.?|nan|nat|null|none|nil|missing|\\N|[-–—.?]+|#[a-z/0]+[!?]|#NV"
+ACCOUNTING_ZERO = "-   "
+"""Excel's accounting formats write zero as a dash, and pad it to the width of two decimals."""
+
+_CURRENCY = "[$€£¥₹]"
+_ZERO = rf"{_CURRENCY} *[-–]|[-–] *{_CURRENCY}|{ACCOUNTING_ZERO}".replace(" *", "[ \u00a0]*")
+_USUAL_MISSING = (
+    r"(?i:|<?na>?|#?n[/.]a\.?|nan|nat|null|none|nil|missing|\\N|[-–—.?]+|#[a-z/0]+[!?]|#NV)"
+)
+_AGENCY_MISSING = r":(?: ?@?[a-zA-Z]{1,3})?|…|\*+|MM?|x|\[[cxz]\]|\((?:[DSX]|NA)\)|Ice|Eqp|Ssn"
+"""Marks of statistical offices and gauges for a value that is unknown or withheld."""
+_FLAG = r"([\d%])(?: [bcdefprsu]| [bcd][deprsu]{1,3}| e[psu]| ?[(\[][a-z][)\]]| ?[*#]+)$"
+"""A footnote after a value: 12.5 p, 12.5 bep, 12.5 [r] or 12.5*. Not k, m or bn, which scale it."""
 _GROUPING = " '’\u00a0\u2009\u202f"
 
 
@@ -31,7 +43,8 @@ _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 
 
 def _bare(column: Column) -> Column:
-    """Without units, and with a plain minus."""
+    """Return the cells without flags and units, and with a plain minus."""
+    column = column.mask(matches(column, _ZERO), "0").str.replace(_FLAG, r"\1", regex=True)
     column = column.str.replace("^'|[ \u00a0\u202f]*[$€£¥₹%][ \u00a0]*", "", regex=True)
     for negative in (r"^\((.*)\)$", r"^(.*\d)-$"):  # As accountants write it.
         column = column.str.replace(negative, r"-\1", regex=True)
@@ -42,8 +55,27 @@ def matches(column: Column, pattern: str) -> Array:
     return column.str.fullmatch(f"(?:{pattern})").to_numpy(bool)
 
 
+def grid_matches(cells: pd.DataFrame, pattern: str) -> Array:
+    return _for_all_cells(cells, partial(matches, pattern=pattern))
+
+
+def _for_all_cells(cells: pd.DataFrame, test: Callable[[Column], Array]) -> Array:
+    if cells.empty:
+        return np.zeros(cells.shape, bool)
+    stacked = pd.concat([column for _, column in cells.items()], ignore_index=True)
+    return test(stacked).reshape(cells.shape, order="F")
+
+
+def classify(cells: pd.DataFrame) -> tuple[Array, Array]:
+    """Mark the cells that are numbers, and those that are words. The others are missing."""
+    numbers = _for_all_cells(cells, is_number)
+    return numbers, ~numbers & ~_for_all_cells(cells, is_missing)
+
+
 def is_missing(column: Column) -> Array:
-    return matches(column, _MISSING) if column.dtype == TEXT else column.isna().to_numpy()
+    if column.dtype != TEXT:
+        return column.isna().to_numpy()
+    return matches(column, f"{_USUAL_MISSING}|{_AGENCY_MISSING}")
 
 
 def is_number(column: Column) -> Array:
@@ -58,6 +90,21 @@ def is_number(column: Column) -> Array:
 def is_numeric(column: Column) -> bool:
     """Whether numbers outnumber other text, so that a mistyped cell does not hide a column."""
     return bool(2 * is_number(column).sum() > (~is_missing(column)).sum())
+
+
+def notes_on_marks(table: pd.DataFrame) -> list[str]:
+    """Say how the marks that are open to doubt were read, with an example of each."""
+    meanings = {
+        _AGENCY_MISSING: "Marks such as {} were read as missing.",
+        _ZERO: "Dashes in an accounting format, such as {}, were read as zero.",
+        f".*{_FLAG}": "Flags after values, as in {}, were ignored.",
+    }
+    notes = []
+    for pattern, note in meanings.items():
+        found = (x[matches(x, pattern)] for _, x in table.items() if x.dtype == TEXT)
+        if (cells := next(filter(len, found), None)) is not None:
+            notes.append(note.format(_cell(cells, 0)))
+    return notes
 
 
 def to_numbers(
@@ -92,7 +139,7 @@ def _readings(column: Column, marks: str) -> dict[str, Array]:
         mixed = is_number(column)[at]
         cause = "whose decimal mark is not that of the column" if mixed else "which is not a number"
         raise InputError(f"Column {column.name!r} has {_cell(column, at)}, {cause}.")
-    unit = np.where(column.str.endswith("%").to_numpy(bool), 100, 1)
+    unit = np.where(column.str.contains("%", regex=False).to_numpy(bool), 100, 1)
     return {mark: _floats(bare.mask(missing), mark) / unit for mark in marks if suits[mark].all()}
 
 

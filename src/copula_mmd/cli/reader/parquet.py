@@ -13,11 +13,16 @@ from copula_mmd.data.containers import MAX_VALUES
 from copula_mmd.errors import InputError
 
 SUFFIXES = (".parquet", ".pq")
+SIGNATURE = b"PAR1"
 
 
-def read_parquet(path: Path) -> Sheet:
+def _opened(source: Path | bytes) -> pq.ParquetFile:
+    return pq.ParquetFile(pa.BufferReader(source) if isinstance(source, bytes) else source)
+
+
+def read_parquet(source: Path | bytes) -> Sheet:
     try:
-        with pq.ParquetFile(path) as file:
+        with _opened(source) as file:
             schema, n = file.schema_arrow, file.metadata.num_rows
             usable = [field.name for field in schema if _is_usable(field.type)]
             if (size := n * len(usable)) > MAX_VALUES:
@@ -38,9 +43,9 @@ def read_parquet(path: Path) -> Sheet:
     return Sheet(rows, _lost_orders(schema), index_names=index_names(schema))
 
 
-def as_stored(path: Path, rows: "pd.Index[int]") -> pd.DataFrame:
+def as_stored(source: Path | bytes, rows: "pd.Index[int]") -> pd.DataFrame:
     """Some rows, numbered from 1, with every column in its own type."""
-    with pq.ParquetFile(path) as file:
+    with _opened(source) as file:
         content = file.read().take(rows.to_numpy() - 1)
     return pd.DataFrame(content.to_pandas(types_mapper=pd.ArrowDtype, ignore_metadata=True))
 

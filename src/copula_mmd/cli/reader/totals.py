@@ -1,4 +1,4 @@
-"""Rows that sum or summarise other rows.
+"""Finds the rows that sum or summarise other rows.
 
 A label is no proof, since a firm may be called Total and a person Max. Nor is a sum, since small
 whole numbers often add up by chance. So a row is skipped when the arithmetic bears its label out,
@@ -13,7 +13,6 @@ import numpy as np
 import pandas as pd
 
 from copula_mmd.cli.reader.numbers import Column, matches
-from copula_mmd.cli.reader.sums import find_sums, last_digit
 from copula_mmd.errors import InputError
 from copula_mmd.numerics import Array
 
@@ -40,106 +39,153 @@ NAMES_A_TOTAL = rf"(?i)(?:.*\W)?(?:{_TOTAL}|{_SUBTOTAL})(?:\W.*)?"
 _FEW = 3
 """A label on more rows than this may be a category, as "all" is beside "men" and "women"."""
 _COLUMNS = 6
-"""Only so many columns are added up: they are proof enough."""
-_LEVELS = 6
-"""The deepest nesting of totals within totals."""
+"""Only so many columns, the fullest, are added up: they are proof enough."""
+_LONGEST_GROUP = 1000
+_CHANCE, _CHANCE_IF_LABELLED = 1e-4, 1e-3
+"""How often a true row may come as close to a sum as a row that is skipped."""
 
 
 @np.errstate(all="ignore")
 def find_totals(values: pd.DataFrame, texts: list[Column]) -> tuple[Array, list[str]]:
-    """Which rows are no data, given the columns of text beside them, and notes on doubtful ones."""
-    x = values.iloc[:, :_COLUMNS].to_numpy()
+    """Mark the rows that are no data, given the text beside them, and note the doubtful ones."""
+    fullest = np.argsort(-values.count().to_numpy(), kind="stable")[:_COLUMNS]
+    x = values.iloc[:, fullest].to_numpy()
     x = np.where(np.isfinite(x), x, np.nan)
-    texts = [_without_categories(column, x) for column in texts]
-    named_total = _labelled(texts, NAMES_A_TOTAL, len(x))
-    named_summary = _labelled(texts, SUMMARY, len(x))
-    nameless = _nameless(texts, len(x))
-    if nameless.sum() >= _FEW and _most_add_up(x, nameless):
-        named_total |= nameless
+    steps = np.array([_step(column) for column in np.nan_to_num(x[:: 1 + len(x) // 2000]).T])
+    skipped, labelled, summaries = np.zeros((3, len(x)), bool)
+    for column in texts:
+        totals, unnamed = matches(column, NAMES_A_TOTAL), matches(column, "")
+        skipped |= matches(column, rf"(?i)(?:.*\W)?(?:{_SUBTOTAL})(?:\W.*)?")
+        for rows, least in ((totals, 1), (unnamed, _FEW)):
+            adds_up = _sum_their_groups(x, steps, rows)
+            is_rare = rows.sum() <= _FEW
+            if is_rare or (rows.mean() < 0.5 and adds_up.sum() > rows.sum() / 2):
+                labelled |= rows
+                skipped |= adds_up & (adds_up.sum() >= least)
+        counts = column[matches(column, SUMMARY)].value_counts()
+        summaries |= column.isin(counts.index[counts <= _FEW]).to_numpy(bool)
 
-    skipped = _labelled(texts, rf"(?i)(?:.*\W)?(?:{_SUBTOTAL})(?:\W.*)?", len(x))
-    for _ in range(_LEVELS):
-        rows = np.flatnonzero(~skipped)
-        sums = rows[find_sums(x[rows], named_total[rows], nameless[rows])]
-        skipped[sums] = True
-        statistics = _statistics(x, texts, named_summary & ~skipped, ~skipped)
-        skipped[statistics] = True
-        if not len(sums) and not statistics:
-            break
+    # A total of totals adds up once those are gone.
+    terms, tries = labelled | ~summaries, 20
+    while (sums := _exact_sums(x, steps, terms & ~skipped, labelled & ~skipped, tries)).any():
+        skipped |= sums
+        tries *= 2
+    skipped[_statistics(x, texts, summaries & ~skipped, ~skipped)] = True
     # Once the summaries at the end have begun, no more data follow.
-    footer = np.flatnonzero(~(named_summary | skipped)).max(initial=len(x) // 2) + 1
+    footer = np.flatnonzero(~(summaries | skipped)).max(initial=len(x) // 2) + 1
     skipped[footer:] = np.logical_or.accumulate(skipped[footer:])
 
-    doubtful = named_summary & ~skipped
+    doubtful, place = summaries & ~skipped, values.index.name or "line"
     if not doubtful.any():
         return skipped, []
-    _refuse_stale_totals(values, x, doubtful & named_total, ~skipped & ~doubtful)
-    places = ", ".join(f"{values.index.name or 'line'} {at}" for at in values.index[doubtful][:8])
+    # A row called Total that dwarfs the others may sum rows that are no longer there.
+    data = x[~skipped & ~doubtful]
+    is_large = (abs(x) > 2 * np.nanmax(abs(data), axis=0, initial=0)).any(axis=1)
+    if len(data) and len(stale := values.index[doubtful & labelled & is_large]):
+        raise InputError(
+            f"The label of {place} {stale[0]} says that it is a total, but "
+            "the other rows do not add up to it. Delete it, or rename it if it is data."
+        )
+    places = ", ".join(f"{place} {at}" for at in values.index[doubtful][:8])
     return skipped, [f"Read as data, since the other rows do not bear the label out: {places}."]
 
 
-def _without_categories(column: Column, x: Array) -> Column:
-    """The column, with a neutral label for each common one that marks no totals."""
-    totals = matches(column, NAMES_A_TOTAL)
-    counts = column[totals | matches(column, SUMMARY)].value_counts()
-    common = column.isin(counts.index[counts > _FEW]).to_numpy(bool)
-    categories = common & ~matches(column, f"(?i){_SUBTOTAL}")
-    if (categories & totals).any() and _most_add_up(x, totals):
-        categories &= ~totals
-    return column.mask(categories, "a category")
+def _agree(cells: Array, sums: Array, terms: Array, steps: Array) -> Array:
+    """Mark the cells that equal their sums. The terms and the total may each have been rounded."""
+    rounding = steps * np.sqrt(np.maximum(terms - 1, 0)) + 1e-3 * abs(cells)
+    return np.asarray(abs(cells - sums) <= rounding)
 
 
-def _most_add_up(x: Array, rows: Array) -> bool:
-    """Whether most of the `rows` are totals, where most rows of the table are not among them."""
-    if rows.mean() >= 0.5:
-        return False
-    return bool(find_sums(x, rows, np.zeros_like(rows))[rows].mean() > 0.5)
+def _running(x: Array, data: Array) -> Array:
+    """Return the sums and the counts of the `data` above each row, of shape (2, n + 1, d)."""
+    terms = np.vstack([np.zeros(x.shape[1]), np.nan_to_num(x) * data[:, None]])
+    return np.stack([terms.cumsum(axis=0), (terms != 0).cumsum(axis=0)])
 
 
-def _labelled(texts: list[Column], pattern: str, n: int) -> Array:
-    found = np.zeros(n, bool)
-    for column in texts:
-        found |= matches(column, pattern)
+def _sum_their_groups(x: Array, steps: Array, marked: Array) -> Array:
+    """Mark the `marked` rows that sum the unmarked ones: the group above or below, or all."""
+    found, rows = np.zeros(len(x), bool), np.flatnonzero(marked)
+    if not len(rows):
+        return found
+    running, known = _running(x, ~marked), ~np.isnan(x[rows])
+    least_terms = 1 if len(rows) > 2 else 2  # One of many groups may have one row.
+    previous, following = np.r_[0, rows[:-1]], np.r_[rows[1:], len(x)]
+    for start, stop in ((previous, rows), (rows, following), ([0], [len(x)])):
+        sums, terms = running[:, stop] - running[:, start]
+        agree = (_agree(x[rows], sums, terms, steps) | ~known).all(axis=1)
+        found[rows] |= agree & ((terms * known).max(axis=1) >= least_terms)
     return found
 
 
-def _nameless(texts: list[Column], n: int) -> Array:
-    """The rows that lack a label where most rows have one."""
-    found = np.zeros(n, bool)
-    for column in texts:
-        empty = matches(column, "")
-        if empty.mean() < 1 / 3:
-            found |= empty
+def _exact_sums(x: Array, steps: Array, data: Array, labelled: Array, tries: int) -> Array:
+    """Mark the rows that sum neighbouring rows, or all others, too exactly for chance.
+
+    Only the largest rows and the labelled ones are tried, `tries` of each.
+    """
+    found, n = np.zeros(len(x), bool), len(x)
+    if data.sum() < _FEW:
+        return found
+    sample = np.nan_to_num(x[data][:: 1 + n // 2000])
+    spread = np.median(abs(sample - np.median(sample, axis=0)), axis=0)
+    sizes = np.nansum(abs(x) / (spread + steps), axis=1) * data
+    largest = np.argsort(-sizes)[: min(tries, data.sum())]
+    running = _running(x, data)
+    for row in {*largest.tolist(), *np.flatnonzero(labelled)[:tries].tolist()}:
+        starts = np.arange(max(0, row - _LONGEST_GROUP), row)
+        stops = np.arange(row + 2, min(n, row + _LONGEST_GROUP) + 1)
+        above = running[:, [row]] - running[:, np.r_[0, starts]]
+        below = running[:, np.r_[n, stops]] - running[:, [row + 1]]
+        sums, terms = np.concatenate([above[:, :1] + below[:, :1], above, below], axis=1)
+        # A group of k rows is one of k that were tried. Those that reach an end are one of a kind.
+        groups = np.r_[1, 1, row - starts, 1, stops - row - 1]
+
+        cells, window = x[row], 2 * abs(x[row] - sums) + steps
+        # Zero is the sum of any centred column, so it proves nothing.
+        agree = _agree(cells, sums, terms, steps) & (terms > 1) & (abs(cells) > window)
+        least = 1 if labelled[row] else max(2, (~np.isnan(cells)).sum() // 2 + 1)
+        if not (enough := agree.sum(axis=1) >= least).any():
+            continue
+        repeats = ((sample == cells).sum(axis=0) - 1) / len(sample)
+        by_column = np.maximum(window / np.maximum(abs(cells), spread), repeats)
+        chance = (groups * by_column.prod(axis=1, where=agree))[enough].min()
+        # Without a label, any row of about this size might have been the one.
+        rivals = max(1, (2 * sizes >= sizes[row]).sum())
+        found[row] = chance < (_CHANCE_IF_LABELLED if labelled[row] else _CHANCE / rivals)
     return found
 
 
 def _statistics(x: Array, texts: list[Column], named: Array, kept: Array) -> list[int]:
-    """The `named` rows that hold, in every cell, the statistic that they name."""
+    """Return the `named` rows that hold, in every cell, the statistic that they name."""
     rows, data = np.flatnonzero(named), x[kept & ~named]
     if not len(rows) or len(data) < 2:
         return []
-    labels = [column.iloc[rows] for column in texts]
     columns = [column[~np.isnan(column)] for column in data.T]
     found = []
     for pattern, functions in _STATISTICS.items():
-        claimed = rows[_labelled(labels, rf"(?i)(?:{pattern}):?", len(rows))]
+        claims = [matches(column.iloc[rows], rf"(?i)(?:{pattern}):?") for column in texts]
+        claimed = rows[np.any(claims, axis=0)]
         if len(claimed) != 1:
             continue
         cells = x[claimed[0]]
+        rounding = np.minimum(_last_digit(cells), 0.1 * abs(cells)) / 2 + 1e-9 * abs(cells)
         for function in functions:
             truth = np.array([function(c) if len(c) > 1 else np.nan for c in columns])
-            rounding = np.minimum(last_digit(cells), 0.1 * abs(cells)) / 2 + 1e-9 * abs(cells)
             if ((abs(cells - truth) <= rounding) | np.isnan(cells)).all():
                 found.append(int(claimed[0]))
     return found
 
 
-def _refuse_stale_totals(values: pd.DataFrame, x: Array, totals: Array, data: Array) -> None:
-    """A row called Total that dwarfs the others may sum rows that are no longer there."""
-    largest = np.nanmax(abs(x[data]), axis=0, initial=0)
-    stale = values.index[totals & (abs(x) > 2 * largest).any(axis=1)]
-    if data.any() and len(stale):
-        raise InputError(
-            f"The label of {values.index.name or 'line'} {stale[0]} says that it is a total, but "
-            "the other rows do not add up to it. Delete it, or rename it if it is data."
-        )
+def _last_digit(x: Array) -> Array:
+    """Return the value of each number's last decimal place: 0.01 for 2.25, and 1 for 300."""
+    place = np.zeros_like(x)
+    for decimals in range(9, -1, -1):
+        place[x.round(decimals) == x] = 10.0**-decimals
+    return place
+
+
+def _step(column: Array) -> float:
+    """Return the step of the grid that a column lies on: 0.01 for cents, or 250, or nearly 0."""
+    place, largest = _last_digit(column).min(), abs(column).max()
+    if place < 1e-15 * largest:
+        return float(1e-15 * largest)
+    return float(place * np.gcd.reduce((column / place).round().astype(np.int64)))
