@@ -114,6 +114,19 @@ def test_a_true_row_is_kept_whatever_its_name(read, label, at):
     assert read([HEADER, *rows, total("Total")]).values.to_numpy().tolist() == X.tolist()
 
 
+def test_a_lone_sum_of_two_rows_is_data_but_regular_short_sums_are_not(read):
+    assert len(read([HEADER, *ROWS[:30], total("pack", 28, 30), *ROWS[30:]]).values) == 61
+    quarters = [row for k in range(0, 60, 3) for row in [*ROWS[k : k + 3], total("Q", k, k + 3)]]
+    assert read([HEADER, *quarters]).values.to_numpy().tolist() == X.tolist()
+
+
+def test_a_total_sums_the_values_that_are_there(read):
+    x = np.where(np.random.default_rng(0).random(X.shape) < 0.3, np.nan, X)
+    rows = [HEADER, *lines(x), line("World", np.nansum(x, axis=0))]
+    rows[1:4] = [line("SD", row) for row in x[:3]]
+    np.testing.assert_array_equal(read(rows).values, x)
+
+
 DRAWS = {
     "counts": lambda rng, n: rng.poisson(1.5, (n, 2)),
     "changes": lambda rng, n: rng.integers(-9, 10, (n, 2)),

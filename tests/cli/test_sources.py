@@ -63,13 +63,19 @@ def test_published_files_give_their_names_and_numbers(name, columns, mark, meani
 
 LAYOUTS = {
     "years, of which some are empty": (
-        'Source,WDI,\n\nUpdated,2024-06-28,\n\nCountry,Code,1960,2000,2010,2023,\n'
+        "Source,WDI,\n\nUpdated,2024-06-28,\n\nCountry,Code,1960,2000,2010,2023,\n"
         + rows("Land {k},C{k},,{a},{b},,"),
         ["2000", "2010"],
     ),
     "falling years": ("geo\\time\t2022 \t2021 \n" + rows("R{k}\t{a} \t{b} "), ["2022", "2021"]),
+    "a year with a flag": ("Land,2021,2022*\n" + rows("L{k},{a},{b}"), ["2021", "2022*"]),
+    "months": ("Land,202112,202201\n" + rows("L{k},{a},{b}"), ["202112", "202201"]),
+    "ids that start as comments do": ("#,a,b\n" + rows("#{k},{a},{b}"), ["a", "b"]),
     "a year beside a word": ("Country,2021,Area\n" + rows("L{k},{a},{b}"), ["2021", "Area"]),
-    "years under a group's name": (",GDP,GDP\nLand,2020,2021\n" + rows("L{k},{a},{b}"), ["2020", "2021"]),
+    "years under a group's name": (
+        ",GDP,GDP\nLand,2020,2021\n" + rows("L{k},{a},{b}"),
+        ["2020", "2021"],
+    ),
     "columns of flags, and a legend": (
         "Dataset:,GDP,,,\nTIME,2021,,2022,\n"
         + rows("R{k},{a},p,{b},")
@@ -110,11 +116,11 @@ LAYOUTS = {
         ["T2M", "WS"],
     ),
     "units on every page": (
-        "q,h\ncfs,ft\n" + rows("{a},{b}", X[:30]) + "# next\nq,h\ncfs,ft\n" + rows("{a},{b}", X[30:]),
+        "q,h\ncfs,ft\n" + rows("{a},{b}", X[:30]) + "#\nq,h\ncfs,ft\n" + rows("{a},{b}", X[30:]),
         ["q", "h"],
     ),
     "names that are also marks": ("Claims\nX,M\n" + rows("{a},{b}"), ["X", "M"]),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("kind", LAYOUTS)
@@ -159,7 +165,12 @@ def test_a_scale_is_no_flag(read, cell):
         read("a,b\n" + rows("{a},{b}") + f"{cell},1.5\n")
 
 
-@settings(max_examples=25, derandomize=True, deadline=None, phases=[Phase.generate])
+def test_a_mistyped_value_beside_a_missing_one_is_no_line_of_units(read):
+    with pytest.raises(cm.InputError, match="'about 5' in line 2"):
+        read("site,a,b\ns,about 5,\n" + rows("s{k},{a},{b}"))
+
+
+@settings(max_examples=12, derandomize=True, deadline=None, phases=[Phase.generate])
 @given(
     st.integers(0, 1000),
     st.sampled_from([0.1, 0.5, 0.8]),

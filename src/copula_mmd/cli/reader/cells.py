@@ -32,9 +32,9 @@ def read_text(content: bytes, encoding: str | None) -> tuple[pd.DataFrame, str]:
     if "\0" in text.rstrip("\0"):  # The parser would end a cell there without a word.
         raise InputError("The file is not text: it holds a zero byte.")
     # Any number of comments may stand above the table.
-    head = [line[0] for line in islice(re.finditer(r"(?m)^[^#\n].*", text), HEAD)]
+    head = [line[0] for line in islice(re.finditer(r"(?m)^(?!#\s).+", text), HEAD)]
     delimiter = _delimiter(head)
-    lines = head + re.findall(r"(?m)^#.*", text)
+    lines = head + re.findall(r"(?m)^#[^\S\n].*", text)
     width = max(len(line.split(None if delimiter == " " else delimiter)) for line in lines)
     if width > MAX_COLUMNS:
         raise InputError(f"A line has {width:,} cells, and the limit is {MAX_COLUMNS:,}.")

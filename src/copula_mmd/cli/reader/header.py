@@ -6,14 +6,16 @@ import pandas as pd
 from copula_mmd.cli.reader.numbers import classify, grid_matches
 from copula_mmd.numerics import Array
 
-_YEAR = r"(?:1[89]|20)\d\d(?:\.0)?"
+_YEAR = r"(?:(?:1[89]|20)\d\d|2100)(?:0[1-9]|1[0-2]|\.0)?(?:[ *#(\[]\D*)?"
+"""With or without a month or a flag: 2021, 202101 or 2021*."""
 _UNIT = (
-    r"[(\[].*[)\]]|[<>].*|[kmM]? ?(?:[$€£¥₹%‰]|EUR|USD|GBP|CHF|JPY) ?(?:k|mn?|bn)?|'000s?|\d+[a-z]"
+    r"[(\[].*[)\]]|[kmM]? ?(?:[$€£¥₹%‰]|EUR|USD|GBP|CHF|JPY) ?(?:k|mn?|bn)?|'000s?|\d+[a-z]"
     r"|°.*|(?i:deg(?:rees?)?.?[CFKT]?|percent|[dmy]{2,4}[-/.].*)|pp[mb]|bps?|sec|min|hours|days"
     r"|years|text|in .*|(?:[kcmµμunhM]?(?:[gmsLlWVJNK]|Pa|Hz|Wh|mol|bar)|ft|cfs|lbs?|mph|knots)"
     r"[²³23]?(?:[/ ]\S+)?"
 )
 """Units and formats. One of them is enough to rank a line below the line of names."""
+_FACTOR = r"1|1,?000|\(0+\)"
 _UNITS_LABEL = r"(?i)\W*(?:units?|einheit(?:en)?|unités?)\W*"
 _FEW_ROWS = 3
 
@@ -44,7 +46,7 @@ def find_header(
 
     filled = (head != "").to_numpy(bool)
     used = filled[lines[-1] + 1 :][numbers[lines[-1] + 1 :].any(axis=1)].any(axis=0)
-    is_name = filled & ~grid_matches(head, rf"{_UNIT}|[-–—]+|1|1,?000")
+    is_name = filled & ~grid_matches(head, rf"{_UNIT}|{_FACTOR}|[-–—]+|[<>].*")
 
     def rank(at: int) -> tuple[int, ...]:
         cells = head.iloc[at]
@@ -70,7 +72,7 @@ def headers_of_numbers(cells: pd.DataFrame, expected: Array) -> Array:
         years[:] = False
     whole_is_rare = whole.sum() <= 1 + len(cells) / 10
     for at in np.flatnonzero(years | (whole & expected & whole_is_rare)).tolist():
-        steps = np.diff(cells.iloc[at][numbers[at]].astype(float))
+        steps = np.diff(cells.iloc[at][numbers[at]].str.extract(r"(\d+)")[0].astype(int))
         in_order, consecutive = abs(np.sign(steps).sum()) == len(steps), (abs(steps) == 1).all()
         if years[at]:
             found[at] = in_order and (consecutive or expected[at] or whole.sum() <= _FEW_ROWS)
@@ -88,10 +90,14 @@ def _all_match(cells: pd.DataFrame, numbers: Array, pattern: str) -> Array:
 
 def lines_of_units(below: pd.DataFrame, numeric: Array) -> "pd.Index[int]":
     """Return the lines between the header and the first value: units, formats and rules."""
-    numbers, words = classify(below.loc[:, numeric])
-    labelled = grid_matches(below, _UNITS_LABEL).any(axis=1)
-    has_unit = labelled | (words & grid_matches(below.loc[:, numeric], _UNIT)).any(axis=1)
-    factors = grid_matches(below.loc[:, numeric], r"1|1,?000|\(0+\)") & has_unit[:, None]
+    values = below.loc[:, numeric]
+    numbers, words = classify(values)
+    has_unit = np.asarray((words & grid_matches(values, _UNIT)).any(axis=1))
+    has_unit |= grid_matches(below, _UNITS_LABEL).any(axis=1)
+    factors = grid_matches(values, _FACTOR) & has_unit[:, None]
     above_values = ~np.logical_or.accumulate((numbers & ~factors).any(axis=1))
     is_rule = grid_matches(below, "[-–—=]*").all(axis=1)
-    return below.index[above_values & (labelled | is_rule | words.any(axis=1))]
+    # A line with digits, a word and a missing cell is rather a row with a mistyped value.
+    has_digit = grid_matches(below, r".*\d.*").any(axis=1)
+    is_text = words.any(axis=1) & (words.all(axis=1) | ~has_digit)
+    return below.index[above_values & (has_unit | is_rule | is_text)]

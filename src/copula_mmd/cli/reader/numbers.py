@@ -6,6 +6,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from copula_mmd.data.ranks import doubled_ranks
 from copula_mmd.errors import InputError
@@ -52,7 +54,8 @@ def _bare(column: Column) -> Column:
 
 
 def matches(column: Column, pattern: str) -> Array:
-    return column.str.fullmatch(f"(?:{pattern})").to_numpy(bool)
+    # pandas would parse the pattern again at each call, which is slower than the match.
+    return np.array(pc.match_substring_regex(pa.array(column), f"^(?:{pattern})$"), bool)
 
 
 def grid_matches(cells: pd.DataFrame, pattern: str) -> Array:
@@ -82,8 +85,9 @@ def is_number(column: Column) -> Array:
     """Whether each cell is a number, with either decimal mark."""
     if column.dtype != TEXT:
         return column.notna().to_numpy()
-    found = matches(column, r"-?\d+(?:[.,]\d+)?").copy()  # Most are plain, and this is quick.
-    found[~found] = matches(_bare(column[~found]), "|".join(_PATTERNS.values()))
+    found = matches(column, r"-?\d+(?:[.,]\d+)?")  # Most are plain, and this is quick.
+    if not found.all():
+        found[~found] = matches(_bare(column[~found]), "|".join(_PATTERNS.values()))
     return found
 
 

@@ -108,7 +108,7 @@ def check_beside(table: pd.DataFrame, chosen: list[int], edges: set[int]) -> Non
         else:
             labels_every_row = filled[: ends[j], j].all() and (ends[j:] == ends[j]).all()
             ends_apart = abs(ends[:j].max() - ends[j]) > 1
-            starts = j in edges or (labels_every_row and (is_repeated or ends_apart))
+            starts = j in edges or (bool(labels_every_row) and (is_repeated or ends_apart))
         if starts:
             raise InputError(
                 f"A second table starts beside the first, at column {j + 1} "

@@ -60,7 +60,7 @@ def find_table(
         repeats = _repeats(body, above)
         check_below(body, numeric, repeats, after_gaps)
         # In a column of numbers, Total cannot be a firm's name.
-        is_total = matches(body.iloc[:, numeric.argmax()], f"{SUMMARY}|{NAMES_A_TOTAL}")
+        is_total = matches(body.iloc[:, int(numeric.argmax())], f"{SUMMARY}|{NAMES_A_TOTAL}")
         body = body[~(repeats | is_total)]
     if body.empty:
         raise InputError("The file has no rows of numbers.")
@@ -100,7 +100,7 @@ def _footer(tail: pd.DataFrame, numeric: Array, after_gaps: "pd.Index[int]") -> 
     set_off = np.logical_or.accumulate(at_end & tail.index.isin(after_gaps))
     # Any other line without numbers is a row whose values are all missing.
     is_remark = set_off | words.any(axis=1) | (filled.sum(axis=1) == 1)
-    return tail.index[at_end & ~has_numbers & is_remark]
+    return tail.index[np.flatnonzero(at_end & ~has_numbers & is_remark)]
 
 
 def _names(header: list[str], body: pd.DataFrame, delimiter: str | None) -> list[str]:

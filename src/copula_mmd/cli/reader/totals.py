@@ -40,7 +40,7 @@ _FEW = 3
 """A label on more rows than this may be a category, as "all" is beside "men" and "women"."""
 _COLUMNS = 6
 """Only so many columns, the fullest, are added up: they are proof enough."""
-_LONGEST_GROUP = 1000
+_SHORT_GROUP, _LONGEST_GROUP = 5, 1000
 _CHANCE, _CHANCE_IF_LABELLED = 1e-4, 1e-3
 """How often a true row may come as close to a sum as a row that is skipped."""
 
@@ -65,12 +65,20 @@ def find_totals(values: pd.DataFrame, texts: list[Column]) -> tuple[Array, list[
         counts = column[matches(column, SUMMARY)].value_counts()
         summaries |= column.isin(counts.index[counts <= _FEW]).to_numpy(bool)
 
-    # A total of totals adds up once those are gone.
-    terms, tries = labelled | ~summaries, 20
-    while (sums := _exact_sums(x, steps, terms & ~skipped, labelled & ~skipped, tries)).any():
-        skipped |= sums
+    # A total of totals adds up once those are gone, and so does a mean beside a total.
+    tries, short_sums = 30, np.zeros(len(x), bool)
+    while True:
+        terms = _exact_sums(x, steps, ~skipped, labelled & ~skipped, tries)
+        short_sums |= (terms > 0) & (terms <= _SHORT_GROUP) & ~labelled
+        found = terms > 0
+        found[_statistics(x, texts, summaries & ~skipped, ~skipped)] = True
+        if not found.any():
+            break
+        skipped |= found
         tries *= 2
-    skipped[_statistics(x, texts, summaries & ~skipped, ~skipped)] = True
+    # Among true rows, a pack of 10 may follow packs of 4 and 6. Subtotals come regularly.
+    if (skipped & ~short_sums).sum() <= 1 and short_sums.mean() < 0.1:
+        skipped &= ~short_sums
     # Once the summaries at the end have begun, no more data follow.
     footer = np.flatnonzero(~(summaries | skipped)).max(initial=len(x) // 2) + 1
     skipped[footer:] = np.logical_or.accumulate(skipped[footer:])
@@ -118,11 +126,12 @@ def _sum_their_groups(x: Array, steps: Array, marked: Array) -> Array:
 
 
 def _exact_sums(x: Array, steps: Array, data: Array, labelled: Array, tries: int) -> Array:
-    """Mark the rows that sum neighbouring rows, or all others, too exactly for chance.
+    """Return for each row the number of rows that it sums too exactly for chance, or else 0.
 
-    Only the largest rows and the labelled ones are tried, `tries` of each.
+    They are its neighbours, or all others. Only the largest rows and the labelled ones are tried,
+    `tries` of each.
     """
-    found, n = np.zeros(len(x), bool), len(x)
+    found, n = np.zeros(len(x), int), len(x)
     if data.sum() < _FEW:
         return found
     sample = np.nan_to_num(x[data][:: 1 + n // 2000])
@@ -147,10 +156,11 @@ def _exact_sums(x: Array, steps: Array, data: Array, labelled: Array, tries: int
             continue
         repeats = ((sample == cells).sum(axis=0) - 1) / len(sample)
         by_column = np.maximum(window / np.maximum(abs(cells), spread), repeats)
-        chance = (groups * by_column.prod(axis=1, where=agree))[enough].min()
+        chances = np.where(enough, groups * by_column.prod(axis=1, where=agree), 1)
         # Without a label, any row of about this size might have been the one.
         rivals = max(1, (2 * sizes >= sizes[row]).sum())
-        found[row] = chance < (_CHANCE_IF_LABELLED if labelled[row] else _CHANCE / rivals)
+        if chances.min() < (_CHANCE_IF_LABELLED if labelled[row] else _CHANCE / rivals):
+            found[row] = terms[chances.argmin()].max()
     return found
 
 
