@@ -30,6 +30,7 @@ from .models import Gumbel as Gumbel
 from .models import Independence as Independence
 from .models import Joe as Joe
 from .models import MarshallOlkin as MarshallOlkin
+from .models import Nonparametric as Nonparametric
 from .models import Plackett as Plackett
 from .models import Student as Student
 from .models import Tawn as Tawn

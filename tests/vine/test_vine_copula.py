@@ -1,6 +1,7 @@
 """A vine against the Gaussian copula's closed forms, and against pyvinecopulib's own pairs."""
 
 import pickle
+from itertools import product
 
 import numpy as np
 import pytest
@@ -8,7 +9,10 @@ from scipy import stats
 from scipy.special import ndtr, ndtri
 
 import copula_mmd as cm
-from copula_mmd.models.conditional import Condition
+from copula_mmd.models import copula_class
+from copula_mmd.models.conditional import Condition, dependence_of
+from copula_mmd.models.conditional.pair import log_density_of_scores
+from copula_mmd.models.vinecopulib import SHARED, is_exportable
 
 R = np.array([[1, 0.6, 0.5, 0.2], [0.6, 1, 0.7, 0.1], [0.5, 0.7, 1, -0.3], [0.2, 0.1, -0.3, 1]])
 
@@ -94,6 +98,46 @@ def test_chances_given_distant_points_are_right_within_their_error():
 def test_a_rare_event_is_right_in_relative_terms():
     chance = GAUSSIAN.dependence.chance(Condition({}, {0: (-np.inf, -4.5), 2: (-np.inf, -4.5)}))
     assert chance == pytest.approx(cm.Gaussian(0.5).cdf(ndtr([-4.5, -4.5])), rel=0.05)
+
+
+@pytest.mark.parametrize("z", [-12.0, -9.0, 9.0, 12.0, 25.0])
+def test_either_far_tail_has_the_conditional_law(z):
+    dependence, given = GAUSSIAN.dependence, Condition({1: z})
+    mean, covariance = conditional_normal(given.points)
+    drawn = dependence.sample(10_000, np.random.default_rng(0), given)
+    assert drawn.mean(axis=1) == pytest.approx(mean, abs=0.04)
+    assert np.cov(drawn) == pytest.approx(covariance, abs=0.05)
+    assert dependence.quantile(2, 0.0, given) == pytest.approx(mean[2], abs=1e-6)
+
+
+def test_a_far_point_weighs_a_draw_by_its_exact_density():
+    z = np.array(list(product([-12.0, 0.5, 9.0], repeat=2)))
+    exact = stats.multivariate_normal(cov=R[:2, :2]).logpdf(z) - stats.norm.logpdf(z).sum(axis=1)
+    assert log_density_of_scores(cm.Gaussian(R[0, 1]), z.T) == pytest.approx(exact)
+
+
+@pytest.mark.parametrize("name", ["clayton", "gumbel", "joe", "student", "frank"])
+@pytest.mark.parametrize("span", [(9.0, np.inf), (-np.inf, -9.0)])
+def test_a_far_chance_is_that_of_its_pair(name, span):
+    pair, event = copula_class(name).from_tau(0.5), Condition({}, {0: span, 1: span})
+    chance = cm.Vine([[(0, 1, (), pair), (1, 2, (), pair)]]).dependence.chance(event)
+    assert chance / dependence_of(pair).chance(event) == pytest.approx(1, abs=0.01)
+
+
+@pytest.mark.parametrize("name", [name for name in SHARED if name != "independence"])
+def test_a_pair_that_is_exportable_is_the_same_in_pyvinecopulib(name):
+    """At the ends and inside of each family's search."""
+    cls, u = copula_class(name), np.random.default_rng(0).uniform(0.01, 0.99, (20, 2))
+    sides = (low + (high - low) * np.array([0, 1e-3, 0.4, 1]) for low, high in cls.family.search)
+    members = [cls(*np.round(cls.family.at(np.array(x)), 12)) for x in product(*sides)]
+    exportable = list(filter(is_exportable, members))
+    assert exportable == members if name in ("gaussian", "student") else exportable
+    for copula in exportable:
+        assert cm.to_pyvinecopulib(copula).hfunc1(u) == pytest.approx(copula.hfunc1(u), abs=1e-5)
+
+
+def test_a_pair_beyond_pyvinecopulibs_range_is_not_exportable():
+    assert not any(map(is_exportable, [cm.BB8(9, 0.5), cm.Frank(-36), cm.BB7(2, 0.001)]))
 
 
 def test_a_truncated_vine_given_spans_matches_its_own_counted_draws():

@@ -5,10 +5,13 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from copula_mmd.errors import InputError, NotApplicable
-from copula_mmd.models import Copula, copula_class
+from copula_mmd.families.grid import GridFamily
+from copula_mmd.models import COPULAS, Copula, Nonparametric, copula_class
+from copula_mmd.models.vine import Vine
 
 
 class Strict(BaseModel):
@@ -66,3 +69,52 @@ def check_parameter_names(cls: type[Copula], saved: Collection[str]) -> None:
     names = cls.family.parameters
     if sorted(saved) != sorted(names):
         raise InputError(f"the parameters of {cls.family.name} are {', '.join(names) or 'none'}.")
+
+
+class SavedCopula(Strict):
+    """A vine's pair, or a joint model's copula. Only a nonparametric one has the last two keys."""
+
+    family: str
+    built_in: bool
+    rotation: int
+    parameters: dict[str, float | list[list[float]]]
+    effective_parameters: float | None = None
+    grid: list[list[float]] | None = None
+
+    @staticmethod
+    def plain(copula: Copula) -> dict[str, Any]:
+        """Return the copula's keys and values, ready for JSON."""
+        saved = {
+            "family": copula.family.name,
+            "built_in": type(copula) in (*COPULAS.values(), Nonparametric),
+            "rotation": copula.rotation,
+            "parameters": {name: np.asarray(x).tolist() for name, x in copula.parameters.items()},
+        }
+        if isinstance(copula, Nonparametric):
+            saved.update(
+                effective_parameters=copula.effective_parameters, grid=copula.grid.tolist()
+            )
+        return saved
+
+    def copula(self, own_family: type[Copula] | None, d: int = 2) -> Copula:
+        if self.built_in and self.family == GridFamily.name:
+            if self.grid is None or self.effective_parameters is None:
+                raise InputError("a nonparametric copula needs grid and effective_parameters.")
+            if self.parameters or self.rotation or d != 2:
+                raise InputError("a nonparametric copula is a pair with no parameters or rotation.")
+            return Nonparametric(self.grid, self.effective_parameters)
+        if self.grid is not None:
+            raise InputError(f"only a nonparametric copula has a grid, not {self.family!r:.60}.")
+        cls = saved_class(self.family, self.built_in, own_family)
+        check_parameter_names(cls, self.parameters)
+        values = (self.parameters[name] for name in cls.family.parameters)
+        return cls(*values, rotation=self.rotation, d=d)
+
+
+def least_version(copula: Copula) -> int:
+    """The oldest version of the vine's and the joint model's formats that can hold a copula.
+
+    Version 2 added nonparametric pairs. A file without one stays readable by 0.2.0.
+    """
+    pairs = [edge.copula for edge in copula.edges] if isinstance(copula, Vine) else [copula]
+    return 2 if any(isinstance(pair, Nonparametric) for pair in pairs) else 1

@@ -1,5 +1,6 @@
 """Hands a copula to pyvinecopulib."""
 
+import json
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from copula_mmd.errors import InputError, NotApplicable, shown
 from copula_mmd.models.catalogue import COPULAS
 from copula_mmd.models.copula import Copula
+from copula_mmd.models.nonparametric import Nonparametric
 from copula_mmd.models.vine import Vine
 
 SHARED = (
@@ -31,6 +33,8 @@ def to_pyvinecopulib(copula: Copula) -> Any:
         raise InputError(f"Expected a copula, such as `fit.copula`, not {shown(copula)}.")
     if isinstance(copula, Vine):
         return _vinecop(copula)
+    if isinstance(copula, Nonparametric):
+        return _tll(copula)
     name = copula.family.name
     if name not in SHARED:
         raise NotApplicable(f"pyvinecopulib has no {name} family.")
@@ -55,6 +59,24 @@ def to_pyvinecopulib(copula: Copula) -> Any:
             )
     column = np.array([[value] for value in given.values()])
     return pv.Bicop(family=family, rotation=copula.rotation, parameters=column)
+
+
+def is_exportable(copula: Copula) -> bool:
+    """Whether pyvinecopulib has this copula. Most of its families end before ours do."""
+    try:
+        to_pyvinecopulib(copula)
+    except NotApplicable:
+        return False
+    return True
+
+
+def _tll(copula: Nonparametric) -> Any:
+    """Only a Bicop's JSON can set its effective number of parameters."""
+    import pyvinecopulib as pv
+
+    grid = copula.grid.copy()  # It refuses a read-only array.
+    saved = json.loads(pv.Bicop(family=pv.BicopFamily.tll, parameters=grid).to_json())
+    return pv.Bicop.from_json(json.dumps(saved | {"npars": copula.effective_parameters}))
 
 
 def _vinecop(vine: Vine) -> Any:

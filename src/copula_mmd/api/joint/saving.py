@@ -10,13 +10,12 @@ import numpy as np
 from pydantic import Discriminator, Field, Tag, model_validator
 
 from copula_mmd.api.documents import (
+    SavedCopula,
     Strict,
-    check_parameter_names,
+    least_version,
     load_errors,
-    saved_class,
     saved_document,
 )
-from copula_mmd.api.saving import is_built_in, plain
 from copula_mmd.api.vine.saving import SavedTrees, trees_of
 from copula_mmd.errors import InputError, NotApplicable
 from copula_mmd.families.family import MAX_DIMENSION
@@ -29,7 +28,7 @@ from copula_mmd.models.margins.tail import Tail
 from copula_mmd.models.vine import Vine
 
 FORMAT = "copula-mmd joint model"
-VERSION = 1
+VERSION = 2
 
 _Parameter = float | Literal["inf", "-inf"]
 """JSON has no infinity, which may end a truncated law."""
@@ -98,13 +97,6 @@ class _Law(Strict):
             raise InputError(f"these are not the parameters of {self.name}.") from None
 
 
-class _Copula(Strict):
-    family: str
-    built_in: bool
-    rotation: int
-    parameters: dict[str, float | list[list[float]]]
-
-
 def _kind(copula: Any) -> str:
     return "vine" if isinstance(copula, dict) and "trees" in copula else "family"
 
@@ -113,7 +105,7 @@ class _Saved(Strict):
     columns: list[int | str] = Field(min_length=2, max_length=MAX_DIMENSION)
     frame: bool
     copula: Annotated[
-        Annotated[SavedTrees, Tag("vine")] | Annotated[_Copula, Tag("family")], Discriminator(_kind)
+        Annotated[SavedTrees, Tag("vine")] | Annotated[SavedCopula, Tag("family")], Discriminator(_kind)
     ]
     margins: list[Annotated[_Fitted | _Law, Field(discriminator="kind")]]
 
@@ -128,22 +120,13 @@ def _scipy_law(name: str) -> Any:
 def dumps(copula: Copula, margins: tuple[Margin, ...], is_frame: bool) -> str:
     saved = {
         "format": FORMAT,
-        "format_version": VERSION,
+        "format_version": least_version(copula),
         "columns": [int(x) if isinstance(x, Integral) else str(x) for x in copula.columns],
         "frame": is_frame,
-        "copula": trees_of(copula) if isinstance(copula, Vine) else _plain_copula(copula),
+        "copula": trees_of(copula) if isinstance(copula, Vine) else SavedCopula.plain(copula),
         "margins": list(map(_margin, copula.columns, margins)),
     }
     return json.dumps(saved, allow_nan=False)
-
-
-def _plain_copula(copula: Copula) -> dict[str, Any]:
-    return {
-        "family": copula.family.name,
-        "built_in": is_built_in(copula),
-        "rotation": copula.rotation,
-        "parameters": {name: plain(value) for name, value in copula.parameters.items()},
-    }
 
 
 def _margin(column: Hashable, margin: Margin) -> dict[str, Any]:
@@ -187,7 +170,4 @@ def _copula(saved: _Saved, family: type[Copula] | None) -> Copula:
     own = saved.copula
     if isinstance(own, SavedTrees):
         return own.vine(saved.columns, family)
-    cls = saved_class(own.family, own.built_in, family)
-    check_parameter_names(cls, own.parameters)
-    copula = cls(**own.parameters, rotation=own.rotation, d=len(saved.columns))
-    return copula.with_columns(saved.columns)
+    return own.copula(family, len(saved.columns)).with_columns(saved.columns)

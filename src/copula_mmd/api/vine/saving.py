@@ -9,45 +9,36 @@ import numpy as np
 from pydantic import Field
 
 from copula_mmd.api.documents import (
+    SavedCopula,
     Strict,
-    check_parameter_names,
+    least_version,
     load_errors,
-    saved_class,
     saved_document,
 )
 from copula_mmd.api.result import Description
 from copula_mmd.api.saved import Record
-from copula_mmd.api.saving import VINE_FORMAT, facts_of_data, is_built_in
+from copula_mmd.api.saving import VINE_FORMAT, facts_of_data
 from copula_mmd.api.vine.result import BOOTSTRAP, SavedVine, VineResult
 from copula_mmd.errors import InputError, NotApplicable
 from copula_mmd.models import Copula
 from copula_mmd.models.vine import Edge, Vine
 
-VERSION = 1
+VERSION = 2
 
 OwnFamilies = type[Copula] | list[type[Copula]] | None
 
 
-class _Edge(Strict):
+class _Edge(SavedCopula):
     first: int
     second: int
     given: list[int]
-    family: str
-    built_in: bool
-    rotation: int
-    parameters: dict[str, float]
 
     def edge(self, families: OwnFamilies) -> Edge:
         own = {}
         if families and not self.built_in:
             listed = families if isinstance(families, list) else [families]
             own = {cls.family.name: cls for cls in listed}
-        cls = saved_class(self.family, self.built_in, own.get(self.family))
-        check_parameter_names(cls, self.parameters)
-        values = (self.parameters[name] for name in cls.family.parameters)
-        return Edge(
-            self.first, self.second, tuple(self.given), cls(*values, rotation=self.rotation)
-        )
+        return Edge(self.first, self.second, tuple(self.given), self.copula(own.get(self.family)))
 
 
 class SavedTrees(Strict):
@@ -87,16 +78,8 @@ def trees_of(vine: Vine) -> dict[str, Any]:
 
 
 def _plain(edge: Edge) -> dict[str, Any]:
-    copula = edge.copula
-    return {
-        "first": edge.first,
-        "second": edge.second,
-        "given": edge.given,
-        "family": copula.family.name,
-        "built_in": is_built_in(copula),
-        "rotation": copula.rotation,
-        "parameters": copula.parameters,
-    }
+    place = {"first": edge.first, "second": edge.second, "given": edge.given}
+    return place | SavedCopula.plain(edge.copula)
 
 
 def dumps(result: VineResult, uncertainty: bool) -> str:
@@ -105,7 +88,7 @@ def dumps(result: VineResult, uncertainty: bool) -> str:
         log_likelihood = result.log_likelihood if np.isfinite(result.log_likelihood) else None
     saved = {
         "format": VINE_FORMAT,
-        "format_version": VERSION,
+        "format_version": least_version(result.vine),
         "method": result.method,
         "columns": [int(x) if isinstance(x, Integral) else str(x) for x in data.columns],
         **facts_of_data(result),

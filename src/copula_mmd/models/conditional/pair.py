@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from copula_mmd.families.corners import Rotated
+from copula_mmd.families.grid import GridFamily
 from copula_mmd.families.rotation import MIRRORED
 from copula_mmd.models.conditional.chain import Chain, Chained
 from copula_mmd.models.conditional.dependence import Condition
@@ -29,6 +30,8 @@ _ROUNDING = 4 * 2.0**-53
 def mirrored(copula: Copula, first: bool, second: bool) -> Rotated:
     """The copula of the pair with 1 - U in place of U, in the coordinates named."""
     family, p = copula.family, tuple(copula.parameters.values())
+    if isinstance(family, GridFamily):
+        return Rotated(family.mirrored(first, second), p, 0)
     if len(family.rotations) > 1:
         was_first, was_second = MIRRORED[copula.rotation]
         return Rotated(family, p, _ROTATIONS[was_first != first, was_second != second])
@@ -76,6 +79,33 @@ class _PairChain(Chain):
         is_high = level > self.score(0.0)
         z = finite(ndtri(inside(self._ask(level, is_high, invert=True))))
         return np.where(is_high, -z, z)
+
+
+def h_of_scores(copula: Copula, z: Array, given: int, *, invert: bool = False) -> Array:
+    """An h-function or its inverse, from scores (2, n) to scores, as exact in either tail.
+
+    Mirror images are slow, so they take only the rows in which a chance is near 1.
+    """
+    functions = (copula.hinv1, copula.hinv2) if invert else (copula.hfunc1, copula.hfunc2)
+    found = finite(ndtri(functions[given](ndtr(z.T))))
+    is_rounded = np.maximum(z.max(axis=0), found) > _NEAR_ONE
+    if is_rounded.any():
+        chain = _PairChain(copula, given)
+        chain.fix(z[given, is_rounded])
+        function = chain.inverse if invert else chain.score
+        found[is_rounded] = finite(function(z[1 - given, is_rounded]))
+    return found
+
+
+def log_density_of_scores(copula: Copula, z: Array) -> Array:
+    """log c at scores (2, n), as exact in either tail."""
+    is_rounded, found = z > _NEAR_ONE, np.empty(z.shape[1])
+    u = inside(ndtr(np.where(is_rounded, -z, z)))
+    for sides in product([False, True], repeat=2):
+        chosen = (is_rounded[0] == sides[0]) & (is_rounded[1] == sides[1])
+        if chosen.any():
+            found[chosen] = mirrored(copula, *sides).log_density(u[:, chosen])
+    return found
 
 
 class Pair(Chained):

@@ -3,23 +3,25 @@
 pyvinecopulib conditions only on points that can be drawn first. Here the coordinates are taken in
 an order that reaches the constrained ones early. One at a point weighs the draw by its conditional
 density, and one in a span is drawn inside it and weighs the draw by the span's conditional chance.
+Every conditional chance is passed on as a normal score, which keeps the digits of both tails.
 """
 
 from collections.abc import Iterator, Mapping
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr, ndtri
 
 from copula_mmd.models.conditional.dependence import WHOLE, Condition, Dependence, accepted
-from copula_mmd.models.scores import Estimate
+from copula_mmd.models.conditional.pair import h_of_scores, log_density_of_scores
+from copula_mmd.models.scores import Estimate, finite, log_mass, within
 from copula_mmd.models.vine.edge import Conditional, Edge, Trees
-from copula_mmd.numerics import Array, inside, log_of
+from copula_mmd.numerics import Array
 
 _REPLICATES = 16
 """Independent scramblings of the Sobol points, whose spread gives the error."""
-_NEAR_ONE = 2.0**-52
-"""The pairs work on uniforms, so this is all that they can tell of an upper tail."""
+_ROUNDING = 2.0**-52
+"""The absolute error of a chance, if a pair's family does not keep its digits in the corners."""
 
 
 class _Step(NamedTuple):
@@ -34,9 +36,10 @@ class VineDependence(Dependence):
 
         self.d, self.depth = len(trees[0]) + 1, len(trees)
         self._edges_of: list[list[Edge]] = [[] for _ in range(self.d)]
-        for edge in (edge for tree in trees for edge in tree):
+        for edge in chain(*trees):
             self._edges_of[edge.first].append(edge)
             self._edges_of[edge.second].append(edge)
+        self._keeps_digits = all(edge.copula.family.keeps_digits for edge in chain(*trees))
         joined = np.zeros((self.d, self.d))
         for edge in trees[0]:
             joined[edge.first, edge.second] = 1
@@ -63,26 +66,27 @@ class VineDependence(Dependence):
         return _Step(j, [edge for edge in self._edges_of[j] if edge.coordinates <= within])
 
     def _walk(self, steps: list[_Step], given: Condition, shares: Array) -> tuple[Array, Array]:
-        """Uniforms (steps, n) and log-weights (n,). Each row of `shares` places one coordinate."""
+        """Scores (steps, n) and log-weights (n,). Each row of `shares` places one coordinate."""
         n = shares.shape[1]
         known: dict[Conditional, Array] = {}
-        u, log_weights = np.empty_like(shares), np.zeros(n)
+        z, log_weights = np.empty_like(shares), np.zeros(n)
         for k, step in enumerate(steps):
             j = step.coordinate
             if j in given.points:
-                u[k] = inside(ndtr(given.points[j]))
+                z[k] = finite(given.points[j])
             else:
-                low, high = (_cdf(step, known, end, n) for end in given.spans.get(j, WHOLE))
-                log_weights += log_of(np.maximum(high - low, 0))
-                level = np.clip(low + shares[k] * (high - low), 0, 1)
-                u[k] = np.clip(_quantile(step, known, level), *ndtr(given.spans.get(j, WHOLE)))
-            known[j, frozenset()] = u[k]
+                span = given.spans.get(j, WHOLE)
+                low, high = (_score(step, known, end, n) for end in span)
+                log_weights += log_mass(low, high)
+                z[k] = finite(np.clip(_quantile(step, known, within(low, high, shares[k])), *span))
+            known[j, frozenset()] = z[k]
             for edge in step.edges:
-                inputs = [known[name] for name in edge.inputs]
-                known |= edge.passed_on(*inputs)
+                inputs = np.array([known[name] for name in edge.inputs])
+                for side, name in enumerate(edge.outputs):
+                    known[name] = _h(edge, inputs, side)
                 if j in given.points:
-                    log_weights += edge.copula.logpdf(np.column_stack(inputs))
-        return u, log_weights
+                    log_weights += log_density_of_scores(edge.copula, inputs)
+        return z, log_weights
 
     def draw(self, n: int, rng: np.random.Generator, points: Mapping[int, float]) -> Array:
         return self.sample(n, rng, Condition(points))
@@ -92,8 +96,8 @@ class VineDependence(Dependence):
         by_position = np.argsort([step.coordinate for step in steps])
 
         def propose(count: int) -> tuple[Array, Array]:
-            u, log_weights = self._walk(steps, given, rng.random((self.d, count)))
-            return ndtri(inside(u[by_position])), log_weights
+            z, log_weights = self._walk(steps, given, rng.random((self.d, count)))
+            return z[by_position], log_weights
 
         return accepted(propose, n, rng)
 
@@ -113,31 +117,34 @@ class VineDependence(Dependence):
         )
         chance = above.mean() / below.mean()
         error = np.std(above - chance * below, ddof=1) / below.mean() / np.sqrt(_REPLICATES)
-        if any(low > 0 for low, _ in event.spans.values()):
-            error = max(error, _NEAR_ONE)
-        return Estimate(min(chance, 1.0), error)
+        return Estimate(min(chance, 1.0), error if self._keeps_digits else max(error, _ROUNDING))
 
 
-def _beside(edge: Edge, j: int, u: Array, known: dict[Conditional, Array]) -> Array:
-    """The edge's arguments (n, 2), with u in the place of coordinate j."""
-    return np.column_stack([u if name[0] == j else known[name] for name in edge.inputs])
+def _h(edge: Edge, z: Array, free: int, *, invert: bool = False) -> Array:
+    """The conditional score of the edge's argument `free`, or its inverse, at scores (2, n)."""
+    if edge.is_independent:
+        return np.asarray(z[free])
+    return h_of_scores(edge.copula, z, 1 - free, invert=invert)
 
 
-def _cdf(step: _Step, known: dict[Conditional, Array], score: float, n: int) -> Array:
-    """The conditional cdf of the step's coordinate."""
-    j, u = step.coordinate, np.full(n, ndtr(score))
-    if not np.isfinite(score):
-        return u
+def _beside(edge: Edge, j: int, z: Array, known: dict[Conditional, Array]) -> Array:
+    """The edge's arguments (2, n), with z in the place of coordinate j."""
+    return np.array([z if name[0] == j else known[name] for name in edge.inputs])
+
+
+def _score(step: _Step, known: dict[Conditional, Array], end: float, n: int) -> Array:
+    """The score of the conditional cdf of the step's coordinate, at the end of a span."""
+    if np.isinf(end):
+        return np.full(n, end)
+    j, z = step.coordinate, np.full(n, finite(end))
     for edge in step.edges:
-        h = edge.copula.hfunc2 if edge.first == j else edge.copula.hfunc1
-        u = h(_beside(edge, j, u, known))
-    return u
+        z = _h(edge, _beside(edge, j, z, known), int(edge.second == j))
+    return z
 
 
 def _quantile(step: _Step, known: dict[Conditional, Array], level: Array) -> Array:
+    """The inverse of `_score`."""
     j = step.coordinate
     for edge in reversed(step.edges):
-        if not edge.is_independent:
-            inverse = edge.copula.hinv2 if edge.first == j else edge.copula.hinv1
-            level = inverse(_beside(edge, j, level, known))
+        level = _h(edge, _beside(edge, j, level, known), int(edge.second == j), invert=True)
     return level

@@ -10,6 +10,7 @@ from scipy.special import ndtr, ndtri
 
 from copula_mmd.errors import InputError, NotApplicable, integer_in, number_in, random_generator
 from copula_mmd.families.family import MAX_DIMENSION
+from copula_mmd.models.conditional import Dependence, dependence_of
 from copula_mmd.models.copula import MAX_DRAWN_VALUES, Copula
 from copula_mmd.models.vine.conditional import VineDependence
 from copula_mmd.models.vine.edge import Edge, Trees
@@ -60,7 +61,9 @@ class Vine(Copula):
         return Engine(self.trees)
 
     @cached_property
-    def dependence(self) -> VineDependence:
+    def dependence(self) -> Dependence:
+        if self.d == 2 and self.edges[0].first == 0:  # A lone pair needs no Monte Carlo draws.
+            return dependence_of(self.edges[0].copula)
         return VineDependence(self.trees)
 
     @property
@@ -105,6 +108,8 @@ class Vine(Copula):
         """
         from pyvinecopulib.utils import sobol
 
+        if self.d == 2:
+            return np.where(np.eye(2), 1.0, self.edges[0].copula.tau)
         u = np.random.default_rng(0).permutation(self.inverse_rosenblatt(sobol(draws, self.d, [1])))
         signs = (np.sign(u - np.roll(u, lag, axis=0)) for lag in range(1, _COMPARISONS + 1))
         tau: Array = np.sum([sign.T @ sign for sign in signs], axis=0) / (draws * _COMPARISONS)
@@ -135,7 +140,10 @@ class Vine(Copula):
         )
 
     def _cdf(self, u: Array) -> Any:
-        """By counting quasi-random draws."""
+        """Exact for a lone pair, and else by counting quasi-random draws."""
+        if self.d == 2:
+            first, second, _, copula = self.edges[0]
+            return copula.cdf(np.stack([u[first], u[second]], axis=-1))
         rows = u.reshape(self.d, -1).T
         size = max(_VALUES_AT_ONCE // (_CDF_DRAWS * self.d), 1)
         return self.engine.cdf(rows, N=_CDF_DRAWS, seeds=[1], block_size=size).reshape(u.shape[1:])
