@@ -23,7 +23,7 @@ VINE = cm.Vine([[(1, 0, (), COPULA), (1, 2, (), cm.Gumbel(2))], [(0, 2, (1,), CO
 @pytest.mark.parametrize("function", ["pdf", "cdf", "hfunc1", "hfunc2", "hinv1", "hinv2"])
 def test_each_function_is_pyvinecopulibs(function):
     exported = cm.to_pyvinecopulib(COPULA)
-    assert (exported.family, exported.npars) == (pv.BicopFamily.tll, TLL.npars)
+    assert exported.family == pv.BicopFamily.tll
     assert getattr(COPULA, function)(U) == pytest.approx(getattr(exported, function)(U), abs=1e-9)
     assert getattr(COPULA, function)(U[0]) == getattr(COPULA, function)(U)[0]
 

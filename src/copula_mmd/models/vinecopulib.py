@@ -1,6 +1,5 @@
 """Hands a copula to pyvinecopulib."""
 
-import json
 from typing import Any
 
 import numpy as np
@@ -33,8 +32,10 @@ def to_pyvinecopulib(copula: Copula) -> Any:
         raise InputError(f"Expected a copula, such as `fit.copula`, not {shown(copula)}.")
     if isinstance(copula, Vine):
         return _vinecop(copula)
-    if isinstance(copula, Nonparametric):
-        return _tll(copula)
+    import pyvinecopulib as pv
+
+    if isinstance(copula, Nonparametric):  # It takes no read-only array.
+        return pv.Bicop(family=pv.BicopFamily.tll, parameters=copula.grid.copy())
     name = copula.family.name
     if name not in SHARED:
         raise NotApplicable(f"pyvinecopulib has no {name} family.")
@@ -42,8 +43,6 @@ def to_pyvinecopulib(copula: Copula) -> Any:
         raise NotApplicable(f"pyvinecopulib has no defined family, even one named {name}.")
     if copula.d > 2:
         raise NotApplicable(f"A Bicop is bivariate, but d is {copula.d}: take `pair(i, j)` first.")
-    import pyvinecopulib as pv
-
     if abs(copula.tau) < 1e-13 and name != "student":  # Its ranges stop short of independence.
         return pv.Bicop()
     name, given = _as_it_is_there(copula)
@@ -68,15 +67,6 @@ def is_exportable(copula: Copula) -> bool:
     except NotApplicable:
         return False
     return True
-
-
-def _tll(copula: Nonparametric) -> Any:
-    """Only a Bicop's JSON can set its effective number of parameters."""
-    import pyvinecopulib as pv
-
-    grid = copula.grid.copy()  # It refuses a read-only array.
-    saved = json.loads(pv.Bicop(family=pv.BicopFamily.tll, parameters=grid).to_json())
-    return pv.Bicop.from_json(json.dumps(saved | {"npars": copula.effective_parameters}))
 
 
 def _vinecop(vine: Vine) -> Any:

@@ -105,7 +105,8 @@ class _Saved(Strict):
     columns: list[int | str] = Field(min_length=2, max_length=MAX_DIMENSION)
     frame: bool
     copula: Annotated[
-        Annotated[SavedTrees, Tag("vine")] | Annotated[SavedCopula, Tag("family")], Discriminator(_kind)
+        Annotated[SavedTrees, Tag("vine")] | Annotated[SavedCopula, Tag("family")],
+        Discriminator(_kind),
     ]
     margins: list[Annotated[_Fitted | _Law, Field(discriminator="kind")]]
 
