@@ -1,13 +1,15 @@
 """What a fit warns of: data that the model cannot describe, or that cannot decide it."""
 
 import warnings
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from copula_mmd.data.dataset import Dataset
+from copula_mmd.data.samples import Samples
 from copula_mmd.inference.discrepancy import fitted_loss, pair_kernel
 from copula_mmd.methods import Estimates, Estimator, Model
 from copula_mmd.methods.unidentified import extremes
+from copula_mmd.outliers.screened import Screened
 
 _MOST_NAMED = 3
 _NEAR_ZERO = 0.01
@@ -26,25 +28,26 @@ def warn(messages: tuple[str, ...]) -> None:
         warnings.warn(message, CopulaWarning, stacklevel=3)
 
 
-def cautions(data: Dataset, estimates: Estimates) -> tuple[str, ...]:
-    sign = _wrong_sign(data, estimates) or _negative_pair(data, estimates.model)
-    ties = _undecided(data, estimates.model) if data.samples.is_coarse else None
-    return (*data.warnings, *filter(None, [sign, ties]))
+def cautions(screened: Screened, estimates: Estimates) -> tuple[str, ...]:
+    samples, columns, model = screened.samples.for_fitting, screened.data.columns, estimates.model
+    sign = _wrong_sign(samples, estimates) or _negative_pair(samples, columns, model)
+    ties = _undecided(samples, columns, model) if samples.is_coarse else None
+    return (*screened.data.warnings, *filter(None, [sign, ties]))
 
 
-def _wrong_sign(data: Dataset, estimates: Estimates) -> str | None:
+def _wrong_sign(samples: Samples, estimates: Estimates) -> str | None:
     """Names the model to use, if the data's dependence has the other sign."""
     model = estimates.model
     if not model.is_one_sided or abs(estimates.tau[0, 0]) > _NEAR_ZERO:
         return None
-    kendall = float(data.samples.kendall.mean())
+    kendall = float(samples.kendall.mean())
     if kendall * model.sign >= 0:
         return None
     if model.d > 2:
         advice = "Above two dimensions, use the gaussian or the student family."
     else:
         opposite = (90, 270) if kendall < 0 else (0, 180)
-        better, other = sorted(opposite, key=lambda rotation: _loss(data, model, rotation))
+        better, other = sorted(opposite, key=lambda rotation: _loss(samples, model, rotation))
         advice = f"Use rotation={better}, which fits them better than rotation={other}."
     return (
         f"The data have {'negative' if kendall < 0 else 'positive'} dependence (Kendall's tau is "
@@ -53,38 +56,37 @@ def _wrong_sign(data: Dataset, estimates: Estimates) -> str | None:
     )
 
 
-def _loss(data: Dataset, model: Model, rotation: int) -> float:
+def _loss(samples: Samples, model: Model, rotation: int) -> float:
     estimator = Estimator.of(Model(model.family, rotation, 2))
-    return float(fitted_loss(data.samples, estimator.fit(data.samples), pair_kernel(estimator))[0])
+    return float(fitted_loss(samples, estimator.fit(samples), pair_kernel(estimator))[0])
 
 
-def _negative_pair(data: Dataset, model: Model) -> str | None:
+def _negative_pair(samples: Samples, columns: Sequence[Hashable], model: Model) -> str | None:
     """One τ for all pairs would hide a pair whose dependence is clearly negative."""
     if model.d == 2 or model.has_matrix or not model.family.parameters:
         return None
-    spearman = np.corrcoef(data.samples.ranks[:, 0])
+    spearman = np.corrcoef(samples.ranks[:, 0])
     i, j = divmod(int(spearman.argmin()), model.d)
-    if spearman[i, j] * np.sqrt(data.n - 1) > -_CLEARLY_NEGATIVE:
+    if spearman[i, j] * np.sqrt(samples.n - 1) > -_CLEARLY_NEGATIVE:
         return None
     return (
-        f"Columns {data.columns[i]!r} and {data.columns[j]!r} have negative dependence (Spearman's "
+        f"Columns {columns[i]!r} and {columns[j]!r} have negative dependence (Spearman's "
         f"rho is {spearman[i, j]:.3f}), but the {model.family.name} copula gives all pairs one "
         "tau, which cannot be negative. Use the gaussian or the student family."
     )
 
 
-def _undecided(data: Dataset, model: Model) -> str | None:
+def _undecided(samples: Samples, columns: Sequence[Hashable], model: Model) -> str | None:
     """Ties that leave τ, or the other parameters, without an answer."""
-    samples = data.samples
     pairs = [samples.pairs[found.position] for found in extremes(samples)]
     if pairs and model.family.parameters:
-        named = [f"{data.columns[i]!r} and {data.columns[j]!r}" for i, j in pairs[:_MOST_NAMED]]
+        named = [f"{columns[i]!r} and {columns[j]!r}" for i, j in pairs[:_MOST_NAMED]]
         more = f", and {len(pairs) - _MOST_NAMED} more" if len(pairs) > _MOST_NAMED else ""
         return (
             f"tau cannot be identified for columns {'; '.join(named)}{more}: they are so tied that "
             "no two rows contradict perfect dependence. The data only bound it: see the interval."
         )
-    if len(model.family.parameters) > 1 and data.is_binary:
+    if len(model.family.parameters) > 1 and samples.is_binary:
         return (
             f"The {model.family.name} copula's parameters cannot be identified from columns of two "
             "values, which give one number for each pair. Use a family with one parameter."

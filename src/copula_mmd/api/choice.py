@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from copula_mmd.api.defaults import default_method
-from copula_mmd.api.fit import Fit, VineFit
+from copula_mmd.api.fit import Fit, NonparametricFit, VineFit
 from copula_mmd.api.prepared import fit_prepared
 from copula_mmd.api.selection import (
     Standings,
@@ -18,10 +18,13 @@ from copula_mmd.api.selection import (
     families_for,
     standings_of,
 )
-from copula_mmd.api.vine.fitting import Challenger
-from copula_mmd.data.dataset import Dataset, prepare
+from copula_mmd.api.vine.fitting import Challenger, nonparametric_result
+from copula_mmd.data.samples import Samples
+from copula_mmd.inference.nonparametric import nonparametric_if_better
+from copula_mmd.inference.selection import Ranking, common_kernel, rank_families
 from copula_mmd.inference.vine.measures import Contest
 from copula_mmd.methods import Estimator
+from copula_mmd.outliers.screened import Screened
 from copula_mmd.pace import OnProgress
 
 MOST_COLUMNS_FOR_ALL = 30
@@ -59,53 +62,70 @@ class Choice:
 
 
 def choose_model(
-    data: Dataset, method: str | None, options: dict[str, Any], stages: Stages = _silent
+    screened: Screened, method: str | None, options: dict[str, Any], stages: Stages = _silent
 ) -> Choice:
-    """The best single family, unless a vine clearly beats it. `options` describe the kernel."""
-    standings = choose_family(data, method, options, stages)
+    """Return the best single family, unless a vine or the nonparametric copula clearly beats it.
+
+    `options` describe the kernel.
+    """
+    standings = choose_family(screened, method, options, stages)
     model = standings.best
     estimator = Estimator.of(model, method or default_method(model.family), **options)
-    single = fit_prepared(data, estimator)
-    if not Challenger.applies(data, single.method):
+    single = fit_prepared(screened, estimator)
+    if model.d == 2:
+        return Choice(standings, single, None, _nonparametric_or(single, method))
+    if not Challenger.applies(screened.data, single.method):
         return Choice(standings, single, None, single)
     progress = stages(Stage.TRIAL)
-    challenger = Challenger(data, single.method, options)
+    challenger = Challenger(screened, single.method, options)
     contest = challenger.against(single.result.estimates, progress)
     fit = VineFit(challenger.whole(stages(Stage.VINE))) if contest.is_won else single
     return Choice(standings, single, contest, fit)
 
 
+def _nonparametric_or(best: Fit, method: str | None) -> Fit:
+    """Return the nonparametric fit of two columns if it clearly wins. Only the default tries it."""
+    screened = best.result.screened
+    if method not in (None, "reweighted"):
+        return best
+    copula = nonparametric_if_better(
+        screened.samples.for_fitting, best.copula, screened.data.serial
+    )
+    if copula is None:
+        return best
+    return NonparametricFit(nonparametric_result(screened, copula, beaten=best.result.model.name))
+
+
 def choose_family(
-    data: Dataset, method: str | None, options: dict[str, Any], stages: Stages = _silent
+    screened: Screened, method: str | None, options: dict[str, Any], stages: Stages = _silent
 ) -> Standings:
     """Among the families that a method can fit, by the criterion that suits it."""
-    criterion = criterion_for(method)
-    families = families_for(method, data.samples.d)
-    estimators = candidates_for(data, families, criterion, options)
-    if data.samples.d > MOST_COLUMNS_FOR_ALL:
+    criterion, d = criterion_for(method), screened.samples.d
+    families = families_for(method, d)
+    estimators = candidates_for(screened.samples, families, criterion, options)
+    if d > MOST_COLUMNS_FOR_ALL:
         # Each family takes a pass over all pairs, but one τ for all of them is refuted by a few.
-        progress, few = stages(Stage.FEW_COLUMNS), _few_columns(data)
+        progress, few = stages(Stage.FEW_COLUMNS), _few_columns(screened.screening.rest)
         rivals = candidates_for(few, families, criterion, options)
-        trial = standings_of(few, rivals, criterion, options, progress, ignore_suspects=True)
+        kernel = common_kernel(**options)
+        trial = rank_families(few, criterion, rivals, kernel, progress, screened.data.serial)
         finalists = _finalists(trial)
         estimators = [x for x in estimators if x.model.has_matrix or x.model.name in finalists]
     progress = stages(Stage.FAMILIES)
-    return standings_of(data, estimators, criterion, options, progress, ignore_suspects=True)
+    return standings_of(screened, estimators, criterion, options, progress, ignore_suspects=True)
 
 
-def _few_columns(data: Dataset) -> Dataset:
+def _few_columns(samples: Samples) -> Samples:
     """The pair that depends most, which may be all that refutes one τ, and evenly spaced others."""
-    samples = data.samples
     strengths = np.abs(np.triu(samples.scatter[0], 1))
     strongest = np.unravel_index(strengths.argmax(), strengths.shape)
     others = np.delete(np.arange(samples.d), strongest)
     spaced = others[np.linspace(0, len(others) - 1, TRIAL_COLUMNS - 2).round().astype(int)]
-    weights = None if samples.weights is None else samples.weights[0]
-    values = data.values[:, [*strongest, *spaced]]
-    return prepare(values, "raise", samples.is_ranked, data.ties, weights, data.is_series)
+    return samples.columns([*map(int, strongest), *spaced.tolist()])
 
 
-def _finalists(trial: Standings) -> list[str]:
+def _finalists(trial: Ranking) -> list[str]:
     """The best of the models that beat every matrix."""
-    models = (entry.estimator.model for entry in trial.entries)
+    order = (trial.misfit + trial.penalty)[0].argsort(kind="stable")
+    models = (trial.candidates[k].model for k in order)
     return [model.name for model in takewhile(lambda x: not x.has_matrix, models)][:_FINALISTS]

@@ -1,6 +1,6 @@
 """A fit as users hold it: short methods over a `Result`, which does the work.
 
-`VineFit` stands beside `Fit` because each needs the other: `Fit.from_json` may return one.
+The subclasses stand beside `Fit` because they need each other: `Fit.from_json` may return one.
 """
 
 from collections.abc import Hashable
@@ -11,15 +11,16 @@ import numpy as np
 
 from copula_mmd.api import saving, summaries
 from copula_mmd.api.goodness import GoodnessOfFit, goodness_of
-from copula_mmd.api.interval import SERIAL_NOTE, Interval, by_pair, interval_of
+from copula_mmd.api.interval import SERIAL_NOTE, Interval, interval_of
 from copula_mmd.api.result import DEFAULT_INTERVAL, Result
 from copula_mmd.api.subject import Pair, subject_of
 from copula_mmd.api.vine import summary as vine_summary
-from copula_mmd.api.vine.result import BOOTSTRAP, FreshVine, VineResult
+from copula_mmd.api.vine.result import BOOTSTRAP, FreshVine, NonparametricResult, VineResult
 from copula_mmd.display.matrix import named
-from copula_mmd.errors import InputError, NotApplicable, integer_in
+from copula_mmd.errors import InputError, NotApplicable, choose, integer_in
 from copula_mmd.inference.intervals import Intervals
 from copula_mmd.inference.likelihood import parameter_count
+from copula_mmd.inference.vine.measures import parameter_count_of
 from copula_mmd.methods import Estimator
 from copula_mmd.models import Copula
 from copula_mmd.models.vine import Vine
@@ -60,12 +61,12 @@ class Fit:
 
     @property
     def n(self) -> int:
-        """The number of rows used."""
+        """The number of rows with two values or more, the suspects among them."""
         return self.result.description.n
 
     @property
     def omitted(self) -> int:
-        """The number of rows left out, for a missing value or a weight of 0."""
+        """The number of rows left out, for having under two values or a weight of 0."""
         return self.result.description.omitted
 
     @property
@@ -87,7 +88,7 @@ class Fit:
     @property
     def tau(self) -> Any:
         """Kendall's τ of the fitted copula."""
-        return by_pair(self.result, self.result.taus)
+        return self.result.by_pair(self.result.taus)
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -118,7 +119,7 @@ class Fit:
     @property
     def standard_error(self) -> Any:
         """The standard error of τ̂, which allows for the ranking."""
-        return by_pair(self.result, self.result.standard_errors, diagonal=0)
+        return self.result.by_pair(self.result.standard_errors, diagonal=0)
 
     @property
     def covariance(self) -> Array:
@@ -134,7 +135,7 @@ class Fit:
 
     @property
     def log_likelihood(self) -> float:
-        """Σ log c at the estimate, by whatever method it was found."""
+        """Σ log c at the estimate, over the cells that the method used."""
         return self.result.log_likelihood
 
     @property
@@ -185,18 +186,23 @@ class Fit:
 
     @property
     def outlier_scores(self) -> Any:
-        """The log-odds that a row is an outlier. They are the same for every family and method."""
-        return self.result.dataset.by_row(self.result.outliers.scores, "outlier_score")
+        """How odd each row is, for every family and method alike. A suspect's is positive."""
+        return self.result.dataset.by_row(self.result.screened.screening.scores, "outlier_score")
 
     @property
     def suspects(self) -> Any:
-        """The rows with positive scores, worst first: index labels, or else positions."""
-        return self.result.dataset.labels(self.result.outliers.suspects)
+        """The rows that are taken for errors, worst first: index labels, or else positions."""
+        return self.result.dataset.labels(self.result.screened.screening.suspects)
 
     @property
     def outliers(self) -> tuple[Finding, ...]:
         """The suspects by what they have in common, such as "52 rows with volume = -999"."""
-        return self.result.outliers.findings
+        return self.result.screened.findings
+
+    @property
+    def groups(self) -> tuple[Finding, ...]:
+        """The groups that were kept, the largest first. Each has the `tau_without` it."""
+        return self.result.groups
 
     def joint(self, *, margins: Any = None, bounds: Any = None) -> "Joint":
         """The copula with margins, which answers in the data's own units.
@@ -249,7 +255,12 @@ class Fit:
         if parsed(text).get("format") == saving.VINE_FORMAT:
             from copula_mmd.api.vine import saving as vine_saving
 
-            return VineFit(vine_saving.loads(text, family))
+            saved = vine_saving.loads(text, family)
+            return (
+                NonparametricFit(saved)
+                if isinstance(saved, NonparametricResult)
+                else VineFit(saved)
+            )
         return cls(loads(text, family))
 
     def to_pyvinecopulib(self) -> Any:
@@ -296,7 +307,7 @@ class VineFit(Fit):
 
     @property
     def aic(self) -> float:
-        return 2 * len(self.parameters) - 2 * self.log_likelihood
+        return 2 * parameter_count_of(self.copula) - 2 * self.log_likelihood
 
     def confidence_interval(
         self,
@@ -324,7 +335,7 @@ class VineFit(Fit):
             ends = self.result.ends(parameter, how, rng)
         low, high = ends
         if parameter == "tau":
-            interval = Interval(by_pair(self.result, low), by_pair(self.result, high))
+            interval = Interval(self.result.by_pair(low), self.result.by_pair(high))
         else:
             interval = Interval(float(low[0]), float(high[0]))
         interval.note = SERIAL_NOTE if self.serial_dependence else None
@@ -361,3 +372,63 @@ class VineFit(Fit):
 
     def __repr__(self) -> str:
         return f"<Fit of vine by {self.method}: d={self.copula.d}, n={self.n}, {self.status}>"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class NonparametricFit(Fit):
+    """A `Fit` of two columns whose copula is a `Nonparametric`. It has τ, and no parameters."""
+
+    result: NonparametricResult
+
+    @property
+    def family(self) -> str:
+        return "nonparametric"
+
+    @property
+    def rotation(self) -> int:
+        return 0
+
+    @property
+    def status(self) -> str:
+        return "ok"
+
+    @property
+    def covariance(self) -> Array:
+        return np.empty((0, 0))
+
+    @property
+    def aic(self) -> float:
+        """-2 `log_likelihood`, plus 2 for each effective parameter."""
+        return 2 * parameter_count_of(self.result.vine) - 2 * self.log_likelihood
+
+    def confidence_interval(
+        self,
+        level: float = DEFAULT_INTERVAL.level,
+        *,
+        method: str = DEFAULT_INTERVAL.method,
+        parameter: str = "tau",
+        resamples: int = DEFAULT_INTERVAL.resamples,
+        subsample_size: int | None = None,
+        rng: Seed = None,
+    ) -> Interval:
+        """The interval of Kendall's τ, which assumes no family, widened to hold the estimate."""
+        choose("parameter", parameter, ["tau"])
+        how = Intervals(level, method, resamples, subsample_size)
+        interval = Interval(*self.result.ends("tau", how, rng)[:, 0].tolist())
+        interval.note = SERIAL_NOTE if self.serial_dependence else None
+        return interval
+
+    def summary(self) -> str:
+        return vine_summary.of_nonparametric(self.result).text()
+
+    def to_json(self, *, uncertainty: bool = True) -> str:
+        """The fit with its grid of densities, but without its data."""
+        from copula_mmd.api.vine.saving import dumps  # Only this needs pydantic.
+
+        return dumps(self.result, uncertainty)
+
+    def _repr_html_(self) -> str:
+        return vine_summary.of_nonparametric(self.result).html()
+
+    def __repr__(self) -> str:
+        return f"<Fit of nonparametric by {self.method}: tau={self.tau:.4f}, n={self.n}, ok>"

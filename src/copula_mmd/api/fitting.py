@@ -4,17 +4,25 @@ from numpy.typing import ArrayLike
 
 from copula_mmd.api.cautions import warn
 from copula_mmd.api.choice import choose_family, choose_model
-from copula_mmd.api.defaults import default_method, given_options
-from copula_mmd.api.fit import Fit, VineFit
+from copula_mmd.api.defaults import default_method, given_options, sets_errors_aside
+from copula_mmd.api.fit import Fit, NonparametricFit, VineFit
 from copula_mmd.api.prepared import fit_prepared
-from copula_mmd.api.vine.fitting import Families, fit_vine
+from copula_mmd.api.vine.fitting import (
+    NONPARAMETRIC,
+    Families,
+    fit_vine,
+    is_nonparametric,
+    nonparametric_result,
+)
 from copula_mmd.data.dataset import prepare
 from copula_mmd.errors import InputError
+from copula_mmd.inference.nonparametric import fit_nonparametric
 from copula_mmd.kernels import Profile
 from copula_mmd.methods import Estimator, Model
 from copula_mmd.models import Copula
 from copula_mmd.models.vine import Vine
 from copula_mmd.numerics import Seed
+from copula_mmd.outliers.screened import Screened
 
 
 def fit(
@@ -22,6 +30,7 @@ def fit(
     family: str | type[Copula] | None = None,
     *,
     method: str | None = None,
+    set_aside: str | ArrayLike | None = None,
     rotation: int = 0,
     df: float | None = None,
     families: Families = None,
@@ -41,15 +50,19 @@ def fit(
 ) -> Fit:
     """Fit a copula family to the columns of `data`, an array or DataFrame (n, d) of raw values.
 
-    By default it finds the outliers, ranks the other rows again, and fits those by likelihood.
+    By default it sets aside what is plainly an error, and fits the rest by a bounded likelihood.
 
     Args:
         family: a name, such as gaussian, student, clayton or bb1, or a class from `define_family`.
-            "vine" gives each pair its own family. By default the best family is chosen, with its
-            rotation, and above two columns a vine if that is clearly better.
+            "vine" gives each pair its own family, and "nonparametric" assumes none. By default the
+            best family is chosen, with its rotation, or one of those two if it is clearly better.
         method: reweighted, mmd (the paper's), cml (canonical maximum likelihood), itau or
             joint-mmd. The default is reweighted; but mmd for a family without a density, and if
             any option from `kernel` to `start` is given.
+        set_aside: "errors" leaves out gross errors, codes and small groups that are beyond doubt,
+            "groups" every group that is found, and "nothing" no row. A list leaves out those rows,
+            by index label or else position. The default is "errors" for reweighted, and the other
+            methods use every row.
         rotation: 0, 90, 180 or 270, for a family that has only positive dependence.
         df: Student's degrees of freedom, which are estimated if None.
         families: those that a vine's pairs may have, besides independence.
@@ -65,7 +78,7 @@ def fit(
         solver: global (the default), or the paper's recursion by descent or sgd.
         start: the τ where descent and sgd start; by default Kendall's.
         rng: the seed of sgd. None is a fixed seed, so that results repeat.
-        nan_policy: "raise", or "omit" to leave out the rows with a missing value.
+        nan_policy: "raise", or "omit" to do without the missing cells, but not their rows.
         rank: False takes uniforms as they are, for known margins. Only 0 and 1 are moved inside.
 
     >>> from copula_mmd.models import Gaussian
@@ -74,35 +87,49 @@ def fit(
     >>> [round(fit(x, "gaussian", method=method).tau, 1) for method in (None, "mmd", "cml")]
     [0.5, 0.5, 0.2]
     """
-    table = prepare(data, nan_policy, rank, ties, weights, serial)
     kernel_options = given_options(kernel=kernel, scale=scale, gamma=gamma, alpha=alpha)
-    options = kernel_options | given_options(solver=solver)
-    if method is None and (options or start is not None):
+    if method is None and (kernel_options or solver is not None or start is not None):
         method = "mmd"
     name = family.strip().lower() if isinstance(family, str) else None
-    if name == "vine" or family is Vine:
-        if option := _first_given(rotation=rotation or None, df=df, solver=solver, start=start):
-            raise InputError(f"A vine takes no {option}, since each of its pairs is chosen.")
-        result: Fit = VineFit(fit_vine(table, method, kernel_options, families, truncation))
-        warn(result.warnings)
-        return result
-    if option := _first_given(families=families, truncation=truncation):
+    family = None if name == "auto" else family
+    is_vine = name == "vine" or family is Vine
+    if not is_vine and (option := _first_given(families=families, truncation=truncation)):
         raise InputError(f'{option} belongs to a vine: pass "vine" as the family.')
-    if name == "auto":
-        family = None
-    if family is None and (rotation or df is not None):
+    if is_vine or is_nonparametric(family):
+        if option := _first_given(rotation=rotation or None, df=df, solver=solver, start=start):
+            model = "A vine" if is_vine else "A nonparametric copula"
+            raise InputError(f"{model} takes no {option}, which belongs to a single family.")
+    elif family is None and (rotation or df is not None):
         raise InputError("rotation and df need a family, since the choice of one settles them.")
-    if family is None and solver is None and start is None:
-        result = choose_model(table, method, kernel_options).fit
+
+    table = prepare(data, nan_policy, rank, ties, weights, serial)
+    screened = Screened.of(table, set_aside, by_default=sets_errors_aside(method, family))
+    if is_vine:
+        result: Fit = VineFit(fit_vine(screened, method, kernel_options, families, truncation))
+    elif is_nonparametric(family):
+        result = fit_without_a_family(screened, method)
+    elif family is None and solver is None and start is None:
+        result = choose_model(screened, method, kernel_options).fit
     else:
         if family is None:  # A vine takes no solver or start, so only single families compete.
-            model = choose_family(table, method, kernel_options).best
+            chosen = choose_family(screened, method, kernel_options).best
         else:
-            model = Model.resolve(family, rotation, table.samples.d, **given_options(df=df))
-        method = default_method(model.family) if method is None else method
-        result = fit_prepared(table, Estimator.of(model, method, **options), start, rng)
+            chosen = Model.resolve(family, rotation, table.samples.d, **given_options(df=df))
+        options = kernel_options | given_options(solver=solver)
+        estimator = Estimator.of(
+            chosen, default_method(chosen.family) if method is None else method, **options
+        )
+        result = fit_prepared(screened, estimator, start, rng)
     warn(result.warnings)
     return result
+
+
+def fit_without_a_family(screened: Screened, method: str | None) -> Fit:
+    """Return the nonparametric fit of two columns, or of more a vine of nonparametric pairs."""
+    if screened.samples.d > 2:
+        return VineFit(fit_vine(screened, method, {}, NONPARAMETRIC))
+    copula = fit_nonparametric(screened.samples.for_fitting)
+    return NonparametricFit(nonparametric_result(screened, copula, method))
 
 
 def _first_given(**options: object) -> str | None:

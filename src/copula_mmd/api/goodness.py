@@ -1,10 +1,12 @@
 """`Fit.goodness_of_fit`: which rows and which estimate are tested, and the answer."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from copula_mmd.api.result import Result, seeded_generator
+from copula_mmd.data.dataset import MIN_ROWS
 from copula_mmd.inference.discrepancy import pair_kernel
 from copula_mmd.inference.goodness import goodness_of_fit
 from copula_mmd.methods import Estimator
@@ -29,13 +31,17 @@ class GoodnessOfFit:
 
 
 def goodness_of(result: Result, resamples: int, rng: Seed, progress: OnProgress) -> GoodnessOfFit:
-    samples, estimates = result.dataset.independent_rows, result.estimates
+    screened, estimates = result.screened, result.estimates
     estimator = estimates.estimator
     is_reweighted = result.method == "reweighted"
     if is_reweighted:  # The null has no outliers to seek in every resample.
         estimator = Estimator(estimator.model, MinimumMMD(pair_kernel(estimator)))
-    is_thinned = samples.n < result.dataset.n
-    if is_reweighted or is_thinned:
+    is_default = is_reweighted and screened.rule == "errors"
+    samples = (screened.data.samples if is_default else screened.samples).for_fitting
+    if serial := screened.data.serial:  # Rows far enough apart count as independent.
+        stride = min(math.ceil(serial.memory), samples.n // MIN_ROWS)
+        samples = samples.of_rows(np.arange(0, samples.n, stride)[None])
+    if is_reweighted or serial:
         estimates = estimator.fit(samples, rngs=[seeded_generator(rng)])
     (statistic,), (p,) = goodness_of_fit(
         samples, estimates, resamples=resamples, rngs=[seeded_generator(rng)], progress=progress

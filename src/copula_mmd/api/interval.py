@@ -5,12 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from copula_mmd.api.result import DEFAULT_INTERVAL, Result
-from copula_mmd.display.matrix import named
 from copula_mmd.errors import NotApplicable, choose
 from copula_mmd.families.family import TAU_LIMIT
 from copula_mmd.inference.intervals import Intervals, follows_tau, parameter_ends
 from copula_mmd.methods import Model
-from copula_mmd.methods.correlation import matrix_of
 from copula_mmd.numerics import Array, Seed
 
 SERIAL_NOTE = (
@@ -36,15 +34,6 @@ class Interval(_Ends):
         return f"Interval(low={self.low!r}, high={self.high!r}{note})"
 
 
-def by_pair(result: Result, values: Array, diagonal: float = 1.0) -> Any:
-    """Values (P,) as a number, or above two dimensions as a matrix."""
-    if (d := len(result.description.columns)) == 2:
-        return float(values[0])
-    matrix = matrix_of(values, d)
-    np.fill_diagonal(matrix, diagonal)
-    return named(matrix, result.description.columns)
-
-
 def interval_of(
     result: Result, parameter: str = "tau", how: Intervals = DEFAULT_INTERVAL, rng: Seed = None
 ) -> Interval:
@@ -62,7 +51,7 @@ def interval_of(
         ends = result.ends(parameter, how, rng)
         is_by_pair = False
         notes = _parameter_notes(parameter, ends[:, 0], model)
-    interval = Interval(*(by_pair(result, end) if is_by_pair else float(end[0]) for end in ends))
+    interval = Interval(*(result.by_pair(end) if is_by_pair else float(end[0]) for end in ends))
     if result.is_series:
         notes.append(SERIAL_NOTE)
     interval.note = " ".join(notes) or None

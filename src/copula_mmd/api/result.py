@@ -3,20 +3,26 @@
 from abc import ABC, abstractmethod
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
 from copula_mmd.data.dataset import Dataset
+from copula_mmd.data.samples import Samples
+from copula_mmd.display.matrix import named
 from copula_mmd.errors import InputError, NotApplicable, random_generator
 from copula_mmd.inference.covariance import propagated, standard_errors
 from copula_mmd.inference.intervals import Intervals
 from copula_mmd.inference.likelihood import log_likelihood
-from copula_mmd.methods import Estimates, Model
+from copula_mmd.methods import Estimates, Estimator, Model
+from copula_mmd.methods.correlation import matrix_of
 from copula_mmd.methods.reweighted.weights import Kept, kept_by
 from copula_mmd.models import Copula
 from copula_mmd.numerics import Array, Seed
-from copula_mmd.outliers.findings import Outliers
+from copula_mmd.outliers.findings import Finding
+from copula_mmd.outliers.groups import Group, without
+from copula_mmd.outliers.screened import Screened
 
 DEFAULT_INTERVAL = Intervals()
 MAX_COVARIANCE_VALUES = 10**8
@@ -49,12 +55,36 @@ class Result(ABC):
         return self.estimates.estimator.method.name
 
     def refitted(self, rows: Array, rng: np.random.Generator) -> Copula | None:
-        """The copula of a resample (n,) of the rows, or None if that has no fit."""
-        data = self.dataset
-        estimates = self.estimates.estimator.fit(data.samples.resampled(rows[None]), rngs=[rng])
+        """Return the copula of a resample (n,) of the rows, or None if that has no fit."""
+        return self.copula_of(self.screened.samples.of_rows(rows[None]), rng)
+
+    def copula_of(self, samples: Samples, rng: np.random.Generator) -> Copula | None:
+        """Return the same model's copula for other samples, or None if they have no fit."""
+        if not samples.varies[0]:
+            return None
+        estimates = self._with_a_tau.fit(samples.for_fitting, rngs=[rng])
         if np.isnan(estimates.coordinates).any():
             return None
-        return estimates.copula().with_columns(data.columns)
+        return estimates.copula().with_columns(self.dataset.columns)
+
+    @property
+    def _with_a_tau(self) -> Estimator:
+        """The fit's estimator. Independence was only not refuted, so Kendall's τ stands in."""
+        if self.model.family.parameters:
+            return self.estimates.estimator
+        return Estimator.resolve("gaussian", method="itau", d=self.model.d)
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.screened.data
+
+    def by_pair(self, values: Array, diagonal: float = 1.0) -> Any:
+        """Return values (P,) as a number, or above two dimensions as a matrix."""
+        if (d := len(self.description.columns)) == 2:
+            return float(values[0])
+        matrix = matrix_of(values, d)
+        np.fill_diagonal(matrix, diagonal)
+        return named(matrix, self.description.columns)
 
     @property
     @abstractmethod
@@ -62,7 +92,7 @@ class Result(ABC):
 
     @property
     @abstractmethod
-    def dataset(self) -> Dataset: ...
+    def screened(self) -> Screened: ...
 
     @property
     @abstractmethod
@@ -97,30 +127,49 @@ class Result(ABC):
         """An interval (2, P) for the taus, or (2, 1) for a parameter that does not follow them."""
 
     @cached_property
-    def outliers(self) -> Outliers:
-        return Outliers(self.dataset)
+    def groups(self) -> tuple[Finding, ...]:
+        """The groups that were kept, the largest first."""
+        groups = self.screened.groups_in(kept=True)
+        return tuple(Finding.of(x, self.dataset, partial(self._tau_without, x)) for x in groups)
+
+    def _tau_without(self, group: Group) -> Any:
+        copula = self.copula_of(without(self.screened.samples, group), seeded_generator(None))
+        d, tau = len(self.dataset.columns), np.nan if copula is None else copula.tau
+        return self.by_pair(np.broadcast_to(tau, (d, d))[np.triu_indices(d, 1)])
 
     @cached_property
     def kept(self) -> Kept:
         """For a reweighted fit."""
-        return kept_by(self.dataset.samples, self.model, self.estimates.coordinates[0])
+        return kept_by(self.screened.samples, self.model, self.estimates.coordinates[0])
 
 
 class FreshResult(Result):
     """All but the estimate itself is computed on first use."""
 
-    def __init__(self, estimates: Estimates, dataset: Dataset, warnings: tuple[str, ...]) -> None:
-        self.estimates, self._dataset, self.warnings = estimates, dataset, warnings
+    def __init__(self, estimates: Estimates, screened: Screened, warnings: tuple[str, ...]) -> None:
+        self.estimates, self._screened, self.warnings = estimates, screened, warnings
         self._default_ends: dict[str, Array] = {}
 
     @property
-    def dataset(self) -> Dataset:
-        return self._dataset
+    def screened(self) -> Screened:
+        return self._screened
+
+    @property
+    def samples(self) -> Samples:
+        """What the method was given."""
+        return self.screened.samples.for_fitting
+
+    @cached_property
+    def uncertain(self) -> Estimates:
+        """The estimates whose sampling error is that of τ."""
+        if self.model.family.parameters:
+            return self.estimates
+        return self._with_a_tau.fit(self.samples)
 
     @property
     def description(self) -> Description:
-        data, samples = self.dataset, self.dataset.samples
-        is_weighted = samples.weights is not None
+        data, samples = self.dataset, self.samples
+        is_weighted = data.samples.weights is not None
         return Description(
             data.n, data.omitted, data.columns, data.ties, samples.is_coarse, is_weighted
         )
@@ -139,13 +188,11 @@ class FreshResult(Result):
 
     @cached_property
     def standard_errors(self) -> Array:
-        return np.asarray(
-            standard_errors(self.dataset.samples, self.estimates, self.dataset.serial)[0]
-        )
+        return np.asarray(standard_errors(self.samples, self.uncertain, self.dataset.serial)[0])
 
     @cached_property
     def covariance(self) -> Array:
-        samples, count = self.dataset.samples, self.model.box.shape[1]
+        samples, count = self.samples, self.model.box.shape[1]
         if not count:
             return np.empty((0, 0))
         if self.model.has_matrix and count * samples.n > MAX_COVARIANCE_VALUES:
@@ -163,18 +210,19 @@ class FreshResult(Result):
     def log_likelihood(self) -> float:
         if not self.model.family.has_density:
             raise NotApplicable(f"The {self.model.family.name} copula has no density.")
-        return float(log_likelihood(self.dataset.samples, self.estimates)[0])
+        return float(log_likelihood(self.samples, self.estimates)[0])
 
     def ends(self, parameter: str, how: Intervals = DEFAULT_INTERVAL, rng: Seed = None) -> Array:
         if how == DEFAULT_INTERVAL and parameter in self._default_ends:
             return self._default_ends[parameter]
         for_these_rows = replace(how, serial=self.dataset.serial)
-        ends = for_these_rows.ends(
-            self.dataset.samples, self.estimates, parameter, [seeded_generator(rng)]
-        )
+        rngs = [seeded_generator(rng)]
+        ends = for_these_rows.ends(self.samples, self.uncertain, parameter, rngs)[:, 0]
+        if parameter == "tau":  # That of Kendall's τ, which stood in, may lie beside the estimate.
+            ends = np.array([np.minimum(ends[0], self.taus), np.maximum(ends[1], self.taus)])
         if how == DEFAULT_INTERVAL:
-            self._default_ends[parameter] = ends[:, 0]
-        return ends[:, 0]
+            self._default_ends[parameter] = ends
+        return ends
 
 
 def seeded_generator(rng: Seed) -> np.random.Generator:

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import NoReturn, TypeVar
 
 from copula_mmd.api.result import DEFAULT_INTERVAL, Description, Result
-from copula_mmd.data.dataset import Dataset
 from copula_mmd.errors import NotApplicable
 from copula_mmd.inference.intervals import Intervals
 from copula_mmd.methods import Estimates
 from copula_mmd.models import Copula
 from copula_mmd.numerics import Array, Seed
+from copula_mmd.outliers.screened import Screened
 
 T = TypeVar("T")
 
@@ -38,7 +38,7 @@ class SavedResult(Result):
         return self._record.description
 
     @property
-    def dataset(self) -> Dataset:
+    def screened(self) -> Screened:
         _refuse()
 
     @property

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from copula_mmd.api import summaries
-from copula_mmd.api.interval import by_pair, interval_of
+from copula_mmd.api.interval import interval_of
 from copula_mmd.api.result import DEFAULT_INTERVAL, Result
 from copula_mmd.errors import NotApplicable
 from copula_mmd.inference.intervals import follows_tau
@@ -33,7 +33,7 @@ def estimates_of(result: Result) -> dict[str, Any]:
     """`theta` and `df` repeat two of the parameters, for programs that read only those."""
     parameters = {name: plain(value) for name, value in result.copula.parameters.items()}
     return {
-        "tau": plain(by_pair(result, result.taus)),
+        "tau": plain(result.by_pair(result.taus)),
         "parameters": parameters,
         "theta": parameters.get("theta"),
         "df": parameters.get("df"),
@@ -86,7 +86,7 @@ def _uncertainty(result: Result) -> dict[str, Any]:
     """All that the fit has. That of a matrix's own parameters is left out, as it is large."""
     model, saved = result.model, {}
     with suppress(NotApplicable):
-        saved["standard_error"] = plain(by_pair(result, result.standard_errors, diagonal=0))
+        saved["standard_error"] = plain(result.by_pair(result.standard_errors, diagonal=0))
     with suppress(NotApplicable):
         saved["interval"] = _interval(result, "tau")
         if not model.has_matrix:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,18 +13,18 @@ from copula_mmd.api.cautions import warn
 from copula_mmd.api.defaults import given_options
 from copula_mmd.api.fit import Fit
 from copula_mmd.api.prepared import fit_prepared
-from copula_mmd.data.dataset import Dataset, prepare
+from copula_mmd.data.dataset import prepare
+from copula_mmd.data.samples import Samples
 from copula_mmd.display.report import Report
 from copula_mmd.errors import InputError, NotApplicable, choose
 from copula_mmd.inference import selection
 from copula_mmd.kernels import Kernel, Profile
 from copula_mmd.methods import METHODS, Estimator, Model
 from copula_mmd.models import COPULAS, Copula, Gaussian
-from copula_mmd.outliers.findings import Outliers
-from copula_mmd.outliers.verdict import verdict_of
+from copula_mmd.outliers.screened import Screened
 from copula_mmd.pace import OnProgress
 
-_TITLES = {"reweighted": "the likelihood of the sound rows", "mmd": "MMD", "aic": "AIC"}
+_TITLES = {"reweighted": "the likelihood of the inliers", "mmd": "MMD", "aic": "AIC"}
 
 
 @dataclass(frozen=True)
@@ -70,12 +70,12 @@ class Selection:
                 [c.fit.result.model.name, f"{c.fit.result.taus.mean():.3f}", shape, *scores]
             )
         notes = [summaries.kernel_note(self.kernel)] if self.kernel else []
-        data = best.result.dataset
-        if _fits_any_family(data):
-            cause = "of two values" if data.is_binary else "that move as one"
+        samples = best.result.screened.samples.for_fitting
+        if _fits_any_family(samples):
+            cause = "of two values" if samples.is_binary else "that move as one"
             notes.append(f"Two columns {cause} cannot tell families apart.")
         if self.set_aside:
-            fits = "" if self.criterion == "reweighted" else "; tau uses every row"
+            fits = "" if best.result.screened.leaves_out else "; tau uses every row"
             notes.append(f"The scores leave out the suspect rows ({self.set_aside:,}){fits}.")
         if best.result.model.d > 2:
             means = "tau and MMD^2 are means" if by_mmd else "tau is a mean"
@@ -107,6 +107,7 @@ def select(
     *,
     criterion: str | None = None,
     ignore_suspects: bool = False,
+    set_aside: str | ArrayLike | None = None,
     weights: ArrayLike | None = None,
     ties: str = "interval",
     serial: bool | None = None,
@@ -119,7 +120,7 @@ def select(
 ) -> Selection:
     """Fit every family, or those named, and rank them by "reweighted", "mmd" or "aic".
 
-    The default is reweighted, the likelihood of the rows that are no outliers; but mmd if a kernel
+    The default is reweighted, the likelihood of the rows that are no errors; but mmd if a kernel
     option is given. All rotations compete, and those whose dependence has the winner's sign are
     shown. `ignore_suspects` lets mmd and aic, too, score the families without the suspect rows.
     The other options are those of `fit`.
@@ -134,8 +135,11 @@ def select(
         criterion = "mmd" if options else "reweighted"
     table = prepare(data, nan_policy, rank, ties, weights, serial)
     criterion = choose("criterion", criterion, selection.CRITERIA)
-    estimators = candidates_for(table, families, criterion, options)
-    standings = standings_of(table, estimators, criterion, options, ignore_suspects=ignore_suspects)
+    screened = Screened.of(table, set_aside, by_default=criterion == "reweighted")
+    estimators = candidates_for(screened.samples, families, criterion, options)
+    standings = standings_of(
+        screened, estimators, criterion, options, ignore_suspects=ignore_suspects
+    )
     result = standings.selection()
     warn(result.best.warnings)
     return result
@@ -144,14 +148,14 @@ def select(
 class Entry(NamedTuple):
     estimator: Estimator
     misfit: float
-    price: float
+    penalty: float
 
 
 @dataclass(frozen=True)
 class Standings:
     """The candidates that were scored, the best first. None is fitted to all the rows yet."""
 
-    data: Dataset
+    screened: Screened
     entries: list[Entry]
     criterion: str
     kernel: Kernel | None
@@ -163,7 +167,9 @@ class Standings:
 
     def selection(self) -> Selection:
         def candidate(entry: Entry) -> Candidate:
-            return Candidate(fit_prepared(self.data, entry.estimator), entry.misfit, entry.price)
+            return Candidate(
+                fit_prepared(self.screened, entry.estimator), entry.misfit, entry.penalty
+            )
 
         best = candidate(self.entries[0])
         tau = best.fit.result.taus.mean()
@@ -172,7 +178,7 @@ class Standings:
 
 
 def standings_of(
-    data: Dataset,
+    screened: Screened,
     estimators: list[Estimator],
     criterion: str,
     options: dict[str, Any],
@@ -180,21 +186,17 @@ def standings_of(
     *,
     ignore_suspects: bool,
 ) -> Standings:
-    """For data that are checked already. `options` describe the kernel."""
+    """For data that are screened already. `options` describe the kernel."""
     kernel = selection.common_kernel(**options) if criterion == "mmd" else None
-    samples, set_aside = data.samples, 0
-    if criterion == "reweighted":
-        set_aside = int(np.count_nonzero(verdict_of(samples).scores > 0))
-    elif ignore_suspects:
-        rest = Outliers(data).without_suspects(samples)
-        if rest.varies[0]:
-            samples, set_aside = rest, data.n - rest.n
-    ranking = selection.rank_families(samples, criterion, estimators, kernel, progress, data.serial)
+    judged = replace(screened, leaves_out=True) if ignore_suspects else screened
+    set_aside = len(screened.screening.suspects) if judged.leaves_out else 0
+    samples, serial = judged.samples.for_fitting, screened.data.serial
+    ranking = selection.rank_families(samples, criterion, estimators, kernel, progress, serial)
 
-    entries = map(Entry, estimators, ranking.misfit[0].tolist(), ranking.price[0].tolist())
+    entries = map(Entry, estimators, ranking.misfit[0].tolist(), ranking.penalty[0].tolist())
     scored = [entry for entry in entries if np.isfinite(entry.misfit)]
-    scored.sort(key=lambda entry: entry.misfit + entry.price)
-    return Standings(data, scored, criterion, kernel, set_aside)
+    scored.sort(key=lambda entry: entry.misfit + entry.penalty)
+    return Standings(screened, scored, criterion, kernel, set_aside)
 
 
 def criterion_for(method: str | None) -> str:
@@ -219,23 +221,23 @@ def families_for(method: str | None, d: int) -> list[str] | None:
 
 
 def candidates_for(
-    data: Dataset,
+    samples: Samples,
     families: Iterable[str | type[Copula]] | None,
     criterion: str,
     options: dict[str, Any],
 ) -> list[Estimator]:
     names = [families] if isinstance(families, str | type) else families
-    estimators = selection.candidates(criterion, data.samples.d, names, **options)
-    if _fits_any_family(data):
+    estimators = selection.candidates(criterion, samples.d, names, **options)
+    if _fits_any_family(samples):
         estimators = [x for x in estimators if x.model.family == Gaussian.family] or estimators
     if not estimators:
         raise InputError("families is empty: name some, or pass None for all.")
     return estimators
 
 
-def _fits_any_family(data: Dataset) -> bool:
+def _fits_any_family(samples: Samples) -> bool:
     """Every family has a member for a 2 × 2 table, and a limit for two columns that move as one."""
-    return data.samples.d == 2 and (data.is_binary or bool(data.samples.perfect_dependence.any()))
+    return samples.d == 2 and (samples.is_binary or bool(samples.perfect_dependence.any()))
 
 
 def _may_have(model: Model, tau: float) -> bool:

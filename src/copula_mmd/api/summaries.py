@@ -13,9 +13,11 @@ from copula_mmd.families.family import TAU_LIMIT
 from copula_mmd.kernels import Kernel
 from copula_mmd.methods import Estimator
 from copula_mmd.methods.correlation import matrix_of
-from copula_mmd.outliers.findings import Outliers
+from copula_mmd.outliers.findings import Finding, counted
 
 _MOST_FINDINGS = 8
+_MOST_GROUPS = 3
+"""Each costs a fit."""
 _MOST_NAMED_COLUMNS = 8
 
 
@@ -32,23 +34,56 @@ def of_result(result: Result) -> Report:
     with suppress(NotApplicable):  # A loaded fit has no data.
         if is_reweighted:
             more += _beside_mmd(result)
-        more += outlier_notes(result.outliers)
+        more += screening_notes(result)
     return Report(title, rows, [*notes, *more, *(f"Warning: {text}" for text in result.warnings)])
 
 
 def _beside_mmd(result: Result) -> list[str]:
     if result.model.has_matrix or not result.model.family.parameters:
         return []
-    tau = Estimator.of(result.model, "mmd").fit(result.dataset.samples).tau[0, 0]
+    tau = Estimator.of(result.model, "mmd").fit(result.dataset.samples.for_fitting).tau[0, 0]
     return [f"By the paper's estimator, mmd, tau is {tau:.4f}."]
 
 
-def outlier_notes(outliers: Outliers, most: int = _MOST_FINDINGS) -> list[str]:
-    findings = outliers.findings
-    notes = [f"Found {finding}." for finding in findings[:most]]
-    if len(findings) > most:
-        notes.append(f"There are {len(findings) - most:,} smaller sets of suspects too.")
-    return notes or ["No row is suspect."]
+def screening_notes(result: Result, option: str = 'set_aside="{}"') -> list[str]:
+    """Return `screening_line`, and a line for each of the largest findings."""
+    findings, groups = result.screened.findings, result.groups
+    notes = [screening_line(result, option)]
+    verb = "Set aside" if result.screened.leaves_out else "Suspect"
+    notes += [f"{verb}: {finding}." for finding in findings[:_MOST_FINDINGS]]
+    notes += [f"Kept: {x}. {_effect(result, x)}" for x in groups[:_MOST_GROUPS]]
+    if more := len(findings[_MOST_FINDINGS:]) + len(groups[_MOST_GROUPS:]):
+        notes.append(f"Not shown: {counted(more, 'smaller set')} of rows.")
+    return notes
+
+
+def screening_line(result: Result, option: str) -> str:
+    """Say what was left out, what was kept, and how to change that. `option` spells a rule."""
+    screened, groups = result.screened, len(result.groups)
+    count = len(screened.screening.suspects)
+    if not count and not groups:
+        return "No row was set aside, and no group stands out."
+    left_out = f"{counted(count, 'row')} set aside" if count else "No row set aside"
+    changes = {"groups": "sets the groups aside" if groups else ""}
+    if not screened.leaves_out and count:
+        left_out = f"{counted(count, 'suspect row')} used by {result.method}"
+        changes["errors"] = "leaves the suspects out"
+    elif count:
+        left_out += " as errors" if screened.rule == "errors" and count > 1 else ""
+        changes["nothing"] = "keeps every row"
+    how = ", and ".join(f"{option.format(rule)} {text}" for rule, text in changes.items() if text)
+    kept = counted(groups, "group") if groups else "no group"
+    return f"{left_out}; {kept} kept. To change that, {how}."
+
+
+def _effect(result: Result, group: Finding) -> str:
+    """Say what τ would be without a group, for the pair of columns in which it matters most."""
+    columns = result.description.columns
+    i, j = np.triu_indices(len(columns), 1)
+    without = np.broadcast_to(np.asarray(group.tau_without), (len(columns),) * 2)[i, j]
+    p = int(np.abs(without - result.taus).argmax())
+    pair = f" of {columns[i[p]]}, {columns[j[p]]}" if len(columns) > 2 else ""
+    return f"Without it, tau{pair} would be {without[p]:.3f}, not {result.taus[p]:.3f}."
 
 
 def _matrix_rows(result: Result) -> tuple[list[list[str]], list[str]]:
@@ -105,7 +140,8 @@ def data_name(data: Description) -> str:
     d = len(data.columns)
     has_names = data.columns != tuple(range(d)) and d <= _MOST_NAMED_COLUMNS
     columns = ", ".join(map(str, data.columns)) if has_names else f"{d} columns"
-    cause = "a missing value or a weight of 0" if data.is_weighted else "a missing value"
+    cause = "a missing value" if d == 2 else "missing values"
+    cause += " or a weight of 0" if data.is_weighted else ""
     omitted = f" ({data.omitted:,} left out for {cause})" if data.omitted else ""
     return f"{data.n:,} {'weighted rows' if data.is_weighted else 'rows'} of {columns}{omitted}"
 

@@ -5,20 +5,22 @@ from dataclasses import replace
 
 from copula_mmd.api import choice
 from copula_mmd.api.choice import Choice, Stage
+from copula_mmd.api.fit import NonparametricFit
 from copula_mmd.api.selection import Selection
 from copula_mmd.cli.plan import Plan
 from copula_mmd.cli.progress import Progress
 from copula_mmd.cli.request import Request
 from copula_mmd.cli.work import Work
-from copula_mmd.data.dataset import Dataset
 from copula_mmd.display.report import Report
 from copula_mmd.errors import NotApplicable
 from copula_mmd.inference.vine.measures import Contest
 from copula_mmd.methods import Model
+from copula_mmd.outliers.screened import Screened
 from copula_mmd.pace import OnProgress
 
 
-def choose_model(data: Dataset, request: Request, progress: Progress) -> Choice:
+def choose_model(screened: Screened, request: Request, progress: Progress) -> Choice:
+    data = screened.data
     work = Work(data)
     expected = {
         Stage.FEW_COLUMNS: work.few_columns(),
@@ -34,7 +36,7 @@ def choose_model(data: Dataset, request: Request, progress: Progress) -> Choice:
             return progress.itemised(stage, work.vine_pair())
         return progress.counted(stage, expected[stage])
 
-    return choice.choose_model(data, request.method, request.kernel, begin)
+    return choice.choose_model(screened, request.method, request.kernel, begin)
 
 
 def candidates(chosen: Choice, selection: Selection) -> Report:
@@ -45,13 +47,15 @@ def candidates(chosen: Choice, selection: Selection) -> Report:
         notes.append(f"The other families lost a trial on {few} of the columns.")
     if chosen.contest:
         notes.append(_trial_note(chosen.contest, model))
+    if isinstance(chosen.fit, NonparametricFit):
+        notes.append("The nonparametric copula clearly beats them all.")
     return replace(report, notes=notes)
 
 
 def _trial_note(contest: Contest, rival: Model) -> str:
     vine = f"A vine cut after tree {contest.trees}" if contest.trees < rival.d - 1 else "A vine"
-    verdict = "beats" if contest.is_won else "does not clearly beat"
+    outcome = "beats" if contest.is_won else "does not clearly beat"
     return (
-        f"{vine} {verdict} {rival.name}: it gains {contest.gain:.3f} a row in log-likelihood, with "
+        f"{vine} {outcome} {rival.name}: it gains {contest.gain:.3f} a row in log-likelihood, with "
         f"standard error {contest.error:.3f}."
     )

@@ -1,17 +1,17 @@
 """What the `fit` command works out: one model by each method, with and without the suspect rows."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
 from copula_mmd.api.choice import Choice, Stage
-from copula_mmd.api.fit import Fit, VineFit
+from copula_mmd.api.fit import Fit, NonparametricFit, VineFit
+from copula_mmd.api.fitting import fit_without_a_family
 from copula_mmd.api.goodness import GoodnessOfFit
 from copula_mmd.api.interval import Interval
 from copula_mmd.api.prepared import fit_prepared
 from copula_mmd.api.selection import Selection
-from copula_mmd.api.vine.fitting import fit_vine
+from copula_mmd.api.vine.fitting import NONPARAMETRIC, fit_vine
 from copula_mmd.api.vine.result import FreshVine
 from copula_mmd.cli.choice import choose_model
 from copula_mmd.cli.first_tree import PairEstimates, first_tree
@@ -19,9 +19,7 @@ from copula_mmd.cli.plan import MOST_COLUMNS_IN_FULL, Plan
 from copula_mmd.cli.progress import Progress
 from copula_mmd.cli.request import Request, Weights
 from copula_mmd.cli.work import Work
-from copula_mmd.errors import InputError
 from copula_mmd.inference.intervals import follows_tau
-from copula_mmd.methods import Estimator
 
 
 @dataclass(frozen=True)
@@ -44,11 +42,15 @@ class Comparison:
 
     @property
     def name(self) -> str:
-        return self.fit.result.model.name
+        return NONPARAMETRIC if self.is_nonparametric else self.fit.result.model.name
+
+    @property
+    def is_nonparametric(self) -> bool:
+        return isinstance(self.fit, NonparametricFit)
 
     @property
     def has_many_taus(self) -> bool:
-        return self.fit.result.model.has_matrix
+        return not self.is_nonparametric and self.fit.result.model.has_matrix
 
     @property
     def has_large_matrix(self) -> bool:
@@ -74,18 +76,26 @@ class VineComparison(Comparison):
 def compare(
     values: pd.DataFrame, weights: Weights, request: Request, progress: Progress
 ) -> Comparison:
-    data = request.prepared(values, weights)
+    screened = request.screened(values, weights)
+    data = screened.data
     family, rotation = request.family, request.rotation
     choice = selection = None
-    if family == "vine":
+    if family == NONPARAMETRIC and data.samples.d == 2:
+        return _of_no_family(
+            fit_without_a_family(screened, request.method), None, request, progress
+        )
+    if family in ("vine", NONPARAMETRIC):
         progress.expect(Work(data).beside_a_vine())
         count = progress.itemised(Stage.VINE, Work(data).vine_pair())
-        vine = VineFit(fit_vine(data, request.method, request.kernel, progress=count))
+        pairs = None if family == "vine" else NONPARAMETRIC
+        vine = VineFit(fit_vine(screened, request.method, request.kernel, pairs, progress=count))
         return _of_a_vine(vine, None, request, progress)
     if family == "auto":
-        choice = choose_model(data, request, progress)
+        choice = choose_model(screened, request, progress)
         if isinstance(choice.fit, VineFit):
             return _of_a_vine(choice.fit, choice, request, progress)
+        if isinstance(choice.fit, NonparametricFit):
+            return _of_no_family(choice.fit, choice, request, progress)
         selection = choice.standings.selection()
         family, rotation = choice.fit.family, choice.fit.rotation
     plan = Plan(data, request, family, rotation)
@@ -94,7 +104,10 @@ def compare(
     fits, intervals, parameter_intervals = {}, {}, {}
     for method, estimator in plan.estimators.items():
         progress.step(f"Fitting by {method}", plan.fit_seconds(method))
-        fit = choice.fit if choice and method == plan.asked else fit_prepared(data, estimator)
+        if method == plan.asked:
+            fit = choice.fit if choice else fit_prepared(screened, estimator)
+        else:
+            fit = fit_prepared(replace(screened, leaves_out=method == "reweighted"), estimator)
         fits[method] = fit
         if method in plan.with_intervals:
             progress.step(f"Finding the intervals for {method}", plan.interval_seconds(method))
@@ -105,8 +118,12 @@ def compare(
 
     progress.step("Fitting without the suspects", sum(map(plan.fit_seconds, plan.refitted)))
     fit = fits[plan.asked]
-    refitted = {method: plan.estimators[method] for method in plan.refitted}
-    without_suspects = _fits_without(values, weights, fit.suspects, refitted, request)
+    rest = replace(screened, leaves_out=True)
+    without_suspects = {
+        method: fit_prepared(rest, plan.estimators[method])
+        for method in plan.refitted
+        if not fits[method].result.screened.leaves_out and len(fit.suspects)
+    }
     goodness = _goodness(fit, request, progress)
     return Comparison(
         request,
@@ -149,6 +166,16 @@ def _of_a_vine(
     )
 
 
+def _of_no_family(
+    fit: Fit, choice: Choice | None, request: Request, progress: Progress
+) -> Comparison:
+    """The nonparametric copula has no other method. The test is of the family that it beat."""
+    intervals = {} if request.interval == "none" else {fit.method: request.interval_of(fit, "tau")}
+    selection = choice.standings.selection() if choice else None
+    goodness = _goodness(choice.single, request, progress) if choice else None
+    return Comparison(request, choice, selection, fit, {fit.method: fit}, intervals, goodness)
+
+
 def _goodness(fit: Fit, request: Request, progress: Progress) -> GoodnessOfFit | None:
     if not request.test:
         return None
@@ -163,19 +190,3 @@ def _own_parameters(fit: Fit) -> list[str]:
     if model.has_matrix:
         return []
     return [name for name in model.family.parameters if not follows_tau(model, name)]
-
-
-def _fits_without(
-    values: pd.DataFrame,
-    weights: Weights,
-    rows: Any,
-    estimators: dict[str, Estimator],
-    request: Request,
-) -> dict[str, Fit]:
-    if not len(rows) or not estimators:
-        return {}
-    try:
-        rest = request.prepared(values.drop(rows), weights)
-    except InputError:  # Too few rows are left, or a column is constant without the suspects.
-        return {}
-    return {method: fit_prepared(rest, estimator) for method, estimator in estimators.items()}

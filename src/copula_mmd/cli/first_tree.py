@@ -12,8 +12,9 @@ from copula_mmd.cli.plan import COMPARED_METHODS
 from copula_mmd.cli.request import Request
 from copula_mmd.errors import NotApplicable
 from copula_mmd.inference.intervals import Intervals
-from copula_mmd.inference.vine.growth import model_of
+from copula_mmd.inference.vine.growth import GAUSSIAN_PAIR, model_of
 from copula_mmd.methods import Estimator
+from copula_mmd.models import Nonparametric
 from copula_mmd.models.vine import Edge
 from copula_mmd.pace import OnProgress
 
@@ -53,11 +54,14 @@ def _interval(result: FreshVine, edge: Edge, request: Request) -> tuple[float, f
     how = Intervals(request.level, request.interval, request.resamples, None, result.dataset.serial)
     pair, estimates = result.fit_of(edge)
     low, high = how.ends(pair, estimates, rngs=[seeded_generator(request.seed)])[:, 0, 0].tolist()
-    return low, high
+    return min(low, edge.copula.tau), max(high, edge.copula.tau)
 
 
 def _taus(result: FreshVine, edge: Edge, request: Request) -> dict[str, float]:
     pair = result.dataset.samples.pair(edge.first, edge.second)
+    if isinstance(edge.copula, Nonparametric):  # Of the other methods, only itau needs no family.
+        kendall = Estimator.of(GAUSSIAN_PAIR, "itau").fit(pair).tau.item()
+        return {"itau": kendall, result.method: float(edge.copula.tau)}
     taus = {}
     for method in COMPARED_METHODS:
         if method == result.method:

@@ -34,10 +34,16 @@ _COLUMN = Option(
     metavar="NAME",
     help="A column's name or number; give two or more. By default, all that hold numbers.",
 )
-_FAMILY = Option(metavar="NAME", help="A family such as gumbel, or vine; auto chooses one.")
+_FAMILY = Option(
+    metavar="NAME", help="A family such as gumbel, vine or nonparametric; auto chooses one."
+)
 _METHOD = Option(
     metavar="NAME",
     help="The fit to save, test and draw. By default reweighted, or mmd with a kernel option.",
+)
+_SET_ASIDE = Option(
+    metavar="WHAT",
+    help="errors (the default), groups, nothing, or rows such as 3,17,40-45.",
 )
 _KERNEL = Option(metavar="NAME", help="The MMD's kernel; by default gaussian.")
 _SCALE = Option(metavar="NAME", help="Its scale: normal, the default, or uniform.")
@@ -59,6 +65,7 @@ def fit(
     family: Annotated[str, _FAMILY] = "auto",
     rotation: Annotated[int, Option(help="0, 90, 180 or 270, with --family.")] = 0,
     method: Annotated[str | None, _METHOD] = None,
+    set_aside: Annotated[str | None, _SET_ASIDE] = None,
     kernel: Annotated[str | None, _KERNEL] = None,
     scale: Annotated[str | None, _SCALE] = None,
     gamma: Annotated[float | None, Option(help="The bandwidth; by default the family's.")] = None,
@@ -81,7 +88,7 @@ def fit(
     scores: Annotated[Path | None, _SCORES] = None,
     force: Annotated[bool, _FORCE] = False,
 ) -> None:
-    """Find the outliers in a file, and fit a copula by four methods."""
+    """Find the errors in a file, and fit a copula by four methods."""
     from copula_mmd.api.defaults import given_options
     from copula_mmd.cli import output, reader
     from copula_mmd.cli.comparison import compare
@@ -99,6 +106,7 @@ def fit(
             family,
             rotation,
             method,
+            set_aside,
             kernel_options,
             interval,
             level,

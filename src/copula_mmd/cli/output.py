@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from copula_mmd.api import summaries
-from copula_mmd.api.fit import Fit, VineFit
+from copula_mmd.api.fit import Fit, NonparametricFit, VineFit
 from copula_mmd.api.interval import Interval
 from copula_mmd.api.saving import estimates_of, plain
 from copula_mmd.api.selection import Candidate
+from copula_mmd.api.vine.summary import nonparametric_note
 from copula_mmd.cli import choice, matrices, vines
 from copula_mmd.cli.comparison import Comparison, VineComparison
 from copula_mmd.cli.reader import Reading
@@ -20,6 +21,7 @@ from copula_mmd.numerics import Array
 from copula_mmd.outliers.findings import Finding
 
 SHOWN_ROWS = 10
+SET_ASIDE = "--set-aside {}"
 
 _THINNED = " As they are a series, the test took {:,} of them, evenly spaced."
 
@@ -62,7 +64,7 @@ def goodness(comparison: Comparison) -> Report | None:
     fit, test = _tested(comparison), comparison.goodness
     if test is None:
         return None
-    in_place = "" if fit is comparison.fit else f" of {fit.family}, since a vine has no test"
+    in_place = "" if fit is comparison.fit else f" of {fit.family}, since only a family has a test"
     return Report(
         f"Goodness of fit{in_place}, by {test.method}: p = {test.p_value:.3g} from "
         f"{test.resamples:,} resamples, with Monte Carlo error "
@@ -72,6 +74,8 @@ def goodness(comparison: Comparison) -> Report | None:
 
 
 def estimates(comparison: Comparison) -> Report:
+    if isinstance(comparison.fit, NonparametricFit):
+        return _nonparametric(comparison, comparison.fit)
     asked, fits, request = comparison.fit, comparison.fits, comparison.request
     model, columns, rows = asked.result.model, asked.columns, [["", *fits]]
 
@@ -120,6 +124,20 @@ def estimates(comparison: Comparison) -> Report:
     return Report(f"The {model.name} copula", rows, notes)
 
 
+def _nonparametric(comparison: Comparison, fit: NonparametricFit) -> Report:
+    rows = [["", fit.method], ["tau", f"{fit.tau:.3f}"]]
+    notes = [
+        nonparametric_note(fit.result),
+        *summaries.ties_notes(fit.result.description),
+    ]
+    if interval := comparison.intervals.get(fit.method):
+        rows.append(
+            [f"  {100 * comparison.request.level:g}% interval", summaries.span(interval, 3)]
+        )
+        notes += filter(None, [interval.note])
+    return Report("The nonparametric copula", rows, notes)
+
+
 def _span(interval: Interval, i: int, j: int) -> str:
     return summaries.span([_entry(end, i, j) for end in interval], 3)
 
@@ -131,18 +149,18 @@ def _entry(value: Any, i: int, j: int) -> float:
 
 def suspects(fit: Fit, reading: Reading, most: int = SHOWN_ROWS) -> Report:
     """What was found, and the worst rows."""
-    outliers = fit.result.outliers
-    shown, notes = outliers.suspects[:most], summaries.outlier_notes(outliers)
-    title = f"Suspect rows: {len(outliers.suspects):,} of {fit.n:,}"
+    every = fit.result.screened.screening.suspects
+    shown, notes = every[:most], summaries.screening_notes(fit.result, SET_ASIDE)
+    title = f"Suspect rows: {len(every):,} of {fit.n:,}"
     if not len(shown):
-        return Report(title, notes=notes if outliers.findings else [])
-    notes.append("Rows count from 1, below the header. A score is the log-odds of an outlier.")
-    if len(outliers.suspects) > most:
+        return Report(title, notes=notes if fit.groups else [])
+    notes.append("Rows count from 1, below the header. A score is the log-odds of an error.")
+    if len(every) > most:
         notes.append(f"These are the worst {most:,}. --scores and --json list every suspect.")
     wide = len(fit.columns) > 2
     rows = [["row", "score", *(["stands out in"] if wide else map(str, fit.columns))]]
     for row in _rows(fit, reading, shown):
-        cells = [f"{x:.8g}" for x in row["values"]]
+        cells = ["missing" if x is None else f"{x:.8g}" for x in row["values"]]
         if wide:
             named = zip(row["columns"], cells, strict=True)
             cells = [", ".join(f"{name} = {cell}" for name, cell in named)]
@@ -154,16 +172,16 @@ def suspects(fit: Fit, reading: Reading, most: int = SHOWN_ROWS) -> Report:
 
 def _rows(fit: Fit, reading: Reading, positions: Array) -> list[dict[str, Any]]:
     """Some of the rows used, each with the pair of columns in which it stands out."""
-    outliers, numbers = fit.result.outliers, fit.result.dataset.labels(positions)
+    screening, numbers = fit.result.screened.screening, fit.result.dataset.labels(positions)
     values = reading.values.loc[numbers].to_numpy()
     labels = None if reading.labels is None else reading.labels.loc[numbers].astype(str).tolist()
     return [
         {
             "row": int(numbers[k]),
             "label": labels[k] if labels else None,
-            "score": float(outliers.scores[at]),
-            "columns": [fit.columns[j] for j in outliers.pair_of(at)],
-            "values": [float(values[k, j]) for j in outliers.pair_of(at)],
+            "score": float(screening.scores[at]),
+            "columns": [fit.columns[j] for j in screening.pair_of(at)],
+            "values": plain(values[k, list(screening.pair_of(at))].astype(float)),
         }
         for k, at in enumerate(positions)
     ]
@@ -184,8 +202,10 @@ def as_json(comparison: Comparison, reading: Reading) -> str:
     document |= {
         "notes": reading.notes,
         "methods": {method: _method(comparison, method) for method in comparison.fits},
-        "suspects": _rows(fit, reading, fit.result.outliers.suspects),
+        "suspects": _rows(fit, reading, fit.result.screened.screening.suspects),
         "outliers": [_finding(finding) for finding in fit.outliers],
+        "groups": [_finding(x) | {"tau_without": plain(x.tau_without)} for x in fit.groups],
+        "set_aside": fit.result.screened.rule if fit.result.screened.leaves_out else "nothing",
         "selection": [_candidate(x, selection.criterion) for x in selection] if selection else None,
         "vine_trial": contest._asdict() if contest else None,
         "goodness_of_fit": test,
@@ -194,7 +214,7 @@ def as_json(comparison: Comparison, reading: Reading) -> str:
 
 
 def _estimates(fit: Fit) -> dict[str, Any]:
-    if not isinstance(fit, VineFit):
+    if not isinstance(fit, VineFit | NonparametricFit):
         return estimates_of(fit.result)
     return {"tau": plain(fit.tau), "parameters": fit.parameters, "status": fit.status}
 

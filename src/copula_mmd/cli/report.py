@@ -27,10 +27,10 @@ _PAIRS = (
     "The pictures show the pair of columns with the strongest dependence, and those in which most "
     "suspects stand out."
 )
-_CANDIDATES = "A score is a family's misfit plus a price for its parameters. The lowest wins."
+_CANDIDATES = "A score is a family's misfit plus a penalty for its parameters. The lowest wins."
 _METHODS = (
     "Kendall's tau runs from -1 to 1, and is 0 for independent columns. reweighted is the "
-    "likelihood of the sound rows, and mmd is the minimum of the Maximum Mean Discrepancy: both "
+    "likelihood without the errors, and mmd is the minimum of the Maximum Mean Discrepancy: both "
     "resist outliers. cml, the plain likelihood, and itau, the inversion of the sample's tau, "
     "believe every row. A gap between the two kinds shows outliers, or a family that fits poorly."
 )
@@ -68,9 +68,9 @@ def as_page(comparison: Comparison, reading: Reading, file_name: str) -> str:
 def _pairs_to_draw(fit: Fit) -> list[tuple[int, int]]:
     if isinstance(fit, VineFit):
         return _edges_to_draw(fit)
-    outliers = fit.result.outliers
+    screened = fit.result.screened
     strongest = fit.result.dataset.samples.pairs[int(np.abs(fit.result.taus).argmax())]
-    counts = Counter(outliers.pair_of(row) for row in outliers.suspects[:_MOST_SUSPECTS])
+    counts = Counter(map(screened.screening.pair_of, screened.screening.suspects[:_MOST_SUSPECTS]))
     telling = [pair for pair, _ in counts.most_common() if pair != strongest]
     return [strongest, *telling][:_MOST_PAIRS]
 
@@ -79,8 +79,8 @@ def _edges_to_draw(fit: VineFit) -> list[tuple[int, int]]:
     """Only the pairs of the first tree have a copula to draw."""
     edges = sorted(fit.copula.trees[0], key=lambda edge: -abs(edge.copula.tau))
     strongest, *others = ((edge.first, edge.second) for edge in edges)
-    outliers = fit.result.outliers
-    counts = Counter({pair: sum(len(x.rows) for x in outliers.seen_in(pair)) for pair in others})
+    groups_in = fit.result.screened.groups_in
+    counts = Counter({pair: sum(len(x.members) for x in groups_in(*pair)) for pair in others})
     return [strongest, *(pair for pair, _ in counts.most_common())][:_MOST_PAIRS]
 
 
@@ -95,8 +95,8 @@ def _summary(comparison: Comparison, reading: Reading) -> Parts:
             tau += f" ({100 * comparison.request.level:g}% interval {span})"
     parts: Parts = [
         f"The {comparison.name} copula, fitted by {fit.method} to "
-        f"{summaries.data_name(fit.result.description)}, has Kendall's tau {tau}. "
-        f"Suspect rows: {len(fit.suspects):,}.",
+        f"{summaries.data_name(fit.result.description)}, has Kendall's tau {tau}.",
+        summaries.screening_line(fit.result, output.SET_ASIDE),
         *(f"Warning: {text}" for text in fit.warnings),
     ]
     if test := output.goodness(comparison):
@@ -119,7 +119,8 @@ def _estimates(comparison: Comparison) -> Parts:
         parts = [_VINE, trees, model, _METHODS, vines.by_method(comparison)]
         shows_all_pairs = comparison.has_many_taus
     else:
-        parts = [_METHODS, output.estimates(comparison)]
+        methods: Parts = [] if comparison.is_nonparametric else [_METHODS]
+        parts = [*methods, output.estimates(comparison)]
         shows_all_pairs = comparison.has_large_matrix
     if shows_all_pairs:
         parts += [pictures.matrix(np.asarray(fit.tau), fit.columns), matrices.all_pairs(comparison)]

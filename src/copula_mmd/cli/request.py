@@ -1,22 +1,28 @@
 """What the `fit` command is asked for."""
 
+import re
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import pandas as pd
 
+from copula_mmd.api.defaults import sets_errors_aside
 from copula_mmd.api.fit import Fit
 from copula_mmd.api.interval import Interval
 from copula_mmd.api.saving import plain
-from copula_mmd.api.vine.fitting import CRITERIA
-from copula_mmd.data.dataset import Dataset, prepare
+from copula_mmd.api.vine.fitting import CRITERIA, NONPARAMETRIC
+from copula_mmd.data.dataset import prepare
 from copula_mmd.data.ties import TIES
 from copula_mmd.errors import InputError, choose, number_in
 from copula_mmd.inference.intervals import INTERVALS
 from copula_mmd.methods import METHODS, Estimator
 from copula_mmd.models import COPULAS
+from copula_mmd.outliers.screened import Screened
+from copula_mmd.outliers.screening import RULES
 
 Weights: TypeAlias = "pd.Series[float] | None"
+
+_ROWS = re.compile(r"\s*\d{1,12}(-\d{1,12})?([,\s]+\d{1,12}(-\d{1,12})?)*[,\s]*")
 
 
 @dataclass
@@ -26,6 +32,7 @@ class Request:
     family: str
     rotation: int
     method: str | None
+    set_aside: str | None
     kernel: dict[str, Any]
     interval: str
     level: float
@@ -39,9 +46,9 @@ class Request:
     """Whether every method gets its fit and its intervals, however many the columns."""
 
     def __post_init__(self) -> None:
-        self.family = choose("family", self.family, ["auto", "vine", *COPULAS])
+        self.family = choose("family", self.family, ["auto", "vine", NONPARAMETRIC, *COPULAS])
         if self.method is not None:
-            methods = CRITERIA if self.family == "vine" else METHODS
+            methods = METHODS if self.family in ("auto", *COPULAS) else CRITERIA
             self.method = choose("method", self.method, methods)
         elif self.kernel:
             self.method = "mmd"
@@ -50,13 +57,18 @@ class Request:
         number_in("--level", self.level, 0, 1, ends=False)
         if self.family == "auto" and self.rotation:
             raise InputError("--rotation needs --family, since auto tries every rotation.")
-        if self.family == "vine" and self.rotation:
-            raise InputError("A vine takes no --rotation, since each of its pairs is chosen.")
-        if self.family == "vine" and self.test:
-            raise InputError("--test needs one family, and a vine has one for each pair.")
+        if self.family in ("vine", NONPARAMETRIC) and (self.rotation or self.test):
+            option = "--rotation" if self.rotation else "--test"
+            raise InputError(f"{option} needs one family, which --family {self.family} is not.")
+        if self.set_aside is not None and not _ROWS.fullmatch(self.set_aside):
+            self.set_aside = choose("--set-aside", self.set_aside, RULES)
 
-    def prepared(self, values: pd.DataFrame, weights: Weights) -> Dataset:
-        return prepare(values, "omit", self.rank, self.ties, weights, self.serial)
+    def screened(self, values: pd.DataFrame, weights: Weights) -> Screened:
+        data = prepare(values, "omit", self.rank, self.ties, weights, self.serial)
+        rule: str | list[int] | None = self.set_aside
+        if self.set_aside not in (None, *RULES):
+            rule = _rows_in(str(self.set_aside), most=len(values) + 1)
+        return Screened.of(data, rule, sets_errors_aside(self.method, self.family))
 
     def interval_of(self, fit: Fit, parameter: str) -> Interval:
         return fit.confidence_interval(
@@ -74,3 +86,18 @@ class Request:
 
     def estimator(self, family: str, rotation: int, d: int, method: str) -> Estimator:
         return Estimator.resolve(family, method=method, d=d, rotation=rotation, **self.kernel)
+
+
+def _rows_in(text: str, most: int) -> list[int]:
+    """Return the numbers in a list with ranges. A range is cut after `most` of them.
+
+    >>> _rows_in("3, 17,40-42", most=100)
+    [3, 17, 40, 41, 42]
+    """
+    rows: list[int] = []
+    for first, last in re.findall(r"(\d+)(?:-(\d+))?", text):
+        span = range(int(first), int(last or first) + 1)
+        if not span:
+            raise InputError(f"--set-aside has the range {first}-{last}, which runs backwards.")
+        rows += span[:most]
+    return rows

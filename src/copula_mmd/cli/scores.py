@@ -1,5 +1,6 @@
 """The file's rows again, each with what the fit made of it."""
 
+from collections import defaultdict
 from pathlib import Path
 
 import pandas as pd
@@ -11,8 +12,8 @@ from copula_mmd.display.spreadsheet import as_text
 
 
 def write_scores(comparison: Comparison, reading: Reading, path: Path) -> None:
-    cells, verdicts = reading.cells(), _verdicts(comparison, reading)
-    table = pd.concat([cells, verdicts], axis=1)
+    cells, scores = reading.cells(), _scores(comparison, reading)
+    table = pd.concat([cells, scores], axis=1)
     names = _distinct([str(name) for name in table.columns])
     if path.suffix.lower() == ".parquet":
         table.set_axis(names, axis=1).to_parquet(path, index=False)
@@ -23,13 +24,13 @@ def write_scores(comparison: Comparison, reading: Reading, path: Path) -> None:
     safe.to_csv(path, header=header, index=False, encoding="utf-8-sig", lineterminator="\r\n")
 
 
-def _verdicts(comparison: Comparison, reading: Reading) -> pd.DataFrame:
+def _scores(comparison: Comparison, reading: Reading) -> pd.DataFrame:
     fit, rows = comparison.fit, reading.values.index
     scores = fit.outlier_scores
-    reasons: dict[int, list[str]] = {row: [] for row in fit.suspects}
-    for finding in fit.outliers:
+    reasons: dict[int, list[str]] = defaultdict(list)
+    for finding in (*fit.outliers, *fit.groups):
         for row in finding.rows:
-            reasons[row].append(finding.description)
+            reasons[row].append(("kept: " if finding.refit else "") + finding.description)
     reason = pd.Series({row: "; ".join(x) for row, x in reasons.items()}, rows, TEXT).fillna("")
     reason[scores.isna()] = "left out for a missing value"
     if reading.weights is not None:

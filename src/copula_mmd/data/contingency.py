@@ -45,7 +45,7 @@ class Bins(NamedTuple):
 
     @property
     def widths(self) -> Array:
-        return np.diff(self.edges)
+        return np.asarray(self.edges[1:] - self.edges[:-1])
 
     @property
     def centres(self) -> Array:

@@ -1,6 +1,5 @@
 """A user's table, checked and ranked. pandas is imported only by those who passed a DataFrame."""
 
-import math
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,14 +12,14 @@ from copula_mmd.data.samples import Samples
 from copula_mmd.data.serial import Serial, as_series, serial_dependence, trending_columns
 from copula_mmd.data.ties import TIES, is_rounded
 from copula_mmd.data.weights import checked_weights, normalised
-from copula_mmd.errors import InputError, choose
+from copula_mmd.errors import InputError, choose, shown
 from copula_mmd.numerics import Array
 
 MIN_ROWS = 5
 _MOST_NAMED = 6
 
 _MISSING = "a missing value (NaN)"
-_OMIT = ' Pass nan_policy="omit" to leave such rows out.'
+_OMIT = ' Pass nan_policy="omit" to use the other values.'
 
 
 @dataclass(frozen=True)
@@ -29,12 +28,17 @@ class Dataset:
 
     samples: Samples
     values: Array
-    """(n, d), in the data's own units."""
+    """(n + m, d), in the data's own units, with NaN for a missing cell.
+
+    The last m rows have one value only. It tells of its margin, and nothing of the copula.
+    """
+    weights: Array
+    """Those (n + m,) of the same rows."""
     columns: tuple[Hashable, ...]
     index: Any
     """A DataFrame's index, or None."""
     kept: Array | None
-    """Which rows had no missing value and some weight, or None if all."""
+    """Which rows had two values or more and some weight, or None if all."""
     ties: str
     is_series: bool | None
     """As the user says, or None for the order of the rows to decide."""
@@ -52,20 +56,6 @@ class Dataset:
         if self.is_series is None:
             return serial_dependence(self.samples.ranks[:, 0])
         return as_series(self.samples.ranks[:, 0]) if self.is_series else None
-
-    @property
-    def independent_rows(self) -> Samples:
-        """All the rows or, of a series, those far enough apart to count as independent."""
-        if self.serial is None:
-            return self.samples
-        stride = min(math.ceil(self.serial.memory), self.n // MIN_ROWS)
-        return self.samples.of_rows(np.arange(0, self.n, stride)[None])
-
-    @property
-    def is_binary(self) -> bool:
-        """Whether every column has only two values, and those count as intervals."""
-        ranks = self.samples.ranks[:, 0]
-        return self.samples.is_coarse and all(len(np.unique(column)) == 2 for column in ranks)
 
     @cached_property
     def warnings(self) -> tuple[str, ...]:
@@ -95,6 +85,24 @@ class Dataset:
             return pd.DataFrame(full, index=self.index, columns=list(self.columns))
         return pd.Series(full, index=self.index, name=name)
 
+    def positions(self, rows: Any) -> Array:
+        """Return the usable rows among those that a user names, by `labels` or by a mask."""
+        import pandas as pd
+
+        labels = pd.RangeIndex(self.n + self.omitted) if self.index is None else self.index
+        try:
+            named = pd.Index(list(rows))
+            is_mask = named.dtype == bool
+            unknown = named[:0] if is_mask else named[~named.isin(labels)]
+        except (TypeError, ValueError):
+            raise InputError(f"{shown(rows)} is no list of rows.") from None
+        if len(unknown):
+            raise InputError(f"The data have no row {shown(unknown.tolist()[0])} to set aside.")
+        if is_mask and len(named) != len(labels):
+            raise InputError(f"A mask needs a value for each of {len(labels):,} rows.")
+        is_named = named.to_numpy() if is_mask else labels.isin(named)
+        return np.flatnonzero(is_named if self.kept is None else is_named[self.kept])
+
     def labels(self, rows: Array) -> Any:
         """The index labels of some usable rows, or their positions among the rows as given."""
         positions = rows if self.kept is None else np.flatnonzero(self.kept)[rows]
@@ -117,35 +125,57 @@ def prepare(
     if serial not in (True, False, None):
         raise InputError(f"serial must be True, False or None, not {serial!r}.")
     x, columns, index = as_table(data)
-    kept = None if np.isfinite(x).all() else _complete_rows(x, columns, index, omit)
+    counts = None if np.isfinite(x).all() else _values_in_each_row(x, columns, index, omit)
     if weights is not None:
         weights = checked_weights(weights, index, len(x))
         if not omit:
             _refuse(np.isnan(weights)[:, None], _MISSING, ("weights",), index, _OMIT)
-        kept = weights > 0 if kept is None else kept & (weights > 0)
+        counts = (weights > 0) * (len(columns) if counts is None else counts)
     if not rank:
         advice = " Only uniforms can be taken as they are: let other values be ranked."
         _refuse((x < 0) | (x > 1), "a value outside [0, 1]", columns, index, advice)
-    is_wide = len(x) < len(columns)
-    if kept is not None:
-        x = x[kept]
-    if len(x) < MIN_ROWS:
-        advice = TRANSPOSE if is_wide else ""
-        usable = "complete" if weights is None else "complete and with some weight"
+    advice = TRANSPOSE if len(x) < len(columns) else ""
+    kept, n, rows = None, len(x), np.arange(len(x))
+    if counts is not None:
+        kept = counts >= 2
+        n, rows = int(kept.sum()), np.append(np.flatnonzero(kept), np.flatnonzero(counts == 1))
+    # A copy, since the caller may change theirs before the outliers are described.
+    values = x.copy() if kept is None else x[rows]
+    if n < MIN_ROWS:
+        usable = "with two values" if weights is None else "with two values and some weight"
         raise InputError(
-            f"Too few rows: columns {_listed(columns)} have {len(x)} {usable}, "
+            f"Too few rows: columns {_listed(columns)} have {n} {usable}, "
             f"and a fit needs at least {MIN_ROWS}.{advice}"
         )
-    samples = _samples(x, None if weights is None else normalised(weights[kept]), rank, ties)
-    if samples.is_degenerate and not samples.varies[0]:
-        constant = columns[samples.scatter[0].diagonal().argmin()]
-        raise InputError(f"Column {constant!r} is constant, so it says nothing of dependence.")
+    weights = None if weights is None else weights[rows] / weights[rows].max()
+    samples = _samples(values[:n], None if weights is None else normalised(weights[:n]), rank, ties)
+    check_pairs(samples, columns)
     is_series = None if serial is None else bool(serial)
-    # A copy, since the caller may change theirs before the outliers are described.
-    return Dataset(samples, x.copy(), columns, index, kept, ties, is_series)
+    weights = np.ones(len(values)) if weights is None else weights
+    return Dataset(samples, values, weights, columns, index, kept, ties, is_series)
 
 
-def _complete_rows(x: Array, columns: tuple[Hashable, ...], index: Any, omit: bool) -> Array:
+def check_pairs(samples: Samples, columns: tuple[Hashable, ...], cause: str = "") -> None:
+    """Refuse a column that is constant, or two that share too few rows. `cause` ends a message."""
+    if samples.has_gaps:
+        present = (samples.counted[:, 0] > 0).astype(float)
+        shared = present @ present.T + np.diag(np.full(samples.d, np.inf))
+        i, j = np.unravel_index(shared.argmin(), shared.shape)
+        if shared[i, j] < MIN_ROWS:
+            raise InputError(
+                f"Too few rows: columns {columns[i]!r} and {columns[j]!r} have {shared[i, j]:.0f} "
+                f"in common{cause}, and a fit needs at least {MIN_ROWS}."
+            )
+    if (samples.has_gaps or samples.is_degenerate) and not samples.varies[0]:
+        varies = samples.varies_beside[0]
+        i = int(varies.sum(axis=1).argmin())
+        beside = f" where {columns[varies[i].argmin()]!r} has a value" if varies[i, i] else ""
+        raise InputError(
+            f"Column {columns[i]!r} is constant{beside}{cause}, so it says nothing of dependence."
+        )
+
+
+def _values_in_each_row(x: Array, columns: tuple[Hashable, ...], index: Any, omit: bool) -> Array:
     _refuse(np.isinf(x), "an infinite value", columns, index)
     missing = np.isnan(x)
     empty = np.flatnonzero(missing.all(axis=0))
@@ -153,17 +183,24 @@ def _complete_rows(x: Array, columns: tuple[Hashable, ...], index: Any, omit: bo
         raise InputError(f"Column {columns[empty[0]]!r} has only missing values (NaN).")
     if not omit:
         _refuse(missing, _MISSING, columns, index, _OMIT)
-    return np.asarray(~missing.any(axis=1))
+    return np.asarray((~missing).sum(axis=1))
 
 
 def _samples(x: Array, weights: Array | None, rank: bool, ties: str) -> Samples:
     """A uniform cannot say which interval it was rounded from, so rounded ones are ranked too."""
-    samples = Samples.ranked(x[None], weights)
+    missing = np.isnan(x)
+    if missing.any():  # Any value will do for a gap, and the median leaves the columns' ends alone.
+        x = np.where(missing, np.nanmedian(np.where(missing.all(axis=0), 0, x), axis=0), x)
+
+    def with_gaps(samples: Samples) -> Samples:
+        return samples.with_gaps(~missing.T) if missing.any() else samples
+
+    samples = with_gaps(Samples.ranked(x[None], weights))
     if not rank:
-        tied_columns = x.T[samples.coarse[:, 0]]
+        tied_columns = (x[~missing[:, j], j] for j in np.flatnonzero(samples.coarse))
         needs_ranks = ties == "interval" and any(map(is_rounded, tied_columns))
         if not needs_ranks:
-            samples = Samples.given(_off_the_edges(x)[None], weights)
+            samples = with_gaps(Samples.given(_off_the_edges(x)[None], weights))
     return samples.with_average_ranks if ties == "average" else samples
 
 

@@ -28,7 +28,9 @@ CACHE_VALUES = 2**15
 _LEAST_SHRINKAGE = 1e-10
 """Above the rounding error of a long sum, and below the effect of any ties that are coarse."""
 _NEGLIGIBLE = 0.005
-"""A row's factor counts as 0 below this, and as 1 within this of 1."""
+"""A cell's weight counts as 0 below this, and as 1 within this of 1."""
+_MOST_REMEMBERED = 10**6
+"""Pairs times rows. Beyond that, each pair is made again whenever it is needed."""
 
 
 @lru_cache(maxsize=4)
@@ -40,6 +42,9 @@ def rank_values(n: int, scale: str) -> Array:
 
 class Samples:
     """R samples of n rows in d dimensions. Inside, coordinates come first: (d, R, n).
+
+    A *gap* is a cell that is missing or was set aside. Samples with gaps are fitted pair by pair,
+    and `pair` gives the rows that two columns share, ranked anew.
 
     >>> Samples.ranked(np.array([[[10, 0.5], [30, 0.1], [20, 0.3]]])).u[0]
     array([[0.25, 0.75],
@@ -53,14 +58,15 @@ class Samples:
         given: Array | None = None,
         weights: Array | None = None,
         coarse: Array | None = None,
+        cell_weights: Array | None = None,
     ) -> None:
-        self.rotation = 0
-        """By which these have been turned from the data."""
         self.ranks = ranks
         """Doubled average ranks."""
         self.d, self.replicates, self.n = ranks.shape
         self.weights = weights
         """(R, n), where 1 is an ordinary row; None if all count alike."""
+        self.cell_weights = cell_weights
+        """(d, R, n), from 0 in a gap to 1; None if every cell counts in full."""
         self._given = given
         self._slots: dict[str, tuple[Hashable, Any]] = {}
         self.coarse = self._coarse_columns() if coarse is None else coarse
@@ -106,6 +112,21 @@ class Samples:
         """Whether any column's ties count as intervals."""
         return bool(np.count_nonzero(self.coarse))
 
+    @property
+    def is_binary(self) -> bool:
+        """Whether each column of a batch of one has only two values, which count as intervals."""
+        columns = (ranks[cells > 0] for ranks, cells in zip(self.ranks, self.counted, strict=True))
+        return self.is_coarse and all(len(np.unique(column)) == 2 for column in columns)
+
+    @property
+    def has_gaps(self) -> bool:
+        return self.cell_weights is not None
+
+    @property
+    def is_pairwise(self) -> bool:
+        """Whether ties or gaps leave only the pairs of columns a likelihood or a criterion."""
+        return self.is_coarse or self.has_gaps
+
     @cached_property
     def points(self) -> Array:
         """The uniforms, (d, R, n). Tied values share the middle of their interval."""
@@ -119,6 +140,14 @@ class Samples:
     def u(self) -> Array:
         """The uniforms as users lay them out, (R, n, d)."""
         return self.points.transpose(1, 2, 0)
+
+    @cached_property
+    def column_uniforms(self) -> Array:
+        """The uniforms (d, n) of a batch of one, with each column ranked among its own cells."""
+        if not (self.has_gaps and self.is_ranked):
+            return np.asarray(self.points[:, 0])
+        each = zip(self.ranks, self.counted * self.shares * self.n, strict=True)
+        return np.array([weighted_ranks(ranks[None], weights)[0, 0] for ranks, weights in each])
 
     def on_scale(self, scale: str, where: tuple[Any, ...] = (...,)) -> Array:
         """h(points[where])."""
@@ -173,12 +202,24 @@ class Samples:
 
     @cached_property
     def varies(self) -> Array:
-        """Whether no column is constant, (R,)."""
+        """Whether no column is constant, beside any other, (R,)."""
+        if self.has_gaps:
+            return np.asarray(self.varies_beside.all(axis=(1, 2)))
         return np.asarray(self.scatter.diagonal(0, 1, 2).all(axis=1))
+
+    @property
+    def varies_beside(self) -> Array:
+        """Whether column i varies in the rows where column j has no gap, (R, d, d)."""
+        present = (self.counted > 0).transpose(1, 0, 2).astype(float)
+        centred = present * (self.ranks.transpose(1, 0, 2) - (self.n + 1.0))
+        counts, sums, squares = (x @ present.mT for x in (present, centred, centred**2))
+        return np.asarray(counts * squares > (1 + _LEAST_SHRINKAGE) * sums**2)
 
     @cached_property
     def perfect_dependence(self) -> Array:
         """For each pair, 1 if its ranks are the same, -1 if reversed, and else 0: (R, P)."""
+        if self.has_gaps:
+            return self._of_each_pair(lambda pair: pair.perfect_dependence)
         i, j = np.triu_indices(self.d, 1)
         squares, products = self.scatter.diagonal(0, 1, 2), self.scatter[:, i, j]
         # 2Σxy/(Σx² + Σy²) is ±1 only if y = ±x. Anything between is cut to 0.
@@ -187,6 +228,8 @@ class Samples:
     @cached_property
     def kendall(self) -> Array:
         """Kendall's tau-b of every pair, (R, P)."""
+        if self.has_gaps:
+            return self._of_each_pair(lambda pair: pair.kendall)
         first, second = np.triu_indices(self.d, 1)
         replicate, pair = np.divmod(np.arange(self.replicates * len(first)), len(first))
         taus = []
@@ -199,10 +242,8 @@ class Samples:
                 taus.append(weighted_kendall_tau(x, y, self.weights[replicate[part]]))
         return np.concatenate(taus).reshape(self.replicates, -1)
 
-    @cached_property
-    def memos(self) -> Array:
-        """A dict for each replicate, which stays with it when it is taken or rotated."""
-        return np.array([{} for _ in range(self.replicates)])
+    def _of_each_pair(self, statistic: Callable[["Samples"], Array]) -> Array:
+        return np.block([[statistic(pair) for pair in one.each_pair()] for one in self.each()])
 
     def remembered(self, slot: str, key: Hashable, compute: Callable[[], T]) -> T:
         """`compute()`, remembered until the slot is asked for another key."""
@@ -218,41 +259,42 @@ class Samples:
         def compute() -> Samples:
             given = None if self._given is None else inside(rotate(self._given, rotation))
             ranks = rotate(self.ranks, rotation, 2 * self.n + 2)
-            turned = Samples(ranks, given, self.weights, self.coarse)
-            turned.rotation = 0 if self.rotation else rotation
-            turned.memos = self.memos
-            return turned
+            return Samples(ranks, given, self.weights, self.coarse, self.cell_weights)
 
         return self.remembered("rotated", rotation, compute) if rotation else self
 
     @cached_property
     def with_average_ranks(self) -> "Samples":
         """The same samples, with each tied value taken as a point at its average rank."""
-        return Samples(self.ranks, self._given, self.weights, np.zeros_like(self.coarse))
+        untied = np.zeros_like(self.coarse)
+        return Samples(self.ranks, self._given, self.weights, untied, self.cell_weights)
 
-    def discounted(self, factors: Array) -> tuple[Array, "Samples"]:
-        """The rows of a batch of one whose factors (n,) are not about 0, and those rows alone.
+    @property
+    def counted(self) -> Array:
+        """The weight of each cell, (d, R, n), whether or not there are gaps."""
+        if self.cell_weights is None:
+            return np.broadcast_to(1.0, self.ranks.shape)
+        return self.cell_weights
 
-        They are weighted by their factors and ranked anew. Ties may have gone with the others.
-        """
-        rows = np.flatnonzero(factors > _NEGLIGIBLE)
-        if factors.min() > 1 - _NEGLIGIBLE or len(rows) < 3:
-            return np.arange(self.n), self
-        rest, factors = self.of_rows(rows[None]), factors[None, rows]
-        weights = rest.weights
-        if factors.min() < 1 - _NEGLIGIBLE:
-            weights = factors if weights is None else factors * weights
-            weights = weights / weights.mean()
-        return rows, Samples(
-            rest.ranks, rest._given, weights, None if self.is_coarse else rest.coarse
-        )
+    def with_gaps(self, factors: Array) -> "Samples":
+        """Return a batch of one whose cells are weighted by factors (d, n), where 0 is a gap."""
+        cells = self.counted * factors[:, None]
+        cells[cells < _NEGLIGIBLE], cells[cells > 1 - _NEGLIGIBLE] = 0, 1
+        if cells.min() == 1:
+            return self
+        # Ties may have gone with the gaps, as those of a code do.
+        coarse = self.coarse.copy()
+        for j in np.flatnonzero(coarse):
+            kept = cells[j, 0] >= 0.5
+            coarse[j] = is_coarse(self.ranks[j, 0, kept], self.shares[0, kept])
+        # At the middle rank, a gap adds nothing to a quick look at all the columns.
+        ranks = np.where(cells > 0, self.ranks, self.n + 1)
+        return Samples(ranks, self._given, self.weights, coarse, cells)
 
     def take(self, replicates: Array | slice) -> "Samples":
         """Some of the replicates."""
         weights = None if self.weights is None else self.weights[replicates]
-        some = self._part(np.s_[:, replicates], weights)
-        some.rotation, some.memos = self.rotation, self.memos[replicates]
-        return some
+        return self._part(np.s_[:, replicates], weights)
 
     def each(self) -> list["Samples"]:
         """Each replicate, as a batch of one."""
@@ -262,31 +304,82 @@ class Samples:
 
         return [self] if self.replicates == 1 else self.remembered("each", None, split)
 
+    def columns(self, positions: list[int]) -> "Samples":
+        """Some of the columns, with all the rows."""
+        return self._part(positions, self.weights)
+
     def pair(self, i: int, j: int) -> "Samples":
-        """Two of the columns."""
-        return self if self.d == 2 else self._part([i, j], self.weights)
+        """Two of the columns. If they have gaps, the rows that have both cells, ranked anew."""
+        if self.d == 2 and not self.has_gaps:
+            return self
+        known: dict[tuple[int, int], Samples] = self.remembered("pairs", None, dict)
+        if (i, j) in known:
+            return known[i, j]
+        pair = self._complete_pair(i, j) if self.has_gaps else self.columns([i, j])
+        if self.d == 2 or (self.replicates == 1 and len(self.pairs) * self.n <= _MOST_REMEMBERED):
+            known[i, j] = pair
+        return pair
+
+    def _complete_pair(self, i: int, j: int) -> "Samples":
+        factors, rows = self.weights_in(i, j), self.rows_of(i, j)
+        weights = None if self.weights is None else self.weights[:, rows]
+        if (factors[rows] < 1).any():
+            weights = factors[None, rows] * (1 if weights is None else weights)
+        if weights is not None:
+            weights = weights / weights.mean()
+        given = None if self._given is None else self._given[[i, j]][..., rows]
+        ranks = reranked(self.ranks[[i, j]][..., rows], self.n)
+        return Samples(ranks, given, weights, self.coarse[[i, j]])
+
+    @property
+    def for_fitting(self) -> "Samples":
+        """The samples as a method takes them. Two columns need no gaps: their other rows do."""
+        return self.pair(0, 1) if self.d == 2 else self
+
+    def weights_in(self, *columns: int) -> Array:
+        """Return the weight (n,) of each row's least cell in some columns of a batch of one."""
+        return np.asarray(self.counted[list(columns), 0].min(axis=0))
+
+    def rows_of(self, i: int, j: int) -> Array:
+        """Return the positions of the rows that `pair(i, j)` holds."""
+        return np.flatnonzero(self.weights_in(i, j))
 
     def each_pair(self) -> Iterator["Samples"]:
         return (self.pair(i, j) for i, j in self.pairs)
 
+    @cached_property
+    def pair_weights(self) -> Array:
+        """How much each pair counts in a sum over the pairs, (P,): by its rows, with mean 1."""
+        if not self.has_gaps:
+            return np.ones(len(self.pairs))
+        rows = np.array([self.weights_in(i, j) @ self.shares[0] for i, j in self.pairs])
+        return np.asarray(rows / rows.mean())
+
+    def among_all(self, position: int, influences: Array) -> Array:
+        """Turn influences (..., m) on a mean of one pair's rows into those on a mean of all n."""
+        if not self.has_gaps:
+            return influences
+        rows, whole = (
+            self.rows_of(*self.pairs[position]),
+            np.zeros((*influences.shape[:-1], self.n)),
+        )
+        whole[..., rows] = influences * (self.n / len(rows))
+        return whole
+
     def _part(self, where: Any, weights: Array | None) -> "Samples":
         given = None if self._given is None else self._given[where]
-        return Samples(self.ranks[where], given, weights, self.coarse[where])
+        cells = None if self.cell_weights is None else self.cell_weights[where]
+        return Samples(self.ranks[where], given, weights, self.coarse[where], cells)
 
     def of_rows(self, rows: Array) -> "Samples":
         """A batch made of the rows (B, m) of a batch of one, ranked anew.
 
-        A row that is drawn twice does not make its columns coarse.
+        A row that is drawn twice does not make its columns coarse, and a gap stays a gap.
         """
         ranks = reranked(self.ranks[:, 0].take(rows, axis=1), self.n)
         given = None if self._given is None else self._given[:, 0].take(rows, axis=1)
+        cells = None if self.cell_weights is None else self.cell_weights[:, 0].take(rows, axis=1)
         weights = None if self.weights is None else self.weights[0].take(rows)
         if weights is not None:
             weights = weights / weights.mean(axis=-1, keepdims=True)
-        return Samples(ranks, given, weights, self.coarse.repeat(len(rows), axis=1))
-
-    def resampled(self, rows: Array) -> "Samples":
-        """The same, where each replicate remembers its rows, so as to inherit what is known."""
-        drawn = self.of_rows(rows)
-        drawn.memos = np.array([{"origin": (self, own)} for own in rows])
-        return drawn
+        return Samples(ranks, given, weights, self.coarse.repeat(len(rows), axis=1), cells)

@@ -9,10 +9,9 @@ from matplotlib.figure import Figure
 
 from copula_mmd.display import tails
 from copula_mmd.display.document import Picture
-from copula_mmd.display.plots import MOST_POINTS, PairOfFit, data_and_contours
+from copula_mmd.display.plots import GROUP_COLOURS, MOST_POINTS, PairOfFit, data_and_contours
 from copula_mmd.display.report import printable
 from copula_mmd.display.style import GREY, RC, WIDTH, typeset
-from copula_mmd.methods import METHODS
 from copula_mmd.models.vine import Vine
 from copula_mmd.numerics import Array
 
@@ -32,16 +31,16 @@ def names_of(view: PairOfFit) -> list[str]:
 
 def data(view: PairOfFit) -> Picture:
     """In the data's own units, and as the copula sees them."""
-    values, names = view.fit.data.values[:, view.columns], names_of(view)
-    groups = view.fit.outliers.seen_in(view.columns)
-    is_suspect = np.zeros(len(values), bool)
-    for group in groups:
-        is_suspect[group.rows] = True
-    with _figure(3.6 + 0.3 * min(len(groups), 4)) as figure:
+    values, names = view.fit.data.values[view.rows][:, view.columns], names_of(view)
+    marked = {kept: view.any_of(kept) for kept in GROUP_COLOURS}
+    lines = sum(min(len(view.marked(kept)), 3) for kept in GROUP_COLOURS)
+    with _figure(3.6 + 0.3 * lines) as figure:
         left, right = figure.subplots(1, 2)
-        left.scatter(*_some(values[~is_suspect]).T, s=7, color=GREY, alpha=0.6, linewidths=0)
-        colour = METHODS["cml"].colour
-        left.scatter(*_some(values[is_suspect]).T, s=16, color=colour, marker="x", linewidths=0.9)
+        others = values[~(marked[False] | marked[True])]
+        left.scatter(*_some(others).T, s=7, color=GREY, alpha=0.6, linewidths=0)
+        for kept, colour in GROUP_COLOURS.items():
+            x, y = _some(values[marked[kept]]).T
+            left.scatter(x, y, s=16, color=colour, marker="x", linewidths=0.9)
         left.set(xlabel=names[0], ylabel=names[1])
         left.set_title("The values as read", pad=20)
         data_and_contours(view, right)

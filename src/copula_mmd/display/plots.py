@@ -27,7 +27,8 @@ from copula_mmd.methods.mmd import MinimumMMD
 from copula_mmd.mmd.grid import NORMAL_REACH
 from copula_mmd.models import Copula, Gaussian
 from copula_mmd.numerics import Array
-from copula_mmd.outliers.findings import Finding, Outliers
+from copula_mmd.outliers.findings import Finding
+from copula_mmd.outliers.screened import Screened
 
 MASSES = (0.99, 0.9, 0.5)
 """The share of the fitted copula inside each contour."""
@@ -35,7 +36,9 @@ MASSES = (0.99, 0.9, 0.5)
 MOST_POINTS = 5000
 _GAMMAS = {"normal": (0.2, 0.4, 0.8, 1.6, 3.2), "uniform": (0.05, 0.1, 0.2, 0.4, 0.8)}
 _CELLS = 160
-_SUSPECT_MARKERS = "x+12"
+_GROUP_MARKERS = "x+1"
+GROUP_COLOURS = {False: METHODS["cml"].colour, True: METHODS["mmd"].colour}
+"""By whether the group was kept."""
 _MARKERS = {"mmd": "o", "cml": "s", "itau": "D"}
 _HOLLOW: dict[str, Any] = {"ls": "", "ms": 6, "mew": 1.2, "fillstyle": "none", "clip_on": False}
 _DASHES = {"cml": "--", "itau": ":"}
@@ -44,10 +47,13 @@ _DASHES = {"cml": "--", "itau": ":"}
 class Subject(NamedTuple):
     """A fit and its data."""
 
-    data: Dataset
+    screened: Screened
     estimator: Estimator
     copula: Copula
-    outliers: Outliers
+
+    @property
+    def data(self) -> Dataset:
+        return self.screened.data
 
 
 class PairOfFit(NamedTuple):
@@ -59,6 +65,23 @@ class PairOfFit(NamedTuple):
     @property
     def samples(self) -> Samples:
         return self.fit.data.samples.pair(*self.columns)
+
+    @property
+    def rows(self) -> Array:
+        """The positions of those samples' rows, which have both values."""
+        return self.fit.data.samples.rows_of(*self.columns)
+
+    def any_of(self, kept: bool) -> Array:
+        """Return which of the `rows` are suspects, or belong to a kept group."""
+        masks = (mask for mask, _ in self.marked(kept))
+        return np.asarray(np.any([np.zeros(len(self.rows), bool), *masks], axis=0))
+
+    def marked(self, kept: bool) -> list[tuple[Array, str]]:
+        """Return each set of suspects, or each kept group: a mask of `rows`, and its words."""
+        groups = self.fit.screened.groups_in(*self.columns, kept=kept)
+        label = "Kept: " if kept else ""
+        found = [(np.isin(self.rows, x.members), Finding.of(x, self.fit.data)) for x in groups]
+        return [(mask, label + printable(finding)) for mask, finding in found if mask.any()]
 
     @property
     def copula(self) -> Copula:
@@ -103,7 +126,8 @@ def overview(fit: Subject, path: Path) -> None:
 def _view(fit: Subject, pair: tuple[Any, Any] | None) -> PairOfFit:
     """The columns that `pair` names; by default, those in which the worst row stands out."""
     if pair is None:
-        return PairOfFit(fit, fit.outliers.pair_of(int(fit.outliers.scores.argmax())))
+        screening = fit.screened.screening
+        return PairOfFit(fit, screening.pair_of(int(screening.scores.argmax())))
     return PairOfFit(fit, positions_of(pair, fit.data.columns))
 
 
@@ -119,14 +143,13 @@ def data_and_contours(view: PairOfFit, ax: Axes) -> None:
     fit = view.fit
     z = view.samples.on_scale("normal")[:, 0].clip(-NORMAL_REACH, NORMAL_REACH)
     reach = max(np.abs(z).max() + 0.3, 3.4)
-    groups = fit.outliers.seen_in(view.columns)
-    suspects = np.unique(np.concatenate([np.zeros(0, int), *(x.rows for x in groups)]))
-    sound = _thinned(np.delete(z, suspects, axis=1))
-    size = float(np.clip(250 / np.sqrt(sound.shape[1]), 3, 14))
-    label = "Rows" if fit.data.n - len(suspects) <= MOST_POINTS else f"{MOST_POINTS:,} of the rows"
-    ax.scatter(sound[0], sound[1], s=size, color=GREY, alpha=0.6, linewidths=0, label=label)
-    if len(suspects):
-        _mark(ax, z, groups)
+    is_marked = view.any_of(kept=False) | view.any_of(kept=True)
+    others = _thinned(z[:, ~is_marked])
+    size = float(np.clip(250 / np.sqrt(max(others.shape[1], 1)), 3, 14))
+    label = "Rows" if (~is_marked).sum() <= MOST_POINTS else f"{MOST_POINTS:,} of the rows"
+    ax.scatter(others[0], others[1], s=size, color=GREY, alpha=0.6, linewidths=0, label=label)
+    if is_marked.any():
+        _mark(ax, z, view)
 
     # Masses of cells need only the cdf, so a singular copula has contours too.
     edges = np.linspace(-reach, reach, _CELLS + 1)
@@ -149,21 +172,19 @@ def data_and_contours(view: PairOfFit, ax: Axes) -> None:
     _finish(ax, f"{_capitalised(view.copula.family.name)} copula{rotation}, τ = {tau}")
 
 
-def _mark(ax: Axes, z: Array, groups: list[Finding]) -> None:
-    """The largest sets of suspects get a mark each, and a line under the plot that names them."""
-    look: dict[str, Any] = {"s": 16, "color": METHODS["cml"].colour, "linewidths": 0.9}
-    most = len(_SUSPECT_MARKERS)
-    named = most if len(groups) <= most else most - 1  # The last mark is then for all the rest.
-    sets = [(group.rows, printable(group)) for group in groups[:named]]
-    if rest := groups[named:]:
-        sets.append(
-            (np.concatenate([x.rows for x in rest]), f"{len(rest):,} smaller sets of suspects")
-        )
-    marks = [
-        ax.scatter(*_thinned(z[:, rows]), marker=marker, **look)
-        for (rows, _), marker in zip(sets, _SUSPECT_MARKERS, strict=False)
-    ]
-    texts = [textwrap.fill(text, 52, max_lines=3) for _, text in sets]
+def _mark(ax: Axes, z: Array, view: PairOfFit) -> None:
+    """The largest sets of rows get a mark each, and a line under the plot that names them."""
+    marks, texts, most = [], [], len(_GROUP_MARKERS)
+    for kept, colour in GROUP_COLOURS.items():
+        sets = view.marked(kept)
+        if len(sets) > most:  # The last mark is then for all the rest.
+            rest = [mask for mask, _ in sets[most - 1 :]]
+            what = "groups that were kept" if kept else "sets of suspects"
+            sets[most - 1 :] = [(np.any(rest, axis=0), f"{len(rest):,} smaller {what}")]
+        for (mask, words), marker in zip(sets, _GROUP_MARKERS, strict=False):
+            x, y = _thinned(z[:, mask])
+            marks.append(ax.scatter(x, y, marker=marker, s=16, color=colour, linewidths=0.9))
+            texts.append(textwrap.fill(words, 52, max_lines=3))
     below = ScaledTranslation(0, -0.45, ax.figure.dpi_scale_trans)
     legend = Legend(ax, marks, texts, loc="upper center", fontsize=8, borderaxespad=0)
     legend.set_bbox_to_anchor((0.5, 0), ax.transAxes + below)

@@ -67,20 +67,20 @@ def shares(pair: Samples, copula: Copula, corner: Corner, levels: Array) -> Shar
     return Shares(a, within(np.maximum(*depths)), mass.clip(0))
 
 
-def _sound(view: PairOfFit) -> Samples:
-    return view.fit.outliers.without_suspects(view.samples)
+def _without_suspects(view: PairOfFit) -> Samples:
+    return view.fit.screened.screening.rest.pair(*view.columns)
 
 
 def table(view: PairOfFit) -> Report:
-    sound, copula = _sound(view), view.copula
+    rest, copula = _without_suspects(view), view.copula
     rows = [["corner", "tail", "all rows", "without suspects", "the fit expects"]]
     for corner in corners(copula):
-        of_all, of_sound = (
-            shares(pair, copula, corner, np.array(LEVELS)) for pair in (view.samples, sound)
+        of_all, of_rest = (
+            shares(pair, copula, corner, np.array(LEVELS)) for pair in (view.samples, rest)
         )
         for k, level in enumerate(LEVELS):
-            seen = of_all.together[k] * view.samples.n, of_sound.together[k] * sound.n
-            expected = f"{of_sound.fitted[k] * sound.n:,.1f}"
+            seen = of_all.together[k] * view.samples.n, of_rest.together[k] * rest.n
+            expected = f"{of_rest.fitted[k] * rest.n:,.1f}"
             rows.append([str(corner), f"{level:.0%}", *(f"{x:,.0f}" for x in seen), expected])
     notes = []
     if copula.tau >= 0:
@@ -91,20 +91,20 @@ def table(view: PairOfFit) -> Report:
 
 def draw(view: PairOfFit, corner: Corner, ax: Axes) -> None:
     """The chance that the second column is in its tail, given that the first is."""
-    sound = _sound(view)
-    levels = np.geomspace(min(max(_LEAST_ROWS / sound.n, 0.001), 0.25), 0.5, 25)
-    of_sound = shares(sound, view.copula, corner, levels)
+    rest = _without_suspects(view)
+    levels = np.geomspace(min(max(_LEAST_ROWS / rest.n, 0.001), 0.25), 0.5, 25)
+    of_rest = shares(rest, view.copula, corner, levels)
 
     def curve(found: Shares, joint: Array) -> tuple[Array, Array]:
         has_rows = found.alone > 0
         return 100 * found.alone[has_rows], joint[has_rows] / found.alone[has_rows]
 
-    if sound.n < view.samples.n:
+    if rest.n < view.samples.n:
         of_all = shares(view.samples, view.copula, corner, levels)
         ax.plot(*curve(of_all, of_all.together), "--", color=GREY, label="All rows")
-    ax.plot(*curve(of_sound, of_sound.together), "o", color=INK, label="Without suspects")
+    ax.plot(*curve(of_rest, of_rest.together), "o", color=INK, label="Without suspects")
     colour = view.fit.estimator.method.colour
-    ax.plot(*curve(of_sound, of_sound.fitted), color=colour, label="The fit")
+    ax.plot(*curve(of_rest, of_rest.fitted), color=colour, label="The fit")
     ax.set(xscale="log", xlim=(90 * levels[0], 55), ylim=(0, 1.02), title=str(corner).capitalize())
     ax.set(xlabel="Size of the tail, %", ylabel="P(second | first)")
     ticks = [x for x in (0.1, 0.3, 1, 2, 5, 10, 20, 50) if x >= 90 * levels[0]]

@@ -26,18 +26,23 @@ def pair_kernel(estimator: Estimator) -> Kernel:
 
 def fitted_loss(samples: Samples, estimates: Estimates, kernel: Kernel) -> Array:
     """L at the estimates, (R,)."""
+    if samples.has_gaps and samples.replicates > 1:
+        each = enumerate(samples.each())
+        return np.concatenate(
+            [fitted_loss(one, estimates.take(np.array([r])), kernel) for r, one in each]
+        )
     model, unrotated = estimates.model, samples.rotated(estimates.model.rotation)
     if not model.is_indexed_by_tau:
         by_pair = [
             [discrepancy(pair, model.family, kernel).values(x[None])[0] for pair in s.each_pair()]
             for s, x in zip(unrotated.each(), estimates.coordinates, strict=True)
         ]
-        return np.asarray(np.mean(by_pair, axis=1))
+        return np.asarray(np.average(by_pair, axis=1, weights=samples.pair_weights))
     series, losses = tau_series(model.family, kernel), []
     for p, part in enumerate(model.parts(unrotated)):
         x = model.of_pair(estimates.coordinates, p)
         losses.append(series.evaluate(criterion_at(part, model.family, kernel, x), x[:, 0]))
-    return np.asarray(sum(losses) / len(losses))
+    return np.asarray(np.average(losses, axis=0, weights=model.part_weights(samples)))
 
 
 def criterion_along(pair: Samples, model: Model, kernel: Kernel, x: Array) -> Array:
@@ -54,10 +59,11 @@ def loss_influence(samples: Samples, estimates: Estimates, kernel: Kernel) -> Ar
         x = model.of_pair(estimates.coordinates, p)
         if model.is_indexed_by_tau and not pair.is_coarse:
             loss = loss_surfaces(model.family, kernel, x)
-            total += influence_on_mean(pair, loss)
+            influence = influence_on_mean(pair, loss)
         else:
             losses = (discrepancy(sample, model.family, kernel) for sample in pair.each())
-            total += [loss.influence(at) for loss, at in zip(losses, x, strict=True)]
+            influence = np.array([loss.influence(at) for loss, at in zip(losses, x, strict=True)])
+        total += samples.pair_weights[p] * samples.among_all(p, influence)
     return total / model.pair_count
 
 
@@ -65,7 +71,7 @@ def squared_norm(samples: Samples, kernel: Kernel) -> Array:
     """‖mₙ‖² = (1/n²) ΣΣ k(Uᵢ, Uⱼ), (R,), in time linear in n."""
     grid, total = grid_for(kernel), np.zeros(samples.replicates)
     for r, sample in enumerate(samples.each()):
-        for pair in sample.each_pair():
+        for weight, pair in zip(sample.pair_weights, sample.each_pair(), strict=True):
             moments = sample_moments(pair, kernel)
-            total[r] += np.vdot(moments, smooth(moments[None], kernel, grid))
+            total[r] += weight * np.vdot(moments, smooth(moments[None], kernel, grid))
     return total / len(samples.pairs)

@@ -1,8 +1,8 @@
 """A test that samples come from the fitted family: MMD², against a parametric bootstrap.
 
 Each bootstrap sample is drawn from the fitted copula, ranked, given the data's own pattern of ties
-in every column, and fitted anew, so that it has been through all that the data have. Weights are
-dealt to its rows at random.
+and gaps in every column, and fitted anew, so that it has been through all that the data have.
+Weights are dealt to its rows at random.
 """
 
 from collections.abc import Iterator
@@ -73,14 +73,16 @@ def _bootstrap(
     sample: Samples, estimator: Estimator, copula: Copula, count: int, rng: np.random.Generator
 ) -> Iterator[tuple[Samples, Estimates]]:
     """Batches of draws with their fits. A column's k-th value takes the sample's k-th rank."""
-    in_order = np.sort(sample.ranks)
+    is_gap = sample.counted == 0
+    in_order = np.take_along_axis(sample.ranks, np.lexsort([sample.ranks, is_gap]), axis=-1)
     parts = blocks(count, min(_VALUES_AT_ONCE // in_order.size, 128))
     for part in paced_resamples(parts, count):
         size = part.stop - part.start
         u = copula.rvs(size * sample.n, rng=rng).T.reshape(sample.d, size, sample.n)
         ranks = np.empty(u.shape, in_order.dtype)
-        np.put_along_axis(ranks, u.argsort(), in_order, axis=-1)
+        np.put_along_axis(ranks, (u + 2 * is_gap).argsort(), in_order, axis=-1)
         weights = None if sample.weights is None else sample.weights.repeat(size, axis=0)
         coarse = sample.coarse.repeat(size, axis=1)
-        drawn = Samples(ranks, None if sample.is_ranked else u, weights, coarse)
+        cells = sample.counted.repeat(size, axis=1) if sample.has_gaps else None
+        drawn = Samples(ranks, None if sample.is_ranked else u, weights, coarse, cells)
         yield drawn, estimator.fit(drawn, rngs=[rng] * size)

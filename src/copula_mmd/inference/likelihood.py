@@ -14,10 +14,11 @@ def log_likelihood(samples: Samples, estimates: Estimates) -> Array:
     if not model.family.parameters:
         return means
     for r, sample in enumerate(samples.each()):
-        if sample.is_coarse:
+        if sample.is_pairwise:
             unrotated = sample.rotated(model.rotation)
             x = estimates.coordinates[[r]]
-            means[r] = -mean_loss(unrotated, model, model.family, x)[0]
+            used = np.mean([sample.weights_in(i, j) @ sample.shares[0] for i, j in sample.pairs])
+            means[r] = -used * mean_loss(unrotated, model, model.family, x)[0]
         else:
             means[r] = sample.mean(estimates.copula(r).logpdf(sample.u))[0]
     return np.asarray(samples.n * means)

@@ -31,7 +31,7 @@ def refits(
     for part in paced_resamples(parts, count):
         k = part.stop - part.start
         rows = resampled_rows(sample, k, generator, subsample_size, serial)
-        found.append(estimator.fit(sample.resampled(rows), rngs=[generator] * k).coordinates)
+        found.append(estimator.fit(sample.of_rows(rows), rngs=[generator] * k).coordinates)
     return np.concatenate(found)
 
 
@@ -45,7 +45,7 @@ def resampled_rows(
     """The rows (count, n or size) of some resamples."""
     if serial is None:
         return _single_rows(sample, count, size, rng)
-    return _runs(serial, count, size, rng)
+    return _runs(sample.n, serial.block, count, size, rng)
 
 
 def _single_rows(sample: Samples, count: int, size: int | None, rng: np.random.Generator) -> Array:
@@ -56,9 +56,8 @@ def _single_rows(sample: Samples, count: int, size: int | None, rng: np.random.G
     return np.asarray(in_order[[rng.choice(n, size, replace=False) for _ in range(count)]])
 
 
-def _runs(serial: Serial, count: int, size: int | None, rng: np.random.Generator) -> Array:
+def _runs(n: int, length: int, count: int, size: int | None, rng: np.random.Generator) -> Array:
     """The series is joined in a circle, so that every row is as likely."""
-    n, length = serial.n, serial.block
     if size is None:
         starts = rng.integers(n, size=(count, math.ceil(n / length)))
     else:

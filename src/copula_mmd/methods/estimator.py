@@ -99,7 +99,7 @@ class Estimator:
             raise InputError(f"The estimator is for {self.model.d} columns, not for {samples.d}.")
         unrotated = samples.rotated(self.model.rotation)
         start = None if start is None else self.model.sign * np.asarray(start, dtype=float)
-        if not (samples.is_degenerate or samples.is_coarse):
+        if not (samples.is_degenerate or samples.is_pairwise):
             return Estimates(self, self._solve(unrotated, start, rngs))
 
         x = np.full((samples.replicates, self.model.box.shape[1]), np.nan)
@@ -138,7 +138,13 @@ class Estimator:
 
 
 def alike(samples: Samples, wanted: Array) -> Iterator[tuple[Array, Samples]]:
-    """The wanted replicates (R,) and their batch: those without coarse ties, then the rest."""
+    """The wanted replicates (R,) and their batch: those without coarse ties, then the rest.
+
+    Replicates with gaps come one at a time, since their pairs differ in length.
+    """
+    if samples.has_gaps:
+        yield from ((np.array([r]), samples.each()[r]) for r in np.flatnonzero(wanted))
+        return
     is_coarse = samples.coarse.any(axis=0)
     for which in map(np.flatnonzero, (wanted & ~is_coarse, wanted & is_coarse)):
         if len(which):

@@ -49,11 +49,15 @@ class InvertedTau(Method):
             yield from Sandwich.of_losses(gaps, x).influences(model, x)
             return
         pairs = enumerate(samples.each_pair())
-        by_pair = (_tau_influence(pair, model.family, model.of_pair(x, p)) for p, pair in pairs)
+        by_pair = (
+            samples.among_all(p, _tau_influence(pair, model.family, model.of_pair(x, p)))
+            for p, pair in pairs
+        )
         if model.has_matrix:
             yield from by_pair
             return
-        on_tau = np.asarray(sum(by_pair) / model.pair_count)
+        terms = zip(samples.pair_weights, by_pair, strict=True)
+        on_tau = np.asarray(sum(weight * term for weight, term in terms) / model.pair_count)
         yield on_tau
         if model.profile:
             filling, hessian = cml.sandwich(model, samples, x)
@@ -74,7 +78,8 @@ def _taus(model: Model, samples: Samples, family: TauFamily) -> Array:
         tau = np.array([[_tau(pair, family) for pair in x.each_pair()] for x in samples.each()])
     if model.has_matrix:
         return consistent_taus(tau, model.d)
-    return np.asarray(np.clip(tau.mean(axis=1, keepdims=True), *model.limits))
+    mean = np.average(tau, axis=1, weights=samples.pair_weights, keepdims=True)
+    return np.asarray(np.clip(mean, *model.limits))
 
 
 def _tau(pair: Samples, family: TauFamily) -> float:

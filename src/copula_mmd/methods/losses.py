@@ -105,17 +105,18 @@ class Loss(ABC):
 
 
 class Sum(Loss):
-    """The losses of several pairs of columns that share all their coordinates."""
+    """The losses of all a sample's pairs of columns, which share their coordinates."""
 
-    def __init__(self, losses: Sequence[Loss]) -> None:
-        super().__init__(losses[0].sample, losses[0].family)
-        self._losses = losses
+    def __init__(self, sample: Samples, losses: Sequence[Loss]) -> None:
+        super().__init__(sample, losses[0].family)
+        self._terms = list(zip(sample.pair_weights, losses, strict=True))
 
     def values(self, x: Array) -> Array:
-        return np.asarray(sum(loss.values(x) for loss in self._losses))
+        return np.asarray(sum(weight * loss.values(x) for weight, loss in self._terms))
 
     def influence(self, x: Array) -> Array:
-        return np.asarray(sum(loss.influence(x) for loss in self._losses))
+        terms = (weight * loss.influence(x) for weight, loss in self._terms)
+        return np.asarray(sum(self.sample.among_all(p, term) for p, term in enumerate(terms)))
 
 
 class BinnedLoss(Loss):

@@ -1,6 +1,7 @@
 """What a method of estimation provides. Methods see only unrotated samples.
 
-The replicates of a batch that reaches a method are all coarse, or none is.
+The replicates of a batch that reaches a method are all coarse, or none is. Samples with gaps come
+one at a time, and have more than two columns.
 """
 
 from abc import ABC, abstractmethod

@@ -115,6 +115,10 @@ class Model:
         """The groups of columns that have one τ: each pair, or else all together."""
         return samples.each_pair() if self.has_matrix else iter([samples])
 
+    def part_weights(self, samples: Samples) -> Array:
+        """How much each of those counts in a sum."""
+        return samples.pair_weights if self.has_matrix else np.ones(1)
+
     def of_pair(self, x: Array, pair: int) -> Array:
         """One pair's coordinates (..., K), from the model's (..., M)."""
         if not self.has_matrix:

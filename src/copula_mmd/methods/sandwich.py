@@ -59,6 +59,11 @@ class Sandwich(NamedTuple):
             filling, hessian = filling + part.filling, hessian + part.hessian
         return cls(filling, hessian)
 
+    def as_term_of(self, samples: Samples, position: int) -> "Sandwich":
+        """Return one pair's sandwich as a term of the sum over the pairs of these samples."""
+        weight = samples.pair_weights[position]
+        return Sandwich(weight * samples.among_all(position, self.filling), weight * self.hessian)
+
     @classmethod
     def of_scores(
         cls,
@@ -121,9 +126,11 @@ def pairwise_influences(
     """The influences for a sum of the pairs' losses. `sandwich` takes columns and their x."""
     if not model.has_matrix:
         return sandwich(samples, x).influences(model, x)
-    return matrix_influences(
-        model, x, lambda p: sandwich(samples.pair(*samples.pairs[p]), model.of_pair(x, p))
-    )
+
+    def of_pair(p: int) -> Sandwich:
+        return sandwich(samples.pair(*samples.pairs[p]), model.of_pair(x, p)).as_term_of(samples, p)
+
+    return matrix_influences(model, x, of_pair)
 
 
 def matrix_influences(

@@ -1,5 +1,4 @@
-"""Outliers, which belong to the data and not to the family that is fitted.
+"""Errors and other groups of rows, which belong to the data and not to the family that is fitted.
 
-One model serves the weights of `reweighted`, the suspects and the choice of a family.
-docs/outliers.md has the method and the evidence.
+docs/outliers.md has the algorithm and the evidence, and `constants` all of its tuning.
 """

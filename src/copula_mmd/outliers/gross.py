@@ -1,61 +1,68 @@
-"""Gross errors: raw values beyond a gap that their column's own tail cannot explain.
+"""Gross errors and codes: raw values beyond a gap that their column's own tail cannot explain.
 
 With X₍ₖ₎ the k-th largest distance from the median, the spacings k log(X₍ₖ₎/X₍ₖ₊₁₎) of a power tail
-are independent exponentials, and those of any lighter tail shrink towards the top. So each spacing
-is tested against the mean of the m below it, with the p-value (1 + spacing/their sum)^(-m).
-
-A repeated value counts once, so that rounding makes no gaps. But a code, which is repeated more
-than any of the values below it, counts for as many times more.
+are independent exponentials, and those of any lighter tail shrink towards the top. So a spacing is
+tested against the m below it, with the p-value (1 + spacing/their sum)^(-m).
 """
+
+import re
 
 import numpy as np
 
 from copula_mmd.numerics import Array
+from copula_mmd.outliers import constants as K
 
-FALSE_ALARMS = 0.008
-"""For a whole table whose tails are pure powers."""
-
-_ONE_SIDED = 0.1
-"""The part of that for each tail alone. Most goes to both together, as a misprint spoils both."""
-_IN_THE_TAIL = 200
-"""With fewer rows, the spacings that are compared reach into the bulk, so it must be stricter."""
-_LEAST_GAP = 2
-_MOST_SHARE = 0.25
-_BELOW = (8, 100)
-"""The fewest and the most spacings to compare with."""
+_CODE = re.compile(r"-1|-?9+(\.9+)?")
 
 
 def gross_errors(x: Array) -> Array:
-    """Which cells of a table (n, d) are gross errors."""
-    found, level = np.zeros(x.shape, bool), FALSE_ALARMS / x.shape[1]
-    level *= min(len(x) / _IN_THE_TAIL, 1)
+    """Return which cells of a table (n, d) are gross errors or codes. NaN is neither."""
+    found = np.zeros(x.shape, bool)
     for j, column in enumerate(x.T):
-        column = column.astype(float)
-        deviations = column / 2 - np.median(column) / 2  # Halves cannot overflow.
-        sides = np.abs(deviations), deviations, -deviations
-        for sizes, part in zip(sides, (1 - 2 * _ONE_SIDED, _ONE_SIDED, _ONE_SIDED), strict=True):
-            # Errors inflate the k of every value below them, so the rest are tested without them.
-            while (least := _least_error(sizes[~found[:, j]], part * level)) < np.inf:
-                found[:, j] |= sizes >= least
-                if found[:, j].mean() > _MOST_SHARE:
-                    break
+        rows = np.flatnonzero(~np.isnan(column))
+        found[rows, j] = _in_column(column[rows].astype(float), K.FALSE_ALARMS / x.shape[1])
     return found
 
 
-def _least_error(sizes: Array, level: float) -> float:
-    """The size above the clearest gap."""
-    distinct, counts = (part[::-1] for part in np.unique(sizes[sizes > 0], return_counts=True))
-    fewest, most = _BELOW
-    m = int(np.clip(len(distinct) // 4, fewest, most))
-    gaps = -np.diff(np.log(distinct))
-    k = np.arange(1, len(gaps) + 1)
-    total = np.append(0, (k * gaps).cumsum())
-    rows_above = counts.cumsum()
-    is_few = rows_above[:-1] <= _MOST_SHARE * len(sizes)
-    k = k[(gaps >= np.log(_LEAST_GAP)) & is_few & (k + m <= len(gaps))]
-    most_repeated = counts[k[:, None] + np.arange(m)].max(axis=1)
-    spacings = np.maximum(k, rows_above[k - 1] / most_repeated) * gaps[k - 1]
-    p = (1 + spacings / np.maximum(total[k + m] - total[k], 1e-300)) ** -m
-    # The level is shared out over k as 2/((k + 1)(k + 2)), which sums to 1.
-    excess = p / (level * 2 / ((k + 1.0) * (k + 2)))
-    return float(distinct[k[excess.argmin()] - 1]) if (excess < 1).any() else np.inf
+def _in_column(x: Array, level: float) -> Array:
+    found, median = _codes(x), np.median(x)
+    above = x / 2 - median / 2  # Halves cannot overflow.
+    # Both tails together show errors on either side, and one alone those beside a longer tail.
+    distances = [np.abs(above), above, -above]
+    if median > 0 and x[~found].min() >= 0:  # A value that is a thousand times too small is near 0.
+        distances.append(np.log(median) - np.log(np.where(x > 0, x, median)))
+    for distance in distances:
+        found |= distance >= _least_error(distance[~found], level / len(distances))
+    return found
+
+
+def _codes(x: Array) -> Array:
+    """Return where the column has a repeated -1, 99, -999 or the like, alone at one of its ends."""
+    found = np.zeros(len(x), bool)
+    for sign in (1, -1):
+        values, counts = np.unique(sign * x / 2, return_counts=True)
+        gaps, end = np.diff(values[: K.TAIL_VALUES + 2]), 2 * sign * values[0]
+        is_alone = len(gaps) > 1 and gaps[0] / K.CODE_GAP > gaps[1:].max()
+        if is_alone and 1 < counts[0] <= K.MOST_GROSS * len(x) and _CODE.fullmatch(f"{end:.7g}"):
+            found |= x == end
+    return found
+
+
+def _least_error(distances: Array, level: float) -> float:
+    """Return the least distance that lies beyond a significant gap, or infinity."""
+    values, counts = (x[::-1] for x in np.unique(distances[distances > 0], return_counts=True))
+    rows_above, gaps = counts.cumsum(), -np.diff(np.log(values))
+    total = (rows_above[:-1] * gaps).cumsum()
+    is_wide = (gaps >= np.log(K.LEAST_GAP)) & (rows_above[:-1] <= K.MOST_GROSS * len(distances))
+    for i in np.flatnonzero(is_wide)[::-1]:
+        tail = min(K.MOST_GROSS * (rows_above[-1] - rows_above[i]), K.TAIL_ROWS)
+        last = max(rows_above.searchsorted(rows_above[i] + tail), i + K.TAIL_VALUES)
+        if last >= len(gaps):
+            continue
+        # Copies of a value count once, unless it is repeated more often than those below it.
+        k = max(i + 1, rows_above[i] / counts[i + 1 : i + 1 + K.TAIL_VALUES].max())
+        m = float(rows_above[last] - rows_above[i])
+        p_value = (1 + k * gaps[i] / (total[last] - total[i])) ** -m
+        if p_value < level / (k * (k + 1)):  # These shares of the level sum to 1 over k.
+            return float(values[i])
+    return np.inf

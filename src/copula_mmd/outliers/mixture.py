@@ -1,11 +1,13 @@
-"""The law of contaminated ranks. Outliers add rows, and they push every other rank aside.
+"""The law of the ranks of inliers and one group. A group adds rows, and pushes other ranks aside.
 
-A *patch* b holds a share εᵦ of the rows, with the density gᵦ and the margins Gᵦⱼ. With
-ε = Σ εᵦ, the sound rows have margins Fⱼ(t) = (t - Σ εᵦ Gᵦⱼ(t))/(1 - ε), and the ranks the density
+The group holds a share ε of the rows. In each column it is normal in the inliers' normal scores,
+which gives it a margin Gⱼ in the ranks. The inliers have a reference copula c and the margins
+Fⱼ(t) = (t - ε Gⱼ(t))/(1 - ε), so the ranks have the density
 
-    h(u) = (1 - ε) c(F₁(u₁), F₂(u₂)) f₁(u₁) f₂(u₂) + Σ εᵦ gᵦ(u).
+    h(u) = (1 - ε) c(F₁(u₁), F₂(u₂)) f₁(u₁) f₂(u₂) + ε g₁(u₁) g₂(u₂).
 
-All of it is worked out on a table of bins, which allows for ties and weights, and for any n.
+A narrow group is a solid block of ranks, and one that is narrow in one column only is a strip.
+All of it is worked out on a table of bins (a, b), which allows for ties, and for any n.
 """
 
 from dataclasses import dataclass, replace
@@ -13,127 +15,158 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from scipy.special import ndtr, ndtri, xlogy
 
-from copula_mmd.numerics import Array, blocks
+from copula_mmd.data.contingency import Bins, Contingency
+from copula_mmd.numerics import TINY, Array, inside
+from copula_mmd.outliers import constants as K
 from copula_mmd.outliers import reference
-from copula_mmd.outliers.cells import Cells
-from copula_mmd.outliers.patch import Patch, taken_by
 
-MOST_OUTLIERS = 0.45
-FLOOR = 0.01
-"""Added to h, so that no single row can cost much."""
-
-_IN_CACHE = 5
-"""Patches that are tried at once, so that their tables stay in the processor's cache."""
+_SCORES = np.linspace(-4, 4, 33)
+"""The nodes of a normal law's cdf, in standard deviations."""
 
 
 @dataclass(frozen=True)
 class Mixture:
-    cells: Cells
+    table: Contingency
+    rows: float
+    x: Array
+    y: Array
+    """The group's share of all rows in each bin of the two columns. Either sums to ε."""
     shape: int
-    strength: float
-    """The reference copula, as `reference.masses` takes it."""
-    patches: tuple[Patch, ...] = ()
-    searches: int = 1
-    """How many pairs of columns are searched, each of which may raise a false alarm."""
-    is_thorough: bool = False
-    """Whether the reference may take any shape, and not only a usual one."""
+    strength: int
+    """The reference copula: see `reference.masses`."""
 
-    def plus(self, patch: Patch) -> Self:
-        return replace(self, patches=(*self.patches, patch))
-
-    def with_reference(self, shape: int, strength: float) -> Self:
-        """The same patches beside another copula. What follows from them alone is kept."""
-        other = replace(self, shape=shape, strength=strength)
-        vars(other).update(taken=self.taken, _overlaps=self._overlaps, _fixed=self._fixed)
-        return other
-
-    @cached_property
-    def taken(self) -> list[tuple[Array, Array]]:
-        """What each patch takes of the bins' widths, along either axis."""
-        taken: list[tuple[Array, Array]] = []
-        for patch in self.patches:
-            (x,), (y,) = taken_by(
-                patch.kind, patch.numbers[None], self.cells.edges, self._left_by(taken)
-            )
-            taken.append((x, y))
-        return taken
+    @classmethod
+    def without_group(cls, ranks: Array, weights: Array) -> Self:
+        """Return the best reference for rows with these doubled ranks (2, m) and weights (m,)."""
+        shares = weights / weights.sum()
+        table = Contingency.of_bins(_bins(ranks[0], shares), _bins(ranks[1], shares), shares)
+        x, y = ndtri(inside(table.x.centres)), ndtri(inside(table.y.centres))
+        strength = reference.strength_of(correlation=x @ table.shares @ y)
+        return cls(table, weights.sum(), 0 * x, 0 * y, 0, strength).with_best_reference()
 
     @property
-    def shares(self) -> list[float]:
-        return [float(x.sum()) for x, _ in self.taken]
-
-    @property
-    def room(self) -> float:
-        """The share of the rows that further patches may take."""
-        return MOST_OUTLIERS - sum(self.shares)
-
-    def _left_by(self, taken: list[tuple[Array, Array]]) -> tuple[Array, Array]:
-        x, y = self.cells.widths
-        for of_x, of_y in taken:
-            x, y = np.maximum(x - of_x, 0), np.maximum(y - of_y, 0)
-        return x, y
-
-    @cached_property
-    def left(self) -> tuple[Array, Array]:
-        """The sound rows' part of the bins' widths."""
-        return self._left_by(self.taken)
+    def share(self) -> float:
+        """ε."""
+        return float(self.x.sum())
 
     @cached_property
     def _overlaps(self) -> tuple[Array, Array]:
-        x, y = self.left
-        return x.sum() * reference.overlaps(x), reference.overlaps(y).T
+        x, y = self.table.x.widths - self.x, self.table.y.widths - self.y
+        return (1 - self.share) * reference.overlaps(x), reference.overlaps(y).T
 
-    @cached_property
-    def _reference(self) -> Array:
-        return reference.masses(self.strength, self.shape)
-
-    @cached_property
-    def sound(self) -> Array:
-        """The masses (a, b) of the rows that are no outliers."""
+    def _inliers_under(self, copulas: Array) -> Array:
         x, y = self._overlaps
-        return np.asarray(x @ self._reference @ y)
+        return np.asarray(x @ copulas @ y + K.FLOOR * self.table.areas)
+
+    @cached_property
+    def _group(self) -> Array:
+        return np.outer(self.x, self.y / (self.share + TINY))
+
+    @cached_property
+    def masses(self) -> Array:
+        """The mass of h on each cell, (a, b)."""
+        return self._inliers_under(reference.masses(self.strength)[self.shape]) + self._group
 
     @property
-    def outlying(self) -> Array:
-        """Each patch's masses, (patches, a, b)."""
-        each = zip(self.patches, self.taken, strict=True)
-        masses = [_spread(x[None], y[None], patch.inner) for patch, (x, y) in each]
-        return np.reshape(masses, (-1, *self.cells.table.shares.shape))
-
-    @cached_property
-    def _fixed(self) -> Array:
-        """At the occupied cells, the part of h that no copula changes."""
-        fixed = self.outlying.sum(axis=0) + FLOOR * self.cells.table.areas
-        return np.asarray(fixed.take(self.cells.occupied))
+    def membership(self) -> Array:
+        """The chance that a row in each cell belongs to the group, (a, b)."""
+        return np.asarray(self._group / self.masses)
 
     @cached_property
     def log_likelihood(self) -> float:
-        return float(np.log(self.sound.take(self.cells.occupied) + self._fixed) @ self.cells.counts)
+        return float(self.rows * np.vdot(self.table.shares, np.log(self.masses)))
 
-    def with_copulas(self, masses: Array) -> Array:
-        """log h (m, occupied) with each of these references (m, cells, cells) for its own."""
-        x, y = self._overlaps
-        sound = (x @ masses @ y).reshape(len(masses), -1).take(self.cells.occupied, axis=1)
-        return np.asarray(np.log(sound + self._fixed))
+    @property
+    def centre(self) -> Array:
+        """The group's mean rank in the two columns, from 0 to 1."""
+        sums = self.x @ self.table.x.centres, self.y @ self.table.y.centres
+        return np.asarray(np.divide(sums, self.share))
 
-    def with_patches(self, like: Patch, numbers: Array) -> Array:
-        """log h (m, occupied) with a patch added that is like this, but for its numbers (m, ·)."""
-        x, y = taken_by(like.kind, numbers, self.cells.edges, self.left)
-        own = _spread(x, y, like.inner).reshape(len(x), -1)
-        h = own.take(self.cells.occupied, axis=1) + self._fixed
-        x, y = np.maximum(self.left[0] - x, 0), np.maximum(self.left[1] - y, 0)
-        for part in blocks(len(h), _IN_CACHE):
-            first, second = reference.overlaps(x[part]), reference.overlaps(y[part])
-            sound = (first @ self._reference @ second.swapaxes(1, 2)).reshape(len(first), -1)
-            h[part] += x[part].sum(axis=1, keepdims=True) * sound.take(self.cells.occupied, axis=1)
-        return np.asarray(np.log(h))
+    @property
+    def density(self) -> float:
+        """The mean of the group's own density εg₁g₂ over its rows."""
+        return float(np.vdot(self._group, self._group / self.table.areas) / self.share)
+
+    @property
+    def dispersion(self) -> float:
+        """The deviance for each degree of freedom, on coarse blocks of the ranks, but at least 1.
+
+        It is the factor by which panels, series, copied rows or a poor reference inflate a gain.
+        """
+        x, y = (_blocks(bins) for bins in (self.table.x, self.table.y))
+        seen, expected = x @ self.table.shares @ y.T, x @ self.masses @ y.T / (1 + K.FLOOR)
+        deviance = 2 * self.rows * np.sum(xlogy(seen, seen / expected) - seen + expected)
+        return float(max(deviance / max((len(x) - 1) * (len(y) - 1), 1), 1))
+
+    def with_best_reference(self) -> Self:
+        """Return the mixture with the likeliest shape, at the nearest peak over the strengths."""
+
+        def of_each_shape(strength: int) -> Array:
+            h = self._inliers_under(reference.masses(strength)) + self._group
+            return np.tensordot(np.log(h), self.table.shares)
+
+        best, tried = self.strength, {self.strength: of_each_shape(self.strength)}
+        for step in (1, -1):
+            while abs(best + step) <= reference.STRONGEST and best + step not in tried:
+                tried[best + step] = of_each_shape(best + step)
+                if tried[best + step].max() > tried[best].max():
+                    best += step
+        return replace(self, shape=int(tried[best].argmax()), strength=best)
+
+    def with_members(self, chances: Array) -> Self:
+        """Return the mixture whose group has the moments of rows with these chances (a, b)."""
+        members = chances * self.table.shares
+        share = min(members.sum(), K.MOST_SHARE)
+        x = _normal_margin(members.sum(axis=1), self.table.x.widths, share)
+        y = _normal_margin(members.sum(axis=0), self.table.y.widths, share)
+        return replace(self, x=x, y=y)
+
+    def fitted(self) -> Self:
+        """Return the mixture after EM steps from this one, for as long as they gain."""
+        best = self.with_best_reference()
+        while True:
+            mixture = best
+            for _ in range(K.EM_STEPS):
+                mixture = mixture.with_members(mixture.membership)
+            mixture = mixture.with_best_reference()
+            if mixture.log_likelihood < best.log_likelihood + K.TOLERANCE:
+                return mixture if mixture.log_likelihood > best.log_likelihood else best
+            best = mixture
 
 
-def _spread(x: Array, y: Array, inner: tuple[float, int] | None) -> Array:
-    """The masses (m, a, b) of patches with these margins, (m, a) and (m, b)."""
-    share = np.maximum(x.sum(axis=1), 1e-300)[:, None, None]
-    if inner is None:
-        return np.asarray(x[:, :, None] * (y[:, None] / share))
-    first, second = reference.overlaps(x + 1e-300), reference.overlaps(y + 1e-300)
-    return np.asarray(share * (first @ reference.masses(*inner) @ second.swapaxes(1, 2)))
+def _bins(ranks: Array, shares: Array) -> Bins:
+    """Return the bins of the reference's grid. A tied value that is half as wide gets its own."""
+    counts, widths = np.bincount(ranks), np.bincount(ranks, shares)
+    values = np.flatnonzero(counts)
+    counts, widths = counts[values], widths[values]
+    cells = reference.EDGES[1:-1].searchsorted(widths.cumsum() - widths / 2)
+    is_wide = (counts > 1) & (widths > reference.WIDTHS[cells] / 2)
+    bin_of_rank = np.zeros(values[-1] + 1, np.intp)
+    bin_of_rank[values[1:]] = ((np.diff(cells) > 0) | is_wide[1:] | is_wide[:-1]).cumsum()
+    return Bins.of_steps(bin_of_rank[ranks], shares)
+
+
+def _blocks(bins: Bins) -> Array:
+    """Return the matrix that sums bins into blocks of about equal width."""
+    block_of_bin = np.floor(bins.centres * K.BLOCKS)
+    return np.asarray(np.unique(block_of_bin)[:, None] == block_of_bin, dtype=float)
+
+
+def _normal_margin(members: Array, widths: Array, share: float) -> Array:
+    """Return what a normal group with the members' mean and spread takes of each bin's width.
+
+    Below the inliers' normal score z lies the rank (1 - ε)Φ(z) + εΦ((z - mean)/spread).
+    """
+    inliers = np.maximum(widths - members, 0)
+    z = ndtri(inside((inliers.cumsum() - inliers / 2) / inliers.sum())).clip(
+        _SCORES[0], _SCORES[-1]
+    )
+    weights = members / (members.sum() + TINY)
+    mean = z @ weights
+    spread = max(np.sqrt((z - mean) ** 2 @ weights), K.LEAST_SPREAD)
+    nodes = np.sort(np.concatenate([[-np.inf, np.inf], _SCORES, mean + spread * _SCORES]))
+    own = share * ndtr((nodes - mean) / spread)
+    below = np.interp(np.append(0, widths.cumsum()), (1 - share) * ndtr(nodes) + own, own)
+    return np.asarray(np.clip(below[1:] - below[:-1], 0, widths))

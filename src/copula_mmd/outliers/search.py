@@ -1,78 +1,91 @@
-"""Finds the patches of one pair of columns: propose, refine, keep what pays, and repeat.
+"""The search for one group in one pair of columns: scan, fit, and judge what the fit gains."""
 
-A patch pays if it gains more than its price in log-likelihood, with the best reference copula both
-before and after. So it must hold against every shape, and not only against the family asked for.
-"""
-
-from dataclasses import replace
+from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 
-from copula_mmd.data.samples import Samples
-from copula_mmd.kernels import Kernel
-from copula_mmd.mmd.tables import table_for
-from copula_mmd.models import Gaussian
-from copula_mmd.outliers.cells import Cells
+from copula_mmd.data.contingency import Bins
+from copula_mmd.numerics import TINY, Array
+from copula_mmd.outliers import constants as K
 from copula_mmd.outliers.mixture import Mixture
-from copula_mmd.outliers.offers import Offer, best_offer, second_opinion
-from copula_mmd.outliers.patch import SPREADS, Kind
-from copula_mmd.outliers.reference import GAUSSIAN_SHAPE, has_a_ridge
-from copula_mmd.outliers.refinement import refined, with_best_reference, with_best_strength
-
-_PILOT = Kernel("gaussian", "normal", 0.8)
-_MOST_PATCHES = 8
-_CREDIT = 2
-"""How far short a patch may fall and still be tried, in case it hides another."""
-_AS_WIDE_AS_THE_DATA = (0.7, 1.4)
-"""Standard deviations of a group, where the sound rows have 1."""
 
 
-def pilot_tau(pair: Samples) -> float:
-    """The Gaussian fit by MMD, which outliers move little."""
-    table = table_for(Gaussian.family, _PILOT)
-    return float(table.series.minimiser(table.criterion(pair))[0])
+def best_group(null: Mixture, penalty: float, errors_only: bool) -> Mixture | None:
+    """Return the likeliest mixture whose group is worth naming, or whose group is an error."""
+    starts = list(_boxes(null, K.BOX_GAIN * penalty, errors_only))
+    if starts and not errors_only:
+        starts += _strips(null)
+    counts = _is_an_error if errors_only else _is_a_group
+    fitted = (null.with_members(start).fitted() for start in starts)
+    found = [mixture for mixture in fitted if counts(mixture, null, penalty)]
+    return max(found, key=lambda mixture: mixture.log_likelihood, default=None)
 
 
-def find_patches(pair: Samples, searches: int = 1) -> Mixture:
-    pilot = float(np.arctanh(pilot_tau(pair)))
-    gaussian = Mixture(Cells.of(pair), GAUSSIAN_SHAPE, pilot, searches=searches)
-    start = with_best_reference(with_best_strength(gaussian))
-    found = _search(start, pilot)
-    if _may_be_a_ridge(found):
-        again = with_best_reference(replace(start, is_thorough=True))
-        return _search(with_best_reference(again), pilot)
-    return found
+def _gains(mixture: Mixture, null: Mixture, penalty: float, for_each_row: float) -> bool:
+    gain, members = mixture.log_likelihood - null.log_likelihood, mixture.share * mixture.rows
+    return gain > penalty * mixture.dispersion and gain > for_each_row * members
 
 
-def _may_be_a_ridge(found: Mixture) -> bool:
-    """Whether the groups could be the parts of a sharp ridge that no usual shape matches."""
-    spreads = [min(x.numbers[SPREADS]) for x in found.patches if x.kind is Kind.GROUP]
-    least, most = _AS_WIDE_AS_THE_DATA
-    return any(has_a_ridge(found.shape) or least < spread < most for spread in spreads)
+def _is_a_group(mixture: Mixture, null: Mixture, penalty: float) -> bool:
+    return _gains(mixture, null, penalty, K.LEAST_GAIN)
 
 
-def _search(start: Mixture, pilot: float) -> Mixture:
-    best = current = start
-    debt = 0.0
-    for _ in range(_MOST_PATCHES):
-        # Outliers that are still at large weaken the likelihood's reference more than the pilot.
-        offer = best_offer(current, max(pilot, current.strength, key=abs))
-        if offer is None or offer.profit < debt - _CREDIT:
-            break
-        if not current.patches:
-            offer = second_opinion(current, offer)
-        current, debt = offer.mixture, max(debt - offer.profit, 0)
-        if not debt:
-            best = current
-    return _tidied(best) if len(best.patches) > 1 else best
+def _is_an_error(mixture: Mixture, null: Mixture, penalty: float) -> bool:
+    if not 0 < mixture.share < K.ERROR_SHARE or mixture.density < K.ERROR_DENSITY:
+        return False
+    offsets = mixture.centre - 0.5
+    may_be_a_crash = np.abs(offsets).min() > 0.5 - K.TAIL and offsets.prod() * mixture.strength > 0
+    factor = 2 if may_be_a_crash else 1
+    return _gains(mixture, null, factor * penalty, factor * K.ERROR_GAIN)
 
 
-def _tidied(mixture: Mixture) -> Mixture:
-    """Each patch must pay once more beside all the others, and each group is fitted again."""
-    for _ in mixture.patches:
-        first, *others = mixture.patches
-        rest = replace(mixture, patches=tuple(others))
-        again = refined(rest, first) if first.kind is Kind.GROUP else rest.plus(first)
-        rest = with_best_strength(rest)
-        mixture = again if Offer.of(again, rest).profit > 0 else rest
-    return mixture
+def _boxes(null: Mixture, least_gain: float, errors_only: bool) -> Iterator[Array]:
+    """Yield the cells (a, b) of the boxes that hold most rows beyond the reference's, none twice.
+
+    A box cuts the table into 2 × 2 parts, whose log-likelihood ratio is its gain.
+    """
+    table, most = null.table, K.ERROR_SHARE if errors_only else K.MOST_SHARE
+    across, up = _ranges(table.x), _ranges(table.y)
+    widths, heights = across @ table.x.widths, up @ table.y.widths
+    seen, expected = across @ table.shares @ up.T, across @ null.masses @ up.T / (1 + K.FLOOR)
+    least = np.maximum(expected, K.ERROR_DENSITY * np.outer(widths, heights) * errors_only)
+    i, j = np.nonzero((least < seen) & (seen < most))
+
+    def parts(box: Array) -> Array:
+        beside, above = heights[j] - box, widths[i] - box
+        return np.maximum([box, beside, above, 1 - box - beside - above], np.sqrt(TINY))
+
+    seen, expected = parts(seen[i, j]), parts(expected[i, j])
+    gains = null.rows * np.sum(seen * np.log(seen / expected), axis=0)
+    for _ in range(K.STARTS):
+        if gains.max(initial=0) < least_gain:
+            return
+        x, y = across[i[gains.argmax()]], up[j[gains.argmax()]]
+        yield np.outer(x, y)
+        gains[((across @ x)[i] > 0) & ((up @ y)[j] > 0)] = 0
+
+
+def _strips(null: Mixture) -> Iterator[Array]:
+    """Yield the cells (a, b) at each end of each column.
+
+    A group there may show less in its own box than in the rows that it has pushed aside.
+    """
+    for u in np.meshgrid(null.table.x.centres, null.table.y.centres, indexing="ij"):
+        yield from (cells for cells in (u < K.STRIP, u > 1 - K.STRIP) if cells.any())
+
+
+def _ranges(bins: Bins) -> Array:
+    """Return the ranges of bins that are scanned, each as a row of ones and zeros."""
+    ranges = _all_ranges(len(bins.widths))
+    return np.asarray(ranges[ranges @ bins.widths < K.MOST_SHARE])
+
+
+@cache
+def _all_ranges(count: int) -> Array:
+    """Return those from either end, and those of 1, 2, 4, … bins at steps of half their length."""
+    ends = {(0, k) for k in range(1, count)} | {(k, count) for k in range(count)}
+    for length in (2**power for power in range(count.bit_length())):
+        ends |= {(k, k + length) for k in range(0, count - length, max(length // 2, 1))}
+    first, stop = np.transpose(sorted(ends))[..., None]
+    return np.asarray((first <= np.arange(count)) & (np.arange(count) < stop), dtype=float)

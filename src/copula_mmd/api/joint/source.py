@@ -116,17 +116,9 @@ def _fixed(name: Hashable, law: Any) -> Margin:
 
 
 def _cells(result: Result, j: int) -> _Column:
-    """All but the gross errors and, after a reweighted fit, the cells in a cluster of outliers.
-
-    That fit also discounts a row that merely suits its family badly, as a real crash may. Such a
-    row says nothing against its values, so they stay.
-    """
-    data = result.dataset
-    is_used = ~result.outliers.gross[:, j]
-    if result.method == "reweighted":
-        is_used &= result.outliers.verdict.sound[j] >= 0.5
-    rows = np.flatnonzero(is_used)
-    return _Column(rows, data.values[rows, j].astype(float), data.samples.shares[0][rows], None)
+    """Return all of a column's values but the errors. A row that merely suits no family stays."""
+    data, rows = result.dataset, np.flatnonzero(result.screened.for_margin(j))
+    return _Column(rows, data.values[rows, j].astype(float), data.weights[rows], None)
 
 
 def _bounded(name: Hashable, column: _Column, ends: Any) -> _Column:

@@ -7,11 +7,11 @@ from typing import NamedTuple, NoReturn
 import numpy as np
 from scipy.special import ndtr
 
-from copula_mmd.api.result import FreshResult, Result, seeded_generator
+from copula_mmd.api.result import DEFAULT_INTERVAL, FreshResult, Result, seeded_generator
 from copula_mmd.api.saved import Record, SavedResult
-from copula_mmd.data.dataset import Dataset
 from copula_mmd.data.samples import Samples
 from copula_mmd.errors import InputError, NotApplicable
+from copula_mmd.inference.covariance import standard_errors
 from copula_mmd.inference.intervals import Intervals
 from copula_mmd.inference.resampling import resampled_rows
 from copula_mmd.inference.vine import measures
@@ -19,8 +19,10 @@ from copula_mmd.inference.vine.growth import Recipe, refit_vine
 from copula_mmd.inference.vine.rows import Rows
 from copula_mmd.methods import Estimates
 from copula_mmd.methods.reweighted.weights import Kept
+from copula_mmd.models import Copula
 from copula_mmd.models.vine import Edge, Vine
 from copula_mmd.numerics import Array, Seed
+from copula_mmd.outliers.screened import Screened
 from copula_mmd.pace import OnProgress, paced_resamples
 
 BOOTSTRAP = Intervals(method="bootstrap", resamples=200)
@@ -44,7 +46,8 @@ class VineResult(Result):
     @property
     def estimates(self) -> NoReturn:  # type: ignore[override]
         raise NotApplicable(
-            "This needs one family, and a vine has one for each pair. Fit two of the columns."
+            "This needs one parametric family, which a vine or a nonparametric copula lacks. "
+            "Fit a family by its name."
         )
 
     @property
@@ -52,7 +55,7 @@ class VineResult(Result):
         return self._method
 
     @property
-    def copula(self) -> Vine:
+    def copula(self) -> Copula:
         return self.vine
 
     @property
@@ -67,28 +70,33 @@ class SavedVine(VineResult, SavedResult):
 
 
 class FreshVine(VineResult, FreshResult):
-    def __init__(self, vine: Vine, dataset: Dataset, rows: Rows, recipe: Recipe) -> None:
-        self.vine, self._dataset = vine.with_columns(dataset.columns), dataset
-        self._rows, self._recipe, self._method = rows, recipe, rows.method
-        self.warnings = dataset.warnings
+    def __init__(self, vine: Vine, screened: Screened, rows: Rows, recipe: Recipe) -> None:
+        self.vine, self._screened = vine.with_columns(screened.data.columns), screened
+        self._rows, self.recipe, self._method = rows, recipe, rows.method
+        self.warnings = screened.data.warnings
+        self._default_ends = {}
         self._default: Resamples | None = None
 
     @cached_property
     def log_likelihood(self) -> float:
-        return measures.log_likelihood(self.dataset.samples, self.vine)
+        return measures.log_likelihood(self.screened.samples, self.vine)
 
     @cached_property
     def kept(self) -> Kept:
-        return measures.kept_by_vine(self._rows, self._recipe, self.vine)
+        return measures.kept_by_vine(self._rows, self.recipe, self.vine)
 
     def fit_of(self, edge: Edge) -> tuple[Samples, Estimates]:
-        return measures.fit_of(self._rows, self._recipe, edge)
+        return measures.fit_of(self._rows, self.recipe, edge)
 
-    def refitted(self, rows: Array, rng: np.random.Generator) -> Vine | None:
-        resample = self._rows.resampled(rows)
-        if not resample.samples.varies[0]:
+    def copula_of(self, samples: Samples, rng: np.random.Generator) -> Copula | None:
+        return self.vine_of(samples)
+
+    def vine_of(self, samples: Samples) -> Vine | None:
+        """Return the same structure and families for other samples, or None if they have no fit."""
+        if not samples.varies[0]:
             return None
-        return refit_vine(resample, self._recipe, self.vine).with_columns(self.dataset.columns)
+        vine = refit_vine(Rows(samples, self.method), self.recipe, self.vine)
+        return vine.with_columns(self.dataset.columns)
 
     def _resamples(self, count: int, rng: Seed, progress: OnProgress = None) -> Resamples:
         if count != BOOTSTRAP.resamples or rng is not None:
@@ -107,7 +115,7 @@ class FreshVine(VineResult, FreshResult):
             if progress:
                 progress(done, count)
             (rows,) = resampled_rows(data.samples, 1, source, serial=data.serial)
-            vine = self.refitted(rows, source)
+            vine = self.vine_of(self.screened.samples.of_rows(rows[None]))
             if vine is None:
                 continue
             values = vine.parameters
@@ -142,3 +150,47 @@ class FreshVine(VineResult, FreshResult):
         reach = replace(how, serial=self.dataset.serial).quantile((1 + how.level) / 2)
         outside = ndtr(-reach)
         return np.asarray(np.quantile(values, [outside, 1 - outside], axis=0, method="weibull"))
+
+
+class NonparametricResult(VineResult):
+    """The nonparametric copula of two columns, held as a vine of one edge."""
+
+    beaten: str | None = None
+    """The best family, if this was chosen over it."""
+
+    @property
+    def copula(self) -> Copula:
+        return self.vine.edges[0].copula.with_columns(self.vine.columns)
+
+
+class SavedNonparametric(NonparametricResult, SavedVine):
+    pass
+
+
+class FreshNonparametric(NonparametricResult, FreshVine):
+    """Its τ is close to Kendall's, and has the standard error and the intervals of that."""
+
+    @cached_property
+    def uncertain(self) -> Estimates:
+        return self.fit_of(self.vine.edges[0])[1]
+
+    @cached_property
+    def standard_errors(self) -> Array:
+        return np.asarray(standard_errors(self.samples, self.uncertain, self.dataset.serial)[0])
+
+    @cached_property
+    def covariance(self) -> Array:
+        return np.empty((0, 0))
+
+    def copula_of(self, samples: Samples, rng: np.random.Generator) -> Copula | None:
+        vine = self.vine_of(samples)
+        return vine.edges[0].copula.with_columns(vine.columns) if vine else None
+
+    def ends(
+        self,
+        parameter: str,
+        how: Intervals = DEFAULT_INTERVAL,
+        rng: Seed = None,
+        progress: OnProgress = None,
+    ) -> Array:
+        return FreshResult.ends(self, parameter, how, rng)

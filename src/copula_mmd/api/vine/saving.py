@@ -15,11 +15,18 @@ from copula_mmd.api.documents import (
     load_errors,
     saved_document,
 )
-from copula_mmd.api.result import Description
+from copula_mmd.api.result import DEFAULT_INTERVAL, Description
 from copula_mmd.api.saved import Record
 from copula_mmd.api.saving import VINE_FORMAT, facts_of_data
-from copula_mmd.api.vine.result import BOOTSTRAP, SavedVine, VineResult
+from copula_mmd.api.vine.result import (
+    BOOTSTRAP,
+    NonparametricResult,
+    SavedNonparametric,
+    SavedVine,
+    VineResult,
+)
 from copula_mmd.errors import InputError, NotApplicable
+from copula_mmd.inference.intervals import Intervals
 from copula_mmd.models import Copula
 from copula_mmd.models.vine import Edge, Vine
 
@@ -59,6 +66,7 @@ class _Uncertainty(Strict):
 
 
 class _Saved(SavedTrees):
+    family: Literal["vine", "nonparametric"]  # type: ignore[assignment]
     method: Literal["reweighted", "mmd", "cml", "itau"]
     columns: list[int | str]
     n: int = Field(gt=0)
@@ -82,6 +90,10 @@ def _plain(edge: Edge) -> dict[str, Any]:
     return place | SavedCopula.plain(edge.copula)
 
 
+def _default_interval(family: object) -> Intervals:
+    return BOOTSTRAP if family == "vine" else DEFAULT_INTERVAL
+
+
 def dumps(result: VineResult, uncertainty: bool) -> str:
     data, log_likelihood = result.description, None
     with suppress(NotApplicable):
@@ -96,8 +108,10 @@ def dumps(result: VineResult, uncertainty: bool) -> str:
         "log_likelihood": log_likelihood,
         **trees_of(result.vine),
     }
+    if isinstance(result, NonparametricResult):
+        saved |= {"family": "nonparametric", "tau": result.copula.tau}
     if uncertainty:
-        low, high = result.ends("tau", BOOTSTRAP).tolist()
+        low, high = result.ends("tau", _default_interval(saved["family"])).tolist()
         errors = result.standard_errors.tolist()
         saved["uncertainty"] = {"standard_error": errors, "low": low, "high": high}
     return json.dumps(saved, indent=2, allow_nan=False)
@@ -108,7 +122,10 @@ def loads(text: str | bytes, families: OwnFamilies) -> SavedVine:
     with load_errors("vine"):
         saved = _Saved.model_validate(document)
         vine = saved.vine(saved.columns, families)
-        return SavedVine(vine, saved.method, _record(saved, vine), tuple(saved.warnings))
+        if saved.family == "nonparametric" and not (vine.d == 2 and least_version(vine) > 1):
+            raise InputError("a nonparametric fit needs one nonparametric pair.")
+        kind = SavedVine if saved.family == "vine" else SavedNonparametric
+        return kind(vine, saved.method, _record(saved, vine), tuple(saved.warnings))
 
 
 def _record(saved: _Saved, vine: Vine) -> Record:
@@ -118,7 +135,8 @@ def _record(saved: _Saved, vine: Vine) -> Record:
         if not len(known.standard_error) == len(known.low) == len(known.high) == pairs:
             raise InputError(f"the uncertainty needs a value for each of {pairs} pairs.")
         errors = np.array(known.standard_error)
-        ends["tau", BOOTSTRAP.level, BOOTSTRAP.method] = np.array([known.low, known.high])
+        how = _default_interval(saved.family)
+        ends["tau", how.level, how.method] = np.array([known.low, known.high])
     return Record(
         description=Description(
             saved.n, saved.omitted, vine.columns, saved.ties, saved.rounded, saved.weighted

@@ -1,15 +1,19 @@
-"""A fitted vine as a table of its dependent pairs."""
+"""The summary of a fitted vine, and of the nonparametric copula, which is a vine of one edge."""
+
+from contextlib import suppress
 
 import numpy as np
 
-from copula_mmd.api.vine.result import VineResult
+from copula_mmd.api.interval import SERIAL_NOTE
+from copula_mmd.api.summaries import data_name, screening_notes, span, ties_notes
+from copula_mmd.api.vine.result import NonparametricResult, VineResult
 from copula_mmd.display.report import Report
 from copula_mmd.errors import NotApplicable
 from copula_mmd.inference.vine.growth import model_of
+from copula_mmd.models import Nonparametric
 from copula_mmd.models.vine import Edge, Vine
 
 _MOST_LISTED = 60
-_MOST_FINDINGS = 5
 
 
 def of_vine(result: VineResult) -> Report:
@@ -36,6 +40,8 @@ def edges_of(vine: Vine, most: int | None, where_all_are: str) -> Report:
     notes, pairs = [], vine.d * (vine.d - 1) // 2
     if len(strongest) < len(dependent):
         notes.append(f"These are the strongest of {len(dependent):,} pairs. {where_all_are}")
+    if any(isinstance(edge.copula, Nonparametric) for edge in dependent):
+        notes.append("A nonparametric pair follows no family, and has no tail dependence.")
     if len(dependent) < pairs:
         notes.append(f"Independent pairs: {pairs - len(dependent):,} of {pairs:,}.")
     if len(vine.trees) < vine.d - 1:
@@ -46,15 +52,32 @@ def edges_of(vine: Vine, most: int | None, where_all_are: str) -> Report:
 def _notes(result: VineResult) -> list[str]:
     notes = []
     if omitted := result.description.omitted:
-        notes.append(f"Rows left out, for a missing value or a weight of 0: {omitted:,}.")
-    try:
-        findings = result.outliers.findings if result.method == "reweighted" else ()
-    except NotApplicable:  # A saved fit has no data.
-        findings = ()
-    notes += [f"Outliers: {finding}." for finding in findings[:_MOST_FINDINGS]]
-    if len(findings) > _MOST_FINDINGS:
-        notes.append(f"{len(findings) - _MOST_FINDINGS} more findings are in `outliers`.")
+        notes.append(f"Rows left out, for missing values or a weight of 0: {omitted:,}.")
+    with suppress(NotApplicable):  # A saved fit has no data.
+        notes += screening_notes(result)
     return [*notes, *result.warnings]
+
+
+def of_nonparametric(result: NonparametricResult) -> Report:
+    cells = {"estimate": f"{result.taus[0]:.4f}"}
+    notes = [nonparametric_note(result), *ties_notes(result.description)]
+    with suppress(NotApplicable):  # A loaded fit has only what was saved.
+        cells["std. error"] = f"{result.standard_errors[0]:.4f}"
+        cells["95% interval"] = span(result.ends("tau")[:, 0].tolist(), 4)
+        notes += [SERIAL_NOTE] if result.is_series else []
+        notes += screening_notes(result)
+    notes += [f"Warning: {text}" for text in result.warnings]
+    title = f"The nonparametric copula, fitted to {data_name(result.description)}"
+    return Report(title, [["", *cells], ["tau", *cells.values()]], notes)
+
+
+def nonparametric_note(result: NonparametricResult) -> str:
+    why = "It assumes no family"
+    if result.beaten:
+        why = (
+            f"It was chosen because it clearly beats every family, of which {result.beaten} is best"
+        )
+    return f"{why}. It has no tail dependence, so name a family for events beyond the data."
 
 
 def status(vine: Vine) -> str:

@@ -1,4 +1,4 @@
-"""The choice of a family for each sample of a batch: the least misfit plus price of parameters."""
+"""The choice of a family for each sample of a batch: the least misfit plus penalty."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ import numpy as np
 from copula_mmd.data.samples import Samples
 from copula_mmd.data.serial import Serial
 from copula_mmd.errors import NotApplicable, choose
-from copula_mmd.inference.selection.by_likelihood import ByAIC, BySoundDensity, BySoundRows
+from copula_mmd.inference.selection.by_likelihood import ByAIC, ByInlierDensity, ByInliers
 from copula_mmd.inference.selection.by_mmd import ByMMD
 from copula_mmd.inference.selection.judge import Judge, Scored, untried
 from copula_mmd.kernels import Kernel
@@ -33,13 +33,13 @@ class Ranking:
     candidates: Sequence[Estimator]
     misfit: Array
     """(R, K). Infinite where a candidate was not tried, since its dependence has the wrong sign."""
-    price: Array
+    penalty: Array
     """(R, K)."""
 
     @property
     def best(self) -> Array:
         """The position of each sample's chosen candidate, (R,)."""
-        return np.asarray((self.misfit + self.price).argmin(axis=1))
+        return np.asarray((self.misfit + self.penalty).argmin(axis=1))
 
     def best_tau(self, samples: Samples) -> Array:
         """τ̂ of each sample by its chosen candidate, (R, P)."""
@@ -90,7 +90,7 @@ def rank_families(
     """Score `candidates(...)` on every sample. `progress` is told (done, total)."""
     models = [estimator.model for estimator in estimators]
     judge = _judge(criterion, kernel, serial)
-    misfit, price = untried(samples.replicates, len(models))
+    misfit, penalty = untried(samples.replicates, len(models))
     simple_first = sorted(range(len(models)), key=lambda k: len(models[k].family.parameters) != 1)
     for part in blocks(samples.replicates, _POINTS_AT_ONCE // samples.n):
         some = samples if samples.replicates == 1 else samples.take(part)
@@ -98,18 +98,18 @@ def rank_families(
         for done, k in enumerate(simple_first, start=1):
             if len(models[k].family.parameters) == 1:
                 simple.append(judge.score(some, models[k]))
-                misfit[part, k], price[part, k] = simple[-1].misfit, simple[-1].price
+                misfit[part, k], penalty[part, k] = simple[-1].misfit, simple[-1].penalty
             else:
-                misfit[part, k], price[part, k] = judge.score_against(some, models[k], simple)
+                misfit[part, k], penalty[part, k] = judge.score_against(some, models[k], simple)
             if progress:
                 progress(done, len(models))
         misfit[part] += judge.constant(some)[:, None]
-    return Ranking(estimators, misfit, price)
+    return Ranking(estimators, misfit, penalty)
 
 
 def _judge(criterion: str, kernel: Kernel | None, serial: Serial | None) -> Judge:
     if criterion == "reweighted":
-        return BySoundRows(serial)
+        return ByInliers(serial)
     if criterion == BY_DENSITY:
-        return BySoundDensity(serial)
+        return ByInlierDensity(serial)
     return ByAIC() if criterion == "aic" else ByMMD(kernel or common_kernel(), serial)

@@ -26,7 +26,7 @@ from copula_mmd.numerics import Array
 
 _AMONG_MANY = 3
 """The standard errors asked of the BB and Tawn families, of which ten compete for a chance gain."""
-_LEAST_PRICE = 2e-7
+_LEAST_PENALTY = 2e-7
 """Above the error of quadrature, by which a family could else beat one that it contains."""
 
 
@@ -40,22 +40,23 @@ class ByMMD(Judge):
         return squared_norm(samples, self.kernel)
 
     def score(self, samples: Samples, model: Model) -> Scored:
-        """With the price of a matrix alone."""
+        """With the penalty of a matrix alone."""
         estimates = Estimator(model, MinimumMMD(self.kernel)).fit(samples)
-        price = np.zeros(samples.replicates)
+        penalty = np.zeros(samples.replicates)
         if model.has_matrix:
-            price = self._price_of_taus(samples, estimates)
-        return Scored(estimates, fitted_loss(samples, estimates, self.kernel), price)
+            penalty = self._penalty_of_taus(samples, estimates)
+        return Scored(estimates, fitted_loss(samples, estimates, self.kernel), penalty)
 
     def score_against(self, samples: Samples, model: Model, simple: Sequence[Scored]) -> Array:
         scores = untried(samples.replicates)
         which = has_the_sign(model, simple, samples.replicates)
         if is_elliptical(model.family) or not simple:
             simple = [self.score(samples, Model.resolve("gaussian", d=model.d))]
-        rivals = np.argmin([scored.misfit + scored.price for scored in simple], axis=0)
+        rivals = np.argmin([scored.misfit + scored.penalty for scored in simple], axis=0)
         for k in np.unique(rivals[which]):
             rows = which[rivals[which] == k]
-            scores[:, rows] = self._against(samples.take(rows), model, simple[k], rows)
+            some = samples if samples.replicates == 1 else samples.take(rows)
+            scores[:, rows] = self._against(some, model, simple[k], rows)
         return scores
 
     def _against(self, samples: Samples, model: Model, rival: Scored, rows: Array) -> Array:
@@ -69,20 +70,22 @@ class ByMMD(Judge):
         variance = self._variance(of_rival - of_own)
         # From the simpler fit to the richer, L is a parabola that falls by the gain, so ∂²L is
         # twice the gain. Where there is next to none, one standard error is enough.
-        each = np.maximum(variance / np.maximum(gain, np.sqrt(variance) + 1e-300), _LEAST_PRICE)
+        each = np.maximum(variance / np.maximum(gain, np.sqrt(variance) + 1e-300), _LEAST_PENALTY)
         if extra > 0 and not model.profile:
             each *= (_AMONG_MANY / 2) ** 2
-        price_of_matrix = rival.price[rows] if model.has_matrix else 0.0
-        return np.array([misfit, extra * each + price_of_matrix])
+        penalty_of_matrix = rival.penalty[rows] if model.has_matrix else 0.0
+        return np.array([misfit, extra * each + penalty_of_matrix])
 
-    def _price_of_taus(self, samples: Samples, estimates: Estimates) -> Array:
-        """The price of all a matrix's entries but one."""
-        model, prices = estimates.model, []
+    def _penalty_of_taus(self, samples: Samples, estimates: Estimates) -> Array:
+        """The penalty of all a matrix's entries but one."""
+        model, penalties = estimates.model, []
         for p, pair in enumerate(samples.each_pair()):
             x = model.of_pair(estimates.coordinates, p)
             filling, hessian = MinimumMMD(self.kernel).sandwich(replace(model, d=2), pair, x)
-            prices.append(self._variance(filling[0]) / np.maximum(np.abs(hessian[:, 0, 0]), 1e-100))
-        return np.asarray(np.mean(prices, axis=0) * (1 - 1 / len(prices)))
+            penalties.append(
+                self._variance(filling[0]) / np.maximum(np.abs(hessian[:, 0, 0]), 1e-100)
+            )
+        return np.asarray(np.mean(penalties, axis=0) * (1 - 1 / len(penalties)))
 
     def _variance(self, influences: Array) -> Array:
         deviations = deviations_of(influences, self.serial)

@@ -1,4 +1,4 @@
-"""What a criterion provides: a misfit and a price for each model."""
+"""What a criterion provides: a misfit and a penalty for each model."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -13,15 +13,15 @@ from copula_mmd.numerics import Array
 
 @dataclass(frozen=True)
 class Scored:
-    """A family's nearest members, with their misfits and prices (R,)."""
+    """A family's nearest members, with their misfits and penalties (R,)."""
 
     estimates: Estimates
     misfit: Array
-    price: Array
+    penalty: Array
 
 
 def untried(*shape: int) -> Array:
-    """Misfits and prices (2, *shape) that cannot win: infinite, and 0."""
+    """Misfits and penalties (2, *shape) that cannot win: infinite, and 0."""
     return np.stack([np.full(shape, np.inf), np.zeros(shape)])
 
 
@@ -29,7 +29,7 @@ def has_the_sign(model: Model, simple: Sequence[Scored], count: int) -> Array:
     """Which replicates a model with several parameters is worth its time on."""
     if not simple or len(model.family.rotations) == 1 or model.limits[0] < 0:
         return np.arange(count)
-    best = np.argmin([scored.misfit + scored.price for scored in simple], axis=0)
+    best = np.argmin([scored.misfit + scored.penalty for scored in simple], axis=0)
     tau = np.array([simple[k].estimates.tau[r].mean() for r, k in enumerate(best)])
     return np.flatnonzero(model.sign * tau >= 0)
 
@@ -43,10 +43,10 @@ class Judge(ABC):
     def score(self, samples: Samples, model: Model) -> Scored: ...
 
     def score_against(self, samples: Samples, model: Model, simple: Sequence[Scored]) -> Array:
-        """The misfit and the price (2, R) of a family that has not exactly one parameter."""
+        """The misfit and the penalty (2, R) of a family that has not exactly one parameter."""
         scores = untried(samples.replicates)
         which = has_the_sign(model, simple, samples.replicates)
         if len(which):
             scored = self.score(samples if samples.replicates == 1 else samples.take(which), model)
-            scores[:, which] = scored.misfit, scored.price
+            scores[:, which] = scored.misfit, scored.penalty
         return scores

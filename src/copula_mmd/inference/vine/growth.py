@@ -13,19 +13,24 @@ from typing import TypeAlias
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+from copula_mmd.data.dataset import MIN_ROWS
 from copula_mmd.data.samples import Samples
 from copula_mmd.data.serial import Serial
+from copula_mmd.inference.nonparametric import fit_nonparametric, nonparametric_if_better
 from copula_mmd.inference.selection import rank_families
 from copula_mmd.inference.vine.rows import Rows
 from copula_mmd.kernels import Kernel
 from copula_mmd.methods import Estimator, Model
-from copula_mmd.models import Copula, Independence
+from copula_mmd.models import Copula, Independence, Nonparametric
 from copula_mmd.models.vine import Edge, Vine
 from copula_mmd.models.vine.edge import Conditional
+from copula_mmd.models.vinecopulib import is_exportable
 from copula_mmd.numerics import Array, effective_rows
 from copula_mmd.pace import OnProgress
 
 Known: TypeAlias = dict[Conditional, Array]
+
+GAUSSIAN_PAIR = Model.resolve("gaussian")
 
 _WORTH_A_SEARCH = 0.2
 """A pair with a larger p-value of independence would not pay for a parameter."""
@@ -48,18 +53,43 @@ class Recipe:
     """That of the criterion."""
     estimator_of: Callable[[Model], Estimator]
     serial: Serial | None
+    must_export: bool
+    """Whether a family is passed over if its fit lies outside pyvinecopulib's bounds."""
+    allows_nonparametric: bool
+    """Whether that is taken where it clearly beats the candidates, or always if there are none."""
 
-    def chosen(self, pair: Samples, tau: float) -> Copula:
-        if not pair.varies[0]:
+    def chosen(self, pair: Samples | None, tau: float, may_be_dependent: bool) -> Copula:
+        if pair is None:
             return Independence()
+        if not self.candidates:
+            return fit_nonparametric(pair)
+        best = self._best_family(pair, tau) if may_be_dependent else Independence()
+        if self.allows_nonparametric:
+            return nonparametric_if_better(pair, best, self.serial) or best
+        return best
+
+    def _best_family(self, pair: Samples, tau: float) -> Copula:
         is_weak = _standard_errors_from_0(tau, pair.n) < _STRONG
         candidates = self.for_weak_pairs if is_weak else self.candidates
         ranking = rank_families(pair, self.criterion, candidates, self.kernel, None, self.serial)
-        return self.fitted(pair, candidates[int(ranking.best[0])].model)
+        order = (ranking.misfit + ranking.penalty)[0].argsort(kind="stable")
+        fits = (self.fitted(pair, candidates[k].model) for k in order)
+        return next(fit for fit in fits if not self.must_export or is_exportable(fit))
 
-    def fitted(self, pair: Samples, model: Model) -> Copula:
+    def fitted(self, pair: Samples | None, model: Model) -> Copula:
+        if pair is None:
+            return Independence()
         estimates = self.estimator_of(model).fit(pair)
         return Independence() if np.isnan(estimates.coordinates).any() else estimates.copula()
+
+    def refitted(self, pair: Samples | None, copula: Copula) -> Copula:
+        """Return the same kind of copula for other rows. An independent pair becomes Gaussian.
+
+        It was only not shown to be dependent, and to hold it at 0 would give an interval no width.
+        """
+        if pair is not None and isinstance(copula, Nonparametric):
+            return fit_nonparametric(pair)
+        return self.fitted(pair, model_of(copula) if copula.parameters else GAUSSIAN_PAIR)
 
 
 def model_of(copula: Copula) -> Model:
@@ -97,9 +127,10 @@ class Growth:
         for edge, tau in edges:
             u, v = (self._known[name] for name in edge.inputs)
             p_value = _p_of_independence(u, v, rows.weights(edge.coordinates), tau)
-            if p_value < _WORTH_A_SEARCH:
-                edge = edge._replace(copula=recipe.chosen(rows.pair(edge, u, v), tau))
-            if p_value < _LEVEL / possible and not edge.is_independent:
+            copula = recipe.chosen(rows.pair(edge, u, v), tau, p_value < _WORTH_A_SEARCH)
+            edge = edge._replace(copula=copula)
+            has_won = isinstance(copula, Nonparametric) and bool(recipe.candidates)
+            if has_won or (p_value < _LEVEL / possible and not edge.is_independent):
                 self._worth_keeping = len(self._trees) + 1
             tree.append(edge)
             yield edge
@@ -107,13 +138,9 @@ class Growth:
 
 
 def refit_vine(rows: Rows, recipe: Recipe, vine: Vine) -> Vine:
-    """New parameters for a vine's structure and families.
-
-    Its independent and truncated pairs are fitted as Gaussian. They were only not shown to be
-    dependent, and holding them at 0 would give some intervals no width.
-    """
+    """Return new parameters for a vine's structure and families, its truncated trees included."""
     trees: list[list[Edge]] = []
-    known, gaussian = _margins(rows), Model.resolve("gaussian")
+    known = _margins(rows)
     for t in range(vine.d - 1):
         if trees:
             known = _passed_on(trees[-1], known)
@@ -124,16 +151,25 @@ def refit_vine(rows: Rows, recipe: Recipe, vine: Vine) -> Vine:
         trees.append([])
         for edge in edges:
             pair = rows.pair(edge, *(known[name] for name in edge.inputs))
-            model = gaussian if edge.is_independent else model_of(edge.copula)
-            trees[t].append(edge._replace(copula=recipe.fitted(pair, model)))
+            trees[t].append(edge._replace(copula=recipe.refitted(pair, edge.copula)))
     return Vine(trees)
+
+
+def edge_likelihoods(rows: Rows, vine: Vine) -> Iterator[tuple[Edge, Array]]:
+    """Yield each dependent edge with its log-density (n,) at every row."""
+    known = _margins(rows)
+    for tree in vine.trees:
+        for edge in tree:
+            if not edge.is_independent:
+                yield edge, edge.copula.logpdf(np.column_stack([known[x] for x in edge.inputs]))
+        known = _passed_on(tree, known)
 
 
 def _margins(rows: Rows) -> Known:
     return {(j, frozenset()): u for j, u in enumerate(rows.uniforms)}
 
 
-def _passed_on(tree: list[Edge], known: Known) -> Known:
+def _passed_on(tree: Sequence[Edge], known: Known) -> Known:
     following: Known = {}
     for edge in tree:
         following |= edge.passed_on(*(known[name] for name in edge.inputs))
@@ -163,11 +199,11 @@ def _strongest(rows: Rows, recipe: Recipe, known: Known) -> tuple[list[tuple[Edg
 
 
 def _tau(rows: Rows, recipe: Recipe, edge: Edge, u: Array, v: Array) -> float:
-    """Kendall's τ of the sound rows. MMD sets no rows aside, so it gives its own estimate."""
+    """Kendall's τ of the edge's rows. MMD sets no rows aside, so it gives its own estimate."""
     from pyvinecopulib.utils import wdm
 
     if rows.method == "mmd":
-        return float(recipe.fitted(rows.pair(edge, u, v), Model.resolve("gaussian")).tau)
+        return float(recipe.fitted(rows.pair(edge, u, v), GAUSSIAN_PAIR).tau)
     return float(np.nan_to_num(wdm(u, v, "kendall", rows.weights(edge.coordinates))))
 
 
@@ -180,6 +216,8 @@ def _p_of_independence(u: Array, v: Array, weights: Array, tau: float) -> float:
     from pyvinecopulib.utils import wdm
 
     n = effective_rows(weights)
+    if n < MIN_ROWS:
+        return 1.0
     of_tau = _standard_errors_from_0(tau, n)
     # Cut off, since a few large squares would spoil the normal approximation.
     x, y = np.minimum(ndtri(np.array([u, v])) ** 2, 5)

@@ -2,21 +2,18 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from copula_mmd.data.ranks import doubled_ranks, weighted_ranks
+from copula_mmd.data.dataset import MIN_ROWS
+from copula_mmd.data.ranks import doubled_ranks
 from copula_mmd.data.samples import Samples
 from copula_mmd.data.ties import intervals
-from copula_mmd.inference.vine.groups import sound_cells
 from copula_mmd.methods import Estimator
-from copula_mmd.methods.reweighted.sound import has_sound_ties
 from copula_mmd.models.scores import within
 from copula_mmd.models.vine import Edge
 from copula_mmd.numerics import Array, inside
-from copula_mmd.outliers.verdict import with_verdict
 
 _EDGE = 1e-10
 _SWEEPS = 30
@@ -27,57 +24,42 @@ _LEAST_WEIGHT = 1e-9
 @dataclass(frozen=True)
 class Rows:
     samples: Samples
-    """A batch of one."""
-    sound: Array
-    """(d, n): each cell's chance of being sound, which is 1 unless the method is reweighted."""
+    """A batch of one, which may have gaps."""
     method: str
 
-    @classmethod
-    def of(cls, samples: Samples, method: str) -> Self:
-        if method == "reweighted":
-            return cls(samples, sound_cells(samples), method)
-        return cls(samples, np.ones((samples.d, samples.n)), method)
-
-    def resampled(self, rows: Array) -> Self:
-        """The chances of being sound count as known."""
-        return type(self)(self.samples.of_rows(rows[None]), self.sound[:, rows], self.method)
-
     def weights(self, columns: frozenset[int]) -> Array:
-        """(n,), for an edge that involves these columns. A bad cell elsewhere costs nothing."""
-        chances = np.maximum(self.sound[list(columns)].min(axis=0), _LEAST_WEIGHT)
-        return np.asarray(chances * self.samples.shares[0] * self.samples.n)
+        """(n,), for an edge that involves these columns. A gap elsewhere costs nothing."""
+        cells = np.maximum(self.samples.weights_in(*columns), _LEAST_WEIGHT)
+        return np.asarray(cells * self.samples.shares[0] * self.samples.n)
 
-    def pair(self, edge: Edge, u: Array, v: Array) -> Samples:
-        """What the edge is fitted to, given its inputs. No outliers are sought in it again."""
-        samples, columns = self.samples, [edge.first, edge.second]
-        sound = self.sound[columns]
-        if edge.given:
-            # They are not ranked again, which would hide how far into a tail each row lies.
-            points = np.clip(np.array([u, v])[:, None], _EDGE, 1 - _EDGE)
-            pair = Samples(doubled_ranks(points), points, samples.weights, np.zeros((2, 1), bool))
-            sound = np.minimum(sound, self.sound[list(edge.given)].min(axis=0))
-        else:
-            given = None if samples.is_ranked else samples.points[columns]
-            pair = Samples(samples.ranks[columns], given, samples.weights, samples.coarse[columns])
-        return with_verdict(pair, sound)
+    def of_edge(self, edge: Edge, u: Array, v: Array) -> Samples:
+        """Return all the rows as two columns, from the edge's inputs, with the edge's gaps."""
+        samples = self.samples
+        if not edge.given:
+            return samples.columns([edge.first, edge.second])
+        # They are not ranked again, which would hide how far into a tail each row lies.
+        points = np.clip(np.array([u, v])[:, None], _EDGE, 1 - _EDGE)
+        pair = Samples(doubled_ranks(points), points, samples.weights, np.zeros((2, 1), bool))
+        return pair.with_gaps(np.tile(samples.weights_in(*edge.coordinates), (2, 1)))
+
+    def pair(self, edge: Edge, u: Array, v: Array) -> Samples | None:
+        """Return what the edge is fitted to, or None if too few of its rows are whole."""
+        both = self.of_edge(edge, u, v)
+        is_enough = len(both.rows_of(0, 1)) >= MIN_ROWS and both.varies[0]
+        return both.for_fitting if is_enough else None
 
     @cached_property
     def ends(self) -> Array:
-        """(d, 2, n): the interval that each cell fills among the sound cells of its column."""
+        """(d, 2, n): the interval that each cell fills among the cells of its column."""
         shares = (self.weights(frozenset([j])) for j in range(self.samples.d))
         each = zip(self.samples.ranks[:, 0], shares, strict=True)
         return np.array([intervals(ranks, share / share.sum()) for ranks, share in each])
 
     @cached_property
     def uniforms(self) -> Array:
-        """(d, n): each column ranked among its sound cells, with coarse ties drawn apart."""
-        samples = self.samples
-        if not samples.is_ranked:
-            return np.asarray(samples.points[:, 0])
-        weights = (self.weights(frozenset([j]))[None] for j in range(samples.d))
-        each = zip(samples.ranks, weights, strict=True)
-        u = np.array([weighted_ranks(ranks[None], weight)[0, 0] for ranks, weight in each])
-        return self._untied(u) if has_sound_ties(samples, self.sound) else u
+        """(d, n): each column ranked among its own cells, with coarse ties drawn apart."""
+        u = self.samples.column_uniforms
+        return self._untied(u) if self.samples.is_coarse else u
 
     def _untied(self, u: Array) -> Array:
         """Draw each tied value inside its interval, given its row, by Gibbs sampling.
@@ -86,9 +68,8 @@ class Rows:
         row would weaken every dependence, and later trees would make up for that.
         """
         samples, rng = self.samples, np.random.default_rng(0)
-        whole = Samples(samples.ranks, None, samples.weights, samples.coarse)
         estimator = Estimator.resolve("gaussian", method=self.method, d=samples.d)
-        theta = estimator.fit(with_verdict(whole, self.sound)).copula().theta
+        theta = estimator.fit(samples.for_fitting).copula().theta
         correlation = np.where(np.eye(samples.d), 1.0, theta)  # For two columns θ is a number.
         precision = np.linalg.inv(correlation + _RIDGE * np.eye(samples.d))
         # Rows draw in sorted order, so that the fit ignores the order of the data.

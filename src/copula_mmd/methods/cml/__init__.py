@@ -1,7 +1,8 @@
 """Canonical maximum likelihood: the global maximum of Σ log c(Uᵢ).
 
 A tied row has the model's mass on its rectangle in place of c. Above two dimensions that mass has
-no practical formula, so tied data maximise the sum of their pairs' likelihoods.
+no practical formula, so tied data maximise the sum of their pairs' likelihoods, as do data with
+gaps.
 """
 
 from collections.abc import Iterator
@@ -35,11 +36,11 @@ class MaximumLikelihood(Method):
         if not model.is_indexed_by_tau:
             losses = (likelihood(sample, model.family) for sample in samples.each())
             return np.array([loss.minimiser() for loss in losses])
-        fit_slice = _fit_tied if samples.is_coarse else _fit_untied
+        fit_slice = _fit_pairwise if samples.is_pairwise else _fit_whole_rows
         return fit_by_slices(samples, model.family, partial(fit_slice, model))
 
     def influences(self, samples: Samples, model: Model, x: Array) -> Iterator[Array]:
-        if model.has_matrix and not samples.is_coarse:
+        if model.has_matrix and not samples.is_pairwise:
             each = zip(samples.each(), x, strict=True)
             by_sample = (matrix_errors.influences(sample, model, at) for sample, at in each)
             return map(np.concatenate, zip(*by_sample, strict=True))
@@ -60,12 +61,12 @@ class MaximumLikelihood(Method):
 
 
 def sandwich(model: Model, samples: Samples, x: Array) -> Sandwich:
-    if model.is_indexed_by_tau and not samples.is_coarse:
+    if model.is_indexed_by_tau and not samples.is_pairwise:
         return Sandwich.of_scores(samples, partial(scores, model.family), x, leave_one_out=True)
     return Sandwich.of_losses([likelihood(sample, model.family) for sample in samples.each()], x)
 
 
-def _fit_untied(model: Model, samples: Samples, family: TauFamily) -> tuple[Array, Array]:
+def _fit_whole_rows(model: Model, samples: Samples, family: TauFamily) -> tuple[Array, Array]:
     if model.has_matrix:
         tau = likeliest_taus(samples, family)
         return tau, matrix_loss(samples, family, tau)
@@ -74,14 +75,14 @@ def _fit_untied(model: Model, samples: Samples, family: TauFamily) -> tuple[Arra
     return tau[:, None], least
 
 
-def _fit_tied(model: Model, samples: Samples, family: TauFamily) -> tuple[Array, Array]:
+def _fit_pairwise(model: Model, samples: Samples, family: TauFamily) -> tuple[Array, Array]:
     minima = np.array(
         [
             [likelihood(part, family).least_over_tau(model.limits) for part in model.parts(sample)]
             for sample in samples.each()
         ]
     )
-    tau, least = minima[..., 0], minima[..., 1].sum(axis=1)
+    tau, least = minima[..., 0], (minima[..., 1] * model.part_weights(samples)).sum(axis=1)
     return (consistent_taus(tau, model.d) if model.has_matrix else tau), least
 
 
@@ -90,14 +91,15 @@ def mean_loss(samples: Samples, model: Model, family: Family, x: Array) -> Array
 
     A column of tied data enters d - 1 of the pairs' likelihoods, so their sum is divided by that.
     """
-    if model.has_matrix and not samples.is_coarse:
+    if model.has_matrix and not samples.is_pairwise:
         assert isinstance(family, TauFamily)
         return matrix_loss(samples, family, x)
-    if isinstance(family, TauFamily) and not samples.is_coarse:
+    if isinstance(family, TauFamily) and not samples.is_pairwise:
         return negative_log_likelihood(samples, family)(np.arange(len(x)), x[:, 0])
     totals = [
         sum(
-            likelihood(part, family).values(model.of_pair(estimate, p)[None])[0]
+            model.part_weights(sample)[p]
+            * likelihood(part, family).values(model.of_pair(estimate, p)[None])[0]
             for p, part in enumerate(model.parts(sample))
         )
         for sample, estimate in zip(samples.each(), x, strict=True)

@@ -19,7 +19,7 @@ def likelihood(sample: Samples, family: Family) -> Loss:
     """Above two dimensions, the sum over the pairs."""
     pairs = sample.each_pair()
     losses = [(TiedLikelihood if x.is_coarse else UntiedLikelihood)(x, family) for x in pairs]
-    return losses[0] if len(losses) == 1 else Sum(losses)
+    return losses[0] if len(losses) == 1 else Sum(sample, losses)
 
 
 class UntiedLikelihood(Loss):

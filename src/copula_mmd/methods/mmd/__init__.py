@@ -88,7 +88,8 @@ class MinimumMMD(Method):
         criteria: Array = np.array(by_pair).transpose(2, 0, 1, 3).copy()  # (R, P, slices, terms)
         if profile is None:
             return consistent_taus(series.minimiser(criteria[:, :, 0]), model.d)
-        shared = profile.best(series.evaluate(criteria, series.minimiser(criteria)).sum(axis=1))
+        least = series.evaluate(criteria, series.minimiser(criteria))
+        shared = profile.best((least * samples.pair_weights[:, None]).sum(axis=1))
         tau = series.minimiser(rowwise_product(profile.interpolation(shared)[:, None], criteria))
         return np.column_stack([consistent_taus(tau, model.d) if model.has_matrix else tau, shared])
 
@@ -97,11 +98,11 @@ class MinimumMMD(Method):
 
     def sandwich(self, model: Model, samples: Samples, x: Array) -> Sandwich:
         """For the summed criteria of the samples' pairs, at coordinates (R, K) that they share."""
-        if model.is_indexed_by_tau and not samples.is_coarse:
+        if model.is_indexed_by_tau and not samples.is_pairwise:
             scores, pairs = partial(self._scores, model), samples.each_pair()
             return Sandwich.total(Sandwich.of_scores(pair, scores, x) for pair in pairs)
         losses = [
-            Sum([discrepancy(pair, model.family, self.kernel) for pair in sample.each_pair()])
+            Sum(sample, [discrepancy(x, model.family, self.kernel) for x in sample.each_pair()])
             for sample in samples.each()
         ]
         return Sandwich.of_losses(losses, x)

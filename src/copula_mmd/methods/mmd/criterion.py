@@ -19,14 +19,14 @@ def criterion(samples: Samples, family: Family, kernel: Kernel) -> Array:
     assert isinstance(family, TauFamily)
 
     def compute() -> Array:
-        if not samples.is_coarse:
+        if not samples.is_pairwise:
             return table_for(family, kernel).criterion(samples)
-        return np.array([_with_ties(sample, family, kernel) for sample in samples.each()])
+        return np.array([_by_pairs(sample, family, kernel) for sample in samples.each()])
 
     return samples.remembered("criterion", (family, kernel), compute)
 
 
-def _with_ties(sample: Samples, family: TauFamily, kernel: Kernel) -> Array:
+def _by_pairs(sample: Samples, family: TauFamily, kernel: Kernel) -> Array:
     series = tau_series(family, kernel)
     by_pair = [
         BinnedDiscrepancy(pair, family, kernel).along(series) @ series.from_values
@@ -34,7 +34,7 @@ def _with_ties(sample: Samples, family: TauFamily, kernel: Kernel) -> Array:
         else table_for(family, kernel).criterion(pair)[0]
         for pair in sample.each_pair()
     ]
-    return np.asarray(np.mean(by_pair, axis=0))
+    return np.asarray(np.average(by_pair, axis=0, weights=sample.pair_weights))
 
 
 def criterion_at(samples: Samples, family: Family, kernel: Kernel, x: Array) -> Array:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy.special import ndtri
 
 from copula_mmd.data.samples import Samples
 from copula_mmd.errors import NotApplicable
@@ -51,14 +52,26 @@ class JointMMD(Method):
         return np.array([self._taus(sample) for sample in samples.each()])
 
     def _taus(self, sample: Samples) -> Array:
-        z, gamma = sample.on_scale("normal")[:, 0], self.kernel.gamma
+        """Sum the criteria of the rows that have the same gaps, each on its own columns."""
+        z, gamma = ndtri(sample.column_uniforms), self.kernel.gamma
         start = from_taus(sample.kendall[0], sample.d, 0.01)
-        # L shrinks geometrically with d, so the optimiser's tolerances need it in units of A.
-        unit = closed_form.inner_product(start, start, gamma)
+        present = sample.counted[:, 0] >= 0.5
+        patterns, pattern_of_row = np.unique(present, axis=1, return_inverse=True)
+        terms = []
+        for k in np.flatnonzero(patterns.sum(axis=0) >= 2):
+            block, rows = np.ix_(patterns[:, k], patterns[:, k]), pattern_of_row.ravel() == k
+            shares = sample.shares[0, rows]
+            # L shrinks geometrically with d, so the optimiser's tolerances need it in units of A.
+            weight = shares.sum() / closed_form.inner_product(start[block], start[block], gamma)
+            terms.append((block, z[patterns[:, k]][:, rows], shares / shares.sum(), weight))
 
         def objective(correlation: Array) -> tuple[float, Array]:
-            value, gradient = closed_form.criterion(correlation, z, sample.shares[0], gamma)
-            return value / unit, gradient / unit
+            total, slopes = 0.0, np.zeros(correlation.shape)
+            for block, scores, shares, weight in terms:
+                value, gradient = closed_form.criterion(correlation[block], scores, shares, gamma)
+                total += weight * value
+                slopes[block] += weight * gradient
+            return total, slopes
 
         return taus_of(minimise_over_correlations(objective, start))
 

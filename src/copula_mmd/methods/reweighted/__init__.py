@@ -1,15 +1,20 @@
 """Reweighted likelihood, this project's own estimator; docs/outliers.md has the evidence.
 
-1. Starting from an MMD fit, the `outliers` package gives each cell its chance of being sound.
-2. Each pair of columns is ranked again with those weights, which undoes the outliers' push.
-3. A bounded likelihood finishes, in which rows where the model is thin lose weight too. Above two
-   dimensions it is summed over the pairs, so that a bad cell costs only the pairs that it is in.
-   A Student matrix of untied columns takes the likelihood of whole rows instead: see `student`.
+It is given samples in which the errors are gaps, and takes three steps.
+
+1. From an MMD fit it climbs a bounded likelihood, in which rows where the model is thin lose
+   weight. Above two dimensions that is summed over the pairs, so a gap costs only its own pairs.
+2. A group that was kept can still drag a likelihood far. So where τ leaves the MMD's by more than
+   sampling error, the fit moves over to the MMD's.
+3. A wrong family's tail drags both towards 0, so τ may not fall far short of the rows' own.
+
+A Student matrix of untied columns takes the likelihood of whole rows instead: see `student`.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -18,55 +23,59 @@ from copula_mmd.kernels import Kernel
 from copula_mmd.methods.correlation import consistent_taus
 from copula_mmd.methods.itau import InvertedTau
 from copula_mmd.methods.method import Generators, Method
+from copula_mmd.methods.mmd import MinimumMMD
 from copula_mmd.methods.model import Model
 from copula_mmd.methods.reweighted.climb import climb, climb_together
 from copula_mmd.methods.reweighted.likelihood import soft_likelihood
-from copula_mmd.methods.reweighted.sound import sound_pair, sound_pairs
+from copula_mmd.methods.reweighted.pilot import pilot_tau
 from copula_mmd.methods.reweighted.student import WholeRows, by_whole_rows
 from copula_mmd.methods.sandwich import Sandwich, matrix_influences
-from copula_mmd.mmd.tables import table_for
 from copula_mmd.models import Gaussian
-from copula_mmd.numerics import Array
+from copula_mmd.numerics import Array, effective_rows
+from copula_mmd.outliers.constants import DISAGREEMENT, SHORTFALL
 
 _STRONGEST_START = 0.95
-_SHORTFALL = 0.04
-"""How far a fit may fall short of the sound rows' own τ. In a small sample it is 1.5/√n."""
+
+
+class _Blend(NamedTuple):
+    """Coordinates (M,)."""
+
+    by_likelihood: Array
+    by_mmd: Array
+    weights: Array
+    """Of the MMD's."""
+
+    @property
+    def coordinates(self) -> Array:
+        return np.asarray(self.by_likelihood + self.weights * (self.by_mmd - self.by_likelihood))
 
 
 @dataclass(frozen=True)
-class Reweighted(Method):
+class BoundedLikelihood(Method):
+    """Step 1 alone, by which families are compared."""
+
     name, title, colour = "reweighted", "Reweighted", "#009E73"
     needs_density = True
 
     kernel: Kernel = NotImplemented
-    """That of the MMD fit from which the likelihood climbs."""
+    """That of the MMD fit."""
 
     @classmethod
     def configured(cls, kernel: Kernel, solver: str) -> Self:
         return cls(kernel)
 
     def fit(self, samples: Samples, model: Model, start: Array | None, rngs: Generators) -> Array:
-        return np.array([self._remembered(sample, model) for sample in samples.each()])
+        return np.array([self._likeliest(sample, model) for sample in samples.each()])
 
-    def _remembered(self, sample: Samples, model: Model) -> Array:
-        """The choice of a family has fitted its winner already."""
-        (memo,) = sample.memos
-        if (self, model) not in memo:
-            fit = self._matrix if model.has_matrix else self._shared
-            memo[self, model] = fit(sample, model)
-        return np.asarray(memo[self, model])
+    def _likeliest(self, sample: Samples, model: Model) -> Array:
+        fit = self._matrix if model.has_matrix else self._shared
+        return sample.remembered(model.name, (self.kernel, model), partial(fit, sample, model))
 
     def _shared(self, sample: Samples, model: Model) -> Array:
         if not model.is_indexed_by_tau:
-            return soft_likelihood(sound_pair(sample, 0).samples, model.family).minimiser()
+            return soft_likelihood(sample, model.family).minimiser()
         pairs = range(model.pair_count)
-        x = climb(sample, pairs, model, self._start(sample, pairs, model))
-        if model.profile:
-            return x
-        # A likelihood gives up τ to spare the rows in a tail that its family has and the data lack.
-        weakest = _weakest(sample, model)
-        falls_short = np.sign(weakest) * x[0] < abs(weakest)
-        return np.clip([weakest], *model.limits) if falls_short else x
+        return climb(sample, pairs, model, self._start(sample, pairs, model))
 
     def _matrix(self, sample: Samples, model: Model) -> Array:
         if by_whole_rows(sample, model):
@@ -76,69 +85,95 @@ class Reweighted(Method):
             x = climb_together(sample, model, np.append(starts[:, 0], starts[0, 1]))
         else:
             x = np.concatenate([climb(sample, [p], model, at) for p, at in enumerate(starts)])
-        taus, shared = np.split(x, [model.pair_count])
-        return np.append(consistent_taus(taus[None], model.d), shared)
+        return _consistent(model, x)
 
     def _start(self, sample: Samples, positions: Sequence[int], model: Model) -> Array:
         """The MMD's τ for some pairs of columns, and the middle of any second coordinate."""
-        table = table_for(Gaussian.family if model.profile else model.family, self.kernel)
-        criteria = [table.criterion(sound_pair(sample, p).samples) for p in positions]
-        tau = table.series.minimiser(np.sum(criteria, axis=0), model.limits[0])
+        pairs = [sample.pair(*sample.pairs[p]) for p in positions]
+        family = Gaussian.family if model.profile else model.family
+        tau = np.clip(pilot_tau(pairs, family, self.kernel), *model.limits)
         return np.append(
             tau.clip(-_STRONGEST_START, _STRONGEST_START),
             model.box[:, model.own_count :].mean(axis=0),
         )
 
     def influences(self, samples: Samples, model: Model, x: Array) -> Iterator[Array]:
-        """The chances of being sound count as known."""
+        """The gaps count as known."""
         each = zip(samples.each(), x[:, None], strict=True)
-        by_sample = (_influences(sample, model, at) for sample, at in each)
+        by_sample = (self._influences(sample, model, at) for sample, at in each)
         return map(np.concatenate, zip(*by_sample, strict=True))
 
+    def _influences(self, sample: Samples, model: Model, x: Array) -> Iterator[Array]:
+        def sandwich(p: int) -> Sandwich:
+            losses = [soft_likelihood(sample.pair(*sample.pairs[p]), model.family)]
+            return Sandwich.of_losses(losses, model.of_pair(x, p)).as_term_of(sample, p)
+
+        if by_whole_rows(sample, model):
+            return WholeRows(sample, model).influences(x[0])
+        if model.has_matrix:
+            return matrix_influences(model, x, sandwich)
+        return Sandwich.total(map(sandwich, range(model.pair_count))).influences(model, x)
+
     def microseconds(self, model: Model, n: int) -> float:
-        search = (12_000 + 4.0 * n) * min(1, 4 / model.d)
+        search = (6_000 + 1.0 * n) * min(1, 10 / model.d)
         return search + (1000 + 0.7 * n) * len(model.family.parameters) ** 2
 
 
+@dataclass(frozen=True)
+class Reweighted(BoundedLikelihood):
+    """All three steps."""
+
+    def fit(self, samples: Samples, model: Model, start: Array | None, rngs: Generators) -> Array:
+        return np.array([self._guarded(sample, model) for sample in samples.each()])
+
+    def _guarded(self, sample: Samples, model: Model) -> Array:
+        blend = self._blend(sample, model)
+        if model.has_matrix:
+            return (
+                _consistent(model, blend.coordinates) if blend.weights.any() else blend.coordinates
+            )
+        weakest = _weakest(sample, model)
+        if weakest and np.sign(weakest) * blend.coordinates[0] < abs(weakest):
+            return np.clip([weakest], *model.limits)
+        return blend.coordinates
+
+    def _blend(self, sample: Samples, model: Model) -> _Blend:
+        x = self._likeliest(sample, model)
+        if by_whole_rows(sample, model):  # Its search for lone outliers takes the place of this.
+            return _Blend(x, x, np.zeros(len(x)))
+        (by_mmd,) = MinimumMMD(self.kernel).fit(sample, model, None, None)
+        tau, mmd_tau = model.tau(np.array([x, by_mmd]))
+        rows = np.array([effective_rows(pair.shares[0]) for pair in sample.each_pair()])
+        gaps = np.abs(tau - mmd_tau) / (1 - mmd_tau**2) * np.sqrt(rows)
+        weights = np.interp(gaps, DISAGREEMENT, [0, 1])
+        of_shared = np.full(len(x) - model.has_matrix * len(weights), weights.mean())
+        return _Blend(x, by_mmd, np.append(weights, of_shared) if model.has_matrix else of_shared)
+
+    def _influences(self, sample: Samples, model: Model, x: Array) -> Iterator[Array]:
+        """The blend's weights count as known."""
+        if 0 != x[0, 0] == _weakest(sample, model):
+            return InvertedTau().influences(
+                sample, model, InvertedTau().fit(sample, model, None, None)
+            )
+        by_likelihood, by_mmd, weights = self._blend(sample, model)
+        own = super()._influences(sample, model, by_likelihood[None])
+        if not weights.any():
+            return own
+        of_mmd = MinimumMMD(self.kernel).influences(sample, model, by_mmd[None])
+        return (a + weight * (b - a) for weight, a, b in zip(weights, own, of_mmd, strict=False))
+
+
+def _consistent(model: Model, x: Array) -> Array:
+    """Return the coordinates, with their taus moved to a correlation matrix if they fit none."""
+    taus, shared = np.split(x, [model.pair_count])
+    return np.append(consistent_taus(taus[None], model.d), shared)
+
+
 def _weakest(sample: Samples, model: Model) -> float:
-    """The τ nearest to 0 that the sound rows allow."""
-    of_pair, shares = replace(model, d=2), sound_pair(sample, 0).samples.shares
-    tau = np.mean([InvertedTau().fit(pair, of_pair, None, None) for _, pair in sound_pairs(sample)])
-    allowance = max(_SHORTFALL, 1.5 * np.sqrt(np.vdot(shares, shares)))
+    """Return the τ nearest to 0 that the rows allow a model with τ alone, and 0 for any other."""
+    if model.has_matrix or model.profile or not model.is_indexed_by_tau:
+        return 0.0
+    tau = InvertedTau().fit(sample, model, None, None).item()
+    least, over_root_n = SHORTFALL
+    allowance = max(least, over_root_n / np.sqrt(effective_rows(sample.shares[0])))
     return float(np.sign(tau) * max(abs(tau) - allowance, 0))
-
-
-def _is_held_at_weakest(sample: Samples, model: Model, tau: float) -> bool:
-    """Whether the estimate came from the sound rows' own τ, and not from the likelihood."""
-    return bool(tau != 0 and tau == _weakest(sample, model))
-
-
-def _influences(sample: Samples, model: Model, x: Array) -> Iterator[Array]:
-    def sandwich(position: int) -> Sandwich:
-        rows, pair = sound_pair(sample, position)
-        losses = [soft_likelihood(pair, model.family)]
-        filling, hessian = Sandwich.of_losses(losses, model.of_pair(x, position))
-        return Sandwich(_among_all(filling, rows, sample.n), hessian)
-
-    if by_whole_rows(sample, model):
-        return WholeRows(sample, model).influences(x[0])
-    if model.has_matrix:
-        return matrix_influences(model, x, sandwich)
-    if model.is_indexed_by_tau and _is_held_at_weakest(sample, model, x[0, 0]):
-        return iter([_influence_on_own_tau(sample, replace(model, d=2))])
-    return Sandwich.total(map(sandwich, range(model.pair_count))).influences(model, x)
-
-
-def _influence_on_own_tau(sample: Samples, model: Model) -> Array:
-    total, method = np.zeros((1, sample.n)), InvertedTau()
-    for rows, pair in sound_pairs(sample):
-        (influence,) = method.influences(pair, model, method.fit(pair, model, None, None))
-        total += _among_all(influence, rows, sample.n)
-    return total / len(sample.pairs)
-
-
-def _among_all(influences: Array, rows: Array, n: int) -> Array:
-    """Influences (..., m) of some rows on their own mean, as those (..., n) on a mean of all."""
-    whole = np.zeros((*influences.shape[:-1], n))
-    whole[..., rows] = influences * (n / len(rows))
-    return whole

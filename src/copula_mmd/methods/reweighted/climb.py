@@ -12,7 +12,6 @@ from copula_mmd.data.samples import Samples
 from copula_mmd.methods.box import Quadratic, descend
 from copula_mmd.methods.model import Model
 from copula_mmd.methods.reweighted.likelihood import soft_likelihood
-from copula_mmd.methods.reweighted.sound import sound_pair
 from copula_mmd.numerics import Array
 
 _MOST_STEPS = 20
@@ -52,4 +51,6 @@ def climb_together(sample: Samples, model: Model, x: Array) -> Array:
 
 
 def _quadratic(sample: Samples, position: int, model: Model, x: Array) -> Quadratic:
-    return soft_likelihood(sound_pair(sample, position).samples, model.family).quadratic(x)
+    pair, weight = sample.pair(*sample.pairs[position]), sample.pair_weights[position]
+    value, gradient, curvature = soft_likelihood(pair, model.family).quadratic(x)
+    return Quadratic(weight * value, weight * gradient, weight * curvature)

@@ -22,17 +22,9 @@ from copula_mmd.methods.profile import profile_of
 from copula_mmd.methods.sandwich import influence_on_mean
 from copula_mmd.mmd.tables import tau_series
 from copula_mmd.numerics import Array, blocks, gauss_legendre
+from copula_mmd.outliers.constants import KAPPA
 
-KAPPA = 0.2
-"""The density below which a row loses weight, in proportion. Independence has density 1."""
-
-_OWN_KAPPA = {"gaussian": 0.15, "gumbel": 0.4, "joe": 0.4}
-"""Where another value is needed to lose about a tenth of the likelihood's efficiency."""
 _POINTS_AT_ONCE = 2**13
-
-
-def kappa_of(family: Family) -> float:
-    return _OWN_KAPPA.get(family.name, KAPPA)
 
 
 class SoftLikelihood(Loss):
@@ -58,7 +50,7 @@ def soft_likelihood(pair: Samples, family: Family) -> SoftLikelihood:
     """Bins serve ties, and any family whose J has no table."""
     has_table = Model(family, 0, 2).is_indexed_by_tau
     kind = UntiedSoftLikelihood if has_table and not pair.is_coarse else BinnedSoftLikelihood
-    return kind(pair, family, kappa_of(family))
+    return kind(pair, family, KAPPA)
 
 
 class UntiedSoftLikelihood(SoftLikelihood):
@@ -171,7 +163,7 @@ def _correction_terms(family: Family) -> Array:
     series, (u, masses) = tau_series(family), _square_rule()
     theta = np.asarray(family.theta(np.abs(series.nodes)))  # Mirroring leaves J as it is.
     c = np.exp(family.log_density(family.features(u), theta[:, None]))
-    return np.asarray((np.hypot(c, kappa_of(family)) - c) @ masses @ series.from_values)
+    return np.asarray((np.hypot(c, KAPPA) - c) @ masses @ series.from_values)
 
 
 def correction(family: Family, x: Array) -> Array:

@@ -7,17 +7,15 @@ import numpy as np
 from copula_mmd.data.samples import Samples
 from copula_mmd.methods.model import Model
 from copula_mmd.methods.reweighted.likelihood import soft_likelihood
-from copula_mmd.methods.reweighted.sound import sound_pairs
 from copula_mmd.methods.reweighted.student import WholeRows, by_whole_rows
 from copula_mmd.numerics import Array
-from copula_mmd.outliers.verdict import verdict_of
 
 
 class Kept(NamedTuple):
     rows: Array
     """(n,): the weight of a row's score, as a mean over the pairs of columns."""
     cells: Array
-    """(n, d): a cell's chance of being sound, less what it loses on average beside the others."""
+    """(n, d): a cell's weight in the data, less what it loses on average beside the others."""
 
 
 def kept_by(sample: Samples, model: Model, x: Array) -> Kept:
@@ -26,12 +24,12 @@ def kept_by(sample: Samples, model: Model, x: Array) -> Kept:
         cells = WholeRows(sample, model).kept_cells
         # A pair has the weight of its lesser cell, and the least cell is in most pairs.
         return Kept(np.sort(cells) @ np.arange(sample.d)[::-1] / model.pair_count, cells)
-    unrotated, verdict = sample.rotated(model.rotation), verdict_of(sample)
+    unrotated = sample.rotated(model.rotation)
     of_rows, lost = np.zeros(sample.n), np.zeros((sample.d, sample.n))
-    for position, (rows, pair) in enumerate(sound_pairs(unrotated)):
-        i, j = sample.pairs[position]
-        chances = verdict.sound_in(i, j)[rows]
-        weights = soft_likelihood(pair, model.family).row_weights(model.of_pair(x, position))
-        of_rows[rows] += chances * weights
-        lost[[[i], [j]], rows] += chances * (1 - weights)
-    return Kept(of_rows / model.pair_count, (verdict.sound * (1 - lost / (sample.d - 1))).T)
+    for position, (i, j) in enumerate(sample.pairs):
+        rows, likelihood = sample.rows_of(i, j), soft_likelihood(unrotated.pair(i, j), model.family)
+        given = sample.weights_in(i, j)[rows]
+        weights = likelihood.row_weights(model.of_pair(x, position))
+        of_rows[rows] += given * weights
+        lost[[[i], [j]], rows] += given * (1 - weights)
+    return Kept(of_rows / model.pair_count, (sample.counted[:, 0] * (1 - lost / (sample.d - 1))).T)

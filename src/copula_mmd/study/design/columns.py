@@ -19,7 +19,7 @@ CELL = (
 ESTIMATOR = (
     *("estimator", "method", "fitted_family", "fitted_rotation", *HELD),
     *("kernel", "scale", "gamma", "alpha", "solver", "start"),
-    *("interval", "level", "resamples", "criterion", "function", "ties"),
+    *("interval", "level", "resamples", "criterion", "function", "ties", "set_aside"),
 )
 
 WORKING = (

@@ -66,6 +66,7 @@ class Procedure(NamedTuple):
     criterion: str | None = None
     function: Plugin | None = None
     ties: str | None = None
+    set_aside: str | None = None
     parameters: tuple[str, ...] = ()
     """Those of the one model that it fits, held or not."""
     measures: tuple[str, ...] = ()

@@ -48,12 +48,8 @@ def fitting_code() -> str:
 
 
 def api_code() -> str:
-    """What `cm.fit` adds to the fitting code."""
-    return source_hash("api/")
-
-
-def vine_code() -> str:
-    return digest(api_code(), version("pyvinecopulib"))
+    """What `cm.fit` adds to the fitting code: it may choose a vine or the nonparametric copula."""
+    return digest(source_hash("api/"), version("pyvinecopulib"))
 
 
 def summary_code() -> str:

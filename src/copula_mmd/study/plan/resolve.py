@@ -23,7 +23,7 @@ from copula_mmd.study.design.procedure import (
 )
 from copula_mmd.study.design.truths import AnyFamily, class_of, using
 from copula_mmd.study.design.words import SYMBOLS
-from copula_mmd.study.files.fingerprint import api_code, vine_code
+from copula_mmd.study.files.fingerprint import api_code
 from copula_mmd.study.plan.check import choose_rows
 from copula_mmd.study.plan.truths import families
 from copula_mmd.study.plugins.arguments import ESTIMATOR, Value, written
@@ -50,6 +50,7 @@ _WORDS = {
     **{"family": "as {}", "rotation": "{}°"},
     **{key: f"{SYMBOLS.get(key, key)}={{:.10g}}" for key in SHAPES},
     "ties": "ties={}",
+    "set_aside": "set_aside={}",
 }
 _NEEDS_A_MODEL = ("distance", "goodness-of-fit")
 
@@ -234,9 +235,15 @@ def _built_in(
         solver=estimator.solver,
         start=options.get("start", "kendall") if estimator.solver in ("descent", "sgd") else None,
         ties=options.get("ties", _DEFAULTS["ties"]),
+        set_aside=_set_aside(method, options),
         parameters=tuple(cls.family.parameters),
         estimands=_estimands(model, entry.estimands),
     )
+
+
+def _set_aside(method: str, options: dict[str, Any]) -> str | None:
+    rule: str | None = options.get("set_aside", "errors" if method == "reweighted" else None)
+    return None if method == ORACLE else rule
 
 
 def _estimands(model: Model, asked: Collection[str]) -> tuple[str, ...]:
@@ -254,7 +261,8 @@ def _vine(options: dict[str, Any], measures: tuple[str, ...]) -> Procedure:
     if "interval" in options or not set(measures).isdisjoint(("standard-error", *_NEEDS_A_MODEL)):
         raise NotApplicable("A vine takes no interval, standard error, distance or test here.")
     ties = options.get("ties", _DEFAULTS["ties"])
-    found = Procedure(method, VINE, ties=ties, measures=measures, api_code=vine_code())
+    found = Procedure(method, VINE, ties=ties, measures=measures, api_code=api_code())
+    found = found._replace(set_aside=_set_aside(method, options))
     if method != "mmd":
         return found
     kernel: dict[str, Any] = {key: options.get(key) for key in ("kernel", "gamma", "alpha")}
@@ -270,7 +278,8 @@ def _selection(options: dict[str, Any], d: int) -> Procedure:
         raise NotApplicable(f"The criterion {criterion} compares fits by {CRITERIA[criterion]}.")
     ties = options.get("ties", _DEFAULTS["ties"])
     api = api_code() if criterion == USERS_CRITERION else None
-    return Procedure(method, "auto", criterion=criterion, ties=ties, api_code=api)
+    rule = _set_aside(method, options)
+    return Procedure(method, "auto", criterion=criterion, ties=ties, set_aside=rule, api_code=api)
 
 
 def _label(entry: Entry, options: dict[str, Any], procedure: Procedure) -> Label:
@@ -282,7 +291,11 @@ def _label(entry: Entry, options: dict[str, Any], procedure: Procedure) -> Label
         name, shown = entry.label, [key for key, axis in entry.axes.items() if len(axis) > 1]
     elif procedure.criterion:
         name = "oracle auto" if procedure.method == ORACLE else "auto"
-        shown = ["criterion"] if procedure.ties == _DEFAULTS["ties"] else ["criterion", "ties"]
+        shown = {
+            "criterion",
+            "set_aside",
+            *(["ties"] if procedure.ties != _DEFAULTS["ties"] else []),
+        }
     else:
         name = procedure.method
         if procedure.function:
@@ -290,6 +303,8 @@ def _label(entry: Entry, options: dict[str, Any], procedure: Procedure) -> Label
         shown = {key for key in options if values[key] != _DEFAULTS.get(key)} - {"method"}
         shown |= {"scale"} if procedure.scale and METHODS[procedure.method].scale_colours else set()
         shown -= {"resamples"} if len(entry.resamples) == 1 else set()
+    if procedure.set_aside == _set_aside(procedure.method, {}) and not entry.label:
+        shown = set(shown) - {"set_aside"}
     used = (key for key in _WORDS if key in shown and values[key] is not None)
     words = [_WORDS[key].format(values[key]) for key in used]
     params = procedure.function.values if procedure.function else dict(procedure.held)

@@ -72,6 +72,7 @@ _ALIKE = {
 _WORDS = {
     "solver": {"global": "true minimiser", "sgd": "stochastic descent"},
     "start": {"random": "random start", "kendall": "start at Kendall’s τ"},
+    "set_aside": {rule: f"{rule} set aside" for rule in ("errors", "groups", "nothing")},
     "ties": {"interval": "ties as intervals", "average": "average ranks"},
     "outlier_columns": {"all": "whole rows", "pair": "one pair of columns"},
     "contamination": {"none": "no outliers"},

@@ -9,6 +9,7 @@ import numpy as np
 
 from copula_mmd.data.samples import Samples
 from copula_mmd.numerics import Array
+from copula_mmd.outliers.screening import Screening
 from copula_mmd.study.design import drawing
 from copula_mmd.study.design.cells import Cell
 from copula_mmd.study.design.procedure import Procedure
@@ -63,6 +64,21 @@ class Batch:
             x = np.array([clean[i] for i in positions])
             rest = replace(self.take(positions), samples=Samples.ranked(x), x=x, is_clean=True)
             yield positions, rest
+
+    def screenings(self, rule: str) -> list[Screening]:
+        """Return each data set's screening by this rule, which all procedures share."""
+
+        def screen() -> list[Screening]:
+            each = zip(self.samples.each(), self.x, strict=True)
+            return [Screening(sample, x, rule) for sample, x in each]
+
+        return self.samples.remembered(f"screened for {rule}", None, screen)
+
+    def without_suspects(self, rule: str) -> Iterator[tuple[Array, "Batch"]]:
+        """Yield each data set's position, and a batch of what the rule leaves of it."""
+        for i, screening in enumerate(self.screenings(rule)):
+            position = np.array([i])
+            yield position, replace(self.take(position), samples=screening.rest.for_fitting)
 
     def outliers(self) -> Array:
         """Which rows are outliers, (R, n)."""

@@ -1,5 +1,6 @@
 """Fits procedures to batches of data sets. A fit that fails becomes a row with its reason."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +13,7 @@ from copula_mmd.study.design.procedure import ORACLE, ORACLE_FITS_BY, VINE, Proc
 from copula_mmd.study.design.truths import using
 from copula_mmd.study.plugins.plugin import FAILURES, reason
 from copula_mmd.study.run.batch import Batch, Columns
-from copula_mmd.study.run.measures import MEASURES, Fitted
+from copula_mmd.study.run.measures import MEASURES, OF_SUSPECTS, Fitted
 from copula_mmd.study.run.plugged import answers
 from copula_mmd.study.run.selection import select
 from copula_mmd.study.run.vines import fit_vines
@@ -44,6 +45,8 @@ def evaluate(batch: Batch, procedure: Procedure) -> Columns:
         batch = replace(batch, samples=batch.samples.with_average_ranks)
     if procedure.function:
         return _by_function(batch, procedure)
+    if procedure.set_aside and not procedure.api_code:  # `cm.fit` sets rows aside by itself.
+        return _without_suspects(batch, procedure)
     if procedure.criterion:
         tau, chosen = select(batch, procedure)
         return _errors("tau", tau, batch.tau) | chosen
@@ -91,9 +94,22 @@ def _by_method(batch: Batch, procedure: Procedure) -> Columns:
 
 
 def _on_clean_rows(batch: Batch, procedure: Procedure) -> Columns:
-    positions, parts = zip(*batch.without_outliers(), strict=True)
-    told = procedure._replace(method=ORACLE_FITS_BY)
-    found = [evaluate(part, told) for part in parts]
+    return _in_parts(batch.without_outliers(), procedure._replace(method=ORACLE_FITS_BY))
+
+
+def _without_suspects(batch: Batch, procedure: Procedure) -> Columns:
+    """The suspects are counted in the whole data sets, and all else is measured on the rest."""
+    assert procedure.set_aside
+    of_whole = tuple(x for x in procedure.measures if x in OF_SUSPECTS)
+    of_rest = tuple(x for x in procedure.measures if x not in OF_SUSPECTS)
+    parts = batch.without_suspects(procedure.set_aside)
+    found = _in_parts(parts, procedure._replace(set_aside=None, measures=of_rest))
+    return found | _measured(batch, procedure._replace(measures=of_whole), Fitted(found["tau_hat"]))
+
+
+def _in_parts(each: Iterable[tuple[Array, Batch]], procedure: Procedure) -> Columns:
+    positions, parts = zip(*each, strict=True)
+    found = [evaluate(part, procedure) for part in parts]
     order = np.concatenate(positions).argsort()
     return {name: np.concatenate([some[name] for some in found])[order] for name in found[0]}
 

@@ -14,7 +14,6 @@ from copula_mmd.inference.goodness import goodness_of_fit
 from copula_mmd.methods import Estimates, Estimator
 from copula_mmd.models import Copula
 from copula_mmd.numerics import Array
-from copula_mmd.outliers.verdict import verdict_of
 from copula_mmd.study.design.contamination import Contamination, OtherCopula
 from copula_mmd.study.design.procedure import Procedure, distance_bound
 from copula_mmd.study.design.truths import Member, using
@@ -22,6 +21,7 @@ from copula_mmd.study.plugins.plugin import finite_rows
 from copula_mmd.study.run.batch import Batch, Columns
 
 TEST_LEVEL = 0.05
+OF_SUSPECTS = ("suspects", "false-alarms")
 HELD_OUT_ROWS = 5000
 _LATTICE = (2584, 1597)
 """Two Fibonacci numbers: the size and the generator of an even lattice on the square."""
@@ -40,8 +40,6 @@ class Fitted(NamedTuple):
     """Those that a user's function gave."""
     logpdfs: Sequence[LogDensity | None] = ()
     """Of each fitted copula, where there are no `estimates`."""
-    suspects: Sequence[Array] = ()
-    """Each fit's own, where they may differ from those that the ranks show."""
 
 
 class Mixture(NamedTuple):
@@ -128,16 +126,20 @@ def _worst_pair(batch: Batch, procedure: Procedure, fitted: Fitted) -> Columns:
     return {"worst_error": np.abs(fitted.tau - batch.tau).max(axis=1)}
 
 
+def _suspect_rows(batch: Batch, procedure: Procedure) -> list[Array]:
+    return [screening.suspects for screening in batch.screenings(procedure.set_aside or "errors")]
+
+
 def _suspects(batch: Batch, procedure: Procedure, fitted: Fitted) -> Columns:
-    shares = [np.mean(verdict_of(sample).scores > 0) for sample in batch.samples.each()]
-    return {"suspect_share": np.array(shares)}
+    counts = [len(rows) for rows in _suspect_rows(batch, procedure)]
+    return {"suspect_share": np.array(counts) / batch.samples.n}
 
 
 def _false_alarms(batch: Batch, procedure: Procedure, fitted: Fitted) -> Columns:
-    by_ranks = (np.flatnonzero(verdict_of(x).scores > 0) for x in batch.samples.each())
+    each = zip(_suspect_rows(batch, procedure), ~batch.outliers(), strict=True)
     shares = [
         np.count_nonzero(is_clean[suspects]) / is_clean.sum() if is_clean.any() else np.nan
-        for suspects, is_clean in zip(fitted.suspects or by_ranks, ~batch.outliers(), strict=True)
+        for suspects, is_clean in each
     ]
     return {"false_alarms": np.array(shares)}
 

@@ -18,7 +18,7 @@ def select(batch: Batch, procedure: Procedure) -> tuple[Array, Columns]:
     assert procedure.criterion
     assert procedure.ties
     if procedure.criterion == USERS_CRITERION:
-        tau, names = _as_users_do(batch.samples, procedure.ties)
+        tau, names = _as_users_do(batch.x, procedure.ties, procedure.set_aside)
     else:
         tau, names = _by_criterion(batch.samples, procedure.criterion)
     chosen = np.array(names, object)
@@ -28,12 +28,12 @@ def select(batch: Batch, procedure: Procedure) -> tuple[Array, Columns]:
     return tau, {"selected_family": chosen, "correct": correct}
 
 
-def _as_users_do(samples: Samples, ties: str) -> tuple[Array, list[str]]:
+def _as_users_do(data_sets: Array, ties: str, set_aside: str | None) -> tuple[Array, list[str]]:
     """Calls `cm.fit` itself, so that the rule that is measured cannot drift from the default."""
     taus, names = [], []
-    for u in samples.u:
+    for x in data_sets:
         with warnings.catch_warnings(action="ignore", category=CopulaWarning):
-            best = fit(u, ties=ties, serial=False)
+            best = fit(x, set_aside=set_aside, ties=ties, serial=False)
         taus.append(best.result.taus)
         names.append(_name(best.family, best.rotation))
     return np.array(taus), names

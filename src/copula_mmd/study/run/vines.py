@@ -17,16 +17,14 @@ TAU_DRAWS = 2**12
 
 def fit_vines(batch: Batch, procedure: Procedure) -> Fitted:
     """Calls `cm.fit` itself, so that the vine that is measured is the one that users get."""
-    keys = ("method", "ties", "kernel", "scale", "gamma", "alpha")
+    keys = ("method", "ties", "set_aside", "kernel", "scale", "gamma", "alpha")
     options = {key: getattr(procedure, key) for key in keys}
-    taus, logpdfs, suspects = [], [], []
-    for u in batch.samples.u:
+    taus, logpdfs = [], []
+    for x in batch.x:
         with warnings.catch_warnings(action="ignore", category=CopulaWarning):
-            result = fit(u, VINE, serial=False, **options)
+            result = fit(x, VINE, serial=False, **options)
         vine = result.copula
         assert isinstance(vine, Vine)
         taus.append(vine.simulated_tau(TAU_DRAWS)[np.triu_indices(vine.d, 1)])
         logpdfs.append(vine.logpdf)
-        if "false-alarms" in procedure.measures:
-            suspects.append(result.suspects)
-    return Fitted(np.array(taus), logpdfs=logpdfs, suspects=suspects)
+    return Fitted(np.array(taus), logpdfs=logpdfs)

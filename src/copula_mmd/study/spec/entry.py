@@ -13,6 +13,7 @@ from copula_mmd.inference.selection import CRITERIA
 from copula_mmd.kernels import KERNELS, SCALES
 from copula_mmd.methods import METHODS, SOLVERS
 from copula_mmd.models import COPULAS
+from copula_mmd.outliers.screening import RULES
 from copula_mmd.study.design.columns import ESTIMANDS, MEASURES
 from copula_mmd.study.design.procedure import ORACLE, VINE
 from copula_mmd.study.spec.axes import Axis, ParamAxes, size_of
@@ -49,6 +50,8 @@ class Entry(Finite):
     """Holds a fitted Tawn's second share fixed."""
     ties: Axis[Annotated[str, OneOf("ties", TIES)]] = []
     """Whether a tied value is an interval of ranks, the default, or a point at its average rank."""
+    set_aside: Axis[Annotated[str, OneOf("set_aside", RULES)]] = []
+    """What a method leaves out. By default reweighted leaves out errors, and the others nothing."""
     kernel: Axis[Annotated[str, OneOf("kernel", KERNELS)]] = []
     scale: Axis[Annotated[str, OneOf("scale", SCALES)]] = []
     gamma: Axis[Positive] = []

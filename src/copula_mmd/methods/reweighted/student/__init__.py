@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from copula_mmd.data.ranks import doubled_ranks, weighted_ranks
+from copula_mmd.data.ranks import doubled_ranks
 from copula_mmd.data.samples import Samples
 from copula_mmd.families.elliptical import EllipticalFamily
 from copula_mmd.families.student import StudentFamily, t_cdf
@@ -27,12 +27,10 @@ from copula_mmd.methods.correlation import (
 )
 from copula_mmd.methods.model import Model
 from copula_mmd.methods.profile import Profiling, tau_family
-from copula_mmd.methods.reweighted.sound import has_sound_ties, sound_pairs
+from copula_mmd.methods.reweighted.pilot import pilot_tau
 from copula_mmd.methods.reweighted.student.gaps import Gapped
 from copula_mmd.methods.reweighted.student.lone import with_lone_cells
 from copula_mmd.numerics import Array, inside
-from copula_mmd.outliers.search import pilot_tau
-from copula_mmd.outliers.verdict import verdict_of
 
 _MOST_ROUNDS = 12
 _DF_TOLERANCE = 3e-3
@@ -42,20 +40,16 @@ _FIRST_LOG_DF = np.log(10)
 
 
 def by_whole_rows(sample: Samples, model: Model) -> bool:
-    """Whether this is the fit. Ties among the sound cells leave only the pairs a likelihood."""
-    if not (model.has_matrix and isinstance(model.family.whole, StudentFamily)):
-        return False
-    (memo,) = sample.memos
-    if "origin" in memo:  # A resample's repeated rows are no ties.
-        return by_whole_rows(memo["origin"][0], model)
-    return not has_sound_ties(sample, verdict_of(sample).sound)
+    """Return whether this is the fit. Ties leave only the pairs a likelihood."""
+    is_student = isinstance(model.family.whole, StudentFamily)
+    return is_student and model.has_matrix and not sample.is_coarse
 
 
 class _Student(NamedTuple):
     correlation: Array
     log_df: float
     gaps: Array
-    """(n, d): the cells in a cluster of outliers, and the lone ones."""
+    """(n, d): the gaps in the data, and the lone outliers."""
 
 
 class WholeRows:
@@ -63,9 +57,9 @@ class WholeRows:
 
     def __init__(self, sample: Samples, model: Model) -> None:
         self.sample, self.model = sample, model
-        self._sound = verdict_of(sample).sound.T
-        self._clustered = self._sound < 0.5
-        self._weights = sample.shares[0] * np.where(self._clustered, 1, self._sound).min(axis=1)
+        self._cells = sample.counted[:, 0].T
+        self._gaps = self._cells < 0.5
+        self._weights = sample.shares[0] * np.where(self._gaps, 1, self._cells).min(axis=1)
 
     def fit(self) -> Array:
         correlation, log_df, gaps = self._student
@@ -76,17 +70,13 @@ class WholeRows:
 
     @property
     def kept_cells(self) -> Array:
-        """(n, d): each cell's chance of being sound, and 0 if it is a lone outlier."""
-        return np.where(self._student.gaps & ~self._clustered, 0, self._sound)
+        """(n, d): each cell's weight in the data, and 0 if it is a lone outlier."""
+        return np.where(self._student.gaps & ~self._gaps, 0, self._cells)
 
     @cached_property
     def _uniforms(self) -> Array:
-        """(d, n): each column ranked among its sound cells."""
-        sample = self.sample
-        if not sample.is_ranked:
-            return np.clip(sample.points[:, 0], sample.n**-2, 1 - sample.n**-2)
-        each = zip(sample.ranks, self._sound.T * sample.shares * sample.n, strict=True)
-        return np.array([weighted_ranks(ranks[None], w[None])[0, 0] for ranks, w in each])
+        """(d, n). In a tail c has no bound, so one given uniform at 0 could outweigh all others."""
+        return np.clip(self.sample.column_uniforms, self.sample.n**-2, 1 - self.sample.n**-2)
 
     def _scores(self, log_df: float) -> tuple[EllipticalFamily, Array]:
         """A Student family, and its quantiles (n, d)."""
@@ -101,21 +91,17 @@ class WholeRows:
 
     @property
     def _student(self) -> _Student:
-        (memo,) = self.sample.memos
-        if "student" not in memo:
-            memo["student"] = self._likeliest_student()
-        found: _Student = memo["student"]
-        return found
+        return self.sample.remembered("student", None, self._likeliest_student)
 
     def _likeliest_student(self) -> _Student:
         """From each pair's fit by MMD, by turns: the lone outliers, the matrix, and df."""
-        taus = np.array([pilot_tau(pair) for _, pair in sound_pairs(self.sample)])
+        taus = np.array([pilot_tau([pair]) for pair in self.sample.each_pair()])
         floor = (1 - np.sin(np.pi / 2 * np.abs(taus).max())) / 2
         correlation = from_taus(taus, self.model.d, max(floor, LEAST_EIGENVALUE))
-        log_df, gaps, step = _FIRST_LOG_DF, self._clustered, np.inf
+        log_df, gaps, step = _FIRST_LOG_DF, self._gaps, np.inf
         for _ in range(_MOST_ROUNDS):
             (family, x), earlier = self._scores(log_df), gaps
-            gaps = with_lone_cells(x, self._clustered, correlation, family.held["df"])
+            gaps = with_lone_cells(x, self._gaps, correlation, family.held["df"])
             if abs(step) < _DF_TOLERANCE and np.array_equal(gaps, earlier):
                 break
             correlation = self._likeliest_matrix(family, x, gaps, correlation)

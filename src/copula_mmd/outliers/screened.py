@@ -1,0 +1,66 @@
+"""A user's table after its screening: the cells that the fit and the margins may use."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from copula_mmd.data.dataset import Dataset, check_pairs
+from copula_mmd.data.samples import Samples
+from copula_mmd.errors import choose
+from copula_mmd.numerics import Array
+from copula_mmd.outliers.findings import Finding
+from copula_mmd.outliers.groups import Group
+from copula_mmd.outliers.screening import RULES, Screening
+
+
+@dataclass(frozen=True)
+class Screened:
+    data: Dataset
+    screening: Screening
+    leaves_out: bool
+    """Whether the fit does without the suspects. If not, they are sought only when asked for."""
+
+    @classmethod
+    def of(cls, data: Dataset, set_aside: Any = None, by_default: bool = True) -> Self:
+        """Screen by a user's `set_aside`. Without one, errors are left out only `by_default`."""
+        rule: str | Array = "errors"
+        if isinstance(set_aside, str):
+            rule = choose("set_aside", set_aside, RULES)
+        elif set_aside is not None:
+            rule = data.positions(set_aside)
+        screening = Screening(data.samples, data.values, rule)
+        return cls(data, screening, by_default or set_aside is not None)
+
+    @property
+    def rule(self) -> str:
+        """One of the `RULES`, or "rows" for a list."""
+        return self.screening.rule if isinstance(self.screening.rule, str) else "rows"
+
+    @cached_property
+    def samples(self) -> Samples:
+        """All the usable rows, with a gap in each cell that the fit does without."""
+        if not self.leaves_out:
+            return self.data.samples
+        check_pairs(self.screening.rest, self.data.columns, " without the rows set aside")
+        return self.screening.rest
+
+    def for_margin(self, j: int) -> Array:
+        """Return which of a column's `data.values` are no errors, which gross ones always are."""
+        is_used = ~np.isnan(self.data.values[:, j])
+        if self.rule in ("errors", "groups"):
+            is_used &= ~self.screening.gross[:, j]
+        is_used[: self.data.n] &= self.samples.weights_in(j) >= 0.5
+        return np.asarray(is_used)
+
+    @cached_property
+    def findings(self) -> tuple[Finding, ...]:
+        """The suspects by what they have in common, the most first."""
+        return tuple(Finding.of(group, self.data) for group in self.groups_in())
+
+    def groups_in(self, *columns: int, kept: bool = False) -> list[Group]:
+        """Return the suspect or the kept groups that show in these columns, or in any."""
+        groups = self.screening.kept if kept else self.screening.set_aside
+        seen = (x for x in groups if not columns or set(columns) & set(x.columns))
+        return sorted(seen, key=lambda group: -group.chances.sum())
