@@ -51,11 +51,9 @@ class Dataset:
     def omitted(self) -> int:
         return 0 if self.kept is None else len(self.kept) - self.n
 
-    @cached_property
+    @property
     def serial(self) -> Serial | None:
-        if self.is_series is None:
-            return serial_dependence(self.samples.ranks[:, 0])
-        return as_series(self.samples.ranks[:, 0]) if self.is_series else None
+        return serial_of(self.samples, self.is_series)
 
     @cached_property
     def warnings(self) -> tuple[str, ...]:
@@ -107,6 +105,14 @@ class Dataset:
         """The index labels of some usable rows, or their positions among the rows as given."""
         positions = rows if self.kept is None else np.flatnonzero(self.kept)[rows]
         return positions if self.index is None else self.index[positions]
+
+
+def serial_of(sample: Samples, is_series: bool | None) -> Serial | None:
+    """Return the series that a batch of one forms, if the user says so or else if its order does."""
+    if is_series is False:
+        return None
+    find = as_series if is_series else serial_dependence
+    return sample.remembered("serial", is_series, lambda: find(sample.ranks[:, 0]))
 
 
 def prepare(

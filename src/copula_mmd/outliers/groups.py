@@ -49,10 +49,10 @@ def without(samples: Samples, *groups: Group) -> Samples:
     return samples.with_gaps(factors)
 
 
-def find_errors(samples: Samples, gross: Array) -> list[Group]:
+def find_errors(samples: Samples, gross: Array, is_series: bool) -> list[Group]:
     """Return the gross errors, given as cells (n, d), and the small groups beyond doubt."""
     found = _gross(samples, gross)
-    return found + _clusters(without(samples, *found), errors_only=True)
+    return found + _clusters(without(samples, *found), errors_only=True, is_series=is_series)
 
 
 def find_groups(samples: Samples, gross: Array) -> list[Group]:
@@ -82,14 +82,14 @@ def _heaps(samples: Samples) -> list[Group]:
     return found
 
 
-def _clusters(samples: Samples, errors_only: bool) -> list[Group]:
+def _clusters(samples: Samples, errors_only: bool, is_series: bool = False) -> list[Group]:
     pairs, found = searched_pairs(samples), []
     penalty = K.PENALTY + np.log(len(pairs))
     least_left = (1 - (K.ERROR_SHARE if errors_only else K.MOST_SHARE)) * samples.counted.sum(
         axis=-1
     )
     for i, j in pairs:
-        while mixture := best_group(reference_of(samples, i, j), penalty, errors_only):
+        while mixture := best_group(reference_of(samples, i, j), penalty, errors_only, is_series):
             rows, chances = samples.rows_of(i, j), mixture.table.by_row(mixture.membership)
             if errors_only:  # An error is a missing cell, and no cell is half missing.
                 chances = chances.round()

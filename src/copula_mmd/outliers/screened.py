@@ -30,7 +30,7 @@ class Screened:
             rule = choose("set_aside", set_aside, RULES)
         elif set_aside is not None:
             rule = data.positions(set_aside)
-        screening = Screening(data.samples, data.values, rule)
+        screening = Screening(data.samples, data.values, rule, data.is_series)
         return cls(data, screening, by_default or set_aside is not None)
 
     @property

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import logit
 
+from copula_mmd.data.dataset import serial_of
 from copula_mmd.data.samples import Samples
 from copula_mmd.numerics import Array
 from copula_mmd.outliers.constants import FLOOR
@@ -33,6 +34,8 @@ class Screening:
     """Its raw values (n, d). Further rows may follow, which only help to judge their columns."""
     rule: str | Array
     """One of the `RULES`, or the positions of the rows to set aside."""
+    is_series: bool | None = False
+    """None lets the order of the rows decide."""
 
     @cached_property
     def gross(self) -> Array:
@@ -46,8 +49,10 @@ class Screening:
             return [listed] if len(self.rule) else []
         if self.rule == "nothing":
             return []
-        find = find_errors if self.rule == "errors" else find_groups
-        return find(self.whole, self.gross[: self.whole.n])
+        if self.rule == "groups":
+            return find_groups(self.whole, self.gross[: self.whole.n])
+        is_series = serial_of(self.whole, self.is_series) is not None
+        return find_errors(self.whole, self.gross[: self.whole.n], is_series)
 
     @cached_property
     def rest(self) -> Samples:

@@ -11,7 +11,7 @@ from copula_mmd.outliers import constants as K
 from copula_mmd.outliers.mixture import Mixture
 
 
-def best_group(null: Mixture, penalty: float, errors_only: bool) -> Mixture | None:
+def best_group(null: Mixture, penalty: float, errors_only: bool, is_series: bool) -> Mixture | None:
     """Return the likeliest mixture whose group is worth naming, or whose group is an error."""
     starts = list(_boxes(null, K.BOX_GAIN * penalty, errors_only))
     if starts and not errors_only:
@@ -19,6 +19,8 @@ def best_group(null: Mixture, penalty: float, errors_only: bool) -> Mixture | No
     counts = _is_an_error if errors_only else _is_a_group
     fitted = (null.with_members(start).fitted() for start in starts)
     found = [mixture for mixture in fitted if counts(mixture, null, penalty)]
+    if errors_only and is_series:
+        found = [mixture for mixture in found if not _is_an_episode(mixture)]
     return max(found, key=lambda mixture: mixture.log_likelihood, default=None)
 
 
@@ -38,6 +40,12 @@ def _is_an_error(mixture: Mixture, null: Mixture, penalty: float) -> bool:
     may_be_a_crash = np.abs(offsets).min() > 0.5 - K.TAIL and offsets.prod() * mixture.strength > 0
     factor = 2 if may_be_a_crash else 1
     return _gains(mixture, null, factor * penalty, factor * K.ERROR_GAIN)
+
+
+def _is_an_episode(mixture: Mixture) -> bool:
+    """Return whether most of the group's rows follow another of them, as a real spell's do."""
+    is_member = mixture.table.by_row(mixture.membership) > 0.5
+    return bool(np.sum(is_member[1:] & is_member[:-1]) > is_member.sum() / 2)
 
 
 def _boxes(null: Mixture, least_gain: float, errors_only: bool) -> Iterator[Array]:
