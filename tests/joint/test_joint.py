@@ -123,6 +123,49 @@ def test_the_bootstrap_refits_the_margins_and_the_copula(fit):
     assert [end["median"] for end in ends] == [1, 1]
 
 
+@pytest.mark.parametrize("law", [stats.norm(), stats.expon(), stats.t(3)])
+def test_an_interval_reaches_a_quantile_far_past_the_record(law):
+    x = law.ppf((np.arange(300) + 0.5) / 300)
+    x = x.clip(max=x[-2] + 0.01)  # A mild record, as a quarter of all samples have.
+    table = np.column_stack([x, np.random.default_rng(0).permutation(x)])
+    joint = cm.fit(table, "gaussian", method="itau").joint()
+    low, high = joint.confidence_interval(lambda j: j.quantile(0, 0.999))
+    assert low < law.ppf(0.999) < high < 3 * law.ppf(0.999)
+
+
+def test_an_exponential_tail_gets_about_the_interval_of_theory():
+    """The delta method for u + σt + σξt²/2, where k·Cov(σ, ξ) = [[2, -1], [-1, 1]] at ξ = 0."""
+    n, k, depth = 10_000, 300, np.log(30)
+    x = stats.expon.ppf((np.arange(n) + 0.5) / n)
+    table = np.column_stack([x, np.random.default_rng(0).permutation(x)])
+    joint = cm.fit(table, "gaussian", method="itau").joint(margins={1: stats.expon()})
+    ends = joint.confidence_interval(lambda j: j.quantile(0, 0.999), resamples=300)
+    variance = (1 + 2 * depth**2 - depth**3 + depth**4 / 4) / k
+    assert np.ptp(ends) == pytest.approx(2 * 1.96 * np.sqrt(variance), rel=0.2)
+
+
+def test_repeated_extremes_in_a_series_count_for_less():
+    rng = np.random.default_rng(0)
+    x = rng.standard_normal((400, 2)).repeat(8, axis=0) + 0.01 * rng.standard_normal((3200, 2))
+    series, rows = (
+        cm.fit(x, "gaussian", method="itau", serial=serial)
+        .joint()
+        .confidence_interval(lambda j: j.quantile(0, 0.999), resamples=100)
+        for serial in (True, False)
+    )
+    assert np.ptp(series) > 1.7 * np.ptp(rows)
+
+
+def test_counts_and_prices_keep_their_kind():
+    u = cm.Gaussian(0.5).rvs(200, rng=0)
+    claims, price = stats.poisson(1.2).ppf(u[:, 0]).clip(max=4), (50 * np.exp(u[:, 1])).round(2)
+    joint = cm.fit({"claims": claims, "price": price}, "gaussian", method="cml").joint()
+    assert 0.003 < joint.probability(above={"claims": 4}) < 0.016
+    drawn = joint.rvs(500, rng=0, given={"claims": 5})["price"]
+    assert (drawn == drawn.round(2)).all()
+    assert drawn.median() > np.quantile(price, 0.75)
+
+
 def test_a_series_is_resampled_in_blocks():
     x = signal.lfilter([1], [1, -0.8], stats.norm.ppf(cm.Gaussian(0.5).rvs(1500, rng=0)), axis=0)
     series, rows = (

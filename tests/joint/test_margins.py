@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from copula_mmd.models.margins.fitted import FittedMargin
+from copula_mmd.models.margins.fitted import FittedMargin, Resample
 from copula_mmd.models.margins.form import Form
 from copula_mmd.models.margins.law import LawMargin, fitted_law
 
@@ -53,9 +53,7 @@ def test_signs_caps_and_bounds_hold():
     assert capped.sf(5.4999999) == pytest.approx((x >= 5.5).mean(), abs=1e-6)
     assert all_values(margin_of(x, bounds=(None, 40))).max() <= 40
     assert all_values(margin_of(x - x.min() + 0.5, bounds=(0.4, None))).min() >= 0.4
-    proportions = ideal(stats.beta(2, 1))
-    assert all_values(margin_of(proportions)).max() <= 1
-    assert margin_of(proportions, bounds=(None, np.inf)).isf(1e-12) > 1
+    assert margin_of(np.minimum(x, 5.5), bounds=(None, np.inf)).sf(5.5) > 0
 
 
 @pytest.mark.parametrize("share", [0.02, 0.6, 0.99])
@@ -100,6 +98,73 @@ def test_counts_and_rounded_values_stay_on_their_grid_and_pass_the_record():
         assert margin_of(column).cdf(0.3) == pytest.approx((rain <= 0.3).mean())
 
 
+@pytest.mark.parametrize("ceiling", [1, 100])
+def test_no_bound_is_guessed_from_a_round_number(ceiling):
+    x = ceiling * ideal(stats.triang(0.6, 0.55, 0.44), 120).round(2)
+    assert margin_of(x).sf(1.005 * ceiling) > 1e-5
+    assert margin_of(x, bounds=(0, ceiling)).isf(1e-12) <= ceiling
+
+
+def test_whole_numbers_may_be_zero_but_not_negative():
+    margin = margin_of(ideal(stats.poisson(6), 150))
+    assert 0.2 < 150 * margin.cdf(0) < 2  # A record falls about once in n rows.
+    assert margin.ppf(0) == 0
+
+
+@pytest.mark.parametrize("counts", [[60, 72, 43, 17, 8], [60, 72, 48, 15, 5], [62, 72, 47, 18, 1]])
+def test_counts_that_thin_out_go_on(counts):
+    margin = margin_of(np.repeat(range(5), counts))
+    assert 1 / 3 < margin.sf(4) / stats.poisson(1.2).sf(4) < 1.5
+    assert margin.span(5)
+    assert margin.span(4.5) is None
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda rng: rng.poisson(1.2, 200),
+        lambda rng: rng.binomial(20, 0.3, 100),
+        lambda rng: rng.normal(70, 4, 300).round(),
+        lambda rng: 5 * rng.normal(20, 2, 1000).round(),
+        lambda rng: np.log1p(rng.poisson(2, 300)),
+    ],
+)
+def test_a_tied_record_is_seldom_taken_for_a_cap(draw):
+    rng = np.random.default_rng(0)
+    columns = [draw(rng) for _ in range(100)]
+    assert sum(margin_of(x).sf(x.max()) < 0.01 / len(x) for x in columns) <= 5
+
+
+def test_a_count_that_was_skipped_can_be_given():
+    assert margin_of(np.repeat([0, 1, 2, 4, 5], [50, 30, 10, 6, 1])).span(3)
+
+
+@pytest.mark.parametrize("precision", [np.float64, np.float32])
+def test_prices_are_drawn_in_cents(precision):
+    prices = np.random.default_rng(0).lognormal(6, 0.7, 400).round(2).astype(precision)
+    drawn = margin_of(prices).ppf(GRID)
+    assert (drawn == drawn.round(2)).all()
+
+
+def test_a_heavy_tail_far_from_zero_stays_heavy():
+    law = stats.t(3, loc=100)
+    assert 100 - margin_of(ideal(law)).ppf(1e-4) == pytest.approx(100 - law.ppf(1e-4), rel=0.15)
+
+
+@pytest.mark.parametrize(
+    "x",
+    [
+        np.append(ideal(stats.norm(40, 7), 1300), ideal(stats.uniform(0.2, 0.8), 8)),
+        np.append(ideal(stats.norm(), 470), ideal(stats.norm(30), 30)),
+        10 ** ideal(stats.norm(0, 15), 300),
+    ],
+)
+def test_the_outer_rows_keep_their_chance_where_no_pareto_law_fits(x):
+    margin, (low, high) = margin_of(x), np.quantile(x, [0.03, 0.97])
+    assert 0.01 < margin.cdf(low) < 0.06
+    assert 0.01 < margin.sf(high) < 0.06
+
+
 def test_weights_tilt_the_body_and_the_tail():
     x = ideal(stats.expon(), 5000)
     tilted = margin_of(x, np.exp(-x / 2))
@@ -125,15 +190,17 @@ def test_any_column_and_its_resample_give_a_law(seed, n, decimals, scale, kind):
     x = rng.standard_t(2, n)
     x = {"signed": x, "positive": abs(x), "zeros": x.clip(0), "cap": x.clip(max=0.5)}[kind] * scale
     x = x if decimals is None else x.round(decimals)
-    for column in (x, rng.choice(x, n)):
-        margin = FittedMargin.of(column, rng.random(n) + 0.1, Form.of(x), n)
+    column = x, rng.random(n) + 0.1, Form.of(x), n
+    fitted, times = FittedMargin.of(*column), rng.multinomial(n, np.ones(n) / n)
+    resampled = fitted.resampled(*column, Resample(times, rng, block=seed % 3 + 1))
+    for margin, seen in ((fitted, x), (resampled, x[times > 0])):
         chances = GRID[::100]
         values = margin.ppf(chances)
         assert np.isfinite(all_values(margin)).all()
         assert (np.diff(values) >= 0).all()
         assert (margin.cdf(values) >= chances - 1e-6).all()
         assert x.min() < 0 or margin.ppf(0) >= 0
-        assert all(margin.span(value) for value in column[:8])
+        assert all(margin.span(value) for value in seen[:8])
 
 
 @pytest.mark.parametrize("law", [stats.norm(3, 2), stats.Normal(mu=3, sigma=2)])

@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
-from scipy import signal
+from scipy import signal, stats
 
 import copula_mmd as cm
+from copula_mmd.data.serial import trending_columns
 
 RHO = np.sin(np.pi / 4)
 pytestmark = pytest.mark.filterwarnings("error::copula_mmd.CopulaWarning")
@@ -93,9 +94,35 @@ def test_levels_are_told_to_fit_their_changes(drift):
     assert not cm.fit(changes, "gaussian").warnings
 
 
-def test_so_is_a_trend_under_noise():
-    with pytest.warns(cm.CopulaWarning, match="Column 0 trends"):
-        cm.fit(series(0) + np.linspace([0, 0], [5, 0], 1000), "gaussian")
+def test_so_are_trends_under_noise():
+    with pytest.warns(cm.CopulaWarning, match="Columns 0.* 1 trend"):
+        cm.fit(series(0) + np.linspace([0, 0], [6, -6], 1000), "gaussian", method="itau")
+
+
+def share_warned(make, n):
+    rng = np.random.default_rng(0)
+    tables = (make(rng.standard_normal((n, 2)), rng) for _ in range(50))
+    return np.mean([bool(trending_columns(2 * stats.rankdata(x.T, axis=1))) for x in tables])
+
+
+@pytest.mark.parametrize("n", [100, 500, 5000])
+def test_random_walks_are_warned_of(n):
+    assert share_warned(lambda z, rng: z.cumsum(axis=0), n) > 0.9
+    assert share_warned(lambda z, rng: z.cumsum(axis=0).round(), n) > 0.9
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda z, rng: np.column_stack([z[:, 0].cumsum(), z[:, 1]]),
+        lambda z, rng: z + rng.normal(0, 5, (6, 2)).repeat(100, axis=0),
+        lambda z, rng: z + np.repeat([0, 4, 8], 200)[:, None],
+        lambda z, rng: z[np.argsort(z.sum(axis=1) + 2 * rng.standard_normal(600))],
+    ],
+    ids=["one walk", "groups", "groups in rising order", "sorted by a column that was left out"],
+)
+def test_an_order_that_makes_no_spurious_dependence_draws_no_warning(make):
+    assert share_warned(make, 600) < 0.1
 
 
 def test_the_test_of_fit_keeps_its_size():

@@ -1,4 +1,4 @@
-"""What the order of the rows shows: serial dependence, a trend, or nothing.
+"""Tests of the order of the rows, for serial dependence and for trends.
 
 Serial dependence is sought in the ranks, their distances from the middle and the products of
 neighbouring columns. For a series b, with eₜ = bₜ₊₂ - bₜ, the mean of eₜ eₜ₊₁ is the autocovariance
@@ -18,17 +18,19 @@ from copula_mmd.data.swings import Swings, slow_swings
 from copula_mmd.numerics import Array
 
 _LEVEL = 1e-4
-"""Of all the tests together."""
+"""The chance of a false alarm, in all the tests together."""
 _ODDS_OF_SWINGS = 100
 
 _LEAST_ROWS = 20
 _LEAST_DEGREES = 4
 _MOST_TURNS = 0.1
 """A sorted column may step the wrong way so often, as among a few rows that were added later."""
-_LEAST_TREND = 0.15
-"""A column with less autocorrelation is not examined for a trend."""
+_LEAST_TREND = 0.5
+"""A column with less autocorrelation is mostly noise, and is not examined for a trend."""
 _UNIT_ROOT = 30
 """n(1 - ρ) of a random walk, with ρ its autocorrelation, is under this 999 times in 1,000."""
+_JUMP = 6.5
+"""In median absolute deviations, so about 4.4 standard deviations."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ class Serial:
 
 
 def serial_dependence(ranks: Array) -> Serial | None:
-    """The series that doubled ranks (d, n) form, or None if their order shows no dependence."""
+    """Describe doubled ranks (d, n) as a series, or return None if their order shows none."""
     if ranks.shape[1] < _LEAST_ROWS or _is_sorted(ranks):
         return None
     swings = slow_swings(ranks, _ODDS_OF_SWINGS)
@@ -56,7 +58,7 @@ def serial_dependence(ranks: Array) -> Serial | None:
 
 
 def as_series(ranks: Array) -> Serial:
-    """The rows as a series, whatever their order shows. Swings then need little evidence."""
+    """Describe the rows as a series, whatever their order shows. Swings need little evidence."""
     return _series(ranks, slow_swings(ranks, odds=1))
 
 
@@ -70,17 +72,22 @@ def _series(ranks: Array, swings: Swings | None) -> Serial:
 
 
 def trending_columns(ranks: Array) -> list[int]:
-    """The columns that wander as a random walk does, or move one way from start to end."""
+    """Return the columns that wander as a random walk does, or move one way from start to end.
+
+    It takes two trends to make a spurious dependence, so a lone one is not returned.
+    """
     n = ranks.shape[1]
     centred = ranks - (n + 1.0)  # Every fit comes here, and nearly all must leave at once.
-    suspects = [j for j, x in enumerate(centred) if x[1:].dot(x[:-1]) > _LEAST_TREND * x.dot(x)]
-    if not suspects or n < _LEAST_ROWS or _is_sorted(ranks):
+    slow = [j for j, x in enumerate(centred) if x[1:].dot(x[:-1]) > _LEAST_TREND * x.dot(x)]
+    if len(slow) < 2 or n < _LEAST_ROWS or _is_sorted(ranks):
         return []
-    return [j for j in suspects if _wanders(ranks[j]) or _drifts(ranks[j])]
+    # Beside a clear trend, the second column needs less evidence.
+    found = [j for j in slow if _is_persistent(centred[j], 2 * _UNIT_ROOT) or _drifts(centred[j])]
+    return found if len(found) > 1 and any(_is_trend(centred[j]) for j in found) else []
 
 
 def _is_sorted(ranks: Array) -> bool:
-    """Whether the rows were sorted by a column.
+    """Return whether the rows were sorted by a column.
 
     A series such as a price index rises at every step too. But then the columns beside it move
     smoothly, which after a sort only a second key does, within the ties of the first.
@@ -99,7 +106,7 @@ def _go_one_way(steps: Array) -> Array:
 
 
 def _is_smooth(x: Array) -> bool:
-    """Four steps of a walk vary four times as much as one, and those of noise just as much."""
+    """Return whether four steps vary over twice as much as one, as in a walk and unlike noise."""
     return bool(np.var(x[4:] - x[:-4]) > 2 * np.var(np.diff(x)))
 
 
@@ -126,7 +133,10 @@ def _depends_on_order(ranks: Array) -> bool:
 
 
 def _evidence(series: Array) -> float:
-    """About N(0, 1) for independent rows. Scaling by the terms themselves tames a few jumps."""
+    """Return a statistic for autocorrelation, which is about N(0, 1) for independent rows.
+
+    Scaling by the terms themselves tames a few jumps.
+    """
     steps = series[2:] - series[:-2]
     steps -= steps.sum() / len(steps)
     terms = steps[1:] * steps[:-1]
@@ -142,7 +152,7 @@ def _autocorrelation(x: Array) -> float:
 
 
 def _drift(x: Array) -> tuple[float, float]:
-    """The correlation with time, and its standard error if x is a stationary series."""
+    """Return the correlation with time, and its standard error if x is a stationary series."""
     x, time = x - x.mean(), np.arange(len(x)) - (len(x) - 1) / 2
     if not x.any():
         return 0.0, 1.0
@@ -152,18 +162,40 @@ def _drift(x: Array) -> tuple[float, float]:
 
 
 def _memory(autocorrelation: float) -> float:
-    """The factor by which an AR(1) series inflates the variance of a mean."""
+    """Return the factor by which an AR(1) series inflates the variance of a mean."""
     return (1 + autocorrelation) / max(1 - autocorrelation, 1e-3)
 
 
-def _wanders(x: Array) -> bool:
-    """Whether a column is as smooth as a random walk, and not merely constant for long."""
-    persistence, moves = _autocorrelation(x), np.mean(x[1:] != x[:-1])
-    return bool(moves > 0.2 and persistence > 0.8 and len(x) * (1 - persistence) < _UNIT_ROOT)
+def _is_persistent(x: Array, limit: float) -> bool:
+    """Return whether a column has n(1 - ρ) under the limit, and is not merely constant for long."""
+    return bool(len(x) * (1 - _autocorrelation(x)) < limit and np.mean(x[1:] != x[:-1]) > 0.2)
 
 
 def _drifts(x: Array) -> bool:
-    """Whether both halves move the same way. One jump, as to a second group, shows in only one."""
+    """Return whether both halves of a column move the same way."""
     (first, error), (second, other) = (_drift(half) for half in np.array_split(x, 2))
     least = max(0.25, 4 * max(error, other))
     return first * second > 0 and min(abs(first), abs(second)) > least
+
+
+def _is_trend(x: Array) -> bool:
+    """Return whether a column wanders or drifts, and does not just jump between groups of rows."""
+    wanders = _autocorrelation(x) > 0.8 and _is_persistent(x, _UNIT_ROOT) and _steps_add_up(x)
+    return wanders or (_drifts(x) and not _jumps(x))
+
+
+def _steps_add_up(x: Array) -> bool:
+    """Return whether several steps go further than one. In a walk, four go twice as far.
+
+    Medians ignore the few steps from one group of rows to the next.
+    """
+    lag = max(math.isqrt(len(x)) // 2, 4)
+    return bool(np.median(np.abs(x[lag:] - x[:-lag])) >= 1.4 * np.median(np.abs(np.diff(x))))
+
+
+def _jumps(x: Array) -> bool:
+    """Return whether the sum of √n rows somewhere changes far more than it usually does."""
+    width, totals = math.isqrt(len(x)), x.cumsum()
+    changes = totals[2 * width :] - 2 * totals[width:-width] + totals[: -2 * width]
+    deviations = np.abs(changes - np.median(changes))
+    return bool(deviations.max() > _JUMP * np.median(deviations))

@@ -24,11 +24,11 @@ _HEIGHTS = 2.0 ** np.arange(-1, 9)
 _WIDTHS = 2.0 ** np.arange(1, 6)
 
 _SHORT_BLOCK = 0.06
-"""As a share of the rows."""
+"""The longest block that counts as short, as a share of the rows."""
 _LONG_BLOCK_PENALTY = 5.0
 """The evidence that a longer block loses, since the best of thousands can mimic a swing."""
 _LONG_BLOCK_SHARE, _SHORT_BLOCK_SHARE = 0.9, 0.5
-"""Of the swings' evidence. A true block explains less than all: its rows may scatter widely."""
+"""The share of the swings' evidence that a block must explain. Its rows may scatter widely."""
 
 
 class Swings(NamedTuple):
@@ -39,7 +39,7 @@ class Swings(NamedTuple):
 
 
 def slow_swings(ranks: Array, odds: float) -> Swings | None:
-    """The clearest swings of doubled ranks (d, n), unless something else explains them.
+    """Return the clearest swings of doubled ranks (d, n), unless something else explains them.
 
     Their likelihood ratio must pass `odds` times the number of series that are tested.
     """
@@ -60,7 +60,7 @@ def slow_swings(ranks: Array, odds: float) -> Swings | None:
 
 
 def _spreads(ranks: Array) -> Iterator[Array]:
-    """How far each row lies from a column's middle, and from the diagonal of neighbouring ones."""
+    """Yield each row's distance from a column's middle, and from two columns' diagonal."""
     scores = ndtri(ranks / (2 * ranks.shape[1] + 2))
     yield from map(np.abs, scores)
     for x, y in pairwise(scores):
@@ -73,7 +73,7 @@ def _cell_edges(n: int, most: int) -> Array:
 
 
 def _cells(series: Array, edges: Array) -> Array:
-    """The sums over equal runs of rows, scaled to be about N(0, 1) for independent rows."""
+    """Return the sums over equal runs of rows, scaled to be about N(0, 1) for independent rows."""
     centred = series - series.mean()
     variance = max(centred @ centred / len(series), 1e-18)
     return np.asarray(np.add.reduceat(centred, edges[:-1]) / np.sqrt(variance * np.diff(edges)))
@@ -81,7 +81,7 @@ def _cells(series: Array, edges: Array) -> Array:
 
 @lru_cache(maxsize=4)
 def _spectra(count: int) -> tuple[Array, Array, Array]:
-    """The cosines, and the evidence (heights, widths) as a linear function of the squares."""
+    """Return the cosines, and the evidence (heights, widths) as a linear function of the squares."""
     k = np.arange(1, count)
     cosines = np.sqrt(2 / count) * np.cos(np.pi * np.outer(k, np.arange(count) + 0.5) / count)
     variances = 1 + _HEIGHTS[:, None, None] / (1 + (k / _WIDTHS[:, None]) ** 2)
@@ -96,7 +96,7 @@ def _likeliest(series: Array) -> Swings:
 
 
 def _is_one_block(series: Array, evidence: float, least: float) -> bool:
-    """Whether one run that stands out, as of outliers, explains the swings and leaves none."""
+    """Return whether one run of unusual rows, such as outliers, explains all the swings."""
     edges = _cell_edges(len(series), _BLOCK_CELLS)
     cells = _cells(series, edges)
     count, totals = len(cells), np.append(0, cells.cumsum())

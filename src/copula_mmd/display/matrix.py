@@ -23,7 +23,19 @@ class NamedMatrix(np.ndarray[Any, Any]):
     """
 
     names: tuple[Hashable, ...] = ()
-    """Empty in a copy or a view, whose entries may have moved."""
+    """The names of the rows and columns. A view has none, since its entries may have moved."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return named, (np.asarray(self), self.names)
+
+    def copy(self, order: Any = "C") -> Any:
+        return named(np.asarray(self).copy(order), self.names)
+
+    def __copy__(self) -> Any:
+        return self.copy()
+
+    def __deepcopy__(self, memo: Any) -> Any:
+        return self.copy()
 
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, tuple):
@@ -57,7 +69,7 @@ class NamedMatrix(np.ndarray[Any, Any]):
 
 
 def named(matrix: Array, names: Sequence[Hashable]) -> Array:
-    """The matrix with these names, unless they are only the positions."""
+    """Return the matrix with these names, unless they are only the positions."""
     if not names or tuple(names) == tuple(range(len(matrix))):
         return np.asarray(matrix)
     result = np.asarray(matrix).view(NamedMatrix)

@@ -1,4 +1,4 @@
-"""The joint model, as users hold it."""
+"""The class `Joint`: a copula with margins, which answers in the data's units."""
 
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, replace
@@ -101,7 +101,7 @@ class Joint:
         given: ByColumn = None,
         kind: str = "and",
     ) -> Estimate:
-        """The chance that a row meets all the limits or, with kind="or", at least one.
+        """Return the chance that a row meets all the limits or, with kind="or", at least one.
 
         It is a float with a `standard_error`, which is 0 unless it took Monte Carlo draws.
         """
@@ -135,7 +135,7 @@ class Joint:
         kind: str = "and",
         rows_per_year: float = 1.0,
     ) -> Estimate:
-        """The mean years between rows that meet the limits: 1/(`rows_per_year` · `probability`)."""
+        """Return the mean years between rows that meet the limits: 1/(`rows_per_year` · chance)."""
         rate = number_in("rows_per_year", rows_per_year, 0, np.inf, ends=False)
         chance = self.probability(above=above, below=below, given=given, kind=kind)
         if rate * chance == 0:
@@ -144,7 +144,7 @@ class Joint:
         return Estimate(years, years * (chance.standard_error / chance))
 
     def quantile(self, column: Hashable, q: ArrayLike, *, given: ByColumn = None) -> Any:
-        """The least x with P(column ≤ x | given) ≥ q: a float, or an array like `q`."""
+        """Return the least x with P(column ≤ x | given) ≥ q: a float, or an array like `q`."""
         j = questions.position(self.columns, column)
         known = self._questions.given(given)
         chances = real_array(q, "q must be numbers")
@@ -165,10 +165,11 @@ class Joint:
         rng: Seed = None,
         progress: OnProgress = None,
     ) -> Interval:
-        """A bootstrap interval for `function(joint)`, which gives a number or an array.
+        """Return a bootstrap interval for `function(joint)`, which gives a number or an array.
 
-        Each resample refits the copula and the margins, and a time series is resampled in blocks.
-        Without `rng` the seed is a fixed one. `progress` is told (done, total).
+        Each resample refits the copula and the margins, and draws the tails of default margins from
+        their posterior. A time series is resampled in blocks. Without `rng` the seed is a fixed
+        one. `progress` is told (done, total).
         """
         if (source := self._source) is None:
             raise NotApplicable(
@@ -189,7 +190,7 @@ class Joint:
         )
 
     def to_json(self) -> str:
-        """The copula and the margins. A fitted margin holds its column's values, sorted."""
+        """Return the model as JSON text. A fitted margin holds its column's values, sorted."""
         from copula_mmd.api.joint.saving import dumps  # Only this needs pydantic.
 
         return dumps(self.copula, self._margins, self._is_frame)

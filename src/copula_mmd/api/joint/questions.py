@@ -15,12 +15,12 @@ from copula_mmd.models.scores import FARTHEST
 ByColumn: TypeAlias = Any
 """A mapping or a pandas Series, keyed by the columns' names or positions; or None."""
 
-_NARROW = 1e-4
-"""A span of scores so short, as of a loss in whole cents, is as good as its middle."""
+_NARROW = 0.01
+"""The width under which a span of scores, such as one cent's, is replaced by its middle."""
 
 
 def position(columns: tuple[Hashable, ...], column: Any) -> int:
-    """A name comes first, so that it means what it does in the DataFrame that `rvs` returns."""
+    """Return a column's position. A name wins over a position, as in the DataFrame from `rvs`."""
     if isinstance(column, Hashable) and column in columns:
         return columns.index(column)
     is_numbered = any(isinstance(name, Integral) for name in columns)
@@ -67,7 +67,10 @@ class Questions:
         return number_in(f"{what} for {self.columns[j]!r}", value, -np.inf, np.inf)
 
     def given(self, given: ByColumn) -> Given:
-        """A value that has a chance of its own, as a zero may, stands for its span of scores."""
+        """Turn the given values and ranges into a condition on the scores.
+
+        A value that has a chance of its own, as a zero may, stands for its span of scores.
+        """
         points, spans, values, ranges = {}, {}, {}, {}
         for j, value in by_position("given", given, self.columns).items():
             if isinstance(value, tuple | list):
@@ -104,7 +107,7 @@ class Questions:
     def limits(
         self, above: ByColumn, below: ByColumn, given: Given
     ) -> tuple[list[tuple[int, Span]], list[bool]]:
-        """Each limit as a span of its column or, if that column has a given value, as a fact."""
+        """Return the limits as spans of scores, or as True or False where a value is given."""
         spans, facts = [], []
         for what, limits in {"above": above, "below": below}.items():
             for j, value in by_position(what, limits, self.columns).items():
@@ -126,7 +129,7 @@ def all_of(limits: list[tuple[int, Span]], event: Condition) -> Condition:
 
 
 def any_of(limits: list[tuple[int, Span]], event: Condition) -> Iterator[Condition]:
-    """Disjoint events, by the first limit that is met. Unlike 1 - P(none), they keep digits."""
+    """Split "any limit is met" into disjoint events. Unlike 1 - P(none), they keep digits."""
     for j, (low, high) in limits:
         yield event.narrowed(j, (low, high))
         event = event.narrowed(j, (-np.inf, low) if low > -np.inf else (high, np.inf))

@@ -1,7 +1,8 @@
-"""The data behind a joint model, from which its margins are fitted, and all of it is refitted."""
+"""Fits a joint model's margins to the data, and refits the whole model to resamples."""
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -13,7 +14,7 @@ from copula_mmd.data.serial import Serial
 from copula_mmd.errors import InputError, NotApplicable, number_in, shown
 from copula_mmd.inference.resampling import resampled_rows
 from copula_mmd.models import Copula
-from copula_mmd.models.margins.fitted import FittedMargin
+from copula_mmd.models.margins.fitted import FittedMargin, Resample
 from copula_mmd.models.margins.form import Form
 from copula_mmd.models.margins.law import LawMargin, fitted_law, needs_fitting
 from copula_mmd.models.margins.margin import Margin
@@ -22,7 +23,7 @@ from copula_mmd.numerics import Array, effective_rows
 
 @dataclass(frozen=True)
 class _Column:
-    """The cells of one column that count."""
+    """The values of one column that its margin is fitted to."""
 
     rows: Array
     values: Array
@@ -30,22 +31,28 @@ class _Column:
     recipe: Any
     """The `Form` of a default margin, or a law that is yet to be fitted."""
 
-    def margin(self, counts: Array | None) -> Margin:
-        """With each row of the data taken so many times, or once."""
-        times = 1 if counts is None else counts[self.rows]
-        values, weights = self.values.repeat(times), self.weights.repeat(times)
-        if not len(values):
+    @cached_property
+    def _default(self) -> FittedMargin:
+        return FittedMargin.of(self.values, self.weights, self.recipe, effective_rows(self.weights))
+
+    def margin(self, resample: Resample | None) -> Margin:
+        """Fit the margin to the column, or to a resample of the table's rows."""
+        times = resample.times[self.rows] if resample else np.ones(len(self.rows), int)
+        if not times.any():
             raise InputError("all of its cells were set aside.")
         if not isinstance(self.recipe, Form):
-            return fitted_law(self.recipe, values, weights)
-        return FittedMargin.of(values, weights, self.recipe, effective_rows(weights))
+            return fitted_law(self.recipe, self.values.repeat(times), self.weights.repeat(times))
+        if resample is None:
+            return self._default
+        rows, own = effective_rows(self.weights), resample._replace(times=times)
+        return self._default.resampled(self.values, self.weights, self.recipe, rows, own)
 
 
 @dataclass(frozen=True)
 class Source:
     result: Result
     columns: tuple[_Column | Margin, ...]
-    """A margin that the user fixed stands for itself."""
+    """Each column's values, or its margin if the user fixed one."""
 
     @classmethod
     def of(cls, result: Result, margins: ByColumn, bounds: ByColumn) -> Self:
@@ -76,14 +83,12 @@ class Source:
     def serial(self) -> Serial | None:
         return self.result.dataset.serial
 
-    def margins(self, rows: Array | None = None) -> tuple[Margin, ...]:
-        """Those of all the rows, or of a resample."""
-        data = self.result.description
-        counts = None if rows is None else np.bincount(rows, minlength=data.n)
+    def margins(self, resample: Resample | None = None) -> tuple[Margin, ...]:
+        """Fit every column's margin, to all the rows or to a resample."""
         found = []
-        for name, column in zip(data.columns, self.columns, strict=True):
+        for name, column in zip(self.result.description.columns, self.columns, strict=True):
             try:
-                found.append(column if isinstance(column, Margin) else column.margin(counts))
+                found.append(column if isinstance(column, Margin) else column.margin(resample))
             except InputError as error:
                 raise _about(name, error) from None
         return tuple(found)
@@ -91,15 +96,19 @@ class Source:
     def resamples(
         self, count: int, rng: np.random.Generator
     ) -> Iterator[tuple[Copula, tuple[Margin, ...]] | None]:
-        """Each resample's copula and margins, or None if it has no fit."""
+        """Yield each resample's copula and margins, or None if it has no fit."""
         data = self.result.dataset
+        block = data.serial.block if data.serial else 1
         for _ in range(count):
             (rows,) = resampled_rows(data.samples, 1, rng, serial=data.serial)
             if (copula := self.result.refitted(rows, rng)) is None:
                 yield None
                 continue
             try:
-                yield copula, self.margins(rows)
+                yield (
+                    copula,
+                    self.margins(Resample(np.bincount(rows, minlength=data.n), rng, block)),
+                )
             except InputError:
                 yield None
 

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import log_ndtr, ndtr, ndtri, ndtri_exp
@@ -14,19 +14,28 @@ from copula_mmd.models.margins.tail import Tail
 from copula_mmd.numerics import Array
 
 _MOST_KNOTS = 4000
-_CEILINGS = (1.0, 100.0)
-"""Where proportions and percentages end."""
-_SHORT = -0.25
-"""A tail with a ξ below this is nearing an end."""
 _ROUNDING = 1e-14
+_MOST_HALVINGS = 5
+_FAIR_RATIOS = (0.4, 1.8)
+"""The limits on a tail's chance of reaching a value, over the share of rows that reach it."""
+
+
+class Resample(NamedTuple):
+    """A bootstrap resample of a column."""
+
+    times: Array
+    """How often each value is taken."""
+    rng: np.random.Generator
+    block: int = 1
+    """The length of the runs that it keeps whole."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class FittedMargin(Margin):
-    """On a lattice, this is the law of a continuous value that is then rounded."""
+    """A column's cdf between two tails. With a lattice, its values are then rounded."""
 
     knots: Array
-    """They never fall, and an atom is written twice."""
+    """The values between the tails, in order. An atom is written twice."""
     chances: Array
     """The cdf at the knots. What it leaves at either end belongs to that tail."""
     lower: Tail | None
@@ -36,41 +45,87 @@ class FittedMargin(Margin):
 
     @classmethod
     def of(cls, x: Array, weights: Array, form: Form, rows: float) -> Self:
-        """From values with positive weights, which amount to so many rows."""
-        values, which = np.unique(
-            form.lattice.nearest(x) if form.lattice else x, return_inverse=True
-        )
-        shares = np.bincount(which, weights) / weights.sum()
+        """Fit a margin to values with positive weights, which amount to so many rows.
+
+        A tail takes 3√n rows, as a longer one strays from the Pareto law, and at most a fifth.
+        It is halved while it misses the data, as it may where a column has several groups.
+        """
+        tail_shares = np.full(2, min(3 / np.sqrt(rows), 0.2))
+        for _ in range(_MOST_HALVINGS + 1):
+            margin = cls._assembled(x, weights, form, rows, tail_shares)
+            misses = [margin._tail_misses(sign, x, weights, rows) for sign in (-1, 1)]
+            if not any(misses):
+                break
+            tail_shares[misses] /= 2
+        return margin
+
+    def resampled(
+        self, x: Array, weights: Array, form: Form, rows: float, resample: Resample
+    ) -> Self:
+        """Fit a margin to a resample of the values that this one was fitted to.
+
+        A resample never holds a worse value than the data, so it decides only the body and where
+        the tails start. Each tail is then drawn from its posterior, given all the values.
+        """
+        tail_shares = np.array([self.chances[0], 1 - self.chances[-1]])
+        return self._assembled(x, weights, form, rows, tail_shares, resample)
+
+    @classmethod
+    def _assembled(
+        cls,
+        x: Array,
+        weights: Array,
+        form: Form,
+        rows: float,
+        tail_shares: Array,
+        resample: Resample | None = None,
+    ) -> Self:
+        extra = np.ones(len(form.unseen))
+        x = np.append(x, form.unseen)
+        x = form.lattice.nearest(x) if form.lattice else x
+        weights = np.append(weights, extra * weights.sum() / rows)
+        taken = weights * np.append(resample.times, extra) if resample else weights
+        values, which = np.unique(x[taken > 0], return_inverse=True)
+        shares = np.bincount(which, taken[taken > 0]) / taken.sum()
         is_atom, is_heavy = np.isin(values, form.atoms), np.isin(values, form.heavy_atoms)
-        is_atom[0] |= form.lower.is_closed or len(values) < 3
-        is_atom[-1] |= form.upper.is_closed or len(values) < 3
-        first = len(values) - 1 - _threshold(shares[::-1], is_heavy[::-1], form.lower, rows)
-        last = max(_threshold(shares, is_heavy, form.upper, rows), first)
+        from_top = _threshold(shares[::-1], is_heavy[::-1], form.lower, tail_shares[0])
+        first = len(values) - 1 - from_top
+        last = max(_threshold(shares, is_heavy, form.upper, tail_shares[1]), first)
         # With no value beyond it, a threshold ends the law.
         is_atom[0] |= first == 0
         is_atom[-1] |= last == len(values) - 1
 
-        def tail(sign: int, beyond: slice, threshold: int, bound: float | None) -> Tail | None:
-            if not len(values[beyond]):
+        def tail(sign: int, threshold: int, end: End) -> Tail | None:
+            start = float(sign * values[threshold])
+            if start == (sign * values).max():
                 return None
-            start = sign * values[threshold]
-            half = form.lattice.step / 2 if form.lattice else 0.0
-            bound = None if bound is None or np.isinf(bound) else float(sign * bound)
-            if bound is not None and form.lattice:
-                # The last level within the bound takes all that rounds to it.
-                bound = _last_level(form.lattice, sign, bound) + 0.999 * half
-            if is_atom[threshold]:
-                start += half
-            count = rows * shares[beyond].sum()
-            return Tail.fitted(sign * values[beyond], shares[beyond], count, float(start), bound)
+            beyond = np.flatnonzero(sign * x > start)
+            if form.lattice and is_atom[threshold]:
+                start += form.lattice.step / 2
+            outer, count = sign * x[beyond], rows * weights[beyond].sum() / weights.sum()
+            if resample and resample.block > 1:
+                count /= _clustering(outer, beyond // resample.block)
+            rng = resample.rng if resample else None
+            return Tail.fitted(outer, weights[beyond], count, start, end.bound, rng)
 
-        lower = tail(-1, slice(first), first, form.lower.bound)
-        upper = tail(1, slice(last + 1, None), last, form.upper.bound)
-        ceilings = [c for c in _CEILINGS if values[0] >= 0 and c / 2 < values[-1] < c]
-        if upper and form.upper.bound is None and upper.shape < _SHORT and ceilings:
-            upper = tail(1, slice(last + 1, None), last, ceilings[0])
+        lower, upper = tail(-1, first, form.lower), tail(1, last, form.upper)
         knots, chances = _body(values, shares, is_atom, first, last)
         return cls(knots, chances, lower, upper, form.lattice, form.is_discrete)
+
+    def _tail_misses(self, sign: int, x: Array, weights: Array, rows: float) -> bool:
+        """Return whether the tail of sign · X is far from the data, where they have enough rows."""
+        tail, mass = (
+            (self.upper, 1 - self.chances[-1]) if sign > 0 else (self.lower, self.chances[0])
+        )
+        if tail is None:
+            return False
+        beyond = sign * x > tail.start
+        values, which = np.unique(sign * x[beyond], return_inverse=True)
+        seen = np.bincount(which, weights[beyond])[::-1].cumsum()[::-1] / weights.sum()
+        half = self.lattice.step / 2 if self.lattice else 0.0
+        ratios = mass * np.exp(-tail.depth(values - half)) / seen
+        ratios = ratios[np.rint(rows * seen) >= np.clip(0.02 * rows, 3, 20)]
+        return bool(((ratios < _FAIR_RATIOS[0]) | (ratios > _FAIR_RATIOS[1])).any())
 
     def _unrounded_score(self, x: Array, *, or_equal: bool = True) -> Array:
         knots, chances = self.knots, self.chances
@@ -109,7 +164,8 @@ class FittedMargin(Margin):
                 return None
         low = float(self._unrounded_score(level - half, or_equal=bool(self.lattice)))
         high = float(self._unrounded_score(level + half))
-        if low >= high and (self.is_discrete or np.isinf(low)):
+        is_scale = self.is_discrete and not self.lattice
+        if low >= high and (is_scale or np.isinf(low)):
             return None
         return min(low, high), high
 
@@ -125,29 +181,31 @@ class FittedMargin(Margin):
         return f"<Margin {', '.join(parts)}>"
 
 
-def tail_share(rows: float) -> float:
-    """3√n rows, as a longer tail strays from the Pareto law, and at most a fifth."""
-    return float(min(3 / np.sqrt(rows), 0.2))
-
-
-def _threshold(shares: Array, is_heavy: Array, end: End, rows: float) -> int:
-    """The position of the last value before the upper tail."""
+def _threshold(shares: Array, is_heavy: Array, end: End, tail_share: float) -> int:
+    """Return the position of the last value before the upper tail."""
     if end.is_closed or len(shares) < 3:
         return len(shares) - 1
-    usual = min(int(shares.cumsum().searchsorted(1 - tail_share(rows))), len(shares) - 2)
+    usual = min(int(shares.cumsum().searchsorted(1 - tail_share)), len(shares) - 2)
     return max([usual, *np.flatnonzero(is_heavy[:-1]).tolist()])
 
 
-def _last_level(lattice: Lattice, sign: int, bound: float) -> float:
-    """The highest level of sign · X that does not pass `bound`."""
-    level = sign * float(lattice.nearest(sign * bound))
-    return level - lattice.step if level > bound + 1e-6 * lattice.step else level
+def _clustering(x: Array, blocks: Array) -> float:
+    """Return how many of a tail's values tell as much as one independent value.
+
+    This is the variance of the sum of their ranks by blocks, over that by single values.
+    """
+    ordered = np.sort(x)
+    ranks = ordered.searchsorted(x) + ordered.searchsorted(x, "right") - len(x)
+    return float(max((np.bincount(blocks, ranks) ** 2).sum() / max(ranks @ ranks, 1), 1))
 
 
 def _body(
     values: Array, shares: Array, is_atom: Array, first: int, last: int
 ) -> tuple[Array, Array]:
-    """An atom keeps its share. Any other value spreads half of its share to either side."""
+    """Return the knots and their chances, between the two thresholds.
+
+    An atom keeps its share. Any other value spreads half of its share to either side.
+    """
     after = shares.cumsum() / shares.sum()
     after[-1] = 1.0
     before, middle = np.append(0, after[:-1]), after - shares / 2
@@ -162,7 +220,7 @@ def _body(
 
 
 def _on_line(x: Array, xs: Array, ys: Array, *, from_right: bool) -> Array:
-    """The broken line through (xs, ys), level outside them. At a jump, the limit from one side."""
+    """Interpolate (xs, ys) at x, staying level outside them. At a jump, take one side's limit."""
     after = xs.searchsorted(x, "right" if from_right else "left")
     i, j = np.maximum(after - 1, 0), np.minimum(after, len(xs) - 1)
     share = (np.clip(x, xs[i], xs[j]) - xs[i]) / np.where(xs[j] > xs[i], xs[j] - xs[i], 1)

@@ -1,4 +1,4 @@
-"""What kind of column this is: its atoms, its rounding and its ends.
+"""The form of a column: its repeated values, its rounding and its ends.
 
 It is read once from the data. A resample repeats rows, and must not turn those into atoms.
 """
@@ -7,41 +7,75 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy.special import betaln
 
-from copula_mmd.models.margins.lattice import MOST_DECIMALS, Lattice
+from copula_mmd.models.margins.lattice import Lattice
 from copula_mmd.numerics import Array
 
-ATOM_ROWS = 3
+_ATOM_ROWS = 3
 """A value seen so often keeps its own chance."""
-CAP_ROWS = 5
-"""An end value seen so often is a cap or a floor, even among other ties."""
-SCALE_LEVELS = 7
-"""Tied values with no more levels than this are a scale, to which none is added."""
-FEW_LEVELS = 30
-
-_HEAVY_SHARE = 0.01
+_HEAVY_ROWS, _HEAVY_SHARE = 5, 0.01
+"""A value that reaches both keeps its own chance even inside a tail."""
+_FEW_LEVELS = 30
 _TIED_SHARE = 0.2
+_CAP_LEVEL = 1e-3
+"""An end is a cap if a column without one would so seldom stop as abruptly."""
 
 
 class End(NamedTuple):
+    """The upper end of a column. A lower end is the upper end of -X."""
+
     is_closed: bool
     """Whether nothing lies beyond the last value seen."""
-    bound: float | None
-    """Infinite if the user says that there is none, and None if none is known."""
+    bound: float | None = None
+    """The value that a tail approaches and never passes."""
+    unseen: float | None = None
+    """A value past the record, which counts as one more row where the last values are tied.
+
+    Tied values show no spread, so a tail fitted to them alone would all but stop at the record.
+    """
 
     @classmethod
-    def of(cls, last: float, counts: Array, bound: float | None) -> "End":
-        """`counts` run inwards from the last value. Rounding alone would tie its neighbours too."""
-        stands_out = counts[0] >= ATOM_ROWS and (counts[1:4] == 1).all()
-        is_cap = counts[0] >= CAP_ROWS or stands_out
-        return cls(bool(is_cap or last == bound), bound)
+    def of(cls, distinct: Array, counts: Array, step: float, bound: float | None) -> "End":
+        """Read the end from increasing values, their counts, and the lattice's step or 0.
+
+        Unless a `bound` is given, a column keeps its sign and any cap.
+        """
+        last = float(distinct[-1])
+        if bound is None and _is_cap(counts):
+            return cls(True)
+        if bound is None and last <= 0:
+            bound = 0.0
+        room = np.inf if bound is None else bound - last
+        if room <= 0.999 * step:
+            return cls(True)
+        if step and np.isfinite(room):
+            # The last level within the bound takes all that rounds to it.
+            room = step * np.floor(room / step + 1e-3)
+            bound = last + room + 0.4995 * step
+        gap = min(np.median(np.diff(distinct[-4:])), room / 2)
+        unseen = float(last + max(gap, step)) if counts[-2:].max() >= _ATOM_ROWS else None
+        return cls(False, bound if np.isfinite(room) else None, unseen)
+
+
+def _is_cap(counts: Array) -> bool:
+    """Return whether the counts stop too abruptly at the last value to be thinning out.
+
+    Of the rows that reach the value before it, a share h stop there. If that share held on, all m
+    rows at the last value would stop too with the chance hᵐ, here averaged over h's posterior.
+    """
+    before, last = counts[-2:]
+    if last >= _ATOM_ROWS and len(counts) > _FEW_LEVELS and counts[-_FEW_LEVELS:-1].max() == 1:
+        return True  # Rounding would have tied its neighbours too.
+    log_chance = betaln(before + last + 1, last + 1) - betaln(before + 1, last + 1)
+    return bool(log_chance < np.log(_CAP_LEVEL))
 
 
 @dataclass(frozen=True)
 class Form:
     atoms: Array
     heavy_atoms: Array
-    """Those that a tail must not smooth away."""
+    """The atoms that a tail must not smooth away."""
     lattice: Lattice | None
     is_discrete: bool
     """Whether a value between two levels is a mistake, and not just more exact than the data."""
@@ -50,21 +84,26 @@ class Form:
 
     @classmethod
     def of(cls, x: Array, low: float | None = None, high: float | None = None) -> Self:
-        """From a column's values, and any bounds that are known."""
+        """Read the form from a column's values, and any bounds that are known."""
         distinct, counts = np.unique(x, return_counts=True)
-        is_tied = bool(np.mean(counts > 1) > _TIED_SHARE)
-        is_scale = len(distinct) == 1 or (is_tied and len(distinct) <= SCALE_LEVELS)
-        lattice = None if is_scale else Lattice.of(distinct, MOST_DECIMALS if is_tied else 0)
-        is_discrete = is_tied and len(distinct) <= FEW_LEVELS
-        if is_scale or (is_discrete and not lattice and np.mean(counts > 1) > 0.5):
-            return cls(distinct, distinct, None, True, End(True, None), End(True, None))
-        if lattice:
+        scale = cls(distinct, distinct, None, True, End(True), End(True))
+        if len(distinct) < 3:
+            return scale
+        if lattice := Lattice.of(distinct):
             distinct, counts = np.unique(lattice.nearest(x), return_counts=True)
-        if low is None and distinct[0] >= 0:
-            low = lattice.step if lattice and distinct[0] >= lattice.step else 0.0
-        if high is None and distinct[-1] <= 0:
-            high = -lattice.step if lattice and distinct[-1] <= -lattice.step else 0.0
-        lower, upper = End.of(distinct[0], counts, low), End.of(distinct[-1], counts[::-1], high)
-        is_atom = (counts >= ATOM_ROWS) | ((distinct == 0) & (counts > 1))
-        heavy = distinct[counts >= max(CAP_ROWS, _HEAVY_SHARE * len(x))]
-        return cls(distinct[is_atom], heavy, lattice, is_discrete and bool(lattice), lower, upper)
+        step = lattice.step if lattice else 0.0
+        lower = End.of(-distinct[::-1], counts[::-1], step, None if low is None else -low)
+        upper = End.of(distinct, counts, step, high)
+        is_atom = (counts >= _ATOM_ROWS) | ((distinct == 0) & (counts > 1))
+        has_few_levels = len(distinct) <= _FEW_LEVELS and np.mean(counts > 1) > _TIED_SHARE
+        if has_few_levels and is_atom.all() and lower.is_closed and upper.is_closed:
+            return scale
+        heavy = distinct[counts >= max(_HEAVY_ROWS, _HEAVY_SHARE * len(x))]
+        is_discrete = bool(lattice and has_few_levels)
+        return cls(distinct[is_atom], heavy, lattice, is_discrete, lower, upper)
+
+    @property
+    def unseen(self) -> Array:
+        """The values that the two ends add to the column."""
+        ends = ((-1, self.lower), (1, self.upper))
+        return np.array([sign * end.unseen for sign, end in ends if end.unseen is not None])

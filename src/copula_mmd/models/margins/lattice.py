@@ -9,7 +9,9 @@ from copula_mmd.numerics import Array
 
 MOST_DECIMALS = 6
 _SLACK = 1e-3
-"""Of the last decimal. Single precision strays about so far."""
+"""How far a value may lie from its level, as a share of the last decimal."""
+_SINGLE_SLACK = 0.05
+"""The same for values in single precision, which stray further."""
 _LARGEST = 1e12
 
 
@@ -22,15 +24,17 @@ class Lattice:
     decimals: int
 
     @classmethod
-    def of(cls, distinct: Array, most_decimals: int) -> Self | None:
-        """The coarsest one that holds these increasing values, if any does."""
-        for decimals in range(most_decimals + 1):
+    def of(cls, distinct: Array) -> Self | None:
+        """Return the coarsest lattice that holds these increasing values, if any does."""
+        for decimals in range(MOST_DECIMALS + 1):
             if np.abs(distinct).max() > _LARGEST / 10**decimals:
                 break
             scaled = distinct * 10**decimals
             whole = np.rint(scaled).astype(np.int64)
-            stay_apart = 2 * len(np.unique(whole)) > len(distinct)
-            if stay_apart and np.abs(scaled - whole).max() < _SLACK:
+            off = np.abs(scaled - whole)
+            is_single = (whole / 10**decimals).astype(np.float32) == distinct
+            is_near = off < np.where(is_single, _SINGLE_SLACK, _SLACK)
+            if is_near.all() and 2 * len(np.unique(whole)) > len(distinct):
                 return cls(int(whole[0]), int(np.gcd.reduce(np.diff(whole))), decimals)
         return None
 

@@ -85,7 +85,7 @@ class LawMargin(Margin):
 
 
 def needs_fitting(law: Any) -> bool:
-    """Whether this is an unfrozen law, or a function from values to a law."""
+    """Return whether this is an unfrozen law, or a function from values to a law."""
     from scipy import stats  # Whoever passes a law has imported it.
 
     is_table = isinstance(law, stats.rv_histogram) or hasattr(law, "xk")
@@ -93,7 +93,10 @@ def needs_fitting(law: Any) -> bool:
 
 
 def fitted_law(law: Any, x: Array, weights: Array) -> LawMargin:
-    """SciPy's fits take no weights, so they get evenly spaced quantiles of the weighted values."""
+    """Fit an unfrozen law to the values, or call the user's function on them.
+
+    SciPy's fits take no weights, so they get evenly spaced quantiles of the weighted values.
+    """
     from scipy import stats
 
     if isinstance(law, stats.rv_discrete):
@@ -114,7 +117,10 @@ def fitted_law(law: Any, x: Array, weights: Array) -> LawMargin:
 
 
 def _attempts(law: Any, x: Array) -> Iterator[Any]:
-    """SciPy's search is local, and gets lost in large units or beside the law's lower end."""
+    """Yield the law as fitted from several starting points.
+
+    SciPy's search is local, and gets lost in large units or beside the law's lower end.
+    """
     spread = x.std()
     starts: list[tuple[float, float, dict[str, float]]] = [(0, 1, {}), (np.median(x), spread, {})]
     if law.a == 0:

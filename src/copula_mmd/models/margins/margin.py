@@ -1,4 +1,4 @@
-"""What a joint model asks of the law of one column."""
+"""The interface of one column's law in a joint model."""
 
 from abc import ABC, abstractmethod
 from typing import Any
@@ -16,15 +16,15 @@ class Margin(ABC):
 
     @abstractmethod
     def score(self, x: Array) -> Array:
-        """The score of P(X ≤ x)."""
+        """Return the normal score of P(X ≤ x)."""
 
     @abstractmethod
     def value(self, z: Array) -> Array:
-        """The least x whose score reaches z."""
+        """Return the least x whose score reaches z."""
 
     @abstractmethod
     def span(self, x: float) -> tuple[float, float] | None:
-        """The scores of P(X < x) and P(X ≤ x), or None if X never takes this value."""
+        """Return the scores of P(X < x) and P(X ≤ x), or None if X never takes this value."""
 
     def cdf(self, x: ArrayLike) -> Any:
         """P(X ≤ x)."""

@@ -33,25 +33,38 @@ class Tail:
 
     @classmethod
     def fitted(
-        cls, x: Array, weights: Array, count: float, start: float, bound: float | None
+        cls,
+        x: Array,
+        weights: Array,
+        count: float,
+        start: float,
+        bound: float | None,
+        rng: np.random.Generator | None = None,
     ) -> Self:
-        """From values above `start`, which amount to `count` rows.
+        """Fit a tail to values above `start`, which amount to `count` rows.
 
         At each θ = ξ/σ, the likeliest ξ is the mean of log(1 + θy). As in Zhang and Stephens
         (2009), the estimate averages over that profile, whose maximum can lie on an edge.
+
+        With `rng` the parameters are drawn from their posterior instead. Given θ, the values
+        log(1 + θy)/θ are exponential with mean σ, so 1/σ has a gamma law.
         """
         blank = cls(start, bound, 0.0, 1.0, 1.0)
         excess, shares = blank._excess(x), weights / weights.sum()
         record = float(excess.max())
         y, thetas = excess / record, np.expm1(_GRID)
         shapes = np.log1p(np.outer(thetas, y)) @ shares
+        stretch = max(count, 1) / rng.gamma(max(count, 1)) if rng else 1.0
         profile = -count * (np.log(shapes / thetas) + shapes)
-        prior = -(((shapes - SHAPE_PRIOR[0]) / SHAPE_PRIOR[1]) ** 2) / 2
-        posterior = np.where(shapes > -1, profile + prior + np.log(np.gradient(shapes)), -np.inf)
-        theta = np.expm1(softmax(posterior) @ _GRID)
-        if theta == 0 or (theta > 0 and bound is not None):  # Or draws would pile up on the bound.
-            return replace(blank, scale=float(shares @ excess), record=record)
-        shape = float(np.log1p(theta * y) @ shares)
+        prior = -(((stretch * shapes - SHAPE_PRIOR[0]) / SHAPE_PRIOR[1]) ** 2) / 2
+        posterior = softmax(
+            np.where(shapes > -1, profile + prior + np.log(np.gradient(shapes)), -np.inf)
+        )
+        theta = np.expm1(rng.choice(_GRID, p=posterior) if rng else posterior @ _GRID)
+        # A heavy tail that has come near its bound would pile draws up on it.
+        if theta == 0 or (theta > 0 and bound is not None and record > 1):
+            return replace(blank, scale=float(stretch * shares @ excess), record=record)
+        shape = float(stretch * np.log1p(theta * y) @ shares)
         return replace(blank, shape=shape, scale=float(record * shape / theta), record=record)
 
     def _excess(self, x: Array) -> Array:
@@ -69,7 +82,7 @@ class Tail:
         return np.asarray(np.log1p(self.shape * (y / self.scale)) / self.shape)
 
     def depth(self, x: Array) -> Array:
-        """-log P(X > x | X > start)."""
+        """Return -log P(X > x | X > start)."""
         with np.errstate(over="ignore"):  # An infinite depth is the right chance, 0.
             y = self._excess(x)
             if self.shape >= 0:
@@ -78,7 +91,7 @@ class Tail:
             return np.asarray(self._pareto_depth(np.minimum(y, self.record)) + beyond)
 
     def value(self, depth: Array) -> Array:
-        """The inverse of `depth`."""
+        """Return the x that has this `depth`."""
         turn = self._pareto_depth(self.record) if self.shape < 0 else 1e300
         near = np.minimum(depth, turn)
         with np.errstate(over="ignore"):
