@@ -11,6 +11,15 @@ import pandas as pd
 from scipy import stats
 
 import copula_mmd as cm
+from copula_mmd.models.margins.fitted import FittedMargin, Resample
+from copula_mmd.models.margins.form import Form
+
+TAILS = {
+    "normal": stats.norm(),
+    "exponential": stats.expon(),
+    "Student, 3 df": stats.t(3),
+    "Pareto, shape 0.7": stats.genpareto(0.7),
+}
 
 
 def shortfall(returns):
@@ -41,13 +50,31 @@ def coverage(samples=200, n=300):
         both = joint.probability(above={0: level, 1: level})
         return [both, joint.quantile(1, 0.9, given={0: level}), *joint.quantile(0, [0.99, 0.999])]
 
-    hits = []
+    ends = []
     for seed in range(samples):
         joint = cm.fit(law.ppf(copula.rvs(n, rng=seed)), "gumbel", method="cml").joint()
-        low, high = joint.confidence_interval(questions)
-        hits.append((low <= truth) & (truth <= high))
-    share = np.mean(hits, axis=0)
-    print("coverage", share, "±", np.sqrt(share * (1 - share) / samples).round(3))
+        ends.append(joint.confidence_interval(questions))
+    report("Gumbel copula", ends, truth)
+
+
+def report(name, ends, truth):
+    low, high = np.swapaxes(ends, 0, 1)
+    share = np.mean((low <= truth) & (truth <= high), axis=0)
+    error, length = np.sqrt(share * (1 - share) / len(ends)), np.median(high - low, axis=0) / truth
+    print(name, "coverage", share.round(3), "±", error.round(3), "length", length.round(2))
+
+
+def tail_coverage(name, n, samples=400, resamples=200):
+    """The steps of `confidence_interval` for one margin alone, which saves refitting a copula."""
+    law, chances, rng = TAILS[name], [0.99, 0.999], np.random.default_rng(n)
+    ends = []
+    for x in law.rvs((samples, n), random_state=rng):
+        column = x, np.ones(n), Form.of(x, low=x.min()), n  # The lower tail is not needed.
+        margin = FittedMargin.of(*column)
+        counts = rng.multinomial(n, np.ones(n) / n, resamples)
+        found = [margin.resampled(*column, Resample(times, rng)).ppf(chances) for times in counts]
+        ends.append(np.quantile(found, [0.025, 0.975], axis=0, method="weibull"))
+    report(f"{name}, n={n}", ends, law.ppf(chances))
 
 
 def speed():
@@ -68,5 +95,8 @@ def speed():
 if __name__ == "__main__":
     speed()
     coverage()
+    for n in (100, 300, 2000):
+        for name in TAILS:
+            tail_coverage(name, n)
     for path in sys.argv[1:]:
         misprints(pd.read_csv(path, index_col=0).to_numpy())

@@ -144,6 +144,19 @@ def test_an_exponential_tail_gets_about_the_interval_of_theory():
     assert np.ptp(ends) == pytest.approx(2 * 1.96 * np.sqrt(variance), rel=0.2)
 
 
+def test_the_tails_of_dependent_columns_move_together_in_resamples():
+    x = stats.norm.ppf(cm.Gaussian(0.995).rvs(500, rng=0))
+    low, high = (
+        cm.fit(x, "gaussian", method="itau")
+        .joint()
+        .confidence_interval(
+            lambda j: [j.quantile(0, 0.99), j.quantile(0, 0.99) - j.quantile(1, 0.99)]
+        )
+    )
+    alone, difference = high - low
+    assert difference < 0.7 * alone  # Independent tails would give √2 times as much.
+
+
 def test_repeated_extremes_in_a_series_count_for_less():
     rng = np.random.default_rng(0)
     x = rng.standard_normal((400, 2)).repeat(8, axis=0) + 0.01 * rng.standard_normal((3200, 2))

@@ -1,8 +1,4 @@
-"""The bias-corrected percentile interval of a function over refitted models.
-
-It suits any scale of the function. The correction matters in a tail: a resample often lacks the
-worst rows and never has worse ones, so its values lean low.
-"""
+"""The percentile interval of a function over refitted models, which suits any scale."""
 
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
@@ -31,7 +27,10 @@ def interval(
     serial: Serial | None,
     progress: OnProgress,
 ) -> Interval:
-    """`refitted(count)` gives a model for each resample, or None if that has no fit."""
+    """Return the interval for `function(model)`.
+
+    `refitted(count)` gives a model for each resample, or None if that has no fit.
+    """
     if not callable(function):
         raise InputError(
             "The first argument must be a function of the joint model, such as "
@@ -62,22 +61,20 @@ def interval(
     notes = [SERIAL_NOTE] if serial else []
     if failures:
         notes.append(f"{len(failures)} of {count} resamples gave no value. {failures[0]}")
-    low, high = _ends(np.array(found), _numbers(estimate), float(reach))
+    low, high = _ends(np.array(found), float(reach))
     ends = Interval(_like(estimate, low), _like(estimate, high))
     ends.note = " ".join(notes) or None
     return ends
 
 
-def _ends(found: Array, estimate: Array, reach: float) -> Array:
-    """The percentiles Φ(2z₀ ± reach), where a share Φ(z₀) of the values lie below the estimate.
+def _ends(found: Array, reach: float) -> Array:
+    """Return the percentiles Φ(±reach) of the values.
 
     Each is a value that occurred, since an infinite one cannot be interpolated.
     """
     count = len(found)
-    below = ((found < estimate).sum(axis=0) + (found <= estimate).sum(axis=0)) / 2
-    shift = 2 * ndtri((below + 0.5) / (count + 1))
-    ranks = np.rint((count + 1) * ndtr([shift - reach, shift + reach])).astype(int)
-    return np.take_along_axis(np.sort(found, axis=0), ranks.clip(1, count) - 1, axis=0)
+    ranks = np.rint((count + 1) * ndtr([-reach, reach])).astype(int)
+    return np.sort(found, axis=0)[ranks.clip(1, count) - 1]
 
 
 def _numbers(value: Any) -> Array:
@@ -94,7 +91,7 @@ def _value(function: Callable[[Model], Any], model: Model | None) -> Array:
 
 
 def _like(estimate: Any, end: Array) -> Any:
-    """A float, an array, or a pandas object with the estimate's labels."""
+    """Return an end as a float, an array, or a pandas object with the estimate's labels."""
     if hasattr(estimate, "iloc"):
         return type(estimate)(end, *estimate.axes)
     return end if np.ndim(end) else float(end)

@@ -37,14 +37,15 @@ class _Column:
 
     def margin(self, resample: Resample | None) -> Margin:
         """Fit the margin to the column, or to a resample of the table's rows."""
-        times = resample.times[self.rows] if resample else np.ones(len(self.rows), int)
+        own = resample.of_rows(self.rows) if resample else None
+        times = own.times if own else np.ones(len(self.rows), int)
         if not times.any():
             raise InputError("all of its cells were set aside.")
         if not isinstance(self.recipe, Form):
             return fitted_law(self.recipe, self.values.repeat(times), self.weights.repeat(times))
-        if resample is None:
+        if own is None:
             return self._default
-        rows, own = effective_rows(self.weights), resample._replace(times=times)
+        rows = effective_rows(self.weights)
         return self._default.resampled(self.values, self.weights, self.recipe, rows, own)
 
 
@@ -107,7 +108,7 @@ class Source:
             try:
                 yield (
                     copula,
-                    self.margins(Resample(np.bincount(rows, minlength=data.n), rng, block)),
+                    self.margins(Resample(np.bincount(rows, minlength=data.n), rng)),
                 )
             except InputError:
                 yield None

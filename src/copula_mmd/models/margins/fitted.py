@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import log_ndtr, ndtr, ndtri, ndtri_exp
+from scipy.special import gammainc, log_ndtr, ndtr, ndtri, ndtri_exp
 
 from copula_mmd.models.margins.form import End, Form
 from copula_mmd.models.margins.lattice import Lattice
 from copula_mmd.models.margins.margin import Margin
-from copula_mmd.models.margins.tail import Tail
+from copula_mmd.models.margins.tail import Tail, posterior_levels
 from copula_mmd.numerics import Array
 
 _MOST_KNOTS = 4000
@@ -21,13 +21,23 @@ _FAIR_RATIOS = (0.4, 1.8)
 
 
 class Resample(NamedTuple):
-    """A bootstrap resample of a column."""
+    """A bootstrap resample of some rows."""
 
     times: Array
-    """How often each value is taken."""
+    """How often each row is taken."""
+    normals: Array
+    """The normal scores of those counts, whose own skew would keep the tails from falling."""
     rng: np.random.Generator
-    block: int = 1
-    """The length of the runs that it keeps whole."""
+
+    @classmethod
+    def of(cls, times: Array, rng: np.random.Generator, block: int = 1) -> "Resample":
+        """Score the counts as Poisson(1), and break their ties at random, a block at a time."""
+        jitter = rng.random(len(times))[np.arange(len(times)) // block]
+        at_least, above = gammainc(times, 1), gammainc(times + 1, 1)
+        return cls(times, -ndtri(above + jitter * (at_least - above)), rng)
+
+    def of_rows(self, rows: Array) -> "Resample":
+        return Resample(self.times[rows], self.normals[rows], self.rng)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -102,11 +112,13 @@ class FittedMargin(Margin):
             beyond = np.flatnonzero(sign * x > start)
             if form.lattice and is_atom[threshold]:
                 start += form.lattice.step / 2
-            outer, count = sign * x[beyond], rows * weights[beyond].sum() / weights.sum()
-            if resample and resample.block > 1:
-                count /= _clustering(outer, beyond // resample.block)
-            rng = resample.rng if resample else None
-            return Tail.fitted(outer, weights[beyond], count, start, end.bound, rng)
+            outer, own = sign * x[beyond], weights[beyond]
+            levels = None
+            if resample:
+                normals = np.append(resample.normals, resample.rng.standard_normal(len(extra)))
+                levels = posterior_levels(outer, own, normals[beyond], resample.rng)
+            count = rows * own.sum() / weights.sum()
+            return Tail.fitted(outer, own, count, start, end.bound, levels)
 
         lower, upper = tail(-1, first, form.lower), tail(1, last, form.upper)
         knots, chances = _body(values, shares, is_atom, first, last)
@@ -187,16 +199,6 @@ def _threshold(shares: Array, is_heavy: Array, end: End, tail_share: float) -> i
         return len(shares) - 1
     usual = min(int(shares.cumsum().searchsorted(1 - tail_share)), len(shares) - 2)
     return max([usual, *np.flatnonzero(is_heavy[:-1]).tolist()])
-
-
-def _clustering(x: Array, blocks: Array) -> float:
-    """Return how many of a tail's values tell as much as one independent value.
-
-    This is the variance of the sum of their ranks by blocks, over that by single values.
-    """
-    ordered = np.sort(x)
-    ranks = ordered.searchsorted(x) + ordered.searchsorted(x, "right") - len(x)
-    return float(max((np.bincount(blocks, ranks) ** 2).sum() / max(ranks @ ranks, 1), 1))
 
 
 def _body(

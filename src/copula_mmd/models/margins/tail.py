@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.special import exprel, softmax
+from scipy.special import exprel, gammainccinv, ndtr, softmax
 
 from copula_mmd.numerics import Array, log_of
 
@@ -39,28 +39,32 @@ class Tail:
         count: float,
         start: float,
         bound: float | None,
-        rng: np.random.Generator | None = None,
+        levels: Array | None = None,
     ) -> Self:
         """Fit a tail to values above `start`, which amount to `count` rows.
 
         At each θ = ξ/σ, the likeliest ξ is the mean of log(1 + θy). As in Zhang and Stephens
         (2009), the estimate averages over that profile, whose maximum can lie on an edge.
 
-        With `rng` the parameters are drawn from their posterior instead. Given θ, the values
-        log(1 + θy)/θ are exponential with mean σ, so 1/σ has a gamma law.
+        With two `levels`, σ and θ are those quantiles of their posterior instead. Given θ, the
+        values log(1 + θy)/θ are exponential with mean σ, so 1/σ has a gamma law.
         """
         blank = cls(start, bound, 0.0, 1.0, 1.0)
         excess, shares = blank._excess(x), weights / weights.sum()
         record = float(excess.max())
         y, thetas = excess / record, np.expm1(_GRID)
         shapes = np.log1p(np.outer(thetas, y)) @ shares
-        stretch = max(count, 1) / rng.gamma(max(count, 1)) if rng else 1.0
+        k = max(count, 1)
+        stretch = 1.0 if levels is None else k / gammainccinv(k, levels[0])
         profile = -count * (np.log(shapes / thetas) + shapes)
         prior = -(((stretch * shapes - SHAPE_PRIOR[0]) / SHAPE_PRIOR[1]) ** 2) / 2
         posterior = softmax(
             np.where(shapes > -1, profile + prior + np.log(np.gradient(shapes)), -np.inf)
         )
-        theta = np.expm1(rng.choice(_GRID, p=posterior) if rng else posterior @ _GRID)
+        if levels is None:
+            theta = np.expm1(posterior @ _GRID)
+        else:
+            theta = thetas[posterior.cumsum().searchsorted(levels[1])]
         # A heavy tail that has come near its bound would pile draws up on it.
         if theta == 0 or (theta > 0 and bound is not None and record > 1):
             return replace(blank, scale=float(stretch * shares @ excess), record=record)
@@ -99,3 +103,22 @@ class Tail:
         if self.bound is None:
             return np.asarray(self.start + y)
         return np.asarray(self.bound - (self.bound - self.start) * np.exp(-y))
+
+
+def posterior_levels(x: Array, weights: Array, normals: Array, rng: np.random.Generator) -> Array:
+    """Return the levels for `Tail.fitted` that match a resample, from its `normals` at the values x.
+
+    They say how far it leans to large values (for σ) and to both ends (for θ), and are uniform
+    for independent rows. Unlike fresh random numbers, they make the tails of dependent columns
+    rise together, and they spread wider in a series whose extremes come in runs.
+    """
+    ordered = np.sort(x)
+    below = (ordered.searchsorted(x) + ordered.searchsorted(x, "right")) / (2 * len(x))
+    depth = -np.log1p(-below)
+    linear = depth - depth.mean()
+    square = linear**2 / 2 - (linear**2 / 2).mean()
+    square -= linear * (linear @ square) / max(linear @ linear, 1e-9)
+    scores = np.array([linear, square]) * weights / weights.mean()
+    # One row's worth of noise keeps a tail of few values, or of tied ones, uncertain.
+    z = (scores @ normals + rng.standard_normal(2)) / np.sqrt((scores**2).sum(axis=1) + 1)
+    return np.asarray(ndtr(z.clip(-6, 6)))
