@@ -64,7 +64,7 @@ def report(name, ends, truth):
     print(name, "coverage", share.round(3), "±", error.round(3), "length", length.round(2))
 
 
-def tail_coverage(name, n, samples=400, resamples=200):
+def tail_coverage(name, n, samples=200, resamples=200):
     """The steps of `confidence_interval` for one margin alone, which saves refitting a copula."""
     law, chances, rng = TAILS[name], [0.99, 0.999], np.random.default_rng(n)
     ends = []
@@ -72,7 +72,7 @@ def tail_coverage(name, n, samples=400, resamples=200):
         column = x, np.ones(n), Form.of(x, low=x.min()), n  # The lower tail is not needed.
         margin = FittedMargin.of(*column)
         counts = rng.multinomial(n, np.ones(n) / n, resamples)
-        found = [margin.resampled(*column, Resample(times, rng)).ppf(chances) for times in counts]
+        found = [margin.resampled(*column, Resample.of(t, rng)).ppf(chances) for t in counts]
         ends.append(np.quantile(found, [0.025, 0.975], axis=0, method="weibull"))
     report(f"{name}, n={n}", ends, law.ppf(chances))
 
@@ -95,7 +95,7 @@ def speed():
 if __name__ == "__main__":
     speed()
     coverage()
-    for n in (100, 300, 2000):
+    for n in (100, 2000):
         for name in TAILS:
             tail_coverage(name, n)
     for path in sys.argv[1:]:

@@ -192,7 +192,7 @@ def test_any_column_and_its_resample_give_a_law(seed, n, decimals, scale, kind):
     x = x if decimals is None else x.round(decimals)
     column = x, rng.random(n) + 0.1, Form.of(x), n
     fitted, times = FittedMargin.of(*column), rng.multinomial(n, np.ones(n) / n)
-    resampled = fitted.resampled(*column, Resample(times, rng))
+    resampled = fitted.resampled(*column, Resample.of(times, rng))
     for margin, seen in ((fitted, x), (resampled, x[times > 0])):
         chances = GRID[::100]
         values = margin.ppf(chances)

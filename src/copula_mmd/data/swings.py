@@ -81,7 +81,7 @@ def _cells(series: Array, edges: Array) -> Array:
 
 @lru_cache(maxsize=4)
 def _spectra(count: int) -> tuple[Array, Array, Array]:
-    """Return the cosines, and the evidence (heights, widths) as a linear function of the squares."""
+    """Return the cosines, and the evidence (heights, widths) as linear in the squares."""
     k = np.arange(1, count)
     cosines = np.sqrt(2 / count) * np.cos(np.pi * np.outer(k, np.arange(count) + 0.5) / count)
     variances = 1 + _HEIGHTS[:, None, None] / (1 + (k / _WIDTHS[:, None]) ** 2)

@@ -105,11 +105,9 @@ class Source:
             if (copula := self.result.refitted(rows, rng)) is None:
                 yield None
                 continue
+            resample = Resample.of(np.bincount(rows, minlength=data.n), rng, block)
             try:
-                yield (
-                    copula,
-                    self.margins(Resample(np.bincount(rows, minlength=data.n), rng)),
-                )
+                yield copula, self.margins(resample)
             except InputError:
                 yield None
 

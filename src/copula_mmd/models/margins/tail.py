@@ -106,7 +106,7 @@ class Tail:
 
 
 def posterior_levels(x: Array, weights: Array, normals: Array, rng: np.random.Generator) -> Array:
-    """Return the levels for `Tail.fitted` that match a resample, from its `normals` at the values x.
+    """Return the levels for `Tail.fitted` that match a resample, from its `normals` at x.
 
     They say how far it leans to large values (for σ) and to both ends (for θ), and are uniform
     for independent rows. Unlike fresh random numbers, they make the tails of dependent columns
