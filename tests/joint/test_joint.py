@@ -157,15 +157,17 @@ def test_the_tails_of_dependent_columns_move_together_in_resamples():
     assert difference < 0.7 * alone  # Independent tails would give √2 times as much.
 
 
+def quantile_intervals(x, q):
+    """The intervals for a quantile with the rows taken as found, and as independent."""
+    for serial in (None, False):
+        joint = cm.fit(x, "gaussian", method="itau", serial=serial).joint()
+        yield joint.confidence_interval(lambda j: j.quantile(0, q), resamples=100)
+
+
 def test_repeated_extremes_in_a_series_count_for_less():
     rng = np.random.default_rng(0)
     x = rng.standard_normal((400, 2)).repeat(8, axis=0) + 0.01 * rng.standard_normal((3200, 2))
-    series, rows = (
-        cm.fit(x, "gaussian", method="itau", serial=serial)
-        .joint()
-        .confidence_interval(lambda j: j.quantile(0, 0.999), resamples=100)
-        for serial in (True, False)
-    )
+    series, rows = quantile_intervals(x, 0.999)
     assert np.ptp(series) > 1.7 * np.ptp(rows)
 
 
@@ -181,12 +183,7 @@ def test_counts_and_prices_keep_their_kind():
 
 def test_a_series_is_resampled_in_blocks():
     x = signal.lfilter([1], [1, -0.8], stats.norm.ppf(cm.Gaussian(0.5).rvs(1500, rng=0)), axis=0)
-    series, rows = (
-        cm.fit(x, "gaussian", method="itau", serial=serial)
-        .joint()
-        .confidence_interval(lambda j: j.quantile(0, 0.5), resamples=100)
-        for serial in (None, False)
-    )
+    series, rows = quantile_intervals(x, 0.5)
     assert np.ptp(series) > 1.7 * np.ptp(rows)
     assert "serial" in series.note
 

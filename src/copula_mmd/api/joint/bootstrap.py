@@ -74,7 +74,7 @@ def _ends(found: Array, reach: float) -> Array:
     """
     count = len(found)
     ranks = np.rint((count + 1) * ndtr([-reach, reach])).astype(int)
-    return np.sort(found, axis=0)[ranks.clip(1, count) - 1]
+    return np.asarray(np.sort(found, axis=0)[ranks.clip(1, count) - 1])
 
 
 def _numbers(value: Any) -> Array:
