@@ -95,8 +95,8 @@ def speed():
 if __name__ == "__main__":
     speed()
     coverage()
-    for n in (100, 2000):
-        for name in TAILS:
+    for name in TAILS:
+        for n in (100, 300, 2000):
             tail_coverage(name, n)
     for path in sys.argv[1:]:
         misprints(pd.read_csv(path, index_col=0).to_numpy())
