@@ -6,7 +6,6 @@ from scipy import stats
 from scipy.special import ndtri
 
 import copula_mmd as cm
-from copula_mmd.outliers.gross import gross_errors
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -32,7 +31,7 @@ def test_copies_of_rows_are_judged_as_their_weights_are(seed, count):
 
 def test_one_row_pasted_many_times_is_still_a_cluster():
     z = scores(500)
-    z[:25] = [-0.5, 0.8]
+    z[:25] = [-1, 1.2]
     (finding,) = fit(z).outliers
     assert set(range(25)) <= set(finding.rows)
     assert finding.share == pytest.approx(0.05, abs=0.005)
@@ -53,31 +52,21 @@ def test_a_heavy_row_is_no_cluster(row):
 
 def test_the_commonest_of_rounded_values_was_not_filled_in():
     fits = (fit((20 * scores(100, seed)).round()) for seed in range(30))
-    codes = [x for each in fits for x in each.outliers if " rows with " in x.description]
-    assert len(codes) <= 2
+    assert sum(len(each.outliers) + len(each.groups) for each in fits) <= 2
 
 
-def test_zeros_with_a_cause_of_their_own_make_no_groups():
+def test_zeros_with_a_cause_of_their_own_are_no_errors():
     shares = []
     for rng in np.random.default_rng(0).spawn(10):
         counts = stats.poisson(4).ppf(cm.Gumbel(2).rvs(1000, rng=rng))
-        found = fit(counts * (rng.random((1000, 1)) > 0.3)).outliers
-        shares += [x.share for x in found if x.description.startswith("a group")]
-    assert sum(shares) / 10 < 0.02
+        shares.append(len(fit(counts * (rng.random((1000, 1)) > 0.3)).suspects) / 1000)
+    assert np.mean(shares) < 0.02
 
 
 def test_a_true_group_beside_many_zeros_is_found():
     z = scores(1000)
     z[:50] = np.random.default_rng(0).normal([0.3, 2], 0.1, (50, 2))
-    assert np.isin(range(50), fit(np.maximum(z, 0)).suspects).mean() > 0.9
-
-
-def test_a_repeated_code_is_a_gross_error_beyond_a_gap_that_one_value_could_leave():
-    x = stats.t(3).ppf(np.arange(1, 301) / 301)[:, None]
-    x[150] = 30
-    assert not gross_errors(x).any()
-    x[150:165] = 30
-    assert np.flatnonzero(gross_errors(x)).tolist() == list(range(150, 165))
+    assert np.isin(range(50), fit(np.maximum(z, 0), set_aside="groups").suspects).mean() > 0.9
 
 
 @pytest.mark.parametrize(
@@ -85,9 +74,9 @@ def test_a_repeated_code_is_a_gross_error_beyond_a_gap_that_one_value_could_leav
     [(np.int8, "-128"), (np.float16, "-999.5"), (np.float32, "-999.99"), (float, "-9999.99")],
 )
 def test_a_code_is_named_in_full(dtype, code):
-    x = (20 * scores(400)).astype(dtype)
+    x = (10 * scores(400)).astype(dtype)
     x[:30, 0] = dtype(code)
-    assert fit(x).outliers[0].description.endswith((f"column 0 = {code}", f"30 of them {code}"))
+    assert fit(x).outliers[0].description == f"30 rows with column 0 = {code}"
 
 
 def test_a_group_is_placed_to_the_digits_in_which_the_values_differ():

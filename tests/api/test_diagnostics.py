@@ -33,7 +33,7 @@ def test_scores_belong_to_the_data_and_not_to_the_fit():
     ("values", "columns", "said"),
     [
         (lambda e: -999, ["volume"], "60 rows with volume = -999"),
-        (lambda e: 50 + e[:, :1], ["volume"], r"60 rows with volume of 4\d.* or more"),
+        (lambda e: 50 + e[:, :1], ["volume"], r"60 gross errors in volume, such as 5\d"),
         (
             lambda e: [-1, 1.5] + 0.03 * e,
             ["price", "volume"],
@@ -60,13 +60,19 @@ def test_what_was_found_is_said_in_the_datas_units(values, columns, said):
 def test_a_gross_error_is_suspect_although_its_rank_is_plausible():
     z = ndtri(cm.Gaussian(0.7).rvs(500, rng=0))
     worst = z[:, 0].argmax()
-    before, z[worst, 0] = cm.fit(z, "gaussian"), 1000
+    without, z[worst, 0] = cm.fit(np.delete(z, worst, axis=0), "gaussian"), 1000
     fit = cm.fit(z, "gaussian")
-    assert (fit.suspects.tolist(), fit.tau) == ([worst], before.tau)
-    assert "column 0 = 1000, a gross error" in fit.outliers[0].description
+    assert (fit.suspects.tolist(), fit.tau) == ([worst], without.tau)
+    assert fit.outliers[0].description == "1 row with column 0 = 1000"
 
 
-@pytest.mark.parametrize("count", [1, 50])
+def test_a_lone_odd_row_is_no_suspect_but_has_the_highest_score():
+    fit = cm.fit(contaminated(cm.Gaussian(0.7), 1000, 1), "gaussian")
+    assert (len(fit.suspects), fit.outlier_scores.argmax()) == (0, 0)
+    assert fit.weights[0] < 0.01
+
+
+@pytest.mark.parametrize("count", [10, 50])
 @pytest.mark.parametrize("copula", [cm.Gaussian(0.7), cm.Clayton(5), cm.Gumbel(3)], ids=repr)
 def test_the_suspects_are_the_outliers_and_not_the_rows_that_they_displace(copula, count):
     fit = cm.fit(contaminated(copula, 1000, count), copula.family.name)
@@ -146,7 +152,7 @@ def test_ties_are_not_outliers_and_hide_none(family, rotation, ties):
     options = {"family": family.family.name, "rotation": rotation}
     assert len(cm.fit(TIED[ties](u), **options).suspects) <= 5
     u[:30] = 0.999 + 0.001 * u[:30]
-    suspects = cm.fit(TIED[ties](u), **options).suspects
+    suspects = cm.fit(TIED[ties](u), set_aside="groups", **options).suspects
     assert set(range(30)) <= set(suspects)
     assert len(suspects) <= 35
 

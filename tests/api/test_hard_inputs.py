@@ -93,7 +93,7 @@ def test_missing_rows_can_be_omitted(data):
 def test_omitting_does_not_excuse_infinity_or_too_few_rows():
     with pytest.raises(ValueError, match="infinite"):
         cm.fit(frame(flow=with_one(np.inf)), "gumbel", nan_policy="omit")
-    with pytest.raises(ValueError, match="have 3 complete"):
+    with pytest.raises(ValueError, match="have 3 with two values"):
         cm.fit(frame(flow=[1, 2, 3] + [np.nan] * 197), "gumbel", nan_policy="omit")
 
 

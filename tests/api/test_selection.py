@@ -4,6 +4,7 @@ import pytest
 import copula_mmd as cm
 from copula_mmd.api import choice
 from copula_mmd.data.dataset import prepare
+from copula_mmd.outliers.screened import Screened
 from copula_mmd.data.samples import Samples
 from copula_mmd.inference.selection import candidates, rank_families
 from copula_mmd.models import COPULAS
@@ -65,7 +66,7 @@ def test_a_matrix_must_earn_its_entries():
     assert share("frank", cm.Frank.from_tau(0.3, d=4), 20, 300, ["gaussian", "frank"]) >= 0.8
 
 
-def test_the_price_of_a_matrix_is_twice_what_its_free_entries_gain_by_chance():
+def test_the_penalty_of_a_matrix_is_twice_what_its_free_entries_gain_by_chance():
     # At independence the entries are uncorrelated, so holding all at 0 loses half the full price.
     samples, gaussian = batch(cm.Gaussian(0.0, d=3), 60, 200), candidates("mmd", 3, ["gaussian"])
     ranking, independent = rank_families(samples, "mmd", gaussian), cm.Gaussian(0.0)
@@ -74,7 +75,7 @@ def test_the_price_of_a_matrix_is_twice_what_its_free_entries_gain_by_chance():
     ]
     gain = held - ranking.misfit[:, 0]
     error = gain.std() / np.sqrt(len(gain))
-    assert gain.mean() == pytest.approx(ranking.price.mean() * 3 / 2 / 2, abs=3 * error)
+    assert gain.mean() == pytest.approx(ranking.penalty.mean() * 3 / 2 / 2, abs=3 * error)
 
 
 @pytest.mark.parametrize("criterion", ["reweighted", "mmd"])
@@ -164,5 +165,5 @@ def test_among_many_columns_one_dependent_pair_sends_only_the_matrices_on(monkey
     monkeypatch.setattr(choice, "TRIAL_COLUMNS", 4)
     x = cm.Independence(d=7).rvs(200, rng=0)
     x[:, [2, 5]] = cm.Clayton(3).rvs(200, rng=1)
-    standings = choice.choose_family(prepare(x), "cml", {})
+    standings = choice.choose_family(Screened.of(prepare(x)), "cml", {})
     assert {entry.estimator.model.name for entry in standings.entries} == {"gaussian", "student"}

@@ -88,7 +88,7 @@ def test_options_reach_the_library(run):
 
 def test_more_columns_give_a_row_a_pair(run):
     data = pd.DataFrame(cm.Gaussian(0.8, d=3).rvs(200, rng=0), columns=list("abc"))
-    data.loc[0, ["a", "c"]] = 0, 1
+    data.loc[:9, ["a", "c"]] = 0, 1
     text = run("--family", "gaussian", "--interval", "none", data=data).stdout
     assert f"{cm.fit(data, 'gaussian').tau[1, 2]:.3f}" in text.split("tau of b, c")[1].split()[0]
     assert "a = 0, c = 1" in text
@@ -200,3 +200,47 @@ def test_a_name_that_the_output_cannot_encode_is_escaped(tmp_path):
     result = CliRunner(charset="cp1252").invoke(app, ["fit", str(file), "--family", "gumbel"])
     assert result.exit_code == 0
     assert r"599 rows of \u0394p, débit" in result.stdout
+
+
+@pytest.fixture
+def grouped():
+    """Rows 1 to 40 are a loose group, and rows 41 to 50 have a code."""
+    z = stats.norm.ppf(cm.Gumbel(2).rvs(500, rng=0))
+    z[:40], z[40:50, 1] = np.random.default_rng(1).normal([2.5, -1], 0.5, (40, 2)), -999
+    return pd.DataFrame(z, columns=["a", "b"])
+
+
+def test_it_says_what_was_left_out_and_kept_and_how_to_change_that(run, grouped, tmp_path):
+    files = "--report", str(tmp_path / "r.html"), "--scores", str(tmp_path / "s.csv")
+    text = " ".join(run("--family", "gumbel", *files, data=grouped).stdout.split())
+    line = "10 rows set aside as errors; 1 group kept. To change that, --set-aside groups"
+    assert line in text
+    assert line in (tmp_path / "r.html").read_text()
+    assert pd.read_csv(tmp_path / "s.csv").reason[:40].str.startswith("kept: ").mean() > 0.8
+
+
+@pytest.mark.parametrize(
+    ("option", "rule"), [("Groups", "groups"), ("nothing", "nothing"), ("1-49, 50", range(50))]
+)
+def test_set_aside_is_that_of_the_library(run, grouped, option, rule):
+    found = json.loads(run("--family", "gumbel", "--set-aside", option, "--json", data=grouped).stdout)
+    fit = cm.fit(grouped, "gumbel", set_aside=rule)
+    assert found["tau"] == pytest.approx(fit.tau)
+    assert {x["row"] - 1 for x in found["suspects"]} == set(fit.suspects)
+    assert [x["tau_without"] for x in found["groups"]] == pytest.approx([x.tau_without for x in fit.groups])
+
+
+def test_missing_cells_and_a_curve_reach_every_output(run, tmp_path):
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame(rng.normal(size=(300, 3)), columns=list("abc"))
+    data["b"] = data.a**2 + 0.3 * data.b
+    data = data.mask(rng.random(data.shape) < 0.1)
+    data.loc[:5, "c"] = -999
+    for columns, family in [("ab", "nonparametric"), ("abc", "vine")]:
+        files = {"--report": "r.html", "--plot": "p.png", "--joint": "j.json"}
+        options = [x for option, name in files.items() for x in (option, str(tmp_path / name))]
+        text = run(*options, "--json", data=data[list(columns)]).stdout
+        fit = cm.Fit.from_json(text)
+        assert (fit.family, fit.n) == (family, (data[list(columns)].count(axis=1) > 1).sum())
+        assert "nonparametric" in (tmp_path / "r.html").read_text()
+        assert cm.Joint.from_json((tmp_path / "j.json").read_text()).rvs(5).notna().all(axis=None)

@@ -220,7 +220,7 @@ def test_a_family_of_ones_own_is_passed_again():
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
-        (lambda x: x.update(format_version=2), "version 2"),
+        (lambda x: x.update(format_version=3), "version 3"),
         (lambda x: x.update(format="copula-mmd fit"), "not a saved joint model"),
         (lambda x: x.pop("copula"), "copula: Field required"),
         (lambda x: x["margins"].pop(), "one margin"),

@@ -11,7 +11,8 @@ import copula_mmd as cm
 from copula_mmd.data.samples import Samples
 from copula_mmd.inference.covariance import standard_errors
 from copula_mmd.methods import Estimator
-from copula_mmd.methods.reweighted.likelihood import correction, kappa_of
+from copula_mmd.methods.reweighted.likelihood import correction
+from copula_mmd.outliers.constants import KAPPA
 
 FIVE = [cm.Gaussian, cm.Student, cm.Clayton, cm.Gumbel, cm.Frank]
 KINDS = {
@@ -24,6 +25,7 @@ KINDS = {
     "tight": lambda z, e: [-1, 1] + 0.05 * e,
     "wide": lambda z, e: [2, -2] + 0.6 * e,
 }
+KEPT_BY_DEFAULT = ("filled", "wide")
 
 
 def spoilt(copula, kind, n=1000, count=80):
@@ -42,7 +44,7 @@ def integral(copula, kappa):
 @pytest.mark.parametrize("cls", [cm.Gaussian, cm.Clayton, cm.Gumbel, cm.Joe, cm.Frank, cm.Plackett])
 def test_the_tabulated_correction_is_its_integral(cls):
     for tau in (0.2, 0.8):
-        expected = integral(cls.from_tau(tau), kappa_of(cls.family))
+        expected = integral(cls.from_tau(tau), KAPPA)
         assert correction(cls.family, np.array([[tau]])) == pytest.approx(expected, abs=2e-4)
 
 
@@ -51,28 +53,38 @@ def test_without_a_cluster_it_minimises_the_stated_loss():
 
     def loss(tau):
         copula = cm.Frank.from_tau(tau)
-        return integral(copula, 0.2) - np.arcsinh(copula.pdf(u) / 0.2).mean()
+        return integral(copula, KAPPA) - np.arcsinh(copula.pdf(u) / KAPPA).mean()
 
     fit = cm.fit(u, "frank")
     assert fit.tau == pytest.approx(optimize.fminbound(loss, 0.3, 0.8), abs=3e-4)
-    assert fit.weights == pytest.approx(1 / np.hypot(1, 0.2 / fit.copula.pdf(u)))
+    assert fit.weights == pytest.approx(1 / np.hypot(1, KAPPA / fit.copula.pdf(u)))
 
 
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("cls", FIVE)
 def test_a_cluster_is_as_good_as_deleted(cls, kind):
     z = spoilt(cls.from_tau(0.45), kind)
-    fit, oracle = cm.fit(z, cls), cm.fit(z[80:], cls)
+    rule = "groups" if kind in KEPT_BY_DEFAULT else "errors"
+    fit, oracle = cm.fit(z, cls, set_aside=rule), cm.fit(z[80:], cls)
     assert fit.tau == pytest.approx(oracle.tau, abs=oracle.standard_error)
     assert fit.standard_error == pytest.approx(oracle.standard_error, rel=0.1)
     assert fit.weights[:80].mean() < 0.1 < 0.85 < fit.weights[80:].mean()
+
+
+@pytest.mark.parametrize("cls", [*FIVE, cm.BB1])
+def test_a_group_that_is_kept_moves_it_no_more_than_it_moves_mmd(cls):
+    z = spoilt(cm.Gumbel(2) if cls is cm.BB1 else cls.from_tau(0.5), "wide", count=100)
+    fit, by_mmd, by_cml = (cm.fit(z, cls, method=x, set_aside="nothing") for x in (None, "mmd", "cml"))
+    assert abs(fit.tau - 0.5) < abs(by_mmd.tau - 0.5) + 0.02 < abs(by_cml.tau - 0.5)
+    assert fit.standard_error == pytest.approx(by_mmd.standard_error, rel=0.4)
 
 
 @pytest.mark.parametrize("kind", ["code", "wide"])
 def test_so_it_is_under_weak_dependence(kind):
     z = spoilt(cm.Gumbel.from_tau(0.2), kind, 3000, 300)
     oracle = cm.fit(z[300:], "gumbel", method="cml")
-    assert cm.fit(z, "gumbel").tau == pytest.approx(oracle.tau, abs=1.5 * oracle.standard_error)
+    fit = cm.fit(z, "gumbel", set_aside="groups")
+    assert fit.tau == pytest.approx(oracle.tau, abs=1.5 * oracle.standard_error)
 
 
 @pytest.mark.parametrize("copula", [cm.BB1(0.6, 1.5), cm.Tawn(3, 0.6, 0.9)], ids=repr)
@@ -103,7 +115,7 @@ def test_spoilt_cells_are_named_and_cost_little(cls):
 
 
 @pytest.mark.parametrize("method", ["bootstrap", "subsampling"])
-def test_resamples_keep_their_rows_verdicts(method):
+def test_resamples_keep_their_gaps(method):
     fit = cm.fit(spoilt(cm.Clayton(2, rotation=90), "tight"), "clayton", rotation=90)
     resampled = fit.confidence_interval(method=method, resamples=200)
     assert resampled == pytest.approx(fit.confidence_interval(), abs=0.5 * fit.standard_error)

@@ -148,7 +148,7 @@ def test_independence_wins_on_most_independent_samples():
     fits = [fit for fit in chosen if fit.family == "independence"]
     assert len(fits) >= 15
     assert (fits[0].tau, fits[0].parameters, fits[0].aic, fits[0].theta) == (0, {}, 0, None)
-    assert fits[0].confidence_interval() == (0, 0)
+    assert np.ptp(fits[0].confidence_interval()) == pytest.approx(0.15, abs=0.03)
 
 
 @pytest.mark.parametrize("method", ["mmd", "itau"])

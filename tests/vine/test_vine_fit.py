@@ -50,24 +50,24 @@ def test_it_finds_the_structure_and_the_families(fit):
     assert len(fit.copula.trees) == 2
     assert np.asarray(fit.tau) == pytest.approx(TRUTH.tau, abs=0.04)
     assert fit.pair("rain", "flow").theta == fit.parameters["rain, flow: theta"]
-    assert (fit.family, fit.method, fit.status, fit.omitted) == ("vine", "reweighted", "ok", 1)
+    assert (fit.family, fit.method, fit.status, fit.omitted) == ("vine", "reweighted", "ok", 0)
 
 
 def test_a_bad_cell_costs_only_its_own_edges(fit):
     assert set(range(100, 150)) <= set(fit.suspects)
     cells = fit.cell_weights
     assert cells.iloc[:50, 0].max() < 0.01 < 0.8 < cells.iloc[:50, 2:].mean().min()
-    assert np.isnan(fit.weights[1099])
+    assert cells.loc[1099, "flow"] == 0 < cells.loc[1099, "heat"]
     assert fit.weights.iloc[:50].mean() < 0.7 < fit.weights.iloc[50:].mean()
     assert fit.pair(1, 2) == cm.fit(CLEAN[:-1, 1:3], "gumbel").copula
     assert "50 rows with rain = -999" in fit.summary()
 
 
-def test_a_second_group_spoils_cml_but_not_the_default():
+def test_a_second_group_spoils_cml_but_can_be_set_aside():
     x = CLEAN.copy()
     x[:50] = [-1, 1, -1, -1] + 0.3 * np.random.default_rng(0).standard_normal((50, 4))
     reference = divergence(cm.fit(CLEAN[50:], "vine", families=FEW, method="cml"))
-    assert divergence(cm.fit(x, "vine", families=FEW)) < reference + 0.02
+    assert divergence(cm.fit(x, "vine", families=FEW, set_aside="groups")) < reference + 0.02
     assert divergence(cm.fit(x, "vine", families=FEW, method="cml")) > reference + 0.1
 
 
@@ -118,7 +118,7 @@ def test_a_pair_that_was_called_independent_still_has_an_interval():
 def test_json_both_ways(fit):
     loaded = cm.Fit.from_json(fit.to_json())
     assert loaded.copula == fit.copula
-    assert (loaded.columns, loaded.aic, loaded.omitted) == (fit.columns, fit.aic, 1)
+    assert (loaded.columns, loaded.aic, loaded.omitted) == (fit.columns, fit.aic, 0)
     assert loaded.to_json() == fit.to_json()
     assert "rain, flow" in loaded.summary()
     with pytest.raises(cm.NotApplicable, match="needs the data"):

@@ -30,9 +30,13 @@ def is_ordered(kind: pa.DataType) -> bool:
     return bool(pa.types.is_dictionary(kind) and kind.ordered)
 
 
+def chunked(column: Any) -> pa.ChunkedArray:
+    return pa.chunked_array(column if hasattr(column, "__arrow_c_stream__") else [column])
+
+
 def column_values(column: Any, name: Hashable) -> Array:
     """A column's values. Those of ordered categories are their places in the order."""
-    column = pa.chunked_array(column if hasattr(column, "__arrow_c_stream__") else [column])
+    column = chunked(column)
     if is_ordered(column.type):
         return _places(column, name)
     if pa.types.is_dictionary(column.type):  # NumPy would get a label in place of each null.

@@ -38,6 +38,20 @@ def as_table(data: Any) -> tuple[Array, tuple[Hashable, ...], Any]:
     return x, names, data.index if _is_pandas(data) else None
 
 
+def categorical_columns(data: Any) -> tuple[int, ...]:
+    """Return the positions of the columns that hold ordered categories."""
+    return tuple(j for j, (_, column) in enumerate(_named_columns(data)) if _is_ordered(column))
+
+
+def _is_ordered(column: Any) -> bool:
+    dtype = getattr(column, "dtype", None)
+    if _is_arrow(column) or hasattr(dtype, "pyarrow_dtype"):
+        from copula_mmd.data.arrow import chunked, is_ordered
+
+        return is_ordered(chunked(column).type)
+    return bool(getattr(dtype, "ordered", False))
+
+
 def _is_pandas(data: Any) -> bool:
     return hasattr(data, "iloc")
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from copula_mmd.data.containers import TRANSPOSE, as_table
+from copula_mmd.data.containers import TRANSPOSE, as_table, categorical_columns
 from copula_mmd.data.samples import Samples
 from copula_mmd.data.serial import Serial, as_series, serial_dependence, trending_columns
 from copula_mmd.data.ties import TIES, is_rounded
@@ -35,6 +35,8 @@ class Dataset:
     weights: Array
     """Those (n + m,) of the same rows."""
     columns: tuple[Hashable, ...]
+    categorical: tuple[int, ...]
+    """The positions of the columns whose values are the places of ordered categories."""
     index: Any
     """A DataFrame's index, or None."""
     kept: Array | None
@@ -61,11 +63,10 @@ class Dataset:
         if not trending:
             return ()
         names = _listed(tuple(self.columns[j] for j in trending))
-        subject = f"Columns {names} trend" if len(trending) > 1 else f"Column {names} trends"
         return (
-            f"{subject} down the rows, as price levels do. If the rows are in time order, fit "
-            "their changes, such as differences or log returns: the dependence between two trends "
-            "is mostly accident, and no interval can allow for that.",
+            f"Columns {names} trend down the rows, as price levels do. If the rows are in time "
+            "order, fit their changes, such as differences or log returns: the dependence between "
+            "two trends is mostly accident, and no interval can allow for that.",
         )
 
     def by_row(self, values: Array, name: str | None = None) -> Any:
@@ -158,7 +159,7 @@ def prepare(
     check_pairs(samples, columns)
     is_series = None if serial is None else bool(serial)
     weights = np.ones(len(values)) if weights is None else weights
-    return Dataset(samples, values, weights, columns, index, kept, ties, is_series)
+    return Dataset(samples, values, weights, columns, categorical_columns(data), index, kept, ties, is_series)
 
 
 def check_pairs(samples: Samples, columns: tuple[Hashable, ...], cause: str = "") -> None:

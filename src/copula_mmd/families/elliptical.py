@@ -129,7 +129,7 @@ class EllipticalFamily(TauFamily):
 
     def cdf_grid(self, x: Array, y: Array, theta: Real) -> Array:
         """To an absolute 1e-5 only, by a short integral from the nearer of τ = ±1."""
-        is_symmetric = np.array_equal(x, y) and np.abs(x + x[::-1] - 1).max() < 1e-14
+        is_symmetric = np.array_equal(x, y) and np.abs(x + x[::-1] - 1).max(initial=0) < 1e-14
         (i, j), source = _distinct_points(len(x), len(y), bool(is_symmetric))
         first, second = (np.clip(self.quantile(u), -1e100, 1e100) for u in (x, y))
         nodes, weights = gauss_legendre(24)

@@ -5,15 +5,13 @@
 FALSE_ALARMS = 0.005
 """The share of tables with pure power tails in which a value may be taken for a gross error."""
 LEAST_GAP = 2
-"""An error lies this many times as far from the median as the next value. Real tails have less."""
+"""An error lies this many times as far out as the next value. Real tails have smaller gaps."""
 MOST_GROSS = 0.25
 """The largest share of a column beyond a gap. More would be a second population."""
 TAIL_ROWS = 100
 """A gap is compared with the spacings of so many rows below it. More would reach the bulk."""
 TAIL_VALUES = 8
 """Those rows hold at least so many distinct values, so that rounding makes no gap."""
-CODE_GAP = 3
-"""A code such as 99 lies beyond a gap this many times the next ones. A real 99 has neighbours."""
 
 # Step 2: the table and the reference copula.
 
@@ -30,16 +28,12 @@ PAIRS = 45
 
 STARTS = 3
 """Boxes from which a group is fitted. The most surprising one may only be a side effect."""
-BOX_GAIN = 0.65
-"""The part of the penalty that a box must gain. A fitted group gains more than its box."""
-STRIP = 0.05
-"""The share of the ranks in a strip from which a group is fitted too. EM then finds its depth."""
 EM_STEPS = 5
 """Between two choices of the reference, which cost more than a step."""
 TOLERANCE = 0.2
 """EM ends when so many steps gain less log-likelihood than this."""
 LEAST_SPREAD = 0.02
-"""A group's least standard deviation in normal scores, which lets a solid block still grow."""
+"""A group's least standard deviation in normal scores. With none, it shrinks onto tied values."""
 MOST_SHARE = 0.45
 """Of all the rows that may belong to groups, so that the inliers are the majority."""
 
@@ -48,7 +42,7 @@ MOST_SHARE = 0.45
 PENALTY = 13.0
 """The log-likelihood that a group must gain. Clean samples reach it about once in a hundred."""
 BLOCKS = 10
-"""The dispersion is measured on so many blocks of each column's ranks, where panels show."""
+"""Of each column's ranks. Panels show at this coarse scale, and the outer blocks are the tails."""
 LEAST_GAIN = 0.2
 """For each of its rows. No reference is exact, and a slight misfit pays any penalty in the end."""
 
@@ -60,15 +54,11 @@ ERROR_DENSITY = 3.0
 """The least, where independence has 1. Real groups in an empty region are mostly looser."""
 ERROR_GAIN = 1.3
 """For each of its rows. The inliers then have next to no mass there."""
-TAIL = 0.15
-"""Within this of a corner that the dependence points to, a crash may lie: twice the gain is due."""
 
 # Step 7: a heap.
 
-HEAP_RATIO = 5
+HEAP_RATIO = 8
 """A heap's value is repeated this many times as often as any other. Rounding repeats them all."""
-HEAP_SHARE = 0.02
-"""The least. A smaller heap moves no estimate."""
 
 # Steps 8 to 10: the fit.
 
@@ -76,5 +66,5 @@ KAPPA = 0.1
 """The density below which a row loses weight. Clean data lose under a tenth of their efficiency."""
 DISAGREEMENT = (0.5, 1.1)
 """The fit moves to the MMD's between these gaps, in (1 - τ²)/√n. Clean gaps are about 0.3."""
-SHORTFALL = (0.04, 1.5)
-"""τ may fall short of the rows' own by the first, or in a small sample by the second over √n."""
+SHORTFALL = 1.5
+"""Over √n, how far τ may fall short of the rows' own. A right family's never comes near that."""

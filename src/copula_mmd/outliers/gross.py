@@ -12,7 +12,7 @@ import numpy as np
 from copula_mmd.numerics import Array
 from copula_mmd.outliers import constants as K
 
-_CODE = re.compile(r"-1|-?9+(\.9+)?")
+_CODE = re.compile(r"-?9+(\.9+)?")
 
 
 def gross_errors(x: Array) -> Array:
@@ -26,9 +26,7 @@ def gross_errors(x: Array) -> Array:
 
 def _in_column(x: Array, level: float) -> Array:
     found, median = _codes(x), np.median(x)
-    above = x / 2 - median / 2  # Halves cannot overflow.
-    # Both tails together show errors on either side, and one alone those beside a longer tail.
-    distances = [np.abs(above), above, -above]
+    distances = [np.abs(x / 2 - median / 2)]  # Halves cannot overflow.
     if median > 0 and x[~found].min() >= 0:  # A value that is a thousand times too small is near 0.
         distances.append(np.log(median) - np.log(np.where(x > 0, x, median)))
     for distance in distances:
@@ -37,13 +35,17 @@ def _in_column(x: Array, level: float) -> Array:
 
 
 def _codes(x: Array) -> Array:
-    """Return where the column has a repeated -1, 99, -999 or the like, alone at one of its ends."""
+    """Return where the column has a repeated value such as 99 or -1, alone at one of its ends.
+
+    A code is written in nines, or is the only negative value. Its gap is as wide as the next few.
+    """
     found = np.zeros(len(x), bool)
     for sign in (1, -1):
         values, counts = np.unique(sign * x / 2, return_counts=True)
-        gaps, end = np.diff(values[: K.TAIL_VALUES + 2]), 2 * sign * values[0]
-        is_alone = len(gaps) > 1 and gaps[0] / K.CODE_GAP > gaps[1:].max()
-        if is_alone and 1 < counts[0] <= K.MOST_GROSS * len(x) and _CODE.fullmatch(f"{end:.7g}"):
+        gaps, end = np.diff(values[: K.TAIL_VALUES + 1]), 2 * sign * values[0]
+        is_alone = len(gaps) > 2 and gaps[0] >= gaps[1:].sum()
+        is_a_code = _CODE.fullmatch(f"{end:.7g}") or (end < 0 and counts[0] == np.sum(x < 0))
+        if is_alone and is_a_code and 1 < counts[0] <= K.MOST_GROSS * len(x):
             found |= x == end
     return found
 

@@ -75,7 +75,7 @@ def _heaps(samples: Samples) -> list[Group]:
         is_present = samples.weights_in(j) > 0
         values, counts = np.unique(ranks[is_present], return_counts=True)
         k = counts.argmax()
-        is_heap = K.HEAP_SHARE < counts[k] / counts.sum() < K.MOST_SHARE and 0 < k < len(values) - 1
+        is_heap = counts[k] < K.MOST_SHARE * counts.sum() and 0 < k < len(values) - 1
         if is_heap and counts[k] >= K.HEAP_RATIO * np.delete(counts, k).max():
             rows = np.flatnonzero(is_present & (ranks == values[k]))
             found.append(Group.certain(Kind.HEAP, (j,), rows))
@@ -144,5 +144,6 @@ def _out_of_place(samples: Samples, rows: Array, chances: Array) -> tuple[int, .
     mean = np.vecdot(z, weights) / count
     variance = np.vecdot((z - mean[:, None]) ** 2, weights) / count
     gain = count * (mean**2 + variance - 1 - np.log(variance + 1 / count)) / 2
+    # One column has half of a group's parameters.
     least = np.maximum(K.PENALTY / 2 + np.log(samples.d), K.LEAST_GAIN * count)
     return tuple(np.flatnonzero(gain > least).tolist())

@@ -137,15 +137,9 @@ class Mixture:
 
 
 def _bins(ranks: Array, shares: Array) -> Bins:
-    """Return the bins of the reference's grid. A tied value that is half as wide gets its own."""
-    counts, widths = np.bincount(ranks), np.bincount(ranks, shares)
-    values = np.flatnonzero(counts)
-    counts, widths = counts[values], widths[values]
-    cells = reference.EDGES[1:-1].searchsorted(widths.cumsum() - widths / 2)
-    is_wide = (counts > 1) & (widths > reference.WIDTHS[cells] / 2)
-    bin_of_rank = np.zeros(values[-1] + 1, np.intp)
-    bin_of_rank[values[1:]] = ((np.diff(cells) > 0) | is_wide[1:] | is_wide[:-1]).cumsum()
-    return Bins.of_steps(bin_of_rank[ranks], shares)
+    """Return the bins of the reference's grid. A tied value goes where its middle rank does."""
+    widths = np.bincount(ranks, shares)
+    return Bins.of_steps(reference.EDGES.searchsorted(widths.cumsum() - widths / 2)[ranks], shares)
 
 
 def _blocks(bins: Bins) -> Array:

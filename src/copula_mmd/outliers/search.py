@@ -10,10 +10,13 @@ from copula_mmd.numerics import TINY, Array
 from copula_mmd.outliers import constants as K
 from copula_mmd.outliers.mixture import Mixture
 
+_TAIL = 1 / K.BLOCKS
+
 
 def best_group(null: Mixture, penalty: float, errors_only: bool, is_series: bool) -> Mixture | None:
     """Return the likeliest mixture whose group is worth naming, or whose group is an error."""
-    starts = list(_boxes(null, K.BOX_GAIN * penalty, errors_only))
+    # A fitted group gains up to twice as much as its box.
+    starts = list(_boxes(null, penalty / 2, errors_only))
     if starts and not errors_only:
         starts += _strips(null)
     counts = _is_an_error if errors_only else _is_a_group
@@ -37,7 +40,9 @@ def _is_an_error(mixture: Mixture, null: Mixture, penalty: float) -> bool:
     if not 0 < mixture.share < K.ERROR_SHARE or mixture.density < K.ERROR_DENSITY:
         return False
     offsets = mixture.centre - 0.5
-    may_be_a_crash = np.abs(offsets).min() > 0.5 - K.TAIL and offsets.prod() * mixture.strength > 0
+    # Within a step of independence, the reference points to no corner.
+    is_on_the_ridge = np.sign(offsets.prod()) * mixture.strength > 1
+    may_be_a_crash = is_on_the_ridge and np.abs(offsets).min() > 0.5 - _TAIL
     factor = 2 if may_be_a_crash else 1
     return _gains(mixture, null, factor * penalty, factor * K.ERROR_GAIN)
 
@@ -80,7 +85,7 @@ def _strips(null: Mixture) -> Iterator[Array]:
     A group there may show less in its own box than in the rows that it has pushed aside.
     """
     for u in np.meshgrid(null.table.x.centres, null.table.y.centres, indexing="ij"):
-        yield from (cells for cells in (u < K.STRIP, u > 1 - K.STRIP) if cells.any())
+        yield from (cells for cells in (u < _TAIL, u > 1 - _TAIL) if cells.any())
 
 
 def _ranges(bins: Bins) -> Array:

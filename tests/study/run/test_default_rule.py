@@ -32,7 +32,7 @@ def test_the_share_of_suspects_is_that_of_fit(folder):
     folder.plan(f"{{data: {DATA % ''}, estimators: {entry}}}")
     replicate = replay("s", 0, root=folder.root)
     share = replicate.fit("reweighted")["suspect_share"]
-    assert share == len(cm.fit(replicate.u, "clayton", serial=False).suspects) / 300
+    assert share == len(cm.fit(replicate.x, "clayton", serial=False).suspects) / 300
     assert share == pytest.approx(0.1, abs=0.02)
     assert replicate.fit("oracle")["suspect_share"] < 0.02
 

@@ -77,7 +77,9 @@ class Source:
             if j in laws:
                 columns.append(replace(column, recipe=laws[j]))
             else:
-                columns.append(_bounded(name, column, ends.get(j, (None, None))))
+                is_scale = j in result.dataset.categorical  # No code lies beyond the categories.
+                known = (0, column.values.max()) if is_scale else (None, None)
+                columns.append(_bounded(name, column, ends.get(j, known)))
         return cls(result, tuple(columns))
 
     @property
@@ -105,7 +107,9 @@ class Source:
             if (copula := self.result.refitted(rows, rng)) is None:
                 yield None
                 continue
-            resample = Resample.of(np.bincount(rows, minlength=data.n), rng, block)
+            of_lone_values = rng.poisson(1, len(data.values) - data.n)
+            times = np.append(np.bincount(rows, minlength=data.n), of_lone_values)
+            resample = Resample.of(times, rng, block)
             try:
                 yield copula, self.margins(resample)
             except InputError:

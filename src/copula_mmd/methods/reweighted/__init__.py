@@ -18,6 +18,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from copula_mmd.data.ranks import pair_keys
 from copula_mmd.data.samples import Samples
 from copula_mmd.kernels import Kernel
 from copula_mmd.methods.correlation import consistent_taus
@@ -143,7 +144,7 @@ class Reweighted(BoundedLikelihood):
             return _Blend(x, x, np.zeros(len(x)))
         (by_mmd,) = MinimumMMD(self.kernel).fit(sample, model, None, None)
         tau, mmd_tau = model.tau(np.array([x, by_mmd]))
-        rows = np.array([effective_rows(pair.shares[0]) for pair in sample.each_pair()])
+        rows = np.array([_distinct_rows(pair) for pair in sample.each_pair()])
         gaps = np.abs(tau - mmd_tau) / (1 - mmd_tau**2) * np.sqrt(rows)
         weights = np.interp(gaps, DISAGREEMENT, [0, 1])
         of_shared = np.full(len(x) - model.has_matrix * len(weights), weights.mean())
@@ -163,6 +164,12 @@ class Reweighted(BoundedLikelihood):
         return (a + weight * (b - a) for weight, a, b in zip(weights, own, of_mmd, strict=False))
 
 
+def _distinct_rows(pair: Samples) -> float:
+    """Return how many rows a pair amounts to, if equal rows are one row with all their weight."""
+    _, of_row = np.unique(pair_keys(*pair.ranks[:, 0]), return_inverse=True)
+    return effective_rows(np.bincount(of_row, pair.shares[0]))
+
+
 def _consistent(model: Model, x: Array) -> Array:
     """Return the coordinates, with their taus moved to a correlation matrix if they fit none."""
     taus, shared = np.split(x, [model.pair_count])
@@ -174,6 +181,5 @@ def _weakest(sample: Samples, model: Model) -> float:
     if model.has_matrix or model.profile or not model.is_indexed_by_tau:
         return 0.0
     tau = InvertedTau().fit(sample, model, None, None).item()
-    least, over_root_n = SHORTFALL
-    allowance = max(least, over_root_n / np.sqrt(effective_rows(sample.shares[0])))
+    allowance = SHORTFALL / np.sqrt(effective_rows(sample.shares[0]))
     return float(np.sign(tau) * max(abs(tau) - allowance, 0))

@@ -41,6 +41,8 @@ def read_results(path: str | os.PathLike[str]) -> pd.DataFrame:
     names = _columns(path, table)
     for earlier in range(version, FORMAT_VERSION):
         table = _MIGRATIONS[earlier](table)
+    if "method" in names and "set_aside" not in table.column_names:  # 0.2.0 had no such choice.
+        table = table.append_column("set_aside", pa.nulls(len(table), table["method"].type))
     rows: pd.DataFrame = completed(table, names).to_pandas()
     rows.attrs.update(origin)
     return rows
