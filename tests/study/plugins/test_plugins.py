@@ -102,7 +102,7 @@ def test_editing_a_file_renames_only_the_jobs_that_use_it(own):
     ("code", "expected"),
     [
         ("def estimat(u, family): ...", "Did you mean 'estimat'"),
-        ("def estimate(u): ...", r"must take \(u, family\)"),
+        ("def estimate(rows): ...", r"must take \(u, family\)"),
         ("def estimate(u, family:", "cannot be imported: SyntaxError"),
         ("import no_such_module", "cannot be imported: ModuleNotFoundError"),
     ],

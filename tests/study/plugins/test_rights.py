@@ -117,7 +117,35 @@ def test_arguments_by_name(run, folder):
     assert summary.coverage.tolist() == [0, 1, 0, 1]
     assert summary.length.equals(2 * summary.level)
     again = replay("s", 0, root=folder.root, family="frank")
-    assert again.fit("own.first")["tau_hat"] == again.u[0, 0]
+    assert again.fit("own.first")["tau_hat"] == again.x[0, 0] != again.u[0, 0]
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        *("x", "u", "x, family", "x, u", "u, x", "family, x", "x, rng", "x, family, u"),
+        *("x, model", "x, model=None", "x, model, u", "rows, model, x", "rng, x, trim=0.1"),
+        *("x, /", "x, u, /", "x, family, /", "x, *others", "x, **others", "u, family, *, x"),
+    ],
+)
+def test_a_name_of_the_study_means_the_same_in_any_place(run, folder, arguments):
+    keep = "np.save('seen.npy', {k: v for k, v in locals().items() if k != 'rng'})"
+    folder.write("seen.py", f"import numpy as np\ndef f({arguments}): {keep}; return 0")
+    assert set(run(DATA, "function: seen.py:f").status) == {"ok"}
+    last = replay("s", 1, root=folder.root)
+    meanings = {"x": last.x, "u": last.u, "rows": last.u, "family": "frank", "model": "frank"}
+    seen = np.load(folder.root / "seen.npy", allow_pickle=True).item()
+    seen.pop("others", None)
+    assert seen
+    for name, value in seen.items():
+        np.testing.assert_array_equal(value, (meanings | {"trim": 0.1})[name])
+
+
+@pytest.mark.parametrize("arguments", ["rows, x", "rows, rng", "family, rows"])
+def test_an_unknown_name_is_refused_where_its_place_does_not_tell(run, folder, arguments):
+    folder.write("odd.py", f"def f({arguments}): return 0")
+    with pytest.raises(InputError, match="each needs the study's own name"):
+        run(DATA, "function: odd.py:f")
 
 
 def test_a_rotation_is_undone_in_the_raw_rows_and_redone_in_the_interval(run, folder):

@@ -35,7 +35,7 @@ def written(value: object) -> str:
 
 class Role(NamedTuple):
     arguments: tuple[str, ...]
-    """In order, under any names."""
+    """By these names, or in this order under names that the study does not use."""
     optional: tuple[str, ...] = ()
     """By name, for a function that asks."""
 
@@ -65,20 +65,14 @@ class Binding(NamedTuple):
             raise InputError(f"{demand}: its arguments cannot be told; wrap it in a function")
 
         own = signature.parameters
-        leading = [x for x in own.values() if x.kind < Parameter.KEYWORD_ONLY]
-        leading = leading[: len(role.arguments)]
-        if _goes_by_name(leading, signature, role, params):
-            by_position: tuple[str, ...] = ()
-            by_name = [name for name in offered if name in own]
-        else:
-            filled = [x.name for x in leading]
-            by_name = [name for name in role.optional if name in own and name not in filled]
-            by_position = role.arguments
+        by_position = _by_position(signature, role, params)
+        by_name = [name for name in offered if name in own and name not in by_position]
         try:
             signature.bind(*by_position, **dict.fromkeys([*by_name, *params]))
         except TypeError as error:
             extras = f" It may also ask for {', '.join(role.optional)}." if role.optional else ""
-            raise InputError(f"{demand}: {error}.{extras}") from None
+            order = "" if by_position else " In another order, each needs the study's own name."
+            raise InputError(f"{demand}: {error}.{extras}{order}") from None
         with_default = (name for name in by_name if own[name].default is not Parameter.empty)
         return cls(by_position, tuple(by_name), tuple(with_default))
 
@@ -92,18 +86,19 @@ class Binding(NamedTuple):
         return [offered[name] for name in self.by_position], named
 
 
-def _goes_by_name(
-    leading: list[Parameter], signature: Signature, role: Role, params: Collection[str]
-) -> bool:
-    """Whether it uses the study's own names, so that it may reorder them and leave some out."""
-    if not leading or list(signature.parameters) == [role.arguments[0]]:
-        return False
-    if leading[0].name == "x":  # A usual name for the first argument, which is not the raw rows.
-        return False
-    if any(x.kind != Parameter.POSITIONAL_OR_KEYWORD for x in leading):
-        return False
-    known = {*role.arguments, *role.optional, *params}
-    unknown = [x for x in leading if x.name not in known]
-    places = zip(leading, role.arguments, strict=False)
-    is_reordered = any(x.name in known - {usual} for x, usual in places)
-    return not unknown or (is_reordered and all(x.default is not x.empty for x in unknown))
+def _by_position(signature: Signature, role: Role, params: Collection[str]) -> tuple[str, ...]:
+    """Return the arguments that a function gets by position. It gets the others by name.
+
+    One of the study's own names means the same in any place. Any other name gets the argument of
+    its place, but only if the function keeps to the usual order.
+    """
+    leading = [x for x in signature.parameters.values() if x.kind <= x.POSITIONAL_OR_KEYWORD]
+    leading = leading[: len(role.arguments)]
+    offered = {*role.arguments, *role.optional}
+    known = {place: x.name for place, x in enumerate(leading) if x.name in {*offered, *params}}
+    if leading and len(known) == len(leading):
+        return tuple(x.name for x in leading if x.kind == x.POSITIONAL_ONLY and x.name in offered)
+    given = tuple(known.get(place, usual) for place, usual in enumerate(role.arguments))
+    # The raw rows may stand in the place of the ranks.
+    is_in_order = given == role.arguments or (role == ESTIMATOR and given == ("x", "family"))
+    return given if is_in_order else ()

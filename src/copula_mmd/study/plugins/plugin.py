@@ -104,7 +104,7 @@ class Plugin(NamedTuple):
         return {param.name: param.value for param in self.params}
 
     def asks(self, argument: str) -> bool:
-        return argument in self.binding.by_name
+        return argument in (*self.binding.by_position, *self.binding.by_name)
 
     def imported(self, root: Path) -> Imported:
         key = self.version, self.source, root if root.is_absolute() else root.resolve()
