@@ -96,9 +96,11 @@ class Site:
             command, cwd=self.root, env=environment, capture_output=True, text=True, timeout=120
         )
 
-    def submit(self, **variables):
+    def submit(self, threads="1", **variables):
         script = "profiles/cluster-generic/submit.sh"
-        result = self.run(script, "fit", "1500", "65", self.root / "l'été $job", **variables)
+        result = self.run(
+            script, "fit", "1500", "65", threads, self.root / "l'été $job", **variables
+        )
         self.handle = result.stdout.strip()
         return result
 
@@ -142,6 +144,66 @@ def test_a_job_is_submitted_with_its_needs_and_reports_its_own_end(site, schedul
         assert site.status() == status
     site.run("profiles/cluster-generic/cancel.sh", site.handle)
     assert site.calls(site.canceller) in (["42"], ["42.head"])
+
+
+BANNER = "echo 'Memory reservation is (MB): 1024'; echo '7 jobs; 3.5 hours left'; echo 99.5"
+
+
+def test_a_banner_gives_no_id_to_cancel(site, scheduler):
+    answer = COMMANDS[scheduler][site.submitter]
+    site.stand_in(site.submitter, f"{BANNER}; {answer}; echo 'Job <8> is pending'")
+    site.submit()
+    assert site.status(STATE=STATES[scheduler][0].split()[0]) == "running"
+    assert site.status() == "failed"
+    assert site.calls(site.canceller) in (["42"], ["42.head"])
+
+
+@pytest.mark.parametrize("answers", [0, 2])
+def test_a_job_whose_id_is_in_doubt_is_withdrawn(site, scheduler, answers):
+    answer = COMMANDS[scheduler][site.submitter]
+    lines = [BANNER, answer, answer.replace("2", "3")]
+    site.stand_in(site.submitter, "; ".join(lines[: answers + 1]))
+    result = site.submit()
+    assert (result.returncode, result.stdout) == (1, "")
+    assert "Cannot tell the id" in result.stderr
+    site.stand_in("l'été $job", "touch ran")
+    (record,) = site.root.glob("logs/cluster/fit.????????")
+    site.run("sh", record)
+    assert not (site.root / "ran").exists()
+
+
+def test_a_job_on_another_cluster_is_followed_and_cancelled_there(tmp_path):
+    site = Site(tmp_path, "slurm")
+    site.stand_in("sbatch", "echo '42;other'")
+    site.stand_in("squeue", f'case "$*" in *"-M other"*) echo CLUSTER: other; {SQUEUE};; esac')
+    site.submit(CLUSTER_OPTIONS="-M other")
+    assert site.status(STATE="PENDING") == "running"
+    assert site.status() == "failed"
+    assert site.calls("scancel") == ["-M other 42"]
+
+
+def test_threads_are_asked_for(site, scheduler):
+    site.submit(threads="12")
+    requested = {
+        "sge": "-pe smp 12 -l mem_free=125M",
+        "lsf": "-n 12 -R span[hosts=1]",
+        "slurm": "-c 12",
+    }.get(scheduler, "nodes=1:ppn=12")
+    assert requested in site.calls(site.submitter)[0]
+
+
+@pytest.mark.parametrize(
+    ("options", "requested"),
+    [
+        ("-l select=1:ncpus=4:mem=8gb", "-l select=1:ncpus=4:mem=8gb"),
+        ("-lselect=1:model=a", "-lselect=1:model=a:ncpus=2:mem=1500mb"),
+        ("-l a=b,select=1:vmem=9gb,c=d", "-l a=b,select=1:vmem=9gb:ncpus=2:mem=1500mb,c=d"),
+    ],
+)
+def test_pbs_pro_gets_memory_inside_a_sites_select_statement(options, requested, tmp_path):
+    site = Site(tmp_path, "openpbs")
+    site.submit(threads="2", CLUSTER_OPTIONS=options)
+    assert f" -l walltime=1:05:00 {requested} logs/" in site.calls("qsub")[0]
 
 
 @pytest.mark.parametrize(
@@ -244,12 +306,12 @@ for record in logs/cluster/job.????????; do [ ! -e $record ] || echo 0 >$record.
 """
 
 
-def run_one_job(root, profile, squeue, *arguments, sbatch="echo 42", **variables):
+def run_one_job(root, profile, squeue, *arguments, sbatch="echo 42", rule=ONE_JOB, **variables):
     site = Site(root, "slurm")
     site.stand_in("sbatch", sbatch)
     site.environment.pop("PYTHONDONTWRITEBYTECODE", None)
     site.stand_in("squeue", squeue)
-    (root / "Snakefile").write_text(ONE_JOB)
+    (root / "Snakefile").write_text(rule)
     return site, site.run(
         *(sys.executable, "-m", "snakemake", "--profile", f"profiles/{profile}"),
         *("--seconds-between-status-checks", "1", "--latency-wait", "1", "--retries", "0"),
@@ -287,3 +349,31 @@ def test_an_old_output_does_not_pass_for_that_of_a_killed_job(squeue, state, tmp
     _, result = run_one_job(tmp_path, "slurm", squeue, "--forceall")
     assert result.returncode == 1
     assert f"Slurm job 42 ended as {state}" in result.stderr
+
+
+def test_a_users_rule_needs_no_resources(tmp_path):
+    rule = 'rule job:\n    output: "made"\n    threads: 3\n    shell: "touch {output}"'
+    site, result = run_one_job(
+        tmp_path, "cluster-generic", ENDS_UNSEEN, rule=rule, CLUSTER_LATENCY="5"
+    )
+    assert result.returncode == 0, result.stderr
+    assert "-c 3 --mem 2000M -t 60" in site.calls("sbatch")[0]
+
+
+@pytest.mark.parametrize("resource", ["clusters='other'", "slurm_extra='-M other'"])
+def test_the_slurm_profile_refuses_another_cluster_before_it_submits(resource, tmp_path):
+    rule = ONE_JOB.replace("runtime=1", f"runtime=1, {resource}")
+    _, result = run_one_job(tmp_path, "slurm", "", rule=rule)
+    assert result.returncode == 1
+    assert "cannot follow a job on another cluster" in result.stderr
+    assert not (tmp_path / "sbatch.calls").exists()
+
+
+@pytest.mark.parametrize(
+    ("answer", "words"), [("echo 42", "job 42 ended as"), ("true", "Cannot tell the id")]
+)
+def test_the_slurm_profile_takes_no_id_from_a_banner(answer, words, tmp_path):
+    sbatch = f"echo 'Memory reservation is (MB): 1024'; {answer}"
+    _, result = run_one_job(tmp_path, "slurm", "echo '42|FAILED'", sbatch=sbatch)
+    assert words in result.stderr
+    assert not (tmp_path / "scancel.calls").exists()
