@@ -47,5 +47,5 @@ def paper() -> Rows:
 def default_run() -> Rows:
     now, then = run("HEAD", "all"), run(FIRST_RELEASE, "all")
     yield "snakemake --cores 8 / 0.1.0's", _over(now.seconds, then.seconds, "s"), "≤ 1"
-    yield "its files / 0.1.0's", _over(now.disk, then.disk, "MB"), "≤ 0.5"
+    yield "its files", f"{now.disk:.0f} MB", "≤ 500 MB"
     yield "its largest job", f"{now.largest_job:.0f} MB", "≤ 2000 MB"

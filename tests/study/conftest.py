@@ -6,7 +6,7 @@ import pytest
 from copula_mmd.study.__main__ import run
 from copula_mmd.study.files.paths import Paths
 from copula_mmd.study.plan.load import load_study
-from copula_mmd.study.results import spares
+from copula_mmd.study.plan.store import Store
 
 
 class Folder:
@@ -33,11 +33,9 @@ class Folder:
 
     def resume(self, scenario=None, **settings):
         """As the workflow runs it. Returns the number of fits that it took."""
-        plan = self.plan(scenario, **settings).resumed(self.root)
-        spares.retire("s", self.root)
-        spares.tidy(self._run(plan), self.root)
-        for key in plan.fittings:
-            (self.root / Paths("s").shard(key)).unlink()
+        plan = self.plan(scenario, **settings)
+        store = Store(self.root, plan.seed)
+        plan = self._run(plan.resumed(store.usable, store.next_generation))
         return sum(job.fits for job in plan.fittings.values())
 
     def _run(self, plan):

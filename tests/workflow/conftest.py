@@ -78,6 +78,17 @@ class Study:
         counts = {rule: int(count) for rule, count in re.findall(r"(?m)^(\w+) +(\d+)$", table)}
         return {rule: n for rule, n in counts.items() if rule not in ("all", "paper", "extended")}
 
+    def store(self):
+        """Each file of fits, with its content and its date."""
+        paths = self.root.glob("results/fits/[!.]*.parquet")
+        return {path.name: (path.read_bytes(), path.stat().st_mtime_ns) for path in paths}
+
+    def visible_copy(self, root):
+        """As `cp -r` makes it, without hidden files and with new dates."""
+        ignore = shutil.ignore_patterns(".*")
+        shutil.copytree(self.root, root, ignore=ignore, copy_function=shutil.copy)
+        return Study(root, self.package)
+
     def table(self, name="small/estimates"):
         return pd.read_parquet(self.root / "results" / f"{name}.parquet")
 

@@ -73,20 +73,27 @@ def test_a_package_installed_from_git_makes_a_study_that_runs(tmp_path, fresh, f
     pd.testing.assert_frame_equal(fresh.table("summary"), first_run.table("summary"))
 
 
-def test_a_wheel_upgrades_the_study_of_the_first_release_which_gives_its_estimates(tmp_path, fresh):
-    site, _ = install("wheel", tmp_path)
-    fresh.root, fresh.package = Path(shutil.copytree(RELEASED, tmp_path / "old")), site
-    command(site, "upgrade", fresh.root)
-    fresh.run()
-    assert (fresh.root / "results/figures/kept.rmse.png").exists()
-    for name in ("estimates", "summary", "differences"):
-        path = f"kept/{name}.parquet"
-        stored = pd.read_parquet(RELEASED / "results" / path)
-        pd.testing.assert_frame_equal(
-            fresh.table(f"kept/{name}")[stored.columns], stored, rtol=1e-6, atol=1e-8
-        )
-        kept = fresh.root / "results/.outdated" / path
-        assert kept.read_bytes() == (RELEASED / "results" / path).read_bytes()
+def test_a_wheel_upgrades_the_study_of_each_release_which_gives_its_estimates(tmp_path, fresh):
+    fresh.package, _ = install("wheel", tmp_path)
+    assert (fresh.package / "snakemake_logger_plugin_copula_mmd/__init__.py").exists()
+    # The intervals of 0.2.0's study differ in their sixth digit from one machine to another.
+    for release, target, atol in (
+        ("study", "results/figures/kept.rmse.png", 1e-8),
+        ("study-0.2.0", "results/tables/kept.rmse.md", 1e-5),
+    ):
+        source = RELEASED.with_name(release)
+        fresh.root = Path(shutil.copytree(source, tmp_path / release))
+        command(fresh.package, "upgrade", fresh.root)
+        fresh.run(target)
+        assert (fresh.root / target).exists()
+        for name in ("estimates", "summary", "differences"):
+            path = f"results/kept/{name}.parquet"
+            stored = pd.read_parquet(source / path)
+            pd.testing.assert_frame_equal(
+                fresh.table(f"kept/{name}")[stored.columns], stored, rtol=1e-6, atol=atol
+            )
+            kept = fresh.root / "before-upgrade" / path
+            assert kept.read_bytes() == (source / path).read_bytes()
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import signal
 import time
 
 import pandas as pd
+import pytest
 
 SUMMARY = "results/small/summary.parquet"
 STALLING = """
@@ -35,11 +36,12 @@ def test_a_killed_run_resumes_with_its_finished_jobs(first_run, fresh):
     finally:
         os.killpg(process.pid, signal.SIGKILL)
         process.communicate()
-    (shard,) = fresh.root.glob("results/small/shards/[!.]*")
+    stored = fresh.store()
+    assert len(stored) == 1
 
     fresh.run("--unlock")
     assert fresh.run(SUMMARY) == {"fit": 1, "aggregate": 1}, finished_fit
-    assert not shard.exists()
+    assert stored.items() < fresh.store().items()
     assert not list(fresh.root.glob("results/small/data/[!.]*"))
     resumed = fresh.table()
     assert len(resumed) == 36
@@ -55,3 +57,23 @@ def test_a_job_refuses_code_that_changed_after_the_run_began(fresh):
     fresh.run(SUMMARY, "--cores", "1", fails=True)
     assert "changed in mid-run" in fresh.output
     assert "The whole log: .snakemake/log/" in fresh.output
+
+
+@pytest.mark.parametrize("stage", ["a plug-in's import", "the rules", "the graph", "a job"])
+def test_ctrl_c_ends_any_stage_in_two_lines(fresh, stage):
+    stall = "(open('stalled', 'w'), __import__('time').sleep(600))"
+    fresh.write("own.py", stall if stage == "a plug-in's import" else STALLING)
+    fresh.edit("figures:", "  - {function: own.py:estimate}\nfigures:")
+    own_rules = {"the rules": stall, "the graph": f"rule mine:\n    input: lambda _: {stall}"}
+    with (fresh.root / "Snakefile").open("a") as file:
+        file.write(own_rules.get(stage, "") + "\n")
+    process = fresh.start("mine" if stage == "the graph" else SUMMARY, "--cores", "2", STALL="1")
+    while not (fresh.root / "stalled").exists() and process.poll() is None:
+        time.sleep(0.05)
+    os.killpg(process.pid, signal.SIGINT)
+    output = process.communicate(timeout=120)[0]
+    lines = [x for x in output.splitlines()[1:] if " jobs" not in x or "Interrupted" in x]
+    assert process.returncode
+    assert lines[0].startswith("Interrupted after"), output
+    assert len(lines) <= 2, output
+    assert not list(fresh.root.glob(".snakemake/locks/*"))

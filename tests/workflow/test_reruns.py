@@ -25,16 +25,14 @@ def test_a_run_builds_everything_and_the_next_has_nothing_to_do(first_run, finis
 
 def test_a_new_scenario_runs_alone_and_leaves_when_removed(finished):
     finished.write("config/scenarios/other.yaml", OTHER)
-    finished.write("config/scenarios/long.yaml", OTHER.replace("{", "{group: extended, ", 1))
+    finished.write("config/scenarios/long.yaml", OTHER.replace("replicates: 2", "group: extended"))
     assert finished.run() == ONE_SCENARIO | {"plot_other": 1} | JOINT
     assert set(finished.table("summary").scenario) == {"small", "other"}
     assert len(list(finished.root.glob("results/figures/other.*.pdf"))) == 2
     assert finished.run("-n", "extended") == ONE_SCENARIO | {"plot_long": 1} | JOINT
 
     (finished.root / "config/scenarios/other.yaml").unlink()
-    shutil.rmtree(finished.root / ".snakemake")
     assert finished.run("results/summary.parquet") == {"combine": 1}
-    assert not list(finished.root.glob("results/figures/other.*"))
     assert (finished.root / "results/other/estimates.parquet").exists()
     assert set(finished.table("summary").scenario) == {"small"}
 
@@ -42,7 +40,6 @@ def test_a_new_scenario_runs_alone_and_leaves_when_removed(finished):
 def test_editing_a_figure_only_redraws(finished):
     finished.edit("y: rmse", "y: bias")
     finished.write("config/scenarios/other.yaml", OTHER)
-    shutil.rmtree(finished.root / ".snakemake")
     assert finished.run("-n", "paper") == {"plot_small": 1, "explore": 1}
 
 
@@ -77,17 +74,6 @@ def test_more_replicates_fit_only_the_new_ones_and_an_override_does_not_linger(f
     assert finished.run("-n", SUMMARY, "--forceall") == ONE_SCENARIO
 
 
-def test_an_edit_and_its_undoing_leave_no_old_numbers_without_snakemakes_records(finished):
-    before = finished.table("summary")
-    for old, new in (("0.5", "0.2"), ("0.2", "0.5")):
-        finished.edit(f"tau: {old}", f"tau: {new}")
-        shutil.rmtree(finished.root / ".snakemake")
-        finished.run("results/summary.parquet")
-        assert set(finished.table("summary").tau) == set(finished.table().tau) == {float(new)}
-    pd.testing.assert_frame_equal(finished.table("summary"), before)
-    assert finished.run("-n") == {"plot_small": 1, "tabulate": 1, "explore": 1}
-
-
 def test_a_plugin_reruns_alone_and_its_failures_are_counted_aloud(finished):
     finished.write("own.py", "def estimate(u, family): return 0.25")
     finished.edit("estimators:", "estimators:\n  - {function: own.py:estimate}")
@@ -98,14 +84,6 @@ def test_a_plugin_reruns_alone_and_its_failures_are_counted_aloud(finished):
     assert "small: 12 of 36 fits failed" in finished.output
     assert ": 12 failed, first in replicate 0 of " in finished.output
     assert "ZeroDivisionError" in finished.output
-
-
-def test_damaged_estimates_are_fitted_again(finished):
-    estimates = finished.root / "results/small/estimates.parquet"
-    before = estimates.read_bytes()
-    estimates.write_bytes(before[:100] + b"8 bytes!" + before[108:])
-    assert finished.run(SUMMARY) == ONE_SCENARIO
-    assert estimates.read_bytes() == before
 
 
 def test_a_mistake_stops_the_run_before_any_job_without_a_traceback(fresh):

@@ -1,4 +1,4 @@
-"""`copula-mmd upgrade` on a folder of 0.1.0. test_installed.py runs the upgraded study."""
+"""`copula-mmd upgrade` on folders of 0.1.0 and 0.2.0. test_installed.py runs them afterwards."""
 
 import shutil
 from pathlib import Path
@@ -10,12 +10,14 @@ from copula_mmd.cli import app
 from copula_mmd.study import TEMPLATE
 from copula_mmd.study.folder import create
 
-RELEASED = Path(__file__).parents[1] / "released/study"
+RELEASED = Path(__file__).parents[1] / "released"
+each_release = pytest.mark.parametrize("old", ["study", "study-0.2.0"], indirect=True)
 
 
 @pytest.fixture
-def old(tmp_path):
-    return Path(shutil.copytree(RELEASED, tmp_path / "old study"))
+def old(request, tmp_path):
+    source = RELEASED / getattr(request, "param", "study")
+    return Path(shutil.copytree(source, tmp_path / "old study"))
 
 
 def upgrade(folder, exit_code=0):
@@ -36,19 +38,22 @@ def append(path):
     return path.read_bytes()
 
 
+@each_release
 def test_a_folder_that_was_not_upgraded_names_the_command(old, fresh):
-    fresh.root = old
+    fresh.root, before = old, files(old / "results")
     fresh.run(fails=True)
+    assert files(old / "results") == before
     assert "copula-mmd upgrade ." in fresh.output
     assert not any(word in fresh.output for word in ("Traceback", "File ", "Error"))
 
 
+@each_release
 def test_an_unedited_folder_becomes_a_new_one_with_the_users_files(old, tmp_path):
     create(tmp_path / "new")
     shipped = ("config/scenarios/", "plugins/")
     new = {k: x for k, x in files(tmp_path / "new").items() if not k.startswith(shipped)}
-    ours = ("Snakefile", "workflow", "profiles")
-    users = {name: x for name, x in files(old).items() if not name.startswith(ours)}
+    users = {k: x for k, x in files(old).items() if k.startswith((*shipped, "config/config.yaml"))}
+    users |= {f"before-upgrade/results/{k}": x for k, x in files(old / "results").items()}
     for _ in range(2):
         assert "You edited" not in upgrade(old)
         assert files(old) == new | users
@@ -59,11 +64,27 @@ def test_edits_are_kept_and_named(old):
     replaced = {name: append(old / name) for name in ("Snakefile", "workflow/rules/study.smk")}
     kept = {name: append(old / name) for name in ("profiles/default/config.yaml", "workflow/my.py")}
     output = upgrade(old)
-    assert files(old / "before-upgrade") == replaced
+    assert replaced.items() <= files(old / "before-upgrade").items()
     assert kept.items() <= files(old).items()
     assert files(old / "profiles/default.new") == files(TEMPLATE / "profiles/default")
     for name in (*replaced, "profiles/default"):
         assert f"You edited {name}" in output
+
+
+@pytest.mark.parametrize("old", ["study-0.2.0"], indirect=True)
+def test_published_results_and_the_users_own_stay_and_hidden_ones_come_into_sight(old):
+    for name in ("published/summary.parquet", "mine/notes.txt", ".outdated/summary.parquet"):
+        append(old / "results" / name)
+    assert "before-upgrade/results" in upgrade(old)
+    assert files(old / "results").keys() == {"published/summary.parquet", "mine/notes.txt"}
+    kept = files(old / "before-upgrade/results").keys()
+    assert {"published/summary.parquet", "outdated/summary.parquet"} < kept
+
+
+def test_todays_results_stay(finished):
+    before = files(finished.root / "results")
+    upgrade(finished.root)
+    assert files(finished.root / "results") == before
 
 
 def test_rules_added_to_todays_snakefile_stay(tmp_path):

@@ -10,8 +10,6 @@ rule explore:
     log:
         "logs/explore.log",
     localrule: True
-    conda:
-        ENVIRONMENT
     resources:
         mem_mb=1500,
         runtime=15,
@@ -19,4 +17,4 @@ rule explore:
         fingerprint=lambda _: PRODUCTS.explorer.fingerprint,
         scenarios=lambda _: list(PRODUCTS.briefs),
     shell:
-        "python -m copula_mmd.study.report.explorer {params.fingerprint} {params.scenarios:q} &> {log:q}"
+        python("-m copula_mmd.study.report.explorer {params.scenarios:q} &> {log:q}")

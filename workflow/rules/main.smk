@@ -9,6 +9,11 @@ include: "report.smk"
 include: "explorer.smk"
 
 
+with refusing():
+    if rules.combine.output[0] != COMBINED:
+        raise InputError("The study's rules take no `prefix`: its jobs write under ./results/.")
+
+
 rule paper:
     """The scenarios with `group: paper`."""
     input:
@@ -21,16 +26,6 @@ rule extended:
         products("extended"),
 
 
-onstart:
-    start_run()
-
-
 onsuccess:
-    PRODUCTS.fits.finish()
     if message := failures(STUDY):
         logger.warning(message)
-    CONSOLE.succeed()
-
-
-onerror:
-    CONSOLE.fail(log)

@@ -13,8 +13,6 @@ for name, product in PRODUCTS.typeset.items():
         log:
             f"logs/{name}/table.log",
         localrule: True
-        conda:
-            ENVIRONMENT
         resources:
             mem_mb=1500,
             runtime=15,
@@ -22,4 +20,4 @@ for name, product in PRODUCTS.typeset.items():
             scenario=name,
             fingerprint=product.fingerprint,
         shell:
-            "python -m copula_mmd.study.report.tables {params:q} &> {log:q}"
+            python("-m copula_mmd.study.report.tables {params.scenario:q} &> {log:q}")

@@ -10,6 +10,8 @@ import typer
 
 from copula_mmd.errors import InputError
 
+_MOST_LISTED = 10
+
 
 @contextmanager
 def _refusing() -> Iterator[None]:
@@ -73,3 +75,30 @@ def plan(
         typer.echo(workload(study).text())
         if goal:
             typer.echo(f"\n{precision(study, goal).text()}")
+
+
+def clean(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The study's folder.")] = Path(),
+    yes: Annotated[bool, typer.Option("--yes", help="Delete without asking.")] = False,
+) -> None:
+    """Show the stored fits that no scenario needs, and ask whether to delete them."""
+    from copula_mmd.study.clean import unneeded
+
+    with _refusing():
+        kinds = unneeded(folder)
+    if not kinds:
+        typer.echo("There is nothing to delete.")
+        return
+    for kind, paths in kinds.items():
+        megabytes = sum(path.stat().st_size for path in paths) / 1e6
+        typer.echo(f"{kind.capitalize()} ({megabytes:,.1f} MB):")
+        typer.echo("".join(f"  {path}\n" for path in paths[:_MOST_LISTED]), nl=False)
+        if len(paths) > _MOST_LISTED:
+            typer.echo(f"  and {len(paths) - _MOST_LISTED:,} more")
+    if not yes:
+        typer.echo("A scenario needs only what config.yaml asks for, and nothing from a --config.")
+        typer.confirm("Delete these files for good?", abort=True)
+    for paths in kinds.values():
+        for path in paths:
+            path.unlink(missing_ok=True)
+    typer.echo(f"Files deleted: {sum(map(len, kinds.values())):,}.")

@@ -3,21 +3,21 @@
 from dataclasses import replace
 
 from copula_mmd.display.report import Report
-from copula_mmd.study.files import receipts
+from copula_mmd.study.files import storage
 from copula_mmd.study.files.paths import Paths
 from copula_mmd.study.plan.load import Study
 from copula_mmd.study.plan.plan import Plan
+from copula_mmd.study.plan.store import Store
 from copula_mmd.study.results.precision import Goal, need
 from copula_mmd.study.spec.simulation import MAX_REPLICATES
 
 
 def workload(study: Study) -> Report:
     rows = [["scenario", "group", "cells", "replicates", "fits", "jobs", "left to fit", "minutes"]]
+    stored = Store(study.root, study.settings.seed).usable
     for name, plan in study.plans.items():
-        left = plan.resumed(study.root)
-        is_done = all(
-            receipts.is_current(x, plan.fingerprint, study.root) for x in Paths(name).tables
-        )
+        left, tables = plan.resumed(stored), (study.root / x for x in Paths(name).tables)
+        is_done = not left.lacking and all(storage.is_current(x, plan.fingerprint) for x in tables)
         sizes = (len(plan.cells), plan.replicates, plan.fits, 0 if is_done else len(left.jobs))
         group = study.scenarios[name].group or ""
         rows.append([name, group, *(f"{size:,}" for size in sizes), *_work(left)])
@@ -34,13 +34,14 @@ def precision(study: Study, goal: Goal) -> Report:
 
     rows = [["scenario", "at hand", "largest error", "replicates needed", "left to fit", "minutes"]]
     notes, without = [], []
+    stored = Store(study.root, study.settings.seed).usable
     for name, plan in study.plans.items():
         if (found := need(plan, goal, study.root)) is None:
             without.append(name)
             continue
         work = ["past the limit", ""]
         if found.replicates <= MAX_REPLICATES:
-            work = _work(replace(plan, replicates=found.replicates).resumed(study.root))
+            work = _work(replace(plan, replicates=found.replicates).resumed(stored))
         at_hand, needed = f"{found.replicates_at_hand:,}", f"{found.replicates:,}"
         rows.append([name, at_hand, shown(found.largest_mcse), needed, *work])
         notes.append(f"In {name}, the largest is that of {found.row}.")

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from copula_mmd.errors import InputError
 from copula_mmd.study import startup
-from copula_mmd.study.files import receipts
-from copula_mmd.study.files.fingerprint import fitting_code
-from copula_mmd.study.files.paths import COMBINED, Paths
+from copula_mmd.study.files import storage
+from copula_mmd.study.files.fingerprint import digest, fitting_code
+from copula_mmd.study.files.paths import COMBINED, Paths, fits_path
 from copula_mmd.study.plan.plan import Plan
 from copula_mmd.study.results import aggregate
 from copula_mmd.study.run import fitting, simulate
@@ -19,23 +19,21 @@ def run(step: str, plan: Plan, key: str, root: Path) -> None:
     files, root = Paths(plan.name), root.resolve()
     if step == "aggregate":
         aggregate.aggregate(plan, root)
-        written = [*files.tables]
     elif step == "simulate":
-        written = [files.data(key)]
         simulate.simulate(plan.simulations[key], root / files.data(key), root)
     else:
-        job, written = plan.fittings[key], [files.shard(key)]
-        fitting.fit(job, root / files.data(job.data.key), root / files.shard(key), root)
-    receipts.issue(written, key, root)
+        job, output = plan.fittings[key], fits_path(plan.generation, key)
+        fitting.fit(job, root / files.data(job.data.key), root / output, root)
 
 
 def main(step: str, *arguments: str) -> None:
     if step == "combine":
         startup.keep_arrow_from_pandas()
-        seed, fingerprint, *summaries = arguments
+        seed, *summaries = arguments
+        # From the files and not from the plan, so that it tells after --touch what they hold.
+        fingerprint = digest([storage.origin_of(x).get("fingerprint") for x in summaries])
         origin = {"seed": int(seed), "fingerprint": fingerprint}
         aggregate.combine([Path(x) for x in summaries], Path(COMBINED), origin)
-        receipts.issue([COMBINED], fingerprint)
         return
 
     scenario, key = arguments

@@ -1,5 +1,6 @@
 """Makes a study's folder, and brings one from an earlier release up to date."""
 
+import hashlib
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,7 +10,9 @@ from pathlib import Path
 
 from copula_mmd.errors import InputError
 from copula_mmd.study import TEMPLATE
-from copula_mmd.study.files.receipts import checksum
+from copula_mmd.study.earlier import keep_earlier_results
+from copula_mmd.study.files.paths import RESULTS, RUN
+from copula_mmd.study.schedule.lock import LOCKED, lock
 
 PARTS = ("Snakefile", "config", "profiles")
 PLUGINS = ("plugins/rivals.py", "plugins/vines.py")
@@ -44,13 +47,18 @@ def create(folder: Path, *, starter: bool = False) -> None:
 
 
 def upgrade(folder: Path) -> list[str]:
-    """Returns what the user must know. Settings, scenarios, plug-ins and results stay."""
+    """Returns what the user must know. Settings, scenarios and plug-ins stay as they are."""
     if not ((folder / "Snakefile").is_file() and (folder / "config/scenarios").is_dir()):
         raise InputError(f"{folder} is not a study: it needs a Snakefile and config/scenarios/.")
-    if folder.samefile(TEMPLATE):  # The checkout of an editable install: it is the original.
-        return []
+    backup, notes = _unused(folder / "before-upgrade"), []
     try:
-        return [*_refresh_profiles(folder), *_refresh_rules_and_manuals(folder)]
+        if (folder / RUN).is_dir() and not lock(folder.resolve()):
+            raise InputError(LOCKED)
+        if keep_earlier_results(folder, backup / RESULTS):
+            notes.append(f"Your results are now in {backup / RESULTS}. The next run fits anew.")
+        if folder.samefile(TEMPLATE):  # The checkout of an editable install: it is the original.
+            return notes
+        return [*notes, *_refresh_profiles(folder), *_refresh_rules_and_manuals(folder, backup)]
     except OSError as error:
         raise InputError(f"Cannot upgrade {folder}: {error}.") from None
 
@@ -72,11 +80,10 @@ def _refresh_profiles(folder: Path) -> Iterator[str]:
             _copy(profile, folder / profile)
 
 
-def _refresh_rules_and_manuals(folder: Path) -> Iterator[str]:
+def _refresh_rules_and_manuals(folder: Path, backup: Path) -> Iterator[str]:
     has_own_rules = b"from copula_mmd.study import RULES" not in (folder / "Snakefile").read_bytes()
     # The Snakefile comes last, so that an upgrade that was cut short can be run again.
     old_rules = [*_released("workflow/"), "Snakefile"] if has_own_rules else []
-    backup = _unused(folder / "before-upgrade")
     for name in [*_MANUALS, *old_rules]:
         if _is_edited(folder, name):
             (backup / name).parent.mkdir(parents=True, exist_ok=True)
@@ -87,7 +94,6 @@ def _refresh_rules_and_manuals(folder: Path) -> Iterator[str]:
         else:
             (folder / name).unlink(missing_ok=True)
     if has_own_rules:
-        shutil.rmtree(folder / "results/.stamps", ignore_errors=True)
         for name in ("workflow/rules", "workflow/report", "workflow"):
             with suppress(OSError):  # It holds files of the user's.
                 (folder / name).rmdir()
@@ -116,8 +122,14 @@ def _shipped(part: str) -> list[str]:
 def _is_edited(folder: Path, name: str) -> bool:
     if not (folder / name).is_file():
         return False
-    ours = _released_checksums().get(name, set()) | {checksum(TEMPLATE / x) for x in _shipped(name)}
-    return checksum(folder / name) not in ours
+    ours = _released_checksums().get(name, set()) | {
+        _checksum(TEMPLATE / x) for x in _shipped(name)
+    }
+    return _checksum(folder / name) not in ours
+
+
+def _checksum(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
 def _copy(part: str, target: Path) -> None:

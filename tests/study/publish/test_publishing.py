@@ -168,7 +168,6 @@ def test_publish_verify_and_report_on_the_real_snakefile(root):
         (folder / "small.renamed.png").touch()
 
     snakemake("publish")
-    assert {path.stem for path in (root / "results/figures").iterdir()} == {"small.error"}
     assert {path.name for path in (published / "figures").iterdir()} == {"small.error.png"}
     assert "The error is small." in (published / "findings.md").read_text(encoding="utf-8")
     assert 'data-scenario="small"' in (published / "explorer.html").read_text(encoding="utf-8")
@@ -176,7 +175,10 @@ def test_publish_verify_and_report_on_the_real_snakefile(root):
     for page in (*published.glob("findings.*"), *root.glob("results/tables/findings.[mh]*")):
         (link,) = re.findall(r'[("]([^("]+\.png)', page.read_text(encoding="utf-8"))
         assert (page.parent / link).is_file()
-    assert "Verified: all 4 published rows" in snakemake("verify")
+    output = snakemake("verify")
+    assert "Verified: all 4 published rows" in output
+    fits = len(pd.read_parquet(root / "results/small/estimates.parquet"))
+    assert f"made 0 fits, and found {fits} in results/fits/.\nTo make them all anew" in output
 
     assert "WARNING" not in snakemake("extended", "--report", "report.html")
     report = (root / "report.html").read_text(encoding="utf-8")
@@ -185,6 +187,7 @@ def test_publish_verify_and_report_on_the_real_snakefile(root):
     summary = pd.read_parquet(published / "summary.parquet")
     summary.loc[summary["n"] == 30, "rmse"] *= 2
     summary.to_parquet(published / "summary.parquet")
-    output = snakemake("verify", fails=True)
+    output = snakemake("verify", "extended", "--forcerun", "fit", fails=True)
+    assert f"made {fits} fits, and found 0 " in output
     assert "n=30" in output
     assert "n=20" not in output

@@ -8,7 +8,6 @@ from scipy import stats
 
 from copula_mmd.errors import InputError
 from copula_mmd.study.design import columns
-from copula_mmd.study.files.paths import Paths
 from copula_mmd.study.files.storage import read_metadata
 from copula_mmd.study.replay import replay
 from copula_mmd.study.results import summarise
@@ -161,7 +160,7 @@ def test_a_replay_gives_the_stored_row(done):
 
 def test_every_file_says_where_it_came_from(done):
     paths = list((done.root / "results").rglob("*.parquet"))
-    assert {path.parent.name for path in paths} == {"s", "data", "shards"}
+    assert {path.parent.name for path in paths} == {"s", "data", "fits"}
     for metadata in map(read_metadata, paths):
         assert (metadata["format_version"], metadata["seed"]) == (2, 1)
         assert metadata["versions"]["numpy"] == np.__version__
@@ -171,11 +170,12 @@ def test_every_file_says_where_it_came_from(done):
 def test_a_damaged_shard_is_refused(folder, damage):
     scenario = "{data: {family: gaussian, tau: 0.5, n: 20}, estimators: [method: [itau, cml]]}"
     plan = folder.run(scenario, replicates=20, job_seconds=1e-4)
-    shard, other, *_ = (folder.root / Paths("s").shard(key) for key in plan.fittings)
+    shard, other, *_ = (folder.root / path for path in plan.files)
     content = bytearray(shard.read_bytes())
     if damage == "flip a bit":
-        value = pq.read_table(shard)["tau_hat"].to_numpy()[:1].tobytes()
-        content[content.index(value)] ^= 1
+        columns = pq.read_metadata(shard).row_group(0).to_dict()["columns"]
+        (tau,) = (x for x in columns if x["path_in_schema"] == "tau_hat")
+        content[tau["data_page_offset"] + tau["total_compressed_size"] - 1] ^= 1
     shard.write_bytes({"truncate": content[:-9], "swap": other.read_bytes()}.get(damage, content))
     if damage == "delete":
         shard.unlink()

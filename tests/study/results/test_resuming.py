@@ -8,6 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 from copula_mmd.cli import app
+from copula_mmd.study.plan.store import Store
 
 OWN = """
 def plain(u, family, k): return k * u[0, 0]
@@ -29,7 +30,7 @@ def scenario(replicates, taus, entries):
 
 
 def stored_fits(folder):
-    paths = [*folder.root.glob("results/s/shards/*"), folder.root / "results/s/estimates.parquet"]
+    paths = folder.root.glob("results/fits/*.parquet")
     return sum(pq.read_metadata(path).num_rows for path in paths)
 
 
@@ -56,12 +57,68 @@ def test_an_edit_fits_only_what_is_new_and_gives_the_results_of_a_fresh_run(fold
     assert folder.resume(scenario(6, [0.5], "twin itau")) == 0
 
 
-def test_other_seeds_and_damaged_files_are_not_at_hand(folder):
+def test_each_seed_has_its_own_fits(folder):
     assert folder.resume(scenario(4, [0.5], "itau")) == 4
     assert [folder.resume(seed=seed) for seed in (2, 1, 2)] == [4, 0, 0]
-    path = folder.root / "results/s/estimates.parquet"
-    path.write_bytes(path.read_bytes().replace(b"PAR1", b"PAR2", 1))
-    assert folder.resume(seed=2) == 4
+
+
+def test_no_damage_to_a_file_of_fits_goes_unseen(folder):
+    folder.resume(scenario(4, [0.5], "itau"))
+    (path,) = folder.root.glob("results/fits/*")
+    whole, name = path.read_bytes(), f"results/fits/{path.name}"
+    for place in range(0, len(whole), 23):
+        flipped = bytes(255 - byte for byte in whole[place : place + 8])
+        for content in (whole[:place] + flipped + whole[place + 8 :], whole[:place]):
+            path.write_bytes(content)
+            assert Store(folder.root, 1).damaged == [name], place
+    assert [folder.resume(), folder.resume()] == [4, 0]
+
+
+def test_the_latest_of_two_fits_counts_even_if_it_failed(folder, monkeypatch):
+    code = "import os\ndef f(u): return {'tau': float(os.environ['TAU']), 'low': -1}"
+    folder.write("own.py", code)
+    text = "{data: {family: joe, tau: 0.5, n: 20}, estimators: [function: own.py:f]}"
+    monkeypatch.setenv("TAU", "0.5")
+    folder.resume(text, replicates=4)
+    monkeypatch.setenv("TAU", "unnoticed")
+    folder._run(folder.plan(replicates=2).resumed([], generation=2))
+    assert "tau_low" not in folder.table("estimates")
+    assert folder.resume(replicates=4) == 0
+    fits = folder.table("estimates")
+    assert fits.status.tolist() == ["failed", "failed", "ok", "ok"]
+    assert (
+        fits.tau_low.isna().tolist() == fits.reason.notna().tolist() == [True, True, False, False]
+    )
+
+
+def test_clean_asks_and_deletes_only_what_no_scenario_needs(folder):
+    def clean(*options, answer=""):
+        return CliRunner().invoke(app, ["clean", str(folder.root), *options], input=answer)
+
+    def files():
+        return set(folder.root.glob("results/fits/*"))
+
+    folder.resume(scenario(4, [0.3], "itau"))
+    (unused,) = files()
+    folder.resume(scenario(4, [0.5], "itau"))
+    needed = files() - {unused}
+    folder.resume(seed=2)
+    folder.write("results/fits/9-0123456789abcdef.parquet", "damaged")
+    folder.write("results/fits/.77.9-0123456789abcdef.parquet", "unfinished")
+    folder.write("results/fits/notes.txt", "mine")
+    before = files()
+    for answer in ("", "\n", "n\n"):
+        result = clean(answer=answer)
+        assert (result.exit_code, files()) == (1, before)
+    assert f"{unused}\n" in result.output
+    assert clean(answer="y\n").exit_code == 0
+    assert files() == needed | {folder.root / "results/fits/notes.txt"}
+    assert folder.resume() == 0
+    assert "nothing to delete" in clean("--yes").output
+
+    folder.write("config/scenarios/s.yaml", "a mistake")
+    assert clean("--yes").exit_code == 1
+    assert needed < files()
 
 
 def test_an_edited_family_refits_where_it_is_the_truth_or_the_model(folder):

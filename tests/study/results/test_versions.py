@@ -74,7 +74,7 @@ def test_any_other_file_is_refused_with_the_reason(today, tmp_path):
         tmp_path / "cut": "damaged",
         tmp_path / "absent": "no file",
         tmp_path: "is a folder",
-        next(today.glob("shards/*")): "a job's own file",
+        next(today.parent.glob("fits/*.parquet")): "a job's own file",
         None: "Give the path",
     }.items():
         with pytest.raises(cm.InputError, match=words):

@@ -1,4 +1,4 @@
-"""Which fits a file holds. Every shard says so in its footer, and so do a scenario's estimates."""
+"""Which fits a file holds. Every file in the store says so in its footer."""
 
 from collections.abc import Iterable
 from typing import Any, NamedTuple, Self
@@ -21,8 +21,6 @@ class Contents(NamedTuple):
     seed: int
     code: str
     spans: list[Span]
-    filled: dict[str, list[str]]
-    """By procedure, the columns that a user's function turned out to fill."""
 
     def as_json(self) -> dict[str, Any]:
         """Most cells have the same procedures, so each list of them is written once."""
@@ -36,7 +34,7 @@ class Contents(NamedTuple):
         spans = [
             Span(cell, range(start, stop), lists[i]) for cell, start, stop, i in stored["spans"]
         ]
-        return cls(stored["seed"], stored["code"], spans, stored["filled"])
+        return cls(stored["seed"], stored["code"], spans)
 
 
 def overlap(a: range, b: range) -> range:

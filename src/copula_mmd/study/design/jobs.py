@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 from copula_mmd.study.design.cells import Cell
+from copula_mmd.study.design.contents import Contents, Span
 from copula_mmd.study.design.procedure import Procedure, identity
 from copula_mmd.study.files.fingerprint import digest
 
@@ -87,7 +88,7 @@ class Part(NamedTuple):
 
 @dataclass(frozen=True)
 class Fitting:
-    """Fits some procedures to a simulation's data sets, and writes one shard of estimates."""
+    """Fits some procedures to a simulation's data sets, and writes one file of the store."""
 
     data: Simulation
     work: dict[Piece, tuple[Procedure, ...]]
@@ -100,6 +101,15 @@ class Fitting:
             (x.cell.identity, x.replicates, *map(identity, own)) for x, own in self.work.items()
         ]
         return digest(self.data.seed, self.data.code, work)
+
+    @property
+    def contents(self) -> Contents:
+        """The fits that its file will hold."""
+        spans = [
+            Span(cell.identity, replicates, tuple(map(identity, own)))
+            for (cell, replicates), own in self.work.items()
+        ]
+        return Contents(self.data.seed, self.data.code, spans)
 
     @property
     def fits(self) -> int:

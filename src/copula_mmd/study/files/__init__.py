@@ -1,1 +1,1 @@
-"""The study's files: where they lie, how they are written, and whether they are current."""
+"""The study's files: where they lie, how they are written, and the hashes that name them."""

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-RESERVED = ("published", "figures", "tables")
+RESERVED = ("published", "figures", "tables", "fits")
 """Folders under results/ that belong to no scenario."""
 
 RESULTS = "results"
@@ -11,10 +11,9 @@ EXPLORER = "results/explorer.html"
 FIGURES_FOLDER = "results/figures"
 TABLES_FOLDER = "results/tables"
 PUBLISHED = "results/published"
-RECEIPTS = "results/.receipts"
-OUTDATED = "results/.outdated"
+FITS = "results/fits"
 RUN = ".snakemake/copula-mmd"
-"""What a run writes for its own jobs as it starts."""
+"""The plan files. If they are lost with Snakemake's records, all but the fits is rebuilt."""
 
 
 class _Findings(NamedTuple):
@@ -27,14 +26,16 @@ class _Findings(NamedTuple):
 FINDINGS = _Findings()
 
 
+def fits_path(generation: int | str, key: str) -> str:
+    """Return the name of one job's file in the store. Each run that fits has a new generation."""
+    return f"{FITS}/{generation}-{key}.parquet"
+
+
 class Paths(NamedTuple):
     scenario: str
 
     def data(self, key: str) -> str:
         return f"results/{self.scenario}/data/{key}.parquet"
-
-    def shard(self, key: str) -> str:
-        return f"results/{self.scenario}/shards/{key}.parquet"
 
     @property
     def estimates(self) -> str:
@@ -55,10 +56,6 @@ class Paths(NamedTuple):
     @property
     def plan(self) -> str:
         return f"{RUN}/{self.scenario}.pickle"
-
-    @property
-    def temporary(self) -> str:
-        return f"{RUN}/{self.scenario}.temporary.txt"
 
     @property
     def figures(self) -> str:

@@ -1,6 +1,8 @@
 """The study's Parquet files: written whole or not at all, and stamped with their origin."""
 
+import hashlib
 import json
+import mmap
 import os
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
@@ -22,6 +24,8 @@ FORMAT_VERSION = 2
 TEXT = pa.dictionary(pa.int32(), pa.string())
 _KEY = b"copula_mmd"
 _CONTENTS = b"copula_mmd_contents"
+_CHECKSUM = b"copula_mmd_sha256:"
+"""In a footer, the 64 digits that follow this are the checksum of the rest of the file."""
 
 
 @contextmanager
@@ -39,7 +43,12 @@ def atomic(path: str | Path) -> Iterator[Path]:
 
 @contextmanager
 def writing(
-    path: Path, schema: pa.Schema, origin: Mapping[str, object], *, is_temporary: bool = False
+    path: Path,
+    schema: pa.Schema,
+    origin: Mapping[str, object],
+    *,
+    is_temporary: bool = False,
+    has_checksum: bool = False,
 ) -> Iterator[pq.ParquetWriter]:
     """`origin` holds at least the seed and the fingerprint."""
     versions = {name: version(name) for name in ("copula-mmd", "numpy", "scipy", "pyarrow")}
@@ -47,15 +56,40 @@ def writing(
     schema = schema.with_metadata({_KEY: json.dumps(metadata)})
     random = [field.name for field in schema if (field.metadata or {}).get(b"random")]
     repeating = [name for name in schema.names if name not in random]
-    options = {"use_dictionary": repeating, "write_statistics": [] if is_temporary else repeating}
+    is_for_jobs = is_temporary or has_checksum  # Which filter no rows.
+    options = {"use_dictionary": repeating, "write_statistics": [] if is_for_jobs else repeating}
     # Random floats compress by a seventh, and only once their bytes are sorted by significance.
     lasting = {"compression": "zstd", "use_byte_stream_split": random}
     quick = {"compression": {x: "none" if x in random else "snappy" for x in schema.names}}
     chosen = {**options, **(quick if is_temporary else lasting), "write_page_checksum": True}
     for abandoned in path.parent.glob(f".*.{path.name}"):  # By a job that was killed.
         abandoned.unlink(missing_ok=True)
-    with atomic(path) as partial, pq.ParquetWriter(partial, schema, **chosen) as writer:
-        yield writer
+    with atomic(path) as partial:
+        with pq.ParquetWriter(partial, schema, **chosen) as writer:
+            yield writer
+            if has_checksum:
+                writer.add_key_value_metadata({b"checksum": _CHECKSUM + 64 * b"0"})
+        if has_checksum:
+            place, _, checksum = _checksums(partial)
+            with partial.open("r+b") as file:
+                file.seek(place)
+                file.write(checksum)
+
+
+def is_intact(path: Path) -> bool:
+    """Return whether a file that was written with a checksum still has it."""
+    _, recorded, actual = _checksums(path)
+    return recorded == actual
+
+
+def _checksums(path: Path) -> tuple[int, bytes, bytes]:
+    """Return the place of a file's checksum, the digits there, and the right digits."""
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        place = content.rfind(_CHECKSUM) + len(_CHECKSUM)
+        with memoryview(content) as view:
+            checksum = hashlib.sha256(view[:place])
+            checksum.update(view[place + 64 :])
+        return place, content[place : place + 64], checksum.hexdigest().encode()
 
 
 def write(path: Path, table: pa.Table, origin: Mapping[str, object]) -> None:
@@ -137,9 +171,14 @@ def read_metadata(path: str | Path) -> dict[str, Any]:
     return dict(json.loads(pq.read_metadata(path).metadata[_KEY]))
 
 
+def origin_of(path: str | Path) -> dict[str, Any]:
+    """Return a file's metadata, or nothing if the file is missing, damaged or not a study's."""
+    try:
+        return read_metadata(path)
+    except (OSError, pa.ArrowException, KeyError, TypeError, ValueError):
+        return {}
+
+
 def is_current(path: str | Path, fingerprint: str) -> bool:
     """Whether the file exists, is whole, and was made from this specification and code."""
-    try:
-        return bool(read_metadata(path)["fingerprint"] == fingerprint)
-    except (OSError, pa.ArrowException, KeyError, TypeError):
-        return False
+    return origin_of(path).get("fingerprint") == fingerprint

@@ -10,7 +10,7 @@ from copula_mmd.study.design.cells import Cell
 from copula_mmd.study.design.jobs import Fitting, Piece, Simulation, pack
 from copula_mmd.study.design.procedure import Procedure, order
 from copula_mmd.study.plan import costs
-from copula_mmd.study.plan.stock import Lacking
+from copula_mmd.study.plan.store import Lacking
 
 MAX_JOBS = 150
 """Past about this many fit jobs in a scenario, jobs grow longer instead of more numerous."""

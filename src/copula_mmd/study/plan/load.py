@@ -1,5 +1,6 @@
 """Reads a study's folder: its settings and every scenario, checked and planned."""
 
+import difflib
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -53,6 +54,16 @@ def load_study(root: str | Path = ".", overrides: Mapping[str, object] | None = 
     if mistakes:
         raise InputError("\n".join(mistakes))
     return Study(root, settings, scenarios, plans)
+
+
+def own_settings(config: Mapping[str, object]) -> dict[str, object]:
+    """Return Snakemake's `config` without the keys of other rules. A likely typo stays, to fail."""
+    names = list(Settings.model_fields)
+    return {
+        key: value
+        for key, value in config.items()
+        if difflib.get_close_matches(str(key).lower(), names, cutoff=0.8)
+    }
 
 
 def _scenario_files(folder: Path) -> list[Path]:

@@ -1,8 +1,8 @@
 """A scenario as the jobs see it: its cells and estimators, and the work that is left."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Self
 
 from copula_mmd.study.design.columns import ESTIMANDS
@@ -10,9 +10,10 @@ from copula_mmd.study.design.jobs import Design, Fitting, Simulation
 from copula_mmd.study.design.params import ParamColumns
 from copula_mmd.study.design.procedure import Procedure, identity
 from copula_mmd.study.files.fingerprint import digest, fitting_code, summary_code
+from copula_mmd.study.files.paths import fits_path
 from copula_mmd.study.plan import costs
 from copula_mmd.study.plan.divide import divide
-from copula_mmd.study.plan.stock import Lacking, at_hand, take_stock
+from copula_mmd.study.plan.store import FitsFile, Lacking, look_up
 from copula_mmd.study.plugins.plugin import Plugin
 
 
@@ -27,9 +28,11 @@ class Plan:
     fingerprint: str
     """A hash of all that decides the scenario's estimates and summaries."""
     stored: tuple[str, ...] = ()
-    """The keys of the shards that hold some of its fits already."""
+    """The files that hold some of its fits already, the latest first."""
     lacking: Lacking | None = None
     """The other fits, once it has been `resumed`."""
+    generation: int = 1
+    """That of the files which its jobs write."""
 
     @classmethod
     def of(
@@ -43,18 +46,22 @@ class Plan:
         fingerprint = digest(name, seed, replicates, content, code, summary_code())
         return cls(name, seed, replicates, job_seconds, code, cells, fingerprint)
 
-    def resumed(self, root: Path) -> Self:
-        """The same, with jobs only for the fits that are not at hand. This writes nothing."""
-        files = at_hand(self.name, self.seed, self.code, root)
-        stored, lacking = take_stock(self.cells, self.replicates, files)
-        return replace(self, stored=tuple(stored), lacking=lacking)
+    def resumed(self, files: Iterable[FitsFile], generation: int = 1) -> Self:
+        """Return the plan with jobs only for the fits that none of these files has."""
+        stored, lacking = look_up(self.cells, self.replicates, files)
+        return replace(self, stored=tuple(stored), lacking=lacking, generation=generation)
 
     @cached_property
     def fittings(self) -> dict[str, Fitting]:
         lacking = self.lacking
         if lacking is None:
-            _, lacking = take_stock(self.cells, self.replicates, [])
+            _, lacking = look_up(self.cells, self.replicates, [])
         return {job.key: job for job in divide(lacking, self.seed, self.code, self.job_seconds)}
+
+    @property
+    def files(self) -> list[str]:
+        """The files that hold its fits once its jobs have run, the latest first."""
+        return [*(fits_path(self.generation, key) for key in self.fittings), *self.stored]
 
     @cached_property
     def simulations(self) -> dict[str, Simulation]:
@@ -96,6 +103,15 @@ class Plan:
     @property
     def fits(self) -> int:
         return self.replicates * sum(map(len, self.cells.values()))
+
+    @property
+    def lacking_fits(self) -> int:
+        """How many of `fits` were not at hand when it was `resumed`."""
+        count = 0
+        for (cell, replicates), procedures in (self.lacking or {}).items():
+            lacking = set(procedures)
+            count += len(replicates) * sum(x in lacking for x in self.cells[cell].values())
+        return count
 
     @property
     def jobs(self) -> list["Simulation | Fitting | Plan"]:

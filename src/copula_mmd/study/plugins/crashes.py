@@ -90,6 +90,7 @@ def apart(work: Callable[[], T], leave: Callable[[int], NoReturn] = os._exit) ->
 def _as_child(work: Callable[[], object], note: mmap.mmap, result: int, lifeline: int) -> None:
     global _note
     _note = note
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # The parent reports a Ctrl-C.
     try:
         # Processes that the plug-in forks must not keep the pipe open after a crash.
         pipe = os.fdopen(result, "wb")

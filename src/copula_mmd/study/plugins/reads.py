@@ -20,8 +20,10 @@ from pathlib import Path
 from typing import Any
 
 from copula_mmd.study.files.fingerprint import PACKAGE, digest
+from copula_mmd.study.files.paths import FITS
 
-RECORDS = Path("results/.plugins")
+RECORDS = Path(FITS, "reads")
+"""In the store, since a copy of the fits without these records would miss an edit."""
 
 _CODE = (".py", ".so", ".dylib", ".r", ".jl", ".sh")
 _MISSING = "missing"
@@ -111,11 +113,14 @@ class Reads:
         folder = self._root / RECORDS / key
         for name, content in self.hashes.items():
             entry = folder / f"{digest(name)}.json"
-            is_news = (self._root / name).exists() if content == _OUTPUT else not entry.exists()
-            if is_news:
+            text = json.dumps([name, content])
+            known = entry.read_text() if entry.exists() else None
+            if known != text and (
+                (self._root / name).exists() if content == _OUTPUT else not known
+            ):
                 folder.mkdir(parents=True, exist_ok=True)
                 partial = entry.with_suffix(f".{os.urandom(8).hex()}")
-                partial.write_text(json.dumps([name, content]))
+                partial.write_text(text)
                 partial.replace(entry)
 
 

@@ -1,12 +1,12 @@
-"""python -m copula_mmd.study.publish {verify SUMMARY | refresh SUMMARY FILE...}"""
+"""Runs one job: verify FINGERPRINT FOUND TOTAL, or refresh FINGERPRINT FILE…"""
 
 import sys
 from pathlib import Path
 
 import pandas as pd
 
-from copula_mmd.study.files.paths import PUBLISHED
-from copula_mmd.study.files.storage import read_metadata
+from copula_mmd.study.files.paths import COMBINED, FITS, PUBLISHED
+from copula_mmd.study.files.storage import is_current, read_metadata
 from copula_mmd.study.publish.refresh import refresh
 from copula_mmd.study.publish.verify import compare
 
@@ -45,8 +45,21 @@ def _origin(path: Path) -> str:
     return ", ".join([f"seed {origin['seed']}", *versions])
 
 
+def main(command: str, fingerprint: str, *arguments: str) -> None:
+    if not is_current(COMBINED, fingerprint):
+        sys.exit(
+            f"{COMBINED} was not made from the scenarios as they are now, as happens after "
+            "--touch. Run again with --forcerun aggregate."
+        )
+    if command == "refresh":
+        return refresh(Path(PUBLISHED), Path(COMBINED), map(Path, arguments))
+    found, total = map(int, arguments)
+    agrees = verify(Path(COMBINED))
+    print(f"This run made {total - found:,} fits, and found {found:,} in {FITS}/.")
+    if found:
+        print("To make them all anew, add --forceall.")
+    sys.exit(0 if agrees else 1)
+
+
 if __name__ == "__main__":
-    command, (summary, *others) = sys.argv[1], map(Path, sys.argv[2:])
-    if command == "verify":
-        sys.exit(0 if verify(summary) else 1)
-    refresh(Path(PUBLISHED), summary, others)
+    main(*sys.argv[1:])

@@ -13,11 +13,11 @@ import pyarrow.parquet as pq
 from copula_mmd.numerics import Array, blocks
 from copula_mmd.study.design import columns
 from copula_mmd.study.design.cells import Cell
-from copula_mmd.study.design.contents import Contents, Span
-from copula_mmd.study.design.procedure import Label, identity
+from copula_mmd.study.design.procedure import Label
 from copula_mmd.study.files import storage
 from copula_mmd.study.files.paths import Paths
 from copula_mmd.study.plan.plan import Plan
+from copula_mmd.study.plan.store import generation_of
 from copula_mmd.study.results.gather import BLOCK_FITS, Gathered
 from copula_mmd.study.results.schema import OPTIONAL, common_type, schema_of, with_params
 from copula_mmd.study.results.summarise import WithError, paired, performance
@@ -62,23 +62,13 @@ def aggregate(plan: Plan, root: Path) -> None:
                 against_first, compared = _pairs(plan, cells, estimand)
                 summary += _summaries(rows, fits, estimand, against_first)
                 differences += _differences(rows, fits, estimand, compared)
-        storage.list_contents(writer, _contents(plan, gathered).as_json())
 
     storage.write(root / files.differences, _by_estimand(differences, estimands), origin)
     failed = sum(own["count"] for own in failures.values())
     titles = {cell.contamination.key: cell.contamination.title for cell in plan.cells}
-    notes = {"failed": failed, "failures": failures}
+    notes = {"failed": failed, "failures": failures, "generation": generation_of(plan.files[0])}
     notes |= {"names": _given_names(plan), "contaminations": titles}
     storage.write(root / files.summary, _by_estimand(summary, estimands), origin | notes)
-
-
-def _contents(plan: Plan, gathered: Gathered) -> Contents:
-    """With these, a later run can take its fits from the estimates."""
-    spans = [
-        Span(cell.identity, range(plan.replicates), tuple(map(identity, labelled.values())))
-        for cell, labelled in plan.cells.items()
-    ]
-    return Contents(plan.seed, plan.code, spans, gathered.filled)
 
 
 def _count_failures(rows: pa.Table, fits: Columns, failures: dict[str, dict[str, Any]]) -> None:

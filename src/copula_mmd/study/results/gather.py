@@ -2,16 +2,16 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 import numpy as np
 
 from copula_mmd.study.design.cells import Cell
+from copula_mmd.study.design.columns import OF_A_FUNCTION
 from copula_mmd.study.design.contents import overlap
 from copula_mmd.study.design.jobs import pack
 from copula_mmd.study.design.procedure import identity
-from copula_mmd.study.files.paths import Paths
 from copula_mmd.study.plan.plan import Plan
 from copula_mmd.study.run import shards
 from copula_mmd.study.run.batch import Columns
@@ -21,19 +21,19 @@ BLOCK_FITS = 2**18
 
 class Gathered:
     def __init__(self, plan: Plan, root: Path) -> None:
-        self._plan, files = plan, Paths(plan.name)
-        keys = (*plan.stored, *plan.fittings)
-        self._shards = [shards.Shard(root / files.shard(key), key) for key in keys]
-
-        filled: dict[str, set[str]] = {identity(x): set() for x in plan.procedures if x.function}
-        for shard in self._shards:
-            for name in filled.keys() & shard.contents.filled.keys():
-                filled[name].update(shard.contents.filled[name])
-        self.filled = {name: sorted(own) for name, own in filled.items()}
-        self.outputs = {name for x in plan.procedures for name in x.outputs}.union(*filled.values())
+        self._plan = plan
+        self._shards = [shards.Shard(root / path) for path in reversed(plan.files)]
+        self.outputs = {name for x in plan.procedures for name in x.outputs}
+        # Only the fits themselves tell whether a user's function returns an interval.
+        if possible := plan.outputs.intersection(OF_A_FUNCTION) - self.outputs:
+            for _, fits in self._blocks(possible):
+                self.outputs |= {name for name in possible if not np.isnan(fits[name]).all()}
 
     def __iter__(self) -> Iterator[tuple[list[Cell], Columns]]:
         """Runs of cells with their fits: a row for each estimator, however the jobs were cut."""
+        return self._blocks(self.outputs)
+
+    def _blocks(self, outputs: Collection[str]) -> Iterator[tuple[list[Cell], Columns]]:
         plan, places = self._plan, defaultdict(list)
         for file, shard in enumerate(self._shards):
             for number, span in enumerate(shard.contents.spans):
@@ -45,8 +45,8 @@ class Gathered:
                 cell.identity: [(next(numbers), identity(x)) for x in plan.cells[cell].values()]
                 for cell in cells
             }
-            fits = shards.blank(self.outputs, (next(numbers), plan.replicates))
-            # In the files' own order, so that a row group is read once.
+            fits = shards.blank(outputs, (next(numbers), plan.replicates))
+            # In the files' own order, so that a row group is read once, and the latest fit stays.
             for file, number in sorted(place for cell in rows for place in places[cell]):
                 shard = self._shards[file]
                 self._copy(shard, number, rows[shard.contents.spans[number].cell], fits)
@@ -61,5 +61,8 @@ class Gathered:
         wanted = overlap(span.replicates, range(self._plan.replicates))
         if pairs and wanted:
             here, there = np.transpose(pairs)
-            for name, values in shard.read(number, fits.keys()).items():
-                fits[name][here, wanted.start : wanted.stop] = values[there, : len(wanted)]
+            found = shard.read(number, fits.keys())
+            for name, column in fits.items():
+                empty = None if name in shards.TEXTS else np.nan
+                values = found[name][there, : len(wanted)] if name in found else empty
+                column[here, wanted.start : wanted.stop] = values

@@ -8,7 +8,7 @@ import numpy as np
 
 from copula_mmd.errors import InputError, choose
 from copula_mmd.study.design.columns import STATISTICS
-from copula_mmd.study.files.paths import OUTDATED, RESULTS, Paths
+from copula_mmd.study.files.paths import Paths
 from copula_mmd.study.plan.plan import Plan
 from copula_mmd.study.results.reading import read_results
 
@@ -47,9 +47,7 @@ class Need(NamedTuple):
 
 def need(plan: Plan, goal: Goal, root: Path) -> Need | None:
     """An error falls as 1/√R. None if no result at hand has the measure."""
-    current = Path(Paths(plan.name).summary)
-    paths = (root / current, root / OUTDATED / current.relative_to(RESULTS))
-    if (path := next((x for x in paths if x.exists()), None)) is None:
+    if not (path := root / Paths(plan.name).summary).exists():
         return None
     rows = read_results(path).query("estimand == 'tau'")
     planned = {(cell.label, label) for cell, labelled in plan.cells.items() for label in labelled}

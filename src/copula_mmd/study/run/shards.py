@@ -1,4 +1,4 @@
-"""Files of fits. A fit job writes one, and a scenario's estimates can be read as one."""
+"""Files of fits. Each fit job adds one to the store."""
 
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
@@ -58,28 +58,32 @@ class Writer:
 
     def write(self, span: Span, fits: Columns) -> None:
         """`fits` are (procedures, replicates)."""
-        schema = self._file.schema
+        schema, fits = self._file.schema, dict(fits)
+        for error, square in _squares(schema.names):  # Which saves a third of the store.
+            fits[square] = np.where(fits[square] == fits[error] ** 2, np.nan, fits[square])
         self._file.write_table(pa.table(to_arrow(fits, schema.names), schema=schema), span.rows)
         self.contents.spans.append(span)
-        for name in fits.keys() & set(columns.OF_A_FUNCTION):
-            for row in np.flatnonzero(~np.isnan(fits[name]).all(axis=1)).tolist():
-                own = self.contents.filled.get(span.procedures[row], [])
-                self.contents.filled[span.procedures[row]] = sorted({*own, name})
+
+
+def _squares(names: Collection[str]) -> list[tuple[str, str]]:
+    """Return each column of errors with that of their squares, which is stored where it differs."""
+    end = "_squared_error"
+    pairs = ((f"{name.removesuffix(end)}_error", name) for name in names if name.endswith(end))
+    return [(error, square) for error, square in pairs if error in names]
 
 
 @contextmanager
 def writing(path: Path, key: str, seed: int, code: str, outputs: Iterable[str]) -> Iterator[Writer]:
     origin = {"seed": seed, "fingerprint": key}
-    with storage.writing(path, pa.schema(fields(outputs)), origin, is_temporary=True) as file:
-        writer = Writer(file, Contents(seed, code, [], {}))
+    with storage.writing(path, pa.schema(fields(outputs)), origin, has_checksum=True) as file:
+        writer = Writer(file, Contents(seed, code, []))
         yield writer
-        filled = dict(sorted(writer.contents.filled.items()))
-        storage.list_contents(file, writer.contents._replace(filled=filled).as_json())
+        storage.list_contents(file, writer.contents.as_json())
 
 
 class Shard:
-    def __init__(self, path: Path, key: str) -> None:
-        self._file = storage.Reader(path, key)
+    def __init__(self, path: Path) -> None:
+        self._file = storage.Reader(path, path.stem.partition("-")[2])
         self.contents = Contents.from_json(self._file.contents)
         self._starts = [0, *accumulate(span.rows for span in self.contents.spans)]
 
@@ -96,4 +100,9 @@ class Shard:
             if table[name].null_count < len(table):
                 found[name] = table[name].cast(pa.string()) if name in TEXTS else table[name]
         procedures = len(self.contents.spans[number].procedures)
-        return {name: x.to_numpy().reshape(procedures, -1) for name, x in found.items()}
+        fits = {name: x.to_numpy().reshape(procedures, -1) for name, x in found.items()}
+        for error, square in _squares(names):
+            if error in fits:
+                stored = fits.get(square, np.nan)
+                fits[square] = np.where(np.isnan(stored), fits[error] ** 2, stored)
+        return fits

@@ -1,1 +1,1 @@
-"""What the rules ask as a run starts and ends: products, staleness and resources."""
+"""What the rules ask: each job's files and resources, and what a run says of failed fits."""

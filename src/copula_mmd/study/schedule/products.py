@@ -1,82 +1,142 @@
-"""What each job of a run reads and writes, and the fingerprint that its files must bear."""
+"""What each rule reads and writes, and the plan file that tells Snakemake when that is stale."""
 
+import json
 import os
 from collections.abc import Callable, Collection
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
+from copula_mmd.study.files import storage
 from copula_mmd.study.files.fingerprint import digest, report_code
-from copula_mmd.study.files.paths import COMBINED, EXPLORER, FINDINGS
+from copula_mmd.study.files.paths import COMBINED, EXPLORER, FINDINGS, RUN, Paths
 from copula_mmd.study.plan.defaults import default_figures
 from copula_mmd.study.plan.load import Study
+from copula_mmd.study.plan.plan import Plan
 from copula_mmd.study.report.explorer.files import page_code
 from copula_mmd.study.report.figures import files as pictures
 from copula_mmd.study.report.figures import styles
 from copula_mmd.study.report.tables import files as sheets
-from copula_mmd.study.schedule.fits import Fits
-from copula_mmd.study.schedule.product import Product
+from copula_mmd.study.schedule.fits import Fits, SavedFits
 from copula_mmd.study.spec.finding import Brief
 
 _GROUPS_OF = {"paper": ["paper"], "extended": ["extended"], "publish": ["default", "extended"]}
 """The targets that build other scenarios than the default run does."""
 
 
-class Products:
-    """The products of a study, in a run with these targets. No result is read until it is asked."""
+class Product(NamedTuple):
+    """The files of one job."""
 
-    def __init__(self, study: Study, targets: Callable[[], Collection[str]]) -> None:
-        self.study, self._targets = study, targets
-        self.fits = Fits(study)
-        self.tables = self.fits.tables
+    name: str
+    fingerprint: str
+    """A hash of all that decides the outputs."""
+    sources: list[str]
+    outputs: list[str]
+    instructions: dict[str, bytes]
+    """By path, what the job reads in place of the YAML. The fingerprint covers it."""
+
+    def inputs(self, root: Path, *, may_write: bool = True) -> list[str]:
+        """Return the job's sources and its plan file, which is rewritten only when it changes."""
+        plan = f"{RUN}/{self.name}.txt"
+        content = "\n".join([self.fingerprint, *sorted(self.sources)]).encode()
+        for name, new in (self.instructions | {plan: content}).items():
+            path = root / name
+            if not path.exists() or (may_write and path.read_bytes() != new):
+                with storage.atomic(path) as partial:
+                    partial.write_bytes(new)
+        return [plan, *sorted(self.sources)]
+
+
+class Request(NamedTuple):
+    """What Snakemake was asked for."""
+
+    targets: Collection[str] = ("all",)
+    refits: bool = False
+    """Whether the fit jobs are forced."""
+
+
+class Products:
+    def __init__(
+        self, study: Study, fits: Fits | SavedFits, request: Callable[[], Request] = Request
+    ) -> None:
+        """`request` is a function, since Snakemake knows it only once the rules are parsed."""
+        self.study, self.fits, self._request = study, fits, request
+        self._code = report_code()
         self.figures = {
             name: pictures.captioned(x.figures or default_figures(study.plans[name].rows()), x.aim)
             for name, x in study.scenarios.items()
         }
-        self.styles = {
-            name: styles.of_figures(figures, study.settings.style, study.root)
-            for name, figures in self.figures.items()
-        }
-        code = report_code()
-        self.plots = {name: self._plots(name, code) for name in study.plans}
+        self.plots = {name: self._plots(name) for name in study.plans}
         self.typeset = {
-            name: self._typeset(name, code) for name, x in study.scenarios.items() if x.tables
+            name: self._typeset(name) for name, x in study.scenarios.items() if x.tables
         }
         """The tables that scenarios declare for a reader."""
 
-    def _plots(self, scenario: str, code: str) -> Product:
-        tables, figures = self.tables[scenario], self.figures[scenario]
-        asked = pictures.specification(figures), self.styles[scenario]
-        fingerprint = digest(tables.fingerprint, asked, code)
-        return Product(fingerprint, pictures.outputs(scenario, figures), [tables])
+    def plan(self, scenario: str) -> Plan:
+        return self.fits.plan(scenario, self._request().refits)
 
-    def _typeset(self, scenario: str, code: str) -> Product:
-        results, declared = self.tables[scenario], self.study.scenarios[scenario].tables
-        fingerprint = digest(results.fingerprint, sheets.specification(declared), code)
-        return Product(fingerprint, sheets.outputs(scenario, declared), [results])
+    def results(self, scenario: str) -> Product:
+        plan, outputs = self.plan(scenario), [*Paths(scenario).tables]
+        instructions = self.fits.instructions(scenario)
+        return Product(f"{scenario}.aggregate", plan.fingerprint, plan.files, outputs, instructions)
+
+    def _plots(self, scenario: str) -> Product:
+        figures = self.figures[scenario]
+        looks = styles.of_figures(figures, self.study.settings.style, self.study.root)
+        texts = {
+            Paths(scenario).figures: pictures.specification(figures),
+            pictures.styles_path(scenario): json.dumps(looks),
+        }
+        outputs = pictures.outputs(scenario, figures)
+        return self._derived(f"{scenario}.plot", [scenario], outputs, texts, self._code)
+
+    def _typeset(self, scenario: str) -> Product:
+        declared = self.study.scenarios[scenario].tables
+        texts = {sheets.specification_path(scenario): sheets.specification(declared)}
+        outputs = sheets.outputs(scenario, declared)
+        return self._derived(f"{scenario}.table", [scenario], outputs, texts, self._code)
+
+    def _derived(
+        self, name: str, scenarios: list[str], outputs: list[str], texts: dict[str, str], code: str
+    ) -> Product:
+        """Return a product that is made from these scenarios' results."""
+        fingerprint = digest(self.fingerprint(scenarios), texts, code)
+        sources = [path for x in scenarios for path in Paths(x).tables]
+        instructions = {path: text.encode() for path, text in texts.items()}
+        return Product(name, fingerprint, sources, outputs, instructions)
+
+    def fingerprint(self, scenarios: list[str]) -> str:
+        """Return the fingerprint that the combined summary of these scenarios must bear."""
+        return digest([self.study.plans[name].fingerprint for name in scenarios])
 
     def _own_files(self, scenario: str) -> list[str]:
-        own = (x[scenario] for x in (self.tables, self.plots, self.typeset) if scenario in x)
-        return [path for product in own for path in product.outputs]
+        reports = (x[scenario] for x in (self.plots, self.typeset) if scenario in x)
+        return [*Paths(scenario).tables, *(path for x in reports for path in x.outputs)]
+
+    def of_group(self, group: str) -> list[str]:
+        """The files that a group's target asks for."""
+        own = [path for name in self.study.names(group) for path in self._own_files(name)]
+        return [*own, COMBINED, *FINDINGS, EXPLORER]
 
     @cached_property
     def joined(self) -> list[str]:
         """The scenarios that the targets build, and any other that is current."""
-        asked = {name for target in self._targets() or ["all"] for name in self._built_by(target)}
-        return [name for name, x in self.tables.items() if name in asked or not x.is_stale]
+        targets, refits = self._request()
+        asked = {name for target in targets for name in self._built_by(target)}
+        # A forced run refits every scenario that it joins.
+        return [x for x in self.study.plans if x in asked or (not refits and self._is_current(x))]
+
+    def _is_current(self, scenario: str) -> bool:
+        summary, plan = self.study.root / Paths(scenario).summary, self.study.plans[scenario]
+        return storage.is_current(summary, plan.fingerprint) and self.fits.is_complete(scenario)
 
     def _built_by(self, target: str) -> list[str]:
         for name in self.study.plans:
             own = [f"plot_{name}", f"table_{name}", *self._own_files(name)]
-            if Path(os.path.relpath(target)).as_posix() in own:
+            if Path(os.path.relpath(target, self.study.root)).as_posix() in own:
                 return [name]
         groups = _GROUPS_OF.get(target, ["default"])
         return [name for group in groups for name in self.study.names(group)]
-
-    @cached_property
-    def combined(self) -> Product:
-        tables = [self.tables[name] for name in self.joined]
-        fingerprint = digest(self.study.settings.seed, [x.fingerprint for x in tables])
-        return Product(fingerprint, [COMBINED], tables)
 
     @cached_property
     def briefs(self) -> dict[str, str]:
@@ -89,23 +149,16 @@ class Products:
         }
 
     @cached_property
+    def combined(self) -> Product:
+        return self._derived("combine", self.joined, [COMBINED], {}, str(self.study.settings.seed))
+
+    @cached_property
     def findings(self) -> Product:
-        fingerprint = digest(self.combined.fingerprint, self.briefs, report_code())
-        return Product(fingerprint, [*FINDINGS], self.combined.needs)
+        texts = {Paths(name).brief: brief for name, brief in self.briefs.items()}
+        return self._derived("tabulate", self.joined, [*FINDINGS], texts, self._code)
 
     @cached_property
     def explorer(self) -> Product:
-        figures = [pictures.specification(self.figures[name]) for name in self.briefs]
-        fingerprint = digest(self.combined.fingerprint, self.briefs, figures, page_code())
-        return Product(fingerprint, [EXPLORER], self.combined.needs)
-
-    def of_group(self, group: str) -> list[str]:
-        """The files that a group's target asks for."""
-        own = [path for name in self.study.names(group) for path in self._own_files(name)]
-        return [*own, COMBINED, *FINDINGS, EXPLORER]
-
-    @property
-    def lasting(self) -> list[Product]:
-        """All but the intermediate ones."""
-        own = [*self.tables.values(), *self.plots.values(), *self.typeset.values()]
-        return [*own, self.combined, self.findings, self.explorer]
+        texts = {Paths(name).brief: brief for name, brief in self.briefs.items()}
+        texts |= {Paths(x).figures: pictures.specification(self.figures[x]) for x in self.briefs}
+        return self._derived("explore", self.joined, [EXPLORER], texts, page_code())

@@ -7,7 +7,7 @@ import pytest
 from copula_mmd.study.__main__ import run
 from copula_mmd.study.plan.load import load_study
 from copula_mmd.study.report.explorer.__main__ import main
-from copula_mmd.study.schedule.launch import instruct_jobs
+from copula_mmd.study.schedule.fits import Fits
 from copula_mmd.study.schedule.products import Products
 
 PLUGIN = """
@@ -124,6 +124,6 @@ def explored(new_folder):
             for step, keys in (steps | {"aggregate": [plan.fingerprint]}).items():
                 for key in keys:
                     run(step, plan, key, folder.root)
-        instruct_jobs(Products(study, targets=list))
-        main("0123", *SCENARIOS)
+        Products(study, Fits(study)).explorer.inputs(folder.root)
+        main(*SCENARIOS)
     return folder.root

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 
-from copula_mmd.study.files import receipts
 from copula_mmd.study.files.paths import EXPLORER
 from copula_mmd.study.report.explorer import files, page
 from copula_mmd.study.report.explorer.__main__ import main
@@ -18,11 +17,10 @@ def copy(explored, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(explored, tmp_path / "study"))
 
 
-def test_the_same_results_give_the_same_page_with_its_receipt(copy):
+def test_the_same_results_give_the_same_page(copy):
     first = Path(EXPLORER).read_bytes()
-    main("4567", "small", "bandwidth", "apart", "intervals", "words", "own")
+    main("small", "bandwidth", "apart", "intervals", "words", "own")
     assert Path(EXPLORER).read_bytes() == first
-    assert receipts.is_current(EXPLORER, "4567")
 
 
 def test_the_page_keeps_the_licence_of_plotly(explored):

@@ -1,11 +1,10 @@
-"""python -m copula_mmd.study.report.figures SCENARIO FINGERPRINT: draws a scenario's figures."""
+"""python -m copula_mmd.study.report.figures SCENARIO: draws a scenario's figures."""
 
 import json
 import sys
 from pathlib import Path
 
 from copula_mmd.study import startup
-from copula_mmd.study.files import receipts
 from copula_mmd.study.files.paths import Paths
 from copula_mmd.study.files.storage import atomic
 from copula_mmd.study.report.figures import files as pictures
@@ -14,7 +13,7 @@ from copula_mmd.study.report.rows import read_summary
 from copula_mmd.study.spec.figure import FIGURES
 
 
-def main(scenario: str, fingerprint: str) -> None:
+def main(scenario: str) -> None:
     files = Paths(scenario)
     summary = read_summary(Path(files.summary))
     figures = FIGURES.validate_json(Path(files.figures).read_bytes())
@@ -25,7 +24,6 @@ def main(scenario: str, fingerprint: str) -> None:
         save(page, paths, styles[name])
         with atomic(pictures.caption_path(scenario, name)) as partial:
             partial.write_bytes(pictures.caption(figure).encode())
-    receipts.issue(pictures.outputs(scenario, figures), fingerprint)
 
 
 if __name__ == "__main__":

@@ -30,12 +30,6 @@ def outputs(scenario: str, figures: Collection[str]) -> list[str]:
     return [*pictures, *(caption_path(scenario, name) for name in figures)]
 
 
-def drawn(scenarios: Collection[str]) -> list[Path]:
-    """The files that hold these scenarios' figures now, declared or not."""
-    files = (path for suffix in FORMATS for path in FOLDER.glob(f"*.{suffix}"))
-    return [path for path in files if path.stem.rpartition(".")[0] in scenarios]
-
-
 def captioned(figures: dict[str, Figure], aim: str) -> dict[str, Figure]:
     """A figure without a caption takes its scenario's aim."""
     return {

@@ -1,4 +1,4 @@
-"""python -m copula_mmd.study.report.findings FINGERPRINT SCENARIO...: writes their tables."""
+"""python -m copula_mmd.study.report.findings SCENARIO...: writes their tables."""
 
 import sys
 from dataclasses import astuple, fields
@@ -7,7 +7,6 @@ from pathlib import Path
 import pandas as pd
 
 from copula_mmd.study import startup
-from copula_mmd.study.files import receipts
 from copula_mmd.study.files.paths import FINDINGS, Paths
 from copula_mmd.study.files.storage import atomic
 from copula_mmd.study.report.findings.claims import Claim, sections
@@ -18,7 +17,7 @@ from copula_mmd.study.report.rows import read_summary
 from copula_mmd.study.spec.finding import Brief
 
 
-def main(fingerprint: str, *scenarios: str) -> None:
+def main(*scenarios: str) -> None:
     claims, measures = [], [MEASURES_HEAD]
     for scenario in scenarios:
         files = Paths(scenario)
@@ -46,7 +45,6 @@ def main(fingerprint: str, *scenarios: str) -> None:
     columns = ["scenario", "finding", *(field.name for field in fields(Judgement)), "source"]
     with atomic(FINDINGS.parquet) as partial:
         pd.DataFrame(records, columns=columns).to_parquet(partial)
-    receipts.issue(FINDINGS, fingerprint)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,9 @@
-"""python -m copula_mmd.study.report.tables SCENARIO FINGERPRINT: writes a scenario's tables."""
+"""python -m copula_mmd.study.report.tables SCENARIO: writes a scenario's tables."""
 
 import sys
 from pathlib import Path
 
 from copula_mmd.study import startup
-from copula_mmd.study.files import receipts
 from copula_mmd.study.files.paths import Paths
 from copula_mmd.study.files.storage import atomic
 from copula_mmd.study.report.rows import read_summary
@@ -15,7 +14,7 @@ from copula_mmd.study.report.tables.latex import as_latex
 from copula_mmd.study.spec.table import TABLES
 
 
-def main(scenario: str, fingerprint: str) -> None:
+def main(scenario: str) -> None:
     results = Paths(scenario)
     summary = read_summary(Path(results.summary))
     tables = TABLES.validate_json(Path(files.specification_path(scenario)).read_bytes())
@@ -26,7 +25,6 @@ def main(scenario: str, fingerprint: str) -> None:
         for suffix, text in texts.items():
             with atomic(files.table_path(scenario, name, suffix)) as partial:
                 partial.write_bytes(text.encode())
-    receipts.issue(files.outputs(scenario, tables), fingerprint)
 
 
 if __name__ == "__main__":

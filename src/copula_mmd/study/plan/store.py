@@ -1,0 +1,102 @@
+"""The store of fits, results/fits/: which fits it has, and which a scenario still lacks.
+
+A file is named GENERATION-KEY.parquet. A run writes only names of a new generation, so no rule can
+reach a file that is stored already. Where two files have the same fit, the later one counts.
+"""
+
+import re
+from collections.abc import Iterable
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+from copula_mmd.errors import InputError
+from copula_mmd.study.design.contents import Contents, without
+from copula_mmd.study.design.jobs import Design, Piece
+from copula_mmd.study.design.procedure import Procedure, identity
+from copula_mmd.study.files import storage
+from copula_mmd.study.files.fingerprint import fitting_code
+from copula_mmd.study.files.paths import FITS, Paths
+
+Lacking = dict[Piece, list[Procedure]]
+
+_NAME = re.compile(r"(\d+)-([0-9a-f]{16})\.parquet")
+
+
+class FitsFile(NamedTuple):
+    path: str
+    contents: Contents
+
+
+class Store:
+    """The files of the store, as they were when this was made. Nothing here writes."""
+
+    def __init__(self, root: Path, seed: int) -> None:
+        self.usable: list[FitsFile] = []
+        """The intact files of this seed and code, the latest first."""
+        self.damaged: list[str] = []
+        self.others: list[str] = []
+        """The files of another seed, or of other code."""
+        found = (path.name for path in (root / FITS).glob("*.parquet"))
+        paths = [f"{FITS}/{name}" for name in found if _NAME.fullmatch(name)]
+        for path in sorted(paths, key=lambda x: (generation_of(x), x), reverse=True):
+            self._add(root, path, (seed, fitting_code()))
+        # A summary may have been made from files that were deleted since. With their names again,
+        # Snakemake would take it for up to date, and leave the fits out.
+        summaries = map(storage.origin_of, root.glob(Paths("*").summary))
+        used = [*map(generation_of, paths), *(x.get("generation", 0) for x in summaries)]
+        self.next_generation: int = 1 + max(used, default=0)
+
+    def _add(self, root: Path, path: str, wanted: tuple[int, str]) -> None:
+        try:
+            file = storage.Reader(root / path, Path(path).stem.partition("-")[2])
+            contents = Contents.from_json(file.contents)
+        except (InputError, KeyError, ValueError, TypeError, IndexError):
+            self.damaged.append(path)
+            return
+        if (contents.seed, contents.code) != wanted:
+            self.others.append(path)
+        elif storage.is_intact(root / path):
+            self.usable.append(FitsFile(path, contents))
+        else:
+            self.damaged.append(path)
+
+
+def generation_of(path: str) -> int:
+    return int(Path(path).name.partition("-")[0])
+
+
+def look_up(cells: Design, replicates: int, files: Iterable[FitsFile]) -> tuple[list[str], Lacking]:
+    """Return the files that a scenario takes its fits from, and the fits that none of them has."""
+    whole: tuple[range, ...] = (range(replicates),)
+    gaps = {
+        cell.identity: dict.fromkeys(map(identity, procedures.values()), whole)
+        for cell, procedures in cells.items()
+    }
+    useful = [file.path for file in files if _fill(gaps, file.contents)]
+
+    lacking: Lacking = {}
+    for cell, labelled in cells.items():
+        by_gaps: dict[tuple[range, ...], list[Procedure]] = {}
+        for procedure in dict.fromkeys(labelled.values()):
+            by_gaps.setdefault(gaps[cell.identity][identity(procedure)], []).append(procedure)
+        # Cut wherever a gap ends, so that a data set is drawn once for all that lack it.
+        ends = {end for own in by_gaps for gap in own for end in (gap.start, gap.stop)}
+        for start, stop in pairwise(sorted(ends)):
+            open_here = (some for own, some in by_gaps.items() if any(start in x for x in own))
+            if procedures := [x for some in open_here for x in some]:
+                lacking[Piece(cell, range(start, stop))] = procedures
+    return useful, lacking
+
+
+def _fill(gaps: dict[str, dict[str, tuple[range, ...]]], contents: Contents) -> bool:
+    """Close the gaps that a file covers. Returns whether there were any."""
+    has_filled = False
+    for cell, replicates, procedures in contents.spans:
+        if (own := gaps.get(cell)) is None:
+            continue
+        before = {name: own[name] for name in procedures if name in own}
+        after = {some: without(some, replicates) for some in set(before.values())}
+        own.update({name: after[some] for name, some in before.items()})
+        has_filled |= any(old != new for old, new in after.items())
+    return has_filled
