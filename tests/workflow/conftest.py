@@ -97,7 +97,8 @@ class Study:
 def template(tmp_path_factory):
     """A new study and a copy of the package, which an edit in mid-test cannot disturb."""
     top = tmp_path_factory.mktemp("template")
-    shutil.copytree(Path(copula_mmd.__file__).parent, top / "package" / "copula_mmd")
+    for name in ("copula_mmd", "snakemake_logger_plugin_copula_mmd"):
+        shutil.copytree(Path(copula_mmd.__file__).parents[1] / name, top / "package" / name)
     shutil.copytree(TEMPLATE / "workflow", top / "package/copula_mmd/template/workflow")
     create(top / "study")
     shutil.rmtree(top / "study/config/scenarios")

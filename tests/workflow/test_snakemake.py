@@ -46,7 +46,7 @@ def test_a_dry_run_and_the_summary_tell_what_is_stale_and_change_no_result(finis
 
 def test_touch_marks_results_as_up_to_date_but_they_are_not_published(finished):
     before, stored = derived(finished), finished.store()
-    finished.edit("tau: 0.5", "tau: 0.2")
+    finished.edit("tau: 0.5", "tau: [0.2, 0.5]")
     finished.run("--touch")
     finished.run("--touch", "--forceall")
     assert (derived(finished), finished.store()) == (before, stored)
@@ -54,7 +54,7 @@ def test_touch_marks_results_as_up_to_date_but_they_are_not_published(finished):
     assert "Run again with --forcerun aggregate" in finished.output
     assert not (finished.root / "results/published").exists()
     finished.run(SUMMARY, "--forcerun", "aggregate")
-    assert set(finished.table().tau) == {0.2}
+    assert set(finished.table().tau) == {0.2, 0.5}
 
 
 def test_forcerun_takes_along_what_follows_and_nothing_before(finished):
@@ -97,6 +97,7 @@ rule mine:
 
 def test_the_rules_work_as_a_module(fresh, first_run):
     fresh.write("Snakefile", MODULE)
+    fresh.edit("style:", "samples: [a, b]\nstyle:", "config/config.yaml")
     options = ("results/summary.parquet", "--workflow-profile", "none", "--config", "other=1")
     assert fresh.run(*options, "--scheduler", "greedy")["study_fit"] == 1
     pd.testing.assert_frame_equal(fresh.table("summary"), first_run.table("summary"))

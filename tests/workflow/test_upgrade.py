@@ -82,6 +82,8 @@ def test_published_results_and_the_users_own_stay_and_hidden_ones_come_into_sigh
 
 
 def test_todays_results_stay(finished):
+    (finished.root / "results/mine").mkdir()
+    shutil.copy(finished.root / "results/summary.parquet", finished.root / "results/mine")
     before = files(finished.root / "results")
     upgrade(finished.root)
     assert files(finished.root / "results") == before

@@ -7,25 +7,26 @@ from copula_mmd.errors import InputError
 from copula_mmd.study.files.paths import COMBINED, EXPLORER, PUBLISHED, RESULTS, Paths
 from copula_mmd.study.files.storage import origin_of
 
-_SHARED = ("figures", "tables", ".captions", ".plugins", ".stamps", ".outdated", ".receipts")
+_SHARED = ("figures", "tables", ".captions", ".plugins", ".stamps", ".outdated")
 
 
 def earlier_results(root: Path) -> list[Path]:
     """Return the entries of results/ that an earlier release wrote."""
-    folders = (x for x in sorted(root.glob(f"{RESULTS}/[!.]*/")) if x != root / PUBLISHED)
-    scenarios = [
-        x for x in folders if (x / "shards").is_dir() or _has_earlier_summary(root, x.name)
-    ]
-    if not (scenarios or (root / RESULTS / ".receipts").is_dir()):
+    receipts = root / RESULTS / ".receipts"  # Only 0.2.0 had these, in a folder for each scenario.
+    folders = (x for x in sorted(root.glob(f"{RESULTS}/[!.]*/")) if x.name not in _SHARED)
+    scenarios = [x for x in folders if (receipts / x.name).is_dir() or _is_earlier(root, x.name)]
+    if not (scenarios or receipts.is_dir()):
         return []
-    # Those that mark the results as earlier ones come last, so that a move can be resumed.
     shared = [root / COMBINED, root / EXPLORER, *(root / RESULTS / name for name in _SHARED)]
-    return [path for path in (*shared, *scenarios) if path.exists()]
+    # Those that mark the results as earlier ones come last, so that a move can be resumed.
+    return [path for path in (*shared, *scenarios, receipts) if path.exists()]
 
 
-def _has_earlier_summary(root: Path, scenario: str) -> bool:
-    origin = origin_of(root / Paths(scenario).summary)
-    return bool(origin) and "generation" not in origin
+def _is_earlier(root: Path, scenario: str) -> bool:
+    """Return whether a folder has a scenario's results that were not derived from the store."""
+    files = Paths(scenario)
+    origin = origin_of(root / files.summary)
+    return bool(origin) and "generation" not in origin and (root / files.estimates).exists()
 
 
 def refuse_earlier_results(root: Path) -> None:

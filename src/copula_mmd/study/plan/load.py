@@ -1,10 +1,12 @@
 """Reads a study's folder: its settings and every scenario, checked and planned."""
 
-import difflib
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
+
+from pydantic import model_validator
 
 from copula_mmd.errors import InputError
 from copula_mmd.study.files.paths import EXPLORER, RESERVED
@@ -28,12 +30,27 @@ class Study:
         return [name for name, scenario in self.scenarios.items() if scenario.group in wanted]
 
 
+class _SharedSettings(Settings):
+    """Settings from a configuration that a user's own rules may share."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_foreign_keys(cls, given: dict[str, object]) -> dict[str, object]:
+        """Keep the settings, and each likely misspelling of one, which is then refused."""
+        names = list(cls.model_fields)
+        return {k: x for k, x in given.items() if get_close_matches(str(k).lower(), names, 1, 0.8)}
+
+
+def read_settings(root: Path, overrides: Mapping[str, object] | None = None) -> Settings:
+    return Document.read(root / "config" / "config.yaml").validate(_SharedSettings, overrides)
+
+
 def load_study(root: str | Path = ".", overrides: Mapping[str, object] | None = None) -> Study:
     """`overrides` replace the settings of config/config.yaml. Any mistake raises InputError."""
     root = Path(root)
     if not (folder := root / "config" / "scenarios").is_dir():
         raise InputError(f"There is no folder {folder}. `copula-mmd init DIR` makes a study.")
-    settings = Document.read(root / "config" / "config.yaml").validate(Settings, overrides)
+    settings = read_settings(root, overrides)
     scenarios, plans, mistakes = {}, {}, []
     for path in _scenario_files(folder):
         try:
@@ -54,16 +71,6 @@ def load_study(root: str | Path = ".", overrides: Mapping[str, object] | None = 
     if mistakes:
         raise InputError("\n".join(mistakes))
     return Study(root, settings, scenarios, plans)
-
-
-def own_settings(config: Mapping[str, object]) -> dict[str, object]:
-    """Return Snakemake's `config` without the keys of other rules. A likely typo stays, to fail."""
-    names = list(Settings.model_fields)
-    return {
-        key: value
-        for key, value in config.items()
-        if difflib.get_close_matches(str(key).lower(), names, cutoff=0.8)
-    }
 
 
 def _scenario_files(folder: Path) -> list[Path]:

@@ -8,9 +8,7 @@ import pyarrow.parquet as pq
 
 from copula_mmd.errors import InputError
 from copula_mmd.study.files.paths import PUBLISHED
-from copula_mmd.study.plan.load import Study
-from copula_mmd.study.spec.reader import Document
-from copula_mmd.study.spec.scenario import Settings
+from copula_mmd.study.plan.load import Study, read_settings
 
 _HARMLESS = ("job_seconds",)
 """The settings that change no result."""
@@ -18,7 +16,7 @@ _HARMLESS = ("job_seconds",)
 
 def check_publishable(study: Study, scenarios: Collection[str]) -> None:
     """`scenarios` are those that the run's summary will hold."""
-    written = dict(Document.read(study.root / "config/config.yaml").validate(Settings))
+    written = dict(read_settings(study.root))
     for key, value in study.settings:
         if key not in _HARMLESS and value != written[key]:
             raise InputError(
