@@ -78,7 +78,7 @@ def test_a_wheel_upgrades_the_study_of_each_release_which_gives_its_estimates(tm
     assert (fresh.package / "snakemake_logger_plugin_copula_mmd/__init__.py").exists()
     # The intervals of 0.2.0's study differ in their sixth digit from one machine to another.
     for release, target, atol in (
-        ("study", "results/figures/kept.rmse.png", 1e-8),
+        ("study", "results/kept/summary.parquet", 1e-8),
         ("study-0.2.0", "results/tables/kept.rmse.md", 1e-5),
     ):
         source = RELEASED.with_name(release)

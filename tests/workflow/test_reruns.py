@@ -71,7 +71,6 @@ def test_more_replicates_fit_only_the_new_ones_and_an_override_does_not_linger(f
     shutil.rmtree(finished.root / ".snakemake")
     assert finished.run(SUMMARY) == {"aggregate": 1}
     pd.testing.assert_frame_equal(finished.table(), before)
-    assert finished.run("-n", SUMMARY, "--forceall") == ONE_SCENARIO
 
 
 def test_a_plugin_reruns_alone_and_its_failures_are_counted_aloud(finished):

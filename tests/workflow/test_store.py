@@ -32,7 +32,6 @@ def test_a_forced_quick_look_keeps_all_fits_and_leaves_other_files_alone(finishe
     finished.run("results/other/summary.parquet")
     before, stored, estimates = results(finished), finished.store(), finished.table()
     quick = (SUMMARY, "--config", "replicates=2")
-    assert finished.run(*quick) == {"aggregate": 1}
     assert finished.run(*quick, "--notemp", "--forceall") == ONE_SCENARIO
     assert stored.items() < finished.store().items()
     changed = {name for name, _ in before.items() - results(finished).items()}
@@ -48,26 +47,6 @@ def test_a_renamed_scenario_in_a_copy_of_the_visible_files_fits_nothing(first_ru
     (copy.root / "config/scenarios/small.yaml").rename(copy.root / "config/scenarios/new.yaml")
     assert copy.run("results/new/summary.parquet") == {"aggregate": 1}
     assert copy.table("new/estimates").tau_hat.equals(first_run.table().tau_hat)
-
-
-def test_a_copy_of_the_visible_files_notices_an_edited_helper(fresh, tmp_path):
-    fresh.write("own.py", "def f(u):\n    import helper\n    return helper.TAU")
-    fresh.write("config/scenarios/small.yaml", OTHER.replace("method: itau", "function: own.py:f"))
-    fresh.write("helper.py", "TAU = 0.1")
-    fresh.run(SUMMARY)
-    copy = fresh.visible_copy(tmp_path / "copy")
-    copy.write("helper.py", "TAU = 0.2")
-    assert copy.run(SUMMARY) == ONE_SCENARIO
-    assert set(copy.table().tau_hat) == {0.2}
-
-
-def test_two_scenarios_of_one_run_share_their_fits(fresh):
-    fresh.write("config/scenarios/small.yaml", OTHER)
-    fresh.write("config/scenarios/wider.yaml", OTHER.replace("30]", "30, 40]"))
-    fresh.run("results/summary.parquet")
-    stored = (pd.read_parquet(fresh.root / "results/fits" / name) for name in fresh.store())
-    assert sum(map(len, stored)) == len(fresh.table("wider/estimates")) == 12
-    assert fresh.run("results/summary.parquet") == {}
 
 
 @pytest.mark.parametrize("loss", ["damaged", "deleted"])

@@ -40,7 +40,7 @@ def init(
 
 
 def upgrade(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
-    """Bring a study folder up to this release. Its settings, plug-ins and results are kept."""
+    """Bring a study folder up to this release. Earlier results move to before-upgrade/."""
     from copula_mmd.study.folder import upgrade
 
     with _refusing():

@@ -10,7 +10,9 @@ from pydantic import ValidationError
 from copula_mmd.errors import InputError
 from copula_mmd.study.plan.load import load_study
 from copula_mmd.study.report.figures.draw import save
+from copula_mmd.study.report.figures.files import styles_path
 from copula_mmd.study.report.figures.palette import palette
+from copula_mmd.study.schedule.fits import Fits
 from copula_mmd.study.schedule.products import Products
 from copula_mmd.study.spec.figure import Figure
 
@@ -114,15 +116,16 @@ def test_a_style_sets_the_font_the_colours_and_the_width(results):
 def test_an_edit_to_a_style_file_redraws_and_a_mistake_in_it_is_named(folder):
     def products(text, encoding="utf-8"):
         folder.write("own.mplstyle", text.encode(encoding))
-        return Products(load_study(folder.root, {"style": "own.mplstyle"}), list)
+        study = load_study(folder.root, {"style": "own.mplstyle"})
+        return Products(study, Fits(study))
 
     folder.plan("{data: {family: joe, tau: 0.5, n: 20}, estimators: [method: itau]}")
     first, edited = products("font.size: 8"), products("font.size: 7")
     resaved = products("# Mine\r\nfont.size : 8  # pt\r\n", "utf-8-sig")
-    assert first.styles["s"]["rmse"] == {"font.size": "8"}
+    assert b'"rmse": {"font.size": "8"}' in first.plots["s"].instructions[styles_path("s")]
     assert first.plots["s"].fingerprint == resaved.plots["s"].fingerprint
     assert first.plots["s"].fingerprint != edited.plots["s"].fingerprint
-    assert first.tables["s"].fingerprint == edited.tables["s"].fingerprint
+    assert first.results("s").fingerprint == edited.results("s").fingerprint
     for text, message in [
         ("\nfont.sise: 8", "line 2.*Did you mean 'font.size'"),
         ("font.size: big", "line 1: font.size"),

@@ -20,6 +20,7 @@ from copula_mmd.study.report.tables.files import specification
 from copula_mmd.study.report.tables.formats import as_csv, as_markdown
 from copula_mmd.study.report.tables.grid import arrange
 from copula_mmd.study.report.tables.latex import as_latex
+from copula_mmd.study.schedule.fits import Fits
 from copula_mmd.study.schedule.products import Products
 from copula_mmd.study.spec.table import TABLES, Table
 
@@ -215,7 +216,10 @@ def test_a_mistake_in_a_table_is_named_before_any_job(folder, table, message):
 def test_an_edit_to_a_table_makes_only_the_tables_again(folder):
     def fingerprints(table):
         folder.write("config/scenarios/s.yaml", SMALL % (table, ESTIMATORS))
-        return [x.fingerprint for x in Products(load_study(folder.root), list).lasting]
+        study = load_study(folder.root)
+        all_of = Products(study, Fits(study))
+        own = (all_of.results("s"), all_of.plots["s"], all_of.typeset["s"])
+        return [x.fingerprint for x in (*own, all_of.combined, all_of.findings, all_of.explorer)]
 
     before, after = fingerprints("{value: mse}"), fingerprints("{value: bias}")
     assert sum(a != b for a, b in zip(before, after, strict=True)) == 1

@@ -1,6 +1,7 @@
 """A fit is made once and stored once, and the results do not show in what order."""
 
 import math
+import shutil
 
 import pandas as pd
 import pyarrow.parquet as pq
@@ -8,7 +9,9 @@ import pytest
 from typer.testing import CliRunner
 
 from copula_mmd.cli import app
+from copula_mmd.study.plan.load import load_study
 from copula_mmd.study.plan.store import Store
+from copula_mmd.study.schedule.fits import Fits
 
 OWN = """
 def plain(u, family, k): return k * u[0, 0]
@@ -55,6 +58,29 @@ def test_an_edit_fits_only_what_is_new_and_gives_the_results_of_a_fresh_run(fold
             pd.testing.assert_frame_equal(folder.table(name), fresh.table(name), check_exact=True)
     assert set(folder.table("estimates").status) == {"ok", "boundary", "failed"}
     assert folder.resume(scenario(6, [0.5], "twin itau")) == 0
+
+
+def test_a_copy_of_the_visible_files_has_the_fits_and_notices_an_edited_helper(folder, new_folder):
+    folder.write("own.py", "def f(u):\n    import helper\n    return helper.TAU")
+    text = "{replicates: 2, data: {family: joe, tau: 0.3, n: 9}, estimators: [function: own.py:f]}"
+    for tau in (0.1, 0.2):
+        folder.write("helper.py", f"TAU = {tau}")
+        assert folder.resume(text) == 2
+    copy, hidden = new_folder(), shutil.ignore_patterns(".*")
+    shutil.copytree(folder.root, copy.root, ignore=hidden, dirs_exist_ok=True)
+    for tau, fits in ((0.2, 0), (0.3, 2), (0.1, 0)):
+        copy.write("helper.py", f"TAU = {tau}")
+        assert copy.resume() == fits
+        assert set(copy.table("estimates").tau_hat) == {tau}
+
+
+def test_two_scenarios_of_one_run_share_their_fits(folder):
+    folder.write("config/scenarios/s.yaml", scenario(4, [0.3], "itau"))
+    folder.write("config/scenarios/wider.yaml", scenario(5, [0.3, 0.5], "itau"))
+    fits = Fits(load_study(folder.root))
+    first, wider = fits.plan("s"), fits.plan("wider")
+    assert [sum(job.fits for job in x.fittings.values()) for x in (first, wider)] == [4, 10 - 4]
+    assert set(first.files) < set(wider.files)
 
 
 def test_each_seed_has_its_own_fits(folder):
