@@ -133,5 +133,7 @@ def test_fitting_an_array_imports_no_library_of_tables():
 def test_draws_stay_among_ordered_categories():
     u = cm.Gumbel(2).rvs(200, rng=0)
     grade = pd.cut(u[:, 0], [0, 0.5, 0.8, 0.95, 0.99, 1], labels=list("abcde"))
-    drawn = cm.fit(pd.DataFrame({"grade": grade, "y": u[:, 1]}), "gumbel").joint().rvs(20_000, rng=0)
+    drawn = (
+        cm.fit(pd.DataFrame({"grade": grade, "y": u[:, 1]}), "gumbel").joint().rvs(20_000, rng=0)
+    )
     assert set(drawn.grade) == set(grade.codes)

@@ -4,10 +4,10 @@ import pytest
 import copula_mmd as cm
 from copula_mmd.api import choice
 from copula_mmd.data.dataset import prepare
-from copula_mmd.outliers.screened import Screened
 from copula_mmd.data.samples import Samples
 from copula_mmd.inference.selection import candidates, rank_families
 from copula_mmd.models import COPULAS
+from copula_mmd.outliers.screened import Screened
 
 X = cm.Gumbel.from_tau(-0.6, rotation=270).rvs(1000, rng=0)
 FIVE = ["gaussian", "student", "clayton", "gumbel", "frank"]

@@ -51,7 +51,9 @@ def test_a_list_of_rows_is_as_good_as_deleting_them(table, method):
         (table, np.arange(1000) < 100),
     ]:
         fit = cm.fit(data, "gumbel", method=method, set_aside=rows)
-        assert (fit.tau, fit.standard_error) == pytest.approx((expected.tau, expected.standard_error))
+        assert (fit.tau, fit.standard_error) == pytest.approx(
+            (expected.tau, expected.standard_error)
+        )
         assert len(fit.suspects) == 100
     assert fit.joint().quantile("a", 0.99) == pytest.approx(expected.joint().quantile("a", 0.99))
 
@@ -60,7 +62,9 @@ def test_other_methods_use_every_row_unless_they_are_told(table):
     plain, told = (cm.fit(table, "gaussian", method="itau", set_aside=x) for x in (None, "errors"))
     rest = table.drop(plain.suspects)
     assert told.tau == pytest.approx(stats.kendalltau(rest.a, rest.b).statistic)
-    assert plain.tau == cm.fit(table, "gaussian", method="itau", set_aside="nothing").tau != told.tau
+    assert (
+        plain.tau == cm.fit(table, "gaussian", method="itau", set_aside="nothing").tau != told.tau
+    )
 
 
 @pytest.mark.parametrize(

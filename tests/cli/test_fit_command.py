@@ -8,6 +8,7 @@ from contextlib import closing
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from typer.testing import CliRunner
 
 import copula_mmd as cm
@@ -223,11 +224,15 @@ def test_it_says_what_was_left_out_and_kept_and_how_to_change_that(run, grouped,
     ("option", "rule"), [("Groups", "groups"), ("nothing", "nothing"), ("1-49, 50", range(50))]
 )
 def test_set_aside_is_that_of_the_library(run, grouped, option, rule):
-    found = json.loads(run("--family", "gumbel", "--set-aside", option, "--json", data=grouped).stdout)
+    found = json.loads(
+        run("--family", "gumbel", "--set-aside", option, "--json", data=grouped).stdout
+    )
     fit = cm.fit(grouped, "gumbel", set_aside=rule)
     assert found["tau"] == pytest.approx(fit.tau)
     assert {x["row"] - 1 for x in found["suspects"]} == set(fit.suspects)
-    assert [x["tau_without"] for x in found["groups"]] == pytest.approx([x.tau_without for x in fit.groups])
+    assert [x["tau_without"] for x in found["groups"]] == pytest.approx(
+        [x.tau_without for x in fit.groups]
+    )
 
 
 def test_missing_cells_and_a_curve_reach_every_output(run, tmp_path):

@@ -87,7 +87,12 @@ def test_a_tight_cluster_and_a_code_are_errors():
 
 @pytest.mark.parametrize(
     ("centre", "spread", "count"),
-    [([-0.3, 1.2], 0.2, 100), ([3, 0], 0.5, 80), ([-1.5, 1.5], 0.05, 300), ([-3.5, -3.5], 0.01, 80)],
+    [
+        ([-0.3, 1.2], 0.2, 100),
+        ([3, 0], 0.5, 80),
+        ([-1.5, 1.5], 0.05, 300),
+        ([-3.5, -3.5], 0.01, 80),
+    ],
     ids=["near", "aside", "large", "crash"],
 )
 def test_any_other_group_is_kept_and_found(centre, spread, count):

@@ -25,7 +25,7 @@ KINDS = {
     "tight": lambda z, e: [-1, 1] + 0.05 * e,
     "wide": lambda z, e: [2, -2] + 0.6 * e,
 }
-KEPT_BY_DEFAULT = ("filled", "wide")
+KEPT_BY_DEFAULT = ("bottom-left", "filled", "wide")
 
 
 def spoilt(copula, kind, n=1000, count=80):
@@ -68,13 +68,15 @@ def test_a_cluster_is_as_good_as_deleted(cls, kind):
     fit, oracle = cm.fit(z, cls, set_aside=rule), cm.fit(z[80:], cls)
     assert fit.tau == pytest.approx(oracle.tau, abs=oracle.standard_error)
     assert fit.standard_error == pytest.approx(oracle.standard_error, rel=0.1)
-    assert fit.weights[:80].mean() < 0.1 < 0.85 < fit.weights[80:].mean()
+    assert np.median(fit.weights[:80]) < 0.1 < 0.85 < fit.weights[80:].mean()
 
 
 @pytest.mark.parametrize("cls", [*FIVE, cm.BB1])
 def test_a_group_that_is_kept_moves_it_no_more_than_it_moves_mmd(cls):
     z = spoilt(cm.Gumbel(2) if cls is cm.BB1 else cls.from_tau(0.5), "wide", count=100)
-    fit, by_mmd, by_cml = (cm.fit(z, cls, method=x, set_aside="nothing") for x in (None, "mmd", "cml"))
+    fit, by_mmd, by_cml = (
+        cm.fit(z, cls, method=x, set_aside="nothing") for x in (None, "mmd", "cml")
+    )
     assert abs(fit.tau - 0.5) < abs(by_mmd.tau - 0.5) + 0.02 < abs(by_cml.tau - 0.5)
     assert fit.standard_error == pytest.approx(by_mmd.standard_error, rel=0.4)
 

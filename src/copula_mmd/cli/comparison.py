@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass, field, replace
 
-import pandas as pd
-
 from copula_mmd.api.choice import Choice, Stage
 from copula_mmd.api.fit import Fit, NonparametricFit, VineFit
 from copula_mmd.api.fitting import fit_without_a_family
@@ -17,7 +15,8 @@ from copula_mmd.cli.choice import choose_model
 from copula_mmd.cli.first_tree import PairEstimates, first_tree
 from copula_mmd.cli.plan import MOST_COLUMNS_IN_FULL, Plan
 from copula_mmd.cli.progress import Progress
-from copula_mmd.cli.request import Request, Weights
+from copula_mmd.cli.reader import Reading
+from copula_mmd.cli.request import Request
 from copula_mmd.cli.work import Work
 from copula_mmd.inference.intervals import follows_tau
 
@@ -73,10 +72,8 @@ class VineComparison(Comparison):
         return len(self.fit.columns) > 2
 
 
-def compare(
-    values: pd.DataFrame, weights: Weights, request: Request, progress: Progress
-) -> Comparison:
-    screened = request.screened(values, weights)
+def compare(reading: Reading, request: Request, progress: Progress) -> Comparison:
+    screened = request.screened(reading)
     data = screened.data
     family, rotation = request.family, request.rotation
     choice = selection = None

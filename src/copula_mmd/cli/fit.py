@@ -131,7 +131,7 @@ def fit(
                     decimal=decimal,
                     encoding=encoding,
                 )
-                comparison = compare(reading.values, reading.weights, request, progress)
+                comparison = compare(reading, request, progress)
                 progress.step("Gathering the results")
                 render = output.as_json if as_json else output.as_text
                 text = render(comparison, reading)

@@ -1,16 +1,15 @@
 """What the `fit` command is asked for."""
 
 import re
-from dataclasses import dataclass
-from typing import Any, TypeAlias
-
-import pandas as pd
+from dataclasses import dataclass, replace
+from typing import Any
 
 from copula_mmd.api.defaults import sets_errors_aside
 from copula_mmd.api.fit import Fit
 from copula_mmd.api.interval import Interval
 from copula_mmd.api.saving import plain
 from copula_mmd.api.vine.fitting import CRITERIA, NONPARAMETRIC
+from copula_mmd.cli.reader import Reading
 from copula_mmd.data.dataset import prepare
 from copula_mmd.data.ties import TIES
 from copula_mmd.errors import InputError, choose, number_in
@@ -19,8 +18,6 @@ from copula_mmd.methods import METHODS, Estimator
 from copula_mmd.models import COPULAS
 from copula_mmd.outliers.screened import Screened
 from copula_mmd.outliers.screening import RULES
-
-Weights: TypeAlias = "pd.Series[float] | None"
 
 _ROWS = re.compile(r"\s*\d{1,12}(-\d{1,12})?([,\s]+\d{1,12}(-\d{1,12})?)*[,\s]*")
 
@@ -63,11 +60,12 @@ class Request:
         if self.set_aside is not None and not _ROWS.fullmatch(self.set_aside):
             self.set_aside = choose("--set-aside", self.set_aside, RULES)
 
-    def screened(self, values: pd.DataFrame, weights: Weights) -> Screened:
-        data = prepare(values, "omit", self.rank, self.ties, weights, self.serial)
+    def screened(self, reading: Reading) -> Screened:
+        data = prepare(reading.values, "omit", self.rank, self.ties, reading.weights, self.serial)
+        data = replace(data, categorical=reading.categorical)
         rule: str | list[int] | None = self.set_aside
         if self.set_aside not in (None, *RULES):
-            rule = _rows_in(str(self.set_aside), most=len(values) + 1)
+            rule = _rows_in(str(self.set_aside), most=len(reading.values) + 1)
         return Screened.of(data, rule, sets_errors_aside(self.method, self.family))
 
     def interval_of(self, fit: Fit, parameter: str) -> Interval:

@@ -109,7 +109,7 @@ class Dataset:
 
 
 def serial_of(sample: Samples, is_series: bool | None) -> Serial | None:
-    """Return the series that a batch of one forms, if the user says so or else if its order does."""
+    """Return the series that a batch of one forms, if the user or else its order says so."""
     if is_series is False:
         return None
     find = as_series if is_series else serial_dependence
@@ -159,7 +159,9 @@ def prepare(
     check_pairs(samples, columns)
     is_series = None if serial is None else bool(serial)
     weights = np.ones(len(values)) if weights is None else weights
-    return Dataset(samples, values, weights, columns, categorical_columns(data), index, kept, ties, is_series)
+    return Dataset(
+        samples, values, weights, columns, categorical_columns(data), index, kept, ties, is_series
+    )
 
 
 def check_pairs(samples: Samples, columns: tuple[Hashable, ...], cause: str = "") -> None:

@@ -276,9 +276,9 @@ class Samples:
             return np.broadcast_to(1.0, self.ranks.shape)
         return self.cell_weights
 
-    def with_gaps(self, factors: Array) -> "Samples":
-        """Return a batch of one whose cells are weighted by factors (d, n), where 0 is a gap."""
-        cells = self.counted * factors[:, None]
+    def with_gaps(self, weights: Array) -> "Samples":
+        """Return a batch of one whose cells have at most these weights (d, n). 0 is a gap."""
+        cells = np.minimum(self.counted, weights[:, None])
         cells[cells < _NEGLIGIBLE], cells[cells > 1 - _NEGLIGIBLE] = 0, 1
         if cells.min() == 1:
             return self

@@ -2,7 +2,7 @@
 
 # Step 1: gross errors and codes.
 
-FALSE_ALARMS = 0.005
+FALSE_ALARMS = 0.01
 """The share of tables with pure power tails in which a value may be taken for a gross error."""
 LEAST_GAP = 2
 """An error lies this many times as far out as the next value. Real tails have smaller gaps."""

@@ -30,7 +30,11 @@ def _in_column(x: Array, level: float) -> Array:
     if median > 0 and x[~found].min() >= 0:  # A value that is a thousand times too small is near 0.
         distances.append(np.log(median) - np.log(np.where(x > 0, x, median)))
     for distance in distances:
-        found |= distance >= _least_error(distance[~found], level / len(distances))
+        # Errors raise the k of every value below them, so the rest are tested again without them.
+        while (
+            least := _least_error(distance[~found], level / len(distances), found.sum())
+        ) < np.inf:
+            found |= distance >= least
     return found
 
 
@@ -50,13 +54,17 @@ def _codes(x: Array) -> Array:
     return found
 
 
-def _least_error(distances: Array, level: float) -> float:
-    """Return the least distance that lies beyond a significant gap, or infinity."""
+def _least_error(distances: Array, level: float, gone: int) -> float:
+    """Return the distance just beyond the outermost significant gap, or infinity.
+
+    `gone` values were taken for errors already, and count towards the most that may be.
+    """
     values, counts = (x[::-1] for x in np.unique(distances[distances > 0], return_counts=True))
     rows_above, gaps = counts.cumsum(), -np.diff(np.log(values))
     total = (rows_above[:-1] * gaps).cumsum()
-    is_wide = (gaps >= np.log(K.LEAST_GAP)) & (rows_above[:-1] <= K.MOST_GROSS * len(distances))
-    for i in np.flatnonzero(is_wide)[::-1]:
+    most = K.MOST_GROSS * (len(distances) + gone) - gone
+    is_wide = (gaps >= np.log(K.LEAST_GAP)) & (rows_above[:-1] <= most)
+    for i in np.flatnonzero(is_wide):
         tail = min(K.MOST_GROSS * (rows_above[-1] - rows_above[i]), K.TAIL_ROWS)
         last = max(rows_above.searchsorted(rows_above[i] + tail), i + K.TAIL_VALUES)
         if last >= len(gaps):

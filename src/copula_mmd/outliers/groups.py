@@ -43,10 +43,10 @@ def without(samples: Samples, *groups: Group) -> Samples:
     """Return a batch of one with a gap in each cell of these groups."""
     if not groups:
         return samples
-    factors = np.ones((samples.d, samples.n))
+    weights = samples.counted[:, 0].copy()
     for group in groups:
-        factors[np.array(group.columns)[:, None], group.rows] *= 1 - group.chances
-    return samples.with_gaps(factors)
+        weights[np.array(group.columns)[:, None], group.rows] -= group.chances
+    return samples.with_gaps(weights)
 
 
 def find_errors(samples: Samples, gross: Array, is_series: bool) -> list[Group]:
@@ -84,13 +84,17 @@ def _heaps(samples: Samples) -> list[Group]:
 
 def _clusters(samples: Samples, errors_only: bool, is_series: bool = False) -> list[Group]:
     pairs, found = searched_pairs(samples), []
-    penalty = K.PENALTY + np.log(len(pairs))
+    # Each pair is another chance of a false group, and real tables take it more often than χ² says.
+    penalty = (
+        K.PENALTY * (1 + np.log(len(pairs)) / 2) if errors_only else K.PENALTY + np.log(len(pairs))
+    )
     least_left = (1 - (K.ERROR_SHARE if errors_only else K.MOST_SHARE)) * samples.counted.sum(
         axis=-1
     )
     for i, j in pairs:
         while mixture := best_group(reference_of(samples, i, j), penalty, errors_only, is_series):
-            rows, chances = samples.rows_of(i, j), mixture.table.by_row(mixture.membership)
+            rows = samples.rows_of(i, j)
+            chances = mixture.table.by_row(mixture.membership) * samples.weights_in(i, j)[rows]
             if errors_only:  # An error is a missing cell, and no cell is half missing.
                 chances = chances.round()
             rows, chances = rows[chances > 0], chances[chances > 0]

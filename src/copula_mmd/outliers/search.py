@@ -62,7 +62,7 @@ def _boxes(null: Mixture, least_gain: float, errors_only: bool) -> Iterator[Arra
     across, up = _ranges(table.x), _ranges(table.y)
     widths, heights = across @ table.x.widths, up @ table.y.widths
     seen, expected = across @ table.shares @ up.T, across @ null.masses @ up.T / (1 + K.FLOOR)
-    least = np.maximum(expected, K.ERROR_DENSITY * np.outer(widths, heights) * errors_only)
+    least = np.maximum(expected, errors_only * K.ERROR_DENSITY * np.outer(widths, heights))
     i, j = np.nonzero((least < seen) & (seen < most))
 
     def parts(box: Array) -> Array:

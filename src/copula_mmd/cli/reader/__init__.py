@@ -30,6 +30,8 @@ class Reading:
     weights: "pd.Series[float] | None"
     cells: Callable[[], pd.DataFrame]
     """Gives the same rows with all of the file's columns."""
+    categorical: tuple[int, ...]
+    """Which of the values' columns are the places of ordered categories."""
 
 
 def read(
@@ -92,7 +94,9 @@ def read(
 
     fitted = values.iloc[:, : len(chosen)].set_axis(row_numbers)
     row_weights = None if weights_at is None else values.iloc[:, -1].set_axis(row_numbers)
-    return Reading(fitted, labels, notes, row_weights, all_cells)
+    ordered = parquet.ordered_names(source) if is_parquet else set()
+    categorical = tuple(j for j, name in enumerate(fitted.columns) if name in ordered)
+    return Reading(fitted, labels, notes, row_weights, all_cells, categorical)
 
 
 def _skipped_notes(lines: list[int], what: str) -> list[str]:

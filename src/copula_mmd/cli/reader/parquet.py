@@ -43,6 +43,12 @@ def read_parquet(source: Path | bytes) -> Sheet:
     return Sheet(rows, _lost_orders(schema), index_names=index_names(schema))
 
 
+def ordered_names(source: Path | bytes) -> set[str]:
+    """Return the names of the columns that hold ordered categories."""
+    with _opened(source) as file:
+        return {field.name for field in file.schema_arrow if is_ordered(field.type)}
+
+
 def as_stored(source: Path | bytes, rows: "pd.Index[int]") -> pd.DataFrame:
     """Some rows, numbered from 1, with every column in its own type."""
     with _opened(source) as file:
