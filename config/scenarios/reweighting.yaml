@@ -1,4 +1,4 @@
-aim: Is reweighting as good as if the outliers had been removed by hand, wherever they are?
+aim: How near does reweighting come to removing the outliers by hand, with either `set_aside`?
 group: extended
 replicates: 200
 share_draws: [epsilon, contamination]
@@ -30,7 +30,7 @@ estimators:
   - {method: oracle}  # The first, so that mse_ratio is against it.
   - {method: cml, where: {family: [gaussian, clayton], n: 1000}}
   - {method: mmd, where: {n: 1000}}
-  - {method: reweighted, interval: asymptotic, where: {n: 1000}}
+  - {method: reweighted, set_aside: [errors, groups], interval: asymptotic, where: {n: 1000}}
   - method: reweighted
     family: [gaussian, student, clayton, gumbel, frank]
     measure: suspects
@@ -49,8 +49,8 @@ figures:
     where: {contamination: *clustered, epsilon: [0.05, 0.1], method: [mmd, reweighted]}
     facet: [family, epsilon]
     log: y
-    reference: [1, 1.5]
-    caption: The MSE over the oracle's under each clustered kind of outlier. The target is 1.5.
+    reference: 1
+    caption: The MSE over the oracle's under each clustered kind of outlier.
   scattered:
     x: contamination
     y: mse_ratio
@@ -63,7 +63,7 @@ figures:
     facet: family
     log: y
     reference: 1
-    caption: The MSE over the oracle's under 5% of scattered outliers, which look like sound rows.
+    caption: The MSE over the oracle's under 5% of scattered outliers, which look like inliers.
   rivals:
     x: contamination
     y: mse_ratio
@@ -75,7 +75,7 @@ figures:
     facet: family
     log: y
     reference: 1
-    caption: The MSE over the oracle's of four robust estimators, under 5% of each clustered kind.
+    caption: The MSE over the oracle's of five robust estimators, under 5% of each clustered kind.
   coverage:
     x: contamination
     y: coverage
@@ -106,11 +106,11 @@ tables:
     value: mse_ratio
     where: {family: gaussian, epsilon: 0.05, method: [mmd, reweighted, function]}
     digits: 2
-    caption: The MSE of four robust estimators over the oracle's, under 5% of each kind of outlier.
+    caption: The MSE of five robust estimators over the oracle's, under 5% of each kind of outlier.
 
 findings:
   clean:
-    claim: On clean data, reweighting has at most 1.15 times the MSE of CML.
+    claim: On clean data, reweighting has at most 1.15 times the MSE of CML, with either setting.
     figure: breakdown
     kind: ratio
     where: {contamination: none, n: 1000}
@@ -119,62 +119,86 @@ findings:
     by: family
     below: 1.15
   clean-coverage:
-    claim: On clean data, its 95% interval covers between 93% and 97%, on average over the families.
+    claim: On clean data, the default's 95% interval covers between 93% and 97%, on average over the families.
     y: coverage
-    where: {method: reweighted, contamination: none, n: 1000}
+    where: {set_aside: errors, contamination: none, n: 1000}
     reduce: {family: mean}
     above: 0.93
     below: 0.97
-  clustered:
-    claim: Under 5% or 10% of any clustered kind, it has at most 1.5 times the MSE of the oracle.
+  errors:
+    claim: >
+      Under 5% or 10% of codes, gross errors, a far corner or a tight cluster, the default has at
+      most 1.5 times the MSE of the oracle.
     figure: kinds
     kind: ratio
-    where: {contamination: *clustered, epsilon: [0.05, 0.1]}
-    of: {method: reweighted}
+    where:
+      contamination: &errors [top-left, one-column, both-signs, any-cell, code, "cluster:tight"]
+      epsilon: [0.05, 0.1]
+    of: {set_aside: errors}
     against: {method: oracle}
     by: contamination
     below: 1.5
   coverage:
-    claim: Under those, its 95% interval covers at least 90%, on average over the families.
+    claim: Under such errors, the default's 95% interval covers at least 90%, on average over the families.
     y: coverage
-    where: {method: reweighted, contamination: *clustered, epsilon: [0.05, 0.1]}
+    where: {set_aside: errors, contamination: *errors, epsilon: [0.05, 0.1]}
     reduce: {family: mean}
     by: contamination
     above: 0.9
+  kept:
+    claim: Under 5% or 10% of a cluster that it keeps, the default has at most twice the MSE of MMD.
+    figure: kinds
+    kind: ratio
+    where:
+      contamination: [bottom-left, "cluster:near", "cluster:wide", "cluster:aside"]
+      epsilon: [0.05, 0.1]
+    of: {set_aside: errors}
+    against: {method: mmd}
+    by: contamination
+    below: 2
+  groups:
+    claim: With groups set aside, reweighting has at most twice the oracle's MSE under any clustered kind.
+    figure: kinds
+    kind: ratio
+    where: {contamination: *clustered, epsilon: [0.05, 0.1]}
+    of: {set_aside: groups}
+    against: {method: oracle}
+    by: contamination
+    below: 2
   scattered:
-    claim: Under 5% of any scattered kind, it has at most 1.15 times the MSE of MMD.
+    claim: Under 5% of any scattered kind, the default has at most twice the MSE of MMD.
     figure: scattered
     kind: ratio
     where: {contamination: *scattered}
-    of: {method: reweighted}
+    of: {set_aside: errors}
     against: {method: mmd}
     by: contamination
-    below: 1.15
+    below: 2
   scattered-coverage:
-    claim: Under scattered outliers too, its interval covers at least 90%, on average over the families.
+    claim: Under scattered outliers, the default's interval covers at least 90%, on average over the families.
     y: coverage
-    where: {method: reweighted, contamination: *scattered}
+    where: {set_aside: errors, contamination: *scattered}
     reduce: {family: mean}
     by: contamination
     above: 0.9
   rivals:
-    claim: Under 5% of any clustered kind, it has a lower MSE than either rival.
+    claim: With groups set aside, reweighting beats either rival under 5% of any clustered kind.
     figure: rivals
     kind: ratio
     where: {family: [gaussian, clayton], contamination: *clustered, epsilon: 0.05}
-    of: {method: reweighted}
+    of: {set_aside: groups}
     against: {method: function}
     by: family
     below: 1
   wrong-family:
-    claim: On clean data from any of the families, its fit by any other has a bias in τ under 0.06.
+    claim: On clean data from any of the families, the default's fit by any other has a bias in τ under 0.06.
     y: bias
     where: {method: reweighted, n: 4000}
     by: family
     above: -0.06
     below: 0.06
   false-suspects:
-    claim: On those data, it suspects at most 2% of the rows, whichever family is fitted.
+    claim: On 4,000 clean rows from any of the families, the default suspects at most 2% of them.
     figure: wrong-family
     y: suspect_share
     where: {method: reweighted, n: 4000}

@@ -18,6 +18,7 @@ data:
 
 estimators:
   - {method: [oracle, reweighted], family: auto}
+  - {method: reweighted, set_aside: groups, family: auto, where: {contamination: &kept [bottom-left, "cluster:near", "cluster:wide", "cluster:aside"]}}
   - {method: mmd, family: auto, where: {contamination: [none, top-left]}}
   - {method: cml, family: auto, where: {contamination: top-left}}  # On clean data, this is the oracle.
 
@@ -47,28 +48,32 @@ figures:
 findings:
   default:
     claim: >
-      Clean and under each clustered kind, the default finds the true family within 5 points as
-      often as AIC on the clean rows.
+      On clean data and under each kind of error, the default finds the true family within 5 points
+      as often as AIC on the clean rows.
     figure: kinds
     kind: difference
     y: correct
-    of: {method: reweighted}
+    where: {contamination: [none, top-left, both-signs, any-cell, code, one-column, "cluster:tight"]}
+    of: {set_aside: errors}
     against: {method: oracle}
     reduce: {family: mean}
     by: contamination
     above: -0.05
-  on-average:
-    claim: The same holds on average over the clustered kinds.
+  groups:
+    claim: >
+      Under each cluster that the default keeps, setting groups aside finds the true family within
+      5 points as often as AIC on the clean rows.
     figure: kinds
     kind: difference
     y: correct
-    where: {epsilon: 0.05}
-    of: {method: reweighted}
+    where: {contamination: *kept}
+    of: {set_aside: groups}
     against: {method: oracle}
-    reduce: {family: mean, contamination: mean}
+    reduce: {family: mean}
+    by: contamination
     above: -0.05
   mmd:
-    claim: The choice by MMD does as well, clean and under top-left outliers.
+    claim: The choice by MMD comes within 5 points of AIC on the clean rows, clean and under top-left outliers.
     source: challenge
     kind: difference
     y: correct

@@ -22,7 +22,7 @@ data:
   epsilon: 0.05
 
 estimators:
-  - {method: reweighted, family: vine, measure: [divergence, false-alarms]}
+  - {method: reweighted, set_aside: [errors, groups], family: vine, measure: [divergence, false-alarms]}
   - {method: [mmd, cml], family: vine, measure: divergence}
   - {function: "plugins/vines.py:pyvinecopulib", label: pyvinecopulib, measure: divergence}
   # The three kinds leave the same 950 clean rows, so one fit serves them all.
@@ -54,20 +54,20 @@ findings:
     kind: ratio
     y: divergence
     where: {contamination: none}
-    of: {method: reweighted}
+    of: {set_aside: errors}
     against: {method: function}
     below: 1.25
   outliers:
-    claim: With 5% of outliers, it is at most 1.25 times that of pyvinecopulib on the clean rows.
+    claim: With 5% of outliers and groups set aside, a vine's divergence is at most 1.25 times that of pyvinecopulib on the clean rows.
     kind: ratio
     y: divergence
-    of: {method: reweighted, epsilon: 0.05}
+    of: {set_aside: groups, epsilon: 0.05}
     against: {method: oracle, contamination: whole-row}
     by: contamination
     below: 1.25
   set-aside:
     claim: The default vine sets aside at most 2% of the clean rows.
     y: false_alarms
-    where: {method: reweighted}
+    where: {set_aside: errors}
     by: contamination
     below: 0.02

@@ -1,6 +1,8 @@
 """The errors and the other groups of a whole table. Each is taken out before the next is sought."""
 
+from collections.abc import Callable
 from enum import Enum
+from functools import partial
 from math import ceil
 from typing import NamedTuple
 
@@ -11,7 +13,7 @@ from copula_mmd.data.samples import Samples
 from copula_mmd.numerics import Array
 from copula_mmd.outliers import constants as K
 from copula_mmd.outliers.mixture import Mixture
-from copula_mmd.outliers.search import best_group
+from copula_mmd.outliers.search import AnyGroup, ErrorsOnly, best_group
 
 
 class Kind(Enum):
@@ -49,17 +51,17 @@ def without(samples: Samples, *groups: Group) -> Samples:
     return samples.with_gaps(weights)
 
 
-def find_errors(samples: Samples, gross: Array, is_series: bool) -> list[Group]:
+def find_errors(samples: Samples, gross: Array, is_series: Callable[[], bool]) -> list[Group]:
     """Return the gross errors, given as cells (n, d), and the small groups beyond doubt."""
     found = _gross(samples, gross)
-    return found + _clusters(without(samples, *found), errors_only=True, is_series=is_series)
+    return found + _clusters(without(samples, *found), partial(ErrorsOnly, is_series=is_series))
 
 
 def find_groups(samples: Samples, gross: Array) -> list[Group]:
     """Return the gross errors, given as cells (n, d), and every heap and group."""
     found = _gross(samples, gross)
     found += _heaps(without(samples, *found))
-    return found + _clusters(without(samples, *found), errors_only=False)
+    return found + _clusters(without(samples, *found), AnyGroup)
 
 
 def _gross(samples: Samples, gross: Array) -> list[Group]:
@@ -82,21 +84,15 @@ def _heaps(samples: Samples) -> list[Group]:
     return found
 
 
-def _clusters(samples: Samples, errors_only: bool, is_series: bool = False) -> list[Group]:
+def _clusters(samples: Samples, make_rule: Callable[[int], AnyGroup]) -> list[Group]:
+    """Return the groups that a rule accepts. `make_rule` is told the number of pairs."""
     pairs, found = searched_pairs(samples), []
-    # Each pair is another chance of a false group, and real tables take it more often than χ² says.
-    penalty = (
-        K.PENALTY * (1 + np.log(len(pairs)) / 2) if errors_only else K.PENALTY + np.log(len(pairs))
-    )
-    least_left = (1 - (K.ERROR_SHARE if errors_only else K.MOST_SHARE)) * samples.counted.sum(
-        axis=-1
-    )
+    rule = make_rule(len(pairs))
+    least_left = (1 - rule.most_share) * samples.counted.sum(axis=-1)
     for i, j in pairs:
-        while mixture := best_group(reference_of(samples, i, j), penalty, errors_only, is_series):
+        while mixture := best_group(reference_of(samples, i, j), rule):
             rows = samples.rows_of(i, j)
-            chances = mixture.table.by_row(mixture.membership) * samples.weights_in(i, j)[rows]
-            if errors_only:  # An error is a missing cell, and no cell is half missing.
-                chances = chances.round()
+            chances = rule.chances(mixture) * samples.weights_in(i, j)[rows]
             rows, chances = rows[chances > 0], chances[chances > 0]
             if not (chances > 0.5).any():
                 break

@@ -56,9 +56,9 @@ class Mixture:
         x, y = self.table.x.widths - self.x, self.table.y.widths - self.y
         return (1 - self.share) * reference.overlaps(x), reference.overlaps(y).T
 
-    def _inliers_under(self, copulas: Array) -> Array:
-        x, y = self._overlaps
-        return np.asarray(x @ copulas @ y + K.FLOOR * self.table.areas)
+    @cached_property
+    def _beside_inliers(self) -> Array:
+        return np.asarray(self._group + K.FLOOR * self.table.areas)
 
     @cached_property
     def _group(self) -> Array:
@@ -67,7 +67,10 @@ class Mixture:
     @cached_property
     def masses(self) -> Array:
         """The mass of h on each cell, (a, b)."""
-        return self._inliers_under(reference.masses(self.strength)[self.shape]) + self._group
+        x, y = self._overlaps
+        return np.asarray(
+            x @ reference.masses(self.strength)[self.shape] @ y + self._beside_inliers
+        )
 
     @property
     def membership(self) -> Array:
@@ -102,10 +105,14 @@ class Mixture:
 
     def with_best_reference(self) -> Self:
         """Return the mixture with the likeliest shape, at the nearest peak over the strengths."""
+        x, y = (part.astype(np.float32) for part in self._overlaps)
+        occupied = np.flatnonzero(self.table.shares)
+        others, shares = self._beside_inliers.take(occupied), self.table.shares.take(occupied)
 
         def of_each_shape(strength: int) -> Array:
-            h = self._inliers_under(reference.masses(strength)) + self._group
-            return np.tensordot(np.log(h), self.table.shares)
+            inliers = x @ reference.masses(strength) @ y
+            h = inliers.reshape(len(inliers), -1).take(occupied, axis=1) + others
+            return np.asarray(np.log(h) @ shares)
 
         best, tried = self.strength, {self.strength: of_each_shape(self.strength)}
         for step in (1, -1):

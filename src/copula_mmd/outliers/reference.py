@@ -27,7 +27,10 @@ def strength_of(correlation: float) -> int:
 
 @cache
 def masses(strength: int) -> Array:
-    """Return every shape's masses (shapes, BINS, BINS) at atanh τ = strength × STRENGTH_STEP."""
+    """Return every shape's masses (shapes, BINS, BINS) at atanh τ = strength × STRENGTH_STEP.
+
+    Single precision is enough to compare them, and twice as fast.
+    """
     if strength < 0:
         return np.ascontiguousarray(masses(-strength)[:, :, ::-1])
     tau = float(np.tanh(strength * STRENGTH_STEP))
@@ -37,7 +40,7 @@ def masses(strength: int) -> Array:
     one_tailed = [_masses_of(Clayton.from_tau(tau)), _masses_of(Gumbel.from_tau(tau))]
     one_tailed += [lopsided, lopsided.T]
     rotated = [table[::-1, ::-1] for table in one_tailed]
-    return np.array([*map(_masses_of, symmetric), *one_tailed, *rotated])
+    return np.array([*map(_masses_of, symmetric), *one_tailed, *rotated], np.float32)
 
 
 def _masses_of(copula: Copula) -> Array:

@@ -51,8 +51,10 @@ class Screening:
             return []
         if self.rule == "groups":
             return find_groups(self.whole, self.gross[: self.whole.n])
-        is_series = serial_of(self.whole, self.is_series) is not None
-        return find_errors(self.whole, self.gross[: self.whole.n], is_series)
+        return find_errors(self.whole, self.gross[: self.whole.n], self._has_serial_dependence)
+
+    def _has_serial_dependence(self) -> bool:
+        return serial_of(self.whole, self.is_series) is not None
 
     @cached_property
     def rest(self) -> Samples:

@@ -1,7 +1,9 @@
 """The search for one group in one pair of columns: scan, fit, and judge what the fit gains."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import cache
+from typing import ClassVar
 
 import numpy as np
 
@@ -13,18 +15,62 @@ from copula_mmd.outliers.mixture import Mixture
 _TAIL = 1 / K.BLOCKS
 
 
-def best_group(null: Mixture, penalty: float, errors_only: bool, is_series: bool) -> Mixture | None:
-    """Return the likeliest mixture whose group is worth naming, or whose group is an error."""
-    # A fitted group gains up to twice as much as its box.
-    starts = list(_boxes(null, penalty / 2, errors_only))
-    if starts and not errors_only:
-        starts += _strips(null)
-    counts = _is_an_error if errors_only else _is_a_group
-    fitted = (null.with_members(start).fitted() for start in starts)
-    found = [mixture for mixture in fitted if counts(mixture, null, penalty)]
-    if errors_only and is_series:
-        found = [mixture for mixture in found if not _is_an_episode(mixture)]
-    return max(found, key=lambda mixture: mixture.log_likelihood, default=None)
+@dataclass(frozen=True)
+class AnyGroup:
+    """The rule for a group that is worth naming, among so many pairs of columns."""
+
+    pairs: int
+    most_share: ClassVar[float] = K.MOST_SHARE
+
+    @property
+    def penalty(self) -> float:
+        return float(K.PENALTY + np.log(self.pairs))
+
+    def starts(self, null: Mixture) -> list[Array]:
+        boxes = list(_boxes(null, self, least_density=0))
+        return [*boxes, *_strips(null)] if boxes else []
+
+    def accepts(self, mixture: Mixture, null: Mixture) -> bool:
+        return _gains(mixture, null, self.penalty, K.LEAST_GAIN)
+
+    def chances(self, mixture: Mixture) -> Array:
+        """Return how much of each row belongs to the group."""
+        return mixture.table.by_row(mixture.membership)
+
+
+@dataclass(frozen=True)
+class ErrorsOnly(AnyGroup):
+    """The rule for a group that is beyond doubt an error."""
+
+    is_series: Callable[[], bool]
+    most_share: ClassVar[float] = K.ERROR_SHARE
+
+    @property
+    def penalty(self) -> float:
+        """Real tables give false groups far more often than χ² says, so more pairs cost more."""
+        return float(K.PENALTY * (1 + np.log(self.pairs) / 2))
+
+    def starts(self, null: Mixture) -> list[Array]:
+        return list(_boxes(null, self, K.ERROR_DENSITY))
+
+    def accepts(self, mixture: Mixture, null: Mixture) -> bool:
+        if not 0 < mixture.share < K.ERROR_SHARE or mixture.density < K.ERROR_DENSITY:
+            return False
+        factor = 2 if _may_be_a_crash(mixture) else 1
+        if not _gains(mixture, null, factor * self.penalty, factor * K.ERROR_GAIN):
+            return False
+        return not (_is_an_episode(mixture) and self.is_series())
+
+    def chances(self, mixture: Mixture) -> Array:
+        """An error is a missing cell, and no cell is half missing."""
+        return super().chances(mixture).round()
+
+
+def best_group(null: Mixture, rule: AnyGroup) -> Mixture | None:
+    """Return the likeliest mixture whose group the rule accepts."""
+    fitted = (null.with_members(start).fitted() for start in rule.starts(null))
+    accepted = (mixture for mixture in fitted if rule.accepts(mixture, null))
+    return max(accepted, key=lambda mixture: mixture.log_likelihood, default=None)
 
 
 def _gains(mixture: Mixture, null: Mixture, penalty: float, for_each_row: float) -> bool:
@@ -32,19 +78,12 @@ def _gains(mixture: Mixture, null: Mixture, penalty: float, for_each_row: float)
     return gain > penalty * mixture.dispersion and gain > for_each_row * members
 
 
-def _is_a_group(mixture: Mixture, null: Mixture, penalty: float) -> bool:
-    return _gains(mixture, null, penalty, K.LEAST_GAIN)
-
-
-def _is_an_error(mixture: Mixture, null: Mixture, penalty: float) -> bool:
-    if not 0 < mixture.share < K.ERROR_SHARE or mixture.density < K.ERROR_DENSITY:
-        return False
+def _may_be_a_crash(mixture: Mixture) -> bool:
+    """Return whether the group lies in one of the two corners that the dependence points to."""
     offsets = mixture.centre - 0.5
     # Within a step of independence, the reference points to no corner.
     is_on_the_ridge = np.sign(offsets.prod()) * mixture.strength > 1
-    may_be_a_crash = is_on_the_ridge and np.abs(offsets).min() > 0.5 - _TAIL
-    factor = 2 if may_be_a_crash else 1
-    return _gains(mixture, null, factor * penalty, factor * K.ERROR_GAIN)
+    return bool(is_on_the_ridge and np.abs(offsets).min() > 0.5 - _TAIL)
 
 
 def _is_an_episode(mixture: Mixture) -> bool:
@@ -53,17 +92,17 @@ def _is_an_episode(mixture: Mixture) -> bool:
     return bool(np.sum(is_member[1:] & is_member[:-1]) > is_member.sum() / 2)
 
 
-def _boxes(null: Mixture, least_gain: float, errors_only: bool) -> Iterator[Array]:
+def _boxes(null: Mixture, rule: AnyGroup, least_density: float) -> Iterator[Array]:
     """Yield the cells (a, b) of the boxes that hold most rows beyond the reference's, none twice.
 
     A box cuts the table into 2 × 2 parts, whose log-likelihood ratio is its gain.
     """
-    table, most = null.table, K.ERROR_SHARE if errors_only else K.MOST_SHARE
+    table = null.table
     across, up = _ranges(table.x), _ranges(table.y)
     widths, heights = across @ table.x.widths, up @ table.y.widths
     seen, expected = across @ table.shares @ up.T, across @ null.masses @ up.T / (1 + K.FLOOR)
-    least = np.maximum(expected, errors_only * K.ERROR_DENSITY * np.outer(widths, heights))
-    i, j = np.nonzero((least < seen) & (seen < most))
+    least = np.maximum(expected, least_density * np.outer(widths, heights))
+    i, j = np.nonzero((least < seen) & (seen < rule.most_share))
 
     def parts(box: Array) -> Array:
         beside, above = heights[j] - box, widths[i] - box
@@ -72,7 +111,7 @@ def _boxes(null: Mixture, least_gain: float, errors_only: bool) -> Iterator[Arra
     seen, expected = parts(seen[i, j]), parts(expected[i, j])
     gains = null.rows * np.sum(seen * np.log(seen / expected), axis=0)
     for _ in range(K.STARTS):
-        if gains.max(initial=0) < least_gain:
+        if gains.max(initial=0) < rule.penalty / 2:  # A fitted group gains up to twice as much.
             return
         x, y = across[i[gains.argmax()]], up[j[gains.argmax()]]
         yield np.outer(x, y)
