@@ -30,7 +30,9 @@ estimators:
   - {method: oracle}  # The first, so that mse_ratio is against it.
   - {method: cml, where: {family: [gaussian, clayton], n: 1000}}
   - {method: mmd, where: {n: 1000}}
-  - {method: reweighted, set_aside: [errors, groups], interval: asymptotic, where: {n: 1000}}
+  - {method: reweighted, interval: asymptotic, where: {n: 1000}}
+  - {method: reweighted, set_aside: groups, interval: asymptotic, where: {n: 1000, contamination: none}}
+  - {method: reweighted, set_aside: groups, interval: asymptotic, where: {contamination: *clustered}}
   - method: reweighted
     family: [gaussian, student, clayton, gumbel, frank]
     measure: suspects

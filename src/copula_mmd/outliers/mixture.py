@@ -130,17 +130,19 @@ class Mixture:
         y = _normal_margin(members.sum(axis=0), self.table.y.widths, share)
         return replace(self, x=x, y=y)
 
+    def improved(self) -> Self:
+        """Return the mixture after a round of EM steps, and a new choice of the reference."""
+        mixture = self
+        for _ in range(K.EM_STEPS):
+            mixture = mixture.with_members(mixture.membership)
+        return mixture.with_best_reference()
+
     def fitted(self) -> Self:
-        """Return the mixture after EM steps from this one, for as long as they gain."""
-        best = self.with_best_reference()
-        while True:
-            mixture = best
-            for _ in range(K.EM_STEPS):
-                mixture = mixture.with_members(mixture.membership)
-            mixture = mixture.with_best_reference()
-            if mixture.log_likelihood < best.log_likelihood + K.TOLERANCE:
-                return mixture if mixture.log_likelihood > best.log_likelihood else best
+        """Return the mixture after as many rounds as gain."""
+        best = self
+        while (mixture := best.improved()).log_likelihood > best.log_likelihood + K.TOLERANCE:
             best = mixture
+        return best
 
 
 def _bins(ranks: Array, shares: Array) -> Bins:

@@ -28,7 +28,8 @@ class AnyGroup:
 
     def starts(self, null: Mixture) -> list[Array]:
         boxes = list(_boxes(null, self, least_density=0))
-        return [*boxes, *_strips(null)] if boxes else []
+        is_clear = any(gain > self.penalty for _, gain in boxes)
+        return [*(cells for cells, _ in boxes), *(_strips(null) if is_clear else ())]
 
     def accepts(self, mixture: Mixture, null: Mixture) -> bool:
         return _gains(mixture, null, self.penalty, K.LEAST_GAIN)
@@ -51,7 +52,7 @@ class ErrorsOnly(AnyGroup):
         return float(K.PENALTY * (1 + np.log(self.pairs) / 2))
 
     def starts(self, null: Mixture) -> list[Array]:
-        return list(_boxes(null, self, K.ERROR_DENSITY))
+        return [cells for cells, _ in _boxes(null, self, K.ERROR_DENSITY)]
 
     def accepts(self, mixture: Mixture, null: Mixture) -> bool:
         if not 0 < mixture.share < K.ERROR_SHARE or mixture.density < K.ERROR_DENSITY:
@@ -67,10 +68,12 @@ class ErrorsOnly(AnyGroup):
 
 
 def best_group(null: Mixture, rule: AnyGroup) -> Mixture | None:
-    """Return the likeliest mixture whose group the rule accepts."""
-    fitted = (null.with_members(start).fitted() for start in rule.starts(null))
-    accepted = (mixture for mixture in fitted if rule.accepts(mixture, null))
-    return max(accepted, key=lambda mixture: mixture.log_likelihood, default=None)
+    """Return a mixture whose group the rule accepts, from the most promising start that has one."""
+    begun = (null.with_members(start).improved() for start in rule.starts(null))
+    least = null.log_likelihood + rule.penalty / 2
+    promising = (mixture for mixture in begun if mixture.log_likelihood > least)
+    fitted = (x.fitted() for x in sorted(promising, key=lambda x: -x.log_likelihood))
+    return next((mixture for mixture in fitted if rule.accepts(mixture, null)), None)
 
 
 def _gains(mixture: Mixture, null: Mixture, penalty: float, for_each_row: float) -> bool:
@@ -92,8 +95,8 @@ def _is_an_episode(mixture: Mixture) -> bool:
     return bool(np.sum(is_member[1:] & is_member[:-1]) > is_member.sum() / 2)
 
 
-def _boxes(null: Mixture, rule: AnyGroup, least_density: float) -> Iterator[Array]:
-    """Yield the cells (a, b) of the boxes that hold most rows beyond the reference's, none twice.
+def _boxes(null: Mixture, rule: AnyGroup, least_density: float) -> Iterator[tuple[Array, float]]:
+    """Yield the cells (a, b) and the gain of the boxes with the clearest excess, none overlapping.
 
     A box cuts the table into 2 × 2 parts, whose log-likelihood ratio is its gain.
     """
@@ -101,7 +104,8 @@ def _boxes(null: Mixture, rule: AnyGroup, least_density: float) -> Iterator[Arra
     across, up = _ranges(table.x), _ranges(table.y)
     widths, heights = across @ table.x.widths, up @ table.y.widths
     seen, expected = across @ table.shares @ up.T, across @ null.masses @ up.T / (1 + K.FLOOR)
-    least = np.maximum(expected, least_density * np.outer(widths, heights))
+    by_chance = expected + np.sqrt(expected / null.rows)  # Most boxes need no logarithms.
+    least = np.maximum(by_chance, least_density * np.outer(widths, heights))
     i, j = np.nonzero((least < seen) & (seen < rule.most_share))
 
     def parts(box: Array) -> Array:
@@ -114,7 +118,7 @@ def _boxes(null: Mixture, rule: AnyGroup, least_density: float) -> Iterator[Arra
         if gains.max(initial=0) < rule.penalty / 2:  # A fitted group gains up to twice as much.
             return
         x, y = across[i[gains.argmax()]], up[j[gains.argmax()]]
-        yield np.outer(x, y)
+        yield np.outer(x, y), gains.max()
         gains[((across @ x)[i] > 0) & ((up @ y)[j] > 0)] = 0
 
 

@@ -116,7 +116,7 @@ class BoundedLikelihood(Method):
         return Sandwich.total(map(sandwich, range(model.pair_count))).influences(model, x)
 
     def microseconds(self, model: Model, n: int) -> float:
-        search = (6_000 + 1.0 * n) * min(1, 10 / model.d)
+        search = (20_000 + 2.0 * n) * min(1, 10 / model.d)
         return search + (1000 + 0.7 * n) * len(model.family.parameters) ** 2
 
 
