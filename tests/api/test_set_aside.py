@@ -49,6 +49,7 @@ def test_a_list_of_rows_is_as_good_as_deleting_them(table, method):
         (table, table.index[:100]),
         (table.to_numpy(), range(100)),
         (table, np.arange(1000) < 100),
+        (table, pd.Series(np.arange(1000) < 100, table.index)[::-1]),
     ]:
         fit = cm.fit(data, "gumbel", method=method, set_aside=rows)
         assert (fit.tau, fit.standard_error) == pytest.approx(
@@ -72,6 +73,8 @@ def test_other_methods_use_every_row_unless_they_are_told(table):
     [
         ("eror", "Did you mean 'errors'"),
         (["r5", "s1"], "no row 's1'"),
+        ([1] + [0] * 999, "True and False"),
+        (np.zeros((3, 2)), "no list of rows"),
         (5, "no list of rows"),
         ([True, False], "each of 1,000 rows"),
         ([f"r{i}" for i in range(997)], "3 in common without the rows set aside"),
@@ -80,6 +83,19 @@ def test_other_methods_use_every_row_unless_they_are_told(table):
 def test_a_bad_rule_is_refused_with_its_cause(table, rule, message):
     with pytest.raises(cm.InputError, match=message):
         cm.fit(table, "gumbel", set_aside=rule)
+
+
+def test_repeated_labels_cannot_name_rows(table):
+    with pytest.raises(cm.InputError, match="same label"):
+        cm.fit(table.set_axis(np.arange(1000) % 100), "gumbel", set_aside=[3])
+
+
+def test_tau_without_a_group_may_have_the_other_sign():
+    z = ndtri(cm.Gumbel(2).rvs(400, rng=0))
+    z[:150] = np.random.default_rng(1).normal([-1.5, 1.5], 0.2, (150, 2))
+    fit = cm.fit(z, "gumbel", rotation=90)
+    assert fit.tau < 0
+    assert fit.groups[0].tau_without == pytest.approx(0.5, abs=0.1)
 
 
 def test_a_fit_with_groups_can_be_pickled(table):

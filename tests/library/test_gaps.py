@@ -114,3 +114,17 @@ def test_columns_without_common_rows_are_named():
     x.loc[52:60, "c"] = x.loc[50:51, "c"] = 1.0
     with pytest.raises(cm.InputError, match="'c' is constant where 'a' has a value"):
         fit(x)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_sparse_column_is_no_hub_of_a_vine(seed):
+    z, _ = with_gaps(cm.Gaussian.from_tau(0.5, d=4), 300, seed=seed)
+    z[15:, 3] = np.nan
+    with_it, alone = (fit(x, "vine", families="gaussian") for x in (z, z[:, :3]))
+    assert np.asarray(with_it.tau)[:3, :3] == pytest.approx(np.asarray(alone.tau), abs=0.02)
+
+
+def test_ranks_with_gaps_are_not_taken_for_known_margins():
+    x = pd.DataFrame(with_gaps(cm.Gaussian(0.6, d=3), 200, 0.03)[1]).dropna(thresh=2)
+    ranked, given = fit(x, "gaussian"), fit(x.rank() / (x.count() + 1), "gaussian", rank=False)
+    assert np.asarray(given.standard_error) == pytest.approx(np.asarray(ranked.standard_error))

@@ -195,10 +195,22 @@ QUANTILES = np.arange(1, 1001) / 1001
         (1.15 * stats.gamma(4, scale=2).ppf(np.arange(1, 8001) / 8001).round(), 1, 1048.4),
         (stats.lognorm(1, scale=500).ppf(QUANTILES), 20, -99),
         (stats.lognorm(1, scale=500).ppf(QUANTILES), 20, -1),
-        (stats.randint(1, 6).ppf(QUANTILES), 20, 9),
+        (stats.randint(1, 6).ppf(QUANTILES), 20, 99),
+        (stats.randint(1, 6).ppf(QUANTILES), 1, -999),
+        (stats.randint(0, 2).ppf(QUANTILES), 100, 1e6),
+        (stats.norm.ppf(QUANTILES[100::200]), 1, 1e9),
         (stats.lognorm(0.4, scale=50_000).ppf(QUANTILES), 20, 48.5),
     ],
-    ids=["rounded", "code beside a long tail", "minus one", "scale", "too small"],
+    ids=[
+        "rounded",
+        "code beside a long tail",
+        "minus one",
+        "scale",
+        "once",
+        "binary",
+        "few",
+        "too small",
+    ],
 )
 def test_errors_in_real_kinds_of_column_are_found(column, count, error):
     x = np.append(np.full(count, error), column)[:, None]
@@ -209,3 +221,14 @@ def test_a_real_99_and_real_zeros_are_no_codes():
     percentiles = stats.randint(1, 100).ppf(QUANTILES)
     wages = np.where(QUANTILES < 0.1, 0, stats.lognorm(0.5, scale=30_000).ppf(QUANTILES))
     assert not gross_errors(np.c_[percentiles, wages]).any()
+
+
+@pytest.mark.parametrize("levels", [[0, 1, 3, 9], [4.99, 5.99, 6.49, 6.99, 9.99], [19, 29, 49, 99]])
+def test_a_real_level_of_nines_is_no_code(levels):
+    column = np.repeat(levels, [*[40] * (len(levels) - 1), 15])
+    assert not gross_errors(column[:, None]).any()
+
+
+def test_one_small_claim_among_zeros_makes_no_errors_of_the_others():
+    claims = np.r_[np.zeros(800), 0.5, stats.lognorm(1, scale=1000).ppf(QUANTILES[::10])]
+    assert not gross_errors(claims[:, None]).any()

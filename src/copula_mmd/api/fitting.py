@@ -61,8 +61,8 @@ def fit(
             any option from `kernel` to `start` is given.
         set_aside: "errors" leaves out gross errors, codes and small groups that are beyond doubt,
             "groups" every group that is found, and "nothing" no row. A list leaves out those rows,
-            by index label or else position. The default is "errors" for reweighted, and the other
-            methods use every row.
+            by a DataFrame's labels, an array's positions or a mask. The default is "errors" for
+            reweighted, and the other methods fit every row.
         rotation: 0, 90, 180 or 270, for a family that has only positive dependence.
         df: Student's degrees of freedom, which are estimated if None.
         families: those that a vine's pairs may have, besides independence.
@@ -95,11 +95,15 @@ def fit(
     is_vine = name == "vine" or family is Vine
     if not is_vine and (option := _first_given(families=families, truncation=truncation)):
         raise InputError(f'{option} belongs to a vine: pass "vine" as the family.')
-    if is_vine or is_nonparametric(family):
-        if option := _first_given(rotation=rotation or None, df=df, solver=solver, start=start):
-            model = "A vine" if is_vine else "A nonparametric copula"
-            raise InputError(f"{model} takes no {option}, which belongs to a single family.")
-    elif family is None and (rotation or df is not None):
+    of_a_family = _first_given(rotation=rotation or None, df=df, solver=solver, start=start)
+    if of_a_family and (is_vine or is_nonparametric(family)):
+        model = "A vine" if is_vine else "A nonparametric copula"
+        raise InputError(f"{model} takes no {of_a_family}, which belongs to a single family.")
+    if is_nonparametric(family) and kernel_options:
+        raise InputError(
+            f"A nonparametric copula takes no {min(kernel_options)}, which is the MMD's."
+        )
+    if family is None and (rotation or df is not None):
         raise InputError("rotation and df need a family, since the choice of one settles them.")
 
     table = prepare(data, nan_policy, rank, ties, weights, serial)

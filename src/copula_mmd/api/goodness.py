@@ -27,7 +27,13 @@ class GoodnessOfFit:
     n: int
     """The rows tested. Of a series, these are rows far enough apart to be independent."""
     method: str
-    """The fit's own, but mmd for reweighted: the test is of all the rows, outliers included."""
+    """The fit's own, but mmd for reweighted, whose default is tested with the errors included."""
+
+
+def tests_every_row(result: Result) -> bool:
+    """Return whether the test takes the suspects too, as it does unless the user set them aside."""
+    screened = result.screened
+    return not screened.leaves_out or (result.method == "reweighted" and screened.rule == "errors")
 
 
 def goodness_of(result: Result, resamples: int, rng: Seed, progress: OnProgress) -> GoodnessOfFit:
@@ -36,8 +42,7 @@ def goodness_of(result: Result, resamples: int, rng: Seed, progress: OnProgress)
     is_reweighted = result.method == "reweighted"
     if is_reweighted:  # The null has no outliers to seek in every resample.
         estimator = Estimator(estimator.model, MinimumMMD(pair_kernel(estimator)))
-    is_default = is_reweighted and screened.rule == "errors"
-    samples = (screened.data.samples if is_default else screened.samples).for_fitting
+    samples = (screened.data.samples if tests_every_row(result) else screened.samples).for_fitting
     if serial := screened.data.serial:  # Rows far enough apart count as independent.
         stride = min(math.ceil(serial.memory), samples.n // MIN_ROWS)
         samples = samples.of_rows(np.arange(0, samples.n, stride)[None])

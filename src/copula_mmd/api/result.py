@@ -69,10 +69,10 @@ class Result(ABC):
 
     @property
     def _with_a_tau(self) -> Estimator:
-        """The fit's estimator. Independence was only not refuted, so Kendall's τ stands in."""
+        """The fit's estimator or, since independence estimates nothing, Kendall's τ."""
         if self.model.family.parameters:
             return self.estimates.estimator
-        return Estimator.resolve("gaussian", method="itau", d=self.model.d)
+        return _kendall(self.model.d)
 
     @property
     def dataset(self) -> Dataset:
@@ -133,8 +133,14 @@ class Result(ABC):
         return tuple(Finding.of(x, self.dataset, partial(self._tau_without, x)) for x in groups)
 
     def _tau_without(self, group: Group) -> Any:
-        copula = self.copula_of(without(self.screened.samples, group), seeded_generator(None))
-        d, tau = len(self.dataset.columns), np.nan if copula is None else copula.tau
+        """Return the same model's τ without a group, or Kendall's if the model then has none."""
+        rest, d = without(self.screened.samples, group), len(self.dataset.columns)
+        copula = self.copula_of(rest, seeded_generator(None))
+        if copula is not None and not np.any(
+            np.abs(copula.tau * (1 - np.eye(d))) > 1e-6
+        ):  # The sign has turned.
+            copula = _kendall(d).fit(rest.for_fitting).copula()
+        tau = np.nan if copula is None else copula.tau
         return self.by_pair(np.broadcast_to(tau, (d, d))[np.triu_indices(d, 1)])
 
     @cached_property
@@ -218,11 +224,15 @@ class FreshResult(Result):
         for_these_rows = replace(how, serial=self.dataset.serial)
         rngs = [seeded_generator(rng)]
         ends = for_these_rows.ends(self.samples, self.uncertain, parameter, rngs)[:, 0]
-        if parameter == "tau":  # That of Kendall's τ, which stood in, may lie beside the estimate.
+        if parameter == "tau":  # An interval for Kendall's τ is widened to hold the fit's own τ.
             ends = np.array([np.minimum(ends[0], self.taus), np.maximum(ends[1], self.taus)])
         if how == DEFAULT_INTERVAL:
             self._default_ends[parameter] = ends
         return ends
+
+
+def _kendall(d: int) -> Estimator:
+    return Estimator.resolve("gaussian", method="itau", d=d)
 
 
 def seeded_generator(rng: Seed) -> np.random.Generator:

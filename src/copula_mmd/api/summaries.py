@@ -52,6 +52,8 @@ def screening_notes(result: Result, option: str = 'set_aside="{}"') -> list[str]
     verb = "Set aside" if result.screened.leaves_out else "Suspect"
     notes += [f"{verb}: {finding}." for finding in findings[:_MOST_FINDINGS]]
     notes += [f"Kept: {x}. {_effect(result, x)}" for x in groups[:_MOST_GROUPS]]
+    if lone := result.screened.lone_errors:
+        notes.append(f"Set aside: {counted(lone, 'gross error')} in rows with no other value.")
     if more := len(findings[_MOST_FINDINGS:]) + len(groups[_MOST_GROUPS:]):
         notes.append(f"Not shown: {counted(more, 'smaller set')} of rows.")
     return notes
@@ -62,7 +64,7 @@ def screening_line(result: Result, option: str) -> str:
     screened, groups = result.screened, len(result.groups)
     count = len(screened.screening.suspects)
     if not count and not groups:
-        return "No row was set aside, and no group stands out."
+        return "No row of the fit was set aside, and no group stands out."
     left_out = f"{counted(count, 'row')} set aside" if count else "No row set aside"
     changes = {"groups": "sets the groups aside" if groups else ""}
     if not screened.leaves_out and count:

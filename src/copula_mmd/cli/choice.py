@@ -56,6 +56,6 @@ def _trial_note(contest: Contest, rival: Model) -> str:
     vine = f"A vine cut after tree {contest.trees}" if contest.trees < rival.d - 1 else "A vine"
     outcome = "beats" if contest.is_won else "does not clearly beat"
     return (
-        f"{vine} {outcome} {rival.name}: it gains {contest.gain:.3f} a row in log-likelihood, with "
-        f"standard error {contest.error:.3f}."
+        f"{vine} {outcome} {rival.name}: the gain in log-likelihood is {contest.gain:.3f} a "
+        f"row, with standard error {contest.error:.3f}."
     )

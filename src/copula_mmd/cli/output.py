@@ -8,6 +8,7 @@ import numpy as np
 
 from copula_mmd.api import summaries
 from copula_mmd.api.fit import Fit, NonparametricFit, VineFit
+from copula_mmd.api.goodness import tests_every_row
 from copula_mmd.api.interval import Interval
 from copula_mmd.api.saving import estimates_of, plain
 from copula_mmd.api.selection import Candidate
@@ -64,12 +65,13 @@ def goodness(comparison: Comparison) -> Report | None:
     fit, test = _tested(comparison), comparison.goodness
     if test is None:
         return None
+    rows = "the rows, outliers included," if tests_every_row(fit.result) else "the rows kept"
     in_place = "" if fit is comparison.fit else f" of {fit.family}, since only a family has a test"
     return Report(
         f"Goodness of fit{in_place}, by {test.method}: p = {test.p_value:.3g} from "
         f"{test.resamples:,} resamples, with Monte Carlo error "
-        f"{test.p_value_mcse:.1g}. A small p says that the rows, outliers included, "
-        "are not from this family." + (_THINNED.format(test.n) if test.n < fit.n else "")
+        f"{test.p_value_mcse:.1g}. A small p says that {rows} "
+        "are not from this family." + (_THINNED.format(test.n) if fit.serial_dependence else "")
     )
 
 
@@ -153,8 +155,8 @@ def suspects(fit: Fit, reading: Reading, most: int = SHOWN_ROWS) -> Report:
     shown, notes = every[:most], summaries.screening_notes(fit.result, SET_ASIDE)
     title = f"Suspect rows: {len(every):,} of {fit.n:,}"
     if not len(shown):
-        return Report(title, notes=notes if fit.groups else [])
-    notes.append("Rows count from 1, below the header. A score is the log-odds of an error.")
+        return Report(title, notes=notes if len(notes) > 1 else [])
+    notes.append("Rows count from 1, below the header. A higher score is more certain.")
     if len(every) > most:
         notes.append(f"These are the worst {most:,}. --scores and --json list every suspect.")
     wide = len(fit.columns) > 2

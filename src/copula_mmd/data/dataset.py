@@ -11,7 +11,7 @@ from copula_mmd.data.containers import TRANSPOSE, as_table, categorical_columns
 from copula_mmd.data.samples import Samples
 from copula_mmd.data.serial import Serial, as_series, serial_dependence, trending_columns
 from copula_mmd.data.ties import TIES, is_rounded
-from copula_mmd.data.weights import checked_weights, normalised
+from copula_mmd.data.weights import by_index, checked_weights, normalised
 from copula_mmd.errors import InputError, choose, shown
 from copula_mmd.numerics import Array
 
@@ -90,22 +90,35 @@ class Dataset:
 
         labels = pd.RangeIndex(self.n + self.omitted) if self.index is None else self.index
         try:
-            named = pd.Index(list(rows))
-            is_mask = named.dtype == bool
-            unknown = named[:0] if is_mask else named[~named.isin(labels)]
+            named = pd.Index(rows if hasattr(rows, "ndim") else list(rows))
         except (TypeError, ValueError):
             raise InputError(f"{shown(rows)} is no list of rows.") from None
-        if len(unknown):
-            raise InputError(f"The data have no row {shown(unknown.tolist()[0])} to set aside.")
-        if is_mask and len(named) != len(labels):
-            raise InputError(f"A mask needs a value for each of {len(labels):,} rows.")
-        is_named = named.to_numpy() if is_mask else labels.isin(named)
+        if pd.api.types.is_bool_dtype(named):
+            mask = rows if hasattr(rows, "iloc") else named
+            is_named = np.equal(np.asarray(by_index(mask, self.index, "The mask does")), True)
+            if len(is_named) != len(labels):
+                raise InputError(f"A mask needs a value for each of {len(labels):,} rows.")
+        else:
+            is_named = np.isin(range(len(labels)), _positions_of(named, labels))
         return np.flatnonzero(is_named if self.kept is None else is_named[self.kept])
 
     def labels(self, rows: Array) -> Any:
         """The index labels of some usable rows, or their positions among the rows as given."""
         positions = rows if self.kept is None else np.flatnonzero(self.kept)[rows]
         return positions if self.index is None else self.index[positions]
+
+
+def _positions_of(named: Any, labels: Any) -> Array:
+    """Return where some labels stand in an index, unless that is in doubt."""
+    if len(named) == len(labels) and set(named) == {0, 1}:
+        raise InputError("A mask of the rows to set aside must hold True and False, not 1 and 0.")
+    named = named.unique()
+    found: Array = labels.get_indexer_for(named)
+    if len(found) > len(named):
+        raise InputError("Several rows have the same label, so name those to set aside by a mask.")
+    if (found < 0).any():
+        raise InputError(f"The data have no row {shown(named.tolist()[found.argmin()])}.")
+    return found
 
 
 def serial_of(sample: Samples, is_series: bool | None) -> Serial | None:
@@ -173,7 +186,7 @@ def check_pairs(samples: Samples, columns: tuple[Hashable, ...], cause: str = ""
         if shared[i, j] < MIN_ROWS:
             raise InputError(
                 f"Too few rows: columns {columns[i]!r} and {columns[j]!r} have {shared[i, j]:.0f} "
-                f"in common{cause}, and a fit needs at least {MIN_ROWS}."
+                f"in common{cause}, and a fit needs at least {MIN_ROWS}. Leave one of them out."
             )
     if (samples.has_gaps or samples.is_degenerate) and not samples.varies[0]:
         varies = samples.varies_beside[0]
@@ -208,7 +221,7 @@ def _samples(x: Array, weights: Array | None, rank: bool, ties: str) -> Samples:
     if not rank:
         tied_columns = (x[~missing[:, j], j] for j in np.flatnonzero(samples.coarse))
         needs_ranks = ties == "interval" and any(map(is_rounded, tied_columns))
-        if not needs_ranks:
+        if not (needs_ranks or (samples.has_gaps and samples.are_ranks(x.T))):
             samples = with_gaps(Samples.given(_off_the_edges(x)[None], weights))
     return samples.with_average_ranks if ties == "average" else samples
 

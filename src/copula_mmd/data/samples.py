@@ -40,6 +40,11 @@ def rank_values(n: int, scale: str) -> Array:
     return np.asarray(ndtri(u) if scale == "normal" else u)
 
 
+def _are_close(ranks: Array, u: Array, n: int) -> bool:
+    """Saved ranks are rounded, while true uniforms lie about 1/√n from their ranks."""
+    return np.allclose(ranks, u, rtol=0, atol=np.clip(0.05 / n, 1e-7, 5e-5))
+
+
 class Samples:
     """R samples of n rows in d dimensions. Inside, coordinates come first: (d, R, n).
 
@@ -81,8 +86,7 @@ class Samples:
     def given(cls, u: Array, weights: Array | None = None) -> Self:
         """Uniforms (R, n, d) as they are. Those that are ranks already count as ranked."""
         ranked = cls.ranked(u, weights)
-        # Saved ranks are rounded, while true uniforms lie about 1/√n from their ranks.
-        if np.allclose(ranked.u, u, rtol=0, atol=np.clip(0.05 / ranked.n, 1e-7, 5e-5)):
+        if _are_close(ranked.u, u, ranked.n):
             return ranked
         given = inside(np.ascontiguousarray(u.transpose(2, 0, 1), dtype=float))
         return cls(ranked.ranks, given, weights, np.zeros_like(ranked.coarse))
@@ -148,6 +152,11 @@ class Samples:
             return np.asarray(self.points[:, 0])
         each = zip(self.ranks, self.counted * self.shares * self.n, strict=True)
         return np.array([weighted_ranks(ranks[None], weights)[0, 0] for ranks, weights in each])
+
+    def are_ranks(self, u: Array) -> bool:
+        """Return whether uniforms (d, n) are a batch of one's own ranks, but for its gaps."""
+        present = self.counted[:, 0] > 0
+        return _are_close(self.column_uniforms[present], u[present], self.n)
 
     def on_scale(self, scale: str, where: tuple[Any, ...] = (...,)) -> Array:
         """h(points[where])."""
@@ -333,7 +342,7 @@ class Samples:
 
     @property
     def for_fitting(self) -> "Samples":
-        """The samples as a method takes them. Two columns need no gaps: their other rows do."""
+        """The samples as a method takes them. Of two columns, only the complete rows count."""
         return self.pair(0, 1) if self.d == 2 else self
 
     def weights_in(self, *columns: int) -> Array:

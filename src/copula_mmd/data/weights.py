@@ -10,15 +10,20 @@ from copula_mmd.numerics import Array, effective_rows
 LEAST_EFFECTIVE_ROWS = 2
 
 
+def by_index(column: Any, index: Any, subject: str) -> Any:
+    """Return a column's values in the order of the data's index, if both have one."""
+    if not hasattr(column, "iloc"):
+        return column
+    if index is not None and not column.index.equals(index):
+        if not (column.index.is_unique and index.isin(column.index).all()):
+            raise InputError(f"{subject} not line up with the data by their index.")
+        column = column.loc[index]
+    return column.to_numpy(na_value=np.nan)
+
+
 def checked_weights(weights: Any, index: Any, count: int) -> Array:
     """One float for each of the table's rows, with NaN where it is missing."""
-    if index is not None and hasattr(weights, "iloc") and not weights.index.equals(index):
-        if not (weights.index.is_unique and index.isin(weights.index).all()):
-            raise InputError("The weights do not line up with the data by their index.")
-        weights = weights.loc[index]
-    if hasattr(weights, "iloc"):
-        weights = weights.to_numpy(na_value=np.nan)
-    values = real_array(weights, "weights must be numbers")
+    values = real_array(by_index(weights, index, "The weights do"), "weights must be numbers")
     if values.shape != (count,):
         raise InputError(
             f"weights needs one number for each of {count:,} rows, not {values.shape}."

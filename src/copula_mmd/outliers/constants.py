@@ -44,16 +44,16 @@ PENALTY = 13.0
 BLOCKS = 10
 """Of each column's ranks. Panels show at this coarse scale, and the outer blocks are the tails."""
 LEAST_GAIN = 0.2
-"""For each of its rows. No reference is exact, and a slight misfit pays any penalty in the end."""
+"""The gain for each of a group's rows. In a large sample, any slight misfit pays the penalty."""
 
 # Step 6: a group that is an error.
 
 ERROR_SHARE = 0.15
-"""The largest. Species, seasons and regimes are mostly larger."""
+"""The most that such errors hold of a column. Species, seasons and regimes are mostly larger."""
 ERROR_DENSITY = 3.0
-"""The least, where independence has 1. Real groups in an empty region are mostly looser."""
+"""An error's least density, where independence has 1. Real groups are mostly looser."""
 ERROR_GAIN = 1.3
-"""For each of its rows. The inliers then have next to no mass there."""
+"""The gain for each of an error's rows. The inliers then have next to no mass there."""
 
 # Step 7: a heap.
 

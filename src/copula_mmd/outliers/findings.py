@@ -14,7 +14,7 @@ from copula_mmd.outliers.groups import Group, Kind
 _MOST_NAMED = 4
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Finding:
     """Some rows that stand out, and why."""
 
@@ -26,7 +26,7 @@ class Finding:
     """Those in which the rows are out of place."""
     share: float
     """The estimated share of such rows, which may hide among more rows than are named."""
-    refit: Callable[[], Any] | None = field(default=None, repr=False, compare=False)
+    refit: Callable[[], Any] | None = field(default=None, repr=False)
 
     @classmethod
     def of(cls, group: Group, data: Dataset, refit: Callable[[], Any] | None = None) -> Self:

@@ -27,6 +27,7 @@ def gross_errors(x: Array) -> Array:
 def _in_column(x: Array, level: float) -> Array:
     found, median = _codes(x), np.median(x)
     distances = [np.abs(x / 2 - median / 2)]  # Halves cannot overflow.
+    found |= _beyond_a_scale(distances[0])
     if median > 0 and x[~found].min() >= 0:  # A value that is a thousand times too small is near 0.
         distances.append(np.log(median) - np.log(np.where(x > 0, x, median)))
     for distance in distances:
@@ -41,17 +42,31 @@ def _in_column(x: Array, level: float) -> Array:
 def _codes(x: Array) -> Array:
     """Return where the column has a repeated value such as 99 or -1, alone at one of its ends.
 
-    A code is written in nines, or is the only negative value. Its gap is as wide as the next few.
+    A code is written in nines, or is the only negative value. Its gap is wider than the next few.
     """
     found = np.zeros(len(x), bool)
     for sign in (1, -1):
         values, counts = np.unique(sign * x / 2, return_counts=True)
         gaps, end = np.diff(values[: K.TAIL_VALUES + 1]), 2 * sign * values[0]
-        is_alone = len(gaps) > 2 and gaps[0] >= gaps[1:].sum()
-        is_a_code = _CODE.fullmatch(f"{end:.7g}") or (end < 0 and counts[0] == np.sum(x < 0))
-        if is_alone and is_a_code and 1 < counts[0] <= K.MOST_GROSS * len(x):
+        if len(gaps) < 2 or not 1 < counts[0] < K.MOST_GROSS * len(x):
+            continue
+        is_only_negative = end < 0 and counts[0] == np.sum(x < 0)
+        in_nines = _CODE.fullmatch(f"{end:.7g}")
+        span = gaps[1:].sum()
+        if (is_only_negative and gaps[0] > span) or (in_nines and gaps[0] / K.LEAST_GAP > span):
             found |= x == end
     return found
+
+
+def _beyond_a_scale(distances: Array) -> Array:
+    """Return which values lie far beyond the others, if those are too few to show a tail."""
+    values = np.unique(distances[distances > 0])[: K.TAIL_VALUES + 2]
+    for least in values[1:][values[1:] / (K.LEAST_GAP * K.TAIL_VALUES) > values[:-1]]:
+        found = distances >= least
+        # In a column of mostly zeros, one small value must not make errors of all the others.
+        if found.mean() < K.MOST_GROSS and found.sum() < np.count_nonzero(distances[~found]):
+            return np.asarray(found)
+    return np.zeros(len(distances), bool)
 
 
 def _least_error(distances: Array, level: float, gone: int) -> float:
@@ -63,7 +78,7 @@ def _least_error(distances: Array, level: float, gone: int) -> float:
     rows_above, gaps = counts.cumsum(), -np.diff(np.log(values))
     total = (rows_above[:-1] * gaps).cumsum()
     most = K.MOST_GROSS * (len(distances) + gone) - gone
-    is_wide = (gaps >= np.log(K.LEAST_GAP)) & (rows_above[:-1] <= most)
+    is_wide = (gaps >= np.log(K.LEAST_GAP)) & (rows_above[:-1] < most)
     for i in np.flatnonzero(is_wide):
         tail = min(K.MOST_GROSS * (rows_above[-1] - rows_above[i]), K.TAIL_ROWS)
         last = max(rows_above.searchsorted(rows_above[i] + tail), i + K.TAIL_VALUES)

@@ -47,12 +47,18 @@ class Screened:
         return self.screening.rest
 
     def for_margin(self, j: int) -> Array:
-        """Return which of a column's `data.values` are no errors, which gross ones always are."""
+        """Return which of a column's `data.values` are for its margin: all but the errors."""
         is_used = ~np.isnan(self.data.values[:, j])
         if self.rule in ("errors", "groups"):
             is_used &= ~self.screening.gross[:, j]
         is_used[: self.data.n] &= self.samples.weights_in(j) >= 0.5
         return np.asarray(is_used)
+
+    @property
+    def lone_errors(self) -> int:
+        """The gross errors that only a margin leaves out, since their rows have no other value."""
+        is_sought = self.rule in ("errors", "groups")
+        return int(self.screening.gross[self.data.n :].sum()) if is_sought else 0
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:

@@ -41,7 +41,7 @@ def fit_vine(
 ) -> FreshVine:
     """`options` describe the kernel."""
     data, d = screened.data, screened.samples.d
-    method = choose("A vine's method", method or "reweighted", CRITERIA)
+    method = choose("method for a vine", method or "reweighted", CRITERIA)
     if data.n * d > MAX_CELLS:
         raise InputError(
             f"A vine takes at most {MAX_CELLS:,} cells, not {data.n:,} rows of {d} columns."
@@ -56,7 +56,7 @@ def nonparametric_result(
     screened: Screened, copula: Nonparametric, method: str | None = None, beaten: str | None = None
 ) -> FreshNonparametric:
     """Return the result for two columns. `beaten` names the best family, if it was a candidate."""
-    method = choose("A nonparametric copula's method", method or "reweighted", CRITERIA)
+    method = choose("method for a nonparametric copula", method or "reweighted", CRITERIA)
     recipe = _recipe(screened.data, method, {}, NONPARAMETRIC)
     vine, rows = Vine([[(0, 1, (), copula)]]), Rows(screened.samples, method)
     result = FreshNonparametric(vine, screened, rows, recipe)

@@ -194,7 +194,9 @@ def _strongest(rows: Rows, recipe: Recipe, known: Known) -> tuple[list[tuple[Edg
     for edge in _possible_edges(known):
         tau = _tau(rows, recipe, edge, *(known[name] for name in edge.inputs))
         ends = (given | {j} for j, given in edge.inputs)
-        graph.add_edge(*ends, weight=abs(tau), found=(edge, tau))
+        # An edge with few rows has a large τ by chance, and would pass its gaps to the later trees.
+        whole_rows = rows.samples.weights_in(*edge.coordinates).mean()
+        graph.add_edge(*ends, weight=abs(tau) * np.sqrt(whole_rows), found=(edge, tau))
     return [data["found"] for *_, data in maximum_spanning_edges(graph)], graph.number_of_edges()
 
 
