@@ -29,12 +29,14 @@ def _in_column(x: Array, level: float) -> Array:
     distances = [np.abs(x / 2 - median / 2)]  # Halves cannot overflow.
     found |= _beyond_a_scale(distances[0])
     if median > 0 and x[~found].min() >= 0:  # A value that is a thousand times too small is near 0.
-        distances.append(np.log(median) - np.log(np.where(x > 0, x, median)))
+        is_small = (x > 0) & (x < median)
+        # From twice the median, so that a gap on this scale is a gap of the values' own too.
+        below = np.log(K.LEAST_GAP) + np.log(median) - np.log(np.where(is_small, x, median))
+        distances.append(is_small * below)
+    level /= len(distances)
     for distance in distances:
         # Errors raise the k of every value below them, so the rest are tested again without them.
-        while (
-            least := _least_error(distance[~found], level / len(distances), found.sum())
-        ) < np.inf:
+        while (least := _least_error(distance[~found], level, found.sum())) < np.inf:
             found |= distance >= least
     return found
 
