@@ -81,6 +81,13 @@ def test_published_results_and_the_users_own_stay_and_hidden_ones_come_into_sigh
     assert {"published/summary.parquet", "outdated/summary.parquet"} < kept
 
 
+def test_a_summary_is_kept_though_its_estimates_were_deleted(old):
+    (old / "results/kept/estimates.parquet").unlink()
+    before = files(old / "results")
+    upgrade(old)
+    assert files(old / "before-upgrade/results") == before
+
+
 def test_todays_results_stay(finished):
     (finished.root / "results/mine").mkdir()
     shutil.copy(finished.root / "results/summary.parquet", finished.root / "results/mine")

@@ -82,7 +82,7 @@ def clean(
     yes: Annotated[bool, typer.Option("--yes", help="Delete without asking.")] = False,
 ) -> None:
     """Show the stored fits that no scenario needs, and ask whether to delete them."""
-    from copula_mmd.study.clean import unneeded
+    from copula_mmd.study.clean import delete, unneeded
 
     with _refusing():
         kinds = unneeded(folder)
@@ -98,7 +98,6 @@ def clean(
     if not yes:
         typer.echo("A scenario needs only what config.yaml asks for, and nothing from a --config.")
         typer.confirm("Delete these files for good?", abort=True)
-    for paths in kinds.values():
-        for path in paths:
-            path.unlink(missing_ok=True)
+    with _refusing():
+        delete(path for paths in kinds.values() for path in paths)
     typer.echo(f"Files deleted: {sum(map(len, kinds.values())):,}.")

@@ -1,5 +1,6 @@
 """Finds the files that no scenario needs. `copula-mmd clean` alone deletes fits."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from copula_mmd.errors import InputError
@@ -28,3 +29,11 @@ def unneeded(root: Path) -> dict[str, list[Path]]:
         "simulated data": list(root.glob(Paths("*").data("[0-9a-f]" * 16))),
     }
     return {kind: sorted(paths) for kind, paths in kinds.items() if paths}
+
+
+def delete(paths: Iterable[Path]) -> None:
+    for path in paths:
+        try:
+            path.unlink(missing_ok=True)
+        except OSError as error:
+            raise InputError(f"Cannot delete {path}: {error.strerror}.") from None

@@ -26,7 +26,10 @@ def _is_earlier(root: Path, scenario: str) -> bool:
     """Return whether a folder has a scenario's results that were not derived from the store."""
     files = Paths(scenario)
     origin = origin_of(root / files.summary)
-    return bool(origin) and "generation" not in origin and (root / files.estimates).exists()
+    # A summary alone, as in published/, is a copy, unless a scenario would write over it.
+    is_declared = any(path.stem == scenario for path in root.glob("config/scenarios/*"))
+    is_a_result = is_declared or (root / files.estimates).exists()
+    return is_a_result and bool(origin) and "generation" not in origin
 
 
 def refuse_earlier_results(root: Path) -> None:

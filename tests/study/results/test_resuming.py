@@ -9,6 +9,7 @@ import pytest
 from typer.testing import CliRunner
 
 from copula_mmd.cli import app
+from copula_mmd.errors import InputError
 from copula_mmd.study.plan.load import load_study
 from copula_mmd.study.plan.store import Store
 from copula_mmd.study.schedule.fits import Fits
@@ -145,6 +146,34 @@ def test_clean_asks_and_deletes_only_what_no_scenario_needs(folder):
     folder.write("config/scenarios/s.yaml", "a mistake")
     assert clean("--yes").exit_code == 1
     assert needed < files()
+
+
+def test_a_file_of_fits_that_cannot_be_opened_is_not_taken_for_a_damaged_one(folder):
+    folder.resume(scenario(4, [0.3], "itau"))
+    (path,) = folder.root.glob("results/fits/*")
+    path.unlink()
+    path.symlink_to(folder.root / "unmounted" / path.name)
+    for command in (["clean", "--yes"], ["plan"]):
+        result = CliRunner().invoke(app, [*command, str(folder.root)])
+        assert (result.exit_code, path.is_symlink()) == (1, True)
+        assert f"Cannot read {path}" in result.output
+
+
+def test_clean_names_a_file_that_it_cannot_delete(folder):
+    folder.resume(scenario(4, [0.3], "itau"))
+    (folder.root / "results/fits/.7.9-0123456789abcdef.parquet").mkdir()
+    result = CliRunner().invoke(app, ["clean", "--yes", str(folder.root)])
+    assert (result.exit_code, "Cannot delete" in result.output) == (1, True)
+
+
+def test_a_damaged_record_of_a_helper_is_named(folder):
+    folder.write("own.py", "def f(u):\n    import helper\n    return helper.TAU")
+    folder.write("helper.py", "TAU = 0.1")
+    folder.resume("{data: {family: joe, tau: 0.3, n: 9}, estimators: [function: own.py:f]}")
+    record = next(folder.root.glob("results/fits/reads/*/*.json"))
+    record.write_text("")
+    with pytest.raises(InputError, match=f"{record.name} is damaged"):
+        folder.plan()
 
 
 def test_an_edited_family_refits_where_it_is_the_truth_or_the_model(folder):

@@ -49,6 +49,10 @@ class Store:
 
     def _add(self, root: Path, path: str, wanted: tuple[int, str]) -> None:
         try:
+            (root / path).open("rb").close()
+        except OSError as error:  # Its fits may be whole, so neither refit nor delete them.
+            raise InputError(f"Cannot read {root / path}: {error.strerror}.") from None
+        try:
             file = storage.Reader(root / path, Path(path).stem.partition("-")[2])
             contents = Contents.from_json(file.contents)
         except (InputError, KeyError, ValueError, TypeError, IndexError):

@@ -19,6 +19,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from copula_mmd.errors import InputError
 from copula_mmd.study.files.fingerprint import PACKAGE, digest
 from copula_mmd.study.files.paths import FITS
 
@@ -127,10 +128,21 @@ class Reads:
 def edits(root: Path, key: str) -> list[tuple[str, str]]:
     """The files on record under `key` that have changed since, with their hashes now."""
     entries = sorted((root / RECORDS / key).glob("*.json"))
-    recorded = dict(json.loads(entry.read_bytes()) for entry in entries)
+    recorded = dict(map(_read_record, entries))
     inputs = [name for name, content in recorded.items() if content != _OUTPUT]
     now = {name: content_hash(root / name) for name in inputs}
     return [(name, content) for name, content in now.items() if content != recorded[name]]
+
+
+def _read_record(entry: Path) -> tuple[str, str]:
+    try:
+        name, content = json.loads(entry.read_bytes())
+    except (ValueError, TypeError):
+        raise InputError(
+            f"{entry} is damaged, so an edit to a file that this function reads could go unseen. "
+            "Restore it, or delete it and run with --forceall"
+        ) from None
+    return name, content
 
 
 def _is_code(name: str) -> bool:
