@@ -40,7 +40,7 @@ class User:
 
     def __init__(self, study, seed, folder):
         self.study, self.rng, self.folder = study, random.Random(seed), folder
-        self.finished_calls, self.has_touched = set(), False
+        self.finished_calls = set()
         shutil.rmtree(study.root / "config/scenarios")
         study.write("own.py", PLUGIN)
         self.edit_helper()
@@ -85,9 +85,7 @@ class User:
         self.command(self.target(), "--config", f"replicates={self.rng.choice([2, 4, 6])}")
 
     def use_flags(self):
-        flags = self.rng.choice(FLAGS)
-        self.has_touched |= "--touch" in flags
-        self.command(self.target(), *flags)
+        self.command(self.target(), *self.rng.choice(FLAGS))
 
     def kill(self):
         flags = self.rng.choice([[], [], ["--forceall"]])
@@ -146,8 +144,6 @@ def test_a_plain_run_then_gives_the_results_of_a_fresh_one(fresh, seed, tmp_path
         print(step.__name__)
         step(user)
     user.command()
-    if user.has_touched:  # Which asks Snakemake to take old results for new ones.
-        user.command("--forcerun", "aggregate")
     assert user.study.run() == {}
 
     new = user.study.visible_copy(tmp_path / "fresh")

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pandas as pd
+import pytest
 
 SUMMARY = "results/small/summary.parquet"
 DOWNSTREAM = {"aggregate": 1, "plot_small": 1, "combine": 1, "tabulate": 1, "explore": 1}
@@ -22,6 +23,9 @@ use rule * from study as study_*
 
 use rule fit from study as study_fit with:
     priority: 5
+
+use rule simulate from study as study_simulate with:
+    priority: 4
 """
 
 
@@ -30,7 +34,7 @@ def derived(study):
     return {path: path.read_bytes() for path in paths}
 
 
-def test_a_dry_run_and_the_summary_tell_what_is_stale_and_change_no_result(finished):
+def test_a_dry_run_and_the_summary_tell_what_is_stale_and_cause_no_rerun(finished):
     before = derived(finished)
     assert finished.run("-n", "--config", "replicates=9") == {"simulate": 1, "fit": 1} | DOWNSTREAM
     finished.edit("y: rmse", "y: bias")
@@ -42,19 +46,45 @@ def test_a_dry_run_and_the_summary_tell_what_is_stale_and_change_no_result(finis
     assert "results/figures/small.error.pdf" in pending
     assert SUMMARY in {row[0] for row in rows} - pending
     assert derived(finished) == before
+    finished.edit("y: bias", "y: rmse")
+    assert finished.run() == {}
 
 
-def test_touch_marks_results_as_up_to_date_but_they_are_not_published(finished):
+def test_touch_marks_results_as_up_to_date_when_only_dates_have_changed(finished):
+    next(finished.root.glob("results/fits/*.parquet")).touch()
+    by_date = ("--max-checksum-file-size", "0")  # As for a large file of fits.
+    assert finished.run("-n", *by_date) == DOWNSTREAM
+    finished.run("--touch", *by_date)
+    assert finished.run(*by_date) == {}
+
+
+@pytest.mark.parametrize("before_touching", [(), ("--until", "simulate")])
+def test_touch_loses_nothing_and_hides_no_edit(finished, before_touching):
     before, stored = derived(finished), finished.store()
-    finished.edit("tau: 0.5", "tau: [0.2, 0.5]")
-    finished.run("--touch")
+    finished.edit('method: itau, label: "', 'method: itau, label: "New')
+    if before_touching:  # A run that writes the new plans, and stops short of their jobs.
+        finished.run(*before_touching)
     finished.run("--touch", "--forceall")
     assert (derived(finished), finished.store()) == (before, stored)
-    assert finished.run("publish", fails=True) == {"publish": 1}
-    assert "Run again with --forcerun aggregate" in finished.output
-    assert not (finished.root / "results/published").exists()
-    finished.run(SUMMARY, "--forcerun", "aggregate")
-    assert set(finished.table().tau) == {0.2, 0.5}
+    assert finished.run("-n") == DOWNSTREAM
+
+
+def test_touch_hides_no_edit_of_a_figure(finished):
+    figure = finished.root / "results/figures/small.error.png"
+    before = figure.read_bytes()
+    finished.edit("y: rmse", "y: bias")
+    finished.run("--touch")
+    assert finished.run("plot_small") == {"plot_small": 1}
+    assert figure.read_bytes() != before
+
+
+def test_a_table_that_is_damaged_or_from_another_run_is_derived_again(finished):
+    (finished.root / "results/summary.parquet").write_bytes((finished.root / SUMMARY).read_bytes())
+    assert finished.run("-n") == {"combine": 1}
+    before = finished.table()
+    (finished.root / "results/small/estimates.parquet").write_text("cut short")
+    assert finished.run(SUMMARY) == {"aggregate": 1}
+    assert finished.table().equals(before)
 
 
 def test_forcerun_takes_along_what_follows_and_nothing_before(finished):
@@ -98,11 +128,13 @@ rule mine:
 def test_the_rules_work_as_a_module(fresh, first_run):
     fresh.write("Snakefile", MODULE)
     fresh.edit("style:", "samples: [a, b]\nstyle:", "config/config.yaml")
+    small = (fresh.root / "config/scenarios/small.yaml").read_text()
+    fresh.write("config/scenarios/wider.yaml", small.replace("replicates: 6", "replicates: 8"))
     options = ("results/summary.parquet", "--workflow-profile", "none", "--config", "other=1")
-    assert fresh.run(*options, "--scheduler", "greedy")["study_fit"] == 1
-    pd.testing.assert_frame_equal(fresh.table("summary"), first_run.table("summary"))
+    assert fresh.run(*options, "--scheduler", "greedy")["study_fit"] == 2
+    pd.testing.assert_frame_equal(fresh.table(), first_run.table())
     assert fresh.run(*options) == {}
-    assert fresh.run(*options, "-n", "--forcerun", "study_fit")["study_fit"] == 1
+    assert fresh.run(*options, "-n", "--forcerun", "study_fit")["study_fit"] == 2
 
     fresh.edit("config: config", 'prefix: "elsewhere"', "Snakefile")
     fresh.run(*options, fails=True)

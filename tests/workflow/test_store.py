@@ -1,5 +1,6 @@
 """No command loses a stored fit, and whatever can use one does."""
 
+import os
 import time
 
 import pandas as pd
@@ -11,6 +12,13 @@ from copula_mmd.cli import app
 SUMMARY = "results/small/summary.parquet"
 ONE_SCENARIO = {"simulate": 1, "fit": 1, "aggregate": 1}
 OTHER = "{replicates: 4, data: {family: joe, tau: 0.3, n: [20, 30]}, estimators: [method: itau]}"
+FILLING = """
+import resource
+
+def f(u):
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+    return 0.0
+"""
 WAITING = """
 import pathlib, time
 
@@ -49,6 +57,15 @@ def test_a_renamed_scenario_in_a_copy_of_the_visible_files_fits_nothing(first_ru
     assert copy.table("new/estimates").tau_hat.equals(first_run.table().tau_hat)
 
 
+def test_an_edit_counts_in_a_copy_whose_dates_lie_in_the_future(first_run, tmp_path):
+    copy, later = first_run.visible_copy(tmp_path / "copy"), time.time() + 7200
+    for path in copy.root.rglob("*"):
+        os.utime(path, (later, later))
+    copy.edit("replicates: 6", "replicates: 4")
+    assert copy.run(SUMMARY) == {"aggregate": 1}
+    assert set(copy.table("small/summary").replicates) == {4}
+
+
 @pytest.mark.parametrize("loss", ["damaged", "deleted"])
 def test_a_lost_file_of_fits_is_made_again(finished, loss):
     (path,) = finished.root.glob("results/fits/*.parquet")
@@ -59,6 +76,15 @@ def test_a_lost_file_of_fits_is_made_again(finished, loss):
     assert finished.run(SUMMARY) == ONE_SCENARIO
     assert (f"results/fits/{path.name} is damaged" in finished.output) == (loss == "damaged")
     pd.testing.assert_frame_equal(finished.table(), before, check_exact=True)
+
+
+def test_a_full_disk_is_named_and_leaves_nothing_in_the_store(fresh):
+    fresh.write("own.py", FILLING)
+    fresh.write("config/scenarios/small.yaml", OTHER.replace("method: itau", "function: own.py:f"))
+    fresh.run(SUMMARY, fails=True)
+    assert "Cannot read or write this job's files" in fresh.output
+    assert "Traceback" not in fresh.output
+    assert not list(fresh.root.glob("results/fits/*.parquet"))
 
 
 def test_deleting_all_output_keeps_the_fits(finished):

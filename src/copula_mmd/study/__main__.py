@@ -6,8 +6,7 @@ from pathlib import Path
 
 from copula_mmd.errors import InputError
 from copula_mmd.study import startup
-from copula_mmd.study.files import storage
-from copula_mmd.study.files.fingerprint import digest, fitting_code
+from copula_mmd.study.files.fingerprint import fitting_code
 from copula_mmd.study.files.paths import COMBINED, Paths, fits_path
 from copula_mmd.study.plan.plan import Plan
 from copula_mmd.study.results import aggregate
@@ -29,9 +28,7 @@ def run(step: str, plan: Plan, key: str, root: Path) -> None:
 def main(step: str, *arguments: str) -> None:
     if step == "combine":
         startup.keep_arrow_from_pandas()
-        seed, *summaries = arguments
-        # From the files and not from the plan, so that it tells after --touch what they hold.
-        fingerprint = digest([storage.origin_of(x).get("fingerprint") for x in summaries])
+        seed, fingerprint, *summaries = arguments
         origin = {"seed": int(seed), "fingerprint": fingerprint}
         aggregate.combine([Path(x) for x in summaries], Path(COMBINED), origin)
         return
@@ -44,7 +41,14 @@ def main(step: str, *arguments: str) -> None:
         raise InputError(f"The code or the scenario {scenario} changed in mid-run. Run again.")
     if not plan.plugins:
         startup.keep_arrow_from_pandas()
-    supervised(plan, lambda: run(step, plan, key, Path()))
+
+    def job() -> None:
+        try:
+            run(step, plan, key, Path())
+        except OSError as error:  # A full disk, or a folder that is read-only.
+            raise InputError(f"Cannot read or write this job's files: {error}") from None
+
+    supervised(plan, job)
 
 
 if __name__ == "__main__":

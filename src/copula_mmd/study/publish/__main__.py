@@ -1,4 +1,4 @@
-"""Runs one job: verify FINGERPRINT FOUND TOTAL, or refresh FINGERPRINT FILE…"""
+"""Runs one job: verify FOUND TOTAL, or refresh FILE…"""
 
 import sys
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from copula_mmd.study.files.paths import COMBINED, FITS, PUBLISHED
-from copula_mmd.study.files.storage import is_current, read_metadata
+from copula_mmd.study.files.storage import read_metadata
 from copula_mmd.study.publish.refresh import refresh
 from copula_mmd.study.publish.verify import compare
 
@@ -45,12 +45,7 @@ def _origin(path: Path) -> str:
     return ", ".join([f"seed {origin['seed']}", *versions])
 
 
-def main(command: str, fingerprint: str, *arguments: str) -> None:
-    if not is_current(COMBINED, fingerprint):
-        sys.exit(
-            f"{COMBINED} was not made from the scenarios as they are now, as happens after "
-            "--touch. Run again with --forcerun aggregate."
-        )
+def main(command: str, *arguments: str) -> None:
     if command == "refresh":
         return refresh(Path(PUBLISHED), Path(COMBINED), map(Path, arguments))
     found, total = map(int, arguments)

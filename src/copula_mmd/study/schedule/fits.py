@@ -2,6 +2,7 @@
 
 import json
 import pickle
+from datetime import datetime
 
 from copula_mmd.study.files.paths import RUN, Paths, fits_path
 from copula_mmd.study.plan.load import Study
@@ -12,6 +13,8 @@ _INDEX = f"{RUN}/jobs.json"
 
 
 class Fits:
+    """Plans each scenario's jobs from the store as it was when the run started."""
+
     def __init__(self, study: Study) -> None:
         self._study, self._store = study, Store(study.root, study.settings.seed)
         self.generation, self.damaged = self._store.next_generation, self._store.damaged
@@ -32,8 +35,7 @@ class Fits:
 
     def owner(self, key: str) -> Plan:
         """Return the plan that has this fit job."""
-        own = next((plan for plan in self._plans.values() if key in plan.fittings), None)
-        return own or SavedFits(self._study).owner(key)  # Each `use rule` loads the study anew.
+        return next(plan for plan in self._plans.values() if key in plan.fittings)
 
     def instructions(self, scenario: str) -> dict[str, bytes]:
         """Return the files from which a scenario's jobs learn what to do."""
@@ -48,6 +50,16 @@ class Fits:
         """Return how many of a scenario's fits the run takes from the store."""
         plan = self._study.plans[scenario].resumed([] if anew else self._store.usable)
         return plan.fits - plan.lacking_fits
+
+
+_runs: dict[datetime, Fits] = {}
+
+
+def fits_of_run(study: Study, started: datetime) -> Fits:
+    """Return the same jobs throughout a run, though each `use rule` of a module loads the study."""
+    if started not in _runs:
+        _runs[started] = Fits(study)
+    return _runs[started]
 
 
 class SavedFits:

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Collection
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -34,17 +35,64 @@ class Product(NamedTuple):
     outputs: list[str]
     instructions: dict[str, bytes]
     """By path, what the job reads in place of the YAML. The fingerprint covers it."""
+    is_misstamped: bool = False
+    """Whether an output is damaged, or says in its footer that it was made from something else."""
 
-    def inputs(self, root: Path, *, may_write: bool = True) -> list[str]:
-        """Return the job's sources and its plan file, which is rewritten only when it changes."""
-        plan = f"{RUN}/{self.name}.txt"
-        content = "\n".join([self.fingerprint, *sorted(self.sources)]).encode()
-        for name, new in (self.instructions | {plan: content}).items():
-            path = root / name
-            if not path.exists() or (may_write and path.read_bytes() != new):
-                with storage.atomic(path) as partial:
-                    partial.write_bytes(new)
-        return [plan, *sorted(self.sources)]
+    @property
+    def plan_file(self) -> str:
+        """An input of the job, which is rewritten when the outputs must be made again."""
+        return f"{RUN}/{self.name}.txt"
+
+    @property
+    def _plan(self) -> list[str]:
+        return [self.fingerprint, *sorted(self.sources)]
+
+    def _is_planned(self, root: Path) -> bool:
+        path = root / self.plan_file
+        is_same = path.exists() and path.read_text("utf-8").splitlines()[1:] == self._plan
+        return is_same and not self.is_misstamped
+
+    def _write_plan(self, path: Path) -> None:
+        # The time comes first, since Snakemake ignores a newer input that has the same checksum.
+        _write(path, "\n".join([datetime.now().isoformat(), *self._plan]).encode())
+
+    def prepare(self, root: Path) -> str:
+        """Write the job's instructions and plan file where they differ, and return the latter."""
+        for name, content in self.instructions.items():
+            if not (root / name).exists() or (root / name).read_bytes() != content:
+                _write(root / name, content)
+        if not self._is_planned(root):
+            self._write_plan(root / self.plan_file)
+            self._date_before_plan(root)
+        return self.plan_file
+
+    def _date_before_plan(self, root: Path) -> None:
+        """Put back dates in the future, as from a zip file, which would hide the new plan."""
+        now = (root / self.plan_file).stat().st_mtime
+        for path in (root / name for name in (*self.sources, *self.outputs)):
+            if path.exists() and path.stat().st_mtime > now:
+                os.utime(path, (now - 2, now - 2))  # FAT's dates are two seconds apart.
+
+    def preview(self, root: Path) -> str:
+        """Return the plan file, or a stand-in if a run would rewrite it. No run reads that one."""
+        if self._is_planned(root):
+            return self.plan_file
+        stand_in = f"{self.plan_file}.preview"
+        self._write_plan(root / stand_in)
+        return stand_in
+
+    def prepare_touch(self, root: Path) -> str:
+        """Remove a plan file that the outputs were not made from, so that --touch hides no edit."""
+        plan, outputs = root / self.plan_file, (root / name for name in self.outputs)
+        dates = [path.stat().st_mtime_ns for path in outputs if path.exists()]
+        if not self._is_planned(root) or any(date < plan.stat().st_mtime_ns for date in dates):
+            plan.unlink(missing_ok=True)
+        return self.preview(root)
+
+
+def _write(path: Path, content: bytes) -> None:
+    with storage.atomic(path) as partial:
+        partial.write_bytes(content)
 
 
 class Request(NamedTuple):
@@ -77,8 +125,18 @@ class Products:
 
     def results(self, scenario: str) -> Product:
         plan, outputs = self.plan(scenario), [*Paths(scenario).tables]
-        instructions = self.fits.instructions(scenario)
-        return Product(f"{scenario}.aggregate", plan.fingerprint, plan.files, outputs, instructions)
+        return Product(
+            f"{scenario}.aggregate",
+            plan.fingerprint,
+            plan.files,
+            outputs,
+            self.fits.instructions(scenario),
+            self._is_misstamped(outputs, plan.fingerprint),
+        )
+
+    def _is_misstamped(self, outputs: list[str], fingerprint: str) -> bool:
+        paths = (self.study.root / name for name in outputs)
+        return any(x.exists() and not storage.is_current(x, fingerprint) for x in paths)
 
     def _plots(self, scenario: str) -> Product:
         figures = self.figures[scenario]
@@ -100,14 +158,10 @@ class Products:
         self, name: str, scenarios: list[str], outputs: list[str], texts: dict[str, str], code: str
     ) -> Product:
         """Return a product that is made from these scenarios' results."""
-        fingerprint = digest(self.fingerprint(scenarios), texts, code)
+        fingerprint = digest([self.study.plans[x].fingerprint for x in scenarios], texts, code)
         sources = [path for x in scenarios for path in Paths(x).tables]
         instructions = {path: text.encode() for path, text in texts.items()}
         return Product(name, fingerprint, sources, outputs, instructions)
-
-    def fingerprint(self, scenarios: list[str]) -> str:
-        """Return the fingerprint that the combined summary of these scenarios must bear."""
-        return digest([self.study.plans[name].fingerprint for name in scenarios])
 
     def _own_files(self, scenario: str) -> list[str]:
         reports = (x[scenario] for x in (self.plots, self.typeset) if scenario in x)
@@ -150,7 +204,10 @@ class Products:
 
     @cached_property
     def combined(self) -> Product:
-        return self._derived("combine", self.joined, [COMBINED], {}, str(self.study.settings.seed))
+        product = self._derived(
+            "combine", self.joined, [COMBINED], {}, str(self.study.settings.seed)
+        )
+        return product._replace(is_misstamped=self._is_misstamped([COMBINED], product.fingerprint))
 
     @cached_property
     def findings(self) -> Product:

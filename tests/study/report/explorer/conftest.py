@@ -124,6 +124,6 @@ def explored(new_folder):
             for step, keys in (steps | {"aggregate": [plan.fingerprint]}).items():
                 for key in keys:
                     run(step, plan, key, folder.root)
-        Products(study, Fits(study)).explorer.inputs(folder.root)
+        Products(study, Fits(study)).explorer.prepare(folder.root)
         main(*SCENARIOS)
     return folder.root
