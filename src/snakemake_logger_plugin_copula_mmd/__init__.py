@@ -140,6 +140,7 @@ def _step(rule: str) -> str:
 
 
 def _to_open(current: set[str]) -> list[str]:
+    current = {path for path in current if Path(path).exists()}  # --touch makes no file.
     places = {EXPLORER: "to explore every result", FINDINGS.html: "for each claim and its result"}
     lines = [f"Open {path} {why}." for path, why in places.items() if path in current]
     folders = {str(Path(path).parent) for path in current if path.endswith((".pdf", ".tex"))}

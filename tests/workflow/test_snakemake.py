@@ -69,6 +69,11 @@ def test_touch_loses_nothing_and_hides_no_edit(finished, before_touching):
     assert finished.run("-n") == DOWNSTREAM
 
 
+def test_touch_names_no_page_that_is_missing(fresh):
+    fresh.run("--touch")
+    assert "Open " not in fresh.output
+
+
 def test_touch_hides_no_edit_of_a_figure(finished):
     figure = finished.root / "results/figures/small.error.png"
     before = figure.read_bytes()
