@@ -129,10 +129,8 @@ class Reweighted(BoundedLikelihood):
 
     def _guarded(self, sample: Samples, model: Model) -> Array:
         blend = self._blend(sample, model)
-        if model.has_matrix:
-            return (
-                _consistent(model, blend.coordinates) if blend.weights.any() else blend.coordinates
-            )
+        if model.has_matrix and blend.weights.any():
+            return _consistent(model, blend.coordinates)
         weakest = _weakest(sample, model)
         if weakest and np.sign(weakest) * blend.coordinates[0] < abs(weakest):
             return np.clip([weakest], *model.limits)
@@ -147,15 +145,17 @@ class Reweighted(BoundedLikelihood):
         rows = np.array([_distinct_rows(pair) for pair in sample.each_pair()])
         gaps = np.abs(tau - mmd_tau) / (1 - mmd_tau**2) * np.sqrt(rows)
         weights = np.interp(gaps, DISAGREEMENT, [0, 1])
-        of_shared = np.full(len(x) - model.has_matrix * len(weights), weights.mean())
-        return _Blend(x, by_mmd, np.append(weights, of_shared) if model.has_matrix else of_shared)
+        of_coordinates = np.full(len(x), weights.mean())
+        if model.has_matrix:  # Each pair moves its own τ.
+            of_coordinates[: model.pair_count] = weights
+        return _Blend(x, by_mmd, of_coordinates)
 
     def _influences(self, sample: Samples, model: Model, x: Array) -> Iterator[Array]:
         """The blend's weights count as known."""
-        if 0 != x[0, 0] == _weakest(sample, model):
-            return InvertedTau().influences(
-                sample, model, InvertedTau().fit(sample, model, None, None)
-            )
+        weakest = _weakest(sample, model)
+        if weakest and x[0, 0] == weakest:  # The estimate then follows the rows' own τ.
+            own_tau = InvertedTau().fit(sample, model, None, None)
+            return InvertedTau().influences(sample, model, own_tau)
         by_likelihood, by_mmd, weights = self._blend(sample, model)
         own = super()._influences(sample, model, by_likelihood[None])
         if not weights.any():
