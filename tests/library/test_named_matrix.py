@@ -11,7 +11,7 @@ import copula_mmd as cm
 
 @pytest.mark.parametrize(
     "duplicate",
-    [lambda x: pickle.loads(pickle.dumps(x)), copy.copy, copy.deepcopy, lambda x: x.copy()],
+    [lambda x: pickle.loads(pickle.dumps(x)), copy.copy, copy.deepcopy],
 )
 def test_a_copy_keeps_the_names_and_shares_no_memory(duplicate):
     x = cm.Gaussian(0.5, d=3).rvs(100, rng=0)

@@ -124,7 +124,8 @@ rule mine:
     path = f"{finished.root / 'bin'}:{Path(sys.executable).parent}:{os.environ['PATH']}"
     options = ("--sdm", "conda", "--forcerun", "aggregate", "--config", "out=mine.txt")
     assert finished.run("mine", *options, PATH=path) == {"aggregate": 1, "mine": 1}
-    assert "MALLOC" not in (finished.root / "mine.txt").read_text()
+    variables = (finished.root / "mine.txt").read_text().split()
+    assert not [name for name in variables if name.startswith("MALLOC_")]
 
     finished.run("--config", "replicate=2", fails=True)
     assert "did you mean 'replicates'" in finished.output

@@ -28,14 +28,12 @@ class NamedMatrix(np.ndarray[Any, Any]):
     def __reduce__(self) -> tuple[Any, ...]:
         return named, (np.asarray(self), self.names)
 
-    def copy(self, order: Any = "C") -> Any:
-        return named(np.asarray(self).copy(order), self.names)
-
     def __copy__(self) -> Any:
-        return self.copy()
+        """Keep the names. The method `copy` drops them, since `np.sort` sorts what it returns."""
+        return named(np.array(self), self.names)
 
     def __deepcopy__(self, memo: Any) -> Any:
-        return self.copy()
+        return self.__copy__()
 
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, tuple):
