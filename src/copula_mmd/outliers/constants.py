@@ -65,6 +65,6 @@ HEAP_RATIO = 8
 KAPPA = 0.1
 """The density below which a row loses weight. Clean data lose under a tenth of their efficiency."""
 DISAGREEMENT = (0.5, 1.1)
-"""The fit moves to the MMD's between these gaps, in (1 - τ²)/√n. Clean gaps are about 0.3."""
+"""The fit moves to the MMD's over these gaps, in (1 - τ²)/√n. At τ = 0.5, chance gives 0.3."""
 SHORTFALL = 1.5
 """Over √n, how far τ may fall short of the rows' own. A right family's never comes near that."""
