@@ -72,7 +72,7 @@ class Result(ABC):
         """The fit's estimator or, since independence estimates nothing, Kendall's τ."""
         if self.model.family.parameters:
             return self.estimates.estimator
-        return _kendall(self.model.d)
+        return Estimator.kendall(self.model.d)
 
     @property
     def dataset(self) -> Dataset:
@@ -136,12 +136,12 @@ class Result(ABC):
         """Return the same model's τ without a group, or Kendall's if the model then has none."""
         rest, d = without(self.screened.samples, group), len(self.dataset.columns)
         copula = self.copula_of(rest, seeded_generator(None))
-        if copula is not None and not np.any(
-            np.abs(copula.tau * (1 - np.eye(d))) > 1e-6
-        ):  # The sign has turned.
-            copula = _kendall(d).fit(rest.for_fitting).copula()
-        tau = np.nan if copula is None else copula.tau
-        return self.by_pair(np.broadcast_to(tau, (d, d))[np.triu_indices(d, 1)])
+        pairs = np.triu_indices(d, 1)
+        taus = np.broadcast_to(np.nan if copula is None else copula.tau, (d, d))[pairs]
+        if np.abs(taus).max() <= 1e-6:  # The sign has turned, and the rotation cannot follow.
+            kendall = Estimator.kendall(d).fit(rest.for_fitting).copula()
+            taus = np.broadcast_to(kendall.tau, (d, d))[pairs]
+        return self.by_pair(taus)
 
     @cached_property
     def kept(self) -> Kept:
@@ -229,10 +229,6 @@ class FreshResult(Result):
         if how == DEFAULT_INTERVAL:
             self._default_ends[parameter] = ends
         return ends
-
-
-def _kendall(d: int) -> Estimator:
-    return Estimator.resolve("gaussian", method="itau", d=d)
 
 
 def seeded_generator(rng: Seed) -> np.random.Generator:

@@ -12,7 +12,7 @@ from copula_mmd.cli.plan import COMPARED_METHODS
 from copula_mmd.cli.request import Request
 from copula_mmd.errors import NotApplicable
 from copula_mmd.inference.intervals import Intervals
-from copula_mmd.inference.vine.growth import GAUSSIAN_PAIR, model_of
+from copula_mmd.inference.vine.growth import model_of
 from copula_mmd.methods import Estimator
 from copula_mmd.models import Nonparametric
 from copula_mmd.models.vine import Edge
@@ -60,7 +60,7 @@ def _interval(result: FreshVine, edge: Edge, request: Request) -> tuple[float, f
 def _taus(result: FreshVine, edge: Edge, request: Request) -> dict[str, float]:
     pair = result.dataset.samples.pair(edge.first, edge.second)
     if isinstance(edge.copula, Nonparametric):  # Of the other methods, only itau needs no family.
-        kendall = Estimator.of(GAUSSIAN_PAIR, "itau").fit(pair).tau.item()
+        kendall = Estimator.kendall().fit(pair).tau.item()
         return {"itau": kendall, result.method: float(edge.copula.tau)}
     taus = {}
     for method in COMPARED_METHODS:

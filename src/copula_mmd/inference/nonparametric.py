@@ -118,7 +118,7 @@ def _scores(pair: Samples) -> Array:
     z = within(ends[:, 0], ends[:, 1], rng.random((2, count)))
     if pair.is_coarse and pair.varies[0]:
         # Even spreading would weaken τ, so ties follow the Gaussian copula that has the pair's τ.
-        rho = Estimator.resolve("gaussian", method="itau").fit(pair).copula().theta
+        rho = Estimator.kendall().fit(pair).copula().theta
         spread = math.sqrt(1 - rho**2)
         for j in [0, 1] * _SWEEPS:
             mean = rho * z[1 - j]

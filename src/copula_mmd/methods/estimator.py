@@ -80,6 +80,11 @@ class Estimator:
         configured.check(model)
         return cls(model, configured)
 
+    @classmethod
+    def kendall(cls, d: int = 2) -> Self:
+        """Return the estimator of Kendall's τ itself, corrected for ties, in d columns."""
+        return cls.resolve("gaussian", method="itau", d=d)
+
     @property
     def kernel(self) -> Kernel | None:
         return self.method.kernel

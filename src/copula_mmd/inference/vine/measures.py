@@ -7,7 +7,7 @@ import numpy as np
 from copula_mmd.data.dataset import MIN_ROWS
 from copula_mmd.data.samples import Samples
 from copula_mmd.inference.likelihood import parameter_count
-from copula_mmd.inference.vine.growth import GAUSSIAN_PAIR, Recipe, edge_likelihoods, model_of
+from copula_mmd.inference.vine.growth import Recipe, edge_likelihoods, model_of
 from copula_mmd.inference.vine.rows import Rows
 from copula_mmd.methods import Estimates, Estimator
 from copula_mmd.methods.reweighted.weights import Kept, kept_by
@@ -48,7 +48,7 @@ def fit_of(rows: Rows, recipe: Recipe, edge: Edge) -> tuple[Samples, Estimates]:
     """
     pair = rows.samples.pair(edge.first, edge.second)
     if isinstance(edge.copula, Nonparametric):
-        return pair, Estimator.of(GAUSSIAN_PAIR, "itau").fit(pair)
+        return pair, Estimator.kendall().fit(pair)
     return pair, recipe.estimator_of(model_of(edge.copula)).fit(pair)
 
 
