@@ -95,7 +95,8 @@ class Dataset:
             raise InputError(f"{shown(rows)} is no list of rows.") from None
         if pd.api.types.is_bool_dtype(named):
             mask = rows if hasattr(rows, "iloc") else named
-            is_named = np.equal(np.asarray(by_index(mask, self.index, "The mask does")), True)
+            in_order = np.asarray(by_index(mask, self.index, "The mask does"))
+            is_named = np.equal(in_order, True)  # A missing value names no row.
             if len(is_named) != len(labels):
                 raise InputError(f"A mask needs a value for each of {len(labels):,} rows.")
         else:
@@ -158,7 +159,8 @@ def prepare(
     kept, n, rows = None, len(x), np.arange(len(x))
     if counts is not None:
         kept = counts >= 2
-        n, rows = int(kept.sum()), np.append(np.flatnonzero(kept), np.flatnonzero(counts == 1))
+        n = int(kept.sum())
+        rows = np.append(np.flatnonzero(kept), np.flatnonzero(counts == 1))
     # A copy, since the caller may change theirs before the outliers are described.
     values = x.copy() if kept is None else x[rows]
     if n < MIN_ROWS:

@@ -368,10 +368,8 @@ class Samples:
         """Turn influences (..., m) on a mean of one pair's rows into those on a mean of all n."""
         if not self.has_gaps:
             return influences
-        rows, whole = (
-            self.rows_of(*self.pairs[position]),
-            np.zeros((*influences.shape[:-1], self.n)),
-        )
+        rows = self.rows_of(*self.pairs[position])
+        whole = np.zeros((*influences.shape[:-1], self.n))
         whole[..., rows] = influences * (self.n / len(rows))
         return whole
 
