@@ -1,3 +1,5 @@
+title: The bandwidth in other families
+order: 50
 aim: Which bandwidth γ suits each of the other families?
 group: paper
 replicates: 200

@@ -1,3 +1,5 @@
+title: The kernel and its bandwidth
+order: 40
 aim: How do the kernel, its scale and its bandwidth γ affect the error in the Gaussian family?
 group: paper
 replicates: 200

@@ -1,3 +1,5 @@
+title: Robustness to outliers
+order: 10
 aim: How does the error grow with the share of outliers, for each kind of outlier?
 group: paper
 replicates: 200

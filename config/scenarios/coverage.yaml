@@ -1,3 +1,5 @@
+title: Asymptotic intervals
+order: 120
 aim: Do the default, asymptotic 95% intervals cover, on clean data and under outliers?
 replicates: 2000
 

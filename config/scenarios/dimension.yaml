@@ -1,3 +1,5 @@
+title: More than two dimensions
+order: 140
 aim: How do efficiency and robustness change with the dimension d?
 replicates: 100
 

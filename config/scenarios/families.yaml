@@ -1,3 +1,5 @@
+title: Robustness in other families
+order: 20
 aim: Does MMD resist top-left outliers in the other families too?
 group: paper
 replicates: 200

@@ -1,3 +1,5 @@
+title: The goodness-of-fit test
+order: 160
 aim: Does the goodness-of-fit test keep its 5% size, and how often does it reject a wrong family?
 group: extended
 replicates: 400

@@ -1,3 +1,5 @@
+title: Three kinds of interval
+order: 130
 aim: How do the three kinds of interval compare on 1,000 replicates, clean and under outliers?
 group: extended
 replicates: 1000

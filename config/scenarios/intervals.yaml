@@ -1,3 +1,5 @@
+title: Bootstrap and subsampling intervals
+order: 60
 aim: How long are MMD's bootstrap and subsampling intervals, and how often do they cover?
 group: paper
 replicates: 100

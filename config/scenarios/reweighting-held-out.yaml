@@ -1,3 +1,5 @@
+title: Reweighting in other settings
+order: 180
 aim: Does reweighting hold up at other τ and n, and under other kinds of outlier?
 group: extended
 replicates: 200

@@ -1,3 +1,5 @@
+title: Reweighting, the default estimator
+order: 170
 aim: How near does reweighting come to removing the outliers by hand, with either `set_aside`?
 group: extended
 replicates: 200

@@ -1,3 +1,5 @@
+title: The size of the sample
+order: 30
 aim: How does the error fall as the sample grows, with and without outliers?
 group: paper
 replicates: 200

@@ -1,3 +1,5 @@
+title: Choosing the family
+order: 190
 aim: Does the default choice find the true family as often as AIC does on the clean rows?
 group: extended
 replicates: 200

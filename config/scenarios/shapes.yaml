@@ -1,3 +1,5 @@
+title: Families with several parameters
+order: 150
 aim: How well are each parameter and the tail coefficients recovered, clean and with outliers?
 group: extended
 replicates: 300

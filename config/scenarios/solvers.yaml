@@ -1,3 +1,5 @@
+title: The paper's stochastic descent
+order: 110
 aim: Does the noiseless descent stand in fairly for the paper's stochastic one?
 replicates: 40
 

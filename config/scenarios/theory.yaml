@@ -1,3 +1,5 @@
+title: The theorems
+order: 70
 aim: Do consistency, asymptotic normality and the finite-sample bound show in simulation?
 replicates: 300
 

@@ -1,3 +1,5 @@
+title: Vines
+order: 200
 aim: Is the default vine as near the truth as pyvinecopulib's is on the clean rows alone?
 group: extended
 replicates: 30  # Each takes half a minute.

@@ -19,6 +19,10 @@ from copula_mmd.study.spec.view import Name, View
 class Scenario(Simulation):
     """One question, and the simulation that answers it."""
 
+    title: str = ""
+    """A heading for the scenario on the pages of results. The default is the file's name."""
+    order: int | None = None
+    """Its place on those pages, least first. Scenarios without one follow, by name."""
     aim: str = ""
     """The question, in a sentence."""
     group: Annotated[str, OneOf("group", ("paper", "extended"))] | None = None
