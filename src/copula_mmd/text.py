@@ -4,6 +4,9 @@ import chardet
 
 # Numbers hold too few letters to tell more encodings apart.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"]
+from pathlib import Path
+
+STANDARD_INPUT = Path("-")
 
 
 def decoded(content: bytes) -> str | None:

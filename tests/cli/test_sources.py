@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 
 import copula_mmd as cm
 from copula_mmd.cli import app, reader
-from copula_mmd.cli.reader import source
+from copula_mmd.reader import source
 
 FILES = Path(__file__).parent / "files"
 # The five files hold the same numbers.

@@ -15,10 +15,10 @@ from copula_mmd.cli.choice import choose_model
 from copula_mmd.cli.first_tree import PairEstimates, first_tree
 from copula_mmd.cli.plan import MOST_COLUMNS_IN_FULL, Plan
 from copula_mmd.cli.progress import Progress
-from copula_mmd.cli.reader import Reading
 from copula_mmd.cli.request import Request
 from copula_mmd.cli.work import Work
 from copula_mmd.inference.intervals import follows_tau
+from copula_mmd.reader import Reading
 
 
 @dataclass(frozen=True)

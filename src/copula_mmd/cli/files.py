@@ -8,8 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from copula_mmd.errors import InputError
-
-STANDARD_INPUT = Path("-")
+from copula_mmd.text import STANDARD_INPUT
 
 
 def source_name(source: Path) -> str:

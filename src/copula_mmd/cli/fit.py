@@ -13,7 +13,7 @@ from copula_mmd.cli.progress import Progress
 
 if TYPE_CHECKING:
     from copula_mmd.cli.comparison import Comparison
-    from copula_mmd.cli.reader import Reading
+    from copula_mmd.reader import Reading
 
 FORMATS = {
     "--scores": (".csv", ".parquet"),

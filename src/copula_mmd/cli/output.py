@@ -15,11 +15,11 @@ from copula_mmd.api.selection import Candidate
 from copula_mmd.api.vine.summary import nonparametric_note
 from copula_mmd.cli import choice, matrices, vines
 from copula_mmd.cli.comparison import Comparison, VineComparison
-from copula_mmd.cli.reader import Reading
 from copula_mmd.display.report import Report
 from copula_mmd.inference.intervals import follows_tau
 from copula_mmd.numerics import Array
 from copula_mmd.outliers.findings import Finding
+from copula_mmd.reader import Reading
 
 SHOWN_ROWS = 10
 SET_ASIDE = "--set-aside {}"

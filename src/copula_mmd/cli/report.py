@@ -10,11 +10,11 @@ from copula_mmd.api.fit import Fit, VineFit
 from copula_mmd.api.subject import subject_of
 from copula_mmd.cli import matrices, output, vines
 from copula_mmd.cli.comparison import Comparison, VineComparison
-from copula_mmd.cli.reader import Reading
 from copula_mmd.display import pictures, tails
 from copula_mmd.display.document import Chapter, Picture, as_html
 from copula_mmd.display.plots import PairOfFit
 from copula_mmd.display.report import Report
+from copula_mmd.reader import Reading
 
 _MOST_PAIRS = 3
 _MOST_SUSPECTS = 1000

@@ -6,9 +6,9 @@ from pathlib import Path
 import pandas as pd
 
 from copula_mmd.cli.comparison import Comparison
-from copula_mmd.cli.reader import Reading
-from copula_mmd.cli.reader.numbers import TEXT, Column, is_number
 from copula_mmd.display.spreadsheet import as_text
+from copula_mmd.reader import Reading
+from copula_mmd.reader.numbers import TEXT, Column, is_number
 
 
 def write_scores(comparison: Comparison, reading: Reading, path: Path) -> None:

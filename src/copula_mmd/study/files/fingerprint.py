@@ -11,7 +11,7 @@ import scipy
 
 PACKAGE = Path(__file__).parents[2]
 
-_NO_MATHEMATICS = ("__init__", "template/", "api/", "display/", "cli/", "study/")
+_NO_MATHEMATICS = ("__init__", "template/", "api/", "display/", "reader/", "cli/", "study/")
 _FITTING = ("study/files/", "study/plugins/", "study/design/", "study/run/")
 """spec/ and plan/ are left out: what they decide is in a job's specification, which is hashed."""
 

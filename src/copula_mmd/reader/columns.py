@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from copula_mmd.cli.reader.numbers import HEAD, Column, is_missing, is_numeric
 from copula_mmd.errors import InputError, choose
+from copula_mmd.reader.numbers import HEAD, Column, is_missing, is_numeric
 
 _LABEL = re.compile(
     r"|#|(.* )?(id|identifier)|id .*|index|row( ?names?)?|obs|n[or]|unnamed 0"

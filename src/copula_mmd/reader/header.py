@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from copula_mmd.cli.reader.numbers import classify, grid_matches
 from copula_mmd.numerics import Array
+from copula_mmd.reader.numbers import classify, grid_matches
 
 _YEAR = r"(?:(?:1[89]|20)\d\d|2100)(?:0[1-9]|1[0-2]|\.0)?(?:[ *#(\[]\D*)?"
 """With or without a month or a flag: 2021, 202101 or 2021*."""

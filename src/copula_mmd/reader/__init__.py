@@ -6,15 +6,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from copula_mmd.cli.reader import parquet
-from copula_mmd.cli.reader.cells import WORKBOOKS, read_sheet, read_text
-from copula_mmd.cli.reader.columns import choose_columns, position_of
-from copula_mmd.cli.reader.numbers import TEXT, notes_on_marks, to_numbers
-from copula_mmd.cli.reader.several import check_beside, check_blocks
-from copula_mmd.cli.reader.source import format_suffix, read_bytes
-from copula_mmd.cli.reader.table import find_table
-from copula_mmd.cli.reader.totals import find_totals
 from copula_mmd.errors import InputError
+from copula_mmd.reader import parquet
+from copula_mmd.reader.cells import WORKBOOKS, read_sheet, read_text
+from copula_mmd.reader.columns import choose_columns, position_of
+from copula_mmd.reader.numbers import TEXT, notes_on_marks, to_numbers
+from copula_mmd.reader.several import check_beside, check_blocks
+from copula_mmd.reader.source import format_suffix, read_bytes
+from copula_mmd.reader.table import find_table
+from copula_mmd.reader.totals import find_totals
 
 _SHOWN_LINES = 8
 

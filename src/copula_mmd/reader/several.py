@@ -5,10 +5,10 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from copula_mmd.cli.reader.header import headers_of_numbers
-from copula_mmd.cli.reader.numbers import HEAD, classify
 from copula_mmd.errors import InputError
 from copula_mmd.numerics import Array
+from copula_mmd.reader.header import headers_of_numbers
+from copula_mmd.reader.numbers import HEAD, classify
 
 _LEAST_BLOCK = 10
 """Fewer rows may all lie above or below their neighbours by chance."""

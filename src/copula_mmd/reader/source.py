@@ -6,8 +6,8 @@ import sys
 import zlib
 from pathlib import Path
 
-from copula_mmd.cli.files import STANDARD_INPUT
 from copula_mmd.errors import InputError
+from copula_mmd.text import STANDARD_INPUT
 
 MAX_BYTES = 200 * 10**6
 

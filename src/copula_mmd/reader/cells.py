@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from python_calamine import CalamineError
 
-from copula_mmd.cli.reader.numbers import ACCOUNTING_ZERO, HEAD, TEXT, is_missing, is_number
 from copula_mmd.errors import InputError, choose
+from copula_mmd.reader.numbers import ACCOUNTING_ZERO, HEAD, TEXT, is_missing, is_number
 from copula_mmd.text import decoded
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")

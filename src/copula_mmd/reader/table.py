@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from copula_mmd.cli.reader.header import find_header, lines_of_units
-from copula_mmd.cli.reader.numbers import HEAD, classify, is_missing, is_number, is_numeric, matches
-from copula_mmd.cli.reader.several import check_below, lines_after_gaps, table_edges
-from copula_mmd.cli.reader.totals import NAMES_A_TOTAL, SUMMARY
 from copula_mmd.errors import InputError
 from copula_mmd.numerics import Array
+from copula_mmd.reader.header import find_header, lines_of_units
+from copula_mmd.reader.numbers import HEAD, classify, is_missing, is_number, is_numeric, matches
+from copula_mmd.reader.several import check_below, lines_after_gaps, table_edges
+from copula_mmd.reader.totals import NAMES_A_TOTAL, SUMMARY
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from copula_mmd.cli.reader.numbers import Column, matches
 from copula_mmd.errors import InputError
 from copula_mmd.numerics import Array
+from copula_mmd.reader.numbers import Column, matches
 
 _TOTAL = r"total(?:s|e|es|en)?|totaal|totalt|sum|summe|suma|somme|(?:ins)?gesamt\w*|overall|all"
 _SUBTOTAL = r"(?:sub|sous|grand)[- ]?totals?|zwischensumme"
