@@ -143,7 +143,7 @@ def test_a_missing_entry_is_a_dash_and_failed_fits_are_told(results):
     data = data._replace(summary=data.summary.query("n != 2 or label != 'cml'"))
     text = as_markdown(grid(data, rows="n", value="mse", digits=1))
     assert "| 2 | – | 1.0 (0.0) |\n| 3 | –† | –† |" in text
-    assert "† Some fits failed" in text
+    assert "† Failed fits are left out: 100 of 200 by CML; 100 of 300 by b." in text
 
 
 def test_labels_stay_text_in_markdown_and_in_a_spreadsheet(results):

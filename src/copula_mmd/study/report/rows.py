@@ -1,7 +1,7 @@
-"""Selects, groups and reduces the rows that a figure, a table or a finding looks at."""
+"""Selects and groups the rows that a figure, a table or a finding looks at."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, cast
@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from copula_mmd.study.design.blunders import SETTINGS
-from copula_mmd.study.design.columns import SUMMARY, WORKING
+from copula_mmd.study.design.columns import SUMMARY, WORKING, with_mcse
 from copula_mmd.study.design.procedure import Label
 from copula_mmd.study.files.storage import read_metadata
 from copula_mmd.study.report.labels import ABSENT, estimator_name
@@ -22,11 +22,13 @@ from copula_mmd.study.spec.view import AXES, DATA_AXES, ESTIMATOR_AXES, Where, m
 Key = dict[str, Any]
 """A value for each of some axes."""
 
+TERMS = "terms of the replicates"
+"""The column that `comparison.with_terms` adds. No param of a function can have this name."""
 
 _KEY_COLUMNS = {"estimator": "label", "contamination": "contamination_label"}
 """The axes that are shown by a name, each with the column that keeps its key in the results."""
 
-_NO_PARAMS = {*SUMMARY, *_KEY_COLUMNS.values(), *WORKING}
+_NO_PARAMS = {*SUMMARY, *_KEY_COLUMNS.values(), *WORKING, TERMS}
 _OPTIONS_OF_MMD = ("gamma", "alpha", "kernel", "scale", "solver", "start")
 _OWN_OUTLIERS = re.compile(r" contamination=[^=]*\.py:")
 
@@ -69,7 +71,13 @@ def _axis(column: pa.ChunkedArray) -> "pd.Series[Any]":
 
 def own_axes(rows: pd.DataFrame) -> list[str]:
     """The columns that the scenario's plug-ins add."""
-    return [name for name in rows.columns if name not in _NO_PARAMS]
+    of_measures = with_mcse(*measure_names(rows))
+    return [name for name in rows.columns if name not in _NO_PARAMS and name not in of_measures]
+
+
+def measure_names(rows: pd.DataFrame) -> list[str]:
+    """The columns that have a Monte Carlo error beside them, built in or the user's."""
+    return [name for name in rows.columns if f"{name}_mcse" in rows.columns]
 
 
 def borrowed_axes(rows: pd.DataFrame) -> list[str]:
@@ -190,32 +198,3 @@ def in_order(rows: pd.DataFrame, axes: Sequence[str]) -> list[Key]:
     places = {axis: {x: i for i, x in enumerate([*levels(rows[axis]), ABSENT])} for axis in axes}
     keys = records(rows[list(axes)].drop_duplicates()) if axes else [{}]
     return sorted(keys, key=lambda key: [places[axis][key[axis]] for axis in axes])
-
-
-def reduced(rows: pd.DataFrame, reduce: Mapping[str, str], keep: Sequence[str]) -> pd.DataFrame:
-    """Collapses each axis of `reduce` in turn. A missing value leaves its whole group missing: to
-    skip the cell where every fit failed would flatter the estimator."""
-    remaining, of_data = [*keep, *reduce], data_axes(rows)
-    rows = with_noise(rows) if "mean" in reduce.values() else rows
-    for axis, how in reduce.items():
-        remaining.remove(axis)
-        rows = rows.reset_index(drop=True)
-        group = rows.groupby(remaining, sort=False).ngroup() if remaining else rows.index * 0
-        by = np.asarray(group)
-        if how == "mean":
-            size = np.bincount(by)
-            # Cells are independent. Estimators share their data, so their errors may add up.
-            power = 2 if axis in of_data else 1
-            mcse = np.bincount(by, rows["mcse"] ** power) ** (1 / power) / size
-            value = np.bincount(by, rows["value"]) / size
-            means: dict[str, Any] = {"value": value, "mcse": mcse}
-            if "noise" in rows:  # These cells are not independent.
-                each = np.stack(rows["noise"].tolist())
-                own = np.zeros((len(size), each.shape[1]))
-                np.add.at(own, by, each / size[by, None])
-                means |= {"noise": list(own), "mcse": np.linalg.norm(own, axis=1)}
-            rows = rows.groupby(by).head(1).assign(**means)
-        else:
-            score = (rows["value"] if how == "max" else -rows["value"]).fillna(np.inf)
-            rows = rows.loc[score.groupby(by).idxmax()]
-    return rows

@@ -1,14 +1,22 @@
-"""What a figure or a table does not show on any axis, in a sentence."""
+"""What a figure or a table does not show, in sentences: its setting, and all that is left out."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 
 import pandas as pd
 
 from copula_mmd.study.design.columns import SHAPES
+from copula_mmd.study.report.comparison import group_numbers, in_shared_cells
 from copula_mmd.study.report.labels import ABSENT
-from copula_mmd.study.report.rows import borrowed_axes, levels, own_axes
+from copula_mmd.study.report.rows import (
+    borrowed_axes,
+    data_axes,
+    keep_rows,
+    levels,
+    own_axes,
+    recorded,
+)
 from copula_mmd.study.report.wording import Wording
-from copula_mmd.study.spec.view import View
+from copula_mmd.study.spec.view import View, Where
 
 _ALWAYS = (
     *("estimator", "family", "rotation", *SHAPES, "tau", "n", "d"),
@@ -62,3 +70,69 @@ def _all_of(axis: str, taken: list[object], words: Wording) -> str:
         return f"{words.symbol(axis)} from {first} to {last}"
     names = ", ".join(words.word(axis, value) for value in taken)
     return f"{words.symbol(axis)}: {names if len(taken) <= 2 * _MOST_LISTED else 'several'}"
+
+
+def unshared_cells(
+    rows: pd.DataFrame, reduce: Mapping[str, str], keep: Sequence[str], words: Wording
+) -> str:
+    """Say which cells `reduced` leaves out of these rows, if any."""
+    is_shared = in_shared_cells(rows, reduce, keep)
+    if is_shared.all():
+        return ""
+    shared, others = rows[is_shared], rows[~is_shared]
+    told = "Only the cells that all the estimators share are used, which leaves out "
+    told += f"{others['cell'].nunique():,} of {rows['cell'].nunique():,}"
+    for axis in (x for x in reduce if x in data_axes(rows)):
+        if lost := [x for x in levels(others[axis]) if x not in set(shared[axis])]:
+            told += f" ({_listed([words.phrase(axis, x) for x in lost])})"
+    if not is_shared.groupby(group_numbers(rows, keep)).any().all():
+        told += ". Where they share none there is no value: choose fewer with “where”"
+    return f"{told}."
+
+
+def absent_estimators(
+    summary: pd.DataFrame, where: Where, rows: pd.DataFrame, measures: Sequence[str], words: Wording
+) -> str:
+    """Name the estimators that meet `where` but lack the estimand of `rows`, or a measure.
+
+    `rows` is what `select` keeps of the summary.
+    """
+    if rows.empty:
+        return ""
+    asked = keep_rows(summary, {axis: x for axis, x in where.items() if axis != "estimand"})
+    estimands = " or ".join(words.word("estimand", x) for x in levels(rows["estimand"]))
+    lacks = {f"No estimate of {estimands}": asked[~asked["label"].isin(rows["label"])]}
+    for measure in measures:
+        has_it = rows["label"].isin(recorded(rows, [measure])["label"])
+        lacks[f"{words.title(measure)} not recorded"] = rows[~has_it]
+    return " ".join(
+        f"{lack}, so not shown: {_listed(_names(some, asked, words))}."
+        for lack, some in lacks.items()
+        if len(some)
+    )
+
+
+def _names(some: pd.DataFrame, rows: pd.DataFrame, words: Wording) -> list[str]:
+    """Name some estimators of `rows`: by their key where others have the same name."""
+    namesakes = set(rows.loc[~rows["label"].isin(some["label"]), "estimator"])
+    pairs = zip(some["estimator"], some["label"], strict=True)
+    names = (key if name in namesakes else words.word("estimator", name) for name, key in pairs)
+    return list(dict.fromkeys(names))
+
+
+def failed_fits(rows: pd.DataFrame, words: Wording) -> str:
+    """Say how many fits of each estimator failed, if any did. `rows` are not yet reduced."""
+    fits = rows.drop_duplicates(["cell", "label"])
+    counts = fits.groupby("estimator", sort=False)[["failed", "replicates"]].sum()
+    counts = counts[counts["failed"] > 0].sort_values("failed", ascending=False, kind="stable")
+    told = [
+        f"{failed:,} of {total:,} by {words.word('estimator', name)}"
+        for name, failed, total in counts.itertuples()
+    ]
+    return f"Failed fits are left out: {_listed(told)}." if told else ""
+
+
+def _listed(names: Sequence[str]) -> str:
+    """Join with semicolons, since a name may hold a comma."""
+    shown, rest = names[: 2 * _MOST_LISTED], names[2 * _MOST_LISTED :]
+    return "; ".join([*shown, f"and {len(rest):,} more"] if rest else shown)

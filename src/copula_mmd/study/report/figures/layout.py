@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from copula_mmd.study.report.comparison import reduced
 from copula_mmd.study.report.figures.palette import DASHES
 from copula_mmd.study.report.labels import ABSENT
 from copula_mmd.study.report.rows import (
@@ -16,7 +17,6 @@ from copula_mmd.study.report.rows import (
     levels,
     measured,
     naming_axes,
-    reduced,
 )
 from copula_mmd.study.spec.figure import Figure
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from copula_mmd.numerics import Array
 from copula_mmd.study.design.blunders import SETTINGS
+from copula_mmd.study.report.comparison import reduced
 from copula_mmd.study.report.findings.kinds import Case, quotient
 from copula_mmd.study.report.labels import ABSENT, describe
 from copula_mmd.study.report.rows import (
@@ -17,7 +18,6 @@ from copula_mmd.study.report.rows import (
     measured,
     own_axes,
     records,
-    reduced,
     shares_draws,
 )
 from copula_mmd.study.results.summarise import mean, ratio_terms, usable

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from copula_mmd.numerics import Array
+from copula_mmd.study.report.comparison import reduced
 from copula_mmd.study.report.labels import (
     ABSENT,
     describe,
@@ -16,7 +17,7 @@ from copula_mmd.study.report.labels import (
     symbol,
     title,
 )
-from copula_mmd.study.report.rows import free_axes, groups, measured, reduced, with_noise
+from copula_mmd.study.report.rows import free_axes, groups, measured, with_noise
 from copula_mmd.study.spec.finding import Finding
 
 _REDRAWS = 1000

@@ -6,19 +6,24 @@ import math
 
 from copula_mmd.display.report import markdown_text
 from copula_mmd.display.spreadsheet import as_text
+from copula_mmd.study.report.comparison import BEST, TIED
 from copula_mmd.study.report.maths import pieces
 from copula_mmd.study.report.rows import Key
 from copula_mmd.study.report.tables.grid import NOTHING, Entry, Grid
-from copula_mmd.study.report.tables.marks import BEST, TIED
 
 # Where Markdown knows no mathematics, these would be a tag, a new cell or a link.
 _IN_MATHS = {"<": r"\lt ", ">": r"\gt ", r"\|": r"\Vert ", "|": r"\vert ", "](": "] ("}
 
 
 def as_csv(grid: Grid) -> str:
-    """Each column of the table becomes three: its value at full precision, its error, its mark."""
+    """Each column of the table becomes three: its value at full precision, its error, its mark.
+
+    If any fit failed, a fourth counts those.
+    """
+    has_failures = any(entry.failed for row in grid.entries for entry in row)
+    parts = ["", " mcse", " mark", " failed"] if has_failures else ["", " mcse", " mark"]
     names = [_name(grid, column) for column in grid.columns]
-    header = [*grid.rows[0], *(name + part for name in names for part in ("", " mcse", " mark"))]
+    header = [*grid.rows[0], *(name + part for name in names for part in parts)]
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(map(as_text, header))
@@ -29,7 +34,7 @@ def as_csv(grid: Grid) -> str:
         ]
         for entry in entries:
             cells += [x if math.isfinite(x) else "" for x in (entry.value, entry.mcse)]
-            cells.append(entry.mark)
+            cells += [entry.mark, entry.failed] if has_failures else [entry.mark]
         writer.writerow(cells)
     return text.getvalue()
 
@@ -55,7 +60,7 @@ def _name(grid: Grid, column: Key) -> str:
 
 
 def _entry(entry: Entry) -> str:
-    dagger = "†" if entry.has_failures else ""
+    dagger = "†" if entry.failed else ""
     if not math.isfinite(entry.value):
         return NOTHING + dagger
     emphasis = {BEST: "**", TIED: "*"}.get(entry.mark, "")

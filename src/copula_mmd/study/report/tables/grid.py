@@ -9,8 +9,21 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from copula_mmd.study.report.conventions import Z
+from copula_mmd.study.design.procedure import ORACLE
+from copula_mmd.study.report.comparison import (
+    BEST,
+    TIED,
+    UNDECIDED,
+    aim_in_words,
+    aim_of,
+    in_shared_cells,
+    reduced,
+    verdicts,
+    with_terms,
+)
+from copula_mmd.study.report.conventions import MIN_REPLICATES, Z
 from copula_mmd.study.report.rows import (
+    TERMS,
     Key,
     data_axes,
     free_axes,
@@ -19,26 +32,28 @@ from copula_mmd.study.report.rows import (
     naming_axes,
     recorded,
     records,
-    reduced,
     select,
 )
-from copula_mmd.study.report.setting import setting
-from copula_mmd.study.report.tables.marks import TIED, aim_in_words, marks
+from copula_mmd.study.report.setting import absent_estimators, failed_fits, setting, unshared_cells
 from copula_mmd.study.report.wording import Wording
-from copula_mmd.study.results.terms import noise, terms
+from copula_mmd.study.results.terms import noise
 from copula_mmd.study.spec.table import MEASURE, Table
 
 NOTHING = "–"
 _MOST_PLACES = 12
-_ENTRY = ("value", "mcse", "_places", "_mark", "_has_failures")
+_ENTRY = ("value", "mcse", "_places", "_verdict", "failed")
 
 
 class Entry(NamedTuple):
     value: float = math.nan
     mcse: float = math.nan
     places: int = 0
-    mark: str = ""
-    has_failures: bool = False
+    verdict: str = ""
+    failed: int = 0
+
+    @property
+    def mark(self) -> str:
+        return self.verdict if self.verdict in (BEST, TIED) else ""
 
     def rounded(self, number: float) -> str:
         return f"{number:z.{self.places}f}".replace("-", "−") if math.isfinite(number) else NOTHING
@@ -51,7 +66,9 @@ class Grid:
     rows: list[Key]
     columns: list[Key]
     entries: list[list[Entry]]
-    setting: str
+    remarks: list[str]
+    """The setting, and what is left out of the entries."""
+    has_oracle: bool = False
 
     def stub_titles(self) -> list[str]:
         """A symbol where the axis has one."""
@@ -75,24 +92,34 @@ class Grid:
         table, entries = self.table, [entry for row in self.entries for entry in row]
         names = (self.words.measure_title([x], table.reduce) for x in table.value)
         yield f"{' and '.join(names)}, with Monte Carlo standard errors in brackets."
-        yield self.setting
-        if any(entry.mark for entry in entries):
-            goals = ((aim_in_words(table, x), self.words.title(x)) for x in table.value)
-            told = "; ".join(f"{name} {aim}" for aim, name in goals if aim)
-            yield f"Bold: the best estimator in each setting ({told})."
-        if any(entry.mark == TIED for entry in entries):
-            yield f"{tied_look}: within {Z} standard errors of it, paired over the replicates."
-        if any(entry.has_failures for entry in entries):
-            yield "† Some fits failed, and are left out."
+        yield from filter(None, self.remarks)
+        found = {entry.verdict for entry in entries}
+        aims = {self.words.title(x): aim_of(x, table.best) for x in table.value}
+        if BEST in found:
+            told = "; ".join(f"{x} {aim_in_words(aim)}" for x, aim in aims.items() if aim != "none")
+            but = ", other than the oracle" if self.has_oracle else ""
+            yield f"Bold: the best estimator in each setting{but} ({told})."
+        if TIED in found:
+            yield (
+                f"{tied_look}: not surely worse, being behind it by at most {Z} standard errors, "
+                "paired over the replicates that both fitted."
+            )
+            if set(aims.values()) - {"min", "max", "none"}:
+                yield (
+                    "Where a value may lie on either side of its aim, that error is the larger of "
+                    "those of the difference and of the sum."
+                )
+        if UNDECIDED in found:
+            yield "None is marked where the one ahead failed on replicates that another fitted."
 
 
 def arrange(table: Table, summary: pd.DataFrame, estimates: Path) -> Grid:
     words = Wording(table.labels, summary)
-    rows = select(summary, table.where, [*table.axes, *table.reduce])
-    rows = recorded(rows, table.value).reset_index(drop=True)
+    selected = select(summary, table.where, [*table.axes, *table.reduce])
+    rows = recorded(selected, table.value).reset_index(drop=True)
     if rows.empty:
         nothing = "No result meets this table's conditions."
-        return Grid(table, words, [{}], [{MEASURE: table.value[0]}], [[Entry()]], nothing)
+        return Grid(table, words, [{}], [{MEASURE: table.value[0]}], [[Entry()]], [nothing])
     of_data = ["estimand", *data_axes(rows)]
     down, across = _sides(table, rows, of_data)
     axes = [axis for axis in (*down, *across) if axis != MEASURE]
@@ -111,7 +138,18 @@ def arrange(table: Table, summary: pd.DataFrame, estimates: Path) -> Grid:
         [found.get((*row.values(), *column.values()), Entry()) for column in headings]
         for row in stubs
     ]
-    return Grid(table, words, stubs, headings, entries, setting(table, rows, axes, words))
+    used = rows[in_shared_cells(rows, table.reduce, axes)]
+    is_rough = every["_verdict"].any() and rows["replicates"].min() < MIN_REPLICATES
+    failed = failed_fits(used, words)
+    remarks = [
+        setting(table, used if len(used) else rows, axes, words),
+        "With so few replicates, the errors and the marks are rough." if is_rough else "",
+        unshared_cells(rows, table.reduce, axes, words),
+        absent_estimators(summary, table.where, selected, table.value, words),
+        failed and f"† {failed}",
+    ]
+    has_oracle = ORACLE in set(rows["method"])
+    return Grid(table, words, stubs, headings, entries, remarks, has_oracle)
 
 
 def _sides(table: Table, rows: pd.DataFrame, of_data: list[str]) -> tuple[list[str], list[str]]:
@@ -121,7 +159,9 @@ def _sides(table: Table, rows: pd.DataFrame, of_data: list[str]) -> tuple[list[s
     taken = [*table.axes, *table.reduce]
     names = [x for x in ("family", "contamination", "estimator") if x not in table.reduce]
     free = naming_axes(rows, names, table.axes)
-    if "estimator" not in (*taken, *free) and _needs_the_estimator(rows, [*taken, *of_data]):
+    # Two estimators must not meet in one entry, though each has cells of its own to reduce.
+    apart = {*taken, *of_data} - {axis for axis in table.reduce if axis in of_data}
+    if "estimator" not in (*taken, *free) and _needs_the_estimator(rows, list(apart)):
         free.append("estimator")
     free += free_axes(rows, [*taken, *free])
 
@@ -139,22 +179,19 @@ def _sides(table: Table, rows: pd.DataFrame, of_data: list[str]) -> tuple[list[s
 
 
 def _needs_the_estimator(rows: pd.DataFrame, taken: list[str]) -> bool:
-    return bool((rows.groupby(list(set(taken)), sort=False)["estimator"].nunique() > 1).any())
+    return bool((rows.groupby(taken, sort=False)["estimator"].nunique() > 1).any())
 
 
 def _entries(
     table: Table, rows: pd.DataFrame, measure: str, axes: list[str], cell: list[str], path: Path
 ) -> pd.DataFrame:
     """The entries of one measure. `cell` is those of the `axes` in which rivals agree."""
-    rows = measured(rows, measure)
-    rows = rows.assign(noise=list(noise(terms(path, rows))))
-    entry = rows.groupby(axes, sort=False).ngroup() if axes else pd.Series(0, rows.index)
-    rows["failed"] = rows["failed"].groupby(entry).transform("sum")
+    rows = with_terms(measured(rows, measure), path)
+    rows = rows.assign(noise=list(noise(np.stack(rows[TERMS].tolist()))))
     kept = reduced(rows, table.reduce, axes)
-    return kept[[*axes, "measure", "value", "mcse"]].assign(
+    return kept[[*axes, "measure", "value", "mcse", "failed"]].assign(
         _places=_places(kept) if table.digits is None else table.digits,
-        _mark=marks(table, kept, cell),
-        _has_failures=kept["failed"] > 0,
+        _verdict=verdicts(kept, cell, aim_of(measure, table.best)),
     )
 
 

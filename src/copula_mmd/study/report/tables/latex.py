@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator
 from operator import itemgetter
 
+from copula_mmd.study.report.comparison import BEST, TIED
 from copula_mmd.study.report.tables.escaping import STAND_INS, escaped
 from copula_mmd.study.report.tables.grid import Entry, Grid
-from copula_mmd.study.report.tables.marks import BEST, TIED
 
 _LOOKS = {BEST: r"\textbf{%s}", TIED: r"\underline{%s}", "": "%s"}
 _SHRINK = (
@@ -99,7 +99,7 @@ def _entry(entry: Entry) -> str:
     text = _LOOKS[entry.mark] % escaped(entry.rounded(entry.value))
     if math.isfinite(entry.value):
         text += f" ({escaped(entry.rounded(entry.mcse))})"
-    return text + r"\rlap{$^\dagger$}" if entry.has_failures else text
+    return text + r"\rlap{$^\dagger$}" if entry.failed else text
 
 
 def _line(cells: list[str]) -> str:
