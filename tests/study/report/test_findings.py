@@ -170,7 +170,7 @@ def test_the_page_opens_with_the_papers_claims_each_with_its_worst_verdict_and_f
         "c": {"claim": "Theirs.", "source": "paper", "by": "n", "below": 9},
     }
     findings = {name: Finding(**keys).linked(figures) for name, keys in declared.items()}
-    brief = Brief(scenario="s", aim="", findings=findings)
+    brief = Brief(scenario="s", title="s", aim="", captions={}, findings=findings)
     page = list(sections([Claim(brief, name, data.judge(**x)) for name, x in declared.items()]))
     lines = [line for line in as_markdown(page).splitlines() if "../figures/" in line]
     assert [line.split(" | ")[:2] for line in lines] == [

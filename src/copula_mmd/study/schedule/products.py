@@ -1,6 +1,7 @@
 """What each rule reads and writes, and the plan file that tells Snakemake when that is stale."""
 
 import json
+import math
 import os
 from collections.abc import Callable, Collection
 from datetime import datetime
@@ -194,13 +195,15 @@ class Products:
 
     @cached_property
     def briefs(self) -> dict[str, str]:
-        """What the tables of findings need from each joined scenario, the paper's first."""
-        return {
-            name: Brief.of(name, scenario.aim, scenario.findings, self.figures[name])
-            for group in ("paper", None, "extended")
-            for name, scenario in self.study.scenarios.items()
-            if scenario.group == group and name in self.joined
-        }
+        """What the pages need from each joined scenario: by `order`, and then by name."""
+        scenarios = self.study.scenarios
+
+        def place(name: str) -> tuple[float, str]:
+            order = scenarios[name].order
+            return math.inf if order is None else order, name
+
+        names = sorted(self.joined, key=place)
+        return {name: Brief.of(name, scenarios[name], self.figures[name]) for name in names}
 
     @cached_property
     def combined(self) -> Product:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import Annotated, Self
+from typing import TYPE_CHECKING, Annotated, Self
 
 from pydantic import Field, model_validator
 
@@ -16,6 +16,9 @@ from copula_mmd.study.spec.view import (
     View,
     Where,
 )
+
+if TYPE_CHECKING:
+    from copula_mmd.study.spec.scenario import Scenario
 
 _NEEDS = {
     "level": (),
@@ -34,7 +37,7 @@ class Finding(View):
     source: Annotated[str, OneOf("source", ("paper", "own", "challenge"))] = Field(
         "own", description="The paper's claim, the study's own, or one put in order to be refuted."
     )
-    figure: str | None = Field(None, description="The figure that the page of findings links to.")
+    figure: str | None = Field(None, description="The figure under which the claim stands.")
     kind: Annotated[str, OneOf("kind", _NEEDS)] = "level"
     y: Annotated[str, OneOf("measure", SUMMARY_MEASURES)] = Field("mse", description="A measure.")
     per: Annotated[str, OneOf("measure", SUMMARY_MEASURES)] | None = Field(
@@ -73,10 +76,10 @@ class Finding(View):
         return min(value - above, below - value)
 
     def linked(self, figures: Mapping[str, Figure]) -> Self:
-        """Without a `figure`, it takes the first that shows its measure, or else the first."""
+        """Return the finding with a `figure`: its own, or else the first that shows its measure."""
         alike = {"mse", "rmse"} if self.y in ("mse", "rmse") else {self.y}
-        showing = [name for name, figure in figures.items() if alike & set(figure.measures)]
-        return self.model_copy(update={"figure": self.figure or [*showing, *figures][0]})
+        showing = (name for name, figure in figures.items() if alike & set(figure.measures))
+        return self.model_copy(update={"figure": self.figure or next(showing, None)})
 
     @property
     def is_comparison(self) -> bool:
@@ -92,15 +95,22 @@ class Finding(View):
 
 
 class Brief(Strict):
-    """What the tables need from a scenario's file."""
+    """What the pages need from a scenario's file."""
 
     scenario: str
+    title: str
     aim: str
+    captions: dict[str, str]
+    """By figure."""
     findings: dict[str, Finding]
 
     @classmethod
-    def of(
-        cls, scenario: str, aim: str, findings: dict[str, Finding], figures: Mapping[str, Figure]
-    ) -> str:
-        linked = {name: finding.linked(figures) for name, finding in findings.items()}
-        return cls(scenario=scenario, aim=aim, findings=linked).model_dump_json(by_alias=True)
+    def of(cls, name: str, scenario: "Scenario", figures: Mapping[str, Figure]) -> str:
+        """Return a scenario's brief as JSON."""
+        return cls(
+            scenario=name,
+            title=scenario.title or name,
+            aim=scenario.aim,
+            captions={key: figure.caption for key, figure in figures.items()},
+            findings={key: finding.linked(figures) for key, finding in scenario.findings.items()},
+        ).model_dump_json(by_alias=True)

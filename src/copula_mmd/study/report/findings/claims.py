@@ -90,7 +90,7 @@ def _line(claim: Claim) -> list[str | Link]:
     if "holds" not in verdict and alike < count:
         verdict += f" in {alike} of {count}"
     case = f"{worst.quantity} = {with_error(worst.value, worst.mcse)}, wanted {worst.limits}"
-    figure = f"{claim.brief.scenario}.{claim.finding.figure}"
+    figure = f"{claim.brief.scenario}.{claim.finding.figure or next(iter(claim.brief.captions))}"
     link = Link(figure, f"../figures/{figure}.png")
     return [worst.claim, verdict, f"{case} ({worst.setting})" if worst.setting else case, link]
 
