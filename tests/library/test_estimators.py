@@ -20,6 +20,7 @@ MODELS = [
     for name, cls in BY_TAU.items()
     for method, needs in METHODS.items()
     if method != "joint-mmd" and (cls.family.has_density or not needs.needs_density)
+    if (name, method) != ("student", "irho")
 ]
 every_model = pytest.mark.parametrize(("family", "method"), MODELS)
 

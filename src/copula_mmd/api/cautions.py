@@ -32,7 +32,16 @@ def cautions(screened: Screened, estimates: Estimates) -> tuple[str, ...]:
     samples, columns, model = screened.samples.for_fitting, screened.data.columns, estimates.model
     sign = _wrong_sign(samples, estimates) or _negative_pair(samples, columns, model)
     ties = _undecided(samples, columns, model) if samples.is_coarse else None
-    return (*screened.data.warnings, *filter(None, [sign, ties]))
+    return (*screened.data.warnings, *filter(None, [sign, ties, _too_few_rows(samples, model)]))
+
+
+def _too_few_rows(samples: Samples, model: Model) -> str | None:
+    if not model.has_matrix or samples.n > samples.d:
+        return None
+    return (
+        f"{samples.n} rows cannot determine the {model.family.name} copula's correlation matrix of "
+        f"{samples.d} columns. Use more rows than columns, or a family with one parameter."
+    )
 
 
 def _wrong_sign(samples: Samples, estimates: Estimates) -> str | None:

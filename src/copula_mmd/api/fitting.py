@@ -56,8 +56,8 @@ def fit(
         family: a name, such as gaussian, student, clayton or bb1, or a class from `define_family`.
             "vine" gives each pair its own family, and "nonparametric" assumes none. By default the
             best family is chosen, with its rotation, or one of those two if it is clearly better.
-        method: reweighted, mmd (the paper's), cml (canonical maximum likelihood), itau or
-            joint-mmd. The default is reweighted; but mmd for a family without a density, and if
+        method: reweighted, mmd (the paper's), cml (canonical maximum likelihood), itau, irho
+            or joint-mmd. The default is reweighted; but mmd for a family without a density, and if
             any option from `kernel` to `start` is given.
         set_aside: "errors" leaves out gross errors, codes and small groups that are beyond doubt,
             "groups" every group that is found, and "nothing" no row. A list leaves out those rows,

@@ -13,10 +13,12 @@ from copula_mmd.data.ranks import (
     doubled_ranks,
     kendall_tau,
     reranked,
+    sum_above,
     weighted_kendall_tau,
     weighted_ranks,
 )
 from copula_mmd.data.ties import is_coarse
+from copula_mmd.errors import InputError
 from copula_mmd.families.rotation import rotate
 from copula_mmd.numerics import Array, blocks, inside
 
@@ -25,6 +27,8 @@ T = TypeVar("T")
 CACHE_VALUES = 2**15
 """Arrays of about this many values stay in the processor's cache between passes."""
 
+_EDGE = 2.0**-53
+"""The distance from 1 to the float below it."""
 _LEAST_SHRINKAGE = 1e-10
 """Above the rounding error of a long sum, and below the effect of any ties that are coarse."""
 _NEGLIGIBLE = 0.005
@@ -90,6 +94,17 @@ class Samples:
             return ranked
         given = inside(np.ascontiguousarray(u.transpose(2, 0, 1), dtype=float))
         return cls(ranked.ranks, given, weights, np.zeros_like(ranked.coarse))
+
+    @classmethod
+    def known(cls, u: Array) -> Self:
+        """Take uniforms (R, n, d) from known margins as they are, even if they look like ranks.
+
+        Values are kept as far from 0 as a float can be from 1, so that both tails end alike.
+        """
+        if np.isnan(u).any():
+            raise InputError("Uniforms from known margins cannot be NaN.")
+        points = np.ascontiguousarray(u.transpose(2, 0, 1), dtype=float).clip(_EDGE, 1 - _EDGE)
+        return cls(doubled_ranks(points), points, coarse=np.zeros(points.shape[:2], dtype=bool))
 
     def _coarse_columns(self) -> Array:
         """Ties shrink the sum of squares of the ranks, so untied columns cost nothing here."""
@@ -250,6 +265,27 @@ class Samples:
             else:
                 taus.append(weighted_kendall_tau(x, y, self.weights[replicate[part]]))
         return np.concatenate(taus).reshape(self.replicates, -1)
+
+    @property
+    def centred_ranks(self) -> Array:
+        """The average ranks (d, R, n) as shares of the rows' weight, from -1/2 to 1/2."""
+        if self.weights is None:
+            return np.asarray((self.ranks - (self.n + 1.0)) / (2 * self.n))
+        return np.array([0.5 - sum_above(ranks, self.shares) for ranks in self.ranks])
+
+    @cached_property
+    def spearman(self) -> Array:
+        """Spearman's ρ of every pair, (R, P). NaN where a column is constant."""
+        if self.has_gaps:
+            return self._of_each_pair(lambda pair: pair.spearman)
+        products = self.scatter
+        if self.weights is not None:
+            scaled = (self.centred_ranks * np.sqrt(self.shares)).transpose(1, 0, 2)
+            products = np.vecdot(scaled[:, :, None], scaled[:, None])
+        (i, j), squares = np.triu_indices(self.d, 1), products.diagonal(0, 1, 2)
+        with np.errstate(invalid="ignore"):
+            rho = products[:, i, j] / np.sqrt(squares[:, i] * squares[:, j])
+        return np.ascontiguousarray(rho)
 
     def _of_each_pair(self, statistic: Callable[["Samples"], Array]) -> Array:
         return np.block([[statistic(pair) for pair in one.each_pair()] for one in self.each()])

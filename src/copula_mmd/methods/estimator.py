@@ -12,6 +12,7 @@ from copula_mmd.errors import InputError, choose
 from copula_mmd.kernels import SCALES, Kernel, Profile
 from copula_mmd.methods.cml import MaximumLikelihood
 from copula_mmd.methods.correlation import consistent_taus
+from copula_mmd.methods.irho import InvertedRho
 from copula_mmd.methods.itau import InvertedTau
 from copula_mmd.methods.method import Generators, Method
 from copula_mmd.methods.mmd import SOLVERS, MinimumMMD
@@ -24,7 +25,7 @@ from copula_mmd.numerics import Array
 
 METHODS: dict[str, type[Method]] = {
     method.name: method
-    for method in (MinimumMMD, MaximumLikelihood, InvertedTau, Reweighted, JointMMD)
+    for method in (MinimumMMD, MaximumLikelihood, InvertedTau, Reweighted, JointMMD, InvertedRho)
 }
 
 
@@ -124,6 +125,8 @@ class Estimator:
         """The coordinates, with a τ set by rule for each pair whose ranks never disagree."""
         model = self.model
         if not model.is_indexed_by_tau or self.solver not in (None, "global"):
+            return x
+        if not samples.is_ranked:  # Known uniforms say more than their ranks, which may agree.
             return x
         tau = x[:, : model.own_count].copy()
         if samples.is_coarse:

@@ -29,10 +29,12 @@ class Method(ABC):
     title: ClassVar[str]
     """Its name in figures."""
     colour: ClassVar[str]
-    """One of Okabe and Ito's, which are safe for colour-blind readers."""
+    """Safe for colour-blind readers: one of Okabe and Ito's, as far as those go."""
     scale_colours: ClassVar[Mapping[str, str]] = MappingProxyType({})
     """Given where each scale counts as an estimator of its own, with the scale in its name."""
     needs_density: ClassVar[bool] = False
+    takes_known_margins: ClassVar[bool] = True
+    """Whether `Samples.known` gives the method's own form for known margins."""
     resamples_a_matrix: ClassVar[bool] = False
     """Whether the errors of an untied correlation matrix come from refits, which cost far more."""
 

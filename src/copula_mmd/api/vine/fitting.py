@@ -23,7 +23,7 @@ from copula_mmd.pace import OnProgress
 Families = Iterable[str | type[Copula]] | None
 
 NONPARAMETRIC = "nonparametric"
-CRITERIA = {"reweighted": "reweighted", "mmd": "mmd", "cml": "aic", "itau": "aic"}
+CRITERIA = {"reweighted": "reweighted", "mmd": "mmd", "cml": "aic", "itau": "aic", "irho": "aic"}
 """By which each method chooses a pair's family."""
 FOR_WEAK_PAIRS = ("independence", "gaussian", "student", "frank", "clayton", "gumbel")
 MAX_CELLS = 5 * 10**6
@@ -101,7 +101,7 @@ def _recipe(data: Dataset, method: str, options: dict[str, Any], families: Famil
     allows_nonparametric = method == "reweighted"
     if families is None:
         classes = [copula_class(name) for name in SHARED]
-        if method == "itau":
+        if method in ("itau", "irho"):
             classes = [cls for cls in classes if len(cls.family.parameters) == 1]
     else:
         listed = [families] if isinstance(families, str | type) else list(families)

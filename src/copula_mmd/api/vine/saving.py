@@ -67,7 +67,7 @@ class _Uncertainty(Strict):
 
 class _Saved(SavedTrees):
     family: Literal["vine", "nonparametric"]  # type: ignore[assignment]
-    method: Literal["reweighted", "mmd", "cml", "itau"]
+    method: Literal["reweighted", "mmd", "cml", "itau", "irho"]
     columns: list[int | str]
     n: int = Field(gt=0)
     omitted: int = Field(ge=0)

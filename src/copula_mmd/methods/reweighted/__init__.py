@@ -57,6 +57,7 @@ class BoundedLikelihood(Method):
 
     name, title, colour = "reweighted", "Reweighted", "#009E73"
     needs_density = True
+    takes_known_margins = False
 
     kernel: Kernel = NotImplemented
     """That of the MMD fit."""
