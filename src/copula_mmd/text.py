@@ -1,12 +1,13 @@
 """A user's file as text, for data files and scenarios alike."""
 
+from pathlib import Path
+
 import chardet
+
+STANDARD_INPUT = Path("-")
 
 # Numbers hold too few letters to tell more encodings apart.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"]
-from pathlib import Path
-
-STANDARD_INPUT = Path("-")
 
 
 def decoded(content: bytes) -> str | None:

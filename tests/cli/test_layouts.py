@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import copula_mmd as cm
-from copula_mmd.cli import reader
+from copula_mmd import reader
 
 RNG = np.random.default_rng(0)
 X = np.c_[RNG.lognormal(7, 1, 60), RNG.normal(0, 10, 60)].round(2)

@@ -8,8 +8,7 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from copula_mmd import InputError
-from copula_mmd.cli import reader
+from copula_mmd import InputError, reader
 
 FRAME = pd.DataFrame(
     {"loss": [1234.5, 20.25, 3.0, 45678.75, 0.5, 61.0], "move": [-1.5, 2.25, 0.125, -4.0, 8.5, 7.0]}

@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 from typer.testing import CliRunner
 
 import copula_mmd as cm
-from copula_mmd.cli import app, reader
+from copula_mmd import reader
+from copula_mmd.cli import app
 from copula_mmd.reader import source
 
 FILES = Path(__file__).parent / "files"
