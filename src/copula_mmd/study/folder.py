@@ -21,6 +21,7 @@ _STARTER = "starter"
 _MANUALS = (
     "config/README.md",
     "config/functions.md",
+    "config/r.md",
     "config/figures.md",
     "config/scenario.schema.json",
 )

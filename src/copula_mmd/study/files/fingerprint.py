@@ -37,7 +37,8 @@ def _modules() -> list[tuple[str, bytes]]:
     """Read once, since a process goes on with the code that it started with."""
     return sorted(
         (path.relative_to(PACKAGE).as_posix(), hashlib.blake2b(path.read_bytes()).digest())
-        for path in PACKAGE.rglob("*.py")
+        for path in PACKAGE.rglob("*")
+        if path.suffix in (".py", ".R")
     )
 
 

@@ -80,7 +80,8 @@ def apart(work: Callable[[], T], leave: Callable[[int], NoReturn] = os._exit) ->
             try:
                 outcome: T | InputError = pickle.load(pipe)
             except EOFError:
-                raise Crash(_ending(child), pickle.loads(note)) from None
+                code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+                raise Crash(ending(code), pickle.loads(note)) from None
             os.waitpid(child, 0)
     if isinstance(outcome, InputError):
         raise outcome
@@ -115,8 +116,8 @@ def _end_with_parent(lifeline: int) -> None:
     os._exit(1)
 
 
-def _ending(child: int) -> str:
-    code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+def ending(code: int) -> str:
+    """Say how a process ended, from its exit code, which is negative after a signal."""
     return f"with exit code {code}" if code >= 0 else f"by a signal ({signal.strsignal(-code)})"
 
 

@@ -1,4 +1,4 @@
-"""A user's own functions, named "file.py:function" with the path from the study's root."""
+"""A user's own functions, named "file.py:function" or "file.R:function" from the study's root."""
 
 import inspect
 import numbers
@@ -18,14 +18,15 @@ from copula_mmd.study.plugins.arguments import Binding, Param, Role, Value
 from copula_mmd.study.plugins.crashes import Crash, apart
 from copula_mmd.study.plugins.imported import Imported
 from copula_mmd.study.plugins.reads import content_hash, edits
+from copula_mmd.study.plugins.rfile import R_SUFFIXES, RError, RFile, RMissing, python_name
 
 FAILURES = (Exception, SystemExit)
 """What makes a failed row instead of a failed job."""
 
 
 def reason(error: BaseException) -> str:
-    if isinstance(error, MemoryError):
-        raise error  # It says nothing of the replicate: the job must run again with more.
+    if isinstance(error, MemoryError | RMissing):
+        raise error  # It says nothing of the replicate: the job must run again.
     return f"{type(error).__name__}: {error}"[:500].encode(errors="backslashreplace").decode()
 
 
@@ -39,7 +40,7 @@ class _Contents(NamedTuple):
 
 
 _contents: dict[tuple[str, Path], _Contents] = {}
-_loaded: dict[tuple[str, str, Path], Imported] = {}
+_loaded: dict[tuple[str, str, Path], Imported | RFile] = {}
 """By a plug-in's version and source, and the root."""
 
 
@@ -62,6 +63,8 @@ class Plugin(NamedTuple):
         if plugin.name in contents.families:
             raise InputError(f"{plugin.name} is a family, so name it under the key family")
         signature = contents.signatures[plugin.name]
+        if plugin.is_r:
+            params = [python_name(name) for name in params]
         return plugin._replace(binding=Binding.of(plugin.name, signature, role, params))
 
     @classmethod
@@ -82,11 +85,11 @@ class Plugin(NamedTuple):
     @classmethod
     def _located(cls, reference: str, root: Path) -> tuple[Self, _Contents]:
         file, _, name = reference.strip().replace("\\", "/").rpartition(":")
-        if not file.endswith(".py"):
-            raise InputError("name a function as path/to/file.py:function")
+        if not file.endswith((".py", *R_SUFFIXES)):
+            raise InputError("name a function as path/to/file.py:function, or file.R:function")
         path = root / file
         if not path.is_file():
-            beside = sorted(other.name for other in path.parent.glob("*.py"))
+            beside = sorted(other.name for other in path.parent.glob(f"*{path.suffix}"))
             hint = f"; its folder has {', '.join(beside[:10])}" if beside else ""
             raise InputError(f"there is no file {file} under the study's root{hint}")
         contents = _contents_of(file, root.resolve())
@@ -106,11 +109,25 @@ class Plugin(NamedTuple):
     def asks(self, argument: str) -> bool:
         return argument in (*self.binding.by_position, *self.binding.by_name)
 
-    def imported(self, root: Path) -> Imported:
+    @property
+    def is_r(self) -> bool:
+        return self.file.endswith(R_SUFFIXES)
+
+    @property
+    def needs_rng(self) -> bool:
+        """A function in R draws from R's own generator, so each call is seeded unasked."""
+        return self.is_r or self.asks("rng")
+
+    def _opened(self, root: Path) -> Imported | RFile:
         key = self.version, self.source, root if root.is_absolute() else root.resolve()
         if key not in _loaded:
-            _loaded[key] = Imported(self.file, root.resolve())
+            _loaded[key] = (_r_file if self.is_r else Imported)(self.file, root.resolve())
         return _loaded[key]
+
+    def imported(self, root: Path) -> Imported:
+        imported = self._opened(root)
+        assert isinstance(imported, Imported)
+        return imported
 
     def load(self, root: Path) -> object:
         return self.imported(root).functions[self.name]
@@ -118,9 +135,11 @@ class Plugin(NamedTuple):
     def call(self, root: Path, **offered: object) -> object:
         """Of the arguments `offered`, the function gets those that it takes."""
         positional, named = self.binding.arguments(offered)
-        imported = self.imported(root)
-        with imported.entered():
-            return imported.functions[self.name](*positional, **named, **self.values)
+        file = self._opened(root)
+        if isinstance(file, RFile):
+            return file.call(self.name, positional, named | self.values, offered.get("rng"))
+        with file.entered():
+            return file.functions[self.name](*positional, **named, **self.values)
 
     def is_unchanged(self, root: Path) -> bool:
         version = digest(self.name, _hashes(self.modules, root))
@@ -132,6 +151,16 @@ class Plugin(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.file}:{self.name}"
+
+
+def _r_file(file: str, root: Path) -> RFile:
+    """The functions of one file share a process, as long as nothing that it has read is edited."""
+    for known in _loaded.values():
+        if isinstance(known, RFile) and (known.file, known.root) == (file, root):
+            if known.reads.are_unchanged():
+                return known
+            known.close()
+    return RFile(file, root)
 
 
 def record_reads(root: Path) -> None:
@@ -174,7 +203,11 @@ def _contents_of(file: str, root: Path) -> _Contents:
     known = _contents.get((file, root))
     if known is None or known.code != _hashes(known.code, root):
         try:
-            known = _contents[file, root] = apart(lambda: _inspect(file, root))
+            known = _contents[file, root] = (
+                _inspect_r(file, root)
+                if file.endswith(R_SUFFIXES)
+                else apart(lambda: _inspect(file, root))
+            )
         except Crash as crash:
             raise InputError(f"{file} cannot be imported: {crash}") from None
     return known
@@ -189,6 +222,16 @@ def _inspect(file: str, root: Path) -> _Contents:
     families = [name for name, x in imported.functions.items() if _is_family(x)]
     code = _hashes([Path(file).as_posix(), *imported.reads.code], root)
     return _Contents(code, signatures, families)
+
+
+def _inspect_r(file: str, root: Path) -> _Contents:
+    try:
+        loaded = RFile(file, root)
+    except RError as error:
+        raise InputError(f"{file} cannot be loaded: {error}") from None
+    loaded.close()
+    code = _hashes([Path(file).as_posix(), *loaded.reads.code], root)
+    return _Contents(code, loaded.signatures, [])
 
 
 def _is_family(value: object) -> bool:

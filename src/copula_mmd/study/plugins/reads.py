@@ -69,6 +69,9 @@ class Reads:
         read = (name for name, x in self.hashes.items() if x not in (_MISSING, _OUTPUT))
         return [name for name in read if _is_code(name)]
 
+    def are_unchanged(self) -> bool:
+        return all(x in (_OUTPUT, content_hash(self._root / n)) for n, x in self.hashes.items())
+
     @contextmanager
     def watched(self) -> Iterator[None]:
         _listen()

@@ -35,7 +35,7 @@ class Answer(NamedTuple):
 def answers(batch: Batch, procedure: Procedure) -> list[Answer]:
     plugin = procedure.function
     assert plugin
-    rngs = batch.generators("solver") if plugin.asks("rng") else [None] * len(batch)
+    rngs = batch.generators("solver") if plugin.needs_rng else [None] * len(batch)
     resampling = batch.generators("interval") if procedure.resamples else None
     found = []
     for i, (cell, replicate) in enumerate(batch.data_sets):
