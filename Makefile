@@ -13,9 +13,9 @@ reproduce: $(READY)
 test: $(READY)
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal
 
-# With chromium on PATH.
+# With chromium and pdftotext on PATH, and a Chinese font.
 test-browser: $(READY)
-	$(BIN)/pytest tests/study/report/explorer/in_browser.py
+	$(BIN)/pytest tests/study/report/explorer/in_browser.py tests/cli/report_in_browser.py
 
 # As root, with Debian's slurmctld, slurmd, slurm-client, munge and iproute2.
 test-slurm: $(READY)

@@ -49,7 +49,7 @@ def test_by_default_it_chooses_a_family_and_shows_its_fits_and_the_suspects(run)
     for method in ("mmd", "cml"):
         fit = cm.fit(PAIR, best.family, rotation=best.rotation, method=method)
         assert "{:.3f} to {:.3f}".format(*fit.confidence_interval()) in text
-    assert all(f"{i + 1} ([b]{i})" in text for i in range(10, 16))
+    assert all(f"{i + 2} ([b]{i})" in text for i in range(10, 16))
 
 
 def test_json_has_the_chosen_method_on_top_and_loads_as_a_fit(run):
@@ -138,7 +138,7 @@ def test_the_plot_is_written(run, tmp_path):
         ("--plot fit.txt", DATA, "ends in .pdf"),
         ("--plot absent/fit.png", DATA, "no folder 'absent'"),
         ("--family marshall-olkin --method cml", DATA, "needs a density"),
-        ("--json", DATA.assign(flow=np.inf), "'flow' has an infinite value in row 1"),
+        ("--json", DATA.assign(flow=np.inf), "'flow' has an infinite value in row 2"),
         ("--json", DATA.assign(flow=2), "'flow' is constant"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -221,7 +221,7 @@ def test_it_says_what_was_left_out_and_kept_and_how_to_change_that(run, grouped,
 
 
 @pytest.mark.parametrize(
-    ("option", "rule"), [("Groups", "groups"), ("nothing", "nothing"), ("1-49, 50", range(50))]
+    ("option", "rule"), [("Groups", "groups"), ("nothing", "nothing"), ("1-50, 51", range(50))]
 )
 def test_set_aside_is_that_of_the_library(run, grouped, option, rule):
     found = json.loads(

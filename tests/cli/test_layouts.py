@@ -308,7 +308,8 @@ def test_parquet_columns_of_any_other_type_do_no_harm(tmp_path, columns):
     loss = [decimal.Decimal(f"{x:.2f}") for x in X[:, 0]]
     pq.write_table(pa.table(others | {"loss": loss, "expense": X[:, 1]}), tmp_path / "a.parquet")
     pd.testing.assert_frame_equal(
-        reader.read(tmp_path / "a.parquet", columns).values, FRAME.set_axis(range(1, 61))
+        reader.read(tmp_path / "a.parquet", columns).values,
+        FRAME.set_axis(pd.RangeIndex(1, 61, name="row")),
     )
 
 

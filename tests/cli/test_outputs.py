@@ -51,7 +51,7 @@ def test_weights_reach_every_fit_and_are_not_fitted_themselves(run):
 @pytest.mark.parametrize(
     ("options", "weights", "message"),
     [
-        ("--weights w", -WEIGHTS, "not negative: row 1"),
+        ("--weights w", -WEIGHTS, "not negative: row 2"),
         ("--weights site", WEIGHTS, "'s0' in line 2, which is not a number"),
         ("--weights w -c w -c rain", WEIGHTS, "cannot be a --column too"),
         ("--scores data.csv --force", WEIGHTS, "would overwrite"),
@@ -148,7 +148,7 @@ def test_the_report_is_one_offline_file_in_which_names_stay_text(run, tmp_path):
     assert not page.tags & {"script", "b", "link"}
     assert {link[:5] for link in page.links} == {"#part", "data:"}
     assert f"12 rows with {name} = -999" in page.text
-    assert "11 (<b>s10)" in page.text
+    assert "12 (<b>s10)" in page.text
     assert "{:.3f} to {:.3f}".format(*fit.confidence_interval()) in page.text
     assert f"upper {fit.copula.tail_dependence[1]:.3f}" in page.text
 

@@ -133,14 +133,14 @@ def test_workbooks_and_parquet(read):
     ]:
         reading = read(content, name=name)
         assert reading.values.to_dict("list") == FRAME.to_dict("list")
-        assert reading.labels[2].startswith("2024-01-02")
+        assert reading.labels.iloc[1].startswith("2024-01-02")
 
 
 def test_several_sheets_of_numbers_need_a_choice(read):
     book = workbook(north=(FRAME, {}), south=(2 * FRAME, {}))
     with pytest.raises(InputError, match=r"'north', 'south'.*--sheet"):
         read(book, name="a.xlsx")
-    assert read(book, name="a.xlsx", sheet="South").values.loc[1, "loss"] == 2469
+    assert read(book, name="a.xlsx", sheet="South").values.loc[2, "loss"] == 2469
 
 
 @pytest.mark.parametrize("marker", ["", "NA", "n/a", "NaN", "#N/A", "#DIV/0!", "-", "NULL"])

@@ -134,7 +134,7 @@ def test_years_head_whole_numbers_but_are_data_under_names(read):
     whole = X.round().astype(int)
     assert list(read("Land,2010,2020\n" + rows("L{k},{a},{b}", whole)).values) == ["2010", "2020"]
     values = read("a,b\n1950,2010\n" + rows("{a},{b}", whole)).values
-    assert values.loc[1].to_dict() == {"a": 1950, "b": 2010}
+    assert values.loc[2].to_dict() == {"a": 1950, "b": 2010}
 
 
 def test_rain_in_mm_and_a_heart_rate_are_no_parts_of_a_date(read):

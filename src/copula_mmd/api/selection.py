@@ -25,6 +25,7 @@ from copula_mmd.outliers.screened import Screened
 from copula_mmd.pace import OnProgress
 
 _TITLES = {"reweighted": "the likelihood of the inliers", "mmd": "MMD", "aic": "AIC"}
+_MISFITS = {"reweighted": "misfit", "mmd": "n MMD^2", "aic": "-2 log L"}
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ class Selection:
     def report(self) -> Report:
         best, by_mmd = self.best, self.criterion == "mmd"
         unit, digits = (best.n - self.set_aside, 3) if by_mmd else (1, 1)
-        rows = [["family", "tau", "others", "n MMD^2" if by_mmd else "-2 log L", "price", "score"]]
+        rows = [["family", "tau", "others", _MISFITS[self.criterion], "penalty", "score"]]
         for c in self.candidates:
             others = list(c.fit.parameters.items())[1:]
             shape = " ".join(f"{name}={value:.3g}" for name, value in others)
@@ -77,7 +78,14 @@ class Selection:
         if self.set_aside:
             fits = "" if best.result.screened.leaves_out else "; tau uses every row"
             notes.append(f"The scores leave out the suspect rows ({self.set_aside:,}){fits}.")
-        if best.result.model.d > 2:
+        d = best.result.model.d
+        if self.criterion == "reweighted":
+            pairwise = f", summed over the pairs and divided by {d - 1}" if d > 2 else ""
+            notes.append(f"The misfit is -2 times a bounded log-likelihood{pairwise}.")
+        elif self.criterion == "aic" and d > 2 and samples.is_pairwise:
+            rows[0][3] = "misfit"
+            notes.append("With ties or gaps, the misfit is -2 times a pairwise log-likelihood.")
+        if d > 2:
             means = "tau and MMD^2 are means" if by_mmd else "tau is a mean"
             notes.append(f"{means} over the pairs.")
         return Report(f"Families by {_TITLES[self.criterion]}, the best first", rows, notes)

@@ -1,7 +1,8 @@
 """What a fit says about itself."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from copula_mmd.families.family import TAU_LIMIT
 from copula_mmd.kernels import Kernel
 from copula_mmd.methods import Estimator
 from copula_mmd.methods.correlation import matrix_of
+from copula_mmd.numerics import effective_rows
 from copula_mmd.outliers.findings import Finding, counted
 
 _MOST_FINDINGS = 8
@@ -45,22 +47,37 @@ def _beside_mmd(result: Result) -> list[str]:
     return [f"By the paper's estimator, mmd, tau is {tau:.4f}."]
 
 
-def screening_notes(result: Result, option: str = 'set_aside="{}"') -> list[str]:
-    """Return `screening_line`, and a line for each of the largest findings."""
+def screening_notes(
+    result: Result, option: str = 'set_aside="{}"', where: Callable[[Any], str] | None = None
+) -> list[str]:
+    """Return what was left out and kept, with a line for each of the largest findings.
+
+    `option` spells a rule of `set_aside`, and `where` the place of some rows in a file.
+    """
+
+    def told(finding: Finding) -> str:
+        return f"{finding}, in {where(finding.rows)}." if where else f"{finding}."
+
     findings, groups = result.screened.findings, result.groups
-    notes = [screening_line(result, option)]
+    notes = [_screening_line(result, option)]
     verb = "Set aside" if result.screened.leaves_out else "Suspect"
-    notes += [f"{verb}: {finding}." for finding in findings[:_MOST_FINDINGS]]
-    notes += [f"Kept: {x}. {_effect(result, x)}" for x in groups[:_MOST_GROUPS]]
+    notes += [f"{verb}: {told(finding)}" for finding in findings[:_MOST_FINDINGS]]
+    notes += [f"Kept: {told(x)} {_effect(result, x)}" for x in groups[:_MOST_GROUPS]]
     if lone := result.screened.lone_errors:
         notes.append(f"Set aside: {counted(lone, 'gross error')} in rows with no other value.")
     if more := len(findings[_MOST_FINDINGS:]) + len(groups[_MOST_GROUPS:]):
         notes.append(f"Not shown: {counted(more, 'smaller set')} of rows.")
+    if result.description.is_weighted:
+        effective = effective_rows(result.dataset.samples.shares[0])
+        notes.append(
+            f"The weights amount to {effective:,.0f} equal rows. The estimates and the shares of "
+            "the data are weighted, and the numbers of rows are not."
+        )
     return notes
 
 
-def screening_line(result: Result, option: str) -> str:
-    """Say what was left out, what was kept, and how to change that. `option` spells a rule."""
+def _screening_line(result: Result, option: str) -> str:
+    """Say what was left out, what was kept, and how to change that."""
     screened, groups = result.screened, len(result.groups)
     count = len(screened.screening.suspects)
     if not count and not groups:
@@ -85,7 +102,7 @@ def _effect(result: Result, group: Finding) -> str:
     without = np.broadcast_to(np.asarray(group.tau_without), (len(columns),) * 2)[i, j]
     p = int(np.abs(without - result.taus).argmax())
     pair = f" of {columns[i[p]]}, {columns[j[p]]}" if len(columns) > 2 else ""
-    return f"Without it, tau{pair} would be {without[p]:.3f}, not {result.taus[p]:.3f}."
+    return f"Without it, tau{pair} would be {without[p]:z.3f}, not {result.taus[p]:z.3f}."
 
 
 def _matrix_rows(result: Result) -> tuple[list[list[str]], list[str]]:
@@ -134,8 +151,8 @@ def status(result: Result) -> str:
     return "boundary" if result.estimates.boundary[0] else "ok"
 
 
-def span(ends: Sequence[float], digits: int) -> str:
-    return f"{ends[0]:.{digits}f} to {ends[1]:.{digits}f}"
+def span(ends: Sequence[float] | None, digits: int) -> str:
+    return "" if ends is None else f"{ends[0]:z.{digits}f} to {ends[1]:z.{digits}f}"
 
 
 def data_name(data: Description) -> str:

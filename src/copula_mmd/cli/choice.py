@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from copula_mmd.api import choice
 from copula_mmd.api.choice import Choice, Stage
-from copula_mmd.api.fit import NonparametricFit
 from copula_mmd.api.selection import Selection
 from copula_mmd.cli.plan import Plan
 from copula_mmd.cli.progress import Progress
@@ -40,16 +39,19 @@ def choose_model(screened: Screened, request: Request, progress: Progress) -> Ch
 
 
 def candidates(chosen: Choice, selection: Selection) -> Report:
+    """Return the ranking of the families, below the vine or nonparametric copula that beat them."""
     report, model = selection.report(), chosen.single.result.model
-    notes = list(report.notes)
+    (header, *rows), notes = report.rows, list(report.notes)
     if model.d > choice.MOST_COLUMNS_FOR_ALL:
         few = choice.TRIAL_COLUMNS
         notes.append(f"The other families lost a trial on {few} of the columns.")
+    if chosen.fit is not chosen.single:
+        winner = chosen.fit.family
+        rows.insert(0, [winner, f"{chosen.fit.result.taus.mean():z.3f}", "", "", "", "wins"])
+        notes.append(f"The {winner} copula has no such score: it beat the best family directly.")
     if chosen.contest:
         notes.append(_trial_note(chosen.contest, model))
-    if isinstance(chosen.fit, NonparametricFit):
-        notes.append("The nonparametric copula clearly beats them all.")
-    return replace(report, notes=notes)
+    return replace(report, rows=[header, *rows], notes=notes)
 
 
 def _trial_note(contest: Contest, rival: Model) -> str:

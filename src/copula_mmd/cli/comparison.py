@@ -1,6 +1,9 @@
 """What the `fit` command works out: one model by each method, with and without the suspect rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+
+import numpy as np
 
 from copula_mmd.api.choice import Choice, Stage
 from copula_mmd.api.fit import Fit, NonparametricFit, VineFit
@@ -55,6 +58,15 @@ class Comparison:
     def has_large_matrix(self) -> bool:
         return self.has_many_taus and len(self.fit.columns) > MOST_COLUMNS_IN_FULL
 
+    @property
+    def interval_name(self) -> str:
+        return f"{100 * self.request.level:g}% interval"
+
+    def tau_ends(self, method: str, i: int = 0, j: int = 1) -> Sequence[float] | None:
+        """Return the interval for the τ of two columns, if it was worked out."""
+        interval = self.intervals.get(method)
+        return [end[i, j] if np.ndim(end) else end for end in interval] if interval else None
+
 
 @dataclass(frozen=True)
 class VineComparison(Comparison):
@@ -70,6 +82,10 @@ class VineComparison(Comparison):
     @property
     def has_many_taus(self) -> bool:
         return len(self.fit.columns) > 2
+
+    def tau_ends(self, method: str, i: int = 0, j: int = 1) -> Sequence[float] | None:
+        joined = (x.interval for x in self.first_tree if x.edge.coordinates == {i, j})
+        return next(joined, super().tau_ends(method, i, j))
 
 
 def compare(reading: Reading, request: Request, progress: Progress) -> Comparison:

@@ -43,7 +43,7 @@ _METHOD = Option(
 )
 _SET_ASIDE = Option(
     metavar="WHAT",
-    help="errors (the default), groups, nothing, or rows such as 3,17,40-45.",
+    help="errors (the default), groups, nothing, or the file's lines, such as 3,17,40-45.",
 )
 _KERNEL = Option(metavar="NAME", help="The MMD's kernel; by default gaussian.")
 _SCALE = Option(metavar="NAME", help="Its scale: normal, the default, or uniform.")

@@ -1,10 +1,12 @@
 """The estimates of a correlation matrix with too many pairs to give each its own rows."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from copula_mmd.api import summaries
 from copula_mmd.cli.comparison import Comparison
-from copula_mmd.display.report import WIDTH, Report, printable
+from copula_mmd.display.report import WIDTH, Report, shortened
 from copula_mmd.numerics import Array
 
 _NAME_WIDTH = 14
@@ -16,7 +18,7 @@ def matrix(comparison: Comparison) -> Report:
     fit = comparison.fit
     hundredths = np.rint(100 * np.asarray(fit.tau)).astype(int)
     d = len(hundredths)
-    labels = [f"{i + 1:>2} {_shortened(name)}" for i, name in enumerate(fit.columns)]
+    labels = [f"{i + 1:>2} {name}" for i, name in enumerate(shortened(fit.columns, _NAME_WIDTH))]
 
     def table(count: int) -> Report:
         rows = [[labels[i], *map(str, hundredths[i, :i])] for i in range(count)]
@@ -30,11 +32,6 @@ def matrix(comparison: Comparison) -> Report:
     return Report(title, table(shown).rows, [cut] if shown < d else [])
 
 
-def _shortened(name: object) -> str:
-    text = printable(name)
-    return text if len(text) <= _NAME_WIDTH else f"{text[: _NAME_WIDTH - 3]}..."
-
-
 def extreme_pairs(comparison: Comparison) -> Report:
     order = np.argsort(-comparison.fit.result.taus, kind="stable")
     ends = np.concatenate([order[:_PAIRS_AT_EACH_END], order[-_PAIRS_AT_EACH_END:]])
@@ -46,19 +43,31 @@ def all_pairs(comparison: Comparison) -> Report:
     return _pairs(comparison, order, f"All {len(order):,} pairs, the highest first")
 
 
-def _pairs(comparison: Comparison, positions: Array, title: str) -> Report:
-    fit, fits = comparison.fit, comparison.fits
-    interval = comparison.intervals.get(fit.method)
-    pairs = fit.result.dataset.samples.pairs
-    others = [method for method in fits if method != fit.method]
-    level = [f"{100 * comparison.request.level:g}% interval"] if interval else []
-    rows = [["", fit.method, *level, *others]]
-    for p in positions:
-        i, j = pairs[p]
-        span = [summaries.span([end[i, j] for end in interval], 3)] if interval else []
-        own, *beside = (f"{fits[x].result.taus[p]:.3f}" for x in (fit.method, *others))
-        rows.append([f"{fit.columns[i]}, {fit.columns[j]}", own, *span, *beside])
-    return Report(title, rows)
+def strongest_pairs(comparison: Comparison, most: int) -> Report:
+    """Return the fit's own τ and interval for the pairs that depend most."""
+    order = np.argsort(-np.abs(comparison.fit.result.taus), kind="stable")
+    title = f"The {most} strongest of {len(order):,} pairs" if len(order) > most else ""
+    report = _pairs(comparison, order[:most], title, by_each_method=False)
+    return replace(report, rows=[["pair", "tau", *report.rows[0][2:]], *report.rows[1:]])
+
+
+def _pairs(
+    comparison: Comparison, positions: Array, title: str, by_each_method: bool = True
+) -> Report:
+    fit = comparison.fit
+    pairs = [fit.result.dataset.samples.pairs[p] for p in positions]
+    methods = comparison.fits if by_each_method else {fit.method: fit}
+    taus = {name: [f"{x:z.3f}" for x in by.result.taus[positions]] for name, by in methods.items()}
+    spans = [summaries.span(comparison.tau_ends(fit.method, i, j), 3) for i, j in pairs]
+    columns = {
+        "": [f"{fit.columns[i]}, {fit.columns[j]}" for i, j in pairs],
+        fit.method: taus.pop(fit.method),
+        **({comparison.interval_name: spans} if any(spans) else {}),
+        **taus,
+    }
+    is_partial = any(spans) and not all(spans)
+    notes = ["Without --interval bootstrap, only the pairs of the first tree have an interval."]
+    return Report(title, [list(columns), *zip(*columns.values(), strict=True)], notes * is_partial)
 
 
 def summary_rows(comparison: Comparison) -> list[list[str]]:

@@ -1,7 +1,7 @@
 """A comparison as tables for people, or as JSON for programs."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,6 @@ import numpy as np
 from copula_mmd.api import summaries
 from copula_mmd.api.fit import Fit, NonparametricFit, VineFit
 from copula_mmd.api.goodness import tests_every_row
-from copula_mmd.api.interval import Interval
 from copula_mmd.api.saving import estimates_of, plain
 from copula_mmd.api.selection import Candidate
 from copula_mmd.api.vine.summary import nonparametric_note
@@ -22,7 +21,6 @@ from copula_mmd.outliers.findings import Finding
 from copula_mmd.reader import Reading
 
 SHOWN_ROWS = 10
-SET_ASIDE = "--set-aside {}"
 
 _THINNED = " As they are a series, the test took {:,} of them, evenly spaced."
 
@@ -30,6 +28,7 @@ _THINNED = " As they are a series, the test took {:,} of them, evenly spaced."
 def as_text(comparison: Comparison, reading: Reading) -> str:
     fit = comparison.fit
     warnings = [f"Warning: {text}" for text in fit.warnings]
+    worst = suspects(fit, reading)
     reports = [
         Report(
             " ".join([f"Read {summaries.data_name(fit.result.description)}.", *reading.notes]),
@@ -37,7 +36,7 @@ def as_text(comparison: Comparison, reading: Reading) -> str:
         ),
         candidates(comparison),
         *_model(comparison),
-        suspects(fit, reading),
+        replace(worst, notes=[*screening_notes(fit, reading), *worst.notes]),
         goodness(comparison),
     ]
     return "\n\n".join(report.text() for report in reports if report)
@@ -78,10 +77,9 @@ def goodness(comparison: Comparison) -> Report | None:
 def estimates(comparison: Comparison) -> Report:
     if isinstance(comparison.fit, NonparametricFit):
         return _nonparametric(comparison, comparison.fit)
-    asked, fits, request = comparison.fit, comparison.fits, comparison.request
+    asked, fits = comparison.fit, comparison.fits
     model, columns, rows = asked.result.model, asked.columns, [["", *fits]]
-
-    level = f"  {100 * request.level:g}% interval"
+    level = f"  {comparison.interval_name}"
 
     def add(name: str, cells: list[str]) -> None:
         if any(cells):
@@ -93,17 +91,16 @@ def estimates(comparison: Comparison) -> Report:
         pairs = []
     for i, j in pairs:
         pair = f" of {columns[i]}, {columns[j]}" if model.has_matrix else ""
-        intervals = [comparison.intervals.get(method) for method in fits]
         refits = [comparison.without_suspects.get(method) for method in fits]
         add(f"tau{pair}", [f"{_entry(fit.tau, i, j):.3f}" for fit in fits.values()])
-        add(level, [_span(x, i, j) if x else "" for x in intervals])
+        add(level, [summaries.span(comparison.tau_ends(method, i, j), 3) for method in fits])
         add("  without suspects", [f"{_entry(x.tau, i, j):.3f}" if x else "" for x in refits])
     for name, value in asked.parameters.items():
         if not np.ndim(value):
             add(name, [f"{fit.parameters[name]:.3f}" for fit in fits.values()])
         if name in model.family.parameters and not follows_tau(model, name):
             found = (comparison.parameter_intervals.get(x, {}).get(name) for x in fits)
-            add(level, [summaries.span(x, 3) if x else "" for x in found])
+            add(level, [summaries.span(x, 3) for x in found])
     add("status", [fit.status for fit in fits.values()])
 
     methods_by_note: dict[str, list[str]] = {}
@@ -133,15 +130,9 @@ def _nonparametric(comparison: Comparison, fit: NonparametricFit) -> Report:
         *summaries.ties_notes(fit.result.description),
     ]
     if interval := comparison.intervals.get(fit.method):
-        rows.append(
-            [f"  {100 * comparison.request.level:g}% interval", summaries.span(interval, 3)]
-        )
+        rows.append([f"  {comparison.interval_name}", summaries.span(interval, 3)])
         notes += filter(None, [interval.note])
     return Report("The nonparametric copula", rows, notes)
-
-
-def _span(interval: Interval, i: int, j: int) -> str:
-    return summaries.span([_entry(end, i, j) for end in interval], 3)
 
 
 def _entry(value: Any, i: int, j: int) -> float:
@@ -149,37 +140,46 @@ def _entry(value: Any, i: int, j: int) -> float:
     return float(value[i, j] if np.ndim(value) else value)
 
 
+def screening_notes(fit: Fit, reading: Reading) -> list[str]:
+    return summaries.screening_notes(fit.result, "--set-aside {}", reading.where)
+
+
 def suspects(fit: Fit, reading: Reading, most: int = SHOWN_ROWS) -> Report:
-    """What was found, and the worst rows."""
+    """Return the worst rows, by their lines in the file and with their values as written."""
     every = fit.result.screened.screening.suspects
-    shown, notes = every[:most], summaries.screening_notes(fit.result, SET_ASIDE)
     title = f"Suspect rows: {len(every):,} of {fit.n:,}"
-    if not len(shown):
-        return Report(title, notes=notes if len(notes) > 1 else [])
-    notes.append("Rows count from 1, below the header. A higher score is more certain.")
+    if not len(every):
+        return Report(title)
+    notes = ["A higher score is more certain."]
     if len(every) > most:
         notes.append(f"These are the worst {most:,}. --scores and --json list every suspect.")
     wide = len(fit.columns) > 2
-    rows = [["row", "score", *(["stands out in"] if wide else map(str, fit.columns))]]
-    for row in _rows(fit, reading, shown):
-        cells = ["missing" if x is None else f"{x:.8g}" for x in row["values"]]
+    rows = [[reading.place, "score", *(["stands out in"] if wide else map(str, fit.columns))]]
+    for at, row in zip(every, _rows(fit, reading, every[:most]), strict=False):
+        pair = list(fit.result.screened.screening.pair_of(at))
+        written = reading.written.loc[row["line"]].iloc[pair]
+        cells = [
+            "missing" if value is None else str(text)
+            for value, text in zip(row["values"], written, strict=True)
+        ]
         if wide:
             named = zip(row["columns"], cells, strict=True)
             cells = [", ".join(f"{name} = {cell}" for name, cell in named)]
-        has_label = row["label"] not in (None, "", str(row["row"]))
+        has_label = row["label"] not in (None, "", str(row["line"]))
         label = f" ({row['label']:.30})" if has_label else ""
-        rows.append([f"{row['row']}{label}", f"{row['score']:.1f}", *cells])
+        rows.append([f"{row['line']}{label}", f"{row['score']:.1f}", *cells])
     return Report(title, rows, notes)
 
 
 def _rows(fit: Fit, reading: Reading, positions: Array) -> list[dict[str, Any]]:
     """Some of the rows used, each with the pair of columns in which it stands out."""
-    screening, numbers = fit.result.screened.screening, fit.result.dataset.labels(positions)
-    values = reading.values.loc[numbers].to_numpy()
-    labels = None if reading.labels is None else reading.labels.loc[numbers].astype(str).tolist()
+    screening, lines = fit.result.screened.screening, fit.result.dataset.labels(positions)
+    values, numbers = reading.values.loc[lines].to_numpy(), reading.row_numbers(lines)
+    labels = None if reading.labels is None else reading.labels.loc[lines].astype(str).tolist()
     return [
         {
-            "row": int(numbers[k]),
+            "row": numbers[k],
+            "line": int(lines[k]),
             "label": labels[k] if labels else None,
             "score": float(screening.scores[at]),
             "columns": [fit.columns[j] for j in screening.pair_of(at)],
@@ -205,8 +205,10 @@ def as_json(comparison: Comparison, reading: Reading) -> str:
         "notes": reading.notes,
         "methods": {method: _method(comparison, method) for method in comparison.fits},
         "suspects": _rows(fit, reading, fit.result.screened.screening.suspects),
-        "outliers": [_finding(finding) for finding in fit.outliers],
-        "groups": [_finding(x) | {"tau_without": plain(x.tau_without)} for x in fit.groups],
+        "outliers": [_finding(finding, reading) for finding in fit.outliers],
+        "groups": [
+            _finding(x, reading) | {"tau_without": plain(x.tau_without)} for x in fit.groups
+        ],
         "set_aside": fit.result.screened.rule if fit.result.screened.leaves_out else "nothing",
         "selection": [_candidate(x, selection.criterion) for x in selection] if selection else None,
         "vine_trial": contest._asdict() if contest else None,
@@ -221,12 +223,13 @@ def _estimates(fit: Fit) -> dict[str, Any]:
     return {"tau": plain(fit.tau), "parameters": fit.parameters, "status": fit.status}
 
 
-def _finding(finding: Finding) -> dict[str, Any]:
+def _finding(finding: Finding, reading: Reading) -> dict[str, Any]:
     return {
         "description": finding.description,
         "share": finding.share,
         "columns": list(finding.columns),
-        "rows": [int(row) for row in finding.rows],
+        "rows": reading.row_numbers(finding.rows),
+        "lines": finding.rows.tolist(),
     }
 
 

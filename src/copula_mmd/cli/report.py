@@ -1,12 +1,13 @@
 """A comparison as one page, for a reader who has neither the data nor the command."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 
 from copula_mmd import __version__
 from copula_mmd.api import summaries
-from copula_mmd.api.fit import Fit, VineFit
+from copula_mmd.api.fit import Fit, NonparametricFit, VineFit
 from copula_mmd.api.subject import subject_of
 from copula_mmd.cli import matrices, output, vines
 from copula_mmd.cli.comparison import Comparison, VineComparison
@@ -18,14 +19,20 @@ from copula_mmd.reader import Reading
 
 _MOST_PAIRS = 3
 _MOST_SUSPECTS = 1000
+_PAIRS_IN_SUMMARY = 6
+_SUSPECTS_IN_SUMMARY = 10
 
 _DATA = (
-    "A copula sees only the ranks, which the right panel shows as normal scores. Each contour "
+    "A copula sees only the ranks, which the second panel shows as normal scores. Each contour "
     "holds the stated share of the fitted copula."
 )
 _PAIRS = (
     "The pictures show the pair of columns with the strongest dependence, and those in which most "
     "suspects stand out."
+)
+_ERRORS = (
+    "An error is a code, a value far beyond the rest of its column, or a small group where the "
+    "other rows leave next to no chance of one. Any other group may be real."
 )
 _CANDIDATES = "A score is a family's misfit plus a penalty for its parameters. The lowest wins."
 _METHODS = (
@@ -53,16 +60,15 @@ def as_page(comparison: Comparison, reading: Reading, file_name: str) -> str:
         PairOfFit(subject_of(fit.result, (fit.columns[i], fit.columns[j])), (i, j))
         for i, j in _pairs_to_draw(fit)
     ]
-    data: Parts = [_DATA] if len(fit.columns) == 2 else [f"{_DATA} {_PAIRS}"]
-    data += [*map(pictures.data, views), output.suspects(fit, reading, _MOST_SUSPECTS)]
     chapters = [
         Chapter("Summary", _summary(comparison, reading)),
-        Chapter("Data and outliers", data),
-        Chapter("Candidates", _candidates(comparison)),
         Chapter("Estimates", _estimates(comparison)),
+        Chapter("Data and outliers", _data(comparison, views)),
+        Chapter("Candidates", _candidates(comparison)),
         Chapter("Tails", _tails(views)),
+        Chapter("Lists", _lists(comparison, reading)),
     ]
-    return as_html(f"The dependence in {file_name}", chapters)
+    return as_html(f"The dependence in {file_name}", [x for x in chapters if x.parts])
 
 
 def _pairs_to_draw(fit: Fit) -> list[tuple[int, int]]:
@@ -85,51 +91,99 @@ def _edges_to_draw(fit: VineFit) -> list[tuple[int, int]]:
 
 
 def _summary(comparison: Comparison, reading: Reading) -> Parts:
-    fit, taus = comparison.fit, comparison.fit.result.taus
-    if comparison.has_many_taus:
-        tau = f"from {taus.min():.3f} to {taus.max():.3f} over the pairs of columns"
-    else:
-        tau = f"{taus[0]:.3f}"
-        if interval := comparison.intervals.get(fit.method):
-            span = summaries.span([end[0, 1] if np.ndim(end) else end for end in interval], 3)
-            tau += f" ({100 * comparison.request.level:g}% interval {span})"
-    parts: Parts = [
-        f"The {comparison.name} copula, fitted by {fit.method} to "
-        f"{summaries.data_name(fit.result.description)}, has Kendall's tau {tau}.",
-        summaries.screening_line(fit.result, output.SET_ASIDE),
-        *(f"Warning: {text}" for text in fit.warnings),
-    ]
+    fit = comparison.fit
+    model = (
+        f"The {comparison.name} copula was {'chosen' if comparison.choice else 'asked for'}, and "
+        f"fitted by {fit.method} to {summaries.data_name(fit.result.description)}."
+    )
+    if reading.weights is not None:
+        model += f" The weights are the column {reading.weights.name}."
+    parts: Parts = [model, *_tau(comparison), *(f"Warning: {text}" for text in fit.warnings)]
+    if not isinstance(fit, VineFit | NonparametricFit):
+        parts += summaries.boundary_notes(fit.result)
     if test := output.goodness(comparison):
         parts.append(test.title)
-    return [*parts, Report("", notes=[*reading.notes, f"Made by copula-mmd {__version__}."])]
+
+    parts += [Report("What was left out, and what was kept"), *output.screening_notes(fit, reading)]
+    parts += _gaps(fit, reading) + reading.notes
+    if len(fit.suspects):
+        worst = output.suspects(fit, reading, _SUSPECTS_IN_SUMMARY)
+        is_cut = len(fit.suspects) > _SUSPECTS_IN_SUMMARY
+        parts.append(replace(worst, notes=["The lists at the end have more."]) if is_cut else worst)
+    why = [_ERRORS] if fit.groups or (fit.outliers and fit.result.screened.rule != "rows") else []
+    return [*parts, Report("", notes=[*why, f"Made by copula-mmd {__version__}."])]
+
+
+def _tau(comparison: Comparison) -> Parts:
+    taus = comparison.fit.result.taus
+    if comparison.has_many_taus:
+        return [
+            f"Kendall's tau runs from {taus.min():z.3f} to {taus.max():z.3f} over the pairs.",
+            matrices.strongest_pairs(comparison, _PAIRS_IN_SUMMARY),
+        ]
+    span = summaries.span(comparison.tau_ends(comparison.fit.method), 3)
+    of_all = " for every pair" if len(taus) > 1 else ""
+    interval = f" ({comparison.interval_name} {span})" if span else ""
+    return [Report(f"Kendall's tau is {taus[0]:z.3f}{of_all}{interval}.")]
+
+
+def _gaps(fit: Fit, reading: Reading) -> list[str]:
+    """Say which lines were not used, and which were used without some of their cells."""
+    is_used = reading.values.index.isin(fit.result.dataset.labels(np.arange(fit.n)))
+    has_gap = reading.values.isna().any(axis=1).to_numpy()
+    has_no_weight = np.zeros_like(is_used) if reading.weights is None else ~reading.weights.gt(0)
+    kinds = {
+        "Left out for a missing value": ~is_used & ~has_no_weight,
+        "Left out for having no weight": has_no_weight,
+        "Used without their missing cells": is_used & has_gap,
+    }
+    lines = {kind: reading.values.index[mask] for kind, mask in kinds.items()}
+    return [f"{kind}: {reading.where(found)}." for kind, found in lines.items() if len(found)]
+
+
+def _data(comparison: Comparison, views: list[PairOfFit]) -> Parts:
+    parts: Parts = [_DATA if len(views) == 1 else f"{_DATA} {_PAIRS}"]
+    if not comparison.has_many_taus:  # Otherwise the key stands under the matrix.
+        parts += pictures.key(comparison.fit.columns)
+    for view in views:
+        parts += [_heading(view), pictures.values(view), pictures.contours(view)]
+    return parts
+
+
+def _heading(view: PairOfFit) -> Report:
+    return Report(" and ".join(str(view.fit.data.columns[j]) for j in view.columns))
 
 
 def _candidates(comparison: Comparison) -> Parts:
-    if report := output.candidates(comparison):
-        return [_CANDIDATES, report]
-    return [f"The {comparison.name} copula was asked for, so no other was tried."]
+    report = output.candidates(comparison)
+    return [_CANDIDATES, report] if report else []
 
 
 def _estimates(comparison: Comparison) -> Parts:
     fit = comparison.fit
-    parts: Parts
+    parts: Parts = []
+    if comparison.has_many_taus:
+        parts += [pictures.matrix(np.asarray(fit.tau), fit.columns), *pictures.key(fit.columns)]
     if isinstance(comparison, VineComparison):
-        model = vines.model(comparison)
-        trees = pictures.trees(comparison.fit.copula)
-        parts = [_VINE, trees, model, _METHODS, vines.by_method(comparison)]
-        shows_all_pairs = comparison.has_many_taus
-    else:
-        methods: Parts = [] if comparison.is_nonparametric else [_METHODS]
-        parts = [*methods, output.estimates(comparison)]
-        shows_all_pairs = comparison.has_large_matrix
-    if shows_all_pairs:
-        parts += [pictures.matrix(np.asarray(fit.tau), fit.columns), matrices.all_pairs(comparison)]
-    return parts
+        parts += [_VINE, *pictures.trees(comparison.fit.copula), vines.model(comparison)]
+        return [*parts, _METHODS, vines.by_method(comparison)]
+    methods = [] if comparison.is_nonparametric else [_METHODS]
+    return [*parts, *methods, output.estimates(comparison)]
 
 
 def _tails(views: list[PairOfFit]) -> Parts:
     parts: Parts = [_TAILS]
     for view in views:
-        heading = Report(" and ".join(pictures.names_of(view)))
-        parts += [heading, pictures.tail_chances(view), tails.table(view)]
+        parts += [_heading(view), *pictures.tail_chances(view), tails.table(view)]
+    return parts
+
+
+def _lists(comparison: Comparison, reading: Reading) -> Parts:
+    """Return the tables that may run over many pages, and so come last."""
+    fit = comparison.fit
+    parts: Parts = []
+    if comparison.has_many_taus and len(fit.result.taus) > _PAIRS_IN_SUMMARY:
+        parts.append(matrices.all_pairs(comparison))
+    if len(fit.suspects) > _SUSPECTS_IN_SUMMARY:
+        parts.append(output.suspects(fit, reading, _MOST_SUSPECTS))
     return parts

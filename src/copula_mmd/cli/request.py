@@ -65,7 +65,7 @@ class Request:
         data = replace(data, categorical=reading.categorical)
         rule: str | list[int] | None = self.set_aside
         if self.set_aside not in (None, *RULES):
-            rule = _rows_in(str(self.set_aside), most=len(reading.values) + 1)
+            rule = _lines_in(str(self.set_aside), reading)
         return Screened.of(data, rule, sets_errors_aside(self.method, self.family))
 
     def interval_of(self, fit: Fit, parameter: str) -> Interval:
@@ -86,16 +86,14 @@ class Request:
         return Estimator.resolve(family, method=method, d=d, rotation=rotation, **self.kernel)
 
 
-def _rows_in(text: str, most: int) -> list[int]:
-    """Return the numbers in a list with ranges. A range is cut after `most` of them.
-
-    >>> _rows_in("3, 17,40-42", most=100)
-    [3, 17, 40, 41, 42]
-    """
-    rows: list[int] = []
-    for first, last in re.findall(r"(\d+)(?:-(\d+))?", text):
-        span = range(int(first), int(last or first) + 1)
-        if not span:
-            raise InputError(f"--set-aside has the range {first}-{last}, which runs backwards.")
-        rows += span[:most]
-    return rows
+def _lines_in(text: str, reading: Reading) -> list[int]:
+    """Return the lines of data that a list such as 3,17,40-45 names."""
+    lines: list[int] = []
+    for part in re.finditer(r"(\d+)(?:-(\d+))?", text):
+        first, last = int(part[1]), int(part[2] or part[1])
+        if last < first:
+            raise InputError(f"--set-aside has the range {part[0]}, which runs backwards.")
+        if not len(found := reading.values.loc[first:last].index):
+            raise InputError(f"--set-aside names {reading.place} {part[0]}, which holds no data.")
+        lines += found.tolist()
+    return lines

@@ -38,7 +38,8 @@ def _scores(comparison: Comparison, reading: Reading) -> pd.DataFrame:
     reweighted = comparison.fits.get("reweighted")
     return pd.DataFrame(
         {
-            "row": rows,
+            "row": reading.row_numbers(rows),
+            "line": rows,
             "outlier_score": scores.round(3),
             "suspect": (scores > 0).astype("boolean").mask(scores.isna()),
             "fit_weight": reweighted.weights.round(4) if reweighted else float("nan"),

@@ -41,7 +41,7 @@ def by_method(comparison: VineComparison, most: int | None = None) -> Report:
     others = [
         x for x in COMPARED_METHODS if x != fit.method and any(x in pair.taus for pair in pairs)
     ]
-    level = [] if request.interval == "none" else [f"{100 * request.level:g}% interval"]
+    level = [] if request.interval == "none" else [comparison.interval_name]
     rows = [["", fit.method, *level, *others]]
     for pair in pairs:
         span = [summaries.span(pair.interval, 3)] if pair.interval else []

@@ -6,11 +6,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from jinja2 import Environment
-from matplotlib.figure import Figure
+from matplotlib.axes import Axes
 
 from copula_mmd.display.report import Report, html_table, printable
-
-_FOLDED_ROWS = 40
 
 _HTML = """\
 <!doctype html>
@@ -21,21 +19,41 @@ _HTML = """\
 <title>{{ title | printable }}</title>
 <style>
 body { font: 15px/1.5 system-ui, sans-serif; color: #222; background: white; max-width: 56em;
-  margin: 2em auto; padding: 0 1em; overflow-wrap: break-word; }
-h2 { margin-top: 2em; border-bottom: 1px solid #ccc; }
-h3, summary { font-size: 1em; font-weight: 600; margin: 1.5em 0 0.5em; }
-summary { cursor: pointer; }
-nav a { margin-right: 1.2em; color: #0072B2; }
-img { max-width: 100%; }
+  margin: 2em auto; padding: 0 1em; overflow-wrap: anywhere; }
+h1 { font-size: 1.6em; line-height: 1.2; }
+h2 { font-size: 1.3em; margin-top: 1.6em; border-bottom: 1px solid #ccc; }
+h3 { font-size: 1em; margin: 1.4em 0 0.5em; }
+nav a { display: inline-block; margin-right: 1em; color: #0072B2; }
+img { max-width: 100%; vertical-align: top; }
 .table { overflow-x: auto; }
 table { border-collapse: collapse; margin: 0.5em 0; font-variant-numeric: tabular-nums; }
-th, td { padding: 0.2em 0.8em; text-align: right; white-space: pre; }
-th, td { border-bottom: 1px solid #e4e4e4; }
+th, td { padding: 0.2em 0.7em; border-bottom: 1px solid #e4e4e4; text-align: right;
+  white-space: pre; overflow-wrap: normal; word-break: keep-all; }
+.long { white-space: pre-wrap; overflow-wrap: anywhere; min-width: 8em; }
 th:first-child { text-align: left; }
-tr:first-child th { border-block: 1px solid #222; }
-tr + tr th { font-weight: 400; }
+thead th { border-block: 1px solid #222; }
+tbody th { font-weight: 400; }
 .note { color: #555; font-size: 0.9em; margin: 0.3em 0; }
-@media print { nav { display: none; } h2, h3 { break-after: avoid; } }
+@media screen and (max-width: 40em) {
+  body { margin: 1em auto; padding: 0 0.7em; }
+  table { font-size: 12px; }
+  th, td { padding-inline: 0.25em; white-space: pre-wrap; }
+  /* Long names get a line of their own, above their numbers. */
+  table:has(tbody th.long) {
+    width: 100%;
+    & tr { display: flex; flex-wrap: wrap; }
+    & tr > * { flex: 1 1 0; }
+    & tr > :first-child { flex-basis: 100%; border: 0; }
+  }
+}
+@page { margin: 15mm; }
+@media print {
+  body { font-size: 9pt; max-width: none; margin: 0; padding: 0; }
+  nav { display: none; }
+  .table { overflow: visible; }
+  h2, h3 { break-after: avoid; }
+  tr { break-inside: avoid; }
+}
 </style>
 <h1>{{ title | printable }}</h1>
 <nav>
@@ -47,11 +65,8 @@ tr + tr th { font-weight: 400; }
 {% if part is string %}
 <p>{{ part | printable }}</p>
 {% elif part.png is defined %}
-<img src="data:image/png;base64,{{ part.png }}" width="{{ part.width }}"
+<img src="data:image/png;base64,{{ part.png }}" style="width: {{ part.width }}em"
   alt="{{ part.description | printable }}">
-{% elif part.rows | length > folded_rows %}
-<details><summary>{{ part.title | printable }}</summary>
-<div class="table">{{ table(part) | safe }}</div></details>
 {% else %}
 {% if part.title %}<h3>{{ part.title | printable }}</h3>{% endif %}
 {% if part.rows %}<div class="table">{{ table(part) | safe }}</div>{% endif %}
@@ -66,14 +81,15 @@ tr + tr th { font-weight: 400; }
 class Picture(NamedTuple):
     png: str
     """In base 64."""
-    width: int
+    width: float
+    """In the page's ems, so that its letters keep their size beside the text."""
     description: str
 
     @classmethod
-    def of(cls, figure: Figure, description: str) -> "Picture":
-        content = io.BytesIO()
-        figure.savefig(content, format="png", dpi=170)
-        width = round(120 * figure.get_figwidth())
+    def of(cls, ax: Axes, description: str) -> "Picture":
+        figure, content = ax.figure.figure, io.BytesIO()
+        figure.savefig(content, format="png", dpi=200)
+        width = round(7.5 * figure.get_figwidth(), 1)
         return cls(base64.b64encode(content.getvalue()).decode(), width, description)
 
 
@@ -86,7 +102,7 @@ def as_html(title: str, chapters: Sequence[Chapter]) -> str:
     environment = Environment(autoescape=True, trim_blocks=True)
     environment.filters["printable"] = printable
     template = environment.from_string(_HTML)
-    return template.render(title=title, chapters=chapters, table=_table, folded_rows=_FOLDED_ROWS)
+    return template.render(title=title, chapters=chapters, table=_table)
 
 
 def _table(report: Report) -> str:

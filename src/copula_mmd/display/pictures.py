@@ -1,17 +1,19 @@
-"""The pictures of a fit's report."""
+"""The pictures of a fit's report. Each is one panel, so that a narrow page can stack them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 
 import numpy as np
 from matplotlib import rc_context
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from copula_mmd.display import tails
 from copula_mmd.display.document import Picture
+from copula_mmd.display.labels import RC, labels_of
 from copula_mmd.display.plots import GROUP_COLOURS, MOST_POINTS, PairOfFit, data_and_contours
-from copula_mmd.display.report import printable
-from copula_mmd.display.style import GREY, RC, WIDTH, typeset
+from copula_mmd.display.report import Report
+from copula_mmd.display.style import GREY, WIDTH, typeset
 from copula_mmd.models.vine import Vine
 from copula_mmd.numerics import Array
 
@@ -20,61 +22,71 @@ _MOST_NUMBERED = 16
 
 
 @contextmanager
-def _figure(height: float) -> Iterator[Figure]:
+def _panel(height: float, width: float = WIDTH / 2) -> Iterator[Axes]:
     with rc_context(RC):
-        yield Figure(figsize=(WIDTH, height), layout="constrained")
+        yield Figure(figsize=(width, height), layout="constrained").add_subplot()
 
 
-def names_of(view: PairOfFit) -> list[str]:
-    return [f"{printable(view.fit.data.columns[j]):.40}" for j in view.columns]
+def key(columns: Sequence[Hashable]) -> list[Report]:
+    """Return a note with the names that the pictures cannot show in full, if there are any."""
+    labels = zip(labels_of(columns), map(str, columns), strict=True)
+    meanings = "; ".join(f"{label} is {name}" for label, name in labels if label != name)
+    return [Report("", notes=[f"In the pictures, {meanings}."])] if meanings else []
 
 
-def data(view: PairOfFit) -> Picture:
-    """In the data's own units, and as the copula sees them."""
-    values, names = view.fit.data.values[view.rows][:, view.columns], names_of(view)
+def values(view: PairOfFit) -> Picture:
+    """Draw a pair in the data's own units."""
+    rows = view.fit.data.values[view.rows][:, view.columns]
     marked = {kept: view.any_of(kept) for kept in GROUP_COLOURS}
-    lines = sum(min(len(view.marked(kept)), 3) for kept in GROUP_COLOURS)
-    with _figure(3.6 + 0.3 * lines) as figure:
-        left, right = figure.subplots(1, 2)
-        others = values[~(marked[False] | marked[True])]
-        left.scatter(*_some(others).T, s=7, color=GREY, alpha=0.6, linewidths=0)
+    with _panel(3.4) as ax:
+        x, y = _some(rows[~(marked[False] | marked[True])]).T
+        ax.scatter(x, y, s=7, color=GREY, alpha=0.6, linewidths=0)
         for kept, colour in GROUP_COLOURS.items():
-            x, y = _some(values[marked[kept]]).T
-            left.scatter(x, y, s=16, color=colour, marker="x", linewidths=0.9)
-        left.set(xlabel=names[0], ylabel=names[1])
-        left.set_title("The values as read", pad=20)
-        data_and_contours(view, right)
-        return Picture.of(figure, f"{names[1]} against {names[0]}, with the suspects marked")
+            x, y = _some(rows[marked[kept]]).T
+            ax.scatter(x, y, s=16, color=colour, marker="x", linewidths=0.9)
+        first, second = (view.labels[j] for j in view.columns)
+        ax.set(xlabel=first, ylabel=second)
+        ax.set_title("The values as read", pad=20)
+        return Picture.of(ax, "The values as read, with the suspects marked")
+
+
+def contours(view: PairOfFit) -> Picture:
+    sets = [words for kept in GROUP_COLOURS for _, words in view.marked(kept)[:3]]
+    with _panel(3.4 + 0.14 * sum(min(1.5 + len(words) // 48, 4.5) for words in sets)) as ax:
+        data_and_contours(view, ax)
+        return Picture.of(ax, "The normal scores, with the contours of the fit")
 
 
 def _some(rows: Array) -> Array:
     return np.random.default_rng(0).permutation(rows)[:MOST_POINTS]
 
 
-def tail_chances(view: PairOfFit) -> Picture:
-    with _figure(2.7) as figure:
-        for corner, ax in zip(tails.corners(view.copula), figure.subplots(1, 2), strict=True):
+def tail_chances(view: PairOfFit) -> Iterator[Picture]:
+    for corner in tails.corners(view.copula):
+        with _panel(2.5) as ax:
             tails.draw(view, corner, ax)
-        return Picture.of(figure, f"How often {' and '.join(names_of(view))} are extreme together")
+            picture = Picture.of(ax, f"How often the columns are extreme together: {corner}")
+        yield picture
 
 
-def trees(vine: Vine) -> Picture:
-    """The first two, and with many columns only the first."""
-    from copula_mmd.display.trees import draw_trees  # Only a vine needs networkx.
+def trees(vine: Vine) -> Iterator[Picture]:
+    """Draw the first two, and with many columns only the first."""
+    from copula_mmd.display.trees import draw_tree, side_of  # Only a vine needs networkx.
 
-    with rc_context(RC):
-        figure = draw_trees(vine, 2 if vine.d <= _MOST_NUMBERED else 1)
-        return Picture.of(figure, "The first trees of the vine")
+    for tree in range(1, min(len(vine.trees), 2 if vine.d <= _MOST_NUMBERED else 1) + 1):
+        with _panel(side_of(vine), side_of(vine)) as ax:
+            picture = Picture.of(draw_tree(vine, tree, ax), f"Tree {tree} of the vine")
+        yield picture
 
 
-def matrix(tau: Array, columns: Sequence[object]) -> Picture:
-    d, names = len(columns), [f"{printable(name):.24}" for name in columns]
+def matrix(tau: Array, columns: Sequence[Hashable]) -> Picture:
+    d, names = len(columns), labels_of(columns)
     off_diagonal = np.ma.masked_array(tau, np.eye(d, dtype=bool))
     reach = max(np.abs(off_diagonal).max(), 0.1)
-    with _figure(0.85 * WIDTH) as figure:
-        ax = figure.add_subplot()
+    width = min(1.4 + 0.3 * d + 0.06 * max(map(len, names)), WIDTH)
+    with _panel(width - 0.7, width) as ax:
         image = ax.imshow(off_diagonal, cmap="RdBu", vmin=-reach, vmax=reach)
-        figure.colorbar(image, label=typeset("Kendall's τ"), shrink=0.6)
+        ax.figure.colorbar(image, label=typeset("Kendall's τ"), shrink=0.6)
         size = min(9, 330 / d)
         ax.set_xticks(range(d), names, rotation=90, fontsize=size)
         ax.set_yticks(range(d), names, fontsize=size)
@@ -84,4 +96,4 @@ def matrix(tau: Array, columns: Sequence[object]) -> Picture:
             for i, j in np.argwhere(~off_diagonal.mask):
                 ink = "white" if abs(tau[i, j]) > 0.6 * reach else "black"
                 ax.text(j, i, f"{tau[i, j]:z.2f}", ha="center", va="center", color=ink, fontsize=7)
-        return Picture.of(figure, "Kendall's tau for every pair of columns")
+        return Picture.of(ax, "Kendall's tau for every pair of columns")

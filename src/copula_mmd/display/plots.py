@@ -17,8 +17,9 @@ from scipy.special import ndtr
 
 from copula_mmd.data.dataset import Dataset
 from copula_mmd.data.samples import Samples
+from copula_mmd.display.labels import RC, labels_of
 from copula_mmd.display.report import printable
-from copula_mmd.display.style import BAND_OPACITY, GREY, INK, RC, WIDTH, typeset
+from copula_mmd.display.style import BAND_OPACITY, GREY, INK, WIDTH, typeset
 from copula_mmd.errors import InputError
 from copula_mmd.inference.discrepancy import criterion_along, pair_kernel, squared_norm
 from copula_mmd.inference.intervals import Intervals
@@ -71,6 +72,13 @@ class PairOfFit(NamedTuple):
         """The positions of those samples' rows, which have both values."""
         return self.fit.data.samples.rows_of(*self.columns)
 
+    @property
+    def labels(self) -> tuple[Hashable, ...]:
+        """What the picture calls each of the fit's columns. A position stays a number."""
+        columns = self.fit.data.columns
+        labels = zip(columns, labels_of(columns), strict=True)
+        return tuple(label if isinstance(name, str) else name for name, label in labels)
+
     def any_of(self, kept: bool) -> Array:
         """Return which of the `rows` are suspects, or belong to a kept group."""
         masks = (mask for mask, _ in self.marked(kept))
@@ -80,7 +88,8 @@ class PairOfFit(NamedTuple):
         """Return each set of suspects, or each kept group: a mask of `rows`, and its words."""
         groups = self.fit.screened.groups_in(*self.columns, kept=kept)
         label = "Kept: " if kept else ""
-        found = [(np.isin(self.rows, x.members), Finding.of(x, self.fit.data)) for x in groups]
+        data = replace(self.fit.data, columns=self.labels)
+        found = [(np.isin(self.rows, x.members), Finding.of(x, data)) for x in groups]
         return [(mask, label + printable(finding)) for mask, finding in found if mask.any()]
 
     @property
@@ -163,10 +172,10 @@ def data_and_contours(view: PairOfFit, ax: Axes) -> None:
     ax.plot([], [], color=color, label="50, 90, 99% of the fit")
 
     ax.set(xlim=(-reach, reach), ylim=(-reach, reach))
-    names = fit.data.columns
+    names = view.labels
     for axis, j in zip((ax.xaxis, ax.yaxis), view.columns, strict=True):
         name = names[j] if isinstance(names[j], str) else f"Column {names[j]}"
-        axis.set_label_text(f"{printable(name):.40} (normal score)", parse_math=False)
+        axis.set_label_text(f"{name} (normal score)", parse_math=False)
     rotation = f", rotated {view.copula.rotation}°" if view.copula.rotation else ""
     tau = f"{view.copula.tau:.3f}".replace("-", "−")
     _finish(ax, f"{_capitalised(view.copula.family.name)} copula{rotation}, τ = {tau}")
@@ -184,7 +193,7 @@ def _mark(ax: Axes, z: Array, view: PairOfFit) -> None:
         for (mask, words), marker in zip(sets, _GROUP_MARKERS, strict=False):
             x, y = _thinned(z[:, mask])
             marks.append(ax.scatter(x, y, marker=marker, s=16, color=colour, linewidths=0.9))
-            texts.append(textwrap.fill(words, 52, max_lines=3))
+            texts.append(textwrap.fill(words, 52, max_lines=4))
     below = ScaledTranslation(0, -0.45, ax.figure.dpi_scale_trans)
     legend = Legend(ax, marks, texts, loc="upper center", fontsize=8, borderaxespad=0)
     legend.set_bbox_to_anchor((0.5, 0), ax.transAxes + below)

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 WIDTH = 88
 
+_WORD = re.compile(r"([^\W_]+)[\W_]*")
+
 # The two classes keep a notebook from reading dollar signs as mathematics.
 _HTML = """\
 <div class="tex2jax_ignore mathjax_ignore"><strong>{{ report.title }}</strong>
@@ -14,15 +16,17 @@ _HTML = """\
 {% for note in report.notes %}<p>{{ note }}</p>{% endfor %}
 </div>"""
 
+# A page may break a long cell anywhere, and so keep the numbers whole.
 _TABLE = """\
+{% macro cell(tag, text) %}
+<{{ tag }}{% if text is long %} class="long"{% endif %}>{{ text }}</{{ tag }}>
+{%- endmacro %}
 <table>
 {% for header in rows[:1] %}
-<tr>{% for cell in header %}<th>{{ cell }}</th>{% endfor %}</tr>
+<thead><tr>{% for text in header %}{{ cell("th", text) }}{% endfor %}</tr></thead>
 {% endfor %}
 {% for row in rows[1:] %}
-<tr><th>{{ row[0] }}</th>{% for cell in row[1:] %}
-<td>{{ cell }}</td>
-{%- endfor %}</tr>
+<tr>{% for text in row %}{{ cell("th" if loop.first else "td", text) }}{% endfor %}</tr>
 {% endfor %}
 </table>"""
 
@@ -74,10 +78,11 @@ class Report:
 
 
 def html_table(rows: Sequence[Sequence[str]]) -> str:
-    from jinja2 import Template
+    from jinja2 import Environment
 
-    template: Template = Template(_TABLE, autoescape=True, trim_blocks=True)
-    return template.render(rows=rows)
+    environment = Environment(autoescape=True, trim_blocks=True)
+    environment.tests["long"] = re.compile(r"\S{15}|.{30}").search
+    return environment.from_string(_TABLE).render(rows=rows)
 
 
 def markdown_text(text: str) -> str:
@@ -88,6 +93,25 @@ def markdown_text(text: str) -> str:
 def printable(text: object) -> str:
     """Spell out the control characters, which a terminal would obey."""
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))
+
+
+def shortened(columns: Sequence[object], width: int) -> list[str]:
+    """Return names of at most `width` letters. Long ones first lose the words that they all share.
+
+    >>> shortened(["daily_flow_at_Passau_bridge", "daily_flow_at_Linz_bridge", "rain"], 12)
+    ['…Passau…', '…Linz…', 'rain']
+    """
+    names = [printable(name) for name in columns]
+    words = [set(_WORD.findall(name)) for name in names if len(name) > width]
+    shared = set.intersection(*words) if len(words) > 1 else set()
+
+    def short(name: str) -> str:
+        own = _WORD.sub(lambda word: "…" if word[1] in shared else word[0], name)
+        name = re.sub(r"[\W_]*…", "…", own) if _WORD.search(own) else name
+        half = (width - 1) // 2
+        return name if len(name) <= width else f"{name[:half]}…{name[-half:]}"
+
+    return [short(name) if len(name) > width else name for name in names]
 
 
 def _wrap(text: str) -> str:

@@ -83,6 +83,8 @@ def table(view: PairOfFit) -> Report:
             expected = f"{of_rest.fitted[k] * rest.n:,.1f}"
             rows.append([str(corner), f"{level:.0%}", *(f"{x:,.0f}" for x in seen), expected])
     notes = []
+    if view.samples.weights is not None:
+        notes.append("These counts are weighted: a row of mean weight counts as 1.")
     if copula.tau >= 0:
         lower, upper = copula.tail_dependence
         notes.append(f"The fit's tail dependence: lower {lower:.3f}, upper {upper:.3f}.")
@@ -99,10 +101,12 @@ def draw(view: PairOfFit, corner: Corner, ax: Axes) -> None:
         has_rows = found.alone > 0
         return 100 * found.alone[has_rows], joint[has_rows] / found.alone[has_rows]
 
-    if rest.n < view.samples.n:
+    has_suspects = rest.n < view.samples.n
+    if has_suspects:
         of_all = shares(view.samples, view.copula, corner, levels)
         ax.plot(*curve(of_all, of_all.together), "--", color=GREY, label="All rows")
-    ax.plot(*curve(of_rest, of_rest.together), "o", color=INK, label="Without suspects")
+    label = "Without suspects" if has_suspects else "All rows"
+    ax.plot(*curve(of_rest, of_rest.together), "o", color=INK, label=label)
     colour = view.fit.estimator.method.colour
     ax.plot(*curve(of_rest, of_rest.fitted), color=colour, label="The fit")
     ax.set(xscale="log", xlim=(90 * levels[0], 55), ylim=(0, 1.02), title=str(corner).capitalize())

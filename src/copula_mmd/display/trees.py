@@ -11,8 +11,8 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from copula_mmd.display.report import printable
-from copula_mmd.display.style import GREY, INK, RC, WIDTH, typeset
+from copula_mmd.display.labels import RC, labels_of
+from copula_mmd.display.style import GREY, INK, WIDTH, typeset
 from copula_mmd.models.vine import Edge, Vine
 from copula_mmd.numerics import Array
 
@@ -27,7 +27,7 @@ def draw_trees(vine: Vine, count: int, new_figure: Callable[..., Figure] = Figur
     """The first few. By default the figure is unknown to pyplot, and so needs no display."""
     count = min(count, len(vine.trees))
     across = min(count, 3 if vine.d <= _FEW_COLUMNS else 1)
-    down, side = math.ceil(count / across), _side(vine)
+    down, side = math.ceil(count / across), side_of(vine)
     figure = new_figure(figsize=(across * side, down * side), layout="constrained")
     for tree in range(1, count + 1):
         draw_tree(vine, tree, figure.add_subplot(down, across, tree))
@@ -39,15 +39,16 @@ def save_trees(vine: Vine, count: int, path: Path) -> None:
         draw_trees(vine, count).savefig(path)
 
 
-def _side(vine: Vine) -> float:
+def side_of(vine: Vine) -> float:
+    """Return the inches that a tree needs each way."""
     return WIDTH / 2 if vine.d <= _FEW_COLUMNS else WIDTH * max((vine.d / 25) ** 0.5, 1)
 
 
 def draw_tree(vine: Vine, tree: int, ax: Axes | None) -> Axes:
     """A line's width is |τ|, its colour the sign, and a dotted line is independence."""
-    edges, names = vine.trees[tree - 1], vine.columns or range(vine.d)
+    edges, names = vine.trees[tree - 1], labels_of(vine.columns or range(vine.d))
     if tree == 1:
-        labels = {frozenset([j]): str(name) for j, name in enumerate(names)}
+        labels = {frozenset([j]): name for j, name in enumerate(names)}
     else:
         labels = {edge.coordinates: edge.short_label(names) for edge in vine.trees[tree - 2]}
     ends = [[given | {j} for j, given in edge.inputs] for edge in edges]
@@ -56,17 +57,15 @@ def draw_tree(vine: Vine, tree: int, ax: Axes | None) -> Axes:
         if ax is None:
             from matplotlib import pyplot
 
-            ax = pyplot.subplots(figsize=(_side(vine),) * 2, layout="constrained")[1]
+            ax = pyplot.subplots(figsize=(side_of(vine),) * 2, layout="constrained")[1]
         for edge, (a, b) in zip(edges, ends, strict=True):
             ax.plot(*zip(places[a], places[b], strict=True), **_line(edge))
             if len(edges) <= _MOST_LABELLED and not edge.is_independent:
                 _write(ax, (places[a] + places[b]) / 2, _family(edge), 7, "none")
         for node, label in labels.items():
-            is_narrow = (
-                tree > 1 and vine.d > _FEW_COLUMNS
-            )  # Many wide labels would hide each other.
-            text = textwrap.fill(printable(label), 10 if is_narrow else 40, break_long_words=False)
-            _write(ax, places[node], text, 6 if is_narrow else 8, GREY)
+            # Wide labels would hide each other, so they break at underscores too.
+            text = textwrap.fill(label.replace("_", "_ "), 14, break_long_words=False)
+            _write(ax, places[node], text.replace("_ ", "_"), 8 if tree == 1 else 7, GREY)
         ax.set_title(f"Tree {tree}")
         ax.margins(0.15)
         ax.set_axis_off()

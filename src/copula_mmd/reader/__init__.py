@@ -1,9 +1,10 @@
 """From a file as people save it to columns of numbers: cells, then the table, then its numbers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from copula_mmd.errors import InputError
@@ -16,13 +17,15 @@ from copula_mmd.reader.source import format_suffix, read_bytes
 from copula_mmd.reader.table import find_table
 from copula_mmd.reader.totals import find_totals
 
-_SHOWN_LINES = 8
+_SHOWN_RUNS = 8
 
 
 @dataclass(frozen=True)
 class Reading:
     values: pd.DataFrame
-    """The chosen columns, with NaN where missing. Rows are numbered from 1, below the header."""
+    """The chosen columns, with NaN where missing, indexed by their lines in the file."""
+    written: pd.DataFrame
+    """The same cells as the file spells them."""
     labels: "pd.Series[str] | None"
     """What the file calls each row, if it has a column of names or dates."""
     notes: list[str]
@@ -32,6 +35,20 @@ class Reading:
     """Gives the same rows with all of the file's columns."""
     categorical: tuple[int, ...]
     """Which of the values' columns are the places of ordered categories."""
+
+    @property
+    def place(self) -> str:
+        """What the index counts: lines, or the rows of a Parquet file."""
+        return str(self.values.index.name or "line")
+
+    def where(self, lines: Iterable[int]) -> str:
+        """Return some places in the file as text, such as "lines 3, 17, 40-45"."""
+        ordered = sorted(lines)
+        return f"{self.place}{'s' if len(ordered) > 1 else ''} {_in_runs(ordered)}"
+
+    def row_numbers(self, lines: Iterable[int]) -> list[int]:
+        """Return the lines' numbers among the rows of data, from 1."""
+        return [int(at) + 1 for at in self.values.index.get_indexer(pd.Index(lines))]
 
 
 def read(
@@ -79,28 +96,33 @@ def read(
     values, rows = values[~is_total], rows[~is_total]
     check_blocks(values.iloc[:, : len(chosen)], table.after_gaps)
 
-    row_numbers = pd.RangeIndex(1, len(rows) + 1)
-    labels = None if label is None else rows.iloc[:, label].set_axis(row_numbers)
-    notes = _skipped_notes(skipped, "Rows" if is_parquet else "Lines")
+    labels = None if label is None else rows.iloc[:, label]
+    told = f"These {rows.index.name or 'line'}s are not data, and were skipped"
+    notes = [f"{told}: {_in_runs(skipped)}."] if skipped else []
     notes += table.notes + total_notes + notes_on_marks(rows.iloc[:, numeric]) + column_notes
 
     def all_cells() -> pd.DataFrame:
         if is_parquet:
-            return parquet.as_stored(source, rows.index).set_axis(row_numbers)
+            return parquet.as_stored(source, rows.index).set_axis(rows.index)
         whole = rows.copy()
         for k, j in enumerate(numeric):
             whole.isetitem(j, values.iloc[:, k].to_numpy())
-        return whole.set_axis(row_numbers)
+        return whole
 
-    fitted = values.iloc[:, : len(chosen)].set_axis(row_numbers)
-    row_weights = None if weights_at is None else values.iloc[:, -1].set_axis(row_numbers)
+    fitted = values.iloc[:, : len(chosen)]
+    row_weights = None if weights_at is None else values.iloc[:, -1]
     ordered = parquet.ordered_names(source) if is_parquet else set()
     categorical = tuple(j for j, name in enumerate(fitted.columns) if name in ordered)
-    return Reading(fitted, labels, notes, row_weights, all_cells, categorical)
+    return Reading(fitted, rows.iloc[:, chosen], labels, notes, row_weights, all_cells, categorical)
 
 
-def _skipped_notes(lines: list[int], what: str) -> list[str]:
-    shown = ", ".join(map(str, lines[:_SHOWN_LINES]))
-    if len(lines) > _SHOWN_LINES:
-        shown += f" and {len(lines) - _SHOWN_LINES:,} more"
-    return [f"{what} that are not data were skipped: {shown}."] if lines else []
+def _in_runs(lines: list[int]) -> str:
+    """Return sorted numbers as --set-aside takes them, or the first of many.
+
+    >>> _in_runs([3, 17, 40, 41, 42]), _in_runs(list(range(0, 20, 2)))
+    ('3, 17, 40-42', '0, 2, 4, 6, 8, 10, 12, 14 and 2 more')
+    """
+    runs = np.split(lines, np.flatnonzero(np.diff(lines) > 1) + 1)[:_SHOWN_RUNS]
+    shown = ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+    more = len(lines) - sum(map(len, runs))
+    return f"{shown} and {more:,} more" if more else shown

@@ -11,6 +11,7 @@ import pandas as pd
 from python_calamine import CalamineError
 
 from copula_mmd.errors import InputError, choose
+from copula_mmd.numerics import Array
 from copula_mmd.reader.numbers import ACCOUNTING_ZERO, HEAD, TEXT, is_missing, is_number
 from copula_mmd.text import decoded
 
@@ -40,7 +41,10 @@ def read_text(content: bytes, encoding: str | None) -> tuple[pd.DataFrame, str]:
         raise InputError(f"A line has {width:,} cells, and the limit is {MAX_COLUMNS:,}.")
     cells = _split(text, delimiter, width)
     if '"' in text:
-        _check_quotes(cells, delimiter)
+        cells = cells.fillna("")
+        breaks = cells.apply(lambda column: column.str.count("\n")).to_numpy(int)
+        cells.index += breaks.sum(axis=1).cumsum() - breaks.sum(axis=1)  # A cell may span lines.
+        _check_quotes(cells, breaks, delimiter)
     return _tidy(cells), delimiter
 
 
@@ -101,10 +105,8 @@ def _split(text: str, delimiter: str, width: int) -> pd.DataFrame:
         raise InputError(f"The file is not one table: {cause}.") from error
 
 
-def _check_quotes(cells: pd.DataFrame, delimiter: str) -> None:
+def _check_quotes(cells: pd.DataFrame, breaks: Array, delimiter: str) -> None:
     """Two stray quotation marks make one cell of all the rows between them."""
-    cells = cells.fillna("")
-    breaks = cells.apply(lambda column: column.str.count("\n")).to_numpy(int)
     delimiters_a_row = np.median((cells.head(HEAD) != "").sum(axis=1)) - 1
     for row, column in np.argwhere(breaks):
         cell, lines = str(cells.iat[row, column]), breaks[row, column]
@@ -112,7 +114,7 @@ def _check_quotes(cells: pd.DataFrame, delimiter: str) -> None:
             continue
         pieces = pd.Series(re.split(f"[{delimiter}\n]", cell), dtype=TEXT).str.strip()
         if is_number(pieces).sum() >= lines:
-            first = 1 + row + breaks[:row].sum()
+            first = cells.index[row] + 1
             raise InputError(
                 f"A quotation mark in line {first} opens a cell that spans {lines + 1:,} lines, "
                 "which look like rows. Delete the mark, or close it in that line."

@@ -14,9 +14,11 @@ _LEAST_BLOCK = 10
 """Fewer rows may all lie above or below their neighbours by chance."""
 
 
-def lines_after_gaps(lines: "pd.Index[int]") -> "pd.Index[int]":
+def lines_after_gaps(cells: pd.DataFrame, is_text: bool) -> "pd.Index[int]":
     """Return the lines that follow an empty line, or more empty lines than most do."""
-    steps = np.diff(lines)
+    lines, steps = cells.index, np.diff(cells.index)
+    if is_text and len(at := np.flatnonzero(steps > 1)):  # The lines within a cell are no gap.
+        steps[at] -= sum(x.str.count("\n").to_numpy(int) for _, x in cells.iloc[at].items())
     return lines[1:][steps > np.median(steps)] if len(steps) else lines[:0]
 
 

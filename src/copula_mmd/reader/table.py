@@ -53,7 +53,7 @@ def find_table(
     below = uncommented.loc[header + 1 :]
     units = lines_of_units(below.head(HEAD), numeric)
     above = cells.loc[: max([header, *units])]
-    after_gaps = lines_after_gaps(cells.index)
+    after_gaps = lines_after_gaps(cells, is_text=delimiter is not None)
     body = below.drop(units)
     body = body.drop(_footer(body.tail(HEAD), numeric, after_gaps))
     if numeric.any():
