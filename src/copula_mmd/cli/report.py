@@ -142,7 +142,7 @@ def _gaps(fit: Fit, reading: Reading) -> list[str]:
 
 
 def _data(comparison: Comparison, views: list[PairOfFit]) -> Parts:
-    parts: Parts = [_DATA if len(views) == 1 else f"{_DATA} {_PAIRS}"]
+    parts: Parts = [_DATA if len(comparison.fit.columns) == 2 else f"{_DATA} {_PAIRS}"]
     if not comparison.has_many_taus:  # Otherwise the key stands under the matrix.
         parts += pictures.key(comparison.fit.columns)
     for view in views:

@@ -7,8 +7,12 @@ from typing import NamedTuple
 
 from jinja2 import Environment
 from matplotlib.axes import Axes
+from PIL import Image
 
 from copula_mmd.display.report import Report, html_table, printable
+
+_DPI = 200
+_EMS_AN_INCH = 7.4
 
 _HTML = """\
 <!doctype html>
@@ -87,9 +91,9 @@ class Picture(NamedTuple):
 
     @classmethod
     def of(cls, ax: Axes, description: str) -> "Picture":
-        figure, content = ax.figure.figure, io.BytesIO()
-        figure.savefig(content, format="png", dpi=200)
-        width = round(7.5 * figure.get_figwidth(), 1)
+        content = io.BytesIO()
+        ax.figure.figure.savefig(content, format="png", dpi=_DPI, bbox_inches="tight")
+        width = round(_EMS_AN_INCH * Image.open(content).width / _DPI, 1)
         return cls(base64.b64encode(content.getvalue()).decode(), width, description)
 
 

@@ -22,9 +22,10 @@ _MOST_NUMBERED = 16
 
 
 @contextmanager
-def _panel(height: float, width: float = WIDTH / 2) -> Iterator[Axes]:
+def _panel(height: float, width: float = 2.8) -> Iterator[Axes]:
+    """Yield axes of so many inches. The picture grows around them, to hold any label."""
     with rc_context(RC):
-        yield Figure(figsize=(width, height), layout="constrained").add_subplot()
+        yield Figure(figsize=(width, height)).add_axes((0, 0, 1, 1))
 
 
 def key(columns: Sequence[Hashable]) -> list[Report]:
@@ -38,7 +39,7 @@ def values(view: PairOfFit) -> Picture:
     """Draw a pair in the data's own units."""
     rows = view.fit.data.values[view.rows][:, view.columns]
     marked = {kept: view.any_of(kept) for kept in GROUP_COLOURS}
-    with _panel(3.4) as ax:
+    with _panel(2.6) as ax:
         x, y = _some(rows[~(marked[False] | marked[True])]).T
         ax.scatter(x, y, s=7, color=GREY, alpha=0.6, linewidths=0)
         for kept, colour in GROUP_COLOURS.items():
@@ -51,8 +52,7 @@ def values(view: PairOfFit) -> Picture:
 
 
 def contours(view: PairOfFit) -> Picture:
-    sets = [words for kept in GROUP_COLOURS for _, words in view.marked(kept)[:3]]
-    with _panel(3.4 + 0.14 * sum(min(1.5 + len(words) // 48, 4.5) for words in sets)) as ax:
+    with _panel(2.6) as ax:
         data_and_contours(view, ax)
         return Picture.of(ax, "The normal scores, with the contours of the fit")
 
@@ -63,7 +63,7 @@ def _some(rows: Array) -> Array:
 
 def tail_chances(view: PairOfFit) -> Iterator[Picture]:
     for corner in tails.corners(view.copula):
-        with _panel(2.5) as ax:
+        with _panel(1.8) as ax:
             tails.draw(view, corner, ax)
             picture = Picture.of(ax, f"How often the columns are extreme together: {corner}")
         yield picture
@@ -74,7 +74,7 @@ def trees(vine: Vine) -> Iterator[Picture]:
     from copula_mmd.display.trees import draw_tree, side_of  # Only a vine needs networkx.
 
     for tree in range(1, min(len(vine.trees), 2 if vine.d <= _MOST_NUMBERED else 1) + 1):
-        with _panel(side_of(vine), side_of(vine)) as ax:
+        with _panel(0.8 * side_of(vine), 0.9 * side_of(vine)) as ax:
             picture = Picture.of(draw_tree(vine, tree, ax), f"Tree {tree} of the vine")
         yield picture
 
@@ -83,11 +83,11 @@ def matrix(tau: Array, columns: Sequence[Hashable]) -> Picture:
     d, names = len(columns), labels_of(columns)
     off_diagonal = np.ma.masked_array(tau, np.eye(d, dtype=bool))
     reach = max(np.abs(off_diagonal).max(), 0.1)
-    width = min(1.4 + 0.3 * d + 0.06 * max(map(len, names)), WIDTH)
-    with _panel(width - 0.7, width) as ax:
+    side = min(0.8 + 0.25 * d, 0.75 * WIDTH)
+    with _panel(side, 1.25 * side) as ax:
         image = ax.imshow(off_diagonal, cmap="RdBu", vmin=-reach, vmax=reach)
         ax.figure.colorbar(image, label=typeset("Kendall's τ"), shrink=0.6)
-        size = min(9, 330 / d)
+        size = min(9, 60 * side / d)
         ax.set_xticks(range(d), names, rotation=90, fontsize=size)
         ax.set_yticks(range(d), names, fontsize=size)
         ax.tick_params(length=0)

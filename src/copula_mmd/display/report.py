@@ -81,8 +81,13 @@ def html_table(rows: Sequence[Sequence[str]]) -> str:
     from jinja2 import Environment
 
     environment = Environment(autoescape=True, trim_blocks=True)
-    environment.tests["long"] = re.compile(r"\S{15}|.{30}").search
+    environment.tests["long"] = _is_long
     return environment.from_string(_TABLE).render(rows=rows)
+
+
+def _is_long(cell: str) -> bool:
+    """Measure in bytes, so that a Chinese letter counts for more, as it does on the page."""
+    return bool(re.search(rb"\S{15}|.{30}", cell.encode(errors="replace")))
 
 
 def markdown_text(text: str) -> str:
