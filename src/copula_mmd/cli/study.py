@@ -66,12 +66,13 @@ def plan(
     """Check every scenario, and print its cells, its fits and the work left. Nothing runs."""
     from copula_mmd.cli.workload import precision, workload
     from copula_mmd.study.plan.load import load_study
-    from copula_mmd.study.results.precision import Goal
+    from copula_mmd.study.results.precision import Goal, measures_at_hand
 
     overrides = {"replicates": replicates, "job_seconds": job_seconds}
     with _refusing():
-        goal = None if mcse is None else Goal.read(measure, mcse)
         study = load_study(folder, {key: x for key, x in overrides.items() if x is not None})
+        own = measures_at_hand(study.plans.values(), study.root)
+        goal = None if mcse is None else Goal.read(measure, mcse, own)
         typer.echo(workload(study).text())
         if goal:
             typer.echo(f"\n{precision(study, goal).text()}")

@@ -22,7 +22,8 @@ def workload(study: Study) -> Report:
         group = study.scenarios[name].group or ""
         rows.append([name, group, *(f"{size:,}" for size in sizes), *_work(left)])
     notes = [
-        "Jobs are those left, without figures. Minutes are a rough guess, on one core.",
+        "Jobs are those left, without figures. Minutes are for one core.",
+        "They are a rough guess, until `measure: time` has measured the fits.",
         "With results at hand, --mcse says how many replicates a Monte Carlo error needs.",
     ]
     return Report("", rows, notes)

@@ -28,6 +28,7 @@ class Replicate:
     """Which of its rows are outliers."""
     estimators: Mapping[str, Procedure]
     _batch: Batch
+    _plan: Plan
 
     @property
     def u(self) -> Array:
@@ -37,7 +38,8 @@ class Replicate:
     def fit(self, estimator: str) -> dict[str, Any]:
         """The estimator's per-fit columns. Where the study has a failed row, this raises."""
         procedure = self.estimators[choose("estimator", estimator, map(str, self.estimators))]
-        return {name: x.tolist()[0] for name, x in evaluate(self._batch, procedure).items()}
+        found = evaluate(self._batch, procedure)
+        return {self._plan.column(name): x.tolist()[0] for name, x in found.items()}
 
 
 def replay(
@@ -56,7 +58,7 @@ def replay(
     x, outliers = drawing.draw(cell, plan.seed, replicate, root)
     samples, numbers = Samples.ranked(x[None]), np.array([replicate])
     batch = Batch(samples, x[None], [cell], np.array([0]), numbers, plan.seed, root)
-    return Replicate(x, outliers, plan.cells[cell], batch)
+    return Replicate(x, outliers, plan.cells[cell], batch, plan)
 
 
 def _only(plan: Plan, where: Mapping[str, float | str]) -> Cell:

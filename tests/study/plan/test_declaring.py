@@ -24,7 +24,6 @@ ROWS = [
     [
         ({"colour": "n"}, "colour"),
         ({"x": "epsilom"}, "Did you mean 'epsilon'"),
-        ({"y": "rsme"}, "Did you mean 'rmse'"),
         ({"kind": "heat"}, "Did you mean 'heatmap'"),
         ({"kind": "heatmap", "y": "tau"}, "needs the key value"),
         ({"kind": "box"}, "y for kind box"),

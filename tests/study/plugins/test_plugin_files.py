@@ -117,7 +117,7 @@ def test_to_supply_or_mend_a_helper_refits_the_fits_that_failed(study, file, bef
     if before:
         study.write(file, before)
     first = study.run(SCENARIO)
-    assert study.table("summary").set_index("estimator").failed["A"] == 2
+    assert set(study.table("summary").query("estimator == 'A'").failed) == {2}
     study.write(file, "VALUE = 0.25")
     assert len(jobs(study.run()) - jobs(first)) == 1
     assert estimates(study)["A"] == 0.25

@@ -43,7 +43,7 @@ def test_an_estimator_that_raises_leaves_counted_rows_that_replay(own):
     failed = fits.query("status == 'failed'")
     assert 0 < len(failed) == (first < 0.3).sum()
     assert set(failed.reason) == {"KeyError: 'unlucky'"}
-    row = own.table("summary").set_index("estimator").loc["rule.estimate"]
+    row = own.table("summary").set_index(["estimator", "estimand"]).loc["rule.estimate", "tau"]
     assert (row.replicates, row.failed) == (30, len(failed))
     assert (row.bias, row.bias_mcse) == pytest.approx(
         (fits.tau_hat.mean() - 0.5, fits.tau_hat.sem())
@@ -184,7 +184,7 @@ def test_a_plugin_fits_the_rotation_that_a_built_in_method_does(folder, data, op
     taus = fits.pivot(index=key, columns="function", values="tau_hat")
     for function in ("ml.py:untold", "ml.py:told"):
         np.testing.assert_allclose(taus[function], taus["cml"], atol=1e-7, equal_nan=False)
-    assert set(folder.table("summary").query("method == 'function'").estimand) == {"tau"}
+    assert set(folder.table("summary").query("method == 'function'").estimand) == {"tau", "theta"}
 
 
 def test_a_matrix_is_mapped_back_from_a_rotation(folder):

@@ -88,7 +88,7 @@ def test_a_name_that_is_taken_gets_its_owner_in_front(run):
         ("function: own.py:shifted, params: {shfit: 1}", "shifted must take"),
         ("function: own.py:anything, params: {k: [[1, 2]]}", "a param is a number"),
         ("function: own.py:anything, params: {k: []}", "a param is a number"),
-        ("function: own.py:anything, level: 0.9", "uses this key"),
+        ("function: own.py:anything, gamma: 0.9", "uses this key"),
         ("function: own.py:anything, measure: distance", "needs a built-in method"),
         ("method: cml, params: {trim: 0.1}", "no family that this entry fits has"),
     ],
@@ -105,7 +105,10 @@ def test_summaries_whose_params_differ_in_type_are_combined(run, folder):
         paths.append((folder.root / Paths("s").summary).rename(folder.root / f"{i}.parquet"))
     for count, expected in ((2, [1, 0.5]), (3, ["1", "0.5", "auto"])):
         combine(paths[:count], folder.root / "all.parquet", {"seed": 1, "fingerprint": ""})
-        assert cm.read_results(folder.root / "all.parquet").k.tolist() == expected
+        assert (
+            cm.read_results(folder.root / "all.parquet").query("estimand == 'tau'").k.tolist()
+            == expected
+        )
 
 
 def test_arguments_by_name(run, folder):
@@ -113,7 +116,7 @@ def test_arguments_by_name(run, folder):
     fits = run(data, "function: own.py:told, level: [0.4, 0.9]", "function: own.py:first")
     told = fits.query("function == 'own.py:told'")
     assert (told.tau_hat == told.family.map({"student": 0.3, "frank": 0.7})).all()
-    summary = folder.table("summary").query("function == 'own.py:told'")
+    summary = folder.table("summary").query("function == 'own.py:told' and estimand == 'tau'")
     assert summary.coverage.tolist() == [0, 1, 0, 1]
     assert summary.length.equals(2 * summary.level)
     again = replay("s", 0, root=folder.root, family="frank")

@@ -116,11 +116,13 @@ def test_monte_carlo_errors_are_the_spread_over_repeated_studies():
     rng = np.random.default_rng(0)
     shared = rng.gamma(8, size=(1000, 400)) - 7
     error = np.concatenate([shared, 0.8 * shared + rng.normal(size=shared.shape)])
-    fits = {"tau_error": error, "tau_squared_error": error**2}
-    found = summarise.performance({name: x[:1000] for name, x in fits.items()}, "tau")
-    found |= summarise.paired(fits, "tau", np.arange(1000), np.arange(1000, 2000))[1]
-    assert len(found) == 7
-    for name, (value, mcse) in found.items():
+    first, second = (
+        {"error": e, "squared_error": e**2, "hat": e + 3}.get for e in np.split(error, 2)
+    )
+    found = {name: formula(first) for name, formula in summarise.OF_ERRORS.items()}
+    found |= {name: formula(first, second) for name, formula in summarise.OF_PAIRS.items()}
+    assert len(found) == 10
+    for name, (value, mcse, _) in found.items():
         assert mcse.mean() == pytest.approx(value.std(), rel=0.1), name
 
 

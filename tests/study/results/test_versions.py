@@ -44,7 +44,9 @@ def test_a_released_file_opens_whole_and_like_a_new_one(today, name):
 def test_a_seed_gives_the_released_results(today):
     fresh = pd.read_parquet(today / "summary.parquet").assign(scenario="kept")
     result = compare(fresh, pd.read_parquet(KEPT / "summary.parquet"))
-    assert result.compared == {"kept": len(fresh)}
+    assert result.compared == {
+        "kept": len(fresh.query("method != 'function' or estimand == 'tau'"))
+    }
     assert result.differences == []
 
 

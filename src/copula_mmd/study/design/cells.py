@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
@@ -16,7 +16,15 @@ from copula_mmd.study.design.blunders import SETTINGS
 from copula_mmd.study.design.columns import CELL, PARAMETERS
 from copula_mmd.study.design.contamination import Contamination
 from copula_mmd.study.design.params import Params
-from copula_mmd.study.design.truths import AnyFamily, Generated, Member, OwnFamily, class_of, using
+from copula_mmd.study.design.truths import (
+    AnyFamily,
+    Generated,
+    Member,
+    OwnFamily,
+    Source,
+    class_of,
+    using,
+)
 from copula_mmd.study.files.fingerprint import digest
 from copula_mmd.study.plugins.arguments import written
 from copula_mmd.study.plugins.plugin import Plugin, finite_rows
@@ -29,9 +37,9 @@ _SILENT = {"rotation": 0, "d": 2, "outlier_count": "fixed", "outlier_columns": "
 
 @dataclass(frozen=True)
 class Cell:
-    source: Member | Generated
-    tau: float
-    """The mean over the pairs of columns, where they differ."""
+    source: Source
+    tau: float | None
+    """The mean over the pairs of columns. None for a generator that declares only θ."""
     d: int
     derived: str | None
     """The one of τ and the parameters that follows from the others."""
@@ -41,6 +49,8 @@ class Cell:
     outlier_count: str
     outlier_columns: str
     levels: int | None
+    margins: str | None = None
+    """SciPy's laws for the columns, as `laws_of` reads them."""
     shared: tuple[str, ...] = ()
     """The axes along which other cells have the same random numbers."""
 
@@ -49,7 +59,7 @@ class Cell:
 
     @property
     def family(self) -> AnyFamily | None:
-        """None for rows that a function draws."""
+        """None for a generator's rows, and a table's."""
         return self.source.family if isinstance(self.source, Member) else None
 
     @property
@@ -58,6 +68,8 @@ class Cell:
 
     @property
     def parameters(self) -> dict[str, float]:
+        if isinstance(self.source, Generated) and self.source.theta is not None:
+            return {"theta": self.source.theta}
         return dict(self.source.parameters) if isinstance(self.source, Member) else {}
 
     @property
@@ -82,6 +94,8 @@ class Cell:
     @cached_property
     def _entropy(self) -> int:
         """The seeds derive from the label, less what the cells that share draws differ in."""
+        if self.margins:  # So the ranks are the same under any margins.
+            return replace(self, margins=None)._entropy
         if not self.shared:
             return int(digest(self.label), 16)
         shared = {*self.shared, self.derived}
@@ -109,14 +123,14 @@ class Cell:
             if value != _SILENT.get(name) and value is not None
         ]
         content += [(owner, name, value) for (owner, name), value in self.params.items()]
-        if isinstance(self.source, Generated) and self.source.pair_taus:
-            content.append(("data", "tau", f"matrix-{digest(self.source.pair_taus)[:8]}"))
+        if self._uneven_taus:
+            content.append(("data", "tau", f"matrix-{digest(self._uneven_taus)[:8]}"))
         return content
 
     @cached_property
     def columns(self) -> dict[str, object]:
         """The built-in columns. `params` has the rest."""
-        label = self.source.given_label if isinstance(self.source, Generated) else None
+        label = None if isinstance(self.source, Member) else self.source.given_label
         values = {key: getattr(self, key) for key in self.__dataclass_fields__}
         values |= {"family": label or str(self.family or self.source), "rotation": self.rotation}
         values |= {name: self.parameters.get(name) for name in PARAMETERS}
@@ -128,14 +142,18 @@ class Cell:
     def params(self) -> Params:
         own = self.source.plugin.values if isinstance(self.source, Generated) else {}
         own |= {name: x for name, x in self.parameters.items() if name not in PARAMETERS}
+        own |= {"margins": self.margins} if self.margins else {}
         by_owner = {"data": own, "contamination": self.contamination.params}
         return {(owner, name): x for owner, some in by_owner.items() for name, x in some.items()}
 
     @property
     def pair_taus(self) -> Array:
-        """The true τ of each pair of columns."""
-        own = self.source.pair_taus if isinstance(self.source, Generated) else ()
-        return np.array(own) if own else np.full(self.d * (self.d - 1) // 2, self.tau)
+        """The true τ of each pair of columns, or NaN if it is not declared."""
+        return np.full(self.d * (self.d - 1) // 2, self._uneven_taus or self.tau, float)
+
+    @property
+    def _uneven_taus(self) -> tuple[float, ...]:
+        return () if isinstance(self.source, Member) else self.source.pair_taus
 
     def truth(self, estimand: str) -> float:
         """NaN for what the cell's family lacks."""
@@ -169,30 +187,32 @@ class Cell:
 
     def sample(self, n: int, rng: np.random.Generator, root: Path) -> Array:
         """Clean rows."""
-        if isinstance(self.source, Member):
-            return self.source.rvs(n, rng)
-        return self.source.rvs(n, self.d, self._given_tau, rng, root)
+        if isinstance(self.source, Generated):
+            return self.source.rvs(n, self.d, self._given_tau, rng, root)
+        return self.source.rvs(n, rng)
 
     @property
-    def _given_tau(self) -> Array | float:
-        is_a_matrix = isinstance(self.source, Generated) and self.source.pair_taus
-        return matrix_of(self.pair_taus, self.d) if is_a_matrix else self.tau
+    def _given_tau(self) -> Array | float | None:
+        return matrix_of(self.pair_taus, self.d) if self._uneven_taus else self.tau
 
     @property
     def has_density(self) -> bool:
         if isinstance(self.source, Generated):
             return self.source.logpdf is not None
-        return class_of(self.source.family).family.has_density
+        return self.family is not None and class_of(self.family).family.has_density
 
     def logpdf(self, u: Array, root: Path) -> Array:
         """The log-density of the clean rows' copula."""
         if isinstance(self.source, Member):
             with using(self.family):
                 return self.source.copula.logpdf(u)
+        assert isinstance(self.source, Generated)
         assert self.source.logpdf
         if u.min() < 0 or u.max() > 1:
             raise ValueError(f"a density needs rows in the unit cube, which {self.source} leaves")
-        value = self.source.logpdf.call(root, u=u.copy(), tau=self._given_tau)
+        value = self.source.logpdf.call(
+            root, u=u.copy(), tau=self._given_tau, theta=self.source.theta
+        )
         return finite_rows(value, (len(u),), str(self.source.logpdf))
 
 

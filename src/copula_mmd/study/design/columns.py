@@ -1,6 +1,6 @@
 """The columns of the study's tables. config/README.md says what each one means."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from copula_mmd.methods.model import TAILS
 from copula_mmd.models import COPULAS
@@ -55,11 +55,12 @@ MEASURES = {
     "suspects": ("suspect_share",),
     "false-alarms": ("false_alarms",),
     "divergence": ("divergence",),
+    "time": ("seconds",),
 }
 """The per-fit columns that each `measure:` adds."""
 
-OF_A_FUNCTION = (*intervals(["tau"]), *MEASURES["standard-error"])
-"""The per-fit columns that a user's estimator may fill unasked."""
+RETURNED = "returned_"
+"""The prefix under which the store keeps any further number that a user's function returns."""
 
 AVERAGED = (*(column for columns in MEASURES.values() for column in columns), "correct")
 """The per-fit columns whose mean goes to the summary under the same name."""
@@ -68,11 +69,20 @@ EVENTS = ("exceeded", "rejected", "correct")
 """The averaged columns that hold 0 or 1, so that their mean is a proportion."""
 
 PAIRED = ("bias_difference", "mse_difference", "mse_ratio")
-STATISTICS = ("bias", "mse", "rmse", "sd", "coverage", "length", *PAIRED, *AVERAGED)
+STATISTICS = (
+    *("bias", "mse", "rmse", "sd", "coverage", "length", *PAIRED, *AVERAGED),
+    *("median_bias", "mad", "relative_bias"),
+)
+"""The built-in measures of a summary. Any column with a twin that ends in _mcse is a measure."""
 
 
 def with_mcse(*names: str) -> tuple[str, ...]:
     return tuple(column for name in names for column in (name, f"{name}_mcse"))
+
+
+def measures_among(names: Collection[str]) -> list[str]:
+    """Return the measures among a summary's columns, the user's own included."""
+    return [name for name in names if f"{name}_mcse" in names]
 
 
 def per_fit(estimands: Sequence[str]) -> tuple[str, ...]:

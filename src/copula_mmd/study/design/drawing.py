@@ -1,4 +1,4 @@
-"""One data set of a cell: its clean rows, then its outliers, then its rounding."""
+"""One data set of a cell: its clean rows, its outliers, its rounding, and then its margins."""
 
 from functools import partial
 from pathlib import Path
@@ -9,8 +9,10 @@ from numpy.random import Generator
 
 from copula_mmd.numerics import Array
 from copula_mmd.study.design.cells import Cell
-from copula_mmd.study.design.margins import Margins
+from copula_mmd.study.design.laws import laws_of
+from copula_mmd.study.design.margins import Margins, is_in_cube
 from copula_mmd.study.design.nesting import nested_rows
+from copula_mmd.study.design.truths import Generated
 
 _SHARED_BYTES = 2**26
 
@@ -21,14 +23,14 @@ def draw(cell: Cell, seed: int, replicate: int, root: Path) -> tuple[Array, Arra
     margins, is_outlier = _margins(cell, x), np.zeros(cell.n, bool)
     if len(places):
         is_outlier[_spoil(cell, x, places, margins, rng, root)] = True
-    return _rounded(cell, x, margins), is_outlier
+    return _with_laws(cell, _rounded(cell, x, margins)), is_outlier
 
 
 def clean_rows(cell: Cell, seed: int, replicate: int, root: Path) -> Array:
     """The rows of `draw` that were not replaced, or all rows before cells were spoilt."""
     x, places, _ = _unspoilt(cell, seed, replicate, root)
-    rounded = _rounded(cell, x, _margins(cell, x))
-    return rounded if cell.contamination.is_cellwise else rounded[len(places) :]
+    rows = _with_laws(cell, _rounded(cell, x, _margins(cell, x)))
+    return rows if cell.contamination.is_cellwise else rows[len(places) :]
 
 
 def _unspoilt(cell: Cell, seed: int, replicate: int, root: Path) -> tuple[Array, Array, Generator]:
@@ -66,8 +68,20 @@ def _nested_places(cell: Cell, seed: int, replicate: int) -> tuple[Array, Genera
 
 
 def _margins(cell: Cell, x: Array) -> Margins | None:
-    """Only a generator's rows may have margins of their own."""
-    return None if cell.family else Margins(x)
+    """A table's rows have margins of their own, as have a generator's that leave the unit cube."""
+    if cell.family:
+        return None
+    are_uniforms = isinstance(cell.source, Generated) and is_in_cube(x)
+    if cell.margins and not are_uniforms:
+        raise ValueError(f"`margins` need rows in the unit cube, which {cell.source} leaves")
+    return Margins(x, are_uniforms)
+
+
+def _with_laws(cell: Cell, u: Array) -> Array:
+    if not cell.margins:
+        return u
+    columns = zip(laws_of(cell.margins, cell.d), u.T, strict=True)
+    return np.column_stack([law.quantiles(column) for law, column in columns])
 
 
 def _spoil(

@@ -6,29 +6,33 @@ from copula_mmd.data.ranks import doubled_ranks
 from copula_mmd.numerics import Array
 
 
-class Margins:
-    """Outliers and levels are defined on the unit cube. Rows that lie in it are left as they are.
+def is_in_cube(x: Array) -> bool:
+    return bool(x.min() >= 0 and x.max() <= 1)
 
-    >>> margins = Margins(np.array([[10.0], [20], [30]]))
+
+class Margins:
+    """Outliers and levels are defined on the unit cube. Uniforms are left as they are.
+
+    >>> margins = Margins(np.array([[10.0], [20], [30]]), are_uniforms=False)
     >>> margins.uniform.ravel().tolist(), margins.back(np.array([[0.5], [1]])).ravel().tolist()
     ([0.25, 0.5, 0.75], [20.0, 40.0])
     """
 
-    def __init__(self, x: Array) -> None:
+    def __init__(self, x: Array, are_uniforms: bool) -> None:
         self._x = x.copy()
-        self._is_in_cube = x.min() >= 0 and x.max() <= 1
-        self.uniform = self._x if self._is_in_cube else doubled_ranks(x.T).T / (2 * len(x) + 2)
+        self._are_uniforms = are_uniforms
+        self.uniform = self._x if self._are_uniforms else doubled_ranks(x.T).T / (2 * len(x) + 2)
 
     def back(self, u: Array) -> Array:
         """The empirical quantiles of the first columns, continued in straight lines."""
-        if self._is_in_cube:
+        if self._are_uniforms:
             return u
         columns = zip(u.T, self.uniform.T, self._x.T, strict=False)
         return np.column_stack([_carried(*column) for column in columns])
 
     def forth(self, x: Array) -> Array:
         """The inverse of `back`."""
-        if self._is_in_cube:
+        if self._are_uniforms:
             return x
         columns = zip(x.T, self._x.T, self.uniform.T, strict=True)
         return np.column_stack([_carried(*column) for column in columns])

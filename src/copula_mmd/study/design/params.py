@@ -1,4 +1,4 @@
-"""The columns that a scenario adds to the results: its `params`, and its own families' parameters.
+"""The columns that a scenario adds to the results: its `params`, its margins, and the like.
 
 Each has the name that the user gave it. Where another axis has that name, its owner comes first:
 a contamination's `scale` is the column `contamination_scale`.
@@ -11,6 +11,7 @@ from typing import Self
 from copula_mmd.errors import InputError
 from copula_mmd.study.design import columns
 from copula_mmd.study.design.blunders import SETTINGS
+from copula_mmd.study.design.laws import RANKS
 from copula_mmd.study.plugins.arguments import Value, written
 
 Params = Mapping[tuple[str, str], Value]
@@ -26,7 +27,15 @@ _LENT: dict[str, dict[str, type]] = {
 
 _TAKEN = {*columns.ESTIMATES, *columns.SUMMARY, *columns.DIFFERENCES}
 _OF_REPORTS = ("label", "contamination_label", *columns.WORKING)
-_VITAL = _TAKEN.difference(*_LENT.values())
+_VITAL = _TAKEN.difference(*_LENT.values(), ("mad", "seconds"))
+"""A param may be called mad or seconds, since those sound like settings as much as measures."""
+
+FITTED_MARGINS = "fitted_margins"
+
+
+def is_taken(name: str) -> bool:
+    """Return whether the results, or the reports that read them, have a column of this name."""
+    return name in _TAKEN or name in _OF_REPORTS or name.endswith("_mcse")
 
 
 def check_names(names: Iterable[str]) -> None:
@@ -64,7 +73,8 @@ class ParamColumns:
         return built_in | dict.fromkeys(self.of_data) | self._values(params)
 
     def of_procedure(self, built_in: dict[str, object], params: Params) -> dict[str, object]:
-        return built_in | dict.fromkeys(self.of_estimators) | self._values(params)
+        unset = {x: RANKS if x == FITTED_MARGINS else None for x in self.of_estimators}
+        return built_in | unset | self._values(params)
 
     def _values(self, params: Params) -> dict[str, Value]:
         """By column, in the column's type."""

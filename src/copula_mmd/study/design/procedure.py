@@ -10,7 +10,8 @@ from copula_mmd.methods import Estimator, Model
 from copula_mmd.methods.model import TAILS
 from copula_mmd.study.design import columns
 from copula_mmd.study.design.cells import Cell
-from copula_mmd.study.design.params import Params
+from copula_mmd.study.design.laws import RANKS
+from copula_mmd.study.design.params import FITTED_MARGINS, Params
 from copula_mmd.study.design.truths import AnyFamily, OwnFamily, class_of
 from copula_mmd.study.files.fingerprint import digest
 from copula_mmd.study.plugins.plugin import Plugin
@@ -20,6 +21,8 @@ ORACLE = "oracle"
 ORACLE_FITS_BY = "cml"
 
 VINE = "vine"
+
+DEFAULT_LEVEL = 0.95
 
 USERS_CRITERION = "reweighted"
 """The criterion by which `cm.fit(data)` chooses a family."""
@@ -67,10 +70,14 @@ class Procedure(NamedTuple):
     function: Plugin | None = None
     ties: str | None = None
     set_aside: str | None = None
+    margins: str | None = None
+    """Where its uniforms come from: ranks, known, or the SciPy laws that are fitted."""
+    serial: bool | None = None
     parameters: tuple[str, ...] = ()
     """Those of the one model that it fits, held or not."""
     measures: tuple[str, ...] = ()
     estimands: tuple[str, ...] = ("tau",)
+    """Those that it estimates or, for a function, may return."""
     api_code: str | None = None
     """A hash of api/, for the procedures that call `cm.fit`. No other depends on that code."""
 
@@ -88,8 +95,19 @@ class Procedure(NamedTuple):
             return False
         if estimand in TAILS:
             return cell.family is not None
-        fits_truth = (self.fitted_family, self.fitted_rotation) == (cell.family, cell.rotation)
-        return estimand == "tau" or fits_truth
+        if cell.family is None:
+            return estimand == "tau" or estimand in cell.parameters
+        fitted = (self.fitted_family, self.fitted_rotation or 0)
+        return estimand == "tau" or fitted == (cell.family, cell.rotation)
+
+    @property
+    def takes_ranks(self) -> bool:
+        return self.margins in (None, RANKS)
+
+    @property
+    def test_level(self) -> float:
+        """The p-value at which a test rejects. In floats, 1 - 0.9 falls short of 0.1."""
+        return round(1 - (self.level or DEFAULT_LEVEL), 12)
 
     @property
     def plugins(self) -> list[Plugin]:
@@ -108,12 +126,16 @@ class Procedure(NamedTuple):
     def params(self) -> Params:
         own = self.function.values if self.function else {}
         own |= {f"fitted_{name}": x for name, x in self.held if name not in columns.SHAPES}
+        if self.margins and not self.takes_ranks:
+            own[FITTED_MARGINS] = self.margins
+        if self.serial is not None:
+            own["serial"] = self.serial
         return {("estimator", name): value for name, value in own.items()}
 
     @property
     def outputs(self) -> tuple[str, ...]:
-        """The per-fit columns that it needs."""
-        estimands = (*columns.ALWAYS_STORED, *self.estimands)
+        """The per-fit columns that it is sure to need. A function's answers may add more."""
+        estimands = (*columns.ALWAYS_STORED, *(() if self.function else self.estimands))
         return (
             *(f"{name}_hat" for name in self.parameters),
             *columns.errors(estimands),
@@ -121,11 +143,6 @@ class Procedure(NamedTuple):
             *(column for measure in self.measures for column in columns.MEASURES[measure]),
             *(["correct", "selected_family"] if self.criterion else []),
         )
-
-    @property
-    def possible_outputs(self) -> tuple[str, ...]:
-        """Only a call tells whether a function returns an interval or a standard error."""
-        return (*self.outputs, *(columns.OF_A_FUNCTION if self.function else ()))
 
 
 @cache

@@ -1,4 +1,4 @@
-"""What clean rows are drawn from: a built-in family, a user's family, or a user's function."""
+"""What clean rows are drawn from: a family, a user's function, or a real table."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -83,12 +83,35 @@ class Generated:
     plugin: Plugin
     pair_taus: tuple[float, ...]
     """The true τ of each pair of columns. It is empty if they all have the cell's."""
+    theta: float | None
+    """The true θ, if the scenario declares one."""
     logpdf: Plugin | None
     given_label: str | None = field(repr=False)
 
     def rvs(self, n: int, d: int, tau: object, rng: np.random.Generator, root: Path) -> Array:
-        rows = self.plugin.call(root, n=n, d=d, rng=rng, tau=tau)
+        rows = self.plugin.call(root, n=n, d=d, rng=rng, tau=tau, theta=self.theta)
         return finite_rows(rows, (n, d), str(self))
 
     def __str__(self) -> str:
         return str(self.plugin)
+
+
+@dataclass(frozen=True)
+class RealTable:
+    """The complete rows of a user's file. They are drawn with replacement, so independently."""
+
+    name: str
+    content: str
+    """A hash of the rows."""
+    pair_taus: tuple[float, ...]
+    given_label: str | None = field(repr=False)
+    rows: Array = field(repr=False, compare=False)
+
+    def rvs(self, n: int, rng: np.random.Generator) -> Array:
+        return np.asarray(self.rows[rng.integers(len(self.rows), size=n)])
+
+    def __str__(self) -> str:
+        return self.name
+
+
+Source = Member | Generated | RealTable

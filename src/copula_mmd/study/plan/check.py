@@ -1,13 +1,22 @@
 """Refuses, before any job starts, a figure, table or finding that its scenario cannot supply."""
 
 import difflib
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 
 from copula_mmd.errors import InputError, choose
-from copula_mmd.study.design.columns import ERRORS, ESTIMANDS, INTERVAL, MEASURES, SUMMARY
+from copula_mmd.study.design.columns import (
+    ERRORS,
+    ESTIMANDS,
+    INTERVAL,
+    MEASURES,
+    STATISTICS,
+    SUMMARY,
+)
+from copula_mmd.study.plan.plan import Plan
 from copula_mmd.study.spec.figure import Figure
 from copula_mmd.study.spec.finding import Finding
-from copula_mmd.study.spec.reader import under
+from copula_mmd.study.spec.reader import Keys, Mistake, under
 from copula_mmd.study.spec.table import Table
 from copula_mmd.study.spec.view import AXES, Labels, Span, View, Where, matching, meets, satisfies
 
@@ -98,8 +107,11 @@ def _check_finding(key: str, finding: Finding, rows: Sequence[Row]) -> None:
             raise InputError(f"{key}.x: {finding.x} is not a number")
 
 
-def check_recorded(views: Views, outputs: Collection[str]) -> None:
-    """`outputs` are the per-fit columns that some estimator needs."""
+def check_recorded(views: Views, plan: Plan, root: Path) -> dict[str, Keys]:
+    """Refuse a measure or an estimand that nothing records.
+
+    Returns the per-fit columns that only a function's answers can supply, with the keys that ask.
+    """
     needs = {
         **{x: (x, "that estimand") for x in ERRORS},
         **{x: (x, "an `interval` for that estimand") for x in INTERVAL},
@@ -107,20 +119,39 @@ def check_recorded(views: Views, outputs: Collection[str]) -> None:
         **{x: (x, f"`measure: {name}`") for name, some in MEASURES.items() for x in some},
         "correct": ("correct", "`family: auto`"),
     }
+    awaited: dict[str, Keys] = {}
     for kind, declared in views.items():
         for name, view in declared.items():
+            is_per_fit = isinstance(view, Figure) and view.per_fit
+            known = sorted(plan.outputs) if is_per_fit else [*STATISTICS, *plan.summaries]
             for measure in view.measures:
-                if measure in needs and needs[measure][0] not in outputs:
-                    lack = f"{measure} needs an estimator with {needs[measure][1]}"
-                    raise InputError(f"{kind}.{name}: {lack}")
-                if measure not in (*SUMMARY, *needs):
-                    with under(kind, name, "y"):
-                        choose("column", measure, sorted(outputs))
+                if measure in needs:
+                    column, lack = needs[measure]
+                    if column not in plan.outputs and not plan.functions:
+                        raise Mistake([kind, name], f"{measure} needs an estimator with {lack}")
+                elif measure not in known:
+                    if not _may_be_returned(measure, known, plan, root):
+                        with under(kind, name, _key_of(view, measure)):
+                            _need_one_of("measure", measure, known)
+                    awaited[measure] = (kind, name, _key_of(view, measure))
             wanted = view.where.get("estimand")
-            for estimand in ESTIMANDS:
-                if satisfies(estimand, wanted) and f"{estimand}_error" not in outputs:
+            for estimand in () if plan.functions else ESTIMANDS:
+                if satisfies(estimand, wanted) and f"{estimand}_error" not in plan.outputs:
                     advice = "name it under an entry's `estimands`"
-                    raise InputError(f"{kind}.{name}: no estimator records {estimand}: {advice}")
+                    raise Mistake([kind, name], f"no estimator records {estimand}: {advice}")
+    return awaited
+
+
+def _key_of(view: View, measure: str) -> str:
+    return next((x for x in ("per", "value") if measure in (getattr(view, x, None) or ())), "y")
+
+
+def _may_be_returned(name: str, known: list[str], plan: Plan, root: Path) -> bool:
+    """Return whether a function may return this key. What looks like a slip must be in its code."""
+    if not difflib.get_close_matches(name.lower(), known, n=1, cutoff=0.75):
+        return bool(plan.functions)
+    files = (root / file for function in plan.functions for file in function.modules)
+    return any(name.encode() in file.read_bytes() for file in files)
 
 
 def _need_values(key: str, axes: list[str], rows: Sequence[Row]) -> None:

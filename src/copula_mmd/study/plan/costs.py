@@ -13,16 +13,17 @@ from copula_mmd.methods import Estimator, Model
 from copula_mmd.methods.profile import NODES
 from copula_mmd.mmd.grid import grid_for
 from copula_mmd.study.design.cells import Cell
+from copula_mmd.study.design.laws import KNOWN
 from copula_mmd.study.design.procedure import ORACLE, USERS_CRITERION, VINE, Procedure
-from copula_mmd.study.design.truths import class_of
+from copula_mmd.study.design.truths import RealTable, class_of
 
 DATA_VALUES_PER_SECOND = 3e6
 """Bounds a job's temporary file: 24 MB for each second that a job aims at."""
 
 # Microseconds for each row and pair of columns.
 _PLUGIN, _SCORE, _STANDARD_ERROR, _RESAMPLE, _VINE = 1, 1, 0.8, 0.2, 150
-_CALL = 200
-"""Microseconds to call a plug-in."""
+_CALL, _ALONE, _LAW = 200, 1000, 3000
+"""Microseconds to call a plug-in, to fit outside a batch, and to fit a SciPy law to a column."""
 
 
 def simulation(cell: Cell) -> float:
@@ -66,7 +67,8 @@ def cache_share(procedure: Procedure) -> float:
 def fits(cell: Cell, table: Sequence[Procedure]) -> float:
     """Seconds for one data set's fits by procedures that share a table."""
     redrawing = sum(x.method == ORACLE for x in table) * (simulation(cell) + reading(cell))
-    return redrawing + 1e-6 * _microseconds(cell.n, cell.d, cell.levels is not None, tuple(table))
+    has_ties = cell.levels is not None or isinstance(cell.source, RealTable)
+    return redrawing + 1e-6 * _microseconds(cell.n, cell.d, has_ties, tuple(table))
 
 
 @cache
@@ -76,6 +78,8 @@ def _microseconds(n: int, d: int, has_ties: bool, table: tuple[Procedure, ...]) 
     total = criterion = 60 * _grid_size(table[0]) * pairs + 0.01 * terms
     for x in table:
         is_tied = has_ties and x.ties == "interval"
+        total += _ALONE * bool(x.serial or "time" in x.measures)
+        total += _LAW * d * (not x.takes_ranks and x.margins != KNOWN)
         if x.function:
             total += (_CALL + _PLUGIN * terms) * (1 + (x.resamples or 0))
         elif x.fitted_family == VINE:

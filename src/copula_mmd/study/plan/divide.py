@@ -16,6 +16,10 @@ MAX_JOBS = 150
 """Past about this many fit jobs in a scenario, jobs grow longer instead of more numerous."""
 
 
+Measured = dict[tuple[Cell, Procedure], float]
+"""The seconds that one fit has taken."""
+
+
 class _Table(NamedTuple):
     """Names the procedures that share a table, and so belong in one job."""
 
@@ -31,8 +35,10 @@ class _Work(NamedTuple):
     seconds: dict[_Table, float]
 
 
-def divide(lacking: Lacking, seed: int, code: str, job_seconds: float) -> list[Fitting]:
-    work = {x: _work(x.cell, lacking[x]) for x in sorted(lacking, key=_kind)}
+def divide(
+    lacking: Lacking, seed: int, code: str, job_seconds: float, measured: Measured
+) -> list[Fitting]:
+    work = {x: _work(x.cell, lacking[x], measured) for x in sorted(lacking, key=_kind)}
     total = sum(
         len(piece.replicates) * (_data_size(piece.cell) + sum(own.seconds.values()))
         for piece, own in work.items()
@@ -61,12 +67,18 @@ def _data_size(cell: Cell) -> float:
     return max(costs.simulation(cell), cell.n * cell.d / costs.DATA_VALUES_PER_SECOND)
 
 
-def _work(cell: Cell, procedures: list[Procedure]) -> _Work:
+def _work(cell: Cell, procedures: list[Procedure], measured: Measured) -> _Work:
     tables: dict[_Table, list[Procedure]] = defaultdict(list)
     for x in sorted(procedures, key=order):
         key = order(x)[:-1] if x.kernel else order(x)
         tables[_Table(" ".join(map(str, x.plugins)), key)].append(x)
-    return _Work(tables, {name: costs.fits(cell, some) for name, some in tables.items()})
+
+    def seconds(some: list[Procedure]) -> float:
+        known = sum(measured.get((cell, x), 0) for x in some) if measured else 0
+        unknown = [x for x in some if (cell, x) not in measured] if known else some
+        return known + (costs.fits(cell, unknown) if unknown else 0)
+
+    return _Work(tables, {name: seconds(some) for name, some in tables.items()})
 
 
 def _batches(work: dict[Piece, _Work], seconds: float) -> Iterator[dict[Piece, _Work]]:

@@ -11,10 +11,12 @@ from copula_mmd.study.design import contamination
 from copula_mmd.study.design.cells import Cell
 from copula_mmd.study.design.columns import CELL
 from copula_mmd.study.design.jobs import Design
-from copula_mmd.study.design.params import ParamColumns
-from copula_mmd.study.design.truths import Generated
+from copula_mmd.study.design.laws import check_complete, laws_of
+from copula_mmd.study.design.params import ParamColumns, is_taken
 from copula_mmd.study.plan.resolve import resolve_entry
 from copula_mmd.study.plan.truths import truths
+from copula_mmd.study.plugins.arguments import SUMMARY
+from copula_mmd.study.plugins.plugin import Plugin
 from copula_mmd.study.spec.axes import combinations
 from copula_mmd.study.spec.block import Block
 from copula_mmd.study.spec.reader import Mistake, under
@@ -58,6 +60,19 @@ def expand(scenario: Scenario, root: Path) -> Design:
     return grid
 
 
+def own_summaries(scenario: Scenario, cells: Design, root: Path) -> dict[str, Plugin]:
+    """Return the function of each measure under `summaries`."""
+    procedures = (x for labelled in cells.values() for x in labelled.values())
+    params = ParamColumns.of(x.params for some in (cells, procedures) for x in some)
+    found = {}
+    for name, function in scenario.summaries.items():
+        with under("summaries", name):
+            if is_taken(name) or name in params.types:
+                raise InputError(f"the results have a column {name} already: rename this measure")
+            found[name] = Plugin.find(function, root, SUMMARY)
+    return found
+
+
 def _shared_axes(typed: list[str], cells: Iterable[Cell]) -> tuple[str, ...]:
     """In one order, and by the names that cells have for them."""
     params = ParamColumns.of(cell.params for cell in cells)
@@ -79,12 +94,18 @@ def _check_labels(cells: Iterable[Cell]) -> None:
         law, name = cell.contamination, cell.columns["family"]
         if laws.setdefault(law.key, law.label) != law.label:
             raise Mistake(["data"], f"two contaminations are called {law.key!r}")
-        source = str(cell.source if isinstance(cell.source, Generated) else cell.family)
+        source = str(cell.family or cell.source)
         if sources.setdefault(name, source) != source:
             raise Mistake(["data"], f"two kinds of data are called {name!r}")
 
 
 def _cells(block: Block, root: Path) -> Iterator[Cell]:
+    sources = list(truths(block, root))
+    dimensions = dict.fromkeys(truth.d for truth in sources)
+    for (i, margins), d in itertools.product(enumerate(block.margins), dimensions):
+        with under("margins", i):
+            for margin in laws_of(margins, d):
+                check_complete(margin)
     variants = [
         (i, outliers, params)
         for i, outliers in enumerate(block.contamination)
@@ -92,7 +113,7 @@ def _cells(block: Block, root: Path) -> Iterator[Cell]:
     ]
     laws = {}
     for variant, (i, outliers, params) in enumerate(variants):
-        for d, which in itertools.product(block.d, block.outlier_columns):
+        for d, which in itertools.product(dimensions, block.outlier_columns):
             with under("contamination", i):
                 law = contamination.parse(outliers.name, 2 if which == "pair" else d, root, params)
                 if outliers.label and law.label == "none":
@@ -102,15 +123,18 @@ def _cells(block: Block, root: Path) -> Iterator[Cell]:
         raise Mistake(["epsilon"], "outliers need a contamination, such as top-left")
     if "epsilon" not in block.model_fields_set and any(x.label != "none" for x in laws.values()):
         raise Mistake(["contamination"], "give epsilon too, the share of outliers")
-    if (values := max(block.n) * max(block.d)) > MAX_VALUES:
+    if (values := max(block.n) * max(dimensions)) > MAX_VALUES:
         raise Mistake(["n"], f"n times d is {values:,}; the limit is {MAX_VALUES:,}")
-    if min(block.n) <= max(block.d):
-        raise Mistake(["n"], f"a data set needs more rows than columns, and d is {max(block.d)}")
 
     spoiling = (range(len(variants)), block.epsilon, block.outlier_count, block.outlier_columns)
-    axes: tuple[Sequence[Any], ...] = (block.n, *spoiling, block.levels or (None,))
-    for truth in truths(block, root):
-        for n, variant, epsilon, count, which, levels in itertools.product(*axes):
+    axes: tuple[Sequence[Any], ...] = (
+        block.margins or (None,),
+        block.n,
+        *spoiling,
+        block.levels or (None,),
+    )
+    for truth in sources:
+        for margins, n, variant, epsilon, count, which, levels in itertools.product(*axes):
             law = laws[variant, truth.d, which]
             yield Cell(
                 *truth,
@@ -120,4 +144,5 @@ def _cells(block: Block, root: Path) -> Iterator[Cell]:
                 outlier_count=count,
                 outlier_columns=which,
                 levels=levels,
+                margins=margins,
             )

@@ -2,16 +2,20 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 from pydantic import model_validator
 
 from copula_mmd.errors import InputError
-from copula_mmd.study.files.paths import EXPLORER, RESERVED
+from copula_mmd.study.files.paths import EXPLORER, RESERVED, Paths
 from copula_mmd.study.plan.check import check, check_recorded
-from copula_mmd.study.plan.expand import expand
+from copula_mmd.study.plan.divide import Measured
+from copula_mmd.study.plan.expand import expand, own_summaries
 from copula_mmd.study.plan.plan import Plan
 from copula_mmd.study.spec.reader import Document
 from copula_mmd.study.spec.scenario import Scenario, Settings
@@ -57,20 +61,40 @@ def load_study(root: str | Path = ".", overrides: Mapping[str, object] | None = 
             document = Document.read(path)
             scenarios[path.stem] = scenario = document.validate(Scenario)
             with document.blamed():
-                plans[path.stem] = plan = Plan.of(
+                cells = expand(scenario, root)
+                plan = Plan.of(
                     path.stem,
-                    expand(scenario, root),
+                    cells,
+                    own_summaries(scenario, cells, root),
                     seed=settings.seed,
                     replicates=settings.replicates or scenario.replicates,
                     job_seconds=settings.job_seconds,
                 )
                 check(scenario.views, plan.rows())
-                check_recorded(scenario.views, plan.outputs)
+                awaited = check_recorded(scenario.views, plan, root)
+            plan = plan.awaiting({name: document.place(keys) for name, keys in awaited.items()})
+            plans[path.stem] = replace(plan, measured=_measured(plan, root))
         except InputError as mistake:
             mistakes.append(str(mistake))
     if mistakes:
         raise InputError("\n".join(mistakes))
     return Study(root, settings, scenarios, plans)
+
+
+def _measured(plan: Plan, root: Path) -> Measured:
+    """Return the seconds a fit that the scenario's last summary has, under `measure: time`."""
+    rows = []
+    if "seconds" in plan.outputs:
+        path, names = root / Paths(plan.name).summary, ["cell", "estimator", "seconds"]
+        with suppress(OSError, pa.ArrowException), pq.ParquetFile(path) as file:
+            rows = file.read(names).to_pylist()
+    seconds = {(x["cell"], x["estimator"]): x["seconds"] for x in rows if x.get("seconds")}
+    return {
+        (cell, procedure): seconds[cell.label, label]
+        for cell, labelled in (plan.cells.items() if seconds else ())
+        for label, procedure in labelled.items()
+        if (cell.label, label) in seconds
+    }
 
 
 def _scenario_files(folder: Path) -> list[Path]:

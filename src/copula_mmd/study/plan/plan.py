@@ -1,18 +1,19 @@
 """A scenario as the jobs see it: its cells and estimators, and the work that is left."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
-from copula_mmd.study.design.columns import ESTIMANDS
+from copula_mmd.study.design.cells import Cell
+from copula_mmd.study.design.columns import ESTIMANDS, RETURNED, per_fit
 from copula_mmd.study.design.jobs import Design, Fitting, Simulation
-from copula_mmd.study.design.params import ParamColumns
+from copula_mmd.study.design.params import ParamColumns, is_taken
 from copula_mmd.study.design.procedure import Procedure, identity
 from copula_mmd.study.files.fingerprint import digest, fitting_code, summary_code
 from copula_mmd.study.files.paths import fits_path
 from copula_mmd.study.plan import costs
-from copula_mmd.study.plan.divide import divide
+from copula_mmd.study.plan.divide import Measured, divide
 from copula_mmd.study.plan.store import FitsFile, Lacking, look_up
 from copula_mmd.study.plugins.plugin import Plugin
 
@@ -25,6 +26,8 @@ class Plan:
     job_seconds: float
     code: str
     cells: Design
+    summaries: dict[str, Plugin]
+    """The user's own measures, by name."""
     fingerprint: str
     """A hash of all that decides the scenario's estimates and summaries."""
     stored: tuple[str, ...] = ()
@@ -33,18 +36,34 @@ class Plan:
     """The other fits, once it has been `resumed`."""
     generation: int = 1
     """That of the files which its jobs write."""
+    measured: Measured = field(default_factory=dict)
+    """The times that earlier fits took. They size jobs, and never change a result."""
+    awaited: dict[str, str] = field(default_factory=dict)
+    """The keys that some function must return, each with the place in the file that shows it."""
 
     @classmethod
     def of(
-        cls, name: str, cells: Design, *, seed: int, replicates: int, job_seconds: float
+        cls,
+        name: str,
+        cells: Design,
+        summaries: dict[str, Plugin],
+        *,
+        seed: int,
+        replicates: int,
+        job_seconds: float,
     ) -> Self:
         code = fitting_code()
         content = [
             (cell.identity, cell.columns, list(named), list(map(identity, named.values())))
             for cell, named in cells.items()
         ]
-        fingerprint = digest(name, seed, replicates, content, code, summary_code())
-        return cls(name, seed, replicates, job_seconds, code, cells, fingerprint)
+        fingerprint = digest(name, seed, replicates, content, summaries, code, summary_code())
+        return cls(name, seed, replicates, job_seconds, code, cells, summaries, fingerprint)
+
+    def awaiting(self, keys: dict[str, str]) -> Self:
+        """Return the plan whose aggregation checks that its functions have returned these keys."""
+        fingerprint = digest(self.fingerprint, sorted(keys)) if keys else self.fingerprint
+        return replace(self, awaited=keys, fingerprint=fingerprint)
 
     def resumed(self, files: Iterable[FitsFile], generation: int = 1) -> Self:
         """Return the plan with jobs only for the fits that none of these files has."""
@@ -56,7 +75,8 @@ class Plan:
         lacking = self.lacking
         if lacking is None:
             _, lacking = look_up(self.cells, self.replicates, [])
-        return {job.key: job for job in divide(lacking, self.seed, self.code, self.job_seconds)}
+        jobs = divide(lacking, self.seed, self.code, self.job_seconds, self.measured)
+        return {job.key: job for job in jobs}
 
     @property
     def files(self) -> list[str]:
@@ -84,7 +104,7 @@ class Plan:
     @cached_property
     def estimands(self) -> tuple[str, ...]:
         """The built-in ones, and then the parameters of the user's families."""
-        own = (name for procedure in self.procedures for name in procedure.parameters)
+        own = (name for procedure in self.procedures for name in procedure.estimands)
         return tuple(dict.fromkeys([*ESTIMANDS, *own]))
 
     @cached_property
@@ -93,12 +113,24 @@ class Plan:
 
     @cached_property
     def outputs(self) -> set[str]:
-        """The per-fit columns that some estimator may fill."""
-        return {column for procedure in self.procedures for column in procedure.possible_outputs}
+        """The per-fit columns that some estimator is sure to need."""
+        return {column for procedure in self.procedures for column in procedure.outputs}
+
+    @property
+    def functions(self) -> set[Plugin]:
+        """The user's own estimators."""
+        return {procedure.function for procedure in self.procedures if procedure.function}
+
+    def column(self, stored: str) -> str:
+        """Return a per-fit column's name in the results: a function's own key, if that is free."""
+        key = stored.removeprefix(RETURNED)
+        own = (*self.params.types, *self.summaries, *per_fit(self.estimands))
+        return stored if is_taken(key) or key in own else key
 
     @property
     def plugins(self) -> set[Plugin]:
-        return {x for some in (self.cells, self.procedures) for one in some for x in one.plugins}
+        users: list[Cell | Procedure] = [*self.cells, *self.procedures]
+        return {*(x for user in users for x in user.plugins), *self.summaries.values()}
 
     @property
     def fits(self) -> int:
@@ -120,8 +152,8 @@ class Plan:
 
     @property
     def calls_plugins(self) -> bool:
-        """Its aggregation never does."""
-        return False
+        """Whether its aggregation does."""
+        return bool(self.summaries)
 
     @property
     def seconds(self) -> float:

@@ -11,8 +11,10 @@ from copula_mmd.methods import METHODS, Estimator, Model
 from copula_mmd.methods.model import TAILS
 from copula_mmd.study.design.cells import Cell
 from copula_mmd.study.design.columns import AVERAGED, ON_REQUEST, SHAPES, errors
+from copula_mmd.study.design.laws import KNOWN, RANKS, laws_of
 from copula_mmd.study.design.params import ParamColumns, check_names
 from copula_mmd.study.design.procedure import (
+    DEFAULT_LEVEL,
     ORACLE,
     USERS_CRITERION,
     VINE,
@@ -21,7 +23,7 @@ from copula_mmd.study.design.procedure import (
     distance_bound,
     library_method,
 )
-from copula_mmd.study.design.truths import AnyFamily, class_of, using
+from copula_mmd.study.design.truths import AnyFamily, RealTable, class_of, using
 from copula_mmd.study.design.words import SYMBOLS
 from copula_mmd.study.files.fingerprint import api_code
 from copula_mmd.study.plan.check import choose_rows
@@ -40,8 +42,10 @@ _DEFAULTS: dict[str, Any] = {
     "kernel": "gaussian",
     "solver": "global",
     "start": "kendall",
-    "level": 0.95,
+    "level": DEFAULT_LEVEL,
     "ties": "interval",
+    "margins": RANKS,
+    "serial": False,
 }
 _WORDS = {
     **dict.fromkeys(("method", "criterion", "scale", "kernel"), "{}"),
@@ -51,6 +55,8 @@ _WORDS = {
     **{key: f"{SYMBOLS.get(key, key)}={{:.10g}}" for key in SHAPES},
     "ties": "ties={}",
     "set_aside": "set_aside={}",
+    "margins": "margins={}",
+    "serial": "serial={}",
 }
 _NEEDS_A_MODEL = ("distance", "goodness-of-fit")
 
@@ -63,6 +69,9 @@ class _Truth(NamedTuple):
     d: int
     df: float | None
     has_density: bool
+    is_a_table: bool
+    has_few_rows: bool
+    """Whether n ≤ d."""
 
 
 def resolve_entry(entry: Entry, cells: list[Cell], root: Path) -> Iterator[tuple[Cell, Labelled]]:
@@ -100,10 +109,16 @@ def resolve_entry(entry: Entry, cells: list[Cell], root: Path) -> Iterator[tuple
     return ((cell, by_truth[truth]) for cell, truth in truths.items())
 
 
+def _options_of(procedure: Procedure) -> dict[str, object]:
+    """Return the value that a procedure has for each axis of an entry, or None."""
+    values = procedure._asdict() | procedure.columns
+    return {key: values[_FIELDS.get(key, key)] for key in _WORDS}
+
+
 def _check_use(entry: Entry, procedures: list[Procedure]) -> None:
-    described = [procedure.columns for procedure in procedures]
+    described = [_options_of(procedure) for procedure in procedures]
     for key in entry.axes:
-        if all(columns[_FIELDS.get(key, key)] is None for columns in described):
+        if all(options[key] is None for options in described):
             raise Mistake([key], "none of the estimators in this entry uses this key")
     held = {name for procedure in procedures for name, _ in procedure.held}
     for name in () if entry.function else entry.params:
@@ -118,7 +133,10 @@ def _check_use(entry: Entry, procedures: list[Procedure]) -> None:
 
 def _truth(cell: Cell, plugin: Plugin | None) -> _Truth:
     df = cell.parameters.get("df") if plugin and plugin.asks("df") else None
-    return _Truth(cell.family, cell.rotation, cell.d, df, cell.has_density)
+    is_a_table = isinstance(cell.source, RealTable)
+    return _Truth(
+        cell.family, cell.rotation, cell.d, df, cell.has_density, is_a_table, cell.n <= cell.d
+    )
 
 
 def _chosen(entry: Entry, cells: list[Cell]) -> list[Cell]:
@@ -139,62 +157,91 @@ def _resolve(
     truth: _Truth,
 ) -> Procedure:
     family, measures = options.get("family", truth.family), tuple(sorted(set(entry.measure)))
+    serial = options.get("serial")
+    if family in ("auto", VINE) and truth.has_few_rows:
+        raise NotApplicable(f"`family: {family}` needs more rows than columns.")
     if family == "auto":
-        if measures or "interval" in options:
+        if set(measures) - {"time"} or "interval" in options:
             raise InputError("intervals and measures need a built-in method and a named family")
-        return _selection(options, truth.d)
+        return _selection(options, truth.d)._replace(measures=measures, serial=serial)
     if "divergence" in measures and not truth.has_density:
         raise NotApplicable("The divergence needs data with a density: a generator's `logpdf`.")
     if family == VINE:
-        return _vine(options, measures)
+        return _vine(options, measures)._replace(serial=serial)
     if "distance" in measures and truth.family is None:
         raise NotApplicable("The distance needs data from a family.")
 
     rotations = class_of(family).family.rotations if family else (0,)
     rotation = options.get("rotation", truth.rotation if truth.rotation in rotations else 0)
     if plugin:
-        found = _function(plugin.given(params), options, measures, family, rotation, truth)
+        found = _function(entry, plugin.given(params), options, family, rotation, truth)
     elif family is None:
-        raise NotApplicable("A function draws these data, so name the family to fit.")
+        raise NotApplicable("These data come from no family, so name the family to fit.")
     else:
         with using(family):
-            found = _built_in(entry, options, params, family, rotation, truth.d)
+            found = _built_in(entry, options, params, family, rotation, truth)
 
     interval = options.get("interval")
     level, resamples = options.get("level", _DEFAULTS["level"]), options.get("resamples", 1000)
-    is_resampled = interval in ("bootstrap", "subsampling")
+    is_a_test = "goodness-of-fit" in measures
+    is_resampled = is_a_test or interval in ("bootstrap", "subsampling")
     if is_resampled and (resamples + 1) * (1 - level) < 1 - 1e-9:
         raise Mistake(["resamples"], f"{resamples} resamples are too few for the level {level}")
-    return found._replace(
+    may_test = "level" in options and (plugin or is_a_test)
+    found = found._replace(
         interval=interval,
-        level=level if interval or (plugin and plugin.asks("level")) else None,
-        resamples=resamples if is_resampled or "goodness-of-fit" in measures else None,
+        level=level if interval or may_test or (plugin and plugin.asks("level")) else None,
+        resamples=resamples if is_resampled else None,
         measures=measures,
+        serial=serial,
     )
+    if not found.takes_ranks:
+        _check_margins(found, truth)
+    return found
+
+
+def _check_margins(procedure: Procedure, truth: _Truth) -> None:
+    """Refuse what cannot be done with known or fitted margins."""
+    assert procedure.margins
+    if procedure.set_aside or "distance" in procedure.measures:
+        raise NotApplicable("set_aside and the distance need `margins: ranks`.")
+    if procedure.margins == KNOWN:
+        if truth.is_a_table:
+            raise NotApplicable("Nobody knows the margins of a real table.")
+        return
+    with under("margins"):
+        laws_of(procedure.margins, truth.d)
+    inferred = procedure.interval or {"standard-error", "goodness-of-fit"} & {*procedure.measures}
+    if inferred and not procedure.function:
+        raise NotApplicable("Built-in intervals, errors and tests do not allow for a fitted law.")
 
 
 def _function(
+    entry: Entry,
     plugin: Plugin,
     options: dict[str, Any],
-    measures: Collection[str],
     family: AnyFamily | None,
     rotation: int,
     truth: _Truth,
 ) -> Procedure:
     for measure in _NEEDS_A_MODEL:
-        if measure in measures:
+        if measure in entry.measure:
             raise InputError(f"the measure {measure} needs a built-in method and a named family")
     if rotation and family is None:
         raise NotApplicable("A rotation needs a family.")
     if rotation and family:
         check_shape(class_of(family).family, rotation, truth.d)
     df = options.get("df", truth.df) if plugin.asks("df") else None
+    parameters = class_of(family).family.parameters if family else ()
+    tails = [name for name in TAILS if name in entry.estimands]
     return Procedure(
         method=options.get("method", "function"),
         fitted_family=family,
         fitted_rotation=rotation if rotation or "rotation" in options else None,
         held=() if df is None else (("df", df),),
         function=plugin,
+        margins=options.get("margins", RANKS),
+        estimands=tuple(dict.fromkeys(["tau", *parameters, "theta", *tails])),
     )
 
 
@@ -204,7 +251,7 @@ def _built_in(
     params: dict[str, Value],
     family: AnyFamily,
     rotation: int,
-    d: int,
+    truth: _Truth,
 ) -> Procedure:
     method, cls = options.get("method", "mmd"), class_of(family)
     known = {key: options[key] for key in SHAPES if key in options} | params
@@ -215,7 +262,9 @@ def _built_in(
     }
     keys = ("kernel", "scale", "gamma", "alpha", "solver")
     given = {key: options[key] for key in keys if key in options}
-    model = Model.resolve(cls, rotation, d, **held)
+    model = Model.resolve(cls, rotation, truth.d, **held)
+    if model.has_matrix and truth.has_few_rows:
+        raise NotApplicable("A correlation matrix needs more rows than columns.")
     estimator = Estimator.of(model, library_method(method), **given)
     if "distance" in entry.measure:
         distance_bound(estimator)
@@ -223,6 +272,7 @@ def _built_in(
         raise NotApplicable(f"The divergence needs a density, which {family} lacks.")
 
     kernel = estimator.kernel
+    margins = options.get("margins", RANKS) if estimator.method.takes_known_margins else None
     return Procedure(
         method=method,
         fitted_family=family,
@@ -234,8 +284,9 @@ def _built_in(
         alpha=kernel.alpha if kernel and kernel.name.startswith("inv") else None,
         solver=estimator.solver,
         start=options.get("start", "kendall") if estimator.solver in ("descent", "sgd") else None,
-        ties=options.get("ties", _DEFAULTS["ties"]),
+        ties=options.get("ties", _DEFAULTS["ties"]) if margins in (None, RANKS) else None,
         set_aside=_set_aside(method, options),
+        margins=margins,
         parameters=tuple(cls.family.parameters),
         estimands=_estimands(model, entry.estimands),
     )
@@ -284,8 +335,7 @@ def _selection(options: dict[str, Any], d: int) -> Procedure:
 
 def _label(entry: Entry, options: dict[str, Any], procedure: Procedure) -> Label:
     """A name, then whatever tells this estimator from its neighbours."""
-    described = procedure.columns
-    values = {key: described[_FIELDS.get(key, key)] for key in _WORDS}
+    values = _options_of(procedure)
     shown: Collection[str]
     if entry.label:
         name, shown = entry.label, [key for key, axis in entry.axes.items() if len(axis) > 1]
@@ -295,6 +345,7 @@ def _label(entry: Entry, options: dict[str, Any], procedure: Procedure) -> Label
             "criterion",
             "set_aside",
             *(["ties"] if procedure.ties != _DEFAULTS["ties"] else []),
+            *(["serial"] if procedure.serial else []),
         }
     else:
         name = procedure.method
@@ -306,6 +357,7 @@ def _label(entry: Entry, options: dict[str, Any], procedure: Procedure) -> Label
     if procedure.set_aside == _set_aside(procedure.method, {}) and not entry.label:
         shown = set(shown) - {"set_aside"}
     used = (key for key in _WORDS if key in shown and values[key] is not None)
+    values["serial"] = written(procedure.serial) if procedure.serial is not None else None
     words = [_WORDS[key].format(values[key]) for key in used]
     params = procedure.function.values if procedure.function else dict(procedure.held)
     for key, axis in entry.params.items():

@@ -1,6 +1,8 @@
 """The laws of the clean rows that a block of `data` asks for."""
 
+import hashlib
 import itertools
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,7 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from copula_mmd.data.samples import Samples
 from copula_mmd.errors import InputError
+from copula_mmd.families.family import MAX_DIMENSION
 from copula_mmd.families.rotation import check_shape
 from copula_mmd.study.design.columns import SHAPES
 from copula_mmd.study.design.params import check_names
@@ -17,25 +21,32 @@ from copula_mmd.study.design.truths import (
     Generated,
     Member,
     OwnFamily,
+    RealTable,
+    Source,
     class_of,
     using,
 )
-from copula_mmd.study.plugins.arguments import DENSITY, GENERATOR
+from copula_mmd.study.plugins.arguments import DENSITY, GENERATOR, Role
 from copula_mmd.study.plugins.plugin import Plugin
 from copula_mmd.study.spec.axes import combinations
-from copula_mmd.study.spec.block import Block, TauMatrix
+from copula_mmd.study.spec.block import READING, Block, TauMatrix
 from copula_mmd.study.spec.reader import Mistake, under
 
 
 class Truth(NamedTuple):
-    source: Member | Generated
-    tau: float
+    source: Source
+    tau: float | None
     d: int
     derived: str | None
     """The one of τ and the first parameter that follows from the other."""
 
 
 def truths(block: Block, root: Path) -> Iterator[Truth]:
+    if block.table is not None:
+        with under("table"):
+            table = _real_table(block, block.table, root)
+        yield table
+        return
     if block.function:
         yield from _generated(block, block.function, root)
         return
@@ -57,21 +68,62 @@ def families(names: list[str], root: Path) -> list[AnyFamily]:
 
 
 def _generated(block: Block, function: str, root: Path) -> Iterator[Truth]:
+    def role(usual: Role) -> Role:
+        """Without a true theta, that name is free for a param."""
+        return usual._replace(optional=(*usual.optional, "theta")) if block.theta else usual
+
     with under("params"):
         check_names(block.params)
     with under("function"):
-        plugin = Plugin.find(function, root, GENERATOR, block.params)
+        plugin = Plugin.find(function, root, role(GENERATOR), block.params)
     with under("logpdf"):
-        logpdf = Plugin.find(block.logpdf, root, DENSITY, block.params) if block.logpdf else None
-    if len(block.tau) > 1 and not plugin.asks("tau"):
-        advice = "To give each value of a param its own tau, make `data` a list of blocks."
-        raise Mistake(["tau"], f"{plugin.name} takes no tau, so only one can be true. {advice}")
-    for tau, params, d in itertools.product(block.tau, combinations(block.params), block.d):
-        pairs = tau.pairs if isinstance(tau, TauMatrix) else (tau + 0.0,)
-        is_even = len(set(pairs)) == 1
+        logpdf = block.logpdf and Plugin.find(block.logpdf, root, role(DENSITY), block.params)
+    for key in ("tau", "theta"):
+        if len(getattr(block, key)) > 1 and not plugin.asks(key):
+            advice = f"To give each value of a param its own {key}, make `data` a list of blocks."
+            raise Mistake([key], f"{plugin.name} takes no {key}, so only one can be true. {advice}")
+    for tau, theta, params, d in itertools.product(
+        block.tau or (None,), block.theta or (None,), combinations(block.params), block.d
+    ):
+        pairs = tau.pairs if isinstance(tau, TauMatrix) else () if tau is None else (tau + 0.0,)
         density = logpdf.given(params) if logpdf else None
-        source = Generated(plugin.given(params), () if is_even else pairs, density, block.label)
-        yield Truth(source, pairs[0] if is_even else float(np.mean(pairs)), d, None)
+        source = Generated(plugin.given(params), _uneven(pairs), theta, density, block.label)
+        yield Truth(source, _mean(pairs), d, None)
+
+
+def _uneven(pair_taus: tuple[float, ...]) -> tuple[float, ...]:
+    return pair_taus if len(set(pair_taus)) > 1 else ()
+
+
+def _mean(pair_taus: tuple[float, ...]) -> float | None:
+    return float(np.mean(pair_taus)) if _uneven(pair_taus) else next(iter(pair_taus), None)
+
+
+def _real_table(block: Block, file: str, root: Path) -> Truth:
+    """Return a file's complete rows. The truth is their Kendall's τ."""
+    from copula_mmd.reader import read  # It brings pandas, which other scenarios do without.
+
+    path = Path(file.replace("\\", "/"))
+    try:
+        options = {key: getattr(block, key) for key in READING}
+        values = read((root / path).absolute(), block.columns, **options).values.dropna()
+    except OSError as error:
+        raise InputError(f"cannot read it from the study's root: {error.strerror}") from None
+    except InputError as error:  # The reader speaks of the command's options.
+        message = re.sub(r"--column\b", "`columns`", str(error))
+        raise InputError(re.sub(rf"--({'|'.join(READING)})\b", r"`\1`", message)) from None
+    rows = np.ascontiguousarray(values, dtype=float)
+    if not 2 <= (d := rows.shape[1]) <= MAX_DIMENSION:
+        raise InputError(f"a table needs 2 to {MAX_DIMENSION} columns, and this one has {d}")
+    for name, column in values.items():
+        if column.nunique() < 2 or not np.isfinite(column).all():
+            raise InputError(f"in the complete rows, {name!r} needs finite values that vary")
+    pairs = tuple(Samples.ranked(rows[None]).kendall[0].tolist())
+    name = f"{path.as_posix()} ({', '.join(map(str, values.columns))})"
+    table = RealTable(
+        name, hashlib.sha256(rows.tobytes()).hexdigest(), _uneven(pairs), block.label, rows
+    )
+    return Truth(table, _mean(pairs), d, None)
 
 
 def _check_keys(block: Block, named: list[AnyFamily]) -> None:

@@ -44,6 +44,7 @@ ESTIMATOR = Role(("u", "family"), ("rng", "rotation", "df", "level", "x"))
 CONTAMINATION = Role(("count", "d", "rng"), ("clean",))
 GENERATOR = Role(("n", "d", "rng"), ("tau",))
 DENSITY = Role(("u",), ("tau",))
+SUMMARY = Role(("errors",), ("truth",))
 
 
 class Binding(NamedTuple):

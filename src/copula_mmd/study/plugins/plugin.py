@@ -2,6 +2,7 @@
 
 import inspect
 import numbers
+import re
 from collections.abc import Collection, Iterable, Mapping
 from decimal import Decimal
 from pathlib import Path
@@ -144,6 +145,15 @@ class Plugin(NamedTuple):
     def is_unchanged(self, root: Path) -> bool:
         version = digest(self.name, _hashes(self.modules, root))
         return _source(version, root) == self.source
+
+    def place(self, root: Path) -> str:
+        """Return the function's file, with the line that defines it if that can be found."""
+        definition = re.compile(
+            rf"(def|class)\s+{re.escape(self.name)}\b|{re.escape(self.name)}\s*(=|<-)"
+        )
+        lines = (root / self.file).read_text(errors="replace").splitlines()
+        found = [number for number, line in enumerate(lines, 1) if definition.match(line)]
+        return f"{self.file}, line {found[-1]}" if found else self.file
 
     @property
     def label(self) -> str:

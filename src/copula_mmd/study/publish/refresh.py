@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from PIL import Image
 
-from copula_mmd.study.design.columns import STATISTICS, with_mcse
+from copula_mmd.study.design.columns import measures_among, with_mcse
 from copula_mmd.study.files.paths import FINDINGS
 from copula_mmd.study.report.tables.files import FORMATS
 
@@ -57,7 +57,7 @@ def _relinked(page: bytes) -> bytes:
 def _shrink_summary(source: Path, target: Path) -> None:
     """Single precision keeps seven digits, of which the Monte Carlo error leaves two or three."""
     table = pq.read_table(source)
-    measures = list(with_mcse(*STATISTICS))
+    measures = list(with_mcse(*measures_among(table.column_names)))
     fields = (x.with_type(pa.float32()) if x.name in measures else x for x in table.schema)
     pq.write_table(
         table.cast(pa.schema(fields, table.schema.metadata)),

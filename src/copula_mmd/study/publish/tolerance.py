@@ -10,7 +10,7 @@ import pandas as pd
 
 from copula_mmd.inference.bound import DISTANCE_RESOLUTION
 from copula_mmd.numerics import Array
-from copula_mmd.study.design.columns import EVENTS, STATISTICS
+from copula_mmd.study.design.columns import EVENTS, STATISTICS, measures_among
 
 SHARE_OF_MCSE = 0.05
 RELATIVE = 1e-5
@@ -21,7 +21,7 @@ REPLICATES_PER_FLIP = 1000
 
 
 def tolerances(published: pd.DataFrame) -> dict[str, Array]:
-    """By column, for rows indexed by scenario, cell, estimator and estimand.
+    """By column, for rows indexed by scenario, cell, estimator and estimand. Times have none.
 
     A tolerance is infinite where the number is only rounding, such as 0/0.
     """
@@ -29,7 +29,9 @@ def tolerances(published: pd.DataFrame) -> dict[str, Array]:
     none = np.zeros(len(published))
     allowed = {"replicates": none, "failed": none, "boundary": flips}
     floors = _floors(published, flips)
-    for name in STATISTICS:
+    # A measure that a later release added has nothing to be compared with.
+    measures = dict.fromkeys([*STATISTICS, *measures_among(list(published.columns))])
+    for name in (x for x in measures if x in published and x != "seconds"):
         spread = SHARE_OF_MCSE * _size(published, f"{name}_mcse")
         for column in (name, f"{name}_mcse"):
             floor = floors.get(column, floors.get(name, RESOLUTION))
@@ -49,9 +51,11 @@ def _floors(rows: pd.DataFrame, flips: Array) -> dict[str, Array | float]:
         return np.where(np.abs(numbers(rows, divisor)) <= delta, np.inf, floor)
 
     return {
-        **dict.fromkeys(("bias", "rmse", "sd", "bias_difference"), delta),
+        **dict.fromkeys(("bias", "rmse", "sd", "bias_difference", "median_bias", "mad"), delta),
         **dict.fromkeys(("coverage", *EVENTS), share),
         **dict.fromkeys(("distance", "best_distance", "bound"), DISTANCE_RESOLUTION),
+        "relative_bias": delta
+        * (1 + _size(rows, "relative_bias") / np.maximum(_size(rows, "bias"), delta)),
         "mse": mse,
         "mse_difference": mse + versus_mse,
         "mse_ratio": np.where(numbers(_references(rows), "mse") <= delta**2, np.inf, ratio),

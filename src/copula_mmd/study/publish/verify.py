@@ -39,7 +39,10 @@ def _differences(scenario: str, new: pd.DataFrame, old: pd.DataFrame) -> Iterato
         yield f"{scenario}: {now:,} replicates, published {then:,}"
         return
     yield from (f"{' | '.join(key)}: not in this run" for key in old.index.difference(new.index))
-    yield from (f"{' | '.join(key)}: not published" for key in new.index.difference(old.index))
+    # A later release may give an estimator a further estimand, which contradicts nothing.
+    known = {key[:-1] for key in old.index}
+    added = (key for key in new.index if key[:-1] not in known)
+    yield from (f"{' | '.join(key)}: not published" for key in added)
     allowed = tolerances(old)
     shared = old.index.isin(new.index)
     new = new.reindex(old.index)

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +19,21 @@ from copula_mmd.study.files import storage
 from copula_mmd.study.files.paths import Paths
 from copula_mmd.study.plan.plan import Plan
 from copula_mmd.study.plan.store import generation_of
+from copula_mmd.study.plugins.plugin import record_reads
 from copula_mmd.study.results.gather import BLOCK_FITS, Gathered
+from copula_mmd.study.results.own_measure import own_measure
 from copula_mmd.study.results.schema import OPTIONAL, common_type, schema_of, with_params
-from copula_mmd.study.results.summarise import WithError, paired, performance
+from copula_mmd.study.results.summarise import (
+    OF_ERRORS,
+    OF_INTERVALS,
+    OF_PAIRS,
+    Measure,
+    Read,
+    averaged,
+    usable,
+)
 from copula_mmd.study.run import shards
-from copula_mmd.study.run.batch import Columns
+from copula_mmd.study.run.batch import Columns, failed
 
 ALL_PAIRS_UP_TO = 12
 """With more estimators in a cell, each is compared with the first alone."""
@@ -35,16 +46,20 @@ def aggregate(plan: Plan, root: Path) -> None:
     described = pa.Table.from_pylist(plan.rows(), schema_of(axes, plan.params.types))
     unused = [name for name in OPTIONAL if described[name].null_count == len(described)]
     described = described.drop_columns(unused)
-    estimands = [x for x in plan.estimands if f"{x}_error" in plan.outputs]
     gathered = Gathered(plan, root)
-    per_fit = [("replicate", pa.int32()), *shards.fields(gathered.outputs)]
+    estimands = [x for x in plan.estimands if f"{x}_error" in gathered.outputs]
+    stored = shards.fields(gathered.outputs)
+    per_fit = [("replicate", pa.int32()), *(x.with_name(plan.column(x.name)) for x in stored)]
     schema = pa.schema([*_encoded(described[:0]).schema, *per_fit])
     origin: dict[str, object] = {
         "seed": plan.seed,
         "fingerprint": plan.fingerprint,
         "params": params,
     }
-    origin["share_draws"] = next(iter(plan.cells)).shared
+    # Cells that differ only in their margins always have the same random numbers.
+    margins = ["margins"] if len({cell.margins for cell in plan.cells}) > 1 else []
+    origin["share_draws"] = sorted({*next(iter(plan.cells)).shared, *margins})
+    origin["summaries"] = {name: str(function) for name, function in plan.summaries.items()}
 
     summary: list[pa.Table] = []
     differences = [_table(columns.DIFFERENCES, described[:0], {})]
@@ -57,32 +72,33 @@ def aggregate(plan: Plan, root: Path) -> None:
             _count_failures(rows, fits, failures)
             for part in blocks(len(rows), BLOCK_FITS // plan.replicates):
                 some = {name: values[part] for name, values in fits.items()}
-                writer.write_table(_estimates(rows[part], some, schema))
+                writer.write_table(_estimates(rows[part], some, stored, schema))
             for estimand in estimands:
-                against_first, compared = _pairs(plan, cells, estimand)
-                summary += _summaries(rows, fits, estimand, against_first)
+                against_first, compared = _pairs(plan, cells, fits, estimand)
+                summary += _summaries(plan, root, rows, fits, estimand, against_first)
                 differences += _differences(rows, fits, estimand, compared)
 
+    record_reads(root)
     storage.write(root / files.differences, _by_estimand(differences, estimands), origin)
-    failed = sum(own["count"] for own in failures.values())
+    count = sum(own["count"] for own in failures.values())
     titles = {cell.contamination.key: cell.contamination.title for cell in plan.cells}
-    notes = {"failed": failed, "failures": failures, "generation": generation_of(plan.files[0])}
+    notes = {"failed": count, "failures": failures, "generation": generation_of(plan.files[0])}
     notes |= {"names": _given_names(plan), "contaminations": titles}
     storage.write(root / files.summary, _by_estimand(summary, estimands), origin | notes)
 
 
 def _count_failures(rows: pa.Table, fits: Columns, failures: dict[str, dict[str, Any]]) -> None:
     """Add to each estimator's count, which is kept with its first failed fit."""
-    failed = np.isnan(fits["tau_hat"])
-    for row in np.flatnonzero(failed.any(axis=1)).tolist():
-        replicate = int(failed[row].argmax())
+    has_failed = failed(fits)
+    for row in np.flatnonzero(has_failed.any(axis=1)).tolist():
+        replicate = int(has_failed[row].argmax())
         example = {
             "cell": rows["cell"][row].as_py(),
             "replicate": replicate,
             "reason": fits["reason"][row, replicate],
         }
         own = failures.setdefault(rows["estimator"][row].as_py(), {"count": 0, **example})
-        own["count"] += int(failed[row].sum())
+        own["count"] += int(has_failed[row].sum())
 
 
 def _given_names(plan: Plan) -> dict[str, str]:
@@ -102,6 +118,7 @@ def combine(summaries: Sequence[Path], output: Path, origin: dict[str, object]) 
     params = {"data": data, "estimator": list(others)}
 
     names = [x for x in with_params(columns.SUMMARY, **params) if x in types or x not in OPTIONAL]
+    names += [x for x in types if x not in names]  # The scenarios' own measures.
     schema = pa.schema((x.name, common_type(types.get(x.name, {x.type}))) for x in schema_of(names))
     with storage.writing(output, schema, origin | {"params": params}) as writer:
         for path in summaries:
@@ -119,13 +136,17 @@ def _filled(schema: pa.Schema, given: dict[str, Any], length: int) -> pa.Table:
     return pa.table(arrays, schema=schema)
 
 
-def _pairs(plan: Plan, cells: list[Cell], estimand: str) -> tuple[Array, Array]:
+def _pairs(plan: Plan, cells: list[Cell], fits: Columns, estimand: str) -> tuple[Array, Array]:
     """Rows that estimate `estimand`, each with its cell's first; and the pairs to compare."""
     against_first, compared = [], []
     numbers = itertools.count()
+    # A function has a row for τ, and for what it returned or, had it not failed, might have.
+    has_errors = usable(fits[f"{estimand}_error"]) > 0
+    is_answered = has_errors | failed(fits).all(axis=1)
     for cell in cells:
         every = [(next(numbers), procedure) for procedure in plan.cells[cell].values()]
-        rows = [i for i, procedure in every if procedure.has_error(estimand, cell)]
+        able = [(i, procedure) for i, procedure in every if procedure.has_error(estimand, cell)]
+        rows = [i for i, x in able if not x.function or estimand == "tau" or is_answered[i]]
         against_first += [(row, rows[0]) for row in rows]
         versus = rows if len(every) <= ALL_PAIRS_UP_TO else rows[:1]
         compared += [(a, b) for a in rows for b in versus if a != b]
@@ -143,18 +164,20 @@ def _encoded(rows: pa.Table) -> pa.Table:
     return pa.table(arrays, names=rows.column_names)
 
 
-def _estimates(rows: pa.Table, fits: Columns, schema: pa.Schema) -> pa.Table:
+def _estimates(
+    rows: pa.Table, fits: Columns, stored: list[pa.Field], schema: pa.Schema
+) -> pa.Table:
     estimator, replicate = np.indices(fits["tau_hat"].shape, np.int32).reshape(2, -1)
     arrays = [*_encoded(rows).take(estimator).columns, replicate]
-    return pa.table([*arrays, *shards.to_arrow(fits, schema.names[len(arrays) :])], schema=schema)
+    return pa.table([*arrays, *shards.to_arrow(fits, [x.name for x in stored])], schema=schema)
 
 
 def _table(
-    names: Sequence[str], rows: pa.Table, measures: dict[str, WithError], **plain: object
+    names: Sequence[str], rows: pa.Table, measures: dict[str, Measure], **plain: object
 ) -> pa.Table:
     """`rows` with these columns added, and nulls for the names that remain."""
     given = _by_name(rows) | plain
-    for name, (value, mcse) in measures.items():
+    for name, (value, mcse, _) in measures.items():
         given |= {name: storage.column(value), f"{name}_mcse": storage.column(mcse)}
     # Of an estimator's columns, the differences have only its label.
     last = len(rows.schema) if "method" in names else rows.column_names.index("estimator") + 1
@@ -162,19 +185,45 @@ def _table(
     return _filled(pa.schema([*list(rows.schema)[:last], *schema_of(others)]), given, len(rows))
 
 
-def _summaries(rows: pa.Table, fits: Columns, estimand: str, pairs: Array) -> Iterator[pa.Table]:
-    replicates = fits["tau_hat"].shape[1]
-    for part in blocks(len(pairs), BLOCK_FITS // replicates):
+def _reader(fits: Columns, estimand: str, rows: Array) -> Read:
+    return cache(lambda part: fits[f"{estimand}_{part}"][rows])
+
+
+def _paired(fits: Columns, estimand: str, pairs: Array) -> dict[str, Measure]:
+    first, second = (_reader(fits, estimand, rows) for rows in pairs.T)
+    return {name: formula(first, second) for name, formula in OF_PAIRS.items()}
+
+
+def _measures(
+    plan: Plan, root: Path, fits: Columns, estimand: str, rows: Array
+) -> dict[str, Measure]:
+    """Return each measure of these rows that needs no second estimator."""
+    read = _reader(fits, estimand, rows)
+    formulas = OF_ERRORS | (OF_INTERVALS if f"{estimand}_covered" in fits else {})
+    found = {name: formula(read) for name, formula in formulas.items()}
+    found |= {name: own_measure(x, root, read) for name, x in plan.summaries.items()}
+    for name in fits:
+        is_of_any = name == "seconds" or name.startswith(columns.RETURNED)
+        if is_of_any or (estimand == "tau" and name in columns.AVERAGED):
+            found[plan.column(name)] = averaged(name, fits[name][rows])
+    return found
+
+
+def _summaries(
+    plan: Plan, root: Path, rows: pa.Table, fits: Columns, estimand: str, pairs: Array
+) -> Iterator[pa.Table]:
+    failures = failed(fits).sum(axis=1)
+    for part in blocks(len(pairs), BLOCK_FITS // plan.replicates):
         own, reference = pairs[part].T
-        some = {name: x[own] for name, x in fits.items() if name not in shards.TEXTS}
+        measures = _measures(plan, root, fits, estimand, own) | _paired(fits, estimand, pairs[part])
         yield _table(
-            columns.SUMMARY,
+            list(dict.fromkeys([*columns.SUMMARY, *columns.with_mcse(*measures)])),
             rows.take(own),
-            performance(some, estimand) | paired(fits, estimand, own, reference)[1],
+            measures,
             estimand=[estimand] * len(own),
-            replicates=[replicates] * len(own),
-            failed=np.isnan(some["tau_hat"]).sum(axis=1),
-            boundary=some["boundary"].sum(axis=1),
+            replicates=[plan.replicates] * len(own),
+            failed=failures[own],
+            boundary=fits["boundary"][own].sum(axis=1),
             reference=rows["estimator"].take(reference),
         )
 
@@ -182,12 +231,12 @@ def _summaries(rows: pa.Table, fits: Columns, estimand: str, pairs: Array) -> It
 def _differences(rows: pa.Table, fits: Columns, estimand: str, pairs: Array) -> Iterator[pa.Table]:
     for part in blocks(len(pairs), BLOCK_FITS // fits["tau_hat"].shape[1]):
         own, versus = pairs[part].T
-        usable, compared = paired(fits, estimand, own, versus)
+        compared = _paired(fits, estimand, pairs[part])
         yield _table(
             columns.DIFFERENCES,
             rows.take(own),
             compared,
             versus=rows["estimator"].take(versus),
             estimand=[estimand] * len(own),
-            replicates=usable,
+            replicates=usable(compared["bias_difference"].terms),
         )

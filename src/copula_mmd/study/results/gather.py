@@ -7,14 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
+from copula_mmd.errors import InputError
 from copula_mmd.study.design.cells import Cell
-from copula_mmd.study.design.columns import OF_A_FUNCTION
+from copula_mmd.study.design.columns import RETURNED
 from copula_mmd.study.design.contents import overlap
 from copula_mmd.study.design.jobs import pack
 from copula_mmd.study.design.procedure import identity
 from copula_mmd.study.plan.plan import Plan
 from copula_mmd.study.run import shards
-from copula_mmd.study.run.batch import Columns
+from copula_mmd.study.run.batch import Columns, failed
 
 BLOCK_FITS = 2**18
 
@@ -23,11 +24,26 @@ class Gathered:
     def __init__(self, plan: Plan, root: Path) -> None:
         self._plan = plan
         self._shards = [shards.Shard(root / path) for path in reversed(plan.files)]
-        self.outputs = {name for x in plan.procedures for name in x.outputs}
-        # Only the fits themselves tell whether a user's function returns an interval.
-        if possible := plan.outputs.intersection(OF_A_FUNCTION) - self.outputs:
+        self.outputs = set(plan.outputs)
+        if plan.functions:  # Only the fits tell what these return. A file may hold others' too.
+            possible = {x for shard in self._shards for x in shard.outputs} - {*shards.TEXTS}
+            always_fails = False
             for _, fits in self._blocks(possible):
                 self.outputs |= {name for name in possible if not np.isnan(fits[name]).all()}
+                always_fails |= bool(failed(fits).all(axis=1).any())
+            self._add_awaited(may_be_empty=always_fails)
+
+    def _add_awaited(self, may_be_empty: bool) -> None:
+        """Refuse a key that a figure shows and no function returned, unless one always failed."""
+        names = {self._plan.column(name): name for name in sorted(self.outputs)}
+        own = [name for name, stored in names.items() if stored.startswith(RETURNED)]
+        for key, place in self._plan.awaited.items():
+            if key not in names and not may_be_empty:
+                returned = f"Their own keys are {', '.join(own)}" if own else "The fits are kept"
+                raise InputError(
+                    f"{place}: {key} is no measure, and no function returned it. {returned}."
+                )
+            self.outputs.add(names.get(key, RETURNED + key))
 
     def __iter__(self) -> Iterator[tuple[list[Cell], Columns]]:
         """Runs of cells with their fits: a row for each estimator, however the jobs were cut."""

@@ -1,14 +1,17 @@
 """How many replicates a wanted Monte Carlo error needs, judged from the results at hand."""
 
 import math
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
+import pyarrow.parquet as pq
 
 from copula_mmd.errors import InputError, choose
-from copula_mmd.study.design.columns import STATISTICS
+from copula_mmd.study.design.columns import STATISTICS, measures_among
 from copula_mmd.study.files.paths import Paths
+from copula_mmd.study.files.storage import origin_of
 from copula_mmd.study.plan.plan import Plan
 from copula_mmd.study.results.reading import read_results
 
@@ -19,8 +22,9 @@ class Goal(NamedTuple):
     is_relative: bool
 
     @classmethod
-    def read(cls, measure: str, typed: str) -> Self:
-        """
+    def read(cls, measure: str, typed: str, own: Iterable[str] = ()) -> Self:
+        """`own` are the measures that the study's functions add.
+
         >>> Goal.read("RMSE", "5%")
         Goal(measure='rmse', mcse=0.05, is_relative=True)
         """
@@ -31,7 +35,9 @@ class Goal(NamedTuple):
             mcse = math.nan
         if rest or not 1e-12 <= mcse < math.inf:
             raise InputError(f"--mcse takes a positive number, as 0.001 or 5%, not {typed!r}.")
-        return cls(choose("measure", measure, STATISTICS), mcse, bool(percent))
+        return cls(
+            choose("measure", measure, dict.fromkeys([*STATISTICS, *own])), mcse, bool(percent)
+        )
 
 
 class Need(NamedTuple):
@@ -45,11 +51,21 @@ class Need(NamedTuple):
     """How many of the plan's rows have no result yet."""
 
 
+def measures_at_hand(plans: Iterable[Plan], root: Path) -> list[str]:
+    """Return the measures in these scenarios' summaries."""
+    paths = (root / Paths(plan.name).summary for plan in plans)
+    return [
+        x for path in paths if origin_of(path) for x in measures_among(pq.read_schema(path).names)
+    ]
+
+
 def need(plan: Plan, goal: Goal, root: Path) -> Need | None:
     """An error falls as 1/√R. None if no result at hand has the measure."""
     if not (path := root / Paths(plan.name).summary).exists():
         return None
     rows = read_results(path).query("estimand == 'tau'")
+    if goal.measure not in rows:
+        return None
     planned = {(cell.label, label) for cell, labelled in plan.cells.items() for label in labelled}
     rows = rows[[key in planned for key in zip(rows["cell"], rows["estimator"], strict=True)]]
     unjudged = len(planned) - len(rows)

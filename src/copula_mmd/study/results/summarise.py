@@ -1,17 +1,29 @@
 """Performance measures and their Monte Carlo standard errors.
 
-Per-fit values have shape (estimators, replicates), with NaN where a fit failed.
+Per-fit values have shape (estimators, replicates), with NaN where a fit failed. To first order,
+every measure is a mean of one term a replicate. The terms give its error, and they pair the errors
+of any two estimators.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from copula_mmd.numerics import Array
-from copula_mmd.study.design import columns
+from copula_mmd.study.design.columns import EVENTS
 
-WithError = tuple[Array, Array]
-"""A measure for each estimator, and its Monte Carlo standard error."""
+
+class Measure(NamedTuple):
+    """A measure for each estimator."""
+
+    value: Array
+    mcse: Array
+    terms: Array
+
+
+Read = Callable[[str], Array]
+"""Gives an estimand's per-fit column by the end of its name, such as "error"."""
 
 
 def _ratio(numerator: Array, denominator: Array) -> Array:
@@ -23,8 +35,8 @@ def usable(x: Array) -> Array:
     return np.asarray(np.count_nonzero(~np.isnan(x), axis=-1))
 
 
-def mean(x: Array) -> WithError:
-    """The mean over the R usable replicates, and sd/√R.
+def mean(x: Array) -> tuple[Array, Array]:
+    """Return the mean over the R usable replicates, with the error sd/√R.
 
     >>> mean(np.array([[1.0, 3.0, np.nan]]))
     (array([2.]), array([1.]))
@@ -35,56 +47,108 @@ def mean(x: Array) -> WithError:
     return centre, np.sqrt(_ratio(squares, count * (count - 1.0)))
 
 
-def proportion(x: Array) -> WithError:
-    """The share p, and √(p(1 - p)/R)."""
-    p, _ = mean(x)
-    return p, np.sqrt(_ratio(p * (1 - p), usable(x)))
+def _of_terms(terms: Array) -> Measure:
+    return Measure(*mean(terms), terms)
 
 
-def root(square: WithError) -> WithError:
-    """The square root, by the delta method."""
-    value, mcse = np.sqrt(np.maximum(square[0], 0)), square[1]
-    return value, np.where(mcse == 0, 0, _ratio(mcse, 2 * value))
+def proportion(x: Array) -> Measure:
+    """Return the share p, with the error √(p(1 - p)/R)."""
+    p = mean(x)[0]
+    return Measure(p, np.sqrt(_ratio(p * (1 - p), usable(x))), x)
 
 
-def centred_squares(error: Array, squared: Array) -> Array:
-    """(e - bias)² R/(R - 1), in a form that also holds when e and e² are means over pairs."""
+def averaged(column: str, x: Array) -> Measure:
+    """Return the mean of a per-fit column."""
+    return proportion(x) if column in EVENTS else _of_terms(x)
+
+
+def _root(squares: Array) -> Measure:
+    """Return √m, where m is the mean of the squares s. The terms are √m + (s - m)/(2√m)."""
+    square, error = mean(squares)
+    value = np.sqrt(np.maximum(square, 0))
+    slope = np.where(value > 0, _ratio(np.array(0.5), value), 0)
+    return Measure(value, slope * error, slope[:, None] * (squares + square[:, None]))
+
+
+def _sd(read: Read) -> Measure:
+    """The squares are (e - bias)² R/(R - 1), in a form that holds for means over pairs too."""
+    error = read("error")
     bias, count = mean(error)[0][:, None], usable(error)[:, None]
-    return np.asarray((squared - bias * (2 * error - bias)) * _ratio(count, count - 1))
+    return _root((read("squared_error") - bias * (2 * error - bias)) * _ratio(count, count - 1))
 
 
-def performance(fits: Mapping[str, Array], estimand: str) -> dict[str, WithError]:
-    error, squared = fits[f"{estimand}_error"], fits[f"{estimand}_squared_error"]
-    bias, mse, variance = mean(error), mean(squared), mean(centred_squares(error, squared))
-    found = {"bias": bias, "mse": mse, "rmse": root(mse), "sd": root(variance)}
-    if f"{estimand}_covered" in fits:
-        found["coverage"] = proportion(fits[f"{estimand}_covered"])
-        found["length"] = mean(fits[f"{estimand}_length"])
-    for name in columns.AVERAGED:
-        if estimand == "tau" and name in fits:
-            found[name] = (proportion if name in columns.EVENTS else mean)(fits[name])
-    return found
+def _relative_bias(read: Read) -> Measure:
+    error = read("error")
+    truth = read("hat") - error
+    return _of_terms(error / np.where(np.abs(truth) > 1e-12, truth, np.nan))
+
+
+def with_influence(value: Array, influence: Array) -> Measure:
+    """Return a measure whose terms are its value plus each replicate's centred influence."""
+    centre, mcse = mean(influence)
+    return Measure(value, mcse, influence + (value - centre)[:, None])
+
+
+def _middle(x: Array) -> tuple[Array, Array, Array, Array]:
+    """Return the median, the quantiles at ½ - h and ½ + h, and one over the density between them.
+
+    h = R^(-1/3) is about Hall and Sheather's bandwidth for the median. All four are (rows, 1).
+    """
+    count = usable(x)[:, None]
+    h = np.minimum(np.maximum(count, 1) ** (-1 / 3), 0.5)
+    places = np.maximum(count - 1, 0) * (0.5 + h * [0, -1, 1])
+    in_order = np.sort(x)  # NaN comes last.
+    below, above = (
+        np.take_along_axis(in_order, f(places).astype(int), 1) for f in (np.floor, np.ceil)
+    )
+    median, low, high = np.hsplit(below + places % 1 * (above - below), 3)
+    return median, low, high, (high - low) / (2 * h)
+
+
+def _median(x: Array) -> Measure:
+    """Return the median m, on which a value's influence is sign(x - m)/(2 f(m))."""
+    median, _, _, sparsity = _middle(x)
+    return with_influence(median[:, 0], np.sign(x - median) * sparsity / 2)
+
+
+def _mad(read: Read) -> Measure:
+    """Return the median distance from the median. For skewed errors, it moves with that median."""
+    error = read("error")
+    median = _median(error)
+    deviations = error - median.value[:, None]
+    distances = np.abs(deviations)
+    mad, low, high, sparsity = _middle(distances)
+    is_near = (low <= distances) & (distances <= high)
+    imbalance = np.nan_to_num(mean(np.where(is_near, np.sign(deviations), np.nan))[0])
+    influence = np.sign(distances - mad) * sparsity / 2 - imbalance[:, None] * median.terms
+    return with_influence(mad[:, 0], influence)
+
+
+OF_ERRORS: dict[str, Callable[[Read], Measure]] = {
+    "bias": lambda read: _of_terms(read("error")),
+    "mse": lambda read: _of_terms(read("squared_error")),
+    "rmse": lambda read: _root(read("squared_error")),
+    "sd": _sd,
+    "median_bias": lambda read: _median(read("error")),
+    "mad": _mad,
+    "relative_bias": _relative_bias,
+}
+OF_INTERVALS: dict[str, Callable[[Read], Measure]] = {
+    "coverage": lambda read: proportion(read("covered")),
+    "length": lambda read: _of_terms(read("length")),
+}
+OF_PAIRS: dict[str, Callable[[Read, Read], Measure]] = {
+    "bias_difference": lambda a, b: _of_terms(a("error") - b("error")),
+    "mse_difference": lambda a, b: _of_terms(a("squared_error") - b("squared_error")),
+    "mse_ratio": lambda a, b: _of_terms(ratio_terms(a("squared_error"), b("squared_error"))),
+}
+"""Each compares two estimators, on the replicates where both succeeded."""
 
 
 def ratio_terms(a: Array, b: Array) -> Array:
-    """r + (a - r b)/mean(b), where both are known. Their mean is r = mean(a)/mean(b), and its error
-    is that of the ratio, by the delta method."""
+    """Return r + (a - r b)/mean(b), where both are known: the terms of r = mean(a)/mean(b)."""
     a, b = (np.where(np.isnan(a + b), np.nan, side) for side in (a, b))
     scale = mean(b)[0][..., None]
     scale = np.where(scale == 0, np.nan, scale)
     ratio = mean(a)[0][..., None] / scale
     return np.asarray(ratio + (a - ratio * b) / scale)
-
-
-def paired(
-    fits: Mapping[str, Array], estimand: str, first: Array, second: Array
-) -> tuple[Array, dict[str, WithError]]:
-    """Compare estimators `first` with `second` on the replicates where both succeeded."""
-    error, squared = fits[f"{estimand}_error"], fits[f"{estimand}_squared_error"]
-    difference = error[first] - error[second]
-    a, b = squared[first], squared[second]
-    return usable(difference), {
-        "bias_difference": mean(difference),
-        "mse_difference": mean(a - b),
-        "mse_ratio": mean(ratio_terms(a, b)),
-    }

@@ -1,9 +1,7 @@
-"""Each measure as a mean of one term a replicate, so that errors of any two rows can be paired.
+"""Reads back the terms of any rows of a summary, one a replicate, to pair their errors."""
 
-For a measure that is no mean, such as the RMSE, the terms are those of the delta method.
-"""
-
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -14,10 +12,11 @@ import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 
 from copula_mmd.numerics import Array
-from copula_mmd.study.design.columns import PAIRED
-from copula_mmd.study.results.summarise import centred_squares, mean, ratio_terms, usable
-
-_PARTS = {"bias": "error", "mse": "squared_error", "coverage": "covered", "length": "length"}
+from copula_mmd.study.files.storage import origin_of
+from copula_mmd.study.plugins.arguments import SUMMARY
+from copula_mmd.study.plugins.plugin import Plugin
+from copula_mmd.study.results.own_measure import own_measure
+from copula_mmd.study.results.summarise import OF_ERRORS, OF_INTERVALS, OF_PAIRS, Read, mean, usable
 
 
 def terms(estimates: Path, rows: pd.DataFrame) -> Array:
@@ -73,26 +72,17 @@ def _row_groups(footer: pq.FileMetaData, cells: set[str]) -> list[int]:
 def _of_one_measure(estimates: Path, rows: pd.DataFrame) -> Array:
     estimand, measure = rows["estimand"].iloc[0], rows["measure"].iloc[0]
 
-    def read(name: str, whose: str = "label") -> Array:
-        column = f"{estimand}_{_PARTS[name]}" if name in _PARTS else name
-        return _per_fit(estimates, rows["cell"], rows[whose], column)
+    def reader(whose: str) -> Read:
+        return cache(lambda x: _per_fit(estimates, rows["cell"], rows[whose], f"{estimand}_{x}"))
 
-    if measure in PAIRED:
-        name, _, how = measure.partition("_")
-        combined: Callable[[Array, Array], Array] = ratio_terms if how == "ratio" else np.subtract
-        return combined(read(name), read(name, "reference"))
-    if measure == "rmse":
-        return _root_terms(read("mse"))
-    if measure == "sd":
-        return _root_terms(centred_squares(read("bias"), read("mse")))
-    return read(measure)
-
-
-def _root_terms(squares: Array) -> Array:
-    """√m + (s - m)/(2√m), with m the mean of the squares s."""
-    square = mean(squares)[0][:, None]
-    root = np.sqrt(np.where(square > 0, square, np.nan))
-    return np.asarray((squares + square) / (2 * root))
+    if measure in OF_PAIRS:
+        return OF_PAIRS[measure](reader("label"), reader("reference")).terms
+    if formula := (OF_ERRORS | OF_INTERVALS).get(measure):
+        return formula(reader("label")).terms
+    if function := origin_of(estimates).get("summaries", {}).get(measure):
+        root = estimates.absolute().parents[2]
+        return own_measure(Plugin.find(function, root, SUMMARY), root, reader("label")).terms
+    return _per_fit(estimates, rows["cell"], rows["label"], measure)
 
 
 def _per_fit(

@@ -7,15 +7,30 @@ from pathlib import Path
 
 import numpy as np
 
+from copula_mmd.data.ranks import doubled_ranks
 from copula_mmd.data.samples import Samples
+from copula_mmd.data.serial import Serial, as_series
 from copula_mmd.numerics import Array
 from copula_mmd.outliers.screening import Screening
 from copula_mmd.study.design import drawing
 from copula_mmd.study.design.cells import Cell
+from copula_mmd.study.design.laws import KNOWN, laws_of
+from copula_mmd.study.design.margins import is_in_cube
 from copula_mmd.study.design.procedure import Procedure
 
 Columns = dict[str, Array]
 """Per-fit columns by name, each with a value for every data set."""
+
+
+def failed(fits: Columns) -> Array:
+    """Return which fits failed. Each of those has a reason."""
+    return np.asarray(fits["reason"].astype(bool))
+
+
+def fitted_uniforms(laws: str, x: Array) -> Array:
+    """Return rows (n, d) through the cdfs of SciPy laws that are fitted to their columns."""
+    columns = zip(laws_of(laws, x.shape[1]), x.T, strict=True)
+    return np.column_stack([law.fitted_cdf(column) for law, column in columns])
 
 
 @dataclass(frozen=True)
@@ -50,6 +65,34 @@ class Batch:
         pairs = zip(self.cell_of.tolist(), self.replicates.tolist(), strict=True)
         return [(self.cells[i], replicate) for i, replicate in pairs]
 
+    def one_by_one(self) -> Iterator[tuple[Array, "Batch"]]:
+        """Yield each data set's position, and a batch of it that shares no work with this one."""
+        for position in np.arange(len(self))[:, None]:
+            yield position, self.take(position)
+
+    def with_margins(self, margins: str) -> "Batch":
+        """Return the batch with the uniforms that the known margins give, or fitted laws."""
+
+        def transform() -> Samples:
+            if margins == KNOWN:
+                return Samples.known(np.array(list(map(self._known_uniforms, range(len(self))))))
+            return Samples.known(np.array([fitted_uniforms(margins, x) for x in self.x]))
+
+        return replace(self, samples=self.samples.remembered(f"by {margins}", None, transform))
+
+    def _known_uniforms(self, position: int) -> Array:
+        (cell, number), x = self.data_sets[position], self.x[position]
+        if cell.margins:
+            columns = zip(laws_of(cell.margins, cell.d), x.T, strict=True)
+            return np.column_stack([law.cdf(column) for law, column in columns])
+        if cell.family or is_in_cube(drawing.clean_rows(cell, self.seed, number, self.root)):
+            return np.asarray(x)
+        raise ValueError(f"known margins need rows in the unit cube, which {cell.source} leaves")
+
+    def series(self, procedure: Procedure) -> Serial | None:
+        """Return the series that a batch of one forms, if the procedure takes it for one."""
+        return as_series(doubled_ranks(self.x[0].T)) if procedure.serial else None
+
     def without_outliers(self) -> Iterator[tuple[Array, "Batch"]]:
         """The clean rows, ranked among themselves: a batch for each size, with its positions."""
         clean = [
@@ -57,7 +100,7 @@ class Batch:
             for cell, number in self.data_sets
         ]
         sizes = np.array([len(rows) for rows in clean])
-        if sizes.min() <= self.samples.d:
+        if sizes.min() <= 2:
             raise ValueError(f"only {sizes.min()} rows are clean, which is too few to fit")
         for size in np.unique(sizes):
             positions = np.flatnonzero(sizes == size)
@@ -65,18 +108,19 @@ class Batch:
             rest = replace(self.take(positions), samples=Samples.ranked(x), x=x, is_clean=True)
             yield positions, rest
 
-    def screenings(self, rule: str) -> list[Screening]:
-        """Return each data set's screening by this rule, which all procedures share."""
+    def screenings(self, procedure: Procedure) -> list[Screening]:
+        """Return each data set's screening, which all procedures with the same rule share."""
+        rule, is_series = procedure.set_aside or "errors", bool(procedure.serial)
 
         def screen() -> list[Screening]:
             each = zip(self.samples.each(), self.x, strict=True)
-            return [Screening(sample, x, rule) for sample, x in each]
+            return [Screening(sample, x, rule, is_series) for sample, x in each]
 
-        return self.samples.remembered(f"screened for {rule}", None, screen)
+        return self.samples.remembered(f"screened for {rule}", is_series, screen)
 
-    def without_suspects(self, rule: str) -> Iterator[tuple[Array, "Batch"]]:
-        """Yield each data set's position, and a batch of what the rule leaves of it."""
-        for i, screening in enumerate(self.screenings(rule)):
+    def without_suspects(self, procedure: Procedure) -> Iterator[tuple[Array, "Batch"]]:
+        """Yield each data set's position, and a batch of what `set_aside` leaves of it."""
+        for i, screening in enumerate(self.screenings(procedure)):
             position = np.array([i])
             yield position, replace(self.take(position), samples=screening.rest.for_fitting)
 

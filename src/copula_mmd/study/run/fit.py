@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from time import perf_counter
 
 import numpy as np
 
@@ -14,9 +15,11 @@ from copula_mmd.study.design.truths import using
 from copula_mmd.study.plugins.plugin import FAILURES, reason
 from copula_mmd.study.run.batch import Batch, Columns
 from copula_mmd.study.run.measures import MEASURES, OF_SUSPECTS, Fitted
-from copula_mmd.study.run.plugged import answers
+from copula_mmd.study.run.plugged import ask_all
 from copula_mmd.study.run.selection import select
 from copula_mmd.study.run.vines import fit_vines
+
+_warmed_up: set[Procedure] = set()
 
 
 def attempt(batch: Batch, procedure: Procedure) -> list[tuple[Array, Columns]]:
@@ -40,7 +43,13 @@ def attempt(batch: Batch, procedure: Procedure) -> list[tuple[Array, Columns]]:
 def evaluate(batch: Batch, procedure: Procedure) -> Columns:
     """The per-fit columns of one procedure on a batch."""
     if procedure.method == ORACLE:
-        return _on_clean_rows(batch, procedure)
+        return _in_parts(batch.without_outliers(), procedure._replace(method=ORACLE_FITS_BY))
+    if len(batch) > 1 and (procedure.serial or "time" in procedure.measures):
+        return _in_parts(batch.one_by_one(), procedure)
+    if "time" in procedure.measures:
+        return _timed(batch, procedure)
+    if procedure.margins and not procedure.takes_ranks:
+        batch = batch.with_margins(procedure.margins)
     if procedure.ties == "average":
         batch = replace(batch, samples=batch.samples.with_average_ranks)
     if procedure.function:
@@ -49,21 +58,38 @@ def evaluate(batch: Batch, procedure: Procedure) -> Columns:
         return _without_suspects(batch, procedure)
     if procedure.criterion:
         tau, chosen = select(batch, procedure)
-        return _errors("tau", tau, batch.tau) | chosen
+        return _errors("tau", _finite(tau), batch.tau) | chosen
     if procedure.fitted_family == VINE:
         fitted = fit_vines(batch, procedure)
-        return _errors("tau", fitted.tau, batch.tau) | _measured(batch, procedure, fitted)
+        return _errors("tau", _finite(fitted.tau), batch.tau) | _measured(batch, procedure, fitted)
     with using(procedure.fitted_family):
         return _by_method(batch, procedure)
 
 
+def _timed(batch: Batch, procedure: Procedure) -> Columns:
+    """Return the columns of one data set with their wall time, as if it were the only one."""
+    untimed = procedure._replace(measures=tuple(x for x in procedure.measures if x != "time"))
+    if procedure not in _warmed_up:  # A first call pays for imports, tables or the start of R.
+        evaluate(batch, untimed)
+        _warmed_up.add(procedure)
+    alone, start = batch.take(np.array([0])), perf_counter()
+    found = evaluate(alone, untimed)
+    return found | {"seconds": np.array([perf_counter() - start])}
+
+
 def _by_function(batch: Batch, procedure: Procedure) -> Columns:
-    *numbers, logpdfs = zip(*answers(batch, procedure), strict=True)
-    tau, low, high, errors = map(np.array, numbers)
-    if "standard-error" in procedure.measures and np.isnan(errors).any():
+    estimates, found, logpdfs = ask_all(batch, procedure)
+    for name, estimate in estimates.items():
+        truth = batch.truth(name, procedure)
+        found |= _errors(name, estimate.value, truth)
+        found |= _interval(name, estimate.low, estimate.high, truth)
+    if "p_value" in found and "rejected" not in found:
+        p_value = found["p_value"]
+        found["rejected"] = np.where(np.isnan(p_value), np.nan, p_value <= procedure.test_level)
+    tau = estimates["tau"]
+    if "standard-error" in procedure.measures and np.isnan(tau.standard_error).any():
         raise ValueError("the function returned no standard_error")
-    found = _errors("tau", tau, batch.tau) | _interval("tau", low, high, batch.tau)
-    fitted = Fitted(tau, standard_errors=errors, logpdfs=logpdfs)
+    fitted = Fitted(tau.value, standard_errors=tau.standard_error, logpdfs=logpdfs)
     return found | _measured(batch, procedure, fitted, "standard-error")
 
 
@@ -79,7 +105,7 @@ def _by_method(batch: Batch, procedure: Procedure) -> Columns:
     start = _random_start(estimator, batch) if procedure.start == "random" else None
     rngs = batch.generators("solver") if procedure.solver == "sgd" else None
     estimates = estimator.fit(batch.samples, start=start, rngs=rngs)
-    values = {"tau": estimates.tau, **estimates.parameters}
+    values = {"tau": _finite(estimates.tau), **estimates.parameters}
     if not set(TAILS).isdisjoint(procedure.estimands):
         values |= estimator.model.tails(estimates.coordinates)
 
@@ -93,16 +119,11 @@ def _by_method(batch: Batch, procedure: Procedure) -> Columns:
     return found | _measured(batch, procedure, Fitted(estimates.tau, estimates))
 
 
-def _on_clean_rows(batch: Batch, procedure: Procedure) -> Columns:
-    return _in_parts(batch.without_outliers(), procedure._replace(method=ORACLE_FITS_BY))
-
-
 def _without_suspects(batch: Batch, procedure: Procedure) -> Columns:
     """The suspects are counted in the whole data sets, and all else is measured on the rest."""
-    assert procedure.set_aside
     of_whole = tuple(x for x in procedure.measures if x in OF_SUSPECTS)
     of_rest = tuple(x for x in procedure.measures if x not in OF_SUSPECTS)
-    parts = batch.without_suspects(procedure.set_aside)
+    parts = batch.without_suspects(procedure)
     found = _in_parts(parts, procedure._replace(set_aside=None, measures=of_rest))
     return found | _measured(batch, procedure._replace(measures=of_whole), Fitted(found["tau_hat"]))
 
@@ -111,13 +132,23 @@ def _in_parts(each: Iterable[tuple[Array, Batch]], procedure: Procedure) -> Colu
     positions, parts = zip(*each, strict=True)
     found = [evaluate(part, procedure) for part in parts]
     order = np.concatenate(positions).argsort()
-    return {name: np.concatenate([some[name] for some in found])[order] for name in found[0]}
+
+    def joined(name: str) -> Array:
+        """A function need not return the same keys each time."""
+        pieces = zip(found, positions, strict=True)
+        return np.concatenate([x.get(name, np.full(len(at), np.nan)) for x, at in pieces])[order]
+
+    return {name: joined(name) for name in dict.fromkeys(name for some in found for name in some)}
+
+
+def _finite(tau: Array) -> Array:
+    if not np.isfinite(tau).all():
+        raise ArithmeticError("the estimate is not a finite number")
+    return tau
 
 
 def _errors(estimand: str, estimate: Array, truth: Array) -> Columns:
     """`estimate` is (R, pairs), and `truth` that or (R, 1)."""
-    if estimand == "tau" and not np.isfinite(estimate).all():
-        raise ArithmeticError("the estimate is not a finite number")
     error = estimate - truth
     return {
         f"{estimand}_hat": estimate.mean(axis=1),
@@ -133,10 +164,11 @@ def _random_start(estimator: Estimator, batch: Batch) -> Array:
 
 
 def _intervals(batch: Batch, procedure: Procedure, estimates: Estimates) -> Columns:
-    """Outliers fill the first rows, and that order is not time: no serial dependence is sought."""
+    """Outliers fill the first rows, so the order is taken for time only under `serial`."""
     assert procedure.interval
     assert procedure.level
-    how = Intervals(procedure.level, procedure.interval, procedure.resamples or 0, serial=None)
+    resamples, serial = procedure.resamples or 0, batch.series(procedure)
+    how = Intervals(procedure.level, procedure.interval, resamples, serial=serial)
 
     def ends(estimand: str) -> Array:
         rngs = batch.generators("interval") if procedure.resamples else None

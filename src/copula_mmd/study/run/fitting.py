@@ -18,20 +18,30 @@ from copula_mmd.study.run.fit import attempt
 
 
 def fit(job: Fitting, data: Path, output: Path, root: Path) -> None:
-    outputs = {name for some in job.work.values() for x in some for name in x.possible_outputs}
-    seed, file = job.data.seed, storage.Reader(data, job.data.key)
-    with shards.writing(output, job.key, seed, job.data.code, outputs) as shard:
-        for parts in _batches(job):
-            pieces, procedures = [part.piece for part in parts], parts[0].procedures
-            sets = [simulate.read(file, part.row_group, part.piece) for part in parts]
-            fits = fit_all(pieces, sets, procedures, outputs, seed, root)
-            names, first = tuple(map(identity, procedures)), 0
-            for cell, replicates in pieces:
-                own = slice(first, first + len(replicates))
-                span = Span(cell.identity, replicates, names)
-                shard.write(span, {name: values[:, own] for name, values in fits.items()})
-                first = own.stop
+    outputs = {name for some in job.work.values() for x in some for name in x.outputs}
+    spans: Iterable[tuple[Span, Columns]] = _spans(job, data, outputs, root)
+    if job.calls_plugins:  # Only its answers tell which columns a function fills.
+        spans = list(spans)
+        outputs = {name for _, fits in spans for name in fits}
+    with shards.writing(output, job.key, job.data.seed, job.data.code, outputs) as shard:
+        for span, fits in spans:
+            shard.write(span, fits)
         record_reads(root)
+
+
+def _spans(
+    job: Fitting, data: Path, outputs: Iterable[str], root: Path
+) -> Iterator[tuple[Span, Columns]]:
+    file = storage.Reader(data, job.data.key)
+    for parts in _batches(job):
+        pieces, procedures = [part.piece for part in parts], parts[0].procedures
+        sets = [simulate.read(file, part.row_group, part.piece) for part in parts]
+        fits = fit_all(pieces, sets, procedures, outputs, job.data.seed, root)
+        names, first = tuple(map(identity, procedures)), 0
+        for cell, replicates in pieces:
+            own = slice(first, first + len(replicates))
+            yield Span(cell.identity, replicates, names), {x: fits[x][:, own] for x in fits}
+            first = own.stop
 
 
 def fit_all(
@@ -65,6 +75,8 @@ def fit_all(
     for row, procedure in enumerate(procedures):
         for positions, found in attempt(batch, procedure):
             for name, values in found.items():
+                if name not in fits:
+                    fits[name] = np.full(fits["reason"].shape, np.nan)
                 fits[name][row, drawn[positions]] = values
     return fits
 

@@ -20,7 +20,6 @@ from copula_mmd.study.design.truths import Member, using
 from copula_mmd.study.plugins.plugin import finite_rows
 from copula_mmd.study.run.batch import Batch, Columns
 
-TEST_LEVEL = 0.05
 OF_SUSPECTS = ("suspects", "false-alarms")
 HELD_OUT_ROWS = 5000
 _LATTICE = (2584, 1597)
@@ -54,7 +53,7 @@ def _standard_error(batch: Batch, procedure: Procedure, fitted: Fitted) -> Colum
     errors = fitted.standard_errors
     if errors is None:
         assert fitted.estimates
-        errors = standard_errors(batch.samples, fitted.estimates)
+        errors = standard_errors(batch.samples, fitted.estimates, batch.series(procedure))
     studentised = (fitted.tau - batch.tau) / np.where(errors > 0, errors, np.nan)
     return {"standard_error": errors.mean(axis=1), "studentised": studentised[:, 0]}
 
@@ -119,7 +118,7 @@ def _goodness_of_fit(batch: Batch, procedure: Procedure, fitted: Fitted) -> Colu
         resamples=procedure.resamples,
         rngs=batch.generators("test"),
     ).p_value
-    return {"p_value": p_value, "rejected": p_value <= TEST_LEVEL}
+    return {"p_value": p_value, "rejected": p_value <= procedure.test_level}
 
 
 def _worst_pair(batch: Batch, procedure: Procedure, fitted: Fitted) -> Columns:
@@ -127,7 +126,7 @@ def _worst_pair(batch: Batch, procedure: Procedure, fitted: Fitted) -> Columns:
 
 
 def _suspect_rows(batch: Batch, procedure: Procedure) -> list[Array]:
-    return [screening.suspects for screening in batch.screenings(procedure.set_aside or "errors")]
+    return [screening.suspects for screening in batch.screenings(procedure)]
 
 
 def _suspects(batch: Batch, procedure: Procedure, fitted: Fitted) -> Columns:

@@ -16,9 +16,8 @@ from copula_mmd.study.run.batch import Batch, Columns
 def select(batch: Batch, procedure: Procedure) -> tuple[Array, Columns]:
     """τ̂ by each data set's chosen family, and whether that is the true one."""
     assert procedure.criterion
-    assert procedure.ties
     if procedure.criterion == USERS_CRITERION:
-        tau, names = _as_users_do(batch.x, procedure.ties, procedure.set_aside)
+        tau, names = _as_users_do(batch.x, procedure)
     else:
         tau, names = _by_criterion(batch.samples, procedure.criterion)
     chosen = np.array(names, object)
@@ -28,12 +27,13 @@ def select(batch: Batch, procedure: Procedure) -> tuple[Array, Columns]:
     return tau, {"selected_family": chosen, "correct": correct}
 
 
-def _as_users_do(data_sets: Array, ties: str, set_aside: str | None) -> tuple[Array, list[str]]:
+def _as_users_do(data_sets: Array, procedure: Procedure) -> tuple[Array, list[str]]:
     """Calls `cm.fit` itself, so that the rule that is measured cannot drift from the default."""
-    taus, names = [], []
+    assert procedure.ties
+    taus, names, serial = [], [], bool(procedure.serial)
     for x in data_sets:
         with warnings.catch_warnings(action="ignore", category=CopulaWarning):
-            best = fit(x, set_aside=set_aside, ties=ties, serial=False)
+            best = fit(x, set_aside=procedure.set_aside, ties=procedure.ties, serial=serial)
         taus.append(best.result.taus)
         names.append(_name(best.family, best.rotation))
     return np.array(taus), names

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from copula_mmd.study.design import columns
 from copula_mmd.study.design.contents import Contents, Span
 from copula_mmd.study.files import storage
-from copula_mmd.study.run.batch import Columns
+from copula_mmd.study.run.batch import Columns, failed
 
 TEXTS = ("reason", "selected_family")
 _STATUSES = ("ok", "boundary", "failed")
@@ -22,11 +22,12 @@ _STATUSES = ("ok", "boundary", "failed")
 def fields(outputs: Iterable[str]) -> list[pa.Field]:
     """The per-fit columns, with these of the optional ones."""
     wanted = {"status", "reason", *columns.errors(columns.ALWAYS_STORED), *outputs}
-    estimated = {name.removesuffix("_hat") for name in wanted if name.endswith("_hat")}
+    returned = {name for name in wanted if name.startswith(columns.RETURNED)}
+    estimated = {name.removesuffix("_hat") for name in wanted - returned if name.endswith("_hat")}
     own = sorted(estimated.difference(columns.ESTIMANDS))
     return [
         pa.field(name, storage.TEXT) if name in ("status", *TEXTS) else storage.random_field(name)
-        for name in ("status", *columns.per_fit([*columns.ESTIMANDS, *own]))
+        for name in ("status", *columns.per_fit([*columns.ESTIMANDS, *own]), *sorted(returned))
         if name in wanted
     ]
 
@@ -45,7 +46,7 @@ def to_arrow(fits: Columns, names: Iterable[str]) -> list[pa.Array]:
 
 def _status(fits: Columns) -> pa.Array:
     codes = np.select(
-        [np.isnan(fits["tau_hat"]), fits["boundary"]],
+        [failed(fits), fits["boundary"]],
         [_STATUSES.index("failed"), _STATUSES.index("boundary")],
         default=_STATUSES.index("ok"),
     )
@@ -58,7 +59,8 @@ class Writer:
 
     def write(self, span: Span, fits: Columns) -> None:
         """`fits` are (procedures, replicates)."""
-        schema, fits = self._file.schema, dict(fits)
+        schema = self._file.schema
+        fits = blank(set(schema.names) - fits.keys(), fits["reason"].shape) | fits
         for error, square in _squares(schema.names):  # Which saves a third of the store.
             fits[square] = np.where(fits[square] == fits[error] ** 2, np.nan, fits[square])
         self._file.write_table(pa.table(to_arrow(fits, schema.names), schema=schema), span.rows)
@@ -69,7 +71,7 @@ def _squares(names: Collection[str]) -> list[tuple[str, str]]:
     """Return each column of errors with that of their squares, which is stored where it differs."""
     end = "_squared_error"
     pairs = ((f"{name.removesuffix(end)}_error", name) for name in names if name.endswith(end))
-    return [(error, square) for error, square in pairs if error in names]
+    return [pair for pair in pairs if pair[0] in names and not pair[0].startswith(columns.RETURNED)]
 
 
 @contextmanager

@@ -22,7 +22,7 @@ def fit_vines(batch: Batch, procedure: Procedure) -> Fitted:
     taus, logpdfs = [], []
     for x in batch.x:
         with warnings.catch_warnings(action="ignore", category=CopulaWarning):
-            result = fit(x, VINE, serial=False, **options)
+            result = fit(x, VINE, serial=bool(procedure.serial), **options)
         vine = result.copula
         assert isinstance(vine, Vine)
         taus.append(vine.simulated_tau(TAU_DRAWS)[np.triu_indices(vine.d, 1)])

@@ -119,13 +119,13 @@ class _AxisSchema:
 T = TypeVar("T")
 Axis = Annotated[list[T], BeforeValidator(_values), _AxisSchema()]
 
-_ParamName = Annotated[str, Field(pattern=r"^[^\W\d]\w*$", max_length=60)]
+Identifier = Annotated[str, Field(pattern=r"^[^\W\d]\w*$", max_length=60)]
 _ParamAxis = Annotated[
     list[Any],
     BeforeValidator(_param_values),
     WithJsonSchema(_one_or_several({"type": ["number", "string", "boolean"]}, has_ranges=True)),
 ]
-ParamAxes = dict[_ParamName, _ParamAxis]
+ParamAxes = dict[Identifier, _ParamAxis]
 
 
 def combinations(axes: Mapping[str, Sequence[T]]) -> Iterator[dict[str, T]]:

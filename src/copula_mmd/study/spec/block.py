@@ -3,10 +3,11 @@
 # ruff: noqa: RUF012 (pydantic copies each default)
 
 import math
-from typing import Annotated, Any, NamedTuple, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     Field,
     GetJsonSchemaHandler,
@@ -18,8 +19,12 @@ from pydantic import (
 from copula_mmd.errors import InputError, real_array
 from copula_mmd.models import COPULAS
 from copula_mmd.study.design.columns import SHAPES
+from copula_mmd.study.design.laws import spelt
 from copula_mmd.study.spec.axes import Axis, ParamAxes, size_of
-from copula_mmd.study.spec.fields import Caption, Finite, NameOrOwn, OneOf, Positive
+from copula_mmd.study.spec.fields import Caption, Finite, NameOrOwn, OneOf, Positive, several
+
+READING = ("sheet", "header", "decimal", "encoding")
+"""The keys that say how a table is read."""
 
 
 class Outliers(Finite):
@@ -95,13 +100,25 @@ class Block(Finite):
     family: Axis[Annotated[str, NameOrOwn("family", COPULAS)]] = []
     """The true copula's family: a name, or your own as "file.py:Class". Give this or function."""
     function: str | None = None
-    """Your own generator, "file.py:name", called as name(n, d, rng). Give the true tau too."""
+    """Your own generator, "file.py:name", called as name(n, d, rng). Give a true tau or theta."""
+    table: str | None = None
+    """A file of real data, whose rows are drawn with replacement. Give this in place of family."""
+    columns: Annotated[list[str], several(str)] = []
+    """The table's columns, by name or by number from 1. By default, all its measurements."""
+    sheet: str | None = None
+    """The table's sheet, in a workbook with several."""
+    header: Annotated[int, Field(ge=0)] | None = None
+    """The line of the table's header, or 0 for none, if it is in doubt."""
+    decimal: Literal[".", ","] | None = None
+    """The table's decimal mark, if it is in doubt."""
+    encoding: str | None = None
+    """The table's encoding, unless it is UTF-8, UTF-16 or Windows-1252."""
     logpdf: str | None = None
     """The log-density of the function's rows, "file.py:name", for the measure divergence."""
     params: ParamAxes = {}
     """The parameters of your function or family. Each is an axis, and a column of the results."""
     label: Caption | None = None
-    """The function's name in tables and figures."""
+    """The function's or the table's name in tables and figures."""
     rotation: Axis[int] = [0]
     """0, 90, 180 or 270 degrees."""
     tau: _Taus = []
@@ -130,6 +147,8 @@ class Block(Finite):
     """Whether an outlier replaces the whole row or only its first two columns."""
     levels: Axis[Annotated[int, Field(ge=2)]] = []
     """Makes ties: each column is rounded to this many values before it is ranked."""
+    margins: Axis[Annotated[str, AfterValidator(spelt)]] = []
+    """A SciPy law with its shapes, as norm or "t:3"; or one for each column, as "norm/t:3"."""
 
     @model_validator(mode="before")
     @classmethod
@@ -141,10 +160,15 @@ class Block(Finite):
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
-        if self.function is not None:
+        if self.table is not None:
+            self._refuse("a table", "family", "function", "logpdf", "params", "rotation", "tau")
+            self._refuse("a table", "theta", *SHAPES, "d", "margins")
+        elif of_tables := [x for x in ("columns", *READING) if x in self.model_fields_set]:
+            raise InputError(f"{of_tables[0]} needs a table")
+        elif self.function is not None:
             self._check_function()
         elif not self.family:
-            raise InputError("the key family is missing. Give that, or a function")
+            raise InputError("the key family is missing. Give that, a function or a table")
         elif self.label or self.logpdf:
             raise InputError(f"{'label' if self.label else 'logpdf'} needs a function")
         elif any(isinstance(tau, TauMatrix) for tau in self.tau):
@@ -155,14 +179,24 @@ class Block(Finite):
             self._check_built_in()
         return self
 
-    def _check_function(self) -> None:
-        for key in ("family", "rotation", "theta", *SHAPES):
+    def _refuse(self, source: str, *keys: str, advice: str = "") -> None:
+        for key in keys:
             if key in self.model_fields_set:
-                advice = "" if key == "family" else ": pass your own values under params"
-                raise InputError(f"a function takes no {key}{advice}")
-        if not self.tau:
-            raise InputError("give tau too: the true value, which errors are measured from")
-        if isinstance(tau := self.tau[0], TauMatrix) and self.d != [tau.d]:
+                raise InputError(f"{source} takes no {key}{advice}")
+
+    def _check_function(self) -> None:
+        self._refuse("a function", "family")
+        self._refuse(
+            "a function", "rotation", *SHAPES, advice=": pass your own values under params"
+        )
+        for key in ("theta", "margins"):
+            if getattr(self, key) and key in self.params:
+                raise InputError(f"the block gives {key} twice: rename that param")
+        if not (self.tau or self.theta):
+            raise InputError("give tau too, or theta: the truth, which errors are measured from")
+        if self.tau and self.theta and len(self.tau) * len(self.theta) > 1:
+            raise InputError("tau and theta go together: make `data` a list, with a block for each")
+        if self.tau and isinstance(tau := self.tau[0], TauMatrix) and self.d != [tau.d]:
             raise InputError(f"the matrix of tau has {tau.d} columns, so d must be {tau.d}")
 
     def _check_built_in(self) -> None:
@@ -183,6 +217,7 @@ class Block(Finite):
     @property
     def size(self) -> int:
         """At most this many cells."""
-        axes = (x for key, x in self if isinstance(x, list) and x and key != "contamination")
+        lists = {key: x for key, x in self if isinstance(x, list) and x}
+        axes = (x for key, x in lists.items() if key not in ("contamination", "columns"))
         laws = sum(size_of(outliers.params) for outliers in self.contamination)
         return math.prod(map(len, axes)) * size_of(self.params) * laws

@@ -2,9 +2,10 @@
 
 # ruff: noqa: RUF012 (pydantic copies each default)
 
+from difflib import get_close_matches
 from typing import Annotated, Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from copula_mmd.data.ties import TIES
 from copula_mmd.errors import InputError
@@ -15,12 +16,21 @@ from copula_mmd.methods import METHODS, SOLVERS
 from copula_mmd.models import COPULAS
 from copula_mmd.outliers.screening import RULES
 from copula_mmd.study.design.columns import ESTIMANDS, MEASURES
+from copula_mmd.study.design.laws import KNOWN, RANKS, spelt
 from copula_mmd.study.design.procedure import ORACLE, VINE
 from copula_mmd.study.spec.axes import Axis, ParamAxes, size_of
-from copula_mmd.study.spec.fields import Caption, Finite, NameOrOwn, OneOf, Positive
+from copula_mmd.study.spec.fields import Caption, Finite, NameOrOwn, OneOf, Positive, several
 from copula_mmd.study.spec.view import Where
 
 _METHODS = (*METHODS, ORACLE)
+
+
+def _margins(typed: str) -> str:
+    for name in get_close_matches(typed.strip().lower(), (RANKS, KNOWN), n=1, cutoff=0.8):
+        if name != typed.strip().lower():
+            raise InputError(f"did you mean {name}?")
+        return name
+    return spelt(typed)
 
 
 class Entry(Finite):
@@ -52,6 +62,10 @@ class Entry(Finite):
     """Whether a tied value is an interval of ranks, the default, or a point at its average rank."""
     set_aside: Axis[Annotated[str, OneOf("set_aside", RULES)]] = []
     """What a method leaves out. By default reweighted leaves out errors, and the others nothing."""
+    margins: Axis[Annotated[str, AfterValidator(_margins)]] = []
+    """Where the uniforms come from: ranks, the default; known; or a SciPy law to fit, as norm."""
+    serial: Annotated[list[bool], several(bool)] = []
+    """Whether intervals, and the search for errors, take the rows for a time series."""
     kernel: Axis[Annotated[str, OneOf("kernel", KERNELS)]] = []
     scale: Axis[Annotated[str, OneOf("scale", SCALES)]] = []
     gamma: Axis[Positive] = []
@@ -64,7 +78,7 @@ class Entry(Finite):
     interval: Axis[Annotated[str, OneOf("interval", INTERVALS)]] = []
     """Adds a confidence interval to each fit."""
     level: Axis[Annotated[float, Field(gt=0, lt=1)]] = []
-    """The interval's confidence level, 0.95 by default."""
+    """The interval's confidence level, 0.95 by default. A test rejects at 1 - level."""
     resamples: Axis[Annotated[int, Field(ge=19, le=100_000)]] = []
     """For bootstrap, subsampling and goodness-of-fit; 1000 by default."""
     measure: Axis[Annotated[str, OneOf("measure", MEASURES)]] = []

@@ -22,9 +22,11 @@ from copula_mmd.study.spec.view import (
     AxisName,
     AxisNames,
     Labels,
+    MeasureName,
     Text,
     View,
     axis_name,
+    measure_name,
     suggesting,
 )
 
@@ -55,9 +57,7 @@ class Figure(View):
     y: Annotated[list[_Column], several(str)] = Field(
         min_length=1, description="The measure, or several as lines; for a heatmap, an axis."
     )
-    value: Annotated[str, OneOf("measure", SUMMARY_MEASURES)] | None = Field(
-        None, description="The measure that a heatmap shows."
-    )
+    value: MeasureName | None = Field(None, description="The measure that a heatmap shows.")
     color: AxisName | None = Field(None, description="The axis that colours tell apart.")
     linestyle: AxisName | None = Field(None, description="The axis that dashes tell apart.")
     facet: AxisNames = Field([], description="A panel a value; with two axes, rows and columns.")
@@ -83,9 +83,11 @@ class Figure(View):
         if kind in ("heatmap", None):
             return [axis_name(name) for name in names]
         measures = FIT_MEASURES if kind in _PER_FIT else SUMMARY_MEASURES
-        # Only the plan knows the parameters of a user's family.
-        own = [x for x in names if kind in _PER_FIT and x.endswith(("_hat", "_error", "_length"))]
-        return [choose(f"y for kind {kind}:", name, [*measures, *own]) for name in names]
+        built_in = [*FIT_MEASURES, *SUMMARY_MEASURES, *AXES]
+        for name in names:
+            if measure_name(name, built_in) in built_in:  # It must suit this kind of figure.
+                choose(f"y for kind {kind}:", name, measures)
+        return [measure_name(name, measures) for name in names]
 
     @field_validator("width")
     @classmethod

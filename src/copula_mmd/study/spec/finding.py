@@ -10,9 +10,9 @@ from copula_mmd.errors import InputError
 from copula_mmd.study.spec.fields import OneOf, Strict
 from copula_mmd.study.spec.figure import Figure
 from copula_mmd.study.spec.view import (
-    SUMMARY_MEASURES,
     AxisName,
     AxisNames,
+    MeasureName,
     View,
     Where,
 )
@@ -39,10 +39,8 @@ class Finding(View):
     )
     figure: str | None = Field(None, description="The figure under which the claim stands.")
     kind: Annotated[str, OneOf("kind", _NEEDS)] = "level"
-    y: Annotated[str, OneOf("measure", SUMMARY_MEASURES)] = Field("mse", description="A measure.")
-    per: Annotated[str, OneOf("measure", SUMMARY_MEASURES)] | None = Field(
-        None, description="A second measure, by which y is divided."
-    )
+    y: MeasureName = Field("mse", description="A measure.")
+    per: MeasureName | None = Field(None, description="A second measure, by which y is divided.")
     x: AxisName | None = Field(None, description="The axis along which y is followed.")
     of: Where | None = Field(
         None, description="The estimators that a ratio or a difference judges."

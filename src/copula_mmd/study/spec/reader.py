@@ -73,7 +73,7 @@ class Document:
             )
             lines: dict[str, str] = {}
             for error in errors[: 10 * _MAX_REPORTED]:  # One mistake may raise several.
-                lines.setdefault(self._place(error["loc"], overrides), _explain(error, model))
+                lines.setdefault(self.place(error["loc"], overrides), _explain(error, model))
             report = [f"{place}: {message}" for place, message in lines.items()]
             raise InputError("\n".join(report[:_MAX_REPORTED])) from None
 
@@ -84,7 +84,7 @@ class Document:
             with under():
                 yield
         except Mistake as mistake:
-            raise InputError(f"{self._place(mistake.keys)}: {mistake}") from None
+            raise InputError(f"{self.place(mistake.keys)}: {mistake}") from None
 
     def _content(self) -> dict[str, Any]:
         try:
@@ -111,7 +111,7 @@ class Document:
         """The nodes as they are written. Building the content merges keys into its own."""
         return YAML(typ="safe", pure=True).compose(self.text)
 
-    def _place(self, keys: Keys, overrides: Mapping[str, object] | None = None) -> str:
+    def place(self, keys: Keys, overrides: Mapping[str, object] | None = None) -> str:
         """The file, line, keys and value. Steps that the file does not spell out are skipped."""
         if overrides and keys and keys[0] in overrides:
             return f"--config {keys[0]}={overrides[str(keys[0])]}"

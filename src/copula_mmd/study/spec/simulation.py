@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from copula_mmd.study.spec.axes import Identifier
 from copula_mmd.study.spec.block import Block
 from copula_mmd.study.spec.entry import Entry
 from copula_mmd.study.spec.fields import Strict, several
@@ -22,3 +23,5 @@ class Simulation(Strict):
     """Axes of the data. Cells that differ only in these start from the same random numbers."""
     data: Blocks
     estimators: Entries
+    summaries: dict[Identifier, str] = {}  # noqa: RUF012
+    """Your own measures, each a function "file.py:name" of the errors (R,) in one cell."""

@@ -5,15 +5,19 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, FiniteFloat, TypeAdapter, model_validator
 
 from copula_mmd.errors import InputError
-from copula_mmd.study.spec.fields import OneOf, several
-from copula_mmd.study.spec.view import SUMMARY_MEASURES, AxisNames, Labels, Text, View
+from copula_mmd.study.spec.fields import several
+from copula_mmd.study.spec.view import (
+    AxisNames,
+    Labels,
+    MeasureName,
+    Text,
+    View,
+)
 
 MEASURE = "measure"
 """Stands under `rows` or `columns` for the several values of a table."""
 
 Best = Literal["min", "max", "none"] | FiniteFloat
-
-_Measure = Annotated[str, OneOf("measure", SUMMARY_MEASURES)]
 
 
 def _best(given: object) -> object:
@@ -28,7 +32,7 @@ class Table(View):
 
     rows: AxisNames = Field([], description="The axes that name a row, the outermost first.")
     columns: AxisNames = Field([], description="The same for a column; by default the estimator.")
-    value: Annotated[list[_Measure], several(_Measure)] = Field(
+    value: Annotated[list[MeasureName], several(MeasureName)] = Field(
         min_length=1, description="The measure, or several."
     )
     best: Annotated[Best | None, BeforeValidator(_best)] = Field(

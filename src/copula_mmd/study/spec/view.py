@@ -54,12 +54,20 @@ def axis_name(typed: str) -> str:
     return typed
 
 
+def measure_name(typed: str, built_in: Sequence[str] = SUMMARY_MEASURES) -> str:
+    """Return a built-in measure in any letter case. Only the plan can tell any other name."""
+    with suppress(InputError):
+        return choose("measure", typed, built_in)
+    return typed
+
+
 def suggesting(*names: str) -> WithJsonSchema:
     """Editors offer these names, and accept others."""
     return WithJsonSchema({"anyOf": [{"enum": list(dict.fromkeys(names))}, {"type": "string"}]})
 
 
 AxisName = Annotated[str, AfterValidator(axis_name), suggesting(*AXES)]
+MeasureName = Annotated[str, AfterValidator(measure_name), suggesting(*SUMMARY_MEASURES)]
 AxisNames = Annotated[list[AxisName], several(AxisName)]
 
 

@@ -1,0 +1,228 @@
+"""What a user's estimator returns, checked and completed: τ, a `cm.Fit`, or a dict."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from copula_mmd.api.fit import Fit
+from copula_mmd.families import Family, TauFamily
+from copula_mmd.families.family import Bounds
+from copula_mmd.families.rotation import rotate, tau_sign
+from copula_mmd.methods.model import TAILS, Model
+from copula_mmd.numerics import Array
+from copula_mmd.study.design.columns import AVERAGED, RETURNED
+from copula_mmd.study.design.procedure import Procedure
+from copula_mmd.study.design.truths import class_of
+from copula_mmd.study.plugins.plugin import reals
+from copula_mmd.study.run.batch import Columns
+from copula_mmd.study.run.measures import LogDensity
+
+MOST_KEYS = 100
+_OF_AN_ESTIMATE = ("low", "high", "standard_error")
+_RANGES: dict[str, Bounds] = {
+    "tau": (-1, 1),
+    **dict.fromkeys((*TAILS, "p_value", "rejected"), (0, 1)),
+}
+
+
+class Estimate(NamedTuple):
+    """One estimand, with the pairs of columns on the last axis. NaN where nothing is said."""
+
+    value: Array
+    low: Array
+    high: Array
+    standard_error: Array
+
+
+class Answer(NamedTuple):
+    """What a function says of one data set."""
+
+    estimates: dict[str, Estimate]
+    numbers: dict[str, float]
+    """By the names of their columns."""
+    logpdf: LogDensity | None
+
+    def rotated(self, rotation: int) -> Self:
+        """Return the answer for rotated rows, whose parameters are the same."""
+        estimates, logpdf = dict(self.estimates), self.logpdf
+        if tau_sign(rotation) < 0 and (tau := estimates.get("tau")):
+            estimates["tau"] = Estimate(-tau.value, -tau.high, -tau.low, tau.standard_error)
+        tails = [estimates.pop(name, None) for name in TAILS]
+        if rotation == 180:  # At 90 and 270, the tails lie in the corners that have no name.
+            estimates |= {name: x for name, x in zip(TAILS, tails[::-1], strict=True) if x}
+        turned = (lambda u: logpdf(rotate(u.T, rotation).T)) if logpdf else None
+        return self._replace(estimates=estimates, logpdf=turned)
+
+
+def understood(value: object, procedure: Procedure, rotation: int, d: int) -> Answer:
+    """Check what the procedure's function returned for rows of this rotation and dimension."""
+    assert procedure.function
+    who = procedure.function.name
+    if isinstance(value, Fit):
+        given = _keys_of(value, procedure, rotation)
+    elif isinstance(value, Mapping):
+        given = {str(key).replace(".", "_"): x for key, x in value.items()}  # R writes p.value.
+    else:
+        given = {"tau": value}
+    named = [name for name in procedure.estimands if name in given]
+    if not (named or given.keys() & {"p_value", "rejected"}):
+        keys = ", ".join(given) or "none"
+        raise ValueError(f"{who} returned the keys {keys:.200}, not tau, a parameter or p_value")
+    if len(given) > MOST_KEYS:
+        raise ValueError(f"{who} returned {len(given):,} keys; the limit is {MOST_KEYS}")
+
+    for part in _OF_AN_ESTIMATE if named else ():
+        if part in given:  # A bare `low` belongs to τ or, without that, to the first parameter.
+            given.setdefault(f"{named[0]}_{part}", given.pop(part))
+    ranges = dict(_RANGES)
+    if "tau" not in named and (strength := Strength.of(procedure)):
+        ranges[strength.name] = strength.family.parameters[strength.name]
+    estimates = {name: _estimate(given, name, ranges, d, who) for name in named}
+    logpdf = given.pop("logpdf", None)
+    numbers = (_number(key, x, who) for key, x in given.items() if x is not None)
+    return Answer(estimates, dict(numbers), logpdf)
+
+
+def _keys_of(fit: Fit, procedure: Procedure, rotation: int) -> dict[str, Any]:
+    """Return a fit as a dict. A parameter of another model is no estimate of this one's."""
+    given = {"tau": fit.tau, "logpdf": fit.copula.logpdf}
+    family = procedure.fitted_family
+    if not family or (fit.family, fit.rotation) == (class_of(family).family.name, rotation):
+        given |= {name: x for name, x in fit.parameters.items() if name in procedure.estimands}
+    if fit.family not in ("vine", "nonparametric"):
+        tails = zip(TAILS, fit.pair(*fit.columns[:2]).tail_dependence, strict=True)
+        given |= {name: x for name, x in tails if name in procedure.estimands}
+    if procedure.interval == "asymptotic":
+        for name in [x for x in procedure.estimands if x in given and x not in TAILS]:
+            ends = fit.confidence_interval(procedure.level or 0, parameter=name)
+            given[f"{name}_low"], given[f"{name}_high"] = ends
+    if "standard-error" in procedure.measures:
+        given["standard_error"] = fit.standard_error
+    return given
+
+
+def _estimate(
+    given: dict[str, Any], name: str, ranges: Mapping[str, Bounds], d: int, who: str
+) -> Estimate:
+    """Take one estimand's keys out of `given`."""
+    least, most = ranges.get(name, (-np.inf, np.inf))
+    wanted = f"a {name} in [{least:g}, {most:g}]" if name in ranges else f"a finite {name}"
+    value = _by_pair(given.pop(name), d, who, wanted, least, most)
+    parts = {x: given.pop(f"{name}_{x}", None) for x in _OF_AN_ESTIMATE}
+
+    def part(key: str, least: float, absent: float) -> Array:
+        if parts[key] is None:
+            return np.full(value.shape, absent)
+        return _by_pair(parts[key], d, who, f"a possible {key}", least, np.inf)
+
+    ends = sum(parts[key] is not None for key in ("low", "high"))
+    if ends == 1 and name != "tau":
+        raise ValueError(f"{who} returned only one end of the interval for {name}")
+    reach = 1.0 if ends else np.nan  # An interval with one end reaches to the end of τ's range.
+    low, high = part("low", -np.inf, -reach), part("high", -np.inf, reach)
+    if (low > high).any():
+        raise ValueError(f"{who} returned a low above its high")
+    return Estimate(value, low, high, part("standard_error", 0, np.nan))
+
+
+def _by_pair(value: object, d: int, who: str, wanted: str, least: float, most: float) -> Array:
+    """Return a number for each pair of columns, from one number or a (d, d) matrix."""
+    numbers = reals(value, who)
+    is_truth_value = np.asarray(value).dtype == bool
+    if numbers.size == 1:
+        numbers = np.full((d, d), numbers.item())
+    if numbers.shape == (d, d) and not is_truth_value:
+        pairs = numbers[~np.tri(d, dtype=bool)]
+        if (np.isfinite(pairs) & (least <= pairs) & (pairs <= most)).all():
+            return np.asarray(pairs)
+    raise ValueError(f"{who} returned {value!r:.80}, not {wanted}")
+
+
+def _number(key: str, value: object, who: str) -> tuple[str, float]:
+    """Return the column and the value of a key that is no estimate. NaN counts as not given."""
+    if not key.isidentifier() or len(key) > 60:
+        raise ValueError(f"{who} returned the key {key!r:.80}, not a name such as n_steps")
+    numbers = reals(value, f"for {key}, {who}")
+    if numbers.size != 1 or np.isinf(numbers).any():
+        raise ValueError(f"for {key}, {who} returned {value!r:.80}, not one finite number")
+    number = numbers.item()
+    if key in _RANGES and not _RANGES[key][0] <= number <= _RANGES[key][1]:
+        raise ValueError(f"{who} returned {number:g}, not a {key} in [0, 1]")
+    return key if key in AVERAGED else RETURNED + key, number
+
+
+def stacked(answers: Sequence[Answer], pairs: int) -> tuple[dict[str, Estimate], Columns]:
+    """Return the answers' estimates, (R, P), with τ among them; and their other numbers, (R,)."""
+    nothing = np.full((len(Estimate._fields), pairs), np.nan)
+    estimates = {
+        name: Estimate(*np.stack([x.estimates.get(name, nothing) for x in answers], axis=1))
+        for name in dict.fromkeys(["tau", *(name for x in answers for name in x.estimates)])
+    }
+    keys = dict.fromkeys(key for x in answers for key in x.numbers)
+    return estimates, {
+        key: np.array([x.numbers.get(key, math.nan) for x in answers]) for key in keys
+    }
+
+
+class Strength(NamedTuple):
+    """The parameter that is a function of τ alone, such as a one-parameter family's θ."""
+
+    name: str
+    family: Family
+    """With no other parameter free."""
+    sign: int
+    """What the rotation does to τ."""
+
+    @classmethod
+    def of(cls, procedure: Procedure) -> Self | None:
+        if not procedure.fitted_family:
+            return None
+        model = Model.resolve(class_of(procedure.fitted_family), procedure.fitted_rotation or 0)
+        family = model.profile.slices[0] if model.profile else model.family
+        if len(family.parameters) != 1:
+            return None
+        return cls(next(iter(family.parameters)), family, model.sign)
+
+    def at(self, tau: Array) -> Array:
+        """Return the parameter at τ or, beyond the family's range, at the nearer end of that."""
+        unrotated = self.sign * tau + 0.0
+        if isinstance(self.family, TauFamily):
+            return np.asarray(self.family.theta(unrotated.clip(*self.family.search[0])))
+        return np.asarray(np.interp(unrotated, *_tabulated(self.family)))
+
+    def tau(self, parameter: Array) -> Array:
+        ends = self.at(np.array([-1.0, 1.0]))
+        return np.asarray(self.sign * self.family.tau(parameter.clip(ends.min(), ends.max())) + 0.0)
+
+    def completed(self, estimates: dict[str, Estimate]) -> dict[str, Estimate]:
+        """Return the estimates with τ and this parameter, each filled in from the other."""
+        tau = estimates["tau"]
+        own = estimates.get(self.name) or Estimate(*np.full(np.shape(tau), np.nan))
+        return estimates | {
+            "tau": _filled(tau, own, self.tau),
+            self.name: _filled(own, tau, self.at),
+        }
+
+
+def _filled(estimate: Estimate, other: Estimate, mapped: Callable[[Array], Array]) -> Estimate:
+    """Return an estimate whose gaps are filled from another, through a monotone function."""
+    value, low, high, error = (part.copy() for part in estimate)
+    if (at := np.isnan(value) & ~np.isnan(other.value)).any():
+        value[at] = mapped(other.value[at])
+    if (at := np.isnan(low) & ~np.isnan(other.low)).any():
+        low[at], high[at] = np.sort([mapped(other.low[at]), mapped(other.high[at])], axis=0)
+    if (at := np.isnan(error) & ~np.isnan(other.standard_error)).any():  # By the delta method.
+        step = 1e-3 * other.standard_error[at]
+        error[at] = np.abs(mapped(other.value[at] + step) - mapped(other.value[at] - step)) / 2e-3
+    return Estimate(value, low, high, error)
+
+
+@cache
+def _tabulated(family: Family) -> tuple[Array, Array]:
+    """Return increasing values of τ, and the parameter at each."""
+    (parameters,) = family.at(np.linspace(*family.search[0], 257)[None])
+    taus = np.asarray(family.tau(parameters))
+    return np.sort(taus), np.asarray(parameters)[taus.argsort()]
