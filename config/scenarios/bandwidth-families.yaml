@@ -1,6 +1,6 @@
 title: The bandwidth in other families
 order: 50
-aim: Which bandwidth γ suits each of the other families?
+aim: Which bandwidth γ suits the Clayton, Gumbel, Frank and Marshall–Olkin families?
 group: paper
 replicates: 200
 
@@ -35,7 +35,9 @@ figures:
     linestyle: start
     facet: [scale, family]
     log: [x, y]
-    caption: The worst MSE over τ ≤ 0.8 against the bandwidth, as in Figure 7, for the other families.
+    caption: >
+      Figure 7 for the other families. The worst MSE of τ over τ ≤ 0.8 against the bandwidth, with 5%
+      of top-left outliers. A family's best γ is where its curve is lowest.
   map-clayton:
     kind: heatmap
     x: gamma
@@ -44,7 +46,7 @@ figures:
     where: {family: clayton}
     facet: [solver, start, scale, epsilon]
     log: [x, value]
-    caption: The MSE over τ and γ for the Clayton family.
+    caption: The MSE of τ by the true τ and the bandwidth, for the Clayton family.
   map-gumbel:
     kind: heatmap
     x: gamma
@@ -53,7 +55,7 @@ figures:
     where: {family: gumbel}
     facet: [solver, start, scale, epsilon]
     log: [x, value]
-    caption: The MSE over τ and γ for the Gumbel family.
+    caption: The MSE of τ by the true τ and the bandwidth, for the Gumbel family.
   map-frank:
     kind: heatmap
     x: gamma
@@ -62,7 +64,7 @@ figures:
     where: {family: frank}
     facet: [solver, start, scale, epsilon]
     log: [x, value]
-    caption: The MSE over τ and γ for the Frank family.
+    caption: The MSE of τ by the true τ and the bandwidth, for the Frank family.
   map-marshall-olkin:
     kind: heatmap
     x: gamma
@@ -71,11 +73,12 @@ figures:
     where: {family: marshall-olkin}
     facet: [solver, start, scale, epsilon]
     log: [x, value]
-    caption: The MSE in τ over the parameter (α, here θ) and γ for the Marshall–Olkin family.
+    labels: {y: Parameter α}
+    caption: The MSE of τ by the true α and the bandwidth, for the Marshall–Olkin family.
 
 findings:
   best-archimedean-uniform:
-    claim: For Clayton and Gumbel on the uniform scale, the best γ is within a factor of two of the default, 0.1.
+    claim: For Clayton and Gumbel on the uniform scale, the best γ is within a factor of two of the authors' 0.1.
     source: paper
     kind: best
     x: gamma
@@ -85,7 +88,7 @@ findings:
     above: 0.05
     below: 0.2
   best-archimedean-normal:
-    claim: For Clayton and Gumbel on the normal scale, the best γ is within a factor of two of the default, 0.4.
+    claim: For Clayton and Gumbel on the normal scale, the best γ is within a factor of two of the authors' 0.4.
     source: paper
     kind: best
     x: gamma
@@ -95,7 +98,7 @@ findings:
     above: 0.2
     below: 0.8
   best-frank-uniform:
-    claim: For Frank on the uniform scale, the best γ is within a factor of two of the default, 0.25.
+    claim: For Frank on the uniform scale, the best γ is within a factor of two of the authors' 0.25.
     source: paper
     kind: best
     x: gamma
@@ -105,7 +108,7 @@ findings:
     above: 0.125
     below: 0.5
   best-marshall-olkin-uniform:
-    claim: For Marshall–Olkin on the uniform scale, the best γ is within a factor of two of the default, 0.2.
+    claim: For Marshall–Olkin on the uniform scale, the best γ is within a factor of two of the authors' 0.2.
     source: paper
     kind: best
     x: gamma
@@ -115,7 +118,7 @@ findings:
     above: 0.1
     below: 0.4
   best-others-normal:
-    claim: For Frank and Marshall–Olkin on the normal scale, the best γ is within a factor of two of the default, 0.8.
+    claim: For Frank and Marshall–Olkin on the normal scale, the best γ is within a factor of two of the authors' 0.8.
     source: paper
     kind: best
     x: gamma

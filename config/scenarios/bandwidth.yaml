@@ -31,9 +31,10 @@ figures:
     facet: [solver, scale]
     log: [x, y]
     caption: >
-      Figure 1. The worst MSE over |τ| ≤ 0.8 against the bandwidth. The top row is the figure as
-      published, by descent from a random start. The bottom row is the true minimiser of the same
-      criterion on the same data. CML and the inverted τ have no bandwidth, and are level lines.
+      Figure 1. The worst MSE of τ over |τ| ≤ 0.8 against the bandwidth, with 5% of top-left
+      outliers. The top row is the paper's figure, by gradient descent from a random start. The
+      bottom row is the true minimiser of the same criterion on the same data. CML and the inverted τ
+      have no bandwidth, and are level lines.
   figure-7:
     x: gamma
     y: mse
@@ -44,8 +45,8 @@ figures:
     facet: [epsilon, scale]
     log: [x, y]
     caption: >
-      Figure 7. The worst MSE over |τ| ≤ 0.8 for the Gaussian kernel, by the descent's starting
-      point, beside the true minimiser.
+      Figure 7, of the supplement. The worst MSE of τ over |τ| ≤ 0.8 against the bandwidth, for the
+      Gaussian kernel, by the descent's starting point and for the true minimiser.
   map-gaussian:
     kind: heatmap
     x: gamma
@@ -54,11 +55,13 @@ figures:
     where: {kernel: gaussian}
     facet: [solver, start, scale, epsilon]
     log: [x, value]
-    caption: The MSE over τ and γ for the Gaussian family and the Gaussian kernel.
+    caption: The MSE of τ by the true τ and the bandwidth, for the Gaussian family and kernel.
 
 findings:
   best-uniform:
-    claim: By descent, the best γ on the uniform scale is within a factor of two of the default, 0.25.
+    claim: >
+      For the Gaussian family on the uniform scale, the descent's best γ is within a factor of two
+      of the authors' 0.25.
     source: paper
     figure: figure-1
     kind: best
@@ -68,7 +71,9 @@ findings:
     above: 0.125
     below: 0.5
   best-normal:
-    claim: By descent, the best γ on the normal scale is within a factor of two of the default, 0.8.
+    claim: >
+      For the Gaussian family on the normal scale, the descent's best γ is within a factor of two of
+      the authors' 0.8.
     source: paper
     figure: figure-1
     kind: best
@@ -77,26 +82,10 @@ findings:
     reduce: {tau: max}
     above: 0.4
     below: 1.6
-  best-uniform-global:
-    claim: The true minimiser's best γ on the uniform scale is within a factor of two of the default too.
-    source: challenge
-    kind: best
-    x: gamma
-    where: {kernel: gaussian, scale: uniform, solver: global, epsilon: 0.05, tau: {from: -0.8, to: 0.8}}
-    reduce: {tau: max}
-    above: 0.125
-    below: 0.5
-  best-normal-global:
-    claim: The true minimiser's best γ on the normal scale is within a factor of two of the default too.
-    source: challenge
-    kind: best
-    x: gamma
-    where: {kernel: gaussian, scale: normal, solver: global, epsilon: 0.05, tau: {from: -0.8, to: 0.8}}
-    reduce: {tau: max}
-    above: 0.4
-    below: 1.6
   small-bandwidth:
-    claim: A small γ is harmless on the normal scale. The worst MSE stays below 0.01 for γ from 0.05 to 1.
+    claim: >
+      A small γ is harmless on the normal scale: in the Gaussian family the worst MSE stays below
+      0.01 for γ from 0.05 to 1.
     source: challenge
     figure: figure-7
     where:
@@ -106,11 +95,14 @@ findings:
     by: solver
     below: 0.01
   every-tau:
-    claim: Under 5% top-left outliers, the default MMD beats CML and the inverted τ at every τ.
+    claim: >
+      With 5% of top-left outliers in Gaussian data, MMD on the normal scale at γ = 0.8 has a lower
+      MSE than CML and the inverted τ at every τ from −0.9 to 0.9.
     source: challenge
     figure: map-gaussian
     kind: ratio
     where: {epsilon: 0.05}
     of: {kernel: gaussian, scale: normal, gamma: 0.8, solver: global}
     against: {method: [cml, itau]}
+    by: tau
     below: 1

@@ -22,21 +22,30 @@ figures:
     x: epsilon
     y: mse
     facet: contamination
-    free_y: true
     log: y
-    caption: Figure 2. The MSE against the share of outliers. Each kind has a panel, and its own range.
+    caption: >
+      Figure 2. The MSE of τ against the share of outliers, with a panel for each kind and one
+      logarithmic scale for all. Top-left outliers ruin canonical maximum likelihood (CML) and the
+      inversion of Kendall's τ, but not MMD. The other kinds do far less harm.
+  ratio:
+    x: contamination
+    y: mse_ratio
+    where: {epsilon: 0.05, method: [itau, mmd]}
+    log: y
+    reference: {As good as CML: 1}
+    caption: >
+      The right-hand ends of Figure 2's curves, each over CML's on the same data. Below the line,
+      an estimator beats CML.
   figure-2-bias:
     x: epsilon
     y: bias
     facet: contamination
-    free_y: true
     reference: 0
-    caption: The bias behind Figure 2.
+    caption: The bias in τ behind Figure 2, against the share of each kind of outlier.
   figure-2-rmse:
     x: epsilon
     y: rmse
     facet: contamination
-    free_y: true
     log: y
     caption: Figure 2 as RMSE, in the units of τ.
 
@@ -51,7 +60,9 @@ tables:
 
 findings:
   top-left:
-    claim: From 1% of top-left outliers on, MMD beats CML and the inverted τ.
+    claim: >
+      With 1% to 5% of top-left outliers in Gaussian data, MMD has a lower MSE than CML and the
+      inverted τ.
     source: paper
     kind: ratio
     where: {contamination: top-left, epsilon: {from: 0.01}}
@@ -60,8 +71,11 @@ findings:
     by: scale
     below: 1
   every-kind:
-    claim: With 5% of outliers, MMD on the normal scale beats CML and the inverted τ.
+    claim: >
+      Under 5% of each of the ten kinds of outlier, MMD on the normal scale has a lower MSE than CML
+      and the inverted τ.
     source: challenge
+    figure: ratio
     kind: ratio
     where: {epsilon: 0.05}
     of: {scale: normal}
@@ -69,9 +83,12 @@ findings:
     by: contamination
     below: 1
   unbiased:
-    claim: With 5% of outliers, MMD on the normal scale has a bias of at most 0.02.
+    claim: >
+      Under 5% of each of the ten kinds of outlier, MMD on the normal scale has a bias in τ of at
+      most 0.02.
     source: challenge
     y: bias
     where: {epsilon: 0.05, scale: normal}
+    by: contamination
     above: -0.02
     below: 0.02

@@ -23,29 +23,33 @@ figures:
     y: coverage
     where: {epsilon: 0}
     facet: [family, tau]
-    reference: [0.93, 0.97]
-    caption: The coverage of asymptotic 95% intervals on clean data. The grey lines are 93% and 97%.
+    reference: {Nominal 95%: 0.95}
+    caption: How often the asymptotic 95% interval holds the true τ, on clean data.
   contaminated:
     kind: points
     x: epsilon
     y: coverage
     where: {epsilon: [0.01, 0.05]}
     facet: [contamination, family]
-    reference: 0.95
+    reference: {Nominal 95%: 0.95}
     caption: >
-      The same under outliers. An interval is centred on the estimate, so any bias that is large
-      beside the standard error ruins its coverage, MMD's included.
+      How often the asymptotic 95% interval holds the true τ under outliers. An interval is centred on
+      the estimate, so a bias that is large beside the standard error ruins it, MMD's included.
 
 findings:
   clean:
-    claim: On clean data, the intervals cover between 93% and 97%, from n = 100 on and for |τ| ≤ 0.7.
+    claim: >
+      On clean data, the asymptotic 95% intervals of CML, the inverted τ and MMD cover between 93%
+      and 97%, for n ≥ 100 and |τ| ≤ 0.7.
     y: coverage
     where: {epsilon: 0}
     by: estimator
     above: 0.93
     below: 0.97
   contaminated:
-    claim: With 5% of outliers, MMD's intervals still cover at least 90%.
+    claim: >
+      With 5% of outliers in the top-left or bottom-left corner, MMD's asymptotic 95% interval
+      covers at least 90%.
     source: challenge
     figure: contaminated
     y: coverage
@@ -53,7 +57,9 @@ findings:
     by: [family, contamination]
     above: 0.9
   rivals:
-    claim: With 1% of top-left outliers, the intervals still cover at least 90%.
+    claim: >
+      With 1% of top-left outliers, the asymptotic 95% intervals of CML, the inverted τ and MMD
+      cover at least 90%.
     source: challenge
     figure: contaminated
     y: coverage

@@ -30,7 +30,7 @@ figures:
     facet: [family, contamination, epsilon, outlier_columns]
     log: [x, y]
     caption: >
-      The RMSE over all pairs against the dimension: on clean data, with 5% of whole rows replaced
+      The RMSE of τ over all pairs against the dimension: on clean data, with 5% of whole rows replaced
       by outliers, and with outliers in the first two columns only. Gaussian fits have a free
       correlation matrix, and Clayton fits one parameter.
   worst-pair:
@@ -39,17 +39,18 @@ figures:
     where: {family: [gaussian, clayton], n: 500}
     facet: [family, contamination, epsilon, outlier_columns]
     log: [x, y]
-    caption: The largest error among a fit's pairs, which a mean over all pairs would hide.
+    caption: The largest error in τ among a fit's pairs, which a mean over all pairs would hide.
   cells:
     x: d
     y: mse_ratio
     where: {n: 1000, method: [cml, mmd, reweighted]}
     facet: contamination
     log: [x, y]
-    reference: 1
+    reference: {As good as the oracle: 1}
     caption: >
-      The MSE over that of CML on the data before any spoiling: on clean data, and with gross errors
-      in 5% of the cells, which at d = 10 touch 40% of the rows.
+      The MSE of τ over that of the oracle, which is CML on the data before any spoiling: on clean
+      data, and with gross errors in 5% of the cells, which at d = 10 touch 40% of the rows.
+      "Reweighted" is the default of cm.fit.
   wrong-family:
     x: d
     y: bias
@@ -62,49 +63,38 @@ figures:
       does not.
 
 findings:
-  cells:
-    claim: With 5% of cells spoilt, reweighting has at most 1.3 times the MSE of CML before the spoiling.
-    figure: cells
-    kind: ratio
-    where: {contamination: cells}
-    of: {method: reweighted}
-    against: {method: oracle}
-    by: d
-    below: 1.3
-  clean:
-    claim: On clean data, reweighting has at most 1.15 times the MSE of CML.
-    figure: cells
-    kind: ratio
-    where: {contamination: none, n: 1000}
-    of: {method: reweighted}
-    against: {method: oracle}
-    by: d
-    below: 1.15
-  wrong-family:
-    claim: On Student data, a Gaussian fit by MMD has a bias under 0.05 in every dimension.
-    y: bias
-    where: {family: student, method: mmd}
-    by: d
-    below: 0.05
-  price:
-    claim: On clean data, MMD has at most twice the MSE of CML in every dimension.
-    kind: ratio
-    where: {contamination: none, family: [gaussian, clayton], n: 500}
-    of: {method: mmd}
-    against: {method: cml}
-    by: family
-    below: 2
   robust:
-    claim: With 5% of outliers, MMD beats CML and the inverted τ in every dimension.
+    claim: >
+      With 5% of top-left outliers, MMD has a lower MSE than CML and the inverted τ in 2 to 20
+      dimensions.
     kind: ratio
     where: {contamination: top-left}
     of: {method: mmd}
     against: {method: [cml, itau]}
     by: [family, outlier_columns]
     below: 1
-  worst-pair:
-    claim: With outliers in one pair of Gaussian columns, MMD's largest error is at most 0.1.
-    y: worst_error
-    where: {family: gaussian, outlier_columns: pair, method: mmd}
+  price:
+    claim: On clean data, MMD has at most 1.5 times the MSE of CML in 2 to 20 dimensions.
+    kind: ratio
+    where: {contamination: none, family: [gaussian, clayton], n: 500}
+    of: {method: mmd}
+    against: {method: cml}
+    by: family
+    below: 1.5
+  cells:
+    claim: With gross errors in 5% of the cells, reweighting has a lower MSE than MMD and CML.
+    figure: cells
+    kind: ratio
+    where: {contamination: cells}
+    of: {method: reweighted}
+    against: {method: [mmd, cml]}
     by: d
-    below: 0.1
+    below: 1
+  wrong-family:
+    claim: A Gaussian fit to Student data has a bias in τ of at most 0.02, in 2 to 20 dimensions.
+    source: challenge
+    y: bias
+    where: {family: student}
+    by: estimator
+    above: -0.02
+    below: 0.02

@@ -1,6 +1,6 @@
 title: Robustness in other families
 order: 20
-aim: Does MMD resist top-left outliers in the other families too?
+aim: Does MMD resist top-left outliers in families other than the Gaussian?
 group: paper
 replicates: 200
 share_draws: [epsilon]
@@ -28,14 +28,15 @@ figures:
     facet: family
     log: y
     caption: >
-      Figure 3. The MSE in τ against the share of outliers, a panel for each family. The truth is
-      τ = 0.5, but α = 0.5 (τ = 1/3) for Marshall–Olkin, which has no density and so no CML.
+      Figure 3. The MSE of τ against the share of top-left outliers, a panel for each family. The
+      truth is τ = 0.5, but α = 0.5 (τ = 1/3) for Marshall–Olkin, which has no density and so
+      no CML.
   figure-3-bias:
     x: epsilon
     y: bias
     facet: family
     reference: 0
-    caption: The bias behind Figure 3.
+    caption: The bias in τ behind Figure 3, against the share of top-left outliers.
   figure-3-rmse:
     x: epsilon
     y: rmse
@@ -54,7 +55,9 @@ tables:
 
 findings:
   top-left:
-    claim: With 5% of top-left outliers, MMD on either scale beats CML and the inverted τ.
+    claim: >
+      With 5% of top-left outliers in Clayton, Gumbel, Frank or Marshall–Olkin data, MMD has a lower
+      MSE than CML and the inverted τ.
     source: paper
     kind: ratio
     where: {epsilon: 0.05}
@@ -63,16 +66,18 @@ findings:
     by: family
     below: 1
   clean:
-    claim: On clean data, CML is the most efficient.
+    claim: On clean Clayton, Gumbel and Frank data, CML has a lower MSE than MMD and the inverted τ.
     source: paper
     kind: ratio
-    where: {epsilon: 0}
+    where: {epsilon: 0, family: [clayton, gumbel, frank]}
     of: {method: cml}
     against: {method: [mmd, itau]}
     by: family
     below: 1
   price:
-    claim: On clean data, MMD on the normal scale has at most 1.5 times the MSE of CML.
+    claim: >
+      Robustness costs little: on clean Clayton, Gumbel and Frank data, MMD on the normal scale has
+      at most 1.5 times the MSE of CML.
     kind: ratio
     where: {epsilon: 0, family: [clayton, gumbel, frank]}
     of: {scale: normal}

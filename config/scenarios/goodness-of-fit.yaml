@@ -1,6 +1,6 @@
-title: The goodness-of-fit test
+title: Goodness of fit
 order: 160
-aim: Does the goodness-of-fit test keep its 5% size, and how often does it reject a wrong family?
+aim: Does the MMD test of fit keep its 5% size, and how often does it reject a wrong family?
 group: extended
 replicates: 400
 
@@ -23,35 +23,44 @@ figures:
     y: rejected
     color: fitted_family
     facet: [levels, family]
-    reference: 0.05
+    reference: {Nominal 5%: 0.05}
+    labels: {family: {gaussian: Gaussian data, clayton: Clayton data, gumbel: Gumbel data}}
     caption: >
-      The share of data sets in which the test rejects at 5%, a panel for each true family. This is
-      the size where the fitted family is the true one, and the power elsewhere.
+      How often the MMD test of fit rejects the fitted family at 5%. This is the test's size where the
+      fitted family is the true one, and its power elsewhere. Tied data are fitted only by their own.
 
 findings:
   size-gaussian:
-    claim: The test rejects a true Gaussian copula between 2.5% and 7.5% of the time.
+    claim: >
+      At the 5% level, the MMD test of fit rejects a true Gaussian copula 2.5% to 7.5% of the time,
+      with or without ties.
     y: rejected
     where: {family: gaussian, fitted_family: gaussian}
     by: [n, levels]
     above: 0.025
     below: 0.075
   size-clayton:
-    claim: The test rejects a true Clayton copula between 2.5% and 7.5% of the time.
+    claim: >
+      At the 5% level, the MMD test of fit rejects a true Clayton copula 2.5% to 7.5% of the time,
+      with or without ties.
     y: rejected
     where: {family: clayton, fitted_family: clayton}
     by: [n, levels]
     above: 0.025
     below: 0.075
   size-gumbel:
-    claim: The test rejects a true Gumbel copula between 2.5% and 7.5% of the time.
+    claim: >
+      At the 5% level, the MMD test of fit rejects a true Gumbel copula 2.5% to 7.5% of the time,
+      with or without ties.
     y: rejected
     where: {family: gumbel, fitted_family: gumbel}
     by: [n, levels]
     above: 0.025
     below: 0.075
   power:
-    claim: At n = 300 it rejects the Gaussian family for data from another at least 80% of the time.
+    claim: >
+      With 300 rows of Clayton or Gumbel data, the MMD test of fit rejects the Gaussian family at
+      least 80% of the time.
     y: rejected
     where: {family: [clayton, gumbel], fitted_family: gaussian, n: 300}
     by: family

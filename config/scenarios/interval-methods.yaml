@@ -1,6 +1,6 @@
 title: Three kinds of interval
 order: 130
-aim: How do the three kinds of interval compare on 1,000 replicates, clean and under outliers?
+aim: How do MMD's asymptotic, bootstrap and subsampling intervals compare, clean and under outliers?
 group: extended
 replicates: 1000
 
@@ -21,26 +21,27 @@ figures:
     y: coverage
     color: interval
     facet: [epsilon, family]
-    reference: 0.95
-    caption: The coverage of 95% intervals by MMD on the normal scale. The grey line is the nominal level.
+    reference: {Nominal 95%: 0.95}
+    caption: How often MMD's three kinds of 95% interval hold the true τ, clean and with top-left outliers.
   length:
     kind: box
     x: n
     y: tau_length
     color: interval
     facet: [epsilon, family]
-    caption: The lengths of the same intervals.
+    caption: The lengths of MMD's three kinds of 95% interval for τ.
 
 findings:
   clean:
-    claim: On clean data, the intervals cover between 93% and 97%.
+    claim: On clean data, each of MMD's three kinds of 95% interval covers between 93% and 97%.
     y: coverage
     where: {epsilon: 0}
     by: interval
     above: 0.93
     below: 0.97
   contaminated:
-    claim: With 5% of top-left outliers, they still cover at least 90%.
+    claim: >
+      With 5% of top-left outliers, each of MMD's three kinds of 95% interval covers at least 90%.
     source: challenge
     y: coverage
     where: {epsilon: 0.05}

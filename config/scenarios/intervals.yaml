@@ -19,15 +19,22 @@ figures:
     y: tau_length
     color: interval
     facet: family
-    caption: The lengths of 95% intervals for τ by MMD on the uniform scale, from 100 resamples.
+    caption: The lengths of MMD's 95% bootstrap and subsampling intervals for τ, from 100 resamples.
   coverage:
     kind: points
     x: n
     y: coverage
     color: interval
     facet: family
-    reference: 0.95
-    caption: The coverage of those intervals. The grey line is the nominal 95%.
+    reference: {Nominal 95%: 0.95}
+    caption: How often MMD's 95% bootstrap and subsampling intervals hold the true τ, on clean data.
+  zip:
+    kind: zip
+    y: tau
+    facet: [interval, family, n]
+    caption: >
+      A zip plot of MMD's 95% intervals. Each line is one replicate's interval, and those furthest
+      from the true τ are on top. With the right coverage, the misses begin at the dashed line.
 
 tables:
   intervals:
@@ -38,14 +45,19 @@ tables:
 
 findings:
   coverage:
-    claim: MMD's 95% bootstrap and subsampling intervals cover at least 90% of the time.
+    claim: >
+      On clean data, MMD's 95% bootstrap and subsampling intervals hold the true τ at least 90% of
+      the time.
     source: paper
     y: coverage
     by: interval
     above: 0.9
   length:
-    claim: Subsampling, once rescaled, gives intervals within 20% of the bootstrap's length.
+    claim: >
+      Subsampling gives intervals within 20% of the bootstrap's length, once its spread is rescaled.
+      The authors' code omits that step.
     kind: ratio
+    figure: length
     y: length
     of: {interval: subsampling}
     against: {interval: bootstrap}

@@ -1,6 +1,6 @@
 title: Reweighting in other settings
 order: 180
-aim: Does reweighting hold up at other τ and n, and under other kinds of outlier?
+aim: Does reweighting hold up at weak, strong and negative dependence, from 100 to 3,000 rows?
 group: extended
 replicates: 200
 
@@ -34,47 +34,42 @@ figures:
     reduce: {family: max}
     facet: [tau, n]
     log: y
-    reference: 1
+    reference: {As good as the oracle: 1}
     caption: >
-      The MSE over the oracle's in the less favourable of two families, on clean data and under 8%
-      of each kind of outlier.
+      The MSE of τ over that of the oracle, which is CML on the clean rows alone. Each point is the
+      less favourable of two families, on clean data or under 8% of one kind of outlier.
 
 findings:
   clean:
-    claim: On clean data, reweighting has at most 1.15 times the MSE of CML.
+    claim: >
+      On clean data with τ = 0.2, 0.8 or −0.6, reweighting loses nothing to CML: its MSE is at most
+      10% higher.
+    source: challenge
+    figure: kinds
     kind: ratio
     where: {contamination: none}
-    of: {method: reweighted}
+    of: {set_aside: errors}
     against: {method: oracle}
     by: [tau, n]
-    below: 1.15
-  clean-coverage:
-    claim: On clean data, the default's 95% interval covers between 93% and 97%, on average over the settings.
-    y: coverage
-    where: {set_aside: errors, contamination: none}
-    reduce: {family: mean, n: mean, tau: mean}
-    above: 0.93
-    below: 0.97
-  groups:
-    claim: With groups set aside, reweighting has at most twice the oracle's MSE under 8% of any of these kinds.
+    below: 1.1
+  against-mmd:
+    claim: >
+      Under 8% of clustered outliers, codes or filled values, reweighting with groups set aside has
+      a lower MSE than MMD, for τ = 0.2, 0.8 or −0.6.
+    figure: kinds
     kind: ratio
     where: {epsilon: 0.08}
     of: {set_aside: groups}
-    against: {method: oracle}
+    against: {method: mmd}
     by: [tau, n]
-    below: 2
+    below: 1
   coverage:
-    claim: With groups set aside, the 95% interval covers at least 90% under 8% of outliers, on average over the families.
+    claim: >
+      Under 8% of clustered outliers, codes or filled values, the 95% interval of reweighting with
+      groups set aside covers at least 90%, on average over two families.
+    source: challenge
     y: coverage
     where: {set_aside: groups, epsilon: 0.08}
     reduce: {family: mean}
     by: [tau, n]
     above: 0.9
-  against-mmd:
-    claim: Under 8% of any of these kinds, the default has at most twice the MSE of MMD.
-    kind: ratio
-    where: {epsilon: 0.08}
-    of: {set_aside: errors}
-    against: {method: mmd}
-    by: [tau, n]
-    below: 2

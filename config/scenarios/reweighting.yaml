@@ -1,6 +1,9 @@
 title: Reweighting, the default estimator
 order: 170
-aim: How near does reweighting come to removing the outliers by hand, with either `set_aside`?
+aim: >
+  Reweighting, the default of cm.fit, sets plain errors aside and fits the rest by a bounded
+  likelihood. On request it sets odd groups aside too. How near does it come to the oracle, which is
+  CML on the clean rows alone?
 group: extended
 replicates: 200
 share_draws: [epsilon, contamination]
@@ -53,8 +56,9 @@ figures:
     where: {contamination: *clustered, epsilon: [0.05, 0.1], method: [mmd, reweighted]}
     facet: [family, epsilon]
     log: y
-    reference: 1
-    caption: The MSE over the oracle's under each clustered kind of outlier.
+    reference: {As good as the oracle: 1}
+    panel_height: 26 mm
+    caption: The MSE of τ over the oracle's, under 5% and 10% of each clustered kind of outlier.
   scattered:
     x: contamination
     y: mse_ratio
@@ -66,8 +70,8 @@ figures:
       method: [mmd, reweighted]
     facet: family
     log: y
-    reference: 1
-    caption: The MSE over the oracle's under 5% of scattered outliers, which look like inliers.
+    reference: {As good as the oracle: 1}
+    caption: The MSE of τ over the oracle's, under 5% of scattered outliers, which look like inliers.
   rivals:
     x: contamination
     y: mse_ratio
@@ -78,30 +82,35 @@ figures:
       method: [mmd, reweighted, function]
     facet: family
     log: y
-    reference: 1
-    caption: The MSE over the oracle's of five robust estimators, under 5% of each clustered kind.
+    reference: {As good as the oracle: 1}
+    caption: The MSE of τ over the oracle's for five robust estimators, under 5% of each clustered kind.
   coverage:
     x: contamination
     y: coverage
     where: {method: reweighted, n: 1000, epsilon: 0.05}
     reduce: {family: mean}
-    reference: 0.95
-    caption: The coverage of reweighting's 95% interval under 5% of each kind of outlier.
+    reference: {Nominal 95%: 0.95}
+    caption: >
+      How often reweighting's 95% interval holds the true τ, under 5% of each kind of outlier. It is a
+      mean over five families, or from "uniform" on over the four without Student.
   breakdown:
     x: epsilon
     y: mse_ratio
     where: {family: [gaussian, clayton], contamination: *breaking, method: [cml, mmd, reweighted, function]}
     facet: [family, contamination]
     log: y
-    reference: 1
-    caption: The breakdown plot. The MSE over the oracle's as the share of outliers grows to 40%.
+    reference: {As good as the oracle: 1}
+    caption: The breakdown plot. The MSE of τ over the oracle's as the share of outliers grows to 40%.
   wrong-family:
     x: fitted_family
     y: bias
     where: {n: 4000, method: reweighted}
     facet: family
-    reference: [-0.06, 0, 0.06]
-    caption: The bias in τ of each family's fit to clean data, with a panel for each true family.
+    reference: 0
+    labels:
+      family: {gaussian: Gaussian data, student: Student data, clayton: Clayton data,
+               gumbel: Gumbel data, frank: Frank data}
+    caption: The bias in τ when reweighting fits each family to clean data from each family.
 
 tables:
   kinds:
@@ -113,26 +122,10 @@ tables:
     caption: The MSE of five robust estimators over the oracle's, under 5% of each kind of outlier.
 
 findings:
-  clean:
-    claim: On clean data, reweighting has at most 1.15 times the MSE of CML, with either setting.
-    figure: breakdown
-    kind: ratio
-    where: {contamination: none, n: 1000}
-    of: {method: reweighted}
-    against: {method: oracle}
-    by: family
-    below: 1.15
-  clean-coverage:
-    claim: On clean data, the default's 95% interval covers between 93% and 97%, on average over the families.
-    y: coverage
-    where: {set_aside: errors, contamination: none, n: 1000}
-    reduce: {family: mean}
-    above: 0.93
-    below: 0.97
   errors:
     claim: >
-      Under 5% or 10% of codes, gross errors, a far corner or a tight cluster, the default has at
-      most 1.5 times the MSE of the oracle.
+      Under 5% or 10% of plain errors (codes, gross values, the top-left corner or a tight cluster),
+      reweighting comes near the oracle: its MSE is at most 1.5 times as large.
     figure: kinds
     kind: ratio
     where:
@@ -142,51 +135,45 @@ findings:
     against: {method: oracle}
     by: contamination
     below: 1.5
-  coverage:
-    claim: Under such errors, the default's 95% interval covers at least 90%, on average over the families.
-    y: coverage
-    where: {set_aside: errors, contamination: *errors, epsilon: [0.05, 0.1]}
-    reduce: {family: mean}
-    by: contamination
-    above: 0.9
   kept:
-    claim: Under 5% or 10% of a cluster that it keeps, the default has at most twice the MSE of MMD.
+    claim: >
+      Under 5% or 10% of a cluster that is no plain error, and so is kept, reweighting has a lower MSE
+      than MMD.
+    source: challenge
     figure: kinds
     kind: ratio
     where:
-      contamination: [bottom-left, "cluster:near", "cluster:wide", "cluster:aside"]
+      contamination: &kept [bottom-left, "cluster:near", "cluster:wide", "cluster:aside"]
       epsilon: [0.05, 0.1]
     of: {set_aside: errors}
     against: {method: mmd}
     by: contamination
-    below: 2
+    below: 1
   groups:
-    claim: With groups set aside, reweighting has at most twice the oracle's MSE under any clustered kind.
+    claim: >
+      Under 5% or 10% of a cluster that is no plain error, reweighting with groups set aside has a
+      lower MSE than MMD.
     figure: kinds
     kind: ratio
-    where: {contamination: *clustered, epsilon: [0.05, 0.1]}
+    where: {contamination: *kept, epsilon: [0.05, 0.1]}
     of: {set_aside: groups}
-    against: {method: oracle}
+    against: {method: mmd}
     by: contamination
-    below: 2
+    below: 1
   scattered:
-    claim: Under 5% of any scattered kind, the default has at most twice the MSE of MMD.
+    claim: Under 5% of outliers that are scattered among the inliers, reweighting has a lower MSE than MMD.
+    source: challenge
     figure: scattered
     kind: ratio
     where: {contamination: *scattered}
     of: {set_aside: errors}
     against: {method: mmd}
     by: contamination
-    below: 2
-  scattered-coverage:
-    claim: Under scattered outliers, the default's interval covers at least 90%, on average over the families.
-    y: coverage
-    where: {set_aside: errors, contamination: *scattered}
-    reduce: {family: mean}
-    by: contamination
-    above: 0.9
+    below: 1
   rivals:
-    claim: With groups set aside, reweighting beats either rival under 5% of any clustered kind.
+    claim: >
+      Under 5% of any clustered kind of outlier, reweighting with groups set aside has a lower MSE
+      than the density power divergence and the trimmed likelihood.
     figure: rivals
     kind: ratio
     where: {family: [gaussian, clayton], contamination: *clustered, epsilon: 0.05}
@@ -194,17 +181,31 @@ findings:
     against: {method: function}
     by: family
     below: 1
-  wrong-family:
-    claim: On clean data from any of the families, the default's fit by any other has a bias in τ under 0.06.
-    y: bias
-    where: {method: reweighted, n: 4000}
+  coverage:
+    claim: >
+      Under 5% or 10% of plain errors, reweighting's 95% interval covers at least 90%, on average over
+      five families.
+    y: coverage
+    where: {set_aside: errors, contamination: *errors, epsilon: [0.05, 0.1]}
+    reduce: {family: mean}
+    by: contamination
+    above: 0.9
+  scattered-coverage:
+    claim: >
+      Under 5% of scattered outliers, reweighting's 95% interval covers at least 90%, on average over
+      the families.
+    source: challenge
+    y: coverage
+    where: {set_aside: errors, contamination: *scattered}
+    reduce: {family: mean}
+    by: contamination
+    above: 0.9
+  clean:
+    claim: On clean data with τ = 0.5, reweighting has a lower MSE than MMD.
+    figure: breakdown
+    kind: ratio
+    where: {contamination: none, n: 1000}
+    of: {set_aside: errors}
+    against: {method: mmd}
     by: family
-    above: -0.06
-    below: 0.06
-  false-suspects:
-    claim: On 4,000 clean rows from any of the families, the default suspects at most 2% of them.
-    figure: wrong-family
-    y: suspect_share
-    where: {method: reweighted, n: 4000}
-    by: family
-    below: 0.02
+    below: 1

@@ -21,14 +21,16 @@ figures:
     y: mse
     facet: epsilon
     log: [x, y]
-    caption: Figure 4. The MSE against the sample size, a panel for each share of outliers.
+    caption: >
+      Figure 4. The MSE of τ against the sample size, with a panel for each share of top-left
+      outliers. Outliers leave a bias, so the curves level off.
   figure-4-bias:
     x: n
     y: bias
     facet: epsilon
     log: x
     reference: 0
-    caption: The bias behind Figure 4.
+    caption: The bias in τ behind Figure 4, against the sample size.
   figure-4-rmse:
     x: n
     y: rmse
@@ -38,7 +40,7 @@ figures:
 
 findings:
   clean:
-    claim: On clean Gaussian data, CML is more efficient than MMD from n = 500 on.
+    claim: On clean Gaussian data, CML has a lower MSE than MMD for every n from 500 to 10,000.
     source: paper
     kind: ratio
     where: {epsilon: 0, n: {from: 500}}
@@ -47,7 +49,9 @@ findings:
     by: scale
     above: 1
   top-left:
-    claim: Under top-left outliers, MMD beats CML and the inverted τ at every n.
+    claim: >
+      With 5% or 10% of top-left outliers in Gaussian data, MMD has a lower MSE than CML and the
+      inverted τ for every n from 50 to 10,000.
     source: paper
     kind: ratio
     where: {epsilon: [0.05, 0.1]}
@@ -56,9 +60,11 @@ findings:
     by: scale
     below: 1
   floor:
-    claim: Under outliers, MMD's RMSE still falls at least as fast as n to the power −0.4 from n = 1000 on.
+    claim: >
+      Under top-left outliers, MMD's error keeps shrinking: from n = 1000 on, its RMSE falls at
+      least as fast as n to the power −0.4.
     source: challenge
-    figure: figure-4-rmse
+    figure: figure-4
     kind: slope
     x: n
     y: rmse

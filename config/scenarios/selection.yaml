@@ -1,6 +1,6 @@
 title: Choosing the family
 order: 190
-aim: Does the default choice find the true family as often as AIC does on the clean rows?
+aim: Does the choice by reweighting find the true family as often as the oracle, AIC on the clean rows?
 group: extended
 replicates: 200
 
@@ -30,28 +30,30 @@ figures:
     y: correct
     where: {contamination: [none, top-left]}
     facet: contamination
-    caption: The share of data sets whose true family and rotation are chosen, clean and with 5% of outliers.
+    labels: {x: True family}
+    caption: How often the true family and rotation are chosen, clean and with 5% of top-left outliers.
   kinds:
     x: contamination
     y: correct
     where: {method: [oracle, reweighted]}
     reduce: {family: mean}
     caption: >
-      The same share under each clustered kind of outlier: a mean over five families for clean data
-      and the top-left corner, and one family for each other kind.
+      How often the true family is chosen under 5% of each clustered kind of outlier: a mean over five
+      families for clean data and the top-left corner, and one family for each other kind.
   rmse:
     x: family
     y: rmse
     where: {contamination: [none, top-left]}
     facet: contamination
     log: y
-    caption: The RMSE in τ of the chosen fit, whether or not its family is the true one.
+    labels: {x: True family}
+    caption: The RMSE of τ of the chosen fit, whether or not its family is the true one.
 
 findings:
   default:
     claim: >
-      On clean data and under each kind of error, the default finds the true family within 5 points
-      as often as AIC on the clean rows.
+      On clean data and under 5% of plain errors, the choice by reweighting finds the true family at
+      most 5 points less often than AIC on the clean rows.
     figure: kinds
     kind: difference
     y: correct
@@ -63,8 +65,8 @@ findings:
     above: -0.05
   groups:
     claim: >
-      Under each cluster that the default keeps, setting groups aside finds the true family within
-      5 points as often as AIC on the clean rows.
+      Under 5% of a cluster that is no plain error, the choice by reweighting with groups set aside
+      finds the true family at most 5 points less often than AIC on the clean rows.
     figure: kinds
     kind: difference
     y: correct
@@ -75,7 +77,9 @@ findings:
     by: contamination
     above: -0.05
   mmd:
-    claim: The choice by MMD comes within 5 points of AIC on the clean rows, clean and under top-left outliers.
+    claim: >
+      On clean data and under 5% of top-left outliers, the choice by MMD finds the true family at
+      most 5 points less often than AIC on the clean rows.
     source: challenge
     kind: difference
     y: correct

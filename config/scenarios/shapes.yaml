@@ -1,6 +1,6 @@
 title: Families with several parameters
 order: 150
-aim: How well are each parameter and the tail coefficients recovered, clean and with outliers?
+aim: How well do CML and MMD recover the parameters and tails of Student, BB1 and Tawn copulas?
 group: extended
 replicates: 300
 
@@ -39,24 +39,30 @@ figures:
     x: contamination
     y: coverage
     facet: [family, estimand]
-    reference: 0.95
+    reference: {Nominal 95%: 0.95}
     caption: How often the 95% interval holds the true value, on clean data and with 5% of outliers.
 
 findings:
   coverage:
-    claim: On clean data, the 95% interval of each parameter covers at least 90% of the time.
+    claim: >
+      On clean Student, BB1 and Tawn data, the 95% intervals of CML and MMD for each parameter cover
+      at least 90%.
     y: coverage
     where: {contamination: none, estimand: [theta, df, delta, psi1, psi2]}
     by: [family, method]
     above: 0.9
   tail-coverage:
-    claim: On clean data, the 95% interval of each tail coefficient covers at least 90% of the time.
+    claim: >
+      On clean Student, BB1 and Tawn data, the 95% intervals of CML and MMD for each tail
+      coefficient cover at least 90%.
     y: coverage
     where: {contamination: none, estimand: [lower_tail, upper_tail]}
     by: [family, method]
     above: 0.9
   price:
-    claim: On clean data, MMD has at most twice the MSE of CML in each parameter.
+    claim: >
+      On clean Student, BB1 and Tawn data, MMD has at most twice the MSE of CML in each parameter.
+    source: challenge
     kind: ratio
     where: {contamination: none, estimand: [theta, df, delta, psi1, psi2]}
     of: {method: mmd}
@@ -64,7 +70,10 @@ findings:
     by: [family, estimand]
     below: 2
   robust:
-    claim: With 5% of outliers, MMD beats CML in each parameter.
+    claim: >
+      With 5% of outliers in Student, BB1 and Tawn data, MMD has a lower MSE than CML in each
+      parameter.
+    source: challenge
     kind: ratio
     where: {epsilon: 0.05, estimand: [theta, df, delta, psi1, psi2]}
     of: {method: mmd}
@@ -72,7 +81,10 @@ findings:
     by: [family, contamination]
     below: 1
   upper-tail:
-    claim: With 5% of outliers, MMD beats CML in the coefficient of the upper tail.
+    claim: >
+      With 5% of outliers in Student, BB1 and Tawn data, MMD has a lower MSE than CML in the upper
+      tail's coefficient.
+    source: challenge
     figure: tails
     kind: ratio
     where: {epsilon: 0.05, estimand: upper_tail}

@@ -1,6 +1,6 @@
 title: The paper's stochastic descent
 order: 110
-aim: Does the noiseless descent stand in fairly for the paper's stochastic one?
+aim: Does this study's noiseless descent stand in fairly for the paper's stochastic one?
 replicates: 40
 
 data:
@@ -19,14 +19,15 @@ figures:
     x: gamma
     y: tau_hat
     color: solver
-    reference: 0.5
+    reference: {True τ: 0.5}
     caption: >
       The estimates of the three solvers on the same data, by MMD on the normal scale. Both descents
       begin at the same random point, and at a small γ both stop short of the minimum.
 
 findings:
   stand-in:
-    claim: The MSE of descent is within 25% of that of the stochastic descent.
+    claim: The noiseless descent's MSE is within 25% of that of the paper's stochastic descent.
+    figure: estimates
     kind: ratio
     of: {solver: descent}
     against: {solver: sgd}
@@ -34,8 +35,11 @@ findings:
     above: 0.8
     below: 1.25
   reaches-minimum:
-    claim: The MSE of the stochastic descent is within 25% of that of the true minimiser.
+    claim: >
+      The paper's stochastic descent reaches the minimum: from a random start, its MSE is within 25%
+      of the true minimiser's.
     source: challenge
+    figure: estimates
     kind: ratio
     of: {solver: sgd}
     against: {solver: global}

@@ -23,20 +23,22 @@ figures:
     where: {epsilon: 0}
     facet: family
     log: [x, y]
-    caption: The RMSE against the sample size on clean data. The theory predicts a slope of −1/2.
+    caption: The RMSE of MMD's τ against the sample size, on clean data. The theory predicts a slope of −1/2.
   normality:
     kind: qq
     y: studentised
     where: {epsilon: 0, n: [100, 1000, 10000]}
     facet: [family, n]
-    caption: The errors over their estimated standard errors, against the standard normal law.
+    caption: MMD's errors in τ over their estimated standard errors, against the standard normal law.
   standard-errors:
     x: n
     y: [sd, standard_error]
     where: {epsilon: 0}
     facet: [family, scale]
     log: [x, y]
-    caption: The observed standard deviation of the estimates, and the mean of their standard errors.
+    caption: >
+      The observed standard deviation of MMD's estimates of τ, and the mean of their estimated
+      standard errors. Where the theory is right, the two lines coincide.
   bound:
     x: n
     y: [distance, bound]
@@ -51,7 +53,9 @@ figures:
 
 findings:
   consistency:
-    claim: On clean data the RMSE falls as 1/√n, with a slope within 0.05 of −1/2.
+    claim: >
+      MMD is consistent at the rate 1/√n: on clean data, its log RMSE falls with log n at a slope
+      within 0.05 of −1/2.
     source: paper
     kind: slope
     x: n
@@ -61,7 +65,10 @@ findings:
     above: -0.55
     below: -0.45
   standard-errors:
-    claim: The estimated standard error is within 10% of the observed standard deviation.
+    claim: >
+      On clean data, MMD's estimated standard error is within 10% of the observed standard
+      deviation.
+    figure: standard-errors
     y: standard_error
     per: sd
     where: {epsilon: 0}
@@ -69,21 +76,16 @@ findings:
     above: 0.9
     below: 1.1
   asymptotic:
-    claim: The normal limit is centred on the truth. At n = 10,000 the studentised error has a mean within 0.2 of zero.
+    claim: >
+      MMD's normal limit is centred on the truth: at n = 10,000 the studentised error has a mean
+      within 0.2 of zero.
     source: paper
     y: studentised
     where: {epsilon: 0, n: 10000}
     above: -0.2
     below: 0.2
-  centred:
-    claim: From n = 100 on, the studentised error has a mean within 0.2 of zero.
-    y: studentised
-    where: {epsilon: 0}
-    by: n
-    above: -0.2
-    below: 0.2
   bound-holds:
-    claim: The finite-sample bound on the MMD is exceeded at most 5% of the time.
+    claim: The paper's finite-sample bound on the MMD is exceeded at most 5% of the time.
     source: paper
     figure: bound
     y: exceeded
@@ -91,7 +93,9 @@ findings:
     by: epsilon
     below: 0.05
   bound-vacuous:
-    claim: The bound falls below √2, and so stops being vacuous, by the paper's n = 1000.
+    claim: >
+      The finite-sample bound says something at the paper's n = 1000: by then it is below √2, the
+      largest possible MMD.
     source: challenge
     kind: crossing
     x: n
@@ -101,7 +105,8 @@ findings:
     by: epsilon
     below: 1000
   bound-tight:
-    claim: At n = 10,000 the bound is within a factor of ten of the observed distance.
+    claim: >
+      The finite-sample bound is tight: at n = 10,000 it is at most ten times the observed MMD.
     source: challenge
     y: bound
     per: distance

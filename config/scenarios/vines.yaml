@@ -1,6 +1,6 @@
 title: Vines
 order: 200
-aim: Is the default vine as near the truth as pyvinecopulib's is on the clean rows alone?
+aim: Is a reweighted vine, cm.fit's default, as near the truth as pyvinecopulib's, clean and with outliers?
 group: extended
 replicates: 30  # Each takes half a minute.
 share_draws: [contamination, epsilon]
@@ -39,9 +39,10 @@ figures:
     kind: points
     x: contamination
     y: divergence
+    width: 7 in
     caption: >
-      The Kullback-Leibler divergence of each fitted vine from the true one, with 5% of outliers.
-      The clean rows are the same for all three kinds, so their fit is shown once.
+      The Kullback–Leibler divergence of each fitted vine from the true one, on clean data and with 5%
+      of outliers. The three kinds leave the same clean rows, so their fit is shown once.
 
 tables:
   divergence:
@@ -52,24 +53,22 @@ tables:
 
 findings:
   clean:
-    claim: On clean data, the default vine's divergence is at most 1.25 times pyvinecopulib's.
+    claim: On clean data, the reweighted vine is at least as near the truth as pyvinecopulib's.
+    source: challenge
     kind: ratio
     y: divergence
     where: {contamination: none}
     of: {set_aside: errors}
     against: {method: function}
-    below: 1.25
+    below: 1
   outliers:
-    claim: With 5% of outliers and groups set aside, a vine's divergence is at most 1.25 times that of pyvinecopulib on the clean rows.
+    claim: >
+      With 5% of outliers in whole rows, a second group or single cells, the reweighted vine is nearer
+      the truth than pyvinecopulib's.
     kind: ratio
     y: divergence
-    of: {set_aside: groups, epsilon: 0.05}
-    against: {method: oracle, contamination: whole-row}
-    by: contamination
-    below: 1.25
-  set-aside:
-    claim: The default vine sets aside at most 2% of the clean rows.
-    y: false_alarms
-    where: {set_aside: errors}
-    by: contamination
-    below: 0.02
+    where: {epsilon: 0.05}
+    of: {method: reweighted}
+    against: {method: function}
+    by: [contamination, set_aside]
+    below: 1

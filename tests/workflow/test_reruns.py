@@ -40,7 +40,7 @@ def test_a_new_scenario_runs_alone_and_leaves_when_removed(finished):
 def test_editing_a_figure_only_redraws(finished):
     finished.edit("y: rmse", "y: bias")
     finished.write("config/scenarios/other.yaml", OTHER)
-    assert finished.run("-n", "paper") == {"plot_small": 1, "explore": 1}
+    assert finished.run("-n", "paper") == {"plot_small": 1, "tabulate": 1, "explore": 1}
 
 
 def test_editing_an_estimator_refits_and_editing_other_code_does_not(finished):

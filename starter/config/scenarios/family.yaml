@@ -1,4 +1,5 @@
 # yaml-language-server: $schema=../scenario.schema.json
+title: A new family
 aim: How well is a new family fitted, and what is lost by fitting Frank's in its place?
 replicates: 50
 
@@ -12,4 +13,4 @@ estimators:
   - {method: cml, family: frank}
 
 figures:
-  rmse: {x: n, y: rmse}
+  rmse: {x: n, y: rmse, caption: The RMSE of τ against the sample size.}

@@ -1,4 +1,5 @@
 # yaml-language-server: $schema=../scenario.schema.json
+title: Turbulent days
 aim: Is a Gaussian fit biased when the data have turbulent days?
 replicates: 100
 share_draws: turbulence
@@ -14,4 +15,4 @@ estimators:
   - {method: [cml, itau, mmd], family: gaussian}
 
 figures:
-  bias: {x: turbulence, y: bias, reference: 0}
+  bias: {x: turbulence, y: bias, reference: 0, caption: The bias in τ of a Gaussian fit.}

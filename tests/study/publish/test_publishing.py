@@ -172,7 +172,8 @@ def test_publish_verify_and_report_on_the_real_snakefile(root):
     assert "The error is small." in (published / "findings.md").read_text(encoding="utf-8")
     assert 'data-scenario="small"' in (published / "explorer.html").read_text(encoding="utf-8")
     assert {x.suffix for x in published.glob("tables/small.error.*")} == {".tex", ".csv", ".md"}
-    for page in (*published.glob("findings.*"), *root.glob("results/tables/findings.[mh]*")):
+    assert 'src="data:image/' in (published / "findings.html").read_text(encoding="utf-8")
+    for page in (published / "findings.md", root / "results/tables/findings.md"):
         (link,) = re.findall(r'[("]([^("]+\.png)', page.read_text(encoding="utf-8"))
         assert (page.parent / link).is_file()
     output = snakemake("verify")

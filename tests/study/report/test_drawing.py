@@ -104,6 +104,77 @@ def test_exact_normal_quantiles_lie_on_the_diagonal_of_a_qq_plot(results):
     assert (y[0], y[-1]) == (exact[0], exact[-1])
 
 
+def intervals(hat, below, above, truth=0.5):
+    low, high = hat - below, hat + above
+    parts = {"hat": hat, "error": hat - truth, "low": low, "high": high}
+    return {f"tau_{x}": y for x, y in parts.items()} | {
+        "tau_covered": 1.0 * ((low <= truth) & (truth <= high))
+    }
+
+
+def test_a_zip_plot_ranks_normal_intervals_by_z_and_marks_the_level_and_the_coverage(results):
+    rng = np.random.default_rng(0)
+    errors, arms = rng.normal(0, 0.1, 200), rng.uniform(0.1, 0.2, 200)
+    data = results(lambda row: 1.0, fits=lambda row: intervals(0.5 + errors, arms, arms), n=[1])
+    data.summary["level"] = 0.9
+    (ax,) = data.draw(kind="zip", y="tau").axes
+    (lines,), order = ax.collections, np.argsort(abs(errors) / arms)
+    ends = np.array(lines.get_segments())[:, :, 0]
+    np.testing.assert_allclose(ends, np.transpose([errors - arms, errors + arms])[order])
+    covers = abs(errors) <= arms
+    is_like_the_first = (lines.get_colors() == lines.get_colors()[0]).all(axis=1)
+    assert is_like_the_first.tolist() == covers[order].tolist()
+    assert [90, 90] in curves(ax)
+    (band,), reach = ax.patches, 196 * stats.sem(covers, ddof=0)
+    assert (band.get_y(), band.get_height()) == pytest.approx(
+        (100 * covers.mean() - reach, 2 * reach)
+    )
+
+
+def test_a_zip_plot_has_every_miss_on_top_and_a_panel_for_each_estimator(results):
+    # The second is far from the truth, but covers it with its long arm. The third is one-sided.
+    hat, below, above = np.array([[0.52, 0.9, 0.4], [0.01, 0.5, 0.1], [0.5, 0.01, np.inf]])
+    data = results(
+        lambda row: 1.0, ["cml", "itau"], fits=lambda row: intervals(hat, below, above), n=[1]
+    )
+    page = data.draw(kind="zip", y="tau")
+    assert [ax.get_title() for ax in page.axes] == ["CML", "Inverted 𝜏"]
+    ends = np.array(page.axes[1].collections[0].get_segments())[:, :, 0]
+    np.testing.assert_allclose(ends[:, 0], [-0.2, -0.1, 0.01])
+    assert ends[0, 1] == page.axes[1].get_xlim()[1]
+
+
+def test_two_variants_of_an_estimator_are_filled_and_hollow_points_in_one_panel(results):
+    data = results(lambda row: row["gamma"] or 1, SWEEP[:3], n=[1])
+    (ax,) = data.draw(kind="points", x="n", y="mse").axes
+    assert len({line.get_xdata()[0] for line in ax.lines}) == 3
+    hollow = [x.get_ydata()[0] for x in ax.lines if x.get_markerfacecolor() == "white"]
+    assert hollow == [0.8]
+
+
+def test_a_mean_is_over_the_cells_that_all_share_and_says_so(results):
+    data = results(lambda row: row["tau"], ["cml", "itau"], n=[1, 2], tau=[1, 3])
+    rows = data.summary
+    data = data._replace(summary=rows[(rows["label"] == "itau") | (rows["tau"] == 1)])
+    page = data.draw(x="n", y="mse", reduce={"tau": "mean"})
+    assert curves(page.axes[0]) == [[1, 1], [1, 1]]
+    assert "leaves out 2 of 4" in " ".join(page.get_supxlabel().split())
+
+
+def test_an_estimator_that_lacks_the_estimand_is_named(results):
+    data = results(lambda row: 1.0, ["cml", "mine"], n=[1, 2])
+    data = data._replace(summary=data.summary.query("label == 'cml' or estimand == 'tau'"))
+    page = data.draw(x="n", y="mse", where={"estimand": "theta"})
+    assert page.axes[0].get_ylabel() == "MSE of 𝜃"
+    assert "not shown: mine." in " ".join(page.get_supxlabel().split())
+
+
+def test_panels_with_their_own_ranges_say_so(results):
+    data = results(lambda row: row["tau"], n=[1, 2], tau=[1, 3])
+    notes = (data.draw(x="n", y="mse", free_y=x).get_supxlabel() for x in (False, True))
+    assert ["own vertical range" in " ".join(note.split()) for note in notes] == [False, True]
+
+
 def test_a_logarithmic_scale_never_hides_a_value(results):
     keys = {"x": "epsilon", "y": "bias", "log": ["x", "y"]}
     (ax,) = results(lambda row: row["epsilon"] + 1, epsilon=[0, 0.1]).draw(**keys).axes
@@ -118,6 +189,7 @@ def test_a_logarithmic_scale_never_hides_a_value(results):
         {"kind": "heatmap", "x": "n", "y": "tau", "value": "mse", "log": "value"},
         {"kind": "box", "x": "n", "y": "tau_length", "color": "tau"},
         {"kind": "qq", "y": "studentised", "color": "tau", "where": {"n": 1}},
+        {"kind": "zip", "y": "tau"},
     ],
     ids=lambda keys: keys.get("kind", "lines"),
 )
@@ -126,7 +198,7 @@ def test_a_figure_of_failed_fits_says_so(results, keys):
         lambda row: math.nan, mcse=math.nan, counts={"failed": 100}, n=[1, 2], tau=[0, 1]
     )
     note = " ".join(data.draw(**keys).get_supxlabel().split())
-    assert "fits failed" in note
+    assert "Failed fits are left out" in note
     assert "no value to show" in note
 
 

@@ -1,13 +1,23 @@
 import math
+import re
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from PIL import Image
 from scipy import optimize, stats
 
-from copula_mmd.study.report.findings.claims import Claim, sections, with_error
-from copula_mmd.study.report.findings.pages import Listing, Section, as_html, as_markdown
+from copula_mmd.study.report.findings.claims import Chapter, Claim, sections, with_error
+from copula_mmd.study.report.findings.pages import (
+    Contents,
+    Listing,
+    Picture,
+    Ruling,
+    Section,
+    as_html,
+    as_markdown,
+)
 from copula_mmd.study.spec.figure import Figure
 from copula_mmd.study.spec.finding import Brief, Finding
 
@@ -28,8 +38,8 @@ def test_the_verdict_weighs_the_distance_from_a_limit_by_the_error(results, cove
 def test_a_failed_claim_names_its_worst_case_in_each_group(results):
     data = results(lambda row: row["n"] * row["tau"], n=[1, 2], tau=[0.25, 0.75])
     assert [(x.setting, x.verdict, x.note) for x in data.judge(by="n", below=1)] == [
-        ("n = 1", "holds", "met in 2 of 2 cases, shown: τ = 0.75"),
-        ("n = 2", "fails", "met in 1 of 2 cases, shown: τ = 0.75"),
+        ("n = 1", "holds", "The least favourable of 2 cases (τ = 0.75); the claim is met in 2."),
+        ("n = 2", "fails", "The least favourable of 2 cases (τ = 0.75); the claim is met in 1."),
     ]
 
 
@@ -108,6 +118,87 @@ def test_a_ratio_by_bandwidth_compares_like_with_like(results):
     assert [row.value for row in data.judge(**RATIO | sides, y="rmse", by="gamma")] == [2, 2]
 
 
+def failing(results, who, value=0.5):
+    """MMD's MSE is `value` times CML's. One of the two fails on 52 replicates of 100."""
+
+    def fits(row):
+        squares = np.linspace(1, 2, 100) * (value if row["method"] == "mmd" else 1)
+        return {
+            "tau_squared_error": np.where(
+                (row["method"] == who) & (np.arange(100) >= 48), np.nan, squares
+            )
+        }
+
+    data = results(
+        lambda row: value if row["method"] == "mmd" else 1, ["cml", MMD], fits=fits, n=[1]
+    )
+    data.summary.loc[data.summary["method"] == who, "failed"] = 52
+    return data
+
+
+@pytest.mark.parametrize("reduce", [{}, {"n": "mean"}])
+@pytest.mark.parametrize(
+    ("who", "ratio", "verdict"),
+    [
+        ("mmd", 0.5, "undecided"),
+        ("mmd", 2, "fails"),
+        ("cml", 0.5, "holds"),
+        ("cml", 2, "undecided"),
+    ],
+)
+def test_no_estimator_wins_on_the_replicates_that_it_chose(results, who, ratio, verdict, reduce):
+    (row,) = failing(results, who, ratio).judge(**RATIO, reduce=reduce)
+    assert (row.value, row.verdict) == (pytest.approx(ratio), verdict)
+    assert "52 of 100" in row.note
+
+
+@pytest.mark.parametrize(
+    ("keys", "verdict"),
+    [
+        ({"below": 1}, "undecided"),
+        ({"below": 0.1}, "fails"),
+        ({"above": 0.1}, "holds"),
+        ({"y": "coverage", "above": 0.1}, "undecided"),
+    ],
+)
+def test_failed_fits_never_help_an_estimator_meet_a_limit(results, keys, verdict):
+    (row,) = failing(results, "mmd").judge(where={"method": "mmd"}, **keys)
+    assert row.verdict == verdict
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"below": 100},
+        {"below": 100, "by": "estimator"},
+        RATIO | {"against": {"method": ["cml", "function"]}, "below": 2},
+        RATIO | {"of": {"method": "function"}, "below": 2, "by": "n"},
+    ],
+)
+def test_a_claim_does_not_hold_without_one_of_its_estimators(results, keys):
+    data = results(lambda row: 1.0, ["cml", MMD, "mine"], n=[1])
+    data = data._replace(summary=data.summary.query("label != 'mine' or estimand == 'tau'"))
+    last = data.judge(**keys, where={"estimand": "theta"})[-1]
+    assert last.verdict == "undecided"
+    assert re.search("No estimate of θ.*mine", last.note)
+
+
+def test_means_by_estimator_are_over_the_cells_that_all_share(results):
+    data = results(lambda row: row["n"], ["cml", MMD], n=[1, 3])
+    data = data._replace(summary=data.summary.query("method == 'mmd' or n == 1"))
+    rows = data.judge(by="estimator", reduce={"n": "mean"}, below=9)
+    assert [row.value for row in rows] == [1, 1]
+    assert "leaves out 1 of 2" in rows[1].note
+
+
+def test_a_ratio_names_both_sides_and_the_cells_without_the_rival(results):
+    data = results(lambda row: 1.0, ["cml", MMD], n=[1, 3])
+    data = data._replace(summary=data.summary.query("method == 'mmd' or n == 1"))
+    (row,) = data.judge(**RATIO)
+    assert row.quantity == "MSE of τ, as the ratio of “MMD, normal scale” to “CML”"
+    assert row.note == "There is no “CML” to compare with in 1 of 2 cells."
+
+
 def test_the_slope_and_its_error_are_those_of_weighted_least_squares(results):
     n, rmse = np.array([10, 100, 1000, 5000]), np.array([0.3, 0.11, 0.03, 0.015])
     data = results(lambda row: rmse[n == row["n"]].item(), mcse=0.002, n=n.tolist())
@@ -154,31 +245,57 @@ def test_rounding_loses_far_less_than_the_error(value, mcse):
     assert error == pytest.approx(mcse, rel=0.051)
 
 
-def test_a_claim_stays_text_on_both_pages():
-    claim = "<script>|τ| *x*\n[a](b)"
-    section = Section(claim, claim, [Listing([claim], [[claim]], claim)])
-    assert "<script>" not in as_html([section])
-    assert as_markdown([section]).endswith("| \\<script\\>\\|τ\\| \\*x\\* \\[a\\](b) |\n")
+@pytest.fixture
+def drawn(tmp_path, monkeypatch):
+    """Runs in a folder that has the figures `bias` and `érror` of the scenarios `s` and `t`."""
+    monkeypatch.chdir(tmp_path)
+    (folder := tmp_path / "results/figures").mkdir(parents=True)
+    for name in ("s.bias", "s.érror", "t.bias", "t.érror"):
+        Image.new("RGB", (20, 10)).save(folder / f"{name}.png", dpi=(200, 200))
 
 
-def test_the_page_opens_with_the_papers_claims_each_with_its_worst_verdict_and_figure(results):
-    data = results(lambda row: row["n"], n=[1, 2, 3])
+def test_a_users_words_stay_text_on_both_pages(drawn):
+    text, path = '"><script>|τ| *x*\n[a](b)', "results/figures/s.bias.png"
+    listing = Listing([text], [[text]], text)
+    blocks = [Contents([(text, "")]), listing, Ruling("", text, "holds", text, listing)]
+    page = [Section(text, text, [*blocks, Picture(path, text), Picture(path, text, True)])]
+    assert "<script>" not in as_html(page) + as_markdown(page)
+    assert '| "\\>\\<script\\>\\|τ\\| \\*x\\* \\[a\\](b) |\n' in as_markdown(page)
+
+
+def chapter(data, scenario, **declared):
     figures = {"bias": Figure(x="n", y="bias"), "érror": Figure(x="n", y="rmse")}
-    declared = {
-        "a": {"claim": "Doubted.", "source": "challenge", "by": "n", "below": 1.5},
-        "b": {"claim": "Ours.", "below": 9, "figure": "bias"},
-        "c": {"claim": "Theirs.", "source": "paper", "by": "n", "below": 9},
-    }
-    findings = {name: Finding(**keys).linked(figures) for name, keys in declared.items()}
-    brief = Brief(scenario="s", title="s", aim="", captions={}, findings=findings)
-    page = list(sections([Claim(brief, name, data.judge(**x)) for name, x in declared.items()]))
-    lines = [line for line in as_markdown(page).splitlines() if "../figures/" in line]
-    assert [line.split(" | ")[:2] for line in lines] == [
-        ["| Theirs.", "holds"],
-        ["| Ours.", "holds"],
-        ["| Doubted.", "fails in 2 of 3"],
+    findings = {x: Finding(claim=f"{x}.", **keys).linked(figures) for x, keys in declared.items()}
+    captions = {name: f"Caption of {scenario}.{name}." for name in figures}
+    brief = Brief(
+        scenario=scenario, title=f"On {scenario}", aim="", captions=captions, findings=findings
+    )
+    return Chapter(brief, [Claim(x, findings[x], data.judge(**declared[x])) for x in declared])
+
+
+@pytest.mark.parametrize("render", [as_html, as_markdown])
+def test_the_papers_scenarios_come_first_with_each_claim_under_its_figure(results, drawn, render):
+    data = results(lambda row: row["n"], n=[1, 2, 3])
+    ours = chapter(data, "s", Ours={"below": 9, "figure": "bias"}, Unseen={"y": "sd", "below": 9})
+    doubted = {"source": "challenge", "by": "n", "below": 1.5}
+    theirs = chapter(data, "t", Doubted=doubted, Theirs={"source": "paper", "by": "n", "below": 9})
+    page = render(list(sections([ours, theirs])))
+    in_order = [
+        *("The paper’s results", "Caption of t.érror.", "Holds.", "Theirs."),
+        *("For n = 3: MSE of τ by “CML” = 3.0000 ± 0.0010, where the claim needs ≤ 9.",),
+        *("Fails in 2 of 3.", "Not the paper’s claim", "Doubted.", "Beyond the paper"),
+        *("Caption of s.bias.", "Ours.", "Caption of s.érror.", "Unseen."),
     ]
-    assert "3.0000 ± 0.0010, wanted ≤ 9 (n = 3)" in lines[0]
-    assert lines[1].endswith("(../figures/s.bias.png) |")
-    assert '<a href="../figures/s.%C3%A9rror.png">' in as_html(page)
-    assert [x.title.split()[1] for x in page[1:4]] == ["paper's", "study's", "asked"]
+    assert re.search(".*".join(map(re.escape, in_order)), page, re.DOTALL)
+
+
+def test_a_users_page_has_no_word_of_the_paper_and_needs_no_other_file(results, drawn):
+    data = results(lambda row: row["n"], n=[1, 2])
+    doubted = {"source": "challenge", "below": 1}
+    page = list(sections([chapter(data, "s", A={"below": 9}, B=doubted), chapter(data, "t")]))
+    html, markdown = as_html(page), as_markdown(page)
+    assert "paper" not in html + markdown
+    assert html.count('src="data:image/') == html.count("<figure>") == 4
+    assert re.findall('href="(.*?)"', html) == ["#on-s", "#on-t"]
+    assert 'id="on-t"' in html
+    assert "![t.érror](../figures/t.%C3%A9rror.png)" in markdown

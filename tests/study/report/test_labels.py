@@ -6,6 +6,8 @@ from matplotlib.colors import to_hex
 from copula_mmd.study.files.paths import Paths
 from copula_mmd.study.report.figures.draw import draw
 from copula_mmd.study.report.rows import read_summary, select
+from copula_mmd.study.report.setting import setting
+from copula_mmd.study.report.wording import Wording
 from copula_mmd.study.spec.figure import Figure
 
 DATA = "replicates: 2\ndata: {family: frank, tau: 0.5, n: [20, 30]}\nestimators:\n"
@@ -83,3 +85,37 @@ def test_a_share_of_outliers_without_panels_is_in_the_footnote(folder):
     summary, estimates = (folder.root / x for x in (Paths("s").summary, Paths("s").estimates))
     page = draw(Figure(x="contamination", y="bias"), read_summary(summary), estimates)
     assert "𝜀 = 0.1 where there are outliers" in " ".join(page.get_supxlabel().split())
+
+
+def words_for(folder, scenario, **where):
+    folder.run(scenario)
+    summary = read_summary(folder.root / Paths("s").summary)
+    return Wording({}, summary, select(summary, where, []))
+
+
+@pytest.mark.parametrize(
+    ("entries", "reference"),
+    [
+        ("{method: [oracle, cml]}", "the oracle"),
+        ("{method: [itau, cml]}", "Inverted τ"),
+        ("{method: mmd, gamma: [2, 1]}", "MMD, normal scale, γ = 2"),
+        ("[{method: itau, where: {n: 20}}, {method: cml}]", "each setting’s first estimator"),
+    ],
+)
+def test_a_paired_measure_names_its_reference(folder, entries, reference):
+    words = words_for(folder, f"{DATA} {entries}")
+    assert words.measure_title(["mse_ratio"], {}) == f"MSE of τ relative to {reference}"
+    assert words.measure_title(["bias_difference"], {}) == f"Bias in τ minus that of {reference}"
+
+
+def test_a_rate_of_rejection_names_its_test(folder):
+    words = words_for(folder, DATA + "- {method: mmd, measure: goodness-of-fit, resamples: 19}")
+    assert words.measure_title(["rejected"], {}) == "Rejection rate of the MMD test of fit at 5%"
+
+
+def test_a_generator_without_a_label_is_named_by_its_file(folder):
+    folder.write("plugins/mine.py", "def draw(n, d, rng): return rng.random((n, d))")
+    data = "{function: 'plugins/mine.py:draw', tau: 0, n: 20}"
+    folder.run(f"replicates: 2\ndata: {data}\nestimators: {{method: itau, family: frank}}")
+    rows = read_summary(folder.root / Paths("s").summary)
+    assert "data from mine.py:draw;" in setting(Figure(x="n", y="mse"), rows, [], Wording({}, rows))

@@ -90,7 +90,7 @@ def test_colours_for_a_param_say_whose_it_is(own):
 
 @pytest.mark.parametrize("page", [as_html, page_as_markdown])
 def test_a_page_of_findings_shows_mathematics_in_unicode(page):
-    listing = Listing([r"$\alpha_1$"], [[r"$\gamma < 2$ <b>"]])
+    listing = Listing([r"$\alpha_1$"], [[r"$\gamma < 2$ <b>"]], "Table")
     text = page([Section("Title", r"Is $\tau$ small?", [listing])])
     assert all(words in text for words in ("α₁", "γ ", "Is τ small?"))
     assert "$" not in text

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from copula_mmd.methods import METHODS
 from copula_mmd.methods.method import Method
-from copula_mmd.study.design.columns import PARAMETERS, SHAPES
+from copula_mmd.study.design.columns import PAIRED, PARAMETERS, SHAPES
 from copula_mmd.study.design.procedure import ORACLE
 from copula_mmd.study.design.words import SYMBOLS, family_title
 from copula_mmd.study.spec.view import AXES, FIT_MEASURES, SUMMARY_MEASURES
@@ -24,7 +24,7 @@ _SYMBOLS = {
     **{"other1": "other centre z₁", "other2": "other centre z₂"},
     **{f"fitted_{name}": f"fitted {SYMBOLS.get(name, name)}" for name in SHAPES},
 }
-_ESTIMANDS = SYMBOLS | {"lower_tail": "the lower tail", "upper_tail": "the upper tail"}
+_ESTIMANDS = SYMBOLS | {f"{x}_tail": f"{x} tail dependence" for x in ("lower", "upper")}
 _TITLES = {
     "tau": "Kendall’s τ",
     **{name: f"Parameter {SYMBOLS.get(name, name)}" for name in PARAMETERS},
@@ -40,7 +40,11 @@ _TITLES = {
     "other2": "Centre z₂ of the other cluster",
     "spread": "Spread of the outliers",
     "score": "Normal score of the outliers",
+    "margins": "True margins",
+    "serial": "Fitted as a time series",
     "mse": "MSE",
+    "mad": "Median absolute error",
+    "seconds": "Seconds per fit",
     "rmse": "RMSE",
     "sd": "Observed standard deviation",
     "standard_error": "Estimated standard error",
@@ -52,7 +56,7 @@ _TITLES = {
     "best_distance": "Least MMD in the family",
     "exceeded": "Share above the bound",
     "rejected": "Rejection rate",
-    "correct": "True family chosen",
+    "correct": "Share of right choices",
     "suspect_share": "Share of rows suspected",
     "false_alarms": "Share of clean rows set aside",
     "divergence": "Kullback–Leibler divergence",
@@ -61,13 +65,23 @@ _TITLES = {
     **{
         f"{estimand}_{part}": f"{words} {symbol}"
         for estimand, symbol in _ESTIMANDS.items()
-        for part, words in (("hat", "Estimate of"), ("error", "Error in"))
+        for part, words in (
+            ("hat", "Estimate of"),
+            ("error", "Error in"),
+            ("squared_error", "Squared error in"),
+            ("length", "Interval length for"),
+        )
     },
-    "tau_length": "Interval length",
 }
+_OF_AN_ESTIMAND = {
+    **dict.fromkeys(("mse", "rmse", "sd", "standard_error", "coverage"), "of"),
+    **dict.fromkeys(("bias", "median_bias", "relative_bias", "mad", "studentised"), "in"),
+    "length": "for",
+}
+"""The measures that depend on what is estimated, each with the word that leads to it."""
 _ALIKE = {
     "MMD": {"distance", "best_distance", "bound"},
-    "Size of the error": {"bias", "rmse", "sd", "standard_error", "worst_error"},
+    "Size of the error": {"bias", "median_bias", "mad", "rmse", "sd", "standard_error"},
 }
 _WORDS = {
     "solver": {"global": "true minimiser", "sgd": "stochastic descent"},
@@ -77,7 +91,14 @@ _WORDS = {
     "outlier_columns": {"all": "whole rows", "pair": "one pair of columns"},
     "contamination": {"none": "no outliers"},
     "rotation": {"0": "not rotated"},
-    "kernel": {"gaussian": "Gaussian kernel"},
+    "kernel": {"gaussian": "Gaussian kernel"}
+    | {
+        f"{key}-l{norm}": f"{name} L{index} kernel"
+        for key, name in (("exp", "exponential"), ("inv", "inverse"))
+        for norm, index in ((1, "₁"), (2, "₂"))
+    },
+    "fitted_margins": {"ranks": "margins by ranks", "known": "known margins"},
+    "serial": {"true": "as a time series", "false": "as independent rows"},
 }
 _TEMPLATES = {
     "kernel": "{} kernel",
@@ -86,6 +107,10 @@ _TEMPLATES = {
     "rotation": "rotated {}°",
     "fitted_rotation": "fit rotated {}°",
     "fitted_family": "fitted as {}",
+    "fitted_margins": "margins fitted as {}",
+    "margins": "{} margins",
+    "table": "rows of {}",
+    "interval": "{} interval",
     "contamination": "{} outliers",
     "column": "in column {}",
     "levels": "tied to {} values",
@@ -121,15 +146,24 @@ def title(column: str) -> str:
     return _TITLES.get(column, column.replace("_", " ").capitalize())
 
 
-def measure_title(measures: Sequence[str], reduce: Mapping[str, str]) -> str:
-    """Several measures are named in the legend instead.
+def measure_title(measures: Sequence[str], estimand: str = "", reference: str = "") -> str:
+    """Return what an axis of these measures shows. Several are told apart in the legend.
 
-    >>> measure_title(["mse"], {"tau": "max"})
-    'MSE, largest over τ'
+    >>> measure_title(["bias"], "tau"), measure_title(["mse_ratio"], "theta", "CML")
+    ('Bias in τ', 'MSE of θ relative to CML')
     """
-    shared = (name for name, alike in _ALIKE.items() if set(measures) <= alike)
-    name = title(measures[0]) if len(measures) == 1 else next(shared, "Value")
-    return ", ".join([name, *reductions(reduce)])
+    measure, *others = measures
+    target = word("estimand", estimand)
+    if others:
+        name = next((name for name, alike in _ALIKE.items() if set(measures) <= alike), "Value")
+        return f"{name} in {target}" if target and name == "Size of the error" else name
+    if measure in PAIRED and reference:
+        compared, _, how = measure.partition("_")
+        link = "relative to" if how == "ratio" else "minus that of"
+        return f"{measure_title([compared], estimand)} {link} {reference}"
+    if measure in _OF_AN_ESTIMAND and target:
+        return f"{title(measure)} {_OF_AN_ESTIMAND[measure]} {target}"
+    return title(measure)
 
 
 def reductions(reduce: Mapping[str, str]) -> list[str]:
@@ -141,7 +175,9 @@ def word(axis: str, value: object) -> str:
     if not isinstance(value, str):
         return number(float(str(value)))
     if axis == "estimand":
-        return _ESTIMANDS.get(value, value).removeprefix("the ")
+        return _ESTIMANDS.get(value, value)
+    if axis == "method" and value in METHODS:
+        return METHODS[value].title
     return family_title(value) if axis in ("family", "fitted_family") else value
 
 
@@ -153,7 +189,7 @@ def is_named_with_its_value(axis: str) -> bool:
 def phrase(axis: str, value: object) -> str:
     """A value that stands alone, as in a legend."""
     if value == ABSENT:
-        return "no ties" if axis == "levels" else ""
+        return {"levels": "no ties", "margins": "uniform margins"}.get(axis, "")
     if axis == "measure":
         return title(str(value))
     if axis == "estimand":
@@ -167,7 +203,7 @@ def phrase(axis: str, value: object) -> str:
 
 def phrases(values: Mapping[str, object], say: Callable[[str, object], str] = phrase) -> list[str]:
     is_clean = values.get("contamination") == "none"
-    told = (axis for axis in values if not (is_clean and axis.startswith("outlier_")))
+    told = (x for x in values if not (is_clean and x.startswith(("outlier_", "epsilon"))))
     return [text for axis in told if (text := say(axis, values[axis]))]
 
 

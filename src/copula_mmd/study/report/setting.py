@@ -4,9 +4,10 @@ from collections.abc import Collection, Mapping, Sequence
 
 import pandas as pd
 
+from copula_mmd.models import COPULAS
 from copula_mmd.study.design.columns import SHAPES
 from copula_mmd.study.report.comparison import group_numbers, in_shared_cells
-from copula_mmd.study.report.labels import ABSENT
+from copula_mmd.study.report.labels import ABSENT, word
 from copula_mmd.study.report.rows import (
     borrowed_axes,
     data_axes,
@@ -38,12 +39,25 @@ def setting(view: View, rows: pd.DataFrame, shown: Collection[str], words: Wordi
         if axis == "contamination" and levels(rows["epsilon"]) == [0]:
             parts.append(words.phrase(axis, "none"))
         elif len(taken) == 1:
-            parts.append(words.phrase(axis, taken[0]) + (" copula" if axis == "family" else ""))
+            parts.append(_only(axis, taken[0], rows, words))
         elif axis in view.reduce:
             parts.append(_all_of(axis, taken, words))
         elif axis in described and axis != "estimator":
             parts.append(_follower(axis, rows, shown, words))
     return "; ".join([*parts, f"{rows['replicates'].min():,} replicates."])
+
+
+def _only(axis: str, value: object, rows: pd.DataFrame, words: Wording) -> str:
+    """Return the one value that an axis takes, and whose it is if only one family has it."""
+    phrase = words.phrase(axis, value)
+    if axis == "family":
+        is_unlabelled = ".py:" in str(value) and phrase == word(axis, value)
+        name = str(value).rpartition("/")[2] if is_unlabelled else phrase
+        return f"{phrase} copula" if value in COPULAS else f"data from {name}"
+    owners = levels(rows.loc[rows[axis] != ABSENT, "family"])
+    if axis in SHAPES and len(owners) == 1 < rows["family"].nunique():
+        return f"{phrase} ({words.word('family', owners[0])})"
+    return phrase
 
 
 def _follower(axis: str, rows: pd.DataFrame, shown: Collection[str], words: Wording) -> str:

@@ -4,13 +4,19 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
+from copula_mmd.study.design.columns import PAIRED
 from copula_mmd.study.report import labels
-from copula_mmd.study.report.rows import borrowed_axes, keep_rows, levels
+from copula_mmd.study.report.conventions import USUAL_LEVEL
+from copula_mmd.study.report.rows import borrowed_axes, free_axes, keep_rows, levels
 from copula_mmd.study.spec.view import Labels
 
 
 class Wording:
-    def __init__(self, given: Labels, rows: pd.DataFrame) -> None:
+    def __init__(
+        self, given: Labels, rows: pd.DataFrame, shown: pd.DataFrame | None = None
+    ) -> None:
+        """`rows` is a scenario's summary, and `shown` the part of it that is to be described."""
+        self._rows, self._shown = rows, rows if shown is None else shown
         self._given_names = {key: text for key, text in given.items() if isinstance(text, str)}
         borrowed = {axis: labels.plain_symbol(axis) for axis in borrowed_axes(rows)}
         self._names = borrowed | self._given_names
@@ -33,8 +39,41 @@ class Wording:
         return self._names.get(axis, labels.symbol(axis))
 
     def measure_title(self, measures: Sequence[str], reduce: Mapping[str, str]) -> str:
-        own = self._names.get(measures[0]) if len(measures) == 1 else None
-        return labels.measure_title(measures, reduce) if own is None else own
+        """Return what the shown values are: of which estimand, over whom, or of which test."""
+        if len(measures) == 1 and measures[0] in self._names:
+            return self._names[measures[0]]
+        rows = self._shown
+        if measures[0] in rows and rows[measures[0]].notna().any():
+            rows = rows[rows[measures[0]].notna()]
+        estimand, *others = levels(rows["estimand"]) or [""]
+        reference = self._reference(rows) if measures[0] in PAIRED else ""
+        name = labels.measure_title(measures, "" if others else estimand, reference)
+        if list(measures) in (["rejected"], ["p_value"]):
+            name += self._test(rows, with_level="rejected" in measures)
+        return ", ".join([name, *labels.reductions(reduce)])
+
+    def _reference(self, rows: pd.DataFrame) -> str:
+        """Return the name of the estimator with which the paired measures compare these rows."""
+        keys = rows["reference"].dropna().unique().tolist()
+        if len(keys) != 1:
+            return "each setting’s first estimator"
+        in_its_cells = self._rows[self._rows["cell"].isin(rows["cell"])]
+        own = in_its_cells[in_its_cells["label"] == keys[0]].iloc[0]
+        namesakes = in_its_cells[in_its_cells["estimator"] == own["estimator"]]
+        options = free_axes(namesakes, ["estimand", "cell"])
+        name = self.describe({axis: own[axis] for axis in ("estimator", *options)})
+        return "the oracle" if name == labels.ORACLE_NAME else name
+
+    def _test(self, rows: pd.DataFrame, with_level: bool) -> str:
+        """Return whose p-value or rejections these are. Several tests are named in the legend."""
+        tests = {
+            "the MMD test of fit" if function == labels.ABSENT else self.word("estimator", name)
+            for function, name in set(zip(rows["function"], rows["estimator"], strict=True))
+        }
+        whose = f" of {tests.pop()}" if len(tests) == 1 else " of each test"
+        risks = {1 - (level or USUAL_LEVEL) for level in rows["level"].unique()}
+        is_told = with_level and len(risks) == 1
+        return f"{whose} at {labels.number(round(100 * risks.pop(), 6))}%" if is_told else whose
 
     def word(self, axis: str, value: object) -> str:
         if axis == "measure":

@@ -215,7 +215,11 @@ class Products:
     @cached_property
     def findings(self) -> Product:
         texts = {Paths(name).brief: brief for name, brief in self.briefs.items()}
-        return self._derived("tabulate", self.joined, [*FINDINGS], texts, self._code)
+        product = self._derived("tabulate", self.joined, [*FINDINGS], texts, self._code)
+        shown = [
+            path for x in self.joined for path in self.plots[x].outputs if path.endswith("png")
+        ]
+        return product._replace(sources=[*product.sources, *shown])
 
     @cached_property
     def explorer(self) -> Product:

@@ -13,6 +13,7 @@ from pydantic import (
 )
 
 from copula_mmd.errors import InputError, choose
+from copula_mmd.study.design.columns import ESTIMANDS
 from copula_mmd.study.spec.fields import OneOf, several
 from copula_mmd.study.spec.lengths import Length, inches
 from copula_mmd.study.spec.view import (
@@ -30,17 +31,25 @@ from copula_mmd.study.spec.view import (
     suggesting,
 )
 
-_NEEDS = {"lines": ("x",), "points": ("x",), "heatmap": ("x", "value"), "box": ("x",), "qq": ()}
+_NEEDS = {
+    "lines": ("x",),
+    "points": ("x",),
+    "heatmap": ("x", "value"),
+    "box": ("x",),
+    "qq": (),
+    "zip": (),
+}
 _LACKS = {
     "lines": ("value",),
     "points": ("value", "linestyle"),
     "heatmap": ("color", "linestyle", "reference", "free_y"),
     "box": ("value", "linestyle", "reduce"),
     "qq": ("x", "value", "linestyle", "reduce", "log", "reference"),
+    "zip": ("x", "value", "color", "linestyle", "reduce", "log", "reference", "free_y"),
 }
-_PER_FIT = ("box", "qq")
+_PER_FIT = ("box", "qq", "zip")
 
-_Column = Annotated[str, suggesting(*SUMMARY_MEASURES, *FIT_MEASURES, *AXES)]
+_Column = Annotated[str, suggesting(*SUMMARY_MEASURES, *FIT_MEASURES, *AXES, *ESTIMANDS)]
 _Scale = Literal["x", "y", "value"]
 _HEIGHTS = BeforeValidator(
     lambda given: given if isinstance(given, list | dict) else [given],
@@ -55,7 +64,8 @@ class Figure(View):
     kind: Annotated[str, OneOf("kind", _NEEDS)] = "lines"
     x: AxisName | None = Field(None, description="The axis that runs from left to right.")
     y: Annotated[list[_Column], several(str)] = Field(
-        min_length=1, description="The measure, or several as lines; for a heatmap, an axis."
+        min_length=1,
+        description="One or more measures. For a heatmap an axis, for a zip an estimand.",
     )
     value: MeasureName | None = Field(None, description="The measure that a heatmap shows.")
     color: AxisName | None = Field(None, description="The axis that colours tell apart.")
@@ -80,7 +90,7 @@ class Figure(View):
     @classmethod
     def _y_suits_the_kind(cls, names: list[str], given: ValidationInfo) -> list[str]:
         kind = given.data.get("kind")
-        if kind in ("heatmap", None):
+        if kind in ("heatmap", "zip", None):
             return [axis_name(name) for name in names]
         measures = FIT_MEASURES if kind in _PER_FIT else SUMMARY_MEASURES
         built_in = [*FIT_MEASURES, *SUMMARY_MEASURES, *AXES]
@@ -116,7 +126,14 @@ class Figure(View):
 
     @property
     def measures(self) -> list[str]:
+        if self.kind == "zip":
+            return [f"{self.y[0]}_covered"]
         return [self.value] if self.value else self.y
+
+    @property
+    def has_series(self) -> bool:
+        """Whether a panel can tell several estimators apart."""
+        return self.kind not in ("heatmap", "zip")
 
     @property
     def heights(self) -> list[float]:

@@ -27,6 +27,6 @@ def draw(canvas: Canvas) -> str:
                     medianprops=line | {"linewidth": 1.4},
                     flierprops={"marker": "o", "ms": 2, "mfc": look["color"], "mew": 0},
                 )
-    canvas.label(canvas.axis_title(x), canvas.words.title(figure.y[0]))
+    canvas.label(canvas.axis_title(x), canvas.measure_title())
     canvas.legend(marker="s", markersize=7, linestyle="")
     return "Boxes: quartiles. Whiskers: the last fits within 1.5 interquartile ranges."

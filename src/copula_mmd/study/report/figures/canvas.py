@@ -15,7 +15,7 @@ from matplotlib.lines import Line2D
 from copula_mmd.display import style
 from copula_mmd.study.report.figures.frame import Frame, Lettering
 from copula_mmd.study.report.figures.layout import Layout
-from copula_mmd.study.report.figures.palette import DASHES, is_built_in, palette
+from copula_mmd.study.report.figures.palette import DASHES, FILLS, is_built_in, palette
 from copula_mmd.study.report.figures.scales import Categories, Numbers
 from copula_mmd.study.report.figures.typesetter import Typesetter
 from copula_mmd.study.report.labels import ABSENT, number
@@ -27,6 +27,7 @@ from copula_mmd.study.spec.lengths import inches
 MAX_LEGEND = 30
 """Of the numbers along a ramp of colours. Every name has an entry."""
 
+_STRIPE = "#f4f4f4"
 _EVIDENT = 6
 """So few values each have a tick, and look like the categories that they are."""
 
@@ -37,12 +38,13 @@ class Canvas:
         figure: Figure,
         layout: Layout,
         summary: pd.DataFrame,
+        shown: pd.DataFrame,
         width: float,
         colors: Sequence[str],
     ) -> None:
-        """`colors` are the user's own, if any."""
+        """`shown` are the summary's rows in the figure, and `colors` the user's own, if any."""
         self.figure, self.layout = figure, layout
-        self.words, self.lettering = Wording(figure.labels, summary), Lettering()
+        self.words, self.lettering = Wording(figure.labels, summary, shown), Lettering()
         self.panel_width = (width - layout.margins) / layout.columns
         self.page = matplotlib.figure.Figure((width, 1))
         self.notes: list[str] = []
@@ -56,7 +58,9 @@ class Canvas:
         baseline = list(layout.rows.columns.intersection(["baseline"]))
         self._colors = in_order(layout.rows, [layout.color, *baseline])
         dashed = [x for x in in_order(layout.rows, layout.dashes) if set(x.values()) - {ABSENT}]
-        self._dashes = list(zip(dashed, itertools.cycle(DASHES)))
+        styles = FILLS if figure.kind == "points" else [{"linestyle": dash} for dash in DASHES]
+        self._dashes = list(zip(dashed, itertools.cycle(styles)))
+        self._series = in_order(layout.rows, [layout.color, *baseline, *layout.dashes])
         # Colours go by the whole scenario, so that they agree between its figures.
         self._baselines = palette(levels(summary["estimator"]), colors)
         taken = [self._baselines[name][0] for x in baseline for name in levels(layout.rows[x])]
@@ -82,11 +86,11 @@ class Canvas:
             yield self._look(key), group
 
     def dodge(self, rows: pd.DataFrame, span: float) -> tuple[float, float]:
-        """The centre and the width of these rows' share of a span that all colours divide."""
-        if self.layout.color == self.figure.x:
+        """The centre and the width of these rows' share of a span that all series divide."""
+        if self.layout.color == self.figure.x and not self.layout.dashes:
             return 0, span
-        place = self._colors.index({axis: rows[axis].iloc[0] for axis in self._colors[0]})
-        room = span / len(self._colors)
+        place = self._series.index({axis: rows[axis].iloc[0] for axis in self._series[0]})
+        room = span / len(self._series)
         return (place + 0.5) * room - span / 2, room
 
     def _look(self, key: Key) -> dict[str, Any]:
@@ -94,8 +98,10 @@ class Canvas:
             color, marker = self._baselines[key["baseline"]]
         else:
             color, marker = self._palette.get(key.get(self.layout.color), (style.INK, ""))
-        dash = next((dash for own, dash in self._dashes if own.items() <= key.items()), "-")
-        return {"color": color, "marker": marker, "linestyle": dash}
+        dash = next((dash for own, dash in self._dashes if own.items() <= key.items()), {})
+        if self.figure.kind == "points":
+            marker = marker or "o"
+        return {"color": color, "marker": marker, "linestyle": "-", **dash}
 
     def scale(self, name: str, values: "pd.Series[Any]") -> bool:
         """Sets the x or y scale. It stays linear where a logarithm would hide a value."""
@@ -122,6 +128,9 @@ class Canvas:
         self.axes[0].set_xlim(-0.5, len(values) - 0.5)
         for ax in self.axes:
             ax.grid(False, axis="x")
+            if self.figure.kind == "points" and len(self._series) > 1:
+                for place in range(1, len(values), 2):  # Stripes keep a value's points together.
+                    ax.axvspan(place - 0.5, place + 0.5, color=_STRIPE, lw=0, zorder=0)
         if len(values) > _EVIDENT:
             self.note_if_uneven(axis, values)
         return values
@@ -142,13 +151,16 @@ class Canvas:
     def label(self, x: str, y: str) -> None:
         self.lettering.x, self.lettering.y = self.name("x", x), self.name("y", y)
 
+    def measure_title(self) -> str:
+        return self.words.measure_title(self.figure.measures, self.figure.reduce)
+
     def axis_title(self, axis: str) -> str:
         title = self.words.title(axis)
         return f"{title} (uneven steps)" if axis in self._uneven else title
 
     def legend(self, **overrides: Any) -> None:
         """An entry for each colour and each dash pattern, or for each line if that is shorter."""
-        keys = in_order(self.layout.rows, [*self._colors[0], *self.layout.dashes])
+        keys = self._series
         if len(keys) >= len(self._colors) + len(self._dashes):
             keys = [*self._colors, *(key for key, _ in self._dashes)]
         ramp = [key for key in keys if not isinstance(key.get(self.layout.color, ""), str)]

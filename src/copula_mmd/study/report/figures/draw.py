@@ -14,15 +14,15 @@ import pandas as pd
 from matplotlib import rcParams
 
 from copula_mmd.display import style
-from copula_mmd.study.design.columns import AVERAGED
 from copula_mmd.study.files.storage import atomic
-from copula_mmd.study.report.figures import box, heatmap, lines, points, qq
+from copula_mmd.study.report.figures import box, heatmap, lines, points, qq, zipper
 from copula_mmd.study.report.figures.canvas import Canvas
 from copula_mmd.study.report.figures.layout import Layout, Panel, arrange
 from copula_mmd.study.report.figures.styles import Style
 from copula_mmd.study.report.labels import ABSENT
-from copula_mmd.study.report.rows import levels, read_fits, recorded, select
-from copula_mmd.study.report.setting import setting
+from copula_mmd.study.report.rows import levels, measure_names, read_fits, recorded, select
+from copula_mmd.study.report.setting import absent_estimators, failed_fits, setting, unshared_cells
+from copula_mmd.study.report.wording import Wording
 from copula_mmd.study.spec.figure import Figure
 from copula_mmd.study.spec.lengths import inches
 
@@ -32,6 +32,7 @@ KINDS = {
     "heatmap": heatmap.draw,
     "box": box.draw,
     "qq": qq.draw,
+    "zip": zipper.draw,
 }
 """Each draws on a canvas, and returns a sentence on how it shows the Monte Carlo error."""
 
@@ -70,7 +71,7 @@ def _styled(own: Style) -> Iterator[None]:
 def draw(
     figure: Figure, summary: pd.DataFrame, estimates: Path, own: Style = _NO_STYLE
 ) -> matplotlib.figure.Figure:
-    rows = _drawn(figure, summary)
+    rows = recorded(*_placed(figure, summary))
     with _styled(own):
         width = rcParams["figure.figsize"][0] if "figure.figsize" in own else None
         width = inches(figure.width) if figure.width else width
@@ -78,20 +79,24 @@ def draw(
             page = matplotlib.figure.Figure((width or style.WIDTH, 1))
             page.text(0.5, 0.5, "No result meets this figure's conditions.", ha="center", wrap=True)
             return page
-        if figure.kind == "lines" and not _is_a_range(levels(rows[figure.position[0]])):
+        across = levels(rows[figure.x]) if figure.x else []
+        if figure.kind == "lines" and not _is_a_range(across):
             figure = figure.model_copy(update={"kind": "points"})
         layout = arrange(figure, rows, width or math.inf)
-        width = width or style.WIDTH * {1: 0.7, 5: 1.15, 6: 1.3}.get(layout.columns, 1)
+        alone = 1 if figure.kind in ("points", "box") and len(across) > 6 else 0.7
+        width = width or style.WIDTH * {1: alone, 5: 1.15, 6: 1.3}.get(layout.columns, 1)
         if figure.per_fit:
-            layout = _with_fits(layout, read_fits(estimates, rows, figure.y[0]), figure)
+            layout = _with_fits(layout, _fits(figure, rows, estimates), figure)
         cycle = rcParams["axes.prop_cycle"].by_key() if "axes.prop_cycle" in own else {}
-        canvas = Canvas(figure, layout, summary, width, cycle.get("color", ()))
+        canvas = Canvas(figure, layout, summary, rows, width, cycle.get("color", ()))
         errors = KINDS[figure.kind](canvas)
         notes = [figure.footnote or ""]
         if figure.footnote is True:
             notes = [setting(figure, rows, layout.shown, canvas.words), errors]
             notes += canvas.notes
-            notes += _omissions(rows, layout)
+            if figure.free_y and len(layout.panels) > 1:
+                notes.append("Each panel has its own vertical range.")
+            notes += _omissions(figure, summary, layout, canvas.words)
         canvas.finish([str(note) for note in notes if note])
     return canvas.page
 
@@ -104,24 +109,31 @@ def save(page: matplotlib.figure.Figure, paths: Iterable[Path], own: Style = _NO
                 page.savefig(partial, format=kind, **_OPTIONS[kind])
 
 
-def _drawn(figure: Figure, summary: pd.DataFrame) -> pd.DataFrame:
-    """The legend and the footnote speak only of rows that have a place in the figure."""
-    rows = select(summary, figure.where, [*figure.axes, *figure.reduce])
+def _placed(figure: Figure, summary: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """Return the rows that have a place in the figure, and the measures that they need."""
+    where = {**figure.where, "estimand": figure.y[0]} if figure.kind == "zip" else figure.where
+    rows = select(summary, where, [*figure.axes, *figure.reduce])
     if figure.kind == "heatmap":
         rows = rows[(rows[figure.position] != ABSENT).all(axis=1)]
-    return recorded(rows, [_summarised(x) if figure.per_fit else x for x in figure.measures])
+    return rows, [_summarised(x, rows) if figure.per_fit else x for x in figure.measures]
 
 
-def _summarised(column: str) -> str:
+def _summarised(column: str, rows: pd.DataFrame) -> str:
     """A measure of the summary that an estimator has if it fills this per-fit column."""
-    if column in AVERAGED:
+    if column in measure_names(rows):
         return column
     return "length" if column.endswith(("_low", "_high", "_length", "_covered")) else "mse"
 
 
-def _omissions(rows: pd.DataFrame, layout: Layout) -> Iterator[str]:
-    if failed := rows["failed"].sum():
-        yield f"{failed:,} of {rows['replicates'].sum():,} fits failed and are not shown."
+def _omissions(
+    figure: Figure, summary: pd.DataFrame, layout: Layout, words: Wording
+) -> Iterator[str]:
+    rows, measures = _placed(figure, summary)
+    if figure.kind != "heatmap":  # That leaves out on purpose the estimators that lack its axes.
+        yield absent_estimators(summary, figure.where, rows, measures, words)
+    rows = recorded(rows, measures)
+    yield unshared_cells(rows, figure.reduce, [x for x in layout.shown if x in rows], words)
+    yield failed_fits(rows, words)
     if layout.omitted:
         yield f"{layout.omitted:,} more panels are not shown: choose some with “where”."
     if layout.rows["value"].isna().all():
@@ -133,9 +145,18 @@ def _is_a_range(values: list[Any]) -> bool:
     return len(values) > 1 and not isinstance(values[0], str)
 
 
+def _fits(figure: Figure, rows: pd.DataFrame, estimates: Path) -> pd.DataFrame:
+    """Return the single fits, with the figure's column as `value` and any other that it needs."""
+    fits = read_fits(estimates, rows, figure.measures[0])
+    for part in zipper.PARTS if figure.kind == "zip" else ():
+        column = read_fits(estimates, rows, f"{figure.y[0]}_{part}")
+        fits = fits.merge(column.rename(columns={"value": part}), how="left")
+    return fits
+
+
 def _with_fits(layout: Layout, fits: pd.DataFrame, figure: Figure) -> Layout:
     """The same layout, with each summary row replaced by its fits."""
-    needed = {"cell", "label", "baseline", layout.color, *figure.position}
+    needed = {"cell", "label", "level", "baseline", layout.color, *figure.position}
 
     def expanded(rows: pd.DataFrame) -> pd.DataFrame:
         return rows[[column for column in rows if column in needed]].merge(fits)

@@ -67,7 +67,7 @@ class Frame:
 
     def arrange(self, panel_height: float, *, free_y: bool) -> None:
         y_ticks = self._y_ticks(panel_height, free_y)
-        left = _MARGIN + y_ticks + self._y_label(panel_height, y_ticks)
+        left = _MARGIN + y_ticks + self._y_label(panel_height)
         sides = self._sides(panel_height)
         bar, bar_room = self._bar(len(self._rows) * panel_height)
         right = _MARGIN + sides + bar_room
@@ -93,6 +93,8 @@ class Frame:
         height = self._head(top + max(headings[0], _SPACE)) + _MARGIN
 
         self._page.set_size_inches(self._width, height)
+        beside = left - y_ticks - _points("axes.labelpad")
+        self._axes[0].yaxis.set_label_coords(beside, (bottom + top) / 2, self._page.dpi_scale_trans)
         for ax, (x, y, across, up) in places.items():
             ax.set_position((x / self._width, y / height, across / self._width, up / height))
 
@@ -181,12 +183,10 @@ class Frame:
             ax.xaxis.set_label_coords(0.5, 0, shifted)
         return room
 
-    def _y_label(self, height: float, ticks: float) -> float:
-        block, room = self._label(self._text.y, height + _SPACE)
-        for place, ax in enumerate(self._axes):
-            ax.set_ylabel("" if place % self._columns else block.text, linespacing=LEADING)
-            shifted = self._shifted(ax, -ticks - _points("axes.labelpad"), 0)
-            ax.yaxis.set_label_coords(0, 0.5, shifted)
+    def _y_label(self, height: float) -> float:
+        """Name the y axis once for all rows of panels, and return the width that this takes."""
+        block, room = self._label(self._text.y, len(self._rows) * height + _SPACE)
+        self._axes[0].set_ylabel(block.text, linespacing=LEADING)
         return room
 
     def _phrases(self, headings: Sequence[list[str]], inches: float) -> list[Block]:

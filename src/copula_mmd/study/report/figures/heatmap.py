@@ -30,7 +30,7 @@ def draw(canvas: Canvas) -> str:
         ax.grid(False)
         ax.pcolorfast(x_edges, y_edges, tiles, cmap=cmap, norm=norm)
     canvas.label(canvas.axis_title(x), canvas.axis_title(y))
-    name = canvas.name("value", canvas.words.measure_title(figure.measures, figure.reduce))
+    name = canvas.name("value", canvas.measure_title())
     text.bar = ScalarMappable(norm, cmap), Numbers(log), name
 
     if log and len(share := (rows["mcse"] / rows["value"]).dropna()):

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from copula_mmd.study.report.comparison import reduced
-from copula_mmd.study.report.figures.palette import DASHES
+from copula_mmd.study.report.figures.palette import DASHES, FILLS
 from copula_mmd.study.report.labels import ABSENT
 from copula_mmd.study.report.rows import (
     Key,
@@ -24,7 +24,7 @@ MAX_PANELS = 48
 MAX_COLUMNS = 6
 
 _EVERY = "every panel"
-_DRAWN = ("cell", "label", "measure", "value", "mcse")
+_DRAWN = ("cell", "label", "level", "measure", "value", "mcse")
 """With the axes that have a role, all that drawing needs. Each further column slows it."""
 
 
@@ -39,6 +39,7 @@ class Layout:
     rows: pd.DataFrame
     color: str
     dashes: list[str]
+    """The axes that a line's dashes, or a point's fill, tell apart."""
     panels: list[Panel]
     columns: int
     side: int
@@ -58,7 +59,7 @@ def arrange(figure: Figure, rows: pd.DataFrame, width: float = math.inf) -> Layo
         rows = pd.concat([measured(rows, name) for name in figure.measures], ignore_index=True)
     several = ["measure"] if len(figure.measures) > 1 else []
     taken = [*figure.axes, *several]
-    has_free_colours = not (figure.value or figure.color)
+    has_free_colours = figure.has_series and not figure.color
     if has_free_colours and "estimator" not in taken and rows["estimator"].nunique() > 1:
         figure = figure.model_copy(update={"color": "estimator"})
         taken.append("estimator")
@@ -70,16 +71,20 @@ def arrange(figure: Figure, rows: pd.DataFrame, width: float = math.inf) -> Layo
         taken.append("baseline")
     names = [axis for axis in ("family", "contamination") if axis not in figure.reduce]
     free = naming_axes(rows, names, figure.axes)
+    if figure.kind == "zip" and "estimator" not in taken and rows["estimator"].nunique() > 1:
+        free.append("estimator")
     free += free_axes(rows, [*taken, *free, *figure.reduce])
     rows = reduced(rows, figure.reduce, [*taken, *free])
 
-    marks = [] if figure.value else [axis for axis in free if axis not in of_data]
+    marks = [axis for axis in free if figure.has_series and axis not in of_data]
     color = figure.color or (marks.pop(0) if marks else "estimator")
     asked = [*filter(None, [figure.linestyle]), *several]
-    if marks and len(rows[[*asked, *marks]].drop_duplicates()) > len(DASHES):
-        marks = []  # Dashes would repeat, so these become panels.
-    dashes = [*asked, *marks] if figure.kind == "lines" else []
-    facets = [axis for axis in (*free, *asked, *figure.facet) if axis not in (color, *dashes)]
+    styles = {"lines": len(DASHES), "points": len(FILLS)}.get(figure.kind, 0)
+    if marks and len(_variants(rows, [*asked, *marks])) > styles:
+        marks = []  # Dashes or fills would repeat, so these become panels.
+    dashes = [*asked, *marks]
+    series = [color, *dashes] if figure.has_series else []
+    facets = [axis for axis in (*free, *figure.facet) if axis not in series]
     facets = [axis for axis in facets if levels(rows[axis])]
     if "contamination" in facets and _hides_epsilon(rows, [*taken, *free, *figure.reduce]):
         facets.insert(facets.index("contamination") + 1, "epsilon")
@@ -90,7 +95,6 @@ def arrange(figure: Figure, rows: pd.DataFrame, width: float = math.inf) -> Layo
     margins, least = (1.7, 0.7) if figure.value else (0.7, 1.0)
     most = max(int(min((width - margins) / least, MAX_COLUMNS)), 1)
     side, columns = _grid([tuple(key.values()) for key in shown], most)
-    series = [] if figure.value else [color, *dashes]  # A map's colours are its values.
     rows = rows[[x for x in rows if x in {*taken, *free, *facets, color, *_DRAWN}]]
     return Layout(
         rows=rows,
@@ -103,6 +107,12 @@ def arrange(figure: Figure, rows: pd.DataFrame, width: float = math.inf) -> Layo
         shown=[*figure.position, *series, *facets],
         margins=margins,
     )
+
+
+def _variants(rows: pd.DataFrame, axes: list[str]) -> pd.DataFrame:
+    """Return the combinations of these axes in which at least one of them applies."""
+    occurring = rows[axes].drop_duplicates()
+    return occurring[(occurring != ABSENT).any(axis=1)]
 
 
 def _hides_epsilon(rows: pd.DataFrame, shown: list[str]) -> bool:

@@ -30,7 +30,7 @@ def draw(canvas: Canvas) -> str:
                 ax.vlines(at, low, high, color=look["color"])
             ax.fill_between(at, low, high, **band)
             ax.plot(at, value, markevery=_marker_stride(len(at), canvas.panel_width), **look)
-    canvas.label(canvas.axis_title(x), canvas.words.measure_title(figure.y, figure.reduce))
+    canvas.label(canvas.axis_title(x), canvas.measure_title())
     canvas.legend()
     return f"Bands: {REACH}."
 

@@ -34,6 +34,8 @@ DASHES: Sequence[Any] = (
     (0, (8, 2)),
     (0, (2, 3)),
 )
+FILLS: Sequence[dict[str, Any]] = ({}, {"markerfacecolor": "white", "markeredgewidth": 0.8})
+"""What dashes are to lines, these are to points."""
 
 
 def _estimator_looks() -> dict[str, tuple[str, str]]:

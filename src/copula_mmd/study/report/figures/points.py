@@ -11,11 +11,12 @@ def draw(canvas: Canvas) -> str:
     log = canvas.scale("y", canvas.layout.rows["value"])
     for ax, panel in canvas.panels():
         for look, rows in canvas.series(panel):
-            offset, _ = canvas.dodge(rows, 0.6)
+            offset, _ = canvas.dodge(rows, 0.75)
             at = rows[x].map(places.index).to_numpy(float) + offset
             value, low, high = with_band(rows, log)
             ax.vlines(at, low, high, color=look["color"], linewidth=0.9)
-            ax.plot(at, value, look["marker"], color=look["color"], markersize=3.6)
-    canvas.label(canvas.axis_title(x), canvas.words.measure_title(figure.y, figure.reduce))
+            look.update(linestyle="", markersize=4)
+            ax.plot(at, value, **look)
+    canvas.label(canvas.axis_title(x), canvas.measure_title())
     canvas.legend(linestyle="", markersize=4.5)
     return f"Bars: {REACH}."

@@ -27,7 +27,7 @@ def draw(canvas: Canvas) -> str:
             normal = ndtri((ranks - 0.5) / size)
             ax.fill_between(normal, low, high, color=style.GREY, alpha=style.BAND_OPACITY, lw=0)
             ax.plot(normal, normal, color=style.GREY, linewidth=0.6, zorder=1)
-    canvas.label("Normal quantile", canvas.words.title(canvas.figure.y[0]))
+    canvas.label("Normal quantile", canvas.measure_title())
     canvas.legend(linestyle="", markersize=4)
     return "Bands: where 95% of standard normal samples of this size lie, point by point."
 

@@ -39,7 +39,7 @@ class Numbers(NamedTuple):
                 yield [Tick(x, (along(x) - start) / length, text) for x, text in pairs]
 
     def _round(self, low: float, high: float) -> Iterator[Sequence[float]]:
-        if self.log and high >= 6 * low:
+        if self.log and high >= 5 * low:
             decades = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
             for steps in ((1, 2, 5), (1, 3)):
                 yield [step * 10.0**k for k in decades for step in steps]

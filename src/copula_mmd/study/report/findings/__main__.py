@@ -9,7 +9,7 @@ import pandas as pd
 from copula_mmd.study import startup
 from copula_mmd.study.files.paths import FINDINGS, Paths
 from copula_mmd.study.files.storage import atomic
-from copula_mmd.study.report.findings.claims import Claim, sections
+from copula_mmd.study.report.findings.claims import Chapter, Claim, sections
 from copula_mmd.study.report.findings.judge import Judgement, judge
 from copula_mmd.study.report.findings.measures import MEASURES_HEAD, measures_section
 from copula_mmd.study.report.findings.pages import as_html, as_markdown
@@ -18,17 +18,19 @@ from copula_mmd.study.spec.finding import Brief
 
 
 def main(*scenarios: str) -> None:
-    claims, measures = [], [MEASURES_HEAD]
+    chapters, measures = [], [MEASURES_HEAD]
     for scenario in scenarios:
         files = Paths(scenario)
         brief = Brief.model_validate_json(Path(files.brief).read_bytes())
         summary = read_summary(Path(files.summary))
-        for name, finding in brief.findings.items():
-            if judgements := list(judge(finding, summary, Path(files.estimates))):
-                claims.append(Claim(brief, name, judgements))
+        claims = [
+            Claim(name, finding, list(judge(finding, summary, Path(files.estimates))))
+            for name, finding in brief.findings.items()
+        ]
+        chapters.append(Chapter(brief, claims))
         measures.append(measures_section(brief, summary))
 
-    findings = list(sections(claims))
+    findings = list(sections(chapters))
     pages = {
         FINDINGS.markdown: as_markdown(findings),
         FINDINGS.html: as_html(findings),
@@ -38,7 +40,8 @@ def main(*scenarios: str) -> None:
         with atomic(path) as partial:
             partial.write_bytes(text.encode())
     records = [
-        (claim.brief.scenario, claim.name, *astuple(row), claim.finding.source)
+        (brief.scenario, claim.name, *astuple(row), claim.finding.source)
+        for brief, claims in chapters
         for claim in claims
         for row in claim.judgements
     ]

@@ -1,48 +1,48 @@
-"""The page of findings: a line for each claim, the paper's first, and then every number."""
+"""The page of findings: each scenario's figures, each with its caption and its claims."""
 
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from copula_mmd.study.report.findings.judge import MIN_REPLICATES, VERDICTS, Judgement
-from copula_mmd.study.report.findings.pages import Link, Listing, Section
+from copula_mmd.study.report.conventions import MIN_REPLICATES
+from copula_mmd.study.report.figures.files import figure_path
+from copula_mmd.study.report.findings.judge import VERDICTS, Judgement
+from copula_mmd.study.report.findings.pages import (
+    Block,
+    Contents,
+    Listing,
+    Picture,
+    Ruling,
+    Section,
+)
 from copula_mmd.study.report.labels import number
 from copula_mmd.study.spec.finding import Brief, Finding
 
-
-class _Source(NamedTuple):
-    title: str
-    text: str
-    mark: str
-
-
-_SOURCES = {
-    "paper": _Source("The paper's claims", "As this study words and tests them.", "Paper"),
-    "own": _Source("This study's own claims", "These are not the paper's.", "Own"),
-    "challenge": _Source(
-        "Questions asked in order to be refuted",
-        "Neither the paper nor this study claims these. One that fails shows where a method ends.",
-        "To be refuted",
-    ),
-}
+_OPENING = (
+    "Each figure is followed by the claims that it bears on, with a verdict computed from the "
+    "simulation. “Likely” means that Monte Carlo error could reverse it."
+)
 _HOW = (
     "Each number is given ± its Monte Carlo standard error. A claim holds or fails where the "
     "number lies inside or outside its limits with 97.5% confidence, and with less the verdict "
-    f"is only likely. It is undecided without a number, or with fewer than {MIN_REPLICATES} "
-    "replicates. A claim about several cases shows the least favourable one."
+    "is only likely. A claim about several cases gets the verdict of the least favourable one.\n\n"
+    "Estimators are compared in the cells that they share, on the replicates that both fitted. "
+    "A claim is undecided if an estimator is missing, if failed fits may have decided its "
+    f"number, or with fewer than {MIN_REPLICATES} replicates."
 )
+_SOURCES = {"paper": "The paper’s claim", "own": "", "challenge": "Put to the test"}
+_BESIDE_THE_PAPER = _SOURCES | {
+    "own": "Not the paper’s claim",
+    "challenge": "Not the paper’s claim, but put to the test",
+}
 
 
 class Claim(NamedTuple):
-    brief: Brief
     name: str
+    finding: Finding
     judgements: Sequence[Judgement]
     """One for each value of `by`."""
-
-    @property
-    def finding(self) -> Finding:
-        return self.brief.findings[self.name]
 
     @property
     def worst(self) -> Judgement:
@@ -52,55 +52,96 @@ class Claim(NamedTuple):
         return min(self.judgements, key=rank)
 
 
-def sections(claims: Sequence[Claim]) -> Iterator[Section]:
-    if not claims:
-        yield Section("Findings", "No scenario declares a finding.", level=1)
-        return
-    opening = "Each verdict is computed from the simulation, and is that of the claim's least "
-    opening += "favourable case. “Likely” means that Monte Carlo error could reverse it."
-    yield Section("Findings", opening, level=1)
-    has_a_paper = any(claim.finding.source == "paper" for claim in claims)
-    for key, source in _SOURCES.items():
-        if own := [claim for claim in claims if claim.finding.source == key]:
-            header: Sequence[str] = ("Claim", "Verdict", "Least favourable case", "Figure")
-            listing = Listing(header, [_line(claim) for claim in own])
-            # A study that tests no paper has no need to set its claims apart from one's.
-            text = source.text if has_a_paper or key != "own" else ""
-            yield Section(source.title, f"{text} {_tally(own)}".strip(), [listing])
-    yield Section("Every number", _HOW)
-    for brief in {claim.brief.scenario: claim.brief for claim in claims}.values():
-        rows = [row for claim in claims if claim.brief is brief for row in _numbers(claim)]
-        header = ("Claim", "Source", "Quantity", "For", "Number", "Limits", "Verdict", "Note")
-        yield Section(brief.scenario, brief.aim, [Listing(header, rows)], level=3)
+class Chapter(NamedTuple):
+    """A scenario with its claims judged."""
+
+    brief: Brief
+    claims: Sequence[Claim]
+
+    @property
+    def of_the_paper(self) -> list[Claim]:
+        return [claim for claim in self.claims if claim.finding.source == "paper"]
+
+    @property
+    def headline(self) -> Sequence[Claim]:
+        """The claims that the contents count."""
+        return self.of_the_paper or self.claims
+
+
+def sections(chapters: Sequence[Chapter]) -> Iterator[Section]:
+    """Yield the page. The scenarios that test a claim of the paper come first."""
+    theirs = [chapter for chapter in chapters if chapter.of_the_paper]
+    others = [chapter for chapter in chapters if not chapter.of_the_paper]
+    if theirs:
+        yield Section("Findings", _OPENING, level=1)
+        tally = _tally([claim for chapter in theirs for claim in chapter.of_the_paper])
+        text = f"As this study words and tests them, {tally}."
+        yield Section("The paper’s results", text, [_contents(theirs)])
+        yield from (_section(chapter, level=3) for chapter in theirs)
+        if others:
+            yield Section(
+                "Beyond the paper", "The paper claims none of these.", [_contents(others)]
+            )
+            yield from (_section(chapter, level=3) for chapter in others)
+    else:
+        yield Section("Findings", _OPENING, [_contents(others)] * (len(others) > 1), level=1)
+        yield from (_section(chapter, level=2) for chapter in others)
+    if any(chapter.claims for chapter in chapters):
+        yield Section("How the claims are judged", _HOW)
+
+
+def _contents(chapters: Sequence[Chapter]) -> Contents:
+    return Contents([(chapter.brief.title, _tally(chapter.headline)) for chapter in chapters])
 
 
 def _tally(claims: Sequence[Claim]) -> str:
     counts = Counter(claim.worst.verdict for claim in claims)
-    told = (
-        f"{counts[verdict]} {verdict if counts[verdict] == 1 else verdict.removesuffix('s')}"
-        for verdict in reversed(VERDICTS)
-        if counts[verdict]
-    )
-    return f"Of {len(claims)}: {', '.join(told)}."
+    told: list[str] = []
+    for verdict in (x for x in reversed(VERDICTS) if counts[x]):
+        count, is_one = counts[verdict], counts[verdict] == 1
+        noun = "" if told else " claim" if is_one else " claims"
+        verb = verdict if is_one else verdict.removesuffix("s")
+        told.append(f"{count}{noun} {verb}")
+    return ", ".join(told)
 
 
-def _line(claim: Claim) -> list[str | Link]:
-    worst, count = claim.worst, len(claim.judgements)
-    verdict, alike = worst.verdict, sum(row.verdict == worst.verdict for row in claim.judgements)
-    if "holds" not in verdict and alike < count:
-        verdict += f" in {alike} of {count}"
-    case = f"{worst.quantity} = {with_error(worst.value, worst.mcse)}, wanted {worst.limits}"
-    figure = f"{claim.brief.scenario}.{claim.finding.figure or next(iter(claim.brief.captions))}"
-    link = Link(figure, f"../figures/{figure}.png")
-    return [worst.claim, verdict, f"{case} ({worst.setting})" if worst.setting else case, link]
+def _section(chapter: Chapter, level: int) -> Section:
+    brief, is_the_papers = chapter.brief, bool(chapter.of_the_paper)
+    sources = _BESIDE_THE_PAPER if is_the_papers else _SOURCES
+    claims = sorted(chapter.claims, key=lambda claim: claim.finding.source != "paper")
+    blocks: list[Block] = []
+    for figure in (*brief.captions, None):
+        own = [claim for claim in claims if claim.finding.figure == figure]
+        if figure:
+            path, caption = figure_path(brief.scenario, figure, "png"), brief.captions[figure]
+            blocks.append(Picture(path, caption, is_folded=is_the_papers and not own))
+        blocks += (_ruling(claim, sources[claim.finding.source]) for claim in own)
+    return Section(brief.title, brief.aim, blocks, level)
 
 
-def _numbers(claim: Claim) -> Iterator[list[str]]:
-    for place, row in enumerate(claim.judgements):
-        about = [row.claim, _SOURCES[claim.finding.source].mark, row.quantity]
-        measure = with_error(row.value, row.mcse)
-        numbers = [row.setting, measure, row.limits, row.verdict, row.note]
-        yield [*(["", "", ""] if place else about), *numbers]
+def _ruling(claim: Claim, source: str) -> Ruling:
+    worst, rows = claim.worst, claim.judgements
+    verdict, counts = worst.verdict, Counter(row.verdict for row in rows)
+    if "holds" not in verdict and counts[verdict] < len(rows):
+        verdict += f" in {counts[verdict]} of {len(rows)}"
+        if worst.verdict == "fails" and counts["likely fails"]:
+            verdict += f", and likely in {counts['likely fails']} more"
+    evidence = worst.note
+    if math.isfinite(worst.value):
+        evidence = f"{worst.quantity} = {with_error(worst.value, worst.mcse)}, "
+        evidence += f"where the claim needs {worst.limits}. {worst.note}"
+    if len(rows) > 1 and worst.setting:
+        evidence = f"For {worst.setting}: {evidence}"
+    is_mixed = len({x.quantity for x in rows if math.isfinite(x.value)}) > 1
+    lines = [_line(row, with_quantity=is_mixed and math.isfinite(row.value)) for row in rows]
+    each = Listing(["For", "Number", "Verdict", "Note"], lines, f"The {len(rows)} verdicts in full")
+    numbers = each if len(rows) > 1 else None
+    return Ruling(source, claim.finding.claim, verdict, evidence.strip(), numbers)
+
+
+def _line(row: Judgement, with_quantity: bool) -> list[str]:
+    note = f"{row.quantity}. {row.note}" if with_quantity else row.note
+    return [row.setting, with_error(row.value, row.mcse), row.verdict, note]
 
 
 def with_error(value: float, mcse: float) -> str:

@@ -8,20 +8,23 @@ import pandas as pd
 
 from copula_mmd.numerics import Array
 from copula_mmd.study.design.blunders import SETTINGS
-from copula_mmd.study.report.comparison import reduced
-from copula_mmd.study.report.findings.kinds import Case, quotient
-from copula_mmd.study.report.labels import ABSENT, describe
+from copula_mmd.study.report.comparison import reduced, skips, with_terms
+from copula_mmd.study.report.findings.kinds import Case, flattery, name_of, naming, quotient
+from copula_mmd.study.report.labels import ABSENT
 from copula_mmd.study.report.rows import (
+    TERMS,
     data_axes,
     free_axes,
+    groups,
     keep_rows,
     measured,
     own_axes,
     records,
     shares_draws,
 )
+from copula_mmd.study.report.wording import Wording
 from copula_mmd.study.results.summarise import mean, ratio_terms, usable
-from copula_mmd.study.results.terms import noise, terms
+from copula_mmd.study.results.terms import noise
 from copula_mmd.study.spec.finding import Finding
 from copula_mmd.study.spec.view import Where
 
@@ -59,34 +62,44 @@ def _moved(against: Where, tops: pd.DataFrame, rivals: pd.DataFrame) -> set[str]
 
 
 def comparisons(
-    finding: Finding, tops: pd.DataFrame, bottoms: pd.DataFrame, estimates: Path
+    finding: Finding, tops: pd.DataFrame, bottoms: pd.DataFrame, estimates: Path, words: Wording
 ) -> Iterator[Case]:
     """A case for each pair of rows, or for what `reduce` leaves of them."""
-    tops, bottoms = measured(tops, finding.y), measured(bottoms, finding.y)
-    rival_axes = ["estimator"] if bottoms["estimator"].nunique() > 1 else []
-    rival_axes += free_axes(bottoms, ["estimand", "cell", "estimator"])
-    rivals = [describe({axis: row[axis] for axis in rival_axes}) for row in records(bottoms)]
+    if tops.empty:
+        return
+    against, of_data = finding.against or {}, ("estimand", *data_axes(tops))
     axes = free_axes(tops, [*finding.by, *finding.reduce])
-    rows = _compared(finding, tops, bottoms, estimates).assign(rival=rivals)
-    for row in records(reduced(rows, finding.reduce, [*finding.by, *axes, "rival"])):
-        own = describe({axis: row[axis] for axis in axes})
-        against = row["rival"] and f"against {row['rival']}"
-        yield Case(row["value"], row["mcse"], ", ".join(filter(None, [own, against])))
+    named = naming(tops, [*finding.by, *axes], finding.where | (finding.of or {}))
+    rival_axes = naming(bottoms, free_axes(bottoms, ["estimand", "cell", "estimator"]), against)
+    rival_axes += [x for x in against if x in of_data and x not in finding.reduce]
+    rivals = [words.describe({x: row[x] for x in rival_axes}) for row in records(bottoms)]
+
+    both = with_terms(measured(pd.concat([tops, bottoms], ignore_index=True), finding.y), estimates)
+    tops, bottoms = both[: len(tops)], both[len(tops) :]
+    keep = [*finding.by, *axes, "rival"]
+    rows = _compared(finding, tops, bottoms).assign(rival=rivals)
+    own, other = skips(tops, bottoms), skips(bottoms, tops)
+    doubts = {
+        tuple(key.values()): flattery(finding.y, any(own[case.index]), any(other[case.index]))
+        for key, case in groups(rows, keep)
+    }
+    for row in records(reduced(rows, finding.reduce, keep)):
+        cell = words.describe({axis: row[axis] for axis in axes if axis in of_data})
+        names = name_of(row, named, finding, words), row["rival"]
+        yield Case(
+            row["value"], row["mcse"], cell, "", *names, *doubts[tuple(row[x] for x in keep)]
+        )
 
 
-def _compared(
-    finding: Finding, tops: pd.DataFrame, bottoms: pd.DataFrame, estimates: Path
-) -> pd.DataFrame:
+def _compared(finding: Finding, tops: pd.DataFrame, bottoms: pd.DataFrame) -> pd.DataFrame:
     """`tops` with the value and its error, paired where both sides come from the same draws."""
     unpaired, paired = _WAYS[finding.kind]
-    found = unpaired(tops, bottoms)
+    combined = paired(*(np.stack(side[TERMS].tolist()) for side in (tops, bottoms)))
     is_shared = shares_draws(tops)
-    at = np.flatnonzero(is_shared | (tops["cell"].to_numpy() == bottoms["cell"].to_numpy()))
-    both = terms(estimates, pd.concat([tops.iloc[at], bottoms.iloc[at]]))
-    combined = paired(*np.split(both, 2))
+    is_paired = is_shared | (tops["cell"].to_numpy() == bottoms["cell"].to_numpy())
     # Without a replicate that both sides have, nothing can be paired.
-    found[:, at] = np.where(usable(combined) > 0, mean(combined), found[:, at])
-    rows = tops.assign(value=found[0], mcse=found[1])
+    found = np.where(is_paired & (usable(combined) > 0), mean(combined), unpaired(tops, bottoms))
+    rows = tops.drop(columns=TERMS).assign(value=found[0], mcse=found[1])
     return rows.assign(noise=list(noise(combined))) if is_shared else rows
 
 

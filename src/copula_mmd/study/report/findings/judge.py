@@ -8,19 +8,20 @@ from statistics import NormalDist
 
 import pandas as pd
 
+from copula_mmd.study.report.comparison import group_numbers, in_shared_cells
+from copula_mmd.study.report.conventions import MIN_REPLICATES
 from copula_mmd.study.report.findings.comparisons import comparisons, pairs
 from copula_mmd.study.report.findings.kinds import Case, cases, quantity
-from copula_mmd.study.report.labels import describe, number
-from copula_mmd.study.report.rows import groups, keep_rows, select
+from copula_mmd.study.report.labels import number
+from copula_mmd.study.report.rows import free_axes, groups, keep_rows, select
+from copula_mmd.study.report.setting import absent_estimators, failed_fits, unshared_cells
+from copula_mmd.study.report.wording import Wording
 from copula_mmd.study.spec.finding import Finding
-
-MIN_REPLICATES = 30
-"""With fewer, a Monte Carlo standard error is itself too rough to decide anything."""
 
 VERDICTS = ("fails", "likely fails", "undecided", "likely holds", "holds")
 
 _RISK = 0.025
-_NO_CASE = Case(math.nan, math.nan, "nothing to compare")
+_NO_CASE = Case(math.nan, math.nan, "")
 _quantile = NormalDist().inv_cdf
 
 
@@ -37,43 +38,93 @@ class Judgement:
 
 
 def judge(finding: Finding, summary: pd.DataFrame, estimates: Path) -> Iterator[Judgement]:
-    """One row for each value of `by`."""
+    """Yield a row for each value of `by`, and one more for whatever could not be judged."""
     rows = select(summary, finding.where, [*finding.axes, *finding.reduce])
-    for key, used in groups(keep_rows(rows, finding.of or {}), finding.by):
+    own = keep_rows(rows, finding.of or {})
+    words = Wording({}, summary, own)
+    keep = [*finding.axes, *free_axes(own, [*finding.axes, *finding.reduce])]
+    is_shared = in_shared_cells(own, finding.reduce, keep)
+    unshared = unshared_cells(own, finding.reduce, keep, words)
+    rivals = keep_rows(rows, finding.against or {})["estimator"].unique()
+
+    for key, used in groups(own[is_shared], finding.by) if is_shared.any() else ():
+        notes = [unshared]
         if finding.is_comparison:
             tops, bottoms = pairs(finding, used, rows)
-            found = list(comparisons(finding, tops, bottoms, estimates))
+            found = list(comparisons(finding, tops, bottoms, estimates, words))
+            notes += (_not_compared(name, used, tops, bottoms) for name in rivals)
             used = rows.loc[used.index.union(bottoms.index.unique())]
         else:
-            found = list(cases(finding, used))
-        yield _judgement(finding, describe(key), found or [_NO_CASE], used)
+            found = list(cases(finding, used, words))
+        yield _judgement(finding, words.describe(key), found or [_NO_CASE], used, notes, words)
+
+    lacks = [_absent(finding, summary, rows, words)]
+    if own.empty or not is_shared.groupby(group_numbers(own, keep)).any().all():
+        lacks.append(unshared or "No result meets the claim’s conditions.")
+    if any(lacks):
+        yield _judgement(finding, "what is missing", [_NO_CASE], rows[:0], lacks, words)
 
 
-def _judgement(finding: Finding, setting: str, found: list[Case], used: pd.DataFrame) -> Judgement:
-    """Shows the case with the worst verdict, and among those the least favourable number."""
+def _not_compared(rival: str, own: pd.DataFrame, tops: pd.DataFrame, bottoms: pd.DataFrame) -> str:
+    """Say in how many cells of `own` no pair has this rival."""
+    cells = own["cell"].nunique()
+    met = tops.loc[(bottoms["estimator"] == rival).to_numpy(), "cell"].nunique()
+    where = f"in {cells - met} of {cells} cells" if met else "here"
+    return f"There is no “{rival}” to compare with {where}." if met < cells else ""
+
+
+def _absent(finding: Finding, summary: pd.DataFrame, rows: pd.DataFrame, words: Wording) -> str:
+    """Name the estimators that the claim is about, but which lack its estimand."""
+    of, against = (keep_rows(summary, side or {}) for side in (finding.of, finding.against))
+    meant = summary.loc[of.index.union(against.index)]
+    return absent_estimators(meant, finding.where, rows, [], words)
+
+
+def _judgement(
+    finding: Finding,
+    setting: str,
+    found: list[Case],
+    used: pd.DataFrame,
+    remarks: list[str],
+    words: Wording,
+) -> Judgement:
+    """Show the case with the worst verdict, and among those the least favourable number."""
     margins = [finding.margin(case.value) for case in found]
-    verdicts = [_verdict(x, case.mcse, len(found)) for x, case in zip(margins, found, strict=True)]
+    verdicts = [
+        "undecided" if _rests_on_failures(finding, case) else _verdict(x, case.mcse, len(found))
+        for x, case in zip(margins, found, strict=True)
+    ]
     place = min(range(len(found)), key=lambda i: (VERDICTS.index(verdicts[i]), margins[i]))
     worst, verdict = found[place], verdicts[place]
 
-    notes = [worst.note]
+    notes = [worst.remark, *remarks, failed_fits(used, words)]
     if len(found) > 1:
-        met = sum(margin >= 0 for margin in margins)
-        notes = [f"met in {met} of {len(found)} cases, shown: {worst.note}"]
-    if failed := used["failed"].sum():
-        notes.append(f"{failed:,} fits failed")
+        met, cell = sum(margin >= 0 for margin in margins), worst.cell and f" ({worst.cell})"
+        told = f"The least favourable of {len(found)} cases{cell}; the claim is met in {met}."
+        notes.insert(0, told)
+    if _rests_on_failures(finding, worst):
+        notes.append("They may have decided this number, so it settles nothing.")
     if (usable := (used["replicates"] - used["failed"]).min()) < MIN_REPLICATES:
         verdict = "undecided"
-        notes.append(f"only {usable} usable replicates")
+        notes.append(f"A cell has only {usable} usable replicates.")
     return Judgement(
         claim=finding.claim,
         setting=setting,
-        quantity=quantity(finding),
+        quantity=quantity(finding, worst, words),
         value=float(worst.value),
         mcse=float(worst.mcse),
         limits=_limits(finding),
         verdict=verdict,
-        note="; ".join(filter(None, notes)),
+        note=" ".join(filter(None, notes)),
+    )
+
+
+def _rests_on_failures(finding: Finding, case: Case) -> bool:
+    """Tell whether the failed fits, had they counted, might have moved the number past a limit."""
+    return any(
+        case.may_be_low if case.value < limit else case.may_be_high
+        for limit in (finding.above, finding.below)
+        if limit is not None and math.isfinite(case.value)
     )
 
 

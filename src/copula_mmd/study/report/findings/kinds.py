@@ -1,69 +1,109 @@
 """The numbers that a finding can be about. Each kind turns rows into one or more cases."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from copula_mmd.numerics import Array
-from copula_mmd.study.report.comparison import reduced
-from copula_mmd.study.report.labels import (
-    ABSENT,
-    describe,
-    measure_title,
-    number,
-    reductions,
-    symbol,
-    title,
+from copula_mmd.study.report.comparison import aim_of, reduced
+from copula_mmd.study.report.labels import ABSENT, number, reductions
+from copula_mmd.study.report.rows import (
+    Key,
+    data_axes,
+    free_axes,
+    groups,
+    measured,
+    records,
+    with_noise,
 )
-from copula_mmd.study.report.rows import free_axes, groups, measured, with_noise
+from copula_mmd.study.report.wording import Wording
 from copula_mmd.study.spec.finding import Finding
+from copula_mmd.study.spec.view import Where
 
 _REDRAWS = 1000
+_IN_THE_NAME = ("estimator", "method", "scale", "function", "criterion")
 
 
 @dataclass(frozen=True)
 class Case:
     value: float
     mcse: float
-    note: str
+    cell: str
+    """In words, as far as it differs between the cases."""
+    remark: str = ""
+    estimator: str = ""
+    rival: str = ""
+    may_be_low: bool = False
+    """Whether leaving out the failed fits may have lowered the value."""
+    may_be_high: bool = False
 
 
-def quantity(finding: Finding) -> str:
-    """What the number is, in words."""
-    y = measure_title([finding.y], finding.reduce)
+def flattery(measure: str, skips: bool, rival_skips: bool = False) -> tuple[bool, bool]:
+    """Return `may_be_low` and `may_be_high`: an estimator gains by skipping hard replicates."""
+    by_aim = {"min": (skips, rival_skips), "max": (rival_skips, skips)}
+    either = skips or rival_skips
+    return by_aim.get(str(aim_of(measure)), (either, either))
+
+
+def naming(rows: pd.DataFrame, free: Sequence[str], conditions: Where) -> list[str]:
+    """Return the axes that name these estimators: those that are free, and those that are set."""
+    unsaid = ("estimand", *_IN_THE_NAME, *data_axes(rows))
+    fixed = (axis for axis in conditions if rows[axis].nunique() == 1)
+    return ["estimator", *(x for x in dict.fromkeys([*fixed, *free]) if x not in unsaid)]
+
+
+def name_of(row: Key, axes: Sequence[str], finding: Finding, words: Wording) -> str:
+    """Return an estimator's name, or none where `reduce` collapses several."""
+    if finding.reduce.keys() & set(_IN_THE_NAME):
+        return ""
+    return words.describe({axis: row[axis] for axis in axes if axis not in finding.reduce})
+
+
+def quantity(finding: Finding, case: Case, words: Wording) -> str:
+    """Return what a case's number is, in words."""
+    y = words.measure_title([finding.y], {})
+    own, rival = (f"“{name}”" if name else "each" for name in (case.estimator, case.rival))
     if finding.per:
-        y = f"{y} / {title(finding.per)}"
-    x = symbol(finding.x or "")
-    compared = ", ".join([finding.kind, *reductions(finding.reduce)])
+        y += f" / {words.measure_title([finding.per], {})}"
+    whose = {
+        "ratio": f", as the ratio of {own} to {rival}",
+        "difference": f", as {own} minus {rival}",
+    }.get(finding.kind, f" by {own}")
+    y = ", ".join(
+        [y + (whose if case.estimator or case.rival else ""), *reductions(finding.reduce)]
+    )
+    x = words.symbol(finding.x or "")
     return {
-        "level": y,
-        "ratio": f"{title(finding.y)}, {compared}",
-        "difference": f"{title(finding.y)}, {compared}",
-        "best": f"{y}: the {x} of its minimum",
-        "slope": f"{y}: slope against {x}, log-log",
-        "crossing": f"{y}: the {x} where it falls below {number(finding.threshold or 0)}",
-    }[finding.kind]
+        "best": f"{y}, is least at {x}",
+        "slope": f"{y}: its log-log slope against {x}",
+        "crossing": f"{y}, falls below {number(finding.threshold or 0)} at {x}",
+    }.get(finding.kind, y)
 
 
-def cases(finding: Finding, rows: pd.DataFrame) -> Iterator[Case]:
+def cases(finding: Finding, rows: pd.DataFrame, words: Wording) -> Iterator[Case]:
     """A case for each row, or for each curve along x."""
     rows = measured(rows, finding.y)
     if finding.per:
         rows = _divided(with_noise(rows), with_noise(measured(rows, finding.per)))
     if finding.x:
         rows = rows[rows[finding.x] != ABSENT]
+    if rows.empty:
+        return
     free = free_axes(rows, [*finding.axes, *finding.reduce])
+    named, of_data = naming(rows, [*finding.by, *free], finding.where), data_axes(rows)
     rows = reduced(rows, finding.reduce, [*finding.axes, *free])
     for key, case in groups(with_noise(rows) if finding.x else rows, free):
+        (first,), remark = records(case[:1]), ""
+        value, mcse, skips = first["value"], first["mcse"], bool(case["failed"].any())
         if finding.x:
             case = case.sort_values(finding.x)
             x, y = (case[column].to_numpy(float) for column in (finding.x, "value"))
             value, mcse, remark = _ALONG[finding.kind](finding, x, y, _covariance(case))
-            yield Case(value, mcse, "; ".join(filter(None, [describe(key), remark])))
-        elif len(case):
-            yield Case(case["value"].item(), case["mcse"].item(), describe(key))
+        cell = words.describe({x: key[x] for x in key if x in ("estimand", *of_data)})
+        low, high = (skips, skips) if finding.x or finding.per else flattery(finding.y, skips)
+        yield Case(value, mcse, cell, remark, name_of(first, named, finding, words), "", low, high)
 
 
 def quotient(top: pd.DataFrame, bottom: pd.DataFrame) -> Array:
@@ -104,12 +144,12 @@ def _best(finding: Finding, x: Array, y: Array, covariance: Array) -> tuple[floa
     best = y.argmin()
     gap_variance = covariance.diagonal() + covariance[best, best] - 2 * covariance[best]
     close = x[y - y[best] <= 2 * np.sqrt(gap_variance.clip(0))]
-    remark = f"minimum {number(y[best], 2)}"
+    remark = f"The least value is {number(y[best], 2)}"
     if len(close) > 1:
-        remark += f", as good within error from {number(close[0])} to {number(close[-1])}"
+        remark += f", and {number(close[0])} to {number(close[-1])} do as well within error"
     rng = np.random.default_rng(0)
     redrawn = rng.multivariate_normal(y, covariance, _REDRAWS, check_valid="ignore", method="eigh")
-    return x[best], x[redrawn.argmin(axis=1)].std(), remark
+    return x[best], x[redrawn.argmin(axis=1)].std(), f"{remark}."
 
 
 def _slope(finding: Finding, x: Array, y: Array, covariance: Array) -> tuple[float, float, str]:
@@ -130,7 +170,7 @@ def _crossing(finding: Finding, x: Array, y: Array, covariance: Array) -> tuple[
     x, y, covariance = _only((x > 0) & (y > 0), x, y, covariance)
     below = np.flatnonzero(y < finding.threshold)
     if not len(below) or below[0] == 0:
-        return np.nan, np.nan, "no crossing within the grid"
+        return np.nan, np.nan, "There is no crossing within the grid."
     pair = slice(below[0] - 1, below[0] + 1)
     (high, low), step = np.log(y[pair] / finding.threshold), np.diff(np.log(x[pair])).item()
     crossing = x[pair][0] * np.exp(step * high / (high - low))

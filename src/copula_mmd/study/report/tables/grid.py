@@ -114,8 +114,8 @@ class Grid:
 
 
 def arrange(table: Table, summary: pd.DataFrame, estimates: Path) -> Grid:
-    words = Wording(table.labels, summary)
     selected = select(summary, table.where, [*table.axes, *table.reduce])
+    words = Wording(table.labels, summary, selected)
     rows = recorded(selected, table.value).reset_index(drop=True)
     if rows.empty:
         nothing = "No result meets this table's conditions."
