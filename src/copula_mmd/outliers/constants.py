@@ -64,7 +64,7 @@ HEAP_RATIO = 8
 
 KAPPA = 0.1
 """The density below which a row loses weight. Clean data lose under a tenth of their efficiency."""
-DISAGREEMENT = (0.5, 1.1)
-"""The fit moves to the MMD's over these gaps, in (1 - τ²)/√n. At τ = 0.5, chance gives 0.3."""
+DISAGREEMENT = (0.6, 2.2)
+"""The fit moves to the MMD's over these gaps, in (1 - |τ|)/√n. Chance gives about 0.6 at any τ."""
 SHORTFALL = 1.5
 """Over √n, how far τ may fall short of the rows' own. A right family's never comes near that."""

@@ -144,7 +144,7 @@ class Reweighted(BoundedLikelihood):
         (by_mmd,) = MinimumMMD(self.kernel).fit(sample, model, None, None)
         tau, mmd_tau = model.tau(np.array([x, by_mmd]))
         rows = np.array([_distinct_rows(pair) for pair in sample.each_pair()])
-        gaps = np.abs(tau - mmd_tau) / (1 - mmd_tau**2) * np.sqrt(rows)
+        gaps = np.abs(tau - mmd_tau) / (1 - np.abs(mmd_tau)) * np.sqrt(rows)
         weights = np.interp(gaps, DISAGREEMENT, [0, 1])
         of_coordinates = np.full(len(x), weights.mean())
         if model.has_matrix:  # Each pair moves its own τ.
