@@ -126,6 +126,5 @@ def _few_columns(samples: Samples) -> Samples:
 
 def _finalists(trial: Ranking) -> list[str]:
     """The best of the models that beat every matrix."""
-    order = (trial.misfit + trial.penalty)[0].argsort(kind="stable")
-    models = (trial.candidates[k].model for k in order)
-    return [model.name for model in takewhile(lambda x: not x.has_matrix, models)][:_FINALISTS]
+    ahead = takewhile(lambda model: not model.has_matrix, trial.models_in_order())
+    return [model.name for model in ahead][:_FINALISTS]

@@ -53,13 +53,16 @@ _FEWEST_BINS, _MOST_BINS = 4, 16
 
 
 def nonparametric_if_better(
-    pair: Samples, rival: Copula, serial: Serial | None = None
+    pair: Samples, rival: Copula, serial: Serial | None = None, among: int = 1
 ) -> Nonparametric | None:
-    """Return the pair's nonparametric copula if it clearly beats the rival, and else None."""
+    """Return the pair's nonparametric copula if it clearly beats the rival, and else None.
+
+    `among` P pairs, one gains about log P more by chance, so each must gain that too.
+    """
     if _p_of_fit(pair, rival) > _WORTH_A_FIT:
         return None
-    fitted = fit_nonparametric(pair)
-    return fitted if penalised_gain(pair, fitted, rival, serial) > CLEAR_GAIN else None
+    fitted, least = fit_nonparametric(pair), CLEAR_GAIN + math.log(among)
+    return fitted if penalised_gain(pair, fitted, rival, serial) > least else None
 
 
 def fit_nonparametric(pair: Samples) -> Nonparametric:

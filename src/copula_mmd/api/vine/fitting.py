@@ -130,4 +130,5 @@ def _recipe(data: Dataset, method: str, options: dict[str, Any], families: Famil
         data.serial,
         families is None,
         allows_nonparametric,
+        len(data.samples.pairs),
     )

@@ -13,7 +13,7 @@ from copula_mmd.inference.selection.by_likelihood import ByAIC, ByInlierDensity,
 from copula_mmd.inference.selection.by_mmd import ByMMD
 from copula_mmd.inference.selection.judge import Judge, Scored, untried
 from copula_mmd.kernels import Kernel
-from copula_mmd.methods import Estimator
+from copula_mmd.methods import Estimator, Model
 from copula_mmd.models import COPULAS, Copula, copula_class
 from copula_mmd.numerics import Array, blocks
 from copula_mmd.pace import OnProgress
@@ -40,6 +40,11 @@ class Ranking:
     def best(self) -> Array:
         """The position of each sample's chosen candidate, (R,)."""
         return np.asarray((self.misfit + self.penalty).argmin(axis=1))
+
+    def models_in_order(self, replicate: int = 0) -> list[Model]:
+        """Return the candidates' models, the best for that sample first."""
+        order = (self.misfit + self.penalty)[replicate].argsort(kind="stable")
+        return [self.candidates[k].model for k in order]
 
     def best_tau(self, samples: Samples) -> Array:
         """τ̂ of each sample by its chosen candidate, (R, P)."""

@@ -6,9 +6,9 @@ pairs than its own. So the trees are chosen here, and it then checks and evaluat
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import TypeAlias
+from typing import Self, TypeAlias
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -21,6 +21,7 @@ from copula_mmd.inference.selection import rank_families
 from copula_mmd.inference.vine.rows import Rows
 from copula_mmd.kernels import Kernel
 from copula_mmd.methods import Estimator, Model
+from copula_mmd.methods.reweighted import BoundedLikelihood, Reweighted
 from copula_mmd.models import Copula, Independence, Nonparametric
 from copula_mmd.models.vine import Edge, Vine
 from copula_mmd.models.vine.edge import Conditional
@@ -57,6 +58,21 @@ class Recipe:
     """Whether a family is passed over if its fit lies outside pyvinecopulib's bounds."""
     allows_nonparametric: bool
     """Whether that is taken where it clearly beats the candidates, or always if there are none."""
+    pairs: int
+    """In the whole vine."""
+
+    def for_tree(self, t: int) -> Self:
+        """Return the recipe for a tree, counted from 0. Only the first may fall back on the MMD.
+
+        The others fit what earlier pairs pass on, whose misfit parts the two estimates too.
+        """
+        return self if t == 0 else replace(self, estimator_of=self._without_fallback)
+
+    def _without_fallback(self, model: Model) -> Estimator:
+        estimator = self.estimator_of(model)
+        if isinstance(estimator.method, Reweighted):
+            return Estimator(model, BoundedLikelihood(estimator.method.kernel))
+        return estimator
 
     def chosen(self, pair: Samples | None, tau: float, may_be_dependent: bool) -> Copula:
         if pair is None:
@@ -65,15 +81,14 @@ class Recipe:
             return fit_nonparametric(pair)
         best = self._best_family(pair, tau) if may_be_dependent else Independence()
         if self.allows_nonparametric:
-            return nonparametric_if_better(pair, best, self.serial) or best
+            return nonparametric_if_better(pair, best, self.serial, self.pairs) or best
         return best
 
     def _best_family(self, pair: Samples, tau: float) -> Copula:
         is_weak = _standard_errors_from_0(tau, pair.n) < _STRONG
         candidates = self.for_weak_pairs if is_weak else self.candidates
         ranking = rank_families(pair, self.criterion, candidates, self.kernel, None, self.serial)
-        order = (ranking.misfit + ranking.penalty)[0].argsort(kind="stable")
-        fits = (self.fitted(pair, candidates[k].model) for k in order)
+        fits = (self.fitted(pair, model) for model in ranking.models_in_order())
         return next(fit for fit in fits if not self.must_export or is_exportable(fit))
 
     def fitted(self, pair: Samples | None, model: Model) -> Copula:
@@ -120,7 +135,7 @@ class Growth:
         return Vine(self._trees[: self._worth_keeping])
 
     def _next_tree(self) -> Iterator[Edge]:
-        rows, recipe, tree = self.rows, self.recipe, []
+        rows, recipe, tree = self.rows, self.recipe.for_tree(len(self._trees)), []
         if self._trees:
             self._known = _passed_on(self._trees[-1], self._known)
         edges, possible = _strongest(rows, recipe, self._known)
@@ -151,7 +166,7 @@ def refit_vine(rows: Rows, recipe: Recipe, vine: Vine) -> Vine:
         trees.append([])
         for edge in edges:
             pair = rows.pair(edge, *(known[name] for name in edge.inputs))
-            trees[t].append(edge._replace(copula=recipe.refitted(pair, edge.copula)))
+            trees[t].append(edge._replace(copula=recipe.for_tree(t).refitted(pair, edge.copula)))
     return Vine(trees)
 
 
