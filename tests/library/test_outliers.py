@@ -217,6 +217,18 @@ def test_errors_in_real_kinds_of_column_are_found(column, count, error):
     assert np.flatnonzero(gross_errors(x)).tolist() == list(range(count))
 
 
+def test_a_fifth_of_a_column_beyond_a_gap_is_a_kept_group_unless_it_is_one_value():
+    x = stats.lognorm(0.3).ppf(cm.Gaussian(0.5).rvs(500, rng=0))
+    x[:100, 0] *= 1000
+    fit = cm.fit(x, "gaussian")
+    assert len(fit.suspects) == 0
+    assert fit.groups[0].description.startswith("a group of 100 rows near (column 0 =")
+    assert fit.joint().quantile(0, 0.9) == pytest.approx(np.quantile(x[:, 0], 0.9), rel=0.1)
+    assert sorted(cm.fit(x, "gaussian", set_aside="groups").suspects) == list(range(100))
+    x[:100, 0] = 1000
+    assert sorted(cm.fit(x, "gaussian").suspects) == list(range(100))
+
+
 def test_a_real_99_and_real_zeros_are_no_codes():
     percentiles = stats.randint(1, 100).ppf(QUANTILES)
     wages = np.where(QUANTILES < 0.1, 0, stats.lognorm(0.5, scale=30_000).ppf(QUANTILES))

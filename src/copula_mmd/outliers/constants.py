@@ -7,7 +7,7 @@ FALSE_ALARMS = 0.01
 LEAST_GAP = 2
 """An error lies this many times as far out as the next value. Real tails have smaller gaps."""
 MOST_GROSS = 0.25
-"""The largest share of a column beyond a gap. More would be a second population."""
+"""The largest share of a column beyond its gaps. More would hide the tail that judges them."""
 TAIL_ROWS = 100
 """A gap is compared with the spacings of so many rows below it. More would reach the bulk."""
 TAIL_VALUES = 8
@@ -49,7 +49,7 @@ LEAST_GAIN = 0.2
 # Step 6: a group that is an error.
 
 ERROR_SHARE = 0.15
-"""The most that such errors hold of a column. Species, seasons and regimes are mostly larger."""
+"""The most of a column for these, or for differing values beyond a gap. Species are mostly more."""
 ERROR_DENSITY = 3.0
 """An error's least density, where independence has 1. Real groups are mostly looser."""
 ERROR_GAIN = 1.3

@@ -9,6 +9,7 @@ import numpy as np
 
 from copula_mmd.data.dataset import Dataset
 from copula_mmd.numerics import Array
+from copula_mmd.outliers.constants import ERROR_SHARE
 from copula_mmd.outliers.groups import Group, Kind
 
 _MOST_NAMED = 4
@@ -51,7 +52,8 @@ def _described(group: Group, data: Dataset) -> str:
     members = {j: data.values[group.members, j] for j in group.columns}
     values = {j: own[~np.isnan(own)] for j, own in members.items() if not np.isnan(own).all()}
     is_one_value = all(own.min() == own.max() for own in values.values())
-    if group.kind is Kind.GROSS and not is_one_value:
+    are_few = len(group.members) <= ERROR_SHARE * data.n
+    if group.kind is Kind.GROSS and are_few and not is_one_value:
         ((j, own),) = values.items()
         worst = _rounded(data, j, own[np.abs(own.astype(float)).argmax()])
         return f"{len(own):,} gross errors in {_name(data, j)}, such as {worst}"

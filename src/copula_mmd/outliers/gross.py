@@ -15,16 +15,19 @@ from copula_mmd.outliers import constants as K
 _CODE = re.compile(r"-?9+(\.9+)?")
 
 
-def gross_errors(x: Array) -> Array:
-    """Return which cells of a table (n, d) are gross errors or codes. NaN is neither."""
-    found = np.zeros(x.shape, bool)
+def gross_errors(x: Array, most_share: float = K.ERROR_SHARE) -> Array:
+    """Return which cells of a table (n, d) are gross errors or codes. NaN is neither.
+
+    Differing values beyond one gap hold at most `most_share` of a column, or they are a group.
+    """
+    found, level = np.zeros(x.shape, bool), K.FALSE_ALARMS / x.shape[1]
     for j, column in enumerate(x.T):
         rows = np.flatnonzero(~np.isnan(column))
-        found[rows, j] = _in_column(column[rows].astype(float), K.FALSE_ALARMS / x.shape[1])
+        found[rows, j] = _in_column(column[rows].astype(float), level, most_share)
     return found
 
 
-def _in_column(x: Array, level: float) -> Array:
+def _in_column(x: Array, level: float, most_share: float) -> Array:
     found, median = _codes(x), np.median(x)
     distances = [np.abs(x / 2 - median / 2)]  # Halves cannot overflow.
     found |= _beyond_a_scale(distances[0])
@@ -36,7 +39,7 @@ def _in_column(x: Array, level: float) -> Array:
     level /= len(distances)
     for distance in distances:
         # Errors raise the k of every value below them, so the rest are tested again without them.
-        while (least := _least_error(distance[~found], level, found.sum())) < np.inf:
+        while (least := _least_error(distance[~found], level, found.sum(), most_share)) < np.inf:
             found |= distance >= least
     return found
 
@@ -71,7 +74,7 @@ def _beyond_a_scale(distances: Array) -> Array:
     return np.zeros(len(distances), bool)
 
 
-def _least_error(distances: Array, level: float, gone: int) -> float:
+def _least_error(distances: Array, level: float, gone: int, most_share: float) -> float:
     """Return the distance just beyond the outermost significant gap, or infinity.
 
     `gone` values were taken for errors already, and count towards the most that may be.
@@ -79,8 +82,9 @@ def _least_error(distances: Array, level: float, gone: int) -> float:
     values, counts = (x[::-1] for x in np.unique(distances[distances > 0], return_counts=True))
     rows_above, gaps = counts.cumsum(), -np.diff(np.log(values))
     total = (rows_above[:-1] * gaps).cumsum()
-    most = K.MOST_GROSS * (len(distances) + gone) - gone
-    is_wide = (gaps >= np.log(K.LEAST_GAP)) & (rows_above[:-1] < most)
+    n = len(distances) + gone
+    is_wide = (gaps >= np.log(K.LEAST_GAP)) & (rows_above[:-1] + gone < K.MOST_GROSS * n)
+    is_wide[1:] &= rows_above[1:-1] <= most_share * n
     for i in np.flatnonzero(is_wide):
         tail = min(K.MOST_GROSS * (rows_above[-1] - rows_above[i]), K.TAIL_ROWS)
         last = max(rows_above.searchsorted(rows_above[i] + tail), i + K.TAIL_VALUES)

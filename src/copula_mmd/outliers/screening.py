@@ -9,7 +9,7 @@ from scipy.special import logit
 from copula_mmd.data.dataset import serial_of
 from copula_mmd.data.samples import Samples
 from copula_mmd.numerics import Array
-from copula_mmd.outliers.constants import FLOOR
+from copula_mmd.outliers.constants import FLOOR, MOST_GROSS
 from copula_mmd.outliers.gross import gross_errors
 from copula_mmd.outliers.groups import (
     Group,
@@ -42,6 +42,10 @@ class Screening:
         """Which of the values are gross errors or codes, whether or not they are set aside."""
         return gross_errors(self.values)
 
+    def _groups_in(self, samples: Samples) -> list[Group]:
+        """Return every group, with the values beyond a gap that are too many to be errors."""
+        return find_groups(samples, gross_errors(self.values, MOST_GROSS)[: self.whole.n])
+
     @cached_property
     def set_aside(self) -> list[Group]:
         if not isinstance(self.rule, str):
@@ -50,7 +54,7 @@ class Screening:
         if self.rule == "nothing":
             return []
         if self.rule == "groups":
-            return find_groups(self.whole, self.gross[: self.whole.n])
+            return self._groups_in(self.whole)
         return find_errors(self.whole, self.gross[: self.whole.n], self._has_serial_dependence)
 
     def _has_serial_dependence(self) -> bool:
@@ -66,7 +70,7 @@ class Screening:
         """The groups that remain among those cells."""
         if isinstance(self.rule, str) and self.rule == "groups":
             return []
-        return find_groups(self.rest, self.gross[: self.whole.n])
+        return self._groups_in(self.rest)
 
     @cached_property
     def suspects(self) -> Array:
