@@ -121,6 +121,13 @@ def test_the_true_copula_is_not_beaten(truth, change):
     assert nonparametric_if_better(pair, truth) is None
 
 
+def test_the_best_of_many_pairs_must_gain_their_logarithm_too():
+    pair, rival = pair_of(U), cm.Gaussian.from_tau(0.5)
+    most_pairs = int(np.exp(gain(pair, rival) - CLEAR_GAIN))
+    assert nonparametric_if_better(pair, rival, among=most_pairs // 2) is not None
+    assert nonparametric_if_better(pair, rival, among=most_pairs * 2) is None
+
+
 def test_a_few_rows_that_the_rival_calls_impossible_do_not_decide():
     truth = cm.Gaussian(0.99)
     z = ndtri(truth.rvs(600, rng=0))

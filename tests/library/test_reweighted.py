@@ -144,6 +144,17 @@ def test_it_is_efficient_and_its_standard_error_is_its_spread():
     assert standard_errors(samples, own).mean() == pytest.approx(own.tau.std(), rel=0.2)
 
 
+@pytest.mark.parametrize("tau", [0.1, 0.2, 0.8])
+def test_on_clean_data_it_stays_near_the_likelihood_at_any_strength(tau):
+    x = cm.Gumbel.from_tau(tau).rvs(200 * 300, rng=0).reshape(200, 300, 2)
+    own, cml = (
+        Estimator.resolve("gumbel", method=m).fit(Samples.ranked(x)).tau
+        for m in ("reweighted", "cml")
+    )
+    # The MLE is efficient, so the mean square of the difference is what the MSE exceeds it by.
+    assert np.mean((own - cml) ** 2) < 0.15 * np.mean((cml - tau) ** 2)
+
+
 @settings(max_examples=40, deadline=None, derandomize=True, database=None)
 @given(
     st.sampled_from([*FIVE, cm.BB1]),

@@ -12,6 +12,9 @@ from scipy import stats
 from scipy.special import ndtri
 
 import copula_mmd as cm
+from copula_mmd.data.samples import Samples
+from copula_mmd.inference.vine.rows import Rows
+from copula_mmd.methods.reweighted.likelihood import soft_likelihood
 
 TRUTH = cm.Vine(
     [
@@ -51,6 +54,21 @@ def test_it_finds_the_structure_and_the_families(fit):
     assert np.asarray(fit.tau) == pytest.approx(TRUTH.tau, abs=0.04)
     assert fit.pair("rain", "flow").theta == fit.parameters["rain, flow: theta"]
     assert (fit.family, fit.method, fit.status, fit.omitted) == ("vine", "reweighted", "ok", 0)
+
+
+def test_only_the_first_tree_falls_back_on_the_mmd():
+    z = CLEAN[:, :3].copy()
+    z[:100] = [2, -2, 2] + 0.6 * np.random.default_rng(0).standard_normal((100, 3))
+    fit = cm.fit(z, "vine", families=["frank"], set_aside="nothing")
+    first_tree, (later,) = fit.copula.trees
+    u, given = cm.pseudo_observations(z), {}
+    for edge in first_tree:
+        alone = cm.fit(z[:, [edge.first, edge.second]], "frank", set_aside="nothing")
+        assert edge.copula.tau == pytest.approx(alone.tau)
+        given |= edge.passed_on(u[:, edge.first], u[:, edge.second])
+    pair = Rows(Samples.ranked(z[None]), "reweighted").pair(later, *map(given.get, later.inputs))
+    likeliest = soft_likelihood(pair, cm.Frank.family).minimiser()
+    assert later.copula.tau == pytest.approx(likeliest.item(), abs=1e-3)
 
 
 def test_a_bad_cell_costs_only_its_own_edges(fit):
