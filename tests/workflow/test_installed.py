@@ -62,7 +62,8 @@ def test_a_package_installed_from_git_makes_a_study_that_runs(tmp_path, fresh, f
     site, expected = install("git", tmp_path)
     made = tmp_path / "made"
     command(site, "init", made)
-    assert {path.name for path in made.iterdir()} == set(PARTS)
+    for_the_archive = ("README.md", "requirements.txt", ".gitignore")
+    assert {path.name for path in made.iterdir()} == {*PARTS, *for_the_archive}
     assert contents(made) == expected
 
     shutil.rmtree(made / "config/scenarios")
@@ -76,6 +77,7 @@ def test_a_package_installed_from_git_makes_a_study_that_runs(tmp_path, fresh, f
 def test_a_wheel_upgrades_the_study_of_each_release_which_gives_its_estimates(tmp_path, fresh):
     fresh.package, _ = install("wheel", tmp_path)
     assert (fresh.package / "snakemake_logger_plugin_copula_mmd/__init__.py").exists()
+    assert (fresh.package / "copula_mmd/study/plugins/driver.R").exists()
     # The intervals of 0.2.0's study differ in their sixth digit from one machine to another.
     for release, target, atol in (
         ("study", "results/kept/summary.parquet", 1e-8),

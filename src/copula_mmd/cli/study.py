@@ -33,7 +33,9 @@ def init(
     from copula_mmd.study.folder import create
 
     with _refusing():
-        create(folder, starter=starter)
+        notes = create(folder, starter=starter)
+    for note in notes:
+        typer.echo(note)
     typer.echo(
         f"The study is ready. Run it:\n  cd {shlex.quote(str(folder))}\n  snakemake --cores 8"
     )

@@ -12,6 +12,7 @@ from copula_mmd.errors import InputError
 from copula_mmd.study import TEMPLATE
 from copula_mmd.study.earlier import keep_earlier_results
 from copula_mmd.study.files.paths import RESULTS, RUN
+from copula_mmd.study.publish.archive import OWN_PINS, REQUIREMENTS, archive_files
 from copula_mmd.study.schedule.lock import LOCKED, lock
 
 PARTS = ("Snakefile", "config", "profiles")
@@ -29,8 +30,8 @@ _RELEASED = Path(__file__).with_name("released.sha256")
 """What `init` wrote in each release, as sha256sum lists it. Any other content is the user's."""
 
 
-def create(folder: Path, *, starter: bool = False) -> None:
-    """The starter's scenarios and plug-ins take the place of the paper's."""
+def create(folder: Path, *, starter: bool = False) -> list[str]:
+    """Returns what the user must know. The starter's scenarios take the place of the paper's."""
     sources = {name: name for part in PARTS for name in _shipped(part)}
     if starter:
         sources = {name: name for name in sources if not name.startswith("config/scenarios/")}
@@ -43,6 +44,7 @@ def create(folder: Path, *, starter: bool = False) -> None:
     try:
         for name, source in sources.items():
             _copy(source, folder / name)
+        return [f"{folder} has its own {name}, which stays." for name in _add_archive_files(folder)]
     except OSError as error:
         raise InputError(f"Cannot make a study in {folder}: {error.strerror or error}.") from None
 
@@ -59,9 +61,39 @@ def upgrade(folder: Path) -> list[str]:
             notes.append(f"Your results are now in {backup / RESULTS}. The next run fits anew.")
         if folder.samefile(TEMPLATE):  # The checkout of an editable install: it is the original.
             return notes
-        return [*notes, *_refresh_profiles(folder), *_refresh_rules_and_manuals(folder, backup)]
+        notes += [*_refresh_profiles(folder), *_refresh_rules_and_manuals(folder, backup)]
+        if REQUIREMENTS in _add_archive_files(folder):
+            notes += _refresh_pins(folder / REQUIREMENTS, backup / REQUIREMENTS)
+        return notes
     except OSError as error:
         raise InputError(f"Cannot upgrade {folder}: {error}.") from None
+
+
+def _add_archive_files(folder: Path) -> list[str]:
+    """Write those that the folder lacks, and return the names of the others."""
+    present = []
+    for name, content in archive_files().items():
+        try:
+            with (folder / name).open("x", encoding="utf-8") as file:
+                file.write(content)
+        except FileExistsError:
+            present.append(name)
+    return present
+
+
+def _refresh_pins(path: Path, backup: Path) -> list[str]:
+    """The old pins are kept, since they are those of any published results."""
+    old = path.read_bytes().replace(b"\r\n", b"\n")
+    _, marker, own = old.partition(OWN_PINS.encode())
+    if not marker:
+        return [f"{path} is your own, so it is unchanged. Check that its versions still hold."]
+    new = archive_files()[REQUIREMENTS].encode() + own
+    if new == old:
+        return []
+    backup.parent.mkdir(exist_ok=True)
+    shutil.copy2(path, backup)
+    path.write_bytes(new)
+    return [f"{path} now pins the versions that are installed. The old one is kept as {backup}."]
 
 
 def _refresh_profiles(folder: Path) -> Iterator[str]:

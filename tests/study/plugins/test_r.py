@@ -235,6 +235,18 @@ def test_a_generator_in_r(folder):
     assert abs(row.bias) < 3 * row.bias_mcse
 
 
+def test_a_test_with_further_outputs_and_a_summary_in_r(folder):
+    code = """
+        estimate <- function(u) c(theta = 2, p_value = 0.01, steps = nrow(u))
+        count <- function(errors) length(errors)
+    """
+    folder.write("own/rival.R", code)
+    folder.run(f'{SCENARIO}summaries: {{count: "own/rival.R:count"}}')
+    rows = folder.table("summary").query("estimator == 'rival.estimate' and estimand == 'tau'")
+    found = rows[["bias", "rejected", "steps", "count"]].to_numpy()
+    np.testing.assert_allclose(found, [[0, 1, 40, 12]], atol=1e-12)
+
+
 def test_the_manuals_example_runs(folder):
     manual = (Path(__file__).parents[3] / "config/r.md").read_text("utf-8")
     code, scenario = re.findall(r"```(?:r|yaml)\n(.*?)```", manual, re.DOTALL)

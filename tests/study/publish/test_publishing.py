@@ -168,7 +168,13 @@ def test_publish_verify_and_report_on_the_real_snakefile(root):
         (folder / "small.renamed.png").touch()
 
     snakemake("publish")
-    assert {path.name for path in (published / "figures").iterdir()} == {"small.error.png"}
+    assert {path.name for path in (published / "figures").iterdir()} == {
+        "small.error.png",
+        "small.error.pdf",
+    }
+    assert (published / "figures/small.error.pdf").read_bytes().startswith(b"%PDF")
+    for name in ("small.md", "small.tex"):
+        assert "20, 30" in (published / "descriptions" / name).read_text(encoding="utf-8")
     assert "The error is small." in (published / "findings.md").read_text(encoding="utf-8")
     assert 'data-scenario="small"' in (published / "explorer.html").read_text(encoding="utf-8")
     assert {x.suffix for x in published.glob("tables/small.error.*")} == {".tex", ".csv", ".md"}
@@ -180,6 +186,10 @@ def test_publish_verify_and_report_on_the_real_snakefile(root):
     assert "Verified: all 4 published rows" in output
     fits = len(pd.read_parquet(root / "results/small/estimates.parquet"))
     assert f"made 0 fits, and found {fits} in results/fits/.\nTo make them all anew" in output
+
+    (root / "config/scenarios/small.yaml").write_text(f"{SCENARIO}aim: Is it new?")
+    snakemake("results/small/description.md")
+    assert "Is it new?" in (root / "results/small/description.md").read_text(encoding="utf-8")
 
     assert "WARNING" not in snakemake("extended", "--report", "report.html")
     report = (root / "report.html").read_text(encoding="utf-8")

@@ -54,6 +54,14 @@ class Paths(NamedTuple):
         return self.estimates, self.summary, self.differences
 
     @property
+    def descriptions(self) -> tuple[str, str]:
+        return f"results/{self.scenario}/description.md", f"results/{self.scenario}/description.tex"
+
+    @property
+    def heading(self) -> str:
+        return f"{RUN}/{self.scenario}.heading.json"
+
+    @property
     def plan(self) -> str:
         return f"{RUN}/{self.scenario}.pickle"
 

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 from PIL import Image
 
 from copula_mmd.study.design.columns import measures_among, with_mcse
-from copula_mmd.study.files.paths import FINDINGS
+from copula_mmd.study.files.paths import FINDINGS, Paths
 from copula_mmd.study.report.tables.files import FORMATS
 
 _PAGES = (Path(FINDINGS.markdown).name, Path(FINDINGS.html).name)
@@ -27,8 +27,9 @@ def refresh(folder: Path, summary: Path, others: Iterable[Path]) -> None:
 
     folder.mkdir(exist_ok=True)
     shutil.copytree(folder, new)  # The user may keep other files there.
-    shutil.rmtree(new / "figures", ignore_errors=True)
-    (new / "figures").mkdir()
+    for name in ("figures", "descriptions"):
+        shutil.rmtree(new / name, ignore_errors=True)
+        (new / name).mkdir()
     for suffix in FORMATS:
         for path in new.glob(f"tables/*.*.{suffix}"):
             path.unlink()
@@ -36,6 +37,10 @@ def refresh(folder: Path, summary: Path, others: Iterable[Path]) -> None:
     for path in others:
         if path.suffix == ".png":
             _shrink_picture(path, new / "figures" / path.name)
+        elif path.suffix == ".pdf":
+            shutil.copyfile(path, new / "figures" / path.name)
+        elif path.as_posix() in Paths(path.parent.name).descriptions:
+            shutil.copyfile(path, new / "descriptions" / f"{path.parent.name}{path.suffix}")
         elif path.name in _PAGES:
             (new / path.name).write_bytes(_relinked(path.read_bytes()))
         elif path.parent.name == "tables":

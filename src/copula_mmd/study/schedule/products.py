@@ -155,6 +155,13 @@ class Products:
         outputs = sheets.outputs(scenario, declared)
         return self._derived(f"{scenario}.table", [scenario], outputs, texts, self._code)
 
+    def description(self, scenario: str) -> Product:
+        """Its job also reads the plan that the scenario's results have saved."""
+        files, spec = Paths(scenario), self.study.scenarios[scenario]
+        texts = {files.heading: json.dumps([spec.title or scenario, spec.aim])}
+        outputs = [*files.descriptions]
+        return self._derived(f"{scenario}.describe", [scenario], outputs, texts, self._code)
+
     def _derived(
         self, name: str, scenarios: list[str], outputs: list[str], texts: dict[str, str], code: str
     ) -> Product:
@@ -188,6 +195,7 @@ class Products:
     def _built_by(self, target: str) -> list[str]:
         for name in self.study.plans:
             own = [f"plot_{name}", f"table_{name}", *self._own_files(name)]
+            own += Paths(name).descriptions
             if Path(os.path.relpath(target, self.study.root)).as_posix() in own:
                 return [name]
         groups = _GROUPS_OF.get(target, ["default"])
