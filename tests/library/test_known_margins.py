@@ -99,6 +99,20 @@ def test_mmd_minimises_the_closed_form(d, solver):
     assert found == pytest.approx(best_tau(loss), abs=1e-4 if solver == "global" else 0.02)
 
 
+def test_joint_mmd_minimises_the_closed_form():
+    u = draw(cm.Gaussian(0.5, d=3), 80)
+    estimator = Estimator.resolve("gaussian", method="joint-mmd", d=3)
+    z, blur = stats.norm.ppf(u[0]), np.eye(3) * estimator.kernel.gamma**2 / 2
+
+    def loss(rho):
+        own = stats.multivariate_normal(cov=2 * matrix_of(rho, 3) + blur).pdf([0, 0, 0])
+        return own - 2 * stats.multivariate_normal(cov=matrix_of(rho, 3) + blur).pdf(z).mean()
+
+    expected = optimize.minimize(loss, [0.5] * 3, method="Nelder-Mead", options={"xatol": 1e-7}).x
+    found = estimator.fit(Samples.known(u)).parameters["theta"][0]
+    np.testing.assert_allclose(found, expected, atol=1e-4)
+
+
 @pytest.mark.parametrize("scale", ["normal", "uniform"])
 @pytest.mark.parametrize("kernel", ["gaussian", "exp-l1", "inv-l2"])
 def test_mmd_minimises_the_distance_to_many_draws(kernel, scale):
