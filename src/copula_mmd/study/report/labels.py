@@ -43,7 +43,7 @@ _TITLES = {
     "margins": "True margins",
     "serial": "Fitted as a time series",
     "mse": "MSE",
-    "mad": "Median absolute error",
+    "mad": "Median absolute deviation",
     "seconds": "Seconds per fit",
     "rmse": "RMSE",
     "sd": "Observed standard deviation",
@@ -74,8 +74,8 @@ _TITLES = {
     },
 }
 _OF_AN_ESTIMAND = {
-    **dict.fromkeys(("mse", "rmse", "sd", "standard_error", "coverage"), "of"),
-    **dict.fromkeys(("bias", "median_bias", "relative_bias", "mad", "studentised"), "in"),
+    **dict.fromkeys(("mse", "rmse", "sd", "mad", "standard_error", "coverage"), "of"),
+    **dict.fromkeys(("bias", "median_bias", "relative_bias", "studentised"), "in"),
     "length": "for",
 }
 """The measures that depend on what is estimated, each with the word that leads to it."""
