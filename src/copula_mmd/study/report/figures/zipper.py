@@ -77,6 +77,6 @@ def _draw_panel(ax: Axes, fits: pd.DataFrame, reach: float) -> None:
     ax.axvline(0, color=style.INK, linewidth=0.6)
     level = fits["level"].iloc[0] or USUAL_LEVEL
     ax.axhline(100 * level, color=style.INK, linewidth=0.7, linestyle="--")
-    coverage, mcse = proportion(fits["value"].to_numpy(float))
+    coverage, mcse, _ = proportion(fits["value"].to_numpy(float))
     band = 100 * np.clip([coverage - Z * mcse, coverage + Z * mcse], 0, 1)
     ax.axhspan(*band, color=style.GREY, alpha=style.BAND_OPACITY, linewidth=0, zorder=0)
