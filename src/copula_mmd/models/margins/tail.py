@@ -15,6 +15,8 @@ from copula_mmd.numerics import Array, log_of
 
 SHAPE_PRIOR = (0.1, 0.4)
 """The mean and standard deviation of ξ, which steady it where the tail has few values."""
+_SPREAD_OF_DRAWS = 1.0
+"""That standard deviation for an interval, which must also hold a tail that the prior doubts."""
 
 # log(1 + ξ max(y)/σ). It steps over 0, where the formulas are 0/0.
 _GRID = np.linspace(-14.05, 29.95, 441)
@@ -55,9 +57,11 @@ class Tail:
         y, thetas = excess / record, np.expm1(_GRID)
         shapes = np.log1p(np.outer(thetas, y)) @ shares
         k = max(count, 1)
-        stretch = 1.0 if levels is None else k / gammainccinv(k, levels[0])
+        stretch, (mean, spread) = 1.0, SHAPE_PRIOR
+        if levels is not None:
+            stretch, spread = k / gammainccinv(k, levels[0]), _SPREAD_OF_DRAWS
         profile = -count * (np.log(shapes / thetas) + shapes)
-        prior = -(((stretch * shapes - SHAPE_PRIOR[0]) / SHAPE_PRIOR[1]) ** 2) / 2
+        prior = -(((stretch * shapes - mean) / spread) ** 2) / 2
         posterior = softmax(
             np.where(shapes > -1, profile + prior + np.log(np.gradient(shapes)), -np.inf)
         )
