@@ -67,6 +67,14 @@ def test_estimators_that_share_no_cell_have_no_reduced_value(uneven):
     assert "Where they share none there is no value" in as_markdown(grid)
 
 
+def test_the_least_over_the_scale_is_one_entry(results):
+    estimators = ["cml", "itau", "mmd normal 0.9", "mmd uniform 0.2"]
+    data = results(lambda row: row["gamma"] or 1.0, estimators, n=[1])
+    grid = table(data, value="mse", reduce={"scale": "min"})
+    assert [column["estimator"] for column in grid.columns] == ["CML", "Inverted τ", "MMD"]
+    assert [entry.value for entry in grid.entries[0]] == [1, 1, 0.2]
+
+
 def test_reductions_agree_with_brute_force_on_grids_with_holes(results):
     rng = np.random.default_rng(0)
     data = results(lambda row: rng.random(), ["a", "b", "c"], n=[1, 2], tau=[0.1, 0.2, 0.3, 0.4])

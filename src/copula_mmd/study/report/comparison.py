@@ -27,6 +27,9 @@ from copula_mmd.study.results.terms import terms
 
 BEST, BETTER, TIED, WORSE, UNDECIDED = "best", "better", "tied", "worse", "undecided"
 
+UNDECIDED_IN_WORDS = "the one ahead failed on replicates that another fitted"
+ROUGH_IN_WORDS = "With so few replicates, the errors and the verdicts are rough."
+
 Aim = str | float
 """What is best: "min", "max", `LEVEL`, a number to be near, or "none"."""
 
@@ -40,6 +43,18 @@ def aim_in_words(aim: Aim) -> str:
     if isinstance(aim, str):
         return {"min": "least", "max": "largest", LEVEL: "nearest its level", "none": ""}[aim]
     return f"nearest {number(aim)}"
+
+
+def tie_in_words(aim: Aim) -> str:
+    """Say when `compare` calls a row tied with the best."""
+    told = f"behind the best by at most {Z} standard errors, "
+    told += "paired over the replicates that both fitted"
+    if aim in ("min", "max", "none"):
+        return f"{told}."
+    return (
+        f"{told}. Where a value may lie on either side of its aim, that error is the larger of "
+        "those of the difference and of the sum."
+    )
 
 
 def in_shared_cells(

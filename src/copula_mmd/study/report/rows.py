@@ -69,6 +69,14 @@ def _axis(column: pa.ChunkedArray) -> "pd.Series[Any]":
     return pd.Series(values, dtype=object)
 
 
+def without_scale(rows: pd.DataFrame) -> pd.DataFrame:
+    """Take the scale out of the estimators' names, so that `reduce` can collapse it."""
+    is_ours = rows["given_name"] == ABSENT
+    pairs = zip(rows["estimator"], rows["scale"], strict=True)
+    names = pd.Series([name.removesuffix(f", {scale} scale") for name, scale in pairs], rows.index)
+    return rows.assign(estimator=names.where(is_ours, rows["estimator"]).astype(object))
+
+
 def own_axes(rows: pd.DataFrame) -> list[str]:
     """The columns that the scenario's plug-ins add."""
     of_measures = with_mcse(*measure_names(rows))

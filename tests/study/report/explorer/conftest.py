@@ -20,6 +20,12 @@ PLUGIN = """
             raise ValueError("not this time")
         return 0.6 * np.corrcoef(u.T)[0, 1]
 
+    def choosy(u, family):
+        tau = 0.7 * np.corrcoef(u.T)[0, 1]
+        if abs(tau - 0.5) > 0.04:
+            raise ValueError("too far off")
+        return (tau + 0.5) / 2
+
     def half(u, family):
         return 0.5
 
@@ -41,6 +47,8 @@ PLUGIN = """
 """
 SCENARIOS = {
     "small": """
+        title: A small one
+        order: 1
         aim: Which is best?
         replicates: 12
         data: {family: [gaussian, frank], tau: 0.5, n: [30, 60, 90],
@@ -62,6 +70,22 @@ SCENARIOS = {
         figures:
           worst: {x: gamma, y: mse, reduce: {tau: max}, color: solver, log: y,
                   where: {start: [random, null]}}
+    """,
+    "uneven": """
+        aim: Who wins where all were run?
+        replicates: 10
+        data: {family: [gaussian, frank, clayton], tau: 0.5, n: [30, 40]}
+        estimators:
+          - {method: oracle}
+          - {method: cml, where: {family: [gaussian, frank]}}
+          - {method: mmd, scale: [uniform, normal]}
+    """,
+    "choosy": """
+        replicates: 20
+        data: {family: gaussian, tau: 0.5, n: [30, 60]}
+        estimators:
+          - {method: [cml, itau]}
+          - {function: "plugins/own.py:choosy", label: Choosy}
     """,
     "apart": """
         replicates: 3
@@ -124,6 +148,7 @@ def explored(new_folder):
             for step, keys in (steps | {"aggregate": [plan.fingerprint]}).items():
                 for key in keys:
                     run(step, plan, key, folder.root)
-        Products(study, Fits(study)).explorer.prepare(folder.root)
-        main(*SCENARIOS)
+        products = Products(study, Fits(study))
+        products.explorer.prepare(folder.root)
+        main(*products.briefs)
     return folder.root

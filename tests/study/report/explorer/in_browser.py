@@ -1,6 +1,5 @@
 """The explorer in a real Chromium, against the Parquet. `make test-browser` runs this file."""
 
-import itertools
 import re
 import shutil
 from urllib.parse import urlencode
@@ -10,7 +9,11 @@ import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
 
-LAPTOP, PHONE = {"width": 1366, "height": 800}, {"width": 375, "height": 740}
+from copula_mmd.study.report.rows import read_summary
+from copula_mmd.study.report.tables.grid import arrange
+from copula_mmd.study.spec.table import Table
+
+LAPTOP, PHONE = {"width": 1366, "height": 800}, {"width": 390, "height": 740}
 NAMES = {"cml": "CML", "itau": "Inverted τ", "Shaky": "Shaky"}
 MARKUP = '</script><img src=x onerror="window.ran = 1">'
 
@@ -93,8 +96,16 @@ class Reader:
         return "\n".join(tooltip.locator("tspan.line").all_text_contents()).replace("\xa0", " ")
 
     def rows(self, name):
-        rows = self.control(name).locator("tbody tr").all_inner_texts()
-        return [row.replace("\xa0", " ").split("\t") for row in rows]
+        rows = self.control(name).evaluate(
+            "x => [...x.querySelector('tbody').rows].map(y => [...y.cells].map(z => z.innerText))"
+        )
+        return [[cell.replace("\xa0", " ") for cell in row] for row in rows]
+
+    def printed(self, scenario, **keys):
+        """The table that these keys declare."""
+        folder = self.root / "results" / scenario
+        summary = read_summary(folder / "summary.parquet")
+        return arrange(Table.model_validate(keys), summary, folder / "estimates.parquet")
 
     def download(self):
         with self.page.expect_download() as download:
@@ -147,7 +158,9 @@ def test_the_page_alone_opens_offline_on_the_first_figure(reader, tmp_path):
     rows = reader.table("small").query("epsilon == 0.1")
     assert reader.text("aim") == "Which is best?"
     assert reader.text("caption") == "With outliers."
-    assert f"{rows['failed'].sum()} failed fits" in reader.text("notes")
+    assert f"{rows['failed'].sum()} of 72 fits by Shaky" in reader.text("notes")
+    assert "Share of outliers ε: 0.1" in reader.text("active")
+    assert "uneven\nWho wins where all were run?" in reader.text("questions")
     assert list(reader.panels()) == ["Gaussian", "Frank"]
     for title, traces in reader.panels().items():
         assert_lines(traces, rows[rows["family"] == title.lower()], "rmse")
@@ -166,7 +179,7 @@ def test_a_view_made_with_the_controls_is_restored_by_its_link(reader):
     reader.control("filter.epsilon").click()
     reader.click("all.epsilon")
     reader.choose("panels.0", "Share of outliers ε")
-    reader.choose("cell.n", "90")
+    reader.choose("cell", "ε\xa0=\xa00, n\xa0=\xa090")
     rows = reader.table("small").query("family == 'frank' and estimator != 'itau'")
     panels, ranking, link = reader.panels(), reader.text("ranking"), reader.page.url
     assert list(panels) == ["ε = 0", "ε = 0.1"]
@@ -195,69 +208,101 @@ def test_hover_gives_a_value_and_a_click_ranks_its_cell(reader):
     reader.page.mouse.down()
     reader.page.mouse.up()
     reader.settle()
-    ranked = rows.sort_values("mse")
+    ranked = rows.sort_values(["failed", "rmse"])
     shown = reader.rows("ranking-table")
-    assert [row[1].partition(" (")[0] for row in shown] == [NAMES[x] for x in ranked["estimator"]]
+    assert [row[0].splitlines()[0] for row in shown] == [NAMES[x] for x in ranked["estimator"]]
     for row, own in zip(shown, ranked.itertuples(), strict=True):
-        assert_shown(row[2], own.mse, own.mse_mcse)
+        assert_shown(row[1], own.rmse, own.rmse_mcse)
 
 
-def test_every_paired_error_agrees_with_the_single_fits(reader):
+def test_an_estimator_with_failed_fits_is_compared_on_the_replicates_that_both_fitted(reader):
     cell = reader.table("small")["cell"].iloc[-1]
     fits = reader.table("small", "estimates").query("cell == @cell")
-    assert (fits["status"] == "failed").any()
-    errors = fits.pivot(index="replicate", columns="estimator", values="tau_error")
-    for own, versus in itertools.permutations(NAMES, 2):
-        a, b = errors[[own, versus]].dropna().to_numpy().T
-        root = np.sqrt(len(a))
-        shown = {}
-        for measure in ("mse", "bias"):
-            reader.open("small", cell=cell, versus=versus, rank=measure)
-            (shown[measure],) = [x for x in reader.rows("ranking-table") if NAMES[own] in x[1]]
-            assert shown[measure][-2] == "paired"
-        ratio = np.mean(a**2) / np.mean(b**2)
-        error = np.std(a**2 - ratio * b**2, ddof=1) / root / np.mean(b**2)
-        assert_shown(shown["mse"][3], ratio, error)
-        assert_shown(shown["mse"][4], np.mean(a**2 - b**2), np.std(a**2 - b**2, ddof=1) / root)
-        assert_shown(shown["bias"][3], np.mean(a - b), np.std(a - b, ddof=1) / root)
+    squares = fits.pivot(index="replicate", columns="estimator", values="tau_squared_error")
+    gaps = (squares["Shaky"] - squares["cml"]).dropna()
+    reader.open("small", {"estimator": ["CML", "Shaky"]}, measure="mse", cell=cell)
+    _, (name, _, behind, _) = reader.rows("ranking-table")
+    assert name == f"Shaky\n{12 - len(gaps)} of 12 fits failed"
+    assert f"on the {len(gaps)} replicates that both fitted" in behind
+    assert_shown(behind, gaps.mean(), gaps.sem())
 
 
-@pytest.mark.parametrize(("measure", "part"), [("coverage", "covered"), ("length", "length")])
-def test_intervals_are_ranked_as_in_a_table_and_with_paired_errors(reader, measure, part):
-    fits = reader.table("intervals", "estimates").dropna(subset="reach")
-    values = fits.pivot(index="replicate", columns="reach", values=f"tau_{part}")
-    loss = (values.mean() - 0.95).abs() if measure == "coverage" else values.mean()
-    assert loss.idxmin() != values.mean().idxmax()
-    reader.open("intervals", rank=measure, versus="Wide reach=1")
-    *shown, without = reader.rows("ranking-table")
-    assert [number(row[1].split()[-1]) for row in shown] == loss.sort_values().index.tolist()
-    assert (without[1], without[4]) == ("Inverted τ", "")
-    for row in shown:
-        if (reach := number(row[1].split()[-1])) != 1:
-            gaps = values[reach] - values[1]
-            assert_shown(row[3], gaps.mean(), gaps.sem())
-            assert row[4] == "paired"
+@pytest.mark.parametrize(
+    ("scenario", "measures", "where", "verdicts"),
+    [
+        ("small", ["rmse", "bias"], {}, {"best", "tied", "worse"}),
+        ("choosy", ["mse"], {}, {"undecided"}),
+        ("small", ["sd"], {"method": ["itau", "cml"]}, {"best", "tied"}),
+        ("uneven", ["mse_ratio"], {}, {"best", "tied", ""}),
+        ("intervals", ["coverage", "length"], {"method": ["function"]}, {"best", "worse"}),
+        ("bandwidth", ["mse"], {}, {"best", "tied"}),
+        ("bandwidth", ["mse"], {"start": ["random", None]}, {"best", "tied"}),
+    ],
+)
+def test_the_verdicts_are_those_of_a_table(reader, scenario, measures, where, verdicts):
+    ids = {axis: [x or "" for x in values] for axis, values in where.items()} | {"estimand": "tau"}
+    seen = set()
+    for measure in measures:
+        grid = reader.printed(scenario, value=measure, where=where)
+        cells = reader.table(scenario).drop_duplicates("cell")
+        sure = 0
+        for row, entries in zip(grid.rows, grid.entries, strict=True):
+            cell = cells.merge(pd.DataFrame([row])) if row else cells
+            reader.open(scenario, ids, measure=measure, x="n", cell=cell["cell"].item())
+            shown = [(number(x[1].split()[0]), x[3]) for x in reader.rows("ranking-table")]
+            wanted = [(float(f"{x.value:.4g}"), x.verdict) for x in entries if np.isfinite(x.value)]
+            found, answer = [verdict for _, verdict in wanted], reader.text("ranking-answer")
+            if "undecided" in found:
+                assert answer.startswith("None is best")
+                assert "best" not in [verdict for _, verdict in shown]
+            else:
+                assert sorted(shown) == sorted(wanted)
+                is_sure = found.count("best") == 1 and "tied" not in found
+                assert answer.endswith("and surely so.") == is_sure
+                sure += is_sure
+            seen.update(found)
+        if len(cells) > 1:
+            assert sum(map(int, re.findall(r"surely in (\d+)", reader.text("answer")))) == sure
+    assert seen >= verdicts
 
 
-def test_past_twelve_estimators_only_errors_against_the_first_are_called_paired(reader):
-    rows = reader.table("bandwidth").query("tau == 0.4")
-    reader.open("bandwidth", cell=rows["cell"].iloc[0])
-    assert [row[5] for row in reader.rows("ranking-table") if row[1] != "CML"] == ["paired"] * 12
-
-    reader.choose("versus", "MMD, normal scale, γ\xa0=\xa01.4, true minimiser")
-    shown = {row[1]: row for row in reader.rows("ranking-table")}
-    assert [name for name, row in shown.items() if row[5] == "paired"] == ["CML"]
-    assert sum(row[5] == "unpaired" for row in shown.values()) == 11
-    assert "only the pairs with the first one are stored" in reader.text("ranking-notes")
-    a, b = (rows.query("solver == 'global' and gamma == @x").iloc[0] for x in (0.6, 1.4))
-    difference = shown["MMD, normal scale, γ = 0.6, true minimiser"][4]
-    assert_shown(difference, a["mse"] - b["mse"], np.hypot(a["mse_mcse"], b["mse_mcse"]))
+def test_past_twelve_estimators_a_filter_of_ones_own_ranks_them_all_and_says_so(reader):
+    reader.open("bandwidth", {"gamma": ["0.8", "1"]}, figure="worst")
+    sizes = set()
+    for place in range(3):
+        reader.control("cell").select_option(index=place)
+        reader.settle()
+        sizes.add(size := len(reader.rows("ranking-table")))
+        assert ("the filters hide are ranked too" in reader.text("ranking-notes")) == (size == 13)
+    assert 13 in sizes
 
 
-def test_the_dashboard_maps_the_mse_over_tau_and_gamma(reader):
-    reader.open("small")
-    reader.page.get_by_role("link", name="Gaussian family").click()
-    reader.settle()
+def test_a_measure_without_an_aim_has_no_winner(reader):
+    reader.open("small", measure="bias_difference")
+    assert "No estimator is called best" in reader.text("answer")
+    assert {row[3] for row in reader.rows("ranking-table")} == {""}
+
+
+@pytest.mark.parametrize("reduce", [{"family": "mean"}, {"family": "min"}, {"scale": "min"}])
+def test_a_collapse_gives_the_values_of_a_table_in_the_chart_and_the_download(reader, reduce):
+    grid = reader.printed("uneven", value="mse", reduce=reduce)
+    wanted = sorted(x.value for row in grid.entries for x in row if np.isfinite(x.value))
+    collapse = {f"reduce.{axis}": how for axis, how in reduce.items()}
+    reader.open("uneven", {"estimand": "tau"}, measure="mse", x="n", **collapse)
+    drawn = [y for traces in reader.panels().values() for trace in traces for y in trace["y"]]
+    np.testing.assert_allclose(sorted(drawn), wanted, rtol=1e-6)
+    plotted = reader.download().drop_duplicates(["method", "plotted"])["plotted"]
+    np.testing.assert_allclose(sorted(plotted), wanted, rtol=1e-6)
+    if "family" in reduce:
+        assert "leaves out 2 of 6 (Clayton)" in reader.text("unshared")
+        assert reader.text("unshared") in grid.remarks
+    else:
+        assert re.findall("MMD.*", reader.text("key")) == ["MMD"]
+
+
+def test_a_click_on_a_map_chooses_its_cell(reader):
+    where = {"estimand": "tau", "start": "random"}
+    reader.open("bandwidth", where, measure="mse", x="gamma", y="tau", logValue=1)
     rows = reader.table("bandwidth").query("start == 'random'")
     ((tiles,),) = reader.panels().values()
     expected = rows.pivot(index="tau", columns="gamma", values="mse")
@@ -272,7 +317,7 @@ def test_the_dashboard_maps_the_mse_over_tau_and_gamma(reader):
     reader.page.mouse.up()
     reader.settle()
     assert "cell=" in reader.page.url
-    assert "τ = 0.4" in reader.text("ranking-cell")
+    assert "τ = 0.4" in reader.text("ranking-heading")
 
 
 def test_a_reduction_is_as_asked_and_an_estimator_without_x_is_level(reader):
@@ -336,7 +381,7 @@ def test_a_plugins_params_are_axes_like_any_other(reader):
         "bias",
         x="by",
     )
-    assert "by = 0.4, flip = true, rule = soft" in reader.text("ranking-table")
+    assert "by = 0.4" in reader.text("ranking-table")
     assert set(reader.download()["rule"]) == {"'@hard"}
 
 
@@ -363,7 +408,7 @@ def test_a_users_words_stay_words(reader):
     assert reader.text("aim") == '</script><script>window.ran = 1</script> {{ 7 * 7 }} <!-- "so"'
     names = {MARKUP, '=1+1, "twice"', "Half, α₁"}
     assert all(name in reader.text("key") for name in names)
-    assert {row[1] for row in reader.rows("ranking-table")} == names
+    assert {row[0] for row in reader.rows("ranking-table")} == names
     assert "<b>a</b> &amp; %{y}" in reader.page.locator(".xtick").all_text_contents()
     tooltip = reader.hover(reader.page.locator(".point").nth(1))
     assert MARKUP in tooltip
@@ -380,7 +425,36 @@ def test_a_link_from_other_results_says_what_it_cannot_restore(reader):
     assert "scenario gone" in reader.text("problem")
     reader.open("small", measure="mse", x="n", where={"estimator": "CML", "method": "itau"})
     assert reader.control("problem").is_hidden()
-    assert "No result meets these filters" in reader.text("panels")
+    assert "No result meets" in reader.text("panels")
+    reader.click("remove.where.method")
+    assert len(reader.panels()) == 8
+
+
+def test_a_link_to_a_figure_keeps_its_own_filter_too(reader):
+    reader.open("small", {"family": "frank"}, figure="error")
+    (traces,) = reader.panels().values()
+    rows = reader.table("small").query("family == 'frank' and epsilon == 0.1")
+    assert_lines(traces, rows, "rmse")
+
+
+def test_an_estimator_without_the_estimand_is_named(reader):
+    reader.open("small", {"estimand": "theta"}, figure="error")
+    assert "not shown: Shaky" in reader.text("notes")
+
+
+@pytest.mark.parametrize("name", ["measure", "x", "y", "colour", "panels.0", "reduce.family"])
+def test_going_through_a_menu_and_back_loses_no_setting(reader, name):
+    roles = {"measure": "bias", "x": "n", "colour": "estimator", "panels": ["family", "epsilon"]}
+    reader.open("small", {"estimand": "tau"}, **roles, **{"reference.bias": 0})
+    if not reader.control(name).is_visible():
+        reader.control("filter.family").click()
+    before, chosen = reader.panels(), reader.control(name).input_value()
+    values = reader.control(name).evaluate("x => [...x.options].map(y => y.value)")
+    for value in [*values, chosen]:
+        reader.control(name).select_option(value)
+        reader.settle()
+    assert reader.panels() == before
+    assert reader.page.evaluate("document.querySelector('.plot').layout.shapes.length") == 1
 
 
 def test_a_keyboard_is_enough(reader):
@@ -420,4 +494,5 @@ def test_every_ready_made_view_fits_a_phone(reader):
             assert reader.page.locator("[aria-current]").inner_text() == figure
             assert reader.panels()
             assert reader.page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+            assert reader.control("ranking-table").evaluate("x => x.scrollWidth <= x.clientWidth")
     reader.page.set_viewport_size(LAPTOP)

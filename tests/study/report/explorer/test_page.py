@@ -19,7 +19,7 @@ def copy(explored, tmp_path, monkeypatch):
 
 def test_the_same_results_give_the_same_page(copy):
     first = Path(EXPLORER).read_bytes()
-    main("small", "bandwidth", "apart", "intervals", "words", "own")
+    main("small", "apart", "bandwidth", "choosy", "intervals", "own", "uneven", "words")
     assert Path(EXPLORER).read_bytes() == first
 
 
@@ -31,7 +31,7 @@ def test_the_page_keeps_the_licence_of_plotly(explored):
 
 def test_past_the_limit_the_largest_scenarios_are_left_out_and_named():
     sizes = {"middling": 4_000_000, "vast": 6_000_000, "slight": 1000}
-    scenarios = [Scenario(name, size // 50, None, "A" * size) for name, size in sizes.items()]
+    scenarios = [Scenario(name, name, "", size // 50, "A" * size) for name, size in sizes.items()]
     content, (refusal,) = page.render(scenarios)
     assert len(content) <= 10_000_000
     assert re.findall(rb'data-scenario="(\w+)"', content) == [b"middling", b"slight"]

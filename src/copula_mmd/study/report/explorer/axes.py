@@ -8,18 +8,28 @@ import pandas as pd
 from copula_mmd.display.spreadsheet import as_text
 from copula_mmd.study.design.columns import PAIRED
 from copula_mmd.study.report import labels
-from copula_mmd.study.report.conventions import AIMS, SHARES
+from copula_mmd.study.report.comparison import (
+    UNDECIDED_IN_WORDS,
+    aim_in_words,
+    aim_of,
+    tie_in_words,
+)
+from copula_mmd.study.report.conventions import SHARES
 from copula_mmd.study.report.figures.palette import palette
 from copula_mmd.study.report.labels import ABSENT
 from copula_mmd.study.report.maths import readable
-from copula_mmd.study.report.rows import data_axes, levels, own_axes, shares_draws
+from copula_mmd.study.report.rows import data_axes, levels, own_axes, shares_draws, without_scale
 from copula_mmd.study.report.wording import Wording
 from copula_mmd.study.spec.view import ESTIMATOR_AXES
 
 COUNTS = ("replicates", "failed", "boundary")
 
+_UNSCALED = "estimator without scale"
+"""Takes the estimator's place once the scale is collapsed."""
 _KEYS = ("contamination_label", "cell", "label", "reference", "scenario")
 """Columns that name a row, and that no menu offers. They tell rows apart where no axis does."""
+_NOT_COLLAPSED = ("estimand", "method", "criterion", "function")
+"""Errors in different estimands do not compare. For the others, the estimator is collapsed."""
 _HEADERS = {
     "label": "estimator",
     "estimator": "estimator_name",
@@ -45,6 +55,7 @@ class Level(TypedDict):
 class Axis(TypedDict):
     name: str
     header: str
+    """Its name in a download, or empty to leave it out."""
     title: str
     symbol: str
     of: str
@@ -53,21 +64,25 @@ class Axis(TypedDict):
     """Whether rows that differ in it come from independent data."""
     isEssential: bool
     isKey: bool
+    canCollapse: bool
     levels: list[Level]
     looks: list[tuple[str, str]]
     """A colour and a marker for each level that applies."""
 
 
-def measure_names(rows: pd.DataFrame) -> list[str]:
-    """The columns that have a Monte Carlo error, and a value somewhere."""
-    return [name for name in rows.columns if f"{name}_mcse" in rows and rows[name].notna().any()]
-
-
 def describe_measure(name: str) -> dict[str, object]:
+    aim = aim_of(name)
+    rule = [
+        f"The best is the {aim_in_words(aim)}, among those with the fewest failed fits.",
+        f"Tied means {tie_in_words(aim)}",
+        f"Undecided means that {UNDECIDED_IN_WORDS}.",
+        "No allowance is made for the number of comparisons. An oracle does not compete.",
+    ]
     return {
         "name": name,
         "title": labels.title(name),
-        "aim": AIMS.get(name, "min"),
+        "hasBest": aim != "none",
+        "rule": rule if aim != "none" else [],
         "isShare": name in SHARES,
         "isPaired": name in PAIRED,
     }
@@ -78,6 +93,7 @@ def axis_values(rows: pd.DataFrame) -> dict[str, "pd.Series[Any]"]:
     of_estimators = ["estimator", *ESTIMATOR_AXES, *own_axes(rows)]
     names = dict.fromkeys(["estimand", *data_axes(rows), *of_estimators, *_KEYS])
     columns = {name: rows[name].astype(object).fillna(ABSENT) for name in names}
+    columns[_UNSCALED] = without_scale(rows)["estimator"]
     return {name: values for name, values in columns.items() if (values != ABSENT).any()}
 
 
@@ -92,17 +108,19 @@ def describe_axes(rows: pd.DataFrame, columns: dict[str, "pd.Series[Any]"]) -> l
         beside = rows.loc[values == ABSENT, "estimator"].unique() if of == "estimator" else []
         applying = [] if name in _KEYS else levels(values)
         looks = palette(applying, taken=[estimators[x][0] for x in beside])
+        worded = "estimator" if name == _UNSCALED else name
         axes.append(
             Axis(
                 name=name,
-                header=as_text(_HEADERS.get(name, name)),
-                title="Estimator’s key" if name == "label" else words.title(name),
-                symbol="estimator" if name == "label" else words.symbol(name),
+                header="" if name == _UNSCALED else as_text(_HEADERS.get(name, name)),
+                title="Estimator’s key" if name == "label" else words.title(worded),
+                symbol="estimator" if name == "label" else words.symbol(worded),
                 of=of,
                 isIndependent=of == "cell" and are_independent,
                 isEssential=name in _ESSENTIAL,
-                isKey=name in _KEYS,
-                levels=_levels(name, values, words),
+                isKey=name in (*_KEYS, _UNSCALED),
+                canCollapse=name not in (*_KEYS, *_NOT_COLLAPSED),
+                levels=_levels(worded, values, words),
                 looks=[looks[value] for value in applying],
             )
         )

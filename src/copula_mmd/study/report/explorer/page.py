@@ -8,7 +8,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
 
 from copula_mmd.study.files.paths import Paths
-from copula_mmd.study.report.conventions import USUAL_LEVEL, Z
+from copula_mmd.study.report.comparison import ROUGH_IN_WORDS
+from copula_mmd.study.report.conventions import MIN_REPLICATES, Z
+from copula_mmd.study.report.explorer.contests import VERDICTS
 from copula_mmd.study.report.explorer.files import ASSETS
 from copula_mmd.study.report.explorer.packing import packed
 from copula_mmd.study.report.explorer.scenario import Scenario
@@ -22,7 +24,8 @@ def render(scenarios: Sequence[Scenario]) -> tuple[bytes, list[str]]:
         loader=FileSystemLoader(ASSETS), autoescape=True, undefined=StrictUndefined
     )
     template = environment.get_template("page.html")
-    fixed = {"modules": _modules(), "z": Z, "usual_level": USUAL_LEVEL, **_plotly()}
+    rule = {"z": Z, "verdicts": VERDICTS, "minReplicates": MIN_REPLICATES, "rough": ROUGH_IN_WORDS}
+    fixed = {"modules": _modules(), "rule": rule, **_plotly()}
     kept, refusals = list(scenarios), list[str]()
     while True:
         page = template.render(scenarios=kept, refusals=refusals, **fixed).encode()

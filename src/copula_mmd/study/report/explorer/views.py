@@ -1,78 +1,59 @@
-"""The views that a scenario offers ready-made: its figures, and the authors' dashboards."""
+"""A scenario's figures as the views that the page offers ready-made."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Collection
+from typing import Any, NamedTuple
+from urllib.parse import urlencode
 
 import pandas as pd
 
-from copula_mmd.study.report.explorer.axes import level_id, measure_names
+from copula_mmd.study.report.explorer.axes import level_id
 from copula_mmd.study.report.maths import readable
-from copula_mmd.study.report.rows import keep_rows, select
+from copula_mmd.study.report.rows import keep_rows
 from copula_mmd.study.spec.figure import Figure
 
-DASHBOARD = "dashboard"
 
-_MAP = {"kind": "heatmap", "x": "gamma", "y": "tau", "value": "mse", "log": "value"}
-_AS_PUBLISHED = {"kernel": "gaussian", "solver": "descent", "start": "random"}
-_ADVICE = "by descent from a random start, as in the paper. The filters have the other settings."
-_DASHBOARDS = {
-    "bandwidth": {
-        "where": _AS_PUBLISHED,
-        "facet": ["epsilon", "scale"],
-        "caption": f"The MSE over τ and γ for the Gaussian family, {_ADVICE}",
-    },
-    "bandwidth-families": {
-        "where": _AS_PUBLISHED | {"epsilon": 0.05},
-        "facet": ["family", "scale"],
-        "caption": f"The MSE over τ and γ for each of the other families, {_ADVICE}",
-    },
-}
-DASHBOARD_TITLES = {"bandwidth": "Gaussian family", "bandwidth-families": "Other families"}
+class ReadyMade(NamedTuple):
+    caption: str
+    query: str
+    """The view as a link, in the form that `assets/link.js` reads."""
+    measure: str
+    rows: pd.Index
 
 
-def ready_made(scenario: str, figures: Mapping[str, Figure], rows: pd.DataFrame) -> dict[str, Any]:
-    """By name, in the form of `assets/link.js`. The first is the one that the scenario opens on."""
-    views = {name: _view(figure, rows) for name, figure in figures.items()}
-    if scenario in _DASHBOARDS:
-        dashboard = Figure.model_validate(_MAP | _DASHBOARDS[scenario])
-        # A user's scenario of that name may be about something else.
-        kept = select(rows, dashboard.where, dashboard.axes)
-        if all(kept[axis].nunique() > 1 for axis in dashboard.position):
-            views.setdefault(DASHBOARD, _view(dashboard, rows))
-    return views
-
-
-def _view(figure: Figure, rows: pd.DataFrame) -> dict[str, Any]:
-    """The page shows one measure of the summary. A figure of several, or of single fits, becomes
-    the nearest such view, to which its caption no longer applies."""
-    measure = figure.measures[0].removeprefix("tau_")
-    if measure not in measure_names(rows):
-        measure = "mse"
+def ready_made(figure: Figure, rows: pd.DataFrame, measures: Collection[str]) -> ReadyMade:
+    """Return the view of a figure. The page shows one measure of the summary, so a figure of
+    several, or of single fits, becomes the nearest such view and loses its caption."""
+    choices = (figure.measures[0].removeprefix("tau_"), "mse", *measures)
+    measure = next((name for name in choices if name in measures), "mse")
     is_as_drawn = figure.measures == [measure] and not figure.per_fit
     where = figure.where
     if "estimand" not in (*figure.axes, *figure.reduce):
         where = {"estimand": "tau", **where}
-    return {
-        "caption": readable(figure.caption) if is_as_drawn else "",
+    entries = {
         "measure": measure,
         "x": figure.x or "estimator",
         "y": figure.y[0] if figure.value else "",
-        "colour": figure.color or "",
-        "dashes": figure.linestyle or "",
+        "colour": figure.color,
+        "dashes": figure.linestyle,
         "panels": figure.facet,
-        "where": dict(_filter(rows, axis, condition) for axis, condition in where.items()),
-        "reduce": figure.reduce,
-        "logX": "x" in figure.log and not figure.value,
-        "logValue": ("value" if figure.value else "y") in figure.log,
-        "points": figure.kind in ("points", "box"),
-        "ownRange": figure.free_y,
-        "reference": figure.heights if is_as_drawn else [],
+        **dict(_filter(rows, axis, condition) for axis, condition in where.items()),
+        **{f"reduce.{axis}": how for axis, how in figure.reduce.items()},
+        f"reference.{measure}": figure.heights if is_as_drawn else [],
+        "logX": int("x" in figure.log and not figure.value),
+        "logValue": int(("value" if figure.value else "y") in figure.log),
+        "points": int(figure.kind in ("points", "box")),
+        "ownRange": int(figure.free_y),
     }
+    query = urlencode({key: value for key, value in entries.items() if value}, doseq=True)
+    caption = readable(figure.caption) if is_as_drawn else ""
+    return ReadyMade(caption, query, measure, keep_rows(rows, where).index)
 
 
 def _filter(rows: pd.DataFrame, axis: str, condition: Any) -> tuple[str, list[str]]:
-    """A condition as an axis and the ids that meet it."""
+    """Return a condition as a link's key and the ids that meet it."""
     kept = keep_rows(rows, {axis: condition})
+    if len(kept) == len(rows):
+        return f"where.{axis}", []
     if axis == "estimator" and rows[axis].isin(kept[axis]).sum() > len(kept):
         axis = "label"  # It picks some of the estimators that share a name.
-    return axis, [level_id(value) for value in kept[axis].unique()]
+    return f"where.{axis}", [level_id(value) for value in kept[axis].unique()]

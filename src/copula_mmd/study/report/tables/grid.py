@@ -12,16 +12,19 @@ import pandas as pd
 from copula_mmd.study.design.procedure import ORACLE
 from copula_mmd.study.report.comparison import (
     BEST,
+    ROUGH_IN_WORDS,
     TIED,
     UNDECIDED,
+    UNDECIDED_IN_WORDS,
     aim_in_words,
     aim_of,
     in_shared_cells,
     reduced,
+    tie_in_words,
     verdicts,
     with_terms,
 )
-from copula_mmd.study.report.conventions import MIN_REPLICATES, Z
+from copula_mmd.study.report.conventions import MIN_REPLICATES
 from copula_mmd.study.report.rows import (
     TERMS,
     Key,
@@ -33,6 +36,7 @@ from copula_mmd.study.report.rows import (
     recorded,
     records,
     select,
+    without_scale,
 )
 from copula_mmd.study.report.setting import absent_estimators, failed_fits, setting, unshared_cells
 from copula_mmd.study.report.wording import Wording
@@ -100,20 +104,14 @@ class Grid:
             but = ", other than the oracle" if self.has_oracle else ""
             yield f"Bold: the best estimator in each setting{but} ({told})."
         if TIED in found:
-            yield (
-                f"{tied_look}: not surely worse, being behind it by at most {Z} standard errors, "
-                "paired over the replicates that both fitted."
-            )
-            if set(aims.values()) - {"min", "max", "none"}:
-                yield (
-                    "Where a value may lie on either side of its aim, that error is the larger of "
-                    "those of the difference and of the sum."
-                )
+            fullest = max(map(tie_in_words, aims.values()), key=len)
+            yield f"{tied_look}: not surely worse, being {fullest}"
         if UNDECIDED in found:
-            yield "None is marked where the one ahead failed on replicates that another fitted."
+            yield f"None is marked where {UNDECIDED_IN_WORDS}."
 
 
 def arrange(table: Table, summary: pd.DataFrame, estimates: Path) -> Grid:
+    summary = without_scale(summary) if "scale" in table.reduce else summary
     selected = select(summary, table.where, [*table.axes, *table.reduce])
     words = Wording(table.labels, summary, selected)
     rows = recorded(selected, table.value).reset_index(drop=True)
@@ -143,7 +141,7 @@ def arrange(table: Table, summary: pd.DataFrame, estimates: Path) -> Grid:
     failed = failed_fits(used, words)
     remarks = [
         setting(table, used if len(used) else rows, axes, words),
-        "With so few replicates, the errors and the marks are rough." if is_rough else "",
+        ROUGH_IN_WORDS if is_rough else "",
         unshared_cells(rows, table.reduce, axes, words),
         absent_estimators(summary, table.where, selected, table.value, words),
         failed and f"† {failed}",

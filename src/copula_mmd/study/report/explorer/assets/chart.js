@@ -3,7 +3,7 @@
 import { button, byId, element, sentences, table } from "dom.js";
 import { keyOf, varies } from "groups.js";
 import { Looks } from "looks.js";
-import { notesOn } from "notes.js";
+import { notesOn, omissions, unsharedCells } from "notes.js";
 import { colourBarPlot, IS_TOUCHED, panelPlot } from "plots.js";
 import { scalesOf } from "scales.js";
 import { count, describe, measureTitle, number, withError } from "words.js";
@@ -13,24 +13,26 @@ const MAX_SERIES = 60;
 const MAX_TABLE_ROWS = 2000;
 const LEAST_PANEL_WIDTH = 230;
 
-/** All but the plots is in place when this returns its promise. `go` changes the state. */
+/** All but the plots is in place when this returns its promise. `go` changes the link. */
 export async function drawChart(scenario, state, layout, { go, isOutdated }) {
   // Measured before the card is emptied, or the page would scroll as it shrinks.
   const width = byId("panels").clientWidth;
   for (const plot of document.querySelectorAll(".js-plotly-plot")) Plotly.purge(plot);
   for (const id of ["pages", "key", "panels", "notes"]) byId(id).replaceChildren();
   byId("heading").textContent = headingOf(layout);
+  byId("unshared").textContent = unsharedCells(scenario, layout);
   const refusal = refusalOf(layout);
   byId("values").hidden = Boolean(refusal);
   if (refusal) {
     setGrid([], layout, width);
     byId("panels").append(element("p", { role: "status" }, refusal));
+    byId("notes").append(sentences(omissions(scenario, state.view, layout)));
     return;
   }
 
   const { view } = state;
   const scales = scalesOf(layout, view);
-  const looks = new Looks(scenario, layout);
+  const looks = new Looks(layout);
   const chart = {
     view,
     layout,
@@ -70,9 +72,9 @@ function headingOf(layout) {
   return [measureTitle(layout), place].join(reductions.length ? ", " : " ");
 }
 
-function refusalOf({ rows, marks, measure, series }) {
-  if (!rows.length)
-    return "No result meets these filters. A value with a dashed outline has no rows under the others.";
+function refusalOf({ placed, rows, marks, measure, series }) {
+  if (!placed.length) return "No result meets all of the filters above. Remove one.";
+  if (!rows.length) return "These estimators share no cell to collapse. Choose fewer of them.";
   if (marks.every((mark) => Number.isNaN(mark.value)))
     return `These rows have no value of “${measure.title}”.`;
   const size = new Set(marks.map((mark) => keyOf(series, mark.row))).size;
@@ -129,8 +131,7 @@ function hoverLines(scenario, layout, mark) {
   const options = told.filter(
     (axis) => axis.of !== "cell" && axis !== estimator && axis.name !== "method",
   );
-  const total = (column) =>
-    mark.rows.reduce((sum, row) => sum + scenario.numbers.get(column)[row], 0);
+  const failed = scenario.total("failed", mark.sources);
   const replicates = count(scenario.numbers.get("replicates")[mark.row], "replicate");
   return [
     `${layout.measure.title} ${withError(mark)}`,
@@ -140,7 +141,7 @@ function hoverLines(scenario, layout, mark) {
       told.filter((axis) => axis.of === "cell"),
       mark.row,
     ),
-    total("failed") ? `${replicates}; ${count(total("failed"), "fit")} failed` : replicates,
+    failed ? `${replicates}; ${count(failed, "fit")} failed` : replicates,
   ].filter(Boolean);
 }
 

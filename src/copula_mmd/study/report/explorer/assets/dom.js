@@ -2,6 +2,9 @@
 
 export const byId = (id) => document.getElementById(id);
 
+/** The constants of the rule for comparing estimators, from page.py. */
+export const RULE = JSON.parse(byId("rule").textContent);
+
 export function element(tag, properties = {}, ...children) {
   const node = Object.assign(document.createElement(tag), properties);
   node.append(...children);

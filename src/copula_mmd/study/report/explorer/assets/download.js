@@ -5,14 +5,21 @@ import { element } from "dom.js";
 /** Excel needs it to read UTF-8. */
 const BYTE_ORDER_MARK = "\ufeff";
 
-export function download(scenario, rows) {
+/** After a collapse, each row also has the value of the mark that it went into. */
+export function download(scenario, { rows, marks, reductions }) {
   const first = ["scenario", "cell", "label"].map((name) => scenario.axis(name));
-  const axes = [...new Set([...first, ...scenario.axes])];
-  const numbers = [...scenario.numbers.values()];
-  const header = [...axes.map((axis) => axis.header), ...scenario.numbers.keys()];
+  const axes = [...new Set([...first, ...scenario.axes])].filter((axis) => axis.header);
+  const columns = new Map(scenario.numbers);
+  if (reductions.length) {
+    const [values, errors] = [[], []];
+    for (const { sources, value, error } of marks)
+      for (const row of sources) [values[row], errors[row]] = [value, error];
+    columns.set("plotted", values).set("plotted_mcse", errors);
+  }
+  const header = [...axes.map((axis) => axis.header), ...columns.keys()];
   const fields = (row) => [
     ...axes.map((axis) => axis.at(row).csv),
-    ...numbers.map((column) => digits(column[row])),
+    ...[...columns.values()].map((column) => digits(column[row])),
   ];
   const lines = [header, ...rows.map(fields)].map((line) => `${line.map(quoted).join(",")}\r\n`);
   const href = URL.createObjectURL(

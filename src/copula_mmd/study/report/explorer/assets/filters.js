@@ -2,7 +2,6 @@
 
 import { button, checkbox, element, menu } from "dom.js";
 import { freeAxes } from "groups.js";
-import { released } from "roles.js";
 import { ABSENT } from "scenario.js";
 import { REDUCTIONS } from "words.js";
 
@@ -12,15 +11,29 @@ const NAMED_UP_TO = 3;
 /** The ids of the filters that are unfolded, which they stay through a redraw. */
 const unfolded = new Set();
 
-export function filterControls(scenario, view, show) {
+/** A button for each filter and collapse in force, which removes it. */
+export function activeFilters(scenario, view, go) {
+  const chip = (key, words) =>
+    Object.assign(
+      button(`remove.${key}`, `${words} ×`, () => go({ [key]: [] })),
+      { className: "chip", ariaLabel: `Remove ${words}` },
+    );
+  const filters = [...view.where.keys()].map((name) => {
+    const axis = scenario.axis(name);
+    return chip(`where.${name}`, `${axis.title}: ${keptWords(axis, keptLevels(axis, view))}`);
+  });
+  const collapses = [...view.reduce].map(([name, how]) =>
+    chip(`reduce.${name}`, `${REDUCTIONS[how]} over ${scenario.axis(name).symbol}`),
+  );
+  const chips = [...filters, ...collapses];
+  return chips.length ? [element("span", { className: "note" }, "Filters"), ...chips] : [];
+}
+
+export function filterControls(scenario, view, go) {
   const estimator = scenario.axis("estimator");
   const leading = [estimator, ...freeAxes(scenario.choices, scenario.rows, [estimator])];
-  // A filter that is in force is always in sight.
-  const offered = scenario.axes.filter(
-    (axis) => scenario.choices.includes(axis) || (axis.isKey && view.where[axis.name]),
-  );
   const group = (title, belongs) => {
-    const filters = offered.filter(belongs).map((axis) => filter(scenario, axis, view, show));
+    const filters = scenario.choices.filter(belongs).map((x) => filter(scenario, x, view, go));
     return filters.length ? [element("p", { className: "note" }, title), ...filters] : [];
   };
   return [
@@ -30,17 +43,17 @@ export function filterControls(scenario, view, show) {
   ];
 }
 
-function filter(scenario, axis, view, show) {
+function filter(scenario, axis, view, go) {
   const id = `filter.${axis.name}`;
-  const kept = axis.levels.filter((level) => view.where[axis.name]?.includes(level.id));
-  const reduction = REDUCTIONS[view.reduce[axis.name]];
+  const kept = keptLevels(axis, view);
+  const reduction = REDUCTIONS[view.reduce.get(axis.name)];
   const words = [keptWords(axis, kept), reduction].filter(Boolean).join("; ");
   const state = element("span", { className: kept.length || reduction ? "active" : "" }, words);
   const summary = element("summary", { id }, axis.title, " ", state);
   const details = element("details", { className: "filter", open: unfolded.has(id) }, summary);
   // An axis may have thousands of values, so they are listed only once they are asked for.
   const fill = () =>
-    details.append(element("div", {}, ...controls(scenario, axis, kept, view, show)));
+    details.append(element("div", {}, ...controls(scenario, axis, kept, view, go)));
   if (details.open) fill();
   summary.onclick = () => {
     if (!unfolded.delete(id)) unfolded.add(id);
@@ -49,18 +62,19 @@ function filter(scenario, axis, view, show) {
   return details;
 }
 
+function keptLevels(axis, view) {
+  return axis.levels.filter((level) => view.where.get(axis.name)?.includes(level.id));
+}
+
 function keptWords(axis, kept) {
   if (!kept.length) return "all";
   if (kept.length > NAMED_UP_TO) return `${kept.length} of ${axis.levels.length}`;
   return kept.map((level) => level.word).join(", ");
 }
 
-function controls(scenario, axis, kept, view, show) {
-  const { [axis.name]: _, ...otherFilters } = view.where;
-  const keep = (levels) => {
-    const own = levels.length ? { [axis.name]: levels.map((level) => level.id) } : {};
-    show({ ...view, where: { ...otherFilters, ...own } });
-  };
+function controls(scenario, axis, kept, view, go) {
+  const otherFilters = [...view.where].filter(([name]) => name !== axis.name);
+  const keep = (levels) => go({ [`where.${axis.name}`]: levels.map((level) => level.id) });
   const available = new Set(axis.levelsIn(scenario.matching(otherFilters)));
   const chip = (level) =>
     checkbox(
@@ -74,11 +88,12 @@ function controls(scenario, axis, kept, view, show) {
     button(`all.${axis.name}`, "All", () => keep([])),
     { className: "chip" },
   );
+  const canCollapse = axis.canCollapse && ![view.x, view.y].includes(axis.name);
   const chips = { className: "chips", role: "group", ariaLabel: axis.title };
   return [
     element("div", chips, all, ...axis.levels.map(chip)),
     ...(axis.isNumeric && axis.levels.length >= RANGE_FROM_LEVELS ? range(axis, kept, keep) : []),
-    ...(axis.name === view.x ? [] : [reductionMenu(axis, view, show)]),
+    ...(canCollapse ? [reductionMenu(axis, view, go)] : []),
   ];
 }
 
@@ -88,23 +103,20 @@ function range(axis, kept, keep) {
   const keptAbsent = (kept.length ? kept : axis.levels).filter((level) => level.id === ABSENT);
   const inside = keptNumbers.length ? keptNumbers : numbers;
   const [low, high] = [inside[0].code, inside.at(-1).code];
-  const between = (a, b) =>
-    keep([...numbers.slice(Math.min(a, b), Math.max(a, b) + 1), ...keptAbsent]);
+  const between = (a, b) => keep([...numbers.slice(a, b + 1), ...keptAbsent]);
   const options = numbers.map((level) => [level.code, level.word]);
   return [
-    menu(`from.${axis.name}`, "From", options, low, (code) => between(Number(code), high)),
-    menu(`to.${axis.name}`, "To", options, high, (code) => between(low, Number(code))),
+    menu(`from.${axis.name}`, "From", options.slice(0, high + 1), low, (x) => between(+x, high)),
+    menu(`to.${axis.name}`, "To", options.slice(low), high, (x) => between(low, +x)),
   ];
 }
 
-function reductionMenu(axis, view, show) {
+function reductionMenu(axis, view, go) {
   const collapses = Object.entries(REDUCTIONS).map(([how, word]) => [
     how,
     `Only the ${word} result`,
   ]);
   const options = [["", "Each value apart"], ...collapses];
-  return menu(`reduce.${axis.name}`, "Show", options, view.reduce[axis.name] ?? "", (how) => {
-    const rest = released(view, axis.name);
-    show(how ? { ...rest, reduce: { ...rest.reduce, [axis.name]: how } } : rest);
-  });
+  const key = `reduce.${axis.name}`;
+  return menu(key, "Show", options, view.reduce.get(axis.name) ?? "", (how) => go({ [key]: how }));
 }

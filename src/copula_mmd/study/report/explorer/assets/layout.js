@@ -3,35 +3,39 @@
 
 import { byCodes, groupBy, keyOf, Partition, varies } from "groups.js";
 import { DASHES } from "looks.js";
-import { marksOf, reduced } from "marks.js";
+import { inSharedCells, marksOf, reduced } from "marks.js";
 import { ABSENT } from "scenario.js";
 
 /** In a panel's key: the row belongs in the panels of every level, as CML does for a scale. */
 const EVERY = -1;
 
 export function arrange(scenario, view) {
-  const axis = (name) => scenario.axis(name);
+  const isUnscaled = view.reduce.has("scale");
+  const axis = (name) =>
+    scenario.axis(isUnscaled && name === "estimator" ? "estimator without scale" : name);
   const [x, y, estimator] = [axis(view.x), axis(view.y), axis("estimator")];
   const matching = scenario.matching(view.where);
-  const rows = y ? matching.filter((row) => x.appliesTo(row) && y.appliesTo(row)) : matching;
-  const isRange = x.isNumeric && x.levelsIn(rows).filter((level) => level.id !== ABSENT).length > 1;
+  const placed = y ? matching.filter((row) => x.appliesTo(row) && y.appliesTo(row)) : matching;
+  const isRange = x.isNumeric && x.levelsIn(placed).filter(({ id }) => id !== ABSENT).length > 1;
   const kind = y ? "map" : isRange && !view.points ? "lines" : "points";
 
-  const reductions = Object.entries(view.reduce).map(([name, how]) => [axis(name), how]);
+  const reductions = [...view.reduce].map(([name, how]) => [axis(name), how]);
   const collapsed = reductions.map(([own]) => own);
   const asked = [view.x, view.y, view.colour, view.dashes, ...view.panels]
     .filter(Boolean)
     .map(axis);
   let colour = axis(view.colour);
-  if (!y && !colour && ![...asked, ...collapsed].includes(estimator) && varies(estimator, rows)) {
+  if (!y && !colour && ![...asked, ...collapsed].includes(estimator) && varies(estimator, placed)) {
     colour = estimator;
   }
   // Where colours stand for kernels, CML has none, and appears under its own name.
   const hasBaselines = colour?.of === "estimator" && !collapsed.includes(estimator);
   const baselines = hasBaselines ? [baselineAxis(colour, estimator)] : [];
   const taken = [...asked, colour, ...baselines].filter(Boolean);
-  const free = hiddenAxes(scenario, rows, [...taken, ...collapsed], [x, y, ...collapsed]);
-  const marks = reduced(marksOf(scenario, view.measure, rows), reductions, [...taken, ...free]);
+  const free = hiddenAxes(scenario, placed, [...taken, ...collapsed], [x, y, ...collapsed]);
+  const kept = [...taken, ...free];
+  const rows = collapsed.length ? inSharedCells(placed, kept, axis("cell")) : placed;
+  const marks = reduced(marksOf(scenario, view.measure, rows), reductions, kept);
 
   const options = y ? [] : free.filter((own) => own.of === "estimator");
   if (!y && !colour && options.length && !options[0].isKey) colour = options.shift();
@@ -42,31 +46,20 @@ export function arrange(scenario, view) {
   const facets = [...free, ...asked].filter((own) => ![x, y, ...series].includes(own));
   const shown = [x, y, ...series, ...facets, ...collapsed];
   return {
-    ...{
-      kind,
-      isRange,
-      x,
-      y,
-      colour,
-      hasBaselines,
-      dashes,
-      series,
-      facets,
-      reductions,
-      rows,
-      marks,
-    },
+    ...{ kind, isRange, x, y, estimator, colour, hasBaselines, dashes, series, facets },
+    ...{ reductions, placed, rows, marks },
     measure: scenario.measure(view.measure),
     panels: panelsOf(marks, facets, series),
     automatic: free.filter((own) => own !== colour),
     followers: scenario.choices.filter((own) => !shown.includes(own) && varies(own, rows)),
-    unplaced: matching.length - rows.length,
+    unplaced: matching.length - placed.length,
   };
 }
 
 function baselineAxis(colour, estimator) {
   const none = estimator.levels.length;
   return {
+    of: "estimator",
     levels: [...estimator.levels, { id: ABSENT }],
     codes: estimator.codes.map((code, row) => (colour.appliesTo(row) ? none : code)),
   };

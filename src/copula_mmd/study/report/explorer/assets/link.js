@@ -1,105 +1,100 @@
 // The state of the page is its link. It names values, not places, so it outlives a rerun.
 
-const TEXTS = ["measure", "x", "y", "colour", "dashes"];
 const FLAGS = ["logX", "logValue", "ownRange", "points", "noBands"];
 const REDUCTIONS = ["max", "min", "mean"];
-/** What may change while the view stays the same. */
-const EXTRAS = ["page", "cell", "estimand", "rank", "versus", "filtered"];
+/** The keys that may change while the view stays the same. */
+const BESIDE_THE_VIEW = ["scenario", "figure", "page", "cell", "estimand"];
 
-/** The state that a link asks for, and the parts of the link that these results lack. */
-export function readLink(scenario, query) {
-  const ignored = [];
-  const figure = query.get("figure");
-  if (figure !== null && !scenario.figures.has(figure)) ignored.push(`figure ${figure}`);
-  const [first] = scenario.figures.values();
-  const readyMade = scenario.figures.get(figure) ?? first;
-  const isOwn = query.has("measure");
-  const view = checked(scenario, isOwn ? readView(query) : readyMade, first, isOwn ? ignored : []);
-  const extras = Object.fromEntries(EXTRAS.map((key) => [key, query.get(key) ?? ""]));
-  return { state: { view, ...extras }, ignored };
-}
-
-export function writeLink(scenario, state) {
-  const figure = figureOf(scenario, state.view);
-  const view = figure === undefined ? viewEntries(state.view) : [["figure", figure]];
-  const extras = EXTRAS.filter((key) => state[key]).map((key) => [key, state[key]]);
-  return `#${new URLSearchParams([["scenario", scenario.name], ...view, ...extras])}`;
-}
-
-/** The name of the ready-made view that this one is, if any. */
-export function figureOf(scenario, view) {
-  const written = (some) => JSON.stringify(viewEntries(some));
-  const figures = [...scenario.figures];
-  const same = figures.filter(
-    ([, own]) => written(checked(scenario, own, own, [])) === written(view),
-  );
-  return (same.find(([, own]) => own.caption === view.caption) ?? same[0])?.[0];
-}
-
-function readView(query) {
-  const under = (prefix) =>
-    [...new Set(query.keys())]
-      .filter((key) => key.startsWith(prefix))
-      .map((key) => [key.slice(prefix.length), query.getAll(key)]);
+/** What a link asks for, and the parts of it that these results lack. */
+export function readLink(scenario, link) {
+  const figure = link.get("figure");
+  const ignored = figure === null || scenario.figures.has(figure) ? [] : [`figure ${figure}`];
+  const query = spelledOut(scenario, link);
   return {
-    ...Object.fromEntries(TEXTS.map((key) => [key, query.get(key) ?? ""])),
-    ...Object.fromEntries(FLAGS.map((key) => [key, query.has(key)])),
+    view: readView(scenario, query, ignored),
+    figure: [...link.keys()].some(isOfTheView) ? undefined : startOf(scenario, link),
     panels: query.getAll("panels"),
-    reference: query.getAll("reference").map(Number).filter(Number.isFinite),
-    where: Object.fromEntries(under("where.")),
-    reduce: Object.fromEntries(under("reduce.").map(([name, [how]]) => [name, how])),
+    ...Object.fromEntries(["page", "cell", "estimand"].map((key) => [key, link.get(key) ?? ""])),
+    ignored,
   };
 }
 
-function viewEntries(view) {
-  const where = Object.keys(view.where).sort();
-  return [
-    ...TEXTS.filter((key) => view[key]).map((key) => [key, view[key]]),
-    ...view.panels.map((name) => ["panels", name]),
-    ...where.flatMap((name) => view.where[name].toSorted().map((id) => [`where.${name}`, id])),
-    ...Object.entries(view.reduce).map(([name, how]) => [`reduce.${name}`, how]),
-    ...view.reference.map((height) => ["reference", height]),
-    ...FLAGS.filter((key) => view[key]).map((key) => [key, 1]),
-  ];
+/** The link with these keys set to a value or a list of values. Every other key stays. */
+export function changed(scenario, link, change) {
+  const isNewView = Object.keys(change).some(isOfTheView);
+  const query = isNewView ? spelledOut(scenario, link) : new URLSearchParams(link);
+  if (isNewView) for (const key of ["figure", "page"]) query.delete(key);
+  for (const [key, value] of Object.entries({ scenario: scenario.name, ...change })) {
+    query.delete(key);
+    for (const own of Array.isArray(value) ? value : value ? [value] : []) query.append(key, own);
+  }
+  return query;
 }
 
-/** The view without what the scenario lacks, and with at most one role for an axis. */
-function checked(scenario, view, fallback, ignored) {
+function isOfTheView(key) {
+  return !BESIDE_THE_VIEW.includes(key);
+}
+
+/** The figure that a link starts from. A link with a measure and an x needs none. */
+function startOf(scenario, link) {
+  if (scenario.figures.has(link.get("figure"))) return link.get("figure");
+  return link.has("measure") && link.has("x") ? undefined : [...scenario.figures.keys()][0];
+}
+
+/** The link's own keys, and its figure's for the rest. */
+function spelledOut(scenario, link) {
+  const start = new URLSearchParams(scenario.figures.get(startOf(scenario, link))?.query);
+  return new URLSearchParams([...link, ...[...start].filter(([key]) => !link.has(key))]);
+}
+
+/**
+ * An axis has one role: the first that the link gives it, in the order below. The others stay in
+ * the link, so a menu that passes over an axis on its way to another loses nothing.
+ */
+function readView(scenario, query, ignored) {
   const keep = (isKnown, words) => {
     if (!isKnown) ignored.push(words);
     return isKnown;
   };
+  const under = (prefix) =>
+    [...new Set(query.keys())]
+      .filter((key) => key.startsWith(prefix))
+      .map((key) => [key.slice(prefix.length), query.getAll(key)]);
   const used = new Set();
   const role = (name) => {
-    if (!name || !keep(scenario.axis(name)?.isKey === false && !used.has(name), name)) return "";
+    if (!name || !keep(scenario.axis(name)?.isKey === false, name) || used.has(name)) return "";
     used.add(name);
     return name;
   };
-  const x = role(view.x) || role(fallback.x) || "estimator";
-  const y = role(view.y);
-  const isReduction = ([name, how]) =>
-    keep(REDUCTIONS.includes(how), `${how} of ${name}`) && role(name);
+  const isReduction = ([name, [how]]) =>
+    keep(REDUCTIONS.includes(how) && scenario.axis(name)?.canCollapse, `${how} over ${name}`) &&
+    role(name);
   const knownIds = ([name, ids]) => {
     const known = new Set(scenario.axis(name)?.levels.map((level) => level.id));
     return [name, ids.filter((id) => keep(known.has(id), `${name} = ${id}`))];
   };
-  const where = Object.entries(view.where).map(knownIds);
+  const asked = query.get("measure");
+  const measure = keep(scenario.measure(asked), asked) ? asked : scenario.measures[0].name;
+  const x = role(query.get("x")) || role("estimator");
+  const y = role(query.get("y"));
   return {
-    ...view,
-    measure: keep(Boolean(scenario.measure(view.measure)), view.measure)
-      ? view.measure
-      : fallback.measure,
+    measure,
     x,
     y,
-    colour: y ? "" : role(view.colour),
-    dashes: y ? "" : role(view.dashes),
-    panels: view.panels.filter(role),
-    reduce: byName(Object.entries(view.reduce).filter(isReduction)),
-    where: byName(where.filter(([, ids]) => ids.length)),
+    reduce: new Map(
+      under("reduce.")
+        .filter(isReduction)
+        .map(([name, [how]]) => [name, how]),
+    ),
+    colour: y ? "" : role(query.get("colour")),
+    dashes: y ? "" : role(query.get("dashes")),
+    panels: query.getAll("panels").filter(role),
+    where: new Map(
+      under("where.")
+        .map(knownIds)
+        .filter(([, ids]) => ids.length),
+    ),
+    reference: query.getAll(`reference.${measure}`).map(Number).filter(Number.isFinite),
+    ...Object.fromEntries(FLAGS.map((key) => [key, Boolean(query.get(key))])),
   };
-}
-
-/** An object that inherits no keys, since a user's axis may have any name. */
-function byName(entries) {
-  return Object.setPrototypeOf(Object.fromEntries(entries), null);
 }

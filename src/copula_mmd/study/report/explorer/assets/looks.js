@@ -23,9 +23,8 @@ const MARKERS = {
 const PLAIN = ["#444444", "o"];
 
 export class Looks {
-  constructor(scenario, layout) {
+  constructor(layout) {
     this.layout = layout;
-    this.estimator = scenario.axis("estimator");
     const rows = layout.marks.map((mark) => mark.row);
     const isDashed = (row) => layout.dashes.some((axis) => axis.appliesTo(row));
     const colours = layout.series.filter((axis) => !layout.dashes.includes(axis));
@@ -42,9 +41,9 @@ export class Looks {
   }
 
   #colour(row) {
-    const { colour, hasBaselines } = this.layout;
+    const { colour, estimator, hasBaselines } = this.layout;
     if (!colour) return { name: "", look: PLAIN };
-    const axis = !colour.appliesTo(row) && hasBaselines ? this.estimator : colour;
+    const axis = !colour.appliesTo(row) && hasBaselines ? estimator : colour;
     const name = axis.at(row).phrase || `${axis.symbol} does not apply`;
     return { name, look: axis.looks[axis.codes[row]] ?? PLAIN };
   }

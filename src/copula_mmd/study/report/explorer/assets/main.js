@@ -3,9 +3,9 @@
 import { drawChart } from "chart.js";
 import { byId, element } from "dom.js";
 import { download } from "download.js";
-import { filterControls } from "filters.js";
+import { activeFilters, filterControls } from "filters.js";
 import { arrange } from "layout.js";
-import { figureOf, readLink, writeLink } from "link.js";
+import { changed, readLink } from "link.js";
 import { unpack } from "packing.js";
 import { drawRanking } from "ranking.js";
 import { roleControls } from "roles.js";
@@ -18,41 +18,41 @@ const unpacked = new Map();
 
 /** What the chart now shows. Choosing a cell does not redraw it. */
 let drawn = "";
+/** What was wrong with a link that led back to the first page. */
+let unknown = [];
 
 /** `isOutdated` tells whether the link has changed again. */
 async function draw(isOutdated) {
-  const query = new URLSearchParams(location.hash.slice(1));
-  const asked = query.get("scenario");
-  const isUnknown = asked !== null && !packed.has(asked);
-  const name = packed.has(asked) ? asked : holders[0].dataset.scenario;
+  const link = () => new URLSearchParams(location.hash.slice(1));
+  const name = link().get("scenario") ?? holders[0].dataset.scenario;
+  if (!packed.has(name)) {
+    unknown = [`scenario ${name}`];
+    return location.replace("#");
+  }
   if (!unpacked.has(name)) unpacked.set(name, await Scenario.unpack(packed.get(name).textContent));
   const scenario = unpacked.get(name);
-  const { state, ignored } = readLink(scenario, isUnknown ? new URLSearchParams() : query);
-  const go = (change) => {
-    // The chart outlives this state, so its clicks start from the link as it is by then.
-    const now = readLink(scenario, new URLSearchParams(location.hash.slice(1))).state;
-    location.hash = writeLink(scenario, { ...(isUnknown ? state : now), ...change });
-  };
-  const show = (view) => go({ view, page: "" });
+  const state = readLink(scenario, link());
+  // A control may outlive this state, so it starts from the link as it is by then.
+  const go = (change) => (location.hash = changed(scenario, link(), change));
   const layout = arrange(scenario, state.view);
   const focused = document.activeElement.id;
 
-  drawHead(scenario, state.view);
-  byId("roles").replaceChildren(...roleControls(scenario, state.view, layout, show));
-  byId("filters").replaceChildren(...filterControls(scenario, state.view, show));
+  drawHead(scenario, state.figure);
+  byId("roles").replaceChildren(...roleControls(scenario, state, layout, go));
+  byId("filters").replaceChildren(...filterControls(scenario, state.view, go));
+  byId("active").replaceChildren(...activeFilters(scenario, state.view, go));
   byId("download").textContent = `Download ${count(layout.rows.length, "row")}`;
-  byId("download").onclick = () => download(scenario, layout.rows);
-  ignored.push(
-    ...drawRanking(scenario, state, layout, go),
-    ...(isUnknown ? [`scenario ${asked}`] : []),
-  );
-  const lacking = ignored.join("; ");
-  report(lacking && `These results lack a part of the link, which is ignored: ${lacking}.`);
+  byId("download").onclick = () => download(scenario, layout);
+  const lacking = [...unknown, ...state.ignored, ...drawRanking(scenario, state, layout, go)];
+  unknown = [];
+  report(lacking.length ? `The link asks for what is not here: ${lacking.join("; ")}.` : "");
 
-  const wanted = JSON.stringify([name, state.view, state.page, byId("chart").clientWidth]);
+  const { where, reduce } = state.view;
+  const width = byId("chart").clientWidth;
+  const wanted = JSON.stringify([name, state.view, [...where], [...reduce], state.page, width]);
   const drawing = wanted !== drawn && drawChart(scenario, state, layout, { go, isOutdated });
   const target = byId(focused);
-  (target?.disabled ? byId("chart") : target)?.focus({ preventScroll: true });
+  if (focused) (target && !target.disabled ? target : byId("chart")).focus({ preventScroll: true });
   if (drawing) {
     drawn = "";
     await drawing;
@@ -60,16 +60,15 @@ async function draw(isOutdated) {
   }
 }
 
-function drawHead(scenario, view) {
-  const current = figureOf(scenario, view);
+function drawHead(scenario, current) {
   const link = (figure) => {
     const href = `#${new URLSearchParams({ scenario: scenario.name, figure })}`;
     const ariaCurrent = figure === current ? "true" : null;
     return element("a", { id: `figure.${figure}`, className: "chip", href, ariaCurrent }, figure);
   };
-  document.title = `${scenario.name}: explore the results`;
+  document.title = `${scenario.title}: explore the results`;
   byId("scenario").value = scenario.name;
-  byId("aim").textContent = scenario.aim || scenario.name;
+  byId("aim").textContent = scenario.aim || scenario.title;
   byId("origin").textContent = scenario.origin;
   byId("figures").replaceChildren(
     element("span", { className: "note" }, "Start from"),
@@ -128,6 +127,8 @@ function start() {
   byId("settings").open = !matchMedia("(max-width: 860px)").matches;
   byId("scenario").onchange = ({ target }) =>
     (location.hash = new URLSearchParams({ scenario: target.value }));
+  byId("to-questions").onclick = () => byId("questions").scrollIntoView();
+  for (const link of byId("questions").querySelectorAll("a")) link.onclick = () => scrollTo(0, 0);
   byId("skip").onclick = () => byId("chart").focus();
   byId("copy").onclick = copyLink;
   redraw();

@@ -1,21 +1,33 @@
-// A mark is what one point or tile shows: { row, rows, value, error }. A mean has several `rows`,
-// and is placed by the first, its `row`.
+// A mark is what one point or tile shows: { row, rows, sources, value, error }. It is the mean of
+// its `rows`, and is placed by the first, its `row`. `sources` also has those that it was chosen
+// among. Collapsing follows report/comparison.py, and the browser's tests compare the two.
 
+import { RULE } from "dom.js";
 import { groupBy, keyOf } from "groups.js";
 
-export const Z = Number(document.documentElement.dataset.z);
-
 export function marksOf(scenario, measure, rows) {
-  return rows.map((row) => ({ row, rows: [row], ...scenario.estimate(measure, row) }));
+  return rows.map((row) => ({ row, rows: [row], sources: [row], ...scenario.estimate(measure, row) }));
+}
+
+/** The rows in the cells that all the estimators of their setting have. */
+export function inSharedCells(rows, kept, cell) {
+  const ofSetting = kept.filter((axis) => axis.of !== "estimator");
+  const estimators = (some) => new Set(some.map((row) => keyOf(kept, row))).size;
+  const shared = groupBy(rows, (row) => keyOf(ofSetting, row)).flatMap((setting) => {
+    const all = estimators(setting);
+    return groupBy(setting, (row) => cell.codes[row]).filter((own) => estimators(own) === all);
+  });
+  return shared.flat().sort((a, b) => a - b);
 }
 
 /** Collapses each [axis, how] in turn, within the groups that the axes `kept` make. */
 export function reduced(marks, reductions, kept) {
   reductions.forEach(([axis, how], step) => {
     const remaining = [...kept, ...reductions.slice(step + 1).map(([later]) => later)];
-    marks = groupBy(marks, (mark) => keyOf(remaining, mark.row)).map((group) =>
-      how === "mean" ? mean(group, axis) : extreme(group, how === "max" ? 1 : -1),
-    );
+    marks = groupBy(marks, (mark) => keyOf(remaining, mark.row)).map((group) => ({
+      ...(how === "mean" ? mean(group, axis) : extreme(group, how === "max" ? 1 : -1)),
+      sources: group.flatMap((mark) => mark.sources),
+    }));
   });
   return marks;
 }
@@ -37,7 +49,7 @@ function mean(group, axis) {
 
 /** As in the figures: on a log scale the band is that of the logarithm, and never reaches zero. */
 export function band({ value, error }, { isLog, isShare }) {
-  const reach = Z * (Number.isFinite(error) ? error : 0);
+  const reach = RULE.z * (Number.isFinite(error) ? error : 0);
   const factor = Math.exp(Math.min(reach / value, 5));
   const ends = isLog ? [value / factor, value * factor] : [value - reach, value + reach];
   return isShare ? ends.map((end) => Math.min(Math.max(end, 0), 1)) : ends;

@@ -1,8 +1,8 @@
 // The sentences under the chart: what is fixed, what the page decided, and what it cannot show.
 
-import { varies } from "groups.js";
-import { Z } from "marks.js";
-import { count, describe, list } from "words.js";
+import { RULE } from "dom.js";
+import { groupBy, varies } from "groups.js";
+import { count, describe, list, number } from "words.js";
 
 /** They say again what the estimator's name says, or what goes without saying. */
 const UNSAID = ["method", "function", "criterion", "theta", "fitted_family", "fitted_rotation"];
@@ -20,7 +20,7 @@ export function notesOn(scenario, { view, layout, scales }) {
       layout.kind === "lines" &&
       !scales.isLogX &&
       "x is linear, because it holds zero or less.",
-    ...omissions(scenario, layout),
+    ...omissions(scenario, view, layout),
   ];
 }
 
@@ -36,8 +36,8 @@ function setting(scenario, rows) {
 function uncertainty({ kind, reductions }, { hasBands }) {
   const isBound = reductions.some(([axis, how]) => how === "mean" && !axis.isIndependent);
   const shown = {
-    lines: hasBands ? `Bands: ±${Z} Monte Carlo standard errors.` : "",
-    points: hasBands ? `Bars: ±${Z} Monte Carlo standard errors.` : "",
+    lines: hasBands ? `Bands: ±${RULE.z} Monte Carlo standard errors.` : "",
+    points: hasBands ? `Bars: ±${RULE.z} Monte Carlo standard errors.` : "",
     map: "Every value has an equal tile, however unevenly the values are spaced.",
   };
   const bound = isBound
@@ -77,13 +77,38 @@ function arrangement({ automatic, dashes, followers, x, kind, rows }) {
   ];
 }
 
-function omissions(scenario, { rows, marks, unplaced, x, y }) {
-  const failed = rows.reduce((sum, row) => sum + scenario.numbers.get("failed")[row], 0);
-  const missing = marks.filter((mark) => Number.isNaN(mark.value)).length;
+/** All that the filters keep and the chart does not show. */
+export function omissions(scenario, view, { measure, rows, marks, unplaced, x, y }) {
+  const [estimator, label] = ["estimator", "label"].map((name) => scenario.axis(name));
+  const byName = (some) => groupBy(some, (row) => estimator.codes[row]);
+  const named = (some) => byName(some).map(([row]) => estimator.at(row).word);
+  const failures = byName(rows)
+    .map((own) => [scenario.total("failed", own), scenario.total("replicates", own), named(own)])
+    .filter(([failed]) => failed)
+    .map(([failed, all, name]) => `${number(failed)} of ${count(all, "fit")} by ${name}`);
+  const missing = marks.filter((mark) => Number.isNaN(mark.value)).map((mark) => mark.row);
+  const shown = new Set(label.levelsIn(scenario.matching(view.where)));
+  const absent = scenario
+    .matching([...view.where].filter(([name]) => name !== "estimand"))
+    .filter((row) => !shown.has(label.at(row)));
   return [
-    failed && `Left out of the measure: ${count(failed, "failed fit")}.`,
-    missing && `Missing: ${count(missing, "value")}.`,
+    failures.length && `Failed, and left out: ${failures.join("; ")}.`,
+    missing.length && `${measure.title} is missing for some or all of: ${named(missing).join("; ")}.`,
+    absent.length && `No estimate of this estimand, so not shown: ${named(absent).join("; ")}.`,
     unplaced &&
       `Not on the map, for want of ${x.symbol} or ${y.symbol}: ${count(unplaced, "row")}.`,
   ];
+}
+
+/** Which cells a collapse leaves out, if any. */
+export function unsharedCells(scenario, { placed, rows, reductions }) {
+  if (rows.length === placed.length) return "";
+  const used = new Set(rows);
+  const cells = (some) => scenario.axis("cell").levelsIn(some).length;
+  const lost = reductions
+    .filter(([axis]) => axis.of === "cell")
+    .flatMap(([axis]) => axis.levelsIn(placed).filter((x) => !axis.levelsIn(rows).includes(x)));
+  const names = lost.length ? ` (${lost.map((level) => level.phrase).join("; ")})` : "";
+  const others = cells(placed.filter((row) => !used.has(row)));
+  return `Only the cells that all the estimators share are used, which leaves out ${others} of ${cells(placed)}${names}.`;
 }

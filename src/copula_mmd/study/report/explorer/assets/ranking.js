@@ -1,137 +1,112 @@
-// The estimators of one cell in order, each compared with one of them.
+// Says which estimator is best. Every place and verdict comes from Python: see contests.py.
 
-import { compare, storedPair } from "comparison.js";
-import { byId, checkbox, element, menu, sentences, table } from "dom.js";
-import { freeAxes, groupBy } from "groups.js";
-import { Z } from "marks.js";
-import { count, describe, number } from "words.js";
+import { byId, element, menu, RULE, sentences, table } from "dom.js";
+import { freeAxes, groupBy, keyOf } from "groups.js";
+import { count, describe, list, number, withError } from "words.js";
 
 const MAX_ROWS = 2000;
+const MOST_NAMED = 3;
 
-const USUAL_LEVEL = Number(document.documentElement.dataset.usualLevel);
-
-/** The order of a measure's `aim`, as conventions.py has it. The least score comes first. */
-function orderOf(scenario, { aim }) {
-  if (aim === "min") return { words: "smallest first", score: ({ value }) => value };
-  if (aim === "max") return { words: "largest first", score: ({ value }) => -value };
-  if (aim === "level") {
-    const levelOf = (row) => scenario.axis("level")?.at(row).number ?? USUAL_LEVEL;
-    const score = ({ value, row }) => Math.abs(value - levelOf(row));
-    return { words: "nearest to its level first", score };
-  }
-  return { words: `nearest to ${number(aim)} first`, score: ({ value }) => Math.abs(value - aim) };
-}
-
-/** Returns the parts of the link that these results lack. `go` changes the state. */
+/** Returns the parts of the link that these results lack. `go` changes the link. */
 export function drawRanking(scenario, state, layout, go) {
-  const { anchor, ignored } = chosenRow(scenario, state, layout);
-  const [cell, estimand, label] = ["cell", "estimand", "label"].map((name) => scenario.axis(name));
-  const inCell = scenario.matching({
-    cell: [cell.at(anchor).id],
-    estimand: [estimand.at(anchor).id],
-  });
-  const isOfEstimator = ([name]) => scenario.axis(name).of === "estimator";
-  const kept = scenario.matching(
-    Object.fromEntries(Object.entries(state.view.where).filter(isOfEstimator)),
-    inCell,
-  );
+  const { measure, rows } = layout;
+  const keys = ["cell", "estimand"].map((name) => scenario.axis(name));
+  const cells = groupBy(rows, (row) => keyOf(keys, row));
+  const ignored = state.cell && !keys[0].levels.some(({ id }) => id === state.cell);
+  byId("ranking").hidden = !cells.length;
+  byId("answer").textContent = overallAnswer(scenario, measure, cells);
 
-  // The RMSE would give the order of the MSE, without its paired errors.
-  const measures = scenario.measures.filter(
-    (measure) => !measure.isPaired && measure.name !== "rmse",
-  );
-  const measure =
-    measures.find(({ name }) => name === state.rank) ?? scenario.measure("mse") ?? measures[0];
-  const ranked = rank(scenario, measure, state.filtered && kept.length ? kept : inCell);
-  const versus =
-    inCell.find((row) => label.at(row).id === state.versus) ??
-    defaultVersus(scenario, ranked, inCell);
-  const names = namesOf(scenario, inCell);
-
-  const cellAxes = scenario.choices.filter((axis) => axis.of !== "estimator");
-  const isTold = (axis) => axis.of === "cell" && (axis.isEssential || cellAxes.includes(axis));
-  const told = [...scenario.axes.filter(isTold), estimand];
-  byId("ranking-cell").textContent =
-    `${describe(told, anchor)}. Click a point or a tile above, or choose here.`;
-  byId("ranking-controls").replaceChildren(
-    ...cellMenus(scenario, freeAxes(cellAxes, scenario.rows), anchor, go),
-    menu(
-      "rank",
-      "Rank by",
-      measures.map(({ name, title }) => [name, title]),
-      measure.name,
-      (rank) => go({ rank }),
-    ),
-    menu(
-      "versus",
-      "Compare with",
-      inCell.map((row) => [label.at(row).id, names.get(row)]),
-      label.at(versus).id,
-      (id) => go({ versus: id }),
-    ),
-    kept.length && kept.length < inCell.length
-      ? checkbox("filtered", "Only those that the filters keep", Boolean(state.filtered), (isOn) =>
-          go({ filtered: isOn ? 1 : "" }),
-        )
-      : "",
-  );
-  drawTable(scenario, measure, ranked, versus, names);
-  return ignored;
-}
-
-/** A row of the cell that the link names, or else of one from the middle of the view. */
-function chosenRow(scenario, state, layout) {
-  const shown = layout.rows.length ? layout.rows : scenario.rows;
-  const ofTau = scenario.matching({ estimand: ["tau"] }, shown);
-  const some = ofTau.length ? ofTau : shown;
-  const middle = some[Math.floor(some.length / 2)];
-  if (!state.cell) return { anchor: middle, ignored: [] };
-  const [anchor] = scenario.matching({ cell: [state.cell], estimand: [state.estimand || "tau"] });
-  return anchor === undefined
-    ? { anchor: middle, ignored: [`cell ${state.cell}`] }
-    : { anchor, ignored: [] };
-}
-
-/** Cells need not fill a grid, so a choice leads to the nearest cell that has that value. */
-function cellMenus(scenario, axes, anchor, go) {
-  const agreement = (row) => axes.filter((axis) => axis.codes[row] === axis.codes[anchor]).length;
-  const choose = (axis, id) => {
-    const candidates = scenario.matching({ [axis.name]: [id] });
-    const nearest = candidates.reduce((best, row) =>
-      agreement(row) > agreement(best) ? row : best,
+  if (cells.length) {
+    const ids = ([row]) => keys.map((axis) => axis.at(row).id);
+    const isAsked = (cell) => ids(cell).join() === [state.cell, state.estimand || "tau"].join();
+    const last = layout.panels[0].marks().reduce((a, b) => (isAfter(layout.x, a, b) ? a : b));
+    const chosen = cells.find(isAsked) ?? cells.find((cell) => cell.includes(last.row));
+    const ofCells = scenario.axes.filter((axis) => axis.of !== "estimator");
+    const varying = freeAxes(ofCells, rows);
+    const told = ofCells.filter((axis) => axis.isEssential || varying.includes(axis));
+    const options = cells.map(([row], i) => [String(i), describe(varying, row)]);
+    const choose = (i) => go({ cell: ids(cells[i])[0], estimand: ids(cells[i])[1] });
+    byId("ranking-heading").textContent = `In one setting: ${describe(told, chosen[0])}`;
+    byId("ranking-controls").replaceChildren(
+      cells.length > 1
+        ? menu("cell", "Click the chart, or choose", options, String(cells.indexOf(chosen)), choose)
+        : "",
     );
-    go({
-      cell: scenario.axis("cell").at(nearest).id,
-      estimand: scenario.axis("estimand").at(nearest).id,
-    });
+    drawCell(scenario, measure, chosen);
+  }
+  return ignored ? [`cell ${state.cell}`] : [];
+}
+
+function isAfter(x, a, b) {
+  return x.codes[a.row] > x.codes[b.row];
+}
+
+/**
+ * The contests among some rows of one cell, each a list of { row, place, verdict, … } in order.
+ * Where Python did not compare them with their leader, a contest has all its rows.
+ */
+function contestsOf(scenario, { name }, rows) {
+  const standing = (row) => scenario.standing(name, row);
+  const entries = (some) => {
+    const order = some.toSorted((a, b) => standing(a).place - standing(b).place || a - b);
+    return order.map((row) => ({ row, ...standing(row), ...scenario.pair(name, row, order[0]) }));
   };
-  return axes.map((axis) => {
-    const options = axis.levels.map((level) => [level.id, level.word]);
-    return menu(`cell.${axis.name}`, axis.title, options, axis.at(anchor).id, (id) =>
-      choose(axis, id),
-    );
+  const competing = rows.filter((row) => standing(row).place);
+  return groupBy(competing, (row) => standing(row).contest).map((some) => {
+    const own = entries(some);
+    if (own.slice(1).every((entry) => "verdict" in entry)) return own;
+    return entries(scenario.rows.filter((row) => standing(row).contest === own[0].contest));
   });
 }
 
-/** Equal values share a place. A row without a value comes last, and has none. */
-function rank(scenario, measure, rows) {
-  const { score } = orderOf(scenario, measure);
-  const entries = rows.map((row) => ({ row, ...scenario.estimate(measure.name, row) }));
-  const known = entries
-    .filter(({ value }) => !Number.isNaN(value))
-    .sort((a, b) => score(a) - score(b));
-  known.forEach((entry, i) => {
-    const isLevel = i > 0 && score(known[i - 1]) === score(entry);
-    entry.place = isLevel ? known[i - 1].place : i + 1;
-  });
-  return [...known, ...entries.filter(({ value }) => Number.isNaN(value))];
+const isOpen = (contest) => contest.some((entry) => entry.verdict === "undecided");
+const isSure = (contest) => contest.slice(1).every((entry) => entry.verdict === "worse");
+const hasRivals = (contest) => contest.length > 1;
+
+function overallAnswer(scenario, measure, cells) {
+  const contests = cells.flatMap((cell) => contestsOf(scenario, measure, cell)).filter(hasRivals);
+  if (!cells.length) return "";
+  if (contests.length < 2) return answer(scenario, measure, contests[0]);
+  const estimator = scenario.axis("estimator");
+  const decided = contests.filter((contest) => !isOpen(contest));
+  const nameOf = (contest) => {
+    const namesakes = contest.map(({ row }) => row);
+    const isAlike = (row) => estimator.codes[row] === estimator.codes[namesakes[0]];
+    return namesOf(scenario, namesakes.filter(isAlike)).get(namesakes[0]);
+  };
+  const wins = groupBy(decided, nameOf).sort((a, b) => b.length - a.length);
+  const tally = (won, i) =>
+    `${nameOf(won[0])} ${i ? "" : `is best by ${measure.title} `}in ${won.length} ` +
+    `(surely in ${won.filter(isSure).length})`;
+  const rest = wins.slice(MOST_NAMED).flat().length;
+  const open = contests.length - decided.length;
+  const parts = [
+    ...wins.slice(0, MOST_NAMED).map(tally),
+    rest && `others in ${rest}`,
+    open && `failed fits leave ${open} undecided`,
+  ];
+  const settings = count(contests.length, "setting");
+  return `Of these ${settings}, taken one by one: ${parts.filter(Boolean).join("; ")}.`;
 }
 
-/** The leader if it is paired with all the others, and else the cell's first, which always is. */
-function defaultVersus(scenario, ranked, inCell) {
-  const leader = ranked[0].row;
-  const isPaired = ranked.every(({ row }) => row === leader || storedPair(scenario, row, leader));
-  return isPaired ? leader : inCell[0];
+function answer(scenario, measure, contest) {
+  if (!measure.hasBest) return `No estimator is called best: ${measure.title} has no best value.`;
+  if (!contest) return `No setting here has two estimators to compare by ${measure.title}.`;
+  const names = namesOf(
+    scenario,
+    contest.map(({ row }) => row),
+  );
+  const [leader, ...others] = contest;
+  const named = (verdict) => {
+    const some = others.filter((entry) => entry.verdict === verdict);
+    if (some.length > MOST_NAMED) return count(some.length, "other");
+    return list(some.map(({ row }) => names.get(row)));
+  };
+  const name = names.get(leader.row);
+  if (isOpen(contest))
+    return `None is best by ${measure.title}: between ${name} and ${named("undecided")}, the one ahead failed on replicates that the other fitted.`;
+  const surely = isSure(contest) ? "and surely so" : `but not surely better than ${named("tied")}`;
+  return `${name} is best by ${measure.title}, ${surely}.`;
 }
 
 /** Each estimator's name, with the options that set it apart from its namesakes. */
@@ -145,71 +120,45 @@ function namesOf(scenario, rows) {
   return names;
 }
 
-function drawTable(scenario, measure, ranked, versus, names) {
-  const hasRatio = measure.name === "mse";
-  const shown = ranked.slice(0, MAX_ROWS);
-  const comparisons = shown.map(({ row }) =>
-    row === versus ? null : compare(scenario, measure.name, row, versus),
+function drawCell(scenario, measure, rows) {
+  const contests = contestsOf(scenario, measure, rows);
+  const verdicts = contests.flatMap((contest) =>
+    contest.map((entry) => {
+      const isFirst = entry.place === contest[0].place && hasRivals(contest);
+      return isFirst ? { ...entry, verdict: isOpen(contest) ? "undecided" : "best" } : entry;
+    }),
   );
-  const made = comparisons.filter((own) => Number.isFinite(own?.difference.value));
-  const lines = shown.map((entry, i) => {
-    const failed = scenario.numbers.get("failed")[entry.row];
-    const name = names.get(entry.row) + (failed ? ` (${count(failed, "fit")} failed)` : "");
+  const unplaced = rows.filter((row) => !scenario.standing(measure.name, row).place);
+  const entries = [...verdicts, ...unplaced.map((row) => ({ row }))];
+  const names = namesOf(
+    scenario,
+    entries.map(({ row }) => row),
+  );
+  const small = (text) => (text ? element("small", {}, text) : "");
+  const line = ({ row, verdict = "", gap, error, replicates: paired }) => {
+    const [failed, replicates] = ["failed", "replicates"].map((x) => scenario.numbers.get(x)[row]);
+    const failures = failed && `${number(failed)} of ${count(replicates, "fit")} failed`;
+    const pairing = paired ? `on the ${count(paired, "replicate")} that both fitted` : "not paired";
+    const behind = gap === undefined ? "" : withError({ value: gap, error });
     return [
-      entry.place ?? "",
-      name,
-      estimateCell(entry),
-      ...comparisonCells(comparisons[i], hasRatio),
+      element("span", {}, names.get(row), small(failures)),
+      withError(scenario.estimate(measure.name, row)),
+      element("span", {}, behind, small(paired < replicates && pairing)),
+      element("span", { className: verdict }, verdict),
     ];
-  });
-  const headers = [
-    "Rank",
-    "Estimator",
-    measure.title,
-    ...(hasRatio ? ["Ratio"] : []),
-    "Difference",
-    "Its error",
-    "Verdict",
-  ];
-  const result = table(headers, lines);
-  result.tBodies[0].rows[shown.findIndex(({ row }) => row === versus)]?.classList.add("chosen");
-  byId("ranking-table").replaceChildren(result);
-
+  };
+  const headers = ["Estimator", measure.title, "Behind the first by", "Verdict"];
+  byId("ranking-table").replaceChildren(table(headers, entries.slice(0, MAX_ROWS).map(line)));
+  const answers = contests.filter(hasRivals).map((contest) => answer(scenario, measure, contest));
+  byId("ranking-answer").textContent = answers.join(" ") || answer(scenario, measure);
   byId("ranking-notes").replaceChildren(
     sentences([
-      `${measure.title}, ${orderOf(scenario, measure).words}, ± one Monte Carlo standard error.`,
-      `Each is compared with ${names.get(versus)}.`,
-      made.some((own) => own.isPaired) &&
-        "A paired error takes into account that the two were fitted to the same data sets.",
-      made.some((own) => !own.isPaired) &&
-        "An unpaired error treats the two as independent, though they share their data, and is usually too large. In a cell with this many estimators, only the pairs with the first one are stored.",
-      `A verdict of higher or lower means more than ${Z} errors, with no allowance for the number of comparisons.`,
-      ranked.length > shown.length &&
-        `These are the first ${MAX_ROWS} of ${count(ranked.length, "estimator")}.`,
+      "Each number is ± one Monte Carlo standard error.",
+      ...measure.rule,
+      entries.length > rows.length &&
+        "With so many estimators, those that the filters hide are ranked too.",
+      scenario.numbers.get("replicates")[rows[0]] < RULE.minReplicates && RULE.rough,
+      entries.length > MAX_ROWS && `These are the first ${MAX_ROWS} of ${entries.length}.`,
     ]),
   );
-}
-
-function estimateCell({ value, error }) {
-  const isKnown = Number.isFinite(value) && Number.isFinite(error);
-  return element(
-    "span",
-    {},
-    number(value),
-    isKnown ? element("small", {}, ` ± ${number(error, 2)}`) : "",
-  );
-}
-
-function comparisonCells(comparison, hasRatio) {
-  if (!comparison) return [...(hasRatio ? [""] : []), "", "", "compared with"];
-  const { ratio, difference, isPaired } = comparison;
-  const estimates = hasRatio ? [ratio, difference] : [difference];
-  const kind = Number.isFinite(difference.value) ? (isPaired ? "paired" : "unpaired") : "";
-  return [...estimates.map(estimateCell), kind, verdict(difference)];
-}
-
-function verdict({ value, error }) {
-  if (!Number.isFinite(value + error)) return "";
-  if (Math.abs(value) <= Z * error) return "within the error";
-  return value > 0 ? "higher" : "lower";
 }

@@ -2,43 +2,23 @@
 
 import { checkbox, element, menu } from "dom.js";
 
-/** The view in which this axis has no role, so that it can take another. */
-export function released(view, name) {
-  const unless = (own) => (own === name ? "" : own);
-  return {
-    ...view,
-    y: unless(view.y),
-    colour: unless(view.colour),
-    dashes: unless(view.dashes),
-    panels: view.panels.filter(unless),
-    reduce: Object.fromEntries(Object.entries(view.reduce).filter(([own]) => unless(own))),
-  };
-}
-
-export function roleControls(scenario, view, layout, show) {
-  const offered = scenario.axes.filter(
-    (axis) => scenario.choices.includes(axis) || axis === layout.x,
-  );
-  const others = offered.filter((axis) => axis !== layout.x);
+/** A menu leaves out the axes that have an earlier role, in the order of link.js. */
+export function roleControls(scenario, { view, panels }, layout, go) {
+  const offered = scenario.axes.filter((x) => scenario.choices.includes(x) || x.name === view.x);
   const named = (items) => items.map((item) => [item.name, item.title]);
-  const role = (key, title, none) =>
-    menu(key, title, [["", none], ...named(others)], view[key], (name) =>
-      show({
-        ...released(view, name),
-        [key]: name,
-        ...(key === "y" && { colour: "", dashes: "" }),
-      }),
-    );
-  const flag = (key, words) =>
-    checkbox(key, words, view[key], (isOn) => show({ ...view, [key]: isOn }));
+  const allBut = (...taken) => named(offered.filter((axis) => !taken.includes(axis.name)));
+  const choice = (key, title, options) =>
+    menu(key, title, options, view[key], (name) => go({ [key]: name }));
+  const flag = (key, words) => checkbox(key, words, view[key], (isOn) => go({ [key]: +isOn }));
+
+  const placed = [view.x, view.y, ...view.reduce.keys()];
+  const slots = [...panels.slice(0, panels.findLastIndex(Boolean) + 1), ""];
   const panel = (own, place) => {
-    const options = [["", place ? "Nothing more" : "Automatic"], ...named(others)];
-    return menu(`panels.${place}`, place ? "and by" : "Panels by", options, own, (name) => {
-      const replaced = view.panels
-        .map((other) => (other === name ? "" : other))
-        .toSpliced(place, 1, name);
-      show({ ...released(view, name), panels: replaced.filter(Boolean) });
-    });
+    const others = allBut(...placed, view.colour, view.dashes, ...slots.toSpliced(place, 1));
+    const options = [["", place ? "Nothing more" : "Automatic"], ...others];
+    return menu(`panels.${place}`, place ? "and by" : "Panels by", options, own, (name) =>
+      go({ panels: slots.with(place, name).filter((x, i) => x || i < slots.length - 1) }),
+    );
   };
 
   const isMap = layout.kind === "map";
@@ -46,22 +26,18 @@ export function roleControls(scenario, view, layout, show) {
   const flags = [
     flag("logValue", "Log measure"),
     isLines && flag("logX", "Log x"),
-    !isMap &&
-      checkbox("bands", "Monte Carlo bands", !view.noBands, (isOn) =>
-        show({ ...view, noBands: !isOn }),
-      ),
+    !isMap && flag("noBands", "Hide the bands"),
     !isMap && layout.isRange && flag("points", "Side by side"),
     !isMap && flag("ownRange", "A range for each panel"),
   ];
   return [
-    menu("measure", "Measure", named(scenario.measures), view.measure, (measure) =>
-      show({ ...view, measure, reference: [] }),
-    ),
-    menu("x", "Along x", named(offered), view.x, (x) => show({ ...released(view, x), x })),
-    role("y", "Along y", "The measure"),
-    !isMap && role("colour", "Colour", "Automatic"),
-    (isLines || view.dashes) && role("dashes", "Dashes", "Automatic"),
-    ...[...view.panels, ""].map(panel),
+    choice("measure", "Measure", named(scenario.measures)),
+    choice("x", "Along x", allBut()),
+    choice("y", "Along y", [["", "The measure"], ...allBut(view.x)]),
+    !isMap && choice("colour", "Colour", [["", "Automatic"], ...allBut(...placed)]),
+    (isLines || view.dashes) &&
+      choice("dashes", "Dashes", [["", "Automatic"], ...allBut(...placed, view.colour)]),
+    ...slots.map(panel),
     element("div", { className: "flags" }, ...flags.filter(Boolean)),
   ].filter(Boolean);
 }

@@ -1,5 +1,6 @@
 // A scenario's summary. A row is its number, and a column is an array.
 
+import { RULE } from "dom.js";
 import { unpackTables } from "packing.js";
 
 /** The id of the level at which an axis does not apply, such as the kernel of CML. */
@@ -33,16 +34,11 @@ export class Scenario {
     return new Scenario(await unpackTables(text));
   }
 
-  constructor({ name, aim, origin, axes, measures, figures, tables }) {
-    Object.assign(this, {
-      name,
-      aim,
-      origin,
-      measures,
-      numbers: tables.numbers,
-      pairs: tables.pairs,
-      errors: tables.errors,
-    });
+  /** By measure, the position of each "row,versus" in its table of pairs. */
+  #pairs = new Map();
+
+  constructor({ axes, figures, tables, ...described }) {
+    Object.assign(this, described, { tables, numbers: tables.numbers });
     this.figures = new Map(figures);
     this.axes = axes.map((axis) => new Axis(axis, tables.codes.get(axis.name)));
     this.rows = Array.from(this.axes[0].codes.keys());
@@ -65,9 +61,33 @@ export class Scenario {
     return { value: Number.isFinite(value) ? value : NaN, error };
   }
 
-  /** Those of `rows` whose level on each axis of `where` is among its ids. */
-  matching(where, rows = this.rows) {
-    for (const [name, ids] of Object.entries(where)) {
+  total(column, rows) {
+    return rows.reduce((sum, row) => sum + this.numbers.get(column)[row], 0);
+  }
+
+  /** The row's contest and its place in it. A row that does not compete has neither. */
+  standing(measure, row) {
+    const places = this.tables[`places.${measure}`];
+    return { contest: places?.get("contest")[row], place: places?.get("place")[row] };
+  }
+
+  /** How a row compares with one that is placed before it, if Python has compared the two. */
+  pair(measure, row, versus) {
+    const pairs = this.tables[`pairs.${measure}`];
+    if (!this.#pairs.has(measure)) {
+      const keys = Array.from(pairs.get("row"), (own, i) => [`${own},${pairs.get("versus")[i]}`, i]);
+      this.#pairs.set(measure, new Map(keys));
+    }
+    const i = this.#pairs.get(measure).get(`${row},${versus}`);
+    if (i === undefined) return undefined;
+    const found = Object.fromEntries([...pairs].map(([name, column]) => [name, column[i]]));
+    return { ...found, verdict: RULE.verdicts[found.verdict] };
+  }
+
+  /** The rows whose level is among the ids, for each [axis, ids] of `where`. */
+  matching(where) {
+    let rows = this.rows;
+    for (const [name, ids] of where) {
       const axis = this.axis(name);
       const wanted = new Set(ids);
       const isKept = axis.levels.map((level) => wanted.has(level.id));

@@ -19,7 +19,7 @@ export function number(value, digits = 4) {
 
 export function withError({ value, error }) {
   const isKnown = Number.isFinite(value) && Number.isFinite(error);
-  return isKnown ? `${number(value)} ± ${number(error, 2)}` : number(value);
+  return isKnown ? `${number(value)} ±\u00a0${number(error, 2)}` : number(value);
 }
 
 export function count(size, noun) {

@@ -1,0 +1,71 @@
+"""Which estimator is best in each cell, worked out by `report/comparison.py` for the page.
+
+A reader may hide any estimator, so the page gets each row's verdict against every row that could
+then lead: those placed before it.
+"""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from copula_mmd.study.report.comparison import (
+    BETTER,
+    TIED,
+    UNDECIDED,
+    WORSE,
+    aim_of,
+    compare,
+    standings,
+    with_terms,
+)
+from copula_mmd.study.report.rows import TERMS, measured
+
+VERDICTS = (WORSE, TIED, UNDECIDED, BETTER, "")
+"""The page gets a verdict as its position here."""
+
+ALL_PAIRS_UP_TO = 12
+"""In a larger contest, only its leader and the leader of each figure's rows are compared with."""
+
+_TERMS_AT_ONCE = 2**20
+_COMPARED = ["cell", "estimand", "method", "level", "failed", "measure", "value", "mcse", TERMS]
+
+
+def contests(
+    rows: pd.DataFrame, measure: str, figures: Sequence[pd.Index], estimates: Path
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return each row's `contest` and `place`, and the comparisons of a `row` with its `versus`.
+
+    `figures` holds the rows of each figure that shows this measure.
+    """
+    aim, places, pairs = aim_of(measure), [], []
+    for part in _in_parts(rows):
+        part = with_terms(measured(part, measure), estimates)[_COMPARED]
+        order = standings(part, ["cell", "estimand"], aim)
+        # A contest goes by the number of its first row, which is unique across the parts.
+        order["contest"] = order.index.to_series().groupby(order["contest"]).transform("min")
+        places.append(order)
+        if len(asked := _pairs(order, figures)):
+            found = compare(part.loc[asked["row"]], part.loc[asked["versus"]], aim)
+            found["verdict"] = found["verdict"].map(VERDICTS.index)
+            pairs.append(found.reset_index(names="row").assign(versus=asked["versus"].to_numpy()))
+    compared = pd.concat(pairs) if pairs else pd.DataFrame(columns=["row", "versus"])
+    return pd.concat(places).reindex(rows.index), compared
+
+
+def _in_parts(rows: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    """Yield the rows a few whole cells at a time, so that memory stays bounded."""
+    cells = pd.factorize(rows["cell"])[0]
+    terms = np.bincount(cells, rows["replicates"]).cumsum()
+    yield from (part for _, part in rows.groupby(terms[cells] // _TERMS_AT_ONCE))
+
+
+def _pairs(order: pd.DataFrame, figures: Sequence[pd.Index]) -> pd.DataFrame:
+    entries = order[["contest"]].reset_index(names="row").reset_index(names="turn")
+    small = entries[entries.groupby("contest")["row"].transform("size") <= ALL_PAIRS_UP_TO]
+    fields = [entries, *(entries[entries["row"].isin(shown)] for shown in figures)]
+    sides = [(small, small), *((field, field.drop_duplicates("contest")) for field in fields)]
+    pairs = pd.concat(a.merge(b, on="contest", suffixes=("", "_ahead")) for a, b in sides)
+    pairs = pairs[pairs["turn"] > pairs["turn_ahead"]].rename(columns={"row_ahead": "versus"})
+    return pairs[["row", "versus"]].drop_duplicates().sort_values(["row", "versus"])
