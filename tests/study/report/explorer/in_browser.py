@@ -262,7 +262,8 @@ def test_the_verdicts_are_those_of_a_table(reader, scenario, measures, where, ve
                 sure += is_sure
             seen.update(found)
         if len(cells) > 1:
-            assert sum(map(int, re.findall(r"surely in (\d+)", reader.text("answer")))) == sure
+            doubts = re.findall(r"(?:none is surely best in|leave) (\d+)", reader.text("answer"))
+            assert len(cells) - sum(map(int, doubts)) == sure
     assert seen >= verdicts
 
 

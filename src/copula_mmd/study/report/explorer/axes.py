@@ -18,7 +18,14 @@ from copula_mmd.study.report.conventions import SHARES
 from copula_mmd.study.report.figures.palette import palette
 from copula_mmd.study.report.labels import ABSENT
 from copula_mmd.study.report.maths import readable
-from copula_mmd.study.report.rows import data_axes, levels, own_axes, shares_draws, without_scale
+from copula_mmd.study.report.rows import (
+    data_axes,
+    free_axes,
+    levels,
+    own_axes,
+    shares_draws,
+    without_scale,
+)
 from copula_mmd.study.report.wording import Wording
 from copula_mmd.study.spec.view import ESTIMATOR_AXES
 
@@ -39,6 +46,21 @@ _HEADERS = {
 """A download has the keys under the names that they have in the Parquet."""
 _ESSENTIAL = ("family", "contamination", "epsilon", "n", "tau")
 """A cell is described by these even where the scenario holds them fixed."""
+_UNSAID = ("method", "function", "criterion", "theta", "fitted_family", "fitted_rotation")
+"""These repeat the estimator's name, or go without saying."""
+_MARKERS = {
+    "o": ("circle", "●"),
+    "^": ("triangle-up", "▲"),
+    "s": ("square", "■"),
+    "v": ("triangle-down", "▼"),
+    "D": ("diamond", "◆"),
+    "P": ("cross", "✚"),
+    "X": ("x", "✖"),
+    "<": ("triangle-left", "◀"),
+    ">": ("triangle-right", "▶"),
+    "*": ("star", "★"),
+}
+"""Matplotlib's markers, as Plotly names them and as a letter."""
 _UNBROKEN_EQUALS = "\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}"
 _NOT_APPLICABLE = "does not apply"
 
@@ -63,11 +85,15 @@ class Axis(TypedDict):
     isIndependent: bool
     """Whether rows that differ in it come from independent data."""
     isEssential: bool
+    isSaid: bool
+    """Whether the notes give its value where it is fixed."""
+    isLeading: bool
+    """Whether it takes this axis to tell the rows apart. The filters list such axes first."""
     isKey: bool
     canCollapse: bool
     levels: list[Level]
-    looks: list[tuple[str, str]]
-    """A colour and a marker for each level that applies."""
+    looks: list[tuple[str, str, str]]
+    """For each level that applies: a colour, and a marker by Plotly's name and as a letter."""
 
 
 def describe_measure(name: str) -> dict[str, object]:
@@ -101,6 +127,7 @@ def describe_axes(rows: pd.DataFrame, columns: dict[str, "pd.Series[Any]"]) -> l
     of_cells = {*data_axes(rows), "cell", "contamination_label"}
     estimators = palette(levels(rows["estimator"]))
     are_independent = not shares_draws(rows)
+    leading = ["estimator", *free_axes(rows, ["estimand", "estimator"])]
     words, axes = Wording({}, rows), []
     for name, values in columns.items():
         of = "estimand" if name == "estimand" else "cell" if name in of_cells else "estimator"
@@ -109,6 +136,8 @@ def describe_axes(rows: pd.DataFrame, columns: dict[str, "pd.Series[Any]"]) -> l
         applying = [] if name in _KEYS else levels(values)
         looks = palette(applying, taken=[estimators[x][0] for x in beside])
         worded = "estimator" if name == _UNSCALED else name
+        is_key = name in (*_KEYS, _UNSCALED)
+        is_news = values.nunique() > 1 or name in ("estimator", *_ESSENTIAL)
         axes.append(
             Axis(
                 name=name,
@@ -118,10 +147,12 @@ def describe_axes(rows: pd.DataFrame, columns: dict[str, "pd.Series[Any]"]) -> l
                 of=of,
                 isIndependent=of == "cell" and are_independent,
                 isEssential=name in _ESSENTIAL,
-                isKey=name in (*_KEYS, _UNSCALED),
+                isSaid=is_news and not is_key and name not in _UNSAID,
+                isLeading=name in leading,
+                isKey=is_key,
                 canCollapse=name not in (*_KEYS, *_NOT_COLLAPSED),
                 levels=_levels(worded, values, words),
-                looks=[looks[value] for value in applying],
+                looks=[(looks[x][0], *_MARKERS[looks[x][1]]) for x in applying],
             )
         )
     return axes

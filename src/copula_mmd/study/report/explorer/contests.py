@@ -26,7 +26,8 @@ VERDICTS = (WORSE, TIED, UNDECIDED, BETTER, "")
 """The page gets a verdict as its position here."""
 
 ALL_PAIRS_UP_TO = 12
-"""In a larger contest, only its leader and the leader of each figure's rows are compared with."""
+"""A larger contest is compared only with its leader, and with the leader of each figure's rows.
+Past this many rivals of one row, the page has room for the verdict but not for the gap."""
 
 _TERMS_AT_ONCE = 2**20
 _COMPARED = ["cell", "estimand", "method", "level", "failed", "measure", "value", "mcse", TERMS]
@@ -49,7 +50,11 @@ def contests(
         if len(asked := _pairs(order, figures)):
             found = compare(part.loc[asked["row"]], part.loc[asked["versus"]], aim)
             found["verdict"] = found["verdict"].map(VERDICTS.index)
-            pairs.append(found.reset_index(names="row").assign(versus=asked["versus"].to_numpy()))
+            found = found.reset_index(names="row").assign(versus=asked["versus"].to_numpy())
+            found.loc[found.groupby("versus").cumcount() >= ALL_PAIRS_UP_TO, ["gap", "error"]] = (
+                np.nan
+            )
+            pairs.append(found.sort_values(["row", "versus"]))
     compared = pd.concat(pairs) if pairs else pd.DataFrame(columns=["row", "versus"])
     return pd.concat(places).reindex(rows.index), compared
 
@@ -62,10 +67,11 @@ def _in_parts(rows: pd.DataFrame) -> Iterator[pd.DataFrame]:
 
 
 def _pairs(order: pd.DataFrame, figures: Sequence[pd.Index]) -> pd.DataFrame:
+    """Return each `row` and `versus` to compare, with the rows in the order of their places."""
     entries = order[["contest"]].reset_index(names="row").reset_index(names="turn")
     small = entries[entries.groupby("contest")["row"].transform("size") <= ALL_PAIRS_UP_TO]
     fields = [entries, *(entries[entries["row"].isin(shown)] for shown in figures)]
     sides = [(small, small), *((field, field.drop_duplicates("contest")) for field in fields)]
     pairs = pd.concat(a.merge(b, on="contest", suffixes=("", "_ahead")) for a, b in sides)
     pairs = pairs[pairs["turn"] > pairs["turn_ahead"]].rename(columns={"row_ahead": "versus"})
-    return pairs[["row", "versus"]].drop_duplicates().sort_values(["row", "versus"])
+    return pairs.sort_values(["turn", "versus"])[["row", "versus"]].drop_duplicates()

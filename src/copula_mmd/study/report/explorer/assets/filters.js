@@ -1,7 +1,6 @@
 // A filter for each axis that varies. With no value ticked, an axis keeps them all.
 
 import { button, checkbox, element, menu } from "dom.js";
-import { freeAxes } from "groups.js";
 import { ABSENT } from "scenario.js";
 import { REDUCTIONS } from "words.js";
 
@@ -30,16 +29,14 @@ export function activeFilters(scenario, view, go) {
 }
 
 export function filterControls(scenario, view, go) {
-  const estimator = scenario.axis("estimator");
-  const leading = [estimator, ...freeAxes(scenario.choices, scenario.rows, [estimator])];
   const group = (title, belongs) => {
     const filters = scenario.choices.filter(belongs).map((x) => filter(scenario, x, view, go));
     return filters.length ? [element("p", { className: "note" }, title), ...filters] : [];
   };
   return [
-    ...group("The data", (axis) => leading.includes(axis) && axis.of === "cell"),
-    ...group("The estimators", (axis) => leading.includes(axis) && axis.of === "estimator"),
-    ...group("Further axes", (axis) => !leading.includes(axis) || axis.of === "estimand"),
+    ...group("The data", (axis) => axis.isLeading && axis.of === "cell"),
+    ...group("The estimators", (axis) => axis.isLeading && axis.of === "estimator"),
+    ...group("Further axes", (axis) => !axis.isLeading),
   ];
 }
 

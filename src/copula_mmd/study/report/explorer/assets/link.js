@@ -1,6 +1,6 @@
 // The state of the page is its link. It names values, not places, so it outlives a rerun.
 
-const FLAGS = ["logX", "logValue", "ownRange", "points", "noBands"];
+const FLAGS = ["logX", "logValue", "ownRange", "points"];
 const REDUCTIONS = ["max", "min", "mean"];
 /** The keys that may change while the view stays the same. */
 const BESIDE_THE_VIEW = ["scenario", "figure", "page", "cell", "estimand"];

@@ -7,20 +7,7 @@ import { describe } from "words.js";
 /** Lengths of ink and gap, in pixels. */
 export const DASHES = [[], [7, 3], [2, 3], [9, 3, 2, 3], [14, 4], [4, 6]];
 
-/** Matplotlib's markers, as Plotly names them and as a letter. */
-const MARKERS = {
-  o: ["circle", "●"],
-  "^": ["triangle-up", "▲"],
-  s: ["square", "■"],
-  v: ["triangle-down", "▼"],
-  D: ["diamond", "◆"],
-  P: ["cross", "✚"],
-  X: ["x", "✖"],
-  "<": ["triangle-left", "◀"],
-  ">": ["triangle-right", "▶"],
-  "*": ["star", "★"],
-};
-const PLAIN = ["#444444", "o"];
+const PLAIN = ["#444444", "circle", "●"];
 
 export class Looks {
   constructor(layout) {
@@ -35,9 +22,9 @@ export class Looks {
   of(row) {
     const { dashes } = this.layout;
     const { name, look } = this.#colour(row);
-    const [symbol, letter] = MARKERS[look[1]] ?? MARKERS.o;
+    const [colour, symbol, letter] = look;
     const place = this.dashed.findIndex((other) => keyOf(dashes, other) === keyOf(dashes, row));
-    return { name, colour: look[0], symbol, letter, dash: DASHES[Math.max(place, 0)] };
+    return { name, colour, symbol, letter, dash: DASHES[Math.max(place, 0)] };
   }
 
   #colour(row) {

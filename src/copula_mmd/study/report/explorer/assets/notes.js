@@ -4,13 +4,10 @@ import { RULE } from "dom.js";
 import { groupBy, varies } from "groups.js";
 import { count, describe, list, number } from "words.js";
 
-/** They say again what the estimator's name says, or what goes without saying. */
-const UNSAID = ["method", "function", "criterion", "theta", "fitted_family", "fitted_rotation"];
-
 export function notesOn(scenario, { view, layout, scales }) {
   return [
     setting(scenario, layout.rows),
-    uncertainty(layout, scales),
+    uncertainty(layout),
     references(scenario, layout),
     ...arrangement(layout),
     view.logValue &&
@@ -25,19 +22,16 @@ export function notesOn(scenario, { view, layout, scales }) {
 }
 
 function setting(scenario, rows) {
-  const isTold = (axis) => !axis.isKey && !UNSAID.includes(axis.name);
-  const isNews = (axis) =>
-    scenario.choices.includes(axis) || axis.name === "estimator" || axis.isEssential;
-  const fixed = scenario.axes.filter((axis) => isTold(axis) && isNews(axis) && !varies(axis, rows));
+  const fixed = scenario.axes.filter((axis) => axis.isSaid && !varies(axis, rows));
   const replicates = count(scenario.numbers.get("replicates")[rows[0]], "replicate");
   return `Setting: ${[describe(fixed, rows[0]), replicates].filter(Boolean).join("; ")}.`;
 }
 
-function uncertainty({ kind, reductions }, { hasBands }) {
+function uncertainty({ kind, reductions }) {
   const isBound = reductions.some(([axis, how]) => how === "mean" && !axis.isIndependent);
   const shown = {
-    lines: hasBands ? `Bands: ±${RULE.z} Monte Carlo standard errors.` : "",
-    points: hasBands ? `Bars: ±${RULE.z} Monte Carlo standard errors.` : "",
+    lines: `Bands: ±${RULE.z} Monte Carlo standard errors.`,
+    points: `Bars: ±${RULE.z} Monte Carlo standard errors.`,
     map: "Every value has an equal tile, however unevenly the values are spaced.",
   };
   const bound = isBound

@@ -135,7 +135,6 @@ function marked(chart, marks, x) {
 function errorBars({ scales }, marks, colour) {
   const ends = marks.map((mark) => band(mark, scales));
   return {
-    visible: scales.hasBands,
     symmetric: false,
     arrayminus: ends.map(([low], i) => marks[i].value - low),
     array: ends.map(([, high], i) => high - marks[i].value),
@@ -192,7 +191,7 @@ function lineTraces(chart, line) {
     fillcolor: colour + BAND_OPACITY,
     hoverinfo: "skip",
   });
-  return { top, under: scales.hasBands ? stretches.map(outline) : [] };
+  return { top, under: stretches.map(outline) };
 }
 
 /** The runs of places that have a value. A band does not bridge a gap. */

@@ -14,12 +14,14 @@ export function drawRanking(scenario, state, layout, go) {
   const cells = groupBy(rows, (row) => keyOf(keys, row));
   const ignored = state.cell && !keys[0].levels.some(({ id }) => id === state.cell);
   byId("ranking").hidden = !cells.length;
-  byId("answer").textContent = overallAnswer(scenario, measure, cells);
+  byId("answer").textContent = cells.length ? overallAnswer(scenario, measure, cells) : "";
 
   if (cells.length) {
     const ids = ([row]) => keys.map((axis) => axis.at(row).id);
     const isAsked = (cell) => ids(cell).join() === [state.cell, state.estimand || "tau"].join();
-    const last = layout.panels[0].marks().reduce((a, b) => (isAfter(layout.x, a, b) ? a : b));
+    // Until the reader chooses, it is the cell at the right end of the first panel.
+    const along = (mark) => layout.x.codes[mark.row];
+    const last = layout.panels[0].marks().reduce((a, b) => (along(a) > along(b) ? a : b));
     const chosen = cells.find(isAsked) ?? cells.find((cell) => cell.includes(last.row));
     const ofCells = scenario.axes.filter((axis) => axis.of !== "estimator");
     const varying = freeAxes(ofCells, rows);
@@ -35,10 +37,6 @@ export function drawRanking(scenario, state, layout, go) {
     drawCell(scenario, measure, chosen);
   }
   return ignored ? [`cell ${state.cell}`] : [];
-}
-
-function isAfter(x, a, b) {
-  return x.codes[a.row] > x.codes[b.row];
 }
 
 /**
@@ -63,39 +61,31 @@ const isOpen = (contest) => contest.some((entry) => entry.verdict === "undecided
 const isSure = (contest) => contest.slice(1).every((entry) => entry.verdict === "worse");
 const hasRivals = (contest) => contest.length > 1;
 
+/** Counts the settings that each estimator surely wins. A mere lead may be chance. */
 function overallAnswer(scenario, measure, cells) {
   const contests = cells.flatMap((cell) => contestsOf(scenario, measure, cell)).filter(hasRivals);
-  if (!cells.length) return "";
   if (contests.length < 2) return answer(scenario, measure, contests[0]);
-  const estimator = scenario.axis("estimator");
-  const decided = contests.filter((contest) => !isOpen(contest));
-  const nameOf = (contest) => {
-    const namesakes = contest.map(({ row }) => row);
-    const isAlike = (row) => estimator.codes[row] === estimator.codes[namesakes[0]];
-    return namesOf(scenario, namesakes.filter(isAlike)).get(namesakes[0]);
-  };
-  const wins = groupBy(decided, nameOf).sort((a, b) => b.length - a.length);
-  const tally = (won, i) =>
-    `${nameOf(won[0])} ${i ? "" : `is best by ${measure.title} `}in ${won.length} ` +
-    `(surely in ${won.filter(isSure).length})`;
-  const rest = wins.slice(MOST_NAMED).flat().length;
-  const open = contests.length - decided.length;
+  const tally = (some) =>
+    groupBy(some, (contest) => namesOf(scenario, contest).get(contest[0].row))
+      .map((won) => [namesOf(scenario, won[0]).get(won[0][0].row), won.length])
+      .sort((a, b) => b[1] - a[1]);
+  const wins = tally(contests.filter(isSure));
+  const unnamed = wins.slice(MOST_NAMED).reduce((sum, [, won]) => sum + won, 0);
+  const close = contests.filter((contest) => !isSure(contest) && !isOpen(contest));
+  const open = contests.filter(isOpen).length;
   const parts = [
-    ...wins.slice(0, MOST_NAMED).map(tally),
-    rest && `others in ${rest}`,
+    ...wins.slice(0, MOST_NAMED).map(([name, won], i) => `${name} ${i ? "" : "is surely best "}in ${won}`),
+    unnamed && `others in ${unnamed}`,
+    close.length && `none is surely best in ${close.length}, though ${tally(close)[0].join(" leads in ")} of them`,
     open && `failed fits leave ${open} undecided`,
   ];
-  const settings = count(contests.length, "setting");
-  return `Of these ${settings}, taken one by one: ${parts.filter(Boolean).join("; ")}.`;
+  return `By ${measure.title} in each of these ${contests.length} settings: ${parts.filter(Boolean).join("; ")}.`;
 }
 
 function answer(scenario, measure, contest) {
   if (!measure.hasBest) return `No estimator is called best: ${measure.title} has no best value.`;
   if (!contest) return `No setting here has two estimators to compare by ${measure.title}.`;
-  const names = namesOf(
-    scenario,
-    contest.map(({ row }) => row),
-  );
+  const names = namesOf(scenario, contest);
   const [leader, ...others] = contest;
   const named = (verdict) => {
     const some = others.filter((entry) => entry.verdict === verdict);
@@ -110,7 +100,8 @@ function answer(scenario, measure, contest) {
 }
 
 /** Each estimator's name, with the options that set it apart from its namesakes. */
-function namesOf(scenario, rows) {
+function namesOf(scenario, entries) {
+  const rows = entries.map(({ row }) => row);
   const estimator = scenario.axis("estimator");
   const names = new Map();
   for (const namesakes of groupBy(rows, (row) => estimator.codes[row])) {
@@ -130,16 +121,13 @@ function drawCell(scenario, measure, rows) {
   );
   const unplaced = rows.filter((row) => !scenario.standing(measure.name, row).place);
   const entries = [...verdicts, ...unplaced.map((row) => ({ row }))];
-  const names = namesOf(
-    scenario,
-    entries.map(({ row }) => row),
-  );
+  const names = namesOf(scenario, entries);
   const small = (text) => (text ? element("small", {}, text) : "");
   const line = ({ row, verdict = "", gap, error, replicates: paired }) => {
     const [failed, replicates] = ["failed", "replicates"].map((x) => scenario.numbers.get(x)[row]);
     const failures = failed && `${number(failed)} of ${count(replicates, "fit")} failed`;
     const pairing = paired ? `on the ${count(paired, "replicate")} that both fitted` : "not paired";
-    const behind = gap === undefined ? "" : withError({ value: gap, error });
+    const behind = Number.isFinite(gap) ? withError({ value: gap, error }) : "";
     return [
       element("span", {}, names.get(row), small(failures)),
       withError(scenario.estimate(measure.name, row)),

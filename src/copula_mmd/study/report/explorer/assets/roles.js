@@ -26,7 +26,6 @@ export function roleControls(scenario, { view, panels }, layout, go) {
   const flags = [
     flag("logValue", "Log measure"),
     isLines && flag("logX", "Log x"),
-    !isMap && flag("noBands", "Hide the bands"),
     !isMap && layout.isRange && flag("points", "Side by side"),
     !isMap && flag("ownRange", "A range for each panel"),
   ];

@@ -15,7 +15,7 @@ export function scalesOf(layout, view) {
     isLogX: Boolean(view.logX) && layout.kind === "lines" && along[0] > 0,
     isLog: Boolean(view.logValue) && !layout.marks.some((mark) => mark.value <= 0),
     isShare: layout.measure.isShare,
-    hasBands: !view.noBands && layout.kind !== "map",
+    hasBands: layout.kind !== "map",
   };
   return { ...scales, range: extent(heightsOf(layout.marks, scales)) };
 }
