@@ -123,6 +123,18 @@ def test_no_estimator_wins_on_the_replicates_that_it_chose(results):
     assert marks(table(of_errors(results, errors), value="mse")) == ["best", "tied", ""]
 
 
+def test_the_rmse_is_taken_afresh_on_the_replicates_that_both_fitted(results):
+    plain = np.random.default_rng(2).standard_normal(100)
+    kept = abs(plain) < 0.7
+    errors = {"plain": plain, "same": np.where(kept, plain, np.nan)}
+    data = of_errors(results, errors | {"double": 2 * errors["same"]})
+    data.summary["rmse"] = np.sqrt(data.summary["mse"])
+    rows = with_terms(measured(select(data.summary, {}, []), "rmse"), data.estimates)
+    found = compare(rows, rows.iloc[[0, 0, 0]], "min")
+    assert found["gap"].tolist() == pytest.approx([0, 0, np.sqrt(np.mean(plain[kept] ** 2))])
+    assert found["verdict"].tolist() == ["tied", "tied", "worse"]
+
+
 def test_a_replicate_that_nobody_could_fit_is_held_against_nobody(results):
     errors = np.append(np.random.default_rng(3).standard_normal(99), np.nan)
     data = of_errors(results, {"a": 2 * errors, "b": errors})

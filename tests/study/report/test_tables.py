@@ -35,6 +35,11 @@ SMALL = "{replicates: 30, data: {family: frank, tau: 0.5, n: [20, 30]}, tables: 
 ESTIMATORS = "estimators: [method: [cml, itau], {method: mmd, gamma: [0.7, 0.8]}]"
 
 
+def has_booktabs():
+    search = ["kpsewhich", "booktabs.sty"]
+    return shutil.which("pdflatex") and subprocess.run(search, capture_output=True).stdout
+
+
 def grid(data, **keys):
     """By way of the file that a job reads."""
     (table,) = TABLES.validate_json(specification({"t": Table.model_validate(keys)})).values()
@@ -167,7 +172,7 @@ def test_escaped_text_has_no_active_character(text):
     assert re.sub(r"\\Umathchar\{.*?\}", "", source).isascii()
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX with booktabs")
+@pytest.mark.skipif(not has_booktabs(), reason="needs LaTeX with booktabs")
 def test_pdflatex_sets_it_with_booktabs_alone(results, tmp_path):
     data = results(lambda row: row["n"], [*AWKWARD, "mine trim=1", "mine trim=2"], n=[1, 2])
     floating = grid(data, rows="estimator", columns="n", value=["bias", "sd"], caption=AWKWARD[0])
@@ -180,7 +185,7 @@ def test_pdflatex_sets_it_with_booktabs_alone(results, tmp_path):
     assert done.returncode == 0, done.stdout.decode(errors="replace")
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX with booktabs")
+@pytest.mark.skipif(not has_booktabs(), reason="needs LaTeX with booktabs")
 def test_with_graphicx_only_a_wide_table_shrinks_to_the_line(results, tmp_path):
     data = results(lambda row: row["n"], n=range(1, 13))
     wide = [grid(data, columns="n", value="mse", footnote=x) for x in (True, False)]

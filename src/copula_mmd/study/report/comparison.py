@@ -22,7 +22,7 @@ from copula_mmd.study.design.procedure import ORACLE
 from copula_mmd.study.report.conventions import AIMS, LEVEL, USUAL_LEVEL, Z
 from copula_mmd.study.report.labels import ABSENT, number
 from copula_mmd.study.report.rows import TERMS, data_axes, with_noise
-from copula_mmd.study.results.summarise import mean, usable
+from copula_mmd.study.results.summarise import OF_ERRORS, mean, usable
 from copula_mmd.study.results.terms import terms
 
 BEST, BETTER, TIED, WORSE, UNDECIDED = "best", "better", "tied", "worse", "undecided"
@@ -157,15 +157,10 @@ def compare(rows: pd.DataFrame, rivals: pd.DataFrame, aim: Aim) -> pd.DataFrame:
     Two rows with no replicates to pair count as independent.
     """
     own, other = (np.stack(side[TERMS].tolist()) for side in (rows, rivals))
-    a, b = (np.where(np.isnan(own + other), np.nan, side) for side in (own, other))
-    paired = np.where(usable(a) > 1, usable(a), 0)
-
-    def on_shared_replicates(side: pd.DataFrame, every: Array, shared: Array) -> Array:
-        value = side["value"].to_numpy(float)
-        loses_some = (paired > 0) & (paired < usable(every)) & ~np.isnan(value)
-        return _offsets(side, np.where(loses_some, mean(shared)[0], value), aim)
-
-    x, y = on_shared_replicates(rows, own, a), on_shared_replicates(rivals, other, b)
+    in_both = ~np.isnan(own + other)
+    paired = np.where(in_both.sum(axis=1) > 1, in_both.sum(axis=1), 0)
+    (x, a), (y, b) = _on_replicates(rows, own, in_both), _on_replicates(rivals, other, in_both)
+    x, y = _offsets(rows, x, aim), _offsets(rivals, y, aim)
     x_mcse, y_mcse = rows["mcse"].to_numpy(float), rivals["mcse"].to_numpy(float)
     of_difference, of_sum = (
         np.where(paired > 0, mean(a + sign * b)[1], np.hypot(x_mcse, y_mcse)) for sign in (-1, 1)
@@ -187,6 +182,20 @@ def compare(rows: pd.DataFrame, rivals: pd.DataFrame, aim: Aim) -> pd.DataFrame:
     )
     found = {"gap": gap, "error": error, "replicates": paired, "verdict": verdict}
     return pd.DataFrame(found, rows.index)
+
+
+def _on_replicates(rows: pd.DataFrame, every: Array, kept: Array) -> tuple[Array, Array]:
+    """Return each row's value and terms on the `kept` replicates, from the terms of `every` one.
+
+    With fewer than two of those, the value stays as it is.
+    """
+    value, some = rows["value"].to_numpy(float), np.where(kept, every, np.nan)
+    changes = (usable(some) > 1) & (usable(some) < usable(every)) & ~np.isnan(value)
+    is_root = changes & rows["measure"].isin(["rmse", "sd"]).to_numpy()
+    # A root's terms are (s + m)/(2√m), with m the mean of all the squares s. Take it afresh.
+    root = mean(every[is_root])[0][:, None]
+    some[is_root] = OF_ERRORS["rmse"](lambda _: 2 * root * some[is_root] - root**2).terms
+    return np.where(changes, mean(some)[0], value), some
 
 
 def _offsets(rows: pd.DataFrame, value: Array, aim: Aim) -> Array:

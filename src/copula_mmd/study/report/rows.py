@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from copula_mmd.study.design.blunders import SETTINGS
-from copula_mmd.study.design.columns import SUMMARY, WORKING, with_mcse
+from copula_mmd.study.design.columns import SUMMARY, WORKING, measures_among, with_mcse
 from copula_mmd.study.design.procedure import Label
 from copula_mmd.study.files.storage import read_metadata
 from copula_mmd.study.report.labels import ABSENT, estimator_name
@@ -85,7 +85,7 @@ def own_axes(rows: pd.DataFrame) -> list[str]:
 
 def measure_names(rows: pd.DataFrame) -> list[str]:
     """The columns that have a Monte Carlo error beside them, built in or the user's."""
-    return [name for name in rows.columns if f"{name}_mcse" in rows.columns]
+    return measures_among(list(rows.columns))
 
 
 def borrowed_axes(rows: pd.DataFrame) -> list[str]:

@@ -79,6 +79,7 @@ SCENARIOS = {
           - {method: oracle}
           - {method: cml, where: {family: [gaussian, frank]}}
           - {method: mmd, scale: [uniform, normal]}
+          - {method: itau, family: joe, label: Wrong}
     """,
     "choosy": """
         replicates: 20

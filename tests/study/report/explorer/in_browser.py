@@ -439,8 +439,9 @@ def test_a_link_to_a_figure_keeps_its_own_filter_too(reader):
 
 
 def test_an_estimator_without_the_estimand_is_named(reader):
-    reader.open("small", {"estimand": "theta"}, figure="error")
-    assert "not shown: Shaky" in reader.text("notes")
+    reader.open("uneven", {"estimand": "theta"}, measure="mse", x="n")
+    assert reader.text("heading") == "MSE of θ against n"
+    assert "not shown: Wrong" in reader.text("notes")
 
 
 @pytest.mark.parametrize("name", ["measure", "x", "y", "colour", "panels.0", "reduce.family"])
@@ -477,7 +478,7 @@ def test_a_keyboard_is_enough(reader):
     tab_to("measure")
     keyboard.press("ArrowUp")
     reader.settle()
-    assert (focused(), reader.text("heading")) == ("measure", "MSE against n")
+    assert (focused(), reader.text("heading")) == ("measure", "MSE of τ against n")
     tab_to("filter.family")
     keyboard.press("Enter")
     tab_to("where.family.1")

@@ -96,7 +96,8 @@ class Axis(TypedDict):
     """For each level that applies: a colour, and a marker by Plotly's name and as a letter."""
 
 
-def describe_measure(name: str) -> dict[str, object]:
+def describe_measure(name: str, by_estimand: list[Wording]) -> dict[str, object]:
+    """`by_estimand` has the words for the rows of each level of the axis `estimand`."""
     aim = aim_of(name)
     rule = [
         f"The best is the {aim_in_words(aim)}, among those with the fewest failed fits.",
@@ -107,6 +108,7 @@ def describe_measure(name: str) -> dict[str, object]:
     return {
         "name": name,
         "title": labels.title(name),
+        "titles": [readable(words.measure_title([name], {})) for words in by_estimand],
         "hasBest": aim != "none",
         "rule": rule if aim != "none" else [],
         "isShare": name in SHARES,

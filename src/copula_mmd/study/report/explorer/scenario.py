@@ -14,7 +14,8 @@ from copula_mmd.study.report.explorer.contests import contests
 from copula_mmd.study.report.explorer.packing import packed_tables
 from copula_mmd.study.report.explorer.views import ready_made
 from copula_mmd.study.report.maths import readable
-from copula_mmd.study.report.rows import measure_names, read_summary
+from copula_mmd.study.report.rows import levels, measure_names, read_summary
+from copula_mmd.study.report.wording import Wording
 from copula_mmd.study.spec.figure import FIGURES
 from copula_mmd.study.spec.finding import Brief
 
@@ -46,13 +47,14 @@ def read_scenario(name: str) -> Scenario:
         tables |= {f"places.{measure}": places, f"pairs.{measure}": pairs}
     origin = read_metadata(files.summary)
     title, aim = readable(brief.title), readable(brief.aim)
+    wordings = [Wording({}, rows, rows[rows["estimand"] == x]) for x in levels(rows["estimand"])]
     head = {
         "name": name,
         "title": title,
         "aim": aim,
         "origin": f"Seed {origin['seed']}, copula-mmd {origin['versions']['copula-mmd']}.",
         "axes": axes.describe_axes(rows, values),
-        "measures": [axes.describe_measure(measure) for measure in measures],
+        "measures": [axes.describe_measure(measure, wordings) for measure in measures],
         "figures": [(key, {"caption": x.caption, "query": x.query}) for key, x in views.items()],
     }
     return Scenario(name, title, aim, len(rows), packed_tables(head, **tables))

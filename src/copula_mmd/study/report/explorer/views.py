@@ -23,8 +23,8 @@ class ReadyMade(NamedTuple):
 def ready_made(figure: Figure, rows: pd.DataFrame, measures: Collection[str]) -> ReadyMade:
     """Return the view of a figure. The page shows one measure of the summary, so a figure of
     several, or of single fits, becomes the nearest such view and loses its caption."""
-    choices = (figure.measures[0].removeprefix("tau_"), "mse", *measures)
-    measure = next((name for name in choices if name in measures), "mse")
+    nearest = figure.measures[0].removeprefix("tau_").replace("covered", "coverage")
+    measure = next(name for name in (nearest, "mse", *measures) if name in measures)
     is_as_drawn = figure.measures == [measure] and not figure.per_fit
     where = figure.where
     if "estimand" not in (*figure.axes, *figure.reduce):

@@ -48,12 +48,19 @@ export function arrange(scenario, view) {
   return {
     ...{ kind, isRange, x, y, estimator, colour, hasBaselines, dashes, series, facets },
     ...{ reductions, placed, rows, marks },
-    measure: scenario.measure(view.measure),
+    measure: measureOf(scenario, view.measure, matching),
     panels: panelsOf(marks, facets, series),
     automatic: free.filter((own) => own !== colour),
     followers: scenario.choices.filter((own) => !shown.includes(own) && varies(own, rows)),
     unplaced: matching.length - placed.length,
   };
+}
+
+/** Where the rows have one estimand, the measure's title names it. */
+function measureOf(scenario, name, rows) {
+  const [measure, estimands] = [scenario.measure(name), scenario.axis("estimand").levelsIn(rows)];
+  const fullTitle = estimands.length === 1 ? measure.titles[estimands[0].code] : measure.title;
+  return { ...measure, fullTitle };
 }
 
 function baselineAxis(colour, estimator) {

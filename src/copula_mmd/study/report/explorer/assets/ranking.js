@@ -79,12 +79,12 @@ function overallAnswer(scenario, measure, cells) {
     close.length && `none is surely best in ${close.length}, though ${tally(close)[0].join(" leads in ")} of them`,
     open && `failed fits leave ${open} undecided`,
   ];
-  return `By ${measure.title} in each of these ${contests.length} settings: ${parts.filter(Boolean).join("; ")}.`;
+  return `${measure.fullTitle}, in each of these ${contests.length} settings: ${parts.filter(Boolean).join("; ")}.`;
 }
 
 function answer(scenario, measure, contest) {
-  if (!measure.hasBest) return `No estimator is called best: ${measure.title} has no best value.`;
-  if (!contest) return `No setting here has two estimators to compare by ${measure.title}.`;
+  if (!measure.hasBest) return `No estimator is called best: “${measure.title}” has no best value.`;
+  if (!contest) return "No setting here has two estimators to compare.";
   const names = namesOf(scenario, contest);
   const [leader, ...others] = contest;
   const named = (verdict) => {
@@ -94,9 +94,9 @@ function answer(scenario, measure, contest) {
   };
   const name = names.get(leader.row);
   if (isOpen(contest))
-    return `None is best by ${measure.title}: between ${name} and ${named("undecided")}, the one ahead failed on replicates that the other fitted.`;
+    return `None is best: between ${name} and ${named("undecided")}, the one ahead failed on replicates that the other fitted.`;
   const surely = isSure(contest) ? "and surely so" : `but not surely better than ${named("tied")}`;
-  return `${name} is best by ${measure.title}, ${surely}.`;
+  return `${measure.fullTitle}: ${name} is best, ${surely}.`;
 }
 
 /** Each estimator's name, with the options that set it apart from its namesakes. */

@@ -40,5 +40,5 @@ export function describe(axes, row) {
 
 export function measureTitle({ measure, reductions }) {
   const steps = reductions.map(([axis, how]) => `${REDUCTIONS[how]} over ${axis.symbol}`);
-  return [measure.title, ...steps].join(", ");
+  return [measure.fullTitle, ...steps].join(", ");
 }
