@@ -15,7 +15,8 @@ test: $(READY)
 
 # With chromium and pdftotext on PATH, and a Chinese font.
 test-browser: $(READY)
-	$(BIN)/pytest tests/study/report/explorer/in_browser.py tests/cli/report_in_browser.py
+	$(BIN)/pytest tests/study/report/explorer/in_browser.py tests/cli/report_in_browser.py \
+		tests/workflow/snakemake_in_browser.py
 
 # As root, with Debian's slurmctld, slurmd, slurm-client, munge and iproute2.
 test-slurm: $(READY)

@@ -9,7 +9,16 @@ for name, product in PRODUCTS.typeset.items():
         input:
             lambda _, product=product: inputs(product),
         output:
-            product.outputs,
+            [
+                report(
+                    path,
+                    caption="../report/table.rst",
+                    category=f"Scenario {name}",
+                    subcategory="Tables",
+                    labels={"table": Path(path).name.removeprefix(f"{name}.")},
+                )
+                for path in product.outputs
+            ],
         log:
             f"logs/{name}/table.log",
         localrule: True

@@ -21,6 +21,8 @@ class _Findings(NamedTuple):
     markdown: str = "results/tables/findings.md"
     html: str = "results/tables/findings.html"
     measures: str = "results/tables/summary.html"
+    claims: str = "results/.captions/findings.html"
+    """The findings without their pictures, for Snakemake's report. Its pane holds only 1.5 MB."""
 
 
 FINDINGS = _Findings()

@@ -34,6 +34,7 @@ def main(*scenarios: str) -> None:
     pages = {
         FINDINGS.markdown: as_markdown(findings),
         FINDINGS.html: as_html(findings),
+        FINDINGS.claims: as_html(findings, has_pictures=False),
         FINDINGS.measures: as_html(measures),
     }
     for path, text in pages.items():

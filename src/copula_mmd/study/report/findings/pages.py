@@ -77,8 +77,9 @@ td + td { white-space: nowrap; }
 <li><a href="#{{ anchor(title) }}">{{ title }}</a>{% if remark %}: {{ remark }}{% endif %}</li>
 {% endfor %}</ol>
 {% elif block.caption is defined %}
-{% set image %}
+{% set image %}{% if has_pictures %}
 <div class="wide"><img tabindex="0" alt="{{ block.name }}" {{ block.embedded() | xmlattr }}></div>
+{% else %}<p>The figure {{ block.name }} is in the menu, under its scenario.</p>{% endif %}
 {% endset %}
 {% if block.is_folded %}
 <details><summary>{{ block.caption or block.name }}</summary>{{ image }}</details>
@@ -163,9 +164,9 @@ def _anchor(title: str) -> str:
     return re.sub(r"[^\w -]", "", readable(title).strip().lower()).replace(" ", "-")
 
 
-def as_html(sections: Sequence[Section]) -> str:
+def as_html(sections: Sequence[Section], has_pictures: bool = True) -> str:
     template: Template = Template(_HTML, autoescape=True, trim_blocks=True, finalize=_shown)
-    return template.render(sections=sections, anchor=_anchor)
+    return template.render(sections=sections, anchor=_anchor, has_pictures=has_pictures)
 
 
 def _shown(value: object) -> object:
