@@ -15,15 +15,15 @@ def scenario(data, *entries, replicates=4):
     return f"replicates: {replicates}\ndata: {{{data}}}\nestimators: [{listed}]"
 
 
-@pytest.mark.parametrize("kind", ["top-left", "code", "both-signs"])
+@pytest.mark.parametrize("kind", ["top-left", "code", "one-column", "both-signs"])
 def test_margins_change_no_rank(folder, kind):
     data = f"family: gumbel, tau: 0.4, n: 50, contamination: {kind}, epsilon: 0.1"
     folder.run(scenario(data, "method: [cml, mmd]"))
     plain = folder.table("estimates").tau_hat.tolist()
-    margins = "margins: [norm, 'T:3', 'lognorm:0.5/cauchy']"
+    margins = "margins: [norm, 'T:3', 'lognorm:0.5/pareto:0.5']"
     folder.run(scenario(f"{data}, {margins}", "method: [cml, mmd]"))
     by_margins = folder.table("estimates").groupby("margins").tau_hat.apply(list).to_dict()
-    assert by_margins == dict.fromkeys(["norm", "t:3", "lognorm:0.5/cauchy"], plain)
+    assert by_margins == dict.fromkeys(["norm", "t:3", "lognorm:0.5/pareto:0.5"], plain)
 
 
 def test_the_rows_have_their_margins(folder):
@@ -69,6 +69,14 @@ def test_a_function_gets_the_uniforms_of_its_margins(folder):
     folder.run(scenario(data, "function: own.py:first, margins: known"))
     fits = folder.table("estimates")
     np.testing.assert_allclose(fits.u, stats.logistic.cdf(fits.x))
+
+
+def test_undoing_a_rotation_keeps_the_margins(folder):
+    folder.write("own.py", "def first(u, x): return {'tau': 0, 'u': u[0, 0], 'x': x[0, 0]}")
+    data = "family: clayton, rotation: [90, 180], theta: 2, n: 20, margins: expon"
+    folder.run(scenario(data, "function: own.py:first, margins: known"))
+    fits = folder.table("estimates")
+    np.testing.assert_allclose(fits.u, stats.expon.cdf(fits.x))
 
 
 def test_a_param_may_still_be_called_margins(folder):

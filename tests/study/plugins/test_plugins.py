@@ -184,7 +184,9 @@ def test_a_plugin_fits_the_rotation_that_a_built_in_method_does(folder, data, op
     taus = fits.pivot(index=key, columns="function", values="tau_hat")
     for function in ("ml.py:untold", "ml.py:told"):
         np.testing.assert_allclose(taus[function], taus["cml"], atol=1e-7, equal_nan=False)
-    assert set(folder.table("summary").query("method == 'function'").estimand) == {"tau", "theta"}
+    summary = folder.table("summary")
+    is_own = summary.method == "function"
+    assert set(summary.estimand[is_own]) == set(summary.estimand[~is_own])
 
 
 def test_a_matrix_is_mapped_back_from_a_rotation(folder):

@@ -78,6 +78,16 @@ def test_arguments_arrive_by_name(folder):
     assert found == {"x": 5, "df": 7, "sum": 92.9, "flag": True, "text": text, "letters": 10}
 
 
+def test_a_param_reaches_an_argument_with_a_dot(folder):
+    folder.write("dotted.R", "estimate <- function(u, max.iter = 1) max.iter / 10")
+    folder.run("""
+        replicates: 2
+        data: {family: gaussian, tau: 0.5, n: 20}
+        estimators: {function: "dotted.R:estimate", params: {max_iter: 3}}
+    """)
+    assert fits(folder).tau_hat.tolist() == [0.3, 0.3]
+
+
 def test_other_names_get_the_arguments_in_order(folder):
     assert caller(folder, "estimate <- function(data, name) nrow(data) + nchar(name)")() == 8
 

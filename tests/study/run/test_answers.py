@@ -58,7 +58,24 @@ def bad(u, case):
         {"tau": 0.1, "steps": [1, 2]},
         {"theta": 2, "low": 1},
         {"tau": None},
+        {"p_value": None},
     ][case]
+
+
+def gumbel_theta(u):
+    return {"Theta": 1 / (1 - kendall(u))}
+
+
+def bb1(u):
+    return {"theta": 0.5, "delta": 1.5}
+
+
+def blomqvist(u):
+    return 2 * np.mean((u[:, 0] > 0.5) == (u[:, 1] > 0.5)) - 1
+
+
+def median(errors):
+    return np.median(errors)
 
 
 def q90(errors):
@@ -118,6 +135,25 @@ def test_theta_gives_tau_with_its_interval_and_its_error(run):
     assert summary.coverage.tolist() == [fits.theta_covered.mean()] * 2
 
 
+def test_a_theta_just_outside_its_range_is_kept(run):
+    fits, _ = run("family: gumbel, tau: 0.05, n: 20", "function: own.py:gumbel_theta")
+    assert set(fits.status) == {"ok"}
+    assert fits.theta_hat.min() < 1
+    np.testing.assert_allclose(fits.tau_hat, (1 - 1 / fits.theta_hat).clip(0), atol=1e-12)
+
+
+def test_all_the_parameters_give_tau(run):
+    fits, _ = run("family: bb1, rotation: 90, theta: 1, delta: 2, n: 20", "function: own.py:bb1")
+    np.testing.assert_allclose(fits.tau_hat, -(1 - 2 / (1.5 * 2.5)))
+
+
+def test_the_error_of_a_median_is_the_bootstraps_for_an_estimate_with_few_values(run):
+    more = "summaries: {median: 'own.py:median'}"
+    data = "family: gaussian, tau: 0.3, n: 100"
+    _, summary = run(data, "function: own.py:blomqvist", replicates=101, more=more)
+    np.testing.assert_allclose(summary.median_bias_mcse, summary.median_mcse, rtol=0.3)
+
+
 def test_a_fit_is_an_answer(run):
     options = "interval: asymptotic, measure: [standard-error, divergence], estimands: lower_tail"
     data = "family: [clayton, bb1], delta: 1.5, tau: 0.5, n: 80"
@@ -168,7 +204,7 @@ def test_a_key_may_come_in_some_fits_only(run, folder, job_seconds):
 
 
 def test_a_bad_return_names_its_cause_and_the_line_of_the_function(run):
-    entry = "function: own.py:bad, params: {case: {from: 0, to: 6, step: 1}}"
+    entry = "function: own.py:bad, params: {case: {from: 0, to: 7, step: 1}}"
     fits, _ = run("family: gumbel, tau: 0.4, n: 20", entry, replicates=2)
     causes = [
         "keys tua",
@@ -178,6 +214,7 @@ def test_a_bad_return_names_its_cause_and_the_line_of_the_function(run):
         "for steps",
         "one end",
         "None",
+        "and no tau",
     ]
     line = OWN.lstrip().splitlines().index("def bad(u, case):") + 1
     for cause, reason in zip(causes, fits.reason[::2], strict=True):
@@ -213,6 +250,7 @@ def test_robust_measures_and_the_users_own(run):
         ("summaries: {q: 'own.py:q99'}", "line 4: summaries.q.*Did you mean 'q90'"),
         ("summaries: {q: 'own.py:broken'}", r"own.py, line \d+: .*KeyError"),
         ("figures: {f: {x: n, y: rsme}}", "line 4: figures.f.y.*Did you mean 'rmse'"),
+        ("tables: {t: {value: seconds}}", "line 4: tables.t.*`measure: time`"),
         ("tables: {t: {value: extras}}", "line 4: tables.t.value.*own keys are extra"),
     ],
 )

@@ -157,6 +157,8 @@ class _Spelling(NamedTuple):
     def read(cls, text: str) -> Self:
         if text.strip().lower().startswith("cluster:"):
             return cls(choose("contamination", text, KINDS), 0, [])
+        if ".r:" in text.lower():
+            raise InputError("a contamination must be a function in Python, and not in R")
         file, separator, rest = text.rpartition(".py:")
         head, *fields = rest.split(":")
         head, _, rotation = head.partition("@")

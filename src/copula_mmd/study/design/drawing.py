@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from copula_mmd.numerics import Array
 from copula_mmd.study.design.cells import Cell
-from copula_mmd.study.design.laws import laws_of
+from copula_mmd.study.design.laws import Law, by_columns
 from copula_mmd.study.design.margins import Margins, is_in_cube
 from copula_mmd.study.design.nesting import nested_rows
 from copula_mmd.study.design.truths import Generated
@@ -78,10 +78,7 @@ def _margins(cell: Cell, x: Array) -> Margins | None:
 
 
 def _with_laws(cell: Cell, u: Array) -> Array:
-    if not cell.margins:
-        return u
-    columns = zip(laws_of(cell.margins, cell.d), u.T, strict=True)
-    return np.column_stack([law.quantiles(column) for law, column in columns])
+    return by_columns(Law.quantiles, cell.margins, u) if cell.margins else u
 
 
 def _spoil(

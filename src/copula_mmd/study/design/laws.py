@@ -1,6 +1,7 @@
 """SciPy's laws as margins: those that data are given, and those that an estimator fits."""
 
 import warnings
+from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -25,11 +26,13 @@ class Law(NamedTuple):
     def quantiles(self, u: Array) -> Array:
         """Return increasing values, even for gross errors, which lie outside the unit interval."""
         inner = u.clip(_EDGE, 1 - _EDGE)
-        x = self.distribution.ppf(np.append(inner, [0.25, 0.75]), **self.given)
-        return np.asarray(x[:-2] + (x[-1] - x[-2]) * (u - inner))
+        x = self.distribution.ppf(inner, **self.given)
+        return np.asarray(x + _slope(x) * (u - inner))
 
-    def cdf(self, x: Array) -> Array:
-        return np.asarray(self.distribution.cdf(x, **self.given))
+    def uniforms(self, x: Array) -> Array:
+        """Return the inverse of `quantiles`: the cdf, continued beyond 0 and 1."""
+        inner = x.clip(*self.distribution.ppf([_EDGE, 1 - _EDGE], **self.given))
+        return np.asarray(self.distribution.cdf(inner, **self.given) + (x - inner) / _slope(inner))
 
     def fitted_cdf(self, x: Array) -> Array:
         """Return the cdf at x of the law that is fitted to x by maximum likelihood."""
@@ -37,7 +40,7 @@ class Law(NamedTuple):
         if law.a == 0 and law.b == np.inf and x.min() > 0:  # As textbooks write these laws.
             held = {"loc": 0.0} | held
         if len(held) == len(_parameter_names(law)):
-            return Law(law, held).cdf(x)
+            return np.asarray(law.cdf(x, **held))
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
             fitted = law.fit(x, **{f"f{name}": value for name, value in held.items()})
         if not np.isfinite(u := law.cdf(x, *fitted)).all():
@@ -46,6 +49,17 @@ class Law(NamedTuple):
         least, most = law.support(*fitted)
         margin = 1 / (len(x) + 1)
         return np.select([x <= least, x >= most], [margin, 1 - margin], u)
+
+
+def _slope(end: Array) -> Array:
+    """Return the slope beyond a law's end. With less, rounding would tie a heavy tail's errors."""
+    return np.asarray(np.maximum(np.abs(end), 1))
+
+
+def by_columns(step: Callable[[Law, Array], Array], laws: str, rows: Array) -> Array:
+    """Return rows (n, d) with one of a `Law`'s methods applied to each column, by its own law."""
+    columns = zip(laws_of(laws, rows.shape[1]), rows.T, strict=True)
+    return np.column_stack([step(law, column) for law, column in columns])
 
 
 @cache

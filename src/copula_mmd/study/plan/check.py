@@ -12,6 +12,8 @@ from copula_mmd.study.design.columns import (
     MEASURES,
     STATISTICS,
     SUMMARY,
+    errors,
+    intervals,
 )
 from copula_mmd.study.plan.plan import Plan
 from copula_mmd.study.spec.figure import Figure
@@ -119,6 +121,10 @@ def check_recorded(views: Views, plan: Plan, root: Path) -> dict[str, Keys]:
         **{x: (x, f"`measure: {name}`") for name, some in MEASURES.items() for x in some},
         "correct": ("correct", "`family: auto`"),
     }
+    possible = set(plan.outputs)
+    for x in (x for x in plan.procedures if x.function):
+        possible.update(errors(x.estimands), intervals(x.estimands), MEASURES["standard-error"])
+        possible.update(MEASURES["goodness-of-fit"])
     awaited: dict[str, Keys] = {}
     for kind, declared in views.items():
         for name, view in declared.items():
@@ -127,7 +133,7 @@ def check_recorded(views: Views, plan: Plan, root: Path) -> dict[str, Keys]:
             for measure in view.measures:
                 if measure in needs:
                     column, lack = needs[measure]
-                    if column not in plan.outputs and not plan.functions:
+                    if column not in possible:
                         raise Mistake([kind, name], f"{measure} needs an estimator with {lack}")
                 elif measure not in known:
                     if not _may_be_returned(measure, known, plan, root):
@@ -135,8 +141,8 @@ def check_recorded(views: Views, plan: Plan, root: Path) -> dict[str, Keys]:
                             _need_one_of("measure", measure, known)
                     awaited[measure] = (kind, name, _key_of(view, measure))
             wanted = view.where.get("estimand")
-            for estimand in () if plan.functions else ESTIMANDS:
-                if satisfies(estimand, wanted) and f"{estimand}_error" not in plan.outputs:
+            for estimand in ESTIMANDS:
+                if satisfies(estimand, wanted) and f"{estimand}_error" not in possible:
                     advice = "name it under an entry's `estimands`"
                     raise Mistake([kind, name], f"no estimator records {estimand}: {advice}")
     return awaited

@@ -1,5 +1,6 @@
 """Reads a study's folder: its settings and every scenario, checked and planned."""
 
+import math
 import re
 from collections.abc import Mapping
 from contextlib import suppress
@@ -12,6 +13,7 @@ import pyarrow.parquet as pq
 from pydantic import model_validator
 
 from copula_mmd.errors import InputError
+from copula_mmd.study.design.cells import Cell
 from copula_mmd.study.files.paths import EXPLORER, RESERVED, Paths
 from copula_mmd.study.plan.check import check, check_recorded
 from copula_mmd.study.plan.divide import Measured
@@ -82,18 +84,33 @@ def load_study(root: str | Path = ".", overrides: Mapping[str, object] | None = 
 
 
 def _measured(plan: Plan, root: Path) -> Measured:
-    """Return the seconds a fit that the scenario's last summary has, under `measure: time`."""
+    """Return the seconds a fit, from what `measure: time` put in the scenario's last summary.
+
+    A new cell takes the same estimator's time at the nearest size, in proportion to n d.
+    """
     rows = []
     if "seconds" in plan.outputs:
-        path, names = root / Paths(plan.name).summary, ["cell", "estimator", "seconds"]
-        with suppress(OSError, pa.ArrowException), pq.ParquetFile(path) as file:
-            rows = file.read(names).to_pylist()
-    seconds = {(x["cell"], x["estimator"]): x["seconds"] for x in rows if x.get("seconds")}
+        with (
+            suppress(OSError, pa.ArrowException),
+            pq.ParquetFile(root / Paths(plan.name).summary) as file,
+        ):
+            rows = file.read(["cell", "estimator", "n", "d", "seconds"]).to_pylist()
+    timed = [x for x in rows if x.get("seconds")]
+    exact = {(x["cell"], x["estimator"]): x["seconds"] for x in timed}
+    by_size: dict[str, dict[int, float]] = {}
+    for x in timed:
+        by_size.setdefault(x["estimator"], {})[x["n"] * x["d"]] = x["seconds"]
+
+    def seconds(cell: Cell, label: str) -> float:
+        size = cell.n * cell.d
+        nearest = min(by_size[label], key=lambda other: abs(math.log(other / size)))
+        return float(exact.get((cell.label, label), by_size[label][nearest] * size / nearest))
+
     return {
-        (cell, procedure): seconds[cell.label, label]
-        for cell, labelled in (plan.cells.items() if seconds else ())
+        (cell, procedure): seconds(cell, label)
+        for cell, labelled in plan.cells.items()
         for label, procedure in labelled.items()
-        if (cell.label, label) in seconds
+        if label in by_size
     }
 
 

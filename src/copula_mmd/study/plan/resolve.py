@@ -69,7 +69,7 @@ class _Truth(NamedTuple):
     d: int
     df: float | None
     has_density: bool
-    is_a_table: bool
+    has_known_margins: bool
     has_few_rows: bool
     """Whether n ≤ d."""
 
@@ -133,9 +133,9 @@ def _check_use(entry: Entry, procedures: list[Procedure]) -> None:
 
 def _truth(cell: Cell, plugin: Plugin | None) -> _Truth:
     df = cell.parameters.get("df") if plugin and plugin.asks("df") else None
-    is_a_table = isinstance(cell.source, RealTable)
+    is_known = not (isinstance(cell.source, RealTable) or cell.levels)
     return _Truth(
-        cell.family, cell.rotation, cell.d, df, cell.has_density, is_a_table, cell.n <= cell.d
+        cell.family, cell.rotation, cell.d, df, cell.has_density, is_known, cell.n <= cell.d
     )
 
 
@@ -206,8 +206,8 @@ def _check_margins(procedure: Procedure, truth: _Truth) -> None:
     if procedure.set_aside or "distance" in procedure.measures:
         raise NotApplicable("set_aside and the distance need `margins: ranks`.")
     if procedure.margins == KNOWN:
-        if truth.is_a_table:
-            raise NotApplicable("Nobody knows the margins of a real table.")
+        if not truth.has_known_margins:
+            raise NotApplicable("The margins of a real table, or of `levels`, are not known.")
         return
     with under("margins"):
         laws_of(procedure.margins, truth.d)

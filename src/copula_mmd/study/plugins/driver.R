@@ -79,7 +79,10 @@ local(envir = new.env(parent = baseenv()), {
   call_function <- function(name, seed, labels, values) {
     setwd(directory)
     set.seed(seed, generator[1], generator[2], generator[3])
-    names(values) <- as.character(labels)
+    labels <- as.character(labels)
+    own <- names(formals(args(get(name, globalenv()))))
+    dotted <- match(labels, chartr(".", "_", own)) # The param max_iter is the argument max.iter.
+    names(values) <- ifelse(labels %in% own | is.na(dotted), labels, own[dotted])
     # The call names its arguments' places, so that a warning does not print all the data.
     places <- lapply(seq_along(values), function(i) bquote(.arguments[[.(i)]]))
     names(places) <- names(values)

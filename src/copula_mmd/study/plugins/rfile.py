@@ -207,11 +207,10 @@ def python_name(name: str) -> str:
     """Return an R argument's name as a `Signature` can hold it.
 
     >>> python_name("trim"), python_name("lambda"), python_name("max.iter")
-    ('trim', 'lambda_', 'max_iter_')
+    ('trim', 'lambda_', 'max_iter')
     """
-    if name.isidentifier() and not keyword.iskeyword(name):
-        return name
-    return re.sub(r"\W|^\d", "_", name) + "_"
+    name = re.sub(r"\W", "_", name)
+    return name if name.isidentifier() and not keyword.iskeyword(name) else f"{name}_"
 
 
 def _signature(arguments: list[tuple[str, bool]]) -> Signature | None:

@@ -131,8 +131,15 @@ def keep_rows(rows: pd.DataFrame, where: Where) -> pd.DataFrame:
 
 
 def select(rows: pd.DataFrame, where: Where, axes: Sequence[str]) -> pd.DataFrame:
-    """The rows that meet `where`. Errors are those in τ unless the estimand is mentioned."""
-    return keep_rows(rows, where if "estimand" in axes else {"estimand": "tau", **where})
+    """The rows that meet `where`. Unless the estimand is mentioned, it is the usual one."""
+    return keep_rows(
+        rows, where if "estimand" in axes else {"estimand": usual_estimand(rows), **where}
+    )
+
+
+def usual_estimand(rows: pd.DataFrame) -> str:
+    """Return tau or, for generators that declare only a true θ, theta."""
+    return "theta" if (rows["tau"] == ABSENT).all() and levels(rows["theta"]) else "tau"
 
 
 def measured(rows: pd.DataFrame, measure: str) -> pd.DataFrame:

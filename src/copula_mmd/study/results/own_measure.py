@@ -25,9 +25,7 @@ def own_measure(function: Plugin, root: Path, read: Read) -> Measure:
             statistic, own = _Statistic(function, root, truths[row]), errors[row, is_known]
             value[row], mcse[row] = statistic(own), statistic.bootstrap_error(own)
             influence[row, is_known] = statistic.sensitivity(own)
-    spread = mean(influence)[1]
-    scale = np.divide(mcse, spread, out=np.zeros(len(mcse)), where=spread > 0)
-    return with_influence(value, influence * scale[:, None])._replace(mcse=mcse)
+    return with_influence(value, mcse, influence)
 
 
 class _Statistic:
@@ -38,6 +36,8 @@ class _Statistic:
         function = self._function
         try:
             value = function.call(self._root, errors=errors.copy(), truth=self._truth)
+            if isinstance(value, dict) and len(value) == 1:  # R's quantile() names its result.
+                (value,) = value.values()
             if (number := reals(value, function.name)).size != 1:
                 raise ValueError(f"{function.name} returned {value!r:.80}, not one number")
         except FAILURES as error:
@@ -53,7 +53,11 @@ class _Statistic:
         return float(again.std(ddof=1))
 
     def sensitivity(self, errors: Array) -> Array:
-        """Return the statistic with √R more copies of each error: its influence, up to scale."""
+        """Return the statistic as it would be with √R more copies of each error.
+
+        Up to its scale that is the error's influence, by which two estimators are paired. It is
+        interpolated between some quantiles of the errors.
+        """
         knots, copies = np.quantile(errors, np.linspace(0, 1, _KNOTS)), math.isqrt(len(errors))
         curve = [self(np.append(errors, np.full(copies, knot))) for knot in knots]
         return np.asarray(np.interp(errors, knots, curve))

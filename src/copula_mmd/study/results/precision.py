@@ -63,7 +63,8 @@ def need(plan: Plan, goal: Goal, root: Path) -> Need | None:
     """An error falls as 1/√R. None if no result at hand has the measure."""
     if not (path := root / Paths(plan.name).summary).exists():
         return None
-    rows = read_results(path).query("estimand == 'tau'")
+    rows = read_results(path)
+    rows = rows[rows["estimand"] == np.where(rows["tau"].isna(), "theta", "tau")]
     if goal.measure not in rows:
         return None
     planned = {(cell.label, label) for cell, labelled in plan.cells.items() for label in labelled}

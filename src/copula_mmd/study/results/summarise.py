@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import betainc
 
 from copula_mmd.numerics import Array
 from copula_mmd.study.design.columns import EVENTS
@@ -83,45 +84,39 @@ def _relative_bias(read: Read) -> Measure:
     return _of_terms(error / np.where(np.abs(truth) > 1e-12, truth, np.nan))
 
 
-def with_influence(value: Array, influence: Array) -> Measure:
-    """Return a measure whose terms are its value plus each replicate's centred influence."""
-    centre, mcse = mean(influence)
-    return Measure(value, mcse, influence + (value - centre)[:, None])
-
-
-def _middle(x: Array) -> tuple[Array, Array, Array, Array]:
-    """Return the median, the quantiles at ½ - h and ½ + h, and one over the density between them.
-
-    h = R^(-1/3) is about Hall and Sheather's bandwidth for the median. All four are (rows, 1).
-    """
-    count = usable(x)[:, None]
-    h = np.minimum(np.maximum(count, 1) ** (-1 / 3), 0.5)
-    places = np.maximum(count - 1, 0) * (0.5 + h * [0, -1, 1])
-    in_order = np.sort(x)  # NaN comes last.
-    below, above = (
-        np.take_along_axis(in_order, f(places).astype(int), 1) for f in (np.floor, np.ceil)
-    )
-    median, low, high = np.hsplit(below + places % 1 * (above - below), 3)
-    return median, low, high, (high - low) / (2 * h)
+def with_influence(value: Array, mcse: Array, influence: Array) -> Measure:
+    """Return a measure whose terms have this mean and this error, and follow `influence`."""
+    centre, spread = mean(influence)
+    scale = np.nan_to_num(_ratio(mcse, spread))
+    return Measure(value, mcse, value[:, None] + scale[:, None] * (influence - centre[:, None]))
 
 
 def _median(x: Array) -> Measure:
-    """Return the median m, on which a value's influence is sign(x - m)/(2 f(m))."""
-    median, _, _, sparsity = _middle(x)
-    return with_influence(median[:, 0], np.sign(x - median) * sparsity / 2)
+    """Return the median, with the error that a bootstrap of infinitely many resamples would give.
+
+    A resample's median is the i-th least value with a chance that the beta law gives (Maritz and
+    Jarrett). Unlike a formula with the density, this holds for estimates that take few values.
+    """
+    in_order, counts = np.sort(x), usable(x)  # NaN comes last.
+    value, mcse = np.full((2, len(x)), np.nan)
+    for count in np.unique(counts[counts > 0]).tolist():
+        own, half = in_order[counts == count, :count], (count + 1) / 2
+        chances = np.diff(betainc(half, half, np.linspace(0, 1, count + 1)))
+        deviations = own - np.vecdot(own, chances)[:, None]
+        value[counts == count] = (own[:, (count - 1) // 2] + own[:, count // 2]) / 2
+        mcse[counts == count] = np.sqrt(np.vecdot(deviations**2, chances)) if count > 1 else np.nan
+    return with_influence(value, mcse, np.sign(x - value[:, None]))
 
 
 def _mad(read: Read) -> Measure:
     """Return the median distance from the median. For skewed errors, it moves with that median."""
-    error = read("error")
-    median = _median(error)
-    deviations = error - median.value[:, None]
-    distances = np.abs(deviations)
-    mad, low, high, sparsity = _middle(distances)
-    is_near = (low <= distances) & (distances <= high)
+    median = _median(read("error"))
+    deviations = read("error") - median.value[:, None]
+    mad = _median(np.abs(deviations))
+    is_near = np.abs(np.abs(deviations) - mad.value[:, None]) <= 3 * mad.mcse[:, None]
     imbalance = np.nan_to_num(mean(np.where(is_near, np.sign(deviations), np.nan))[0])
-    influence = np.sign(distances - mad) * sparsity / 2 - imbalance[:, None] * median.terms
-    return with_influence(mad[:, 0], influence)
+    terms = mad.terms - imbalance[:, None] * (median.terms - median.value[:, None])
+    return Measure(mad.value, np.where(usable(terms) > 2, mean(terms)[1], np.nan), terms)
 
 
 OF_ERRORS: dict[str, Callable[[Read], Measure]] = {

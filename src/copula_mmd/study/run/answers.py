@@ -13,7 +13,7 @@ from copula_mmd.families.family import Bounds
 from copula_mmd.families.rotation import rotate, tau_sign
 from copula_mmd.methods.model import TAILS, Model
 from copula_mmd.numerics import Array
-from copula_mmd.study.design.columns import AVERAGED, RETURNED
+from copula_mmd.study.design.columns import RETURNED
 from copula_mmd.study.design.procedure import Procedure
 from copula_mmd.study.design.truths import class_of
 from copula_mmd.study.plugins.plugin import reals
@@ -22,9 +22,10 @@ from copula_mmd.study.run.measures import LogDensity
 
 MOST_KEYS = 100
 _OF_AN_ESTIMATE = ("low", "high", "standard_error")
+_OF_A_TEST = ("p_value", "rejected")
 _RANGES: dict[str, Bounds] = {
     "tau": (-1, 1),
-    **dict.fromkeys((*TAILS, "p_value", "rejected"), (0, 1)),
+    **dict.fromkeys((*TAILS, *_OF_A_TEST), (0, 1)),
 }
 
 
@@ -64,26 +65,65 @@ def understood(value: object, procedure: Procedure, rotation: int, d: int) -> An
     if isinstance(value, Fit):
         given = _keys_of(value, procedure, rotation)
     elif isinstance(value, Mapping):
-        given = {str(key).replace(".", "_"): x for key, x in value.items()}  # R writes p.value.
+        given = {_spelt(str(key), procedure.estimands): x for key, x in value.items()}
     else:
         given = {"tau": value}
-    named = [name for name in procedure.estimands if name in given]
-    if not (named or given.keys() & {"p_value", "rejected"}):
-        keys = ", ".join(given) or "none"
-        raise ValueError(f"{who} returned the keys {keys:.200}, not tau, a parameter or p_value")
     if len(given) > MOST_KEYS:
         raise ValueError(f"{who} returned {len(given):,} keys; the limit is {MOST_KEYS}")
-
+    keys, named = ", ".join(given), [name for name in procedure.estimands if name in given]
     for part in _OF_AN_ESTIMATE if named else ():
         if part in given:  # A bare `low` belongs to τ or, without that, to the first parameter.
             given.setdefault(f"{named[0]}_{part}", given.pop(part))
-    ranges = dict(_RANGES)
-    if "tau" not in named and (strength := Strength.of(procedure)):
-        ranges[strength.name] = strength.family.parameters[strength.name]
-    estimates = {name: _estimate(given, name, ranges, d, who) for name in named}
+    estimates = {name: _estimate(given, name, d, who) for name in named}
     logpdf = given.pop("logpdf", None)
-    numbers = (_number(key, x, who) for key, x in given.items() if x is not None)
-    return Answer(estimates, dict(numbers), logpdf)
+    numbers = dict(_number(key, x, who) for key, x in given.items() if x is not None)
+    if not estimates and all(math.isnan(numbers.get(key, math.nan)) for key in _OF_A_TEST):
+        raise ValueError(f"{who} returned the keys {keys:.200}, and no tau, parameter or p_value")
+    if "tau" not in estimates:
+        estimates |= _tau_of(estimates, procedure, rotation, who)
+    return Answer(estimates, numbers, logpdf)
+
+
+def _spelt(key: str, estimands: tuple[str, ...]) -> str:
+    """Return a key as the study spells it. R writes p.value, and makes tau.tau of a named tau.
+
+    >>> [_spelt(key, ("tau",)) for key in ("p.value", "Low", "tau.tau", "tau.low", "n.Steps")]
+    ['p_value', 'low', 'tau', 'tau_low', 'n_Steps']
+    """
+    first, dot, rest = key.partition(".")
+    if dot and first in estimands and rest not in _OF_AN_ESTIMATE:
+        return first
+    key = key.replace(".", "_")
+    usual = {
+        name.replace("_", ""): name for name in ("tau", "theta", *_OF_AN_ESTIMATE, *_OF_A_TEST)
+    }
+    return key if key in estimands else usual.get(key.replace("_", "").lower(), key)
+
+
+def _tau_of(
+    estimates: dict[str, Estimate], procedure: Procedure, rotation: int, who: str
+) -> dict[str, Estimate]:
+    """Return the τ of a family with several parameters, if all are given. Check a lone one.
+
+    A lone parameter may leave its range as far as the formula for τ goes on, as a Gumbel's 0.95.
+    """
+    if (strength := Strength.of(procedure)) and strength.name in estimates:
+        value, (least, most) = (
+            estimates[strength.name].value,
+            strength.family.parameters[strength.name],
+        )
+        outside = value[(value < least) | (value > most)]
+        with np.errstate(all="ignore"):
+            if len(outside) and not (np.abs(strength.family.tau(outside)) < 1).all():
+                wanted = f"a {strength.name} in [{least:g}, {most:g}]"
+                raise ValueError(f"{who} returned {outside[0]:g}, not {wanted}")
+    elif procedure.fitted_family:
+        cls = class_of(procedure.fitted_family)
+        values = [estimates[x].value for x in cls.family.parameters if x in estimates]
+        if values and len(values) == len(cls.family.parameters):
+            tau = np.full(values[0].shape, cls(*map(np.mean, values), rotation=rotation).tau)
+            return {"tau": Estimate(tau, *np.full((3, len(tau)), np.nan))}
+    return {}
 
 
 def _keys_of(fit: Fit, procedure: Procedure, rotation: int) -> dict[str, Any]:
@@ -104,12 +144,10 @@ def _keys_of(fit: Fit, procedure: Procedure, rotation: int) -> dict[str, Any]:
     return given
 
 
-def _estimate(
-    given: dict[str, Any], name: str, ranges: Mapping[str, Bounds], d: int, who: str
-) -> Estimate:
+def _estimate(given: dict[str, Any], name: str, d: int, who: str) -> Estimate:
     """Take one estimand's keys out of `given`."""
-    least, most = ranges.get(name, (-np.inf, np.inf))
-    wanted = f"a {name} in [{least:g}, {most:g}]" if name in ranges else f"a finite {name}"
+    least, most = _RANGES.get(name, (-np.inf, np.inf))
+    wanted = f"a {name} in [{least:g}, {most:g}]" if name in _RANGES else f"a finite {name}"
     value = _by_pair(given.pop(name), d, who, wanted, least, most)
     parts = {x: given.pop(f"{name}_{x}", None) for x in _OF_AN_ESTIMATE}
 
@@ -149,9 +187,9 @@ def _number(key: str, value: object, who: str) -> tuple[str, float]:
     if numbers.size != 1 or np.isinf(numbers).any():
         raise ValueError(f"for {key}, {who} returned {value!r:.80}, not one finite number")
     number = numbers.item()
-    if key in _RANGES and not _RANGES[key][0] <= number <= _RANGES[key][1]:
+    if key in _OF_A_TEST and (number < 0 or number > 1):
         raise ValueError(f"{who} returned {number:g}, not a {key} in [0, 1]")
-    return key if key in AVERAGED else RETURNED + key, number
+    return key if key in _OF_A_TEST else RETURNED + key, number
 
 
 def stacked(answers: Sequence[Answer], pairs: int) -> tuple[dict[str, Estimate], Columns]:
@@ -177,6 +215,7 @@ class Strength(NamedTuple):
     """What the rotation does to τ."""
 
     @classmethod
+    @cache
     def of(cls, procedure: Procedure) -> Self | None:
         if not procedure.fitted_family:
             return None

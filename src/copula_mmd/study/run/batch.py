@@ -14,7 +14,7 @@ from copula_mmd.numerics import Array
 from copula_mmd.outliers.screening import Screening
 from copula_mmd.study.design import drawing
 from copula_mmd.study.design.cells import Cell
-from copula_mmd.study.design.laws import KNOWN, laws_of
+from copula_mmd.study.design.laws import KNOWN, Law, by_columns
 from copula_mmd.study.design.margins import is_in_cube
 from copula_mmd.study.design.procedure import Procedure
 
@@ -25,12 +25,6 @@ Columns = dict[str, Array]
 def failed(fits: Columns) -> Array:
     """Return which fits failed. Each of those has a reason."""
     return np.asarray(fits["reason"].astype(bool))
-
-
-def fitted_uniforms(laws: str, x: Array) -> Array:
-    """Return rows (n, d) through the cdfs of SciPy laws that are fitted to their columns."""
-    columns = zip(laws_of(laws, x.shape[1]), x.T, strict=True)
-    return np.column_stack([law.fitted_cdf(column) for law, column in columns])
 
 
 @dataclass(frozen=True)
@@ -76,15 +70,14 @@ class Batch:
         def transform() -> Samples:
             if margins == KNOWN:
                 return Samples.known(np.array(list(map(self._known_uniforms, range(len(self))))))
-            return Samples.known(np.array([fitted_uniforms(margins, x) for x in self.x]))
+            return Samples.known(np.array([by_columns(Law.fitted_cdf, margins, x) for x in self.x]))
 
         return replace(self, samples=self.samples.remembered(f"by {margins}", None, transform))
 
     def _known_uniforms(self, position: int) -> Array:
         (cell, number), x = self.data_sets[position], self.x[position]
         if cell.margins:
-            columns = zip(laws_of(cell.margins, cell.d), x.T, strict=True)
-            return np.column_stack([law.cdf(column) for law, column in columns])
+            return by_columns(Law.uniforms, cell.margins, x)
         if cell.family or is_in_cube(drawing.clean_rows(cell, self.seed, number, self.root)):
             return np.asarray(x)
         raise ValueError(f"known margins need rows in the unit cube, which {cell.source} leaves")

@@ -6,6 +6,7 @@ from time import perf_counter
 
 import numpy as np
 
+from copula_mmd.data.samples import Samples
 from copula_mmd.inference.intervals import Intervals, follows_tau, parameter_ends
 from copula_mmd.methods import Estimates, Estimator
 from copula_mmd.methods.model import TAILS
@@ -72,8 +73,8 @@ def _timed(batch: Batch, procedure: Procedure) -> Columns:
     if procedure not in _warmed_up:  # A first call pays for imports, tables or the start of R.
         evaluate(batch, untimed)
         _warmed_up.add(procedure)
-    alone, start = batch.take(np.array([0])), perf_counter()
-    found = evaluate(alone, untimed)
+    start = perf_counter()
+    found = evaluate(replace(batch, samples=Samples.ranked(batch.x)), untimed)
     return found | {"seconds": np.array([perf_counter() - start])}
 
 

@@ -1,5 +1,6 @@
 """Calls a user's estimator on each data set, and makes its intervals."""
 
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -9,13 +10,13 @@ from copula_mmd.families.rotation import rotate
 from copula_mmd.inference.intervals import default_subsample_size
 from copula_mmd.inference.resampling import resampled_rows
 from copula_mmd.numerics import Array, inside
-from copula_mmd.study.design.laws import KNOWN
+from copula_mmd.study.design.laws import KNOWN, Law, by_columns
 from copula_mmd.study.design.procedure import Procedure, identity
 from copula_mmd.study.design.truths import OwnFamily, class_of, using
 from copula_mmd.study.plugins.crashes import Call, noted
 from copula_mmd.study.plugins.plugin import FAILURES, reason
 from copula_mmd.study.run.answers import Answer, Estimate, Strength, stacked, understood
-from copula_mmd.study.run.batch import Batch, Columns, fitted_uniforms
+from copula_mmd.study.run.batch import Batch, Columns
 from copula_mmd.study.run.measures import LogDensity
 
 _STRONGEST = 1 - 1e-9
@@ -34,7 +35,7 @@ def ask_all(
     with using(procedure.fitted_family):
         for i, (cell, replicate) in enumerate(batch.data_sets):
             with noted(Call(str(plugin), cell.label, replicate, identity(procedure))):
-                ask = _Asker(procedure, batch, rngs[i])
+                ask = _Asker(procedure, batch.root, cell.margins, rngs[i])
                 answer = ask(batch.samples.u[i], batch.x[i])
                 if resampling:
                     answer = _resampled(answer, ask, batch.take(np.array([i])), resampling[i])
@@ -49,7 +50,9 @@ def ask_all(
 
 class _Asker(NamedTuple):
     procedure: Procedure
-    batch: Batch
+    root: Path
+    margins: str | None
+    """Those of the data."""
     rng: np.random.Generator | None
 
     def __call__(self, u: Array, x: Array) -> Answer:
@@ -63,21 +66,28 @@ class _Asker(NamedTuple):
         elif undone:
             u = inside(rotate(u.T, undone).T)
         value = plugin.call(
-            self.batch.root,
+            self.root,
             u=u.copy(),
             family=class_of(family) if isinstance(family, OwnFamily) else family,
             rng=self.rng,
             rotation=rotation,
             df=dict(procedure.held).get("df"),
             level=procedure.level,
-            x=rotate(x.T, undone).T.copy() if plugin.asks("x") else None,
+            x=self._unrotated(x, undone).copy() if plugin.asks("x") else None,
         )
         try:
             answer = understood(value, procedure, rotation - undone, d)
         except (TypeError, ValueError) as error:
-            error.args = (f"{error} ({plugin.place(self.batch.root)})",)
+            error.args = (f"{error} ({plugin.place(self.root)})",)
             raise
         return answer.rotated(undone) if undone else answer
+
+    def _unrotated(self, x: Array, rotation: int) -> Array:
+        """Return the raw rows with a rotation undone, and with the margins that they had."""
+        if not (rotation and self.margins):
+            return rotate(x.T, rotation).T
+        u = by_columns(Law.uniforms, self.margins, x)
+        return by_columns(Law.quantiles, self.margins, rotate(u.T, rotation).T)
 
 
 def _by_standard_errors(answer: Answer, procedure: Procedure) -> Answer:
@@ -105,7 +115,7 @@ def _resampled(answer: Answer, ask: _Asker, batch: Batch, rng: np.random.Generat
     for _ in range(procedure.resamples):
         rows = resampled_rows(sample, 1, rng, size, serial)
         try:
-            u = fitted_uniforms(laws, x[rows[0]]) if laws else sample.of_rows(rows).u[0]
+            u = by_columns(Law.fitted_cdf, laws, x[rows[0]]) if laws else sample.of_rows(rows).u[0]
             answers.append(ask(u, x[rows[0]]))
         except FAILURES as error:
             failures.append(reason(error))
