@@ -69,7 +69,7 @@ def test_every_number_is_printed_in_its_row(report):
     page, _ = report
     text = "".join(printed(page))
     rows = page.locator("tbody tr").evaluate_all(
-        "rows => rows.map(row => [...row.querySelectorAll('td:not(.long)')].map(x => x.innerText))"
+        "all => all.map(row => [...row.querySelectorAll('td:not(.long)')].map(x => x.textContent))"
     )
     assert len(rows) > 20
     for cells in rows:
