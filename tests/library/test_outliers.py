@@ -229,6 +229,17 @@ def test_a_fifth_of_a_column_beyond_a_gap_is_a_kept_group_unless_it_is_one_value
     assert sorted(cm.fit(x, "gaussian").suspects) == list(range(100))
 
 
+@pytest.mark.parametrize("seed", [62, 91, 170])
+def test_the_rows_that_a_group_pushed_aside_are_not_taken_for_it(seed):
+    """In these samples, as in one of forty, those rows make the most promising start."""
+    rng = np.random.default_rng([seed, 1000])
+    z = stats.norm.ppf(cm.Gumbel(2).rvs(1000, rng=rng))
+    z[:50] = [3, 0] + 0.5 * rng.standard_normal((50, 2))
+    is_member = screened(z, "groups").suspects < 50
+    assert is_member.sum() > 40
+    assert np.sum(~is_member) < 20
+
+
 def test_a_real_99_and_real_zeros_are_no_codes():
     percentiles = stats.randint(1, 100).ppf(QUANTILES)
     wages = np.where(QUANTILES < 0.1, 0, stats.lognorm(0.5, scale=30_000).ppf(QUANTILES))

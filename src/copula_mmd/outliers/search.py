@@ -34,6 +34,10 @@ class AnyGroup:
     def accepts(self, mixture: Mixture, null: Mixture) -> bool:
         return _gains(mixture, null, self.penalty, K.LEAST_GAIN)
 
+    def chosen(self, accepted: Iterator[Mixture]) -> Mixture | None:
+        """Return the likeliest. The rows that a group pushed aside may pass for a group too."""
+        return max(accepted, key=lambda mixture: mixture.log_likelihood, default=None)
+
     def chances(self, mixture: Mixture) -> Array:
         """Return how much of each row belongs to the group."""
         return mixture.table.by_row(mixture.membership)
@@ -62,18 +66,22 @@ class ErrorsOnly(AnyGroup):
             return False
         return not (_is_an_episode(mixture) and self.is_series())
 
+    def chosen(self, accepted: Iterator[Mixture]) -> Mixture | None:
+        """Return the first, which is beyond doubt already."""
+        return next(accepted, None)
+
     def chances(self, mixture: Mixture) -> Array:
         """An error is a missing cell, and no cell is half missing."""
         return super().chances(mixture).round()
 
 
 def best_group(null: Mixture, rule: AnyGroup) -> Mixture | None:
-    """Return a mixture whose group the rule accepts, from the most promising start that has one."""
+    """Return a mixture whose group the rule accepts. The most promising start is fitted first."""
     begun = (null.with_members(start).improved() for start in rule.starts(null))
     least = null.log_likelihood + rule.penalty / 2
     promising = (mixture for mixture in begun if mixture.log_likelihood > least)
     fitted = (x.fitted() for x in sorted(promising, key=lambda x: -x.log_likelihood))
-    return next((mixture for mixture in fitted if rule.accepts(mixture, null)), None)
+    return rule.chosen(mixture for mixture in fitted if rule.accepts(mixture, null))
 
 
 def _gains(mixture: Mixture, null: Mixture, penalty: float, for_each_row: float) -> bool:
