@@ -23,10 +23,10 @@ figures:
   efficiency:
     x: n
     y: mse_ratio
-    where: {estimand: theta}
+    where: {estimand: theta, method: [itau, irho, mmd]}
     facet: [tau, family]
     log: [x, y]
-    reference: 1
+    reference: {As good as CML: 1}
     caption: The MSE of θ over that of CML, on the same data sets. Below 1, CML loses.
 
 tables:

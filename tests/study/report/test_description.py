@@ -105,7 +105,7 @@ def test_margins_tables_outputs_and_own_measures_are_told(folder):
     """
     text = as_markdown("", describe(folder.run(scenario), "", folder.table("summary")))
     for told in (
-        "Clayton copula; τ = 0.4; n = 30; d = 2; no outliers; margins = norm, t:3",
+        "Clayton copula; τ = 0.4; n = 30; d = 2; no outliers; margins = normal, t(3)",
         "drawn with replacement from claims.csv",
         "Noise, drawn by the function mine.py:draw; θ = 0; n = 25",
         "fitted margins = known, norm",

@@ -52,7 +52,17 @@ def test_few_replicates_decide_nothing(results, counts):
 @pytest.mark.parametrize("reduce", [{}, {"n": "max"}, {"n": "min"}, {"n": "mean"}])
 def test_a_cell_without_a_number_keeps_a_claim_from_holding(results, reduce):
     data = results(lambda row: math.nan if row["n"] == 2 else 0.5, n=[1, 2, 3])
-    assert data.judge(below=1, reduce=reduce)[0].verdict == "undecided"
+    (row,) = data.judge(below=1, reduce=reduce)
+    assert row.verdict == "undecided"
+    assert row.note.startswith("There is no number for “CML”")
+
+
+@pytest.mark.parametrize(("replicates", "verdict"), [(30, "likely holds"), (300, "holds")])
+def test_a_share_of_zero_is_as_sure_as_its_wilson_interval(results, replicates, verdict):
+    data = results(lambda row: 0.0, mcse=0.0, counts={"replicates": replicates}, n=[1])
+    (row,) = data.judge(y="rejected", below=0.05)
+    wilson = stats.binomtest(0, replicates).proportion_ci(method="wilson")
+    assert (1.96 * row.mcse, row.verdict) == (pytest.approx(wilson.high, rel=1e-3), verdict)
 
 
 def test_a_mean_over_independent_cells_has_the_error_of_a_mean(results):

@@ -113,6 +113,15 @@ def test_a_rate_of_rejection_names_its_test(folder):
     assert words.measure_title(["rejected"], {}) == "Rejection rate of the MMD test of fit at 5%"
 
 
+def test_margins_are_put_in_words(folder):
+    data = "{family: frank, tau: 0.5, n: 20, margins: 'norm/t:3'}"
+    words = words_for(
+        folder, f"replicates: 2\ndata: {data}\nestimators: {{method: cml, margins: norm}}"
+    )
+    said = words.describe({"margins": "norm/t:3", "fitted_margins": "norm"})
+    assert said == "normal / t(3) margins, margins fitted as normal"
+
+
 def test_a_generator_without_a_label_is_named_by_its_file(folder):
     folder.write("plugins/mine.py", "def draw(n, d, rng): return rng.random((n, d))")
     data = "{function: 'plugins/mine.py:draw', tau: 0, n: 20}"

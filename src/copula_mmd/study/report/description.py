@@ -54,7 +54,7 @@ _MEASURES = {
     "seconds": "the mean time of a fit, which depends on the machine",
     **dict.fromkeys(PAIRED, "against the cell’s first estimator, on the same data sets"),
 }
-_SYMBOLS = {"corner_width": "corner width", "fitted_margins": "fitted margins"}
+_SYMBOLS = {"corner_width": "corner width"}
 _USUAL = {
     "rotation": 0,
     "fitted_rotation": 0,

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from copula_mmd.methods import METHODS
 from copula_mmd.methods.method import Method
+from copula_mmd.methods.model import TAILS
 from copula_mmd.study.design.columns import PAIRED, PARAMETERS, SHAPES
 from copula_mmd.study.design.procedure import ORACLE
 from copula_mmd.study.design.words import SYMBOLS, family_title
@@ -16,6 +17,9 @@ ABSENT = ""
 ORACLE_NAME = "Oracle"
 ORACLE_CHOICE_NAME = "Oracle, chosen by AIC"
 
+_LAWS = {"norm": "normal", "lognorm": "lognormal", "expon": "exponential"}
+_AXES = (*AXES, "margins", "fitted_margins", "serial")
+"""The built-in axes, with those that a summary has only where its scenario uses them."""
 _SYMBOLS = {
     **SYMBOLS,
     **{"epsilon": "ε", "gamma": "γ", "alpha": "α"},
@@ -109,7 +113,6 @@ _TEMPLATES = {
     "fitted_family": "fitted as {}",
     "fitted_margins": "margins fitted as {}",
     "margins": "{} margins",
-    "table": "rows of {}",
     "interval": "{} interval",
     "contamination": "{} outliers",
     "column": "in column {}",
@@ -131,7 +134,7 @@ def number(value: float, digits: int = 4) -> str:
 
 
 def symbol(axis: str) -> str:
-    return _SYMBOLS.get(axis, axis.replace("_", " ") if axis in AXES else axis)
+    return _SYMBOLS.get(axis, axis.replace("_", " ") if axis in _AXES else axis)
 
 
 def plain_symbol(axis: str) -> str:
@@ -141,7 +144,7 @@ def plain_symbol(axis: str) -> str:
 
 def title(column: str) -> str:
     """The name of a column, to stand on an axis. One of a plug-in's `params` keeps its own."""
-    if column not in ("measure", *AXES, *SUMMARY_MEASURES, *FIT_MEASURES):
+    if column not in ("measure", *_AXES, *SUMMARY_MEASURES, *FIT_MEASURES):
         return column
     return _TITLES.get(column, column.replace("_", " ").capitalize())
 
@@ -176,14 +179,28 @@ def word(axis: str, value: object) -> str:
         return number(float(str(value)))
     if axis == "estimand":
         return _ESTIMANDS.get(value, value)
+    if axis in ("margins", "fitted_margins"):
+        return " / ".join(map(_law, value.split("/")))
     if axis == "method" and value in METHODS:
         return METHODS[value].title
     return family_title(value) if axis in ("family", "fitted_family") else value
 
 
+def _law(key: str) -> str:
+    """Return a SciPy law in words. One with a gap among its numbers stays as it was written.
+
+    >>> _law("norm"), _law("t:3"), _law("gamma::0")
+    ('normal', 't(3)', 'gamma::0')
+    """
+    name, *numbers = key.split(":")
+    if not all(numbers):
+        return key
+    return _LAWS.get(name, name) + (f"({', '.join(numbers)})" if numbers else "")
+
+
 def is_named_with_its_value(axis: str) -> bool:
     """As in "n = 100" or a plug-in's "rule = soft", and unlike "Frank"."""
-    return axis in _SYMBOLS or axis not in (*AXES, "label", "baseline")
+    return axis in _SYMBOLS or axis not in (*_AXES, "label", "baseline")
 
 
 def phrase(axis: str, value: object) -> str:
@@ -193,7 +210,7 @@ def phrase(axis: str, value: object) -> str:
     if axis == "measure":
         return title(str(value))
     if axis == "estimand":
-        return f"estimating {_ESTIMANDS.get(str(value), value)}"
+        return word(axis, value) if value in TAILS else f"estimating {word(axis, value)}"
     if words := _WORDS.get(axis, {}).get(str(value)):
         return words
     if is_named_with_its_value(axis):

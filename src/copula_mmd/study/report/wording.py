@@ -65,12 +65,12 @@ class Wording:
         return "the oracle" if name == labels.ORACLE_NAME else name
 
     def _test(self, rows: pd.DataFrame, with_level: bool) -> str:
-        """Return whose p-value or rejections these are. Several tests are named in the legend."""
+        """Return whose p-value or rejections these are. The legend names more than two tests."""
         tests = {
             "the MMD test of fit" if function == labels.ABSENT else self.word("estimator", name)
             for function, name in set(zip(rows["function"], rows["estimator"], strict=True))
         }
-        whose = f" of {tests.pop()}" if len(tests) == 1 else " of each test"
+        whose = f" of {' and '.join(sorted(tests))}" if 0 < len(tests) < 3 else " of each test"
         risks = {1 - (level or USUAL_LEVEL) for level in rows["level"].unique()}
         is_told = with_level and len(risks) == 1
         return f"{whose} at {labels.number(round(100 * risks.pop(), 6))}%" if is_told else whose

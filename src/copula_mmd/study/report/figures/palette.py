@@ -49,7 +49,7 @@ def _estimator_looks() -> dict[str, tuple[str, str]]:
             looks[method_name(method, scale)] = colour, marker
     for criterion, name in CRITERIA.items():
         looks[criterion_name(criterion)] = METHODS[name].colour, markers[name]
-    return looks | dict.fromkeys((ORACLE_NAME, ORACLE_CHOICE_NAME), ("#000000", "*"))
+    return looks | dict.fromkeys((ORACLE_NAME, ORACLE_CHOICE_NAME), ("#000000", "h"))
 
 
 _ESTIMATORS = _estimator_looks()

@@ -141,7 +141,7 @@ def _ruling(claim: Claim, source: str) -> Ruling:
 
 def _line(row: Judgement, with_quantity: bool) -> list[str]:
     note = f"{row.quantity}. {row.note}" if with_quantity else row.note
-    return [row.setting, with_error(row.value, row.mcse), row.verdict, note]
+    return [row.setting or "all", with_error(row.value, row.mcse), row.verdict, note]
 
 
 def with_error(value: float, mcse: float) -> str:

@@ -41,7 +41,7 @@ def judge(finding: Finding, summary: pd.DataFrame, estimates: Path) -> Iterator[
     """Yield a row for each value of `by`, and one more for whatever could not be judged."""
     rows = select(summary, finding.where, [*finding.axes, *finding.reduce])
     own = keep_rows(rows, finding.of or {})
-    words = Wording({}, summary, own)
+    words = Wording({}, summary)
     keep = [*finding.axes, *free_axes(own, [*finding.axes, *finding.reduce])]
     is_shared = in_shared_cells(own, finding.reduce, keep)
     unshared = unshared_cells(own, finding.reduce, keep, words)
@@ -56,7 +56,8 @@ def judge(finding: Finding, summary: pd.DataFrame, estimates: Path) -> Iterator[
             used = rows.loc[used.index.union(bottoms.index.unique())]
         else:
             found = list(cases(finding, used, words))
-        yield _judgement(finding, words.describe(key), found or [_NO_CASE], used, notes, words)
+        about = Wording({}, summary, used)
+        yield _judgement(finding, words.describe(key), found or [_NO_CASE], used, notes, about)
 
     lacks = [_absent(finding, summary, rows, words)]
     if own.empty or not is_shared.groupby(group_numbers(own, keep)).any().all():
@@ -98,7 +99,10 @@ def _judgement(
     worst, verdict = found[place], verdicts[place]
 
     notes = [worst.remark, *remarks, failed_fits(used, words)]
-    if len(found) > 1:
+    if not math.isfinite(worst.value) and worst.estimator:
+        sides = " against ".join(f"“{name}”" for name in (worst.estimator, worst.rival) if name)
+        notes.insert(0, f"There is no number for {sides}{worst.cell and f' ({worst.cell})'}.")
+    elif len(found) > 1:
         met, cell = sum(margin >= 0 for margin in margins), worst.cell and f" ({worst.cell})"
         told = f"The least favourable of {len(found)} cases{cell}; the claim is met in {met}."
         notes.insert(0, told)

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 from copula_mmd.numerics import Array
+from copula_mmd.study.design.columns import EVENTS
 from copula_mmd.study.report.comparison import aim_of, reduced
+from copula_mmd.study.report.conventions import Z
 from copula_mmd.study.report.labels import ABSENT, number, reductions
 from copula_mmd.study.report.rows import (
     Key,
@@ -70,7 +72,7 @@ def quantity(finding: Finding, case: Case, words: Wording) -> str:
     whose = {
         "ratio": f", as the ratio of {own} to {rival}",
         "difference": f", as {own} minus {rival}",
-    }.get(finding.kind, f" by {own}")
+    }.get(finding.kind, "" if f" of {case.estimator} at " in y else f" by {own}")
     y = ", ".join(
         [y + (whose if case.estimator or case.rival else ""), *reductions(finding.reduce)]
     )
@@ -84,7 +86,7 @@ def quantity(finding: Finding, case: Case, words: Wording) -> str:
 
 def cases(finding: Finding, rows: pd.DataFrame, words: Wording) -> Iterator[Case]:
     """A case for each row, or for each curve along x."""
-    rows = measured(rows, finding.y)
+    rows = _never_exact(measured(rows, finding.y))
     if finding.per:
         rows = _divided(with_noise(rows), with_noise(measured(rows, finding.per)))
     if finding.x:
@@ -104,6 +106,13 @@ def cases(finding: Finding, rows: pd.DataFrame, words: Wording) -> Iterator[Case
         cell = words.describe({x: key[x] for x in key if x in ("estimand", *of_data)})
         low, high = (skips, skips) if finding.x or finding.per else flattery(finding.y, skips)
         yield Case(value, mcse, cell, remark, name_of(first, named, finding, words), "", low, high)
+
+
+def _never_exact(rows: pd.DataFrame) -> pd.DataFrame:
+    """Give a share of 0 or 1, whose error is 0, the error that spans its Wilson interval."""
+    is_extreme = rows["measure"].isin(("coverage", *EVENTS)) & rows["value"].isin((0, 1))
+    wilson = Z / (rows["replicates"] - rows["failed"] + Z**2)
+    return rows.assign(mcse=rows["mcse"].mask(is_extreme, wilson))
 
 
 def quotient(top: pd.DataFrame, bottom: pd.DataFrame) -> Array:
