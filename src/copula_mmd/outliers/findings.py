@@ -55,7 +55,7 @@ def _described(group: Group, data: Dataset) -> str:
     are_few = len(group.members) <= ERROR_SHARE * data.n
     if group.kind is Kind.GROSS and are_few and not is_one_value:
         ((j, own),) = values.items()
-        worst = _rounded(data, j, own[np.abs(own.astype(float)).argmax()])
+        worst = _number(own[np.abs(own.astype(float)).argmax()])
         return f"{len(own):,} gross errors in {_name(data, j)}, such as {worst}"
     places = [
         f"{_name(data, j)} = {_number(own[0]) if is_one_value else _rounded(data, j, _middle(own))}"

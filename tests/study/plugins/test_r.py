@@ -79,13 +79,13 @@ def test_arguments_arrive_by_name(folder):
 
 
 def test_a_param_reaches_an_argument_with_a_dot(folder):
-    folder.write("dotted.R", "estimate <- function(u, max.iter = 1) max.iter / 10")
+    folder.write("rival.R", "estimate <- function(u, max.iter = 1) max.iter / 10")
     folder.run("""
         replicates: 2
         data: {family: gaussian, tau: 0.5, n: 20}
-        estimators: {function: "dotted.R:estimate", params: {max_iter: 3}}
+        estimators: {function: "rival.R:estimate", params: {max_iter: 3}}
     """)
-    assert fits(folder).tau_hat.tolist() == [0.3, 0.3]
+    assert folder.table("estimates").tau_hat.tolist() == [0.3, 0.3]
 
 
 def test_other_names_get_the_arguments_in_order(folder):
