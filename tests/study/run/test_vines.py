@@ -62,10 +62,10 @@ def test_false_alarms_are_the_suspects_that_were_not_replaced(folder):
     folder.write("own.py", "def kept(clean): return clean")
     folder.write("truth.py", FORTY_IN_A_CORNER)
     folder.plan("""
-        data: {function: truth.py:draw, tau: 0.3, n: 210, contamination: own.py:kept, epsilon: 0.05}
+        data: {function: truth.py:draw, tau: 0.3, n: 300, contamination: own.py:kept, epsilon: 0.05}
         estimators: {method: itau, family: frank, measure: false-alarms}
     """)
-    assert replay("s", 0, root=folder.root).fit("itau as frank")["false_alarms"] == 30 / 200
+    assert replay("s", 0, root=folder.root).fit("itau as frank")["false_alarms"] == 25 / 285
 
 
 def test_a_divergence_without_a_density_is_refused(folder):
