@@ -135,6 +135,18 @@ def test_the_rmse_is_taken_afresh_on_the_replicates_that_both_fitted(results):
     assert found["verdict"].tolist() == ["tied", "tied", "worse"]
 
 
+def test_medians_of_different_replicates_are_not_paired_and_the_table_says_so(results):
+    plain = np.random.default_rng(2).standard_normal(100) + 1
+    errors = {"plain": plain, "far": np.where(plain > 0.5, plain + 5, np.nan)}
+    data = of_errors(results, errors, "bias")
+    rows = with_terms(measured(select(data.summary, {}, []), "median_bias"), data.estimates)
+    found = compare(rows, rows.iloc[[0, 0]], 0.0)
+    assert found["replicates"].tolist() == [100, 0]
+    assert found["error"].iloc[1] == pytest.approx(np.hypot(*rows["mcse"]))
+    assert "compared unpaired" in as_markdown(table(data, value="median_bias"))
+    assert "compared unpaired" not in as_markdown(table(data, value="bias"))
+
+
 def test_a_replicate_that_nobody_could_fit_is_held_against_nobody(results):
     errors = np.append(np.random.default_rng(3).standard_normal(99), np.nan)
     data = of_errors(results, {"a": 2 * errors, "b": errors})

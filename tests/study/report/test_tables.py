@@ -218,6 +218,14 @@ def test_a_mistake_in_a_table_is_named_before_any_job(folder, table, message):
         folder.plan(SMALL % (table, ESTIMATORS))
 
 
+def test_estimators_that_differ_in_their_margins_are_named_by_them(folder):
+    data = "data: {family: frank, tau: 0.5, n: 30, margins: norm}"
+    folder.run(f"{{replicates: 2, {data}, estimators: {{method: cml, margins: [ranks, norm]}}}}")
+    summary, estimates = (folder.root / x for x in (Paths("s").summary, Paths("s").estimates))
+    table = arrange(Table(value="mse"), read_summary(summary), estimates)
+    assert table.columns == [{"fitted_margins": "ranks"}, {"fitted_margins": "norm"}]
+
+
 def test_an_edit_to_a_table_makes_only_the_tables_again(folder):
     def fingerprints(table):
         folder.write("config/scenarios/s.yaml", SMALL % (table, ESTIMATORS))

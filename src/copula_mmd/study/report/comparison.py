@@ -18,6 +18,7 @@ import numpy as np
 import pandas as pd
 
 from copula_mmd.numerics import Array
+from copula_mmd.study.design.columns import AVERAGED
 from copula_mmd.study.design.procedure import ORACLE
 from copula_mmd.study.report.conventions import AIMS, LEVEL, USUAL_LEVEL, Z
 from copula_mmd.study.report.labels import ABSENT, number
@@ -29,6 +30,12 @@ BEST, BETTER, TIED, WORSE, UNDECIDED = "best", "better", "tied", "worse", "undec
 
 UNDECIDED_IN_WORDS = "the one ahead failed on replicates that another fitted"
 ROUGH_IN_WORDS = "With so few replicates, the errors and the verdicts are rough."
+
+OF_ANY_REPLICATES = (
+    *("bias", "relative_bias", "mse", "rmse", "coverage", "length"),
+    *("bias_difference", "mse_difference", *AVERAGED),
+)
+"""The measures whose terms give their value on any subset of the replicates. A median's do not."""
 
 Aim = str | float
 """What is best: "min", "max", `LEVEL`, a number to be near, or "none"."""
@@ -154,10 +161,13 @@ def compare(rows: pd.DataFrame, rivals: pd.DataFrame, aim: Aim) -> pd.DataFrame:
 
     Returns the `gap` by which the row is further from the aim, its standard `error`, the number of
     `replicates` that were paired, and the `verdict` on the row, which is empty without a gap.
-    Two rows with no replicates to pair count as independent.
+    Two rows count as independent if they have no replicates to pair, or if their replicates differ
+    and the measure is not among `OF_ANY_REPLICATES`.
     """
     own, other = (np.stack(side[TERMS].tolist()) for side in (rows, rivals))
-    in_both = ~np.isnan(own + other)
+    are_alike = (np.isnan(own) == np.isnan(other)).all(axis=1)
+    can_pair = are_alike | rows["measure"].isin(OF_ANY_REPLICATES).to_numpy()
+    in_both = ~np.isnan(own + other) & can_pair[:, None]
     paired = np.where(in_both.sum(axis=1) > 1, in_both.sum(axis=1), 0)
     (x, a), (y, b) = _on_replicates(rows, own, in_both), _on_replicates(rivals, other, in_both)
     x, y = _offsets(rows, x, aim), _offsets(rivals, y, aim)
@@ -191,8 +201,8 @@ def _on_replicates(rows: pd.DataFrame, every: Array, kept: Array) -> tuple[Array
     """
     value, some = rows["value"].to_numpy(float), np.where(kept, every, np.nan)
     changes = (usable(some) > 1) & (usable(some) < usable(every)) & ~np.isnan(value)
-    is_root = changes & rows["measure"].isin(["rmse", "sd"]).to_numpy()
-    # A root's terms are (s + m)/(2√m), with m the mean of all the squares s. Take it afresh.
+    is_root = changes & (rows["measure"] == "rmse").to_numpy()
+    # The RMSE's terms are (s + m)/(2√m), with m the mean of all the squares s. Take it afresh.
     root = mean(every[is_root])[0][:, None]
     some[is_root] = OF_ERRORS["rmse"](lambda _: 2 * root * some[is_root] - root**2).terms
     return np.where(changes, mean(some)[0], value), some

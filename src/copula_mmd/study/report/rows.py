@@ -28,7 +28,7 @@ TERMS = "terms of the replicates"
 _KEY_COLUMNS = {"estimator": "label", "contamination": "contamination_label"}
 """The axes that are shown by a name, each with the column that keeps its key in the results."""
 
-_NO_PARAMS = {*SUMMARY, *_KEY_COLUMNS.values(), *WORKING, TERMS}
+_NO_PARAMS = {*SUMMARY, *AXES, *_KEY_COLUMNS.values(), *WORKING, TERMS}
 _OPTIONS_OF_MMD = ("gamma", "alpha", "kernel", "scale", "solver", "start")
 _OWN_OUTLIERS = re.compile(r" contamination=[^=]*\.py:")
 

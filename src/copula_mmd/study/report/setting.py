@@ -21,9 +21,9 @@ from copula_mmd.study.spec.view import View, Where
 
 _ALWAYS = (
     *("estimator", "family", "rotation", *SHAPES, "tau", "n", "d"),
-    *("contamination", "epsilon", "levels"),
+    *("contamination", "epsilon", "levels", "fitted_margins"),
 )
-_UNSAID = {"rotation": 0, "d": 2, "epsilon": 0, "estimand": "tau"}
+_UNSAID = {"rotation": 0, "d": 2, "epsilon": 0, "estimand": "tau", "fitted_margins": "ranks"}
 _IN_THE_NAME = ("method", "scale")
 _MOST_LISTED = 4
 

@@ -29,7 +29,7 @@ DATA_AXES = (
 )
 ESTIMATOR_AXES = (
     *("fitted_family", "fitted_rotation", *columns.HELD, "kernel", "alpha", "scale", "gamma"),
-    *("solver", "start", "interval", "level", "resamples", "ties", "set_aside"),
+    *("solver", "start", "interval", "level", "resamples", "fitted_margins", "ties", "set_aside"),
     *("estimator", "method", "criterion", "function"),
 )
 AXES = ("estimand", *DATA_AXES, *ESTIMATOR_AXES)

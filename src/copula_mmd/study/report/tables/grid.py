@@ -12,6 +12,7 @@ import pandas as pd
 from copula_mmd.study.design.procedure import ORACLE
 from copula_mmd.study.report.comparison import (
     BEST,
+    OF_ANY_REPLICATES,
     ROUGH_IN_WORDS,
     TIED,
     UNDECIDED,
@@ -106,6 +107,10 @@ class Grid:
         if TIED in found:
             fullest = max(map(tie_in_words, aims.values()), key=len)
             yield f"{tied_look}: not surely worse, being {fullest}"
+        unpaired = [self.words.title(x) for x in table.value if x not in OF_ANY_REPLICATES]
+        if BEST in found and unpaired and any(entry.failed for entry in entries):
+            told = " and ".join(unpaired)
+            yield f"For {told}, two that fitted different replicates are compared unpaired."
         if UNDECIDED in found:
             yield f"None is marked where {UNDECIDED_IN_WORDS}."
 

@@ -16,7 +16,10 @@ export class Looks {
     const isDashed = (row) => layout.dashes.some((axis) => axis.appliesTo(row));
     const colours = layout.series.filter((axis) => !layout.dashes.includes(axis));
     this.coloured = distinct(colours, rows);
-    this.dashed = distinct(layout.dashes, rows.filter(isDashed));
+    // A line to which the dashes do not apply is solid, unless its colour has dashed lines too.
+    const dashedColours = new Set(rows.filter(isDashed).map((row) => keyOf(colours, row)));
+    const inDashedColours = rows.filter((row) => dashedColours.has(keyOf(colours, row)));
+    this.dashed = distinct(layout.dashes, inDashedColours);
   }
 
   of(row) {
@@ -38,7 +41,7 @@ export class Looks {
   key() {
     const colours = this.coloured.map((row) => ({ ...this.of(row), dash: [] }));
     const dashes = this.dashed.map((row) => ({
-      name: describe(this.layout.dashes, row),
+      name: describe(this.layout.dashes, row) || "does not apply",
       colour: PLAIN[0],
       dash: this.of(row).dash,
     }));
