@@ -74,6 +74,15 @@ def test_a_package_installed_from_git_makes_a_study_that_runs(tmp_path, fresh, f
     pd.testing.assert_frame_equal(fresh.table("summary"), first_run.table("summary"))
 
 
+def without_a_functions_theta(rows, functions):
+    """The releases took no θ from a function's τ."""
+    is_own = rows.filter(["estimator", "versus"]).isin(functions).any(axis=1)
+    if "estimand" in rows:
+        return rows[~(is_own & (rows.estimand == "theta"))].reset_index(drop=True)
+    rows.loc[is_own, rows.columns.str.startswith("theta_")] = float("nan")
+    return rows
+
+
 def test_a_wheel_upgrades_the_study_of_each_release_which_gives_its_estimates(tmp_path, fresh):
     fresh.package, _ = install("wheel", tmp_path)
     assert (fresh.package / "snakemake_logger_plugin_copula_mmd/__init__.py").exists()
@@ -88,12 +97,12 @@ def test_a_wheel_upgrades_the_study_of_each_release_which_gives_its_estimates(tm
         command(fresh.package, "upgrade", fresh.root)
         fresh.run(target)
         assert (fresh.root / target).exists()
+        functions = list(fresh.table("kept/summary").query("method == 'function'").estimator)
         for name in ("estimates", "summary", "differences"):
             path = f"results/kept/{name}.parquet"
             stored = pd.read_parquet(source / path)
-            pd.testing.assert_frame_equal(
-                fresh.table(f"kept/{name}")[stored.columns], stored, rtol=1e-6, atol=atol
-            )
+            again = without_a_functions_theta(fresh.table(f"kept/{name}"), functions)
+            pd.testing.assert_frame_equal(again[stored.columns], stored, rtol=1e-6, atol=atol)
             kept = fresh.root / "before-upgrade" / path
             assert kept.read_bytes() == (source / path).read_bytes()
 

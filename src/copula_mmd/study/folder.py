@@ -16,7 +16,7 @@ from copula_mmd.study.publish.archive import OWN_PINS, REQUIREMENTS, archive_fil
 from copula_mmd.study.schedule.lock import LOCKED, lock
 
 PARTS = ("Snakefile", "config", "profiles")
-PLUGINS = ("plugins/rivals.py", "plugins/vines.py")
+PLUGINS = ("plugins/cramer_von_mises.py", "plugins/rivals.py", "plugins/vines.py")
 """The shipped scenarios call these. The rest of that folder is the user's."""
 _STARTER = "starter"
 _MANUALS = (

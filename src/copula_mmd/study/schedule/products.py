@@ -42,7 +42,8 @@ class Product(NamedTuple):
     @property
     def plan_file(self) -> str:
         """An input of the job, which is rewritten when the outputs must be made again."""
-        return f"{RUN}/{self.name}.txt"
+        # A folder for each, since Snakemake lists a folder once and misses what is written later.
+        return f"{RUN}/plans/{self.name}/plan.txt"
 
     @property
     def _plan(self) -> list[str]:
