@@ -145,3 +145,10 @@ def test_the_rules_work_as_a_module(fresh, first_run):
     fresh.edit("config: config", 'prefix: "elsewhere"', "Snakefile")
     fresh.run(*options, fails=True)
     assert "take no `prefix`" in fresh.output
+
+
+def test_the_files_of_several_scenarios_can_be_the_first_targets(fresh):
+    fresh.write(
+        "config/scenarios/twin.yaml", (fresh.root / "config/scenarios/small.yaml").read_text()
+    )
+    assert fresh.run(SUMMARY, "results/twin/summary.parquet")["aggregate"] == 2
