@@ -19,7 +19,8 @@ from copula_mmd.study.report.findings.pages import (
     as_markdown,
 )
 from copula_mmd.study.spec.figure import Figure
-from copula_mmd.study.spec.finding import Brief, Finding
+from copula_mmd.study.spec.finding import Finding
+from copula_mmd.study.spec.scenario import Brief
 
 MMD = "mmd normal 0.8"
 RATIO = {"kind": "ratio", "of": {"method": "mmd"}, "against": {"method": "cml"}, "below": 1}

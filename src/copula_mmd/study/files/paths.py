@@ -33,6 +33,11 @@ def fits_path(generation: int | str, key: str) -> str:
     return f"{FITS}/{generation}-{key}.parquet"
 
 
+def figure_path(scenario: str, figure: str, suffix: str) -> str:
+    """A figure's name has no dot, so no two figures share a path."""
+    return f"{FIGURES_FOLDER}/{scenario}.{figure}.{suffix}"
+
+
 class Paths(NamedTuple):
     scenario: str
 

@@ -20,7 +20,7 @@ from copula_mmd.study.report.figures import files as pictures
 from copula_mmd.study.report.figures import styles
 from copula_mmd.study.report.tables import files as sheets
 from copula_mmd.study.schedule.fits import Fits, SavedFits
-from copula_mmd.study.spec.finding import Brief
+from copula_mmd.study.spec.scenario import Brief
 
 _GROUPS_OF = {"paper": ["paper"], "extended": ["extended"], "publish": ["default", "extended"]}
 """The targets that build other scenarios than the default run does."""

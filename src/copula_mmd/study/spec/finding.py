@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Annotated, Self
+from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
 from copula_mmd.errors import InputError
-from copula_mmd.study.spec.fields import OneOf, Strict
+from copula_mmd.study.spec.fields import OneOf
 from copula_mmd.study.spec.figure import Figure
 from copula_mmd.study.spec.view import (
     AxisName,
@@ -16,9 +16,6 @@ from copula_mmd.study.spec.view import (
     View,
     Where,
 )
-
-if TYPE_CHECKING:
-    from copula_mmd.study.spec.scenario import Scenario
 
 _NEEDS = {
     "level": (),
@@ -90,25 +87,3 @@ class Finding(View):
     @property
     def measures(self) -> list[str]:
         return [self.y, self.per] if self.per else [self.y]
-
-
-class Brief(Strict):
-    """What the pages need from a scenario's file."""
-
-    scenario: str
-    title: str
-    aim: str
-    captions: dict[str, str]
-    """By figure."""
-    findings: dict[str, Finding]
-
-    @classmethod
-    def of(cls, name: str, scenario: "Scenario", figures: Mapping[str, Figure]) -> str:
-        """Return a scenario's brief as JSON."""
-        return cls(
-            scenario=name,
-            title=scenario.title or name,
-            aim=scenario.aim,
-            captions={key: figure.caption for key, figure in figures.items()},
-            findings={key: finding.linked(figures) for key, finding in scenario.findings.items()},
-        ).model_dump_json(by_alias=True)

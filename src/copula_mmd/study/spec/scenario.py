@@ -8,7 +8,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from copula_mmd.study.spec.fields import Finite, OneOf, Positive
+from copula_mmd.study.spec.fields import Finite, OneOf, Positive, Strict
 from copula_mmd.study.spec.figure import Figure
 from copula_mmd.study.spec.finding import Finding
 from copula_mmd.study.spec.simulation import Replicates, Simulation
@@ -35,6 +35,28 @@ class Scenario(Simulation):
     def views(self) -> dict[str, Mapping[str, View]]:
         """All that looks at the results, by its key."""
         return {"figures": self.figures, "tables": self.tables, "findings": self.findings}
+
+
+class Brief(Strict):
+    """What the pages need from a scenario's file."""
+
+    scenario: str
+    title: str
+    aim: str
+    captions: dict[str, str]
+    """By figure."""
+    findings: dict[str, Finding]
+
+    @classmethod
+    def of(cls, name: str, scenario: Scenario, figures: Mapping[str, Figure]) -> str:
+        """Return a scenario's brief as JSON."""
+        return cls(
+            scenario=name,
+            title=scenario.title or name,
+            aim=scenario.aim,
+            captions={key: figure.caption for key, figure in figures.items()},
+            findings={key: finding.linked(figures) for key, finding in scenario.findings.items()},
+        ).model_dump_json(by_alias=True)
 
 
 class Settings(Finite):

@@ -8,7 +8,7 @@ import pandas as pd
 
 from copula_mmd.study.report.explorer.axes import level_id
 from copula_mmd.study.report.maths import readable
-from copula_mmd.study.report.rows import keep_rows
+from copula_mmd.study.report.rows import keep_rows, usual_estimand
 from copula_mmd.study.spec.figure import Figure
 
 
@@ -28,7 +28,7 @@ def ready_made(figure: Figure, rows: pd.DataFrame, measures: Collection[str]) ->
     is_as_drawn = figure.measures == [measure] and not figure.per_fit
     where = figure.where
     if "estimand" not in (*figure.axes, *figure.reduce):
-        where = {"estimand": "tau", **where}
+        where = {"estimand": usual_estimand(rows), **where}
     entries = {
         "measure": measure,
         "x": figure.x or "estimator",

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from copula_mmd.study import startup
-from copula_mmd.study.files.paths import Paths
+from copula_mmd.study.files.paths import Paths, figure_path
 from copula_mmd.study.files.storage import atomic
 from copula_mmd.study.report.figures import files as pictures
 from copula_mmd.study.report.figures.draw import draw, save
@@ -20,7 +20,7 @@ def main(scenario: str) -> None:
     styles = json.loads(Path(pictures.styles_path(scenario)).read_bytes())
     for name, figure in figures.items():
         page = draw(figure, summary, Path(files.estimates), styles[name])
-        paths = [Path(pictures.figure_path(scenario, name, x)) for x in pictures.FORMATS]
+        paths = [Path(figure_path(scenario, name, x)) for x in pictures.FORMATS]
         save(page, paths, styles[name])
         with atomic(pictures.caption_path(scenario, name)) as partial:
             partial.write_bytes(pictures.caption(figure).encode())

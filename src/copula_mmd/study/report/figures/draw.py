@@ -20,7 +20,14 @@ from copula_mmd.study.report.figures.canvas import Canvas
 from copula_mmd.study.report.figures.layout import Layout, Panel, arrange
 from copula_mmd.study.report.figures.styles import Style
 from copula_mmd.study.report.labels import ABSENT
-from copula_mmd.study.report.rows import levels, measure_names, read_fits, recorded, select
+from copula_mmd.study.report.rows import (
+    levels,
+    measure_names,
+    read_fits,
+    recorded,
+    select,
+    without_scale,
+)
 from copula_mmd.study.report.setting import absent_estimators, failed_fits, setting, unshared_cells
 from copula_mmd.study.report.wording import Wording
 from copula_mmd.study.spec.figure import Figure
@@ -71,6 +78,7 @@ def _styled(own: Style) -> Iterator[None]:
 def draw(
     figure: Figure, summary: pd.DataFrame, estimates: Path, own: Style = _NO_STYLE
 ) -> matplotlib.figure.Figure:
+    summary = without_scale(summary) if "scale" in figure.reduce else summary
     rows = recorded(*_placed(figure, summary))
     with _styled(own):
         width = rcParams["figure.figsize"][0] if "figure.figsize" in own else None

@@ -4,16 +4,11 @@ import html
 from collections.abc import Collection
 from pathlib import Path
 
-from copula_mmd.study.files.paths import FIGURES_FOLDER, RUN
+from copula_mmd.study.files.paths import FIGURES_FOLDER, RUN, figure_path
 from copula_mmd.study.spec.figure import FIGURES, Figure
 
 FOLDER = Path(FIGURES_FOLDER)
 FORMATS = ("pdf", "png")
-
-
-def figure_path(scenario: str, figure: str, suffix: str) -> str:
-    """A figure's name has no dot, so no two figures share a path."""
-    return (FOLDER / f"{scenario}.{figure}.{suffix}").as_posix()
 
 
 def caption_path(scenario: str, figure: str) -> str:

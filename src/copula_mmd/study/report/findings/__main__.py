@@ -14,7 +14,7 @@ from copula_mmd.study.report.findings.judge import Judgement, judge
 from copula_mmd.study.report.findings.measures import MEASURES_HEAD, measures_section
 from copula_mmd.study.report.findings.pages import as_html, as_markdown
 from copula_mmd.study.report.rows import read_summary
-from copula_mmd.study.spec.finding import Brief
+from copula_mmd.study.spec.scenario import Brief
 
 
 def main(*scenarios: str) -> None:

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from copula_mmd.study.files.paths import figure_path
 from copula_mmd.study.report.conventions import MIN_REPLICATES
-from copula_mmd.study.report.figures.files import figure_path
 from copula_mmd.study.report.findings.judge import VERDICTS, Judgement
 from copula_mmd.study.report.findings.pages import (
     Block,
@@ -17,7 +17,8 @@ from copula_mmd.study.report.findings.pages import (
     Section,
 )
 from copula_mmd.study.report.labels import number
-from copula_mmd.study.spec.finding import Brief, Finding
+from copula_mmd.study.spec.finding import Finding
+from copula_mmd.study.spec.scenario import Brief
 
 _OPENING = (
     "Each figure is followed by the claims that it bears on, with a verdict computed from the "

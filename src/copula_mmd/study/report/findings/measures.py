@@ -17,7 +17,7 @@ from copula_mmd.study.report.rows import (
     select,
 )
 from copula_mmd.study.report.wording import Wording
-from copula_mmd.study.spec.finding import Brief
+from copula_mmd.study.spec.scenario import Brief
 
 MAX_ESTIMATORS = 12
 MAX_CELLS = 500
