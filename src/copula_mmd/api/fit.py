@@ -15,12 +15,11 @@ from copula_mmd.api.interval import SERIAL_NOTE, Interval, interval_of
 from copula_mmd.api.result import DEFAULT_INTERVAL, Result
 from copula_mmd.api.subject import Pair, subject_of
 from copula_mmd.api.vine import summary as vine_summary
-from copula_mmd.api.vine.result import BOOTSTRAP, FreshVine, NonparametricResult, VineResult
+from copula_mmd.api.vine.result import BOOTSTRAP, BootstrappedVine, NonparametricResult, VineResult
 from copula_mmd.display.matrix import named
+from copula_mmd.display.report import Report
 from copula_mmd.errors import InputError, NotApplicable, choose, integer_in
 from copula_mmd.inference.intervals import Intervals
-from copula_mmd.inference.likelihood import parameter_count
-from copula_mmd.inference.vine.measures import parameter_count_of
 from copula_mmd.methods import Estimator
 from copula_mmd.models import Copula
 from copula_mmd.models.vine import Vine
@@ -49,11 +48,11 @@ class Fit:
 
     @property
     def family(self) -> str:
-        return self.result.model.family.name
+        return self.result.family
 
     @property
     def rotation(self) -> int:
-        return self.result.model.rotation
+        return self.result.rotation
 
     @property
     def method(self) -> str:
@@ -140,8 +139,8 @@ class Fit:
 
     @property
     def aic(self) -> float:
-        """-2 `log_likelihood`, plus 2 for each estimated parameter."""
-        return 2 * parameter_count(self.result.model) - 2 * self.log_likelihood
+        """-2 `log_likelihood`, plus 2 for each estimated, or effective, parameter."""
+        return 2 * self.result.parameter_count - 2 * self.log_likelihood
 
     def confidence_interval(
         self,
@@ -157,7 +156,9 @@ class Fit:
 
         `method` is asymptotic, bootstrap or subsampling. Without `rng` the seed is a fixed one.
         """
-        how = Intervals(level, method, resamples, subsample_size)
+        return self._interval(parameter, Intervals(level, method, resamples, subsample_size), rng)
+
+    def _interval(self, parameter: str, how: Intervals, rng: Seed) -> Interval:
         return interval_of(self.result, parameter, how, rng)
 
     def goodness_of_fit(
@@ -237,7 +238,10 @@ class Fit:
 
     def summary(self) -> str:
         """The fit as a table in plain text."""
-        return summaries.of_result(self.result).text()
+        return self._report().text()
+
+    def _report(self) -> Report:
+        return summaries.of_result(self.result)
 
     def to_json(self, *, uncertainty: bool = True) -> str:
         """The fit without its data. `uncertainty` adds the errors and the 95% intervals."""
@@ -256,11 +260,9 @@ class Fit:
             from copula_mmd.api.vine import saving as vine_saving
 
             saved = vine_saving.loads(text, family)
-            return (
-                NonparametricFit(saved)
-                if isinstance(saved, NonparametricResult)
-                else VineFit(saved)
-            )
+            if isinstance(saved, NonparametricResult):
+                return NonparametricFit(saved)
+            return VineFit(saved)
         return cls(loads(text, family))
 
     def to_pyvinecopulib(self) -> Any:
@@ -268,10 +270,10 @@ class Fit:
         return to_pyvinecopulib(self.copula)
 
     def _repr_html_(self) -> str:
-        return summaries.of_result(self.result).html()
+        return self._report().html()
 
     def __repr__(self) -> str:
-        d = self.result.model.d
+        d = len(self.columns)
         model = f"{self.family} rotated {self.rotation}" if self.rotation else self.family
         size = f"tau={self.tau:.4f}" if d == 2 else f"d={d}"
         return f"<Fit of {model} by {self.method}: {size}, n={self.n}, {self.status}>"
@@ -282,14 +284,6 @@ class VineFit(Fit):
     """A `Fit` whose copula is a `Vine`. Its errors and intervals take a bootstrap, on first use."""
 
     result: VineResult
-
-    @property
-    def family(self) -> str:
-        return "vine"
-
-    @property
-    def rotation(self) -> int:
-        return 0
 
     @property
     def copula(self) -> Vine:
@@ -304,10 +298,6 @@ class VineFit(Fit):
     def covariance(self) -> Array:
         """That of `parameters`, in their order."""
         return named(self.result.covariance, list(self.parameters))
-
-    @property
-    def aic(self) -> float:
-        return 2 * parameter_count_of(self.copula) - 2 * self.log_likelihood
 
     def confidence_interval(
         self,
@@ -329,7 +319,7 @@ class VineFit(Fit):
             raise NotApplicable('A vine has only intervals by method="bootstrap".')
         if parameter != "tau" and parameter not in self.parameters:
             raise InputError(f'parameter must be "tau" or in `parameters`, not {parameter!r}.')
-        if isinstance(self.result, FreshVine):
+        if isinstance(self.result, BootstrappedVine):
             ends = self.result.ends(parameter, how, rng, progress)
         else:
             ends = self.result.ends(parameter, how, rng)
@@ -357,18 +347,14 @@ class VineFit(Fit):
 
         return trees.draw_trees(self.copula, integer_in("count", count, 1, 12), pyplot.figure)
 
-    def summary(self) -> str:
-        """The dependent pairs as a table in plain text."""
-        return vine_summary.of_vine(self.result).text()
+    def _report(self) -> Report:
+        return vine_summary.of_vine(self.result)
 
     def to_json(self, *, uncertainty: bool = False) -> str:
         """The fit without its data. `uncertainty` adds τ's bootstrap errors and intervals."""
         from copula_mmd.api.vine.saving import dumps  # Only this needs pydantic.
 
         return dumps(self.result, uncertainty)
-
-    def _repr_html_(self) -> str:
-        return vine_summary.of_vine(self.result).html()
 
     def __repr__(self) -> str:
         return f"<Fit of vine by {self.method}: d={self.copula.d}, n={self.n}, {self.status}>"
@@ -381,54 +367,25 @@ class NonparametricFit(Fit):
     result: NonparametricResult
 
     @property
-    def family(self) -> str:
-        return "nonparametric"
-
-    @property
-    def rotation(self) -> int:
-        return 0
-
-    @property
     def status(self) -> str:
         return "ok"
 
     @property
     def covariance(self) -> Array:
-        return np.empty((0, 0))
+        return self.result.covariance
 
-    @property
-    def aic(self) -> float:
-        """-2 `log_likelihood`, plus 2 for each effective parameter."""
-        return 2 * parameter_count_of(self.result.vine) - 2 * self.log_likelihood
-
-    def confidence_interval(
-        self,
-        level: float = DEFAULT_INTERVAL.level,
-        *,
-        method: str = DEFAULT_INTERVAL.method,
-        parameter: str = "tau",
-        resamples: int = DEFAULT_INTERVAL.resamples,
-        subsample_size: int | None = None,
-        rng: Seed = None,
-    ) -> Interval:
-        """The interval of Kendall's τ, which assumes no family, widened to hold the estimate."""
+    def _interval(self, parameter: str, how: Intervals, rng: Seed) -> Interval:
+        """Return the interval of Kendall's τ, which assumes no family, widened to hold the fit."""
         choose("parameter", parameter, ["tau"])
-        how = Intervals(level, method, resamples, subsample_size)
         interval = Interval(*self.result.ends("tau", how, rng)[:, 0].tolist())
         interval.note = SERIAL_NOTE if self.serial_dependence else None
         return interval
 
-    def summary(self) -> str:
-        return vine_summary.of_nonparametric(self.result).text()
+    def _report(self) -> Report:
+        return vine_summary.of_nonparametric(self.result)
 
     def to_json(self, *, uncertainty: bool = True) -> str:
         """The fit with its grid of densities, but without its data."""
         from copula_mmd.api.vine.saving import dumps  # Only this needs pydantic.
 
         return dumps(self.result, uncertainty)
-
-    def _repr_html_(self) -> str:
-        return vine_summary.of_nonparametric(self.result).html()
-
-    def __repr__(self) -> str:
-        return f"<Fit of nonparametric by {self.method}: tau={self.tau:.4f}, n={self.n}, ok>"

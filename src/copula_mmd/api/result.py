@@ -13,8 +13,8 @@ from copula_mmd.data.samples import Samples
 from copula_mmd.display.matrix import named
 from copula_mmd.errors import InputError, NotApplicable, random_generator
 from copula_mmd.inference.covariance import propagated, standard_errors
-from copula_mmd.inference.intervals import Intervals
-from copula_mmd.inference.likelihood import log_likelihood
+from copula_mmd.inference.intervals import Intervals, widened
+from copula_mmd.inference.likelihood import log_likelihood, parameter_count
 from copula_mmd.methods import Estimates, Estimator, Model
 from copula_mmd.methods.correlation import matrix_of
 from copula_mmd.methods.reweighted.weights import Kept, kept_by
@@ -49,6 +49,19 @@ class Result(ABC):
     @property
     def model(self) -> Model:
         return self.estimates.model
+
+    @property
+    def family(self) -> str:
+        return self.model.family.name
+
+    @property
+    def rotation(self) -> int:
+        return self.model.rotation
+
+    @property
+    def parameter_count(self) -> float:
+        """Of those that were estimated."""
+        return parameter_count(self.model)
 
     @property
     def method(self) -> str:
@@ -225,7 +238,7 @@ class FreshResult(Result):
         rngs = [seeded_generator(rng)]
         ends = for_these_rows.ends(self.samples, self.uncertain, parameter, rngs)[:, 0]
         if parameter == "tau":  # An interval for Kendall's τ is widened to hold the fit's own τ.
-            ends = np.array([np.minimum(ends[0], self.taus), np.maximum(ends[1], self.taus)])
+            ends = widened(ends, self.taus)
         if how == DEFAULT_INTERVAL:
             self._default_ends[parameter] = ends
         return ends

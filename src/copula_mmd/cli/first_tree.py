@@ -11,7 +11,7 @@ from copula_mmd.api.vine.result import FreshVine
 from copula_mmd.cli.plan import COMPARED_METHODS
 from copula_mmd.cli.request import Request
 from copula_mmd.errors import NotApplicable
-from copula_mmd.inference.intervals import Intervals
+from copula_mmd.inference.intervals import Intervals, widened
 from copula_mmd.inference.vine.growth import model_of
 from copula_mmd.methods import Estimator
 from copula_mmd.models import Nonparametric
@@ -53,8 +53,9 @@ def first_tree(
 def _interval(result: FreshVine, edge: Edge, request: Request) -> tuple[float, float]:
     how = Intervals(request.level, request.interval, request.resamples, None, result.dataset.serial)
     pair, estimates = result.fit_of(edge)
-    low, high = how.ends(pair, estimates, rngs=[seeded_generator(request.seed)])[:, 0, 0].tolist()
-    return min(low, edge.copula.tau), max(high, edge.copula.tau)
+    ends = how.ends(pair, estimates, rngs=[seeded_generator(request.seed)])[:, 0, 0]
+    low, high = widened(ends, edge.copula.tau).tolist()
+    return low, high
 
 
 def _taus(result: FreshVine, edge: Edge, request: Request) -> dict[str, float]:

@@ -74,6 +74,11 @@ def parameter_ends(model: Model, taus: Array) -> Array:
     return np.sort(model.family.at(np.array([model.sign * taus + 0.0, *others]))[0], axis=0)
 
 
+def widened(ends: Array, estimates: Array | float) -> Array:
+    """Return the least intervals (2, ...) that hold both these intervals and their estimates."""
+    return np.array([np.minimum(ends[0], estimates), np.maximum(ends[1], estimates)])
+
+
 @dataclass(frozen=True)
 class Intervals:
     """How intervals are made."""
@@ -147,8 +152,7 @@ class Intervals:
         for r, sample, x in tied_fits(samples, estimates):
             for p, found in plausible_taus(sample, model, x, 1 - self.level).items():
                 ends[:, r, p] = np.sort(np.clip(found, *model.limits))
-        tau = model.sign * estimates.tau
-        ends = np.array([np.minimum(ends[0], tau), np.maximum(ends[1], tau)])
+        ends = widened(ends, model.sign * estimates.tau)
         return ends if model.sign > 0 else 0.0 - ends[::-1]
 
     def _ends(

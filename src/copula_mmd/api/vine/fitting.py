@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
-from copula_mmd.api.vine.result import FreshNonparametric, FreshVine
+from copula_mmd.api.vine.result import BootstrappedVine, FreshNonparametric
 from copula_mmd.data.dataset import Dataset
 from copula_mmd.errors import InputError, choose, integer_in
 from copula_mmd.families.family import MAX_DIMENSION
@@ -38,7 +38,7 @@ def fit_vine(
     families: Families = None,
     truncation: int | None = None,
     progress: OnProgress = None,
-) -> FreshVine:
+) -> BootstrappedVine:
     """`options` describe the kernel."""
     data, d = screened.data, screened.samples.d
     method = choose("method for a vine", method or "reweighted", CRITERIA)
@@ -49,7 +49,7 @@ def fit_vine(
     trees = d if truncation is None else integer_in("truncation", truncation, 1, MAX_DIMENSION)
     recipe = _recipe(data, method, options, families)
     rows = Rows(screened.samples, method)
-    return FreshVine(Growth(rows, recipe).vine(trees, progress), screened, rows, recipe)
+    return BootstrappedVine(Growth(rows, recipe).vine(trees, progress), screened, rows, recipe)
 
 
 def nonparametric_result(
@@ -86,10 +86,10 @@ class Challenger:
         judged = Rows(self._screened.screening.rest, "reweighted") if rows.method == "mmd" else rows
         return Contest(trees, *gain_over(judged, vine, rival))
 
-    def whole(self, progress: OnProgress) -> FreshVine:
+    def whole(self, progress: OnProgress) -> BootstrappedVine:
         growth = self._growth
         vine = growth.vine(self._screened.samples.d, progress)
-        return FreshVine(vine, self._screened, growth.rows, growth.recipe)
+        return BootstrappedVine(vine, self._screened, growth.rows, growth.recipe)
 
 
 def is_nonparametric(family: object) -> bool:

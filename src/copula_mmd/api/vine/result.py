@@ -1,4 +1,4 @@
-"""What is known of a fitted vine. All its uncertainty comes from a bootstrap."""
+"""What is known of a fitted vine, and of the nonparametric copula, a vine of one edge."""
 
 from dataclasses import replace
 from functools import cached_property
@@ -7,11 +7,10 @@ from typing import NamedTuple, NoReturn
 import numpy as np
 from scipy.special import ndtr
 
-from copula_mmd.api.result import DEFAULT_INTERVAL, FreshResult, Result, seeded_generator
+from copula_mmd.api.result import FreshResult, Result, seeded_generator
 from copula_mmd.api.saved import Record, SavedResult
 from copula_mmd.data.samples import Samples
 from copula_mmd.errors import InputError, NotApplicable
-from copula_mmd.inference.covariance import standard_errors
 from copula_mmd.inference.intervals import Intervals
 from copula_mmd.inference.resampling import resampled_rows
 from copula_mmd.inference.vine import measures
@@ -51,6 +50,18 @@ class VineResult(Result):
         )
 
     @property
+    def family(self) -> str:
+        return "vine"
+
+    @property
+    def rotation(self) -> int:
+        return 0
+
+    @property
+    def parameter_count(self) -> float:
+        return measures.parameter_count_of(self.vine)
+
+    @property
     def method(self) -> str:
         return self._method
 
@@ -70,12 +81,13 @@ class SavedVine(VineResult, SavedResult):
 
 
 class FreshVine(VineResult, FreshResult):
+    """A vine with its data. Each subclass has its own errors and intervals."""
+
     def __init__(self, vine: Vine, screened: Screened, rows: Rows, recipe: Recipe) -> None:
         self.vine, self._screened = vine.with_columns(screened.data.columns), screened
         self._rows, self.recipe, self._method = rows, recipe, rows.method
         self.warnings = screened.data.warnings
         self._default_ends = {}
-        self._default: Resamples | None = None
 
     @cached_property
     def log_likelihood(self) -> float:
@@ -97,6 +109,12 @@ class FreshVine(VineResult, FreshResult):
             return None
         vine = refit_vine(Rows(samples, self.method), self.recipe, self.vine)
         return vine.with_columns(self.dataset.columns)
+
+
+class BootstrappedVine(FreshVine):
+    """All its uncertainty comes from refitting every tree to resamples."""
+
+    _default: Resamples | None = None
 
     def _resamples(self, count: int, rng: Seed, progress: OnProgress = None) -> Resamples:
         if count != BOOTSTRAP.resamples or rng is not None:
@@ -159,6 +177,14 @@ class NonparametricResult(VineResult):
     """The best family, if this was chosen over it."""
 
     @property
+    def family(self) -> str:
+        return "nonparametric"
+
+    @property
+    def covariance(self) -> Array:
+        return np.empty((0, 0))
+
+    @property
     def copula(self) -> Copula:
         return self.vine.edges[0].copula.with_columns(self.vine.columns)
 
@@ -174,23 +200,6 @@ class FreshNonparametric(NonparametricResult, FreshVine):
     def uncertain(self) -> Estimates:
         return self.fit_of(self.vine.edges[0])[1]
 
-    @cached_property
-    def standard_errors(self) -> Array:
-        return np.asarray(standard_errors(self.samples, self.uncertain, self.dataset.serial)[0])
-
-    @cached_property
-    def covariance(self) -> Array:
-        return np.empty((0, 0))
-
     def copula_of(self, samples: Samples, rng: np.random.Generator) -> Copula | None:
         vine = self.vine_of(samples)
         return vine.edges[0].copula.with_columns(vine.columns) if vine else None
-
-    def ends(
-        self,
-        parameter: str,
-        how: Intervals = DEFAULT_INTERVAL,
-        rng: Seed = None,
-        progress: OnProgress = None,
-    ) -> Array:
-        return FreshResult.ends(self, parameter, how, rng)

@@ -90,7 +90,7 @@ def _plain(edge: Edge) -> dict[str, Any]:
     return place | SavedCopula.plain(edge.copula)
 
 
-def _default_interval(family: object) -> Intervals:
+def _default_interval(family: str) -> Intervals:
     return BOOTSTRAP if family == "vine" else DEFAULT_INTERVAL
 
 
@@ -107,11 +107,12 @@ def dumps(result: VineResult, uncertainty: bool) -> str:
         "warnings": result.warnings,
         "log_likelihood": log_likelihood,
         **trees_of(result.vine),
+        "family": result.family,
     }
     if isinstance(result, NonparametricResult):
-        saved |= {"family": "nonparametric", "tau": result.copula.tau}
+        saved["tau"] = result.copula.tau
     if uncertainty:
-        low, high = result.ends("tau", _default_interval(saved["family"])).tolist()
+        low, high = result.ends("tau", _default_interval(result.family)).tolist()
         errors = result.standard_errors.tolist()
         saved["uncertainty"] = {"standard_error": errors, "low": low, "high": high}
     return json.dumps(saved, indent=2, allow_nan=False)
