@@ -7,7 +7,6 @@ from urllib.parse import urlencode
 import numpy as np
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
 
 from copula_mmd.study.report.rows import read_summary
 from copula_mmd.study.report.tables.grid import arrange
@@ -111,17 +110,6 @@ class Reader:
         with self.page.expect_download() as download:
             self.control("download").click()
         return pd.read_csv(download.value.path())
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium")
-    assert chromium, "These tests need chromium on PATH."
-    with sync_playwright() as playwright:
-        # Playwright itself turns off the browser's background requests.
-        yield playwright.chromium.launch(
-            executable_path=chromium, args=["--disable-gpu", "--disable-quic"]
-        )
 
 
 @pytest.fixture(scope="module")
