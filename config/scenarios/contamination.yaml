@@ -61,8 +61,8 @@ tables:
 findings:
   top-left:
     claim: >
-      With 1% to 5% of top-left outliers in Gaussian data, MMD has a lower MSE than CML and the
-      inverted τ.
+      With 1% to 5% of top-left outliers in Gaussian data at τ = 0.5, MMD has a lower MSE than CML
+      and the inverted τ.
     source: paper
     kind: ratio
     where: {contamination: top-left, epsilon: {from: 0.01}}

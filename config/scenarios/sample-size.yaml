@@ -50,8 +50,8 @@ findings:
     above: 1
   top-left:
     claim: >
-      With 5% or 10% of top-left outliers in Gaussian data, MMD has a lower MSE than CML and the
-      inverted τ for every n from 50 to 10,000.
+      With 5% or 10% of top-left outliers in Gaussian data at τ = 0.5, MMD has a lower MSE than CML
+      and the inverted τ for every n from 50 to 10,000.
     source: paper
     kind: ratio
     where: {epsilon: [0.05, 0.1]}

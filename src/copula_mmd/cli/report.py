@@ -94,7 +94,7 @@ def _summary(comparison: Comparison, reading: Reading) -> Parts:
     fit = comparison.fit
     model = (
         f"The {comparison.name} copula was {'chosen' if comparison.choice else 'asked for'}, and "
-        f"fitted by {fit.method} to {summaries.data_name(fit.result.description)}."
+        f"fitted by the method “{fit.method}” to {summaries.data_name(fit.result.description)}."
     )
     if reading.weights is not None:
         model += f" The weights are the column {reading.weights.name}."

@@ -83,6 +83,8 @@ def table(view: PairOfFit) -> Report:
             expected = f"{of_rest.fitted[k] * rest.n:,.1f}"
             rows.append([str(corner), f"{level:.0%}", *(f"{x:,.0f}" for x in seen), expected])
     notes = []
+    if rest.n < view.samples.n:
+        notes.append("Without the suspects the rows are ranked anew, so a count can rise.")
     if view.samples.weights is not None:
         notes.append("These counts are weighted: a row of mean weight counts as 1.")
     if copula.tau >= 0:

@@ -60,6 +60,29 @@ def test_a_reduction_is_over_the_shared_cells_and_says_so(uneven, how, values):
     assert "leaves out 2 of 4 (Frank; Joe)" in as_markdown(grid)
 
 
+def test_a_figures_footnote_is_about_the_cells_that_its_mean_uses(results):
+    data = results(lambda row: 1.0, ["cml", "wide"], counts={"failed": 7}, n=[1, 2], tau=[0.1, 0.2])
+    data = data._replace(summary=data.summary.query("label == 'wide' or n == 1"))
+    footnote = data.draw(x="tau", y="mse", reduce={"n": "mean"}).get_supxlabel()
+    assert "14 of 200 by wide" in " ".join(footnote.split())
+    assert "from 1 to 2" not in footnote
+
+
+@pytest.mark.parametrize("kind", ["lines", "points"])
+def test_a_figure_marks_just_the_points_that_leave_out_failed_fits(results, kind):
+    data = results(lambda row: row["n"] + len(row["estimator"]), ["cml", "wide"], n=[1, 5])
+    data.summary.loc[data.summary.eval("label == 'wide' and n == 5"), "failed"] = 59
+    page = data.draw(kind=kind, x="n", y="mse")
+    assert [(text.get_text(), text.xy[1]) for text in page.axes[0].texts] == [("†", 9)]
+    assert "† Failed fits" in page.get_supxlabel()
+
+
+@pytest.mark.parametrize(("fitted", "is_told"), [("gumbel", True), ("gaussian", False)])
+def test_a_fitted_family_is_named_unless_it_is_the_true_one(results, fitted, is_told):
+    data = results(lambda row: 1.0, counts={"fitted_family": fitted}, n=[1])
+    assert (f"fitted as {fitted.title()}" in as_markdown(table(data, value="mse"))) == is_told
+
+
 def test_estimators_that_share_no_cell_have_no_reduced_value(uneven):
     apart = uneven._replace(summary=uneven.summary.query("label == 'cml' or mse < 10"))
     grid = table(apart, value="mse", reduce={"family": "mean"})

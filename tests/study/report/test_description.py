@@ -8,7 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from copula_mmd.study.files.paths import Paths
 from copula_mmd.study.report.description import _grids, as_latex, as_markdown, describe
+from copula_mmd.study.report.rows import read_summary
 
 HOSTILE = r"50% of <b>x_1</b> & [a](b) \input{secret} #1 for $\tau_1$ 中"
 SCENARIO = f"""
@@ -25,12 +27,16 @@ estimators:
 """
 
 
+def summary_of(folder):
+    return read_summary(folder.root / Paths("s").summary)
+
+
 @pytest.fixture(scope="module")
 def parts(new_folder):
     folder = new_folder()
     folder.write("mine.py", "def estimate(u, cut_at): return 1 / (cut_at - 1)")
     plan = folder.run(SCENARIO)
-    return describe(plan, HOSTILE, folder.table("summary"))
+    return describe(plan, HOSTILE, summary_of(folder))
 
 
 def test_the_design_is_told_with_its_defaults(parts):
@@ -52,13 +58,13 @@ def test_the_design_is_told_with_its_defaults(parts):
     named = {item.partition(":")[0] for item in measures.items}
     assert {"Bias", "RMSE", "Coverage"} < named
     assert "Rejection rate" not in named
-    assert "30 of 114 did" in measures.text
+    assert f"left out: 30 of 60 by {HOSTILE}." in measures.text
 
 
 def test_a_users_text_stays_text(parts):
     markdown, latex = as_markdown(HOSTILE, parts), as_latex(HOSTILE, parts)
-    assert markdown.count(r"\<b\>x\_1\</b\> \& \[a\](b) \\input{secret} \#1 for τ₁") == 3
-    assert latex.count(r"50\% of \textless{}b\textgreater{}x\_1") == 3
+    assert markdown.count(r"\<b\>x\_1\</b\> \& \[a\](b) \\input{secret} \#1 for τ₁") == 4
+    assert latex.count(r"50\% of \textless{}b\textgreater{}x\_1") == 4
     assert r"\input" not in latex
 
 
@@ -99,16 +105,20 @@ def test_margins_tables_outputs_and_own_measures_are_told(folder):
           - {function: "mine.py:draw", theta: 0, n: 25, label: Noise}
         estimators:
           - {method: cml, margins: [known, norm], measure: time, where: {n: 30}}
+          - {method: cml, where: {n: 30}}
+          - {method: mmd, measure: goodness-of-fit, resamples: 19, where: {margins: norm}}
           - {method: irho, family: frank, interval: asymptotic, serial: true}
           - {function: "mine.py:test", level: 0.9}
         summaries: {worst: "mine.py:worst"}
     """
-    text = as_markdown("", describe(folder.run(scenario), "", folder.table("summary")))
+    text = as_markdown("", describe(folder.run(scenario), "", summary_of(folder)))
     for told in (
         "Clayton copula; τ = 0.4; n = 30; d = 2; no outliers; margins = normal, t(3)",
         "drawn with replacement from claims.csv",
         "Noise, drawn by the function mine.py:draw; θ = 0; n = 25",
-        "fitted margins = known, norm",
+        "CML: maximum likelihood (fitted margins = known, norm",
+        "CML: maximum pseudo-likelihood (cells = 2 of 4)",
+        "discrepancy, with the MMD test of fit",
         "serial = true",
         "mine.py:test (level = 0.9)",
         "- Seconds per fit: ",

@@ -58,6 +58,13 @@ def test_a_cell_without_a_number_keeps_a_claim_from_holding(results, reduce):
     assert row.note.startswith("There is no number for “CML”")
 
 
+def test_a_case_without_a_number_is_not_counted_as_one_that_misses(results):
+    data = results(lambda row: [0.5, math.nan, 2][row["n"]], n=[0, 1, 2])
+    (row,) = data.judge(below=1)
+    assert row.verdict == "fails"
+    assert row.note.endswith("the claim is met in 1, and there is no number in 1.")
+
+
 @pytest.mark.parametrize(("replicates", "verdict"), [(30, "likely holds"), (300, "holds")])
 def test_a_share_of_zero_is_as_sure_as_its_wilson_interval(results, replicates, verdict):
     data = results(lambda row: 0.0, mcse=0.0, counts={"replicates": replicates}, n=[1])
@@ -292,12 +299,21 @@ def test_the_papers_scenarios_come_first_with_each_claim_under_its_figure(result
     theirs = chapter(data, "t", Doubted=doubted, Theirs={"source": "paper", "by": "n", "below": 9})
     page = render(list(sections([ours, theirs])))
     in_order = [
-        *("The paper’s results", "Caption of t.érror.", "Holds.", "Theirs."),
+        *("The paper’s results", "1 claim holds. Of those added here, 1 claim fails"),
+        *("Caption of t.érror.", "Holds.", "Theirs."),
         *("For n = 3: MSE of τ by “CML” = 3.0000 ± 0.0010, where the claim needs ≤ 9.",),
         *("Fails in 2 of 3.", "Not the paper’s claim", "Doubted.", "Beyond the paper"),
         *("Caption of s.bias.", "Ours.", "Caption of s.érror.", "Unseen."),
     ]
     assert re.search(".*".join(map(re.escape, in_order)), page, re.DOTALL)
+
+
+def test_a_caption_that_only_repeats_the_aim_is_left_out(results, drawn):
+    brief = chapter(results(lambda row: 1.0, n=[1]), "s").brief
+    page = as_html(
+        list(sections([Chapter(brief.model_copy(update={"aim": "Caption of s.bias."}), [])]))
+    )
+    assert (page.count("Caption of s.bias."), page.count("Caption of s.érror.")) == (1, 1)
 
 
 def test_a_users_page_has_no_word_of_the_paper_and_needs_no_other_file(results, drawn):

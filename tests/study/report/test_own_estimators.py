@@ -5,6 +5,8 @@ import pytest
 from copula_mmd.errors import InputError
 from copula_mmd.study.files.paths import Paths
 from copula_mmd.study.report.figures.draw import draw
+from copula_mmd.study.report.figures.palette import palette
+from copula_mmd.study.report.findings.measures import measures_section
 from copula_mmd.study.report.findings.pages import Listing, Section, as_html
 from copula_mmd.study.report.findings.pages import as_markdown as page_as_markdown
 from copula_mmd.study.report.rows import read_summary
@@ -12,6 +14,7 @@ from copula_mmd.study.report.tables.formats import as_markdown
 from copula_mmd.study.report.tables.grid import arrange
 from copula_mmd.study.report.wording import Wording
 from copula_mmd.study.spec.figure import Figure
+from copula_mmd.study.spec.scenario import Brief
 from copula_mmd.study.spec.table import Table
 
 OWN = """
@@ -73,6 +76,22 @@ def test_an_estimator_without_an_interval_has_no_place_under_coverage(own):
     assert "Bias, Bare" in header
     assert "Coverage, Bare" not in header
     assert "Coverage, Broken" in header
+
+
+def test_the_main_tables_mark_failures_and_drop_no_estimator_without_a_word(own):
+    summary, brief = own[0], Brief(scenario="s", title="", aim="", captions={}, findings={})
+    section = measures_section(brief, summary)
+    assert "16 of 16 by Broken" in section.text
+    tables = {listing.title: listing for listing in section.blocks}
+    bias, failed = tables["Bias in τ"], summary.query("estimand == 'tau' and n == 20")["failed"]
+    assert bias.header[1:] == summary["label"].unique().tolist()
+    assert [entry.endswith("†") for entry in bias.rows[0][1:]] == (failed > 0).tolist()
+    assert "Coverage not recorded, so not shown: Bare." in as_html([section])
+
+
+def test_an_own_estimator_gets_another_marker_than_the_built_in_one_beside_it():
+    looks = palette(["Mine", "MMD, normal scale", "CML"])
+    assert len({marker for _, marker in looks.values()}) == 3
 
 
 def test_the_footnote_of_a_map_is_about_the_estimators_on_it(own):

@@ -22,7 +22,7 @@ from copula_mmd.study.design.cells import Cell
 from copula_mmd.study.design.columns import PAIRED, STATISTICS
 from copula_mmd.study.design.contamination import Corner
 from copula_mmd.study.design.procedure import ORACLE, Label, Procedure, library_method
-from copula_mmd.study.design.truths import Generated, Member, RealTable
+from copula_mmd.study.design.truths import Generated, Member, OwnFamily, RealTable
 from copula_mmd.study.design.words import family_title
 from copula_mmd.study.files.paths import Paths
 from copula_mmd.study.files.storage import atomic
@@ -30,8 +30,10 @@ from copula_mmd.study.plan.plan import Plan
 from copula_mmd.study.plugins.arguments import written
 from copula_mmd.study.report import labels
 from copula_mmd.study.report.maths import readable
-from copula_mmd.study.report.rows import measure_names
+from copula_mmd.study.report.rows import measure_names, read_summary
+from copula_mmd.study.report.setting import failed_fits
 from copula_mmd.study.report.tables.escaping import STAND_INS, escaped
+from copula_mmd.study.report.wording import Wording
 
 _METHODS = {
     "mmd": "minimum maximum mean discrepancy",
@@ -52,7 +54,6 @@ _MEASURES = {
     "coverage": "the share of intervals that hold the true value",
     "rejected": "the share of p-values at or below 1 − level, or 0.05 if no level is stated",
     "seconds": "the mean time of a fit, which depends on the machine",
-    **dict.fromkeys(PAIRED, "against the cell’s first estimator, on the same data sets"),
 }
 _SYMBOLS = {"corner_width": "corner width"}
 _USUAL = {
@@ -119,6 +120,7 @@ def _axes_of(cell: Cell) -> dict[str, Any]:
     strength = {"tau": cell.tau, "theta": cell.parameters.get("theta")}
     if isinstance(source, Member):
         name = f"{family_title(str(cell.family))} copula"
+        name += f", defined by {cell.family}" if isinstance(cell.family, OwnFamily) else ""
         settings = {"rotation": cell.rotation, **cell.parameters}
         settings.pop("theta", None)
         for values in (settings, strength):
@@ -165,7 +167,7 @@ def _methods(plan: Plan) -> Part:
         estimators.append(Named.of(name, _settings(each) | {"cells": cells}))
     text = (
         "The methods of a cell get the same data sets. Unless stated, a method gets the ranks and "
-        "is told the true family, and a built-in one takes ties as intervals."
+        "is told the true family if there is one, and a built-in one takes ties as intervals."
     )
     if any(not procedure.takes_ranks for procedure in plan.procedures):
         text += (
@@ -182,10 +184,14 @@ def _method(label: str, procedure: Procedure) -> str:
         how = f"the function {procedure.function}"
     elif procedure.criterion:
         how = f"the family that the criterion {procedure.criterion} chooses"
+    elif library_method(procedure.method) == "cml" and procedure.takes_ranks:
+        how = "maximum pseudo-likelihood"
     else:
         how = _METHODS[library_method(procedure.method)]
     if procedure.method == ORACLE:
         how += ", on the clean rows alone"
+    if "goodness-of-fit" in procedure.measures:
+        how += ", with the MMD test of fit"
     given = label.name if isinstance(label, Label) else None
     row = {key: x or labels.ABSENT for key, x in procedure.columns.items()} | {"estimator": label}
     return f"{given or labels.estimator_name(row)}: {how}"
@@ -213,16 +219,15 @@ def _settings(uses: list[tuple[Procedure, Cell]]) -> dict[str, Any]:
 
 def _measures(plan: Plan, summary: pd.DataFrame) -> Part:
     meanings = _MEASURES | {name: f"{x} of the errors" for name, x in plan.summaries.items()}
+    words = Wording({}, summary)
+    meanings |= dict.fromkeys(PAIRED, f"against {words.reference(summary)}, on the same data sets")
     items = []
     for name in (x for x in measure_names(summary) if summary[x].notna().any()):
         returned = None if name in STATISTICS else "the mean of this output of a function"
         meaning = meanings.get(name, returned)
         items.append(f"{labels.title(name)}: {meaning}" if meaning else labels.title(name))
-    failed = summary.drop_duplicates(["cell", "estimator"])["failed"].sum()
-    text = (
-        "Each has its Monte Carlo standard error. Fits that fail are left out of the measures: "
-        f"{failed:,} of {plan.fits:,} did."
-    )
+    failed = failed_fits(summary, words) or "No fit failed."
+    text = f"Each has its Monte Carlo standard error. {failed}"
     return Part("Performance measures", text, tuple(items))
 
 
@@ -311,7 +316,7 @@ def main(scenario: str) -> None:
     files = Paths(scenario)
     title, aim = json.loads(Path(files.heading).read_bytes())
     plan: Plan = pickle.loads(Path(files.plan).read_bytes())
-    parts = describe(plan, aim, pd.read_parquet(files.summary))
+    parts = describe(plan, aim, read_summary(Path(files.summary)))
     for path, write in zip(files.descriptions, (as_markdown, as_latex), strict=True):
         with atomic(path) as partial:
             partial.write_bytes(write(title, parts).encode())

@@ -56,7 +56,7 @@ _TITLES = {
     "mse_ratio": "MSE ratio",
     "mse_difference": "MSE difference",
     "studentised": "Studentised error",
-    "distance": "MMD from the truth",
+    "distance": "MMD from the data’s law",
     "best_distance": "Least MMD in the family",
     "exceeded": "Share above the bound",
     "rejected": "Rejection rate",

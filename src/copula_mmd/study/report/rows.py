@@ -157,6 +157,13 @@ def recorded(rows: pd.DataFrame, measures: Sequence[str]) -> pd.DataFrame:
     return rows[kept] if has_value.any() else rows
 
 
+def fits_another_family(rows: pd.DataFrame) -> bool:
+    """Tell whether all the built-in methods fit one family, which is not always the true one."""
+    built_in = rows[rows["function"] == ABSENT]
+    fitted = built_in["fitted_family"]
+    return fitted.nunique() == 1 and bool((fitted != built_in["family"]).any())
+
+
 def shares_draws(rows: pd.DataFrame) -> bool:
     return bool(rows["shared_fits"].notna().any())
 

@@ -11,6 +11,7 @@ from copula_mmd.study.report.labels import ABSENT, word
 from copula_mmd.study.report.rows import (
     borrowed_axes,
     data_axes,
+    fits_another_family,
     keep_rows,
     levels,
     own_axes,
@@ -30,7 +31,8 @@ _MOST_LISTED = 4
 
 def setting(view: View, rows: pd.DataFrame, shown: Collection[str], words: Wording) -> str:
     chosen = (axis for axis in view.where if axis not in _IN_THE_NAME)
-    described = (*_ALWAYS, *borrowed_axes(rows), *own_axes(rows))
+    fitted = ["fitted_family"] if fits_another_family(rows) else []
+    described = (*_ALWAYS, *fitted, *borrowed_axes(rows), *own_axes(rows))
     parts = []
     for axis in dict.fromkeys([*described, *chosen, *view.reduce]):
         taken = levels(rows[axis])

@@ -46,13 +46,13 @@ class Wording:
         if measures[0] in rows and rows[measures[0]].notna().any():
             rows = rows[rows[measures[0]].notna()]
         estimand, *others = levels(rows["estimand"]) or [""]
-        reference = self._reference(rows) if measures[0] in PAIRED else ""
+        reference = self.reference(rows) if measures[0] in PAIRED else ""
         name = labels.measure_title(measures, "" if others else estimand, reference)
         if list(measures) in (["rejected"], ["p_value"]):
             name += self._test(rows, with_level="rejected" in measures)
         return ", ".join([name, *labels.reductions(reduce)])
 
-    def _reference(self, rows: pd.DataFrame) -> str:
+    def reference(self, rows: pd.DataFrame) -> str:
         """Return the name of the estimator with which the paired measures compare these rows."""
         keys = rows["reference"].dropna().unique().tolist()
         if len(keys) != 1:

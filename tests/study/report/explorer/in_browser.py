@@ -266,6 +266,14 @@ def test_past_twelve_estimators_a_filter_of_ones_own_ranks_them_all_and_says_so(
     assert 13 in sizes
 
 
+def test_the_answer_gives_the_widest_gap_beside_the_counts_of_wins(reader):
+    reader.open("small", {"estimand": "tau", "estimator": ["CML", "Inverted τ"]}, measure="mse")
+    mse = reader.table("small").pivot(index="cell", columns="estimator", values="mse")
+    gaps = mse["cml"] - mse["itau"]
+    told = re.search(r"widest sure gap is (\S+), by which CML is behind", reader.text("answer"))
+    assert number(told[1]) == pytest.approx(gaps.max(), rel=0.051)
+
+
 def test_a_measure_without_an_aim_has_no_winner(reader):
     reader.open("small", measure="bias_difference")
     assert "No estimator is called best" in reader.text("answer")
@@ -280,6 +288,7 @@ def test_a_collapse_gives_the_values_of_a_table_in_the_chart_and_the_download(re
     reader.open("uneven", {"estimand": "tau"}, measure="mse", x="n", **collapse)
     drawn = [y for traces in reader.panels().values() for trace in traces for y in trace["y"]]
     np.testing.assert_allclose(sorted(drawn), wanted, rtol=1e-6)
+    assert "settings before the collapse" in reader.text("answer")
     plotted = reader.download().drop_duplicates(["method", "plotted"])["plotted"]
     np.testing.assert_allclose(sorted(plotted), wanted, rtol=1e-6)
     if "family" in reduce:

@@ -20,6 +20,7 @@ from copula_mmd.study.report.labels import ABSENT
 from copula_mmd.study.report.maths import readable
 from copula_mmd.study.report.rows import (
     data_axes,
+    fits_another_family,
     free_axes,
     levels,
     own_axes,
@@ -46,7 +47,7 @@ _HEADERS = {
 """A download has the keys under the names that they have in the Parquet."""
 _ESSENTIAL = ("family", "contamination", "epsilon", "n", "tau")
 """A cell is described by these even where the scenario holds them fixed."""
-_UNSAID = ("method", "function", "criterion", "theta", "fitted_family", "fitted_rotation")
+_UNSAID = ("method", "function", "criterion", "scale", "theta", "fitted_rotation")
 """These repeat the estimator's name, or go without saying."""
 _MARKERS = {
     "o": ("circle", "●"),
@@ -58,7 +59,7 @@ _MARKERS = {
     "X": ("x", "✖"),
     "<": ("triangle-left", "◀"),
     ">": ("triangle-right", "▶"),
-    "*": ("star", "★"),
+    "h": ("hexagon", "⬢"),
 }
 """Matplotlib's markers, as Plotly names them and as a letter."""
 _UNBROKEN_EQUALS = "\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}"
@@ -139,7 +140,9 @@ def describe_axes(rows: pd.DataFrame, columns: dict[str, "pd.Series[Any]"]) -> l
         looks = palette(applying, taken=[estimators[x][0] for x in beside])
         worded = "estimator" if name == _UNSCALED else name
         is_key = name in (*_KEYS, _UNSCALED)
-        is_news = values.nunique() > 1 or name in ("estimator", *_ESSENTIAL)
+        is_news = values.nunique() > 1 or name in ("estimator", "margins", *_ESSENTIAL)
+        if name == "fitted_family":
+            is_news = fits_another_family(rows)
         axes.append(
             Axis(
                 name=name,

@@ -15,6 +15,7 @@ from matplotlib import rcParams
 
 from copula_mmd.display import style
 from copula_mmd.study.files.storage import atomic
+from copula_mmd.study.report.comparison import in_shared_cells
 from copula_mmd.study.report.figures import box, heatmap, lines, points, qq, zipper
 from copula_mmd.study.report.figures.canvas import Canvas
 from copula_mmd.study.report.figures.layout import Layout, Panel, arrange
@@ -100,11 +101,12 @@ def draw(
         errors = KINDS[figure.kind](canvas)
         notes = [figure.footnote or ""]
         if figure.footnote is True:
-            notes = [setting(figure, rows, layout.shown, canvas.words), errors]
-            notes += canvas.notes
+            used = rows[in_shared_cells(rows, figure.reduce, _kept(layout, rows))]
+            notes = [setting(figure, used if len(used) else rows, layout.shown, canvas.words)]
+            notes += [errors, *canvas.notes]
             if figure.free_y and len(layout.panels) > 1:
                 notes.append("Each panel has its own vertical range.")
-            notes += _omissions(figure, summary, layout, canvas.words)
+            notes += _omissions(figure, summary, used, layout, canvas.words)
         canvas.finish([str(note) for note in notes if note])
     return canvas.page
 
@@ -133,15 +135,22 @@ def _summarised(column: str, rows: pd.DataFrame) -> str:
     return "length" if column.endswith(("_low", "_high", "_length", "_covered")) else "mse"
 
 
+def _kept(layout: Layout, rows: pd.DataFrame) -> list[str]:
+    """Return the axes of the summary that remain after `reduce`."""
+    return [axis for axis in layout.shown if axis in rows]
+
+
 def _omissions(
-    figure: Figure, summary: pd.DataFrame, layout: Layout, words: Wording
+    figure: Figure, summary: pd.DataFrame, used: pd.DataFrame, layout: Layout, words: Wording
 ) -> Iterator[str]:
+    """Say what the figure leaves out. `used` are the rows that its values come from."""
     rows, measures = _placed(figure, summary)
     if figure.kind != "heatmap":  # That leaves out on purpose the estimators that lack its axes.
         yield absent_estimators(summary, figure.where, rows, measures, words)
     rows = recorded(rows, measures)
-    yield unshared_cells(rows, figure.reduce, [x for x in layout.shown if x in rows], words)
-    yield failed_fits(rows, words)
+    yield unshared_cells(rows, figure.reduce, _kept(layout, rows), words)
+    if failed := failed_fits(used, words):
+        yield f"† {failed}" if figure.kind in ("lines", "points") else failed
     if layout.omitted:
         yield f"{layout.omitted:,} more panels are not shown: choose some with “where”."
     if layout.rows["value"].isna().all():

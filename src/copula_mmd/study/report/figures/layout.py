@@ -24,7 +24,7 @@ MAX_PANELS = 48
 MAX_COLUMNS = 6
 
 _EVERY = "every panel"
-_DRAWN = ("cell", "label", "level", "measure", "value", "mcse")
+_DRAWN = ("cell", "label", "level", "measure", "value", "mcse", "failed")
 """With the axes that have a role, all that drawing needs. Each further column slows it."""
 
 

@@ -80,7 +80,8 @@ def palette(
         colors = [to_hex(colormaps["viridis"](0.9 * i / len(others))) for i in range(len(others))]
     elif len(others) > len(colors):
         colors += _unlike([*used, *colors], len(others) - len(colors))
-    marked = zip(colors, itertools.cycle(_MARKERS))
+    markers = sorted(_MARKERS, key=[marker for _, marker in looks.values()].__contains__)
+    marked = zip(colors, itertools.cycle(markers))
     return looks | dict(zip(others, marked, strict=False))
 
 

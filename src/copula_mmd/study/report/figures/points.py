@@ -1,6 +1,6 @@
 """A measure side by side for a few values of an axis, with Monte Carlo error bars."""
 
-from copula_mmd.study.report.figures.bands import REACH, with_band
+from copula_mmd.study.report.figures.bands import REACH, mark_failures, with_band
 from copula_mmd.study.report.figures.canvas import Canvas
 
 
@@ -17,6 +17,7 @@ def draw(canvas: Canvas) -> str:
             ax.vlines(at, low, high, color=look["color"], linewidth=0.9)
             look.update(linestyle="", markersize=4)
             ax.plot(at, value, **look)
+            mark_failures(ax, at, rows, look["color"])
     canvas.label(canvas.axis_title(x), canvas.measure_title())
     canvas.legend(linestyle="", markersize=4.5)
     return f"Bars: {REACH}."

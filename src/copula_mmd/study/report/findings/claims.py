@@ -64,9 +64,8 @@ class Chapter(NamedTuple):
         return [claim for claim in self.claims if claim.finding.source == "paper"]
 
     @property
-    def headline(self) -> Sequence[Claim]:
-        """The claims that the contents count."""
-        return self.of_the_paper or self.claims
+    def beside_the_paper(self) -> list[Claim]:
+        return [claim for claim in self.claims if claim.finding.source != "paper"]
 
 
 def sections(chapters: Sequence[Chapter]) -> Iterator[Section]:
@@ -75,8 +74,7 @@ def sections(chapters: Sequence[Chapter]) -> Iterator[Section]:
     others = [chapter for chapter in chapters if not chapter.of_the_paper]
     if theirs:
         yield Section("Findings", _OPENING, level=1)
-        tally = _tally([claim for chapter in theirs for claim in chapter.of_the_paper])
-        text = f"As this study words and tests them, {tally}."
+        text = f"As this study words and tests them, {_tallies(theirs)}."
         yield Section("The paper’s results", text, [_contents(theirs)])
         yield from (_section(chapter, level=3) for chapter in theirs)
         if others:
@@ -92,7 +90,14 @@ def sections(chapters: Sequence[Chapter]) -> Iterator[Section]:
 
 
 def _contents(chapters: Sequence[Chapter]) -> Contents:
-    return Contents([(chapter.brief.title, _tally(chapter.headline)) for chapter in chapters])
+    return Contents([(chapter.brief.title, _tallies([chapter])) for chapter in chapters])
+
+
+def _tallies(chapters: Sequence[Chapter]) -> str:
+    """Count the paper's claims and the others apart, so that neither hides the other's verdicts."""
+    theirs = _tally([claim for chapter in chapters for claim in chapter.of_the_paper])
+    others = _tally([claim for chapter in chapters for claim in chapter.beside_the_paper])
+    return f"{theirs}. Of those added here, {others}" if theirs and others else theirs or others
 
 
 def _tally(claims: Sequence[Claim]) -> str:
@@ -109,12 +114,13 @@ def _tally(claims: Sequence[Claim]) -> str:
 def _section(chapter: Chapter, level: int) -> Section:
     brief, is_the_papers = chapter.brief, bool(chapter.of_the_paper)
     sources = _BESIDE_THE_PAPER if is_the_papers else _SOURCES
-    claims = sorted(chapter.claims, key=lambda claim: claim.finding.source != "paper")
+    claims = [*chapter.of_the_paper, *chapter.beside_the_paper]
     blocks: list[Block] = []
     for figure in (*brief.captions, None):
         own = [claim for claim in claims if claim.finding.figure == figure]
         if figure:
             path, caption = figure_path(brief.scenario, figure, "png"), brief.captions[figure]
+            caption = "" if caption == brief.aim else caption  # The aim stands just above.
             blocks.append(Picture(path, caption, is_folded=is_the_papers and not own))
         blocks += (_ruling(claim, sources[claim.finding.source]) for claim in own)
     return Section(brief.title, brief.aim, blocks, level)

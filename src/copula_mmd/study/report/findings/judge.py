@@ -104,13 +104,14 @@ def _judgement(
         notes.insert(0, f"There is no number for {sides}{worst.cell and f' ({worst.cell})'}.")
     elif len(found) > 1:
         met, cell = sum(margin >= 0 for margin in margins), worst.cell and f" ({worst.cell})"
-        told = f"The least favourable of {len(found)} cases{cell}; the claim is met in {met}."
-        notes.insert(0, told)
+        told = f"The least favourable of {len(found)} cases{cell}; the claim is met in {met}"
+        unknown = sum(not math.isfinite(case.value) for case in found)
+        notes.insert(0, f"{told}, and there is no number in {unknown}." if unknown else f"{told}.")
     if _rests_on_failures(finding, worst):
         notes.append("They may have decided this number, so it settles nothing.")
     if (usable := (used["replicates"] - used["failed"]).min()) < MIN_REPLICATES:
         verdict = "undecided"
-        notes.append(f"A cell has only {usable} usable replicates.")
+        notes.append(f"One cell has too few usable replicates: {usable}.")
     return Judgement(
         claim=finding.claim,
         setting=setting,

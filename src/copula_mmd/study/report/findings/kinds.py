@@ -94,7 +94,8 @@ def cases(finding: Finding, rows: pd.DataFrame, words: Wording) -> Iterator[Case
     if rows.empty:
         return
     free = free_axes(rows, [*finding.axes, *finding.reduce])
-    named, of_data = naming(rows, [*finding.by, *free], finding.where), data_axes(rows)
+    options = free_axes(rows, [*finding.axes, *finding.reduce, "estimator"])
+    named, of_data = naming(rows, [*finding.by, *options], finding.where), data_axes(rows)
     rows = reduced(rows, finding.reduce, [*finding.axes, *free])
     for key, case in groups(with_noise(rows) if finding.x else rows, free):
         (first,), remark = records(case[:1]), ""

@@ -27,7 +27,7 @@ _HTML = """\
 {% for row in listing.rows %}
 <tr>{% for cell in row %}<td>{{ cell }}</td>{% endfor %}</tr>
 {% endfor %}
-</table></div></details>
+</table></div>{% if listing.note %}<p>{{ listing.note }}</p>{% endif %}</details>
 {% endmacro %}
 <!doctype html>
 <html lang="en"><meta charset="utf-8">
@@ -112,6 +112,7 @@ class Listing(NamedTuple):
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     title: str
+    note: str = ""
 
 
 class Picture(NamedTuple):
@@ -196,11 +197,11 @@ def _markdown_parts(block: Block) -> Iterator[str]:
             yield f"**{verdict.capitalize()}.** {source and f'{source}: '}{_markdown(claim)}"
             yield f"> {_markdown(evidence)}"
             yield from _markdown_parts(numbers) if numbers else ()
-        case Listing(header, rows, title):
+        case Listing(header, rows, title, note):
             lines = [header, ["---"] * len(header), *rows]
             yield f"<details><summary>{html.escape(readable(title))}</summary>"
             yield "\n".join(f"| {' | '.join(map(_markdown, line))} |" for line in lines)
-            yield "</details>"
+            yield from (_markdown(note), "</details>")
 
 
 def _markdown(text: str) -> str:

@@ -1,7 +1,7 @@
 // Says which estimator is best. Every place and verdict comes from Python: see contests.py.
 
 import { byId, element, menu, RULE, sentences, table } from "dom.js";
-import { freeAxes, groupBy, keyOf } from "groups.js";
+import { freeAxes, groupBy, keyOf, varies } from "groups.js";
 import { count, describe, list, number, withError } from "words.js";
 
 const MAX_ROWS = 2000;
@@ -14,7 +14,7 @@ export function drawRanking(scenario, state, layout, go) {
   const cells = groupBy(rows, (row) => keyOf(keys, row));
   const ignored = state.cell && !keys[0].levels.some(({ id }) => id === state.cell);
   byId("ranking").hidden = !cells.length;
-  byId("answer").textContent = cells.length ? overallAnswer(scenario, measure, cells) : "";
+  byId("answer").textContent = cells.length ? overallAnswer(scenario, layout, cells) : "";
 
   if (cells.length) {
     const ids = ([row]) => keys.map((axis) => axis.at(row).id);
@@ -62,7 +62,7 @@ const isSure = (contest) => contest.slice(1).every((entry) => entry.verdict === 
 const hasRivals = (contest) => contest.length > 1;
 
 /** Counts the settings that each estimator surely wins. A mere lead may be chance. */
-function overallAnswer(scenario, measure, cells) {
+function overallAnswer(scenario, { measure, reductions }, cells) {
   const contests = cells.flatMap((cell) => contestsOf(scenario, measure, cell)).filter(hasRivals);
   if (contests.length < 2) return answer(scenario, measure, contests[0]);
   const tally = (some) =>
@@ -79,7 +79,23 @@ function overallAnswer(scenario, measure, cells) {
     close.length && `none is surely best in ${close.length}, though ${tally(close)[0].join(" leads in ")} of them`,
     open && `failed fits leave ${open} undecided`,
   ];
-  return `${measure.fullTitle}, in each of these ${contests.length} settings: ${parts.filter(Boolean).join("; ")}.`;
+  const which = reductions.length ? " before the collapse" : "";
+  const counts = `${measure.fullTitle}, in each of these ${contests.length} settings${which}: ${parts.filter(Boolean).join("; ")}.`;
+  return `${counts} ${widestGap(scenario, contests)}`.trim();
+}
+
+/** A count of wins hides their size: many narrow wins may stand against a few ruinous losses. */
+function widestGap(scenario, contests) {
+  const rows = contests.map(([leader]) => leader.row);
+  const losses = contests.flatMap((contest) =>
+    contest.filter((entry) => entry.verdict === "worse").map((entry) => [entry, contest]),
+  );
+  if (!losses.length || varies(scenario.axis("estimand"), rows)) return "";
+  const [loser, contest] = losses.reduce((a, b) => (a[0].gap >= b[0].gap ? a : b));
+  const [behind, ahead] = [loser, contest[0]].map(({ row }) => namesOf(scenario, contest).get(row));
+  const ofCells = scenario.axes.filter((axis) => axis.of === "cell");
+  const where = describe(freeAxes(ofCells, rows), loser.row);
+  return `The widest sure gap is ${number(loser.gap, 2)}, by which ${behind} is behind ${ahead}${where && ` (${where})`}.`;
 }
 
 function answer(scenario, measure, contest) {
