@@ -77,10 +77,12 @@ def test_a_figure_marks_just_the_points_that_leave_out_failed_fits(results, kind
     assert "† Failed fits" in page.get_supxlabel()
 
 
-@pytest.mark.parametrize(("fitted", "is_told"), [("gumbel", True), ("gaussian", False)])
+@pytest.mark.parametrize(
+    ("fitted", "is_told"), [("gumbel", True), ("gaussian", False), ("auto", False)]
+)
 def test_a_fitted_family_is_named_unless_it_is_the_true_one(results, fitted, is_told):
     data = results(lambda row: 1.0, counts={"fitted_family": fitted}, n=[1])
-    assert (f"fitted as {fitted.title()}" in as_markdown(table(data, value="mse"))) == is_told
+    assert ("fitted as" in as_markdown(table(data, value="mse"))) == is_told
 
 
 def test_estimators_that_share_no_cell_have_no_reduced_value(uneven):

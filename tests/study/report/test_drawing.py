@@ -264,3 +264,12 @@ def test_the_same_results_give_the_same_bytes(results, tmp_path, monkeypatch):
         first, second = ((tmp_path / f"{day}.{suffix}").read_bytes() for day in (1, 2))
         assert first == second
         assert first.startswith(magic)
+
+
+def test_labels_at_the_very_ends_of_an_axis_keep_clear_of_the_next_panel(results):
+    data = results(lambda row: 1.0, tau=[-0.091, 0.091], n=[1, 2, 3, 4], epsilon=[0, 0.1])
+    page = data.draw(x="tau", y="mse", facet=["epsilon", "n"])
+    page.draw_without_rendering()
+    boxes = [label.get_window_extent() for ax in page.axes for label in ax.get_xticklabels()]
+    assert len(boxes) >= 8
+    assert all(boxes[i].x1 < boxes[i + 1].x0 for i in range(len(boxes) - 1))

@@ -161,7 +161,8 @@ def fits_another_family(rows: pd.DataFrame) -> bool:
     """Tell whether all the built-in methods fit one family, which is not always the true one."""
     built_in = rows[rows["function"] == ABSENT]
     fitted = built_in["fitted_family"]
-    return fitted.nunique() == 1 and bool((fitted != built_in["family"]).any())
+    is_another = (fitted != built_in["family"]) & (fitted != "auto")
+    return fitted.nunique() == 1 and bool(is_another.any())
 
 
 def shares_draws(rows: pd.DataFrame) -> bool:

@@ -88,6 +88,13 @@ SCENARIOS = {
           - {method: [cml, itau]}
           - {function: "plugins/own.py:choosy", label: Choosy}
     """,
+    "crowd": """
+        replicates: 4
+        data: {family: gaussian, tau: 0.5, n: [30, 40]}
+        estimators:
+          function: plugins/own.py:shrunk
+          params: {by: {from: 0, to: 0.7, step: 0.05}, flip: false, rule: a}
+    """,
     "apart": """
         replicates: 3
         data:

@@ -272,6 +272,9 @@ def test_the_answer_gives_the_widest_gap_beside_the_counts_of_wins(reader):
     gaps = mse["cml"] - mse["itau"]
     told = re.search(r"widest sure gap is (\S+), by which CML is behind", reader.text("answer"))
     assert number(told[1]) == pytest.approx(gaps.max(), rel=0.051)
+    reader.open("crowd", {"estimand": "tau"}, measure="mse", x="n")  # It lacks the widest gaps.
+    assert "2 settings" in reader.text("answer")
+    assert "gap" not in reader.text("answer")
 
 
 def test_a_measure_without_an_aim_has_no_winner(reader):

@@ -19,7 +19,7 @@ def copy(explored, tmp_path, monkeypatch):
 
 def test_the_same_results_give_the_same_page(copy):
     first = Path(EXPLORER).read_bytes()
-    main("small", "apart", "bandwidth", "choosy", "intervals", "own", "uneven", "words")
+    main("small", "apart", "bandwidth", "choosy", "crowd", "intervals", "own", "uneven", "words")
     assert Path(EXPLORER).read_bytes() == first
 
 

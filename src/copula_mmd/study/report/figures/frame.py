@@ -137,8 +137,10 @@ class Frame:
             return self._tick_label("x", tick).width + 0.7 * em
 
         def level() -> Iterator[list[Tick]]:
-            """A label must also keep clear of the next panel's."""
-            for ticks in scale.choices(*limits):
+            """A label must also keep clear of the next panel's, or the outer two are left out."""
+            choices = list(scale.choices(*limits))
+            inner = [ticks[1:-1] for ticks in choices if len(ticks) > 3]
+            for ticks in (*choices, *inner, *choices[-1:]):  # If none fits, the coarsest is taken.
                 again = ticks[0]._replace(share=ticks[0].share + 1 + _GAP / width)
                 yield [*ticks, again] if self._columns > 1 else ticks
 

@@ -111,7 +111,7 @@ def _judgement(
         notes.append("They may have decided this number, so it settles nothing.")
     if (usable := (used["replicates"] - used["failed"]).min()) < MIN_REPLICATES:
         verdict = "undecided"
-        notes.append(f"One cell has too few usable replicates: {usable}.")
+        notes.append(f"A cell has too few usable replicates: {usable}.")
     return Judgement(
         claim=finding.claim,
         setting=setting,

@@ -90,7 +90,8 @@ function widestGap(scenario, contests) {
   const losses = contests.flatMap((contest) =>
     contest.filter((entry) => entry.verdict === "worse").map((entry) => [entry, contest]),
   );
-  if (!losses.length || varies(scenario.axis("estimand"), rows)) return "";
+  const areKnown = losses.length && losses.every(([{ gap }]) => Number.isFinite(gap));
+  if (!areKnown || varies(scenario.axis("estimand"), rows)) return "";
   const [loser, contest] = losses.reduce((a, b) => (a[0].gap >= b[0].gap ? a : b));
   const [behind, ahead] = [loser, contest[0]].map(({ row }) => namesOf(scenario, contest).get(row));
   const ofCells = scenario.axes.filter((axis) => axis.of === "cell");
