@@ -59,11 +59,12 @@ def bad(u, case):
         {"theta": 2, "low": 1},
         {"tau": None},
         {"p_value": None},
+        {"tau": 0.1, "Tau": 0.2},
     ][case]
 
 
 def gumbel_theta(u):
-    return {"Theta": 1 / (1 - kendall(u))}
+    return {"Theta": 1 / (1 - kendall(u)), "theta.se": 9}
 
 
 def bb1(u):
@@ -204,7 +205,7 @@ def test_a_key_may_come_in_some_fits_only(run, folder, job_seconds):
 
 
 def test_a_bad_return_names_its_cause_and_the_line_of_the_function(run):
-    entry = "function: own.py:bad, params: {case: {from: 0, to: 7, step: 1}}"
+    entry = "function: own.py:bad, params: {case: {from: 0, to: 8, step: 1}}"
     fits, _ = run("family: gumbel, tau: 0.4, n: 20", entry, replicates=2)
     causes = [
         "keys tua",
@@ -215,6 +216,7 @@ def test_a_bad_return_names_its_cause_and_the_line_of_the_function(run):
         "one end",
         "None",
         "and no tau",
+        "two spellings",
     ]
     line = OWN.lstrip().splitlines().index("def bad(u, case):") + 1
     for cause, reason in zip(causes, fits.reason[::2], strict=True):

@@ -23,6 +23,7 @@ from copula_mmd.study.run.measures import LogDensity
 MOST_KEYS = 100
 _OF_AN_ESTIMATE = ("low", "high", "standard_error")
 _OF_A_TEST = ("p_value", "rejected")
+_USUAL_KEYS = {x.replace("_", ""): x for x in ("tau", "theta", *_OF_AN_ESTIMATE, *_OF_A_TEST)}
 _RANGES: dict[str, Bounds] = {
     "tau": (-1, 1),
     **dict.fromkeys((*TAILS, *_OF_A_TEST), (0, 1)),
@@ -66,6 +67,8 @@ def understood(value: object, procedure: Procedure, rotation: int, d: int) -> An
         given = _keys_of(value, procedure, rotation)
     elif isinstance(value, Mapping):
         given = {_spelt(str(key), procedure.estimands): x for key, x in value.items()}
+        if len(given) < len(value):
+            raise ValueError(f"{who} returned one key in two spellings: {[*value]!r:.200}")
     else:
         given = {"tau": value}
     if len(given) > MOST_KEYS:
@@ -87,17 +90,12 @@ def understood(value: object, procedure: Procedure, rotation: int, d: int) -> An
 def _spelt(key: str, estimands: tuple[str, ...]) -> str:
     """Return a key as the study spells it. R writes p.value, and makes tau.tau of a named tau.
 
-    >>> [_spelt(key, ("tau",)) for key in ("p.value", "Low", "tau.tau", "tau.low", "n.Steps")]
-    ['p_value', 'low', 'tau', 'tau_low', 'n_Steps']
+    >>> [_spelt(key, ("tau",)) for key in ("p.value", "Low", "tau.tau", "tau.se", "n.Steps")]
+    ['p_value', 'low', 'tau', 'tau_se', 'n_Steps']
     """
-    first, dot, rest = key.partition(".")
-    if dot and first in estimands and rest not in _OF_AN_ESTIMATE:
-        return first
-    key = key.replace(".", "_")
-    usual = {
-        name.replace("_", ""): name for name in ("tau", "theta", *_OF_AN_ESTIMATE, *_OF_A_TEST)
-    }
-    return key if key in estimands else usual.get(key.replace("_", "").lower(), key)
+    first, _, rest = key.partition(".")
+    key = first if first == rest else key.replace(".", "_")
+    return key if key in estimands else _USUAL_KEYS.get(key.replace("_", "").lower(), key)
 
 
 def _tau_of(
@@ -108,10 +106,8 @@ def _tau_of(
     A lone parameter may leave its range as far as the formula for τ goes on, as a Gumbel's 0.95.
     """
     if (strength := Strength.of(procedure)) and strength.name in estimates:
-        value, (least, most) = (
-            estimates[strength.name].value,
-            strength.family.parameters[strength.name],
-        )
+        value = estimates[strength.name].value
+        least, most = strength.family.parameters[strength.name]
         outside = value[(value < least) | (value > most)]
         with np.errstate(all="ignore"):
             if len(outside) and not (np.abs(strength.family.tau(outside)) < 1).all():
