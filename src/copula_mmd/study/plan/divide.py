@@ -74,9 +74,9 @@ def _work(cell: Cell, procedures: list[Procedure], measured: Measured) -> _Work:
         tables[_Table(" ".join(map(str, x.plugins)), key)].append(x)
 
     def seconds(some: list[Procedure]) -> float:
-        known = sum(measured.get((cell, x), 0) for x in some) if measured else 0
-        unknown = [x for x in some if (cell, x) not in measured] if known else some
-        return known + (costs.fits(cell, unknown) if unknown else 0)
+        untimed = [x for x in some if (cell, x) not in measured]
+        guessed = costs.fits(cell, untimed) if untimed else 0
+        return guessed + sum(measured.get((cell, x), 0) for x in some)
 
     return _Work(tables, {name: seconds(some) for name, some in tables.items()})
 

@@ -211,8 +211,8 @@ def _check_margins(procedure: Procedure, truth: _Truth) -> None:
         return
     with under("margins"):
         laws_of(procedure.margins, truth.d)
-    inferred = procedure.interval or {"standard-error", "goodness-of-fit"} & {*procedure.measures}
-    if inferred and not procedure.function:
+    has_error_or_test = any(x in procedure.measures for x in ("standard-error", "goodness-of-fit"))
+    if (procedure.interval or has_error_or_test) and not procedure.function:
         raise NotApplicable("Built-in intervals, errors and tests do not allow for a fitted law.")
 
 
@@ -357,8 +357,8 @@ def _label(entry: Entry, options: dict[str, Any], procedure: Procedure) -> Label
     if procedure.set_aside == _set_aside(procedure.method, {}) and not entry.label:
         shown = set(shown) - {"set_aside"}
     used = (key for key in _WORDS if key in shown and values[key] is not None)
-    values["serial"] = written(procedure.serial) if procedure.serial is not None else None
-    words = [_WORDS[key].format(values[key]) for key in used]
+    spelt = values | {"serial": written(procedure.serial)}
+    words = [_WORDS[key].format(spelt[key]) for key in used]
     params = procedure.function.values if procedure.function else dict(procedure.held)
     for key, axis in entry.params.items():
         if key in params and (len(axis) > 1 or not entry.label):

@@ -26,7 +26,8 @@ class Gathered:
         self._shards = [shards.Shard(root / path) for path in reversed(plan.files)]
         self.outputs = set(plan.outputs)
         if plan.functions:  # Only the fits tell what these return. A file may hold others' too.
-            possible = {x for shard in self._shards for x in shard.outputs} - {*shards.TEXTS}
+            stored = {name for shard in self._shards for name in shard.outputs}
+            possible = stored.difference(self.outputs, shards.TEXTS)
             always_fails = False
             for _, fits in self._blocks(possible):
                 self.outputs |= {name for name in possible if not np.isnan(fits[name]).all()}
