@@ -27,7 +27,7 @@ class Gathered:
         self.outputs = set(plan.outputs)
         if plan.functions:  # Only the fits tell what these return. A file may hold others' too.
             stored = {name for shard in self._shards for name in shard.outputs}
-            possible = stored.difference(self.outputs, shards.TEXTS)
+            possible = stored.difference(shards.TEXTS)
             always_fails = False
             for _, fits in self._blocks(possible):
                 self.outputs |= {name for name in possible if not np.isnan(fits[name]).all()}
