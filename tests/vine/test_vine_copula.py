@@ -12,7 +12,7 @@ import copula_mmd as cm
 from copula_mmd.models import copula_class
 from copula_mmd.models.conditional import Condition, dependence_of
 from copula_mmd.models.conditional.pair import log_density_of_scores
-from copula_mmd.models.vinecopulib import SHARED, is_exportable
+from copula_mmd.vine.export import SHARED, is_exportable
 
 R = np.array([[1, 0.6, 0.5, 0.2], [0.6, 1, 0.7, 0.1], [0.5, 0.7, 1, -0.3], [0.2, 0.1, -0.3, 1]])
 

@@ -13,8 +13,8 @@ from scipy.special import ndtri
 
 import copula_mmd as cm
 from copula_mmd.data.samples import Samples
-from copula_mmd.inference.vine.rows import Rows
 from copula_mmd.methods.reweighted.likelihood import soft_likelihood
+from copula_mmd.vine.rows import Rows
 
 TRUTH = cm.Vine(
     [

@@ -18,14 +18,14 @@ from copula_mmd.api.selection import (
     families_for,
     standings_of,
 )
-from copula_mmd.api.vine.fitting import Challenger, nonparametric_result
 from copula_mmd.data.samples import Samples
 from copula_mmd.inference.nonparametric import nonparametric_if_better
 from copula_mmd.inference.selection import Ranking, common_kernel, rank_families
-from copula_mmd.inference.vine.measures import Contest
 from copula_mmd.methods import Estimator
 from copula_mmd.outliers.screened import Screened
 from copula_mmd.pace import OnProgress
+from copula_mmd.vine.fitting import Challenger, nonparametric_result
+from copula_mmd.vine.measures import Contest
 
 MOST_COLUMNS_FOR_ALL = 30
 """With more, the families without a matrix first compete on a few of the columns."""

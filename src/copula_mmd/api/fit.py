@@ -9,30 +9,30 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from copula_mmd.api import saving, summaries
-from copula_mmd.api.goodness import GoodnessOfFit, goodness_of
-from copula_mmd.api.interval import SERIAL_NOTE, Interval, interval_of
-from copula_mmd.api.result import DEFAULT_INTERVAL, Result
 from copula_mmd.api.subject import Pair, subject_of
-from copula_mmd.api.vine import summary as vine_summary
-from copula_mmd.api.vine.result import BOOTSTRAP, BootstrappedVine, NonparametricResult, VineResult
 from copula_mmd.display.matrix import named
 from copula_mmd.display.report import Report
 from copula_mmd.errors import InputError, NotApplicable, choose, integer_in
+from copula_mmd.fits import saving, summaries
+from copula_mmd.fits.goodness import GoodnessOfFit, goodness_of
+from copula_mmd.fits.interval import SERIAL_NOTE, Interval, interval_of
+from copula_mmd.fits.result import DEFAULT_INTERVAL, Result
 from copula_mmd.inference.intervals import Intervals
 from copula_mmd.methods import Estimator
 from copula_mmd.models import Copula
-from copula_mmd.models.vine import Vine
-from copula_mmd.models.vinecopulib import to_pyvinecopulib
 from copula_mmd.numerics import Array, Seed
 from copula_mmd.outliers.findings import Finding
 from copula_mmd.pace import OnProgress
+from copula_mmd.vine import Vine
+from copula_mmd.vine import summary as vine_summary
+from copula_mmd.vine.export import to_pyvinecopulib
+from copula_mmd.vine.result import BOOTSTRAP, BootstrappedVine, NonparametricResult, VineResult
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from copula_mmd.api.joint.model import Joint
+    from copula_mmd.joint.model import Joint
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -214,7 +214,7 @@ class Fit:
             margins: SciPy laws by column. A frozen one is used as it is, and any other is fitted.
             bounds: (low, high) by column, which a default margin never passes.
         """
-        from copula_mmd.api.joint.model import Joint
+        from copula_mmd.joint.model import Joint
 
         return Joint.of(self.result, margins, bounds)
 
@@ -253,11 +253,11 @@ class Fit:
 
         Code is never saved, so a fit of your own family needs that `family` again.
         """
-        from copula_mmd.api.documents import parsed  # Only loading needs pydantic.
-        from copula_mmd.api.loading import loads
+        from copula_mmd.fits.documents import parsed  # Only loading needs pydantic.
+        from copula_mmd.fits.loading import loads
 
         if parsed(text).get("format") == saving.VINE_FORMAT:
-            from copula_mmd.api.vine import saving as vine_saving
+            from copula_mmd.vine import saving as vine_saving
 
             saved = vine_saving.loads(text, family)
             if isinstance(saved, NonparametricResult):
@@ -333,7 +333,7 @@ class VineFit(Fit):
 
     def plot(self, ax: "Axes | None" = None, *, pair: Pair = None, tree: int = 1) -> "Axes":
         """Draw one tree, or the data of a `pair` that the first tree joins."""
-        from copula_mmd.display import trees
+        from copula_mmd.vine import trees
 
         if pair is not None:
             return super().plot(ax, pair=pair)
@@ -343,7 +343,7 @@ class VineFit(Fit):
         """Draw the first few trees side by side."""
         from matplotlib import pyplot
 
-        from copula_mmd.display import trees
+        from copula_mmd.vine import trees
 
         return trees.draw_trees(self.copula, integer_in("count", count, 1, 12), pyplot.figure)
 
@@ -352,7 +352,7 @@ class VineFit(Fit):
 
     def to_json(self, *, uncertainty: bool = False) -> str:
         """The fit without its data. `uncertainty` adds τ's bootstrap errors and intervals."""
-        from copula_mmd.api.vine.saving import dumps  # Only this needs pydantic.
+        from copula_mmd.vine.saving import dumps  # Only this needs pydantic.
 
         return dumps(self.result, uncertainty)
 
@@ -386,6 +386,6 @@ class NonparametricFit(Fit):
 
     def to_json(self, *, uncertainty: bool = True) -> str:
         """The fit with its grid of densities, but without its data."""
-        from copula_mmd.api.vine.saving import dumps  # Only this needs pydantic.
+        from copula_mmd.vine.saving import dumps  # Only this needs pydantic.
 
         return dumps(self.result, uncertainty)

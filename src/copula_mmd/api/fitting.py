@@ -7,22 +7,22 @@ from copula_mmd.api.choice import choose_family, choose_model
 from copula_mmd.api.defaults import default_method, given_options, sets_errors_aside
 from copula_mmd.api.fit import Fit, NonparametricFit, VineFit
 from copula_mmd.api.prepared import fit_prepared
-from copula_mmd.api.vine.fitting import (
-    NONPARAMETRIC,
-    Families,
-    fit_vine,
-    is_nonparametric,
-    nonparametric_result,
-)
 from copula_mmd.data.dataset import prepare
 from copula_mmd.errors import InputError
 from copula_mmd.inference.nonparametric import fit_nonparametric
 from copula_mmd.kernels import Profile
 from copula_mmd.methods import Estimator, Model
 from copula_mmd.models import Copula
-from copula_mmd.models.vine import Vine
 from copula_mmd.numerics import Seed
 from copula_mmd.outliers.screened import Screened
+from copula_mmd.vine import Vine
+from copula_mmd.vine.fitting import (
+    NONPARAMETRIC,
+    Families,
+    fit_vine,
+    is_nonparametric,
+    nonparametric_result,
+)
 
 
 def fit(

@@ -6,8 +6,8 @@ import numpy as np
 
 from copula_mmd.api.cautions import cautions
 from copula_mmd.api.fit import Fit
-from copula_mmd.api.result import FreshResult, seeded_generator
 from copula_mmd.errors import number_in
+from copula_mmd.fits.result import FreshResult, seeded_generator
 from copula_mmd.methods import Estimator
 from copula_mmd.models import Student
 from copula_mmd.numerics import Seed

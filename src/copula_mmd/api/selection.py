@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from copula_mmd.api import summaries
 from copula_mmd.api.cautions import warn
 from copula_mmd.api.defaults import given_options
 from copula_mmd.api.fit import Fit
@@ -17,6 +16,7 @@ from copula_mmd.data.dataset import prepare
 from copula_mmd.data.samples import Samples
 from copula_mmd.display.report import Report
 from copula_mmd.errors import InputError, NotApplicable, choose
+from copula_mmd.fits import summaries
 from copula_mmd.inference import selection
 from copula_mmd.kernels import Kernel, Profile
 from copula_mmd.methods import METHODS, Estimator, Model

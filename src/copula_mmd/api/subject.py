@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING, Any
 
-from copula_mmd.api.result import Result
-from copula_mmd.api.vine.result import FreshVine
-from copula_mmd.inference.vine.growth import GAUSSIAN_PAIR, model_of
+from copula_mmd.fits.result import Result
+from copula_mmd.vine.growth import GAUSSIAN_PAIR, model_of
+from copula_mmd.vine.result import FreshVine
 
 if TYPE_CHECKING:
     from copula_mmd.display.plots import Subject

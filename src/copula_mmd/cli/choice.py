@@ -12,10 +12,10 @@ from copula_mmd.cli.request import Request
 from copula_mmd.cli.work import Work
 from copula_mmd.display.report import Report
 from copula_mmd.errors import NotApplicable
-from copula_mmd.inference.vine.measures import Contest
 from copula_mmd.methods import Model
 from copula_mmd.outliers.screened import Screened
 from copula_mmd.pace import OnProgress
+from copula_mmd.vine.measures import Contest
 
 
 def choose_model(screened: Screened, request: Request, progress: Progress) -> Choice:

@@ -8,20 +8,20 @@ import numpy as np
 from copula_mmd.api.choice import Choice, Stage
 from copula_mmd.api.fit import Fit, NonparametricFit, VineFit
 from copula_mmd.api.fitting import fit_without_a_family
-from copula_mmd.api.goodness import GoodnessOfFit
-from copula_mmd.api.interval import Interval
 from copula_mmd.api.prepared import fit_prepared
 from copula_mmd.api.selection import Selection
-from copula_mmd.api.vine.fitting import NONPARAMETRIC, fit_vine
-from copula_mmd.api.vine.result import FreshVine
 from copula_mmd.cli.choice import choose_model
 from copula_mmd.cli.first_tree import PairEstimates, first_tree
 from copula_mmd.cli.plan import MOST_COLUMNS_IN_FULL, Plan
 from copula_mmd.cli.progress import Progress
 from copula_mmd.cli.request import Request
 from copula_mmd.cli.work import Work
+from copula_mmd.fits.goodness import GoodnessOfFit
+from copula_mmd.fits.interval import Interval
 from copula_mmd.inference.intervals import follows_tau
 from copula_mmd.reader import Reading
+from copula_mmd.vine.fitting import NONPARAMETRIC, fit_vine
+from copula_mmd.vine.result import FreshVine
 
 
 @dataclass(frozen=True)

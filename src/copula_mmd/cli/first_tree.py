@@ -5,18 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from copula_mmd.api.interval import Interval
-from copula_mmd.api.result import seeded_generator
-from copula_mmd.api.vine.result import FreshVine
 from copula_mmd.cli.plan import COMPARED_METHODS
 from copula_mmd.cli.request import Request
 from copula_mmd.errors import NotApplicable
+from copula_mmd.fits.interval import Interval
+from copula_mmd.fits.result import seeded_generator
 from copula_mmd.inference.intervals import Intervals, widened
-from copula_mmd.inference.vine.growth import model_of
 from copula_mmd.methods import Estimator
 from copula_mmd.models import Nonparametric
-from copula_mmd.models.vine import Edge
 from copula_mmd.pace import OnProgress
+from copula_mmd.vine import Edge
+from copula_mmd.vine.growth import model_of
+from copula_mmd.vine.result import FreshVine
 
 
 @dataclass(frozen=True)

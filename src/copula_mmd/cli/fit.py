@@ -149,7 +149,7 @@ def fit(
 def _write(
     option: str, path: Path, comparison: "Comparison", reading: "Reading", file_name: str
 ) -> None:
-    from copula_mmd.models.vine import Vine
+    from copula_mmd.vine import Vine
 
     if option == "--scores":
         from copula_mmd.cli.scores import write_scores
@@ -162,7 +162,7 @@ def _write(
     elif option == "--joint":
         path.write_text(comparison.fit.joint().to_json(), encoding="utf-8")
     elif isinstance(comparison.fit.copula, Vine):
-        from copula_mmd.display.trees import save_trees
+        from copula_mmd.vine.trees import save_trees
 
         save_trees(comparison.fit.copula, _PLOTTED_TREES, path)
     else:

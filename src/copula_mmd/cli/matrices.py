@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from copula_mmd.api import summaries
 from copula_mmd.cli.comparison import Comparison
 from copula_mmd.display.report import WIDTH, Report, shortened
+from copula_mmd.fits import summaries
 from copula_mmd.numerics import Array
 
 _NAME_WIDTH = 14

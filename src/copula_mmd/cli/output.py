@@ -6,19 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from copula_mmd.api import summaries
 from copula_mmd.api.fit import Fit, NonparametricFit, VineFit
-from copula_mmd.api.goodness import tests_every_row
-from copula_mmd.api.saving import estimates_of, plain
 from copula_mmd.api.selection import Candidate
-from copula_mmd.api.vine.summary import nonparametric_note
 from copula_mmd.cli import choice, matrices, vines
 from copula_mmd.cli.comparison import Comparison, VineComparison
 from copula_mmd.display.report import Report
+from copula_mmd.fits import summaries
+from copula_mmd.fits.goodness import tests_every_row
+from copula_mmd.fits.saving import estimates_of, plain
 from copula_mmd.inference.intervals import follows_tau
 from copula_mmd.numerics import Array
 from copula_mmd.outliers.findings import Finding
 from copula_mmd.reader import Reading
+from copula_mmd.vine.summary import nonparametric_note
 
 SHOWN_ROWS = 10
 

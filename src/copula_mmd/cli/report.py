@@ -6,15 +6,15 @@ from dataclasses import replace
 import numpy as np
 
 from copula_mmd import __version__
-from copula_mmd.api import summaries
 from copula_mmd.api.fit import Fit, NonparametricFit, VineFit
 from copula_mmd.api.subject import subject_of
-from copula_mmd.cli import matrices, output, vines
+from copula_mmd.cli import matrices, output, pictures, vines
 from copula_mmd.cli.comparison import Comparison, VineComparison
-from copula_mmd.display import pictures, tails
+from copula_mmd.display import tails
 from copula_mmd.display.document import Chapter, Picture, as_html
 from copula_mmd.display.plots import PairOfFit
 from copula_mmd.display.report import Report
+from copula_mmd.fits import summaries
 from copula_mmd.reader import Reading
 
 _MOST_PAIRS = 3

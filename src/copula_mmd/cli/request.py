@@ -6,18 +6,18 @@ from typing import Any
 
 from copula_mmd.api.defaults import sets_errors_aside
 from copula_mmd.api.fit import Fit
-from copula_mmd.api.interval import Interval
-from copula_mmd.api.saving import plain
-from copula_mmd.api.vine.fitting import CRITERIA, NONPARAMETRIC
 from copula_mmd.data.dataset import prepare
 from copula_mmd.data.ties import TIES
 from copula_mmd.errors import InputError, choose, number_in
+from copula_mmd.fits.interval import Interval
+from copula_mmd.fits.saving import plain
 from copula_mmd.inference.intervals import INTERVALS
 from copula_mmd.methods import METHODS, Estimator
 from copula_mmd.models import COPULAS
 from copula_mmd.outliers.screened import Screened
 from copula_mmd.outliers.screening import RULES
 from copula_mmd.reader import Reading
+from copula_mmd.vine.fitting import CRITERIA, NONPARAMETRIC
 
 _ROWS = re.compile(r"\s*\d{1,12}(-\d{1,12})?([,\s]+\d{1,12}(-\d{1,12})?)*[,\s]*")
 

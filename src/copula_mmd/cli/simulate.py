@@ -18,7 +18,7 @@ from copula_mmd.errors import InputError, integer_in
 if TYPE_CHECKING:
     import pandas as pd
 
-    from copula_mmd.api.joint.model import Joint
+    from copula_mmd.joint.model import Joint
 
 FORMATS = (".csv", ".parquet")
 MAX_MODEL_BYTES = 2**28
@@ -102,10 +102,10 @@ def _write_csv(tables: Iterator["pd.DataFrame"], file: TextIO) -> None:
 
 
 def _loaded(path: Path) -> "Joint":
-    from copula_mmd.api import saving
-    from copula_mmd.api.documents import parsed
     from copula_mmd.api.fit import Fit
-    from copula_mmd.api.joint.model import Joint
+    from copula_mmd.fits import saving
+    from copula_mmd.fits.documents import parsed
+    from copula_mmd.joint.model import Joint
 
     if path.stat().st_size > MAX_MODEL_BYTES:
         raise InputError(f"{str(path)!r} is too large for a saved model.")

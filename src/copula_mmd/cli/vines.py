@@ -3,13 +3,13 @@
 from dataclasses import replace
 from typing import Any
 
-from copula_mmd.api import summaries
-from copula_mmd.api.interval import SERIAL_NOTE
-from copula_mmd.api.vine import summary
 from copula_mmd.cli import matrices
 from copula_mmd.cli.comparison import VineComparison
 from copula_mmd.cli.plan import COMPARED_METHODS, MOST_COLUMNS_IN_FULL
 from copula_mmd.display.report import Report
+from copula_mmd.fits import summaries
+from copula_mmd.fits.interval import SERIAL_NOTE
+from copula_mmd.vine import summary
 
 _SHOWN_EDGES = 15
 _SHOWN_PAIRS = 5

@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass
 
 from copula_mmd.api import choice
-from copula_mmd.api.vine.fitting import trial_trees
 from copula_mmd.data.dataset import Dataset
 from copula_mmd.methods import Estimator
+from copula_mmd.vine.fitting import trial_trees
 
 # Milliseconds for each pair of columns of 1,000 untied rows, under Student's family.
 _FIT = {"reweighted": 5.0, "mmd": 1.0}

@@ -11,7 +11,8 @@ import scipy
 
 PACKAGE = Path(__file__).parents[2]
 
-_NO_MATHEMATICS = ("__init__", "template/", "api/", "display/", "reader/", "cli/", "study/")
+_ANSWERS = ("api/", "fits/", "joint/", "vine/")
+_NO_MATHEMATICS = ("__init__", "template/", "display/", "reader/", "cli/", "study/", *_ANSWERS)
 _FITTING = ("study/files/", "study/plugins/", "study/design/", "study/run/")
 """spec/ and plan/ are left out: what they decide is in a job's specification, which is hashed."""
 
@@ -50,7 +51,7 @@ def fitting_code() -> str:
 
 def api_code() -> str:
     """What `cm.fit` adds to the fitting code: it may choose a vine or the nonparametric copula."""
-    return digest(source_hash("api/"), version("pyvinecopulib"))
+    return digest(source_hash(*_ANSWERS), version("pyvinecopulib"))
 
 
 def summary_code() -> str:

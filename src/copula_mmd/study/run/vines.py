@@ -6,10 +6,10 @@ import numpy as np
 
 from copula_mmd.api.cautions import CopulaWarning
 from copula_mmd.api.fitting import fit
-from copula_mmd.models.vine import Vine
 from copula_mmd.study.design.procedure import VINE, Procedure
 from copula_mmd.study.run.batch import Batch
 from copula_mmd.study.run.measures import Fitted
+from copula_mmd.vine import Vine
 
 TAU_DRAWS = 2**12
 """A quarter of what `fit.tau` takes, which would cost half as much as the fit."""

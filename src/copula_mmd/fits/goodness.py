@@ -1,0 +1,61 @@
+"""`Fit.goodness_of_fit`: which rows and which estimate are tested, and the answer."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from copula_mmd.data.dataset import MIN_ROWS
+from copula_mmd.fits.result import Result, seeded_generator
+from copula_mmd.inference.discrepancy import pair_kernel
+from copula_mmd.inference.goodness import goodness_of_fit
+from copula_mmd.methods import Estimator
+from copula_mmd.methods.mmd import MinimumMMD
+from copula_mmd.numerics import Seed
+from copula_mmd.pace import OnProgress
+
+
+@dataclass(frozen=True)
+class GoodnessOfFit:
+    """A small p-value says that the data do not come from the fitted family."""
+
+    statistic: float
+    """n MMD² between the data and the fit by `method`."""
+    p_value: float
+    p_value_mcse: float
+    resamples: int
+    n: int
+    """The rows tested. Of a series, these are rows far enough apart to be independent."""
+    method: str
+    """The fit's own, but mmd for reweighted, whose default is tested with the errors included."""
+
+
+def tests_every_row(result: Result) -> bool:
+    """Return whether the test takes the suspects too, as it does unless the user set them aside."""
+    screened = result.screened
+    return not screened.leaves_out or (result.method == "reweighted" and screened.rule == "errors")
+
+
+def goodness_of(result: Result, resamples: int, rng: Seed, progress: OnProgress) -> GoodnessOfFit:
+    screened, estimates = result.screened, result.estimates
+    estimator = estimates.estimator
+    is_reweighted = result.method == "reweighted"
+    if is_reweighted:  # The null has no outliers to seek in every resample.
+        estimator = Estimator(estimator.model, MinimumMMD(pair_kernel(estimator)))
+    samples = (screened.data.samples if tests_every_row(result) else screened.samples).for_fitting
+    if serial := screened.data.serial:  # Rows far enough apart count as independent.
+        stride = min(math.ceil(serial.memory), samples.n // MIN_ROWS)
+        samples = samples.of_rows(np.arange(0, samples.n, stride)[None])
+    if is_reweighted or serial:
+        estimates = estimator.fit(samples, rngs=[seeded_generator(rng)])
+    (statistic,), (p,) = goodness_of_fit(
+        samples, estimates, resamples=resamples, rngs=[seeded_generator(rng)], progress=progress
+    )
+    return GoodnessOfFit(
+        statistic=float(statistic),
+        p_value=float(p),
+        p_value_mcse=float(np.sqrt(p * (1 - p) / resamples)),
+        resamples=int(resamples),
+        n=samples.n,
+        method=estimator.method.name,
+    )

@@ -1,1 +1,0 @@
-"""The choice and the fit of a vine. docs/vines.md has the method and the evidence."""

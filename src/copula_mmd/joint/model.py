@@ -1,0 +1,210 @@
+"""The class `Joint`: a copula with margins, which answers in the data's units."""
+
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import ndtri
+
+from copula_mmd.errors import (
+    NotApplicable,
+    choose,
+    integer_in,
+    number_in,
+    random_generator,
+    real_array,
+)
+from copula_mmd.fits.interval import Interval
+from copula_mmd.fits.result import Result, seeded_generator
+from copula_mmd.fits.saved import SavedResult
+from copula_mmd.joint import bootstrap, questions
+from copula_mmd.joint.margins.margin import Margin
+from copula_mmd.joint.questions import ByColumn, Given, Questions
+from copula_mmd.joint.source import Source
+from copula_mmd.models import Copula
+from copula_mmd.models.conditional import Dependence, dependence_of
+from copula_mmd.models.conditional.dependence import DRAWS
+from copula_mmd.models.scores import Estimate
+from copula_mmd.numerics import Array, Seed
+from copula_mmd.pace import OnProgress
+from copula_mmd.vine import Vine
+
+MAX_VALUES_IN_UNITS = 10**8
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Joint:
+    """A copula with a margin for each column. It comes from `Fit.joint` or `Joint.from_json`.
+
+    `above` means X > x, and `below` X ≤ x. `given` holds for each of some columns a value, or a
+    range (low, high) for low < X ≤ high, with None for an open end.
+    """
+
+    copula: Copula
+    _margins: tuple[Margin, ...]
+    _is_frame: bool
+    _source: Source | None = None
+
+    @classmethod
+    def of(cls, result: Result, margins: ByColumn, bounds: ByColumn) -> Self:
+        source = Source.of(result, margins, bounds)
+        is_frame = result.description.columns != tuple(range(result.copula.d))
+        if isinstance(result, SavedResult):
+            return cls(result.copula, source.margins(), is_frame)
+        is_frame = is_frame or result.dataset.index is not None
+        return cls(result.copula, source.margins(), is_frame, source)
+
+    @property
+    def columns(self) -> tuple[Hashable, ...]:
+        return self.copula.columns
+
+    @property
+    def margins(self) -> dict[Hashable, Margin]:
+        """Each column's law, with `cdf`, `sf`, `ppf` and `isf`."""
+        return dict(zip(self.columns, self._margins, strict=True))
+
+    @cached_property
+    def _dependence(self) -> Dependence:
+        copula = self.copula
+        return copula.dependence if isinstance(copula, Vine) else dependence_of(copula)
+
+    @property
+    def _questions(self) -> Questions:
+        return Questions(self.columns, self._margins)
+
+    def rvs(self, n: int, *, rng: Seed = None, given: ByColumn = None) -> Any:
+        """Draw n rows in the data's units: a DataFrame if the columns have names, or an array."""
+        n = integer_in("The sample size", n, 0, MAX_VALUES_IN_UNITS // len(self.columns))
+        known = self._questions.given(given)
+        scores = self._dependence.sample(n, random_generator(rng), known.condition)
+        x = np.column_stack([self._values(j, z, known) for j, z in enumerate(scores)])
+        if not self._is_frame:
+            return x
+        import pandas as pd
+
+        return pd.DataFrame(x, columns=pd.Index(self.columns))
+
+    def _values(self, j: int, z: Array, given: Given) -> Array:
+        if j in given.values:
+            return np.full(z.shape, given.values[j])
+        low, high = given.ranges.get(j, (-np.inf, np.inf))
+        return np.asarray(np.clip(self._margins[j].value(z), low, high))
+
+    def probability(
+        self,
+        *,
+        above: ByColumn = None,
+        below: ByColumn = None,
+        given: ByColumn = None,
+        kind: str = "and",
+    ) -> Estimate:
+        """Return the chance that a row meets all the limits or, with kind="or", at least one.
+
+        It is a float with a `standard_error`, which is 0 unless it took Monte Carlo draws.
+        """
+        is_all = choose("kind", kind, ("and", "or")) == "and"
+        known = self._questions.given(given)
+        limits, facts = self._questions.limits(above, below, known)
+        whole = self._dependence.chance_given(known.condition)
+        if is_all and not all(facts):
+            return Estimate(0.0)
+        if not is_all and any(facts):
+            return Estimate(1.0)
+        if is_all:
+            parts = [self._dependence.chance(questions.all_of(limits, known.condition))]
+        else:
+            # The errors of m terms average out, so each needs about 1/√m of the draws.
+            halvings = min(len(limits).bit_length() // 2, 3)
+            draws = DRAWS // 2**halvings
+            events = enumerate(questions.any_of(limits, known.condition))
+            parts = [self._dependence.chance(event, draws, seed) for seed, event in events]
+        chance = min(sum(parts) / whole, 1.0)
+        # Both ends of the ratio share their draws, so their errors add at worst.
+        error = np.hypot.reduce([part.standard_error for part in parts], initial=0.0)
+        return Estimate(chance, (error + chance * whole.standard_error) / whole)
+
+    def return_period(
+        self,
+        *,
+        above: ByColumn = None,
+        below: ByColumn = None,
+        given: ByColumn = None,
+        kind: str = "and",
+        rows_per_year: float = 1.0,
+    ) -> Estimate:
+        """Return the mean years between rows that meet the limits: 1/(`rows_per_year` · chance)."""
+        rate = number_in("rows_per_year", rows_per_year, 0, np.inf, ends=False)
+        chance = self.probability(above=above, below=below, given=given, kind=kind)
+        if rate * chance == 0:
+            return Estimate(np.inf, np.inf if chance.standard_error else 0.0)
+        years = 1 / (rate * chance)
+        return Estimate(years, years * (chance.standard_error / chance))
+
+    def quantile(self, column: Hashable, q: ArrayLike, *, given: ByColumn = None) -> Any:
+        """Return the least x with P(column ≤ x | given) ≥ q: a float, or an array like `q`."""
+        j = questions.position(self.columns, column)
+        known = self._questions.given(given)
+        chances = real_array(q, "q must be numbers")
+        for chance in chances.flat:
+            number_in("q", chance, 0, 1, ends=False)
+        scores = ndtri(chances.ravel())
+        if j not in known.values:
+            scores = np.array([self._dependence.quantile(j, z, known.condition) for z in scores])
+        x = self._values(j, scores, known).reshape(chances.shape)
+        return x if x.ndim else float(x)
+
+    def confidence_interval(
+        self,
+        function: Callable[["Joint"], Any],
+        level: float = 0.95,
+        *,
+        resamples: int = 200,
+        rng: Seed = None,
+        progress: OnProgress = None,
+    ) -> Interval:
+        """Return a bootstrap interval for `function(joint)`, which gives a number or an array.
+
+        Each resample refits the copula and the margins, and draws the tails of default margins from
+        their posterior. A time series is resampled in blocks. Without `rng` the seed is a fixed
+        one. `progress` is told (done, total).
+        """
+        if (source := self._source) is None:
+            raise NotApplicable(
+                "An interval needs the data, which a loaded or resampled joint model lacks. "
+                "Fit the data again, and call `joint()`."
+            )
+
+        def refitted(count: int) -> Iterator["Joint | None"]:
+            for parts in source.resamples(count, seeded_generator(rng)):
+                if parts is None:
+                    yield None
+                else:
+                    copula, margins = parts
+                    yield replace(self, copula=copula, _margins=margins, _source=None)
+
+        return bootstrap.interval(
+            self, refitted, function, level, resamples, source.serial, progress
+        )
+
+    def to_json(self) -> str:
+        """Return the model as JSON text. A fitted margin holds its column's values, sorted."""
+        from copula_mmd.joint.saving import dumps  # Only this needs pydantic.
+
+        return dumps(self.copula, self._margins, self._is_frame)
+
+    @classmethod
+    def from_json(cls, text: str | bytes, *, family: type[Copula] | None = None) -> Self:
+        """Load what `to_json` wrote. A family of your own is not saved: pass it as `family`."""
+        from copula_mmd.joint.saving import loads
+
+        return cls(*loads(text, family))
+
+    def __repr__(self) -> str:
+        copula = self.copula
+        is_short = copula.d == 2 or isinstance(copula, Vine)
+        name = repr(copula) if is_short else f"the {copula.family.name} copula"
+        margins = (f"  {column}: {margin!r}" for column, margin in self.margins.items())
+        return "\n".join([f"Joint model of {name}", *margins])

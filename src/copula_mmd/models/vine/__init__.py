@@ -1,6 +1,0 @@
-"""Regular vines: a copula of many coordinates, built from pairs on a sequence of trees."""
-
-from copula_mmd.models.vine.copula import Vine
-from copula_mmd.models.vine.edge import Edge
-
-__all__ = ["Edge", "Vine"]

@@ -1,0 +1,209 @@
+"""A vine as users hold it."""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import ndtr, ndtri
+
+from copula_mmd.errors import InputError, NotApplicable, integer_in, number_in, random_generator
+from copula_mmd.families.family import MAX_DIMENSION
+from copula_mmd.models.conditional import Dependence, dependence_of
+from copula_mmd.models.copula import MAX_DRAWN_VALUES, Copula
+from copula_mmd.numerics import Array, Seed, blocks, inside
+from copula_mmd.vine.conditional import VineDependence
+from copula_mmd.vine.edge import Edge, Trees
+
+if TYPE_CHECKING:
+    from copula_mmd.vine.engine import Engine
+
+TAU_DRAWS = 2**14
+_COMPARISONS = 64
+_CDF_DRAWS = 2**16
+_VALUES_AT_ONCE = 2**22
+
+
+class Vine(Copula):
+    """A simplified regular vine. Each tree is a list of edges (first, second, given, copula).
+
+    Trees may be left off the end, and their pairs are then independent.
+
+    >>> from copula_mmd.models import Clayton, Gumbel
+    >>> vine = Vine([[(0, 1, (), Clayton(2)), (1, 2, (), Gumbel(2))]])
+    >>> vine.tau.round(1)
+    array([[1. , 0.5, 0.3],
+           [0.5, 1. , 0.5],
+           [0.3, 0.5, 1. ]])
+    """
+
+    trees: Trees
+
+    def __init__(self, trees: Iterable[Iterable[tuple[int, int, Iterable[int], Copula]]]) -> None:
+        listed = [list(tree) for tree in trees]
+        d = len(listed[0]) + 1 if listed else 0
+        integer_in("The number of a vine's coordinates", d, 2, MAX_DIMENSION)
+        if len(listed) >= d or any(len(tree) != d - 1 - t for t, tree in enumerate(listed)):
+            raise InputError("Each tree of a vine needs one edge fewer than the tree before it.")
+        checked = (tuple(_edge(edge, t, d) for edge in tree) for t, tree in enumerate(listed))
+        vars(self).update(trees=tuple(checked), d=d, rotation=0)
+        self.engine.slots()  # Refuses what is no vine.
+
+    @classmethod
+    def from_tau(cls, tau: Any, **others: Any) -> NoReturn:
+        raise NotApplicable("A vine is made from its trees. Use `from_tau` for each pair.")
+
+    @cached_property
+    def engine(self) -> "Engine":
+        from copula_mmd.vine.engine import Engine
+
+        return Engine(self.trees)
+
+    @cached_property
+    def dependence(self) -> Dependence:
+        if self.d == 2 and self.edges[0].first == 0:  # A lone pair needs no Monte Carlo draws.
+            return dependence_of(self.edges[0].copula)
+        return VineDependence(self.trees)
+
+    @property
+    def family(self) -> NoReturn:  # type: ignore[override]
+        raise NotApplicable("This needs one family, and a vine has one for each pair.")
+
+    @property
+    def edges(self) -> tuple[Edge, ...]:
+        """Those of all the trees, the first tree first."""
+        return tuple(edge for tree in self.trees for edge in tree)
+
+    @property
+    def order(self) -> tuple[int, ...]:
+        """The positions in the order in which `rosenblatt` takes them."""
+        return tuple(j - 1 for j in reversed(self.engine.order))
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """Those of every pair, under names such as "rain, flow | heat: theta"."""
+        names = self.columns
+        if len(set(map(str, names))) < self.d:
+            names = tuple(range(self.d))
+        return {
+            f"{edge.label(names)}: {name}": value
+            for edge in self.edges
+            for name, value in edge.copula.parameters.items()
+        }
+
+    @property
+    def tau(self) -> Any:
+        """Kendall's τ, (d, d). It is exact in the first tree, and else within about 0.005."""
+        return self._tau.copy() if self.d > 2 else float(self._tau[0, 1])
+
+    @cached_property
+    def _tau(self) -> Array:
+        return self.simulated_tau(TAU_DRAWS)
+
+    def simulated_tau(self, draws: int) -> Array:
+        """From Sobol points that are the same each time, each compared with a few of the others.
+
+        Comparing all would take a sort for each pair of coordinates, and gain next to nothing.
+        """
+        from pyvinecopulib.utils import sobol
+
+        if self.d == 2:
+            return np.where(np.eye(2), 1.0, self.edges[0].copula.tau)
+        u = np.random.default_rng(0).permutation(self.inverse_rosenblatt(sobol(draws, self.d, [1])))
+        signs = (np.sign(u - np.roll(u, lag, axis=0)) for lag in range(1, _COMPARISONS + 1))
+        tau: Array = np.sum([sign.T @ sign for sign in signs], axis=0) / (draws * _COMPARISONS)
+        linked = np.arange(self.d)
+        for edge in self.edges:
+            if not edge.is_independent:
+                linked[np.isin(linked, linked[list(edge.coordinates)])] = linked[edge.first]
+        tau[linked[:, None] != linked] = 0
+        np.fill_diagonal(tau, 1)
+        for i, j, _, copula in self.trees[0]:
+            tau[i, j] = tau[j, i] = copula.tau
+        return tau
+
+    def pair(self, i: Hashable, j: Hashable) -> Any:
+        """The copula of two coordinates that the first tree joins."""
+        i, j = self._position(i), self._position(j)
+        edge = self.edge_of(i, j)
+        return edge.copula if edge.first == i else edge.copula.pair(1, 0)
+
+    def edge_of(self, i: int, j: int) -> Edge:
+        """That of the first tree between two positions."""
+        for edge in self.trees[0]:
+            if {edge.first, edge.second} == {i, j}:
+                return edge
+        raise NotApplicable(
+            "Only the pairs of a vine's first tree have a copula in closed form. `tau` and `rvs` "
+            "describe the others."
+        )
+
+    def _cdf(self, u: Array) -> Any:
+        """Exact for a lone pair, and else by counting quasi-random draws."""
+        if self.d == 2:
+            first, second, _, copula = self.edges[0]
+            return copula.cdf(np.stack([u[first], u[second]], axis=-1))
+        rows = u.reshape(self.d, -1).T
+        size = max(_VALUES_AT_ONCE // (_CDF_DRAWS * self.d), 1)
+        return self.engine.cdf(rows, N=_CDF_DRAWS, seeds=[1], block_size=size).reshape(u.shape[1:])
+
+    def _logpdf(self, u: Array) -> Any:
+        return self._by_blocks(self.engine.logpdf, u).reshape(u.shape[1:])
+
+    def rosenblatt(self, u: ArrayLike) -> Array:
+        """Each coordinate's cdf given those before it in `order`: independent uniforms."""
+        return self._by_blocks(self.engine.rosenblatt, self._points(u)).reshape(np.shape(u))
+
+    def inverse_rosenblatt(self, w: ArrayLike) -> Array:
+        """The points whose `rosenblatt` is w."""
+        return self._by_blocks(self.engine.inverse_rosenblatt, self._points(w)).reshape(np.shape(w))
+
+    def _by_blocks(self, function: Callable[[Array], Array], u: Array) -> Array:
+        rows = u.reshape(self.d, -1).T
+        parts = blocks(len(rows), _VALUES_AT_ONCE // (self.d * len(self.trees)))
+        return np.concatenate([function(rows[part]) for part in parts] or [np.empty(0)])
+
+    def rvs(self, n: int, *, rng: Seed = None, given: Mapping[Any, float] | None = None) -> Array:
+        """Draw an (n, d) sample. `given` holds any coordinates at uniforms, by name or place."""
+        n = integer_in("The sample size", n, 0, MAX_DRAWN_VALUES // self.d)
+        rng = random_generator(rng)
+        if not given:
+            return self.inverse_rosenblatt(rng.random((n, self.d)))
+        known = {
+            self._position(column): number_in(f"The given value of {column!r}", x, 0, 1, ends=False)
+            for column, x in given.items()
+        }
+        scores = {j: float(ndtri(x)) for j, x in known.items()}
+        u = inside(ndtr(self.dependence.draw(n, rng, scores).T))
+        u[:, list(known)] = list(known.values())
+        return u
+
+    def _conditional(self, function: Any, u: ArrayLike, given: int) -> Array:
+        raise NotApplicable("h-functions belong to a pair: see the vine's `edges`.")
+
+    def _identity(self) -> tuple[object, ...]:
+        return (frozenset(self.edges),)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The engine is made again when it is needed."""
+        return {name: value for name, value in vars(self).items() if name != "engine"}
+
+    def __repr__(self) -> str:
+        dependent = sum(not edge.is_independent for edge in self.edges)
+        return f"<Vine: d={self.d}, trees={len(self.trees)}, dependent pairs={dependent}>"
+
+
+def _edge(edge: Any, tree: int, d: int) -> Edge:
+    try:
+        first, second, given, copula = edge
+        positions = [integer_in("A coordinate", j, 0, d - 1) for j in (first, second, *given)]
+    except InputError:
+        raise
+    except (TypeError, ValueError):
+        raise InputError("An edge must be (first, second, given, copula).") from None
+    if not len(positions) == len(set(positions)) == tree + 2:
+        raise InputError(f"An edge of tree {tree + 1} needs {tree + 2} different coordinates.")
+    if not isinstance(copula, Copula) or copula.d != 2 or not copula.family.has_density:
+        raise InputError(f"An edge needs a bivariate copula with a density, not {copula!r:.60}.")
+    return Edge(positions[0], positions[1], tuple(sorted(positions[2:])), copula)

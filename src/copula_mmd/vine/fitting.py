@@ -1,0 +1,134 @@
+"""The options of a vine's fit, and the rule by which `cm.fit(data)` considers one."""
+
+import re
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+from copula_mmd.data.dataset import Dataset
+from copula_mmd.errors import InputError, choose, integer_in
+from copula_mmd.families.family import MAX_DIMENSION
+from copula_mmd.inference import selection
+from copula_mmd.methods import Estimates, Estimator
+from copula_mmd.models import Copula, Nonparametric, copula_class
+from copula_mmd.outliers.screened import Screened
+from copula_mmd.pace import OnProgress
+from copula_mmd.vine import Vine
+from copula_mmd.vine.export import SHARED
+from copula_mmd.vine.growth import Growth, Recipe
+from copula_mmd.vine.measures import Contest, gain_over
+from copula_mmd.vine.result import BootstrappedVine, FreshNonparametric
+from copula_mmd.vine.rows import Rows
+
+Families = Iterable[str | type[Copula]] | None
+
+NONPARAMETRIC = "nonparametric"
+CRITERIA = {"reweighted": "reweighted", "mmd": "mmd", "cml": "aic", "itau": "aic", "irho": "aic"}
+"""By which each method chooses a pair's family."""
+FOR_WEAK_PAIRS = ("independence", "gaussian", "student", "frank", "clayton", "gumbel")
+MAX_CELLS = 5 * 10**6
+TRIAL_PAIRS = 45
+"""`cm.fit(data)` tries as many trees as fit in so many pairs, but at least one."""
+
+
+def fit_vine(
+    screened: Screened,
+    method: str | None,
+    options: dict[str, Any],
+    families: Families = None,
+    truncation: int | None = None,
+    progress: OnProgress = None,
+) -> BootstrappedVine:
+    """`options` describe the kernel."""
+    data, d = screened.data, screened.samples.d
+    method = choose("method for a vine", method or "reweighted", CRITERIA)
+    if data.n * d > MAX_CELLS:
+        raise InputError(
+            f"A vine takes at most {MAX_CELLS:,} cells, not {data.n:,} rows of {d} columns."
+        )
+    trees = d if truncation is None else integer_in("truncation", truncation, 1, MAX_DIMENSION)
+    recipe = _recipe(data, method, options, families)
+    rows = Rows(screened.samples, method)
+    return BootstrappedVine(Growth(rows, recipe).vine(trees, progress), screened, rows, recipe)
+
+
+def nonparametric_result(
+    screened: Screened, copula: Nonparametric, method: str | None = None, beaten: str | None = None
+) -> FreshNonparametric:
+    """Return the result for two columns. `beaten` names the best family, if it was a candidate."""
+    method = choose("method for a nonparametric copula", method or "reweighted", CRITERIA)
+    recipe = _recipe(screened.data, method, {}, NONPARAMETRIC)
+    vine, rows = Vine([[(0, 1, (), copula)]]), Rows(screened.samples, method)
+    result = FreshNonparametric(vine, screened, rows, recipe)
+    result.beaten = beaten
+    return result
+
+
+def trial_trees(d: int) -> int:
+    return d - 1 if d * (d - 1) // 2 <= TRIAL_PAIRS else max(TRIAL_PAIRS // (d - 1), 1)
+
+
+class Challenger:
+    """A vine whose first trees are tried against the best single family, before the rest."""
+
+    def __init__(self, screened: Screened, method: str, options: dict[str, Any]) -> None:
+        self._screened, recipe = screened, _recipe(screened.data, method, options, None)
+        self._growth = Growth(Rows(screened.samples, method), recipe)
+
+    @staticmethod
+    def applies(data: Dataset, method: str) -> bool:
+        return method in CRITERIA and data.n * data.samples.d <= MAX_CELLS
+
+    def against(self, rival: Estimates, progress: OnProgress) -> Contest:
+        rows, trees = self._growth.rows, trial_trees(self._screened.samples.d)
+        vine = self._growth.vine(trees, progress)
+        # MMD sets no rows aside, but outliers must not decide a comparison of likelihoods.
+        judged = Rows(self._screened.screening.rest, "reweighted") if rows.method == "mmd" else rows
+        return Contest(trees, *gain_over(judged, vine, rival))
+
+    def whole(self, progress: OnProgress) -> BootstrappedVine:
+        growth = self._growth
+        vine = growth.vine(self._screened.samples.d, progress)
+        return BootstrappedVine(vine, self._screened, growth.rows, growth.recipe)
+
+
+def is_nonparametric(family: object) -> bool:
+    name = re.sub(r"[\W_]", "", family.lower()) if isinstance(family, str) else None
+    return name == NONPARAMETRIC or family is Nonparametric
+
+
+def _recipe(data: Dataset, method: str, options: dict[str, Any], families: Families) -> Recipe:
+    allows_nonparametric = method == "reweighted"
+    if families is None:
+        classes = [copula_class(name) for name in SHARED]
+        if method in ("itau", "irho"):
+            classes = [cls for cls in classes if len(cls.family.parameters) == 1]
+    else:
+        listed = [families] if isinstance(families, str | type) else list(families)
+        classes = [copula_class(family) for family in listed if not is_nonparametric(family)]
+        allows_nonparametric = len(classes) < len(listed)
+    if not (classes or allows_nonparametric):
+        raise InputError("families is empty: name some, or pass None for the default.")
+    for cls in classes:
+        if not cls.family.has_density:
+            raise InputError(f"A vine's pairs need a density, and {cls.family.name} has none.")
+        Estimator.resolve(cls, method=method, **options)  # Raises if the method cannot fit it.
+    criterion = CRITERIA[method]
+    candidates = selection.candidates(
+        criterion, 2, [*classes, "independence"] if classes else [], **options
+    )
+    kernel = selection.common_kernel(**options) if criterion == "mmd" else None
+    estimator_of = partial(Estimator.of, method=method, **options)
+    few = [x for x in candidates if families is not None or x.model.family.name in FOR_WEAK_PAIRS]
+    ranked_by = selection.BY_DENSITY if method == "reweighted" else criterion
+    return Recipe(
+        candidates,
+        few,
+        ranked_by,
+        kernel,
+        estimator_of,
+        data.serial,
+        families is None,
+        allows_nonparametric,
+        len(data.samples.pairs),
+    )

@@ -1,0 +1,242 @@
+"""A vine is grown tree by tree, each the spanning tree of the strongest pairs (Dißmann's rule).
+
+pyvinecopulib's own selector gives all edges the same weights, and cannot truncate a vine of other
+pairs than its own. So the trees are chosen here, and it then checks and evaluates them.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+from typing import Self, TypeAlias
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from copula_mmd.data.dataset import MIN_ROWS
+from copula_mmd.data.samples import Samples
+from copula_mmd.data.serial import Serial
+from copula_mmd.inference.nonparametric import fit_nonparametric, nonparametric_if_better
+from copula_mmd.inference.selection import rank_families
+from copula_mmd.kernels import Kernel
+from copula_mmd.methods import Estimator, Model
+from copula_mmd.methods.reweighted import BoundedLikelihood, Reweighted
+from copula_mmd.models import Copula, Independence, Nonparametric
+from copula_mmd.numerics import Array, effective_rows
+from copula_mmd.pace import OnProgress
+from copula_mmd.vine import Edge, Vine
+from copula_mmd.vine.edge import Conditional
+from copula_mmd.vine.export import is_exportable
+from copula_mmd.vine.rows import Rows
+
+Known: TypeAlias = dict[Conditional, Array]
+
+GAUSSIAN_PAIR = Model.resolve("gaussian")
+
+_WORTH_A_SEARCH = 0.2
+"""A pair with a larger p-value of independence would not pay for a parameter."""
+_STRONG = 10
+"""Standard errors of τ. A weaker pair cannot tell many families apart, and would pick by chance."""
+_LEVEL = 0.05
+"""For a whole tree, shared among all its possible edges."""
+_BARREN_TREES = 2
+"""So many trees in a row without clear dependence end the vine."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How each pair's family is chosen, and how it is then fitted."""
+
+    candidates: Sequence[Estimator]
+    for_weak_pairs: Sequence[Estimator]
+    criterion: str
+    kernel: Kernel | None
+    """That of the criterion."""
+    estimator_of: Callable[[Model], Estimator]
+    serial: Serial | None
+    must_export: bool
+    """Whether a family is passed over if its fit lies outside pyvinecopulib's bounds."""
+    allows_nonparametric: bool
+    """Whether that is taken where it clearly beats the candidates, or always if there are none."""
+    pairs: int
+    """In the whole vine."""
+
+    def for_tree(self, t: int) -> Self:
+        """Return the recipe for a tree, counted from 0. Only the first may fall back on the MMD.
+
+        The others fit what earlier pairs pass on, whose misfit parts the two estimates too.
+        """
+        return self if t == 0 else replace(self, estimator_of=self._without_fallback)
+
+    def _without_fallback(self, model: Model) -> Estimator:
+        estimator = self.estimator_of(model)
+        if isinstance(estimator.method, Reweighted):
+            return Estimator(model, BoundedLikelihood(estimator.method.kernel))
+        return estimator
+
+    def chosen(self, pair: Samples | None, tau: float, may_be_dependent: bool) -> Copula:
+        if pair is None:
+            return Independence()
+        if not self.candidates:
+            return fit_nonparametric(pair)
+        best = self._best_family(pair, tau) if may_be_dependent else Independence()
+        if self.allows_nonparametric:
+            return nonparametric_if_better(pair, best, self.serial, self.pairs) or best
+        return best
+
+    def _best_family(self, pair: Samples, tau: float) -> Copula:
+        is_weak = _standard_errors_from_0(tau, pair.n) < _STRONG
+        candidates = self.for_weak_pairs if is_weak else self.candidates
+        ranking = rank_families(pair, self.criterion, candidates, self.kernel, None, self.serial)
+        fits = (self.fitted(pair, model) for model in ranking.models_in_order())
+        return next(fit for fit in fits if not self.must_export or is_exportable(fit))
+
+    def fitted(self, pair: Samples | None, model: Model) -> Copula:
+        if pair is None:
+            return Independence()
+        estimates = self.estimator_of(model).fit(pair)
+        return Independence() if np.isnan(estimates.coordinates).any() else estimates.copula()
+
+    def refitted(self, pair: Samples | None, copula: Copula) -> Copula:
+        """Return the same kind of copula for other rows. An independent pair becomes Gaussian.
+
+        It was only not shown to be dependent, and to hold it at 0 would give an interval no width.
+        """
+        if pair is not None and isinstance(copula, Nonparametric):
+            return fit_nonparametric(pair)
+        return self.fitted(pair, model_of(copula) if copula.parameters else GAUSSIAN_PAIR)
+
+
+def model_of(copula: Copula) -> Model:
+    return Model(copula.family, copula.rotation, 2)
+
+
+class Growth:
+    """Chooses the structure, the families and their parameters. It goes on where it stopped."""
+
+    def __init__(self, rows: Rows, recipe: Recipe) -> None:
+        self.rows, self.recipe = rows, recipe
+        self._trees: list[list[Edge]] = []
+        self._known, self._worth_keeping = _margins(rows), 1
+
+    def vine(self, most_trees: int, progress: OnProgress = None) -> Vine:
+        """`progress` counts pairs. Its total is a guess, until the dependence is seen to end."""
+        d, done = self.rows.samples.d, 0
+        most_trees, first = min(most_trees, d - 1), len(self._trees)
+        while len(self._trees) < min(most_trees, self._worth_keeping + _BARREN_TREES):
+            t = len(self._trees)
+            still_dependent = self._worth_keeping >= t
+            depth = (2 * t if still_dependent else self._worth_keeping) + _BARREN_TREES
+            total = sum(d - 1 - tree for tree in range(first, min(depth, most_trees)))
+            for _ in self._next_tree():
+                done += 1
+                if progress:
+                    progress(done, total)
+        return Vine(self._trees[: self._worth_keeping])
+
+    def _next_tree(self) -> Iterator[Edge]:
+        rows, recipe, tree = self.rows, self.recipe.for_tree(len(self._trees)), []
+        if self._trees:
+            self._known = _passed_on(self._trees[-1], self._known)
+        edges, possible = _strongest(rows, recipe, self._known)
+        for edge, tau in edges:
+            u, v = (self._known[name] for name in edge.inputs)
+            p_value = _p_of_independence(u, v, rows.weights(edge.coordinates), tau)
+            copula = recipe.chosen(rows.pair(edge, u, v), tau, p_value < _WORTH_A_SEARCH)
+            edge = edge._replace(copula=copula)
+            has_won = isinstance(copula, Nonparametric) and bool(recipe.candidates)
+            if has_won or (p_value < _LEVEL / possible and not edge.is_independent):
+                self._worth_keeping = len(self._trees) + 1
+            tree.append(edge)
+            yield edge
+        self._trees.append(tree)
+
+
+def refit_vine(rows: Rows, recipe: Recipe, vine: Vine) -> Vine:
+    """Return new parameters for a vine's structure and families, its truncated trees included."""
+    trees: list[list[Edge]] = []
+    known = _margins(rows)
+    for t in range(vine.d - 1):
+        if trees:
+            known = _passed_on(trees[-1], known)
+        if t < len(vine.trees):
+            edges = list(vine.trees[t])
+        else:
+            edges = [edge for edge, _ in _strongest(rows, recipe, known)[0]]
+        trees.append([])
+        for edge in edges:
+            pair = rows.pair(edge, *(known[name] for name in edge.inputs))
+            trees[t].append(edge._replace(copula=recipe.for_tree(t).refitted(pair, edge.copula)))
+    return Vine(trees)
+
+
+def edge_likelihoods(rows: Rows, vine: Vine) -> Iterator[tuple[Edge, Array]]:
+    """Yield each dependent edge with its log-density (n,) at every row."""
+    known = _margins(rows)
+    for tree in vine.trees:
+        for edge in tree:
+            if not edge.is_independent:
+                yield edge, edge.copula.logpdf(np.column_stack([known[x] for x in edge.inputs]))
+        known = _passed_on(tree, known)
+
+
+def _margins(rows: Rows) -> Known:
+    return {(j, frozenset()): u for j, u in enumerate(rows.uniforms)}
+
+
+def _passed_on(tree: Sequence[Edge], known: Known) -> Known:
+    following: Known = {}
+    for edge in tree:
+        following |= edge.passed_on(*(known[name] for name in edge.inputs))
+    return following
+
+
+def _possible_edges(known: Known) -> Iterator[Edge]:
+    """Two conditional laws can be joined if they are given the same coordinates."""
+    by_given = defaultdict(list)
+    for j, given in known:
+        by_given[given].append(j)
+    for given, coordinates in by_given.items():
+        for first, second in combinations(sorted(coordinates), 2):
+            yield Edge(first, second, tuple(sorted(given)), Independence())
+
+
+def _strongest(rows: Rows, recipe: Recipe, known: Known) -> tuple[list[tuple[Edge, float]], int]:
+    """The next tree's edges with their τ, the strongest first, and how many were possible."""
+    from networkx import Graph, maximum_spanning_edges  # Slow to import.
+
+    graph = Graph()
+    for edge in _possible_edges(known):
+        tau = _tau(rows, recipe, edge, *(known[name] for name in edge.inputs))
+        ends = (given | {j} for j, given in edge.inputs)
+        # An edge with few rows has a large τ by chance, and would pass its gaps to the later trees.
+        whole_rows = rows.samples.weights_in(*edge.coordinates).mean()
+        graph.add_edge(*ends, weight=abs(tau) * np.sqrt(whole_rows), found=(edge, tau))
+    return [data["found"] for *_, data in maximum_spanning_edges(graph)], graph.number_of_edges()
+
+
+def _tau(rows: Rows, recipe: Recipe, edge: Edge, u: Array, v: Array) -> float:
+    """Kendall's τ of the edge's rows. MMD sets no rows aside, so it gives its own estimate."""
+    from pyvinecopulib.utils import wdm
+
+    if rows.method == "mmd":
+        return float(recipe.fitted(rows.pair(edge, u, v), GAUSSIAN_PAIR).tau)
+    return float(np.nan_to_num(wdm(u, v, "kendall", rows.weights(edge.coordinates))))
+
+
+def _standard_errors_from_0(tau: float, n: float) -> float:
+    return float(abs(tau) * np.sqrt(9 * n * (n - 1) / (4 * n + 10)))
+
+
+def _p_of_independence(u: Array, v: Array, weights: Array, tau: float) -> float:
+    """From τ, and from the correlation of squared scores, which sees joint tails at τ = 0."""
+    from pyvinecopulib.utils import wdm
+
+    n = effective_rows(weights)
+    if n < MIN_ROWS:
+        return 1.0
+    of_tau = _standard_errors_from_0(tau, n)
+    # Cut off, since a few large squares would spoil the normal approximation.
+    x, y = np.minimum(ndtri(np.array([u, v])) ** 2, 5)
+    of_tails = np.nan_to_num(wdm(x, y, "pearson", weights)) * np.sqrt(n)
+    return float(min(2 * ndtr(-of_tau), 4 * ndtr(-of_tails)))
