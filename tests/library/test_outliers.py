@@ -11,8 +11,7 @@ import copula_mmd as cm
 from copula_mmd.data.samples import Samples
 from copula_mmd.outliers import constants, reference
 from copula_mmd.outliers.gross import gross_errors
-from copula_mmd.outliers.groups import Kind, reference_of
-from copula_mmd.outliers.screening import Screening
+from copula_mmd.outliers.screening import Kind, Screening, reference_of
 
 
 def scores(copula, n, seed=0):

@@ -7,7 +7,7 @@ from typing import Any
 from copula_mmd.api.defaults import sets_errors_aside
 from copula_mmd.api.fit import Fit
 from copula_mmd.data.dataset import prepare
-from copula_mmd.data.ties import TIES
+from copula_mmd.data.ranks import TIES
 from copula_mmd.errors import InputError, choose, number_in
 from copula_mmd.fits.interval import Interval
 from copula_mmd.fits.saving import plain

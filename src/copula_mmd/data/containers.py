@@ -4,6 +4,7 @@ pandas and Arrow are imported only for those who passed one of their objects.
 """
 
 import numbers
+import re
 from collections.abc import Hashable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
@@ -46,8 +47,6 @@ def categorical_columns(data: Any) -> tuple[int, ...]:
 def _is_ordered(column: Any) -> bool:
     dtype = getattr(column, "dtype", None)
     if _is_arrow(column) or hasattr(dtype, "pyarrow_dtype"):
-        from copula_mmd.data.arrow import chunked, is_ordered
-
         return is_ordered(chunked(column).type)
     return bool(getattr(dtype, "ordered", False))
 
@@ -81,8 +80,6 @@ def _named_columns(data: Any) -> list[tuple[Hashable, Any]]:
     if not hasattr(data, "columns"):
         return []
     if _is_arrow(data):
-        from copula_mmd.data.arrow import data_columns
-
         return list(data_columns(data))
     if _is_pandas(data) and not all(isinstance(dtype, np.dtype) for dtype in data.dtypes):
         return list(data.items())
@@ -93,8 +90,6 @@ def _column(column: Any, name: Hashable) -> Array:
     """One column's values. Those of ordered categories are their places in the order."""
     dtype = getattr(column, "dtype", None)
     if _is_arrow(column) or hasattr(dtype, "pyarrow_dtype"):
-        from copula_mmd.data.arrow import column_values
-
         return column_values(column, name)
     if getattr(dtype, "ordered", False):
         codes = column.cat.codes if hasattr(column, "cat") else column.codes
@@ -163,3 +158,63 @@ def _numbers(column: Array, name: Hashable) -> Array:
     if missing:
         return np.array([np.nan if type(value) in missing else value for value in column], float)
     return column.astype(float)
+
+
+def index_names(schema: Any) -> set[str]:
+    """The columns in which pandas stored an index. Unnamed levels outlive the metadata."""
+    levels = (schema.pandas_metadata or {}).get("index_columns", [])
+    stored = {level for level in levels if isinstance(level, str)}  # A range is only described.
+    return stored | {name for name in schema.names if re.fullmatch(r"__index_level_\d+__", name)}
+
+
+def data_columns(data: Any) -> list[tuple[str, Any]]:
+    """The named columns of any table that Arrow can take over, without a stored index."""
+    import pyarrow as pa
+
+    table = pa.table(data)
+    index = index_names(table.schema)
+    named = zip(table.column_names, table.columns, strict=True)
+    return [(name, column) for name, column in named if name not in index]
+
+
+def is_ordered(kind: Any) -> bool:
+    import pyarrow as pa
+
+    return bool(pa.types.is_dictionary(kind) and kind.ordered)
+
+
+def chunked(column: Any) -> Any:
+    import pyarrow as pa
+
+    return pa.chunked_array(column if hasattr(column, "__arrow_c_stream__") else [column])
+
+
+def column_values(column: Any, name: Hashable) -> Array:
+    """A column's values. Those of ordered categories are their places in the order."""
+    import pyarrow as pa
+
+    column = chunked(column)
+    if is_ordered(column.type):
+        return _places(column, name)
+    if pa.types.is_dictionary(column.type):  # NumPy would get a label in place of each null.
+        return np.array(column.to_pylist(), object)
+    return np.asarray(column)
+
+
+def _places(column: Any, name: Hashable) -> Array:
+    """Each chunk has its own list of the categories, which may lack those that it does not use."""
+    import pyarrow as pa
+
+    orders = [chunk.dictionary.to_pylist() for chunk in column.chunks]
+    fullest: list[Any] = max(orders, key=len, default=[])
+    place = {label: k for k, label in enumerate(fullest)}
+    parts = [np.empty(0)]
+    for chunk, order in zip(column.chunks, orders, strict=True):
+        places = [place.get(label, -1) for label in order]
+        if -1 in places or places != sorted(places):
+            raise InputError(
+                f"The parts of column {name!r} declare different orders of its labels."
+            )
+        lookup = pa.array(places, pa.float64(), mask=np.array([x is None for x in order], bool))
+        parts.append(lookup.take(chunk.indices).to_numpy(zero_copy_only=False))
+    return np.concatenate(parts)

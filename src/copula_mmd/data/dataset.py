@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from copula_mmd.data.containers import TRANSPOSE, as_table, categorical_columns
+from copula_mmd.data.ranks import TIES, is_rounded
 from copula_mmd.data.samples import Samples
 from copula_mmd.data.serial import Serial, as_series, serial_dependence, trending_columns
-from copula_mmd.data.ties import TIES, is_rounded
 from copula_mmd.data.weights import by_index, checked_weights, normalised
 from copula_mmd.errors import InputError, choose, shown
 from copula_mmd.numerics import Array

@@ -11,13 +11,13 @@ from scipy.special import ndtri
 from copula_mmd.data.contingency import Contingency
 from copula_mmd.data.ranks import (
     doubled_ranks,
+    is_coarse,
     kendall_tau,
     reranked,
     sum_above,
     weighted_kendall_tau,
     weighted_ranks,
 )
-from copula_mmd.data.ties import is_coarse
 from copula_mmd.errors import InputError
 from copula_mmd.families.rotation import rotate
 from copula_mmd.numerics import Array, blocks, inside

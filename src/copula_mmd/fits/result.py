@@ -21,8 +21,8 @@ from copula_mmd.methods.reweighted.weights import Kept, kept_by
 from copula_mmd.models import Copula
 from copula_mmd.numerics import Array, Seed
 from copula_mmd.outliers.findings import Finding
-from copula_mmd.outliers.groups import Group, without
 from copula_mmd.outliers.screened import Screened
+from copula_mmd.outliers.screening import Group, without
 
 DEFAULT_INTERVAL = Intervals()
 MAX_COVARIANCE_VALUES = 10**8

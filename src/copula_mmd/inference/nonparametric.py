@@ -11,9 +11,9 @@ import numpy as np
 from scipy.special import chdtrc, ndtr, ndtri, rel_entr
 
 from copula_mmd.data.contingency import Bins, Contingency
+from copula_mmd.data.ranks import intervals
 from copula_mmd.data.samples import Samples
 from copula_mmd.data.serial import Serial
-from copula_mmd.data.ties import intervals
 from copula_mmd.families.corners import Rotated
 from copula_mmd.methods import Estimator
 from copula_mmd.models import Copula, Nonparametric

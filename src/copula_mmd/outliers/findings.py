@@ -10,7 +10,7 @@ import numpy as np
 from copula_mmd.data.dataset import Dataset
 from copula_mmd.numerics import Array
 from copula_mmd.outliers.constants import ERROR_SHARE
-from copula_mmd.outliers.groups import Group, Kind
+from copula_mmd.outliers.screening import Group, Kind
 
 _MOST_NAMED = 4
 

@@ -11,8 +11,7 @@ from copula_mmd.data.samples import Samples
 from copula_mmd.errors import choose
 from copula_mmd.numerics import Array
 from copula_mmd.outliers.findings import Finding
-from copula_mmd.outliers.groups import Group
-from copula_mmd.outliers.screening import RULES, Screening
+from copula_mmd.outliers.screening import RULES, Group, Screening
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from copula_mmd.data.arrow import column_values, index_names, is_ordered
-from copula_mmd.data.containers import MAX_VALUES
+from copula_mmd.data.containers import MAX_VALUES, column_values, index_names, is_ordered
 from copula_mmd.errors import InputError
 from copula_mmd.reader.numbers import TEXT, Column
 from copula_mmd.reader.table import Sheet

@@ -7,9 +7,8 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from copula_mmd.data.dataset import MIN_ROWS
-from copula_mmd.data.ranks import doubled_ranks
+from copula_mmd.data.ranks import doubled_ranks, intervals
 from copula_mmd.data.samples import Samples
-from copula_mmd.data.ties import intervals
 from copula_mmd.methods import Estimator
 from copula_mmd.models.scores import within
 from copula_mmd.numerics import Array, inside

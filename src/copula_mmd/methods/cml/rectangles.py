@@ -11,9 +11,8 @@ from typing import Self
 import numpy as np
 from scipy.special import logsumexp, ndtri
 
-from copula_mmd.data.ranks import pair_keys
+from copula_mmd.data.ranks import intervals, pair_keys
 from copula_mmd.data.samples import Samples
-from copula_mmd.data.ties import intervals
 from copula_mmd.families import Family
 from copula_mmd.numerics import TINY, Array, blocks, gauss_legendre, inside, tanh_sinh
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from copula_mmd.data.ties import TIES
+from copula_mmd.data.ranks import TIES
 from copula_mmd.errors import InputError
 from copula_mmd.inference.intervals import INTERVALS
 from copula_mmd.inference.selection import CRITERIA
