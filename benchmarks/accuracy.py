@@ -10,14 +10,14 @@ from itertools import product
 
 import numpy as np
 from rich.console import Console
-from rich.table import Table
+from rich.table import LossTable
 
 from copula_mmd.data.samples import Samples
 from copula_mmd.families.family import TAU_LIMIT
 from copula_mmd.kernels import KERNELS, SCALES, Kernel
 from copula_mmd.methods import Model
-from copula_mmd.mmd.grid import Grid
 from copula_mmd.mmd.series import Series
+from copula_mmd.mmd.splines import SplineGrid
 from copula_mmd.mmd.tables import build_table, table_for, tau_series
 from copula_mmd.models import COPULAS
 
@@ -47,7 +47,7 @@ def errors(name: str) -> Iterator[tuple[Kernel, float, str]]:
     for scale, gamma, shape in product(SCALES, GAMMAS, KERNELS):
         kernel = Kernel.resolve(shape, scale=scale, gamma=gamma)
         used = table_for(family, kernel)
-        fine_grid = Grid(scale, FINER[used.folding.grid.cells])
+        fine_grid = SplineGrid(scale, FINER[used.folding.grid.bins])
         tables = used, build_table(family, kernel, fine_grid, finer)
         for samples, taus in batches:
             fast, fine = (table.series.minimiser(table.criterion(samples)) for table in tables)
@@ -61,7 +61,7 @@ def main() -> None:
         for kernel, error, where in errors(name):
             key = kernel.name, kernel.scale, kernel.gamma
             worst[key] = max(worst[key], (error, where))
-    table = Table("kernel", "scale", *(f"γ = {gamma:g}" for gamma in GAMMAS), "the worst is at")
+    table = LossTable("kernel", "scale", *(f"γ = {gamma:g}" for gamma in GAMMAS), "the worst is at")
     for shape, scale in product(KERNELS, SCALES):
         row = [worst[shape, scale, gamma] for gamma in GAMMAS]
         table.add_row(shape, scale, *(f"{error:.0e}" for error, _ in row), max(row)[1])

@@ -25,7 +25,7 @@ from copula_mmd.data.dataset import prepare
 from copula_mmd.methods import Estimator
 from copula_mmd.methods.cml.likelihood import likelihood
 from copula_mmd.methods.losses import Loss
-from copula_mmd.methods.mmd.discrepancy import discrepancy
+from copula_mmd.methods.mmd.criterion import discrepancy
 from copula_mmd.models import COPULAS
 from copula_mmd.numerics import Array
 

@@ -8,7 +8,7 @@ from copula_mmd.data.samples import Samples
 from copula_mmd.families.rotation import tau_sign
 from copula_mmd.kernels import Kernel
 from copula_mmd.methods import METHODS, Estimator, Model
-from copula_mmd.methods.search import minimise, scan_points
+from copula_mmd.methods.box import minimise, scan_points
 from copula_mmd.mmd.embedding import mmd_squared
 from copula_mmd.mmd.solvers import noisy_gradient
 from copula_mmd.mmd.tables import table_for

@@ -7,7 +7,7 @@ from scipy.special import ndtri
 
 import copula_mmd as cm
 from copula_mmd.families.student import StudentSlice
-from copula_mmd.methods.reweighted.student.gaps import Gapped
+from copula_mmd.methods.reweighted.student import Gapped
 
 R = 0.8 ** np.abs(np.subtract.outer(range(6), range(6)))
 TRUTH = cm.Student(R, df=6)

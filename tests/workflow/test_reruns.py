@@ -51,7 +51,7 @@ def test_editing_an_estimator_refits_and_editing_other_code_does_not(finished):
     assert finished.run("-n") == {"plot_small": 1, "tabulate": 1, "explore": 1}
 
     before = finished.table()
-    with (package / "methods/itau.py").open("a") as file:
+    with (package / "methods/inversion.py").open("a") as file:
         file.write("\n_fit = InvertedTau.fit")
         file.write("\nInvertedTau.fit = lambda *x: _fit(*x) / 2\n")
     assert finished.run(SUMMARY) == ONE_SCENARIO

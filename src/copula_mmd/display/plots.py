@@ -25,7 +25,7 @@ from copula_mmd.inference.discrepancy import criterion_along, pair_kernel, squar
 from copula_mmd.inference.intervals import Intervals
 from copula_mmd.methods import METHODS, Estimates, Estimator, Model
 from copula_mmd.methods.mmd import MinimumMMD
-from copula_mmd.mmd.grid import NORMAL_REACH
+from copula_mmd.mmd.splines import NORMAL_REACH
 from copula_mmd.models import Copula, Gaussian
 from copula_mmd.numerics import Array
 from copula_mmd.outliers.findings import Finding

@@ -13,8 +13,8 @@ from copula_mmd.data.samples import Samples
 from copula_mmd.display.matrix import named
 from copula_mmd.errors import InputError, NotApplicable, random_generator
 from copula_mmd.inference.covariance import propagated, standard_errors
+from copula_mmd.inference.discrepancy import log_likelihood, parameter_count
 from copula_mmd.inference.intervals import Intervals, widened
-from copula_mmd.inference.likelihood import log_likelihood, parameter_count
 from copula_mmd.methods import Estimates, Estimator, Model
 from copula_mmd.methods.correlation import matrix_of
 from copula_mmd.methods.reweighted.weights import Kept, kept_by

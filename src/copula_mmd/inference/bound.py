@@ -11,7 +11,7 @@ from copula_mmd.errors import NotApplicable, integer_in, number_in
 from copula_mmd.families import TauFamily
 from copula_mmd.kernels import Kernel, Profile
 from copula_mmd.methods import Estimator
-from copula_mmd.mmd.laws import inner_product
+from copula_mmd.mmd.embedding import inner_product
 from copula_mmd.mmd.tables import tau_series
 from copula_mmd.models import Copula
 from copula_mmd.numerics import Array

@@ -9,11 +9,17 @@ import numpy as np
 from copula_mmd.data.samples import Samples
 from copula_mmd.kernels import Kernel
 from copula_mmd.methods import Estimates, Estimator, Model
-from copula_mmd.methods.mmd.criterion import criterion, criterion_at, loss_surfaces
-from copula_mmd.methods.mmd.discrepancy import discrepancy, sample_moments
+from copula_mmd.methods.cml import mean_loss
+from copula_mmd.methods.mmd.criterion import (
+    criterion,
+    criterion_at,
+    discrepancy,
+    loss_surfaces,
+    sample_moments,
+)
 from copula_mmd.methods.sandwich import influence_on_mean
-from copula_mmd.mmd.grid import grid_for
-from copula_mmd.mmd.smoothing import smooth
+from copula_mmd.mmd.moments import smooth
+from copula_mmd.mmd.splines import grid_for
 from copula_mmd.mmd.tables import tau_series
 from copula_mmd.numerics import Array
 
@@ -75,3 +81,23 @@ def squared_norm(samples: Samples, kernel: Kernel) -> Array:
             moments = sample_moments(pair, kernel)
             total[r] += weight * np.vdot(moments, smooth(moments[None], kernel, grid))
     return total / len(samples.pairs)
+
+
+def log_likelihood(samples: Samples, estimates: Estimates) -> Array:
+    """Σ log c (R,), with weights of mean 1. A tied row has the mean of c over its rectangle."""
+    model, means = estimates.model, np.zeros(samples.replicates)
+    if not model.family.parameters:
+        return means
+    for r, sample in enumerate(samples.each()):
+        if sample.is_pairwise:
+            unrotated = sample.rotated(model.rotation)
+            x = estimates.coordinates[[r]]
+            used = np.mean([sample.weights_in(i, j) @ sample.shares[0] for i, j in sample.pairs])
+            means[r] = -used * mean_loss(unrotated, model, model.family, x)[0]
+        else:
+            means[r] = sample.mean(estimates.copula(r).logpdf(sample.u))[0]
+    return np.asarray(samples.n * means)
+
+
+def parameter_count(model: Model) -> int:
+    return int(model.box.shape[1])

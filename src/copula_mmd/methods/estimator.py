@@ -12,8 +12,7 @@ from copula_mmd.errors import InputError, choose
 from copula_mmd.kernels import SCALES, Kernel, Profile
 from copula_mmd.methods.cml import MaximumLikelihood
 from copula_mmd.methods.correlation import consistent_taus
-from copula_mmd.methods.irho import InvertedRho
-from copula_mmd.methods.itau import InvertedTau
+from copula_mmd.methods.inversion import InvertedRho, InvertedTau
 from copula_mmd.methods.method import Generators, Method
 from copula_mmd.methods.mmd import SOLVERS, MinimumMMD
 from copula_mmd.methods.mmd.joint import JointMMD

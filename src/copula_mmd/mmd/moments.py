@@ -6,70 +6,71 @@ By Hoeffding's identity, with F the joint cdf and G the marginal one on the grid
 """
 
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
 from copula_mmd.families import Family, TauFamily
-from copula_mmd.mmd.grid import Grid, spline_slopes, splines
+from copula_mmd.kernels import Kernel
+from copula_mmd.mmd.splines import SplineGrid, spline_slopes, splines
 from copula_mmd.numerics import Array, Real, blocks, gauss_legendre
 
-CellRule = tuple[Array, Array, Array]
-"""The two coordinates of points in a unit cell, and their weights."""
+BinRule = tuple[Array, Array, Array]
+"""The two coordinates of points in a unit square, and their weights."""
 
 _POINTS_AT_ONCE = 8192
 
 
-def _square_rule(first: int, second: int) -> CellRule:
+def _square_rule(first: int, second: int) -> BinRule:
     (s, s_weights), (t, t_weights) = gauss_legendre(first), gauss_legendre(second)
     return s.repeat(second), np.tile(t, first), np.outer(s_weights, t_weights).ravel()
 
 
-def _diagonal_rule() -> CellRule:
+def _diagonal_rule() -> BinRule:
     """A rule on the triangle s ≥ t that crowds towards s = t, where F bends as τ nears 1."""
     root, along, weights = _square_rule(8, 4)
     gap = root**2
     return gap + along * (1 - gap), along * (1 - gap), weights * 2 * root * (1 - gap)
 
 
-def _cells_and_rules(grid: Grid, turn: bool) -> Iterator[tuple[Array, Array, CellRule]]:
-    """The cells (i, j) of the half x ≥ y, with finer quadrature nearer the diagonal.
+def _bins_and_rules(grid: SplineGrid, turn: bool) -> Iterator[tuple[Array, Array, BinRule]]:
+    """The bins (i, j) of the half x ≥ y, with finer quadrature nearer the diagonal.
 
     If the copula is the same after a half `turn`, only those up to the other diagonal.
     """
-    i, j = np.tril_indices(grid.cells)
-    wanted = i + j < grid.cells if turn else True
-    order = 3 if grid.cells <= 64 else 2
+    i, j = np.tril_indices(grid.bins)
+    wanted = i + j < grid.bins if turn else True
+    order = 3 if grid.bins <= 64 else 2
     rules = _diagonal_rule(), _square_rule(5, 5), _square_rule(order, order)
     for distance, rule in enumerate(rules):
-        cells = np.flatnonzero(wanted & (np.minimum(i - j, 2) == distance))
-        for part in blocks(len(cells), _POINTS_AT_ONCE // len(rule[0])):
-            yield i[cells[part]], j[cells[part]], rule
+        bins = np.flatnonzero(wanted & (np.minimum(i - j, 2) == distance))
+        for part in blocks(len(bins), _POINTS_AT_ONCE // len(rule[0])):
+            yield i[bins[part]], j[bins[part]], rule
 
 
-def _margin(grid: Grid) -> Array:
+def _margin(grid: SplineGrid) -> Array:
     """E Bᵢ(X) = Bᵢ(end) - ∫ Bᵢ' G."""
     t, weights = gauss_legendre(5)
-    by_cell = (spline_slopes(t) * weights) @ grid.uniform_at(t[:, None] + np.arange(grid.cells))
+    by_bin = (spline_slopes(t) * weights) @ grid.uniform_at(t[:, None] + np.arange(grid.bins))
     margin = np.zeros(grid.size)
     margin[-4:] = splines(np.ones(1))[:, 0]
     for a in range(4):
-        margin[a : a + grid.cells] -= by_cell[a]
+        margin[a : a + grid.bins] -= by_bin[a]
     return margin
 
 
-def copula_moments(family: TauFamily, grid: Grid, taus: Array) -> Array:
+def copula_moments(family: TauFamily, grid: SplineGrid, taus: Array) -> Array:
     """The moments (len(taus), size, size) at decreasing `taus` ≥ 0."""
     half = np.zeros((grid.size, grid.size, len(taus)))
-    for i, j, (s, t, weights) in _cells_and_rules(grid, family.two_sided):
+    for i, j, (s, t, weights) in _bins_and_rules(grid, family.two_sided):
         u = grid.uniform_at(np.stack([i[:, None] + s, j[:, None] + t]))
         excess = family.cdf_along(u, taus) - u[0] * u[1]
         if family.two_sided:
-            excess[:, i + j == grid.cells - 1] /= 2  # The half turn maps these cells to themselves.
+            excess[:, i + j == grid.bins - 1] /= 2  # The half turn maps these bins to themselves.
         slopes = spline_slopes(s)[:, None] * spline_slopes(t) * weights
-        by_cell = np.tensordot(slopes, excess.T, axes=1)
+        by_bin = np.tensordot(slopes, excess.T, axes=1)
         for a, b in np.ndindex(4, 4):
-            half[i + a, j + b] += by_cell[a, b]
+            half[i + a, j + b] += by_bin[a, b]
     if family.two_sided:
         half = half + half[::-1, ::-1]
     margin = _margin(grid)
@@ -77,19 +78,79 @@ def copula_moments(family: TauFamily, grid: Grid, taus: Array) -> Array:
 
 
 @cache
-def _lattice(grid: Grid) -> tuple[Array, Array, Array]:
+def _lattice(grid: SplineGrid) -> tuple[Array, Array, Array]:
     """Nodes along one axis, the splines' slopes there times the nodes' weights, and E Bᵢ(X)."""
     t, weights = gauss_legendre(3)
-    cells = np.arange(grid.cells)
-    slopes = np.zeros((grid.cells, len(t), grid.size))
+    bins = np.arange(grid.bins)
+    slopes = np.zeros((grid.bins, len(t), grid.size))
     for a, slope in enumerate(spline_slopes(t) * weights):
-        slopes[cells, :, cells + a] = slope
-    nodes = grid.uniform_at((cells[:, None] + t).ravel())
+        slopes[bins, :, bins + a] = slope
+    nodes = grid.uniform_at((bins[:, None] + t).ravel())
     return nodes, slopes.reshape(-1, grid.size), _margin(grid)
 
 
-def lattice_moments(family: Family, grid: Grid, parameters: Sequence[Real]) -> Array:
+def lattice_moments(family: Family, grid: SplineGrid, parameters: Sequence[Real]) -> Array:
     """The moments (..., size, size) of any family at parameters (...), with no use of symmetry."""
     u, slopes, margin = _lattice(grid)
     excess = family.cdf_grid(u, u, *parameters) - np.outer(u, u)
     return np.asarray(slopes.T @ excess @ slopes + np.outer(margin, margin))
+
+
+# The inverse Gram matrix of the splines decays by 0.535 a bin: to 1e-13 over this margin.
+_MARGIN = 48
+
+
+def _autocorrelation(t: Array) -> Array:
+    """∫ B(x) B(x + t) dx, which is the centred B-spline of degree 7."""
+    signed_binomials = (1, -8, 28, -56)
+    terms = (c * np.maximum(4 - k - np.abs(t), 0) ** 7 for k, c in enumerate(signed_binomials))
+    return np.asarray(sum(terms) / 5040)
+
+
+@cache
+def _projector(size: int) -> tuple[Array, Array]:
+    """Offsets t ≥ 0, in bins, and the matrix P with c = P κ(t, t) P' for lags 0..size-1."""
+    lags = np.arange(size + _MARGIN)
+    # Bins shrink towards 0, where a kernel has its cusp or, if narrow, all its mass.
+    edges = np.concatenate([[0, 1 / 16, 1 / 4, 1 / 2], lags[1:]])
+    nodes, weights = gauss_legendre(4)
+    widths = np.diff(edges)[:, None]
+    t = (edges[:-1, None] + widths * nodes).ravel()
+    t_weights = (widths * weights).ravel()
+
+    def even(x: Array) -> Array:
+        return _autocorrelation(lags[:, None] - x) + _autocorrelation(lags[:, None] + x)
+
+    inverse_gram = np.linalg.inv(even(lags) * np.where(lags == 0, 0.5, 1))
+    return t, (inverse_gram @ inverse_gram)[:size] @ (even(t) * t_weights)
+
+
+@lru_cache(maxsize=4)
+def kernel_coefficients(kernel: Kernel, grid: SplineGrid) -> Array:
+    """c at the lags (0..size-1)²; it is even in each."""
+    t, projector = _projector(grid.size)
+    if kernel.is_product:
+        along = projector @ kernel.of_difference(t[None] * grid.step)
+        return np.outer(along, along)
+    offsets = np.stack(np.meshgrid(t, t, indexing="ij", copy=False)) * grid.step
+    return np.asarray(projector @ kernel.of_difference(offsets) @ projector.T)
+
+
+def smooth(moments: Array, kernel: Kernel, grid: SplineGrid) -> Array:
+    """The spline coefficients c * w of the mean embeddings of moments (k, size, size)."""
+    coefficients = kernel_coefficients(kernel, grid)
+    if kernel.is_product:
+        index = np.arange(grid.size)
+        toeplitz = coefficients[0][np.abs(index[:, None] - index)]
+        return np.asarray(toeplitz @ moments @ (toeplitz / coefficients[0, 0]))
+    from scipy import fft  # The default kernel does without it, and starts sooner.
+
+    period = fft.next_fast_len(2 * grid.size - 1, real=True)
+    lag = np.minimum(np.minimum(np.arange(period), period - np.arange(period)), grid.size - 1)
+    spectrum = fft.rfft2(coefficients[np.ix_(lag, lag)]).real
+    smoothed = np.empty_like(moments)
+    for k, w in enumerate(moments):
+        # One axis at a time, so that the rows that are only padding are never transformed.
+        product = fft.fft(fft.rfft(w, period), period, axis=0) * spectrum
+        smoothed[k] = fft.irfft(fft.ifft(product, axis=0)[: grid.size], period)[:, : grid.size]
+    return smoothed

@@ -15,11 +15,9 @@ from copula_mmd.data.samples import Samples
 from copula_mmd.families import Family, TauFamily
 from copula_mmd.families.family import TAU_LIMIT
 from copula_mmd.kernels import Kernel
-from copula_mmd.mmd.folding import Folding, folding
-from copula_mmd.mmd.grid import Grid, grid_for
-from copula_mmd.mmd.moments import copula_moments
+from copula_mmd.mmd.moments import copula_moments, smooth
 from copula_mmd.mmd.series import Series
-from copula_mmd.mmd.smoothing import smooth
+from copula_mmd.mmd.splines import Folding, SplineGrid, folding, grid_for
 from copula_mmd.numerics import Array, blocks, rowwise_product
 
 CACHE_BYTES = 512 * 2**20
@@ -57,7 +55,7 @@ def _whole_moments(samples: Samples, fold: Folding) -> tuple[Array, Array | slic
 
 
 @dataclass(frozen=True)
-class Table:
+class LossTable:
     folding: Folding
     series: Series
     loss: Array
@@ -70,7 +68,7 @@ class Table:
             parts = blocks(samples.replicates, most)
             return np.concatenate([self.criterion(samples.take(part)) for part in parts])
         # A sweep over kernels and γ goes back and forth between grids, so each size has a slot.
-        slot, fold = f"moments on {self.folding.grid.cells} cells", self.folding
+        slot, fold = f"moments on {self.folding.grid.bins} bins", self.folding
         moments, touched = samples.remembered(slot, fold, lambda: _whole_moments(samples, fold))
         return np.asarray(moments @ self.loss[touched] * 2.0**-_BITS)
 
@@ -80,11 +78,11 @@ class Table:
 
 
 @lru_cache(maxsize=4)
-def _node_moments(family: TauFamily, grid: Grid, series: Series) -> Array:
+def _node_moments(family: TauFamily, grid: SplineGrid, series: Series) -> Array:
     return copula_moments(family, grid, series.nodes[series.nodes > 0])
 
 
-def build_table(family: TauFamily, kernel: Kernel, grid: Grid, series: Series) -> Table:
+def build_table(family: TauFamily, kernel: Kernel, grid: SplineGrid, series: Series) -> LossTable:
     moments = _node_moments(family, grid, series)
     embeddings = smooth(moments, kernel, grid)
     own = np.einsum("kij,kij->k", moments, embeddings)[:, None]
@@ -96,11 +94,11 @@ def build_table(family: TauFamily, kernel: Kernel, grid: Grid, series: Series) -
         at_nodes = np.concatenate([at_nodes, mirrored[::-1]])
     terms = at_nodes.T @ series.from_values
     unit = 2.0 ** (np.frexp(np.abs(terms).max(axis=0))[1] - _BITS)
-    return Table(fold, series, np.rint(terms / unit) * unit)
+    return LossTable(fold, series, np.rint(terms / unit) * unit)
 
 
 @cached(LRUCache(CACHE_BYTES, getsizeof=lambda table: table.loss.nbytes), lock=Lock())
-def table_for(family: Family, kernel: Kernel) -> Table:
+def table_for(family: Family, kernel: Kernel) -> LossTable:
     """The table, built on first use."""
     assert isinstance(family, TauFamily)
     grid = grid_for(kernel, singular=not family.has_density)

@@ -6,7 +6,7 @@ import numpy as np
 
 from copula_mmd.data.dataset import MIN_ROWS
 from copula_mmd.data.samples import Samples
-from copula_mmd.inference.likelihood import parameter_count
+from copula_mmd.inference.discrepancy import parameter_count
 from copula_mmd.methods import Estimates, Estimator
 from copula_mmd.methods.reweighted.weights import Kept, kept_by
 from copula_mmd.models import Nonparametric

@@ -9,7 +9,7 @@ import numpy as np
 from copula_mmd.data.samples import Samples
 from copula_mmd.data.serial import Serial
 from copula_mmd.inference.covariance import deviations_of
-from copula_mmd.inference.likelihood import log_likelihood, parameter_count
+from copula_mmd.inference.discrepancy import log_likelihood, parameter_count
 from copula_mmd.inference.selection.judge import Judge, Scored
 from copula_mmd.kernels import Kernel
 from copula_mmd.methods import Estimator, Model

@@ -13,16 +13,14 @@ import numpy as np
 
 from copula_mmd.data.samples import Samples
 from copula_mmd.families import Family, TauFamily
-from copula_mmd.methods.cml import matrix_errors
-from copula_mmd.methods.cml.likelihood import likelihood
-from copula_mmd.methods.cml.matrix import likeliest_taus, matrix_loss
-from copula_mmd.methods.cml.one_tau import negative_log_likelihood, scores
+from copula_mmd.methods.box import minimise, scan_points
+from copula_mmd.methods.cml.likelihood import likelihood, negative_log_likelihood, scores
+from copula_mmd.methods.cml.matrix_fit import likeliest_taus, matrix_fit_influences, matrix_loss
 from copula_mmd.methods.correlation import consistent_taus
 from copula_mmd.methods.method import Generators, Method
 from copula_mmd.methods.model import Model
 from copula_mmd.methods.profile import fit_by_slices, is_elliptical
 from copula_mmd.methods.sandwich import Sandwich, pairwise_influences
-from copula_mmd.methods.search import minimise, scan_points
 from copula_mmd.models import Gaussian
 from copula_mmd.numerics import Array
 
@@ -42,7 +40,7 @@ class MaximumLikelihood(Method):
     def influences(self, samples: Samples, model: Model, x: Array) -> Iterator[Array]:
         if model.has_matrix and not samples.is_pairwise:
             each = zip(samples.each(), x, strict=True)
-            by_sample = (matrix_errors.influences(sample, model, at) for sample, at in each)
+            by_sample = (matrix_fit_influences(sample, model, at) for sample, at in each)
             return map(np.concatenate, zip(*by_sample, strict=True))
         return pairwise_influences(samples, model, x, partial(sandwich, model))
 

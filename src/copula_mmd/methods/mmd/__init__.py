@@ -18,12 +18,11 @@ from copula_mmd.kernels import Kernel
 from copula_mmd.methods.correlation import consistent_taus
 from copula_mmd.methods.losses import Sum
 from copula_mmd.methods.method import Generators, Method
-from copula_mmd.methods.mmd.criterion import criterion, loss_surfaces
-from copula_mmd.methods.mmd.discrepancy import discrepancy
+from copula_mmd.methods.mmd.criterion import criterion, discrepancy, loss_surfaces
 from copula_mmd.methods.model import Model
 from copula_mmd.methods.sandwich import Sandwich, Scores, pairwise_influences
-from copula_mmd.mmd.grid import grid_for
 from copula_mmd.mmd.solvers import descent, lattice_gradients, sgd
+from copula_mmd.mmd.splines import grid_for
 from copula_mmd.mmd.tables import tau_series
 from copula_mmd.numerics import Array, rowwise_product
 
@@ -116,7 +115,7 @@ class MinimumMMD(Method):
     def microseconds(self, model: Model, n: int) -> float:
         if self.solver == "sgd":
             return 400.0 * n
-        cells = grid_for(self.kernel, singular=not model.family.has_density).cells
+        bins = grid_for(self.kernel, singular=not model.family.has_density).bins
         if not model.is_indexed_by_tau:
-            return 2.5 * cells**2 * len(model.family.parameters)
+            return 2.5 * bins**2 * len(model.family.parameters)
         return 150.0 if model.profile else 10.0

@@ -22,7 +22,7 @@ from copula_mmd.data.ranks import pair_keys
 from copula_mmd.data.samples import Samples
 from copula_mmd.kernels import Kernel
 from copula_mmd.methods.correlation import consistent_taus
-from copula_mmd.methods.itau import InvertedTau
+from copula_mmd.methods.inversion import InvertedTau
 from copula_mmd.methods.method import Generators, Method
 from copula_mmd.methods.mmd import MinimumMMD
 from copula_mmd.methods.model import Model

@@ -11,7 +11,7 @@ from copula_mmd.inference.selection import candidates
 from copula_mmd.kernels import Kernel
 from copula_mmd.methods import Estimator, Model
 from copula_mmd.methods.profile import NODES
-from copula_mmd.mmd.grid import grid_for
+from copula_mmd.mmd.splines import grid_for
 from copula_mmd.study.design.cells import Cell
 from copula_mmd.study.design.laws import KNOWN
 from copula_mmd.study.design.procedure import ORACLE, USERS_CRITERION, VINE, Procedure
@@ -49,9 +49,7 @@ def _grid_size(x: Procedure) -> float:
     model = Model.resolve(class_of(x.fitted_family), 0, 2, **dict(x.held))
     if not model.is_indexed_by_tau:  # It has no table.
         return 0
-    cells = grid_for(
-        Kernel(x.kernel, x.scale, x.gamma), singular=not model.family.has_density
-    ).cells
+    cells = grid_for(Kernel(x.kernel, x.scale, x.gamma), singular=not model.family.has_density).bins
     return (cells / 256) ** 2 * (NODES if model.profile else 1)
 
 

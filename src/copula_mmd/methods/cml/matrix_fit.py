@@ -1,13 +1,4 @@
-"""Each row's influence on the likeliest correlation matrix and its df, ranking included.
-
-With P = R⁻¹, y = Px, q = x'y, and w = -2 times the slope of the log-generator at q, a row's loss
-ℓ = -log c has
-
-    ∂ℓ/∂ρₖₗ = Pₖₗ - w yₖyₗ,        ∂ℓ/∂uⱼ = (w yⱼ + f'(xⱼ)/f(xⱼ)) / f(xⱼ).
-
-They enter the sandwich of `methods.sandwich`. Its H is the observed one, so the errors hold where
-the family is wrong or the data have outliers. H has d⁴/4 entries, which is 200 MB at 100 columns.
-"""
+"""The likelihood of untied batches, under an elliptical family with a correlation matrix."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -16,18 +7,49 @@ import numpy as np
 
 from copula_mmd.data.ranks import sum_above
 from copula_mmd.data.samples import Samples
+from copula_mmd.families import TauFamily
 from copula_mmd.families.elliptical import EllipticalFamily
-from copula_mmd.methods.correlation import matrix_of
+from copula_mmd.methods.correlation import from_taus, matrix_of, minimise_over_correlations, taus_of
 from copula_mmd.methods.model import Model
 from copula_mmd.methods.profile import tau_family
 from copula_mmd.numerics import Array, blocks
+
+
+def likeliest_taus(samples: Samples, family: TauFamily) -> Array:
+    """The taus (R, P) of the likeliest correlation matrices, searched from Kendall's."""
+    assert isinstance(family, EllipticalFamily)
+    features, d = family.features(samples.points), samples.d
+
+    def one(x: Array, shares: Array, kendall: Array) -> Array:
+        def objective(correlation: Array) -> tuple[float, Array]:
+            precision = np.linalg.inv(correlation)
+            y = precision @ x
+            q = np.einsum("jn,jn->n", x, y)
+            value = np.linalg.slogdet(correlation)[1] / 2 - family.log_generator(q, d) @ shares
+            return value, precision / 2 + (y * (shares * family.log_generator_slope(q, d))) @ y.T
+
+        return taus_of(minimise_over_correlations(objective, from_taus(kendall, d, 0.01)))
+
+    quantiles = features[:-1].swapaxes(0, 1)
+    return np.array(list(map(one, quantiles, samples.shares, samples.kendall)))
+
+
+def matrix_loss(samples: Samples, family: TauFamily, tau: Array) -> Array:
+    """The mean of -log c (R,) at the taus (R, P)."""
+    assert isinstance(family, EllipticalFamily)
+    features = family.features(samples.points)
+    matrices = enumerate(matrix_of(np.asarray(family.theta(tau)), samples.d))
+    return -samples.mean(
+        np.array([family.joint_log_density(features[:, r], m) for r, m in matrices])
+    )
+
 
 _DF_STEP = 1e-4
 _Q_STEP = 1e-6
 _VALUES_AT_ONCE = 2**22
 
 
-def influences(sample: Samples, model: Model, x: Array) -> Iterator[Array]:
+def matrix_fit_influences(sample: Samples, model: Model, x: Array) -> Iterator[Array]:
     """Those (1, n) of one untied sample on each τ and then on any df, at the estimate (M,)."""
     from scipy.linalg import inv  # Slow to import, and needed only above two dimensions.
 

@@ -12,12 +12,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import fdtrc, fdtri
 
 from copula_mmd.data.ranks import doubled_ranks
 from copula_mmd.data.samples import Samples
 from copula_mmd.families.elliptical import EllipticalFamily
 from copula_mmd.families.student import StudentFamily, t_cdf
-from copula_mmd.methods.cml import matrix_errors
+from copula_mmd.methods.cml.matrix_fit import matrix_fit_influences
 from copula_mmd.methods.correlation import (
     LEAST_EIGENVALUE,
     from_taus,
@@ -28,9 +29,7 @@ from copula_mmd.methods.correlation import (
 from copula_mmd.methods.model import Model
 from copula_mmd.methods.profile import Profiling, tau_family
 from copula_mmd.methods.reweighted.pilot import pilot_tau
-from copula_mmd.methods.reweighted.student.gaps import Gapped
-from copula_mmd.methods.reweighted.student.lone import with_lone_cells
-from copula_mmd.numerics import Array, inside
+from copula_mmd.numerics import Array, blocks, inside
 
 _MOST_ROUNDS = 12
 _DF_TOLERANCE = 3e-3
@@ -153,16 +152,119 @@ class WholeRows:
         is_seen = ~seen.gaps[rows]
         both = ((is_seen.T * shares) @ is_seen)[np.triu_indices(sample.d, 1)]
         known = np.append(both, [both.mean()] if self.model.profile else []).clip(1 / sample.n)
-        found = matrix_errors.influences(whole, model, coordinates)
+        found = matrix_fit_influences(whole, model, coordinates)
         for share, influence in zip(known, found, strict=False):
             among_all = np.zeros((1, sample.n))
             among_all[:, rows] = influence * (sample.n / len(rows)) / np.sqrt(share)
             yield among_all
 
 
-def _completed(seen: Gapped, family: EllipticalFamily, turn: Array) -> Array:
+def _completed(seen: "Gapped", family: EllipticalFamily, turn: Array) -> Array:
     """The scores, with a seeded draw in each gap. The rows' `turn` ignores their order."""
     normal = np.random.default_rng(0).standard_normal(seen.gaps.shape)[turn]
     z = normal @ np.linalg.cholesky(seen.correlation).T
     noise = z - Gapped(z, seen.gaps, seen.correlation).filled
     return np.asarray(seen.filled + noise / np.sqrt(seen.weights(family))[:, None])
+
+
+_VALUES_AT_ONCE = 2**21
+
+
+class Gapped:
+    def __init__(self, x: Array, gaps: Array, correlation: Array) -> None:
+        self.gaps, self.correlation = gaps, correlation
+        self.precision = np.linalg.inv(correlation)
+        self.sizes = len(correlation) - gaps.sum(axis=1)
+        self.filled = np.where(gaps, 0, x)
+        self._log_dets = np.full(len(x), np.linalg.slogdet(correlation)[1])
+        for rows, columns, block in self._blocks():
+            pulls = np.take_along_axis(self.filled[rows] @ self.precision, columns, axis=1)
+            self.filled[rows[:, None], columns] = -np.linalg.solve(block, pulls[..., None])[..., 0]
+            self._log_dets[rows] += np.linalg.slogdet(block)[1]
+        self.y = self.filled @ self.precision
+        self.q = np.maximum(np.vecdot(self.filled, self.y), 0)
+
+    def _blocks(self) -> Iterator[tuple[Array, Array, Array]]:
+        """Rows (r,) with the same number of gaps, their columns (r, m), and Pₘₘ (r, m, m)."""
+        d = len(self.correlation)
+        for size in np.unique(self.sizes[self.sizes < d]):
+            alike = np.flatnonzero(self.sizes == size)
+            for part in blocks(len(alike), _VALUES_AT_ONCE // (d * (d - size))):
+                columns = self.gaps[alike[part]].nonzero()[1].reshape(-1, d - size)
+                yield alike[part], columns, self.precision[columns[:, :, None], columns[:, None]]
+
+    def losses(self, family: EllipticalFamily) -> Array:
+        """-log of each row's joint density, (n,)."""
+        return np.asarray(self._log_dets / 2 - family.log_generator(self.q, self.sizes))
+
+    def weights(self, family: EllipticalFamily) -> Array:
+        """The inverse (n,) of each row's own variance, as its distance shows it."""
+        return np.broadcast_to(-2 * family.log_generator_slope(self.q, self.sizes), self.q.shape)
+
+    def gradient(self, family: EllipticalFamily, shares: Array) -> Array:
+        """That of the mean loss in R, which is the mean of the whole rows' given what is seen."""
+        precision, unseen = self.precision, np.zeros(self.precision.shape)
+        for rows, columns, block in self._blocks():
+            covariances = shares[rows, None, None] * np.linalg.inv(block)
+            np.add.at(unseen, (columns[:, :, None], columns[:, None]), covariances)
+        seen = (self.y.T * (shares * self.weights(family))) @ self.y
+        return np.asarray((precision - seen - precision @ unseen @ precision) / 2)
+
+    @cached_property
+    def squared_residuals(self) -> Array:
+        """How much of q each cell adds to that of the row's other cells; 0 in a gap."""
+        diagonals = np.tile(self.precision.diagonal(), (len(self.q), 1))
+        for rows, columns, block in self._blocks():
+            links = self.precision[columns]
+            diagonals[rows] -= (links * np.linalg.solve(block, links)).sum(axis=1)
+        return np.asarray(self.y**2 / np.where(self.gaps, np.inf, diagonals))
+
+
+_FALSE_DISCOVERIES = 0.05
+_MOST_LONE = 0.25
+"""A row with a larger share of lone cells is an outlier as a whole."""
+
+
+def with_lone_cells(x: Array, gaps: Array, correlation: Array, df: float) -> Array:
+    """The gaps (n, d), and the outliers among the other cells, whose scores x are Student's."""
+    n, d = x.shape
+    x = x * _allowance(Gapped(x, gaps, correlation), df)
+    found, rows, bar = gaps.copy(), np.arange(n), None
+    for _ in range(max(int(_MOST_LONE * d), 1) + 1):
+        # A bad cell makes its row's others look bad too, so only the worst goes at a time.
+        worst, p_values = _worst_cells(Gapped(x[rows], found[rows], correlation), df)
+        bar = _bar(p_values) if bar is None else bar
+        rows, worst = rows[p_values < bar], worst[p_values < bar]
+        found[rows, worst] = True
+    found[rows] = True
+    rest = Gapped(x, found, correlation)
+    sizes = np.maximum(rest.sizes, 1)
+    p_values = fdtrc(sizes, df, rest.q / sizes)
+    found[p_values < _bar(p_values)] = True
+    return found
+
+
+def _allowance(rows: Gapped, df: float) -> float:
+    """A factor for the scores, since the matrix is itself an estimate.
+
+    It may fit most rows badly at first. Later it fits the rows that it kept better than any other.
+    """
+    (n, d), sizes = rows.gaps.shape, np.maximum(rows.sizes, 1)
+    medians = fdtri(np.arange(1, d + 1), df, 0.5)
+    excess = np.median(rows.q / sizes / medians[sizes - 1])
+    return float(max(1 - d / n, 0) / np.sqrt(max(excess, 1)))
+
+
+def _worst_cells(rows: Gapped, df: float) -> tuple[Array, Array]:
+    """Each row's most surprising cell, and its p-value as the worst of so many."""
+    squares = rows.squared_residuals
+    worst, largest = squares.argmax(axis=1), squares.max(axis=1)
+    degrees = df + np.maximum(rows.sizes - 1, 0)
+    studentised = largest * degrees / (df + np.maximum(rows.q - largest, 0))
+    return worst, np.maximum(rows.sizes, 1) * fdtrc(1, degrees, studentised)
+
+
+def _bar(p_values: Array) -> float:
+    """The discoveries are the p-values under it."""
+    bars = _FALSE_DISCOVERIES * np.arange(1, len(p_values) + 1) / len(p_values)
+    return float(bars[np.sort(p_values) < bars].max(initial=0))
