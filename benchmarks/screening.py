@@ -13,7 +13,7 @@ from scipy import signal, stats
 from scipy.special import ndtri
 
 import copula_mmd as cm
-from copula_mmd.study.design.blunders import KINDS
+from copula_mmd.study.design.outlier_laws import KINDS
 
 SAMPLES = 200
 WINDOW = 500

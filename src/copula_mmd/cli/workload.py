@@ -9,7 +9,7 @@ from copula_mmd.study.plan.load import Study
 from copula_mmd.study.plan.plan import Plan
 from copula_mmd.study.plan.store import Store
 from copula_mmd.study.results.precision import Goal, need
-from copula_mmd.study.spec.simulation import MAX_REPLICATES
+from copula_mmd.study.spec.scenario import MAX_REPLICATES
 
 
 def workload(study: Study) -> Report:

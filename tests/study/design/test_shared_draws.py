@@ -11,7 +11,7 @@ from copula_mmd.study.report.findings.judge import judge
 from copula_mmd.study.report.rows import measured, read_summary
 from copula_mmd.study.results.summarise import mean
 from copula_mmd.study.results.terms import terms
-from copula_mmd.study.spec.finding import Finding
+from copula_mmd.study.spec.reports import FindingSpec
 
 
 def cells(folder, shared, block, n=300):
@@ -78,7 +78,9 @@ def done(new_folder):
 
 
 def judged(folder, **keys):
-    finding = Finding.model_validate({"claim": "", "below": 9, "where": {"interval": None}} | keys)
+    finding = FindingSpec.model_validate(
+        {"claim": "", "below": 9, "where": {"interval": None}} | keys
+    )
     files = Paths("s")
     (row,) = judge(
         finding, read_summary(folder.root / files.summary), folder.root / files.estimates

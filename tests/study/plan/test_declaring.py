@@ -4,12 +4,10 @@ import pytest
 from pydantic import ValidationError
 
 from copula_mmd.errors import InputError
-from copula_mmd.study.plan.check import check
-from copula_mmd.study.plan.defaults import default_figures
+from copula_mmd.study.plan.check import check, default_figures
 from copula_mmd.study.plan.load import load_study
 from copula_mmd.study.report.figures.files import FIGURES, specification
-from copula_mmd.study.spec.figure import Figure
-from copula_mmd.study.spec.finding import Finding
+from copula_mmd.study.spec.reports import FigureSpec, FindingSpec
 from copula_mmd.study.spec.view import AXES
 
 ROWS = [
@@ -37,7 +35,7 @@ ROWS = [
 )
 def test_a_mistake_in_a_figure_is_named(keys, message):
     with pytest.raises((ValidationError, InputError), match=message):
-        check({"figures": {"f": Figure.model_validate({"x": "n", "y": "mse"} | keys)}}, ROWS)
+        check({"figures": {"f": FigureSpec.model_validate({"x": "n", "y": "mse"} | keys)}}, ROWS)
 
 
 @pytest.mark.parametrize(
@@ -52,12 +50,14 @@ def test_a_mistake_in_a_figure_is_named(keys, message):
 )
 def test_a_mistake_in_a_finding_is_named(keys, message):
     with pytest.raises((ValidationError, InputError), match=message):
-        check({"findings": {"f": Finding.model_validate({"claim": "", "below": 1} | keys)}}, ROWS)
+        check(
+            {"findings": {"f": FindingSpec.model_validate({"claim": "", "below": 1} | keys)}}, ROWS
+        )
 
 
 def test_a_figure_as_people_type_it_reaches_its_job_unchanged():
     where = {"Family": "Clayton", "n": {"from": "1e2"}, "scale": ["normal", None]}
-    figures = {"f": Figure.model_validate({"x": "N", "y": "RMSE", "where": where})}
+    figures = {"f": FigureSpec.model_validate({"x": "N", "y": "RMSE", "where": where})}
     check({"figures": figures}, ROWS)
     assert (figures["f"].x, figures["f"].y) == ("n", ["rmse"])
     assert FIGURES.validate_json(specification(figures)) == figures
@@ -72,13 +72,13 @@ def test_default_figures_follow_the_longest_axis_and_not_a_default_bandwidth():
 def test_a_plugins_parameter_is_an_axis_like_any_other():
     rows = [*ROWS, *(ROWS[0] | {"method": "function", "trim": x} for x in (0.05, 0.1))]
     assert default_figures(rows)["rmse"].x == "trim"
-    check({"figures": {"f": Figure(kind="heatmap", x="n", y="trim", value="mse")}}, rows)
+    check({"figures": {"f": FigureSpec(kind="heatmap", x="n", y="trim", value="mse")}}, rows)
     for keys, message in [
         ({"color": "trimm"}, "Did you mean 'trim'"),
         ({"where": {"trim": 0.2}}, "It takes 0.05, 0.1"),
     ]:
         with pytest.raises(InputError, match=message):
-            check({"figures": {"f": Figure(x="n", y="mse", **keys)}}, rows)
+            check({"figures": {"f": FigureSpec(x="n", y="mse", **keys)}}, rows)
 
 
 def test_the_papers_scenarios_have_the_papers_size():

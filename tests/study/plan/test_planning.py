@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
-from copula_mmd.study.plan.defaults import default_figures
+from copula_mmd.study.plan.check import default_figures
 from copula_mmd.study.schedule import resources
-from copula_mmd.study.spec.axes import Axis
+from copula_mmd.study.spec.fields import Axis
 
 SWEEP = """
 data:

@@ -12,8 +12,7 @@ from copula_mmd.study.files import storage
 from copula_mmd.study.report.figures.draw import draw
 from copula_mmd.study.report.findings.judge import judge
 from copula_mmd.study.report.rows import read_summary
-from copula_mmd.study.spec.figure import Figure
-from copula_mmd.study.spec.finding import Finding
+from copula_mmd.study.spec.reports import FigureSpec, FindingSpec
 
 CELL = {"family": "gaussian", "tau": 0.5, "n": 100, "d": 2, "contamination": "top-left"}
 
@@ -23,10 +22,10 @@ class Results(NamedTuple):
     estimates: object
 
     def draw(self, style=None, /, **keys):
-        return draw(Figure.model_validate(keys), self.summary, self.estimates, style or {})
+        return draw(FigureSpec.model_validate(keys), self.summary, self.estimates, style or {})
 
     def judge(self, **keys):
-        finding = Finding.model_validate({"claim": "A claim."} | keys)
+        finding = FindingSpec.model_validate({"claim": "A claim."} | keys)
         return list(judge(finding, self.summary, self.estimates))
 
 

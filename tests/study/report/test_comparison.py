@@ -11,13 +11,13 @@ from copula_mmd.study.report.comparison import compare, reduced, with_terms
 from copula_mmd.study.report.rows import measured, own_axes, select
 from copula_mmd.study.report.tables.formats import as_csv, as_markdown
 from copula_mmd.study.report.tables.grid import arrange
-from copula_mmd.study.spec.table import Table
+from copula_mmd.study.spec.reports import TableSpec
 
 FAMILIES = {"gaussian": 10.0, "clayton": 20.0, "frank": 1.0, "joe": 2.0}
 
 
 def table(data, **keys):
-    return arrange(Table.model_validate(keys), data.summary, data.estimates)
+    return arrange(TableSpec.model_validate(keys), data.summary, data.estimates)
 
 
 def marks(grid):

@@ -10,7 +10,7 @@ from scipy import stats
 from copula_mmd.study.report.figures.draw import save
 from copula_mmd.study.report.figures.layout import MAX_PANELS, arrange
 from copula_mmd.study.report.rows import select
-from copula_mmd.study.spec.figure import Figure
+from copula_mmd.study.spec.reports import FigureSpec
 
 SWEEP = ["cml", "mmd normal 0.1", "mmd normal 0.8", "mmd uniform 0.1", "mmd uniform 0.8"]
 ONE = {"where": {"estimator": "_hidden"}}
@@ -210,7 +210,7 @@ def test_whatever_the_roles_each_row_is_shown_and_none_shares_its_mark(results):
     for _ in range(40):
         x, *others = rng.permutation(axes).tolist()
         roles = rng.permutation(["color", "linestyle", "facet"])[: rng.integers(4)].tolist()
-        figure = Figure.model_validate(
+        figure = FigureSpec.model_validate(
             {"x": x, "y": "mse", **dict(zip(roles, others, strict=False))}
         )
         layout = arrange(figure, rows)
@@ -221,7 +221,7 @@ def test_whatever_the_roles_each_row_is_shown_and_none_shares_its_mark(results):
 
 def test_panels_past_the_limit_are_counted(results):
     rows = select(results(lambda row: 1.0, n=[1, 2], tau=range(MAX_PANELS + 2)).summary, {}, [])
-    layout = arrange(Figure(x="n", y="mse"), rows)
+    layout = arrange(FigureSpec(x="n", y="mse"), rows)
     assert (len(layout.panels), layout.omitted) == (MAX_PANELS, 2)
 
 

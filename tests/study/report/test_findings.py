@@ -18,8 +18,7 @@ from copula_mmd.study.report.findings.pages import (
     as_html,
     as_markdown,
 )
-from copula_mmd.study.spec.figure import Figure
-from copula_mmd.study.spec.finding import Finding
+from copula_mmd.study.spec.reports import FigureSpec, FindingSpec
 from copula_mmd.study.spec.scenario import Brief
 
 MMD = "mmd normal 0.8"
@@ -282,8 +281,10 @@ def test_a_users_words_stay_text_on_both_pages(drawn):
 
 
 def chapter(data, scenario, **declared):
-    figures = {"bias": Figure(x="n", y="bias"), "érror": Figure(x="n", y="rmse")}
-    findings = {x: Finding(claim=f"{x}.", **keys).linked(figures) for x, keys in declared.items()}
+    figures = {"bias": FigureSpec(x="n", y="bias"), "érror": FigureSpec(x="n", y="rmse")}
+    findings = {
+        x: FindingSpec(claim=f"{x}.", **keys).linked(figures) for x, keys in declared.items()
+    }
     captions = {name: f"Caption of {scenario}.{name}." for name in figures}
     brief = Brief(
         scenario=scenario, title=f"On {scenario}", aim="", captions=captions, findings=findings

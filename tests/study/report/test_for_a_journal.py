@@ -14,7 +14,7 @@ from copula_mmd.study.report.figures.files import styles_path
 from copula_mmd.study.report.figures.palette import palette
 from copula_mmd.study.schedule.fits import Fits
 from copula_mmd.study.schedule.products import Products
-from copula_mmd.study.spec.figure import Figure
+from copula_mmd.study.spec.reports import FigureSpec
 
 
 def legend(page):
@@ -36,7 +36,7 @@ def test_the_file_is_as_wide_as_asked_with_text_at_its_true_size(results, tmp_pa
 @pytest.mark.parametrize("width", [84, "84 px", "2 mm", "40 mm", "84 in"])
 def test_a_width_without_a_unit_or_beyond_paper_is_refused(width):
     with pytest.raises(ValidationError, match=r"unit|must be"):
-        Figure(x="n", y="mse", width=width)
+        FigureSpec(x="n", y="mse", width=width)
 
 
 def test_an_authors_words_replace_ours(results):

@@ -8,7 +8,7 @@ from copula_mmd.study.report.figures.draw import draw
 from copula_mmd.study.report.rows import read_summary, select
 from copula_mmd.study.report.setting import setting
 from copula_mmd.study.report.wording import Wording
-from copula_mmd.study.spec.figure import Figure
+from copula_mmd.study.spec.reports import FigureSpec
 
 DATA = "replicates: 2\ndata: {family: frank, tau: 0.5, n: [20, 30]}\nestimators:\n"
 
@@ -18,7 +18,7 @@ def legend(folder, entries):
     folder.write("mine.py", "def t05(u, family): return 0.4\ndef t10(u, family): return 0.3")
     folder.run(DATA + "".join(f"- {entry}\n" for entry in entries))
     summary, estimates = (folder.root / x for x in (Paths("s").summary, Paths("s").estimates))
-    (box,) = draw(Figure(x="n", y="rmse"), read_summary(summary), estimates).legends
+    (box,) = draw(FigureSpec(x="n", y="rmse"), read_summary(summary), estimates).legends
     colours = (to_hex(handle.get_color()) for handle in box.legend_handles)
     return dict(zip((text.get_text() for text in box.get_texts()), colours, strict=True))
 
@@ -83,7 +83,7 @@ def test_a_share_of_outliers_without_panels_is_in_the_footnote(folder):
     block = "family: joe, tau: 0.5, n: 20, contamination: [none, uniform], epsilon: 0.1"
     folder.run(f"replicates: 2\ndata: {{{block}}}\nestimators: {{method: itau}}")
     summary, estimates = (folder.root / x for x in (Paths("s").summary, Paths("s").estimates))
-    page = draw(Figure(x="contamination", y="bias"), read_summary(summary), estimates)
+    page = draw(FigureSpec(x="contamination", y="bias"), read_summary(summary), estimates)
     assert "𝜀 = 0.1 where there are outliers" in " ".join(page.get_supxlabel().split())
 
 
@@ -127,4 +127,6 @@ def test_a_generator_without_a_label_is_named_by_its_file(folder):
     data = "{function: 'plugins/mine.py:draw', tau: 0, n: 20}"
     folder.run(f"replicates: 2\ndata: {data}\nestimators: {{method: itau, family: frank}}")
     rows = read_summary(folder.root / Paths("s").summary)
-    assert "data from mine.py:draw;" in setting(Figure(x="n", y="mse"), rows, [], Wording({}, rows))
+    assert "data from mine.py:draw;" in setting(
+        FigureSpec(x="n", y="mse"), rows, [], Wording({}, rows)
+    )

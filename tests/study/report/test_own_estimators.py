@@ -13,9 +13,8 @@ from copula_mmd.study.report.rows import read_summary
 from copula_mmd.study.report.tables.formats import as_markdown
 from copula_mmd.study.report.tables.grid import arrange
 from copula_mmd.study.report.wording import Wording
-from copula_mmd.study.spec.figure import Figure
+from copula_mmd.study.spec.reports import FigureSpec, TableSpec
 from copula_mmd.study.spec.scenario import Brief
-from copula_mmd.study.spec.table import Table
 
 OWN = """
 def clip(u, family, gamma): return {"tau": u[0, 0] / gamma, "low": -0.5}
@@ -70,9 +69,11 @@ def test_an_option_of_a_built_in_method_is_refused_under_params(folder):
 
 
 def test_an_estimator_without_an_interval_has_no_place_under_coverage(own):
-    for figure in (Figure(x="n", y="coverage"), Figure(kind="box", x="n", y="tau_length")):
+    for figure in (FigureSpec(x="n", y="coverage"), FigureSpec(kind="box", x="n", y="tau_length")):
         assert {text.split(",")[0] for text in legend(draw(figure, *own))} == {"Clip", "Broken"}
-    header = as_markdown(arrange(Table(rows="n", value=["bias", "coverage"]), *own)).split("\n")[0]
+    header = as_markdown(arrange(TableSpec(rows="n", value=["bias", "coverage"]), *own)).split(
+        "\n"
+    )[0]
     assert "Bias, Bare" in header
     assert "Coverage, Bare" not in header
     assert "Coverage, Broken" in header
@@ -95,7 +96,7 @@ def test_an_own_estimator_gets_another_marker_than_the_built_in_one_beside_it():
 
 
 def test_the_footnote_of_a_map_is_about_the_estimators_on_it(own):
-    page = draw(Figure(kind="heatmap", x="gamma", y="n", value="mse"), *own)
+    page = draw(FigureSpec(kind="heatmap", x="gamma", y="n", value="mse"), *own)
     footnote = page.get_supxlabel()
     assert footnote.startswith("Clip;")
     assert "rule" not in footnote
@@ -103,7 +104,7 @@ def test_the_footnote_of_a_map_is_about_the_estimators_on_it(own):
 
 
 def test_colours_for_a_param_say_whose_it_is(own):
-    texts = legend(draw(Figure(x="n", y="bias", color="gamma"), *own))
+    texts = legend(draw(FigureSpec(x="n", y="bias", color="gamma"), *own))
     assert [text[-1] for text in texts if text.startswith("Clip, ")] == ["1", "2"]
 
 

@@ -22,7 +22,7 @@ from copula_mmd.study.report.tables.grid import arrange
 from copula_mmd.study.report.tables.latex import as_latex
 from copula_mmd.study.schedule.fits import Fits
 from copula_mmd.study.schedule.products import Products
-from copula_mmd.study.spec.table import TABLES, Table
+from copula_mmd.study.spec.reports import TABLES, TableSpec
 
 AWKWARD = [
     r"5% & a_b #1 ^ ~ \ | < > {x}",
@@ -42,7 +42,7 @@ def has_booktabs():
 
 def grid(data, **keys):
     """By way of the file that a job reads."""
-    (table,) = TABLES.validate_json(specification({"t": Table.model_validate(keys)})).values()
+    (table,) = TABLES.validate_json(specification({"t": TableSpec.model_validate(keys)})).values()
     return arrange(table, data.summary, data.estimates)
 
 
@@ -132,7 +132,7 @@ def test_two_biases_that_may_lie_either_side_of_zero_are_tied_however_well_paire
 def test_ties_in_a_real_run_are_those_of_its_paired_differences(folder):
     folder.run(SMALL % ("{value: mse}", ESTIMATORS))
     summary, estimates = (folder.root / x for x in (Paths("s").summary, Paths("s").estimates))
-    table = arrange(Table(value="mse"), read_summary(summary), estimates)
+    table = arrange(TableSpec(value="mse"), read_summary(summary), estimates)
     differences = folder.table("differences").query("estimand == 'tau'")
     for n, rows in folder.table("summary").query("estimand == 'tau'").groupby("n"):
         best = rows.estimator[rows.mse.idxmin()]
@@ -222,7 +222,7 @@ def test_estimators_that_differ_in_their_margins_are_named_by_them(folder):
     data = "data: {family: frank, tau: 0.5, n: 30, margins: norm}"
     folder.run(f"{{replicates: 2, {data}, estimators: {{method: cml, margins: [ranks, norm]}}}}")
     summary, estimates = (folder.root / x for x in (Paths("s").summary, Paths("s").estimates))
-    table = arrange(Table(value="mse"), read_summary(summary), estimates)
+    table = arrange(TableSpec(value="mse"), read_summary(summary), estimates)
     assert table.columns == [{"fitted_margins": "ranks"}, {"fitted_margins": "norm"}]
 
 

@@ -7,8 +7,8 @@ import copula_mmd as cm
 from copula_mmd.models import COPULAS
 from copula_mmd.study.design.columns import PARAMETERS, SHAPES
 from copula_mmd.study.replay import replay
-from copula_mmd.study.spec.block import Block
-from copula_mmd.study.spec.entry import Entry
+from copula_mmd.study.spec.block import DataBlock
+from copula_mmd.study.spec.entry import EstimatorEntry
 
 MEMBERS = {
     "bb1": {"theta": 0.7, "delta": 1.5},
@@ -26,8 +26,8 @@ def keys(values):
 
 
 def test_each_parameter_of_each_family_is_an_axis():
-    assert set(PARAMETERS) <= Block.model_fields.keys()
-    assert set(SHAPES) <= Entry.model_fields.keys()
+    assert set(PARAMETERS) <= DataBlock.model_fields.keys()
+    assert set(SHAPES) <= EstimatorEntry.model_fields.keys()
 
 
 @pytest.mark.parametrize("name", MEMBERS)

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from copula_mmd.study.spec.block import Block
-from copula_mmd.study.spec.entry import Entry
+from copula_mmd.study.spec.block import DataBlock
+from copula_mmd.study.spec.entry import EstimatorEntry
 from copula_mmd.study.spec.scenario import Scenario, Settings
 
 MANUAL = (Path(__file__).parents[3] / "config/README.md").read_text("utf-8")
@@ -37,7 +37,8 @@ def keys_of_tables(heading):
 
 
 @pytest.mark.parametrize(
-    ("model", "heading"), [(Scenario, "Keys"), (Block, "`data`"), (Entry, "`estimators`")]
+    ("model", "heading"),
+    [(Scenario, "Keys"), (DataBlock, "`data`"), (EstimatorEntry, "`estimators`")],
 )
 def test_each_key_has_a_row_and_each_row_a_key(model, heading):
     told_beside_another = {"alpha", "criterion", "level", "resamples"}

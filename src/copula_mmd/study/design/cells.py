@@ -12,11 +12,10 @@ import numpy as np
 from copula_mmd.methods.correlation import matrix_of
 from copula_mmd.methods.model import TAILS
 from copula_mmd.numerics import Array
-from copula_mmd.study.design.blunders import SETTINGS
-from copula_mmd.study.design.columns import CELL, PARAMETERS
+from copula_mmd.study.design.columns import CELL, PARAMETERS, Params
 from copula_mmd.study.design.contamination import Contamination
-from copula_mmd.study.design.params import Params
-from copula_mmd.study.design.truths import (
+from copula_mmd.study.design.outlier_laws import SETTINGS
+from copula_mmd.study.design.sources import (
     AnyFamily,
     Generated,
     Member,

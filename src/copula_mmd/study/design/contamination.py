@@ -11,11 +11,17 @@ import numpy as np
 from copula_mmd.errors import InputError, choose, number_in
 from copula_mmd.models import COPULAS
 from copula_mmd.numerics import Array
-from copula_mmd.study.design.blunders import CELLS, KINDS
-from copula_mmd.study.design.nesting import nested_outliers
-from copula_mmd.study.design.params import check_names
-from copula_mmd.study.design.truths import AnyFamily, Member, OwnFamily, class_of, using
-from copula_mmd.study.design.words import SYMBOLS, family_title
+from copula_mmd.study.design.columns import check_names
+from copula_mmd.study.design.outlier_laws import CELLS, KINDS, nested_outliers
+from copula_mmd.study.design.sources import (
+    SYMBOLS,
+    AnyFamily,
+    Member,
+    OwnFamily,
+    class_of,
+    family_title,
+    using,
+)
 from copula_mmd.study.plugins.arguments import CONTAMINATION, Value
 from copula_mmd.study.plugins.plugin import Plugin, finite_rows
 
@@ -34,6 +40,9 @@ class Contamination(ABC):
     """The user's name for it, which takes the place of the others everywhere but in the seeds."""
     settings: tuple[tuple[str, float], ...] = field(default=(), kw_only=True)
     """A built-in kind's parameters by name."""
+
+    member: Member | None = field(default=None, kw_only=True)
+    width: float | None = field(default=None, kw_only=True)
 
     @property
     def params(self) -> dict[str, Value]:
@@ -83,7 +92,7 @@ class Corner(Contamination):
     """Uniform on a small cube. Above two dimensions the corner's coordinates alternate."""
 
     corner: tuple[int, int]
-    width: float
+    width: float = field()
 
     def spoil(self, clean: Array, rng: np.random.Generator, root: Path) -> Array:
         count, d = clean.shape
@@ -92,7 +101,7 @@ class Corner(Contamination):
 
 @dataclass(frozen=True)
 class OtherCopula(Contamination):
-    member: Member
+    member: Member = field()
     given: tuple[tuple[str, float], ...] = ()
     """The numbers that the scenario gives under `params`, and not in the label."""
 
@@ -230,8 +239,10 @@ def _plain(name: str, degrees: int, numbers: list[float], d: int) -> Contaminati
         return OtherCopula(name, name, Member("gaussian", (("theta", 0.0),), 0, d))
     width = number_in("A corner's width", numbers[0] if numbers else DEFAULT_WIDTH, 1e-12, 1)
     if width == DEFAULT_WIDTH:
-        return Corner(name, name, CORNERS[name], width)
-    return Corner(f"{name}:{width:.10g}", f"{name} (width {width:.10g})", CORNERS[name], width)
+        return Corner(name, name, corner=CORNERS[name], width=width)
+    return Corner(
+        f"{name}:{width:.10g}", f"{name} (width {width:.10g})", corner=CORNERS[name], width=width
+    )
 
 
 def _other_copula(
@@ -260,4 +271,4 @@ def _other_copula(
     details = [f"rotated {rotation}°"] if rotation else []
     details += [f"{SYMBOLS.get(k, k)} = {x:.10g}".replace("-", "−") for k, x in spelt.items()]
     title = f"{family_title(name)} ({', '.join(details)})" if details else family_title(name)
-    return OtherCopula(label, title, Member.like(pair, family, d), tuple(named.items()))
+    return OtherCopula(label, title, Member.like(pair, family, d), given=tuple(named.items()))

@@ -1,4 +1,4 @@
-"""One data set of a cell: its clean rows, its outliers, its rounding, and then its margins."""
+"""Carries rows that have margins of their own to the unit cube and back."""
 
 from functools import partial
 from pathlib import Path
@@ -7,12 +7,52 @@ import numpy as np
 from cachetools import LRUCache, cached
 from numpy.random import Generator
 
+from copula_mmd.data.ranks import doubled_ranks
 from copula_mmd.numerics import Array
 from copula_mmd.study.design.cells import Cell
-from copula_mmd.study.design.laws import Law, by_columns
-from copula_mmd.study.design.margins import Margins, is_in_cube
-from copula_mmd.study.design.nesting import nested_rows
-from copula_mmd.study.design.truths import Generated
+from copula_mmd.study.design.margin_laws import Law, by_columns
+from copula_mmd.study.design.outlier_laws import nested_rows
+from copula_mmd.study.design.sources import Generated
+
+
+def is_in_cube(x: Array) -> bool:
+    return bool(x.min() >= 0 and x.max() <= 1)
+
+
+class Margins:
+    """Outliers and levels are defined on the unit cube. Uniforms are left as they are.
+
+    >>> margins = Margins(np.array([[10.0], [20], [30]]), are_uniforms=False)
+    >>> margins.uniform.ravel().tolist(), margins.back(np.array([[0.5], [1]])).ravel().tolist()
+    ([0.25, 0.5, 0.75], [20.0, 40.0])
+    """
+
+    def __init__(self, x: Array, are_uniforms: bool) -> None:
+        self._x = x.copy()
+        self._are_uniforms = are_uniforms
+        self.uniform = self._x if self._are_uniforms else doubled_ranks(x.T).T / (2 * len(x) + 2)
+
+    def back(self, u: Array) -> Array:
+        """The empirical quantiles of the first columns, continued in straight lines."""
+        if self._are_uniforms:
+            return u
+        columns = zip(u.T, self.uniform.T, self._x.T, strict=False)
+        return np.column_stack([_carried(*column) for column in columns])
+
+    def forth(self, x: Array) -> Array:
+        """The inverse of `back`."""
+        if self._are_uniforms:
+            return x
+        columns = zip(x.T, self._x.T, self.uniform.T, strict=True)
+        return np.column_stack([_carried(*column) for column in columns])
+
+
+def _carried(values: Array, source: Array, target: Array) -> Array:
+    knots, images = np.unique(source), np.unique(target)
+    slope = np.ptp(images) / np.ptp(knots) if len(knots) > 1 else 1.0
+    beyond = values - values.clip(knots[0], knots[-1])
+    return np.asarray(np.interp(values, knots, images) + slope * beyond)
+
 
 _SHARED_BYTES = 2**26
 

@@ -10,9 +10,9 @@ from copula_mmd.methods import Estimator, Model
 from copula_mmd.methods.model import TAILS
 from copula_mmd.study.design import columns
 from copula_mmd.study.design.cells import Cell
-from copula_mmd.study.design.laws import RANKS
-from copula_mmd.study.design.params import FITTED_MARGINS, Params
-from copula_mmd.study.design.truths import AnyFamily, OwnFamily, class_of
+from copula_mmd.study.design.columns import FITTED_MARGINS, Params
+from copula_mmd.study.design.margin_laws import RANKS
+from copula_mmd.study.design.sources import AnyFamily, OwnFamily, class_of
 from copula_mmd.study.files.fingerprint import digest
 from copula_mmd.study.plugins.plugin import Plugin
 

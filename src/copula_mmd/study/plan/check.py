@@ -10,16 +10,16 @@ from copula_mmd.study.design.columns import (
     ESTIMANDS,
     INTERVAL,
     MEASURES,
+    SHAPES,
     STATISTICS,
     SUMMARY,
     errors,
     intervals,
 )
+from copula_mmd.study.design.outlier_laws import SETTINGS
 from copula_mmd.study.plan.plan import Plan
-from copula_mmd.study.spec.figure import Figure
-from copula_mmd.study.spec.finding import Finding
-from copula_mmd.study.spec.reader import Keys, Mistake, under
-from copula_mmd.study.spec.table import Table
+from copula_mmd.study.spec.document import Keys, Mistake, under
+from copula_mmd.study.spec.reports import FIGURES, FigureSpec, FindingSpec, TableSpec
 from copula_mmd.study.spec.view import AXES, Labels, Span, View, Where, matching, meets, satisfies
 
 MAX_DECLARED = 500
@@ -44,14 +44,14 @@ def check(views: Views, rows: Iterable[Row]) -> None:
                 _check_names(view, axes)
             key = f"{kind}.{name}"
             kept = choose_rows(f"{key}.where", view.where, rows)
-            if isinstance(view, Figure):
+            if isinstance(view, FigureSpec):
                 _need_values(key, view.position, kept)
                 _check_labels(key, view.labels, [*axes, *view.measures, "x", "y", "value"], rows)
-            if isinstance(view, Table):
+            if isinstance(view, TableSpec):
                 _need_values(key, view.axes, kept)
                 _check_labels(key, view.labels, [*axes, *view.measures], rows)
                 _check_size(key, view, kept)
-            if isinstance(view, Finding):
+            if isinstance(view, FindingSpec):
                 _check_finding(key, view, kept)
                 if view.figure:
                     with under(kind, name, "figure"):
@@ -66,7 +66,7 @@ def own_axes(rows: Iterable[Row]) -> list[str]:
 
 def _check_names(view: View, axes: list[str]) -> None:
     named: dict[str, Iterable[str]] = {**view.roles, "where": view.where, "reduce": view.reduce}
-    if isinstance(view, Finding):
+    if isinstance(view, FindingSpec):
         named |= {"of": view.of or {}, "against": view.against or {}}
     for key, names in named.items():
         for name in names:
@@ -88,7 +88,7 @@ def _check_labels(key: str, labels: Labels, names: list[str], rows: Sequence[Row
             choose_rows(f"{key}.labels.{name}", {name: [*words]}, rows)
 
 
-def _check_size(key: str, table: Table, rows: Sequence[Row]) -> None:
+def _check_size(key: str, table: TableSpec, rows: Sequence[Row]) -> None:
     collapsed = {tuple(row.get(axis) for axis in table.reduce) for row in rows}
     if (entries := len(rows) * len(table.value) // len(collapsed)) > MAX_ENTRIES:
         advice = "Choose some with `where`, or collapse an axis with `reduce`."
@@ -100,7 +100,7 @@ def _need_one_of(what: str, name: str, names: Iterable[str]) -> None:
         raise InputError(f"write {name!r} as {meant!r}")
 
 
-def _check_finding(key: str, finding: Finding, rows: Sequence[Row]) -> None:
+def _check_finding(key: str, finding: FindingSpec, rows: Sequence[Row]) -> None:
     choose_rows(f"{key}.of", finding.of or {}, rows)
     choose_rows(f"{key}.against", finding.against or {}, rows)
     if finding.x:
@@ -128,7 +128,7 @@ def check_recorded(views: Views, plan: Plan, root: Path) -> dict[str, Keys]:
     awaited: dict[str, Keys] = {}
     for kind, declared in views.items():
         for name, view in declared.items():
-            is_per_fit = isinstance(view, Figure) and view.per_fit
+            is_per_fit = isinstance(view, FigureSpec) and view.per_fit
             known = sorted(plan.outputs) if is_per_fit else [*STATISTICS, *plan.summaries]
             for measure in view.measures:
                 if measure in needs:
@@ -195,3 +195,35 @@ def _absent(axis: str, option: object, taken: Iterable[object]) -> str:
     wish = f"{option:.10g}" if isinstance(option, float) else option or "null"
     wish = "in that range" if isinstance(option, Span) else wish
     return f"{axis} is never {wish} here. It takes {', '.join(names) or 'no value'}."
+
+
+_ORDERED = ("epsilon", "n", "tau", "gamma", "d", *SHAPES, *SETTINGS)
+_NAMED = ("contamination", "family", "rotation", "estimator")
+
+
+def default_figures(rows: Iterable[Row]) -> dict[str, FigureSpec]:
+    """Bias and RMSE along the longest numeric axis, or else side by side for each name."""
+    rows = list(rows)
+    own = [x for x in own_axes(rows) if not any(isinstance(row.get(x), str) for row in rows)]
+    length = {axis: _length(rows, axis) for axis in (*_ORDERED, *own, *_NAMED)}
+    x = max([*_ORDERED, *own], key=length.__getitem__)
+    if length[x] == 1:
+        x = next((axis for axis in _NAMED if length[axis] > 1), "estimator")
+    log = ["x"] if x in ("n", "gamma") else []
+    return FIGURES.validate_python(
+        {
+            "bias": {"x": x, "y": "bias", "log": log, "reference": 0},
+            "rmse": {"x": x, "y": "rmse", "log": [*log, "y"]},
+        }
+    )
+
+
+def _length(rows: list[Row], axis: str) -> int:
+    """The most values that one line would have. A value that only follows from a name is no
+    axis: the default γ, the sign of τ at a rotation, or ε = 0 without a contamination."""
+    names = ("family", "rotation", "contamination", "fitted_family", "scale")
+    lines: dict[tuple[object, ...], set[object]] = {}
+    for row in rows:
+        line = () if axis in _NAMED else tuple(row[name] for name in names)
+        lines.setdefault(line, set()).add(row.get(axis))
+    return max(1, *(len(values - {None}) for values in lines.values()))

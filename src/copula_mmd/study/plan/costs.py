@@ -13,9 +13,9 @@ from copula_mmd.methods import Estimator, Model
 from copula_mmd.methods.profile import NODES
 from copula_mmd.mmd.splines import grid_for
 from copula_mmd.study.design.cells import Cell
-from copula_mmd.study.design.laws import KNOWN
+from copula_mmd.study.design.margin_laws import KNOWN
 from copula_mmd.study.design.procedure import ORACLE, USERS_CRITERION, VINE, Procedure
-from copula_mmd.study.design.truths import RealTable, class_of
+from copula_mmd.study.design.sources import RealTable, class_of
 
 DATA_VALUES_PER_SECOND = 3e6
 """Bounds a job's temporary file: 24 MB for each second that a job aims at."""

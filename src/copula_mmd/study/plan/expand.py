@@ -9,17 +9,16 @@ from typing import Any
 from copula_mmd.errors import InputError, choose
 from copula_mmd.study.design import contamination
 from copula_mmd.study.design.cells import Cell
-from copula_mmd.study.design.columns import CELL
+from copula_mmd.study.design.columns import CELL, ParamColumns, is_taken
 from copula_mmd.study.design.jobs import Design
-from copula_mmd.study.design.laws import check_complete, laws_of
-from copula_mmd.study.design.params import ParamColumns, is_taken
+from copula_mmd.study.design.margin_laws import check_complete, laws_of
+from copula_mmd.study.plan.expand_data import truths
 from copula_mmd.study.plan.resolve import resolve_entry
-from copula_mmd.study.plan.truths import truths
 from copula_mmd.study.plugins.arguments import SUMMARY
 from copula_mmd.study.plugins.plugin import Plugin
-from copula_mmd.study.spec.axes import combinations
-from copula_mmd.study.spec.block import Block
-from copula_mmd.study.spec.reader import Mistake, under
+from copula_mmd.study.spec.block import DataBlock
+from copula_mmd.study.spec.document import Mistake, under
+from copula_mmd.study.spec.fields import combinations
 from copula_mmd.study.spec.scenario import Scenario
 
 MAX_CELLS = 10_000
@@ -99,7 +98,7 @@ def _check_labels(cells: Iterable[Cell]) -> None:
             raise Mistake(["data"], f"two kinds of data are called {name!r}")
 
 
-def _cells(block: Block, root: Path) -> Iterator[Cell]:
+def _cells(block: DataBlock, root: Path) -> Iterator[Cell]:
     sources = list(truths(block, root))
     dimensions = dict.fromkeys(truth.d for truth in sources)
     for (i, margins), d in itertools.product(enumerate(block.margins), dimensions):

@@ -19,7 +19,7 @@ from copula_mmd.study.plan.check import check, check_recorded
 from copula_mmd.study.plan.divide import Measured
 from copula_mmd.study.plan.expand import expand, own_summaries
 from copula_mmd.study.plan.plan import Plan
-from copula_mmd.study.spec.reader import Document
+from copula_mmd.study.spec.document import Document
 from copula_mmd.study.spec.scenario import Scenario, Settings
 
 

@@ -6,9 +6,8 @@ from functools import cached_property
 from typing import Self
 
 from copula_mmd.study.design.cells import Cell
-from copula_mmd.study.design.columns import ESTIMANDS, RETURNED, per_fit
+from copula_mmd.study.design.columns import ESTIMANDS, RETURNED, ParamColumns, is_taken, per_fit
 from copula_mmd.study.design.jobs import Design, Fitting, Simulation
-from copula_mmd.study.design.params import ParamColumns, is_taken
 from copula_mmd.study.design.procedure import Procedure, identity
 from copula_mmd.study.files.fingerprint import digest, fitting_code, summary_code
 from copula_mmd.study.files.paths import fits_path

@@ -10,9 +10,15 @@ from copula_mmd.inference.selection import CRITERIA
 from copula_mmd.methods import METHODS, Estimator, Model
 from copula_mmd.methods.model import TAILS
 from copula_mmd.study.design.cells import Cell
-from copula_mmd.study.design.columns import AVERAGED, ON_REQUEST, SHAPES, errors
-from copula_mmd.study.design.laws import KNOWN, RANKS, laws_of
-from copula_mmd.study.design.params import ParamColumns, check_names
+from copula_mmd.study.design.columns import (
+    AVERAGED,
+    ON_REQUEST,
+    SHAPES,
+    ParamColumns,
+    check_names,
+    errors,
+)
+from copula_mmd.study.design.margin_laws import KNOWN, RANKS, laws_of
 from copula_mmd.study.design.procedure import (
     DEFAULT_LEVEL,
     ORACLE,
@@ -23,16 +29,15 @@ from copula_mmd.study.design.procedure import (
     distance_bound,
     library_method,
 )
-from copula_mmd.study.design.truths import AnyFamily, RealTable, class_of, using
-from copula_mmd.study.design.words import SYMBOLS
+from copula_mmd.study.design.sources import SYMBOLS, AnyFamily, RealTable, class_of, using
 from copula_mmd.study.files.fingerprint import api_code
 from copula_mmd.study.plan.check import choose_rows
-from copula_mmd.study.plan.truths import families
+from copula_mmd.study.plan.expand_data import families
 from copula_mmd.study.plugins.arguments import ESTIMATOR, Value, written
 from copula_mmd.study.plugins.plugin import Plugin
-from copula_mmd.study.spec.axes import combinations
-from copula_mmd.study.spec.entry import Entry
-from copula_mmd.study.spec.reader import Mistake, under
+from copula_mmd.study.spec.document import Mistake, under
+from copula_mmd.study.spec.entry import EstimatorEntry
+from copula_mmd.study.spec.fields import combinations
 
 MAX_ESTIMATORS = 2_000
 Labelled = list[tuple[Label, Procedure]]
@@ -74,7 +79,9 @@ class _Truth(NamedTuple):
     """Whether n ≤ d."""
 
 
-def resolve_entry(entry: Entry, cells: list[Cell], root: Path) -> Iterator[tuple[Cell, Labelled]]:
+def resolve_entry(
+    entry: EstimatorEntry, cells: list[Cell], root: Path
+) -> Iterator[tuple[Cell, Labelled]]:
     """An estimator is skipped where it does not apply, and refused if that is everywhere."""
     if entry.size > MAX_ESTIMATORS:
         raise InputError(f"{entry.size:,} estimators; the limit is {MAX_ESTIMATORS:,}")
@@ -115,14 +122,14 @@ def _options_of(procedure: Procedure) -> dict[str, object]:
     return {key: values[_FIELDS.get(key, key)] for key in _WORDS}
 
 
-def _check_use(entry: Entry, procedures: list[Procedure]) -> None:
+def _check_use(entry: EstimatorEntry, procedures: list[Procedure]) -> None:
     described = [_options_of(procedure) for procedure in procedures]
     for key in entry.axes:
         if all(options[key] is None for options in described):
             raise Mistake([key], "none of the estimators in this entry uses this key")
     held = {name for procedure in procedures for name, _ in procedure.held}
     for name in () if entry.function else entry.params:
-        if name not in held and name in Entry.model_fields:
+        if name not in held and name in EstimatorEntry.model_fields:
             raise Mistake(["params", name], f"write {name} as a key of the entry, not under params")
         if name not in held:
             raise Mistake(["params", name], "no family that this entry fits has this parameter")
@@ -139,7 +146,7 @@ def _truth(cell: Cell, plugin: Plugin | None) -> _Truth:
     )
 
 
-def _chosen(entry: Entry, cells: list[Cell]) -> list[Cell]:
+def _chosen(entry: EstimatorEntry, cells: list[Cell]) -> list[Cell]:
     params = ParamColumns.of(cell.params for cell in cells)
     rows = [params.of_cell(cell.columns, cell.params) for cell in cells]
     for key in entry.where:
@@ -150,7 +157,7 @@ def _chosen(entry: Entry, cells: list[Cell]) -> list[Cell]:
 
 
 def _resolve(
-    entry: Entry,
+    entry: EstimatorEntry,
     options: dict[str, Any],
     params: dict[str, Value],
     plugin: Plugin | None,
@@ -217,7 +224,7 @@ def _check_margins(procedure: Procedure, truth: _Truth) -> None:
 
 
 def _function(
-    entry: Entry,
+    entry: EstimatorEntry,
     plugin: Plugin,
     options: dict[str, Any],
     family: AnyFamily | None,
@@ -246,7 +253,7 @@ def _function(
 
 
 def _built_in(
-    entry: Entry,
+    entry: EstimatorEntry,
     options: dict[str, Any],
     params: dict[str, Value],
     family: AnyFamily,
@@ -333,7 +340,7 @@ def _selection(options: dict[str, Any], d: int) -> Procedure:
     return Procedure(method, "auto", criterion=criterion, ties=ties, set_aside=rule, api_code=api)
 
 
-def _label(entry: Entry, options: dict[str, Any], procedure: Procedure) -> Label:
+def _label(entry: EstimatorEntry, options: dict[str, Any], procedure: Procedure) -> Label:
     """A name, then whatever tells this estimator from its neighbours."""
     values = _options_of(procedure)
     shown: Collection[str]

@@ -11,8 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from copula_mmd.errors import InputError
-from copula_mmd.study.design.contents import Contents, without
-from copula_mmd.study.design.jobs import Design, Piece
+from copula_mmd.study.design.jobs import Contents, Design, Piece, without
 from copula_mmd.study.design.procedure import Procedure, identity
 from copula_mmd.study.files import storage
 from copula_mmd.study.files.fingerprint import fitting_code

@@ -17,7 +17,7 @@ from copula_mmd.numerics import Array
 from copula_mmd.study.files.fingerprint import api_code, digest
 from copula_mmd.study.plugins.arguments import Binding, Param, Role, Value
 from copula_mmd.study.plugins.crashes import Crash, apart
-from copula_mmd.study.plugins.imported import Imported
+from copula_mmd.study.plugins.pyfile import Imported
 from copula_mmd.study.plugins.reads import content_hash, edits
 from copula_mmd.study.plugins.rfile import R_SUFFIXES, RError, RFile, RMissing, python_name
 

@@ -20,10 +20,8 @@ from copula_mmd.display.report import markdown_text
 from copula_mmd.study import startup
 from copula_mmd.study.design.cells import Cell
 from copula_mmd.study.design.columns import PAIRED, STATISTICS
-from copula_mmd.study.design.contamination import Corner
 from copula_mmd.study.design.procedure import ORACLE, Label, Procedure, library_method
-from copula_mmd.study.design.truths import Generated, Member, OwnFamily, RealTable
-from copula_mmd.study.design.words import family_title
+from copula_mmd.study.design.sources import Generated, Member, OwnFamily, RealTable, family_title
 from copula_mmd.study.files.paths import Paths
 from copula_mmd.study.files.storage import atomic
 from copula_mmd.study.plan.plan import Plan
@@ -130,8 +128,12 @@ def _axes_of(cell: Cell) -> dict[str, Any]:
         name = f"{source.given_label or 'Rows'}, drawn {how} {source}"
 
     kind = outliers.label if outliers.given_label else None
-    width = outliers.width if isinstance(outliers, Corner) else None
-    own = {"kind": kind, "corner_width": width, **dict(outliers.settings), **outliers.params}
+    own = {
+        "kind": kind,
+        "corner_width": outliers.width,
+        **dict(outliers.settings),
+        **outliers.params,
+    }
     spoiling = {
         "contamination": Named.of(f"{outliers.title} outliers", own),
         **{axis: cell.columns[axis] for axis in ("epsilon", "outlier_count", "outlier_columns")},

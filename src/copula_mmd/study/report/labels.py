@@ -8,7 +8,7 @@ from copula_mmd.methods.method import Method
 from copula_mmd.methods.model import TAILS
 from copula_mmd.study.design.columns import PAIRED, PARAMETERS, SHAPES
 from copula_mmd.study.design.procedure import ORACLE
-from copula_mmd.study.design.words import SYMBOLS, family_title
+from copula_mmd.study.design.sources import SYMBOLS, family_title
 from copula_mmd.study.spec.view import AXES, FIT_MEASURES, SUMMARY_MEASURES
 
 ABSENT = ""

@@ -11,8 +11,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from copula_mmd.study.design.blunders import SETTINGS
 from copula_mmd.study.design.columns import SUMMARY, WORKING, measures_among, with_mcse
+from copula_mmd.study.design.outlier_laws import SETTINGS
 from copula_mmd.study.design.procedure import Label
 from copula_mmd.study.files.storage import read_metadata
 from copula_mmd.study.report.labels import ABSENT, estimator_name

@@ -10,8 +10,7 @@ import numpy as np
 from copula_mmd.errors import InputError
 from copula_mmd.study.design.cells import Cell
 from copula_mmd.study.design.columns import RETURNED
-from copula_mmd.study.design.contents import overlap
-from copula_mmd.study.design.jobs import pack
+from copula_mmd.study.design.jobs import overlap, pack
 from copula_mmd.study.design.procedure import identity
 from copula_mmd.study.plan.plan import Plan
 from copula_mmd.study.run import shards

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import pyarrow as pa
 
 from copula_mmd.study.design import columns
-from copula_mmd.study.design.blunders import SETTINGS
+from copula_mmd.study.design.outlier_laws import SETTINGS
 
 OPTIONAL = tuple(
     x for x in (*columns.SHAPES, *columns.HELD, *SETTINGS) if x not in ("df", "fitted_df")

@@ -15,7 +15,7 @@ from copula_mmd.methods.model import TAILS, Model
 from copula_mmd.numerics import Array
 from copula_mmd.study.design.columns import RETURNED
 from copula_mmd.study.design.procedure import Procedure
-from copula_mmd.study.design.truths import class_of
+from copula_mmd.study.design.sources import class_of
 from copula_mmd.study.plugins.plugin import reals
 from copula_mmd.study.run.batch import Columns
 from copula_mmd.study.run.measures import LogDensity

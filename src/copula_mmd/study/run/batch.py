@@ -14,8 +14,8 @@ from copula_mmd.numerics import Array
 from copula_mmd.outliers.screening import Screening
 from copula_mmd.study.design import drawing
 from copula_mmd.study.design.cells import Cell
-from copula_mmd.study.design.laws import KNOWN, Law, by_columns
-from copula_mmd.study.design.margins import is_in_cube
+from copula_mmd.study.design.drawing import is_in_cube
+from copula_mmd.study.design.margin_laws import KNOWN, Law, by_columns
 from copula_mmd.study.design.procedure import Procedure
 
 Columns = dict[str, Array]

@@ -12,7 +12,7 @@ from copula_mmd.methods import Estimates, Estimator
 from copula_mmd.methods.model import TAILS
 from copula_mmd.numerics import Array
 from copula_mmd.study.design.procedure import ORACLE, ORACLE_FITS_BY, VINE, Procedure
-from copula_mmd.study.design.truths import using
+from copula_mmd.study.design.sources import using
 from copula_mmd.study.plugins.plugin import FAILURES, reason
 from copula_mmd.study.run.batch import Batch, Columns
 from copula_mmd.study.run.measures import MEASURES, OF_SUSPECTS, Fitted

@@ -7,8 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from copula_mmd.data.samples import Samples
-from copula_mmd.study.design.contents import Span
-from copula_mmd.study.design.jobs import Fitting, Part, Piece, batch_size, pack
+from copula_mmd.study.design.jobs import Fitting, Part, Piece, Span, batch_size, pack
 from copula_mmd.study.design.procedure import Procedure, identity
 from copula_mmd.study.files import storage
 from copula_mmd.study.plugins.plugin import record_reads

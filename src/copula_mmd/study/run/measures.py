@@ -14,9 +14,9 @@ from copula_mmd.inference.goodness import goodness_of_fit
 from copula_mmd.methods import Estimates, Estimator
 from copula_mmd.models import Copula
 from copula_mmd.numerics import Array
-from copula_mmd.study.design.contamination import Contamination, OtherCopula
+from copula_mmd.study.design.contamination import Contamination
 from copula_mmd.study.design.procedure import Procedure, distance_bound
-from copula_mmd.study.design.truths import Member, using
+from copula_mmd.study.design.sources import Member, using
 from copula_mmd.study.plugins.plugin import finite_rows
 from copula_mmd.study.run.batch import Batch, Columns
 
@@ -91,7 +91,7 @@ def _copula_of(
     """
     if share == 0:
         return [(1.0, copula)]
-    if isinstance(contamination, OtherCopula):
+    if contamination.member:
         return [(1 - share, copula), (share, contamination.member.copula)]
     size, step = _LATTICE
     lattice = (np.outer(np.arange(size), [1, step]) % size + 0.5) / size

@@ -10,9 +10,9 @@ from copula_mmd.families.rotation import rotate
 from copula_mmd.inference.intervals import default_subsample_size
 from copula_mmd.inference.resampling import resampled_rows
 from copula_mmd.numerics import Array, inside
-from copula_mmd.study.design.laws import KNOWN, Law, by_columns
+from copula_mmd.study.design.margin_laws import KNOWN, Law, by_columns
 from copula_mmd.study.design.procedure import Procedure, identity
-from copula_mmd.study.design.truths import OwnFamily, class_of, using
+from copula_mmd.study.design.sources import OwnFamily, class_of, using
 from copula_mmd.study.plugins.crashes import Call, noted
 from copula_mmd.study.plugins.plugin import FAILURES, reason
 from copula_mmd.study.run.answers import Answer, Estimate, Strength, stacked, understood

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from copula_mmd.study.design import columns
-from copula_mmd.study.design.contents import Contents, Span
+from copula_mmd.study.design.jobs import Contents, Span
 from copula_mmd.study.files import storage
 from copula_mmd.study.run.batch import Columns, failed
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from copula_mmd.study.files import storage
 from copula_mmd.study.files.fingerprint import digest, report_code
 from copula_mmd.study.files.paths import COMBINED, EXPLORER, FINDINGS, RUN, Paths
-from copula_mmd.study.plan.defaults import default_figures
+from copula_mmd.study.plan.check import default_figures
 from copula_mmd.study.plan.load import Study
 from copula_mmd.study.plan.plan import Plan
 from copula_mmd.study.report.explorer.files import page_code

@@ -19,9 +19,18 @@ from pydantic import (
 from copula_mmd.errors import InputError, real_array
 from copula_mmd.models import COPULAS
 from copula_mmd.study.design.columns import SHAPES
-from copula_mmd.study.design.laws import spelt
-from copula_mmd.study.spec.axes import Axis, ParamAxes, size_of
-from copula_mmd.study.spec.fields import Caption, Finite, NameOrOwn, OneOf, Positive, several
+from copula_mmd.study.design.margin_laws import spelt
+from copula_mmd.study.spec.fields import (
+    Axis,
+    Caption,
+    Finite,
+    NameOrOwn,
+    OneOf,
+    ParamAxes,
+    Positive,
+    several,
+    size_of,
+)
 
 READING = ("sheet", "header", "decimal", "encoding")
 """The keys that say how a table is read."""
@@ -94,7 +103,7 @@ _Taus = Annotated[
 ]
 
 
-class Block(Finite):
+class DataBlock(Finite):
     """A grid of cells: every combination of these axes."""
 
     family: Axis[Annotated[str, NameOrOwn("family", COPULAS)]] = []

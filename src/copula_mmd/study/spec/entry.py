@@ -16,10 +16,19 @@ from copula_mmd.methods import METHODS, SOLVERS
 from copula_mmd.models import COPULAS
 from copula_mmd.outliers.screening import RULES
 from copula_mmd.study.design.columns import ESTIMANDS, MEASURES
-from copula_mmd.study.design.laws import KNOWN, RANKS, spelt
+from copula_mmd.study.design.margin_laws import KNOWN, RANKS, spelt
 from copula_mmd.study.design.procedure import ORACLE, VINE
-from copula_mmd.study.spec.axes import Axis, ParamAxes, size_of
-from copula_mmd.study.spec.fields import Caption, Finite, NameOrOwn, OneOf, Positive, several
+from copula_mmd.study.spec.fields import (
+    Axis,
+    Caption,
+    Finite,
+    NameOrOwn,
+    OneOf,
+    ParamAxes,
+    Positive,
+    several,
+    size_of,
+)
 from copula_mmd.study.spec.view import Where
 
 _METHODS = (*METHODS, ORACLE)
@@ -33,7 +42,7 @@ def _margins(typed: str) -> str:
     return spelt(typed)
 
 
-class Entry(Finite):
+class EstimatorEntry(Finite):
     """A grid of estimators: every combination of these axes."""
 
     method: Axis[Annotated[str, OneOf("method", _METHODS)]] = []

@@ -1,4 +1,4 @@
-"""The formats of a scenario file and of config/config.yaml."""
+"""The keys of a scenario file that decide what is drawn and fitted."""
 
 # ruff: noqa: RUF012 (pydantic copies each default)
 
@@ -8,12 +8,28 @@ from typing import Annotated
 
 from pydantic import Field
 
-from copula_mmd.study.spec.fields import Finite, OneOf, Positive, Strict
-from copula_mmd.study.spec.figure import Figure
-from copula_mmd.study.spec.finding import Finding
-from copula_mmd.study.spec.simulation import Replicates, Simulation
-from copula_mmd.study.spec.table import Table
+from copula_mmd.study.spec.block import DataBlock
+from copula_mmd.study.spec.entry import EstimatorEntry
+from copula_mmd.study.spec.fields import Finite, Identifier, OneOf, Positive, Strict, several
+from copula_mmd.study.spec.reports import FigureSpec, FindingSpec, TableSpec
 from copula_mmd.study.spec.view import Name, View
+
+MAX_REPLICATES = 10_000_000
+
+Replicates = Annotated[int, Field(ge=2, le=MAX_REPLICATES)]
+Blocks = Annotated[list[DataBlock], Field(min_length=1), several(DataBlock)]
+Entries = Annotated[list[EstimatorEntry], Field(min_length=1), several(EstimatorEntry)]
+
+
+class Simulation(Strict):
+    replicates: Replicates = 200
+    """Data sets in each cell. A Monte Carlo error needs two."""
+    share_draws: Annotated[list[str], several(str)] = []
+    """Axes of the data. Cells that differ only in these start from the same random numbers."""
+    data: Blocks
+    estimators: Entries
+    summaries: dict[Identifier, str] = {}
+    """Your own measures, each a function "file.py:name" of the errors (R,) in one cell."""
 
 
 class Scenario(Simulation):
@@ -27,9 +43,9 @@ class Scenario(Simulation):
     """The question, in a sentence."""
     group: Annotated[str, OneOf("group", ("paper", "extended"))] | None = None
     """The target that builds it. The default run leaves out the extended group."""
-    figures: dict[Name, Figure] = {}
-    tables: dict[Name, Table] = {}
-    findings: dict[Name, Finding] = {}
+    figures: dict[Name, FigureSpec] = {}
+    tables: dict[Name, TableSpec] = {}
+    findings: dict[Name, FindingSpec] = {}
 
     @property
     def views(self) -> dict[str, Mapping[str, View]]:
@@ -45,10 +61,10 @@ class Brief(Strict):
     aim: str
     captions: dict[str, str]
     """By figure."""
-    findings: dict[str, Finding]
+    findings: dict[str, FindingSpec]
 
     @classmethod
-    def of(cls, name: str, scenario: Scenario, figures: Mapping[str, Figure]) -> str:
+    def of(cls, name: str, scenario: Scenario, figures: Mapping[str, FigureSpec]) -> str:
         """Return a scenario's brief as JSON."""
         return cls(
             scenario=name,

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 
 from copula_mmd.errors import InputError, choose
 from copula_mmd.study.design import columns
-from copula_mmd.study.design.blunders import SETTINGS
+from copula_mmd.study.design.outlier_laws import SETTINGS
 from copula_mmd.study.design.procedure import Label
 from copula_mmd.study.spec.fields import Strict, several
 

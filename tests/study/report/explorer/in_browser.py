@@ -10,7 +10,7 @@ import pytest
 
 from copula_mmd.study.report.rows import read_summary
 from copula_mmd.study.report.tables.grid import arrange
-from copula_mmd.study.spec.table import Table
+from copula_mmd.study.spec.reports import TableSpec
 
 LAPTOP, PHONE = {"width": 1366, "height": 800}, {"width": 390, "height": 740}
 NAMES = {"cml": "CML", "itau": "Inverted τ", "Shaky": "Shaky"}
@@ -104,7 +104,7 @@ class Reader:
         """The table that these keys declare."""
         folder = self.root / "results" / scenario
         summary = read_summary(folder / "summary.parquet")
-        return arrange(Table.model_validate(keys), summary, folder / "estimates.parquet")
+        return arrange(TableSpec.model_validate(keys), summary, folder / "estimates.parquet")
 
     def download(self):
         with self.page.expect_download() as download:

@@ -16,7 +16,7 @@ from copula_mmd.study.report.explorer.views import ready_made
 from copula_mmd.study.report.maths import readable
 from copula_mmd.study.report.rows import levels, measure_names, read_summary
 from copula_mmd.study.report.wording import Wording
-from copula_mmd.study.spec.figure import FIGURES
+from copula_mmd.study.spec.reports import FIGURES
 from copula_mmd.study.spec.scenario import Brief
 
 

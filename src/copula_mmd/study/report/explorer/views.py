@@ -9,7 +9,7 @@ import pandas as pd
 from copula_mmd.study.report.explorer.axes import level_id
 from copula_mmd.study.report.maths import readable
 from copula_mmd.study.report.rows import keep_rows, usual_estimand
-from copula_mmd.study.spec.figure import Figure
+from copula_mmd.study.spec.reports import FigureSpec
 
 
 class ReadyMade(NamedTuple):
@@ -20,7 +20,7 @@ class ReadyMade(NamedTuple):
     rows: pd.Index
 
 
-def ready_made(figure: Figure, rows: pd.DataFrame, measures: Collection[str]) -> ReadyMade:
+def ready_made(figure: FigureSpec, rows: pd.DataFrame, measures: Collection[str]) -> ReadyMade:
     """Return the view of a figure. The page shows one measure of the summary, so a figure of
     several, or of single fits, becomes the nearest such view and loses its caption."""
     nearest = figure.measures[0].removeprefix("tau_").replace("covered", "coverage")

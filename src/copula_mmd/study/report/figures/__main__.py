@@ -10,7 +10,7 @@ from copula_mmd.study.files.storage import atomic
 from copula_mmd.study.report.figures import files as pictures
 from copula_mmd.study.report.figures.draw import draw, save
 from copula_mmd.study.report.rows import read_summary
-from copula_mmd.study.spec.figure import FIGURES
+from copula_mmd.study.spec.reports import FIGURES
 
 
 def main(scenario: str) -> None:

@@ -21,8 +21,7 @@ from copula_mmd.study.report.figures.typesetter import Typesetter
 from copula_mmd.study.report.labels import ABSENT, number
 from copula_mmd.study.report.rows import Key, groups, in_order, levels
 from copula_mmd.study.report.wording import Wording
-from copula_mmd.study.spec.figure import Figure
-from copula_mmd.study.spec.lengths import inches
+from copula_mmd.study.spec.reports import FigureSpec, inches
 
 MAX_LEGEND = 30
 """Of the numbers along a ramp of colours. Every name has an entry."""
@@ -35,7 +34,7 @@ _EVIDENT = 6
 class Canvas:
     def __init__(
         self,
-        figure: Figure,
+        figure: FigureSpec,
         layout: Layout,
         summary: pd.DataFrame,
         shown: pd.DataFrame,

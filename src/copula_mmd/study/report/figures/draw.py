@@ -31,8 +31,7 @@ from copula_mmd.study.report.rows import (
 )
 from copula_mmd.study.report.setting import absent_estimators, failed_fits, setting, unshared_cells
 from copula_mmd.study.report.wording import Wording
-from copula_mmd.study.spec.figure import Figure
-from copula_mmd.study.spec.lengths import inches
+from copula_mmd.study.spec.reports import FigureSpec, inches
 
 KINDS = {
     "lines": lines.draw,
@@ -77,7 +76,7 @@ def _styled(own: Style) -> Iterator[None]:
 
 
 def draw(
-    figure: Figure, summary: pd.DataFrame, estimates: Path, own: Style = _NO_STYLE
+    figure: FigureSpec, summary: pd.DataFrame, estimates: Path, own: Style = _NO_STYLE
 ) -> matplotlib.figure.Figure:
     summary = without_scale(summary) if "scale" in figure.reduce else summary
     rows = recorded(*_placed(figure, summary))
@@ -119,7 +118,7 @@ def save(page: matplotlib.figure.Figure, paths: Iterable[Path], own: Style = _NO
                 page.savefig(partial, format=kind, **_OPTIONS[kind])
 
 
-def _placed(figure: Figure, summary: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+def _placed(figure: FigureSpec, summary: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     """Return the rows that have a place in the figure, and the measures that they need."""
     where = {**figure.where, "estimand": figure.y[0]} if figure.kind == "zip" else figure.where
     rows = select(summary, where, [*figure.axes, *figure.reduce])
@@ -141,7 +140,7 @@ def _kept(layout: Layout, rows: pd.DataFrame) -> list[str]:
 
 
 def _omissions(
-    figure: Figure, summary: pd.DataFrame, used: pd.DataFrame, layout: Layout, words: Wording
+    figure: FigureSpec, summary: pd.DataFrame, used: pd.DataFrame, layout: Layout, words: Wording
 ) -> Iterator[str]:
     """Say what the figure leaves out. `used` are the rows that its values come from."""
     rows, measures = _placed(figure, summary)
@@ -162,7 +161,7 @@ def _is_a_range(values: list[Any]) -> bool:
     return len(values) > 1 and not isinstance(values[0], str)
 
 
-def _fits(figure: Figure, rows: pd.DataFrame, estimates: Path) -> pd.DataFrame:
+def _fits(figure: FigureSpec, rows: pd.DataFrame, estimates: Path) -> pd.DataFrame:
     """Return the single fits, with the figure's column as `value` and any other that it needs."""
     fits = read_fits(estimates, rows, figure.measures[0])
     for part in zipper.PARTS if figure.kind == "zip" else ():
@@ -171,7 +170,7 @@ def _fits(figure: Figure, rows: pd.DataFrame, estimates: Path) -> pd.DataFrame:
     return fits
 
 
-def _with_fits(layout: Layout, fits: pd.DataFrame, figure: Figure) -> Layout:
+def _with_fits(layout: Layout, fits: pd.DataFrame, figure: FigureSpec) -> Layout:
     """The same layout, with each summary row replaced by its fits."""
     needed = {"cell", "label", "level", "baseline", layout.color, *figure.position}
 

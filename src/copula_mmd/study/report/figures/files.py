@@ -5,7 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from copula_mmd.study.files.paths import FIGURES_FOLDER, RUN, figure_path
-from copula_mmd.study.spec.figure import FIGURES, Figure
+from copula_mmd.study.spec.reports import FIGURES, FigureSpec
 
 FOLDER = Path(FIGURES_FOLDER)
 FORMATS = ("pdf", "png")
@@ -25,7 +25,7 @@ def outputs(scenario: str, figures: Collection[str]) -> list[str]:
     return [*pictures, *(caption_path(scenario, name) for name in figures)]
 
 
-def captioned(figures: dict[str, Figure], aim: str) -> dict[str, Figure]:
+def captioned(figures: dict[str, FigureSpec], aim: str) -> dict[str, FigureSpec]:
     """A figure without a caption takes its scenario's aim."""
     return {
         name: figure.model_copy(update={"caption": figure.caption or aim})
@@ -33,11 +33,11 @@ def captioned(figures: dict[str, Figure], aim: str) -> dict[str, Figure]:
     }
 
 
-def specification(figures: dict[str, Figure]) -> str:
+def specification(figures: dict[str, FigureSpec]) -> str:
     return FIGURES.dump_json(figures, by_alias=True).decode()
 
 
-def caption(figure: Figure) -> str:
+def caption(figure: FigureSpec) -> str:
     """Plain text for Snakemake's report, which reads it as a Jinja template and then as RST."""
     text = html.escape(" ".join(figure.caption.split())).replace("{", "&#123;")
     return f".. raw:: html\n\n   <p>{text}</p>\n"

@@ -18,7 +18,7 @@ from copula_mmd.study.report.rows import (
     measured,
     naming_axes,
 )
-from copula_mmd.study.spec.figure import Figure
+from copula_mmd.study.spec.reports import FigureSpec
 
 MAX_PANELS = 48
 MAX_COLUMNS = 6
@@ -52,7 +52,7 @@ class Layout:
     """About how many inches of the page's width are not the panels'."""
 
 
-def arrange(figure: Figure, rows: pd.DataFrame, width: float = math.inf) -> Layout:
+def arrange(figure: FigureSpec, rows: pd.DataFrame, width: float = math.inf) -> Layout:
     """An axis with no role becomes panels if it is the data's, or else colours or dashes."""
     of_data = data_axes(rows)
     if not figure.per_fit:

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from copula_mmd.errors import InputError
-from copula_mmd.study.spec.figure import Figure
-from copula_mmd.study.spec.reader import Document
+from copula_mmd.study.spec.document import Document
+from copula_mmd.study.spec.reports import FigureSpec
 
 Style = Mapping[str, str]
 """Matplotlib's settings, as a style file spells them."""
@@ -15,7 +15,9 @@ Style = Mapping[str, str]
 _BEFORE_A_COMMENT = re.compile(r'(?:"[^"]*"|[^#])*')
 
 
-def of_figures(figures: Mapping[str, Figure], shared: str | None, root: Path) -> dict[str, Style]:
+def of_figures(
+    figures: Mapping[str, FigureSpec], shared: str | None, root: Path
+) -> dict[str, Style]:
     """Each figure's own style, on top of the study's."""
     paths = {shared, *(figure.style for figure in figures.values())}
     read = {path: _read(root / path) for path in paths if path}

@@ -17,7 +17,7 @@ from copula_mmd.study.report.findings.pages import (
     Section,
 )
 from copula_mmd.study.report.labels import number
-from copula_mmd.study.spec.finding import Finding
+from copula_mmd.study.spec.reports import FindingSpec
 from copula_mmd.study.spec.scenario import Brief
 
 _OPENING = (
@@ -41,7 +41,7 @@ _BESIDE_THE_PAPER = _SOURCES | {
 
 class Claim(NamedTuple):
     name: str
-    finding: Finding
+    finding: FindingSpec
     judgements: Sequence[Judgement]
     """One for each value of `by`."""
 

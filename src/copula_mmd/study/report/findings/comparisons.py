@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from copula_mmd.numerics import Array
-from copula_mmd.study.design.blunders import SETTINGS
+from copula_mmd.study.design.outlier_laws import SETTINGS
 from copula_mmd.study.report.comparison import reduced, skips, with_terms
 from copula_mmd.study.report.findings.kinds import Case, flattery, name_of, naming, quotient
 from copula_mmd.study.report.labels import ABSENT
@@ -25,12 +25,12 @@ from copula_mmd.study.report.rows import (
 from copula_mmd.study.report.wording import Wording
 from copula_mmd.study.results.summarise import mean, ratio_terms, usable
 from copula_mmd.study.results.terms import noise
-from copula_mmd.study.spec.finding import Finding
+from copula_mmd.study.spec.reports import FindingSpec
 from copula_mmd.study.spec.view import Where
 
 
 def pairs(
-    finding: Finding, tops: pd.DataFrame, rows: pd.DataFrame
+    finding: FindingSpec, tops: pd.DataFrame, rows: pd.DataFrame
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The two sides, row by row. They agree in the cell and in `by`, as far as
     `against` leaves those open."""
@@ -62,7 +62,7 @@ def _moved(against: Where, tops: pd.DataFrame, rivals: pd.DataFrame) -> set[str]
 
 
 def comparisons(
-    finding: Finding, tops: pd.DataFrame, bottoms: pd.DataFrame, estimates: Path, words: Wording
+    finding: FindingSpec, tops: pd.DataFrame, bottoms: pd.DataFrame, estimates: Path, words: Wording
 ) -> Iterator[Case]:
     """A case for each pair of rows, or for what `reduce` leaves of them."""
     if tops.empty:
@@ -91,7 +91,7 @@ def comparisons(
         )
 
 
-def _compared(finding: Finding, tops: pd.DataFrame, bottoms: pd.DataFrame) -> pd.DataFrame:
+def _compared(finding: FindingSpec, tops: pd.DataFrame, bottoms: pd.DataFrame) -> pd.DataFrame:
     """`tops` with the value and its error, paired where both sides come from the same draws."""
     unpaired, paired = _WAYS[finding.kind]
     combined = paired(*(np.stack(side[TERMS].tolist()) for side in (tops, bottoms)))

@@ -16,7 +16,7 @@ from copula_mmd.study.report.labels import number
 from copula_mmd.study.report.rows import free_axes, groups, keep_rows, select
 from copula_mmd.study.report.setting import absent_estimators, failed_fits, unshared_cells
 from copula_mmd.study.report.wording import Wording
-from copula_mmd.study.spec.finding import Finding
+from copula_mmd.study.spec.reports import FindingSpec
 
 VERDICTS = ("fails", "likely fails", "undecided", "likely holds", "holds")
 
@@ -37,7 +37,7 @@ class Judgement:
     note: str
 
 
-def judge(finding: Finding, summary: pd.DataFrame, estimates: Path) -> Iterator[Judgement]:
+def judge(finding: FindingSpec, summary: pd.DataFrame, estimates: Path) -> Iterator[Judgement]:
     """Yield a row for each value of `by`, and one more for whatever could not be judged."""
     rows = select(summary, finding.where, [*finding.axes, *finding.reduce])
     own = keep_rows(rows, finding.of or {})
@@ -74,7 +74,7 @@ def _not_compared(rival: str, own: pd.DataFrame, tops: pd.DataFrame, bottoms: pd
     return f"There is no “{rival}” to compare with {where}." if met < cells else ""
 
 
-def _absent(finding: Finding, summary: pd.DataFrame, rows: pd.DataFrame, words: Wording) -> str:
+def _absent(finding: FindingSpec, summary: pd.DataFrame, rows: pd.DataFrame, words: Wording) -> str:
     """Name the estimators that the claim is about, but which lack its estimand."""
     of, against = (keep_rows(summary, side or {}) for side in (finding.of, finding.against))
     meant = summary.loc[of.index.union(against.index)]
@@ -82,7 +82,7 @@ def _absent(finding: Finding, summary: pd.DataFrame, rows: pd.DataFrame, words: 
 
 
 def _judgement(
-    finding: Finding,
+    finding: FindingSpec,
     setting: str,
     found: list[Case],
     used: pd.DataFrame,
@@ -124,7 +124,7 @@ def _judgement(
     )
 
 
-def _rests_on_failures(finding: Finding, case: Case) -> bool:
+def _rests_on_failures(finding: FindingSpec, case: Case) -> bool:
     """Tell whether the failed fits, had they counted, might have moved the number past a limit."""
     return any(
         case.may_be_low if case.value < limit else case.may_be_high
@@ -147,7 +147,7 @@ def _verdict(margin: float, mcse: float, cases: int) -> str:
     return "fails" if margin < mcse * _quantile(_RISK / cases) else "likely fails"
 
 
-def _limits(finding: Finding) -> str:
+def _limits(finding: FindingSpec) -> str:
     above, below = (None if x is None else number(x) for x in (finding.above, finding.below))
     if above and below:
         return f"{above} to {below}"

@@ -21,7 +21,7 @@ from copula_mmd.study.report.rows import (
     with_noise,
 )
 from copula_mmd.study.report.wording import Wording
-from copula_mmd.study.spec.finding import Finding
+from copula_mmd.study.spec.reports import FindingSpec
 from copula_mmd.study.spec.view import Where
 
 _REDRAWS = 1000
@@ -56,14 +56,14 @@ def naming(rows: pd.DataFrame, free: Sequence[str], conditions: Where) -> list[s
     return ["estimator", *(x for x in dict.fromkeys([*fixed, *free]) if x not in unsaid)]
 
 
-def name_of(row: Key, axes: Sequence[str], finding: Finding, words: Wording) -> str:
+def name_of(row: Key, axes: Sequence[str], finding: FindingSpec, words: Wording) -> str:
     """Return an estimator's name, or none where `reduce` collapses several."""
     if finding.reduce.keys() & set(_IN_THE_NAME):
         return ""
     return words.describe({axis: row[axis] for axis in axes if axis not in finding.reduce})
 
 
-def quantity(finding: Finding, case: Case, words: Wording) -> str:
+def quantity(finding: FindingSpec, case: Case, words: Wording) -> str:
     """Return what a case's number is, in words."""
     y = words.measure_title([finding.y], {})
     own, rival = (f"“{name}”" if name else "each" for name in (case.estimator, case.rival))
@@ -84,7 +84,7 @@ def quantity(finding: Finding, case: Case, words: Wording) -> str:
     }.get(finding.kind, y)
 
 
-def cases(finding: Finding, rows: pd.DataFrame, words: Wording) -> Iterator[Case]:
+def cases(finding: FindingSpec, rows: pd.DataFrame, words: Wording) -> Iterator[Case]:
     """A case for each row, or for each curve along x."""
     rows = _never_exact(measured(rows, finding.y))
     if finding.per:
@@ -146,7 +146,7 @@ def _only(known: Array, x: Array, y: Array, covariance: Array) -> tuple[Array, A
     return x[known], y[known], covariance[np.ix_(known, known)]
 
 
-def _best(finding: Finding, x: Array, y: Array, covariance: Array) -> tuple[float, float, str]:
+def _best(finding: FindingSpec, x: Array, y: Array, covariance: Array) -> tuple[float, float, str]:
     """Its error is the spread of the best x over the curves that other seeds might have given."""
     x, y, covariance = _only(np.isfinite(y + covariance.diagonal()), x, y, covariance)
     if len(x) < 2:
@@ -162,7 +162,7 @@ def _best(finding: Finding, x: Array, y: Array, covariance: Array) -> tuple[floa
     return x[best], x[redrawn.argmin(axis=1)].std(), f"{remark}."
 
 
-def _slope(finding: Finding, x: Array, y: Array, covariance: Array) -> tuple[float, float, str]:
+def _slope(finding: FindingSpec, x: Array, y: Array, covariance: Array) -> tuple[float, float, str]:
     """Weighted least squares, with var(log y) = (mcse / y)²."""
     x, y, covariance = _only((x > 0) & (y > 0) & (covariance.diagonal() > 0), x, y, covariance)
     if len(np.unique(x)) < 2:
@@ -174,7 +174,9 @@ def _slope(finding: Finding, x: Array, y: Array, covariance: Array) -> tuple[flo
     return shares @ np.log(y), _spread(gradient, covariance), ""
 
 
-def _crossing(finding: Finding, x: Array, y: Array, covariance: Array) -> tuple[float, float, str]:
+def _crossing(
+    finding: FindingSpec, x: Array, y: Array, covariance: Array
+) -> tuple[float, float, str]:
     """Interpolated on logarithmic scales, between the points on either side."""
     assert finding.threshold is not None
     x, y, covariance = _only((x > 0) & (y > 0), x, y, covariance)
@@ -193,7 +195,7 @@ def _spread(gradient: Array, covariance: Array) -> float:
     return float(np.sqrt(np.maximum(gradient @ covariance @ gradient, 0)))
 
 
-_ALONG: dict[str, Callable[[Finding, Array, Array, Array], tuple[float, float, str]]] = {
+_ALONG: dict[str, Callable[[FindingSpec, Array, Array, Array], tuple[float, float, str]]] = {
     "best": _best,
     "slope": _slope,
     "crossing": _crossing,

@@ -11,7 +11,7 @@ from copula_mmd.study.report.tables import files
 from copula_mmd.study.report.tables.formats import as_csv, as_markdown
 from copula_mmd.study.report.tables.grid import arrange
 from copula_mmd.study.report.tables.latex import as_latex
-from copula_mmd.study.spec.table import TABLES
+from copula_mmd.study.spec.reports import TABLES
 
 
 def main(scenario: str) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from copula_mmd.study.files.paths import RUN, TABLES_FOLDER
-from copula_mmd.study.spec.table import TABLES, Table
+from copula_mmd.study.spec.reports import TABLES, TableSpec
 
 FORMATS = ("tex", "csv", "md")
 
@@ -20,5 +20,5 @@ def outputs(scenario: str, tables: Collection[str]) -> list[str]:
     return [table_path(scenario, name, suffix) for name in tables for suffix in FORMATS]
 
 
-def specification(tables: dict[str, Table]) -> str:
+def specification(tables: dict[str, TableSpec]) -> str:
     return TABLES.dump_json(tables, by_alias=True).decode()

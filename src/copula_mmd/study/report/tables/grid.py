@@ -42,7 +42,7 @@ from copula_mmd.study.report.rows import (
 from copula_mmd.study.report.setting import absent_estimators, failed_fits, setting, unshared_cells
 from copula_mmd.study.report.wording import Wording
 from copula_mmd.study.results.terms import noise
-from copula_mmd.study.spec.table import MEASURE, Table
+from copula_mmd.study.spec.reports import MEASURE, TableSpec
 
 NOTHING = "–"
 _MOST_PLACES = 12
@@ -66,7 +66,7 @@ class Entry(NamedTuple):
 
 @dataclass(frozen=True)
 class Grid:
-    table: Table
+    table: TableSpec
     words: Wording
     rows: list[Key]
     columns: list[Key]
@@ -115,7 +115,7 @@ class Grid:
             yield f"None is marked where {UNDECIDED_IN_WORDS}."
 
 
-def arrange(table: Table, summary: pd.DataFrame, estimates: Path) -> Grid:
+def arrange(table: TableSpec, summary: pd.DataFrame, estimates: Path) -> Grid:
     summary = without_scale(summary) if "scale" in table.reduce else summary
     selected = select(summary, table.where, [*table.axes, *table.reduce])
     words = Wording(table.labels, summary, selected)
@@ -155,7 +155,7 @@ def arrange(table: Table, summary: pd.DataFrame, estimates: Path) -> Grid:
     return Grid(table, words, stubs, headings, entries, remarks, has_oracle)
 
 
-def _sides(table: Table, rows: pd.DataFrame, of_data: list[str]) -> tuple[list[str], list[str]]:
+def _sides(table: TableSpec, rows: pd.DataFrame, of_data: list[str]) -> tuple[list[str], list[str]]:
     """The axes down and across. One with no role goes outside the rows if it is the data's, and
     otherwise beside the estimator."""
     down, across = [*table.rows], [*table.columns]
@@ -186,7 +186,7 @@ def _needs_the_estimator(rows: pd.DataFrame, taken: list[str]) -> bool:
 
 
 def _entries(
-    table: Table, rows: pd.DataFrame, measure: str, axes: list[str], cell: list[str], path: Path
+    table: TableSpec, rows: pd.DataFrame, measure: str, axes: list[str], cell: list[str], path: Path
 ) -> pd.DataFrame:
     """The entries of one measure. `cell` is those of the `axes` in which rivals agree."""
     rows = with_terms(measured(rows, measure), path)

@@ -14,9 +14,8 @@ from copula_mmd.data.samples import Samples
 from copula_mmd.errors import InputError
 from copula_mmd.families.family import MAX_DIMENSION
 from copula_mmd.families.rotation import check_shape
-from copula_mmd.study.design.columns import SHAPES
-from copula_mmd.study.design.params import check_names
-from copula_mmd.study.design.truths import (
+from copula_mmd.study.design.columns import SHAPES, check_names
+from copula_mmd.study.design.sources import (
     AnyFamily,
     Generated,
     Member,
@@ -28,9 +27,9 @@ from copula_mmd.study.design.truths import (
 )
 from copula_mmd.study.plugins.arguments import DENSITY, GENERATOR, Role
 from copula_mmd.study.plugins.plugin import Plugin
-from copula_mmd.study.spec.axes import combinations
-from copula_mmd.study.spec.block import READING, Block, TauMatrix
-from copula_mmd.study.spec.reader import Mistake, under
+from copula_mmd.study.spec.block import READING, DataBlock, TauMatrix
+from copula_mmd.study.spec.document import Mistake, under
+from copula_mmd.study.spec.fields import combinations
 
 
 class Truth(NamedTuple):
@@ -41,7 +40,7 @@ class Truth(NamedTuple):
     """The one of τ and the first parameter that follows from the other."""
 
 
-def truths(block: Block, root: Path) -> Iterator[Truth]:
+def truths(block: DataBlock, root: Path) -> Iterator[Truth]:
     if block.table is not None:
         with under("table"):
             table = _real_table(block, block.table, root)
@@ -67,7 +66,7 @@ def families(names: list[str], root: Path) -> list[AnyFamily]:
     return found
 
 
-def _generated(block: Block, function: str, root: Path) -> Iterator[Truth]:
+def _generated(block: DataBlock, function: str, root: Path) -> Iterator[Truth]:
     def role(usual: Role) -> Role:
         """Without a true theta, that name is free for a param."""
         return usual._replace(optional=(*usual.optional, "theta")) if block.theta else usual
@@ -99,7 +98,7 @@ def _mean(pair_taus: tuple[float, ...]) -> float | None:
     return float(np.mean(pair_taus)) if _uneven(pair_taus) else next(iter(pair_taus), None)
 
 
-def _real_table(block: Block, file: str, root: Path) -> Truth:
+def _real_table(block: DataBlock, file: str, root: Path) -> Truth:
     """Return a file's complete rows. The truth is their Kendall's τ."""
     from copula_mmd.reader import read  # It brings pandas, which other scenarios do without.
 
@@ -126,7 +125,7 @@ def _real_table(block: Block, file: str, root: Path) -> Truth:
     return Truth(table, _mean(pairs), d, None)
 
 
-def _check_keys(block: Block, named: list[AnyFamily]) -> None:
+def _check_keys(block: DataBlock, named: list[AnyFamily]) -> None:
     """A family ignores the axes of parameters that it lacks, but some family must have each."""
     known = dict.fromkeys(x for family in named for x in class_of(family).family.parameters)
     for key in block.params:
@@ -152,7 +151,7 @@ def _or_split(*axes: Sequence[object]) -> Iterator[None]:
         raise InputError(f"{error} {advice}") from None
 
 
-def _members(block: Block, family: AnyFamily, rotation: int) -> Iterator[Truth]:
+def _members(block: DataBlock, family: AnyFamily, rotation: int) -> Iterator[Truth]:
     cls = class_of(family)
     for d in block.d:
         with under("d", block.d.index(d)), _or_split(block.family):
@@ -185,7 +184,7 @@ def _members(block: Block, family: AnyFamily, rotation: int) -> Iterator[Truth]:
         yield Truth(Member.like(pair, family, d), true_tau + 0.0, d, free[0] if free else "tau")
 
 
-def _parameter_axes(block: Block, family: AnyFamily) -> dict[str, list[float]]:
+def _parameter_axes(block: DataBlock, family: AnyFamily) -> dict[str, list[float]]:
     """The values of each parameter that is given, or has a default."""
     cls = class_of(family)
     axes = {}

@@ -3,7 +3,7 @@
 Each law takes clean rows (count, d) and returns them spoilt. Its parameters are normal scores.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -126,3 +126,31 @@ KINDS = {
 
 SETTINGS = tuple(dict.fromkeys(name for kind in KINDS.values() for name in kind.defaults))
 """Every kind's parameters. Each is a column of the results."""
+
+
+_FIRST_BLOCK = 64
+
+
+def _blocks(count: int) -> Iterator[range]:
+    """
+    >>> list(_blocks(130))
+    [range(0, 64), range(64, 128), range(128, 256)]
+    """
+    block = range(_FIRST_BLOCK)
+    while block.start < count:
+        yield block
+        block = range(block.stop, 2 * block.stop)
+
+
+def nested_rows(draw: Callable[[int], Array], count: int) -> Array:
+    return np.concatenate([draw(len(block)) for block in _blocks(count)])[:count]
+
+
+def nested_outliers(spoil: Callable[[Array], Array], clean: Array) -> Array:
+    """A law sees the even rows of a block first, so that one with two halves alternates."""
+    parts = []
+    for block in _blocks(len(clean)):
+        order = np.arange(block.start, block.stop).reshape(-1, 2).T.ravel()
+        spoilt = spoil(clean[order % len(clean)])  # Past the last row, any rows will do.
+        parts.append(spoilt[order.argsort()])
+    return np.concatenate(parts)[: len(clean)]

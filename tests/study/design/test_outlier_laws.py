@@ -7,7 +7,7 @@ from scipy.special import ndtri
 
 import copula_mmd as cm
 from copula_mmd.study.design import drawing
-from copula_mmd.study.design.blunders import KINDS
+from copula_mmd.study.design.outlier_laws import KINDS
 from copula_mmd.study.replay import replay
 
 
