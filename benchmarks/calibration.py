@@ -17,7 +17,6 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 import numpy as np
 from scipy.optimize import minimize
 from scipy.signal import lfilter
-from speed.copulas import SEVERAL
 from tabulate import tabulate
 
 import copula_mmd as cm
@@ -29,6 +28,14 @@ from copula_mmd.methods.mmd.criterion import discrepancy
 from copula_mmd.models import COPULAS
 from copula_mmd.numerics import Array
 
+SEVERAL = (
+    cm.BB1(0.7, 1.5),
+    cm.BB6(1.5, 1.6),
+    cm.BB7(1.8, 1.2),
+    cm.BB8(4, 0.8),
+    cm.Tawn(3, 0.6, 0.9),
+    cm.Student(0.7, df=5),
+)
 Rng = np.random.Generator
 Draw = Callable[[Rng], Array]
 Rows = Iterator[list[str]]

@@ -1,42 +1,39 @@
-"""Every speed target, with its rival in the same run: python benchmarks/speed [PART ...].
+"""Time every public operation, beside pyvinecopulib or an earlier commit, and print the ratios.
 
-The studies run the last commit. To time a real table, set RETURNS to a CSV file of numbers.
+    python benchmarks/speed                        everything
+    python benchmarks/speed fits vines             two parts
+    python benchmarks/speed pairs -k 'gumbel.*hinv1' -k 'n=1000 '
+
+The parts `earlier`, `paper` and `tests` run the last commit, not the working tree. Set RETURNS to a
+CSV file of VineCopula's daxreturns, or a simulated table of that size stands in for it.
 """
 
+import argparse
 import os
 import platform
 import re
-import sys
 from pathlib import Path
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
-import command
+import commands
 import fits
+import functions
 import numpy as np
-import studies
-from rich.console import Console
-from rich.table import Table
+from timing import Case, best_seconds
 
 PARTS = {
     part.__name__: part
     for part in (
-        studies.paper,
-        studies.default_run,
-        fits.warm_fits,
-        fits.several_parameters,
-        fits.default_fits,
-        fits.choice_of_family,
-        fits.vine,
-        fits.against_sgd,
-        fits.start_up,
-        fits.first_fits,
-        fits.sweep,
-        fits.large_samples,
-        fits.memory,
-        fits.other_work,
-        command.command_start,
-        command.command_fits,
+        functions.pairs,
+        functions.matrices,
+        functions.vines,
+        fits.fits,
+        fits.results,
+        commands.command,
+        commands.earlier,
+        commands.paper,
+        commands.tests,
     )
 }
 
@@ -50,16 +47,40 @@ def hardware() -> str:
     )
 
 
-def main(*names: str) -> None:
-    if unknown := set(names) - PARTS.keys():
-        sys.exit(f"There is no part {min(unknown)}. The parts are {', '.join(PARTS)}.")
-    table, console = Table("work", "measured", "target", title=hardware()), Console(width=120)
-    for name in names or PARTS:
-        with console.status(name.replace("_", " ")):
-            for row in PARTS[name]():
-                table.add_row(*row)
-    console.print(table)
+def duration(seconds: float) -> str:
+    return f"{seconds:.1f} s" if seconds >= 1 else f"{seconds * 1e3:.3g} ms"
+
+
+def report(case: Case) -> str:
+    """Return our time, and for each rival its time and ours over it."""
+    if case.is_left_out:
+        return "left out: it would take minutes"
+    ours, *others = best_seconds(case)
+    beside = [
+        f"{ours / theirs:6.2f} × {rival} ({duration(theirs)})"
+        for rival, theirs in zip(case.rivals, others, strict=True)
+    ]
+    return "  ".join([f"{duration(ours):>10}", *beside])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("parts", nargs="*", help=", ".join(PARTS))
+    parser.add_argument("-k", action="append", default=[], help="a pattern that a row must match")
+    parser.add_argument("--list", action="store_true", help="name the rows, and time nothing")
+    options = parser.parse_args()
+    if unknown := set(options.parts) - PARTS.keys():
+        parser.error(f"There is no part {min(unknown)}. The parts are {', '.join(PARTS)}.")
+    print(hardware())
+    for part in options.parts or PARTS:
+        print(f"\n{part}: {PARTS[part].__doc__}")
+        for case in PARTS[part]():
+            label = f"{case.name} ".ljust(60)
+            if all(re.search(pattern, label) for pattern in options.k):
+                print(label, "" if options.list else report(case), flush=True)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

@@ -1,169 +1,172 @@
-"""The library's fits, beside pyvinecopulib's where it has one."""
+"""Fits and all that is asked of them, ranking included.
 
-import csv
-import sys
+pyvinecopulib gets average ranks under ties, which is its quickest way. Ours rounds the model.
+"""
+
+import io
+from collections.abc import Iterator
 from functools import partial
+from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 import pyvinecopulib as pv
-from copulas import SEVERAL
-from scipy.special import ndtri
-from tables import returns_file
-from timing import ROOT, Rows, best, measured, python
+from tables import SHAPES, Shape, returns_file, returns_name, table
+from timing import Case, Work
 
 import copula_mmd as cm
-from copula_mmd.data.samples import Samples
-from copula_mmd.methods import Estimator, Model
-from copula_mmd.models import COPULAS
-from copula_mmd.numerics import Array
 
-by_mmd = partial(cm.fit, method="mmd")
+FIVE = ["gaussian", "clayton", "gumbel", "frank", "joe"]
+SEVERAL = ["student", "bb1", "bb6", "bb7", "bb8", "tawn"]
+
+# The most rows that are timed at 2, 10 and 100 columns.
+MOST = (50_000, 50_000, 1000)
+SOME = (50_000, 1000, 100)
+FEW = (50_000, 1000, 0)
+PAIR = (50_000,)
+"""For what exists only at two columns."""
+_MOST_ROWS_FOR_ALL_FAMILIES = (1000, 1000, 0)
 
 
-def sample(family: str, n: int = 1000, d: int = 2) -> Array:
-    return np.ascontiguousarray(COPULAS[family].from_tau(0.5, d=d).rvs(n, rng=0))
+class Operation(NamedTuple):
+    name: str
+    ours: Work
+    most_rows: tuple[int, ...]
+    matched: Work | None = None
+    family: str = "student"
+    """The family of the table."""
 
 
-def vine_fit(x: Array, family: str) -> None:
-    controls = pv.FitControlsBicop(parametric_method="mle")
+def _named(family: str, x: np.ndarray, method: str = "mle") -> None:
+    controls = pv.FitControlsBicop(parametric_method=method)
     pv.Bicop(getattr(pv.BicopFamily, family)).fit(pv.to_pseudo_obs(x), controls=controls)
 
 
-def warm_fits() -> Rows:
-    for family in ("gaussian", "clayton", "gumbel", "frank", "joe"):
-        x = sample(family)
-        ours, theirs = best(partial(by_mmd, x, family), partial(vine_fit, x, family), rounds=500)
-        result = f"{ours * 1e6:.0f} µs / {theirs * 1e6:.0f} µs = {ours / theirs:.2f}"
-        yield f"warm fit / pyvinecopulib, {family}", result, "≤ 0.4"
+def _chosen(x: np.ndarray, **options: object) -> None:
+    u = pv.to_pseudo_obs(x)
+    if x.shape[1] == 2:
+        pv.Bicop.from_data(u, controls=pv.FitControlsBicop(**options))
+    else:
+        pv.Vinecop.from_data(u, controls=pv.FitControlsVinecop(**options))
 
 
-def several_parameters() -> Rows:
-    for copula in SEVERAL:
-        x, family = np.ascontiguousarray(copula.rvs(1000, rng=0)), copula.family.name
-        ours, theirs = best(partial(by_mmd, x, family), partial(vine_fit, x, family), rounds=10)
-        result = f"{ours * 1e3:.1f} ms / {theirs * 1e3:.1f} ms = {ours / theirs:.2f}"
-        yield f"warm fit / pyvinecopulib, {family}", result, "≤ 1"
+_among_five = partial(_chosen, family_set=[getattr(pv.BicopFamily, name) for name in FIVE])
+_among_parametric = partial(_chosen, family_set=pv.families.parametric)
+_vine_of_five = partial(cm.fit, family="vine", families=FIVE)
 
 
-def default_fits() -> Rows:
-    """The mean over 20 samples, since the search takes longer on some."""
-    for family in ("gaussian", "student", "clayton", "gumbel", "frank"):
-        clean = ndtri(sample(family, 20_000).reshape(20, 1000, 2))
-        cluster, code = clean.copy(), clean.copy()
-        cluster[:, :50] = np.random.default_rng(1).normal([-2, 2], 0.6, (20, 50, 2))
-        code[:, :50, 0] = -999
-        works = (partial(fit_each, tables, family) for tables in (clean, cluster, code))
-        times = ", ".join(f"{50 * seconds:.0f}" for seconds in best(*works, rounds=3))
-        yield f"default fit: clean, a cluster, a code; {family}", f"{times} ms", "≤ 10, 40, 40 ms"
-    for power in (4, 5, 6):
-        (seconds,) = best(partial(cm.fit, sample("gaussian", 10**power), "gaussian"), rounds=2)
-        yield f"default fit, n = 1e{power}", f"{seconds:.2f} s", "linear"
+def _single_families() -> Iterator[Operation]:
+    """Yield the operations that pyvinecopulib has for two columns only."""
+    for family in FIVE:
+        ours, theirs = partial(cm.fit, family=family), partial(_named, family)
+        most_rows = MOST if family in ("gaussian", "gumbel") else FEW
+        yield Operation(f"named {family}", ours, most_rows, theirs, family)
+    for family in SEVERAL:
+        ours, theirs = partial(cm.fit, family=family), partial(_named, family)
+        if family == "student":
+            yield Operation("named student", ours, MOST, theirs)
+        else:
+            yield Operation(f"named {family}", ours, PAIR, theirs, "gumbel")
+    for family in ("plackett", "marshall-olkin"):
+        yield Operation(f"named {family}", partial(cm.fit, family=family), PAIR)
+    for method in ("mmd", "cml", "itau", "irho"):
+        ours = partial(cm.fit, family="gaussian", method=method)
+        theirs = partial(_named, "gaussian", method="itau" if method[0] == "i" else "mle")
+        yield Operation(f"gaussian by {method}", ours, MOST, theirs, "gaussian")
+    ours = partial(cm.fit, family="nonparametric")
+    yield Operation("named nonparametric", ours, PAIR, partial(_named, "tll"))
+    ours = partial(cm.select, families=FIVE)
+    yield Operation("choice among five", ours, SOME, _among_five, "gumbel")
 
 
-def fit_each(tables: Array, family: str) -> None:
-    for x in tables:
-        cm.fit(x, family)
+def _at_each_shape(operation: Operation) -> Iterator[tuple[Shape, Case]]:
+    for shape in SHAPES:
+        if shape.d == 2 or operation.most_rows != PAIR:
+            name, prepare = f"{operation.name} {shape}", partial(table, shape, operation.family)
+            yield shape, Case(name, prepare, operation.ours, {}, shape.exceeds(operation.most_rows))
 
 
-def choice_of_family() -> Rows:
-    controls = pv.FitControlsBicop(family_set=pv.families.parametric)
+def fits() -> Iterator[Case]:
+    """fits beside pyvinecopulib's at matched settings, and at its defaults where those differ"""
+    for shape in SHAPES:
+        rivals = {"pyvinecopulib": pv.to_pseudo_obs}
+        yield Case(f"ranks {shape}", partial(table, shape), cm.pseudo_observations, rivals)
+    for operation in _single_families():
+        for shape, case in _at_each_shape(operation):
+            if shape.d == 2 and operation.matched:
+                case.rivals["pyvinecopulib"] = operation.matched
+            yield case
+    for family in ("student", "gaussian", "clayton", "gumbel", "frank"):
+        most_rows = SOME if family == "student" else PAIR
+        operation = Operation(f"cm.fit(data) on {family}", cm.fit, most_rows, family=family)
+        for shape, case in _at_each_shape(operation):
+            if not shape.exceeds(_MOST_ROWS_FOR_ALL_FAMILIES):
+                case.rivals["pyvinecopulib"] = _among_parametric
+                if shape.d == 2:
+                    case.rivals["its defaults"] = _chosen
+            yield case
+    for _, case in _at_each_shape(Operation("vine of five", _vine_of_five, SOME)):
+        case.rivals["pyvinecopulib"] = _among_five
+        yield case
 
-    def rival(x: Array) -> None:
-        pv.Bicop.from_data(pv.to_pseudo_obs(x), controls=controls)
+    def half() -> np.ndarray:
+        return np.loadtxt(returns_file(), delimiter=",", skiprows=1)[::2]
 
-    for family in ("gaussian", "student", "clayton", "gumbel", "frank"):
-        clean, cluster = sample(family), sample(family)
-        cluster[:50] = [0.1, 0.8] + 0.05 * cluster[:50]
-        for kind, x in (("clean", clean), ("a cluster", cluster)):
-            ours, theirs = best(partial(cm.fit, x), partial(rival, x), rounds=3)
-            result = f"{ours * 1e3:.0f} ms / {theirs * 1e3:.0f} ms = {ours / theirs:.2f}"
-            yield f"cm.fit(data) / pyvinecopulib's choice, {family}, {kind}", result, "≤ 1"
-
-
-def vine() -> Rows:
-    x = np.loadtxt(returns_file(), delimiter=",", skiprows=1)
-    controls = pv.FitControlsVinecop(family_set=pv.families.parametric)
-
-    def rival() -> None:
-        pv.Vinecop.from_data(pv.to_pseudo_obs(x), controls=controls)
-
-    ours, theirs = best(partial(cm.fit, x, "vine"), rival, rounds=1)
-    result = f"{ours:.1f} s / {theirs:.1f} s = {ours / theirs:.2f}"
-    yield f"vine / pyvinecopulib's, {returns_file().name}", result, "≤ 0.5"
-
-
-def against_sgd() -> Rows:
-    lines = (ROOT / "tests/reference/mmdcopula_fits.csv").read_text().splitlines()
-    in_r = list(csv.DictReader(lines))
-    for family in dict.fromkeys(row["family"] for row in in_r):
-        fit = partial(by_mmd, sample(family), family)
-        (fast,), (slow,) = best(fit, rounds=100), best(partial(fit, solver="sgd"), rounds=1)
-        r = np.median([float(row["cpu_seconds"]) for row in in_r if row["family"] == family])
-        yield f"sgd / global, {family}", f"{slow:.2f} s, {slow / fast:,.0f}× (R: {r:.1f} s)", ""
+    name = f"half of {returns_name()}"
+    yield Case(f"vine of five, {name}", half, _vine_of_five, {"pyvinecopulib": _among_five})
+    vine = partial(cm.fit, family="vine")
+    yield Case(f"vine of all families, {name}", half, vine, {"its defaults": _chosen})
 
 
-def first_fits() -> Rows:
-    for family in COPULAS:
-        code = (
-            "import timeit, numpy; from copula_mmd import fit\n"
-            "x = numpy.random.default_rng(0).normal(size=(1000, 2)).cumsum(axis=1)\n"
-            f"print(timeit.timeit(lambda: fit(x, {family!r}, method='mmd'), number=1))"
-        )
-        seconds = np.median([float(python(code)) for _ in range(3)])
-        most = 0.3 if Model.resolve(family).is_indexed_by_tau else 2
-        yield f"first fit, {family}", f"{seconds:.3f} s", f"≤ {most} s"
+def _plot(fit: cm.Fit) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure()
+    fit.plot(figure.subplots(), pair=(0, 1))
+    figure.savefig(io.BytesIO())
 
 
-def start_up() -> Rows:
-    code = "import timeit; print(timeit.timeit('import copula_mmd; copula_mmd.fit', number=1))"
-    yield (
-        "loading cm.fit, with NumPy and SciPy",
-        f"{min(float(python(code)) for _ in range(5)):.2f} s",
-        "",
-    )
+def _joint_chance(fit: cm.Fit) -> float:
+    return fit.joint().probability(above=dict.fromkeys(range(fit.copula.d), 1.0))
 
 
-def sweep() -> Rows:
-    """The γ sweep of Figure 1: one more fit, and a fit with its share of the samples' weights."""
-    gammas = [0.05, 0.07, 0.09, 0.1, 0.12, 0.15, 0.18, 0.2, 0.25, 0.3, 0.35, 0.4, 0.6, 0.8, 0.9]
-    gammas += [1, 1.1, 1.2, 1.4, 1.6, 1.8, 2]
-    ranks = Samples.ranked(sample("gaussian", 400_000).reshape(400, 1000, 2)).ranks
-
-    def run(estimators: list[Estimator], samples: Samples | None) -> None:
-        samples = samples or Samples(ranks)
-        for estimator in estimators:
-            estimator.fit(samples)
-
-    for scale in ("uniform", "normal"):
-        estimators = [Estimator.resolve("gaussian", scale=scale, gamma=g) for g in gammas]
-        works = partial(run, estimators, Samples(ranks)), partial(run, estimators, None)
-        more, shared = (1e6 * seconds / 400 / len(gammas) for seconds in best(*works, rounds=5))
-        result = f"{more:.1f} µs ({shared:.0f} with weights)"
-        yield f"one more fit in a γ sweep, {scale} scale", result, "≤ 25 µs"
-
-
-def memory() -> Rows:
-    data = "cm.Gaussian(0.7).rvs(10**6, rng=0)"
-    code = f"import copula_mmd as cm; cm.fit({data}, 'gaussian', method='mmd')"
-    megabytes = measured([sys.executable, "-c", code]).megabytes
-    yield "peak memory of a process that fits n = 1e6", f"{megabytes:.0f} MB", "≤ 500 MB"
+_OF_A_FIT = [
+    Operation("standard_error", lambda fit: fit.standard_error, SOME),
+    Operation("summary", cm.Fit.summary, SOME),
+    Operation("suspects and groups", lambda fit: (fit.suspects, fit.groups), SOME),
+    Operation("save and load", lambda fit: cm.Fit.from_json(fit.to_json()), SOME),
+    Operation(
+        "20 bootstrap refits",
+        lambda fit: fit.confidence_interval(0.8, method="bootstrap", resamples=20),
+        FEW,
+    ),
+    Operation("test with 20 resamples", lambda fit: fit.goodness_of_fit(resamples=20), FEW),
+    Operation("plot", _plot, FEW),
+    Operation("joint draws", lambda fit: fit.joint().rvs(fit.n, rng=0, given={0: 1.0}), SOME),
+    Operation("joint probability", _joint_chance, SOME),
+]
+_OF_POINTS = {
+    "mmd_distance": lambda u: cm.mmd_distance(u, u**2),
+    "witness": lambda u: cm.witness(u, cm.Gaussian(0.5, d=u.shape[1]), u[:100]),
+}
 
 
-def large_samples() -> Rows:
-    for power in (5, 6, 7):
-        x = sample("gaussian", 10**power)
-        works = partial(by_mmd, x, "gaussian"), partial(cm.pseudo_observations, x)
-        fit, rank = best(*works, rounds=8 - power + 1)
-        result = f"{fit:.3f} s / {rank:.3f} s = {fit / rank:.2f}"
-        yield f"fit / ranking, n = 1e{power}", result, "≤ 2" if power == 6 else ""
+def _gaussian_fit(shape: Shape) -> cm.Fit:
+    return cm.fit(table(shape, "gaussian"), "gaussian")
 
 
-def other_work() -> Rows:
-    fit, wide = by_mmd(sample("gaussian"), "gaussian"), sample("gaussian", 2000, 50)
-    bootstrap, matrix = best(
-        partial(fit.confidence_interval, method="bootstrap", resamples=1000),
-        partial(by_mmd, wide, "gaussian"),
-        rounds=3,
-    )
-    yield "1,000 bootstrap refits, n = 1000", f"{bootstrap:.2f} s", "about 1 s"
-    yield "Gaussian, d = 50, n = 2000", f"{matrix:.2f} s", "≤ 2 s"
+def _uniforms(shape: Shape) -> np.ndarray:
+    return cm.pseudo_observations(table(shape))
+
+
+def results() -> Iterator[Case]:
+    """what is asked of a new Gaussian fit, without the fit itself, and the distances"""
+    for operation, shape in product(_OF_A_FIT, SHAPES):
+        name, prepare = f"{operation.name} {shape}", partial(_gaussian_fit, shape)
+        yield Case(name, prepare, operation.ours, {}, shape.exceeds(operation.most_rows))
+    for (name, work), shape in product(_OF_POINTS.items(), SHAPES):
+        if not shape.has_ties:
+            is_left_out = shape.exceeds((50_000, 1000, 1000))
+            yield Case(f"{name} {shape}", partial(_uniforms, shape), work, {}, is_left_out)
+    for distance in (cm.lp_distance, cm.sup_distance):
+        yield Case(distance.__name__, lambda: cm.Gumbel(2), partial(distance, cm.Gaussian(0.7)))

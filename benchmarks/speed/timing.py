@@ -1,53 +1,43 @@
-"""Clocks for a function and for a command."""
+"""One row of the sweep, and how it is timed."""
 
-import subprocess
-import sys
-import timeit
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from pathlib import Path
-from typing import NamedTuple
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
 
-import numpy as np
+Work = Callable[[Any], object]
 
-Rows = Iterator[tuple[str, str, str]]
-"""What was measured, the result, and its target."""
-
-ROOT, BIN = Path(__file__).parents[2], Path(sys.executable).parent
-
-# A child starts out as large as its parent, so a small process in between does the measuring.
-_MEASURE = """
-import resource, subprocess, sys, time
-start = time.perf_counter()
-run = subprocess.run(sys.argv[1:], capture_output=True, text=True)
-if run.returncode:
-    sys.exit(run.stderr)
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-"""
-_RSS_UNITS_IN_A_MEGABYTE = 2**20 if sys.platform == "darwin" else 2**10
+_LONG = 2.0
+"""Seconds. Beside so long a run, what a first call adds is small."""
+_ENOUGH = 0.02
+"""Seconds of repeats for a quick operation."""
 
 
-class Cost(NamedTuple):
-    seconds: float
-    megabytes: float
-    """The peak memory of the largest process."""
+@dataclass(frozen=True)
+class Case:
+    """`ours` and each of the `rivals` take the result of `prepare`, which is not timed."""
+
+    name: str
+    prepare: Callable[[], Any]
+    ours: Work
+    rivals: dict[str, Work] = field(default_factory=dict)
+    is_left_out: bool = False
+    clock: Callable[[], float] = time.process_time
 
 
-def best(*works: Callable[[], object], rounds: int) -> list[float]:
-    """Each work's least time. The works take turns, so that a busy moment hits all alike."""
-    times = [[timeit.timeit(work, number=1) for work in works] for _ in range(rounds)]
-    return list(np.min(times, axis=0))
+def best_seconds(case: Case) -> list[float]:
+    """Return our least time, then each rival's. They take turns, so a busy moment hits all."""
+    works = [case.ours, *case.rivals.values()]
+    times: list[list[float]] = [[] for _ in works]
+    while not all(map(_is_settled, times)):
+        for work, seconds in zip(works, times, strict=True):
+            if not _is_settled(seconds):
+                given = case.prepare()
+                start = case.clock()
+                work(given)
+                seconds.append(case.clock() - start)
+    return [min(seconds) for seconds in times]
 
 
-def measured(
-    command: Sequence[str | Path],
-    folder: Path | None = None,
-    environment: Mapping[str, str] | None = None,
-) -> Cost:
-    timed = [sys.executable, "-c", _MEASURE, *command]
-    seconds, memory = subprocess.check_output(timed, cwd=folder, env=environment).split()
-    return Cost(float(seconds), int(memory) / _RSS_UNITS_IN_A_MEGABYTE)
-
-
-def python(code: str) -> str:
-    """What `code` prints in a new process."""
-    return subprocess.check_output([sys.executable, "-c", code], text=True).strip()
+def _is_settled(seconds: list[float]) -> bool:
+    return sum(seconds) > _LONG or sum(seconds[1:]) > _ENOUGH or len(seconds) > 30
