@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from copula_mmd.api.defaults import default_method
-from copula_mmd.api.fit import Fit, NonparametricFit, VineFit
+from copula_mmd.api.fit import Fit, VineFit
 from copula_mmd.api.prepared import fit_prepared
 from copula_mmd.api.selection import (
     Standings,
@@ -93,7 +93,7 @@ def _nonparametric_or(best: Fit, method: str | None) -> Fit:
     )
     if copula is None:
         return best
-    return NonparametricFit(nonparametric_result(screened, copula, beaten=best.result.model.name))
+    return Fit(nonparametric_result(screened, copula, beaten=best.result.model.name))
 
 
 def choose_family(

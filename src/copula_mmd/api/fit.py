@@ -9,14 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from copula_mmd.api.subject import Pair, subject_of
 from copula_mmd.display.matrix import named
 from copula_mmd.display.report import Report
-from copula_mmd.errors import InputError, NotApplicable, choose, integer_in
+from copula_mmd.errors import NotApplicable, integer_in
 from copula_mmd.fits import saving, summaries
 from copula_mmd.fits.goodness import GoodnessOfFit, goodness_of
-from copula_mmd.fits.interval import SERIAL_NOTE, Interval, interval_of
-from copula_mmd.fits.result import DEFAULT_INTERVAL, Result
+from copula_mmd.fits.interval import Interval
+from copula_mmd.fits.result import DEFAULT_INTERVAL, FamilyResult, Pair, Result
 from copula_mmd.inference.intervals import Intervals
 from copula_mmd.methods import Estimator
 from copula_mmd.models import Copula
@@ -26,7 +25,7 @@ from copula_mmd.pace import OnProgress
 from copula_mmd.vine import Vine
 from copula_mmd.vine import summary as vine_summary
 from copula_mmd.vine.export import to_pyvinecopulib
-from copula_mmd.vine.result import BOOTSTRAP, BootstrappedVine, NonparametricResult, VineResult
+from copula_mmd.vine.result import BOOTSTRAP, NonparametricResult, VineResult
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -108,12 +107,12 @@ class Fit:
     @property
     def status(self) -> str:
         """Either "ok" or, if a parameter is at an end of its range, "boundary"."""
-        return summaries.status(self.result)
+        return self.result.status
 
     @property
     def serial_dependence(self) -> bool:
         """Whether the standard errors and intervals treat the rows as a time series."""
-        return self.result.is_series
+        return self.result.description.is_series
 
     @property
     def standard_error(self) -> Any:
@@ -123,7 +122,10 @@ class Fit:
     @property
     def covariance(self) -> Array:
         """That of `parameters`, in their order. A matrix gives a row to each pair of columns."""
-        model, names = self.result.model, list(self.parameters)
+        names = list(self.parameters)
+        if not isinstance(self.result, FamilyResult):
+            return named(self.result.covariance, names)
+        model = self.result.model
         if model.has_matrix:
             pairs = zip(*np.triu_indices(model.d, 1), strict=True)
             names[:1] = [f"{self.columns[i]}, {self.columns[j]}" for i, j in pairs]
@@ -156,10 +158,8 @@ class Fit:
 
         `method` is asymptotic, bootstrap or subsampling. Without `rng` the seed is a fixed one.
         """
-        return self._interval(parameter, Intervals(level, method, resamples, subsample_size), rng)
-
-    def _interval(self, parameter: str, how: Intervals, rng: Seed) -> Interval:
-        return interval_of(self.result, parameter, how, rng)
+        how = Intervals(level, method, resamples, subsample_size)
+        return self.result.interval(parameter, how, rng)
 
     def goodness_of_fit(
         self,
@@ -222,29 +222,35 @@ class Fit:
         """Draw the data over the fitted contours, with the suspect rows marked."""
         from copula_mmd.display import plots
 
-        return plots.draw(plots.data_and_contours, subject_of(self.result, pair), ax, pair)
+        return plots.draw(plots.data_and_contours, self.result.subject(pair), ax, pair)
 
     def plot_criterion(self, ax: "Axes | None" = None, *, pair: Pair = None) -> "Axes":
         """Draw MMD² over τ."""
         from copula_mmd.display import plots
 
-        return plots.draw(plots.criterion, subject_of(self.result, pair), ax, pair)
+        return plots.draw(plots.criterion, self.result.subject(pair), ax, pair)
 
     def plot_bandwidth(self, ax: "Axes | None" = None, *, pair: Pair = None) -> "Axes":
         """Draw the MMD estimate of τ over γ, beside the estimates that need no γ."""
         from copula_mmd.display import plots
 
-        return plots.draw(plots.bandwidth, subject_of(self.result, pair), ax, pair)
+        return plots.draw(plots.bandwidth, self.result.subject(pair), ax, pair)
 
     def summary(self) -> str:
         """The fit as a table in plain text."""
         return self._report().text()
 
     def _report(self) -> Report:
+        if isinstance(self.result, NonparametricResult):
+            return vine_summary.of_nonparametric(self.result)
         return summaries.of_result(self.result)
 
     def to_json(self, *, uncertainty: bool = True) -> str:
         """The fit without its data. `uncertainty` adds the errors and the 95% intervals."""
+        if isinstance(self.result, NonparametricResult):
+            from copula_mmd.vine.saving import dumps
+
+            return dumps(self.result, uncertainty)
         return saving.dumps(self.result, uncertainty)
 
     @classmethod
@@ -260,9 +266,7 @@ class Fit:
             from copula_mmd.vine import saving as vine_saving
 
             saved = vine_saving.loads(text, family)
-            if isinstance(saved, NonparametricResult):
-                return NonparametricFit(saved)
-            return VineFit(saved)
+            return VineFit(saved) if isinstance(saved, VineResult) else cls(saved)
         return cls(loads(text, family))
 
     def to_pyvinecopulib(self) -> Any:
@@ -287,17 +291,7 @@ class VineFit(Fit):
 
     @property
     def copula(self) -> Vine:
-        return self.result.vine
-
-    @property
-    def status(self) -> str:
-        """Either "ok" or, if any pair's parameter is at an end of its range, "boundary"."""
-        return vine_summary.status(self.copula)
-
-    @property
-    def covariance(self) -> Array:
-        """That of `parameters`, in their order."""
-        return named(self.result.covariance, list(self.parameters))
+        return self.result.copula
 
     def confidence_interval(
         self,
@@ -317,19 +311,7 @@ class VineFit(Fit):
         how = Intervals(level, method, resamples, subsample_size)
         if how.method != "bootstrap":
             raise NotApplicable('A vine has only intervals by method="bootstrap".')
-        if parameter != "tau" and parameter not in self.parameters:
-            raise InputError(f'parameter must be "tau" or in `parameters`, not {parameter!r}.')
-        if isinstance(self.result, BootstrappedVine):
-            ends = self.result.ends(parameter, how, rng, progress)
-        else:
-            ends = self.result.ends(parameter, how, rng)
-        low, high = ends
-        if parameter == "tau":
-            interval = Interval(self.result.by_pair(low), self.result.by_pair(high))
-        else:
-            interval = Interval(float(low[0]), float(high[0]))
-        interval.note = SERIAL_NOTE if self.serial_dependence else None
-        return interval
+        return self.result.interval(parameter, how, rng, progress)
 
     def plot(self, ax: "Axes | None" = None, *, pair: Pair = None, tree: int = 1) -> "Axes":
         """Draw one tree, or the data of a `pair` that the first tree joins."""
@@ -358,34 +340,3 @@ class VineFit(Fit):
 
     def __repr__(self) -> str:
         return f"<Fit of vine by {self.method}: d={self.copula.d}, n={self.n}, {self.status}>"
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class NonparametricFit(Fit):
-    """A `Fit` of two columns whose copula is a `Nonparametric`. It has τ, and no parameters."""
-
-    result: NonparametricResult
-
-    @property
-    def status(self) -> str:
-        return "ok"
-
-    @property
-    def covariance(self) -> Array:
-        return self.result.covariance
-
-    def _interval(self, parameter: str, how: Intervals, rng: Seed) -> Interval:
-        """Return the interval of Kendall's τ, which assumes no family, widened to hold the fit."""
-        choose("parameter", parameter, ["tau"])
-        interval = Interval(*self.result.ends("tau", how, rng)[:, 0].tolist())
-        interval.note = SERIAL_NOTE if self.serial_dependence else None
-        return interval
-
-    def _report(self) -> Report:
-        return vine_summary.of_nonparametric(self.result)
-
-    def to_json(self, *, uncertainty: bool = True) -> str:
-        """The fit with its grid of densities, but without its data."""
-        from copula_mmd.vine.saving import dumps  # Only this needs pydantic.
-
-        return dumps(self.result, uncertainty)

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 from copula_mmd.api.cautions import warn
 from copula_mmd.api.choice import choose_family, choose_model
 from copula_mmd.api.defaults import default_method, given_options, sets_errors_aside
-from copula_mmd.api.fit import Fit, NonparametricFit, VineFit
+from copula_mmd.api.fit import Fit, VineFit
 from copula_mmd.api.prepared import fit_prepared
 from copula_mmd.data.dataset import prepare
 from copula_mmd.errors import InputError
@@ -133,7 +133,7 @@ def fit_without_a_family(screened: Screened, method: str | None) -> Fit:
     if screened.samples.d > 2:
         return VineFit(fit_vine(screened, method, {}, NONPARAMETRIC))
     copula = fit_nonparametric(screened.samples.for_fitting)
-    return NonparametricFit(nonparametric_result(screened, copula, method))
+    return Fit(nonparametric_result(screened, copula, method))
 
 
 def _first_given(**options: object) -> str | None:

@@ -7,7 +7,7 @@ import numpy as np
 from copula_mmd.api.cautions import cautions
 from copula_mmd.api.fit import Fit
 from copula_mmd.errors import number_in
-from copula_mmd.fits.result import FreshResult, seeded_generator
+from copula_mmd.fits.result import FamilyResult, seeded_generator
 from copula_mmd.methods import Estimator
 from copula_mmd.models import Student
 from copula_mmd.numerics import Seed
@@ -30,4 +30,4 @@ def fit_prepared(
             f"at {held.held['df']:g}: pass df= for another value.",
         )
     estimates = estimator.fit(samples, starts, rngs)
-    return Fit(FreshResult(estimates, screened, cautions(screened, estimates) + notes))
+    return Fit(FamilyResult(estimates, screened, cautions(screened, estimates) + notes))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from copula_mmd.api.choice import Choice, Stage
-from copula_mmd.api.fit import Fit, NonparametricFit, VineFit
+from copula_mmd.api.fit import Fit, VineFit
 from copula_mmd.api.fitting import fit_without_a_family
 from copula_mmd.api.prepared import fit_prepared
 from copula_mmd.api.selection import Selection
@@ -21,7 +21,7 @@ from copula_mmd.fits.interval import Interval
 from copula_mmd.inference.intervals import follows_tau
 from copula_mmd.reader import Reading
 from copula_mmd.vine.fitting import NONPARAMETRIC, fit_vine
-from copula_mmd.vine.result import FreshVine
+from copula_mmd.vine.result import NonparametricResult
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Comparison:
 
     @property
     def is_nonparametric(self) -> bool:
-        return isinstance(self.fit, NonparametricFit)
+        return isinstance(self.fit.result, NonparametricResult)
 
     @property
     def has_many_taus(self) -> bool:
@@ -107,7 +107,7 @@ def compare(reading: Reading, request: Request, progress: Progress) -> Compariso
         choice = choose_model(screened, request, progress)
         if isinstance(choice.fit, VineFit):
             return _of_a_vine(choice.fit, choice, request, progress)
-        if isinstance(choice.fit, NonparametricFit):
+        if isinstance(choice.fit.result, NonparametricResult):
             return _of_no_family(choice.fit, choice, request, progress)
         selection = choice.standings.selection()
         family, rotation = choice.fit.family, choice.fit.rotation
@@ -156,7 +156,6 @@ def _of_a_vine(
     fit: VineFit, choice: Choice | None, request: Request, progress: Progress
 ) -> VineComparison:
     """A vine has no test of fit, so that is of the single family that it beat."""
-    assert isinstance(fit.result, FreshVine)
     work, intervals = Work(fit.result.dataset), {}
     refits = work.vine_refits(request.resamples) if request.interval == "bootstrap" else 0
     progress.expect(refits + work.beside_a_vine())

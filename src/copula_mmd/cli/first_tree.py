@@ -9,14 +9,13 @@ from copula_mmd.cli.plan import COMPARED_METHODS
 from copula_mmd.cli.request import Request
 from copula_mmd.errors import NotApplicable
 from copula_mmd.fits.interval import Interval
-from copula_mmd.fits.result import seeded_generator
-from copula_mmd.inference.intervals import Intervals, widened
+from copula_mmd.inference.intervals import Intervals
 from copula_mmd.methods import Estimator
 from copula_mmd.models import Nonparametric
 from copula_mmd.pace import OnProgress
 from copula_mmd.vine import Edge
 from copula_mmd.vine.growth import model_of
-from copula_mmd.vine.result import FreshVine
+from copula_mmd.vine.result import VineResult
 
 
 @dataclass(frozen=True)
@@ -33,10 +32,10 @@ class PairEstimates:
 
 
 def first_tree(
-    result: FreshVine, request: Request, whole: Interval | None, progress: OnProgress
+    result: VineResult, request: Request, whole: Interval | None, progress: OnProgress
 ) -> list[PairEstimates]:
     """Its dependent pairs. `whole` is the interval from the vine's bootstrap, if one was made."""
-    edges = [edge for edge in result.vine.trees[0] if not edge.is_independent]
+    edges = [edge for edge in result.copula.trees[0] if not edge.is_independent]
     found = []
     for edge in edges:
         interval = None
@@ -50,15 +49,12 @@ def first_tree(
     return found
 
 
-def _interval(result: FreshVine, edge: Edge, request: Request) -> tuple[float, float]:
-    how = Intervals(request.level, request.interval, request.resamples, None, result.dataset.serial)
-    pair, estimates = result.fit_of(edge)
-    ends = how.ends(pair, estimates, rngs=[seeded_generator(request.seed)])[:, 0, 0]
-    low, high = widened(ends, edge.copula.tau).tolist()
-    return low, high
+def _interval(result: VineResult, edge: Edge, request: Request) -> tuple[float, float]:
+    how = Intervals(request.level, request.interval, request.resamples)
+    return result.edge_interval(edge, how, request.seed)
 
 
-def _taus(result: FreshVine, edge: Edge, request: Request) -> dict[str, float]:
+def _taus(result: VineResult, edge: Edge, request: Request) -> dict[str, float]:
     pair = result.dataset.samples.pair(edge.first, edge.second)
     if isinstance(edge.copula, Nonparametric):  # Of the other methods, only itau needs no family.
         kendall = Estimator.kendall().fit(pair).tau.item()

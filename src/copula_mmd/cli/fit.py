@@ -166,7 +166,6 @@ def _write(
 
         save_trees(comparison.fit.copula, _PLOTTED_TREES, path)
     else:
-        from copula_mmd.api.subject import subject_of
         from copula_mmd.display.plots import overview
 
-        overview(subject_of(comparison.fit.result), path)
+        overview(comparison.fit.result.subject(), path)

@@ -6,18 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from copula_mmd.api.fit import Fit, NonparametricFit, VineFit
+from copula_mmd.api.fit import Fit
 from copula_mmd.api.selection import Candidate
 from copula_mmd.cli import choice, matrices, vines
 from copula_mmd.cli.comparison import Comparison, VineComparison
 from copula_mmd.display.report import Report
 from copula_mmd.fits import summaries
 from copula_mmd.fits.goodness import tests_every_row
-from copula_mmd.fits.saving import estimates_of, plain
+from copula_mmd.fits.result import FamilyResult
+from copula_mmd.fits.summaries import estimates_of, plain
 from copula_mmd.inference.intervals import follows_tau
 from copula_mmd.numerics import Array
 from copula_mmd.outliers.findings import Finding
 from copula_mmd.reader import Reading
+from copula_mmd.vine.result import NonparametricResult
 from copula_mmd.vine.summary import nonparametric_note
 
 SHOWN_ROWS = 10
@@ -75,7 +77,7 @@ def goodness(comparison: Comparison) -> Report | None:
 
 
 def estimates(comparison: Comparison) -> Report:
-    if isinstance(comparison.fit, NonparametricFit):
+    if isinstance(comparison.fit.result, NonparametricResult):
         return _nonparametric(comparison, comparison.fit)
     asked, fits = comparison.fit, comparison.fits
     model, columns, rows = asked.result.model, asked.columns, [["", *fits]]
@@ -123,7 +125,7 @@ def estimates(comparison: Comparison) -> Report:
     return Report(f"The {model.name} copula", rows, notes)
 
 
-def _nonparametric(comparison: Comparison, fit: NonparametricFit) -> Report:
+def _nonparametric(comparison: Comparison, fit: Fit) -> Report:
     rows = [["", fit.method], ["tau", f"{fit.tau:.3f}"]]
     notes = [
         nonparametric_note(fit.result),
@@ -218,7 +220,7 @@ def as_json(comparison: Comparison, reading: Reading) -> str:
 
 
 def _estimates(fit: Fit) -> dict[str, Any]:
-    if not isinstance(fit, VineFit | NonparametricFit):
+    if isinstance(fit.result, FamilyResult):
         return estimates_of(fit.result)
     return {"tau": plain(fit.tau), "parameters": fit.parameters, "status": fit.status}
 

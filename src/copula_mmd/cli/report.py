@@ -6,8 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from copula_mmd import __version__
-from copula_mmd.api.fit import Fit, NonparametricFit, VineFit
-from copula_mmd.api.subject import subject_of
+from copula_mmd.api.fit import Fit, VineFit
 from copula_mmd.cli import matrices, output, pictures, vines
 from copula_mmd.cli.comparison import Comparison, VineComparison
 from copula_mmd.display import tails
@@ -15,6 +14,7 @@ from copula_mmd.display.document import Chapter, Picture, as_html
 from copula_mmd.display.plots import PairOfFit
 from copula_mmd.display.report import Report
 from copula_mmd.fits import summaries
+from copula_mmd.fits.result import FamilyResult
 from copula_mmd.reader import Reading
 
 _MOST_PAIRS = 3
@@ -57,7 +57,7 @@ Parts = list[str | Report | Picture]
 def as_page(comparison: Comparison, reading: Reading, file_name: str) -> str:
     fit = comparison.fit
     views = [
-        PairOfFit(subject_of(fit.result, (fit.columns[i], fit.columns[j])), (i, j))
+        PairOfFit(fit.result.subject((fit.columns[i], fit.columns[j])), (i, j))
         for i, j in _pairs_to_draw(fit)
     ]
     chapters = [
@@ -99,7 +99,7 @@ def _summary(comparison: Comparison, reading: Reading) -> Parts:
     if reading.weights is not None:
         model += f" The weights are the column {reading.weights.name}."
     parts: Parts = [model, *_tau(comparison), *(f"Warning: {text}" for text in fit.warnings)]
-    if not isinstance(fit, VineFit | NonparametricFit):
+    if isinstance(fit.result, FamilyResult):
         parts += summaries.boundary_notes(fit.result)
     if test := output.goodness(comparison):
         parts.append(test.title)

@@ -10,7 +10,7 @@ from copula_mmd.data.dataset import prepare
 from copula_mmd.data.ranks import TIES
 from copula_mmd.errors import InputError, choose, number_in
 from copula_mmd.fits.interval import Interval
-from copula_mmd.fits.saving import plain
+from copula_mmd.fits.summaries import plain
 from copula_mmd.inference.intervals import INTERVALS
 from copula_mmd.methods import METHODS, Estimator
 from copula_mmd.models import COPULAS

@@ -1,15 +1,12 @@
-"""Estimates and their intervals in the shapes that users meet: numbers, or named matrices."""
+"""A confidence interval, and the notes that explain its ends."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from copula_mmd.errors import NotApplicable, choose
 from copula_mmd.families.family import TAU_LIMIT
-from copula_mmd.fits.result import DEFAULT_INTERVAL, Result
-from copula_mmd.inference.intervals import Intervals, follows_tau, parameter_ends
 from copula_mmd.methods import Model
-from copula_mmd.numerics import Array, Seed
+from copula_mmd.numerics import Array
 
 SERIAL_NOTE = (
     "The order of the rows shows serial dependence, which the standard errors and intervals "
@@ -24,7 +21,14 @@ class _Ends(NamedTuple):
 
 
 class Interval(_Ends):
-    """The pair (low, high)."""
+    """A confidence interval: the pair (low, high), whose ends have the shape of the estimate.
+
+    >>> import copula_mmd as cm
+    >>> interval = cm.fit(cm.Frank(5).rvs(500, rng=0), "frank").confidence_interval()
+    >>> low, high = interval
+    >>> round(low, 1), round(interval.high, 1), interval.note
+    (0.4, 0.5, None)
+    """
 
     note: str | None = None
     """What an end at the edge of the range means, and whether the rows counted as a series."""
@@ -34,32 +38,15 @@ class Interval(_Ends):
         return f"Interval(low={self.low!r}, high={self.high!r}{note})"
 
 
-def interval_of(
-    result: Result, parameter: str = "tau", how: Intervals = DEFAULT_INTERVAL, rng: Seed = None
-) -> Interval:
-    """An interval whose ends have the shape of the estimate."""
-    model = result.model
-    parameter = choose("parameter", parameter, ["tau", *model.family.whole.parameters])
-    if parameter in model.family.held:
-        raise NotApplicable(f"{parameter} was given and not estimated, so it has no interval.")
-    if parameter == "tau" or follows_tau(model, parameter):
-        taus = result.ends("tau", how, rng)
-        ends = taus if parameter == "tau" else parameter_ends(model, taus)
-        is_by_pair = model.has_matrix or parameter == "tau"
-        notes = _tau_notes(np.abs(taus), model)
-    else:
-        ends = result.ends(parameter, how, rng)
-        is_by_pair = False
-        notes = _parameter_notes(parameter, ends[:, 0], model)
-    interval = Interval(*(result.by_pair(end) if is_by_pair else float(end[0]) for end in ends))
-    if result.is_series:
-        notes.append(SERIAL_NOTE)
+def noted_interval(low: Any, high: Any, notes: list[str]) -> Interval:
+    interval = Interval(low, high)
     interval.note = " ".join(notes) or None
     return interval
 
 
-def _tau_notes(sizes: Array, model: Model) -> list[str]:
-    _, most = model.limits
+def tau_notes(ends: Array, model: Model) -> list[str]:
+    """Return a note for each edge of τ's range that the ends reach."""
+    sizes, (_, most) = np.abs(ends), model.limits
     notes = []
     if model.is_one_sided and sizes.min() < _AT_END:
         notes.append(
@@ -75,6 +62,7 @@ def _tau_notes(sizes: Array, model: Model) -> list[str]:
     return notes
 
 
-def _parameter_notes(name: str, ends: Array, model: Model) -> list[str]:
+def parameter_notes(name: str, ends: Array, model: Model) -> list[str]:
+    """Return a note for each edge of a parameter's range that the ends reach."""
     reached = np.isclose(ends, model.parameter_range(name), rtol=_AT_END, atol=_AT_END)
     return [f"The interval reaches {name} = {x:.4g}, where the search ends." for x in ends[reached]]

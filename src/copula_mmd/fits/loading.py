@@ -10,8 +10,7 @@ from scipy.special import ndtri
 from copula_mmd.errors import InputError, NotApplicable
 from copula_mmd.families.family import TAU_LIMIT
 from copula_mmd.fits.documents import Strict, saved_class, saved_document
-from copula_mmd.fits.result import Description
-from copula_mmd.fits.saved import Record, SavedResult
+from copula_mmd.fits.result import Description, FamilyResult
 from copula_mmd.fits.saving import FORMAT, VERSION
 from copula_mmd.methods import Estimates, Estimator
 from copula_mmd.models import Copula
@@ -67,7 +66,7 @@ class _Saved(Strict):
     """The command's fits, each with the interval that it was asked for."""
 
 
-def loads(text: str | bytes, family: type[Copula] | None = None) -> SavedResult:
+def loads(text: str | bytes, family: type[Copula] | None = None) -> FamilyResult:
     document = saved_document(text, FORMAT, VERSION)
     try:
         if document["format_version"] == 1:
@@ -75,7 +74,7 @@ def loads(text: str | bytes, family: type[Copula] | None = None) -> SavedResult:
         saved = _Saved.model_validate(document)
         copula = _copula(saved, saved_class(saved.family, saved.built_in, family))
         estimates = _estimates(saved, copula)
-        return SavedResult(estimates, _record(saved, copula, estimates), tuple(saved.warnings))
+        return _record(saved, copula, estimates)
     except NotApplicable as refusal:
         raise InputError(f"The saved fit cannot be loaded: {refusal}") from None
     except ValidationError as failure:
@@ -153,7 +152,7 @@ def _estimator(saved: _Saved, copula: Copula) -> Estimator:
     return estimator
 
 
-def _record(saved: _Saved, copula: Copula, estimates: Estimates) -> Record:
+def _record(saved: _Saved, copula: Copula, estimates: Estimates) -> FamilyResult:
     d, tau = copula.d, _pairs("tau", saved.tau, copula.d)
     asked = saved.methods[saved.method].interval if saved.method in saved.methods else None
     intervals: dict[tuple[str, float, str], Array] = {}
@@ -172,10 +171,27 @@ def _record(saved: _Saved, copula: Copula, estimates: Estimates) -> Record:
     elif asked and asked.method == "asymptotic":
         errors = _implied_errors(_ends(asked, tau, d), tau, asked.level)
     columns = tuple(saved.columns)
-    data = Description(saved.n, saved.omitted, columns, saved.ties, saved.rounded, saved.weighted)
+    data = Description(
+        saved.n,
+        saved.omitted,
+        columns,
+        saved.ties,
+        saved.rounded,
+        saved.weighted,
+        saved.serial_dependence,
+    )
     covariance = _covariance(saved, estimates.coordinates.shape[1])
-    is_series, log_likelihood = saved.serial_dependence, saved.log_likelihood
-    return Record(data, copula, tau, is_series, errors, covariance, log_likelihood, intervals)
+    result = FamilyResult(estimates, None, tuple(saved.warnings))
+    return FamilyResult.restored(
+        **vars(result),
+        description=data,
+        copula=copula,
+        taus=tau,
+        standard_errors=errors,
+        covariance=covariance,
+        log_likelihood=saved.log_likelihood,
+        known_ends=intervals,
+    )
 
 
 def _covariance(saved: _Saved, count: int) -> Array | None:

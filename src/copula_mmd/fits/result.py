@@ -1,20 +1,27 @@
-"""What is known of one fit: all that its data can tell, or only what was saved."""
+"""The computations behind a `Fit`. All but the estimate itself is computed on first use."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
 from copula_mmd.data.dataset import Dataset
 from copula_mmd.data.samples import Samples
 from copula_mmd.display.matrix import named
-from copula_mmd.errors import InputError, NotApplicable, random_generator
+from copula_mmd.errors import InputError, NotApplicable, choose, random_generator
+from copula_mmd.fits.interval import (
+    SERIAL_NOTE,
+    Interval,
+    noted_interval,
+    parameter_notes,
+    tau_notes,
+)
 from copula_mmd.inference.covariance import propagated, standard_errors
 from copula_mmd.inference.discrepancy import log_likelihood, parameter_count
-from copula_mmd.inference.intervals import Intervals, widened
+from copula_mmd.inference.intervals import Intervals, follows_tau, parameter_ends, widened
 from copula_mmd.methods import Estimates, Estimator, Model
 from copula_mmd.methods.correlation import matrix_of
 from copula_mmd.methods.reweighted.weights import Kept, kept_by
@@ -23,15 +30,22 @@ from copula_mmd.numerics import Array, Seed
 from copula_mmd.outliers.findings import Finding
 from copula_mmd.outliers.screened import Screened
 from copula_mmd.outliers.screening import Group, without
+from copula_mmd.pace import OnProgress
+
+if TYPE_CHECKING:
+    from copula_mmd.display.plots import Subject
 
 DEFAULT_INTERVAL = Intervals()
 MAX_COVARIANCE_VALUES = 10**8
-"""Parameters times rows."""
+"""The limit on parameters times rows."""
+
+Pair = tuple[Any, Any] | None
+"""The names of the two columns that a plot shows."""
 
 
 @dataclass(frozen=True)
 class Description:
-    """The data of a fit, without their values."""
+    """The facts about a fit's data that are saved with the fit."""
 
     n: int
     omitted: int
@@ -40,56 +54,110 @@ class Description:
     is_rounded: bool
     """Whether any column's ties counted as intervals."""
     is_weighted: bool
+    is_series: bool
+    """Whether the standard errors allow for serial dependence."""
 
 
 class Result(ABC):
-    estimates: Estimates
+    """A fitted copula with its data: one family, a vine, or the nonparametric copula.
+
+    A result that is loaded from JSON is `restored` with the saved values and no data. Whatever it
+    would have to compute starts from `screened`, which then raises `NotApplicable`.
+    """
+
+    family: str
+    method: str
+    copula: Copula
     warnings: tuple[str, ...]
+
+    rotation = 0
+    default_interval: ClassVar[Intervals] = DEFAULT_INTERVAL
+    _screened: Screened | None = None
+    _estimates: Estimates | None = None
+
+    @classmethod
+    def restored(cls, **saved: Any) -> Self:
+        """Return a result that has these attributes, except any that are None, and no data."""
+        result = cls.__new__(cls)
+        vars(result).update({name: value for name, value in saved.items() if value is not None})
+        return result
+
+    @property
+    def has_data(self) -> bool:
+        return self._screened is not None
+
+    @property
+    def screened(self) -> Screened:
+        if self._screened is None:
+            raise NotApplicable(
+                "This needs the data, and a fit loaded from JSON has only what was saved: the "
+                "estimates and, as a rule, their standard errors and default 95% intervals. Fit "
+                "the data again."
+            )
+        return self._screened
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.screened.data
+
+    @property
+    def samples(self) -> Samples:
+        """The samples that the method was given."""
+        return self.screened.samples.for_fitting
+
+    @cached_property
+    def description(self) -> Description:
+        data = self.dataset
+        return Description(
+            data.n,
+            data.omitted,
+            data.columns,
+            data.ties,
+            is_rounded=self.samples.is_coarse,
+            is_weighted=data.samples.weights is not None,
+            is_series=data.serial is not None,
+        )
+
+    @property
+    def estimates(self) -> Estimates:
+        if self._estimates is None:
+            raise NotApplicable(
+                "This needs one parametric family, which a vine or a nonparametric copula lacks. "
+                "Fit a family by its name."
+            )
+        return self._estimates
 
     @property
     def model(self) -> Model:
         return self.estimates.model
 
     @property
-    def family(self) -> str:
-        return self.model.family.name
+    @abstractmethod
+    def status(self) -> str: ...
 
     @property
-    def rotation(self) -> int:
-        return self.model.rotation
-
-    @property
+    @abstractmethod
     def parameter_count(self) -> float:
-        """Of those that were estimated."""
-        return parameter_count(self.model)
+        """The number of estimated, or effective, parameters."""
 
     @property
-    def method(self) -> str:
-        return self.estimates.estimator.method.name
-
-    def refitted(self, rows: Array, rng: np.random.Generator) -> Copula | None:
-        """Return the copula of a resample (n,) of the rows, or None if that has no fit."""
-        return self.copula_of(self.screened.samples.of_rows(rows[None]), rng)
-
-    def copula_of(self, samples: Samples, rng: np.random.Generator) -> Copula | None:
-        """Return the same model's copula for other samples, or None if they have no fit."""
-        if not samples.varies[0]:
-            return None
-        estimates = self._with_a_tau.fit(samples.for_fitting, rngs=[rng])
-        if np.isnan(estimates.coordinates).any():
-            return None
-        return estimates.copula().with_columns(self.dataset.columns)
+    @abstractmethod
+    def log_likelihood(self) -> float: ...
 
     @property
-    def _with_a_tau(self) -> Estimator:
-        """The fit's estimator or, since independence estimates nothing, Kendall's τ."""
-        if self.model.family.parameters:
-            return self.estimates.estimator
-        return Estimator.kendall(self.model.d)
+    @abstractmethod
+    def covariance(self) -> Array:
+        """The covariance of the estimated parameters, with each correlation of a matrix as one."""
 
     @property
-    def dataset(self) -> Dataset:
-        return self.screened.data
+    @abstractmethod
+    def kept(self) -> Kept:
+        """The weights of the rows and cells in a reweighted fit."""
+
+    @cached_property
+    def taus(self) -> Array:
+        """Kendall's τ of each pair of columns, (P,)."""
+        return _pair_taus(self.copula)
 
     def by_pair(self, values: Array, diagonal: float = 1.0) -> Any:
         """Return values (P,) as a number, or above two dimensions as a matrix."""
@@ -99,45 +167,60 @@ class Result(ABC):
         np.fill_diagonal(matrix, diagonal)
         return named(matrix, self.description.columns)
 
-    @property
-    @abstractmethod
-    def description(self) -> Description: ...
+    @cached_property
+    def _tau_estimates(self) -> Estimates:
+        """The estimates whose sampling error is taken for τ's. Kendall's τ needs no family."""
+        return Estimator.kendall(self.samples.d).fit(self.samples)
 
-    @property
-    @abstractmethod
-    def screened(self) -> Screened: ...
-
-    @property
-    @abstractmethod
-    def copula(self) -> Copula: ...
-
-    @property
-    @abstractmethod
-    def taus(self) -> Array:
-        """One a pair, (P,)."""
-
-    @property
-    @abstractmethod
-    def is_series(self) -> bool:
-        """Whether the errors allow for serial dependence."""
-
-    @property
-    @abstractmethod
+    @cached_property
     def standard_errors(self) -> Array:
-        """Of the taus."""
+        """The standard errors of the `taus`."""
+        errors = standard_errors(self.samples, self._tau_estimates, self.dataset.serial)
+        return np.asarray(errors[0])
 
     @property
-    @abstractmethod
-    def covariance(self) -> Array:
-        """Of the estimated parameters, with a matrix's correlations spelt out."""
+    def serial_notes(self) -> list[str]:
+        return [SERIAL_NOTE] if self.description.is_series else []
 
-    @property
-    @abstractmethod
-    def log_likelihood(self) -> float: ...
+    def interval(
+        self, parameter: str, how: Intervals, rng: Seed = None, progress: OnProgress = None
+    ) -> Interval:
+        """Return the interval for τ or a parameter, whose ends have the shape of the estimate."""
+        if parameter != "tau" and parameter not in self.copula.parameters:
+            raise InputError(f'parameter must be "tau" or in `parameters`, not {parameter!r}.')
+        ends = self.ends(parameter, how, rng, progress)
+        low, high = (self.by_pair(end) if parameter == "tau" else float(end[0]) for end in ends)
+        return noted_interval(low, high, self.serial_notes)
+
+    @cached_property
+    def known_ends(self) -> dict[tuple[str, float, str], Array]:
+        """The intervals that were saved or need no resamples, by parameter, level and method."""
+        return {}
+
+    def ends(
+        self, parameter: str, how: Intervals, rng: Seed = None, progress: OnProgress = None
+    ) -> Array:
+        """Return the ends (2, P) for the `taus`, or (2, 1) for a parameter."""
+        key = parameter, how.level, how.method
+        if key in self.known_ends:
+            return self.known_ends[key]
+        ends = self._ends(parameter, replace(how, serial=self.dataset.serial), rng, progress)
+        if how.method == "asymptotic":
+            self.known_ends[key] = ends
+        return ends
+
+    def _ends(self, parameter: str, how: Intervals, rng: Seed, progress: OnProgress) -> Array:
+        if parameter == "tau":
+            return tau_ends(self.samples, self._tau_estimates, self.taus, how, rng)
+        return how.ends(self.samples, self.estimates, parameter, [seeded_generator(rng)])[:, 0]
+
+    def refitted(self, samples: Samples, rng: np.random.Generator) -> Copula | None:
+        """Return the same model's copula for other samples, or None if they have no fit."""
+        copula = self._refitted(samples, rng) if samples.varies[0] else None
+        return copula and copula.with_columns(self.dataset.columns)
 
     @abstractmethod
-    def ends(self, parameter: str, how: Intervals = DEFAULT_INTERVAL, rng: Seed = None) -> Array:
-        """An interval (2, P) for the taus, or (2, 1) for a parameter that does not follow them."""
+    def _refitted(self, samples: Samples, rng: np.random.Generator) -> Copula | None: ...
 
     @cached_property
     def groups(self) -> tuple[Finding, ...]:
@@ -147,67 +230,64 @@ class Result(ABC):
 
     def _tau_without(self, group: Group) -> Any:
         """Return the same model's τ without a group, or Kendall's if the model then has none."""
-        rest, d = without(self.screened.samples, group), len(self.dataset.columns)
-        copula = self.copula_of(rest, seeded_generator(None))
-        pairs = np.triu_indices(d, 1)
-        taus = np.broadcast_to(np.nan if copula is None else copula.tau, (d, d))[pairs]
+        rest = without(self.screened.samples, group)
+        copula = self.refitted(rest, seeded_generator(None))
+        taus = np.full(len(self.taus), np.nan) if copula is None else _pair_taus(copula)
         if np.abs(taus).max() <= 1e-6:  # The sign has turned, and the rotation cannot follow.
-            kendall = Estimator.kendall(d).fit(rest.for_fitting).copula()
-            taus = np.broadcast_to(kendall.tau, (d, d))[pairs]
+            taus = _pair_taus(Estimator.kendall(rest.d).fit(rest.for_fitting).copula())
         return self.by_pair(taus)
 
-    @cached_property
-    def kept(self) -> Kept:
-        """For a reweighted fit."""
-        return kept_by(self.screened.samples, self.model, self.estimates.coordinates[0])
+    def subject(self, pair: Pair = None) -> "Subject":
+        """Return what the diagnostic plots need for a pair of columns."""
+        from copula_mmd.display.plots import Subject  # Only plots need Matplotlib.
+
+        return Subject(self.screened, self._estimator_for(pair), self.copula)
+
+    def _estimator_for(self, pair: Pair) -> Estimator:
+        return self.estimates.estimator
 
 
-class FreshResult(Result):
-    """All but the estimate itself is computed on first use."""
+class FamilyResult(Result):
+    """The fit of one parametric family."""
 
-    def __init__(self, estimates: Estimates, screened: Screened, warnings: tuple[str, ...]) -> None:
-        self.estimates, self._screened, self.warnings = estimates, screened, warnings
-        self._default_ends: dict[str, Array] = {}
-
-    @property
-    def screened(self) -> Screened:
-        return self._screened
-
-    @property
-    def samples(self) -> Samples:
-        """What the method was given."""
-        return self.screened.samples.for_fitting
-
-    @cached_property
-    def uncertain(self) -> Estimates:
-        """The estimates whose sampling error is that of τ."""
-        if self.model.family.parameters:
-            return self.estimates
-        return self._with_a_tau.fit(self.samples)
-
-    @property
-    def description(self) -> Description:
-        data, samples = self.dataset, self.samples
-        is_weighted = data.samples.weights is not None
-        return Description(
-            data.n, data.omitted, data.columns, data.ties, samples.is_coarse, is_weighted
-        )
+    def __init__(
+        self, estimates: Estimates, screened: Screened | None, warnings: tuple[str, ...]
+    ) -> None:
+        self._estimates, self._screened, self.warnings = estimates, screened, warnings
+        self.family = estimates.model.family.name
+        self.rotation = estimates.model.rotation
+        self.method = estimates.estimator.method.name
 
     @cached_property
-    def copula(self) -> Copula:
+    def copula(self) -> Copula:  # type: ignore[override]
         return self.estimates.copula().with_columns(self.dataset.columns)
 
-    @property
+    @cached_property
     def taus(self) -> Array:
         return np.asarray(self.estimates.tau[0])
 
     @property
-    def is_series(self) -> bool:
-        return self.dataset.serial is not None
+    def status(self) -> str:
+        return "boundary" if self.estimates.boundary[0] else "ok"
+
+    @property
+    def parameter_count(self) -> float:
+        return parameter_count(self.model)
 
     @cached_property
-    def standard_errors(self) -> Array:
-        return np.asarray(standard_errors(self.samples, self.uncertain, self.dataset.serial)[0])
+    def log_likelihood(self) -> float:
+        samples = self.samples
+        if not self.model.family.has_density:
+            raise NotApplicable(f"The {self.family} copula has no density.")
+        return float(log_likelihood(samples, self.estimates)[0])
+
+    @cached_property
+    def kept(self) -> Kept:
+        return kept_by(self.screened.samples, self.model, self.estimates.coordinates[0])
+
+    @cached_property
+    def _tau_estimates(self) -> Estimates:
+        return self.estimates if self.model.family.parameters else super()._tau_estimates
 
     @cached_property
     def covariance(self) -> Array:
@@ -225,25 +305,47 @@ class FreshResult(Result):
 
         return np.asarray(propagated(samples, self.estimates, self.dataset.serial, values)[0])
 
-    @cached_property
-    def log_likelihood(self) -> float:
-        if not self.model.family.has_density:
-            raise NotApplicable(f"The {self.model.family.name} copula has no density.")
-        return float(log_likelihood(self.samples, self.estimates)[0])
+    def interval(
+        self, parameter: str, how: Intervals, rng: Seed = None, progress: OnProgress = None
+    ) -> Interval:
+        """Return the interval, with a note on any end that lies at the edge of the range."""
+        model = self.model
+        parameter = choose("parameter", parameter, ["tau", *model.family.whole.parameters])
+        if parameter in model.family.held:
+            raise NotApplicable(f"{parameter} was given and not estimated, so it has no interval.")
+        if parameter == "tau" or follows_tau(model, parameter):
+            taus = self.ends("tau", how, rng)
+            ends = taus if parameter == "tau" else parameter_ends(model, taus)
+            is_by_pair = model.has_matrix or parameter == "tau"
+            notes = tau_notes(taus, model)
+        else:
+            ends = self.ends(parameter, how, rng)
+            is_by_pair = False
+            notes = parameter_notes(parameter, ends[:, 0], model)
+        low, high = (self.by_pair(end) if is_by_pair else float(end[0]) for end in ends)
+        return noted_interval(low, high, notes + self.serial_notes)
 
-    def ends(self, parameter: str, how: Intervals = DEFAULT_INTERVAL, rng: Seed = None) -> Array:
-        if how == DEFAULT_INTERVAL and parameter in self._default_ends:
-            return self._default_ends[parameter]
-        for_these_rows = replace(how, serial=self.dataset.serial)
-        rngs = [seeded_generator(rng)]
-        ends = for_these_rows.ends(self.samples, self.uncertain, parameter, rngs)[:, 0]
-        if parameter == "tau":  # An interval for Kendall's τ is widened to hold the fit's own τ.
-            ends = widened(ends, self.taus)
-        if how == DEFAULT_INTERVAL:
-            self._default_ends[parameter] = ends
-        return ends
+    def _refitted(self, samples: Samples, rng: np.random.Generator) -> Copula | None:
+        # Independence estimates nothing, so its refit is a Gaussian copula by Kendall's τ.
+        estimates = self._tau_estimates.estimator.fit(samples.for_fitting, rngs=[rng])
+        return None if np.isnan(estimates.coordinates).any() else estimates.copula()
+
+
+def tau_ends(
+    samples: Samples, estimates: Estimates, taus: Array | float, how: Intervals, rng: Seed
+) -> Array:
+    """Return the intervals (2, P) for the τ of `estimates`, widened to hold the reported `taus`.
+
+    The two differ where Kendall's τ stands in for a copula that has no parameters.
+    """
+    return widened(how.ends(samples, estimates, "tau", [seeded_generator(rng)])[:, 0], taus)
+
+
+def _pair_taus(copula: Copula) -> Array:
+    d = copula.d
+    return np.asarray(np.broadcast_to(copula.tau, (d, d))[np.triu_indices(d, 1)])
 
 
 def seeded_generator(rng: Seed) -> np.random.Generator:
-    """None stands for a fixed seed, so that an analysis gives the same numbers each time."""
+    """Return a generator, with a fixed seed for None so that an analysis repeats."""
     return random_generator(0 if rng is None else rng)

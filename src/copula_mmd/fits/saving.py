@@ -4,12 +4,9 @@ import json
 from contextlib import suppress
 from typing import Any
 
-import numpy as np
-
 from copula_mmd.errors import NotApplicable
-from copula_mmd.fits import summaries
-from copula_mmd.fits.interval import interval_of
 from copula_mmd.fits.result import DEFAULT_INTERVAL, Result
+from copula_mmd.fits.summaries import estimates_of, plain
 from copula_mmd.inference.intervals import follows_tau
 from copula_mmd.models import COPULAS, Copula
 
@@ -18,27 +15,8 @@ VERSION = 2
 VINE_FORMAT = "copula-mmd vine"
 
 
-def plain(values: Any) -> Any:
-    """A number or nested lists, with null for NaN, which JSON lacks."""
-    if values is None:
-        return None
-    return np.where(np.isfinite(values), values, np.array(None)).tolist()
-
-
 def is_built_in(copula: Copula) -> bool:
     return type(copula) in COPULAS.values()
-
-
-def estimates_of(result: Result) -> dict[str, Any]:
-    """`theta` and `df` repeat two of the parameters, for programs that read only those."""
-    parameters = {name: plain(value) for name, value in result.copula.parameters.items()}
-    return {
-        "tau": plain(result.by_pair(result.taus)),
-        "parameters": parameters,
-        "theta": parameters.get("theta"),
-        "df": parameters.get("df"),
-        "status": summaries.status(result),
-    }
 
 
 def facts_of_data(result: Result) -> dict[str, Any]:
@@ -49,7 +27,7 @@ def facts_of_data(result: Result) -> dict[str, Any]:
         "ties": data.ties,
         "rounded": data.is_rounded,
         "weighted": data.is_weighted,
-        "serial_dependence": result.is_series,
+        "serial_dependence": data.is_series,
     }
 
 
@@ -97,6 +75,6 @@ def _uncertainty(result: Result) -> dict[str, Any]:
 
 
 def _interval(result: Result, parameter: str) -> dict[str, Any]:
-    low, high = map(plain, interval_of(result, parameter))
+    low, high = map(plain, result.interval(parameter, DEFAULT_INTERVAL))
     how = DEFAULT_INTERVAL
     return {"level": how.level, "method": how.method, "low": low, "high": high}

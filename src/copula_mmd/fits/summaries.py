@@ -9,8 +9,8 @@ import numpy as np
 from copula_mmd.display.report import Report
 from copula_mmd.errors import NotApplicable
 from copula_mmd.families.family import TAU_LIMIT
-from copula_mmd.fits.interval import SERIAL_NOTE, interval_of
-from copula_mmd.fits.result import Description, Result
+from copula_mmd.fits.interval import SERIAL_NOTE
+from copula_mmd.fits.result import DEFAULT_INTERVAL, Description, Result
 from copula_mmd.kernels import Kernel
 from copula_mmd.methods import Estimator
 from copula_mmd.methods.correlation import matrix_of
@@ -30,7 +30,7 @@ def of_result(result: Result) -> Report:
     )
     is_reweighted = estimator.method.name == "reweighted"
     notes = [kernel_note(estimator.kernel)] if estimator.kernel and not is_reweighted else []
-    notes += [f"Status: {status(result)}.", *boundary_notes(result), *ties_notes(data)]
+    notes += [f"Status: {result.status}.", *boundary_notes(result), *ties_notes(data)]
     # A matrix's standard errors can take long, which a display should not start.
     rows, more = _matrix_rows(result) if result.model.has_matrix else _parameter_rows(result)
     with suppress(NotApplicable):  # A loaded fit has no data.
@@ -125,7 +125,7 @@ def _parameter_rows(result: Result) -> tuple[list[list[str]], list[str]]:
         errors |= {name: f"{x:.4f}" for name, x in zip(free, deviations, strict=True)}
     for name in values:
         with suppress(NotApplicable):
-            interval = interval_of(result, name)
+            interval = result.interval(name, DEFAULT_INTERVAL)
             spans[name] = span([end[0, 1] if np.ndim(end) else end for end in interval], 4)
             remarks.append((interval.note or "").removesuffix(SERIAL_NOTE).strip())
 
@@ -138,8 +138,7 @@ def _parameter_rows(result: Result) -> tuple[list[list[str]], list[str]]:
     notes = [f"{name} = {x:.2f}, as given." for name, x in result.model.family.held.items()]
     notes.append(f"Tail dependence: lower {lower:.3f}, upper {upper:.3f}.")
     notes += filter(None, dict.fromkeys(remarks))
-    if result.is_series:
-        notes.append(SERIAL_NOTE)
+    notes += result.serial_notes
     return [["", *shown], *rows], notes
 
 
@@ -147,8 +146,23 @@ def _given(result: Result, name: str) -> str:
     return ", as given" if name in result.model.family.held else ""
 
 
-def status(result: Result) -> str:
-    return "boundary" if result.estimates.boundary[0] else "ok"
+def plain(values: Any) -> Any:
+    """A number or nested lists, with null for NaN, which JSON lacks."""
+    if values is None:
+        return None
+    return np.where(np.isfinite(values), values, np.array(None)).tolist()
+
+
+def estimates_of(result: Result) -> dict[str, Any]:
+    """`theta` and `df` repeat two of the parameters, for programs that read only those."""
+    parameters = {name: plain(value) for name, value in result.copula.parameters.items()}
+    return {
+        "tau": plain(result.by_pair(result.taus)),
+        "parameters": parameters,
+        "theta": parameters.get("theta"),
+        "df": parameters.get("df"),
+        "status": result.status,
+    }
 
 
 def span(ends: Sequence[float] | None, digits: int) -> str:

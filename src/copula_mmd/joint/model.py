@@ -19,7 +19,6 @@ from copula_mmd.errors import (
 )
 from copula_mmd.fits.interval import Interval
 from copula_mmd.fits.result import Result, seeded_generator
-from copula_mmd.fits.saved import SavedResult
 from copula_mmd.joint import bootstrap, questions
 from copula_mmd.joint.margins.margin import Margin
 from copula_mmd.joint.questions import ByColumn, Given, Questions
@@ -52,7 +51,7 @@ class Joint:
     def of(cls, result: Result, margins: ByColumn, bounds: ByColumn) -> Self:
         source = Source.of(result, margins, bounds)
         is_frame = result.description.columns != tuple(range(result.copula.d))
-        if isinstance(result, SavedResult):
+        if not result.has_data:
             return cls(result.copula, source.margins(), is_frame)
         is_frame = is_frame or result.dataset.index is not None
         return cls(result.copula, source.margins(), is_frame, source)

@@ -10,7 +10,6 @@ import numpy as np
 from copula_mmd.data.serial import Serial
 from copula_mmd.errors import InputError, NotApplicable, number_in, shown
 from copula_mmd.fits.result import Result
-from copula_mmd.fits.saved import SavedResult
 from copula_mmd.inference.resampling import resampled_rows
 from copula_mmd.joint.margins.fitted import FittedMargin, Resample
 from copula_mmd.joint.margins.form import Form
@@ -68,7 +67,7 @@ class Source:
             if j in laws and not needs_fitting(laws[j]):
                 columns.append(_fixed(name, laws[j]))
                 continue
-            if isinstance(result, SavedResult):
+            if not result.has_data:
                 raise NotApplicable(
                     f"A fit loaded from JSON has no data for the margin of {name!r}. Pass a frozen "
                     "law for every column in margins=, or save the joint model in place of the fit."
@@ -104,7 +103,11 @@ class Source:
         block = data.serial.block if data.serial else 1
         for _ in range(count):
             (rows,) = resampled_rows(data.samples, 1, rng, serial=data.serial)
-            if (copula := self.result.refitted(rows, rng)) is None:
+            if (
+                copula := self.result.refitted(
+                    self.result.screened.samples.of_rows(rows[None]), rng
+                )
+            ) is None:
                 yield None
                 continue
             of_lone_values = rng.poisson(1, len(data.values) - data.n)

@@ -13,11 +13,10 @@ from copula_mmd.methods import Estimates, Estimator
 from copula_mmd.models import Copula, Nonparametric, copula_class
 from copula_mmd.outliers.screened import Screened
 from copula_mmd.pace import OnProgress
-from copula_mmd.vine import Vine
 from copula_mmd.vine.export import SHARED
 from copula_mmd.vine.growth import Growth, Recipe
 from copula_mmd.vine.measures import Contest, gain_over
-from copula_mmd.vine.result import BootstrappedVine, FreshNonparametric
+from copula_mmd.vine.result import NonparametricResult, VineResult
 from copula_mmd.vine.rows import Rows
 
 Families = Iterable[str | type[Copula]] | None
@@ -38,7 +37,7 @@ def fit_vine(
     families: Families = None,
     truncation: int | None = None,
     progress: OnProgress = None,
-) -> BootstrappedVine:
+) -> VineResult:
     """`options` describe the kernel."""
     data, d = screened.data, screened.samples.d
     method = choose("method for a vine", method or "reweighted", CRITERIA)
@@ -49,19 +48,15 @@ def fit_vine(
     trees = d if truncation is None else integer_in("truncation", truncation, 1, MAX_DIMENSION)
     recipe = _recipe(data, method, options, families)
     rows = Rows(screened.samples, method)
-    return BootstrappedVine(Growth(rows, recipe).vine(trees, progress), screened, rows, recipe)
+    return VineResult(Growth(rows, recipe).vine(trees, progress), screened, rows, recipe)
 
 
 def nonparametric_result(
     screened: Screened, copula: Nonparametric, method: str | None = None, beaten: str | None = None
-) -> FreshNonparametric:
+) -> NonparametricResult:
     """Return the result for two columns. `beaten` names the best family, if it was a candidate."""
     method = choose("method for a nonparametric copula", method or "reweighted", CRITERIA)
-    recipe = _recipe(screened.data, method, {}, NONPARAMETRIC)
-    vine, rows = Vine([[(0, 1, (), copula)]]), Rows(screened.samples, method)
-    result = FreshNonparametric(vine, screened, rows, recipe)
-    result.beaten = beaten
-    return result
+    return NonparametricResult(copula, screened, method, beaten)
 
 
 def trial_trees(d: int) -> int:
@@ -86,10 +81,10 @@ class Challenger:
         judged = Rows(self._screened.screening.rest, "reweighted") if rows.method == "mmd" else rows
         return Contest(trees, *gain_over(judged, vine, rival))
 
-    def whole(self, progress: OnProgress) -> BootstrappedVine:
+    def whole(self, progress: OnProgress) -> VineResult:
         growth = self._growth
         vine = growth.vine(self._screened.samples.d, progress)
-        return BootstrappedVine(vine, self._screened, growth.rows, growth.recipe)
+        return VineResult(vine, self._screened, growth.rows, growth.recipe)
 
 
 def is_nonparametric(family: object) -> bool:

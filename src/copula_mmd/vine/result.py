@@ -1,26 +1,27 @@
-"""What is known of a fitted vine, and of the nonparametric copula, a vine of one edge."""
+"""The computations behind the fit of a vine, and of the nonparametric copula."""
 
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr
 
+from copula_mmd.data.dataset import MIN_ROWS
 from copula_mmd.data.samples import Samples
-from copula_mmd.errors import InputError, NotApplicable
-from copula_mmd.fits.result import FreshResult, Result, seeded_generator
-from copula_mmd.fits.saved import Record, SavedResult
+from copula_mmd.errors import InputError
+from copula_mmd.fits.result import Pair, Result, seeded_generator, tau_ends
 from copula_mmd.inference.intervals import Intervals
+from copula_mmd.inference.nonparametric import fit_nonparametric
 from copula_mmd.inference.resampling import resampled_rows
-from copula_mmd.methods import Estimates
+from copula_mmd.methods import Estimator
 from copula_mmd.methods.reweighted.weights import Kept
-from copula_mmd.models import Copula
+from copula_mmd.models import Copula, Nonparametric
 from copula_mmd.numerics import Array, Seed
 from copula_mmd.outliers.screened import Screened
 from copula_mmd.pace import OnProgress, paced_resamples
 from copula_mmd.vine import Edge, Vine, measures
-from copula_mmd.vine.growth import Recipe, refit_vine
+from copula_mmd.vine.growth import GAUSSIAN_PAIR, Recipe, model_of, refit_vine
 from copula_mmd.vine.rows import Rows
 
 BOOTSTRAP = Intervals(method="bootstrap", resamples=200)
@@ -29,7 +30,7 @@ _RESAMPLED_TAU_DRAWS = 2**11
 
 
 class Resamples(NamedTuple):
-    """Those that have a fit."""
+    """The estimates from the B resamples that have a fit."""
 
     taus: Array
     """(B, P)."""
@@ -38,102 +39,76 @@ class Resamples(NamedTuple):
 
 
 class VineResult(Result):
-    vine: Vine
-    _method: str
+    """The fit of a vine. Its uncertainty comes from refitting every tree to resamples."""
+
+    family = "vine"
+    default_interval = BOOTSTRAP
+    copula: Vine
+    _default_resamples: Resamples | None = None
+
+    def __init__(self, vine: Vine, screened: Screened, rows: Rows, recipe: Recipe) -> None:
+        self.copula, self._screened = vine.with_columns(screened.data.columns), screened
+        self._rows, self._recipe = rows, recipe
+        self.method, self.warnings = rows.method, screened.data.warnings
 
     @property
-    def estimates(self) -> NoReturn:  # type: ignore[override]
-        raise NotApplicable(
-            "This needs one parametric family, which a vine or a nonparametric copula lacks. "
-            "Fit a family by its name."
-        )
-
-    @property
-    def family(self) -> str:
-        return "vine"
-
-    @property
-    def rotation(self) -> int:
-        return 0
+    def status(self) -> str:
+        return "boundary" if any(map(_is_at_boundary, self.copula.edges)) else "ok"
 
     @property
     def parameter_count(self) -> float:
-        return measures.parameter_count_of(self.vine)
-
-    @property
-    def method(self) -> str:
-        return self._method
-
-    @property
-    def copula(self) -> Copula:
-        return self.vine
-
-    @property
-    def taus(self) -> Array:
-        d = self.vine.d
-        return np.asarray(np.broadcast_to(self.vine.tau, (d, d))[np.triu_indices(d, 1)])
-
-
-class SavedVine(VineResult, SavedResult):
-    def __init__(self, vine: Vine, method: str, record: Record, warnings: tuple[str, ...]) -> None:
-        self.vine, self._method, self._record, self.warnings = vine, method, record, warnings
-
-
-class FreshVine(VineResult, FreshResult):
-    """A vine with its data. Each subclass has its own errors and intervals."""
-
-    def __init__(self, vine: Vine, screened: Screened, rows: Rows, recipe: Recipe) -> None:
-        self.vine, self._screened = vine.with_columns(screened.data.columns), screened
-        self._rows, self.recipe, self._method = rows, recipe, rows.method
-        self.warnings = screened.data.warnings
-        self._default_ends = {}
+        return measures.parameter_count_of(self.copula)
 
     @cached_property
     def log_likelihood(self) -> float:
-        return measures.log_likelihood(self.screened.samples, self.vine)
+        return measures.log_likelihood(self.screened.samples, self.copula)
 
     @cached_property
     def kept(self) -> Kept:
-        return measures.kept_by_vine(self._rows, self.recipe, self.vine)
+        return measures.kept_by_vine(self._rows, self._recipe, self.copula)
 
-    def fit_of(self, edge: Edge) -> tuple[Samples, Estimates]:
-        return measures.fit_of(self._rows, self.recipe, edge)
+    @cached_property
+    def standard_errors(self) -> Array:
+        return np.asarray(self._resamples().taus.std(axis=0, ddof=1))
 
-    def copula_of(self, samples: Samples, rng: np.random.Generator) -> Copula | None:
-        return self.vine_of(samples)
+    @cached_property
+    def covariance(self) -> Array:
+        values = self._resamples().parameters
+        centred = values - values.mean(axis=0)
+        return np.asarray(centred.T @ centred / (len(values) - 1))
 
-    def vine_of(self, samples: Samples) -> Vine | None:
-        """Return the same structure and families for other samples, or None if they have no fit."""
-        if not samples.varies[0]:
-            return None
-        vine = refit_vine(Rows(samples, self.method), self.recipe, self.vine)
-        return vine.with_columns(self.dataset.columns)
+    def edge_interval(self, edge: Edge, how: Intervals, rng: Seed) -> tuple[float, float]:
+        """Return the interval for the τ of an edge of the first tree, as a fit of two columns."""
+        how = replace(how, serial=self.dataset.serial)
+        pair, estimates = measures.fit_of(self._rows, self._recipe, edge)
+        low, high = tau_ends(pair, estimates, edge.copula.tau, how, rng)[:, 0].tolist()
+        return low, high
 
+    def _ends(self, parameter: str, how: Intervals, rng: Seed, progress: OnProgress) -> Array:
+        """Return percentiles of the resamples."""
+        values, parameters = self._resamples(how.resample_count(), rng, progress)
+        if parameter != "tau":
+            values = parameters[:, [list(self.copula.parameters).index(parameter)]]
+        outside = ndtr(-how.quantile((1 + how.level) / 2))
+        return np.asarray(np.quantile(values, [outside, 1 - outside], axis=0, method="weibull"))
 
-class BootstrappedVine(FreshVine):
-    """All its uncertainty comes from refitting every tree to resamples."""
-
-    _default: Resamples | None = None
-
-    def _resamples(self, count: int, rng: Seed, progress: OnProgress = None) -> Resamples:
-        if count != BOOTSTRAP.resamples or rng is not None:
-            return self._resampled(count, rng, progress)
-        self._default = self._default or self._resampled(count, rng, progress)
-        return self._default
-
-    def _resampled(self, count: int, rng: Seed, progress: OnProgress) -> Resamples:
-        data = self.dataset
-        source = seeded_generator(rng)
-        upper = np.triu_indices(self.vine.d, 1)
-        names = list(self.vine.parameters)
-        taus = []
-        parameters = []
+    def _resamples(
+        self, count: int = BOOTSTRAP.resamples, rng: Seed = None, progress: OnProgress = None
+    ) -> Resamples:
+        """Refit the vine to resamples. The default ones are kept, as they serve every question."""
+        is_default = count == BOOTSTRAP.resamples and rng is None
+        if is_default and self._default_resamples:
+            return self._default_resamples
+        data, generator = self.dataset, seeded_generator(rng)
+        upper = np.triu_indices(self.copula.d, 1)
+        names = list(self.copula.parameters)
+        taus, parameters = [], []
         for done in paced_resamples(range(count), count):
             if progress:
                 progress(done, count)
-            (rows,) = resampled_rows(data.samples, 1, source, serial=data.serial)
-            vine = self.vine_of(self.screened.samples.of_rows(rows[None]))
-            if vine is None:
+            rows = resampled_rows(data.samples, 1, generator, serial=data.serial)
+            vine = self.refitted(self.screened.samples.of_rows(rows), generator)
+            if not isinstance(vine, Vine):
                 continue
             values = vine.parameters
             if any(name not in values for name in names):  # A pair had no fit in this resample.
@@ -142,63 +117,67 @@ class BootstrappedVine(FreshVine):
             parameters.append([values[name] for name in names])
         if len(taus) < max(count / 2, 2):
             raise InputError("Most resamples have a constant column: there are too few rows.")
-        return Resamples(np.array(taus), np.array(parameters))
+        resamples = Resamples(np.array(taus), np.array(parameters))
+        if is_default:
+            self._default_resamples = resamples
+        return resamples
 
-    @cached_property
-    def standard_errors(self) -> Array:
-        return np.asarray(self._resamples(BOOTSTRAP.resamples, None).taus.std(axis=0, ddof=1))
+    def _refitted(self, samples: Samples, rng: np.random.Generator) -> Vine:
+        return refit_vine(Rows(samples, self.method), self._recipe, self.copula)
 
-    @cached_property
-    def covariance(self) -> Array:
-        values = self._resamples(BOOTSTRAP.resamples, None).parameters
-        centred = values - values.mean(axis=0)
-        return np.asarray(centred.T @ centred / (len(values) - 1))
+    def _estimator_for(self, pair: Pair) -> Estimator:
+        """Return the estimator of two columns that the first tree joins."""
+        from copula_mmd.display.plots import positions_of
 
-    def ends(
-        self,
-        parameter: str,
-        how: Intervals = BOOTSTRAP,
-        rng: Seed = None,
-        progress: OnProgress = None,
-    ) -> Array:
-        values, others = self._resamples(how.resample_count(), rng, progress)
-        if parameter != "tau":
-            values = others[:, [list(self.vine.parameters).index(parameter)]]
-        reach = replace(how, serial=self.dataset.serial).quantile((1 + how.level) / 2)
-        outside = ndtr(-reach)
-        return np.asarray(np.quantile(values, [outside, 1 - outside], axis=0, method="weibull"))
+        if pair is None and self.copula.d > 2:
+            return super()._estimator_for(pair)
+        positions = (0, 1) if pair is None else positions_of(pair, self.copula.columns)
+        copula = self.copula.edge_of(*positions).copula
+        return self._recipe.estimator_of(model_of(copula) if copula.parameters else GAUSSIAN_PAIR)
 
 
-class NonparametricResult(VineResult):
-    """The nonparametric copula of two columns, held as a vine of one edge."""
+def _is_at_boundary(edge: Edge) -> bool:
+    model = model_of(edge.copula)
+    values = edge.copula.parameters.items()
+    return any(np.isclose(x, model.parameter_range(name)).any() for name, x in values)
 
+
+class NonparametricResult(Result):
+    """The nonparametric fit of two columns. Its τ has the uncertainty of Kendall's τ."""
+
+    family = "nonparametric"
+    status = "ok"
+    covariance = np.empty((0, 0))
+    copula: Nonparametric
     beaten: str | None = None
-    """The best family, if this was chosen over it."""
+    """The best family, if the nonparametric copula was chosen over it."""
+
+    def __init__(
+        self, copula: Nonparametric, screened: Screened, method: str, beaten: str | None = None
+    ) -> None:
+        self.copula, self._screened = copula.with_columns(screened.data.columns), screened
+        self.method, self.warnings, self.beaten = method, screened.data.warnings, beaten
 
     @property
-    def family(self) -> str:
-        return "nonparametric"
+    def as_vine(self) -> Vine:
+        return Vine([[(0, 1, (), self.copula)]])
 
     @property
-    def covariance(self) -> Array:
-        return np.empty((0, 0))
-
-    @property
-    def copula(self) -> Copula:
-        return self.vine.edges[0].copula.with_columns(self.vine.columns)
-
-
-class SavedNonparametric(NonparametricResult, SavedVine):
-    pass
-
-
-class FreshNonparametric(NonparametricResult, FreshVine):
-    """Its τ is close to Kendall's, and has the standard error and the intervals of that."""
+    def parameter_count(self) -> float:
+        return self.copula.effective_parameters
 
     @cached_property
-    def uncertain(self) -> Estimates:
-        return self.fit_of(self.vine.edges[0])[1]
+    def log_likelihood(self) -> float:
+        return measures.log_likelihood(self.screened.samples, self.as_vine)
 
-    def copula_of(self, samples: Samples, rng: np.random.Generator) -> Copula | None:
-        vine = self.vine_of(samples)
-        return vine.edges[0].copula.with_columns(vine.columns) if vine else None
+    @cached_property
+    def kept(self) -> Kept:
+        samples = self.screened.samples
+        return Kept(samples.weights_in(0, 1), samples.counted[:, 0].T)
+
+    def _refitted(self, samples: Samples, rng: np.random.Generator) -> Copula | None:
+        is_enough = len(samples.rows_of(0, 1)) >= MIN_ROWS
+        return fit_nonparametric(samples.for_fitting) if is_enough else None
+
+    def _estimator_for(self, pair: Pair) -> Estimator:
+        return Estimator.of(GAUSSIAN_PAIR, self.method)

@@ -16,7 +16,6 @@ from copula_mmd.fits.documents import (
     saved_document,
 )
 from copula_mmd.fits.result import DEFAULT_INTERVAL, Description
-from copula_mmd.fits.saved import Record
 from copula_mmd.fits.saving import VINE_FORMAT, facts_of_data
 from copula_mmd.inference.intervals import Intervals
 from copula_mmd.models import Copula, Nonparametric
@@ -24,8 +23,6 @@ from copula_mmd.vine import Edge, Vine
 from copula_mmd.vine.result import (
     BOOTSTRAP,
     NonparametricResult,
-    SavedNonparametric,
-    SavedVine,
     VineResult,
 )
 
@@ -93,19 +90,20 @@ def _default_interval(family: str) -> Intervals:
     return BOOTSTRAP if family == "vine" else DEFAULT_INTERVAL
 
 
-def dumps(result: VineResult, uncertainty: bool) -> str:
+def dumps(result: VineResult | NonparametricResult, uncertainty: bool) -> str:
+    vine = result.copula if isinstance(result, VineResult) else result.as_vine
     data, log_likelihood = result.description, None
     with suppress(NotApplicable):
         log_likelihood = result.log_likelihood if np.isfinite(result.log_likelihood) else None
     saved = {
         "format": VINE_FORMAT,
-        "format_version": least_version(result.vine),
+        "format_version": least_version(vine),
         "method": result.method,
         "columns": [int(x) if isinstance(x, Integral) else str(x) for x in data.columns],
         **facts_of_data(result),
         "warnings": result.warnings,
         "log_likelihood": log_likelihood,
-        **trees_of(result.vine),
+        **trees_of(vine),
         "family": result.family,
     }
     if isinstance(result, NonparametricResult):
@@ -117,18 +115,17 @@ def dumps(result: VineResult, uncertainty: bool) -> str:
     return json.dumps(saved, indent=2, allow_nan=False)
 
 
-def loads(text: str | bytes, families: OwnFamilies) -> SavedVine:
+def loads(text: str | bytes, families: OwnFamilies) -> VineResult | NonparametricResult:
     document = saved_document(text, VINE_FORMAT, VERSION)
     with load_errors("vine"):
         saved = _Saved.model_validate(document)
         vine = saved.vine(saved.columns, families)
         if saved.family == "nonparametric" and not (vine.d == 2 and least_version(vine) > 1):
             raise InputError("a nonparametric fit needs one nonparametric pair.")
-        kind = SavedVine if saved.family == "vine" else SavedNonparametric
-        return kind(vine, saved.method, _record(saved, vine), tuple(saved.warnings))
+        return _record(saved, vine)
 
 
-def _record(saved: _Saved, vine: Vine) -> Record:
+def _record(saved: _Saved, vine: Vine) -> VineResult | NonparametricResult:
     errors, ends = None, {}
     if known := saved.uncertainty:
         pairs = vine.d * (vine.d - 1) // 2
@@ -137,17 +134,23 @@ def _record(saved: _Saved, vine: Vine) -> Record:
         errors = np.array(known.standard_error)
         how = _default_interval(saved.family)
         ends["tau", how.level, how.method] = np.array([known.low, known.high])
-    return Record(
+    kind = VineResult if saved.family == "vine" else NonparametricResult
+    return kind.restored(
         description=Description(
-            saved.n, saved.omitted, vine.columns, saved.ties, saved.rounded, saved.weighted
+            saved.n,
+            saved.omitted,
+            vine.columns,
+            saved.ties,
+            saved.rounded,
+            saved.weighted,
+            saved.serial_dependence,
         ),
-        copula=vine,
-        taus=np.empty(0),  # The vine gives them when they are asked for.
-        is_series=saved.serial_dependence,
+        copula=vine if saved.family == "vine" else vine.edges[0].copula.with_columns(vine.columns),
+        method=saved.method,
+        warnings=tuple(saved.warnings),
         standard_errors=errors,
-        covariance=None,
         log_likelihood=saved.log_likelihood,
-        ends=ends,
+        known_ends=ends,
     )
 
 

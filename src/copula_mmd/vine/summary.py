@@ -2,14 +2,12 @@
 
 from contextlib import suppress
 
-import numpy as np
-
 from copula_mmd.display.report import Report
 from copula_mmd.errors import NotApplicable
-from copula_mmd.fits.interval import SERIAL_NOTE
+from copula_mmd.fits.result import Result
 from copula_mmd.fits.summaries import data_name, screening_notes, span, ties_notes
 from copula_mmd.models import Nonparametric
-from copula_mmd.vine import Edge, Vine
+from copula_mmd.vine import Vine
 from copula_mmd.vine.growth import model_of
 from copula_mmd.vine.result import NonparametricResult, VineResult
 
@@ -17,7 +15,7 @@ _MOST_LISTED = 60
 
 
 def of_vine(result: VineResult) -> Report:
-    vine = result.vine
+    vine = result.copula
     edges = edges_of(vine, _MOST_LISTED, "`copula.edges` has them all.")
     title = f"Vine copula of {vine.d} columns by {result.method}, n = {result.description.n:,}"
     return Report(title, edges.rows, [*edges.notes, *_notes(result)])
@@ -63,28 +61,18 @@ def of_nonparametric(result: NonparametricResult) -> Report:
     notes = [nonparametric_note(result), *ties_notes(result.description)]
     with suppress(NotApplicable):  # A loaded fit has only what was saved.
         cells["std. error"] = f"{result.standard_errors[0]:.4f}"
-        cells["95% interval"] = span(result.ends("tau")[:, 0].tolist(), 4)
-        notes += [SERIAL_NOTE] if result.is_series else []
+        cells["95% interval"] = span(result.ends("tau", result.default_interval)[:, 0].tolist(), 4)
+        notes += result.serial_notes
         notes += screening_notes(result)
     notes += [f"Warning: {text}" for text in result.warnings]
     title = f"The nonparametric copula, fitted to {data_name(result.description)}"
     return Report(title, [["", *cells], ["tau", *cells.values()]], notes)
 
 
-def nonparametric_note(result: NonparametricResult) -> str:
+def nonparametric_note(result: Result) -> str:
     why = "It assumes no family"
-    if result.beaten:
+    if isinstance(result, NonparametricResult) and result.beaten:
         why = (
             f"It was chosen because it clearly beats every family, of which {result.beaten} is best"
         )
     return f"{why}. It has no tail dependence, so name a family for events beyond the data."
-
-
-def status(vine: Vine) -> str:
-    return "boundary" if any(map(_is_at_boundary, vine.edges)) else "ok"
-
-
-def _is_at_boundary(edge: Edge) -> bool:
-    model = model_of(edge.copula)
-    values = edge.copula.parameters.items()
-    return any(np.isclose(x, model.parameter_range(name)).any() for name, x in values)
