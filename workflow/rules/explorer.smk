@@ -17,4 +17,4 @@ rule explore:
         fingerprint=lambda _: PRODUCTS.explorer.fingerprint,
         scenarios=lambda _: list(PRODUCTS.briefs),
     shell:
-        python("-m copula_mmd.study.report.explorer {params.scenarios:q} &> {log:q}")
+        python("-m copula_mmd.study.report explorer {params.scenarios:q} &> {log:q}")

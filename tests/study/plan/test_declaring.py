@@ -6,8 +6,8 @@ from pydantic import ValidationError
 from copula_mmd.errors import InputError
 from copula_mmd.study.plan.check import check, default_figures
 from copula_mmd.study.plan.load import load_study
-from copula_mmd.study.report.figures.files import FIGURES, specification
-from copula_mmd.study.spec.reports import FigureSpec, FindingSpec
+from copula_mmd.study.report.outputs import specification
+from copula_mmd.study.spec.reports import FIGURES, FigureSpec, FindingSpec
 from copula_mmd.study.spec.view import AXES
 
 ROWS = [

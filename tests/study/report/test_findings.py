@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from PIL import Image
 from scipy import optimize, stats
 
-from copula_mmd.study.report.findings.claims import Chapter, Claim, sections, with_error
+from copula_mmd.study.report.findings.chapters import Chapter, Claim, sections, with_error
 from copula_mmd.study.report.findings.pages import (
     Contents,
     Listing,

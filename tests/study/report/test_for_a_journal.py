@@ -10,8 +10,8 @@ from pydantic import ValidationError
 from copula_mmd.errors import InputError
 from copula_mmd.study.plan.load import load_study
 from copula_mmd.study.report.figures.draw import save
-from copula_mmd.study.report.figures.files import styles_path
 from copula_mmd.study.report.figures.palette import palette
+from copula_mmd.study.report.outputs import styles_path
 from copula_mmd.study.schedule.fits import Fits
 from copula_mmd.study.schedule.products import Products
 from copula_mmd.study.spec.reports import FigureSpec

@@ -14,9 +14,9 @@ from hypothesis import strategies as st
 from copula_mmd.errors import InputError
 from copula_mmd.study.files.paths import Paths
 from copula_mmd.study.plan.load import load_study
+from copula_mmd.study.report.outputs import specification
 from copula_mmd.study.report.rows import read_summary
 from copula_mmd.study.report.tables.escaping import escaped
-from copula_mmd.study.report.tables.files import specification
 from copula_mmd.study.report.tables.formats import as_csv, as_markdown
 from copula_mmd.study.report.tables.grid import arrange
 from copula_mmd.study.report.tables.latex import as_latex

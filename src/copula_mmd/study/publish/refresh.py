@@ -11,7 +11,7 @@ from PIL import Image
 
 from copula_mmd.study.design.columns import measures_among, with_mcse
 from copula_mmd.study.files.paths import FINDINGS, Paths
-from copula_mmd.study.report.tables.files import FORMATS
+from copula_mmd.study.report.outputs import TABLE_FORMATS
 
 _PAGES = (Path(FINDINGS.markdown).name, Path(FINDINGS.html).name)
 
@@ -30,7 +30,7 @@ def refresh(folder: Path, summary: Path, others: Iterable[Path]) -> None:
     for name in ("figures", "descriptions"):
         shutil.rmtree(new / name, ignore_errors=True)
         (new / name).mkdir()
-    for suffix in FORMATS:
+    for suffix in TABLE_FORMATS:
         for path in new.glob(f"tables/*.*.{suffix}"):
             path.unlink()
     _shrink_summary(summary, new / summary.name)

@@ -8,7 +8,6 @@ user's function returns, so the estimands and the measures are those that the su
 import json
 import pickle
 import re
-import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -17,7 +16,6 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from copula_mmd.display.report import markdown_text
-from copula_mmd.study import startup
 from copula_mmd.study.design.cells import Cell
 from copula_mmd.study.design.columns import PAIRED, STATISTICS
 from copula_mmd.study.design.procedure import ORACLE, Label, Procedure, library_method
@@ -314,16 +312,11 @@ def as_latex(title: str, parts: Iterable[Part]) -> str:
     return "\n".join([*provided, *lines, ""])
 
 
-def main(scenario: str) -> None:
+def write(scenario: str) -> None:
     files = Paths(scenario)
     title, aim = json.loads(Path(files.heading).read_bytes())
     plan: Plan = pickle.loads(Path(files.plan).read_bytes())
     parts = describe(plan, aim, read_summary(Path(files.summary)))
-    for path, write in zip(files.descriptions, (as_markdown, as_latex), strict=True):
+    for path, render in zip(files.descriptions, (as_markdown, as_latex), strict=True):
         with atomic(path) as partial:
-            partial.write_bytes(write(title, parts).encode())
-
-
-if __name__ == "__main__":
-    startup.settle_imports()
-    main(*sys.argv[1:])
+            partial.write_bytes(render(title, parts).encode())

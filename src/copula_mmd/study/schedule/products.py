@@ -15,10 +15,7 @@ from copula_mmd.study.files.paths import COMBINED, EXPLORER, FINDINGS, RUN, Path
 from copula_mmd.study.plan.check import default_figures
 from copula_mmd.study.plan.load import Study
 from copula_mmd.study.plan.plan import Plan
-from copula_mmd.study.report.explorer.files import page_code
-from copula_mmd.study.report.figures import files as pictures
-from copula_mmd.study.report.figures import styles
-from copula_mmd.study.report.tables import files as sheets
+from copula_mmd.study.report import outputs as reports
 from copula_mmd.study.schedule.fits import Fits, SavedFits
 from copula_mmd.study.spec.scenario import Brief
 
@@ -113,7 +110,7 @@ class Products:
         self.study, self.fits, self._request = study, fits, request
         self._code = report_code()
         self.figures = {
-            name: pictures.captioned(x.figures or default_figures(study.plans[name].rows()), x.aim)
+            name: reports.captioned(x.figures or default_figures(study.plans[name].rows()), x.aim)
             for name, x in study.scenarios.items()
         }
         self.plots = {name: self._plots(name) for name in study.plans}
@@ -142,18 +139,18 @@ class Products:
 
     def _plots(self, scenario: str) -> Product:
         figures = self.figures[scenario]
-        looks = styles.of_figures(figures, self.study.settings.style, self.study.root)
+        looks = reports.styles(figures, self.study.settings.style, self.study.root)
         texts = {
-            Paths(scenario).figures: pictures.specification(figures),
-            pictures.styles_path(scenario): json.dumps(looks),
+            Paths(scenario).figures: reports.specification(figures),
+            reports.styles_path(scenario): json.dumps(looks),
         }
-        outputs = pictures.outputs(scenario, figures)
+        outputs = reports.of_figures(scenario, figures)
         return self._derived(f"{scenario}.plot", [scenario], outputs, texts, self._code)
 
     def _typeset(self, scenario: str) -> Product:
         declared = self.study.scenarios[scenario].tables
-        texts = {sheets.specification_path(scenario): sheets.specification(declared)}
-        outputs = sheets.outputs(scenario, declared)
+        texts = {reports.table_specs_path(scenario): reports.specification(declared)}
+        outputs = reports.of_tables(scenario, declared)
         return self._derived(f"{scenario}.table", [scenario], outputs, texts, self._code)
 
     def description(self, scenario: str) -> Product:
@@ -233,5 +230,5 @@ class Products:
     @cached_property
     def explorer(self) -> Product:
         texts = {Paths(name).brief: brief for name, brief in self.briefs.items()}
-        texts |= {Paths(x).figures: pictures.specification(self.figures[x]) for x in self.briefs}
-        return self._derived("explore", self.joined, [EXPLORER], texts, page_code())
+        texts |= {Paths(x).figures: reports.specification(self.figures[x]) for x in self.briefs}
+        return self._derived("explore", self.joined, [EXPLORER], texts, reports.explorer_code())

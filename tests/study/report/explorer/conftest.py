@@ -6,7 +6,7 @@ import pytest
 
 from copula_mmd.study.__main__ import run
 from copula_mmd.study.plan.load import load_study
-from copula_mmd.study.report.explorer.__main__ import main
+from copula_mmd.study.report.explorer.page import write
 from copula_mmd.study.schedule.fits import Fits
 from copula_mmd.study.schedule.products import Products
 
@@ -158,5 +158,5 @@ def explored(new_folder):
                     run(step, plan, key, folder.root)
         products = Products(study, Fits(study))
         products.explorer.prepare(folder.root)
-        main(*products.briefs)
+        write(*products.briefs)
     return folder.root

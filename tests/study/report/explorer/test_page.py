@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 
 from copula_mmd.study.files.paths import EXPLORER
-from copula_mmd.study.report.explorer import files, page
-from copula_mmd.study.report.explorer.__main__ import main
+from copula_mmd.study.report import outputs
+from copula_mmd.study.report.explorer import page
+from copula_mmd.study.report.explorer.page import write
 from copula_mmd.study.report.explorer.scenario import Scenario
 
 
@@ -19,7 +20,7 @@ def copy(explored, tmp_path, monkeypatch):
 
 def test_the_same_results_give_the_same_page(copy):
     first = Path(EXPLORER).read_bytes()
-    main("small", "apart", "bandwidth", "choosy", "crowd", "intervals", "own", "uneven", "words")
+    write("small", "apart", "bandwidth", "choosy", "crowd", "intervals", "own", "uneven", "words")
     assert Path(EXPLORER).read_bytes() == first
 
 
@@ -41,8 +42,8 @@ def test_past_the_limit_the_largest_scenarios_are_left_out_and_named():
 
 
 def test_an_edit_to_a_script_changes_the_fingerprint(tmp_path, monkeypatch):
-    before = files.page_code()
-    monkeypatch.setattr(files, "ASSETS", shutil.copytree(files.ASSETS, tmp_path / "assets"))
-    assert files.page_code() == before
-    (files.ASSETS / "main.js").write_text("")
-    assert files.page_code() != before
+    before = outputs.explorer_code()
+    monkeypatch.setattr(outputs, "ASSETS", shutil.copytree(outputs.ASSETS, tmp_path / "assets"))
+    assert outputs.explorer_code() == before
+    (outputs.ASSETS / "main.js").write_text("")
+    assert outputs.explorer_code() != before

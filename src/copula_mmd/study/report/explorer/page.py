@@ -7,13 +7,14 @@ from importlib.metadata import distribution
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
 
-from copula_mmd.study.files.paths import Paths
+from copula_mmd.study.files.paths import EXPLORER, Paths
+from copula_mmd.study.files.storage import atomic
 from copula_mmd.study.report.comparison import ROUGH_IN_WORDS
 from copula_mmd.study.report.conventions import MIN_REPLICATES, Z
 from copula_mmd.study.report.explorer.contests import VERDICTS
-from copula_mmd.study.report.explorer.files import ASSETS
 from copula_mmd.study.report.explorer.packing import packed
-from copula_mmd.study.report.explorer.scenario import Scenario
+from copula_mmd.study.report.explorer.scenario import Scenario, read_scenario
+from copula_mmd.study.report.outputs import ASSETS
 
 MAX_BYTES = 10_000_000
 
@@ -52,3 +53,11 @@ def _plotly() -> dict[str, str]:
     licence = distribution("plotly").read_text("licenses/LICENSE.txt") or ""
     notice = "\n".join([*(line.lstrip("* ") for line in banner.splitlines()), "", licence])
     return {"plotly": packed(script.encode()), "plotly_notice": notice}
+
+
+def write(*names: str) -> None:
+    page, refusals = render([read_scenario(name) for name in names])
+    for refusal in refusals:
+        print(refusal)
+    with atomic(EXPLORER) as partial:
+        partial.write_bytes(page)

@@ -1,5 +1,7 @@
 """From a declared figure and a scenario's results to a page, and from the page to files."""
 
+import html
+import json
 import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -14,24 +16,27 @@ import pandas as pd
 from matplotlib import rcParams
 
 from copula_mmd.display import style
+from copula_mmd.study.files.paths import Paths, figure_path
 from copula_mmd.study.files.storage import atomic
+from copula_mmd.study.report import outputs
 from copula_mmd.study.report.comparison import in_shared_cells
 from copula_mmd.study.report.figures import box, heatmap, lines, points, qq, zipper
 from copula_mmd.study.report.figures.canvas import Canvas
 from copula_mmd.study.report.figures.layout import Layout, Panel, arrange
-from copula_mmd.study.report.figures.styles import Style
 from copula_mmd.study.report.labels import ABSENT
+from copula_mmd.study.report.outputs import Style
 from copula_mmd.study.report.rows import (
     levels,
     measure_names,
     read_fits,
+    read_summary,
     recorded,
     select,
     without_scale,
 )
 from copula_mmd.study.report.setting import absent_estimators, failed_fits, setting, unshared_cells
 from copula_mmd.study.report.wording import Wording
-from copula_mmd.study.spec.reports import FigureSpec, inches
+from copula_mmd.study.spec.reports import FIGURES, FigureSpec, inches
 
 KINDS = {
     "lines": lines.draw,
@@ -179,3 +184,22 @@ def _with_fits(layout: Layout, fits: pd.DataFrame, figure: FigureSpec) -> Layout
 
     panels = [Panel(panel.key, expanded(panel.rows)) for panel in layout.panels]
     return replace(layout, rows=expanded(layout.rows), panels=panels)
+
+
+def write(scenario: str) -> None:
+    files = Paths(scenario)
+    summary = read_summary(Path(files.summary))
+    figures = FIGURES.validate_json(Path(files.figures).read_bytes())
+    styles = json.loads(Path(outputs.styles_path(scenario)).read_bytes())
+    for name, figure in figures.items():
+        page = draw(figure, summary, Path(files.estimates), styles[name])
+        paths = [Path(figure_path(scenario, name, x)) for x in outputs.FIGURE_FORMATS]
+        save(page, paths, styles[name])
+        with atomic(outputs.caption_path(scenario, name)) as partial:
+            partial.write_bytes(_caption(figure).encode())
+
+
+def _caption(figure: FigureSpec) -> str:
+    """Plain text for Snakemake's report, which reads it as a Jinja template and then as RST."""
+    text = html.escape(" ".join(figure.caption.split())).replace("{", "&#123;")
+    return f".. raw:: html\n\n   <p>{text}</p>\n"

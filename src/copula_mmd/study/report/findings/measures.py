@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from copula_mmd.study.design.columns import STATISTICS
-from copula_mmd.study.report.findings.claims import with_error
+from copula_mmd.study.report.findings.chapters import with_error
 from copula_mmd.study.report.findings.pages import Listing, Section
 from copula_mmd.study.report.rows import (
     data_axes,

@@ -3,13 +3,19 @@
 import csv
 import io
 import math
+from pathlib import Path
 
 from copula_mmd.display.report import markdown_text
 from copula_mmd.display.spreadsheet import as_text
+from copula_mmd.study.files.paths import Paths
+from copula_mmd.study.files.storage import atomic
+from copula_mmd.study.report import outputs
 from copula_mmd.study.report.comparison import BEST, TIED
 from copula_mmd.study.report.maths import pieces
-from copula_mmd.study.report.rows import Key
-from copula_mmd.study.report.tables.grid import NOTHING, Entry, Grid
+from copula_mmd.study.report.rows import Key, read_summary
+from copula_mmd.study.report.tables.grid import NOTHING, Entry, Grid, arrange
+from copula_mmd.study.report.tables.latex import as_latex
+from copula_mmd.study.spec.reports import TABLES
 
 # Where Markdown knows no mathematics, these would be a tag, a new cell or a link.
 _IN_MATHS = {"<": r"\lt ", ">": r"\gt ", r"\|": r"\Vert ", "|": r"\vert ", "](": "] ("}
@@ -78,3 +84,16 @@ def _markdown(text: str) -> str:
         else:
             parts.append(" ".join(map(markdown_text, part.split(" "))))
     return "".join(parts)
+
+
+def write(scenario: str) -> None:
+    results = Paths(scenario)
+    summary = read_summary(Path(results.summary))
+    tables = TABLES.validate_json(Path(outputs.table_specs_path(scenario)).read_bytes())
+    for name, table in tables.items():
+        grid = arrange(table, summary, Path(results.estimates))
+        key = f"{scenario}.{name}"
+        texts = {"tex": as_latex(grid, key), "csv": as_csv(grid), "md": as_markdown(grid)}
+        for suffix, text in texts.items():
+            with atomic(outputs.table_path(scenario, name, suffix)) as partial:
+                partial.write_bytes(text.encode())

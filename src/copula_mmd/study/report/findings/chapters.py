@@ -3,11 +3,16 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import astuple, fields
+from pathlib import Path
 from typing import NamedTuple
 
-from copula_mmd.study.files.paths import figure_path
+import pandas as pd
+
+from copula_mmd.study.files.paths import FINDINGS, Paths, figure_path
+from copula_mmd.study.files.storage import atomic
 from copula_mmd.study.report.conventions import MIN_REPLICATES
-from copula_mmd.study.report.findings.judge import VERDICTS, Judgement
+from copula_mmd.study.report.findings.judge import VERDICTS, Judgement, judge
 from copula_mmd.study.report.findings.pages import (
     Block,
     Contents,
@@ -15,8 +20,11 @@ from copula_mmd.study.report.findings.pages import (
     Picture,
     Ruling,
     Section,
+    as_html,
+    as_markdown,
 )
 from copula_mmd.study.report.labels import number
+from copula_mmd.study.report.rows import read_summary
 from copula_mmd.study.spec.reports import FindingSpec
 from copula_mmd.study.spec.scenario import Brief
 
@@ -164,3 +172,39 @@ def with_error(value: float, mcse: float) -> str:
     places = 1 - math.floor(math.log10(mcse))
     both = (f"{round(x, places) + 0.0:,.{max(places, 0)}f}" for x in (value, mcse))
     return " ± ".join(both).replace("-", "−")
+
+
+def write(*scenarios: str) -> None:
+    from copula_mmd.study.report.findings.measures import MEASURES_HEAD, measures_section
+
+    chapters, measures = [], [MEASURES_HEAD]
+    for scenario in scenarios:
+        files = Paths(scenario)
+        brief = Brief.model_validate_json(Path(files.brief).read_bytes())
+        summary = read_summary(Path(files.summary))
+        claims = [
+            Claim(name, finding, list(judge(finding, summary, Path(files.estimates))))
+            for name, finding in brief.findings.items()
+        ]
+        chapters.append(Chapter(brief, claims))
+        measures.append(measures_section(brief, summary))
+
+    findings = list(sections(chapters))
+    pages = {
+        FINDINGS.markdown: as_markdown(findings),
+        FINDINGS.html: as_html(findings),
+        FINDINGS.claims: as_html(findings, has_pictures=False),
+        FINDINGS.measures: as_html(measures),
+    }
+    for path, text in pages.items():
+        with atomic(path) as partial:
+            partial.write_bytes(text.encode())
+    records = [
+        (brief.scenario, claim.name, *astuple(row), claim.finding.source)
+        for brief, claims in chapters
+        for claim in claims
+        for row in claim.judgements
+    ]
+    columns = ["scenario", "finding", *(field.name for field in fields(Judgement)), "source"]
+    with atomic(FINDINGS.parquet) as partial:
+        pd.DataFrame(records, columns=columns).to_parquet(partial)
