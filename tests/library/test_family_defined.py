@@ -11,7 +11,7 @@ from scipy import stats
 
 import copula_mmd as cm
 from copula_mmd.families import TauFamily
-from copula_mmd.families.symmetry import spread_over
+from copula_mmd.families.checks import spread_over
 from copula_mmd.models import COPULAS, copula_of
 
 INF = np.inf

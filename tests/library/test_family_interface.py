@@ -10,7 +10,7 @@ from scipy import stats
 
 import copula_mmd as cm
 from copula_mmd.families import TauFamily
-from copula_mmd.families.symmetry import check_symmetries, spread_over
+from copula_mmd.families.checks import check_symmetries, spread_over
 from copula_mmd.families.tawn import TawnFamily
 from copula_mmd.models import COPULAS, copula_of
 

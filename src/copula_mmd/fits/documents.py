@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from copula_mmd.errors import InputError, NotApplicable
-from copula_mmd.families.grid import GridFamily
+from copula_mmd.families.bilinear import GridFamily
 from copula_mmd.models import COPULAS, Copula, Nonparametric, copula_class
 
 

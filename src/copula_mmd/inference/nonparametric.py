@@ -14,10 +14,10 @@ from copula_mmd.data.contingency import Bins, Contingency
 from copula_mmd.data.ranks import intervals
 from copula_mmd.data.samples import Samples
 from copula_mmd.data.serial import Serial
-from copula_mmd.families.corners import Rotated
+from copula_mmd.families.rotation import Rotated
 from copula_mmd.methods import Estimator
 from copula_mmd.models import Copula, Nonparametric
-from copula_mmd.models.scores import within
+from copula_mmd.models.normal_scores import within
 from copula_mmd.numerics import TINY, Array, effective_rows, inside
 
 CLEAR_GAIN = 7.5

@@ -26,7 +26,7 @@ from copula_mmd.joint.source import Source
 from copula_mmd.models import Copula
 from copula_mmd.models.conditional import Dependence, dependence_of
 from copula_mmd.models.conditional.dependence import DRAWS
-from copula_mmd.models.scores import Estimate
+from copula_mmd.models.normal_scores import Estimate
 from copula_mmd.numerics import Array, Seed
 from copula_mmd.pace import OnProgress
 from copula_mmd.vine import Vine

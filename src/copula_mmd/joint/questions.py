@@ -10,7 +10,7 @@ import numpy as np
 from copula_mmd.errors import InputError, number_in, shown
 from copula_mmd.joint.margins.margin import Margin
 from copula_mmd.models.conditional import Condition, Span
-from copula_mmd.models.scores import FARTHEST
+from copula_mmd.models.normal_scores import FARTHEST
 
 ByColumn: TypeAlias = Any
 """A mapping or a pandas Series, keyed by the columns' names or positions; or None."""

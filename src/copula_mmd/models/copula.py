@@ -20,9 +20,8 @@ from copula_mmd.errors import (
     real_array,
 )
 from copula_mmd.families import Family
-from copula_mmd.families.corners import Rotated
 from copula_mmd.families.family import MAX_DIMENSION
-from copula_mmd.families.rotation import check_shape, rotate, rotated_tails, tau_sign
+from copula_mmd.families.rotation import Rotated, check_shape, rotate, rotated_tails, tau_sign
 from copula_mmd.models.from_tau import parameter_at
 from copula_mmd.numerics import Array, Seed, excess_over_one, inside
 
@@ -109,7 +108,7 @@ class Copula:
         return self.family.holding(**{k: x for k, x in self.parameters.items() if k != "theta"})
 
     @property
-    def _rotated(self) -> Rotated:
+    def unchecked(self) -> Rotated:
         return Rotated(self.family, tuple(self.parameters.values()), self.rotation)
 
     @property
@@ -161,14 +160,14 @@ class Copula:
     def _cdf(self, u: Array) -> Any:
         if self.d > 2 and self.rotation:
             raise NotApplicable("The cdf of a rotated copula is available for d = 2 only.")
-        return self._rotated.cdf(inside(u))
+        return self.unchecked.cdf(inside(u))
 
     def logpdf(self, u: ArrayLike) -> Array:
         """The log-density."""
         return np.asarray(self._logpdf(inside(self._points(u))))
 
     def _logpdf(self, u: Array) -> Any:
-        return self._rotated.log_density(u)
+        return self.unchecked.log_density(u)
 
     def pdf(self, u: ArrayLike) -> Array:
         """The density, which stops at e⁷⁰⁹ rather than overflow."""
@@ -176,19 +175,19 @@ class Copula:
 
     def hfunc1(self, u: ArrayLike) -> Array:
         """P(U₂ ≤ u₂ | U₁ = u₁)."""
-        return self._conditional(self._rotated.h, u, given=0)
+        return self._conditional(self.unchecked.h, u, given=0)
 
     def hfunc2(self, u: ArrayLike) -> Array:
         """P(U₁ ≤ u₁ | U₂ = u₂)."""
-        return self._conditional(self._rotated.h, u, given=1)
+        return self._conditional(self.unchecked.h, u, given=1)
 
     def hinv1(self, u: ArrayLike) -> Array:
         """For rows (u₁, w): the u₂ at which `hfunc1` is w."""
-        return self._conditional(self._rotated.h_inverse, u, given=0)
+        return self._conditional(self.unchecked.h_inverse, u, given=0)
 
     def hinv2(self, u: ArrayLike) -> Array:
         """For rows (w, u₂): the u₁ at which `hfunc2` is w."""
-        return self._conditional(self._rotated.h_inverse, u, given=1)
+        return self._conditional(self.unchecked.h_inverse, u, given=1)
 
     def _conditional(
         self, function: Callable[[Array, int], Any], u: ArrayLike, given: int

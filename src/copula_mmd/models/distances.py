@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from copula_mmd.errors import InputError, NotApplicable, number_in
-from copula_mmd.families.corners import Rotated
+from copula_mmd.families.rotation import Rotated
 from copula_mmd.models.copula import Copula
 from copula_mmd.numerics import Array, between_diagonals, gauss_legendre
 

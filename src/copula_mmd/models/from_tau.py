@@ -4,8 +4,8 @@ import numpy as np
 
 from copula_mmd.errors import InputError
 from copula_mmd.families import Family, TauFamily
+from copula_mmd.families.checks import described
 from copula_mmd.families.rotation import tau_sign
-from copula_mmd.families.symmetry import described
 from copula_mmd.numerics import Array
 
 # An end of the range counts as reached within the error of a numerical τ.

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from copula_mmd.errors import InputError, NotApplicable, number_in, real_array
-from copula_mmd.families.grid import GridFamily
+from copula_mmd.families.bilinear import GridFamily
 from copula_mmd.models.copula import Copula
 from copula_mmd.numerics import Array
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from copula_mmd.models.conditional.dependence import WHOLE, Condition, Dependence, accepted
 from copula_mmd.models.conditional.pair import h_of_scores, log_density_of_scores
-from copula_mmd.models.scores import Estimate, finite, log_mass, within
+from copula_mmd.models.normal_scores import Estimate, finite, log_mass, within
 from copula_mmd.numerics import Array
 from copula_mmd.vine.edge import Conditional, Edge, Trees
 

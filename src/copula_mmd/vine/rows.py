@@ -10,7 +10,7 @@ from copula_mmd.data.dataset import MIN_ROWS
 from copula_mmd.data.ranks import doubled_ranks, intervals
 from copula_mmd.data.samples import Samples
 from copula_mmd.methods import Estimator
-from copula_mmd.models.scores import within
+from copula_mmd.models.normal_scores import within
 from copula_mmd.numerics import Array, inside
 from copula_mmd.vine import Edge
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from copula_mmd.errors import InputError
+from copula_mmd.families.checks import described, spread_over
 from copula_mmd.families.family import Family
-from copula_mmd.families.symmetry import described, spread_over
 from copula_mmd.numerics import Array, Real, gauss_legendre, stack
 
 _EDGES = np.array([0.01, 0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95, 0.99])

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from copula_mmd.errors import InputError
+from copula_mmd.families.checks import check_symmetries, described, spread_over
 from copula_mmd.families.defined import numerical
 from copula_mmd.families.defined.agreement import check_density, check_sampler
 from copula_mmd.families.defined.faults import ROUNDING, find_fault
 from copula_mmd.families.defined.formula import Formula, caller
 from copula_mmd.families.defined.survey import Survey, refusal
 from copula_mmd.families.family import Bounds, Family
-from copula_mmd.families.symmetry import check_symmetries, described, spread_over
 from copula_mmd.numerics import TINY, Array, Real, for_each_value, inside, stack
 
 

@@ -11,10 +11,10 @@ from dataclasses import replace
 import numpy as np
 
 from copula_mmd.errors import InputError
+from copula_mmd.families.checks import described
 from copula_mmd.families.defined.faults import GRID, Fault, find_fault, on_grid
 from copula_mmd.families.defined.formula import Formula, Gap
 from copula_mmd.families.family import STRONGEST, Bounds
-from copula_mmd.families.symmetry import described
 from copula_mmd.numerics import Array, Real, bisect
 
 _OFFSETS = np.geomspace(1e-4, 1e5, 115)

@@ -12,7 +12,7 @@ from scipy.special import ndtr
 
 from copula_mmd.errors import InputError, shown
 from copula_mmd.joint.margins.margin import Margin
-from copula_mmd.models.scores import score_of
+from copula_mmd.models.normal_scores import score_of
 from copula_mmd.numerics import Array, bisect
 
 _FROZEN = ("cdf", "sf", "ppf", "isf")

@@ -15,7 +15,7 @@ from scipy.special import log_ndtr, ndtri_exp
 from copula_mmd.families import frank, gumbel, joe
 from copula_mmd.models.conditional.chain import Chain
 from copula_mmd.models.conditional.reduced import WithPairs
-from copula_mmd.models.scores import FARTHEST, finite
+from copula_mmd.models.normal_scores import FARTHEST, finite
 from copula_mmd.numerics import TINY, Array, Real, log1p_exp, log_expm1, log_hazard, log_rise
 
 _gumbel_coefficients = lru_cache(maxsize=128)(gumbel.derivative_coefficients)

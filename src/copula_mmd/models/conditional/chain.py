@@ -15,7 +15,7 @@ from scipy.special import ndtri
 
 from copula_mmd.models.conditional.dependence import Condition, Dependence, accepted
 from copula_mmd.models.copula import Copula
-from copula_mmd.models.scores import Estimate, finite, log_mass, within
+from copula_mmd.models.normal_scores import Estimate, finite, log_mass, within
 from copula_mmd.numerics import Array, Real
 
 _REPLICATES = 16

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from copula_mmd.errors import InputError
-from copula_mmd.models.scores import FARTHEST, Estimate, log_mass
+from copula_mmd.models.normal_scores import FARTHEST, Estimate, log_mass
 from copula_mmd.numerics import TINY, Array
 
 Span: TypeAlias = tuple[float, float]

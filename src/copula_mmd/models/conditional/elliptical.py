@@ -13,7 +13,7 @@ from copula_mmd.families.student import t_cdf, t_quantile
 from copula_mmd.models.conditional.chain import Chain
 from copula_mmd.models.conditional.reduced import WithPairs
 from copula_mmd.models.elliptical import EllipticalCopula
-from copula_mmd.models.scores import finite
+from copula_mmd.models.normal_scores import finite
 from copula_mmd.numerics import Array, Real, inside
 
 _LARGEST = 1e300

@@ -10,13 +10,12 @@ from itertools import product
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from copula_mmd.families.corners import Rotated
-from copula_mmd.families.grid import GridFamily
-from copula_mmd.families.rotation import MIRRORED
+from copula_mmd.families.bilinear import GridFamily
+from copula_mmd.families.rotation import MIRRORED, Rotated
 from copula_mmd.models.conditional.chain import Chain, Chained
 from copula_mmd.models.conditional.dependence import Condition
 from copula_mmd.models.copula import Copula
-from copula_mmd.models.scores import Estimate, finite, log_mass, score_of
+from copula_mmd.models.normal_scores import Estimate, finite, log_mass, score_of
 from copula_mmd.numerics import Array, Real, inside, integrals, stack
 
 _ROTATIONS = {mirrors: rotation for rotation, mirrors in MIRRORED.items()}

@@ -5,7 +5,7 @@ import numpy as np
 from copula_mmd.models.conditional.chain import Chained
 from copula_mmd.models.conditional.dependence import Condition
 from copula_mmd.models.conditional.pair import Pair
-from copula_mmd.models.scores import Estimate
+from copula_mmd.models.normal_scores import Estimate
 
 
 class WithPairs(Chained):
