@@ -19,7 +19,7 @@ def batch(copula, replicates, n):
 
 def share(name, copula, replicates, n, families=None, criterion="mmd"):
     estimators = candidates(criterion, copula.d, families)
-    ranking = rank_families(batch(copula, replicates, n), criterion, estimators)
+    ranking = rank_families([batch(copula, replicates, n)], criterion, estimators)
     return np.mean([ranking.candidates[k].model.family.name == name for k in ranking.best])
 
 
@@ -69,7 +69,7 @@ def test_a_matrix_must_earn_its_entries():
 def test_the_penalty_of_a_matrix_is_twice_what_its_free_entries_gain_by_chance():
     # At independence the entries are uncorrelated, so holding all at 0 loses half the full price.
     samples, gaussian = batch(cm.Gaussian(0.0, d=3), 60, 200), candidates("mmd", 3, ["gaussian"])
-    ranking, independent = rank_families(samples, "mmd", gaussian), cm.Gaussian(0.0)
+    ranking, independent = rank_families([samples], "mmd", gaussian), cm.Gaussian(0.0)
     held = [
         np.mean([cm.mmd_squared(u[:, p], independent) for p in samples.pairs]) for u in samples.u
     ]
@@ -81,7 +81,7 @@ def test_the_penalty_of_a_matrix_is_twice_what_its_free_entries_gain_by_chance()
 @pytest.mark.parametrize("criterion", ["reweighted", "mmd"])
 def test_a_batch_chooses_as_single_samples_do(criterion):
     samples, names = batch(cm.Frank(3), 6, 60), ["frank", "gumbel", "student"]
-    tau = rank_families(samples, criterion, candidates(criterion, 2, names)).best_tau(samples)
+    tau = rank_families([samples], criterion, candidates(criterion, 2, names)).best_tau(samples)
     assert tau[:, 0].tolist() == [
         cm.select(u, names, criterion=criterion).best.tau for u in samples.u
     ]

@@ -108,7 +108,7 @@ def choose_family(
         progress, few = stages(Stage.FEW_COLUMNS), _few_columns(screened.screening.rest)
         rivals = candidates_for(few, families, criterion, options)
         kernel = common_kernel(**options)
-        trial = rank_families(few, criterion, rivals, kernel, progress, screened.data.serial)
+        trial = rank_families([few], criterion, rivals, kernel, progress, screened.data.serial)
         finalists = _finalists(trial)
         estimators = [x for x in estimators if x.model.has_matrix or x.model.name in finalists]
     progress = stages(Stage.FAMILIES)

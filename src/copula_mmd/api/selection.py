@@ -199,7 +199,7 @@ def standings_of(
     judged = replace(screened, leaves_out=True) if ignore_suspects else screened
     set_aside = len(screened.screening.suspects) if judged.leaves_out else 0
     samples, serial = judged.samples.for_fitting, screened.data.serial
-    ranking = selection.rank_families(samples, criterion, estimators, kernel, progress, serial)
+    ranking = selection.rank_families([samples], criterion, estimators, kernel, progress, serial)
 
     entries = map(Entry, estimators, ranking.misfit[0].tolist(), ranking.penalty[0].tolist())
     scored = [entry for entry in entries if np.isfinite(entry.misfit)]

@@ -17,12 +17,12 @@ from copula_mmd.data.dataset import MIN_ROWS
 from copula_mmd.data.samples import Samples
 from copula_mmd.data.serial import Serial
 from copula_mmd.inference.nonparametric import fit_nonparametric, nonparametric_if_better
-from copula_mmd.inference.selection import rank_families
+from copula_mmd.inference.selection import BY_DENSITY, rank_families
 from copula_mmd.kernels import Kernel
 from copula_mmd.methods import Estimator, Model
-from copula_mmd.methods.reweighted import BoundedLikelihood, Reweighted
+from copula_mmd.methods.reweighted.climb import climb, pilot_taus
 from copula_mmd.models import Copula, Independence, Nonparametric
-from copula_mmd.numerics import Array, effective_rows
+from copula_mmd.numerics import Array, blocks, effective_rows
 from copula_mmd.pace import OnProgress
 from copula_mmd.vine import Edge, Vine
 from copula_mmd.vine.edge import Conditional
@@ -39,6 +39,7 @@ _STRONG = 10
 """Standard errors of τ. A weaker pair cannot tell many families apart, and would pick by chance."""
 _LEVEL = 0.05
 """For a whole tree, shared among all its possible edges."""
+_ROWS_AT_ONCE = 2**15
 _BARREN_TREES = 2
 """So many trees in a row without clear dependence end the vine."""
 
@@ -60,42 +61,51 @@ class Recipe:
     """Whether that is taken where it clearly beats the candidates, or always if there are none."""
     pairs: int
     """In the whole vine."""
+    is_first_tree: bool = True
+    """Later trees fit what earlier pairs pass on, whose misfit parts the likelihood from the MMD.
+
+    So `reweighted` keeps the bounded likelihood's own estimate there.
+    """
 
     def for_tree(self, t: int) -> Self:
-        """Return the recipe for a tree, counted from 0. Only the first may fall back on the MMD.
+        return replace(self, is_first_tree=t == 0)
 
-        The others fit what earlier pairs pass on, whose misfit parts the two estimates too.
-        """
-        return self if t == 0 else replace(self, estimator_of=self._without_fallback)
-
-    def _without_fallback(self, model: Model) -> Estimator:
-        estimator = self.estimator_of(model)
-        if isinstance(estimator.method, Reweighted):
-            return Estimator(model, BoundedLikelihood(estimator.method.kernel))
-        return estimator
-
-    def chosen(self, pair: Samples | None, tau: float, may_be_dependent: bool) -> Copula:
-        if pair is None:
-            return Independence()
+    def chosen(self, pairs: Sequence[Samples | None], taus: Array, p_values: Array) -> list[Copula]:
+        """Return a copula for each pair, given its τ and its p-value of independence."""
         if not self.candidates:
-            return fit_nonparametric(pair)
-        best = self._best_family(pair, tau) if may_be_dependent else Independence()
+            return [fit_nonparametric(pair) if pair else Independence() for pair in pairs]
+        copulas: list[Copula] = [Independence()] * len(pairs)
+        usable = {k: pair for k, pair in enumerate(pairs) if pair}
+        searched = [k for k in usable if p_values[k] < _WORTH_A_SEARCH]
+        weak = [k for k in searched if _standard_errors_from_0(taus[k], usable[k].n) < _STRONG]
+        strong = [k for k in searched if k not in weak]
+        for which, candidates in ((strong, self.candidates), (weak, self.for_weak_pairs)):
+            best = self._best([usable[k] for k in which], candidates)
+            for k, copula in zip(which, best, strict=True):
+                copulas[k] = copula
         if self.allows_nonparametric:
-            return nonparametric_if_better(pair, best, self.serial, self.pairs) or best
-        return best
+            for k, pair in usable.items():
+                smooth = nonparametric_if_better(pair, copulas[k], self.serial, self.pairs)
+                copulas[k] = smooth or copulas[k]
+        return copulas
 
-    def _best_family(self, pair: Samples, tau: float) -> Copula:
-        is_weak = _standard_errors_from_0(tau, pair.n) < _STRONG
-        candidates = self.for_weak_pairs if is_weak else self.candidates
-        ranking = rank_families(pair, self.criterion, candidates, self.kernel, None, self.serial)
-        fits = (self.fitted(pair, model) for model in ranking.models_in_order())
-        return next(fit for fit in fits if not self.must_export or is_exportable(fit))
+    def _best(self, pairs: Sequence[Samples], candidates: Sequence[Estimator]) -> Iterator[Copula]:
+        if not pairs:
+            return
+        ranking = rank_families(pairs, self.criterion, candidates, self.kernel, None, self.serial)
+        for k, pair in enumerate(pairs):
+            fits = (self.fitted(pair, model) for model in ranking.models_in_order(k))
+            yield next(fit for fit in fits if not self.must_export or is_exportable(fit))
 
     def fitted(self, pair: Samples | None, model: Model) -> Copula:
-        if pair is None:
+        if pair is None or not model.family.parameters:
             return Independence()
-        estimates = self.estimator_of(model).fit(pair)
-        return Independence() if np.isnan(estimates.coordinates).any() else estimates.copula()
+        if self.criterion == BY_DENSITY and not self.is_first_tree:
+            start = model.sign * pilot_taus(pair)[None]
+            (x,) = climb([pair.rotated(model.rotation)], model, start)
+        else:
+            (x,) = self.estimator_of(model).fit(pair).coordinates
+        return Independence() if np.isnan(x).any() else model.copula(x)
 
     def refitted(self, pair: Samples | None, copula: Copula) -> Copula:
         """Return the same kind of copula for other rows. An independent pair becomes Gaussian.
@@ -128,27 +138,31 @@ class Growth:
             still_dependent = self._worth_keeping >= t
             depth = (2 * t if still_dependent else self._worth_keeping) + _BARREN_TREES
             total = sum(d - 1 - tree for tree in range(first, min(depth, most_trees)))
-            for _ in self._next_tree():
-                done += 1
+            for count in self._next_tree():
+                done += count
                 if progress:
                     progress(done, total)
         return Vine(self._trees[: self._worth_keeping])
 
-    def _next_tree(self) -> Iterator[Edge]:
+    def _next_tree(self) -> Iterator[int]:
+        """Add a tree, and yield the number of edges in each batch that is done."""
         rows, recipe, tree = self.rows, self.recipe.for_tree(len(self._trees)), []
         if self._trees:
             self._known = _passed_on(self._trees[-1], self._known)
-        edges, possible = _strongest(rows, recipe, self._known)
-        for edge, tau in edges:
-            u, v = (self._known[name] for name in edge.inputs)
-            p_value = _p_of_independence(u, v, rows.weights(edge.coordinates), tau)
-            copula = recipe.chosen(rows.pair(edge, u, v), tau, p_value < _WORTH_A_SEARCH)
-            edge = edge._replace(copula=copula)
-            has_won = isinstance(copula, Nonparametric) and bool(recipe.candidates)
-            if has_won or (p_value < _LEVEL / possible and not edge.is_independent):
-                self._worth_keeping = len(self._trees) + 1
-            tree.append(edge)
-            yield edge
+        edges, taus, possible = _strongest(rows, recipe, self._known)
+        for part in blocks(len(edges), _ROWS_AT_ONCE // rows.samples.n):
+            pairs, p_values = [], []
+            for edge, tau in zip(edges[part], taus[part], strict=True):
+                u, v = (self._known[name] for name in edge.inputs)
+                pairs.append(rows.pair(edge, u, v))
+                p_values.append(_p_of_independence(u, v, rows.weights(edge.coordinates), tau))
+            copulas = recipe.chosen(pairs, taus[part], np.array(p_values))
+            for edge, copula, p_value in zip(edges[part], copulas, p_values, strict=True):
+                tree.append(edge._replace(copula=copula))
+                has_won = isinstance(copula, Nonparametric) and bool(recipe.candidates)
+                if has_won or (p_value < _LEVEL / possible and not tree[-1].is_independent):
+                    self._worth_keeping = len(self._trees) + 1
+            yield len(pairs)
         self._trees.append(tree)
 
 
@@ -159,10 +173,7 @@ def refit_vine(rows: Rows, recipe: Recipe, vine: Vine) -> Vine:
     for t in range(vine.d - 1):
         if trees:
             known = _passed_on(trees[-1], known)
-        if t < len(vine.trees):
-            edges = list(vine.trees[t])
-        else:
-            edges = [edge for edge, _ in _strongest(rows, recipe, known)[0]]
+        edges = vine.trees[t] if t < len(vine.trees) else _strongest(rows, recipe, known)[0]
         trees.append([])
         for edge in edges:
             pair = rows.pair(edge, *(known[name] for name in edge.inputs))
@@ -201,8 +212,8 @@ def _possible_edges(known: Known) -> Iterator[Edge]:
             yield Edge(first, second, tuple(sorted(given)), Independence())
 
 
-def _strongest(rows: Rows, recipe: Recipe, known: Known) -> tuple[list[tuple[Edge, float]], int]:
-    """The next tree's edges with their τ, the strongest first, and how many were possible."""
+def _strongest(rows: Rows, recipe: Recipe, known: Known) -> tuple[list[Edge], Array, int]:
+    """Return the next tree's edges the strongest first, their taus, and how many could be."""
     from networkx import Graph, maximum_spanning_edges  # Slow to import.
 
     graph = Graph()
@@ -212,7 +223,8 @@ def _strongest(rows: Rows, recipe: Recipe, known: Known) -> tuple[list[tuple[Edg
         # An edge with few rows has a large τ by chance, and would pass its gaps to the later trees.
         whole_rows = rows.samples.weights_in(*edge.coordinates).mean()
         graph.add_edge(*ends, weight=abs(tau) * np.sqrt(whole_rows), found=(edge, tau))
-    return [data["found"] for *_, data in maximum_spanning_edges(graph)], graph.number_of_edges()
+    edges, taus = zip(*(data["found"] for *_, data in maximum_spanning_edges(graph)), strict=True)
+    return list(edges), np.array(taus), graph.number_of_edges()
 
 
 def _tau(rows: Rows, recipe: Recipe, edge: Edge, u: Array, v: Array) -> float:

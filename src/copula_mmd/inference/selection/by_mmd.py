@@ -10,6 +10,7 @@ are means over the pairs of columns.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,12 +18,13 @@ from copula_mmd.data.samples import Samples
 from copula_mmd.data.serial import Serial
 from copula_mmd.inference.covariance import deviations_of
 from copula_mmd.inference.discrepancy import fitted_loss, loss_influence, squared_norm
-from copula_mmd.inference.selection.judge import Judge, Scored, has_the_sign, untried
+from copula_mmd.inference.selection.ranking import Ranking, is_simple, some_of
 from copula_mmd.kernels import Kernel
 from copula_mmd.methods import Estimates, Estimator, Model
 from copula_mmd.methods.mmd import MinimumMMD
 from copula_mmd.methods.profile import is_elliptical
 from copula_mmd.numerics import Array
+from copula_mmd.pace import OnProgress
 
 _AMONG_MANY = 3
 """The standard errors asked of the BB and Tawn families, of which ten compete for a chance gain."""
@@ -30,36 +32,52 @@ _LEAST_PENALTY = 2e-7
 """Above the error of quadrature, by which a family could else beat one that it contains."""
 
 
+class _Scored(NamedTuple):
+    """A family's nearest members, with their misfits and penalties (R,)."""
+
+    estimates: Estimates
+    misfit: Array
+    penalty: Array
+
+
 @dataclass(frozen=True)
-class ByMMD(Judge):
+class ByMMD:
     kernel: Kernel
     serial: Serial | None
 
-    def constant(self, samples: Samples) -> Array:
-        """What MMD² has beyond the criterion."""
-        return squared_norm(samples, self.kernel)
+    def rank(
+        self, samples: Samples, candidates: Sequence[Estimator], progress: OnProgress
+    ) -> Ranking:
+        ranking = Ranking.untried(candidates, samples.replicates)
+        simple: dict[int, _Scored] = {}
+        for k, model in ranking.simple_first(progress):
+            tried = ranking.worth_trying(model)
+            if is_simple(model):
+                simple[k] = estimates, misfit, penalty = self._alone(samples, model)
+                ranking.enter(tried, k, misfit, penalty, estimates.tau)
+                continue
+            if is_elliptical(model.family) or not simple:
+                rivals = [(tried, self._alone(samples, Model.resolve("gaussian", d=model.d)))]
+            else:
+                best = ranking.best_simple()[tried]
+                rivals = [(tried[best == j], rival) for j, rival in simple.items()]
+            for rows, rival in rivals:
+                if len(rows):
+                    own, misfit, penalty = self._against(some_of(samples, rows), model, rival, rows)
+                    ranking.enter(rows, k, misfit, penalty, own.tau)
+        # MMD² is the criterion plus a term that is the same for every model.
+        return replace(ranking, misfit=ranking.misfit + squared_norm(samples, self.kernel)[:, None])
 
-    def score(self, samples: Samples, model: Model) -> Scored:
-        """With the penalty of a matrix alone."""
+    def _alone(self, samples: Samples, model: Model) -> _Scored:
+        """Score a family with one parameter, which pays only for a matrix."""
         estimates = Estimator(model, MinimumMMD(self.kernel)).fit(samples)
         penalty = np.zeros(samples.replicates)
         if model.has_matrix:
             penalty = self._penalty_of_taus(samples, estimates)
-        return Scored(estimates, fitted_loss(samples, estimates, self.kernel), penalty)
+        return _Scored(estimates, fitted_loss(samples, estimates, self.kernel), penalty)
 
-    def score_against(self, samples: Samples, model: Model, simple: Sequence[Scored]) -> Array:
-        scores = untried(samples.replicates)
-        which = has_the_sign(model, simple, samples.replicates)
-        if is_elliptical(model.family) or not simple:
-            simple = [self.score(samples, Model.resolve("gaussian", d=model.d))]
-        rivals = np.argmin([scored.misfit + scored.penalty for scored in simple], axis=0)
-        for k in np.unique(rivals[which]):
-            rows = which[rivals[which] == k]
-            some = samples if samples.replicates == 1 else samples.take(rows)
-            scores[:, rows] = self._against(some, model, simple[k], rows)
-        return scores
-
-    def _against(self, samples: Samples, model: Model, rival: Scored, rows: Array) -> Array:
+    def _against(self, samples: Samples, model: Model, rival: _Scored, rows: Array) -> _Scored:
+        """Score any other family beside a simple rival, whose `rows` are these samples."""
         own = Estimator(model, MinimumMMD(self.kernel)).fit(samples)
         misfit = fitted_loss(samples, own, self.kernel)
         extra = len(model.family.parameters) - 1
@@ -74,10 +92,10 @@ class ByMMD(Judge):
         if extra > 0 and not model.profile:
             each *= (_AMONG_MANY / 2) ** 2
         penalty_of_matrix = rival.penalty[rows] if model.has_matrix else 0.0
-        return np.array([misfit, extra * each + penalty_of_matrix])
+        return _Scored(own, misfit, extra * each + penalty_of_matrix)
 
     def _penalty_of_taus(self, samples: Samples, estimates: Estimates) -> Array:
-        """The penalty of all a matrix's entries but one."""
+        """Return the penalty of all a matrix's entries but one."""
         model, penalties = estimates.model, []
         for p, pair in enumerate(samples.each_pair()):
             x = model.of_pair(estimates.coordinates, p)

@@ -11,9 +11,8 @@ It is given samples in which the errors are gaps, and takes three steps.
 A Student matrix of untied columns takes the likelihood of whole rows instead: see `student`.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -21,30 +20,24 @@ import numpy as np
 from copula_mmd.data.ranks import pair_keys
 from copula_mmd.data.samples import Samples
 from copula_mmd.kernels import Kernel
-from copula_mmd.methods.correlation import consistent_taus
 from copula_mmd.methods.inversion import InvertedTau
 from copula_mmd.methods.method import Generators, Method
 from copula_mmd.methods.mmd import MinimumMMD
 from copula_mmd.methods.model import Model
-from copula_mmd.methods.reweighted.climb import climb, climb_together
+from copula_mmd.methods.reweighted.climb import climb, consistent
 from copula_mmd.methods.reweighted.likelihood import soft_likelihood
-from copula_mmd.methods.reweighted.pilot import pilot_tau
 from copula_mmd.methods.reweighted.student import WholeRows, by_whole_rows
 from copula_mmd.methods.sandwich import Sandwich, matrix_influences
-from copula_mmd.models import Gaussian
 from copula_mmd.numerics import Array, effective_rows
 from copula_mmd.outliers.constants import DISAGREEMENT, SHORTFALL
 
-_STRONGEST_START = 0.95
-
 
 class _Blend(NamedTuple):
-    """Coordinates (M,)."""
+    """Two estimates (R, M), and the weights (R, M) of the second."""
 
     by_likelihood: Array
     by_mmd: Array
     weights: Array
-    """Of the MMD's."""
 
     @property
     def coordinates(self) -> Array:
@@ -52,135 +45,90 @@ class _Blend(NamedTuple):
 
 
 @dataclass(frozen=True)
-class BoundedLikelihood(Method):
-    """Step 1 alone, by which families are compared."""
-
+class Reweighted(Method):
     name, title, colour = "reweighted", "Reweighted", "#009E73"
     needs_density = True
     takes_known_margins = False
 
     kernel: Kernel = NotImplemented
-    """That of the MMD fit."""
+    """The kernel of the MMD fit."""
 
     @classmethod
     def configured(cls, kernel: Kernel, solver: str) -> Self:
         return cls(kernel)
 
     def fit(self, samples: Samples, model: Model, start: Array | None, rngs: Generators) -> Array:
-        return np.array([self._likeliest(sample, model) for sample in samples.each()])
+        x = self._blend(samples, model).coordinates
+        if model.has_matrix:
+            return consistent(model, x)
+        weakest = _weakest(samples, model)
+        falls_short = np.sign(weakest) * x[:, 0] < np.abs(weakest)
+        if falls_short.any():
+            x[falls_short, 0] = weakest[falls_short].clip(*model.limits)
+        return x
 
-    def _likeliest(self, sample: Samples, model: Model) -> Array:
-        fit = self._matrix if model.has_matrix else self._shared
-        return sample.remembered(model.name, (self.kernel, model), partial(fit, sample, model))
-
-    def _shared(self, sample: Samples, model: Model) -> Array:
-        if not model.is_indexed_by_tau:
-            return soft_likelihood(sample, model.family).minimiser()
-        pairs = range(model.pair_count)
-        return climb(sample, pairs, model, self._start(sample, pairs, model))
-
-    def _matrix(self, sample: Samples, model: Model) -> Array:
-        if by_whole_rows(sample, model):
-            return WholeRows(sample, model).fit()
-        starts = np.array([self._start(sample, [p], model) for p in range(model.pair_count)])
-        if model.profile:
-            x = climb_together(sample, model, np.append(starts[:, 0], starts[0, 1]))
-        else:
-            x = np.concatenate([climb(sample, [p], model, at) for p, at in enumerate(starts)])
-        return _consistent(model, x)
-
-    def _start(self, sample: Samples, positions: Sequence[int], model: Model) -> Array:
-        """The MMD's τ for some pairs of columns, and the middle of any second coordinate."""
-        pairs = [sample.pair(*sample.pairs[p]) for p in positions]
-        family = Gaussian.family if model.profile else model.family
-        tau = np.clip(pilot_tau(pairs, family, self.kernel), *model.limits)
-        return np.append(
-            tau.clip(-_STRONGEST_START, _STRONGEST_START),
-            model.box[:, model.own_count :].mean(axis=0),
-        )
+    def _blend(self, samples: Samples, model: Model) -> _Blend:
+        if by_whole_rows(samples, model):  # Its search for lone outliers takes the MMD's place.
+            x = climb(samples.each(), model, starts=np.empty(0))
+            return _Blend(x, x, np.zeros(x.shape))
+        by_mmd = MinimumMMD(self.kernel).fit(samples, model, None, None)
+        x = climb(samples.each(), model, starts=by_mmd)
+        tau, mmd_tau = model.tau(x), model.tau(by_mmd)
+        rows = [[_distinct_rows(pair) for pair in one.each_pair()] for one in samples.each()]
+        gaps = np.abs(tau - mmd_tau) / (1 - np.abs(mmd_tau)) * np.sqrt(rows)
+        of_pairs = np.interp(gaps, DISAGREEMENT, [0, 1])
+        weights = of_pairs.mean(axis=1, keepdims=True).repeat(x.shape[1], axis=1)
+        if model.has_matrix:  # Each pair moves its own τ.
+            weights[:, : model.pair_count] = of_pairs
+        return _Blend(x, by_mmd, weights)
 
     def influences(self, samples: Samples, model: Model, x: Array) -> Iterator[Array]:
-        """The gaps count as known."""
+        """The gaps and the blend's weights count as known."""
         each = zip(samples.each(), x[:, None], strict=True)
         by_sample = (self._influences(sample, model, at) for sample, at in each)
         return map(np.concatenate, zip(*by_sample, strict=True))
 
     def _influences(self, sample: Samples, model: Model, x: Array) -> Iterator[Array]:
-        def sandwich(p: int) -> Sandwich:
-            losses = [soft_likelihood(sample.pair(*sample.pairs[p]), model.family)]
-            return Sandwich.of_losses(losses, model.of_pair(x, p)).as_term_of(sample, p)
-
-        if by_whole_rows(sample, model):
-            return WholeRows(sample, model).influences(x[0])
-        if model.has_matrix:
-            return matrix_influences(model, x, sandwich)
-        return Sandwich.total(map(sandwich, range(model.pair_count))).influences(model, x)
+        (weakest,) = _weakest(sample, model)
+        if weakest and x[0, 0] == weakest:  # The estimate then follows the rows' own τ.
+            own_tau = InvertedTau().fit(sample, model, None, None)
+            return InvertedTau().influences(sample, model, own_tau)
+        by_likelihood, by_mmd, (weights,) = self._blend(sample, model)
+        own = _likelihood_influences(sample, model, by_likelihood)
+        if not weights.any():
+            return own
+        of_mmd = MinimumMMD(self.kernel).influences(sample, model, by_mmd)
+        return (a + weight * (b - a) for weight, a, b in zip(weights, own, of_mmd, strict=False))
 
     def microseconds(self, model: Model, n: int) -> float:
         search = (20_000 + 2.0 * n) * min(1, 10 / model.d)
         return search + (1000 + 0.7 * n) * len(model.family.parameters) ** 2
 
 
-@dataclass(frozen=True)
-class Reweighted(BoundedLikelihood):
-    """All three steps."""
+def _likelihood_influences(sample: Samples, model: Model, x: Array) -> Iterator[Array]:
+    def sandwich(p: int) -> Sandwich:
+        losses = [soft_likelihood(sample.pair(*sample.pairs[p]), model.family)]
+        return Sandwich.of_losses(losses, model.of_pair(x, p)).as_term_of(sample, p)
 
-    def fit(self, samples: Samples, model: Model, start: Array | None, rngs: Generators) -> Array:
-        return np.array([self._guarded(sample, model) for sample in samples.each()])
-
-    def _guarded(self, sample: Samples, model: Model) -> Array:
-        blend = self._blend(sample, model)
-        if model.has_matrix and blend.weights.any():
-            return _consistent(model, blend.coordinates)
-        weakest = _weakest(sample, model)
-        if weakest and np.sign(weakest) * blend.coordinates[0] < abs(weakest):
-            return np.clip([weakest], *model.limits)
-        return blend.coordinates
-
-    def _blend(self, sample: Samples, model: Model) -> _Blend:
-        x = self._likeliest(sample, model)
-        if by_whole_rows(sample, model):  # Its search for lone outliers takes the place of this.
-            return _Blend(x, x, np.zeros(len(x)))
-        (by_mmd,) = MinimumMMD(self.kernel).fit(sample, model, None, None)
-        tau, mmd_tau = model.tau(np.array([x, by_mmd]))
-        rows = np.array([_distinct_rows(pair) for pair in sample.each_pair()])
-        gaps = np.abs(tau - mmd_tau) / (1 - np.abs(mmd_tau)) * np.sqrt(rows)
-        weights = np.interp(gaps, DISAGREEMENT, [0, 1])
-        of_coordinates = np.full(len(x), weights.mean())
-        if model.has_matrix:  # Each pair moves its own τ.
-            of_coordinates[: model.pair_count] = weights
-        return _Blend(x, by_mmd, of_coordinates)
-
-    def _influences(self, sample: Samples, model: Model, x: Array) -> Iterator[Array]:
-        """The blend's weights count as known."""
-        weakest = _weakest(sample, model)
-        if weakest and x[0, 0] == weakest:  # The estimate then follows the rows' own τ.
-            own_tau = InvertedTau().fit(sample, model, None, None)
-            return InvertedTau().influences(sample, model, own_tau)
-        by_likelihood, by_mmd, weights = self._blend(sample, model)
-        own = super()._influences(sample, model, by_likelihood[None])
-        if not weights.any():
-            return own
-        of_mmd = MinimumMMD(self.kernel).influences(sample, model, by_mmd[None])
-        return (a + weight * (b - a) for weight, a, b in zip(weights, own, of_mmd, strict=False))
+    if by_whole_rows(sample, model):
+        return WholeRows(sample, model).influences(x[0])
+    if model.has_matrix:
+        return matrix_influences(model, x, sandwich)
+    return Sandwich.total(map(sandwich, range(model.pair_count))).influences(model, x)
 
 
 def _distinct_rows(pair: Samples) -> float:
     """Return how many rows a pair amounts to, if equal rows are one row with all their weight."""
-    _, of_row = np.unique(pair_keys(*pair.ranks[:, 0]), return_inverse=True)
-    return effective_rows(np.bincount(of_row, pair.shares[0]))
+    keys = pair_keys(*pair.ranks[:, 0])
+    order = keys.argsort()
+    firsts = np.flatnonzero(np.diff(keys[order], prepend=-1))
+    return effective_rows(np.add.reduceat(pair.shares[0, order], firsts))
 
 
-def _consistent(model: Model, x: Array) -> Array:
-    """Return the coordinates, with their taus moved to a correlation matrix if they fit none."""
-    taus, shared = np.split(x, [model.pair_count])
-    return np.append(consistent_taus(taus[None], model.d), shared)
-
-
-def _weakest(sample: Samples, model: Model) -> float:
-    """Return the τ nearest to 0 that the rows allow a model with τ alone, and 0 for any other."""
+def _weakest(samples: Samples, model: Model) -> Array:
+    """Return the τ (R,) nearest to 0 that the rows allow a model with τ alone, and else 0."""
     if model.has_matrix or model.profile or not model.is_indexed_by_tau:
-        return 0.0
-    tau = InvertedTau().fit(sample, model, None, None).item()
-    allowance = SHORTFALL / np.sqrt(effective_rows(sample.shares[0]))
-    return float(np.sign(tau) * max(abs(tau) - allowance, 0))
+        return np.zeros(samples.replicates)
+    tau = InvertedTau().fit(samples, model, None, None)[:, 0]
+    allowance = SHORTFALL * np.sqrt(np.vecdot(samples.shares, samples.shares))
+    return np.asarray(np.sign(tau) * np.maximum(np.abs(tau) - allowance, 0))

@@ -4,38 +4,139 @@ The global one will not do. A small sample has rows exactly on the diagonal, whe
 bound as τ nears 1, while the loss of all the other rows is bounded.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import islice
 
 import numpy as np
 
 from copula_mmd.data.samples import Samples
-from copula_mmd.methods.box import Quadratic, descend
+from copula_mmd.families import TauFamily
+from copula_mmd.kernels import Kernel
+from copula_mmd.methods.box import descend
+from copula_mmd.methods.correlation import consistent_taus
+from copula_mmd.methods.mmd import MinimumMMD
 from copula_mmd.methods.model import Model
-from copula_mmd.methods.reweighted.likelihood import soft_likelihood
-from copula_mmd.numerics import Array
+from copula_mmd.methods.reweighted.likelihood import losses_along_tau, soft_likelihood
+from copula_mmd.methods.reweighted.student import WholeRows, by_whole_rows
+from copula_mmd.models import Gaussian
+from copula_mmd.numerics import TINY, Array
 
-_MOST_STEPS = 20
-_TOLERANCE = 1e-4
-_SHARED_TOLERANCE = 3e-3
-
-
-def climb(sample: Samples, positions: Sequence[int], model: Model, start: Array) -> Array:
-    """The coordinates (K,) that some pairs of columns share."""
-
-    def quadratic(x: Array) -> Quadratic:
-        parts = [_quadratic(sample, position, model, x) for position in positions]
-        values, gradients, curvatures = zip(*parts, strict=True)
-        return Quadratic(sum(values), np.sum(gradients, axis=0), np.sum(curvatures, axis=0))
-
-    return descend(quadratic, (model.limits, *model.family.search[1:]), start)[0]
+_PILOT = MinimumMMD(Kernel("gaussian", "normal", 0.8))
+_STRONGEST_START = 0.95
+_ROWS_AT_ONCE = 2**17
+_MOST_STEPS = 40
+_STENCIL = 2e-4 * np.array([-1, 0, 1])
+_LAST_STEP = 1e-3
+"""Times 1 - |τ|. Newton's method squares the error, so such a step ends within about 1e-6."""
+_TOLERANCE, _SHARED_TOLERANCE = 1e-4, 3e-3
+"""Of a Student matrix's taus, and of the coordinate of its df."""
 
 
-def climb_together(sample: Samples, model: Model, x: Array) -> Array:
-    """Newton's steps for a matrix and the coordinate that its pairs share, which comes first."""
+def pilot_taus(sample: Samples) -> Array:
+    """Return each pair's τ (P,) by the MMD of a Gaussian copula. Ties count as points."""
+    untied = sample.with_average_ranks if sample.is_coarse else sample
+    return np.asarray(_PILOT.fit(untied, Model(Gaussian.family, 0, sample.d), None, None)[0])
+
+
+def climb(samples: Sequence[Samples], model: Model, starts: Array) -> Array:
+    """Return the coordinates (B, M) of B unrotated batches of one.
+
+    `starts` are robust taus, (B, 1) or (B, P). A family with more parameters finds its own.
+    """
+    if model.profile or not model.is_indexed_by_tau:
+        # These are costly, and a choice's winner is fitted again.
+        fits = (x.remembered(model.name, model, partial(_climb_several, x, model)) for x in samples)
+        return np.array(list(fits))
+    assert isinstance(model.family, TauFamily)
+    if not model.has_matrix:
+        return _climb_tau(samples, model.family, model.limits, starts.mean(axis=1))[:, None]
+    each = zip(samples, starts, strict=True)
+    taus = [_climb_each_pair(sample, model.family, start) for sample, start in each]
+    return consistent_taus(np.array(taus), model.d)
+
+
+def _climb_each_pair(sample: Samples, family: TauFamily, starts: Array) -> Array:
+    taus: list[float] = []
+    pairs = sample.each_pair()
+    while block := list(islice(pairs, max(_ROWS_AT_ONCE // sample.n, 1))):
+        taus.extend(_climb_tau(block, family, family.search[0], starts[len(taus) :][: len(block)]))
+    return np.array(taus)
+
+
+def _climb_tau(
+    samples: Sequence[Samples], family: TauFamily, limits: tuple[float, float], starts: Array
+) -> Array:
+    """Return the τ (B,) that the pairs of columns of each sample share."""
+    weights = np.array([sample.pair_weights for sample in samples])[..., None]
+
+    def losses(which: Array, taus: Array) -> Array:
+        pairs = (pair for b in which for pair in samples[b].each_pair())
+        of_pairs = losses_along_tau(pairs, family, taus.repeat(weights.shape[1], axis=0))
+        return np.asarray((weights[which] * of_pairs.reshape(len(which), -1, 3)).sum(axis=1))
+
+    return _newton(losses, starts.clip(-_STRONGEST_START, _STRONGEST_START), *limits)
+
+
+def _newton(
+    losses: Callable[[Array, Array], Array], starts: Array, low: float, high: float
+) -> Array:
+    """Return the minima (B,) that lie downhill from the starts, by damped Newton steps in τ.
+
+    `losses(which, taus)` evaluates some of the B functions, each at three points.
+    """
+    spacing = _STENCIL[-1]
+
+    def parabolas(which: Array, tau: Array) -> Array:
+        """Return the value, the slope and the curvature (3, k) at tau."""
+        centre = np.minimum(np.maximum(tau, low + spacing), high - spacing)
+        below, middle, above = losses(which, centre[:, None] + _STENCIL).T
+        slope, bend = (above - below) / (2 * spacing), (above + below - 2 * middle) / spacing**2
+        offset = tau - centre
+        return np.array([middle + slope * offset, slope + bend * offset, bend])
+
+    found, live = np.empty(len(starts)), np.arange(len(starts))
+    tau, reach = starts.clip(low, high), np.full(len(starts), (high - low) / 4)
+    here = parabolas(live, tau)
     for _ in range(_MOST_STEPS):
-        local = [_quadratic(sample, p, model, model.of_pair(x, p)) for p in range(model.pair_count)]
-        slope, shared_slope = np.transpose([near.gradient for near in local])
-        curvatures = np.array([near.curvature for near in local])
+        _, slope, bend = here
+        step = -slope / np.maximum(bend, np.abs(slope) / reach + TINY)
+        found[live] = trial = np.minimum(np.maximum(tau + step, low), high)
+        length = np.abs(trial - tau)
+        goes_on = length > _LAST_STEP * (1 - np.abs(tau))
+        if not goes_on.any():
+            break
+        live, tau, trial, length = live[goes_on], tau[goes_on], trial[goes_on], length[goes_on]
+        here, there = here[:, goes_on], parabolas(live, trial)
+        is_lower = there[0] < here[0]
+        tau, here = np.where(is_lower, trial, tau), np.where(is_lower, there, here)
+        reach = np.where(is_lower, np.maximum(reach[goes_on], length), length / 4)
+    return found
+
+
+def _climb_several(sample: Samples, model: Model) -> Array:
+    """Return the coordinates (M,) of a family that τ alone does not describe."""
+    if not model.is_indexed_by_tau:
+        return soft_likelihood(sample, model.family).minimiser()
+    if by_whole_rows(sample, model):
+        return WholeRows(sample, model).fit()
+    taus = pilot_taus(sample).clip(-_STRONGEST_START, _STRONGEST_START)
+    start = np.append(taus, model.box[:, -1].mean())
+    if model.has_matrix:
+        return consistent(model, _climb_together(sample, model, start)[None])[0]
+    loss = soft_likelihood(sample.pair(0, 1), model.family)
+    return descend(loss.quadratic, model.family.search, start)[0]
+
+
+def _climb_together(sample: Samples, model: Model, x: Array) -> Array:
+    """Take Newton's steps for a matrix's taus and the coordinate that its pairs share."""
+    for _ in range(_MOST_STEPS // 2):
+        local = [
+            soft_likelihood(pair, model.family).quadratic(model.of_pair(x, position))
+            for position, pair in enumerate(sample.each_pair())
+        ]
+        slope, shared_slope = sample.pair_weights * np.transpose([near.gradient for near in local])
+        curvatures = sample.pair_weights[:, None, None] * [near.curvature for near in local]
         reach = 0.15 * (1 - x[:-1] ** 2)
         bend = np.maximum(curvatures[:, 0, 0], np.abs(slope) / reach + 1e-12)
         cross = curvatures[:, 0, 1]
@@ -50,7 +151,7 @@ def climb_together(sample: Samples, model: Model, x: Array) -> Array:
     return x
 
 
-def _quadratic(sample: Samples, position: int, model: Model, x: Array) -> Quadratic:
-    pair, weight = sample.pair(*sample.pairs[position]), sample.pair_weights[position]
-    value, gradient, curvature = soft_likelihood(pair, model.family).quadratic(x)
-    return Quadratic(weight * value, weight * gradient, weight * curvature)
+def consistent(model: Model, x: Array) -> Array:
+    """Return coordinates (R, M), with their taus moved to a correlation matrix if they fit none."""
+    taus, shared = np.hsplit(x, [model.pair_count])
+    return np.hstack([consistent_taus(taus, model.d), shared])

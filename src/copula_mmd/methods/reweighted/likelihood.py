@@ -4,11 +4,13 @@
 
 Its slope is the likelihood's with row i weighted by c/√(c² + κ²), which is 1 where the model is
 dense and 0 where it is empty. J' is the mean of that weighted score under the model, so the true
-copula is still the minimum. On bins, c is the mean density over each cell.
+copula is still the minimum. On bins, c is the mean density over each bin.
 """
 
-from abc import abstractmethod
-from functools import cache, cached_property, lru_cache
+import math
+from collections.abc import Iterable
+from functools import cache, lru_cache
+from itertools import groupby, islice
 
 import numpy as np
 from scipy.special import ndtr
@@ -24,126 +26,155 @@ from copula_mmd.mmd.tables import tau_series
 from copula_mmd.numerics import Array, blocks, gauss_legendre
 from copula_mmd.outliers.constants import KAPPA
 
-_POINTS_AT_ONCE = 2**13
+_POINTS_AT_ONCE = 2**12
 
 
-class SoftLikelihood(Loss):
-    def __init__(self, sample: Samples, family: Family, kappa: float) -> None:
-        super().__init__(sample, family)
-        self.kappa = kappa
-
-    @abstractmethod
-    def densities(self, x: Array) -> Array:
-        """c at the rows, for the coordinates (K,)."""
-
-    def soft_log(self, c: Array) -> Array:
-        """log c where c ≫ κ, but never under log(κ/2)."""
-        return np.asarray(np.arcsinh(c / self.kappa) + np.log(self.kappa / 2))
-
-    def row_weights(self, x: Array) -> Array:
-        """The derivative of `soft_log` in log c."""
-        c = self.densities(x)
-        return np.asarray(c / np.hypot(c, self.kappa))
+def soft_log(c: Array, kappa: float = KAPPA) -> Array:
+    """Return asinh(c/κ) + log(κ/2), which is log c where c ≫ κ, but never under log(κ/2)."""
+    return np.asarray(np.log((c + _root(c, kappa)) / 2))
 
 
-def soft_likelihood(pair: Samples, family: Family) -> SoftLikelihood:
-    """Bins serve ties, and any family whose J has no table."""
+def _root(c: Array, kappa: float) -> Array:
+    """Return √(c² + κ²). A density at the data is too small to overflow, and `np.hypot` is slow."""
+    return np.asarray(np.sqrt(c * c + kappa**2))
+
+
+def independent_loss(kappa: float) -> float:
+    """Return the loss of the independence copula, whose c is 1."""
+    root = math.hypot(1, kappa)
+    return root - 1 - math.log((1 + root) / 2)
+
+
+def soft_likelihood(pair: Samples, family: Family) -> "AtPoints | OnBins":
+    """Return a pair's loss. Bins serve ties, and any family whose J has no table."""
     has_table = Model(family, 0, 2).is_indexed_by_tau
-    kind = UntiedSoftLikelihood if has_table and not pair.is_coarse else BinnedSoftLikelihood
-    return kind(pair, family, KAPPA)
+    return (AtPoints if has_table and not pair.is_coarse else OnBins)(pair, family)
 
 
-class UntiedSoftLikelihood(SoftLikelihood):
-    def _features(self, u: Array, x: Array) -> tuple[TauFamily, Array]:
+def row_weights(pair: Samples, family: Family, x: Array) -> Array:
+    """Return the derivative of each row's `soft_log` in log c, at the coordinates (K,)."""
+    c = soft_likelihood(pair, family).densities(x)
+    return np.asarray(c / _root(c, KAPPA))
+
+
+def losses_along_tau(pairs: Iterable[Samples], family: TauFamily, taus: Array) -> Array:
+    """Return the losses (B, m) of B pairs of columns, each at its own m values of τ.
+
+    Neighbours that are untied and equally long are evaluated together.
+    """
+    losses: list[Array] = []
+    for (is_coarse, n), alike in groupby(pairs, lambda pair: (pair.is_coarse, pair.n)):
+        most = 1 if is_coarse else max(_POINTS_AT_ONCE // n, 1)
+        while block := list(islice(alike, most)):
+            at = taus[len(losses) : len(losses) + len(block)]
+            if is_coarse:
+                losses.append(OnBins(block[0], family).values(at.T))
+            else:
+                features = np.stack([_features(pair, family) for pair in block], axis=1)
+                shares = np.array([pair.shares[0] for pair in block])
+                means = _mean_soft_log(family, features, shares, at)
+                losses.extend(correction(family, at[..., None]) - means)
+    return np.array(losses)
+
+
+def _mean_soft_log(family: TauFamily, features: Array, shares: Array, taus: Array) -> Array:
+    """Return the means (B, m) at taus (B, m), for features (F, B, n) and shares (B, n)."""
+    theta, total = np.asarray(family.theta(taus))[..., None], np.zeros(taus.shape)
+    for rows in blocks(shares.shape[1], _POINTS_AT_ONCE):
+        c = np.exp(family.log_density(features[:, :, None, rows], theta))
+        total += np.vecdot(soft_log(c), shares[:, None, rows])
+    return total
+
+
+def _points(pair: Samples) -> Array:
+    """In a tail c has no bound, so one given uniform at exactly 0 could outweigh all others."""
+    u, least = pair.points[:, 0], pair.n**-2
+    return u if pair.is_ranked else np.clip(u, least, 1 - least)
+
+
+def _features(pair: Samples, family: TauFamily) -> Array:
+    return pair.remembered("features", family, lambda: family.features(_points(pair)))
+
+
+class AtPoints(Loss):
+    """The loss of an untied pair, for a family that τ indexes."""
+
+    def _slice(self, u: Array, x: Array) -> tuple[TauFamily, Array]:
+        """Return the family of τ alone at the coordinates (K,), and its features at the points."""
         if profile := profile_of(self.family):
             return profile.slice_at(x[1]), profile.features(u, x[1])
         assert isinstance(self.family, TauFamily)
-        return self.family, self._own_features if u is self._points else self.family.features(u)
-
-    @cached_property
-    def _points(self) -> Array:
-        """In a tail c has no bound, so one given uniform at exactly 0 could outweigh all others."""
-        u, least = self.sample.points[:, 0], self.sample.n**-2
-        return u if self.sample.is_ranked else np.clip(u, least, 1 - least)
-
-    @cached_property
-    def _own_features(self) -> Array:
-        return self.family.features(self._points)
+        return self.family, self.family.features(u)
 
     def densities(self, x: Array, u: Array | None = None) -> Array:
-        """c at the rows, or at other points, for the coordinates (K,)."""
-        family, features = self._features(self._points if u is None else u, x)
+        """Return c at the rows, or at other points, for the coordinates (K,)."""
+        family, features = self._slice(_points(self.sample) if u is None else u, x)
         return np.asarray(np.exp(family.log_density(features, family.theta(x[0]))))
 
     def values(self, x: Array) -> Array:
-        total = correction(self.family, x)
-        shares = self.sample.shares[0]
-        n = self.sample.n
+        total, shares = correction(self.family, x), self.sample.shares
         for which in _by_slice(x):
-            family, features = self._features(self._points, x[which[0]])
-            theta = np.asarray(family.theta(x[which, 0]))[:, None]
-            for rows in blocks(n, _POINTS_AT_ONCE):
-                c = np.exp(family.log_density(features[:, None, rows], theta))
-                total[which] -= self.soft_log(c) @ shares[rows]
+            family, features = self._slice(_points(self.sample), x[which[0]])
+            total[which] -= _mean_soft_log(family, features[:, None], shares, x[None, which, 0])[0]
         return total
 
     def influence(self, x: Array) -> Array:
         def loss(u: Array) -> Array:
             points = u[:, 0] if self.sample.is_ranked else None
-            return -self.soft_log(self.densities(x, points))[None]
+            return -soft_log(self.densities(x, points))[None]
 
         return np.asarray(influence_on_mean(self.sample, loss)[0])
 
 
 def _by_slice(x: Array) -> list[Array]:
-    """The rows of coordinates (m, K), in groups that have the same second coordinate, if any."""
+    """Group the rows of coordinates (m, K) by their second coordinate, if they have one."""
     if x.shape[1] == 1:
         return [np.arange(len(x))]
     return [np.flatnonzero(x[:, 1] == shared) for shared in np.unique(x[:, 1])]
 
 
-class BinnedSoftLikelihood(SoftLikelihood, BinnedLoss):
+class OnBins(BinnedLoss):
+    """The loss of a pair's contingency table, for any family."""
+
+    def __init__(self, sample: Samples, family: Family, kappa: float = KAPPA) -> None:
+        super().__init__(sample, family)
+        self.kappa = kappa
+
     def densities(self, x: Array) -> Array:
+        """Return the mean of c over each row's bin, for the coordinates (K,)."""
         masses = masses_at(self.table, self.family, x[None])[0]
         return self.table.by_row(masses.clip(0) / self.table.areas)
 
-    def _root(self, c: Array) -> Array:
-        """√(c² + κ²). A cell's density is too small to overflow, and `np.hypot` is slow."""
-        return np.asarray(np.sqrt(c * c + self.kappa**2))
-
-    def soft_log(self, c: Array) -> Array:
-        """The same as for points, without the slow `np.arcsinh`."""
-        return np.asarray(np.log((c + self._root(c)) / 2))
-
     def of_masses(self, masses: Array) -> Array:
         table, c = self.table, masses / self.table.areas
-        cells = table.areas * (self._root(c) - c) - table.shares * self.soft_log(c)
-        return np.asarray(cells.sum(axis=(-2, -1)))
+        root = _root(c, self.kappa)
+        bins = table.areas * (root - c) - table.shares * np.log((c + root) / 2)
+        return np.asarray(bins.sum(axis=(-2, -1)))
 
     def _in_masses(self, c: Array) -> Array:
-        return np.asarray((c - self.table.shares / self.table.areas) / self._root(c) - 1)
+        return np.asarray((c - self.table.shares / self.table.areas) / _root(c, self.kappa) - 1)
 
     def gradients(self, masses: Array) -> tuple[Array, Array]:
         table, c = self.table, masses / self.table.areas
         in_masses = self._in_masses(c)
         # A row also widens its own two bins.
-        in_areas = self._root(c) - c - c * in_masses
+        in_areas = _root(c, self.kappa) - c - c * in_masses
         by_x, by_y = in_areas @ table.y.widths, table.x.widths @ in_areas
-        return by_x[:, None] + by_y - self.soft_log(c), in_masses
+        return by_x[:, None] + by_y - soft_log(c, self.kappa), in_masses
 
     def quadratic(self, x: Array) -> Quadratic:
-        """With the curvature that the model expects, which needs only first differences."""
+        """Take the curvature that the model expects, which needs only first differences."""
         steps = inward_steps(x, self.box)
         here, *moved = masses_at(self.table, self.family, np.vstack([x, x + np.diag(steps)]))
         slopes, c = (moved - here).reshape(len(x), -1) / steps[:, None], here / self.table.areas
-        curvature = (slopes / (self.table.areas * self._root(c)).ravel()) @ slopes.T
+        curvature = (slopes / (self.table.areas * _root(c, self.kappa)).ravel()) @ slopes.T
         gradient = slopes @ self._in_masses(c).ravel()
         return Quadratic(self.of_masses(here).item(), gradient, curvature)
 
 
 @cache
 def _square_rule() -> tuple[Array, Array]:
-    """Points (2, 1, m) and their masses, for an exchangeable function with a ridge on u = v.
+    """Return points (2, 1, m) and their masses, for an exchangeable function with a ridge on u = v.
 
     Along and across that diagonal, the normal scores of a uniform point are independent normals.
     """
@@ -156,7 +187,7 @@ def _square_rule() -> tuple[Array, Array]:
 
 @lru_cache(maxsize=64)
 def _correction_terms(family: Family) -> Array:
-    """J as a series in τ; with a second parameter, one for each slice."""
+    """Return J as a series in τ. With a second parameter, each slice has its own."""
     if profile := profile_of(family):
         return np.array([_correction_terms(held) for held in profile.slices])
     assert isinstance(family, TauFamily)
@@ -167,8 +198,8 @@ def _correction_terms(family: Family) -> Array:
 
 
 def correction(family: Family, x: Array) -> Array:
-    """J (m,) at the coordinates (m, K)."""
+    """Return J (...) at the coordinates (..., K)."""
     terms = _correction_terms(family)
     if profile := profile_of(family):
-        terms = profile.interpolation(x[:, 1]) @ terms
-    return tau_series(family).evaluate(terms, x[:, 0])
+        terms = profile.interpolation(x[..., 1]) @ terms
+    return tau_series(family).evaluate(terms, x[..., 0])

@@ -40,7 +40,7 @@ def _as_users_do(data_sets: Array, procedure: Procedure) -> tuple[Array, list[st
 
 
 def _by_criterion(samples: Samples, criterion: str) -> tuple[Array, list[str]]:
-    ranking = rank_families(samples, criterion, candidates(criterion, samples.d))
+    ranking = rank_families([samples], criterion, candidates(criterion, samples.d))
     models = [ranking.candidates[k].model for k in ranking.best]
     return ranking.best_tau(samples), [_name(x.family.name, x.rotation) for x in models]
 

@@ -1,0 +1,148 @@
+"""The misfit is -2 times the bounded log-likelihood of the inliers.
+
+All families are scored on the same bins, so one without a density can compete. Above two
+dimensions each column is in d - 1 pairs, so their sum is divided by that.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import groupby
+
+import numpy as np
+
+from copula_mmd.data.samples import Samples
+from copula_mmd.data.serial import Serial
+from copula_mmd.inference.covariance import deviations_of
+from copula_mmd.inference.discrepancy import parameter_count
+from copula_mmd.inference.selection.ranking import Ranking, needs_rotation
+from copula_mmd.methods import Estimator, Model
+from copula_mmd.methods.reweighted.climb import climb, pilot_taus
+from copula_mmd.methods.reweighted.likelihood import OnBins, independent_loss
+from copula_mmd.numerics import TINY, Array
+from copula_mmd.pace import OnProgress
+
+_PENALTY_OF_TAU = 4.0
+_PENALTY_OF_DF = 2.0
+_PENALTY_AMONG_MANY = 5.0
+"""For a further parameter of the BB and Tawn families, of which ten compete for a chance gain."""
+_CLEAR_SIGN = 3.0
+"""Over √n, some four standard errors. Beyond such a τ, no rotation of the other sign is tried."""
+
+
+@dataclass(frozen=True)
+class ByInliers:
+    """Seeks the true family, and so asks for clear evidence of each parameter."""
+
+    serial: Serial | None
+    kappa: float = 0.2
+
+    def penalties(self, samples: Sequence[Samples], models: Sequence[Model]) -> Array:
+        """Return the penalties (R, K) of K models on R batches of one."""
+        inflations = [_inflation(x, self.serial) if self.serial else 1.0 for x in samples]
+        return np.outer(inflations, [_penalty(model) for model in models])
+
+    def rank(
+        self, samples: Sequence[Samples], candidates: Sequence[Estimator], progress: OnProgress
+    ) -> Ranking:
+        """Score R batches of one. A family is fitted to all of them, at all rotations, at once."""
+        ranking = Ranking.untried(candidates, len(samples))
+        models = [candidate.model for candidate in candidates]
+        penalties = self.penalties(samples, models)
+        pilots = {r: pilot_taus(x) for r, x in enumerate(samples) if x.varies[0]}
+
+        @cache
+        def rotated(r: int, rotation: int) -> Samples:
+            return samples[r].rotated(rotation)
+
+        for family, rotations in groupby(ranking.simple_first(progress), lambda x: x[1].family):
+            tried = [
+                (r, k)
+                for k, model in rotations
+                for r in ranking.worth_trying(model).tolist()
+                if r in pilots and _may_fit(model, pilots[r], samples[r])
+            ]
+            if not tried:
+                continue
+            rows, ks = np.transpose(tried)
+            model, signs = Model(family, 0, samples[0].d), np.array([[models[k].sign] for k in ks])
+            unrotated = [rotated(r, models[k].rotation) for r, k in tried]
+            x = _nearest_members(unrotated, model, signs * [pilots[r] for r in rows])
+            misfits = [self._misfit(one, model, at) for one, at in zip(unrotated, x, strict=True)]
+            ranking.enter(rows, ks, np.array(misfits), penalties[rows, ks], signs * model.tau(x))
+        return ranking
+
+    def _misfit(self, sample: Samples, model: Model, x: Array) -> float:
+        """Return the misfit at the coordinates (M,). Independence has 0."""
+        if np.isnan(x).any():
+            return np.inf
+        if not model.family.parameters:
+            return 0.0
+        total = 0.0
+        for position, pair in enumerate(sample.each_pair()):
+            loss, at = OnBins(pair, model.family, self.kappa), model.of_pair(x, position)
+            fitted = loss.values(at[None]) if model.family.has_density else _blurred(loss, at)
+            excess = fitted.item() - independent_loss(self.kappa)
+            total += 2 * excess / np.vdot(pair.shares, pair.shares)
+        return total / (model.d - 1)
+
+
+@dataclass(frozen=True)
+class ByInlierDensity(ByInliers):
+    """Seeks the best density: close to AIC on the inliers, but no row costs more than a fixed sum.
+
+    In a vine, the caution of `ByInliers` would cost a little tail dependence on each of many edges.
+    """
+
+    kappa: float = 0.02
+
+    def penalties(self, samples: Sequence[Samples], models: Sequence[Model]) -> Array:
+        return np.tile([2.0 * parameter_count(model) for model in models], (len(samples), 1))
+
+
+def _may_fit(model: Model, pilots: Array, sample: Samples) -> bool:
+    """Return False for a rotation whose dependence clearly has the wrong sign."""
+    if model.d > 2 or not needs_rotation(model):
+        return True
+    return bool(model.sign * pilots[0] > -_CLEAR_SIGN * np.linalg.norm(sample.shares))
+
+
+def _nearest_members(samples: Sequence[Samples], model: Model, starts: Array) -> Array:
+    """Return the coordinates (B, M) by the bounded likelihood, or without a density by the MMD."""
+    if not model.family.parameters:
+        return np.empty((len(samples), 0))
+    if not model.family.has_density:
+        return np.concatenate([Estimator.of(model, "mmd").fit(x).coordinates for x in samples])
+    return climb(samples, model, starts)
+
+
+def _inflation(sample: Samples, serial: Serial) -> float:
+    """Return how much more a parameter gains by chance in a series than in independent rows.
+
+    That is the ratio of the variances of a correlation, as a mean over the pairs of columns.
+    """
+    ratios = []
+    for pair in sample.each_pair():
+        x, y = pair.on_scale("normal")
+        of_correlation = pair.centred(x * y - pair.mean(x * y)[:, None] * (x * x + y * y) / 2)
+        in_series, alone = (deviations_of(of_correlation, kind) for kind in (serial, None))
+        ratios.append(np.vdot(in_series, in_series) / (np.vdot(alone, alone) + TINY))
+    return max(float(np.mean(ratios)), 1)
+
+
+def _penalty(model: Model) -> float:
+    if not model.family.parameters:
+        return 0.0
+    each = _PENALTY_OF_DF if model.profile else _PENALTY_AMONG_MANY
+    of_matrix = 2 * (model.own_count - 1) / (model.d - 1)
+    return _PENALTY_OF_TAU + of_matrix + each * (len(model.family.parameters) - 1)
+
+
+def _blurred(loss: OnBins, x: Array) -> Array:
+    """Return the loss of a copula with mass on a curve, off which ranking moves rows by 1/√n."""
+    table, family, cdfs = loss.table, loss.family, []
+    # On this scale, a rank has the same variance everywhere.
+    u, v = np.arcsin(np.sqrt(table.x.cuts)), np.arcsin(np.sqrt(table.y.cuts))
+    for shift in np.array([-0.4, -0.1, 0.1, 0.4]) / np.sqrt(loss.sample.n):
+        cdfs.append(family.cdf_grid(np.sin(u + shift) ** 2, np.sin(v - shift) ** 2, *family.at(x)))
+    return loss.of_masses(table.masses(np.mean(cdfs, axis=0)[None]).clip(0))
