@@ -11,8 +11,8 @@ import pandas as pd
 from scipy import stats
 
 import copula_mmd as cm
-from copula_mmd.joint.margins.fitted import FittedMargin, Resample
-from copula_mmd.joint.margins.form import Form
+from copula_mmd.joint.fitted_margin import FittedMargin, Resample
+from copula_mmd.joint.form import Form
 
 TAILS = {
     "normal": stats.norm(),

@@ -13,7 +13,7 @@ from .errors import NotApplicable as NotApplicable
 from .fits.goodness import GoodnessOfFit as GoodnessOfFit
 from .fits.interval import Interval as Interval
 from .inference.bound import mmd_bound as mmd_bound
-from .joint.model import Joint as Joint
+from .joint.distribution import Joint as Joint
 from .mmd.embedding import mean_embedding as mean_embedding
 from .mmd.embedding import mmd_distance as mmd_distance
 from .mmd.embedding import mmd_squared as mmd_squared

@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from copula_mmd.joint.margins.fitted import FittedMargin, Resample
-from copula_mmd.joint.margins.form import Form
-from copula_mmd.joint.margins.law import LawMargin, fitted_law
+from copula_mmd.joint.fitted_margin import FittedMargin, Resample
+from copula_mmd.joint.form import Form
+from copula_mmd.joint.margin import LawMargin, fitted_law
 
 FAR = np.geomspace(1e-12, 0.5, 200)
 GRID = (np.arange(20_000) + 0.5) / 20_000

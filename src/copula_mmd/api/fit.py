@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from copula_mmd.joint.model import Joint
+    from copula_mmd.joint.distribution import Joint
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -214,7 +214,7 @@ class Fit:
             margins: SciPy laws by column. A frozen one is used as it is, and any other is fitted.
             bounds: (low, high) by column, which a default margin never passes.
         """
-        from copula_mmd.joint.model import Joint
+        from copula_mmd.joint.distribution import Joint
 
         return Joint.of(self.result, margins, bounds)
 

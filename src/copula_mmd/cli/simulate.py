@@ -18,7 +18,7 @@ from copula_mmd.errors import InputError, integer_in
 if TYPE_CHECKING:
     import pandas as pd
 
-    from copula_mmd.joint.model import Joint
+    from copula_mmd.joint.distribution import Joint
 
 FORMATS = (".csv", ".parquet")
 MAX_MODEL_BYTES = 2**28
@@ -105,7 +105,7 @@ def _loaded(path: Path) -> "Joint":
     from copula_mmd.api.fit import Fit
     from copula_mmd.fits import saving
     from copula_mmd.fits.documents import parsed
-    from copula_mmd.joint.model import Joint
+    from copula_mmd.joint.distribution import Joint
 
     if path.stat().st_size > MAX_MODEL_BYTES:
         raise InputError(f"{str(path)!r} is too large for a saved model.")

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from copula_mmd.errors import InputError, number_in, shown
-from copula_mmd.joint.margins.margin import Margin
+from copula_mmd.joint.margin import Margin
 from copula_mmd.models.conditional import Condition, Span
 from copula_mmd.models.normal_scores import FARTHEST
 

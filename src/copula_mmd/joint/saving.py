@@ -17,11 +17,10 @@ from copula_mmd.fits.documents import (
     load_errors,
     saved_document,
 )
-from copula_mmd.joint.margins.fitted import FittedMargin
-from copula_mmd.joint.margins.lattice import MOST_DECIMALS, Lattice
-from copula_mmd.joint.margins.law import LawMargin
-from copula_mmd.joint.margins.margin import Margin
-from copula_mmd.joint.margins.tail import Tail
+from copula_mmd.joint.fitted_margin import FittedMargin
+from copula_mmd.joint.form import MOST_DECIMALS, Lattice
+from copula_mmd.joint.margin import LawMargin, Margin
+from copula_mmd.joint.tail import Tail
 from copula_mmd.models import Copula
 from copula_mmd.vine import Vine
 from copula_mmd.vine.saving import SavedTrees, least_version, trees_of

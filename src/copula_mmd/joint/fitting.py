@@ -11,10 +11,9 @@ from copula_mmd.data.serial import Serial
 from copula_mmd.errors import InputError, NotApplicable, number_in, shown
 from copula_mmd.fits.result import Result
 from copula_mmd.inference.resampling import resampled_rows
-from copula_mmd.joint.margins.fitted import FittedMargin, Resample
-from copula_mmd.joint.margins.form import Form
-from copula_mmd.joint.margins.law import LawMargin, fitted_law, needs_fitting
-from copula_mmd.joint.margins.margin import Margin
+from copula_mmd.joint.fitted_margin import FittedMargin, Resample
+from copula_mmd.joint.form import Form
+from copula_mmd.joint.margin import LawMargin, Margin, fitted_law, needs_fitting
 from copula_mmd.joint.questions import ByColumn, by_position
 from copula_mmd.models import Copula
 from copula_mmd.numerics import Array, effective_rows

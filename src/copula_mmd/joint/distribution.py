@@ -20,9 +20,9 @@ from copula_mmd.errors import (
 from copula_mmd.fits.interval import Interval
 from copula_mmd.fits.result import Result, seeded_generator
 from copula_mmd.joint import bootstrap, questions
-from copula_mmd.joint.margins.margin import Margin
+from copula_mmd.joint.fitting import Source
+from copula_mmd.joint.margin import Margin
 from copula_mmd.joint.questions import ByColumn, Given, Questions
-from copula_mmd.joint.source import Source
 from copula_mmd.models import Copula
 from copula_mmd.models.conditional import Dependence, dependence_of
 from copula_mmd.models.conditional.dependence import DRAWS

@@ -7,10 +7,9 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.special import gammainc, log_ndtr, ndtr, ndtri, ndtri_exp
 
-from copula_mmd.joint.margins.form import End, Form
-from copula_mmd.joint.margins.lattice import Lattice
-from copula_mmd.joint.margins.margin import Margin
-from copula_mmd.joint.margins.tail import Tail, posterior_levels
+from copula_mmd.joint.form import End, Form, Lattice
+from copula_mmd.joint.margin import Margin
+from copula_mmd.joint.tail import Tail, posterior_levels
 from copula_mmd.numerics import Array
 
 _MOST_KNOTS = 4000
