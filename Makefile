@@ -31,8 +31,8 @@ lint: $(READY)
 	$(BIN)/mypy --strict src
 	$(BIN)/snakefmt --check Snakefile workflow
 	@# Every lint counts but one: jobs run in Snakemake's own environment, so no rule names another.
-	test "$$($(BIN)/snakemake --lint 2>&1 | sed -n 's/^ *\* //p' | sort -u | tee /dev/stderr)" \
-		= "Specify a conda environment or container for each rule.:"
+	lints="$$($(BIN)/snakemake --lint 2>&1 | sed -n 's/^ *\* //p' | sort -u)"; echo "$$lints"; \
+		test "$$lints" = "Specify a conda environment or container for each rule.:"
 	$(BIN)/lint-imports
 
 benchmark: $(READY)

@@ -1,3 +1,4 @@
+import pickle
 import subprocess
 import sys
 
@@ -50,7 +51,17 @@ def test_the_starter_runs_with_one_example_of_each_plugin(tmp_path):
         assert all(abs(again.fit(label)["tau_error"]) < 0.3 for label in again.estimators)
 
 
-def test_a_job_starts_without_the_heavy_imports():
-    code = "import sys, copula_mmd.study.__main__; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert {"pandas", "matplotlib", "pydantic", "scipy.stats", "snakemake"}.isdisjoint(loaded)
+def test_a_job_that_draws_or_fits_does_without_the_heavy_imports(folder):
+    (folder.root / "plan.pickle").write_bytes(pickle.dumps(folder.plan(SCENARIO, replicates=2)))
+    code = """if True:
+        import pickle, sys
+        from pathlib import Path
+        from copula_mmd.study.__main__ import run
+        plan = pickle.loads(Path("plan.pickle").read_bytes())
+        run("simulate", plan, *plan.simulations, Path())
+        run("fit", plan, *plan.fittings, Path())
+        print(*sys.modules)
+    """
+    loaded = subprocess.check_output([sys.executable, "-c", code], cwd=folder.root, text=True)
+    heavy = {"pandas", "matplotlib", "pydantic", "scipy.stats", "snakemake"}
+    assert heavy.isdisjoint(loaded.split())

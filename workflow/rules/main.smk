@@ -27,5 +27,5 @@ rule extended:
 
 
 onsuccess:
-    if message := failures(STUDY):
+    if message := failures(STUDY.plans.values(), STUDY.root):
         logger.warning(message)

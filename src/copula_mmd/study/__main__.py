@@ -1,46 +1,61 @@
-"""Runs one job of the workflow: python -m copula_mmd.study STEP SCENARIO KEY."""
+"""Runs one job of the workflow: python -m copula_mmd.study STEP ARGUMENT…
+
+A job imports only the module of its own step, since most jobs take less time than all imports.
+"""
 
 import pickle
+import pkgutil
 import sys
 from pathlib import Path
 
 from copula_mmd.errors import InputError
-from copula_mmd.study import startup
+from copula_mmd.study.failures import supervised
 from copula_mmd.study.files.fingerprint import fitting_code
-from copula_mmd.study.files.paths import COMBINED, Paths, fits_path
+from copula_mmd.study.files.paths import Paths, fits_path
 from copula_mmd.study.plan.plan import Plan
-from copula_mmd.study.results import aggregate
-from copula_mmd.study.run import fitting, simulate
-from copula_mmd.study.run.supervise import supervised
+
+_UNPLANNED = {
+    "combine": "results.aggregate:combine_for_run",
+    "verify": "verify:main",
+    "publish": "publish:main",
+}
+"""For each step that needs no plan, the function that takes its arguments."""
 
 
 def run(step: str, plan: Plan, key: str, root: Path) -> None:
+    """Run a scenario's job of the step `simulate`, `fit` or `aggregate`."""
     files, root = Paths(plan.name), root.resolve()
-    if step == "aggregate":
-        aggregate.aggregate(plan, root)
-    elif step == "simulate":
-        simulate.simulate(plan.simulations[key], root / files.data(key), root)
-    else:
+    if step == "simulate":
+        from copula_mmd.study.run.data_sets import simulate
+
+        simulate(plan.simulations[key], root / files.data(key), root)
+    elif step == "fit":
+        from copula_mmd.study.run.fit_job import fit
+
         job, output = plan.fittings[key], fits_path(plan.generation, key)
-        fitting.fit(job, root / files.data(job.data.key), root / output, root)
+        fit(job, root / files.data(job.data.key), root / output, root)
+    else:
+        from copula_mmd.study.results.aggregate import aggregate
+
+        aggregate(plan, root)
 
 
-def main(step: str, *arguments: str) -> None:
-    if step == "combine":
-        startup.keep_arrow_from_pandas()
-        seed, fingerprint, *summaries = arguments
-        origin = {"seed": int(seed), "fingerprint": fingerprint}
-        aggregate.combine([Path(x) for x in summaries], Path(COMBINED), origin)
-        return
-
-    scenario, key = arguments
+def _saved_plan(scenario: str, key: str) -> Plan:
+    """Return the plan that the run saved, unless the job or its code has changed since."""
     plan: Plan = pickle.loads(Path(Paths(scenario).plan).read_bytes())
     is_planned = key in (plan.fingerprint, *plan.simulations, *plan.fittings)
     is_unchanged = plan.code == fitting_code() and all(x.is_unchanged(Path()) for x in plan.plugins)
     if not (is_planned and is_unchanged):
         raise InputError(f"The code or the scenario {scenario} changed in mid-run. Run again.")
-    if not plan.plugins:
-        startup.keep_arrow_from_pandas()
+    return plan
+
+
+def main(step: str, *arguments: str) -> None:
+    if step in _UNPLANNED:
+        pkgutil.resolve_name(f"copula_mmd.study.{_UNPLANNED[step]}")(*arguments)
+        return
+    scenario, key = arguments
+    plan = _saved_plan(scenario, key)
 
     def job() -> None:
         try:
@@ -52,7 +67,6 @@ def main(step: str, *arguments: str) -> None:
 
 
 if __name__ == "__main__":
-    startup.settle_imports()
     try:
         main(*sys.argv[1:])
     except InputError as error:

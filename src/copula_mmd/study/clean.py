@@ -5,13 +5,13 @@ from pathlib import Path
 
 from copula_mmd.errors import InputError
 from copula_mmd.study.files.paths import FITS, Paths
+from copula_mmd.study.files.storage import LOCKED, lock
 from copula_mmd.study.plan.load import load_study
 from copula_mmd.study.plan.store import Store
-from copula_mmd.study.schedule.lock import LOCKED, lock
 
 
 def unneeded(root: Path) -> dict[str, list[Path]]:
-    """Return those files by kind, and lock the folder so that the answer stays true.
+    """Return the unneeded files by kind, and lock the folder so that the answer stays true.
 
     A file stays whole if any scenario, with the settings of config.yaml, takes a fit from it.
     """

@@ -41,7 +41,7 @@ def refuse_earlier_results(root: Path) -> None:
 
 
 def keep_earlier_results(root: Path, target: Path) -> bool:
-    """Move them to `target`, with a copy of the published ones. Return whether there were any."""
+    """Move any earlier results to `target`, copy the published ones, and return whether it did."""
     if not (paths := earlier_results(root)):
         return False
     target.mkdir(parents=True)

@@ -1,23 +1,28 @@
 """Makes a study's folder, and brings one from an earlier release up to date."""
 
 import hashlib
+import platform
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
+from importlib.metadata import PackageNotFoundError, distribution
 from itertools import chain, count
 from pathlib import Path
 
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from copula_mmd import __version__
 from copula_mmd.errors import InputError
 from copula_mmd.study import TEMPLATE
 from copula_mmd.study.earlier import keep_earlier_results
 from copula_mmd.study.files.paths import RESULTS, RUN
-from copula_mmd.study.publish.archive import OWN_PINS, REQUIREMENTS, archive_files
-from copula_mmd.study.schedule.lock import LOCKED, lock
+from copula_mmd.study.files.storage import LOCKED, lock
 
 PARTS = ("Snakefile", "config", "profiles")
 PLUGINS = ("plugins/cramer_von_mises.py", "plugins/rivals.py", "plugins/vines.py")
-"""The shipped scenarios call these. The rest of that folder is the user's."""
+"""The plug-ins that the shipped scenarios call. The rest of that folder is the user's."""
 _STARTER = "starter"
 _MANUALS = (
     "config/README.md",
@@ -27,11 +32,52 @@ _MANUALS = (
     "config/scenario.schema.json",
 )
 _RELEASED = Path(__file__).with_name("released.sha256")
-"""What `init` wrote in each release, as sha256sum lists it. Any other content is the user's."""
+"""The checksums of the files that each release's `init` wrote. Other content is the user's."""
+
+REQUIREMENTS = "requirements.txt"
+OWN_PINS = "# Pin what your own functions need below. `copula-mmd upgrade` keeps those lines.\n"
+
+_README = """\
+# A simulation study of copula estimators
+
+Each file in `config/scenarios/` asks one question. [The manual](config/README.md) explains their
+keys. Once `publish` has run, `results/published/` holds the figures, the tables and a description
+of each scenario.
+
+## Install
+
+`requirements.txt` names the versions of Python and of copula-mmd. That package is not on PyPI, so
+whoever archives this study should put its source or its wheel beside it. A function in R needs R.
+
+```sh
+python3 -m venv .venv && . .venv/bin/activate
+pip install -r requirements.txt
+pip install --no-deps PATH_TO_COPULA_MMD
+```
+
+## Run
+
+```sh
+copula-mmd plan                       # checks the scenarios, and says how long they take
+snakemake --cores 8 publish           # runs them all, and replaces results/published/
+snakemake --cores 8 verify extended   # runs them all, and compares with results/published/
+```
+"""
+
+_GITIGNORE = """\
+__pycache__/
+.venv/
+.snakemake/
+/before-upgrade*/
+/logs/
+/report.html
+/results/*
+!/results/published/
+"""
 
 
 def create(folder: Path, *, starter: bool = False) -> list[str]:
-    """Returns what the user must know. The starter's scenarios take the place of the paper's."""
+    """Write a study with the paper's scenarios or the starter's, and return notes for the user."""
     sources = {name: name for part in PARTS for name in _shipped(part)}
     if starter:
         sources = {name: name for name in sources if not name.startswith("config/scenarios/")}
@@ -50,7 +96,7 @@ def create(folder: Path, *, starter: bool = False) -> list[str]:
 
 
 def upgrade(folder: Path) -> list[str]:
-    """Returns what the user must know. Settings, scenarios and plug-ins stay as they are."""
+    """Update all but a study's settings, scenarios and plug-ins, and return notes for the user."""
     if not ((folder / "Snakefile").is_file() and (folder / "config/scenarios").is_dir()):
         raise InputError(f"{folder} is not a study: it needs a Snakefile and config/scenarios/.")
     backup, notes = _unused(folder / "before-upgrade"), []
@@ -70,9 +116,10 @@ def upgrade(folder: Path) -> list[str]:
 
 
 def _add_archive_files(folder: Path) -> list[str]:
-    """Write those that the folder lacks, and return the names of the others."""
+    """Write the files that let a stranger run the study. Return the names of those it had."""
+    files = {"README.md": _README, REQUIREMENTS: _requirements(), ".gitignore": _GITIGNORE}
     present = []
-    for name, content in archive_files().items():
+    for name, content in files.items():
         try:
             with (folder / name).open("x", encoding="utf-8") as file:
                 file.write(content)
@@ -81,13 +128,45 @@ def _add_archive_files(folder: Path) -> list[str]:
     return present
 
 
+def _requirements() -> str:
+    """Pin all that copula-mmd needs. A line for itself would let pip fetch a stranger's package."""
+    versions = _installed("copula-mmd[cluster]")
+    versions.pop("copula-mmd", None)
+    python = ".".join(platform.python_version_tuple()[:2])
+    return (
+        f"# The packages that were installed with copula-mmd {__version__}, on Python {python}.\n"
+        "# copula-mmd itself is not on PyPI: install it from its source or its wheel.\n"
+        + "".join(f"{name}=={versions[name]}\n" for name in sorted(versions))
+        + OWN_PINS
+    )
+
+
+def _installed(requirement: str) -> dict[str, str]:
+    """Return the versions of a package and of all that it needs, as far as they are installed."""
+    versions, seen, waiting = {}, set(), [Requirement(requirement)]
+    while waiting:
+        wanted = waiting.pop()
+        name = canonicalize_name(wanted.name)
+        try:
+            package = distribution(name)
+        except PackageNotFoundError:
+            continue
+        versions[str(name)] = package.version
+        for extra in ("", *wanted.extras):
+            if (name, extra) not in seen:
+                seen.add((name, extra))
+                needs = map(Requirement, package.requires or [])
+                waiting += [x for x in needs if not x.marker or x.marker.evaluate({"extra": extra})]
+    return versions
+
+
 def _refresh_pins(path: Path, backup: Path) -> list[str]:
-    """The old pins are kept, since they are those of any published results."""
+    """Pin the installed versions, and keep the old pins, which any published results need."""
     old = path.read_bytes().replace(b"\r\n", b"\n")
     _, marker, own = old.partition(OWN_PINS.encode())
     if not marker:
         return [f"{path} is your own, so it is unchanged. Check that its versions still hold."]
-    new = archive_files()[REQUIREMENTS].encode() + own
+    new = _requirements().encode() + own
     if new == old:
         return []
     backup.parent.mkdir(exist_ok=True)
@@ -97,7 +176,7 @@ def _refresh_pins(path: Path, backup: Path) -> list[str]:
 
 
 def _refresh_profiles(folder: Path) -> Iterator[str]:
-    """An edited profile holds a site's settings, so it stays in force, and whole."""
+    """Replace the profiles, and yield notes. An edited one has a site's settings, so it stays."""
     for profile in sorted(f"profiles/{x.name}" for x in TEMPLATE.glob("profiles/*/")):
         known = {*_released(f"{profile}/"), *_shipped(profile)}
         if any(_is_edited(folder, name) for name in known):
@@ -146,7 +225,7 @@ def _released_checksums() -> dict[str, set[str]]:
 
 
 def _shipped(part: str) -> list[str]:
-    """The template's files at or under this path."""
+    """Return the template's files at or under this path."""
     paths = (TEMPLATE / part, *(TEMPLATE / part).rglob("*"))
     names = (path.relative_to(TEMPLATE).as_posix() for path in paths if path.is_file())
     return [name for name in names if "/." not in name and "/__" not in name]

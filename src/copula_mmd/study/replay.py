@@ -16,12 +16,14 @@ from copula_mmd.study.design.procedure import Procedure
 from copula_mmd.study.plan.load import load_study
 from copula_mmd.study.plan.plan import Plan
 from copula_mmd.study.run.batch import Batch
-from copula_mmd.study.run.fit import evaluate
+from copula_mmd.study.run.evaluate import evaluate
 from copula_mmd.study.spec.view import satisfies
 
 
 @dataclass(frozen=True)
 class Replicate:
+    """One data set of a study, with the estimators of its cell."""
+
     x: Array
     """The data set before ranking, (n, d)."""
     outliers: Array
@@ -36,7 +38,7 @@ class Replicate:
         return np.asarray(self._batch.samples.u[0])
 
     def fit(self, estimator: str) -> dict[str, Any]:
-        """The estimator's per-fit columns. Where the study has a failed row, this raises."""
+        """Return the estimator's per-fit columns. Where the study has a failed row, this raises."""
         procedure = self.estimators[choose("estimator", estimator, map(str, self.estimators))]
         found = evaluate(self._batch, procedure)
         return {self._plan.column(name): x.tolist()[0] for name, x in found.items()}
@@ -50,18 +52,29 @@ def replay(
     seed: int | None = None,
     **where: float | str,
 ) -> Replicate:
-    """One replicate of the one cell that `where` picks: `cell=` from a table, or `n=200, ...`."""
+    """Draw one replicate of a study again.
+
+    Args:
+        scenario: The scenario's name.
+        replicate: The replicate's number, from 0.
+        root: The study's folder.
+        seed: The master seed, if the run overrode that of config.yaml.
+        where: Values that pick one cell, such as `n=200`, or `cell=` with its label in a table.
+
+    Returns:
+        The replicate, whose method `fit` repeats an estimator's fit.
+    """
     study = load_study(root, None if seed is None else {"seed": seed})
     plan = study.plans[choose("scenario", scenario, study.plans)]
     replicate = integer_in("replicate", replicate, 0, 10_000_000)
-    cell, root = _only(plan, where), study.root.resolve()
+    cell, root = _only_cell(plan, where), study.root.resolve()
     x, outliers = drawing.draw(cell, plan.seed, replicate, root)
     samples, numbers = Samples.ranked(x[None]), np.array([replicate])
     batch = Batch(samples, x[None], [cell], np.array([0]), numbers, plan.seed, root)
     return Replicate(x, outliers, plan.cells[cell], batch, plan)
 
 
-def _only(plan: Plan, where: Mapping[str, float | str]) -> Cell:
+def _only_cell(plan: Plan, where: Mapping[str, float | str]) -> Cell:
     cells = list(plan.cells)
 
     def meets(cell: Cell) -> bool:

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
 from copula_mmd.study.plan.check import default_figures
-from copula_mmd.study.schedule import resources
+from copula_mmd.study.schedule.fits import minutes
 from copula_mmd.study.spec.fields import Axis
 
 SWEEP = """
@@ -121,7 +121,7 @@ def test_only_a_job_that_calls_plugins_gets_hours(folder):
 
     def limits(contamination, entry, attempt):
         plan = folder.plan(data % contamination + f"estimators: {{{entry}}}")
-        return [resources.minutes(job, attempt) // 60 for job in plan.jobs]
+        return [minutes(job, attempt) // 60 for job in plan.jobs]
 
     # The jobs are a simulation, a fit and the aggregation.
     assert limits("uniform", "method: cml", 3) == [0, 0, 0]

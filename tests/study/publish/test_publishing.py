@@ -12,9 +12,8 @@ import pytest
 from copula_mmd.errors import InputError
 from copula_mmd.study.folder import create
 from copula_mmd.study.plan.load import load_study
-from copula_mmd.study.publish.refresh import refresh
-from copula_mmd.study.publish.refusal import check_publishable
-from copula_mmd.study.publish.verify import compare
+from copula_mmd.study.publish import check_publishable, refresh
+from copula_mmd.study.verify import compare
 
 PUBLISHED = pd.DataFrame(
     {"scenario": "s", "cell": ["n=1", "n=2"], "estimator": "cml", "estimand": "tau"}

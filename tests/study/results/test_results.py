@@ -12,7 +12,7 @@ from copula_mmd.study.files.storage import read_metadata
 from copula_mmd.study.replay import replay
 from copula_mmd.study.results import summarise
 from copula_mmd.study.results.aggregate import aggregate
-from copula_mmd.study.results.schema import OPTIONAL
+from copula_mmd.study.results.reading import OPTIONAL
 
 SCENARIO = """
 replicates: 12

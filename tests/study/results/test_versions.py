@@ -11,8 +11,8 @@ import pytest
 import copula_mmd as cm
 from copula_mmd.study.design import columns
 from copula_mmd.study.files.paths import Paths
-from copula_mmd.study.publish.verify import compare
 from copula_mmd.study.results.aggregate import combine
+from copula_mmd.study.verify import compare
 
 RELEASED = Path(__file__).parents[2] / "released/study"
 KEPT = RELEASED / "results/kept"

@@ -6,8 +6,8 @@ from scipy import stats
 
 import copula_mmd as cm
 from copula_mmd.errors import InputError
-from copula_mmd.study.publish.verify import compare
 from copula_mmd.study.replay import replay
+from copula_mmd.study.verify import compare
 
 OWN = """
 import time

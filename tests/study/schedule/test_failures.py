@@ -8,9 +8,8 @@ from pathlib import Path
 import pytest
 
 from copula_mmd.errors import InputError
-from copula_mmd.study.plan.load import load_study
+from copula_mmd.study.failures import failures
 from copula_mmd.study.replay import replay
-from copula_mmd.study.schedule.failures import failures
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="Only there do jobs fork.")
 
@@ -41,7 +40,7 @@ def test_every_failing_estimator_has_its_count_and_a_replay_that_fails_alike(
     folder.write("law.py", law)
     folder.write("rule.py", RULES)
     folder.run(SCENARIO, seed=7)
-    message = failures(load_study(folder.root, {"seed": 7}))
+    message = failures([folder.plan(seed=7)], folder.root)
     failed = folder.table("estimates").query("status == 'failed'")
     assert f"s: {len(failed)} of 240 fits failed" in message
 
@@ -61,7 +60,7 @@ def test_every_failing_estimator_has_its_count_and_a_replay_that_fails_alike(
 
 def test_a_run_without_failures_says_nothing(folder):
     folder.run("{replicates: 2, data: {family: frank, tau: 0.5, n: 9}, estimators: {method: itau}}")
-    assert failures(load_study(folder.root)) == ""
+    assert failures([folder.plan()], folder.root) == ""
 
 
 def run_jobs(folder):
@@ -71,7 +70,7 @@ def run_jobs(folder):
         from pathlib import Path
         from copula_mmd.study.__main__ import run
         from copula_mmd.study.plan.load import load_study
-        from copula_mmd.study.run.supervise import supervised
+        from copula_mmd.study.failures import supervised
         plan = load_study().plans["s"]
         jobs = [("simulate", x) for x in plan.simulations] + [("fit", x) for x in plan.fittings]
         for step, key in jobs:

@@ -18,12 +18,12 @@ _FITTING = ("study/files/", "study/plugins/", "study/design/", "study/run/")
 
 
 def digest(*parts: object) -> str:
-    """Sixteen hexadecimal digits for values whose repr says everything about them."""
+    """Return sixteen hexadecimal digits for values whose repr says everything about them."""
     return hashlib.blake2b(repr(parts).encode(), digest_size=8).hexdigest()
 
 
 def source_hash(*prefixes: str, without: Collection[str] = ()) -> str:
-    """A hash of the package's modules whose paths begin with one of these prefixes."""
+    """Return a hash of the package's modules whose paths begin with one of these prefixes."""
     return digest(
         *(
             (name, content)
@@ -35,7 +35,7 @@ def source_hash(*prefixes: str, without: Collection[str] = ()) -> str:
 
 @cache
 def _modules() -> list[tuple[str, bytes]]:
-    """Read once, since a process goes on with the code that it started with."""
+    """Return each source file's path and hash. Cached, as a process keeps the code it loaded."""
     return sorted(
         (path.relative_to(PACKAGE).as_posix(), hashlib.blake2b(path.read_bytes()).digest())
         for path in PACKAGE.rglob("*")
@@ -44,13 +44,13 @@ def _modules() -> list[tuple[str, bytes]]:
 
 
 def fitting_code() -> str:
-    """All that can change a fit. A new folder of the library counts until it is listed above."""
+    """Return a hash of all that can change a fit. A new folder counts until it is listed above."""
     library = source_hash("", without=_NO_MATHEMATICS)
     return digest(library, source_hash(*_FITTING), np.__version__, scipy.__version__)
 
 
 def api_code() -> str:
-    """What `cm.fit` adds to the fitting code: it may choose a vine or the nonparametric copula."""
+    """Return a hash of the further code that decides a fit which is made through `cm.fit`."""
     return digest(source_hash(*_ANSWERS), version("pyvinecopulib"))
 
 

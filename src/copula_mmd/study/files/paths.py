@@ -34,11 +34,13 @@ def fits_path(generation: int | str, key: str) -> str:
 
 
 def figure_path(scenario: str, figure: str, suffix: str) -> str:
-    """A figure's name has no dot, so no two figures share a path."""
+    """Return a figure's path. Its name has no dot, so no two figures share a path."""
     return f"{FIGURES_FOLDER}/{scenario}.{figure}.{suffix}"
 
 
 class Paths(NamedTuple):
+    """The paths of one scenario's files."""
+
     scenario: str
 
     def data(self, key: str) -> str:

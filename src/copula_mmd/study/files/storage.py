@@ -1,15 +1,14 @@
 """The study's Parquet files: written whole or not at all, and stamped with their origin."""
 
+import fcntl
 import hashlib
 import json
 import mmap
 import os
-from bisect import bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
-from functools import cached_property, lru_cache
+from functools import cache, cached_property
 from importlib.metadata import version
-from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -19,18 +18,37 @@ import pyarrow.parquet as pq
 
 from copula_mmd.errors import InputError
 from copula_mmd.numerics import Array
+from copula_mmd.study.files.paths import RUN
 
 FORMAT_VERSION = 2
 TEXT = pa.dictionary(pa.int32(), pa.string())
+LOCKED = "Another run has locked this folder. Start again when it ends."
 _KEY = b"copula_mmd"
 _CONTENTS = b"copula_mmd_contents"
 _CHECKSUM = b"copula_mmd_sha256:"
 """In a footer, the 64 digits that follow this are the checksum of the rest of the file."""
 
 
+@cache
+def lock(root: Path) -> bool:
+    """Lock the study at this absolute path until the process ends. Return False if it is taken.
+
+    Snakemake locks only the files of its own jobs, so two runs could otherwise write at once.
+    """
+    (root / RUN).mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(root / RUN / "lock", os.O_CREAT | os.O_WRONLY, 0o666)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    except OSError:
+        pass  # Some cluster file systems have no such locks. Snakemake's own still holds.
+    return True
+
+
 @contextmanager
 def atomic(path: str | Path) -> Iterator[Path]:
-    """A temporary path that becomes `path` once the block ends without an error."""
+    """Yield a temporary path that becomes `path` once the block ends without an error."""
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{os.getpid()}.{path.name}")
@@ -50,13 +68,17 @@ def writing(
     is_temporary: bool = False,
     has_checksum: bool = False,
 ) -> Iterator[pq.ParquetWriter]:
-    """`origin` holds at least the seed and the fingerprint."""
+    """Yield a writer whose file appears at `path` once it is complete.
+
+    `origin` goes into the footer, and holds at least the seed and the fingerprint. A temporary
+    file is written for speed, and any other for size. A checksum covers the whole file.
+    """
     versions = {name: version(name) for name in ("copula-mmd", "numpy", "scipy", "pyarrow")}
     metadata = {"format_version": FORMAT_VERSION, "versions": versions, **origin}
     schema = schema.with_metadata({_KEY: json.dumps(metadata)})
     random = [field.name for field in schema if (field.metadata or {}).get(b"random")]
     repeating = [name for name in schema.names if name not in random]
-    is_for_jobs = is_temporary or has_checksum  # Which filter no rows.
+    is_for_jobs = is_temporary or has_checksum  # Jobs filter no rows, so need no statistics.
     options = {"use_dictionary": repeating, "write_statistics": [] if is_for_jobs else repeating}
     # Random floats compress by a seventh, and only once their bytes are sorted by significance.
     lasting = {"compression": "zstd", "use_byte_stream_split": random}
@@ -103,32 +125,54 @@ def list_contents(writer: pq.ParquetWriter, contents: Mapping[str, object]) -> N
 
 
 def random_field(name: str) -> pa.Field:
-    """A column of floats that seldom repeat."""
+    """Return a field of floats that seldom repeat, and so get no dictionary."""
     return pa.field(name, pa.float64(), metadata={"random": "true"})
 
 
-def texts(values: Sequence[str | None], *, repeats: int = 1) -> pa.Array:
-    """A column in which each value stands `repeats` times in a row."""
-    distinct = column(np.array(values, object))
-    return distinct.take(np.arange(len(values), dtype=np.int32).repeat(repeats))
+def arrow_array(values: Array, is_valid: Array | None = None) -> pa.Array:
+    """Return a NumPy vector of numbers in Arrow, with nulls where it is not valid.
+
+    `pa.array` would import pandas, which takes nearly as long as all of a job's other imports.
+    """
+
+    def buffer(x: Array) -> pa.Buffer:
+        return pa.py_buffer(np.packbits(x, bitorder="little") if x.dtype == bool else x.ravel())
+
+    buffers = [None if is_valid is None else buffer(is_valid), buffer(values)]
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
 
 
-def column(values: Array) -> pa.Array:
-    """NaN and None become null."""
-    if values.dtype == object:
-        return pa.array(values, pa.string()).dictionary_encode()
-    return pa.array(values, from_pandas=True)
+def texts(words: Collection[str], codes: Array) -> pa.Array:
+    """Return a column of the words at these positions, with a null for each -1.
+
+    >>> texts(["ok", "failed"], np.array([1, -1, 0])).to_pylist()
+    ['failed', None, 'ok']
+    """
+    encoded = [word.encode() for word in words]
+    ends = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    buffers = [None, pa.py_buffer(ends), pa.py_buffer(b"".join(encoded))]
+    dictionary = pa.Array.from_buffers(pa.string(), len(encoded), buffers)
+    indices = arrow_array(codes.astype(np.int32, copy=False), codes >= 0)
+    return pa.DictionaryArray.from_arrays(indices, dictionary)
+
+
+def column(values: Array, repeats: int = 1) -> pa.Array:
+    """Return floats in Arrow, or texts that each stand `repeats` times. NaN and None are null."""
+    if values.dtype != object:
+        return arrow_array(values, ~np.isnan(values))
+    words: dict[str, int] = {}
+    codes, is_text = np.full(len(values), -1, np.int32), values.astype(bool)
+    codes[is_text] = [words.setdefault(word, len(words)) for word in values[is_text]]
+    return texts(words, codes.repeat(repeats))
 
 
 class Reader:
     """Reads a job's output by row groups, and refuses a file that is damaged or is another's."""
 
-    def __init__(self, path: Path, fingerprint: str | None = None) -> None:
-        """Without a fingerprint, any will do."""
+    def __init__(self, path: Path, fingerprint: str) -> None:
         try:
             self._path, self._footer = path, pq.read_metadata(path)
-            self.fingerprint = str(json.loads(self._footer.metadata[_KEY])["fingerprint"])
-            is_wanted = fingerprint in (None, self.fingerprint)
+            is_wanted = json.loads(self._footer.metadata[_KEY])["fingerprint"] == fingerprint
         except (OSError, pa.ArrowException, KeyError, TypeError, ValueError):
             is_wanted = False
         if not is_wanted:
@@ -137,16 +181,6 @@ class Reader:
     @cached_property
     def names(self) -> list[str]:
         return list(self._footer.schema.names)
-
-    @cached_property
-    def _starts(self) -> list[int]:
-        groups = map(self._footer.row_group, range(self._footer.num_row_groups))
-        return [0, *accumulate(group.num_rows for group in groups)]
-
-    def rows(self, wanted: range, columns: tuple[str, ...]) -> pa.Table:
-        first, last = (bisect_right(self._starts, row) - 1 for row in (wanted[0], wanted[-1]))
-        groups = [_last_read(self, number, columns) for number in range(first, last + 1)]
-        return pa.concat_tables(groups).slice(wanted.start - self._starts[first], len(wanted))
 
     @cached_property
     def contents(self) -> dict[str, Any]:
@@ -161,13 +195,8 @@ class Reader:
             raise InputError(f"{self._path} is damaged: delete it and run again. {error}") from None
 
 
-@lru_cache(maxsize=1)
-def _last_read(file: Reader, number: int, columns: tuple[str, ...]) -> pa.Table:
-    return file.row_group(number, list(columns))
-
-
 def read_metadata(path: str | Path) -> dict[str, Any]:
-    """The format version, seed, package versions and fingerprint of a file of the study."""
+    """Return the format version, seed, package versions and fingerprint of a study's file."""
     return dict(json.loads(pq.read_metadata(path).metadata[_KEY]))
 
 
@@ -180,5 +209,5 @@ def origin_of(path: str | Path) -> dict[str, Any]:
 
 
 def is_current(path: str | Path, fingerprint: str) -> bool:
-    """Whether the file exists, is whole, and was made from this specification and code."""
+    """Return whether the file exists, is whole, and was made from this specification and code."""
     return origin_of(path).get("fingerprint") == fingerprint

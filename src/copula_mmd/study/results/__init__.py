@@ -1,1 +1,1 @@
-"""Step 4: the fits, gathered and summarised with their Monte Carlo errors."""
+"""Gathers the fits, and summarises them with their Monte Carlo errors."""

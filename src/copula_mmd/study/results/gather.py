@@ -14,12 +14,14 @@ from copula_mmd.study.design.jobs import overlap, pack
 from copula_mmd.study.design.procedure import identity
 from copula_mmd.study.plan.plan import Plan
 from copula_mmd.study.run import shards
-from copula_mmd.study.run.batch import Columns, failed
+from copula_mmd.study.run.shards import Columns, failed
 
 BLOCK_FITS = 2**18
 
 
 class Gathered:
+    """A scenario's fits. `outputs` names their columns."""
+
     def __init__(self, plan: Plan, root: Path) -> None:
         self._plan = plan
         self._shards = [shards.Shard(root / path) for path in reversed(plan.files)]
@@ -46,7 +48,7 @@ class Gathered:
             self.outputs.add(names.get(key, RETURNED + key))
 
     def __iter__(self) -> Iterator[tuple[list[Cell], Columns]]:
-        """Runs of cells with their fits: a row for each estimator, however the jobs were cut."""
+        """Yield runs of cells with their fits, as columns of shape (estimators, replicates)."""
         return self._blocks(self.outputs)
 
     def _blocks(self, outputs: Collection[str]) -> Iterator[tuple[list[Cell], Columns]]:
@@ -62,7 +64,7 @@ class Gathered:
                 for cell in cells
             }
             fits = shards.blank(outputs, (next(numbers), plan.replicates))
-            # In the files' own order, so that a row group is read once, and the latest fit stays.
+            # In the files' own order, so that the latest fit stays.
             for file, number in sorted(place for cell in rows for place in places[cell]):
                 shard = self._shards[file]
                 self._copy(shard, number, rows[shard.contents.spans[number].cell], fits)
@@ -71,6 +73,7 @@ class Gathered:
     def _copy(
         self, shard: shards.Shard, number: int, rows: list[tuple[int, str]], fits: Columns
     ) -> None:
+        """Copy a span into those `rows` of `fits` whose procedures it has."""
         span = shard.contents.spans[number]
         index = {name: i for i, name in enumerate(span.procedures)}
         pairs = [(row, index[name]) for row, name in rows if name in index]
@@ -79,6 +82,6 @@ class Gathered:
             here, there = np.transpose(pairs)
             found = shard.read(number, fits.keys())
             for name, column in fits.items():
-                empty = None if name in shards.TEXTS else np.nan
-                values = found[name][there, : len(wanted)] if name in found else empty
+                absent = shards.empty(name, 1)
+                values = found[name][there, : len(wanted)] if name in found else absent
                 column[here, wanted.start : wanted.stop] = values

@@ -1,4 +1,4 @@
-"""How many replicates a wanted Monte Carlo error needs, judged from the results at hand."""
+"""Estimates, from the results at hand, the replicates that a wanted Monte Carlo error needs."""
 
 import math
 from collections.abc import Iterable
@@ -17,13 +17,15 @@ from copula_mmd.study.results.reading import read_results
 
 
 class Goal(NamedTuple):
+    """The largest Monte Carlo error that a measure may have."""
+
     measure: str
     mcse: float
     is_relative: bool
 
     @classmethod
     def read(cls, measure: str, typed: str, own: Iterable[str] = ()) -> Self:
-        """`own` are the measures that the study's functions add.
+        """Read the command's options. `own` are the measures that the study's functions add.
 
         >>> Goal.read("RMSE", "5%")
         Goal(measure='rmse', mcse=0.05, is_relative=True)
@@ -44,9 +46,9 @@ class Need(NamedTuple):
     replicates_at_hand: int
     largest_mcse: float
     replicates: int
-    """With which every row meets the goal."""
+    """The number with which every row meets the goal."""
     row: str
-    """The one that needs the most."""
+    """The row that needs the most."""
     unjudged: int
     """How many of the plan's rows have no result yet."""
 
@@ -60,7 +62,7 @@ def measures_at_hand(plans: Iterable[Plan], root: Path) -> list[str]:
 
 
 def need(plan: Plan, goal: Goal, root: Path) -> Need | None:
-    """An error falls as 1/√R. None if no result at hand has the measure."""
+    """Return what a goal needs, as errors fall as 1/√R; or None if no result has the measure."""
     if not (path := root / Paths(plan.name).summary).exists():
         return None
     rows = read_results(path)

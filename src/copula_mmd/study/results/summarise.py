@@ -5,14 +5,23 @@ every measure is a mean of one term a replicate. The terms give its error, and t
 of any two estimators.
 """
 
+import math
 from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import betainc
 
+from copula_mmd.errors import InputError
 from copula_mmd.numerics import Array
 from copula_mmd.study.design.columns import EVENTS
+from copula_mmd.study.plugins.plugin import FAILURES, Plugin, reals, reason
+
+RESAMPLES = 200
+"""The resamples for a user's measure. They give its Monte Carlo error to about 5%."""
+_KNOTS = 21
 
 
 class Measure(NamedTuple):
@@ -28,11 +37,12 @@ Read = Callable[[str], Array]
 
 
 def _ratio(numerator: Array, denominator: Array) -> Array:
-    """NaN where the denominator is not positive."""
+    """Return the ratio, or NaN where the denominator is not positive."""
     return np.asarray(numerator / np.where(denominator > 0, denominator, np.nan))
 
 
 def usable(x: Array) -> Array:
+    """Return the number of replicates that have a value."""
     return np.asarray(np.count_nonzero(~np.isnan(x), axis=-1))
 
 
@@ -72,7 +82,7 @@ def _root(squares: Array) -> Measure:
 
 
 def _sd(read: Read) -> Measure:
-    """The squares are (e - bias)² R/(R - 1), in a form that holds for means over pairs too."""
+    """Return the sd, from (e - bias)² R/(R - 1) in a form that holds for means over pairs too."""
     error = read("error")
     bias, count = mean(error)[0][:, None], usable(error)[:, None]
     return _root((read("squared_error") - bias * (2 * error - bias)) * _ratio(count, count - 1))
@@ -84,7 +94,7 @@ def _relative_bias(read: Read) -> Measure:
     return _of_terms(error / np.where(np.abs(truth) > 1e-12, truth, np.nan))
 
 
-def with_influence(value: Array, mcse: Array, influence: Array) -> Measure:
+def _with_influence(value: Array, mcse: Array, influence: Array) -> Measure:
     """Return a measure whose terms have this mean and this error, and follow `influence`."""
     centre, spread = mean(influence)
     scale = np.nan_to_num(_ratio(mcse, spread))
@@ -105,7 +115,7 @@ def _median(x: Array) -> Measure:
         deviations = own - np.vecdot(own, chances)[:, None]
         value[counts == count] = (own[:, (count - 1) // 2] + own[:, count // 2]) / 2
         mcse[counts == count] = np.sqrt(np.vecdot(deviations**2, chances)) if count > 1 else np.nan
-    return with_influence(value, mcse, np.sign(x - value[:, None]))
+    return _with_influence(value, mcse, np.sign(x - value[:, None]))
 
 
 def _mad(read: Read) -> Measure:
@@ -147,3 +157,44 @@ def ratio_terms(a: Array, b: Array) -> Array:
     scale = np.where(scale == 0, np.nan, scale)
     ratio = mean(a)[0][..., None] / scale
     return np.asarray(ratio + (a - ratio * b) / scale)
+
+
+def own_measure(function: Plugin, root: Path, read: Read) -> Measure:
+    """Return a user's function of each estimator's errors, with a bootstrap error."""
+    errors, truths = read("error"), mean(read("hat") - read("error"))[0]
+    value, mcse = np.full((2, len(errors)), np.nan)
+    influence = np.full(errors.shape, np.nan)
+    for row, is_known in enumerate(~np.isnan(errors)):
+        if is_known.sum() > 1:
+            own, rng = errors[row, is_known], np.random.default_rng(0)
+            statistic = partial(_called, function, root, round(float(truths[row]), 12))
+            value[row] = statistic(own)
+            again = [statistic(rng.choice(own, len(own))) for _ in range(RESAMPLES)]
+            mcse[row] = np.std(again, ddof=1)
+            influence[row, is_known] = _sensitivity(statistic, own)
+    return _with_influence(value, mcse, influence)
+
+
+def _called(function: Plugin, root: Path, truth: float, errors: Array) -> float:
+    """Return the number that a user's measure gives, or NaN if it is not finite."""
+    try:
+        value = function.call(root, errors=errors.copy(), truth=truth)
+        if isinstance(value, dict) and len(value) == 1:  # R's quantile() names its result.
+            (value,) = value.values()
+        if (number := reals(value, function.name)).size != 1:
+            raise ValueError(f"{function.name} returned {value!r:.80}, not one number")
+    except FAILURES as error:
+        place = function.place(root)
+        raise InputError(f"{place}: the summary {function.name} failed. {reason(error)}") from None
+    return number.item() if math.isfinite(number.item()) else math.nan
+
+
+def _sensitivity(statistic: Callable[[Array], float], errors: Array) -> Array:
+    """Return the statistic as it would be with √R more copies of each error.
+
+    Up to its scale that is the error's influence, by which two estimators are paired. It is
+    interpolated between some quantiles of the errors.
+    """
+    knots, copies = np.quantile(errors, np.linspace(0, 1, _KNOTS)), math.isqrt(len(errors))
+    curve = [statistic(np.append(errors, np.full(copies, knot))) for knot in knots]
+    return np.asarray(np.interp(errors, knots, curve))

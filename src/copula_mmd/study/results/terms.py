@@ -15,12 +15,19 @@ from copula_mmd.numerics import Array
 from copula_mmd.study.files.storage import origin_of
 from copula_mmd.study.plugins.arguments import SUMMARY
 from copula_mmd.study.plugins.plugin import Plugin
-from copula_mmd.study.results.own_measure import own_measure
-from copula_mmd.study.results.summarise import OF_ERRORS, OF_INTERVALS, OF_PAIRS, Read, mean, usable
+from copula_mmd.study.results.summarise import (
+    OF_ERRORS,
+    OF_INTERVALS,
+    OF_PAIRS,
+    Read,
+    mean,
+    own_measure,
+    usable,
+)
 
 
 def terms(estimates: Path, rows: pd.DataFrame) -> Array:
-    """(rows, replicates), with NaN where a fit failed.
+    """Return the terms of these rows of a summary, (rows, replicates), with NaN where a fit failed.
 
     `rows` has a `cell`, a `label`, an `estimand`, a `measure` and a `reference` for each.
     """
@@ -33,7 +40,7 @@ def terms(estimates: Path, rows: pd.DataFrame) -> Array:
 
 
 def noise(terms: Array) -> Array:
-    """What each replicate adds to a row's error. The product of two rows is their covariance."""
+    """Return each replicate's part of a row's error. The product of two rows is a covariance."""
     count = usable(terms)[..., None]
     deviations = np.nan_to_num(terms - mean(terms)[0][..., None])
     return np.asarray(deviations / np.sqrt(np.where(count > 1, count * (count - 1), np.nan)))
@@ -42,7 +49,7 @@ def noise(terms: Array) -> Array:
 def read_column(
     estimates: Path, cells: Iterable[str], labels: Iterable[str], column: str
 ) -> pd.DataFrame | None:
-    """The `cell`, `label`, `replicate` and `value` of these fits. None without that column."""
+    """Return the `cell`, `label`, `replicate` and `value` of fits, or None without the column."""
     (file,) = ds.dataset(estimates).get_fragments()
     if column not in file.physical_schema.names:
         return None
@@ -56,7 +63,7 @@ def read_column(
 
 
 def _row_groups(footer: pq.FileMetaData, cells: set[str]) -> list[int]:
-    """Those that may hold these cells. Arrow's filter skips none by a dictionary column."""
+    """Return the row groups that may hold these cells. Arrow skips none by a dictionary column."""
     place = footer.schema.names.index("cell")
 
     def may_hold(number: int) -> bool:
@@ -88,7 +95,7 @@ def _of_one_measure(estimates: Path, rows: pd.DataFrame) -> Array:
 def _per_fit(
     estimates: Path, cells: "pd.Series[str]", labels: "pd.Series[str]", column: str
 ) -> Array:
-    """One column of the estimates, (rows, replicates)."""
+    """Return one column of the estimates, (rows, replicates)."""
     if (fits := read_column(estimates, cells, labels, column)) is None:
         return np.full((len(cells), 1), np.nan)
     asked = pd.MultiIndex.from_arrays([cells, labels])

@@ -1,4 +1,4 @@
-"""What a user's estimator returns, checked and completed: τ, a `cm.Fit`, or a dict."""
+"""Checks and completes what a user's estimator returns: τ, a `cm.Fit`, or a dict."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -17,8 +17,8 @@ from copula_mmd.study.design.columns import RETURNED
 from copula_mmd.study.design.procedure import Procedure
 from copula_mmd.study.design.sources import class_of
 from copula_mmd.study.plugins.plugin import reals
-from copula_mmd.study.run.batch import Columns
 from copula_mmd.study.run.measures import LogDensity
+from copula_mmd.study.run.shards import Columns
 
 MOST_KEYS = 100
 _OF_AN_ESTIMATE = ("low", "high", "standard_error")
@@ -40,11 +40,11 @@ class Estimate(NamedTuple):
 
 
 class Answer(NamedTuple):
-    """What a function says of one data set."""
+    """A function's checked result for one data set."""
 
     estimates: dict[str, Estimate]
     numbers: dict[str, float]
-    """By the names of their columns."""
+    """The values that are no estimates, by the names of their columns."""
     logpdf: LogDensity | None
 
     def rotated(self, rotation: int) -> Self:
@@ -59,7 +59,7 @@ class Answer(NamedTuple):
         return self._replace(estimates=estimates, logpdf=turned)
 
 
-def understood(value: object, procedure: Procedure, rotation: int, d: int) -> Answer:
+def checked_answer(value: object, procedure: Procedure, rotation: int, d: int) -> Answer:
     """Check what the procedure's function returned for rows of this rotation and dimension."""
     assert procedure.function
     who = procedure.function.name
@@ -206,9 +206,9 @@ class Strength(NamedTuple):
 
     name: str
     family: Family
-    """With no other parameter free."""
+    """The family with no other parameter free."""
     sign: int
-    """What the rotation does to τ."""
+    """The sign that the rotation gives to τ."""
 
     @classmethod
     @cache

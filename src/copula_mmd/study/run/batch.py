@@ -1,7 +1,7 @@
 """Data sets of one shape, from one cell or several, that are fitted together."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -18,18 +18,13 @@ from copula_mmd.study.design.drawing import is_in_cube
 from copula_mmd.study.design.margin_laws import KNOWN, Law, by_columns
 from copula_mmd.study.design.procedure import Procedure
 
-Columns = dict[str, Array]
-"""Per-fit columns by name, each with a value for every data set."""
-
-
-def failed(fits: Columns) -> Array:
-    """Return which fits failed. Each of those has a reason."""
-    return np.asarray(fits["reason"].astype(bool))
-
 
 @dataclass(frozen=True)
 class Batch:
+    """R data sets of n rows and d columns."""
+
     samples: Samples
+    """The ranks or uniforms that a method fits."""
     x: Array
     """The rows before ranking, (R, n, d)."""
     cells: list[Cell]
@@ -40,6 +35,8 @@ class Batch:
     root: Path
     is_clean: bool = False
     """Whether the outliers were taken out, as for the oracle."""
+    warmed_up: set[Procedure] = field(default_factory=set)
+    """The timed procedures that have had their first call. All batches of a job share this."""
 
     def __len__(self) -> int:
         return len(self.replicates)
@@ -55,14 +52,13 @@ class Batch:
 
     @cached_property
     def data_sets(self) -> list[tuple[Cell, int]]:
-        """The cell and the replicate of each."""
+        """The cell and the replicate of each data set."""
         pairs = zip(self.cell_of.tolist(), self.replicates.tolist(), strict=True)
         return [(self.cells[i], replicate) for i, replicate in pairs]
 
-    def one_by_one(self) -> Iterator[tuple[Array, "Batch"]]:
-        """Yield each data set's position, and a batch of it that shares no work with this one."""
-        for position in np.arange(len(self))[:, None]:
-            yield position, self.take(position)
+    def one_by_one(self) -> Iterator["Batch"]:
+        """Yield a batch for each data set, which shares no work with this one."""
+        return map(self.take, np.arange(len(self))[:, None])
 
     def with_margins(self, margins: str) -> "Batch":
         """Return the batch with the uniforms that the known margins give, or fitted laws."""
@@ -87,7 +83,7 @@ class Batch:
         return as_series(doubled_ranks(self.x[0].T)) if procedure.serial else None
 
     def without_outliers(self) -> Iterator[tuple[Array, "Batch"]]:
-        """The clean rows, ranked among themselves: a batch for each size, with its positions."""
+        """Yield the clean rows, ranked anew: a batch for each size, after its positions."""
         clean = [
             drawing.clean_rows(cell, self.seed, number, self.root)
             for cell, number in self.data_sets
@@ -111,14 +107,13 @@ class Batch:
 
         return self.samples.remembered(f"screened for {rule}", is_series, screen)
 
-    def without_suspects(self, procedure: Procedure) -> Iterator[tuple[Array, "Batch"]]:
-        """Yield each data set's position, and a batch of what `set_aside` leaves of it."""
-        for i, screening in enumerate(self.screenings(procedure)):
-            position = np.array([i])
-            yield position, replace(self.take(position), samples=screening.rest.for_fitting)
+    def without_suspects(self, procedure: Procedure) -> Iterator["Batch"]:
+        """Yield a batch for each data set, of the rows and cells that `set_aside` leaves."""
+        for one, screening in zip(self.one_by_one(), self.screenings(procedure), strict=True):
+            yield replace(one, samples=screening.rest.for_fitting)
 
     def outliers(self) -> Array:
-        """Which rows are outliers, (R, n)."""
+        """Return which rows are outliers, (R, n)."""
         if self.is_clean:
             return np.zeros(self.x.shape[:2], bool)
         return np.array(
@@ -126,11 +121,11 @@ class Batch:
         )
 
     def each(self, value: Callable[[Cell], object]) -> Array:
-        """A property of the cell, for each data set."""
+        """Return a property of the cell, for each data set."""
         return np.asarray(np.array([value(cell) for cell in self.cells])[self.cell_of])
 
     def truth(self, estimand: str, procedure: Procedure) -> Array:
-        """The true values (R, 1), or each pair's τ. NaN where the procedure has no such error."""
+        """Return the true values (R, 1), or each pair's τ. NaN where none is estimated."""
         if estimand == "tau":
             return self.tau
 
@@ -145,7 +140,7 @@ class Batch:
         return self.each(lambda cell: cell.pair_taus)
 
     def generators(self, stream: str) -> list[np.random.Generator]:
-        """New ones at each call, so that no procedure's draws depend on another's."""
+        """Return each data set's generator, anew, so that no procedure shifts another's draws."""
         return [cell.generator(self.seed, number, stream) for cell, number in self.data_sets]
 
     @cached_property

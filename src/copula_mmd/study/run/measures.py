@@ -1,4 +1,4 @@
-"""What `measure:` records about each fit. columns.py names the columns."""
+"""Computes the columns that `measure:` adds to each fit. design/columns.py names them."""
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -18,7 +18,8 @@ from copula_mmd.study.design.contamination import Contamination
 from copula_mmd.study.design.procedure import Procedure, distance_bound
 from copula_mmd.study.design.sources import Member, using
 from copula_mmd.study.plugins.plugin import finite_rows
-from copula_mmd.study.run.batch import Batch, Columns
+from copula_mmd.study.run.batch import Batch
+from copula_mmd.study.run.shards import Columns
 
 OF_SUSPECTS = ("suspects", "false-alarms")
 HELD_OUT_ROWS = 5000
@@ -30,26 +31,19 @@ LogDensity = Callable[[Array], object]
 
 
 class Fitted(NamedTuple):
-    """What the measures see of a batch's fits."""
+    """A batch's fits, as the measures need them."""
 
     tau: Array
     estimates: Estimates | None = None
-    """Those of a built-in method with one family."""
+    """The estimates of a built-in method with one family."""
     standard_errors: Array | None = None
-    """Those that a user's function gave."""
+    """The standard errors that a user's function gave."""
     logpdfs: Sequence[LogDensity | None] = ()
-    """Of each fitted copula, where there are no `estimates`."""
-
-
-class Mixture(NamedTuple):
-    copula: Copula
-    contamination: Contamination
-    share: float
-    root: Path
+    """The log-density of each fitted copula, where there are no `estimates`."""
 
 
 def _standard_error(batch: Batch, procedure: Procedure, fitted: Fitted) -> Columns:
-    """Above two dimensions only the first pair is studentised: a mean would not be N(0, 1)."""
+    """Return the standard error, and the first pair's z: a mean of pairs would not be N(0, 1)."""
     errors = fitted.standard_errors
     if errors is None:
         assert fitted.estimates
@@ -66,9 +60,9 @@ def _distance(batch: Batch, procedure: Procedure, fitted: Fitted) -> Columns:
         at, cell = batch.cell_of == i, batch.cells[i]
         share = cell.fixed_count / cell.n if cell.outlier_count == "fixed" else cell.epsilon
         assert isinstance(cell.source, Member)
-        truth = Mixture(cell.source.copula, cell.contamination, share, batch.root)
+        truth = cell.source.copula, cell.contamination, share, batch.root
         with using(cell.family):
-            taus, distances, best[at] = _distances(estimates.estimator, truth)
+            taus, distances, best[at] = _distances(estimates.estimator, *truth)
         distance[at] = np.interp(estimates.tau[at, 0], taus, distances)
     bound = best + distance_bound(estimates.estimator, batch.samples.n)
     found = {"distance": distance, "best_distance": best}
@@ -76,16 +70,18 @@ def _distance(batch: Batch, procedure: Procedure, fitted: Fitted) -> Columns:
 
 
 @lru_cache(maxsize=32)
-def _distances(estimator: Estimator, truth: Mixture) -> tuple[Array, Array, float]:
-    """MMD(P_τ, P₀) over a fine grid of τ, and its least value. It is slow, and free of n."""
+def _distances(
+    estimator: Estimator, copula: Copula, contamination: Contamination, share: float, root: Path
+) -> tuple[Array, Array, float]:
+    """Return a fine grid of τ, MMD(P_τ, P₀) on it, and its least value. None depends on n."""
     taus = np.linspace(*estimator.model.tau_range, 2**16)
-    return taus, *distance_to_truth(estimator, taus, _copula_of(*truth))
+    return taus, *distance_to_truth(estimator, taus, _copula_of(copula, contamination, share, root))
 
 
 def _copula_of(
     copula: Copula, contamination: Contamination, share: float, root: Path
 ) -> list[tuple[float, Copula | Array]]:
-    """P₀, the copula of the contaminated law, as shares of copulas or of points.
+    """Return P₀, the copula of the contaminated law, as shares of copulas or of points.
 
     Outliers in a corner also bend the margins. Ranking straightens them, which moves every row.
     """
@@ -125,26 +121,22 @@ def _worst_pair(batch: Batch, procedure: Procedure, fitted: Fitted) -> Columns:
     return {"worst_error": np.abs(fitted.tau - batch.tau).max(axis=1)}
 
 
-def _suspect_rows(batch: Batch, procedure: Procedure) -> list[Array]:
-    return [screening.suspects for screening in batch.screenings(procedure)]
-
-
 def _suspects(batch: Batch, procedure: Procedure, fitted: Fitted) -> Columns:
-    counts = [len(rows) for rows in _suspect_rows(batch, procedure)]
+    counts = [len(screening.suspects) for screening in batch.screenings(procedure)]
     return {"suspect_share": np.array(counts) / batch.samples.n}
 
 
 def _false_alarms(batch: Batch, procedure: Procedure, fitted: Fitted) -> Columns:
-    each = zip(_suspect_rows(batch, procedure), ~batch.outliers(), strict=True)
+    each = zip(batch.screenings(procedure), ~batch.outliers(), strict=True)
     shares = [
-        np.count_nonzero(is_clean[suspects]) / is_clean.sum() if is_clean.any() else np.nan
-        for suspects, is_clean in each
+        np.count_nonzero(is_clean[x.suspects]) / is_clean.sum() if is_clean.any() else np.nan
+        for x, is_clean in each
     ]
     return {"false_alarms": np.array(shares)}
 
 
 def _divergence(batch: Batch, procedure: Procedure, fitted: Fitted) -> Columns:
-    """KL(c₀ ‖ ĉ) = E₀ log(c₀/ĉ), on new clean rows. All fits of a replicate have the same."""
+    """Return KL(c₀ ‖ ĉ) = E₀ log(c₀/ĉ), on new clean rows that all fits of a replicate share."""
     found = []
     for i, (cell, replicate) in enumerate(batch.data_sets):
         logpdf = fitted.estimates.copula(i).logpdf if fitted.estimates else fitted.logpdfs[i]

@@ -1,26 +1,34 @@
-"""Files of fits. Each fit job adds one to the store."""
+"""Writes and reads the store's files of fits. Each fit job adds one such shard.
 
-from collections.abc import Collection, Iterable, Iterator
+A row group holds one `Span`: procedure by procedure, consecutive replicates of one cell.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
-from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
+from copula_mmd.numerics import Array
 from copula_mmd.study.design import columns
-from copula_mmd.study.design.jobs import Contents, Span
+from copula_mmd.study.design.jobs import Contents, Fitting, Span
 from copula_mmd.study.files import storage
-from copula_mmd.study.run.batch import Columns, failed
+
+Columns = dict[str, Array]
+"""Per-fit columns by name. The last axis runs over the data sets."""
 
 TEXTS = ("reason", "selected_family")
 _STATUSES = ("ok", "boundary", "failed")
 
 
+def failed(fits: Columns) -> Array:
+    """Return which fits failed. Each of those has a reason."""
+    return np.asarray(fits["reason"].astype(bool))
+
+
 def fields(outputs: Iterable[str]) -> list[pa.Field]:
-    """The per-fit columns, with these of the optional ones."""
+    """Return the fields of a shard: those that every shard has, and these outputs."""
     wanted = {"status", "reason", *columns.errors(columns.ALWAYS_STORED), *outputs}
     returned = {name for name in wanted if name.startswith(columns.RETURNED)}
     estimated = {name.removesuffix("_hat") for name in wanted - returned if name.endswith("_hat")}
@@ -32,39 +40,22 @@ def fields(outputs: Iterable[str]) -> list[pa.Field]:
     ]
 
 
-def blank(outputs: Iterable[str], shape: tuple[int, int]) -> Columns:
-    """Empty columns of shape (procedures, replicates)."""
-    return {"boundary": np.zeros(shape, bool)} | {
-        field.name: np.full(shape, None if field.name in TEXTS else np.nan)
-        for field in fields(outputs)[1:]
-    }
+def empty(name: str, shape: int | tuple[int, ...]) -> Array:
+    """Return a per-fit column that holds no value yet."""
+    return np.full(shape, False if name == "boundary" else None if name in TEXTS else np.nan)
+
+
+def blank(outputs: Iterable[str], shape: tuple[int, ...]) -> Columns:
+    """Return a shard's columns, empty. In memory, `boundary` stands in for `status`."""
+    names = ["boundary", *(field.name for field in fields(outputs)[1:])]
+    return {name: empty(name, shape) for name in names}
 
 
 def to_arrow(fits: Columns, names: Iterable[str]) -> list[pa.Array]:
-    return [_status(fits) if x == "status" else storage.column(fits[x].ravel()) for x in names]
-
-
-def _status(fits: Columns) -> pa.Array:
-    codes = np.select(
-        [failed(fits), fits["boundary"]],
-        [_STATUSES.index("failed"), _STATUSES.index("boundary")],
-        default=_STATUSES.index("ok"),
-    )
-    return pa.DictionaryArray.from_arrays(codes.astype(np.int32).ravel(), list(_STATUSES))
-
-
-class Writer:
-    def __init__(self, file: pq.ParquetWriter, contents: Contents) -> None:
-        self._file, self.contents = file, contents
-
-    def write(self, span: Span, fits: Columns) -> None:
-        """`fits` are (procedures, replicates)."""
-        schema = self._file.schema
-        fits = blank(set(schema.names) - fits.keys(), fits["reason"].shape) | fits
-        for error, square in _squares(schema.names):  # Which saves a third of the store.
-            fits[square] = np.where(fits[square] == fits[error] ** 2, np.nan, fits[square])
-        self._file.write_table(pa.table(to_arrow(fits, schema.names), schema=schema), span.rows)
-        self.contents.spans.append(span)
+    """Return these columns in Arrow, row after row."""
+    codes = np.where(failed(fits), _STATUSES.index("failed"), fits["boundary"].astype(np.int32))
+    status = storage.texts(_STATUSES, codes.ravel())
+    return [status if x == "status" else storage.column(fits[x].ravel()) for x in names]
 
 
 def _squares(names: Collection[str]) -> list[tuple[str, str]]:
@@ -75,34 +66,50 @@ def _squares(names: Collection[str]) -> list[tuple[str, str]]:
 
 
 @contextmanager
-def writing(path: Path, key: str, seed: int, code: str, outputs: Iterable[str]) -> Iterator[Writer]:
-    origin = {"seed": seed, "fingerprint": key}
-    with storage.writing(path, pa.schema(fields(outputs)), origin, has_checksum=True) as file:
-        writer = Writer(file, Contents(seed, code, []))
-        yield writer
-        storage.list_contents(file, writer.contents.as_json())
+def writing(
+    path: Path, job: Fitting, outputs: Collection[str]
+) -> Iterator[Callable[[Span, Columns], None]]:
+    """Yield a function that adds a span's fits, (procedures, replicates), to a job's shard."""
+    schema, contents = pa.schema(fields(outputs)), Contents(job.data.seed, job.data.code, [])
+
+    def write(span: Span, fits: Columns) -> None:
+        shape = fits["reason"].shape
+        fits = {name: empty(name, shape) for name in schema.names[1:] if name not in fits} | fits
+        for error, square in _squares(schema.names):  # This saves a third of the store.
+            fits[square] = np.where(fits[square] == fits[error] ** 2, np.nan, fits[square])
+        file.write_table(pa.table(to_arrow(fits, schema.names), schema=schema), span.rows)
+        contents.spans.append(span)
+
+    origin = {"seed": contents.seed, "fingerprint": job.key}
+    with storage.writing(path, schema, origin, has_checksum=True) as file:
+        yield write
+        storage.list_contents(file, contents.as_json())
 
 
 class Shard:
+    """A stored file of fits."""
+
     def __init__(self, path: Path) -> None:
         self._file = storage.Reader(path, path.stem.partition("-")[2])
         self.contents = Contents.from_json(self._file.contents)
-        self._starts = [0, *accumulate(span.rows for span in self.contents.spans)]
 
     @property
     def outputs(self) -> list[str]:
         return self._file.names[self._file.names.index("reason") :]
 
     def read(self, number: int, outputs: Collection[str]) -> Columns:
-        """The columns of one span that hold any value, each (procedures, replicates)."""
-        names = ("status", *(name for name in self.outputs if name in outputs))
-        table = self._file.rows(range(*self._starts[number : number + 2]), names)
-        found = {"boundary": pc.equal(table["status"].cast(pa.string()), "boundary")}
+        """Return the columns of one span that hold any value, each (procedures, replicates)."""
+        names = ["status", *(name for name in self.outputs if name in outputs)]
+        table = self._file.row_group(number, names)
+        status = table["status"].combine_chunks()
+        is_boundary = np.array([x == "boundary" for x in status.dictionary.to_pylist()])
+        found = {"boundary": is_boundary[status.indices.to_numpy()]}
         for name in names[1:]:
             if table[name].null_count < len(table):
-                found[name] = table[name].cast(pa.string()) if name in TEXTS else table[name]
+                values = table[name].cast(pa.string()) if name in TEXTS else table[name]
+                found[name] = values.to_numpy()
         procedures = len(self.contents.spans[number].procedures)
-        fits = {name: x.to_numpy().reshape(procedures, -1) for name, x in found.items()}
+        fits = {name: values.reshape(procedures, -1) for name, values in found.items()}
         for error, square in _squares(names):
             if error in fits:
                 stored = fits.get(square, np.nan)

@@ -1,1 +1,1 @@
-"""What the rules ask: each job's files and resources, and what a run says of failed fits."""
+"""Tells Snakemake's rules the files and resources of each job."""

@@ -1,15 +1,25 @@
-"""The fit jobs of one run: those for the fits that the store lacks, each planned once."""
+"""Plans a run's jobs for the fits that the store lacks, and what each asks of a cluster."""
 
 import json
+import math
 import pickle
 from datetime import datetime
 
+from copula_mmd.study.design.jobs import Fitting, Simulation
 from copula_mmd.study.files.paths import RUN, Paths, fits_path
 from copula_mmd.study.plan.load import Study
 from copula_mmd.study.plan.plan import Plan
 from copula_mmd.study.plan.store import FitsFile, Store
 
 _INDEX = f"{RUN}/jobs.json"
+
+Job = Simulation | Fitting | Plan
+
+PLUGIN_MINUTES = (60, 6 * 60, 36 * 60)
+"""The extra time for each attempt of a job that calls plug-ins, whose speed is not known.
+
+The first suits a short queue, and the steps are steep so that killed attempts waste little.
+"""
 
 
 class Fits:
@@ -26,9 +36,8 @@ class Fits:
         """Return a scenario's plan with its jobs. Ask only for those that the run builds."""
         if scenario not in self._plans:
             files = self._coming + ([] if anew else self._store.usable)
-            plan = self._plans[scenario] = self._study.plans[scenario].resumed(
-                files, self.generation
-            )
+            plan = self._study.plans[scenario].resumed(files, self.generation)
+            self._plans[scenario] = plan
             for key, job in plan.fittings.items():
                 self._coming.append(FitsFile(fits_path(self.generation, key), job.contents))
         return self._plans[scenario]
@@ -86,3 +95,16 @@ class SavedFits:
 
     def is_complete(self, scenario: str) -> bool:
         return scenario in self._keys
+
+
+def minutes(job: Job, attempt: int) -> int:
+    """Return a time limit with room for a slow node. It doubles at each retry."""
+    limit = math.ceil(10 + 5 * job.seconds / 60) * int(2 ** (attempt - 1))
+    if job.calls_plugins:
+        limit += PLUGIN_MINUTES[min(attempt, len(PLUGIN_MINUTES)) - 1]
+    return limit
+
+
+def megabytes(job: Job, attempt: int) -> int:
+    """Return a request for memory. It doubles at each retry."""
+    return math.ceil(job.megabytes) * int(2 ** (attempt - 1))

@@ -1,4 +1,8 @@
-"""What each rule reads and writes, and the plan file that tells Snakemake when that is stale."""
+"""Lists the inputs and outputs of each derived job, and tells Snakemake when they are stale.
+
+Each such job has a small plan file as an input, which is rewritten only when its outputs must be
+made again. So staleness follows from content, though Snakemake goes by dates.
+"""
 
 import json
 import math
@@ -32,7 +36,7 @@ class Product(NamedTuple):
     sources: list[str]
     outputs: list[str]
     instructions: dict[str, bytes]
-    """By path, what the job reads in place of the YAML. The fingerprint covers it."""
+    """The files that the job reads in place of the YAML, by path. The fingerprint covers them."""
     is_misstamped: bool = False
     """Whether an output is damaged, or says in its footer that it was made from something else."""
 
@@ -95,7 +99,7 @@ def _write(path: Path, content: bytes) -> None:
 
 
 class Request(NamedTuple):
-    """What Snakemake was asked for."""
+    """The targets and options of a run."""
 
     targets: Collection[str] = ("all",)
     refits: bool = False
@@ -103,10 +107,12 @@ class Request(NamedTuple):
 
 
 class Products:
+    """The `Product` of every derived job of a study."""
+
     def __init__(
         self, study: Study, fits: Fits | SavedFits, request: Callable[[], Request] = Request
     ) -> None:
-        """`request` is a function, since Snakemake knows it only once the rules are parsed."""
+        # `request` is a function, since Snakemake knows it only once the rules are parsed.
         self.study, self.fits, self._request = study, fits, request
         self._code = report_code()
         self.figures = {
@@ -154,7 +160,7 @@ class Products:
         return self._derived(f"{scenario}.table", [scenario], outputs, texts, self._code)
 
     def description(self, scenario: str) -> Product:
-        """Its job also reads the plan that the scenario's results have saved."""
+        """Return a scenario's description. Its job also reads the plan that `results` saved."""
         files, spec = Paths(scenario), self.study.scenarios[scenario]
         texts = {files.heading: json.dumps([spec.title or scenario, spec.aim])}
         outputs = [*files.descriptions]
@@ -174,7 +180,7 @@ class Products:
         return [*Paths(scenario).tables, *(path for x in reports for path in x.outputs)]
 
     def of_group(self, group: str) -> list[str]:
-        """The files that a group's target asks for."""
+        """Return the files that a group's target asks for."""
         own = [path for name in self.study.names(group) for path in self._own_files(name)]
         return [*own, COMBINED, *FINDINGS, EXPLORER]
 
@@ -201,7 +207,7 @@ class Products:
 
     @cached_property
     def briefs(self) -> dict[str, str]:
-        """What the pages need from each joined scenario: by `order`, and then by name."""
+        """The pages' texts for each joined scenario, sorted by `order`, and then by name."""
         scenarios = self.study.scenarios
 
         def place(name: str) -> tuple[float, str]:

@@ -15,15 +15,16 @@ from copula_mmd.study.design.procedure import Procedure, identity
 from copula_mmd.study.design.sources import OwnFamily, class_of, using
 from copula_mmd.study.plugins.crashes import Call, noted
 from copula_mmd.study.plugins.plugin import FAILURES, reason
-from copula_mmd.study.run.answers import Answer, Estimate, Strength, stacked, understood
-from copula_mmd.study.run.batch import Batch, Columns
+from copula_mmd.study.run.answers import Answer, Estimate, Strength, checked_answer, stacked
+from copula_mmd.study.run.batch import Batch
 from copula_mmd.study.run.measures import LogDensity
+from copula_mmd.study.run.shards import Columns
 
 _STRONGEST = 1 - 1e-9
 """Keeps atanh τ finite."""
 
 
-def ask_all(
+def call_on_each(
     batch: Batch, procedure: Procedure
 ) -> tuple[dict[str, Estimate], Columns, list[LogDensity | None]]:
     """Return the function's estimates (R, P), its other numbers (R,), and its densities."""
@@ -35,10 +36,10 @@ def ask_all(
     with using(procedure.fitted_family):
         for i, (cell, replicate) in enumerate(batch.data_sets):
             with noted(Call(str(plugin), cell.label, replicate, identity(procedure))):
-                ask = _Asker(procedure, batch.root, cell.margins, rngs[i])
-                answer = ask(batch.samples.u[i], batch.x[i])
+                call = _Caller(procedure, batch.root, cell.margins, rngs[i])
+                answer = call(batch.samples.u[i], batch.x[i])
                 if resampling:
-                    answer = _resampled(answer, ask, batch.take(np.array([i])), resampling[i])
+                    answer = _resampled(answer, call, batch.take(np.array([i])), resampling[i])
             if procedure.interval == "asymptotic":
                 answer = _by_standard_errors(answer, procedure)
             answers.append(answer)
@@ -48,15 +49,17 @@ def ask_all(
     return estimates, numbers, [answer.logpdf for answer in answers]
 
 
-class _Asker(NamedTuple):
+class _Caller(NamedTuple):
+    """Calls a procedure's function on one data set, or on its resamples."""
+
     procedure: Procedure
     root: Path
     margins: str | None
-    """Those of the data."""
+    """The laws of the data's columns."""
     rng: np.random.Generator | None
 
     def __call__(self, u: Array, x: Array) -> Answer:
-        """A function that cannot be told the rotation gets rows without it."""
+        """Return the answer for these rows, unrotated first if the function takes no rotation."""
         procedure, plugin, (n, d) = self.procedure, self.procedure.function, u.shape
         assert plugin
         family, rotation = procedure.fitted_family, procedure.fitted_rotation or 0
@@ -76,7 +79,7 @@ class _Asker(NamedTuple):
             x=self._unrotated(x, undone).copy() if plugin.asks("x") else None,
         )
         try:
-            answer = understood(value, procedure, rotation - undone, d)
+            answer = checked_answer(value, procedure, rotation - undone, d)
         except (TypeError, ValueError) as error:
             error.args = (f"{error} ({plugin.place(self.root)})",)
             raise
@@ -104,9 +107,9 @@ def _by_standard_errors(answer: Answer, procedure: Procedure) -> Answer:
     return answer._replace(estimates=estimates)
 
 
-def _resampled(answer: Answer, ask: _Asker, batch: Batch, rng: np.random.Generator) -> Answer:
+def _resampled(answer: Answer, call: _Caller, batch: Batch, rng: np.random.Generator) -> Answer:
     """Give each estimate the interval of `Intervals`, from the resamples that a method gets."""
-    procedure, sample, x, n = ask.procedure, batch.samples, batch.x[0], batch.samples.n
+    procedure, sample, x, n = call.procedure, batch.samples, batch.x[0], batch.samples.n
     assert procedure.resamples
     assert procedure.level
     size = default_subsample_size(n) if procedure.interval == "subsampling" else None
@@ -116,7 +119,7 @@ def _resampled(answer: Answer, ask: _Asker, batch: Batch, rng: np.random.Generat
         rows = resampled_rows(sample, 1, rng, size, serial)
         try:
             u = by_columns(Law.fitted_cdf, laws, x[rows[0]]) if laws else sample.of_rows(rows).u[0]
-            answers.append(ask(u, x[rows[0]]))
+            answers.append(call(u, x[rows[0]]))
         except FAILURES as error:
             failures.append(reason(error))
     if len(failures) > len(answers):

@@ -1,23 +1,61 @@
-"""Replaces the published results by those of this run, in a form small enough to commit."""
+"""Replaces results/published/ by the results of this run, in a form small enough to commit."""
 
 import re
 import shutil
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 from PIL import Image
 
+from copula_mmd.errors import InputError
 from copula_mmd.study.design.columns import measures_among, with_mcse
-from copula_mmd.study.files.paths import FINDINGS, Paths
+from copula_mmd.study.files.paths import COMBINED, FINDINGS, PUBLISHED, Paths
+from copula_mmd.study.plan.load import Study, read_settings
 from copula_mmd.study.report.outputs import TABLE_FORMATS
 
 _PAGES = (Path(FINDINGS.markdown).name, Path(FINDINGS.html).name)
+_HARMLESS = ("job_seconds",)
+"""The settings that change no result."""
+
+
+def check_publishable(study: Study, scenarios: Collection[str]) -> None:
+    """Refuse, before any work, a run of these scenarios that would make a poorer record."""
+    written = dict(read_settings(study.root))
+    for key, value in study.settings:
+        if key not in _HARMLESS and value != written[key]:
+            raise InputError(
+                f"publish refuses {key}={value}, which config/config.yaml does not say: "
+                "nobody could verify the results from the folder. Run it without that override."
+            )
+    if not scenarios:
+        raise InputError("publish refuses a study with no scenario.")
+    for name, before in _published_replicates(study.root).items():
+        now = study.plans[name].replicates if name in scenarios else 0
+        if now < before:
+            raise InputError(
+                f"publish refuses to replace {before:,} replicates of {name} by {now:,}. "
+                f"If you mean it, delete {PUBLISHED}/summary.parquet first."
+            )
+
+
+def _published_replicates(root: Path) -> dict[str, int]:
+    try:
+        with pq.ParquetFile(root / PUBLISHED / "summary.parquet") as file:
+            rows = file.read(["scenario", "replicates"]).to_pylist()
+    except (OSError, pa.ArrowException):  # Missing or damaged, which publishing mends.
+        return {}
+    return {row["scenario"]: row["replicates"] for row in rows}
+
+
+def main(*reports: str) -> None:
+    """Publish the combined summary and these files."""
+    refresh(Path(PUBLISHED), Path(COMBINED), map(Path, reports))
 
 
 def refresh(folder: Path, summary: Path, others: Iterable[Path]) -> None:
-    """The new folder is finished beside the old one, and only then takes its place."""
+    """Build the new folder beside the old one, and only then put it in its place."""
     folder = folder.resolve()
     new, old = (folder.with_name(f".{folder.name}.{age}") for age in ("new", "old"))
     if old.exists() and not folder.exists():  # The last swap was cut short.
@@ -55,12 +93,12 @@ def refresh(folder: Path, summary: Path, others: Iterable[Path]) -> None:
 
 
 def _relinked(page: bytes) -> bytes:
-    """The published findings stand above the figures' folder, and not in one beside it."""
+    """Return a page with its links mended: once published, it stands above the figures' folder."""
     return re.sub(rb'(\]\(|href=")\.\./figures/', rb"\1figures/", page)
 
 
 def _shrink_summary(source: Path, target: Path) -> None:
-    """Single precision keeps seven digits, of which the Monte Carlo error leaves two or three."""
+    """Copy a summary in single precision. The Monte Carlo error leaves only two or three digits."""
     table = pq.read_table(source)
     measures = list(with_mcse(*measures_among(table.column_names)))
     fields = (x.with_type(pa.float32()) if x.name in measures else x for x in table.schema)
@@ -75,7 +113,7 @@ def _shrink_summary(source: Path, target: Path) -> None:
 
 
 def _shrink_picture(source: Path, target: Path) -> None:
-    """A palette of 256 colours looks the same, at a third of the size."""
+    """Copy a picture in 256 colours, which looks the same at a third of the size."""
     with Image.open(source) as picture:
         small = picture.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE)
         small.save(target, optimize=True, dpi=picture.info["dpi"])
