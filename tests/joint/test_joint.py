@@ -190,7 +190,7 @@ def test_a_series_is_resampled_in_blocks():
 
 def test_a_saved_model_gives_the_same_answers(fit, weather):
     laws = {"a": stats.truncnorm(0, np.inf, scale=2), "b": stats.poisson(mu=3)}
-    for joint in (weather, fit.joint(bounds={"a": (-20, 20)}), fit.joint.margins)):
+    for joint in (weather, fit.joint(bounds={"a": (-20, 20)}), fit.joint(margins=laws)):
         loaded = cm.Joint.from_json(joint.to_json().encode("utf-8-sig"))
         pd.testing.assert_frame_equal(
             loaded.rvs(500, rng=0), joint.rvs(500, rng=0), check_exact=True
