@@ -94,15 +94,17 @@ class Recipe:
             return
         ranking = rank_families(pairs, self.criterion, candidates, self.kernel, None, self.serial)
         for k, pair in enumerate(pairs):
-            fits = (self.fitted(pair, model) for model in ranking.models_in_order(k))
+            each = ((candidates[j].model, ranking.tau[k, j]) for j in ranking.order(k))
+            fits = (self.fitted(pair, model, start) for model, start in each)
             yield next(fit for fit in fits if not self.must_export or is_exportable(fit))
 
-    def fitted(self, pair: Samples | None, model: Model) -> Copula:
+    def fitted(self, pair: Samples | None, model: Model, start: float | None = None) -> Copula:
+        """Return the model's fit to a pair. `start` is a robust τ, if one is at hand."""
         if pair is None or not model.family.parameters:
             return Independence()
         if self.criterion == BY_DENSITY and not self.is_first_tree:
-            start = model.sign * pilot_taus(pair)[None]
-            (x,) = climb([pair.rotated(model.rotation)], model, start)
+            starts = np.array([pilot_taus(pair) if start is None else [start]])
+            (x,) = climb([pair.rotated(model.rotation)], model, model.sign * starts)
         else:
             (x,) = self.estimator_of(model).fit(pair).coordinates
         return Independence() if np.isnan(x).any() else model.copula(x)

@@ -1,6 +1,6 @@
 """The misfit is -2 times the bounded log-likelihood of the inliers.
 
-All families are scored on the same bins, so one without a density can compete. Above two
+If any family needs bins, all are scored on them, so that their misfits compare. Above two
 dimensions each column is in d - 1 pairs, so their sum is divided by that.
 """
 
@@ -13,13 +13,21 @@ import numpy as np
 
 from copula_mmd.data.samples import Samples
 from copula_mmd.data.serial import Serial
+from copula_mmd.families import TauFamily
 from copula_mmd.inference.covariance import deviations_of
 from copula_mmd.inference.discrepancy import parameter_count
 from copula_mmd.inference.selection.ranking import Ranking, needs_rotation
 from copula_mmd.methods import Estimator, Model
 from copula_mmd.methods.reweighted.climb import climb, pilot_taus
-from copula_mmd.methods.reweighted.likelihood import OnBins, independent_loss
-from copula_mmd.numerics import TINY, Array
+from copula_mmd.methods.reweighted.likelihood import (
+    AtPoints,
+    OnBins,
+    independent_loss,
+    losses_along_tau,
+    needs_bins,
+    soft_likelihood,
+)
+from copula_mmd.numerics import TINY, Array, effective_rows
 from copula_mmd.pace import OnProgress
 
 _PENALTY_OF_TAU = 4.0
@@ -49,6 +57,7 @@ class ByInliers:
         ranking = Ranking.untried(candidates, len(samples))
         models = [candidate.model for candidate in candidates]
         penalties = self.penalties(samples, models)
+        on_bins = any(needs_bins(x.family) for x in models if x.family.parameters)
         pilots = {r: pilot_taus(x) for r, x in enumerate(samples) if x.varies[0]}
 
         @cache
@@ -68,23 +77,26 @@ class ByInliers:
             model, signs = Model(family, 0, samples[0].d), np.array([[models[k].sign] for k in ks])
             unrotated = [rotated(r, models[k].rotation) for r, k in tried]
             x = _nearest_members(unrotated, model, signs * [pilots[r] for r in rows])
-            misfits = [self._misfit(one, model, at) for one, at in zip(unrotated, x, strict=True)]
-            ranking.enter(rows, ks, np.array(misfits), penalties[rows, ks], signs * model.tau(x))
+            misfits = self._misfits(unrotated, model, x, on_bins)
+            ranking.enter(rows, ks, misfits, penalties[rows, ks], signs * model.tau(x))
         return ranking
 
-    def _misfit(self, sample: Samples, model: Model, x: Array) -> float:
-        """Return the misfit at the coordinates (M,). Independence has 0."""
-        if np.isnan(x).any():
-            return np.inf
-        if not model.family.parameters:
-            return 0.0
-        total = 0.0
-        for position, pair in enumerate(sample.each_pair()):
-            loss, at = OnBins(pair, model.family, self.kappa), model.of_pair(x, position)
-            fitted = loss.values(at[None]) if model.family.has_density else _blurred(loss, at)
-            excess = fitted.item() - independent_loss(self.kappa)
-            total += 2 * excess / np.vdot(pair.shares, pair.shares)
-        return total / (model.d - 1)
+    def _misfits(self, samples: Sequence[Samples], model: Model, x: Array, on_bins: bool) -> Array:
+        """Return the misfits (B,) at the coordinates (B, M). Independence has 0."""
+        family, count = model.family, model.pair_count
+        if not family.parameters:
+            return np.zeros(len(samples))
+        pairs = (pair for sample in samples for pair in sample.each_pair())
+        at = np.array([model.of_pair(own, position) for own in x for position in range(count)])
+        if isinstance(family, TauFamily) and not on_bins:
+            losses = losses_along_tau(pairs, family, at, self.kappa)
+        else:
+            loss_of = OnBins if on_bins else soft_likelihood
+            each = (loss_of(pair, family, self.kappa) for pair in pairs)
+            losses = np.array(list(map(_value, each, at)))
+        excess = losses.reshape(-1, count) - independent_loss(self.kappa)
+        rows = [[effective_rows(pair.shares[0]) for pair in one.each_pair()] for one in samples]
+        return np.asarray(2 * np.vecdot(excess, rows) / (model.d - 1))
 
 
 @dataclass(frozen=True)
@@ -138,8 +150,11 @@ def _penalty(model: Model) -> float:
     return _PENALTY_OF_TAU + of_matrix + each * (len(model.family.parameters) - 1)
 
 
-def _blurred(loss: OnBins, x: Array) -> Array:
-    """Return the loss of a copula with mass on a curve, off which ranking moves rows by 1/√n."""
+def _value(loss: AtPoints | OnBins, x: Array) -> Array:
+    """Return the loss (1,). Mass on a curve is blurred, since ranking moves rows off it by 1/√n."""
+    if loss.family.has_density:
+        return loss.values(x[None])
+    assert isinstance(loss, OnBins)
     table, family, cdfs = loss.table, loss.family, []
     # On this scale, a rank has the same variance everywhere.
     u, v = np.arcsin(np.sqrt(table.x.cuts)), np.arcsin(np.sqrt(table.y.cuts))

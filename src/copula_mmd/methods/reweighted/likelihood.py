@@ -29,7 +29,7 @@ from copula_mmd.outliers.constants import KAPPA
 _POINTS_AT_ONCE = 2**12
 
 
-def soft_log(c: Array, kappa: float = KAPPA) -> Array:
+def soft_log(c: Array, kappa: float) -> Array:
     """Return asinh(c/κ) + log(κ/2), which is log c where c ≫ κ, but never under log(κ/2)."""
     return np.asarray(np.log((c + _root(c, kappa)) / 2))
 
@@ -45,10 +45,13 @@ def independent_loss(kappa: float) -> float:
     return root - 1 - math.log((1 + root) / 2)
 
 
-def soft_likelihood(pair: Samples, family: Family) -> "AtPoints | OnBins":
-    """Return a pair's loss. Bins serve ties, and any family whose J has no table."""
-    has_table = Model(family, 0, 2).is_indexed_by_tau
-    return (AtPoints if has_table and not pair.is_coarse else OnBins)(pair, family)
+def needs_bins(family: Family) -> bool:
+    """Return whether the family has no density, or no table of J."""
+    return not (family.has_density and Model(family, 0, 2).is_indexed_by_tau)
+
+
+def soft_likelihood(pair: Samples, family: Family, kappa: float = KAPPA) -> "AtPoints | OnBins":
+    return (OnBins if pair.is_coarse or needs_bins(family) else AtPoints)(pair, family, kappa)
 
 
 def row_weights(pair: Samples, family: Family, x: Array) -> Array:
@@ -57,7 +60,9 @@ def row_weights(pair: Samples, family: Family, x: Array) -> Array:
     return np.asarray(c / _root(c, KAPPA))
 
 
-def losses_along_tau(pairs: Iterable[Samples], family: TauFamily, taus: Array) -> Array:
+def losses_along_tau(
+    pairs: Iterable[Samples], family: TauFamily, taus: Array, kappa: float = KAPPA
+) -> Array:
     """Return the losses (B, m) of B pairs of columns, each at its own m values of τ.
 
     Neighbours that are untied and equally long are evaluated together.
@@ -68,21 +73,23 @@ def losses_along_tau(pairs: Iterable[Samples], family: TauFamily, taus: Array) -
         while block := list(islice(alike, most)):
             at = taus[len(losses) : len(losses) + len(block)]
             if is_coarse:
-                losses.append(OnBins(block[0], family).values(at.T))
+                losses.append(OnBins(block[0], family, kappa).values(at.T))
             else:
                 features = np.stack([_features(pair, family) for pair in block], axis=1)
                 shares = np.array([pair.shares[0] for pair in block])
-                means = _mean_soft_log(family, features, shares, at)
-                losses.extend(correction(family, at[..., None]) - means)
+                means = _mean_soft_log(family, features, shares, at, kappa)
+                losses.extend(correction(family, at[..., None], kappa) - means)
     return np.array(losses)
 
 
-def _mean_soft_log(family: TauFamily, features: Array, shares: Array, taus: Array) -> Array:
+def _mean_soft_log(
+    family: TauFamily, features: Array, shares: Array, taus: Array, kappa: float
+) -> Array:
     """Return the means (B, m) at taus (B, m), for features (F, B, n) and shares (B, n)."""
     theta, total = np.asarray(family.theta(taus))[..., None], np.zeros(taus.shape)
     for rows in blocks(shares.shape[1], _POINTS_AT_ONCE):
         c = np.exp(family.log_density(features[:, :, None, rows], theta))
-        total += np.vecdot(soft_log(c), shares[:, None, rows])
+        total += np.vecdot(soft_log(c, kappa), shares[:, None, rows])
     return total
 
 
@@ -96,7 +103,13 @@ def _features(pair: Samples, family: TauFamily) -> Array:
     return pair.remembered("features", family, lambda: family.features(_points(pair)))
 
 
-class AtPoints(Loss):
+class SoftLikelihood(Loss):
+    def __init__(self, sample: Samples, family: Family, kappa: float) -> None:
+        super().__init__(sample, family)
+        self.kappa = kappa
+
+
+class AtPoints(SoftLikelihood):
     """The loss of an untied pair, for a family that τ indexes."""
 
     def _slice(self, u: Array, x: Array) -> tuple[TauFamily, Array]:
@@ -112,16 +125,17 @@ class AtPoints(Loss):
         return np.asarray(np.exp(family.log_density(features, family.theta(x[0]))))
 
     def values(self, x: Array) -> Array:
-        total, shares = correction(self.family, x), self.sample.shares
+        total, shares = correction(self.family, x, self.kappa), self.sample.shares
         for which in _by_slice(x):
             family, features = self._slice(_points(self.sample), x[which[0]])
-            total[which] -= _mean_soft_log(family, features[:, None], shares, x[None, which, 0])[0]
+            taus = x[None, which, 0]
+            total[which] -= _mean_soft_log(family, features[:, None], shares, taus, self.kappa)[0]
         return total
 
     def influence(self, x: Array) -> Array:
         def loss(u: Array) -> Array:
             points = u[:, 0] if self.sample.is_ranked else None
-            return -soft_log(self.densities(x, points))[None]
+            return -soft_log(self.densities(x, points), self.kappa)[None]
 
         return np.asarray(influence_on_mean(self.sample, loss)[0])
 
@@ -133,12 +147,8 @@ def _by_slice(x: Array) -> list[Array]:
     return [np.flatnonzero(x[:, 1] == shared) for shared in np.unique(x[:, 1])]
 
 
-class OnBins(BinnedLoss):
+class OnBins(SoftLikelihood, BinnedLoss):
     """The loss of a pair's contingency table, for any family."""
-
-    def __init__(self, sample: Samples, family: Family, kappa: float = KAPPA) -> None:
-        super().__init__(sample, family)
-        self.kappa = kappa
 
     def densities(self, x: Array) -> Array:
         """Return the mean of c over each row's bin, for the coordinates (K,)."""
@@ -185,21 +195,21 @@ def _square_rule() -> tuple[Array, Array]:
     return ndtr(scores), masses / masses.sum()
 
 
-@lru_cache(maxsize=64)
-def _correction_terms(family: Family) -> Array:
+@lru_cache(maxsize=128)
+def _correction_terms(family: Family, kappa: float) -> Array:
     """Return J as a series in τ. With a second parameter, each slice has its own."""
     if profile := profile_of(family):
-        return np.array([_correction_terms(held) for held in profile.slices])
+        return np.array([_correction_terms(held, kappa) for held in profile.slices])
     assert isinstance(family, TauFamily)
     series, (u, masses) = tau_series(family), _square_rule()
     theta = np.asarray(family.theta(np.abs(series.nodes)))  # Mirroring leaves J as it is.
     c = np.exp(family.log_density(family.features(u), theta[:, None]))
-    return np.asarray((np.hypot(c, KAPPA) - c) @ masses @ series.from_values)
+    return np.asarray((np.hypot(c, kappa) - c) @ masses @ series.from_values)
 
 
-def correction(family: Family, x: Array) -> Array:
+def correction(family: Family, x: Array, kappa: float = KAPPA) -> Array:
     """Return J (...) at the coordinates (..., K)."""
-    terms = _correction_terms(family)
+    terms = _correction_terms(family, kappa)
     if profile := profile_of(family):
         terms = profile.interpolation(x[..., 1]) @ terms
     return tau_series(family).evaluate(terms, x[..., 0])
