@@ -165,5 +165,5 @@ def test_among_many_columns_one_dependent_pair_sends_only_the_matrices_on(monkey
     monkeypatch.setattr(choice, "TRIAL_COLUMNS", 4)
     x = cm.Independence(d=7).rvs(200, rng=0)
     x[:, [2, 5]] = cm.Clayton(3).rvs(200, rng=1)
-    standings = choice.choose_family(Screened.of(prepare(x)), "cml", {})
-    assert {entry.estimator.model.name for entry in standings.entries} == {"gaussian", "student"}
+    selection = choice.choose_family(Screened.of(prepare(x)), "cml", {})
+    assert {entry.estimator.model.name for entry in selection} == {"gaussian", "student"}

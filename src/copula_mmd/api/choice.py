@@ -8,15 +8,14 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from copula_mmd.api.defaults import default_method
 from copula_mmd.api.fit import Fit, VineFit
-from copula_mmd.api.prepared import fit_prepared
+from copula_mmd.api.one_family import default_method, fit_prepared
 from copula_mmd.api.selection import (
-    Standings,
+    Selection,
     candidates_for,
     criterion_for,
     families_for,
-    standings_of,
+    selection_among,
 )
 from copula_mmd.data.samples import Samples
 from copula_mmd.inference.nonparametric import nonparametric_if_better
@@ -24,8 +23,8 @@ from copula_mmd.inference.selection import Ranking, common_kernel, rank_families
 from copula_mmd.methods import Estimator
 from copula_mmd.outliers.screened import Screened
 from copula_mmd.pace import OnProgress
-from copula_mmd.vine.fitting import Challenger, nonparametric_result
-from copula_mmd.vine.measures import Contest
+from copula_mmd.vine.fitting import GrowingVine, nonparametric_result
+from copula_mmd.vine.measures import VuongTest
 
 MOST_COLUMNS_FOR_ALL = 30
 """With more, the families without a matrix first compete on a few of the columns."""
@@ -52,13 +51,13 @@ def _silent(stage: Stage) -> None:
 
 @dataclass(frozen=True)
 class Choice:
-    standings: Standings
+    selection: Selection
     single: Fit
-    """That of the best single family."""
-    contest: Contest | None
-    """Between it and a vine, if one was tried."""
+    """The fit of the best single family."""
+    vuong: VuongTest | None
+    """The test of a vine against that family, if one was tried."""
     fit: Fit
-    """That of the winner."""
+    """The fit of the winner."""
 
 
 def choose_model(
@@ -68,19 +67,19 @@ def choose_model(
 
     `options` describe the kernel.
     """
-    standings = choose_family(screened, method, options, stages)
-    model = standings.best
+    selection = choose_family(screened, method, options, stages)
+    model = selection[0].estimator.model
     estimator = Estimator.of(model, method or default_method(model.family), **options)
     single = fit_prepared(screened, estimator)
     if model.d == 2:
-        return Choice(standings, single, None, _nonparametric_or(single, method))
-    if not Challenger.applies(screened.data, single.method):
-        return Choice(standings, single, None, single)
+        return Choice(selection, single, None, _nonparametric_or(single, method))
+    if not GrowingVine.applies(screened.data, single.method):
+        return Choice(selection, single, None, single)
     progress = stages(Stage.TRIAL)
-    challenger = Challenger(screened, single.method, options)
-    contest = challenger.against(single.result.estimates, progress)
-    fit = VineFit(challenger.whole(stages(Stage.VINE))) if contest.is_won else single
-    return Choice(standings, single, contest, fit)
+    growing = GrowingVine(screened, single.method, options)
+    vuong = growing.against(single.result.estimates, progress)
+    fit = VineFit(growing.whole(stages(Stage.VINE))) if vuong.prefers_vine else single
+    return Choice(selection, single, vuong, fit)
 
 
 def _nonparametric_or(best: Fit, method: str | None) -> Fit:
@@ -98,8 +97,8 @@ def _nonparametric_or(best: Fit, method: str | None) -> Fit:
 
 def choose_family(
     screened: Screened, method: str | None, options: dict[str, Any], stages: Stages = _silent
-) -> Standings:
-    """Among the families that a method can fit, by the criterion that suits it."""
+) -> Selection:
+    """Rank the families that a method can fit, by the criterion that suits it."""
     criterion, d = criterion_for(method), screened.samples.d
     families = families_for(method, d)
     estimators = candidates_for(screened.samples, families, criterion, options)
@@ -112,11 +111,11 @@ def choose_family(
         finalists = _finalists(trial)
         estimators = [x for x in estimators if x.model.has_matrix or x.model.name in finalists]
     progress = stages(Stage.FAMILIES)
-    return standings_of(screened, estimators, criterion, options, progress, ignore_suspects=True)
+    return selection_among(screened, estimators, criterion, options, progress, ignore_suspects=True)
 
 
 def _few_columns(samples: Samples) -> Samples:
-    """The pair that depends most, which may be all that refutes one τ, and evenly spaced others."""
+    """Return evenly spaced columns and the strongest pair, which alone may refute a shared τ."""
     strengths = np.abs(np.triu(samples.scatter[0], 1))
     strongest = np.unravel_index(strengths.argmax(), strengths.shape)
     others = np.delete(np.arange(samples.d), strongest)
@@ -125,6 +124,6 @@ def _few_columns(samples: Samples) -> Samples:
 
 
 def _finalists(trial: Ranking) -> list[str]:
-    """The best of the models that beat every matrix."""
+    """Return the best of the models that beat every matrix."""
     ahead = takewhile(lambda model: not model.has_matrix, trial.models_in_order())
     return [model.name for model in ahead][:_FINALISTS]

@@ -4,9 +4,8 @@ from numpy.typing import ArrayLike
 
 from copula_mmd.api.cautions import warn
 from copula_mmd.api.choice import choose_family, choose_model
-from copula_mmd.api.defaults import default_method, given_options, sets_errors_aside
 from copula_mmd.api.fit import Fit, VineFit
-from copula_mmd.api.prepared import fit_prepared
+from copula_mmd.api.one_family import default_method, fit_prepared, given_options, sets_errors_aside
 from copula_mmd.data.dataset import prepare
 from copula_mmd.errors import InputError
 from copula_mmd.inference.nonparametric import fit_nonparametric
@@ -53,6 +52,7 @@ def fit(
     By default it sets aside what is plainly an error, and fits the rest by a bounded likelihood.
 
     Args:
+        data: an array, a DataFrame, an Arrow or polars table, or a dict of columns.
         family: a name, such as gaussian, student, clayton or bb1, or a class from `define_family`.
             "vine" gives each pair its own family, and "nonparametric" assumes none. By default the
             best family is chosen, with its rotation, or one of those two if it is clearly better.
@@ -80,6 +80,9 @@ def fit(
         rng: the seed of sgd. None is a fixed seed, so that results repeat.
         nan_policy: "raise", or "omit" to do without the missing cells, but not their rows.
         rank: False takes uniforms as they are, for known margins. Only 0 and 1 are moved inside.
+
+    Returns:
+        A `Fit` with the estimate, its intervals and what was set aside, or for a vine a `VineFit`.
 
     >>> from copula_mmd.models import Gaussian
     >>> x = Gaussian.from_tau(0.5).rvs(2000, rng=0)
@@ -116,7 +119,7 @@ def fit(
         result = choose_model(screened, method, kernel_options).fit
     else:
         if family is None:  # A vine takes no solver or start, so only single families compete.
-            chosen = choose_family(screened, method, kernel_options).best
+            chosen = choose_family(screened, method, kernel_options)[0].estimator.model
         else:
             chosen = Model.resolve(family, rotation, table.samples.d, **given_options(df=df))
         options = kernel_options | given_options(solver=solver)
@@ -137,5 +140,5 @@ def fit_without_a_family(screened: Screened, method: str | None) -> Fit:
 
 
 def _first_given(**options: object) -> str | None:
-    """The name of the first option that the caller gave, if any."""
+    """Return the name of the first option that the caller gave, if any."""
     return next(iter(given_options(**options)), None)

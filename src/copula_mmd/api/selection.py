@@ -2,16 +2,15 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from copula_mmd.api.cautions import warn
-from copula_mmd.api.defaults import given_options
 from copula_mmd.api.fit import Fit
-from copula_mmd.api.prepared import fit_prepared
+from copula_mmd.api.one_family import fit_prepared, given_options
 from copula_mmd.data.dataset import prepare
 from copula_mmd.data.samples import Samples
 from copula_mmd.display.report import Report
@@ -30,33 +29,58 @@ _MISFITS = {"reweighted": "misfit", "mmd": "n MMD^2", "aic": "-2 log L"}
 
 @dataclass(frozen=True)
 class Candidate:
-    """A family at one rotation."""
+    """A family at one rotation, with its score in a `Selection`.
 
-    fit: Fit
-    """What `cm.fit` gives for it."""
+    Attributes:
+        misfit: -2 log-likelihood or, by "mmd", the MMD² from the data to the nearest member.
+        price: the penalty for its parameters, in the same unit.
+
+    >>> from copula_mmd import Clayton
+    >>> best = select(Clayton(3).rvs(300, rng=0), ["clayton", "frank"])[0]
+    >>> best.fit.family, best.price
+    ('clayton', 4.0)
+    """
+
+    estimator: Estimator = field(repr=False)
+    screened: Screened = field(repr=False)
     misfit: float
-    """-2 log-likelihood or, by "mmd", the MMD² from the data to the family's nearest member."""
     price: float
-    """What its parameters cost, in the same unit."""
 
     @property
     def score(self) -> float:
+        """The misfit plus the penalty. The least wins."""
         return self.misfit + self.price
+
+    @cached_property
+    def fit(self) -> Fit:
+        """What `cm.fit` gives for the family. It is fitted when first asked for."""
+        return fit_prepared(self.screened, self.estimator)
 
 
 @dataclass(frozen=True, repr=False)
 class Selection:
-    """Every candidate, the best first."""
+    """The result of `cm.select`: a sequence of `Candidate`, the best first.
+
+    Attributes:
+        candidates: each family, at each rotation that has the winner's sign of dependence.
+        criterion: "reweighted", "mmd" or "aic".
+        kernel: under "mmd", the kernel by which all were scored.
+        set_aside: the number of suspect rows that the scores leave out.
+
+    >>> from copula_mmd import Frank
+    >>> selection = select(Frank(8).rvs(500, rng=0), ["gaussian", "frank"])
+    >>> [candidate.fit.family for candidate in selection]
+    ['frank', 'gaussian']
+    """
 
     candidates: tuple[Candidate, ...]
     criterion: str
     kernel: Kernel | None
-    """The kernel that judged them all."""
     set_aside: int
-    """The number of suspect rows that had no say in the scores."""
 
     @property
     def best(self) -> Fit:
+        """The fit of the winner."""
         return self.candidates[0].fit
 
     def report(self) -> Report:
@@ -91,7 +115,16 @@ class Selection:
         return Report(f"Families by {_TITLES[self.criterion]}, the best first", rows, notes)
 
     def summary(self) -> str:
-        """The candidates as a table in plain text."""
+        """Describe the candidates.
+
+        Returns:
+            A table in plain text, with each candidate's τ, misfit, penalty and score.
+
+        >>> from copula_mmd import Frank
+        >>> print(select(Frank(8).rvs(500, rng=0), "frank").summary())  # doctest: +ELLIPSIS
+        Families by the likelihood of the inliers, the best first
+        ...
+        """
         return self.report().text()
 
     def _repr_html_(self) -> str:
@@ -126,12 +159,21 @@ def select(
     nan_policy: str = "raise",
     rank: bool = True,
 ) -> Selection:
-    """Fit every family, or those named, and rank them by "reweighted", "mmd" or "aic".
+    """Rank copula families by how well they describe the columns of `data`.
 
-    The default is reweighted, the likelihood of the rows that are no errors; but mmd if a kernel
-    option is given. All rotations compete, and those whose dependence has the winner's sign are
-    shown. `ignore_suspects` lets mmd and aic, too, score the families without the suspect rows.
-    The other options are those of `fit`.
+    Every rotation competes. Those with the winner's sign of dependence are returned.
+
+    Args:
+        data: raw values (n, d), as for `fit`.
+        families: names or classes; by default every built-in family that applies.
+        criterion: "reweighted", the bounded likelihood of the rows that are no errors; "mmd";
+            or "aic". The default is reweighted, but mmd if a kernel option is given.
+        ignore_suspects: lets mmd and aic, too, score the families without the suspect rows.
+        set_aside, weights, ties, serial, kernel, scale, gamma, alpha, nan_policy, rank:
+            as for `fit`.
+
+    Returns:
+        A `Selection` of candidates, the best first.
 
     >>> from copula_mmd.models import Gumbel
     >>> best = select(Gumbel.from_tau(-0.6, rotation=90).rvs(2000, rng=0)).best
@@ -145,66 +187,33 @@ def select(
     criterion = choose("criterion", criterion, selection.CRITERIA)
     screened = Screened.of(table, set_aside, by_default=criterion == "reweighted")
     estimators = candidates_for(screened.samples, families, criterion, options)
-    standings = standings_of(
-        screened, estimators, criterion, options, ignore_suspects=ignore_suspects
-    )
-    result = standings.selection()
+    result = selection_among(screened, estimators, criterion, options, None, ignore_suspects)
     warn(result.best.warnings)
     return result
 
 
-class Entry(NamedTuple):
-    estimator: Estimator
-    misfit: float
-    penalty: float
-
-
-@dataclass(frozen=True)
-class Standings:
-    """The candidates that were scored, the best first. None is fitted to all the rows yet."""
-
-    screened: Screened
-    entries: list[Entry]
-    criterion: str
-    kernel: Kernel | None
-    set_aside: int
-
-    @property
-    def best(self) -> Model:
-        return self.entries[0].estimator.model
-
-    def selection(self) -> Selection:
-        def candidate(entry: Entry) -> Candidate:
-            return Candidate(
-                fit_prepared(self.screened, entry.estimator), entry.misfit, entry.penalty
-            )
-
-        best = candidate(self.entries[0])
-        tau = best.fit.result.taus.mean()
-        others = (candidate(x) for x in self.entries[1:] if _may_have(x.estimator.model, tau))
-        return Selection((best, *others), self.criterion, self.kernel, self.set_aside)
-
-
-def standings_of(
+def selection_among(
     screened: Screened,
     estimators: list[Estimator],
     criterion: str,
     options: dict[str, Any],
-    progress: OnProgress = None,
-    *,
+    progress: OnProgress,
     ignore_suspects: bool,
-) -> Standings:
-    """For data that are screened already. `options` describe the kernel."""
+) -> Selection:
+    """Score the candidates on a screened table. `options` describe the kernel."""
     kernel = selection.common_kernel(**options) if criterion == "mmd" else None
-    judged = replace(screened, leaves_out=True) if ignore_suspects else screened
-    set_aside = len(screened.screening.suspects) if judged.leaves_out else 0
-    samples, serial = judged.samples.for_fitting, screened.data.serial
+    scored = replace(screened, leaves_out=True) if ignore_suspects else screened
+    set_aside = len(scored.screening.suspects) if scored.leaves_out else 0
+    samples, serial = scored.samples.for_fitting, screened.data.serial
     ranking = selection.rank_families([samples], criterion, estimators, kernel, progress, serial)
 
-    entries = map(Entry, estimators, ranking.misfit[0].tolist(), ranking.penalty[0].tolist())
-    scored = [entry for entry in entries if np.isfinite(entry.misfit)]
-    scored.sort(key=lambda entry: entry.misfit + entry.penalty)
-    return Standings(screened, scored, criterion, kernel, set_aside)
+    order = ranking.order()
+    candidates = tuple(
+        Candidate(estimators[k], screened, ranking.misfit.item(k), ranking.penalty.item(k))
+        for k in order
+        if _may_have(estimators[k].model, ranking.tau.item(order[0]))
+    )
+    return Selection(candidates, criterion, kernel, set_aside)
 
 
 def criterion_for(method: str | None) -> str:
@@ -215,7 +224,7 @@ def criterion_for(method: str | None) -> str:
 
 
 def families_for(method: str | None, d: int) -> list[str] | None:
-    """Those that the method can fit; None stands for all."""
+    """Return the families that the method can fit. None stands for all."""
     if method is None:
         return None
     found = []
@@ -244,10 +253,10 @@ def candidates_for(
 
 
 def _fits_any_family(samples: Samples) -> bool:
-    """Every family has a member for a 2 × 2 table, and a limit for two columns that move as one."""
+    """Return whether every family fits, as with a 2 × 2 table or columns that move as one."""
     return samples.d == 2 and (samples.is_binary or bool(samples.perfect_dependence.any()))
 
 
 def _may_have(model: Model, tau: float) -> bool:
-    """Whether the model is worth showing beside a winner with this τ."""
+    """Return whether the model is worth showing beside a winner with this τ."""
     return model.d > 2 or len(model.family.rotations) == 1 or model.sign * tau >= 0

@@ -15,7 +15,7 @@ from copula_mmd.errors import NotApplicable
 from copula_mmd.methods import Model
 from copula_mmd.outliers.screened import Screened
 from copula_mmd.pace import OnProgress
-from copula_mmd.vine.measures import Contest
+from copula_mmd.vine.measures import VuongTest
 
 
 def choose_model(screened: Screened, request: Request, progress: Progress) -> Choice:
@@ -49,15 +49,15 @@ def candidates(chosen: Choice, selection: Selection) -> Report:
         winner = chosen.fit.family
         rows.insert(0, [winner, f"{chosen.fit.result.taus.mean():z.3f}", "", "", "", "wins"])
         notes.append(f"The {winner} copula has no such score: it beat the best family directly.")
-    if chosen.contest:
-        notes.append(_trial_note(chosen.contest, model))
+    if chosen.vuong:
+        notes.append(_trial_note(chosen.vuong, model))
     return replace(report, rows=[header, *rows], notes=notes)
 
 
-def _trial_note(contest: Contest, rival: Model) -> str:
-    vine = f"A vine cut after tree {contest.trees}" if contest.trees < rival.d - 1 else "A vine"
-    outcome = "beats" if contest.is_won else "does not clearly beat"
+def _trial_note(vuong: VuongTest, rival: Model) -> str:
+    vine = f"A vine cut after tree {vuong.trees}" if vuong.trees < rival.d - 1 else "A vine"
+    outcome = "beats" if vuong.prefers_vine else "does not clearly beat"
     return (
-        f"{vine} {outcome} {rival.name}: the gain in log-likelihood is {contest.gain:.3f} a "
-        f"row, with standard error {contest.error:.3f}."
+        f"{vine} {outcome} {rival.name}: the gain in log-likelihood is {vuong.gain:.3f} a "
+        f"row, with standard error {vuong.error:.3f}."
     )

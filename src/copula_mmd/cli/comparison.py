@@ -8,7 +8,7 @@ import numpy as np
 from copula_mmd.api.choice import Choice, Stage
 from copula_mmd.api.fit import Fit, VineFit
 from copula_mmd.api.fitting import fit_without_a_family
-from copula_mmd.api.prepared import fit_prepared
+from copula_mmd.api.one_family import fit_prepared
 from copula_mmd.api.selection import Selection
 from copula_mmd.cli.choice import choose_model
 from copula_mmd.cli.first_tree import PairEstimates, first_tree
@@ -109,7 +109,7 @@ def compare(reading: Reading, request: Request, progress: Progress) -> Compariso
             return _of_a_vine(choice.fit, choice, request, progress)
         if isinstance(choice.fit.result, NonparametricResult):
             return _of_no_family(choice.fit, choice, request, progress)
-        selection = choice.standings.selection()
+        selection = choice.selection
         family, rotation = choice.fit.family, choice.fit.rotation
     plan = Plan(data, request, family, rotation)
     progress.expect(plan.total_seconds)
@@ -170,7 +170,7 @@ def _of_a_vine(
     pairs = first_tree(fit.result, request, intervals.get(fit.method), count)
     progress.step("Finding every pair's tau", work.simulated_tau())
     _ = fit.tau  # Simulated on first use, which must fall in this step of the progress.
-    selection = choice.standings.selection() if choice else None
+    selection = choice.selection if choice else None
     goodness = _goodness(choice.single, request, progress) if choice else None
     fits: dict[str, Fit] = {fit.method: fit}
     return VineComparison(
@@ -183,7 +183,7 @@ def _of_no_family(
 ) -> Comparison:
     """The nonparametric copula has no other method. The test is of the family that it beat."""
     intervals = {} if request.interval == "none" else {fit.method: request.interval_of(fit, "tau")}
-    selection = choice.standings.selection() if choice else None
+    selection = choice.selection if choice else None
     goodness = _goodness(choice.single, request, progress) if choice else None
     return Comparison(request, choice, selection, fit, {fit.method: fit}, intervals, goodness)
 

@@ -90,7 +90,7 @@ def fit(
 ) -> None:
     """Find the errors in a file, and fit a copula by four methods."""
     from copula_mmd import reader
-    from copula_mmd.api.defaults import given_options
+    from copula_mmd.api.one_family import given_options
     from copula_mmd.cli import output
     from copula_mmd.cli.comparison import compare
     from copula_mmd.cli.request import Request

@@ -199,7 +199,7 @@ def as_json(comparison: Comparison, reading: Reading) -> str:
         document["first_tree"] = vines.first_tree_as_json(comparison)
     else:
         document = json.loads(fit.to_json(uncertainty=comparison.request.interval != "none"))
-    contest = comparison.choice.contest if comparison.choice else None
+    vuong = comparison.choice.vuong if comparison.choice else None
     test = None
     if goodness:
         test = asdict(goodness) | {"family": _tested(comparison).family}
@@ -213,7 +213,7 @@ def as_json(comparison: Comparison, reading: Reading) -> str:
         ],
         "set_aside": fit.result.screened.rule if fit.result.screened.leaves_out else "nothing",
         "selection": [_candidate(x, selection.criterion) for x in selection] if selection else None,
-        "vine_trial": contest._asdict() if contest else None,
+        "vine_trial": vuong._asdict() if vuong else None,
         "goodness_of_fit": test,
     }
     return json.dumps(document, indent=2, allow_nan=False)

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from copula_mmd.api.defaults import default_method
+from copula_mmd.api.one_family import default_method
 from copula_mmd.cli.request import Request
 from copula_mmd.cli.work import Work
 from copula_mmd.data.dataset import Dataset

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
-from copula_mmd.api.defaults import sets_errors_aside
 from copula_mmd.api.fit import Fit
+from copula_mmd.api.one_family import sets_errors_aside
 from copula_mmd.data.dataset import prepare
 from copula_mmd.data.ranks import TIES
 from copula_mmd.errors import InputError, choose, number_in

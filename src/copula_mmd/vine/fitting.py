@@ -14,8 +14,8 @@ from copula_mmd.models import Copula, Nonparametric, copula_class
 from copula_mmd.outliers.screened import Screened
 from copula_mmd.pace import OnProgress
 from copula_mmd.vine.export import SHARED
-from copula_mmd.vine.growth import Growth, Recipe
-from copula_mmd.vine.measures import Contest, gain_over
+from copula_mmd.vine.growth import Growth, PairControls
+from copula_mmd.vine.measures import VuongTest, gain_over
 from copula_mmd.vine.result import NonparametricResult, VineResult
 from copula_mmd.vine.rows import Rows
 
@@ -46,9 +46,9 @@ def fit_vine(
             f"A vine takes at most {MAX_CELLS:,} cells, not {data.n:,} rows of {d} columns."
         )
     trees = d if truncation is None else integer_in("truncation", truncation, 1, MAX_DIMENSION)
-    recipe = _recipe(data, method, options, families)
+    controls = _controls(data, method, options, families)
     rows = Rows(screened.samples, method)
-    return VineResult(Growth(rows, recipe).vine(trees, progress), screened, rows, recipe)
+    return VineResult(Growth(rows, controls).vine(trees, progress), screened, rows, controls)
 
 
 def nonparametric_result(
@@ -63,28 +63,28 @@ def trial_trees(d: int) -> int:
     return d - 1 if d * (d - 1) // 2 <= TRIAL_PAIRS else max(TRIAL_PAIRS // (d - 1), 1)
 
 
-class Challenger:
+class GrowingVine:
     """A vine whose first trees are tried against the best single family, before the rest."""
 
     def __init__(self, screened: Screened, method: str, options: dict[str, Any]) -> None:
-        self._screened, recipe = screened, _recipe(screened.data, method, options, None)
-        self._growth = Growth(Rows(screened.samples, method), recipe)
+        self._screened, controls = screened, _controls(screened.data, method, options, None)
+        self._growth = Growth(Rows(screened.samples, method), controls)
 
     @staticmethod
     def applies(data: Dataset, method: str) -> bool:
         return method in CRITERIA and data.n * data.samples.d <= MAX_CELLS
 
-    def against(self, rival: Estimates, progress: OnProgress) -> Contest:
+    def against(self, rival: Estimates, progress: OnProgress) -> VuongTest:
         rows, trees = self._growth.rows, trial_trees(self._screened.samples.d)
         vine = self._growth.vine(trees, progress)
         # MMD sets no rows aside, but outliers must not decide a comparison of likelihoods.
         judged = Rows(self._screened.screening.rest, "reweighted") if rows.method == "mmd" else rows
-        return Contest(trees, *gain_over(judged, vine, rival))
+        return VuongTest(trees, *gain_over(judged, vine, rival))
 
     def whole(self, progress: OnProgress) -> VineResult:
         growth = self._growth
         vine = growth.vine(self._screened.samples.d, progress)
-        return VineResult(vine, self._screened, growth.rows, growth.recipe)
+        return VineResult(vine, self._screened, growth.rows, growth.controls)
 
 
 def is_nonparametric(family: object) -> bool:
@@ -92,7 +92,9 @@ def is_nonparametric(family: object) -> bool:
     return name == NONPARAMETRIC or family is Nonparametric
 
 
-def _recipe(data: Dataset, method: str, options: dict[str, Any], families: Families) -> Recipe:
+def _controls(
+    data: Dataset, method: str, options: dict[str, Any], families: Families
+) -> PairControls:
     allows_nonparametric = method == "reweighted"
     if families is None:
         classes = [copula_class(name) for name in SHARED]
@@ -116,7 +118,7 @@ def _recipe(data: Dataset, method: str, options: dict[str, Any], families: Famil
     estimator_of = partial(Estimator.of, method=method, **options)
     few = [x for x in candidates if families is not None or x.model.family.name in FOR_WEAK_PAIRS]
     ranked_by = selection.BY_DENSITY if method == "reweighted" else criterion
-    return Recipe(
+    return PairControls(
         candidates,
         few,
         ranked_by,

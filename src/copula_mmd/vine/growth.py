@@ -45,7 +45,7 @@ _BARREN_TREES = 2
 
 
 @dataclass(frozen=True)
-class Recipe:
+class PairControls:
     """How each pair's family is chosen, and how it is then fitted."""
 
     candidates: Sequence[Estimator]
@@ -126,8 +126,8 @@ def model_of(copula: Copula) -> Model:
 class Growth:
     """Chooses the structure, the families and their parameters. It goes on where it stopped."""
 
-    def __init__(self, rows: Rows, recipe: Recipe) -> None:
-        self.rows, self.recipe = rows, recipe
+    def __init__(self, rows: Rows, controls: PairControls) -> None:
+        self.rows, self.controls = rows, controls
         self._trees: list[list[Edge]] = []
         self._known, self._worth_keeping = _margins(rows), 1
 
@@ -148,38 +148,38 @@ class Growth:
 
     def _next_tree(self) -> Iterator[int]:
         """Add a tree, and yield the number of edges in each batch that is done."""
-        rows, recipe, tree = self.rows, self.recipe.for_tree(len(self._trees)), []
+        rows, controls, tree = self.rows, self.controls.for_tree(len(self._trees)), []
         if self._trees:
             self._known = _passed_on(self._trees[-1], self._known)
-        edges, taus, possible = _strongest(rows, recipe, self._known)
+        edges, taus, possible = _strongest(rows, controls, self._known)
         for part in blocks(len(edges), _ROWS_AT_ONCE // rows.samples.n):
             pairs, p_values = [], []
             for edge, tau in zip(edges[part], taus[part], strict=True):
                 u, v = (self._known[name] for name in edge.inputs)
                 pairs.append(rows.pair(edge, u, v))
                 p_values.append(_p_of_independence(u, v, rows.weights(edge.coordinates), tau))
-            copulas = recipe.chosen(pairs, taus[part], np.array(p_values))
+            copulas = controls.chosen(pairs, taus[part], np.array(p_values))
             for edge, copula, p_value in zip(edges[part], copulas, p_values, strict=True):
                 tree.append(edge._replace(copula=copula))
-                has_won = isinstance(copula, Nonparametric) and bool(recipe.candidates)
+                has_won = isinstance(copula, Nonparametric) and bool(controls.candidates)
                 if has_won or (p_value < _LEVEL / possible and not tree[-1].is_independent):
                     self._worth_keeping = len(self._trees) + 1
             yield len(pairs)
         self._trees.append(tree)
 
 
-def refit_vine(rows: Rows, recipe: Recipe, vine: Vine) -> Vine:
+def refit_vine(rows: Rows, controls: PairControls, vine: Vine) -> Vine:
     """Return new parameters for a vine's structure and families, its truncated trees included."""
     trees: list[list[Edge]] = []
     known = _margins(rows)
     for t in range(vine.d - 1):
         if trees:
             known = _passed_on(trees[-1], known)
-        edges = vine.trees[t] if t < len(vine.trees) else _strongest(rows, recipe, known)[0]
+        edges = vine.trees[t] if t < len(vine.trees) else _strongest(rows, controls, known)[0]
         trees.append([])
         for edge in edges:
             pair = rows.pair(edge, *(known[name] for name in edge.inputs))
-            trees[t].append(edge._replace(copula=recipe.for_tree(t).refitted(pair, edge.copula)))
+            trees[t].append(edge._replace(copula=controls.for_tree(t).refitted(pair, edge.copula)))
     return Vine(trees)
 
 
@@ -214,13 +214,13 @@ def _possible_edges(known: Known) -> Iterator[Edge]:
             yield Edge(first, second, tuple(sorted(given)), Independence())
 
 
-def _strongest(rows: Rows, recipe: Recipe, known: Known) -> tuple[list[Edge], Array, int]:
+def _strongest(rows: Rows, controls: PairControls, known: Known) -> tuple[list[Edge], Array, int]:
     """Return the next tree's edges the strongest first, their taus, and how many could be."""
     from networkx import Graph, maximum_spanning_edges  # Slow to import.
 
     graph = Graph()
     for edge in _possible_edges(known):
-        tau = _tau(rows, recipe, edge, *(known[name] for name in edge.inputs))
+        tau = _tau(rows, controls, edge, *(known[name] for name in edge.inputs))
         ends = (given | {j} for j, given in edge.inputs)
         # An edge with few rows has a large τ by chance, and would pass its gaps to the later trees.
         whole_rows = rows.samples.weights_in(*edge.coordinates).mean()
@@ -229,12 +229,12 @@ def _strongest(rows: Rows, recipe: Recipe, known: Known) -> tuple[list[Edge], Ar
     return list(edges), np.array(taus), graph.number_of_edges()
 
 
-def _tau(rows: Rows, recipe: Recipe, edge: Edge, u: Array, v: Array) -> float:
+def _tau(rows: Rows, controls: PairControls, edge: Edge, u: Array, v: Array) -> float:
     """Kendall's τ of the edge's rows. MMD sets no rows aside, so it gives its own estimate."""
     from pyvinecopulib.utils import wdm
 
     if rows.method == "mmd":
-        return float(recipe.fitted(rows.pair(edge, u, v), GAUSSIAN_PAIR).tau)
+        return float(controls.fitted(rows.pair(edge, u, v), GAUSSIAN_PAIR).tau)
     return float(np.nan_to_num(wdm(u, v, "kendall", rows.weights(edge.coordinates))))
 
 

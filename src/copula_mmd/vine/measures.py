@@ -12,7 +12,7 @@ from copula_mmd.methods.reweighted.weights import Kept, kept_by
 from copula_mmd.models import Nonparametric
 from copula_mmd.numerics import Array, effective_rows
 from copula_mmd.vine import Edge, Vine
-from copula_mmd.vine.growth import Recipe, edge_likelihoods, model_of
+from copula_mmd.vine.growth import PairControls, edge_likelihoods, model_of
 from copula_mmd.vine.rows import Rows
 
 _STANDARD_ERRORS = 2
@@ -41,7 +41,7 @@ def log_likelihood(samples: Samples, vine: Vine) -> float:
     return float(samples.n * samples.mean(log_densities[None])[0])
 
 
-def fit_of(rows: Rows, recipe: Recipe, edge: Edge) -> tuple[Samples, Estimates]:
+def fit_of(rows: Rows, controls: PairControls, edge: Edge) -> tuple[Samples, Estimates]:
     """Return an edge of the first tree as the fit of two columns.
 
     For a nonparametric edge that is Kendall's τ, whose interval needs no family.
@@ -49,10 +49,10 @@ def fit_of(rows: Rows, recipe: Recipe, edge: Edge) -> tuple[Samples, Estimates]:
     pair = rows.samples.pair(edge.first, edge.second)
     if isinstance(edge.copula, Nonparametric):
         return pair, Estimator.kendall().fit(pair)
-    return pair, recipe.estimator_of(model_of(edge.copula)).fit(pair)
+    return pair, controls.estimator_of(model_of(edge.copula)).fit(pair)
 
 
-def kept_by_vine(rows: Rows, recipe: Recipe, vine: Vine) -> Kept:
+def kept_by_vine(rows: Rows, controls: PairControls, vine: Vine) -> Kept:
     """Return the means over the edges of the first tree, where the data are still themselves."""
     of_rows, of_cells = np.zeros(rows.samples.n), np.zeros((vine.d, rows.samples.n))
     degrees = np.zeros(vine.d)
@@ -61,7 +61,7 @@ def kept_by_vine(rows: Rows, recipe: Recipe, vine: Vine) -> Kept:
         both = rows.samples.columns(columns)
         kept = Kept(both.weights_in(0, 1), both.counted[:, 0].T)
         if not isinstance(edge.copula, Nonparametric):
-            _, estimates = fit_of(rows, recipe, edge)
+            _, estimates = fit_of(rows, controls, edge)
             kept = kept_by(both, estimates.model, estimates.coordinates[0])
         of_rows += kept.rows
         of_cells[columns] += kept.cells.T
@@ -75,8 +75,8 @@ def parameter_count_of(vine: Vine) -> float:
     return len(vine.parameters) + sum(copula.effective_parameters for copula in smooth)
 
 
-class Contest(NamedTuple):
-    """A vine of at most so many trees, against one family."""
+class VuongTest(NamedTuple):
+    """Vuong's test of a vine of at most so many trees against one family."""
 
     trees: int
     gain: float
@@ -84,7 +84,7 @@ class Contest(NamedTuple):
     error: float
 
     @property
-    def is_won(self) -> bool:
+    def prefers_vine(self) -> bool:
         return self.gain > _STANDARD_ERRORS * self.error
 
 

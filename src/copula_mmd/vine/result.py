@@ -21,7 +21,7 @@ from copula_mmd.numerics import Array, Seed
 from copula_mmd.outliers.screened import Screened
 from copula_mmd.pace import OnProgress, paced_resamples
 from copula_mmd.vine import Edge, Vine, measures
-from copula_mmd.vine.growth import GAUSSIAN_PAIR, Recipe, model_of, refit_vine
+from copula_mmd.vine.growth import GAUSSIAN_PAIR, PairControls, model_of, refit_vine
 from copula_mmd.vine.rows import Rows
 
 BOOTSTRAP = Intervals(method="bootstrap", resamples=200)
@@ -46,9 +46,9 @@ class VineResult(Result):
     copula: Vine
     _default_resamples: Resamples | None = None
 
-    def __init__(self, vine: Vine, screened: Screened, rows: Rows, recipe: Recipe) -> None:
+    def __init__(self, vine: Vine, screened: Screened, rows: Rows, controls: PairControls) -> None:
         self.copula, self._screened = vine.with_columns(screened.data.columns), screened
-        self._rows, self._recipe = rows, recipe
+        self._rows, self._controls = rows, controls
         self.method, self.warnings = rows.method, screened.data.warnings
 
     @property
@@ -65,7 +65,7 @@ class VineResult(Result):
 
     @cached_property
     def kept(self) -> Kept:
-        return measures.kept_by_vine(self._rows, self._recipe, self.copula)
+        return measures.kept_by_vine(self._rows, self._controls, self.copula)
 
     @cached_property
     def standard_errors(self) -> Array:
@@ -80,7 +80,7 @@ class VineResult(Result):
     def edge_interval(self, edge: Edge, how: Intervals, rng: Seed) -> tuple[float, float]:
         """Return the interval for the τ of an edge of the first tree, as a fit of two columns."""
         how = replace(how, serial=self.dataset.serial)
-        pair, estimates = measures.fit_of(self._rows, self._recipe, edge)
+        pair, estimates = measures.fit_of(self._rows, self._controls, edge)
         low, high = tau_ends(pair, estimates, edge.copula.tau, how, rng)[:, 0].tolist()
         return low, high
 
@@ -123,7 +123,7 @@ class VineResult(Result):
         return resamples
 
     def _refitted(self, samples: Samples, rng: np.random.Generator) -> Vine:
-        return refit_vine(Rows(samples, self.method), self._recipe, self.copula)
+        return refit_vine(Rows(samples, self.method), self._controls, self.copula)
 
     def _estimator_for(self, pair: Pair) -> Estimator:
         """Return the estimator of two columns that the first tree joins."""
@@ -133,7 +133,7 @@ class VineResult(Result):
             return super()._estimator_for(pair)
         positions = (0, 1) if pair is None else positions_of(pair, self.copula.columns)
         copula = self.copula.edge_of(*positions).copula
-        return self._recipe.estimator_of(model_of(copula) if copula.parameters else GAUSSIAN_PAIR)
+        return self._controls.estimator_of(model_of(copula) if copula.parameters else GAUSSIAN_PAIR)
 
 
 def _is_at_boundary(edge: Edge) -> bool:

@@ -123,7 +123,7 @@ def _climb_several(sample: Samples, model: Model) -> Array:
     taus = pilot_taus(sample).clip(-_STRONGEST_START, _STRONGEST_START)
     start = np.append(taus, model.box[:, -1].mean())
     if model.has_matrix:
-        return consistent(model, _climb_together(sample, model, start)[None])[0]
+        return consistent(model, _climb_together(sample, model, start)[None]).ravel()
     loss = soft_likelihood(sample.pair(0, 1), model.family)
     return descend(loss.quadratic, model.family.search, start)[0]
 
