@@ -3,6 +3,7 @@
 import datetime
 import decimal
 import uuid
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -71,14 +72,32 @@ TOTALS = {
 }
 
 
-@pytest.mark.parametrize("label", ["North total", "World", None])
-@pytest.mark.parametrize("kind", TOTALS)
-def test_totals_are_skipped_and_named(read, kind, label):
+OF_ALL_ROWS = ["top", "end", "sorted in"]
+
+
+def with_totals(kind, label):
+    """Return the file's lines, and the numbers of those that are totals."""
     rows = [HEADER, *TOTALS[kind](label or "")]
-    first = next(k + 1 for k, row in enumerate(rows) if k and row not in ROWS)
-    reading = read(without_labels(rows) if label is None else rows)
+    totals = [k + 1 for k, row in enumerate(rows) if k and row not in ROWS]
+    return without_labels(rows) if label is None else rows, totals
+
+
+@pytest.mark.parametrize(
+    ("kind", "label"), [*product(TOTALS, ["North total"]), *product(OF_ALL_ROWS, ["World", None])]
+)
+def test_totals_are_skipped_and_named(read, kind, label):
+    rows, totals = with_totals(kind, label)
+    reading = read(rows)
     assert reading.values.to_numpy().tolist() == X.tolist()
-    assert f"skipped: {first}" in reading.notes[0]
+    assert f"skipped: {totals[0]}" in reading.notes[0]
+
+
+@pytest.mark.parametrize("label", ["World", None])
+@pytest.mark.parametrize("kind", [kind for kind in TOTALS if kind not in OF_ALL_ROWS])
+def test_the_sum_of_a_group_without_a_label_is_refused_with_its_line(read, kind, label):
+    rows, totals = with_totals(kind, label)
+    with pytest.raises(cm.InputError, match=rf"Line ({'|'.join(map(str, totals))}) is the sum"):
+        read(rows)
 
 
 @pytest.mark.parametrize(
@@ -117,7 +136,10 @@ def test_a_true_row_is_kept_whatever_its_name(read, label, at):
 def test_a_lone_sum_of_two_rows_is_data_but_regular_short_sums_are_not(read):
     assert len(read([HEADER, *ROWS[:30], total("pack", 28, 30), *ROWS[30:]]).values) == 61
     quarters = [row for k in range(0, 60, 3) for row in [*ROWS[k : k + 3], total("Q", k, k + 3)]]
-    assert read([HEADER, *quarters]).values.to_numpy().tolist() == X.tolist()
+    with pytest.raises(cm.InputError, match="is the sum of the 3 rows"):
+        read([HEADER, *quarters])
+    labelled = [row.replace("Q", "Subtotal") for row in quarters]
+    assert read([HEADER, *labelled]).values.to_numpy().tolist() == X.tolist()
 
 
 def test_a_total_sums_the_values_that_are_there(read):
@@ -191,16 +213,24 @@ def test_a_total_that_does_not_add_up_is_not_guessed_at(read):
         ["", "2021", HEADER],
         ["", "Staff, 2021", "", "who,height,weight"],
         ["", "Staff"],
-        [""],
     ],
     ids=" | ".join,
 )
 def test_a_second_table_below_is_refused_with_its_line(read, between):
     start = 64 if between[0] == "" else 63
-    with pytest.raises(
-        cm.InputError, match=rf"second table (seems to start|starts) at line {start}\b"
-    ):
+    with pytest.raises(cm.InputError, match=rf"second table starts at line {start}\b"):
         read(["Year 2020", HEADER, *ROWS, *between, *OTHER_ROWS])
+
+
+def test_rows_after_an_empty_line_are_read_with_a_note_that_names_the_line(read):
+    reading = read([HEADER, *ROWS, "", *OTHER_ROWS])
+    assert len(reading.values) == 90
+    assert "empty line, at line 63." in reading.notes[0]
+
+
+def test_two_rows_with_one_code_are_not_each_others_sum(read):
+    code = line("site", [9.97e36, 9.97e36])
+    assert len(read([HEADER, *ROWS[:9], code, *ROWS[9:], code]).values) == 62
 
 
 def test_the_second_table_can_be_read_by_its_header(read):

@@ -15,7 +15,7 @@ from typer.testing import CliRunner
 import copula_mmd as cm
 from copula_mmd import reader
 from copula_mmd.cli import app
-from copula_mmd.reader import source
+from copula_mmd.reader import sheet
 
 FILES = Path(__file__).parent / "files"
 # The five files hold the same numbers.
@@ -225,7 +225,7 @@ def test_gzip_is_unpacked(read, name, content):
     ids=lambda value: str(value)[:9],
 )
 def test_a_file_that_is_not_read_is_named(read, monkeypatch, name, content, message):
-    monkeypatch.setattr(source, "MAX_BYTES", 20_000)
+    monkeypatch.setattr(sheet, "MAX_BYTES", 20_000)
     with pytest.raises(cm.InputError, match=message):
         read(content, name=name)
 

@@ -9,12 +9,10 @@ import pandas as pd
 
 from copula_mmd.errors import InputError
 from copula_mmd.reader import parquet
-from copula_mmd.reader.cells import WORKBOOKS, read_sheet, read_text
-from copula_mmd.reader.columns import choose_columns, position_of
+from copula_mmd.reader.layout import check_beside, find_table
+from copula_mmd.reader.measurements import choose_columns, position_of
 from copula_mmd.reader.numbers import TEXT, notes_on_marks, to_numbers
-from copula_mmd.reader.several import check_beside, check_blocks
-from copula_mmd.reader.source import format_suffix, read_bytes
-from copula_mmd.reader.table import find_table
+from copula_mmd.reader.sheet import WORKBOOKS, format_suffix, read_bytes, read_sheet, read_text
 from copula_mmd.reader.totals import find_totals
 
 _SHOWN_RUNS = 8
@@ -83,7 +81,7 @@ def read(
     chosen, label, column_notes = choose_columns(rows, columns, table.index_names, weights_at)
     numeric = chosen if weights_at is None else [*chosen, weights_at]
     if not columns and not is_parquet:
-        check_beside(rows, chosen, table.edges)
+        check_beside(table, chosen)
 
     # Only a file that is not split by commas can well have decimal commas.
     usual_mark = "." if delimiter in (",", None) else None
@@ -94,11 +92,12 @@ def read(
     )
     skipped = sorted([*table.skipped, *rows.index[is_total]])
     values, rows = values[~is_total], rows[~is_total]
-    check_blocks(values.iloc[:, : len(chosen)], table.after_gaps)
 
     labels = None if label is None else rows.iloc[:, label]
     told = f"These {rows.index.name or 'line'}s are not data, and were skipped"
     notes = [f"{told}: {_in_runs(skipped)}."] if skipped else []
+    if gaps := rows.index.intersection(table.after_gaps).tolist():
+        notes.append(f"The table was read on past an empty line, at line {_in_runs(gaps)}.")
     notes += table.notes + total_notes + notes_on_marks(rows.iloc[:, numeric]) + column_notes
 
     def all_cells() -> pd.DataFrame:
@@ -111,8 +110,7 @@ def read(
 
     fitted = values.iloc[:, : len(chosen)]
     row_weights = None if weights_at is None else values.iloc[:, -1]
-    ordered = parquet.ordered_names(source) if is_parquet else set()
-    categorical = tuple(j for j, name in enumerate(fitted.columns) if name in ordered)
+    categorical = tuple(j for j, name in enumerate(fitted.columns) if name in table.ordered_names)
     return Reading(fitted, rows.iloc[:, chosen], labels, notes, row_weights, all_cells, categorical)
 
 

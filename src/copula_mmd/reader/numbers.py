@@ -1,7 +1,6 @@
 """Numbers as people write them: 1,234.5 or 1.234,5, with a currency, a per cent or brackets."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -32,6 +31,8 @@ _AGENCY_MISSING = r":(?: ?@?[a-zA-Z]{1,3})?|…|\*+|MM?|x|\[[cxz]\]|\((?:[DSX]|N
 """Marks of statistical offices and gauges for a value that is unknown or withheld."""
 _FLAG = r"([\d%])(?: [bcdefprsu]| [bcd][deprsu]{1,3}| e[psu]| ?[(\[][a-z][)\]]| ?[*#]+)$"
 """A footnote after a value: 12.5 p, 12.5 bep, 12.5 [r] or 12.5*. Not k, m or bn, which scale it."""
+_PLAIN = r"-?\d+(?:[.,]\d+)?(?:[eE][+-]?\d+)?"
+"""Most numbers are so, and are quick to match."""
 _GROUPING = " '’\u00a0\u2009\u202f"
 
 
@@ -46,6 +47,8 @@ _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 
 def _bare(column: Column) -> Column:
     """Return the cells without flags and units, and with a plain minus."""
+    if matches(column, f"{_PLAIN}|").all():
+        return column
     column = column.mask(matches(column, _ZERO), "0").str.replace(_FLAG, r"\1", regex=True)
     column = column.str.replace("^'|[ \u00a0\u202f]*[$€£¥₹%][ \u00a0]*", "", regex=True)
     for negative in (r"^\((.*)\)$", r"^(.*\d)-$"):  # As accountants write it.
@@ -59,20 +62,19 @@ def matches(column: Column, pattern: str) -> Array:
 
 
 def grid_matches(cells: pd.DataFrame, pattern: str) -> Array:
-    return _for_all_cells(cells, partial(matches, pattern=pattern))
-
-
-def _for_all_cells(cells: pd.DataFrame, test: Callable[[Column], Array]) -> Array:
-    if cells.empty:
-        return np.zeros(cells.shape, bool)
-    stacked = pd.concat([column for _, column in cells.items()], ignore_index=True)
-    return test(stacked).reshape(cells.shape, order="F")
+    return matches(_stacked(cells), pattern).reshape(cells.shape, order="F")
 
 
 def classify(cells: pd.DataFrame) -> tuple[Array, Array]:
     """Mark the cells that are numbers, and those that are words. The others are missing."""
-    numbers = _for_all_cells(cells, is_number)
-    return numbers, ~numbers & ~_for_all_cells(cells, is_missing)
+    stacked = _stacked(cells)
+    numbers = is_number(stacked).reshape(cells.shape, order="F")
+    return numbers, ~numbers & ~is_missing(stacked).reshape(cells.shape, order="F")
+
+
+def _stacked(cells: pd.DataFrame) -> Column:
+    columns = [column for _, column in cells.items()]
+    return pd.concat(columns, ignore_index=True) if columns else pd.Series(dtype=TEXT)
 
 
 def is_missing(column: Column) -> Array:
@@ -82,17 +84,17 @@ def is_missing(column: Column) -> Array:
 
 
 def is_number(column: Column) -> Array:
-    """Whether each cell is a number, with either decimal mark."""
+    """Return whether each cell is a number, with either decimal mark."""
     if column.dtype != TEXT:
         return column.notna().to_numpy()
-    found = matches(column, r"-?\d+(?:[.,]\d+)?")  # Most are plain, and this is quick.
+    found = matches(column, _PLAIN)
     if not found.all():
         found[~found] = matches(_bare(column[~found]), "|".join(_PATTERNS.values()))
     return found
 
 
 def is_numeric(column: Column) -> bool:
-    """Whether numbers outnumber other text, so that a mistyped cell does not hide a column."""
+    """Return whether numbers outnumber other text, so that a mistyped cell hides no column."""
     return bool(2 * is_number(column).sum() > (~is_missing(column)).sum())
 
 
@@ -114,7 +116,7 @@ def notes_on_marks(table: pd.DataFrame) -> list[str]:
 def to_numbers(
     table: pd.DataFrame, decimal: str | None, usual: str | None, weights_at: int | None = None
 ) -> pd.DataFrame:
-    """Every column as floats, with NaN where a value is missing.
+    """Return every column as floats, with NaN where a value is missing.
 
     In a column such as 1.234, 987 either mark may be the decimal one. Then the other columns
     decide, or else the `usual` mark. Without one, the two readings must give the same ranks.
@@ -132,7 +134,7 @@ def to_numbers(
 
 
 def _readings(column: Column, marks: str) -> dict[str, Array]:
-    """The values under each decimal mark that suits the whole column."""
+    """Return the values under each decimal mark that suits the whole column."""
     if column.dtype != TEXT:
         return dict.fromkeys(marks, column.to_numpy(float))
     bare, missing = _bare(column), is_missing(column)

@@ -8,8 +8,8 @@ import pyarrow.parquet as pq
 
 from copula_mmd.data.containers import MAX_VALUES, column_values, index_names, is_ordered
 from copula_mmd.errors import InputError
+from copula_mmd.reader.layout import FoundTable
 from copula_mmd.reader.numbers import TEXT, Column
-from copula_mmd.reader.table import Sheet
 
 SUFFIXES = (".parquet", ".pq")
 SIGNATURE = b"PAR1"
@@ -19,7 +19,7 @@ def _opened(source: Path | bytes) -> pq.ParquetFile:
     return pq.ParquetFile(pa.BufferReader(source) if isinstance(source, bytes) else source)
 
 
-def read_parquet(source: Path | bytes) -> Sheet:
+def read_parquet(source: Path | bytes) -> FoundTable:
     try:
         with _opened(source) as file:
             schema, n = file.schema_arrow, file.metadata.num_rows
@@ -39,17 +39,13 @@ def read_parquet(source: Path | bytes) -> Sheet:
         raise InputError(f"The file is not readable as Parquet: {error}") from error
     rows = pd.DataFrame(columns, index=range(n)).set_axis(schema.names, axis=1)
     rows.index = pd.RangeIndex(1, n + 1, name="row")
-    return Sheet(rows, _lost_orders(schema), index_names=index_names(schema))
-
-
-def ordered_names(source: Path | bytes) -> set[str]:
-    """Return the names of the columns that hold ordered categories."""
-    with _opened(source) as file:
-        return {field.name for field in file.schema_arrow if is_ordered(field.type)}
+    ordered = {field.name for field in schema if is_ordered(field.type)}
+    notes = _lost_orders(schema)
+    return FoundTable(rows, notes, index_names=index_names(schema), ordered_names=ordered)
 
 
 def as_stored(source: Path | bytes, rows: "pd.Index[int]") -> pd.DataFrame:
-    """Some rows, numbered from 1, with every column in its own type."""
+    """Return some rows, numbered from 1, with every column in its own type."""
     with _opened(source) as file:
         content = file.read().take(rows.to_numpy() - 1)
     return pd.DataFrame(content.to_pandas(types_mapper=pd.ArrowDtype, ignore_metadata=True))
@@ -61,7 +57,7 @@ def _is_number(kind: pa.DataType) -> bool:
 
 
 def _is_usable(kind: pa.DataType) -> bool:
-    """Whether a column can be fitted, or can label the rows. The others are never read."""
+    """Return whether a column can be fitted, or can label the rows. The others are never read."""
     if pa.types.is_dictionary(kind):
         return is_ordered(kind) or _is_usable(kind.value_type)
     is_text = kind in (pa.string(), pa.large_string(), pa.string_view())
@@ -80,7 +76,7 @@ def _cells(column: pa.ChunkedArray, name: str) -> Column:
 
 
 def _lost_orders(schema: pa.Schema) -> list[str]:
-    """Arrow writes categories that are numbers as plain numbers, without their order."""
+    """Return a note for each column of numeric categories, whose order Arrow does not write."""
     described = (schema.pandas_metadata or {}).get("columns", [])
     ordered = {x.get("field_name") for x in described if (x.get("metadata") or {}).get("ordered")}
     return [

@@ -44,7 +44,7 @@ _LABELLING = ("index", "labels", "text")
 def choose_columns(
     table: pd.DataFrame, wanted: list[str], index_names: set[str], weights: int | None = None
 ) -> tuple[list[int], int | None, list[str]]:
-    """The positions of the columns to fit and of one that labels the rows, and notes.
+    """Return the positions of the columns to fit and of one that labels the rows, and notes.
 
     `weights` is the position of a column that is neither.
     """
@@ -121,7 +121,7 @@ def _kind(column: Column) -> str:
 
 
 def _are_labels(numbers: Column) -> bool:
-    """Whether they are dates or ids, which tell the rows apart and measure nothing."""
+    """Return whether the numbers are dates or ids, which label the rows and measure nothing."""
     text = numbers.astype(str).str.removesuffix(".0")
     if text.str.fullmatch(f"(?:{_DATE})").all():
         return True
@@ -136,7 +136,8 @@ def _are_labels(numbers: Column) -> bool:
 
 
 def _words(name: str) -> str:
-    """
+    """Return a name as words in lower case.
+
     >>> _words("PolicyNo."), _words("claim_ID"), _words("Order#")
     ('policy no', 'claim id', 'order #')
     """
@@ -145,7 +146,7 @@ def _words(name: str) -> str:
 
 
 def position_of(wanted: str, names: list[str]) -> int:
-    """A column by its name, whatever the case, or by its number from 1."""
+    """Return the position of a column, given its name in any case, or its number from 1."""
     if wanted not in names:
         if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
             return int(wanted) - 1

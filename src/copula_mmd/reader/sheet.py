@@ -1,9 +1,13 @@
-"""A file as a grid of text cells, indexed by the number of their line."""
+"""A file's bytes, and then its grid of text cells, indexed by the number of their line."""
 
 import csv
+import gzip
 import io
 import re
+import sys
+import zlib
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,14 +16,75 @@ from python_calamine import CalamineError
 
 from copula_mmd.errors import InputError, choose
 from copula_mmd.numerics import Array
-from copula_mmd.reader.numbers import ACCOUNTING_ZERO, HEAD, TEXT, is_missing, is_number
-from copula_mmd.text import decoded
+from copula_mmd.reader.numbers import ACCOUNTING_ZERO, HEAD, TEXT, classify, is_missing, is_number
+from copula_mmd.text import STANDARD_INPUT, decoded
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-
+MAX_BYTES = 200 * 10**6
 MAX_COLUMNS = 2000
 
 _HEAD_WIDTH = 10_000
+_UNPACK = "Unpack it first: of packed files, only gzip is read."
+_CONVERT = "Save the table as CSV, Excel or Parquet."
+_OTHER_FORMATS = {
+    ".zip": f"a ZIP archive. {_UNPACK}",
+    ".tar .tgz": f"a tar archive. {_UNPACK}",
+    ".7z .rar": f"a 7-Zip or RAR archive. {_UNPACK}",
+    ".bz2 .xz .zst": f"packed by bzip2, xz or Zstandard. {_UNPACK}",
+    ".dta": f"a Stata file. {_CONVERT}",
+    ".sav .zsav .por": f"an SPSS file. {_CONVERT}",
+    ".sas7bdat .xpt": f"a SAS file. {_CONVERT}",
+    ".rds .rda .rdata": f"an R file. {_CONVERT}",
+    ".mat": f"a MATLAB file. {_CONVERT}",
+    ".npy .npz": f"a NumPy file. {_CONVERT}",
+    ".pkl .pickle": f"a Python pickle. {_CONVERT}",
+    ".feather .arrow": f"an Arrow (Feather) file. {_CONVERT}",
+    ".h5 .hdf5 .nc": f"an HDF5 or NetCDF file. {_CONVERT}",
+    ".db .sqlite .duckdb .mdb .accdb .dbf": f"a database. {_CONVERT}",
+    ".json .jsonl .ndjson": f"JSON. {_CONVERT}",
+    ".xml .html .htm": f"XML or HTML. {_CONVERT}",
+    ".pdf .doc .docx": f"a PDF or Word document. {_CONVERT}",
+    ".numbers": f"an Apple Numbers file. {_CONVERT}",
+}
+
+
+def format_suffix(path: Path) -> str:
+    """Return the ending that tells a file's format, and refuse a format that is not read.
+
+    >>> format_suffix(Path("claims.CSV.gz"))
+    '.csv'
+    """
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    for suffixes, description in _OTHER_FORMATS.items():
+        if suffix in suffixes.split():
+            raise InputError(f"A {suffix} file is {description}")
+    return suffix
+
+
+def read_bytes(path: Path) -> bytes:
+    """Return the content of a file or of standard input, unpacked if it is gzip."""
+    if path == STANDARD_INPUT:
+        content = sys.stdin.buffer.read(MAX_BYTES + 1)
+    else:
+        if (size := path.stat().st_size) > MAX_BYTES:
+            raise _too_large(f"{size / 1e6:,.0f} MB")
+        with path.open("rb") as file:  # A pipe has no size.
+            content = file.read(MAX_BYTES + 1)
+    if content.startswith(b"\x1f\x8b") and len(content) <= MAX_BYTES:
+        try:
+            content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_BYTES + 1)
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+            raise InputError(f"The gzip file is damaged: {error}.") from error
+    if len(content) > MAX_BYTES:
+        raise _too_large("too much data")
+    return content
+
+
+def _too_large(size: str) -> InputError:
+    return InputError(
+        f"The file has {size}, and the limit is {MAX_BYTES // 10**6} MB. "
+        "Save it as a .parquet file, which may be larger."
+    )
 
 
 def read_text(content: bytes, encoding: str | None) -> tuple[pd.DataFrame, str]:
@@ -73,7 +138,7 @@ def _delimiter(head: list[str]) -> str:
     # Those that a number may hold come last.
     delimiters = "\t;| ," if only_decimal_commas else "\t;|, "
 
-    def merit(delimiter: str) -> list[float]:
+    def suitability(delimiter: str) -> list[float]:
         if not any(delimiter in line for line in lines):
             return [0.5 if delimiter == "," else 0]  # A single column.
         rows = (next(csv.reader([x], delimiter=delimiter, skipinitialspace=True)) for x in lines)
@@ -82,7 +147,7 @@ def _delimiter(head: list[str]) -> str:
         counts = (np.bincount(cells.index, x) for x in (numbers, numbers | is_missing(cells)))
         return [min(float(np.quantile(count, 0.75)), 2) for count in counts]
 
-    return max(delimiters, key=merit)
+    return max(delimiters, key=suitability)
 
 
 def _split(text: str, delimiter: str, width: int) -> pd.DataFrame:
@@ -106,7 +171,7 @@ def _split(text: str, delimiter: str, width: int) -> pd.DataFrame:
 
 
 def _check_quotes(cells: pd.DataFrame, breaks: Array, delimiter: str) -> None:
-    """Two stray quotation marks make one cell of all the rows between them."""
+    """Refuse two stray quotation marks, which make one cell of all the rows between them."""
     delimiters_a_row = np.median((cells.head(HEAD) != "").sum(axis=1)) - 1
     for row, column in np.argwhere(breaks):
         cell, lines = str(cells.iat[row, column]), breaks[row, column]
@@ -144,8 +209,6 @@ def read_sheet(content: bytes, name: str | None) -> pd.DataFrame:
 
 
 def _holds_a_table(cells: pd.DataFrame) -> bool:
-    """Whether at least two columns have three numbers or more."""
-    if cells.empty:
-        return False
-    numbers_by_column = cells.head(HEAD).apply(is_number).sum()
-    return bool((numbers_by_column >= 3).sum() >= 2)
+    """Return whether at least two columns have three numbers or more."""
+    numbers, _ = classify(cells.head(HEAD))
+    return bool((numbers.sum(axis=0) >= 3).sum() >= 2)
