@@ -13,11 +13,27 @@ if TYPE_CHECKING:  # The command's --help imports this module, and must not wait
 
 
 class InputError(ValueError):
-    """Data or an option that cannot be used. The message names the cause."""
+    """Data or an option that cannot be used. The message names the cause.
+
+    >>> import copula_mmd as cm
+    >>> try:
+    ...     cm.fit([[1, 5], [2, 5], [3, 5], [4, 5], [5, 5]])
+    ... except cm.InputError as error:
+    ...     print("constant" in str(error))
+    True
+    """
 
 
 class NotApplicable(InputError):
-    """Options that are each valid but do not go together, such as `cml` without a density."""
+    """Options that are each valid but do not go together, such as `cml` without a density.
+
+    >>> import copula_mmd as cm
+    >>> try:
+    ...     cm.fit(cm.Gumbel(2).rvs(50, rng=0), "marshall-olkin", method="cml")
+    ... except cm.NotApplicable as error:
+    ...     print("needs a density" in str(error))
+    True
+    """
 
 
 def _plain(name: object) -> str:
@@ -44,7 +60,7 @@ def choose(what: str, value: object, choices: Iterable[str]) -> str:
 
 
 def _real(value: Any) -> float:
-    """`value` as a float, or NaN if it is no real number that a float can hold."""
+    """Return `value` as a float, or NaN if it is no real number that a float can hold."""
     if type(value) is float:
         return value
     if getattr(value, "ndim", None) == 0:
@@ -76,7 +92,7 @@ def integer_in(what: str, value: object, low: int, high: int) -> int:
 
 
 def real_array(values: object, demand: str) -> "NDArray[Any]":
-    """`values` as an array of floats. `demand` opens the message if they are not."""
+    """Return `values` as an array of floats. `demand` opens the message if they are not."""
     import numpy as np
 
     try:
@@ -89,7 +105,7 @@ def real_array(values: object, demand: str) -> "NDArray[Any]":
 
 
 def random_generator(rng: Any) -> "Generator":
-    """`np.random.default_rng(rng)`, with a message that names the option."""
+    """Return `np.random.default_rng(rng)`, with a message that names the option."""
     import numpy as np
 
     try:
@@ -101,7 +117,7 @@ def random_generator(rng: Any) -> "Generator":
 
 
 def shown(value: object) -> str:
-    """`value` as a message quotes it. Python refuses to print the longest integers."""
+    """Return `value` as a message quotes it. Python refuses to print the longest integers."""
     if isinstance(value, numbers.Rational) and abs(int(value.numerator)) >= 10**30:
         return "a number of over 30 digits"
     return str(value) if isinstance(value, numbers.Real) else f"{value!r:.80}"

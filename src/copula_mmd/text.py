@@ -11,7 +11,7 @@ _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"]
 
 
 def decoded(content: bytes) -> str | None:
-    """The text, or None if the bytes are not text in one of these encodings."""
+    """Return the text, or None if the bytes are not text in one of these encodings."""
     found = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=len(content) + 1)
     try:
         return content.decode(found["encoding"]) if found["encoding"] else None

@@ -12,7 +12,7 @@ from scipy import stats
 from typer.testing import CliRunner
 
 import copula_mmd as cm
-from copula_mmd.cli import app, progress
+from copula_mmd.cli import app, terminal
 
 U = cm.Gumbel.from_tau(0.6).rvs(600, rng=0)
 U[10:16] = [0, 0.999] + 0.001 * U[10:16]
@@ -157,21 +157,24 @@ def test_a_missing_file_is_named(tmp_path):
 
 def test_progress_is_silent_until_the_work_has_lasted(monkeypatch):
     lines = queue.Queue()
-    monkeypatch.setattr(progress.typer, "echo", lambda line, err: lines.put((line, err)))
-    monkeypatch.setattr(progress, "QUIET_SECONDS", 3600)
-    progress.Progress().close()
+    monkeypatch.setattr(terminal.typer, "echo", lambda line, err: lines.put((line, err)))
+    monkeypatch.setattr(terminal, "QUIET_SECONDS", 3600)
+    terminal.Progress().close()
     assert lines.empty()
-    monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
-    with closing(progress.Progress()):
+    monkeypatch.setattr(terminal, "QUIET_SECONDS", 0)
+    with closing(terminal.Progress()):
         assert lines.get(timeout=60) == ("Starting ...", True)
 
 
 def test_the_time_left_follows_the_pace_so_far():
-    with closing(progress.Progress()) as shown:
-        shown.expect(1000)
-        shown.counted("Testing", 800)(1, 2)
-        assert shown.line(elapsed=400) == "Testing, 1 of 2: about 10 min left"
-        assert shown.line(elapsed=800) == "Testing, 1 of 2: about 20 min left"
+    with closing(terminal.Progress()) as shown:
+        count = shown.step("Testing")
+        assert shown.line(elapsed=600) == "Testing ..."
+        count(30, 60)
+        assert shown.line(elapsed=600) == "Testing, 30 of 60: about 10 minutes left"
+        assert shown.line(elapsed=1200) == "Testing, 30 of 60: about 20 minutes left"
+        count(30, 120)  # A vine learns its total as it grows.
+        assert shown.line(elapsed=600) == "Testing, 30 of 120: about 30 minutes left"
 
 
 @pytest.mark.parametrize(("level", "method"), [(0.95, "asymptotic"), (0.8, "bootstrap")])

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 
 import copula_mmd as cm
 from copula_mmd.api import choice
-from copula_mmd.cli import app, plan
+from copula_mmd.cli import app, comparison
 from copula_mmd.data.samples import Samples
 from copula_mmd.display import tails
 
@@ -177,10 +177,10 @@ def test_many_columns_fit_two_screens_and_the_report_has_every_pair(run, tmp_pat
     assert f"x0, x23{fit.tau[0, 23]:.3f}" in Page(tmp_path / "report.html").text
 
 
-def test_a_slow_method_is_left_out_of_the_tables_but_not_of_json(run, monkeypatch):
-    monkeypatch.setattr(plan, "_MOST_SECONDS_BESIDE", 0)
+def test_past_the_limit_other_methods_are_left_out_of_the_tables_but_not_of_json(run, monkeypatch):
+    monkeypatch.setattr(comparison, "MOST_COLUMNS_COMPARED", 4)
     options, data = ("--family", "gaussian", "--method", "cml"), WIDE.iloc[:, :5]
-    assert "reweighted, mmd, itau: too slow" in run(*options, data=data).stdout
+    assert "reweighted, mmd, itau: not fitted above" in run(*options, data=data).stdout
     methods = json.loads(run(*options, "--json", data=data).stdout)["methods"]
     assert [name for name, x in methods.items() if x["interval"]] == list(methods)
     assert len(methods) == 4

@@ -15,7 +15,7 @@ from typer.testing import CliRunner
 
 import copula_mmd as cm
 from copula_mmd.cli import app
-from copula_mmd.display import labels
+from copula_mmd.display import plots
 
 Z = ndtri(cm.Gumbel(2).rvs(200, rng=0))
 DATA = pd.DataFrame((100 + 10 * Z).round(2), columns=["loss", "cost"])
@@ -125,7 +125,7 @@ def test_only_the_models_own_likelihood_is_called_that(criterion, digits):
     ],
 )
 def test_names_are_told_apart_and_drawn_without_a_warning(names):
-    found = labels.labels_of(names)
+    found = plots.labels_of(names)
     assert len(set(found)) == len(names)
     assert max(map(len, found)) < 35
     x = ndtri(cm.Gaussian(0.6, d=len(names)).rvs(100, rng=0))

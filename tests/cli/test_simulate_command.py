@@ -9,7 +9,7 @@ import pytest
 from typer.testing import CliRunner
 
 import copula_mmd as cm
-from copula_mmd.cli import app, simulate
+from copula_mmd.cli import app, simulate_command
 
 RELEASED = Path(__file__).parents[1] / "released" / "fits"
 
@@ -82,7 +82,7 @@ def test_a_file_that_is_no_model_is_refused(model):
 
 
 def test_rows_drawn_in_parts_are_one_table_without_repeats(model, monkeypatch):
-    monkeypatch.setattr(simulate, "_ROWS_AT_ONCE", 7)
+    monkeypatch.setattr(simulate_command, "_ROWS_AT_ONCE", 7)
     table = pd.read_csv(io.StringIO(run("simulate", model, "-n", 20).stdout))
     assert (len(table), table.peak.nunique(), table.peak.dtype) == (20, 20, float)
     assert run("simulate", model, "-n", 0).stdout.count("\n") == 1

@@ -12,7 +12,7 @@ from scipy.special import ndtri
 from typer.testing import CliRunner
 
 import copula_mmd as cm
-from copula_mmd.cli import app, progress
+from copula_mmd.cli import app
 
 TRUTH = cm.Vine([[(0, 1, (), cm.Clayton(3)), (1, 2, (), cm.Gumbel(2.5))]])
 DATA = pd.DataFrame(10 + ndtri(TRUTH.rvs(400, rng=0)), columns=["rain", "flow", "<b>$x"])
@@ -86,13 +86,3 @@ def test_what_a_vine_cannot_do_is_refused_before_the_file_is_read(option):
     result = CliRunner().invoke(app, ["fit", "absent.csv", "--family", "vine", option])
     assert result.exit_code == 1
     assert option.split("=")[0].strip("-") in result.stderr
-
-
-def test_the_time_left_follows_a_total_that_grows():
-    shown = progress.Progress()
-    shown.close()
-    count = shown.itemised("Fitting", 10)
-    count(30, 60)
-    assert shown.line(elapsed=300) == "Fitting, 30 of 60: about 5 min left"
-    count(30, 120)
-    assert shown.line(elapsed=300) == "Fitting, 30 of 120: about 15 min left"

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from copula_mmd.display.matrix import named
+from copula_mmd.display.named_matrix import named
 from copula_mmd.display.report import Report
 from copula_mmd.errors import NotApplicable, integer_in
 from copula_mmd.fits import saving, summaries

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from copula_mmd import __version__
-from copula_mmd.cli import fit, simulate, study
+from copula_mmd.cli import fit_command, simulate_command, study_commands
 
 app = typer.Typer(
     help="Robust estimation of copulas by Maximum Mean Discrepancy.",
@@ -37,9 +37,9 @@ def _start(version: Annotated[bool, _VERSION] = False) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
 
 
-app.command()(fit.fit)
-app.command()(simulate.simulate)
-app.command()(study.init)
-app.command()(study.upgrade)
-app.command()(study.plan)
-app.command()(study.clean)
+app.command()(fit_command.fit)
+app.command()(simulate_command.simulate)
+app.command()(study_commands.init)
+app.command()(study_commands.upgrade)
+app.command()(study_commands.plan)
+app.command()(study_commands.clean)

@@ -1,204 +1,309 @@
 """What the `fit` command works out: one model by each method, with and without the suspect rows."""
 
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from copula_mmd.api.choice import Choice, Stage
+from copula_mmd.api.choice import Choice, Stage, choose_model
 from copula_mmd.api.fit import Fit, VineFit
 from copula_mmd.api.fitting import fit_without_a_family
-from copula_mmd.api.one_family import fit_prepared
-from copula_mmd.api.selection import Selection
-from copula_mmd.cli.choice import choose_model
-from copula_mmd.cli.first_tree import PairEstimates, first_tree
-from copula_mmd.cli.plan import MOST_COLUMNS_IN_FULL, Plan
-from copula_mmd.cli.progress import Progress
-from copula_mmd.cli.request import Request
-from copula_mmd.cli.work import Work
+from copula_mmd.api.one_family import default_method, fit_prepared, sets_errors_aside
+from copula_mmd.cli.terminal import Progress
+from copula_mmd.data.dataset import prepare
+from copula_mmd.data.ranks import TIES
+from copula_mmd.errors import InputError, NotApplicable, choose, number_in
 from copula_mmd.fits.goodness import GoodnessOfFit
 from copula_mmd.fits.interval import Interval
-from copula_mmd.inference.intervals import follows_tau
+from copula_mmd.inference.intervals import INTERVALS, Intervals, follows_tau
+from copula_mmd.methods import METHODS, Estimator
+from copula_mmd.models import COPULAS, Nonparametric
+from copula_mmd.outliers.screened import Screened
+from copula_mmd.outliers.screening import RULES
 from copula_mmd.reader import Reading
-from copula_mmd.vine.fitting import NONPARAMETRIC, fit_vine
-from copula_mmd.vine.result import NonparametricResult
+from copula_mmd.vine import Edge
+from copula_mmd.vine.fitting import CRITERIA, NONPARAMETRIC, fit_vine
+from copula_mmd.vine.growth import model_of
+
+COMPARED_METHODS = ("reweighted", "mmd", "cml", "itau")
+MOST_COLUMNS_IN_FULL = 4
+"""With more, only the method asked for gets intervals, and the tables show only some pairs."""
+MOST_COLUMNS_COMPARED = 50
+"""With more, only the method asked for is fitted, since each method takes a pass over all pairs."""
+
+_LINES = re.compile(r"\s*\d{1,12}(-\d{1,12})?([,\s]+\d{1,12}(-\d{1,12})?)*[,\s]*")
 
 
-@dataclass(frozen=True)
+@dataclass
+class FitOptions:
+    """The command's options, checked before a large file is read."""
+
+    family: str
+    rotation: int
+    method: str | None
+    set_aside: str | None
+    kernel: dict[str, Any]
+    interval: str
+    level: float
+    test: bool
+    resamples: int
+    seed: int
+    rank: bool
+    ties: str
+    serial: bool | None
+    in_full: bool
+    """Whether every method gets its fit and its intervals, however many the columns."""
+
+    def __post_init__(self) -> None:
+        self.family = choose("family", self.family, ["auto", "vine", NONPARAMETRIC, *COPULAS])
+        if self.method is not None:
+            methods = METHODS if self.family in ("auto", *COPULAS) else CRITERIA
+            self.method = choose("method", self.method, methods)
+        elif self.kernel:
+            self.method = "mmd"
+        self.interval = choose("interval", self.interval, [*INTERVALS, "none"])
+        self.ties = choose("--ties", self.ties, TIES)
+        number_in("--level", self.level, 0, 1, ends=False)
+        if self.family == "auto" and self.rotation:
+            raise InputError("--rotation needs --family, since auto tries every rotation.")
+        if self.family in ("vine", NONPARAMETRIC) and (self.rotation or self.test):
+            option = "--rotation" if self.rotation else "--test"
+            raise InputError(f"{option} needs one family, which --family {self.family} is not.")
+        if self.set_aside is not None and not _LINES.fullmatch(self.set_aside):
+            self.set_aside = choose("--set-aside", self.set_aside, RULES)
+
+
+@dataclass
+class MethodFit:
+    """The model as one method fits it."""
+
+    fit: Fit
+    intervals: dict[str, Interval] = field(default_factory=dict)
+    """Those of "tau", and of the parameters that do not follow from it."""
+    without_suspects: Fit | None = None
+
+
+class PairFit(NamedTuple):
+    """A pair of columns in a vine's first tree."""
+
+    edge: Edge
+    taus: dict[str, float]
+    """By each method that can fit the edge's family."""
+    interval: Sequence[float] | None
+
+
+class Suspect(NamedTuple):
+    """A suspect row, with the two columns in which it stands out."""
+
+    line: int
+    label: str | None
+    score: float
+    pair: list[int]
+
+
+@dataclass
 class Comparison:
-    request: Request
-    choice: Choice | None
-    selection: Selection | None
-    """That choice's single families."""
+    """All that the command shows or writes."""
+
+    reading: Reading
+    options: FitOptions
     fit: Fit
     """By the method asked for."""
-    fits: dict[str, Fit]
-    """By every method that applies, but for those `left_out`."""
-    intervals: dict[str, Interval]
-    goodness: GoodnessOfFit | None
+    choice: Choice | None
+    methods: dict[str, MethodFit] = field(default_factory=dict)
     left_out: list[str] = field(default_factory=list)
-    """The methods that would take too long."""
-    parameter_intervals: dict[str, dict[str, Interval]] = field(default_factory=dict)
-    """Those that do not follow from τ's, by method and then by name."""
-    without_suspects: dict[str, Fit] = field(default_factory=dict)
+    """The methods that apply, but were not fitted to so many columns."""
+    first_tree: list[PairFit] = field(default_factory=list)
+    """Each method would choose another vine, so they are compared only on this one's first tree."""
+    goodness: GoodnessOfFit | None = None
+
+    @property
+    def is_one_family(self) -> bool:
+        return self.fit.family in COPULAS
 
     @property
     def name(self) -> str:
-        return NONPARAMETRIC if self.is_nonparametric else self.fit.result.model.name
-
-    @property
-    def is_nonparametric(self) -> bool:
-        return isinstance(self.fit.result, NonparametricResult)
+        return self.fit.result.model.name if self.is_one_family else self.fit.family
 
     @property
     def has_many_taus(self) -> bool:
-        return not self.is_nonparametric and self.fit.result.model.has_matrix
+        if self.is_one_family:
+            return self.fit.result.model.has_matrix
+        return len(self.fit.columns) > 2
 
     @property
-    def has_large_matrix(self) -> bool:
-        return self.has_many_taus and len(self.fit.columns) > MOST_COLUMNS_IN_FULL
+    def tested(self) -> Fit:
+        """The fit for the test: only a family has one, even where a vine beat that family."""
+        return self.choice.single if self.choice else self.fit
 
     @property
     def interval_name(self) -> str:
-        return f"{100 * self.request.level:g}% interval"
+        return f"{100 * self.options.level:g}% interval"
 
     def tau_ends(self, method: str, i: int = 0, j: int = 1) -> Sequence[float] | None:
         """Return the interval for the τ of two columns, if it was worked out."""
-        interval = self.intervals.get(method)
-        return [end[i, j] if np.ndim(end) else end for end in interval] if interval else None
+        if interval := self.methods[method].intervals.get("tau"):
+            return [of_pair(end, i, j) for end in interval]
+        return next((x.interval for x in self.first_tree if x.edge.coordinates == {i, j}), None)
+
+    def suspects(self, most: int | None = None) -> list[Suspect]:
+        """Return the suspect rows, the worst first."""
+        screening, labels = self.fit.result.screened.screening, self.reading.labels
+        found = []
+        for at, line in zip(screening.suspects[:most], self.fit.suspects, strict=False):
+            label = None if labels is None else str(labels[line])
+            score = float(screening.scores[at])
+            found.append(Suspect(int(line), label, score, list(screening.pair_of(at))))
+        return found
 
 
-@dataclass(frozen=True)
-class VineComparison(Comparison):
-    """Each method would choose another vine, so the methods meet only in this one's first tree."""
-
-    fit: VineFit
-    first_tree: list[PairEstimates] = field(default_factory=list)
-
-    @property
-    def name(self) -> str:
-        return "vine"
-
-    @property
-    def has_many_taus(self) -> bool:
-        return len(self.fit.columns) > 2
-
-    def tau_ends(self, method: str, i: int = 0, j: int = 1) -> Sequence[float] | None:
-        joined = (x.interval for x in self.first_tree if x.edge.coordinates == {i, j})
-        return next(joined, super().tau_ends(method, i, j))
+def of_pair(value: Any, i: int, j: int) -> float:
+    """Return the value for two columns, from a matrix or from one number for all pairs."""
+    return float(value[i, j] if np.ndim(value) else value)
 
 
-def compare(reading: Reading, request: Request, progress: Progress) -> Comparison:
-    screened = request.screened(reading)
-    data = screened.data
-    family, rotation = request.family, request.rotation
-    choice = selection = None
-    if family == NONPARAMETRIC and data.samples.d == 2:
-        return _of_no_family(
-            fit_without_a_family(screened, request.method), None, request, progress
+def compare(reading: Reading, options: FitOptions, progress: Progress) -> Comparison:
+    """Screen the rows, fit the model as `cm.fit` does, and then fit it by the other methods."""
+    screened = _screened(reading, options)
+    choice = None
+    if options.family == "auto":
+        choice = choose_model(screened, options.method, options.kernel, progress.step)
+    fit = choice.fit if choice else _fit_as_named(screened, options, progress)
+    found = Comparison(reading, options, fit, choice)
+
+    if isinstance(fit, VineFit):
+        _add_first_tree(found, fit, progress)
+    elif found.is_one_family:
+        _add_each_method(found, screened, progress)
+    else:
+        found.methods[fit.method] = MethodFit(fit, _intervals(fit, options))
+    if options.test:
+        found.goodness = found.tested.goodness_of_fit(
+            resamples=options.resamples, rng=options.seed, progress=progress.step("Testing the fit")
         )
+    return found
+
+
+def _screened(reading: Reading, options: FitOptions) -> Screened:
+    data = prepare(
+        reading.values, "omit", options.rank, options.ties, reading.weights, options.serial
+    )
+    data = replace(data, categorical=reading.categorical)
+    rule: str | list[int] | None = options.set_aside
+    if options.set_aside is not None and options.set_aside not in RULES:
+        rule = _lines_in(options.set_aside, reading)
+    return Screened.of(data, rule, sets_errors_aside(options.method, options.family))
+
+
+def _lines_in(text: str, reading: Reading) -> list[int]:
+    """Return the lines of data that a list such as 3,17,40-45 names."""
+    lines: list[int] = []
+    for part in re.finditer(r"(\d+)(?:-(\d+))?", text):
+        first, last = int(part[1]), int(part[2] or part[1])
+        if last < first:
+            raise InputError(f"--set-aside has the range {part[0]}, which runs backwards.")
+        found = reading.values.loc[first:last].index.tolist()
+        if not found:
+            raise InputError(f"--set-aside names {reading.place} {part[0]}, which holds no data.")
+        lines += found
+    return lines
+
+
+def _fit_as_named(screened: Screened, options: FitOptions, progress: Progress) -> Fit:
+    family, d = options.family, screened.samples.d
+    if family == NONPARAMETRIC and d == 2:
+        return fit_without_a_family(screened, options.method)
     if family in ("vine", NONPARAMETRIC):
-        progress.expect(Work(data).beside_a_vine())
-        count = progress.itemised(Stage.VINE, Work(data).vine_pair())
         pairs = None if family == "vine" else NONPARAMETRIC
-        vine = VineFit(fit_vine(screened, request.method, request.kernel, pairs, progress=count))
-        return _of_a_vine(vine, None, request, progress)
-    if family == "auto":
-        choice = choose_model(screened, request, progress)
-        if isinstance(choice.fit, VineFit):
-            return _of_a_vine(choice.fit, choice, request, progress)
-        if isinstance(choice.fit.result, NonparametricResult):
-            return _of_no_family(choice.fit, choice, request, progress)
-        selection = choice.selection
-        family, rotation = choice.fit.family, choice.fit.rotation
-    plan = Plan(data, request, family, rotation)
-    progress.expect(plan.total_seconds)
+        count = progress.step(Stage.VINE)
+        return VineFit(fit_vine(screened, options.method, options.kernel, pairs, progress=count))
+    method = options.method or default_method(COPULAS[family].family)
+    progress.step(f"Fitting by {method}")
+    estimator = Estimator.resolve(
+        family, method=method, d=d, rotation=options.rotation, **options.kernel
+    )
+    return fit_prepared(screened, estimator)
 
-    fits, intervals, parameter_intervals = {}, {}, {}
-    for method, estimator in plan.estimators.items():
-        progress.step(f"Fitting by {method}", plan.fit_seconds(method))
-        if method == plan.asked:
-            fit = choice.fit if choice else fit_prepared(screened, estimator)
-        else:
+
+def _add_each_method(found: Comparison, screened: Screened, progress: Progress) -> None:
+    asked, options, d = found.fit, found.options, len(found.fit.columns)
+    in_full = options.in_full or d <= MOST_COLUMNS_IN_FULL
+    for method in dict.fromkeys([*COMPARED_METHODS, asked.method]):
+        try:
+            estimator = Estimator.resolve(
+                asked.family, method=method, d=d, rotation=asked.rotation, **options.kernel
+            )
+        except NotApplicable:
+            continue
+        if method == asked.method:
+            fit = asked
+        elif in_full or d <= MOST_COLUMNS_COMPARED:
+            progress.step(f"Fitting by {method}")
             fit = fit_prepared(replace(screened, leaves_out=method == "reweighted"), estimator)
-        fits[method] = fit
-        if method in plan.with_intervals:
-            progress.step(f"Finding the intervals for {method}", plan.interval_seconds(method))
-            intervals[method] = request.interval_of(fit, "tau")
-            parameter_intervals[method] = {
-                name: request.interval_of(fit, name) for name in _own_parameters(fit)
-            }
-
-    progress.step("Fitting without the suspects", sum(map(plan.fit_seconds, plan.refitted)))
-    fit = fits[plan.asked]
-    rest = replace(screened, leaves_out=True)
-    without_suspects = {
-        method: fit_prepared(rest, plan.estimators[method])
-        for method in plan.refitted
-        if not fits[method].result.screened.leaves_out and len(fit.suspects)
-    }
-    goodness = _goodness(fit, request, progress)
-    return Comparison(
-        request,
-        choice,
-        selection,
-        fit,
-        fits,
-        intervals,
-        goodness,
-        plan.left_out,
-        parameter_intervals,
-        without_suspects,
-    )
-
-
-def _of_a_vine(
-    fit: VineFit, choice: Choice | None, request: Request, progress: Progress
-) -> VineComparison:
-    """A vine has no test of fit, so that is of the single family that it beat."""
-    work, intervals = Work(fit.result.dataset), {}
-    refits = work.vine_refits(request.resamples) if request.interval == "bootstrap" else 0
-    progress.expect(refits + work.beside_a_vine())
-    if refits and len(fit.columns) > 2:
-        intervals[fit.method] = fit.confidence_interval(
-            request.level,
-            resamples=request.resamples,
-            rng=request.seed,
-            progress=progress.counted("Refitting the vine", refits),
-        )
-    count = progress.counted("Fitting the first tree by each method", work.first_tree())
-    pairs = first_tree(fit.result, request, intervals.get(fit.method), count)
-    progress.step("Finding every pair's tau", work.simulated_tau())
-    _ = fit.tau  # Simulated on first use, which must fall in this step of the progress.
-    selection = choice.selection if choice else None
-    goodness = _goodness(choice.single, request, progress) if choice else None
-    fits: dict[str, Fit] = {fit.method: fit}
-    return VineComparison(
-        request, choice, selection, fit, fits, intervals, goodness, first_tree=pairs
-    )
-
-
-def _of_no_family(
-    fit: Fit, choice: Choice | None, request: Request, progress: Progress
-) -> Comparison:
-    """The nonparametric copula has no other method. The test is of the family that it beat."""
-    intervals = {} if request.interval == "none" else {fit.method: request.interval_of(fit, "tau")}
-    selection = choice.selection if choice else None
-    goodness = _goodness(choice.single, request, progress) if choice else None
-    return Comparison(request, choice, selection, fit, {fit.method: fit}, intervals, goodness)
-
-
-def _goodness(fit: Fit, request: Request, progress: Progress) -> GoodnessOfFit | None:
-    if not request.test:
-        return None
-    work = Work(fit.result.dataset).refits(fit.estimator, request.resamples)
-    count = progress.counted("Testing the fit", work)
-    return fit.goodness_of_fit(resamples=request.resamples, rng=request.seed, progress=count)
+        else:
+            found.left_out.append(method)
+            continue
+        found.methods[method] = result = MethodFit(fit)
+        if in_full or fit is asked:
+            progress.step(f"Finding the intervals for {method}")
+            result.intervals = _intervals(fit, options, *_own_parameters(fit))
+        uses_suspects = len(fit.suspects) and not fit.result.screened.leaves_out
+        if in_full and uses_suspects:
+            result.without_suspects = fit_prepared(replace(screened, leaves_out=True), estimator)
 
 
 def _own_parameters(fit: Fit) -> list[str]:
-    """Those with an interval of their own. Beside a matrix, one would take many refits."""
+    """Return the parameters with an interval of their own. Beside a matrix, one costs too much."""
     model = fit.result.model
     if model.has_matrix:
         return []
     return [name for name in model.family.parameters if not follows_tau(model, name)]
+
+
+def _intervals(fit: Fit, options: FitOptions, *parameters: str) -> dict[str, Interval]:
+    if options.interval == "none":
+        return {}
+    how: dict[str, Any] = {"method": options.interval, "resamples": options.resamples}
+    return {
+        name: fit.confidence_interval(options.level, parameter=name, rng=options.seed, **how)
+        for name in ("tau", *parameters)
+    }
+
+
+def _add_first_tree(found: Comparison, fit: VineFit, progress: Progress) -> None:
+    options = found.options
+    found.methods[fit.method] = result = MethodFit(fit)
+    if options.interval == "bootstrap" and len(fit.columns) > 2:
+        count = progress.step("Refitting the vine")
+        result.intervals["tau"] = fit.confidence_interval(
+            options.level, resamples=options.resamples, rng=options.seed, progress=count
+        )
+    edges = [edge for edge in fit.copula.trees[0] if not edge.is_independent]
+    count = progress.step("Fitting the first tree by each method")
+    for done, edge in enumerate(edges):
+        count(done, len(edges))
+        ends = found.tau_ends(fit.method, edge.first, edge.second)
+        if ends is None and options.interval != "none":
+            how = Intervals(options.level, options.interval, options.resamples)
+            ends = fit.result.edge_interval(edge, how, options.seed)
+        found.first_tree.append(PairFit(edge, _taus_of(edge, fit, options), ends))
+
+
+def _taus_of(edge: Edge, fit: VineFit, options: FitOptions) -> dict[str, float]:
+    """Return the τ of an edge of the first tree by each method that can fit its family."""
+    pair = fit.result.dataset.samples.pair(edge.first, edge.second)
+    own = float(edge.copula.tau)
+    if isinstance(edge.copula, Nonparametric):  # Of the other methods, only itau needs no family.
+        return {"itau": Estimator.kendall().fit(pair).tau.item(), fit.method: own}
+    taus = {}
+    for method in COMPARED_METHODS:
+        if method == fit.method:
+            taus[method] = own
+            continue
+        with suppress(NotApplicable):
+            estimator = Estimator.of(model_of(edge.copula), method, **options.kernel)
+            taus[method] = estimator.fit(pair).tau.item()
+    return taus

@@ -13,6 +13,7 @@ from copula_mmd.study.spec.scenario import MAX_REPLICATES
 
 
 def workload(study: Study) -> Report:
+    """Return each scenario's size and the work that is left."""
     rows = [["scenario", "group", "cells", "replicates", "fits", "jobs", "left to fit", "minutes"]]
     stored = Store(study.root, study.settings.seed).usable
     for name, plan in study.plans.items():
@@ -30,6 +31,8 @@ def workload(study: Study) -> Report:
 
 
 def precision(study: Study, goal: Goal) -> Report:
+    """Return the replicates that each scenario needs for a Monte Carlo error."""
+
     def shown(error: float) -> str:
         return f"{100 * error:.3g}%" if goal.is_relative else f"{error:.3g}"
 

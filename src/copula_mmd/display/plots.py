@@ -1,15 +1,17 @@
-"""The three diagnostic plots. Each shows one pair of columns."""
+"""The three diagnostic plots, each of one pair of columns, and the columns' labels in pictures."""
 
 import textwrap
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
+from unicodedata import east_asian_width
 
 import numpy as np
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import findfont, get_font, get_font_names
 from matplotlib.legend import Legend
 from matplotlib.text import Text
 from matplotlib.transforms import ScaledTranslation
@@ -17,8 +19,8 @@ from scipy.special import ndtr
 
 from copula_mmd.data.dataset import Dataset
 from copula_mmd.data.samples import Samples
-from copula_mmd.display.labels import RC, labels_of
-from copula_mmd.display.report import printable
+from copula_mmd.display import style
+from copula_mmd.display.report import printable, shortened
 from copula_mmd.display.style import BAND_OPACITY, GREY, INK, WIDTH, typeset
 from copula_mmd.errors import InputError
 from copula_mmd.inference.discrepancy import criterion_along, pair_kernel, squared_norm
@@ -36,13 +38,36 @@ MASSES = (0.99, 0.9, 0.5)
 
 MOST_POINTS = 5000
 _GAMMAS = {"normal": (0.2, 0.4, 0.8, 1.6, 3.2), "uniform": (0.05, 0.1, 0.2, 0.4, 0.8)}
-_CELLS = 160
+_BINS = 160
 _GROUP_MARKERS = "x+1"
 GROUP_COLOURS = {False: METHODS["cml"].colour, True: METHODS["mmd"].colour}
 """By whether the group was kept."""
 _MARKERS = {"mmd": "o", "cml": "s", "itau": "D"}
 _HOLLOW: dict[str, Any] = {"ls": "", "ms": 6, "mew": 1.2, "fillstyle": "none", "clip_on": False}
 _DASHES = {"cml": "--", "itau": ":"}
+
+_LABEL_WIDTH = 30
+_EAST_ASIAN = {
+    *("Noto Sans CJK JP", "WenQuanYi Micro Hei"),  # Linux
+    *("Microsoft YaHei", "Malgun Gothic"),  # Windows
+    "Arial Unicode MS",  # macOS
+}
+FONTS = [*style.RC["font.family"], *sorted(_EAST_ASIAN.intersection(get_font_names()))]
+RC: dict[Any, Any] = style.RC | {"font.family": FONTS}
+
+
+def labels_of(columns: Sequence[Hashable]) -> list[str]:
+    """Return a distinct label for each column. One that cannot be drawn becomes its number."""
+    fonts = [get_font(findfont(family)) for family in FONTS]
+    is_wide = any(east_asian_width(x) == "W" for name in columns for x in str(name))
+    names = shortened(columns, _LABEL_WIDTH // 2 if is_wide else _LABEL_WIDTH)
+
+    def label(number: int, name: str) -> str:
+        if not all(any(font.get_char_index(ord(x)) for font in fonts) for x in name):
+            return f"column #{number}"
+        return f"#{number} {name}" if names.count(name) > 1 else name
+
+    return [label(number, name) for number, name in enumerate(names, start=1)]
 
 
 class Subject(NamedTuple):
@@ -69,7 +94,7 @@ class PairOfFit(NamedTuple):
 
     @property
     def rows(self) -> Array:
-        """The positions of those samples' rows, which have both values."""
+        """The positions of the rows that have a value in both columns."""
         return self.fit.data.samples.rows_of(*self.columns)
 
     @property
@@ -110,6 +135,7 @@ def draw(
     ax: Axes | None,
     pair: tuple[Any, Any] | None,
 ) -> Axes:
+    """Draw one of the plots on `ax`, or else on a new pyplot figure."""
     view = _view(fit, pair)
     with rc_context(RC):
         if ax is None:
@@ -133,7 +159,7 @@ def overview(fit: Subject, path: Path) -> None:
 
 
 def _view(fit: Subject, pair: tuple[Any, Any] | None) -> PairOfFit:
-    """The columns that `pair` names; by default, those in which the worst row stands out."""
+    """Return the columns that `pair` names, or else those in which the worst row stands out."""
     if pair is None:
         screening = fit.screened.screening
         return PairOfFit(fit, screening.pair_of(int(screening.scores.argmax())))
@@ -149,6 +175,7 @@ def positions_of(pair: tuple[Any, Any], columns: Sequence[Hashable]) -> tuple[in
 
 
 def data_and_contours(view: PairOfFit, ax: Axes) -> None:
+    """Draw the rows as normal scores, under the contours of the fitted copula."""
     fit = view.fit
     z = view.samples.on_scale("normal")[:, 0].clip(-NORMAL_REACH, NORMAL_REACH)
     reach = max(np.abs(z).max() + 0.3, 3.4)
@@ -160,8 +187,8 @@ def data_and_contours(view: PairOfFit, ax: Axes) -> None:
     if is_marked.any():
         _mark(ax, z, view)
 
-    # Masses of cells need only the cdf, so a singular copula has contours too.
-    edges = np.linspace(-reach, reach, _CELLS + 1)
+    # Masses of bins need only the cdf, so a singular copula has contours too.
+    edges = np.linspace(-reach, reach, _BINS + 1)
     cdf = view.copula.cdf(ndtr(np.stack(np.meshgrid(edges, edges), axis=-1)))
     mass = np.diff(np.diff(cdf, axis=0), axis=1)
     centres = (edges[1:] + edges[:-1]) / 2
@@ -182,7 +209,7 @@ def data_and_contours(view: PairOfFit, ax: Axes) -> None:
 
 
 def _mark(ax: Axes, z: Array, view: PairOfFit) -> None:
-    """The largest sets of rows get a mark each, and a line under the plot that names them."""
+    """Mark the largest sets of suspects and of kept rows, and name them under the plot."""
     marks, texts, most = [], [], len(_GROUP_MARKERS)
     for kept, colour in GROUP_COLOURS.items():
         sets = view.marked(kept)
@@ -203,7 +230,7 @@ def _mark(ax: Axes, z: Array, view: PairOfFit) -> None:
 
 
 def _thinned(z: Array) -> Array:
-    """At most `MOST_POINTS` of the points, whatever their order."""
+    """Return at most `MOST_POINTS` of the points (2, n), the same ones in any order of the rows."""
     chosen = np.random.default_rng(0).permutation(z.shape[1])[:MOST_POINTS]
     return z[:, np.lexsort(z)[chosen]]
 
@@ -213,6 +240,7 @@ def _capitalised(family: str) -> str:
 
 
 def criterion(view: PairOfFit, ax: Axes) -> None:
+    """Draw MMD² over τ, with a mark at each method's estimate."""
     kernel, estimator = pair_kernel(view.fit.estimator), Estimator.of(view.model)
     low, high = view.model.box
     path = Estimates(estimator, np.linspace(low, high, 200))
@@ -232,6 +260,7 @@ def criterion(view: PairOfFit, ax: Axes) -> None:
 
 
 def bandwidth(view: PairOfFit, ax: Axes) -> None:
+    """Draw the MMD estimate of τ over γ, beside the estimates that need no γ."""
     samples, kernel = view.samples, pair_kernel(view.fit.estimator)
     ticks, color = _GAMMAS[kernel.scale], METHODS["mmd"].colour
     gammas = np.geomspace(ticks[0], ticks[-1], 2 * len(ticks) - 1)
@@ -256,7 +285,7 @@ def bandwidth(view: PairOfFit, ax: Axes) -> None:
 
 
 def _estimates(view: PairOfFit) -> dict[str, float]:
-    """The fit's own τ̂, and that of the MMD and of each method without a kernel."""
+    """Return the fit's own τ̂, and that of the MMD and of each method without a kernel."""
     methods = ["mmd", "cml", "itau"] if view.model.family.has_density else ["mmd", "itau"]
     others = {x: Estimator.of(view.model, x).fit(view.samples).tau[0, 0] for x in methods}
     return others | {view.fit.estimator.method.name: view.copula.tau}

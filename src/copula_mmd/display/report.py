@@ -8,6 +8,8 @@ from dataclasses import dataclass
 WIDTH = 88
 
 _WORD = re.compile(r"([^\W_]+)[\W_]*")
+# Some locales split a line at semicolons or tabs, and a cell then starts after each.
+_FORMULA = re.compile(r'(?:^|(?<=[;\t\r\n]))(?=[ "]*[=+\-@＝＋－＠])')
 
 # The two classes keep a notebook from reading dollar signs as mathematics.
 _HTML = """\
@@ -39,7 +41,8 @@ class Report:
     notes: Sequence[str] = ()
 
     def text(self) -> str:
-        r"""
+        r"""Return the table with its title and notes, wrapped for a terminal.
+
         >>> print(Report("Sizes", [["", "n"], ["a\nb", "10"]], ["A note."]).text())
         Sizes
         <BLANKLINE>
@@ -86,13 +89,22 @@ def html_table(rows: Sequence[Sequence[str]]) -> str:
 
 
 def _is_long(cell: str) -> bool:
-    """Measure in bytes, so that a Chinese letter counts for more, as it does on the page."""
+    """Return whether a cell may break. Counted in bytes, a wide Chinese letter weighs more."""
     return bool(re.search(rb"\S{15}|.{30}", cell.encode(errors="replace")))
 
 
 def markdown_text(text: str) -> str:
-    """On one line, with a backslash before each character that could be markup."""
+    """Return the text on one line, with a backslash before each character that could be markup."""
     return re.sub(r"[\\`*_\[\]<>|#$&~]", r"\\\g<0>", " ".join(text.split()))
+
+
+def spreadsheet_text(cell: str) -> str:
+    """Return a CSV cell with an apostrophe before whatever a spreadsheet would run as a formula.
+
+    >>> spreadsheet_text("=1+1"), spreadsheet_text("a-b"), spreadsheet_text("a;@b")
+    ("'=1+1", 'a-b', "a;'@b")
+    """
+    return _FORMULA.sub("'", cell)
 
 
 def printable(text: object) -> str:

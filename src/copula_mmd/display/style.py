@@ -47,7 +47,7 @@ _ITALICS = str.maketrans("τθεγαδnd", "𝜏𝜃𝜀𝛾𝛼𝛿𝑛𝑑")
 
 
 def typeset(text: str) -> str:
-    """Sets symbols in italics by their Unicode letters, which needs no markup in the text.
+    """Set symbols in italics by their Unicode letters, which needs no markup in the text.
 
     >>> typeset("descent, n = 50")
     'descent, 𝑛 = 50'

@@ -15,10 +15,10 @@ from copula_mmd.numerics import Array
 LEVELS = (0.1, 0.05, 0.01)
 
 _LEAST_ROWS = 10
-"""In a tail, for its share to be drawn."""
+"""The rows that a tail needs for its share to be drawn."""
 
 
-class Corner(NamedTuple):
+class TailCorner(NamedTuple):
     """Whether each of the two columns is high."""
 
     first: bool
@@ -30,7 +30,7 @@ class Corner(NamedTuple):
 
 
 class Shares(NamedTuple):
-    """One for each level."""
+    """The shares of the rows in the tails, one for each level."""
 
     alone: Array
     """Of the rows in the first column's tail."""
@@ -40,14 +40,17 @@ class Shares(NamedTuple):
     """The copula's mass on the same rectangle."""
 
 
-def corners(copula: Copula) -> tuple[Corner, Corner]:
-    """The two in which the dependence gathers the rows."""
+def corners(copula: Copula) -> tuple[TailCorner, TailCorner]:
+    """Return the two corners in which the dependence gathers the rows."""
     is_negative = bool(copula.tau < 0)
-    return Corner(False, is_negative), Corner(True, not is_negative)
+    return TailCorner(False, is_negative), TailCorner(True, not is_negative)
 
 
-def shares(pair: Samples, copula: Copula, corner: Corner, levels: Array) -> Shares:
-    """Tied rows stay on one side of a level, so the rectangle is the one that the rows fill."""
+def shares(pair: Samples, copula: Copula, corner: TailCorner, levels: Array) -> Shares:
+    """Return the shares of the rows, and of the copula, in a corner of each size in `levels`.
+
+    Tied rows stay on one side of a level, so the rectangle is the one that the rows fill.
+    """
     depths = [1 - u if is_high else u for u, is_high in zip(pair.points[:, 0], corner, strict=True)]
     weights = pair.shares[0]
 
@@ -93,8 +96,8 @@ def table(view: PairOfFit) -> Report:
     return Report("", rows, notes)
 
 
-def draw(view: PairOfFit, corner: Corner, ax: Axes) -> None:
-    """The chance that the second column is in its tail, given that the first is."""
+def draw(view: PairOfFit, corner: TailCorner, ax: Axes) -> None:
+    """Draw the chance that the second column is in its tail, given that the first is."""
     rest = _without_suspects(view)
     levels = np.geomspace(min(max(_LEAST_ROWS / rest.n, 0.001), 0.25), 0.5, 25)
     of_rest = shares(rest, view.copula, corner, levels)

@@ -10,7 +10,7 @@ import numpy as np
 
 from copula_mmd.data.dataset import Dataset
 from copula_mmd.data.samples import Samples
-from copula_mmd.display.matrix import named
+from copula_mmd.display.named_matrix import named
 from copula_mmd.errors import InputError, NotApplicable, choose, random_generator
 from copula_mmd.fits.interval import (
     SERIAL_NOTE,

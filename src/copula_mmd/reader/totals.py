@@ -46,7 +46,7 @@ def find_totals(values: pd.DataFrame, texts: list[Column]) -> tuple[Array, list[
     fullest = np.argsort(-values.count().to_numpy(), kind="stable")[:_COLUMNS]
     x = values.iloc[:, fullest].to_numpy()
     x = np.where(np.isfinite(x), x, np.nan)
-    place, lines = values.index.name or "line", values.index
+    place, lines = str(values.index.name or "line"), values.index
     # The least gap between a column's values tells how finely they were rounded.
     steps = np.array([np.nanmin(np.diff(np.unique(column)), initial=np.inf) for column in x.T])
 
@@ -131,7 +131,7 @@ def _exact_sums(
     Each has the number of its terms, and whether those are all the other rows.
     """
     n, running, found = len(x), _running(x, data), {}
-    sizes = np.nansum(abs(x) / (np.nanmean(abs(x), axis=0) + 1e-300), axis=1) * data
+    sizes = np.nansum(abs(x) / np.nansum(abs(x), axis=0), axis=1) * data
     for row in np.argsort(-sizes)[: min(_LARGEST_ROWS, data.sum())].tolist():
         starts = np.arange(max(0, row - _LONGEST_GROUP), row)
         stops = np.arange(row + 2, min(n, row + _LONGEST_GROUP) + 1)

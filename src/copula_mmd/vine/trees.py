@@ -11,20 +11,20 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from copula_mmd.display.labels import RC, labels_of
+from copula_mmd.display.plots import RC, labels_of
 from copula_mmd.display.style import GREY, INK, WIDTH, typeset
 from copula_mmd.numerics import Array
 from copula_mmd.vine import Edge, Vine
 
 _POSITIVE, _NEGATIVE = "#0072B2", "#D55E00"
 _FEW_COLUMNS = 6
-"""Up to so many, trees are small enough to stand side by side."""
+"""With up to so many columns, the trees are small enough to stand side by side."""
 _MOST_LABELLED = 20
 """With more edges, their labels would overlap."""
 
 
 def draw_trees(vine: Vine, count: int, new_figure: Callable[..., Figure] = Figure) -> Figure:
-    """The first few. By default the figure is unknown to pyplot, and so needs no display."""
+    """Draw the first trees. By default the figure is unknown to pyplot, so it needs no display."""
     count = min(count, len(vine.trees))
     across = min(count, 3 if vine.d <= _FEW_COLUMNS else 1)
     down, side = math.ceil(count / across), side_of(vine)
@@ -45,7 +45,7 @@ def side_of(vine: Vine) -> float:
 
 
 def draw_tree(vine: Vine, tree: int, ax: Axes | None) -> Axes:
-    """A line's width is |τ|, its colour the sign, and a dotted line is independence."""
+    """Draw one tree. A line's width is |τ|, its colour the sign, and dots are independence."""
     edges, names = vine.trees[tree - 1], labels_of(vine.columns or range(vine.d))
     if tree == 1:
         labels = {frozenset([j]): name for j, name in enumerate(names)}

@@ -5,7 +5,7 @@ from typing import Any, TypedDict
 
 import pandas as pd
 
-from copula_mmd.display.spreadsheet import as_text
+from copula_mmd.display.report import spreadsheet_text
 from copula_mmd.study.design.columns import PAIRED
 from copula_mmd.study.report import labels
 from copula_mmd.study.report.comparison import (
@@ -146,7 +146,7 @@ def describe_axes(rows: pd.DataFrame, columns: dict[str, "pd.Series[Any]"]) -> l
         axes.append(
             Axis(
                 name=name,
-                header="" if name == _UNSCALED else as_text(_HEADERS.get(name, name)),
+                header="" if name == _UNSCALED else spreadsheet_text(_HEADERS.get(name, name)),
                 title="Estimator’s key" if name == "label" else words.title(worded),
                 symbol="estimator" if name == "label" else words.symbol(worded),
                 of=of,
@@ -196,7 +196,7 @@ def _level(axis: str, value: Any, words: Wording) -> Level:
         number=float(value) if is_number and math.isfinite(value) else None,
         word=word,
         phrase=phrase.replace(" = ", _UNBROKEN_EQUALS),
-        csv=text if is_number else as_text(text),
+        csv=text if is_number else spreadsheet_text(text),
     )
 
 

@@ -5,8 +5,7 @@ import io
 import math
 from pathlib import Path
 
-from copula_mmd.display.report import markdown_text
-from copula_mmd.display.spreadsheet import as_text
+from copula_mmd.display.report import markdown_text, spreadsheet_text
 from copula_mmd.study.files.paths import Paths
 from copula_mmd.study.files.storage import atomic
 from copula_mmd.study.report import outputs
@@ -32,10 +31,12 @@ def as_csv(grid: Grid) -> str:
     header = [*grid.rows[0], *(name + part for name in names for part in parts)]
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(map(as_text, header))
+    writer.writerow(map(spreadsheet_text, header))
     for row, entries in zip(grid.rows, grid.entries, strict=True):
         cells = [
-            as_text(grid.words.word(axis, value)) if isinstance(value, str) else _exact(value)
+            spreadsheet_text(grid.words.word(axis, value))
+            if isinstance(value, str)
+            else _exact(value)
             for axis, value in row.items()
         ]
         for entry in entries:

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Annotated, Any, TextIO
 import typer
 from typer import Option
 
-from copula_mmd.cli.files import check_new, check_output, replacing
-from copula_mmd.cli.mistakes import reported
-from copula_mmd.cli.progress import Progress
+from copula_mmd.cli.destination import check_new, check_output, replacing
+from copula_mmd.cli.terminal import Progress, reported
+from copula_mmd.display.report import printable, spreadsheet_text
 from copula_mmd.errors import InputError, integer_in
 
 if TYPE_CHECKING:
@@ -24,7 +24,6 @@ FORMATS = (".csv", ".parquet")
 MAX_MODEL_BYTES = 2**28
 
 _ROWS_AT_ONCE = 2**14
-_SECONDS_A_VALUE = 4e-6
 
 _MODEL = typer.Argument(metavar="MODEL", help="The JSON of `fit --joint`, or of `fit --json`.")
 _GIVEN = Option(
@@ -43,7 +42,6 @@ def simulate(
     force: Annotated[bool, Option("--force", help="Replace the output if it exists.")] = False,
 ) -> None:
     """Draw rows from a saved model: in the data's units, or uniforms from a fit alone."""
-
     with reported(), closing(Progress()) as progress:
         if output:
             check_output("--output", output, FORMATS, model)
@@ -65,7 +63,7 @@ def simulate(
 def _drawn(
     joint: "Joint", rows: int, seed: int, given: dict[Any, Any], progress: Progress
 ) -> Iterator["pd.DataFrame"]:
-    """In parts, so that the time left can be told. Zero rows give one part, for the header."""
+    """Yield the rows in parts, which bounds the memory. Zero rows give one part, for the header."""
     import numpy as np
     import pandas as pd
 
@@ -74,11 +72,11 @@ def _drawn(
     names = [str(column) for column in joint.columns]
     rng = np.random.default_rng(seed)
     integer_in("The sample size", rows, 0, MAX_DRAWN_VALUES // len(names))
-    count = progress.counted("Drawing rows", _SECONDS_A_VALUE * rows * len(names))
+    count = progress.step("Drawing rows")
     for done in range(0, max(rows, 1), _ROWS_AT_ONCE):
         size = min(_ROWS_AT_ONCE, rows - done)
         yield pd.DataFrame(joint.rvs(size, rng=rng, given=given)).set_axis(names, axis=1)
-        count(done + size, max(rows, 1))
+        count(done + size, rows)
 
 
 def _write_parquet(tables: Iterator["pd.DataFrame"], path: Path) -> None:
@@ -93,12 +91,9 @@ def _write_parquet(tables: Iterator["pd.DataFrame"], path: Path) -> None:
 
 
 def _write_csv(tables: Iterator["pd.DataFrame"], file: TextIO) -> None:
-    from copula_mmd.display.report import printable
-    from copula_mmd.display.spreadsheet import as_text
-
     for part, table in enumerate(tables):
-        header = [as_text(printable(name)) for name in table.columns] if part == 0 else False
-        table.to_csv(file, header=header, index=False, lineterminator="\n")
+        header = [spreadsheet_text(printable(name)) for name in table.columns]
+        table.to_csv(file, header=False if part else header, index=False, lineterminator="\n")
 
 
 def _loaded(path: Path) -> "Joint":

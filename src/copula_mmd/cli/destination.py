@@ -11,10 +11,6 @@ from copula_mmd.errors import InputError
 from copula_mmd.text import STANDARD_INPUT
 
 
-def source_name(source: Path) -> str:
-    return "standard input" if source == STANDARD_INPUT else source.name
-
-
 def check_output(option: str, path: Path, formats: tuple[str, ...], source: Path) -> None:
     """Refuse a path that cannot be written, before any work is spent."""
     if source == STANDARD_INPUT:
@@ -39,7 +35,7 @@ def check_new(path: Path) -> None:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A draft to write to, which takes the place of `path` if nothing goes wrong."""
+    """Yield a draft to write to, which takes the place of `path` if nothing goes wrong."""
     target = path.resolve()
     with TemporaryDirectory(dir=target.parent, prefix=".copula-mmd-") as folder:
         draft = Path(folder, path.name)

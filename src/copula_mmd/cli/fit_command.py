@@ -7,13 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Option
 
-from copula_mmd.cli.files import check_new, check_output, replacing, source_name
-from copula_mmd.cli.mistakes import reported
-from copula_mmd.cli.progress import Progress
+from copula_mmd.cli.destination import check_new, check_output, replacing
+from copula_mmd.cli.terminal import Progress, reported
 
 if TYPE_CHECKING:
     from copula_mmd.cli.comparison import Comparison
-    from copula_mmd.reader import Reading
 
 FORMATS = {
     "--scores": (".csv", ".parquet"),
@@ -91,9 +89,8 @@ def fit(
     """Find the errors in a file, and fit a copula by four methods."""
     from copula_mmd import reader
     from copula_mmd.api.one_family import given_options
-    from copula_mmd.cli import output
-    from copula_mmd.cli.comparison import compare
-    from copula_mmd.cli.request import Request
+    from copula_mmd.cli import exports, printout
+    from copula_mmd.cli.comparison import FitOptions, compare
 
     outputs = {"--scores": scores, "--report": report, "--joint": joint, "--plot": plot}
     files = {option: path for option, path in outputs.items() if path is not None}
@@ -103,7 +100,7 @@ def fit(
         if scores and not force:  # It may be another file of data.
             check_new(scores)
         kernel_options = given_options(kernel=kernel, scale=scale, gamma=gamma)
-        request = Request(
+        options = FitOptions(
             family,
             rotation,
             method,
@@ -132,33 +129,30 @@ def fit(
                     decimal=decimal,
                     encoding=encoding,
                 )
-                comparison = compare(reading, request, progress)
+                comparison = compare(reading, options, progress)
                 progress.step("Gathering the results")
-                render = output.as_json if as_json else output.as_text
-                text = render(comparison, reading)
+                text = exports.as_json(comparison) if as_json else printout.as_text(comparison)
                 for option, path in files.items():
                     progress.step(f"Writing the file of {option}")
                     with replacing(path) as draft:
-                        _write(option, draft, comparison, reading, source_name(file))
+                        _write(option, draft, comparison, file)
         finally:
             # A file that fails does not cost the results, and a closed pipe costs no file.
             if text is not None:
                 typer.echo(text)
 
 
-def _write(
-    option: str, path: Path, comparison: "Comparison", reading: "Reading", file_name: str
-) -> None:
+def _write(option: str, path: Path, comparison: "Comparison", source: Path) -> None:
     from copula_mmd.vine import Vine
 
     if option == "--scores":
-        from copula_mmd.cli.scores import write_scores
+        from copula_mmd.cli.exports import write_scores
 
-        write_scores(comparison, reading, path)
+        write_scores(comparison, path)
     elif option == "--report":
-        from copula_mmd.cli.report import as_page
+        from copula_mmd.cli.html_report import as_page
 
-        path.write_text(as_page(comparison, reading, file_name), encoding="utf-8")
+        path.write_text(as_page(comparison, source), encoding="utf-8")
     elif option == "--joint":
         path.write_text(comparison.fit.joint().to_json(), encoding="utf-8")
     elif isinstance(comparison.fit.copula, Vine):
