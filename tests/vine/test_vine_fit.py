@@ -14,7 +14,7 @@ from scipy.special import ndtri
 import copula_mmd as cm
 from copula_mmd.data.samples import Samples
 from copula_mmd.methods.reweighted.likelihood import soft_likelihood
-from copula_mmd.vine.rows import Rows
+from copula_mmd.vine.edge_data import EdgeData
 
 TRUTH = cm.Vine(
     [
@@ -66,7 +66,9 @@ def test_only_the_first_tree_falls_back_on_the_mmd():
         alone = cm.fit(z[:, [edge.first, edge.second]], "frank", set_aside="nothing")
         assert edge.copula.tau == pytest.approx(alone.tau)
         given |= edge.passed_on(u[:, edge.first], u[:, edge.second])
-    pair = Rows(Samples.ranked(z[None]), "reweighted").pair(later, *map(given.get, later.inputs))
+    pair = EdgeData(Samples.ranked(z[None]), "reweighted").pair(
+        later, *map(given.get, later.inputs)
+    )
     likeliest = soft_likelihood(pair, cm.Frank.family).minimiser()
     assert later.copula.tau == pytest.approx(likeliest.item(), abs=1e-3)
 

@@ -24,7 +24,7 @@ from copula_mmd.methods import Estimator
 from copula_mmd.outliers.screened import Screened
 from copula_mmd.pace import OnProgress
 from copula_mmd.vine.fitting import GrowingVine, nonparametric_result
-from copula_mmd.vine.measures import VuongTest
+from copula_mmd.vine.likelihood import VuongTest
 
 MOST_COLUMNS_FOR_ALL = 30
 """With more, the families without a matrix first compete on a few of the columns."""

@@ -25,7 +25,7 @@ CLEAR_GAIN = 7.5
 
 _KNOTS = 50
 _BANDWIDTH = 0.5
-"""Times tll's own kernel variance. With its own 30 knots and variance, τ is too near 0."""
+"""The factor on tll's kernel variance. With its own 30 knots and variance, τ is too near 0."""
 _FLOOR = 1e-4
 """The share of independence that is mixed in, so that no point is impossible."""
 _LEAST_POINTS, _MOST_POINTS = 500, 10_000
@@ -33,23 +33,23 @@ _LEAST_POINTS, _MOST_POINTS = 500, 10_000
 _POINTS_PER_WEIGHTED_ROW = 4
 _LEAST_CORRELATION = 0.01
 _SWEEPS = 10
-"""Of the Gibbs sampler that places tied values."""
+"""The sweeps of the Gibbs sampler that places tied values."""
 
 _SCATTER = 0.05
 """The share of scattered outliers that both copulas are granted in a comparison."""
 _LARGEST_GAIN = 1.5
-"""In one row's log-density, so that a few rows cannot decide."""
+"""The most that one row's log-density counts, so that a few rows cannot decide."""
 _LINGERING = 1 / 3
 """A series lingers near a point for a time that grows as log(memory), and so makes false groups.
 
 This factor keeps an AR(1) with φ = 0.9 from winning by them.
 """
 _BLURS = (0.0, 0.4, 0.8, 1.6)
-"""Over √n. Ranking moves rows off a curve, so a rival with mass on one gets the best of these."""
+"""Blurs, times √n. Ranking moves rows off a curve, so a rival with mass on one gets the best."""
 _WORTH_A_FIT = 0.2
 """A rival with a larger p-value of fit is next to never beaten."""
 _FEWEST_BINS, _MOST_BINS = 4, 16
-"""Of a column, in that test."""
+"""The bins of a column in that test of fit."""
 
 
 def nonparametric_if_better(
@@ -141,7 +141,7 @@ def _tilted(z: Array) -> Array:
 
 
 def _masses(table: Contingency, copula: Copula, blur: float = 0.0) -> Array:
-    """Return the copula's mass in each cell, with u blurred so far on the arcsine scale."""
+    """Return the copula's mass in each bin, with u blurred so far on the arcsine scale."""
     rotated = Rotated(copula.family, tuple(copula.parameters.values()), copula.rotation)
     shifts = np.linspace(-blur, blur, 7 if blur else 1)
     moved = (np.sin(np.arcsin(np.sqrt(table.x.cuts)) + shift) ** 2 for shift in shifts)
@@ -151,13 +151,13 @@ def _masses(table: Contingency, copula: Copula, blur: float = 0.0) -> Array:
 
 
 def _p_of_fit(pair: Samples, copula: Copula) -> float:
-    """Return the p-value of a G-test on equal bins, with about two rows or more in a cell."""
+    """Return the p-value of a G-test on equal bins, with about two rows or more in each."""
     shares = pair.shares[0]
     n = effective_rows(shares)
     count = int(np.clip(math.sqrt(n / 2), _FEWEST_BINS, _MOST_BINS))
     x, y = (Bins.of_steps((count * u).astype(np.intp), shares) for u in pair.points[:, 0])
     table = Contingency.of_bins(x, y, shares)
     masses = np.maximum(_masses(table, copula), TINY)
-    # Cells that the copula leaves empty add nothing to the statistic, and the margins are fixed.
+    # Bins that the copula leaves empty add nothing to the statistic, and the margins are fixed.
     df = np.minimum(2 * n * masses, 1).sum() - sum(masses.shape) + 1
     return float(chdtrc(max(df, 1), 2 * n * rel_entr(table.shares, masses).sum().clip(0)))

@@ -13,17 +13,17 @@ from copula_mmd.methods import Estimates, Estimator
 from copula_mmd.models import Copula, Nonparametric, copula_class
 from copula_mmd.outliers.screened import Screened
 from copula_mmd.pace import OnProgress
+from copula_mmd.vine.edge_data import EdgeData
 from copula_mmd.vine.export import SHARED
 from copula_mmd.vine.growth import Growth, PairControls
-from copula_mmd.vine.measures import VuongTest, gain_over
+from copula_mmd.vine.likelihood import VuongTest, gain_over
 from copula_mmd.vine.result import NonparametricResult, VineResult
-from copula_mmd.vine.rows import Rows
 
 Families = Iterable[str | type[Copula]] | None
 
 NONPARAMETRIC = "nonparametric"
 CRITERIA = {"reweighted": "reweighted", "mmd": "mmd", "cml": "aic", "itau": "aic", "irho": "aic"}
-"""By which each method chooses a pair's family."""
+"""The criterion by which each method chooses a pair's family."""
 FOR_WEAK_PAIRS = ("independence", "gaussian", "student", "frank", "clayton", "gumbel")
 MAX_CELLS = 5 * 10**6
 TRIAL_PAIRS = 45
@@ -38,7 +38,7 @@ def fit_vine(
     truncation: int | None = None,
     progress: OnProgress = None,
 ) -> VineResult:
-    """`options` describe the kernel."""
+    """Choose and fit a vine for a screened table. `options` describe the kernel."""
     data, d = screened.data, screened.samples.d
     method = choose("method for a vine", method or "reweighted", CRITERIA)
     if data.n * d > MAX_CELLS:
@@ -47,7 +47,7 @@ def fit_vine(
         )
     trees = d if truncation is None else integer_in("truncation", truncation, 1, MAX_DIMENSION)
     controls = _controls(data, method, options, families)
-    rows = Rows(screened.samples, method)
+    rows = EdgeData(screened.samples, method)
     return VineResult(Growth(rows, controls).vine(trees, progress), screened, rows, controls)
 
 
@@ -68,7 +68,7 @@ class GrowingVine:
 
     def __init__(self, screened: Screened, method: str, options: dict[str, Any]) -> None:
         self._screened, controls = screened, _controls(screened.data, method, options, None)
-        self._growth = Growth(Rows(screened.samples, method), controls)
+        self._growth = Growth(EdgeData(screened.samples, method), controls)
 
     @staticmethod
     def applies(data: Dataset, method: str) -> bool:
@@ -77,9 +77,9 @@ class GrowingVine:
     def against(self, rival: Estimates, progress: OnProgress) -> VuongTest:
         rows, trees = self._growth.rows, trial_trees(self._screened.samples.d)
         vine = self._growth.vine(trees, progress)
-        # MMD sets no rows aside, but outliers must not decide a comparison of likelihoods.
-        judged = Rows(self._screened.screening.rest, "reweighted") if rows.method == "mmd" else rows
-        return VuongTest(trees, *gain_over(judged, vine, rival))
+        if rows.method == "mmd":  # It sets nothing aside, but outliers must not decide the test.
+            rows = EdgeData(self._screened.screening.rest, "reweighted")
+        return VuongTest(trees, *gain_over(rows, vine, rival))
 
     def whole(self, progress: OnProgress) -> VineResult:
         growth = self._growth
@@ -119,13 +119,13 @@ def _controls(
     few = [x for x in candidates if families is not None or x.model.family.name in FOR_WEAK_PAIRS]
     ranked_by = selection.BY_DENSITY if method == "reweighted" else criterion
     return PairControls(
-        candidates,
-        few,
-        ranked_by,
-        kernel,
-        estimator_of,
-        data.serial,
-        families is None,
-        allows_nonparametric,
-        len(data.samples.pairs),
+        candidates=candidates,
+        for_weak_pairs=few,
+        criterion=ranked_by,
+        kernel=kernel,
+        estimator_of=estimator_of,
+        serial=data.serial,
+        must_export=families is None,
+        allows_nonparametric=allows_nonparametric,
+        pair_count=len(data.samples.pairs),
     )

@@ -26,21 +26,22 @@ from copula_mmd.numerics import Array, blocks, effective_rows
 from copula_mmd.pace import OnProgress
 from copula_mmd.vine import Edge, Vine
 from copula_mmd.vine.edge import Conditional
+from copula_mmd.vine.edge_data import EdgeData
 from copula_mmd.vine.export import is_exportable
-from copula_mmd.vine.rows import Rows
 
 Known: TypeAlias = dict[Conditional, Array]
+"""The conditional uniforms (n,) that the next tree can join."""
 
 GAUSSIAN_PAIR = Model.resolve("gaussian")
 
 _WORTH_A_SEARCH = 0.2
-"""A pair with a larger p-value of independence would not pay for a parameter."""
+"""A pair with a larger p-value of independence would not gain a parameter's penalty."""
 _STRONG = 10
 """Standard errors of τ. A weaker pair cannot tell many families apart, and would pick by chance."""
 _LEVEL = 0.05
-"""For a whole tree, shared among all its possible edges."""
+"""The level of the test for dependence in a tree, shared among all its possible edges."""
 _ROWS_AT_ONCE = 2**15
-_BARREN_TREES = 2
+_INDEPENDENT_TREES = 2
 """So many trees in a row without clear dependence end the vine."""
 
 
@@ -50,21 +51,22 @@ class PairControls:
 
     candidates: Sequence[Estimator]
     for_weak_pairs: Sequence[Estimator]
+    """The few candidates that a pair with weak dependence can tell apart."""
     criterion: str
     kernel: Kernel | None
-    """That of the criterion."""
+    """The kernel of the criterion, if that is the MMD."""
     estimator_of: Callable[[Model], Estimator]
     serial: Serial | None
     must_export: bool
     """Whether a family is passed over if its fit lies outside pyvinecopulib's bounds."""
     allows_nonparametric: bool
-    """Whether that is taken where it clearly beats the candidates, or always if there are none."""
-    pairs: int
-    """In the whole vine."""
+    """Whether a pair is nonparametric where that clearly wins, or there is no candidate."""
+    pair_count: int
+    """The number of pairs in the whole vine."""
     is_first_tree: bool = True
-    """Later trees fit what earlier pairs pass on, whose misfit parts the likelihood from the MMD.
+    """Whether `reweighted` may fall back on the MMD's estimate.
 
-    So `reweighted` keeps the bounded likelihood's own estimate there.
+    Later trees fit what earlier pairs pass on, whose misfit parts the two estimates too.
     """
 
     def for_tree(self, t: int) -> Self:
@@ -85,7 +87,7 @@ class PairControls:
                 copulas[k] = copula
         if self.allows_nonparametric:
             for k, pair in usable.items():
-                smooth = nonparametric_if_better(pair, copulas[k], self.serial, self.pairs)
+                smooth = nonparametric_if_better(pair, copulas[k], self.serial, self.pair_count)
                 copulas[k] = smooth or copulas[k]
         return copulas
 
@@ -126,19 +128,22 @@ def model_of(copula: Copula) -> Model:
 class Growth:
     """Chooses the structure, the families and their parameters. It goes on where it stopped."""
 
-    def __init__(self, rows: Rows, controls: PairControls) -> None:
+    def __init__(self, rows: EdgeData, controls: PairControls) -> None:
         self.rows, self.controls = rows, controls
         self._trees: list[list[Edge]] = []
         self._known, self._worth_keeping = _margins(rows), 1
 
     def vine(self, most_trees: int, progress: OnProgress = None) -> Vine:
-        """`progress` counts pairs. Its total is a guess, until the dependence is seen to end."""
+        """Return the vine, grown to at most so many trees.
+
+        `progress` counts pairs. Its total is a guess until the dependence is seen to end.
+        """
         d, done = self.rows.samples.d, 0
         most_trees, first = min(most_trees, d - 1), len(self._trees)
-        while len(self._trees) < min(most_trees, self._worth_keeping + _BARREN_TREES):
+        while len(self._trees) < min(most_trees, self._worth_keeping + _INDEPENDENT_TREES):
             t = len(self._trees)
             still_dependent = self._worth_keeping >= t
-            depth = (2 * t if still_dependent else self._worth_keeping) + _BARREN_TREES
+            depth = (2 * t if still_dependent else self._worth_keeping) + _INDEPENDENT_TREES
             total = sum(d - 1 - tree for tree in range(first, min(depth, most_trees)))
             for count in self._next_tree():
                 done += count
@@ -168,7 +173,7 @@ class Growth:
         self._trees.append(tree)
 
 
-def refit_vine(rows: Rows, controls: PairControls, vine: Vine) -> Vine:
+def refit_vine(rows: EdgeData, controls: PairControls, vine: Vine) -> Vine:
     """Return new parameters for a vine's structure and families, its truncated trees included."""
     trees: list[list[Edge]] = []
     known = _margins(rows)
@@ -183,7 +188,7 @@ def refit_vine(rows: Rows, controls: PairControls, vine: Vine) -> Vine:
     return Vine(trees)
 
 
-def edge_likelihoods(rows: Rows, vine: Vine) -> Iterator[tuple[Edge, Array]]:
+def edge_likelihoods(rows: EdgeData, vine: Vine) -> Iterator[tuple[Edge, Array]]:
     """Yield each dependent edge with its log-density (n,) at every row."""
     known = _margins(rows)
     for tree in vine.trees:
@@ -193,7 +198,7 @@ def edge_likelihoods(rows: Rows, vine: Vine) -> Iterator[tuple[Edge, Array]]:
         known = _passed_on(tree, known)
 
 
-def _margins(rows: Rows) -> Known:
+def _margins(rows: EdgeData) -> Known:
     return {(j, frozenset()): u for j, u in enumerate(rows.uniforms)}
 
 
@@ -205,7 +210,7 @@ def _passed_on(tree: Sequence[Edge], known: Known) -> Known:
 
 
 def _possible_edges(known: Known) -> Iterator[Edge]:
-    """Two conditional laws can be joined if they are given the same coordinates."""
+    """Yield an edge for every two conditional laws that are given the same coordinates."""
     by_given = defaultdict(list)
     for j, given in known:
         by_given[given].append(j)
@@ -214,8 +219,10 @@ def _possible_edges(known: Known) -> Iterator[Edge]:
             yield Edge(first, second, tuple(sorted(given)), Independence())
 
 
-def _strongest(rows: Rows, controls: PairControls, known: Known) -> tuple[list[Edge], Array, int]:
-    """Return the next tree's edges the strongest first, their taus, and how many could be."""
+def _strongest(
+    rows: EdgeData, controls: PairControls, known: Known
+) -> tuple[list[Edge], Array, int]:
+    """Return the next tree's edges, strongest first, their taus, and how many were possible."""
     from networkx import Graph, maximum_spanning_edges  # Slow to import.
 
     graph = Graph()
@@ -229,8 +236,8 @@ def _strongest(rows: Rows, controls: PairControls, known: Known) -> tuple[list[E
     return list(edges), np.array(taus), graph.number_of_edges()
 
 
-def _tau(rows: Rows, controls: PairControls, edge: Edge, u: Array, v: Array) -> float:
-    """Kendall's τ of the edge's rows. MMD sets no rows aside, so it gives its own estimate."""
+def _tau(rows: EdgeData, controls: PairControls, edge: Edge, u: Array, v: Array) -> float:
+    """Return Kendall's τ of the edge's rows. MMD sets no rows aside, so it gives its own τ."""
     from pyvinecopulib.utils import wdm
 
     if rows.method == "mmd":
@@ -243,7 +250,7 @@ def _standard_errors_from_0(tau: float, n: float) -> float:
 
 
 def _p_of_independence(u: Array, v: Array, weights: Array, tau: float) -> float:
-    """From τ, and from the correlation of squared scores, which sees joint tails at τ = 0."""
+    """Return a p-value from τ and the correlation of squared scores, which sees joint tails."""
     from pyvinecopulib.utils import wdm
 
     n = effective_rows(weights)

@@ -20,9 +20,10 @@ from copula_mmd.models import Copula, Nonparametric
 from copula_mmd.numerics import Array, Seed
 from copula_mmd.outliers.screened import Screened
 from copula_mmd.pace import OnProgress, paced_resamples
-from copula_mmd.vine import Edge, Vine, measures
+from copula_mmd.vine import Edge, Vine
+from copula_mmd.vine import likelihood
+from copula_mmd.vine.edge_data import EdgeData
 from copula_mmd.vine.growth import GAUSSIAN_PAIR, PairControls, model_of, refit_vine
-from copula_mmd.vine.rows import Rows
 
 BOOTSTRAP = Intervals(method="bootstrap", resamples=200)
 
@@ -46,7 +47,9 @@ class VineResult(Result):
     copula: Vine
     _default_resamples: Resamples | None = None
 
-    def __init__(self, vine: Vine, screened: Screened, rows: Rows, controls: PairControls) -> None:
+    def __init__(
+        self, vine: Vine, screened: Screened, rows: EdgeData, controls: PairControls
+    ) -> None:
         self.copula, self._screened = vine.with_columns(screened.data.columns), screened
         self._rows, self._controls = rows, controls
         self.method, self.warnings = rows.method, screened.data.warnings
@@ -57,15 +60,15 @@ class VineResult(Result):
 
     @property
     def parameter_count(self) -> float:
-        return measures.parameter_count_of(self.copula)
+        return likelihood.parameter_count_of(self.copula)
 
     @cached_property
     def log_likelihood(self) -> float:
-        return measures.log_likelihood(self.screened.samples, self.copula)
+        return likelihood.log_likelihood(self.screened.samples, self.copula)
 
     @cached_property
     def kept(self) -> Kept:
-        return measures.kept_by_vine(self._rows, self._controls, self.copula)
+        return likelihood.kept_by_vine(self._rows, self._controls, self.copula)
 
     @cached_property
     def standard_errors(self) -> Array:
@@ -80,7 +83,7 @@ class VineResult(Result):
     def edge_interval(self, edge: Edge, how: Intervals, rng: Seed) -> tuple[float, float]:
         """Return the interval for the τ of an edge of the first tree, as a fit of two columns."""
         how = replace(how, serial=self.dataset.serial)
-        pair, estimates = measures.fit_of(self._rows, self._controls, edge)
+        pair, estimates = likelihood.fit_of(self._rows, self._controls, edge)
         low, high = tau_ends(pair, estimates, edge.copula.tau, how, rng)[:, 0].tolist()
         return low, high
 
@@ -123,7 +126,7 @@ class VineResult(Result):
         return resamples
 
     def _refitted(self, samples: Samples, rng: np.random.Generator) -> Vine:
-        return refit_vine(Rows(samples, self.method), self._controls, self.copula)
+        return refit_vine(EdgeData(samples, self.method), self._controls, self.copula)
 
     def _estimator_for(self, pair: Pair) -> Estimator:
         """Return the estimator of two columns that the first tree joins."""
@@ -168,7 +171,7 @@ class NonparametricResult(Result):
 
     @cached_property
     def log_likelihood(self) -> float:
-        return measures.log_likelihood(self.screened.samples, self.as_vine)
+        return likelihood.log_likelihood(self.screened.samples, self.as_vine)
 
     @cached_property
     def kept(self) -> Kept:

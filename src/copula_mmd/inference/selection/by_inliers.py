@@ -33,9 +33,9 @@ from copula_mmd.pace import OnProgress
 _PENALTY_OF_TAU = 4.0
 _PENALTY_OF_DF = 2.0
 _PENALTY_AMONG_MANY = 5.0
-"""For a further parameter of the BB and Tawn families, of which ten compete for a chance gain."""
+"""The penalty of each further parameter in the BB and Tawn families, of which ten compete."""
 _CLEAR_SIGN = 3.0
-"""Over √n, some four standard errors. Beyond such a τ, no rotation of the other sign is tried."""
+"""Where √n |τ| exceeds this, some four standard errors, the other sign's rotations are skipped."""
 
 
 @dataclass(frozen=True)

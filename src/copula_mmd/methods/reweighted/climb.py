@@ -28,9 +28,9 @@ _ROWS_AT_ONCE = 2**17
 _MOST_STEPS = 40
 _STENCIL = 2e-4 * np.array([-1, 0, 1])
 _LAST_STEP = 1e-3
-"""Times 1 - |τ|. Newton's method squares the error, so such a step ends within about 1e-6."""
+"""A step under this share of 1 - |τ| is the last. It squares the error, to about 1e-6."""
 _TOLERANCE, _SHARED_TOLERANCE = 1e-4, 3e-3
-"""Of a Student matrix's taus, and of the coordinate of its df."""
+"""The last steps in a Student matrix's taus, and in the coordinate of its df."""
 
 
 def pilot_taus(sample: Samples) -> Array:

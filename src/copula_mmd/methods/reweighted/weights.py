@@ -13,9 +13,9 @@ from copula_mmd.numerics import Array
 
 class Kept(NamedTuple):
     rows: Array
-    """(n,): the weight of a row's score, as a mean over the pairs of columns."""
+    """The weight (n,) of each row's score, as a mean over the pairs of columns."""
     cells: Array
-    """(n, d): a cell's weight in the data, less what it loses on average beside the others."""
+    """The weight (n, d) of each cell in the data, less its mean loss beside the other columns."""
 
 
 def kept_by(sample: Samples, model: Model, x: Array) -> Kept:

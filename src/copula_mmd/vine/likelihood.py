@@ -12,12 +12,12 @@ from copula_mmd.methods.reweighted.weights import Kept, kept_by
 from copula_mmd.models import Nonparametric
 from copula_mmd.numerics import Array, effective_rows
 from copula_mmd.vine import Edge, Vine
+from copula_mmd.vine.edge_data import EdgeData
 from copula_mmd.vine.growth import PairControls, edge_likelihoods, model_of
-from copula_mmd.vine.rows import Rows
 
 _STANDARD_ERRORS = 2
 _LARGEST_GAIN = 5.0
-"""In one row's log-density, so that a few rows cannot decide between two models."""
+"""The most that one row's log-density counts, so that a few rows cannot decide."""
 
 
 def log_likelihood(samples: Samples, vine: Vine) -> float:
@@ -28,7 +28,7 @@ def log_likelihood(samples: Samples, vine: Vine) -> float:
     from copula_mmd.vine.engine import Engine
 
     samples = samples.for_fitting
-    rows = Rows(samples, "cml")
+    rows = EdgeData(samples, "cml")
     if samples.has_gaps:
         each = edge_likelihoods(rows, vine)
         return float(sum(log_c @ rows.weights(edge.coordinates) for edge, log_c in each))
@@ -41,7 +41,7 @@ def log_likelihood(samples: Samples, vine: Vine) -> float:
     return float(samples.n * samples.mean(log_densities[None])[0])
 
 
-def fit_of(rows: Rows, controls: PairControls, edge: Edge) -> tuple[Samples, Estimates]:
+def fit_of(rows: EdgeData, controls: PairControls, edge: Edge) -> tuple[Samples, Estimates]:
     """Return an edge of the first tree as the fit of two columns.
 
     For a nonparametric edge that is Kendall's τ, whose interval needs no family.
@@ -52,7 +52,7 @@ def fit_of(rows: Rows, controls: PairControls, edge: Edge) -> tuple[Samples, Est
     return pair, controls.estimator_of(model_of(edge.copula)).fit(pair)
 
 
-def kept_by_vine(rows: Rows, controls: PairControls, vine: Vine) -> Kept:
+def kept_by_vine(rows: EdgeData, controls: PairControls, vine: Vine) -> Kept:
     """Return the means over the edges of the first tree, where the data are still themselves."""
     of_rows, of_cells = np.zeros(rows.samples.n), np.zeros((vine.d, rows.samples.n))
     degrees = np.zeros(vine.d)
@@ -80,7 +80,7 @@ class VuongTest(NamedTuple):
 
     trees: int
     gain: float
-    """In log-likelihood a row."""
+    """The mean gain in a row's log-likelihood, less the penalty."""
     error: float
 
     @property
@@ -88,7 +88,7 @@ class VuongTest(NamedTuple):
         return self.gain > _STANDARD_ERRORS * self.error
 
 
-def gain_over(rows: Rows, vine: Vine, rival: Estimates) -> tuple[float, float]:
+def gain_over(rows: EdgeData, vine: Vine, rival: Estimates) -> tuple[float, float]:
     """Return the gain a row with its error, by Vuong's test on the rows without a gap.
 
     The best of P pairs gains about log P by chance, so each parameter beyond the rival's pays that,

@@ -21,13 +21,13 @@ _LEAST_WEIGHT = 1e-9
 
 
 @dataclass(frozen=True)
-class Rows:
+class EdgeData:
     samples: Samples
     """A batch of one, which may have gaps."""
     method: str
 
     def weights(self, columns: frozenset[int]) -> Array:
-        """(n,), for an edge that involves these columns. A gap elsewhere costs nothing."""
+        """Return the rows' weights (n,) for an edge of these columns. Other gaps cost nothing."""
         cells = np.maximum(self.samples.weights_in(*columns), _LEAST_WEIGHT)
         return np.asarray(cells * self.samples.shares[0] * self.samples.n)
 
@@ -49,14 +49,14 @@ class Rows:
 
     @cached_property
     def ends(self) -> Array:
-        """(d, 2, n): the interval that each cell fills among the cells of its column."""
+        """The interval of ranks (d, 2, n) that each cell fills in its column."""
         shares = (self.weights(frozenset([j])) for j in range(self.samples.d))
         each = zip(self.samples.ranks[:, 0], shares, strict=True)
         return np.array([intervals(ranks, share / share.sum()) for ranks, share in each])
 
     @cached_property
     def uniforms(self) -> Array:
-        """(d, n): each column ranked among its own cells, with coarse ties drawn apart."""
+        """Each column ranked among its own cells, (d, n), with coarse ties drawn apart."""
         u = self.samples.column_uniforms
         return self._untied(u) if self.samples.is_coarse else u
 
