@@ -29,7 +29,9 @@ def inside(u: Array) -> Array:
 
 def ordered(x: Array) -> Array:
     """Sort along the first axis. `np.sort` is slow on many short runs, so pairs avoid it."""
-    return np.stack([np.minimum(*x), np.maximum(*x)]) if len(x) == 2 else np.sort(x, axis=0)
+    if len(x) == 2:
+        return np.array([np.minimum(x[0], x[1]), np.maximum(x[0], x[1])])
+    return np.sort(x, axis=0)
 
 
 def log_add(a: Real, b: Real) -> Array:
@@ -75,12 +77,6 @@ def log_of(x: Real) -> Array:
     """log x for x ≥ 0, where a zero is meant and gives -∞ without a warning."""
     with np.errstate(divide="ignore"):
         return np.asarray(np.log(x))
-
-
-def excess_over_one(u: Array) -> Array:
-    """Σ uⱼ - (d - 1) over the first axis, without rounding away a small uⱼ."""
-    increasing = ordered(u)
-    return np.asarray(increasing[0] - (1 - increasing[1:]).sum(axis=0))
 
 
 def log_polynomial(coefficients: Sequence[Real], log_x: Real) -> Real:

@@ -1,4 +1,4 @@
-"""The mathematics of the copula families, one a file. What users hold is in `models`."""
+"""The mathematics of the copula families. The classes that users hold are in `models`."""
 
 from copula_mmd.families.family import Family as Family
-from copula_mmd.families.tau_family import TauFamily as TauFamily
+from copula_mmd.families.family import TauFamily as TauFamily

@@ -7,13 +7,20 @@ from types import MappingProxyType
 
 import numpy as np
 
-from copula_mmd.families.archimedean import INDEPENDENT, ArchimedeanFamily
+from copula_mmd.families.archimedean import ArchimedeanFamily
 from copula_mmd.families.family import STRONGEST
-from copula_mmd.numerics import Array, Real, log1p_exp, log_add, log_expm1, log_log1p, log_of, stack
+from copula_mmd.families.logs import INDEPENDENT, rise
+from copula_mmd.numerics import Array, Real, log1p_exp, log_add, log_of, stack
+
+
+def _log_w(log_u: Array, theta: Real) -> Array:
+    """Return log(u^(-θ) - 1)."""
+    power = theta * log_u
+    return np.asarray(np.log(-np.expm1(power)) - power)
 
 
 class BB1Family(ArchimedeanFamily):
-    """Below, w = t^(1/δ), so that ψ(t) = (1 + w)^(-1/θ)."""
+    """Below, w = t^(1/δ), so that ψ(t) = (1 + w)^(-1/θ). At t = φ(u) it is w₁, and at φ(v) w₂."""
 
     name = "bb1"
     parameters = MappingProxyType({"theta": (0, np.inf), "delta": (1, np.inf)})
@@ -32,29 +39,37 @@ class BB1Family(ArchimedeanFamily):
         lower = 2 ** (-1 / (np.maximum(theta, INDEPENDENT) * delta))
         return lower, 2 - 2 ** (1 / delta) + 0 * theta
 
-    def features_from_logs(self, log_u: Array) -> Array:
-        return np.asarray(np.log(-log_u))
+    def log_generator(self, log_u: Array, theta: Real, delta: Real) -> Array:
+        return delta * _log_w(log_u, np.maximum(theta, INDEPENDENT))
 
-    def generator(self, feature: Array, theta: Real, delta: Real) -> tuple[Array, Array]:
+    def log_slope(self, log_u: Array, theta: Real, delta: Real) -> Array:
         theta = np.maximum(theta, INDEPENDENT)
-        log_w = log_expm1(np.log(theta) + feature)
-        log_slope = np.log(theta * delta) + (delta - 1) * log_w + (theta + 1) * np.exp(feature)
-        return delta * log_w, log_slope
+        powers = (delta - 1) * _log_w(log_u, theta) - (theta + 1) * log_u
+        return np.asarray(np.log(theta * delta) + powers)
 
     def inverse(self, log_t: Array, theta: Real, delta: Real) -> Array:
-        return np.asarray(np.exp(-log1p_exp(log_t / delta) / np.maximum(theta, INDEPENDENT)))
+        return np.asarray(np.exp(log1p_exp(log_t / delta) / -np.maximum(theta, INDEPENDENT)))
 
-    def log_curvature(self, log_t: Array, theta: Real, delta: Real) -> Array:
-        """ψ'' = (1 + w)^(-2 - 1/θ) w ((δ + 1/θ) w + δ - 1) / (θ δ² t²)."""
-        theta, log_w = np.maximum(theta, INDEPENDENT), log_t / delta
-        linear = log_add(np.log(delta + 1 / theta) + log_w, log_of(delta - 1))
-        power = -(2 + 1 / theta) * log1p_exp(log_w)
-        return np.asarray(power + log_w + linear - np.log(theta * delta**2) - 2 * log_t)
-
-    def log_h1(self, log_u: Array, log_v: Array, theta: Real, delta: Real) -> Real:
-        """h = (1 + (eʳ - 1) w/(1 + w))^(-1 - 1/θ) e^((1 - δ)r), where v multiplies w by eʳ."""
+    def log_density(self, features: Array, theta: Real, delta: Real) -> Real:
+        """c = (uv)^(-1-θ) (w₁w₂/w²)^(δ-1) (1 + w)^(-2-1/θ) (1 + θδ + θ(δ - 1)/w)."""
         theta = np.maximum(theta, INDEPENDENT)
-        log_w, other = (log_expm1(np.log(theta) + np.log(-x)) for x in (log_u, log_v))
-        log_r = log_log1p(delta * (other - log_w)) - np.log(delta)
-        loglog_base = log_log1p(log_expm1(log_r) - log1p_exp(-log_w))
-        return np.asarray(-np.exp(np.log1p(1 / theta) + loglog_base) - (delta - 1) * np.exp(log_r))
+        first, second = _log_w(features[0], theta), _log_w(features[1], theta)
+        log_w = log_add(delta * first, delta * second) / delta
+        powers = (delta - 1) * (first + second - 2 * log_w) - (2 + 1 / theta) * log1p_exp(log_w)
+        linear = np.log(1 + theta * delta + (delta - 1) * np.exp(np.log(theta) - log_w))
+        return np.asarray(powers + linear - (theta + 1) * (features[0] + features[1]))
+
+    def _steps(self, log_u: Array, log_v: Array, theta: Real, delta: Real) -> tuple[Array, Array]:
+        """Return r = log(w/w₁), and log(u/C) = log(1 + u^θ w₁(eʳ - 1))/θ."""
+        theta = np.maximum(theta, INDEPENDENT)
+        first, second = _log_w(log_u, theta), _log_w(log_v, theta)
+        r = log1p_exp(delta * (second - first)) / delta
+        return r, log1p_exp(theta * log_u + first + r + log_of(rise(r))) / theta
+
+    def log_h1(self, log_u: Array, log_v: Array, theta: Real, delta: Real) -> Array:
+        """h = (C/u)^(1 + θ) e^((1 - δ)r)."""
+        r, step = self._steps(log_u, log_v, theta, delta)
+        return np.asarray((1 - delta) * r - (1 + theta) * step)
+
+    def quadrant(self, log_u: Array, log_v: Array, theta: Real, delta: Real) -> Array:
+        return np.asarray(np.exp(log_u) * rise(self._steps(log_u, log_v, theta, delta)[1]))

@@ -5,6 +5,7 @@ functions have closed forms. pyvinecopulib's own stop at chances of 1e-10, and s
 """
 
 from collections.abc import Hashable
+from functools import cache, cached_property
 from types import MappingProxyType
 
 import numpy as np
@@ -17,6 +18,23 @@ _LAST_SCORE = 3.25
 """The knots are evenly spaced in normal scores up to this, with the two ends moved to 0 and 1."""
 
 
+@cache
+def _knots(count: int) -> tuple[Array, Array]:
+    """Return the knots, and the knot below each of many equal steps, none of which holds two.
+
+    Such a table is several times as quick as a binary search.
+    """
+    knots = ndtr(np.linspace(-_LAST_SCORE, _LAST_SCORE, count))
+    knots[[0, -1]] = 0, 1
+    steps = 2 ** int(np.ceil(-np.log2(np.diff(knots).min())))
+    return knots, knots[1:-1].searchsorted(np.arange(steps + 1) / steps, side="right")
+
+
+def _advanced(integral: Array, slope: Array, k: Array, hats: tuple[Array, Array]) -> Array:
+    """Return an integral along v beyond the knots k, from its values and slopes at the knots."""
+    return np.asarray(integral[k] + hats[0] * slope[k] + hats[1] * slope[1:][k])
+
+
 class GridFamily(Family):
     """A family of one member. `grid[i, j]` is its density at knot i of u and knot j of v."""
 
@@ -26,11 +44,10 @@ class GridFamily(Family):
 
     def __init__(self, grid: Array) -> None:
         self.grid = grid
-        self.knots = ndtr(np.linspace(-_LAST_SCORE, _LAST_SCORE, len(grid)))
-        self.knots[[0, -1]] = 0, 1
+        self.knots, self._knot_below = _knots(len(grid))
         self._widths = np.diff(self.knots)
         self.areas = np.convolve(self._widths, [0.5, 0.5])
-        """Under each hat."""
+        """The area under each hat."""
 
     @property
     def rotations(self) -> tuple[int, ...]:
@@ -43,69 +60,88 @@ class GridFamily(Family):
         return np.empty(0)
 
     def mirrored(self, first: bool, second: bool) -> "GridFamily":
-        """The copula with 1 - U in place of U, in the coordinates named."""
+        """Return the copula with 1 - U in place of U, in the coordinates named."""
         return GridFamily(self.grid[:: -1 if first else 1, :: -1 if second else 1])
 
     def tau(self) -> Real:
-        """τ = Σ gᵢⱼ gₖₗ Sᵢₖ Sⱼₗ, where Sᵢₖ = ∬ φᵢ(s) φₖ(t) sign(s - t) ds dt."""
+        """Return τ = Σ gᵢⱼ gₖₗ Sᵢₖ Sⱼₗ, where Sᵢₖ = ∬ φᵢ(s) φₖ(t) sign(s - t) ds dt."""
         # Only neighbouring hats overlap.
         lower = np.tril(np.outer(self.areas, self.areas), -1) - np.diag(self._widths**2 / 12, -1)
         signs = lower - lower.T
         return float(np.vdot(self.grid, signs @ self.grid @ signs.T))
 
     def _located(self, u: Array) -> tuple[Array, Array]:
-        """The knot below each u, and the share of the way from there to the next."""
-        i = self.knots[1:-1].searchsorted(u, side="right")
+        """Return the knot below each u, and the share of the way from there to the next."""
+        i = self._knot_below[(u * (len(self._knot_below) - 1)).astype(np.intp)]
+        i += u > self.knots[1:][i]
         return i, (u - self.knots[i]) / self._widths[i]
 
-    def _cumulated(self, table: Array) -> Array:
-        """The integral of each row from 0 to every knot."""
-        cells = (table[:, 1:] + table[:, :-1]) * (self._widths / 2)
-        return np.column_stack([np.zeros(len(table)), cells.cumsum(axis=1)])
+    def _hat_integrals(self, i: Array, share: Array) -> tuple[Array, Array]:
+        """Return the integrals of hats i and i + 1, from knot i over this share of the way."""
+        length = share * self._widths[i]
+        rising = length * share / 2
+        return length - rising, rising
 
-    def _integral(self, table: Array, rows: Array, v: Array) -> Array:
-        """The integral of these rows of a table from 0 to v."""
-        j, t = self._located(v)
-        mean = (1 - t / 2) * table[rows, j] + t / 2 * table[rows, j + 1]
-        return np.asarray(self._cumulated(table)[rows, j] + t * self._widths[j] * mean)
+    def _cumulated(self, table: Array) -> Array:
+        """Return the integral of each row from 0 to every knot."""
+        pieces = (table[:, 1:] + table[:, :-1]) * (self._widths / 2)
+        return np.column_stack([np.zeros(len(table)), pieces.cumsum(axis=1)])
+
+    @cached_property
+    def _tables(self) -> tuple[Array, Array, Array, Array]:
+        """c, h₁, h₂ and C at the knots, flat, so that knot (i, j) has the place i·m + j."""
+        h2 = self._cumulated(self.grid.T).T
+        h1, cdf = self._cumulated(self.grid), self._cumulated(h2)
+        return self.grid.ravel(), h1.ravel(), h2.ravel(), cdf.ravel()
+
+    @cached_property
+    def _transposed(self) -> "GridFamily":
+        return GridFamily(self.grid.T)
+
+    def density(self, u: Array) -> Real:
+        (i, s), (j, t), m = self._located(u[0]), self._located(u[1]), len(self.grid)
+        c, k, rest = self._tables[0], i * m + j, 1 - t
+        low, high = (rest * c[row:][k] + t * c[row + 1 :][k] for row in (0, m))
+        return np.asarray((1 - s) * low + s * high)
 
     def log_density(self, features: Array) -> Real:
-        (i, s), (j, t) = map(self._located, features)
-        low, high = ((1 - t) * self.grid[k, j] + t * self.grid[k, j + 1] for k in (i, i + 1))
-        return np.asarray(np.log((1 - s) * low + s * high))
+        return np.asarray(np.log(self.density(features)))
 
     def cdf(self, u: Array) -> Real:
-        i, s = self._located(u[0])
-        to_knot = self._integral(self._cumulated(self.grid.T).T, i, u[1])
-        low, high = (self._integral(self.grid, k, u[1]) for k in (i, i + 1))
-        return np.asarray(to_knot + s * self._widths[i] * ((1 - s / 2) * low + s / 2 * high))
+        (i, s), (j, t), m = self._located(u[0]), self._located(u[1]), len(self.grid)
+        (c, h1, h2, cdf), k, along_v = self._tables, i * m + j, self._hat_integrals(j, t)
+        low, high = (_advanced(h1[row:], c[row:], k, along_v) for row in (0, m))
+        falling, rising = self._hat_integrals(i, s)
+        return np.asarray(_advanced(cdf, h2, k, along_v) + falling * low + rising * high)
 
     def h1(self, u: Array, v: Array) -> Real:
-        i, s = self._located(u)
-        low, high = (self._integral(self.grid, k, v) for k in (i, i + 1))
+        (i, s), (j, t), m = self._located(u), self._located(v), len(self.grid)
+        (c, h1, *_), k, along_v = self._tables, i * m + j, self._hat_integrals(j, t)
+        low, high = (_advanced(h1[row:], c[row:], k, along_v) for row in (0, m))
         return np.asarray((1 - s) * low + s * high)
 
     def h2(self, u: Array, v: Array) -> Real:
-        return GridFamily(self.grid.T).h1(v, u)
+        return self._transposed.h1(v, u)
 
     def h1_inverse(self, u: Array, w: Array) -> Real:
-        """Bisect for the cell of v, in which h₁ is a quadratic."""
-        (i, s), cumulated = self._located(u), self._cumulated(self.grid)
+        """Bisect for the two knots around v, between which h₁ is a quadratic."""
+        (i, s), (c, h1, *_), m = self._located(u), self._tables, len(self.grid)
+        k, count, complement = i * m, m - 1, 1 - s
 
-        def given_u(table: Array, j: Array) -> Array:
-            return np.asarray((1 - s) * table[i, j] + s * table[i + 1, j])
+        def given_u(table: Array, places: Array) -> Array:
+            return np.asarray(complement * table[places] + s * table[m:][places])
 
-        j, last = np.zeros_like(i), len(self.grid) - 2
-        for power in reversed(range(last.bit_length())):
-            further = np.minimum(j + 2**power, last)
-            j = np.where(given_u(cumulated, further) <= w, further, j)
-        rest, width = w - given_u(cumulated, j), self._widths[j]
-        low, high = given_u(self.grid, j), given_u(self.grid, j + 1)
+        while count > 1:
+            half = count // 2
+            k, count = k + half * (given_u(h1[half:], k) <= w), count - half
+        j = k - i * m
+        rest, width = w - given_u(h1, k), self._widths[j]
+        low, high = given_u(c, k), given_u(c[1:], k)
         at_root = np.sqrt(np.maximum(low**2 + 2 * (high - low) * rest / width, 0))
         return np.asarray(self.knots[j] + np.minimum(2 * rest / (low + at_root), width))
 
     def h2_inverse(self, w: Array, v: Array) -> Real:
-        return GridFamily(self.grid.T).h1_inverse(v, w)
+        return self._transposed.h1_inverse(v, w)
 
     def _identity(self) -> Hashable:
         return self.grid.tobytes()

@@ -1,19 +1,21 @@
 """What the Gaussian and Student families share: θ is a correlation ρ = sin(πτ/2), or a matrix."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from functools import lru_cache, reduce
 from itertools import accumulate, pairwise
 from types import MappingProxyType
 
 import numpy as np
 
-from copula_mmd.families.tau_family import TauFamily
+from copula_mmd.families.family import TauFamily
 from copula_mmd.numerics import (
     Array,
     Real,
     blocks,
-    excess_over_one,
     gauss_legendre,
+    ordered,
+    stack,
     tanh_sinh,
 )
 
@@ -21,14 +23,27 @@ _VALUES_IN_CACHE = 2**13
 
 
 def _squares(x: Array) -> Array:
-    return np.asarray(np.stack([x[0] - x[1], x[0] + x[1]]) ** 2 / 4)
+    return np.asarray(np.array([x[0] - x[1], x[0] + x[1]]) ** 2 / 4)
+
+
+def sum_over_nodes(terms: Callable[[slice], Array], count: int, shape: tuple[int, ...]) -> Array:
+    """Return the sum of `count` terms of this shape. `terms` gives a block of them, on axis 0.
+
+    A block fits the processor's cache. Adding one by one keeps a value free of its batch.
+    """
+    total = np.zeros(shape)
+    for block in blocks(count, _VALUES_IN_CACHE // max(total.size, 1)):
+        values = terms(block)
+        values[0] += total
+        total = reduce(np.add, values) if len(values) < 32 else np.cumsum(values, axis=0)[-1]
+    return total
 
 
 @lru_cache(maxsize=4)
 def _distinct_points(
     rows: int, columns: int, is_symmetric: bool
 ) -> tuple[tuple[Array, ...], Array]:
-    """The indices (i, j) to compute on a grid, and which of them stands for each point.
+    """Return the indices (i, j) to compute on a grid, and which of them stands for each point.
 
     On a square grid that is its own mirror image, transposing and a half turn leave a quarter.
     """
@@ -49,21 +64,23 @@ class EllipticalFamily(TauFamily):
     parameters = MappingProxyType({"theta": (-1, 1)})
     two_sided = True
     multivariate = True
+    least_quick_cdf: float
+    """The smallest value at which `quick_cdf` has eight digits."""
 
     @abstractmethod
     def quantile(self, u: Array) -> Array: ...
 
     @abstractmethod
     def log_generator(self, q: Array, d: int | Array) -> Array:
-        """The log-density at q in d dimensions, where det R = 1."""
+        """Return the log-density at q in d dimensions, where det R = 1."""
 
     @abstractmethod
     def log_generator_slope(self, q: Array, d: int | Array) -> Real:
-        """The derivative of `log_generator` in q."""
+        """Return the derivative of `log_generator` in q."""
 
     @abstractmethod
     def survival(self, q: Array) -> Array:
-        """P(X'R⁻¹X > q) in two dimensions."""
+        """Return P(X'R⁻¹X > q) in two dimensions."""
 
     @abstractmethod
     def uniforms(self, rng: np.random.Generator, z: Array) -> Array:
@@ -71,7 +88,11 @@ class EllipticalFamily(TauFamily):
 
     @abstractmethod
     def joint_cdf(self, x: Array, correlation: Array) -> Array:
-        """The cdf at quantiles (m, d), by seeded quasi-Monte Carlo integration."""
+        """Return the cdf at quantiles (m, d), by seeded quasi-Monte Carlo integration."""
+
+    @abstractmethod
+    def quick_cdf(self, u: Array, x: Array, theta: Real) -> Array:
+        """Return the bivariate cdf at u, whose quantiles are x, to absolute accuracy; or NaN."""
 
     def tau(self, theta: Real) -> Real:
         return np.arcsin(theta) * (2 / np.pi)
@@ -91,44 +112,48 @@ class EllipticalFamily(TauFamily):
         return np.asarray(self.log_generator(q, 2) - np.log(spread) / 2 - margins)
 
     def joint_log_density(self, features: Array, correlation: Array) -> Array:
-        """The log-density in any dimension."""
+        """Return the log-density in any dimension."""
         root = np.linalg.cholesky(correlation)
         q = (np.tensordot(np.linalg.inv(root), features[:-1], axes=1) ** 2).sum(axis=0)
         log_det = 2 * np.log(np.diag(root)).sum()
         return np.asarray(self.log_generator(q, len(root)) - log_det / 2 - features[-1])
 
     def _cdf_gain(self, squares: Array, start: Real, stop: Real, rule: tuple[Array, Array]) -> Real:
-        """The integral from τ = start to stop of ∂C/∂τ = P(X'R⁻¹X > q)/4."""
+        """Return the integral from τ = start to stop of ∂C/∂τ = P(X'R⁻¹X > q)/4."""
         minus, plus = squares
         points = np.broadcast(minus, stop)
         nodes, weights = (np.reshape(x, (-1, *[1] * points.ndim)) for x in rule)
         angles = np.pi / 4 * (1 + start + nodes * (stop - start))
         of_minus, of_plus = np.cos(angles) ** -2, (np.sin(angles) + 1e-30) ** -2
-        total = np.zeros(points.shape)
-        for block in blocks(len(nodes), _VALUES_IN_CACHE // max(points.size, 1)):
-            q = minus * of_minus[block] + plus * of_plus[block]
-            terms = weights[block] * self.survival(q)
-            # Adding node by node, whatever the blocks, keeps a value free of its batch.
-            terms[0] += total
-            total = reduce(np.add, terms) if len(terms) < 32 else np.cumsum(terms, axis=0)[-1]
-        return total * (stop - start) / 4
 
-    def _integral_from_countermonotone(self, x: Array, tau: Real) -> Array:
-        """Starting from τ = -1 adds only positive terms, so tiny values keep their digits."""
+        def terms(block: slice) -> Array:
+            q = minus * of_minus[block] + plus * of_plus[block]
+            return np.asarray(weights[block] * self.survival(q))
+
+        return sum_over_nodes(terms, len(nodes), points.shape) * (stop - start) / 4
+
+    def _integral_from_countermonotone(self, x: Array, tau: Array) -> Array:
+        """Return C - max(u + v - 1, 0) at x (2, m). All terms are positive, so none cancel."""
         integral = np.array(self._cdf_gain(_squares(x), -1.0, tau, tanh_sinh(241)))
         peaked = integral < 1e-12
         if peaked.any():  # Far in the tail, the integrand is a narrow peak.
-            far = np.stack([np.broadcast_to(x_j, peaked.shape)[peaked] for x_j in x])
-            stop = np.broadcast_to(tau, peaked.shape)[peaked] if np.ndim(tau) else tau
-            integral[peaked] = self._cdf_gain(_squares(far), -1.0, stop, tanh_sinh(961))
+            stop = tau[peaked] if np.ndim(tau) else tau
+            integral[peaked] = self._cdf_gain(_squares(x[:, peaked]), -1.0, stop, tanh_sinh(961))
         return integral
 
     def cdf(self, u: Array, theta: Real) -> Real:
-        gain = self._integral_from_countermonotone(self.quantile(u), self.tau(theta))
-        return np.asarray(np.maximum(excess_over_one(u), 0) + gain)
+        x = self.quantile(u)
+        values = np.asarray(self.quick_cdf(u, x, theta))
+        is_small = ~(values > self.least_quick_cdf)
+        if is_small.any():
+            small = stack(*u, *x, self.tau(theta))[:, is_small]
+            (low, high), x, tau = ordered(small[:2]), small[2:4], small[4]
+            gain = self._integral_from_countermonotone(x, tau if np.ndim(theta) else tau[0])
+            values[is_small] = np.maximum(low - (1 - high), 0) + gain
+        return values
 
     def cdf_grid(self, x: Array, y: Array, theta: Real) -> Array:
-        """To an absolute 1e-5 only, by a short integral from the nearer of τ = ±1."""
+        """Return C to an absolute 1e-5 only, by a short integral from the nearer of τ = ±1."""
         is_symmetric = np.array_equal(x, y) and np.abs(x + x[::-1] - 1).max(initial=0) < 1e-14
         (i, j), source = _distinct_points(len(x), len(y), bool(is_symmetric))
         first, second = (np.clip(self.quantile(u), -1e100, 1e100) for u in (x, y))

@@ -1,16 +1,15 @@
 """What a copula family provides: stateless mathematics, its parameters and its symmetries."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from types import MappingProxyType
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from scipy.special import expit, log_expit
+from scipy.special import expit
 
 from copula_mmd.errors import InputError, NotApplicable, number_in
-from copula_mmd.families.scales import Scale, default_scale
-from copula_mmd.numerics import TINY, Array, Real, bisect, inside
+from copula_mmd.numerics import Array, Real, bisect, inside
 
 TAU_LIMIT = 0.99
 """Every estimator keeps |τ| at or below this."""
@@ -19,10 +18,24 @@ STRONGEST = 0.98
 """Where a τ-like coordinate ends, in a family with several."""
 
 MAX_DIMENSION = 100
-_LOGITS = (-700, 700)
-"""Those of the chances from about 1e-304 to 1 - 1e-304."""
+LARGEST_LOG_DENSITY = 709
+"""A density stops here rather than overflow."""
+
+_UNBOUNDED = 1e5
+_TAU_STEP = 5e-5
 
 Bounds: TypeAlias = tuple[float, float]
+
+
+class IntervalScale(NamedTuple):
+    """An increasing map, with its inverse, under which an estimate's spread is nearly constant."""
+
+    forth: Callable[[Array], Array]
+    back: Callable[[Array], Array]
+
+
+RECIPROCAL = IntervalScale(lambda x: -1 / x, lambda z: -1 / z)
+"""For a positive parameter whose large values all give much the same copula."""
 
 
 class Family(ABC):
@@ -61,22 +74,25 @@ class Family(ABC):
 
     @abstractmethod
     def at(self, x: Array) -> tuple[Real, ...]:
-        """The parameters at coordinates x (K, ...)."""
+        """Return the parameters at coordinates x (K, ...)."""
 
     @abstractmethod
     def coordinates(self, *p: Any) -> Array:
-        """The inverse of `at`."""
+        """Return the coordinates (K, ...) of the parameters: the inverse of `at`."""
 
     @abstractmethod
     def tau(self, *p: Any) -> Real:
-        """Kendall's τ."""
+        """Return Kendall's τ."""
 
-    def scale_of(self, name: str) -> Scale:
-        """The scale of a parameter's confidence intervals."""
-        return default_scale(*self.parameters[name])
+    def scale_of(self, name: str) -> IntervalScale:
+        """Return the scale of a parameter's intervals: a logarithm if it has one bound only."""
+        low, high = self.parameters[name]
+        if low > -_UNBOUNDED and high >= _UNBOUNDED:
+            return IntervalScale(lambda x: np.log(x - (low - 1)), lambda z: low - 1 + np.exp(z))
+        return IntervalScale(np.asarray, np.asarray)
 
     def tail_dependence(self, *p: Any) -> tuple[Real, Real]:
-        """The lower and the upper coefficient."""
+        """Return the lower and the upper coefficient."""
         zero = np.zeros(np.broadcast_shapes(*map(np.shape, p)))
         return zero, zero
 
@@ -84,69 +100,52 @@ class Family(ABC):
     def cdf(self, u: Array, *p: Any) -> Real: ...
 
     def cdf_grid(self, x: Array, y: Array, *p: Any) -> Array:
-        """C(xᵢ, yⱼ), of shape (..., len(x), len(y)) for parameters of shape (...)."""
+        """Return C(xᵢ, yⱼ), of shape (..., len(x), len(y)) for parameters of shape (...)."""
         stacked = (np.asarray(value)[..., None, None] for value in p)
         return np.asarray(self.pair_cdf(x[:, None], y[None, :], *stacked))
 
     def pair_cdf(self, u: Array, v: Array, *p: Any) -> Real:
-        """The bivariate cdf. Where a family works on u and v apart, a grid is quick."""
+        """Return the bivariate cdf. A family that transforms u and v apart makes grids quick."""
         return self.cdf(np.stack(np.broadcast_arrays(u, v)), *p)
 
     def features(self, u: Array) -> Array:
-        """The part of the log-density's work that is free of `p`, done once for a whole search."""
+        """Return what `log_density` takes: the work that is free of `p`, done once for a search."""
         return u
-
-    def features_from_logs(self, log_u: Array) -> Array:
-        """`features` from log u, which unlike u keeps the digits of a small 1 - u."""
-        return self.features(inside(np.exp(log_u)))
 
     def log_density(self, features: Array, *p: Any) -> Real:
         raise NotApplicable(f"The {self.name} copula has no density.")
 
+    def density(self, u: Array, *p: Any) -> Real:
+        """Return c(u). A family overrides this only if it has a much shorter way."""
+        log_c = self.log_density(self.features(u), *p)
+        return np.asarray(np.exp(np.minimum(log_c, LARGEST_LOG_DENSITY)))
+
     @abstractmethod
     def h1(self, u: Array, v: Array, *p: Any) -> Real:
-        """P(V ≤ v | U = u) = ∂C/∂u."""
+        """Return P(V ≤ v | U = u) = ∂C/∂u."""
 
     def h2(self, u: Array, v: Array, *p: Any) -> Real:
-        """P(U ≤ u | V = v) = ∂C/∂v. A family that is not exchangeable must override this."""
+        """Return P(U ≤ u | V = v) = ∂C/∂v. A family that is not exchangeable overrides this."""
         assert self.exchangeable
         return self.h1(v, u, *p)
 
-    def log_h1(self, log_u: Array, log_v: Array, *p: Any) -> Real:
-        """log h₁ from log u and log v. Written without cancellation, it holds 1 - h₁ too."""
-        h = self.h1(inside(np.exp(log_u)), inside(np.exp(log_v)), *p)
-        return np.asarray(np.log(np.maximum(h, TINY)))
-
-    def log_h2(self, log_u: Array, log_v: Array, *p: Any) -> Real:
-        if self.exchangeable:
-            return self.log_h1(log_v, log_u, *p)
-        h = self.h2(inside(np.exp(log_u)), inside(np.exp(log_v)), *p)
-        return np.asarray(np.log(np.maximum(h, TINY)))
-
     def h1_inverse(self, u: Array, w: Array, *p: Any) -> Real:
-        """The least v with h₁(u, v) ≥ w."""
-        return np.asarray(expit(self.logit_h1_inverse(np.log(u), np.log(w), *p)))
+        """Return the least v with h₁(u, v) ≥ w."""
+        return _by_bisection(lambda v: self.h1(u, v, *p), w)
 
     def h2_inverse(self, w: Array, v: Array, *p: Any) -> Real:
-        """The least u with h₂(u, v) ≥ w."""
+        """Return the least u with h₂(u, v) ≥ w."""
         if self.exchangeable:
             return self.h1_inverse(v, w, *p)
-        return np.asarray(expit(self.logit_h2_inverse(np.log(w), np.log(v), *p)))
-
-    def logit_h1_inverse(self, log_u: Array, log_w: Array, *p: Any) -> Array:
-        """The logit of `h1_inverse`, which resolves both tails."""
-        return bisect(lambda t: self.log_h1(log_u, log_expit(t), *p), log_w, *_LOGITS)
-
-    def logit_h2_inverse(self, log_w: Array, log_v: Array, *p: Any) -> Array:
-        return bisect(lambda t: self.log_h2(log_expit(t), log_v, *p), log_w, *_LOGITS)
+        return _by_bisection(lambda u: self.h2(u, v, *p), w)
 
     def sample(self, rng: np.random.Generator, n: int, d: int, *p: Any) -> Array:
         """Draw (d, n) points of one member; by default, by inverting h₁."""
         u, w = inside(rng.random((2, n)))
-        return np.stack([u, self.h1_inverse(u, w, *p)])
+        return np.array([u, self.h1_inverse(u, w, *p)])
 
     def holding(self, **fixed: float) -> "Family":
-        """The family of the remaining parameters.
+        """Return the family of the other parameters, with these fixed.
 
         >>> from copula_mmd.families.bb1 import BB1Family
         >>> claytons = BB1Family().holding(delta=1)
@@ -171,7 +170,7 @@ class Family(ABC):
         return self
 
     def checked(self, name: str, value: object) -> float:
-        """`value` as a float in the range of the parameter `name`."""
+        """Return `value` as a float in the range of the parameter `name`."""
         return number_in(f"{name} of {self.name}", value, *self.parameters[name])
 
     def _identity(self) -> Hashable:
@@ -186,6 +185,45 @@ class Family(ABC):
     def __repr__(self) -> str:
         held = "".join(f", {name}={value!r}" for name, value in self.held.items())
         return f"<family {self.name}{held}>"
+
+
+def _by_bisection(cdf: Callable[[Array], Real], w: Array) -> Array:
+    """Invert a cdf on the scale of logits, which resolves both tails down to about 1e-304."""
+    return np.asarray(expit(bisect(lambda t: cdf(inside(expit(t))), w, -700, 700)))
+
+
+class TauFamily(Family):
+    """Exchangeable copulas with one parameter, θ, for which estimators have a fast path.
+
+    τ increases with θ, from 0 or -1 up to 1.
+    """
+
+    exchangeable = True
+
+    def __init_subclass__(cls) -> None:
+        cls.search = ((-TAU_LIMIT if cls.two_sided else 0.0, TAU_LIMIT),)
+
+    @abstractmethod
+    def theta(self, tau: Real) -> Real: ...
+
+    def at(self, x: Array) -> tuple[Real]:
+        return (self.theta(x[0]),)
+
+    def coordinates(self, theta: Real) -> Array:
+        return np.array([self.tau(theta)])
+
+    def score(self, u: Array, tau: Real) -> Array:
+        """Return ∂τ log c(u), by a central difference that stays inside the family's range."""
+        low, high = tau - _TAU_STEP, tau + _TAU_STEP
+        if not self.two_sided or len(u) > 2:
+            low = np.maximum(low, 0)
+        features = self.features(u)
+        below, above = (self.log_density(features, self.theta(t)) for t in (low, high))
+        return np.asarray((above - below) / (high - low))
+
+    def cdf_along(self, u: Array, taus: Array) -> Array:
+        """Return the bivariate cdf at each of the decreasing `taus`, on a new first axis."""
+        return np.stack([self.cdf(u, theta) for theta in np.asarray(self.theta(taus))])
 
 
 class HeldFamily(Family):
@@ -248,12 +286,6 @@ class HeldFamily(Family):
     def h2(self, u: Array, v: Array, *p: Any) -> Real:
         return self._whole.h2(u, v, *self._all(p))
 
-    def log_h1(self, log_u: Array, log_v: Array, *p: Any) -> Real:
-        return self._whole.log_h1(log_u, log_v, *self._all(p))
-
-    def log_h2(self, log_u: Array, log_v: Array, *p: Any) -> Real:
-        return self._whole.log_h2(log_u, log_v, *self._all(p))
-
     def h1_inverse(self, u: Array, w: Array, *p: Any) -> Real:
         return self._whole.h1_inverse(u, w, *self._all(p))
 
@@ -262,6 +294,3 @@ class HeldFamily(Family):
 
     def features(self, u: Array) -> Array:
         return self._whole.features(u)
-
-    def features_from_logs(self, log_u: Array) -> Array:
-        return self._whole.features_from_logs(log_u)

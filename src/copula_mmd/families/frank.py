@@ -6,39 +6,53 @@ from types import MappingProxyType
 import numpy as np
 from scipy.special import expit, spence
 
-from copula_mmd.families.frailty import log_frailty_ratio
-from copula_mmd.families.tau_family import TauFamily
-from copula_mmd.numerics import TINY, Array, Inverse, Real, inside, log_rise, ordered
-
-# Every formula has its limit at θ = 0, and reaches it to rounding at this θ.
-_INDEPENDENT = 1e-20
-
-
-def _rise(x: Real) -> Array:
-    return np.asarray(-np.expm1(-x))
+from copula_mmd.families.family import TauFamily
+from copula_mmd.families.joe import log_geometric_ratio
+from copula_mmd.families.logs import INDEPENDENT, rise
+from copula_mmd.numerics import (
+    TINY,
+    Array,
+    Inverse,
+    Real,
+    inside,
+    log1p_exp,
+    log_hazard,
+    log_rise,
+    ordered,
+)
 
 
 def _log_expm1(x: Real) -> Array:
-    return np.asarray(x + np.log(np.maximum(_rise(x), TINY)))
+    return np.asarray(x + np.log(np.maximum(rise(x), TINY)))
 
 
-def _mirror(v: Real, theta: Real) -> Array:
-    """A negative θ is the positive one with the last coordinate mirrored."""
-    return np.where(np.less(theta, 0), 1 - v, v)
+def _mirror(v: Array, theta: Real) -> Array:
+    """Return 1 - v where θ < 0. Such a member is the positive one with a coordinate mirrored."""
+    is_negative = np.less(theta, 0)
+    return np.where(is_negative, 1 - v, v) if is_negative.any() else v
+
+
+def _density_parts(u: Array, theta: Real) -> tuple[Array, Array, Array]:
+    """Return g, eᵍ and D with c = eᵍ/D: the general formula at d = 2, in fewer passes."""
+    first, second, t = u[0], _mirror(u[1], theta), np.maximum(np.abs(theta), INDEPENDENT)
+    high, gap = -t * np.maximum(first, second), -t * np.abs(first - second)
+    decay = np.exp(gap)
+    root = np.expm1(high) + decay * np.expm1(-t - high)
+    return gap, decay, root**2 / (t * rise(t))
 
 
 def _z_and_log_complement(u: Array, theta: Real) -> tuple[Array, Array]:
-    """z and log(1 - z) for increasing u and θ > 0. 1 - z telescopes into positive terms."""
-    z, rest, whole = _rise(theta * u[0]), 0.0, _rise(theta)
+    """Return z and log(1 - z) for increasing u and θ > 0, by sums of positive terms."""
+    z, rest, whole = rise(theta * u[0]), 0.0, rise(theta)
     for u_j in u[1:]:
-        rest = rest + z * np.exp(theta * (u[0] - u_j)) * (_rise(theta * (1 - u_j)) / whole)
-        z = z * (_rise(theta * u_j) / whole)
+        rest = rest + z * np.exp(theta * (u[0] - u_j)) * (rise(theta * (1 - u_j)) / whole)
+        z = z * (rise(theta * u_j) / whole)
     return z, np.log(1 + rest) - theta * u[0]
 
 
 @cache
 def eulerian_numbers(order: int) -> list[float]:
-    """Coefficients of the polynomial A with Li₋ₙ(z) = z A(z) / (1 - z)ⁿ⁺¹, n = `order`."""
+    """Return the coefficients of A, where Li₋ₙ(z) = z A(z) / (1 - z)ⁿ⁺¹ for n = `order`."""
     a = [1.0]
     for n in range(2, order + 1):
         pairs = enumerate(zip([0.0, *a], [*a, 0.0], strict=True))
@@ -47,9 +61,9 @@ def eulerian_numbers(order: int) -> list[float]:
 
 
 def _tau(theta: Array) -> Array:
-    """1 - 4/θ + 4/θ² ∫₀^θ t/(eᵗ - 1) dt for θ ≥ 0; a series where that cancels."""
+    """Return 1 - 4/θ + 4/θ² ∫₀^θ t/(eᵗ - 1) dt for θ ≥ 0; a series where that cancels."""
     t, s = np.maximum(theta, 0.2), np.minimum(theta, 0.2)
-    debye = np.pi**2 / 6 + t * np.log(_rise(t)) - spence(_rise(t))
+    debye = np.pi**2 / 6 + t * np.log(rise(t)) - spence(rise(t))
     series = s * np.polyval([-1 / 2721600, 1 / 52920, -1 / 900, 1 / 9], s**2)
     return np.where(theta < 0.2, series, 1 - 4 / t + 4 * debye / t**2)
 
@@ -70,44 +84,51 @@ class FrankFamily(TauFamily):
         return np.copysign(_theta(np.abs(tau)), tau)
 
     def cdf(self, u: Array, theta: Real) -> Real:
-        t = np.maximum(np.abs(theta), _INDEPENDENT)
-        z, log_complement = _z_and_log_complement(ordered(u), t)
-        positive = -np.where(z < 0.5, np.log1p(-np.minimum(z, 0.5)), log_complement) / t
-        if np.all(np.greater_equal(theta, 0)):
-            return np.asarray(positive)
+        t = np.maximum(np.abs(theta), INDEPENDENT)
+        is_negative = np.less(theta, 0)
+        positive: Real = 0.0
+        if not is_negative.all():
+            z, log_complement = _z_and_log_complement(ordered(u), t)
+            positive = np.where(z < 0.5, np.log1p(-np.minimum(z, 0.5)), log_complement) / -t
+        if not is_negative.any():
+            return positive
         # Mirroring would subtract, and lose the small values.
-        negative = np.logaddexp(0, _log_expm1(t * u[0]) + _log_expm1(t * u[1]) - _log_expm1(t)) / t
-        return np.where(np.less(theta, 0), negative, positive)
+        negative = log1p_exp(_log_expm1(t * u[0]) + _log_expm1(t * u[1]) - _log_expm1(t)) / t
+        return np.where(is_negative, negative, positive)
+
+    def density(self, u: Array, theta: Real) -> Real:
+        if len(u) > 2:
+            return super().density(u, theta)
+        _, decay, denominator = _density_parts(u, theta)
+        return np.asarray(decay / denominator)
 
     def log_density(self, features: Array, theta: Real) -> Real:
-        d, t = len(features), np.maximum(np.abs(theta), _INDEPENDENT)
-        if d == 2:  # The general formula, with fewer passes over the data.
-            first, second = features[0], _mirror(features[1], theta)
-            high, gap = np.maximum(first, second), -t * np.abs(first - second)
-            denominator = np.expm1(-t * high) + np.exp(gap) * np.expm1(t * (high - 1))
-            return np.asarray(gap - np.log(denominator**2 / (t * _rise(t))))
+        if len(features) == 2:
+            gap, _, denominator = _density_parts(features, theta)
+            return np.asarray(gap - np.log(denominator))
+        d, t = len(features), np.maximum(np.abs(theta), INDEPENDENT)
         u = ordered(features)
         z, log_complement = _z_and_log_complement(u, t)
         polynomial = np.log(np.polyval(eulerian_numbers(d - 1), z))
-        constant = (d - 1) * np.log(t / _rise(t))
+        constant = (d - 1) * np.log(t / rise(t))
         return np.asarray(constant + polynomial - d * log_complement - t * u.sum(axis=0))
 
     def h1(self, u: Array, v: Array, theta: Real) -> Real:
-        t, u = np.maximum(np.abs(theta), _INDEPENDENT), _mirror(u, theta)
+        t, u = np.maximum(np.abs(theta), INDEPENDENT), _mirror(u, theta)
         return np.asarray(expit(_log_expm1(t * v) - _log_expm1(t * (1 - v)) + t * (1 - v - u)))
 
     def h1_inverse(self, u: Array, w: Array, theta: Real) -> Real:
-        t, u = np.maximum(np.abs(theta), _INDEPENDENT), _mirror(u, theta)
+        t, u = np.maximum(np.abs(theta), INDEPENDENT), _mirror(u, theta)
         log_odds = np.log(w) - np.log1p(-w) + t * u
-        log_ratio = np.log(_rise(t)) + log_odds - np.logaddexp(0, log_odds - t)
-        return np.asarray(np.logaddexp(0, log_ratio) / t)
+        log_ratio = np.log(rise(t)) + log_odds - log1p_exp(log_odds - t)
+        return np.asarray(log1p_exp(log_ratio) / t)
 
     def sample(self, rng: np.random.Generator, n: int, d: int, theta: float) -> Array:
         """For d > 2, Uⱼ = ψ(Eⱼ/V) with V logarithmic: geometric, of success rate exp(-θW)."""
         if d == 2:
             return super().sample(rng, n, d, theta)
-        theta = max(theta, _INDEPENDENT)
-        log_t = log_frailty_ratio(rng, -theta * inside(rng.random(n)), d)
-        z = _rise(theta) * np.exp(-np.exp(log_t))
+        theta = max(theta, INDEPENDENT)
+        log_t = log_geometric_ratio(rng, log_hazard(-theta * inside(rng.random(n))), d)
+        z = rise(theta) * np.exp(-np.exp(log_t))
         log_complement = np.logaddexp(log_rise(log_t), -theta - np.exp(log_t))
         return np.asarray(-np.where(z < 0.5, np.log1p(-np.minimum(z, 0.5)), log_complement) / theta)

@@ -1,33 +1,75 @@
 """The Gaussian family: the copula of the normal law with correlation ρ."""
 
+from functools import cache
+
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from copula_mmd.families.elliptical import EllipticalFamily
+from copula_mmd.families.elliptical import EllipticalFamily, sum_over_nodes
+from copula_mmd.families.family import LARGEST_LOG_DENSITY
 from copula_mmd.families.orthant import orthant_probabilities
-from copula_mmd.numerics import Array, Real
+from copula_mmd.numerics import Array, Real, gauss_legendre
+
+_LONGEST = 6.0
+"""The largest atanh|ρ| that `quick_cdf` takes, where |τ| is 0.997."""
+
+
+@cache
+def _padded_rules(most: int) -> Array:
+    """Return nodes and weights (2, most, most + 1). Column k is Gauss's rule of k nodes, then 0."""
+    rules = np.zeros((2, most, most + 1))
+    for count in range(1, most + 1):
+        rules[:, :count, count] = gauss_legendre(count)
+    return rules
 
 
 class GaussianFamily(EllipticalFamily):
     name = "gaussian"
+    least_quick_cdf = 1e-6
 
     def quantile(self, u: Array) -> Array:
         return np.asarray(ndtri(u))
 
     def log_generator(self, q: Array, d: int | Array) -> Array:
-        return np.asarray(-(q + d * np.log(2 * np.pi)) / 2)
+        return np.asarray((q + d * np.log(2 * np.pi)) / -2)
 
     def log_generator_slope(self, q: Array, d: int | Array) -> Real:
         return -0.5
 
     def survival(self, q: Array) -> Array:
-        return np.asarray(np.exp(-q / 2))
+        return np.asarray(np.exp(q * -0.5))
 
     def uniforms(self, rng: np.random.Generator, z: Array) -> Array:
         return np.asarray(ndtr(z))
 
     def joint_cdf(self, x: Array, correlation: Array) -> Array:
         return orthant_probabilities(x, correlation)
+
+    def density(self, u: Array, theta: Real) -> Real:
+        """c = φ((y - ρx)/σ)/(σ φ(y)), with σ² = 1 - ρ². No features are needed for one use."""
+        (x, y), spread = ndtri(u), (1 - theta) * (1 + theta)
+        log_c = (y**2 - (y - theta * x) ** 2 / spread - np.log(spread)) / 2
+        return np.asarray(np.exp(np.minimum(log_c, LARGEST_LOG_DENSITY)))
+
+    def quick_cdf(self, u: Array, x: Array, theta: Real) -> Array:
+        """C = uv + ∫ exp(-q/2)/(2π cosh s) ds, over the correlations tanh s from 0 to ρ.
+
+        In s the integrand is equally smooth at every point, so the nodes depend on ρ alone.
+        """
+        product, squares = x[0] * x[1], x[0] ** 2 + x[1] ** 2
+        shape = np.broadcast(product, theta).shape
+        length = np.arctanh(np.array(theta, ndmin=len(shape)))
+        counts = (5.3 + 7.2 * np.minimum(np.abs(length), _LONGEST)).astype(int)  # For ten digits.
+        nodes, weights = _padded_rules(int(counts.max(initial=1)))[..., counts]
+        cosh, sinh = np.cosh(length * nodes), np.sinh(length * nodes)
+        of_product, of_squares, weights = sinh * cosh, cosh**2 / 2, weights / cosh
+
+        def terms(block: slice) -> Array:
+            exponent = of_product[block] * product - of_squares[block] * squares
+            return np.asarray(weights[block] * np.exp(exponent))
+
+        factor = np.where(np.abs(length) <= _LONGEST, length / (2 * np.pi), np.nan)
+        return np.asarray(u[0] * u[1] + factor * sum_over_nodes(terms, len(nodes), shape))
 
     def h1(self, u: Array, v: Array, theta: Real) -> Real:
         return np.asarray(ndtr((ndtri(v) - theta * ndtri(u)) / np.sqrt((1 - theta) * (1 + theta))))

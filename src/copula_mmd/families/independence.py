@@ -31,14 +31,17 @@ class IndependenceFamily(Family):
     def cdf(self, u: Array) -> Real:
         return np.asarray(u.prod(axis=0))
 
+    def density(self, u: Array) -> Real:
+        return np.ones(u.shape[1:])
+
     def log_density(self, features: Array) -> Real:
         return np.zeros(features.shape[1:])
 
     def h1(self, u: Array, v: Array) -> Real:
-        return v + np.zeros_like(u)
+        return v + 0 * u
 
     def h1_inverse(self, u: Array, w: Array) -> Real:
-        return w + np.zeros_like(u)
+        return w + 0 * u
 
     def sample(self, rng: np.random.Generator, n: int, d: int) -> Array:
         return rng.random((d, n))

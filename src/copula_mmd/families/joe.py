@@ -5,24 +5,25 @@ from types import MappingProxyType
 import numpy as np
 from scipy.special import digamma, zeta
 
-from copula_mmd.families.frailty import log_frailty_ratio
-from copula_mmd.families.tau_family import TauFamily
+from copula_mmd.families.family import TauFamily
+from copula_mmd.families.logs import LogFamily, halley_root, rise
 from copula_mmd.numerics import (
+    NEGLIGIBLE,
     TINY,
     Array,
     Inverse,
     Real,
     log1p_exp,
     log_complement,
+    log_log1p,
     log_polynomial,
     log_rise,
     ordered,
-    stack,
 )
 
 
 def _h_and_log_complement(a: Array, theta: Real) -> tuple[Array, Array]:
-    """H and log(1 - H) for increasing a = -log(1 - u). 1 - H telescopes into positive terms."""
+    """Return H and log(1 - H) for increasing a = -log(1 - u), by sums of positive terms."""
     product, rest = -np.expm1(-theta * a[0]), 0.0
     for a_j in a[1:]:
         rest = rest + product * np.exp(theta * (a[0] - a_j))
@@ -31,7 +32,7 @@ def _h_and_log_complement(a: Array, theta: Real) -> tuple[Array, Array]:
 
 
 def derivative_coefficients(d: int, alpha: Real) -> list[Real]:
-    """cₖ = S(d, k + 1) (1 - α)(2 - α)…(k - α) for k < d, with S the Stirling partition numbers."""
+    """Return cₖ = S(d, k + 1) (1 - α)…(k - α) for k < d, with S Stirling's partition numbers."""
     c: list[Real] = [1.0]
     for _ in range(1, d):
         pairs = enumerate(zip([0.0, *c], [*c, 0.0], strict=True))
@@ -39,8 +40,19 @@ def derivative_coefficients(d: int, alpha: Real) -> list[Real]:
     return c
 
 
+def log_geometric_ratio(rng: np.random.Generator, log_rate: Array, d: int) -> Array:
+    """Draw log(Eⱼ/V), (d, n), with Eⱼ exponential and V ≥ 1 geometric: P(V > k) = exp(-k rate).
+
+    Joe and Frank have such frailties V. Near τ = 1 they overflow, hence the logarithms.
+    """
+    log_wait = np.log(rng.standard_exponential(len(log_rate))) - log_rate
+    capped = np.minimum(log_wait, NEGLIGIBLE)
+    log_v = np.log(1 + np.floor(np.exp(capped))) + (log_wait - capped)
+    return np.asarray(np.log(rng.standard_exponential((d, len(log_rate)))) - log_v)
+
+
 def _tau(theta: Array) -> Array:
-    """1 - (1 + δ)(ψ(2 + δ) - ψ(2))/δ for δ = 2/θ - 1; a series where that is 0/0."""
+    """Return 1 - (1 + δ)(ψ(2 + δ) - ψ(2))/δ for δ = 2/θ - 1; a series where that is 0/0."""
     delta = 2 / theta - 1
     near = np.abs(delta) < 1e-3
     quotient = (digamma(2 + delta) - digamma(2)) / np.where(near, 1, delta)
@@ -51,11 +63,12 @@ def _tau(theta: Array) -> Array:
 _theta = Inverse(_tau, np.geomspace(1, 1e10, 4000))
 
 
-class JoeFamily(TauFamily):
+class JoeFamily(LogFamily, TauFamily):
     name = "joe"
     parameters = MappingProxyType({"theta": (1, np.inf)})
     default_gamma = MappingProxyType({"uniform": 0.1, "normal": 0.4})
     multivariate = True
+    uses_complements = True
 
     def tau(self, theta: Real) -> Real:
         return _tau(np.asarray(theta))
@@ -66,11 +79,8 @@ class JoeFamily(TauFamily):
     def tail_dependence(self, theta: Real) -> tuple[Real, Real]:
         return 0.0 * theta, 2 - 2 ** (1 / theta)
 
-    def features(self, u: Array) -> Array:
-        return ordered(-np.log1p(-u))
-
-    def features_from_logs(self, log_u: Array) -> Array:
-        return ordered(-log_complement(log_u))
+    def features_of_logs(self, logs: Array) -> Array:
+        return ordered(-logs)
 
     def cdf(self, u: Array, theta: Real) -> Real:
         product, log_s = _h_and_log_complement(self.features(u), theta)
@@ -79,27 +89,55 @@ class JoeFamily(TauFamily):
 
     def log_density(self, features: Array, theta: Real) -> Real:
         a, d, alpha = features, len(features), 1 / theta
+        if d == 2:  # The general formula, with half as many exponentials and logarithms.
+            power = -theta * a[0]
+            larger = np.exp(power)
+            ratio = 1 + (1 - larger) * np.exp(theta * (a[0] - a[1]))
+            powers = (1 - theta) * (a[0] + a[1]) + (alpha - 2) * (np.log(ratio) + power)
+            return np.asarray(powers + np.log(theta - 1 + larger * ratio))
         product, log_s = _h_and_log_complement(a, theta)
         log_odds = np.log(np.maximum(product, TINY)) - log_s
         polynomial = log_polynomial(derivative_coefficients(d, alpha), log_odds)
         jacobian = (d - 1) * np.log(theta) - (theta - 1) * a.sum(axis=0)
         return np.asarray(jacobian + (alpha - 1) * log_s + polynomial)
 
-    def h1(self, u: Array, v: Array, theta: Real) -> Real:
-        _, log_s = _h_and_log_complement(self.features(stack(u, v)), theta)
-        power = np.exp((theta - 1) * (np.log1p(-u) - log_s / theta))
-        return np.asarray(power * -np.expm1(theta * np.log1p(-v)))
+    def _growth(self, log_a: Array, log_b: Array) -> Array:
+        """Return L = log((1 - H)/a) = log(1 + b(1 - a)/a), for a = (1 - u)^θ and b = (1 - v)^θ."""
+        return log1p_exp(log_b - log_a + np.log(-np.expm1(log_a)))
 
-    def log_h1(self, log_u: Array, log_v: Array, theta: Real) -> Real:
-        """h = (1 - b)(1 + b(1 - a)/a)^(α - 1), with a = (1 - u)^θ and b = (1 - v)^θ."""
-        log_a, log_b = theta * log_complement(log_u), theta * log_complement(log_v)
-        log_base = log1p_exp(log_b - log_a + log_complement(log_a))
-        return np.asarray(log_complement(log_b) - (theta - 1) / theta * log_base)
+    def log_h1(self, log_u: Array, log_v: Array, theta: Real) -> Array:
+        """h = (1 - b) exp((α - 1)L)."""
+        log_b = theta * log_v
+        growth = self._growth(theta * log_u, log_b)
+        return np.asarray(log_complement(log_b) - (theta - 1) / theta * growth)
+
+    def quadrant(self, log_u: Array, log_v: Array, theta: Real) -> Array:
+        growth = self._growth(theta * log_u, theta * log_v)
+        return np.asarray(np.exp(log_u) * np.expm1(growth / theta))
+
+    def log_h1_inverse(self, log_u: Array, log_w: Array, theta: Real) -> Array:
+        """With the odds of b written as o = a(eᵐ - 1), -log h = (1 - α)m + α log(1 + o).
+
+        That is convex in m. Its tangent at 0, its asymptote and its second term each bound m.
+        """
+        alpha, beta, log_a = 1 / theta, (theta - 1) / theta, theta * log_u
+
+        def excess(m: Array) -> tuple[Array, Array, Array]:
+            grown = np.exp(m + log_a)
+            odds = grown * rise(m)
+            share = grown / (1 + odds)
+            slope = alpha * share
+            return beta * m + alpha * np.log1p(odds) + log_w, beta + slope, slope * (1 - share)
+
+        by_tangent, by_asymptote = -log_w / (beta + alpha * np.exp(log_a)), -log_w - log_u
+        by_second_term = np.maximum(np.log(-theta * log_w) - theta * log_w - log_a, 0) + np.log(2)
+        m = halley_root(excess, np.minimum(np.minimum(by_tangent, by_asymptote), by_second_term))
+        return np.asarray(-alpha * log1p_exp(-log_a - m - np.log(rise(m))))
 
     def sample(self, rng: np.random.Generator, n: int, d: int, theta: float) -> Array:
         """Uⱼ = ψ(Eⱼ/V) with V Sibuya: geometric, of success rate Beta(α, 1 - α)."""
         alpha = 1 / theta
         log_a = np.log(rng.standard_gamma(alpha + 1, n)) - theta * rng.standard_exponential(n)
         log_b = np.log(np.maximum(rng.standard_gamma(1 - alpha, n), TINY))
-        log_t = log_frailty_ratio(rng, log_a - np.logaddexp(log_a, log_b), d)
+        log_t = log_geometric_ratio(rng, log_log1p(log_a - log_b), d)
         return np.asarray(-np.expm1(alpha * log_rise(log_t)))

@@ -4,11 +4,17 @@ from types import MappingProxyType
 
 import numpy as np
 
-from copula_mmd.families.tau_family import TauFamily
+from copula_mmd.families.family import TauFamily
+from copula_mmd.families.logs import LogFamily, rise
 from copula_mmd.numerics import TINY, Array, Real
 
 
-class MarshallOlkinFamily(TauFamily):
+@np.errstate(divide="ignore")  # At α = 1, nothing lies below the diagonal.
+def _log_rest(alpha: Real) -> Array:
+    return np.asarray(np.log1p(-alpha))
+
+
+class MarshallOlkinFamily(LogFamily, TauFamily):
     name = "marshall-olkin"
     parameters = MappingProxyType({"theta": (0, 1)})
     default_gamma = MappingProxyType({"uniform": 0.2, "normal": 0.8})
@@ -39,12 +45,21 @@ class MarshallOlkinFamily(TauFamily):
     def h1(self, u: Array, v: Array, theta: Real) -> Real:
         return np.where(v < u, (1 - theta) * v * u**-theta, v ** (1 - theta))
 
-    def log_h1(self, log_u: Array, log_v: Array, theta: Real) -> Real:
-        with np.errstate(divide="ignore"):  # At α = 1, nothing lies below the diagonal.
-            below = np.log1p(-theta) + log_v - theta * log_u
+    def log_h1(self, log_u: Array, log_v: Array, theta: Real) -> Array:
+        below = _log_rest(theta) + log_v - theta * log_u
         return np.where(log_v < log_u, below, (1 - theta) * log_v)
 
+    def quadrant(self, log_u: Array, log_v: Array, theta: Real) -> Array:
+        log_ratio = theta * np.maximum(log_u - log_v, 0) - (1 - theta) * log_v
+        return np.asarray(np.exp(log_u) * rise(log_ratio))
+
+    def log_h1_inverse(self, log_u: Array, log_w: Array, theta: Real) -> Array:
+        below = log_w + theta * log_u - _log_rest(theta)
+        above = np.maximum(log_u, log_w / np.maximum(1 - theta, TINY))
+        return np.where(below < log_u, below, above)
+
     def h1_inverse(self, u: Array, w: Array, theta: Real) -> Real:
-        spare = np.maximum(1 - theta, TINY)
-        below = w * u**theta / spare
-        return np.where(below < u, below, np.maximum(u, w ** (1 / spare)))
+        """This takes no logarithms, so that a draw on the diagonal lies exactly there."""
+        rest = np.maximum(1 - theta, TINY)
+        below = w * u**theta / rest
+        return np.where(below < u, below, np.maximum(u, w ** (1 / rest)))

@@ -17,7 +17,7 @@ _FAR = 1e8
 
 
 def orthant_probabilities(limits: Array, correlation: Array, df: float = np.inf) -> Array:
-    """The probability below each row of `limits` (m, d)."""
+    """Return the probability below each row of `limits` (m, d)."""
     from scipy.stats import qmc  # Slow to import, and seldom needed.
 
     uniforms = inside(qmc.Sobol(len(correlation) + 1, rng=0).random(_DRAWS).T)
@@ -36,7 +36,7 @@ def orthant_probabilities(limits: Array, correlation: Array, df: float = np.inf)
 
 
 def _normal_terms(b: Array, radii: Array, root: Array, log_w: Array) -> Array:
-    """For each draw, the log of an unbiased estimate of P(LZ ≤ b · radius)."""
+    """Return, for each draw, the log of an unbiased estimate of P(LZ ≤ b · radius)."""
     unit, b = root / np.diag(root)[:, None], np.clip(b, -_FAR, _FAR) / np.diag(root)
     shifts = _shifts(b * np.median(radii), unit)
     z, terms = np.zeros_like(log_w), np.zeros(log_w.shape[1])
@@ -48,7 +48,7 @@ def _normal_terms(b: Array, radii: Array, root: Array, log_w: Array) -> Array:
 
 
 def _shifts(b: Array, unit: Array) -> Array:
-    """The minimax shifts (L' - I)m, where mₖ = E[Z | Z ≤ tₖ] at t = b - (LL' - I)m."""
+    """Return the minimax shifts (L' - I)m, where mₖ = E[Z | Z ≤ tₖ] at t = b - (LL' - I)m."""
     from scipy.optimize import root
 
     identity = np.eye(len(b))
@@ -64,7 +64,7 @@ def _shifts(b: Array, unit: Array) -> Array:
 
 
 def _student_terms(b: Array, radii: Array, df: float, root: Array, log_w: Array) -> Array:
-    """The same for P(LZ ≤ bS), with S drawn as `shrink` times its usual size."""
+    """Return such terms for P(LZ ≤ bS), with S drawn as `shrink` times its usual size."""
 
     def terms(shrink: float, count: int) -> Array:
         log_ratio = df * (np.log(shrink) + (1 - shrink**2) * radii[:count] ** 2 / 2)

@@ -8,25 +8,25 @@ from types import MappingProxyType
 
 import numpy as np
 
-from copula_mmd.families.tau_family import TauFamily
+from copula_mmd.families.family import TauFamily
 from copula_mmd.numerics import Array, Inverse, Real, tanh_sinh
 
 _MOST_LOG_ODDS = 35.0
 
 
 def _gap(u: Array, v: Array) -> Array:
-    """1 - u - v, without rounding away the smaller of the two."""
+    """Return 1 - u - v, without rounding away the smaller of the two."""
     return np.asarray(1 - np.maximum(u, v) - np.minimum(u, v))
 
 
 def _root(u: Array, v: Array, theta: Real) -> Array:
-    """√q, with q written as a sum of terms that are never negative."""
+    """Return √q, with q written as a sum of terms that are never negative."""
     spread = u * (1 - u) + v * (1 - v)
     return np.asarray(np.sqrt(_gap(u, v) ** 2 + 2 * theta * spread + (theta * (u - v)) ** 2))
 
 
 def _h(u: Array, v: Array, theta: Real) -> Array:
-    """(1 - t/√q)/2 for t = 1 - u - v + θ(u - v). Since q - t² = 4θv(1 - v), nothing cancels."""
+    """Return (1 - t/√q)/2 for t = 1 - u - v + θ(u - v), through q - t² = 4θv(1 - v)."""
     root, t = _root(u, v, theta), _gap(u, v) + theta * (u - v)
     smaller = 2 * theta * v * (1 - v) / (root * (root + np.abs(t)))
     return np.asarray(np.where(t > 0, smaller, 1 - smaller))
@@ -34,7 +34,7 @@ def _h(u: Array, v: Array, theta: Real) -> Array:
 
 @cache
 def _log_gap() -> np.polynomial.Chebyshev:
-    """log(1 - τ) over log θ ≥ 0. There is no closed form, so 1 - τ = 4∫∫ ∂C/∂u ∂C/∂v is fitted."""
+    """Return log(1 - τ) as a series in log θ ≥ 0, fitted to 1 - τ = 4∫∫ ∂C/∂u ∂C/∂v."""
     nodes, weights = tanh_sinh(81)
     u = nodes[:, None]
     v = nodes[:, None] * nodes

@@ -1,18 +1,25 @@
 """Rotations, for every family: density c(1-u, v) at 90, c(1-u, 1-v) at 180, c(u, 1-v) at 270."""
 
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
-from scipy.special import expit
 
 from copula_mmd.errors import InputError, NotApplicable, integer_in, shown
-from copula_mmd.families.family import MAX_DIMENSION, Family
-from copula_mmd.numerics import Array, Real, blocks, inside, integrals, stack
+from copula_mmd.families.family import LARGEST_LOG_DENSITY, MAX_DIMENSION, Family
+from copula_mmd.families.logs import LogFamily
+from copula_mmd.numerics import TINY, Array, Real, blocks, inside, integrals, stack
 
 T = TypeVar("T")
 MIRRORED = {0: (False, False), 90: (True, False), 180: (True, True), 270: (False, True)}
 """Which of the two coordinates each rotation mirrors."""
+
+_CANCELLED = 1e-5
+"""A difference this much smaller than its terms has lost five digits."""
+_FAR_CORNER = 1e-20
+"""Terms below this have lost two more digits in passing through their logarithms."""
+_PANELS = np.array([0, 0.5, 2, 6, 14, 28, 60])
+"""The first panels of an integral over s from 0 to u, in log(u/s)."""
 
 
 def tau_sign(rotation: int) -> int:
@@ -26,11 +33,11 @@ def rotate(u: Array, rotation: int, side: int = 1) -> Array:
         return u
     if rotation == 180:
         return side - u
-    return np.stack([side - u[0], u[1]] if rotation == 90 else [u[0], side - u[1]])
+    return np.array([side - u[0], u[1]] if rotation == 90 else [u[0], side - u[1]])
 
 
 def rotated_tails(lower: T, upper: T, rotation: int) -> tuple[T | float, T | float]:
-    """A family's coefficients of tail dependence, at the rotated copula's (0, 0) and (1, 1)."""
+    """Return the tail coefficients at the rotated copula's (0, 0) and (1, 1), from the family's."""
     if rotation == 0:
         return lower, upper
     if rotation == 180:
@@ -52,76 +59,97 @@ def check_shape(family: Family, rotation: int, d: int) -> None:
         raise NotApplicable(f"Rotation {rotation} is bivariate, but d is {d}.")
 
 
-# A difference this much smaller than its terms has lost five digits.
-_CANCELLED = 1e-5
-# The first panels of an integral over s from 0 to u, in log(u/s).
-_PANELS = np.array([0, 0.5, 2, 6, 14, 28, 60])
-
-
 @dataclass(frozen=True)
 class Rotated:
-    """One member of a family, at a rotation. Points (d, ...) lie strictly inside the unit cube."""
+    """One member of a family, at a rotation. Points (d, ...) lie strictly inside the unit cube.
+
+    A `LogFamily` keeps its digits in every corner. Any other family is asked at 1 - u.
+    """
 
     family: Family
     p: tuple[float, ...]
     rotation: int
 
-    def _logs(self, u: Array) -> Array:
-        """The logarithms of the point at which the unrotated family is asked."""
-        first, others = MIRRORED[self.rotation]
-        pairs = zip(u, [first, *[others] * (len(u) - 1)], strict=True)
-        return np.stack([np.log1p(-u_j) if mirrored else np.log(u_j) for u_j, mirrored in pairs])
+    def _unrotated(self, u: Array) -> Array:
+        return inside(rotate(u, self.rotation)) if self.rotation else u
+
+    def _in_logs(self) -> LogFamily | None:
+        """Return the family if it is rotated and takes logarithms."""
+        return self.family if self.rotation and isinstance(self.family, LogFamily) else None
+
+    def _arguments(self, family: LogFamily, u: Array, first: int) -> tuple[Any, ...]:
+        """Return the two logarithms and the parameters, with coordinate `first` in front."""
+        logs = (family.logs(u[j], MIRRORED[self.rotation][j]) for j in (first, 1 - first))
+        return *logs, *(family.transposed(*self.p) if first else self.p)
 
     def log_density(self, u: Array) -> Real:
-        family = self.family
-        features = family.features_from_logs(self._logs(u)) if self.rotation else family.features(u)
-        return family.log_density(features, *self.p)
+        if not (family := self._in_logs()):
+            return self.family.log_density(self.family.features(self._unrotated(u)), *self.p)
+        if self.rotation == 180:  # The only rotation above two dimensions.
+            logs = family.logs(u, True)
+        else:
+            logs = np.array(self._arguments(family, u, 0)[:2])
+        return family.log_density(family.features_of_logs(logs), *self.p)
+
+    def density(self, u: Array) -> Real:
+        if not self.rotation:
+            return self.family.density(u, *self.p)
+        return np.asarray(np.exp(np.minimum(self.log_density(u), LARGEST_LOG_DENSITY)))
 
     def h(self, u: Array, given: int) -> Real:
-        """The cdf of the free coordinate, conditional on coordinate `given`."""
-        if self.rotation == 0:
-            return (self.family.h1, self.family.h2)[given](u[0], u[1], *self.p)
-        log_h = (self.family.log_h1, self.family.log_h2)[given]
-        logs, free = self._logs(u), 1 - given
-        if not MIRRORED[self.rotation][free]:
-            return np.asarray(np.exp(log_h(logs[0], logs[1], *self.p)))
-        logs[free] = np.nextafter(logs[free], -np.inf)  # So that an atom at the point counts.
-        return np.asarray(-np.expm1(log_h(logs[0], logs[1], *self.p)))
+        """Return the cdf of the free coordinate, conditional on coordinate `given`."""
+        is_mirrored = MIRRORED[self.rotation][1 - given]
+        if not (family := self._in_logs()):
+            u = self._unrotated(u)
+            h = (self.family.h2 if given else self.family.h1)(u[0], u[1], *self.p)
+            return 1 - h if is_mirrored else h
+        known, free, *p = self._arguments(family, u, given)
+        if not is_mirrored:
+            return np.asarray(np.exp(family.log_h1(known, free, *p)))
+        just_beyond = free * (1 + 2.0**-52)  # So that an atom at the point counts.
+        return np.asarray(-np.expm1(family.log_h1(known, just_beyond, *p)))
 
     def h_inverse(self, u: Array, given: int) -> Real:
-        """The inverse of `h`, with the probability in the free coordinate's place."""
-        family, logs = self.family, self._logs(u)
-        if self.rotation == 0:
-            return (family.h1_inverse, family.h2_inverse)[given](u[0], u[1], *self.p)
-        logit = (family.logit_h1_inverse, family.logit_h2_inverse)[given](logs[0], logs[1], *self.p)
-        return np.asarray(expit(-logit if MIRRORED[self.rotation][1 - given] else logit))
+        """Return the inverse of `h`. The probability stands in the free coordinate's place."""
+        mirrored, free = MIRRORED[self.rotation], 1 - given
+        if not (family := self._in_logs()):
+            u = self._unrotated(u)
+            v = (self.family.h2_inverse if given else self.family.h1_inverse)(u[0], u[1], *self.p)
+            return 1 - v if mirrored[free] else v
+        known = family.logs(u[given], mirrored[given])
+        log_w = np.log1p(-u[free]) if mirrored[free] else np.log(u[free])
+        p = family.transposed(*self.p) if given else self.p
+        return family.from_logs(family.log_h1_inverse(known, log_w, *p), mirrored[free])
 
     def cdf_by_difference(self, u: Array) -> Array:
-        """The cdf to absolute accuracy only, which is quick."""
+        """Return the cdf to absolute accuracy only, at any points of the closed square."""
         c = self.family.cdf(inside(rotate(u, self.rotation)), *self.p)
         by_rotation = {0: c, 90: u[1] - c, 180: u[0] + u[1] - 1 + c, 270: u[0] - c}
         return np.array(by_rotation[self.rotation])
 
-    def cdf(self, u: Array) -> Array:
-        values = self.cdf_by_difference(u)
-        if self.rotation == 0 or not self.family.keeps_digits:
-            return values
-        largest_term = {90: u[1], 180: 1.0, 270: u[0]}[self.rotation]
-        cancelled = values < _CANCELLED * largest_term
-        for shorter, chosen in enumerate([cancelled & (u[0] <= u[1]), cancelled & (u[0] > u[1])]):
-            points = u[:, chosen]
-            parts = blocks(points.shape[1], 1000)
-            found = [self._integral_of_h(points[:, part], shorter) for part in parts]
-            values[chosen] = np.concatenate([[], *found])
+    def cdf(self, u: Array) -> Real:
+        if not (family := self._in_logs()):
+            return self.cdf_by_difference(u) if self.rotation else self.family.cdf(u, *self.p)
+        quadrant = family.quadrant(*self._arguments(family, u, first=int(self.rotation != 270)))
+        if self.rotation != 180:
+            return quadrant
+        values = np.array(u[0] - quadrant)
+        cancelled = values < _CANCELLED * u[0] + _FAR_CORNER
+        if cancelled.any():
+            for shorter, is_shorter in enumerate([u[0] <= u[1], u[0] > u[1]]):
+                points = u[:, cancelled & is_shorter]
+                parts = blocks(points.shape[1], 1000)
+                found = [self._integral_of_h(points[:, part], shorter) for part in parts]
+                values[cancelled & is_shorter] = np.concatenate([[], *found])
         return values
 
     def _integral_of_h(self, u: Array, given: int) -> Array:
-        """C(u, v) = ∫ h₁(s, v) ds from 0 to u, or the same along v: a sum of positive terms."""
+        """Return C(u, v) = ∫ h₁(s, v) ds from 0 to u, or the same along v. Nothing cancels."""
 
         def integrand(which: Array, depth: Array) -> Real:
             share = np.exp(-depth)
             points = stack(u[0, which], u[1, which], share)[:2]
-            points[given] = np.maximum(points[given] * share, 1e-304)
+            points[given] = np.maximum(points[given] * share, TINY)
             return share * self.h(points, given)
 
         return np.asarray(u[given] * integrals(integrand, u.shape[1], _PANELS))

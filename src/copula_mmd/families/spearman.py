@@ -5,8 +5,7 @@ from functools import cache, lru_cache
 import numpy as np
 from numpy.polynomial import Chebyshev
 
-from copula_mmd.families.family import TAU_LIMIT, Family
-from copula_mmd.families.tau_family import TauFamily
+from copula_mmd.families.family import TAU_LIMIT, Family, TauFamily
 from copula_mmd.numerics import Array, Inverse, Real, Rule, between_diagonals, gauss_legendre
 
 _DEGREE = 47

@@ -1,17 +1,18 @@
 """The Student family: the copula of the t law with correlation ρ and ν degrees of freedom."""
 
 import math
+from collections.abc import Callable
+from functools import lru_cache
 from types import MappingProxyType
 
 import numpy as np
-from scipy.special import betaln, gammaln, stdtr, stdtrit
+from scipy.special import betaln, gammaln, ndtr, ndtri, roots_sh_jacobi, stdtr, stdtrit
 
 from copula_mmd.errors import number_in
-from copula_mmd.families.elliptical import EllipticalFamily
-from copula_mmd.families.family import TAU_LIMIT, Family
+from copula_mmd.families.elliptical import EllipticalFamily, sum_over_nodes
+from copula_mmd.families.family import RECIPROCAL, TAU_LIMIT, Family, IntervalScale
 from copula_mmd.families.orthant import orthant_probabilities
-from copula_mmd.families.scales import RECIPROCAL, Scale
-from copula_mmd.numerics import Array, Real, for_each_value, stack
+from copula_mmd.numerics import TINY, Array, Real, Rule, for_each_value, gauss_legendre, stack
 
 DF_RANGE = (2.0, 50.0)
 """Where estimators look for ν. Beyond 50, no usual sample tells the copula from the Gaussian."""
@@ -19,24 +20,80 @@ DF_RANGE = (2.0, 50.0)
 # Beyond this quantile the t law is a pure power, which spares squares that would overflow.
 _FAR = 1e20
 
-
-def _log_tail_constant(df: Real) -> Array:
-    """log K, where P(T ≤ -x) tends to K x^(-ν)."""
-    return np.asarray((df / 2 - 1) * np.log(df) - betaln(df / 2, 0.5))
-
-
-def t_cdf(df: Real, x: Array) -> Array:
-    power = np.exp(_log_tail_constant(df) - df * np.log(np.maximum(-x, _FAR)))
-    return np.where(x < -_FAR, power, stdtr(df, x))
+_REACH = 6.25
+"""The end of the polynomials below. For quantiles it is a tail of about 0.0005."""
+_POINTS = np.polynomial.chebyshev.chebpts1(20)
+_POWERS = np.vander(_POINTS)
+_CDF_NODES = 12
 
 
-def t_quantile(df: Real, u: Array) -> Array:
-    power = np.exp((_log_tail_constant(df) - np.log(u)) / df)
-    return np.asarray(np.where(power > _FAR, -power, stdtrit(df, u)))
+def _polynomial(coefficients: Array, x: Array) -> Array:
+    """Return `np.polyval(coefficients, x)`, in half its time since nothing is copied."""
+    total = coefficients[0] * x
+    for c in coefficients[1:-1].tolist():
+        total += c
+        total *= x
+    return np.asarray(total + coefficients[-1])
+
+
+@lru_cache(maxsize=256)
+def _quantile_polynomial(df: float) -> Array:
+    """Fit log(x/(2u - 1)) over s = -log(4u(1 - u)) from 0 to `_REACH`, in which it is smooth."""
+    s = (_POINTS + 1) * (_REACH / 2)
+    middle = np.sqrt(-np.expm1(-s))
+    x = -stdtrit(df, np.exp(-s) / (2 + 2 * middle))
+    return np.linalg.solve(_POWERS, np.log(x / middle))
+
+
+@lru_cache(maxsize=256)
+def _score_polynomial(df: float) -> tuple[Array, float]:
+    """Fit z/√s, for the normal score z of x, over s = log(1 + x²/ν). Return the end of s too."""
+    reach = min(_REACH, 100 / df)
+    s = (_POINTS + 1) * (reach / 2)
+    z = -ndtri(stdtr(df, -np.sqrt(df * np.expm1(s))))
+    return np.linalg.solve(_POWERS, z / np.sqrt(s)), reach
+
+
+def _log_tail_constant(df: float) -> float:
+    """Return log K, where P(T ≤ -x) tends to K x^(-ν)."""
+    return float((df / 2 - 1) * math.log(df) - betaln(df / 2, 0.5))
+
+
+def t_cdf(df: float, x: Array) -> Array:
+    """Return the t law's cdf to 13 digits. SciPy's is slow, so it takes only the tails."""
+    coefficients, reach = _score_polynomial(float(df))
+    s = np.log1p(np.minimum(np.abs(x), _FAR) ** 2 / df)
+    z = np.sqrt(s) * _polynomial(coefficients, np.minimum(s, reach) * (2 / reach) - 1)
+    u, is_far = np.asarray(ndtr(np.copysign(z, x))), s > reach
+    if is_far.any():
+        x = x[is_far]
+        power = np.exp(_log_tail_constant(df) - df * np.log(np.maximum(-x, _FAR)))
+        u[is_far] = np.where(x < -_FAR, power, stdtr(df, x))
+    return u
+
+
+def t_quantile(df: float, u: Array) -> Array:
+    """Return the t law's quantile to 13 digits. SciPy's is slow, so it takes only the tails."""
+    place = np.log(4 * u * (1 - u)) * (-2 / _REACH) - 1
+    log_ratio = _polynomial(_quantile_polynomial(float(df)), np.minimum(place, 1))
+    x, is_far = np.asarray((2 * u - 1) * np.exp(log_ratio)), place > 1
+    if is_far.any():
+        u = u[is_far]
+        power = np.exp((_log_tail_constant(df) - np.log(u)) / df)
+        x[is_far] = np.where(power > _FAR, -power, stdtrit(df, u))
+    return x
+
+
+@lru_cache(maxsize=256)
+def _tail_rule(df: float) -> Rule:
+    """Return squared nodes and weights on [0, 1], for an even function times zᵛ."""
+    power = min(df, 60) / 2  # Beyond that, the power hardly matters and the weights overflow.
+    squares, weights = roots_sh_jacobi(_CDF_NODES, power + 0.5, power + 0.5)
+    return squares, weights / squares**power / 2
 
 
 def _overshoot(x: Array) -> Array:
-    """The factor by which each point lies beyond `_FAR`, or 1."""
+    """Return the factor by which each point lies beyond `_FAR`, or 1."""
     return np.asarray(np.maximum(-x.min(axis=0) / _FAR, 1))
 
 
@@ -48,14 +105,14 @@ class StudentSlice(EllipticalFamily):
     def __init__(self, df: float) -> None:
         self.df = number_in("df", df, *StudentFamily.parameters["df"])
         self.held = {"df": self.df}
+        self.least_quick_cdf = 1e-5 * max(self.df / 100, 1)  # `survival` rounds 1 + q/ν.
 
     @property
     def whole(self) -> Family:
         return StudentFamily()
 
     def quantile(self, u: Array) -> Array:
-        distinct, where = np.unique(u, return_inverse=True)  # Quantiles are slow, and ranks repeat.
-        return np.asarray(t_quantile(self.df, distinct)[where].reshape(np.shape(u)))
+        return t_quantile(self.df, u)
 
     def features(self, u: Array) -> Array:
         x = self.quantile(u)
@@ -67,7 +124,7 @@ class StudentSlice(EllipticalFamily):
         total = margins.sum(axis=0) + (self.df + len(x)) * np.log(joint)
         return np.concatenate([x / joint, total[None]])
 
-    def _integral_from_countermonotone(self, x: Array, tau: Real) -> Array:
+    def _integral_from_countermonotone(self, x: Array, tau: Array) -> Array:
         overshoot = _overshoot(x)
         integral = super()._integral_from_countermonotone(x / overshoot, tau)
         return np.asarray(integral * overshoot**-self.df)
@@ -81,10 +138,50 @@ class StudentSlice(EllipticalFamily):
         return -(self.df + d) / (2 * (self.df + q))
 
     def survival(self, q: Array) -> Array:
+        if self.df == 4:  # The default, which needs no logarithm.
+            return np.asarray((4 / (4 + q)) ** 2)
         return np.asarray(np.exp(-self.df / 2 * np.log(1 + q / self.df)))
 
+    def quick_cdf(self, u: Array, x: Array, theta: Real) -> Array:
+        """C = (u + v)/2 - 1/4 + τ/4 + V(x, (y - ρx)/σ) + V(y, (x - ρy)/σ), with σ² = 1 - ρ²."""
+        (first, second), sigma = x.clip(-_FAR, _FAR), np.sqrt((1 - theta) * (1 + theta))
+        k = np.array([second - theta * first, first - theta * second]) / sigma
+        h, chances = (stack(*pair, k[0])[:2] for pair in ((first, second), u))
+        triangles = self._triangle(h.ravel(), k.ravel(), chances.ravel()).reshape(k.shape)
+        linear = (u[0] + u[1]) / 2 + (self.tau(theta) - 1) / 4
+        return np.asarray(linear + triangles[0] + triangles[1])
+
+    def _triangle(self, h: Array, k: Array, u: Array) -> Array:
+        """Return V(h, k): the signed mass, at ρ = 0, of the triangle (0, 0), (h, 0), (h, k).
+
+        With S the survival and q = h² + k²z², V = hk/2π ∫ (1 - S(q))/q dz from 0 to 1. For a large
+        k that integrand is too steep, and V follows from ∫ S(q)/q dz beyond 1. u is the cdf at h.
+        """
+        is_tall = k**2 > h**2 + min(self.df, 20)
+        (low,), (tall,), masses = np.nonzero(~is_tall), np.nonzero(is_tall), h * k / (2 * np.pi)
+
+        def integral(chosen: Array, nodes: Array, weights: Array, of: float) -> Array:
+            """Return the weighted sum of (of - S(q))/q, where `nodes` are values of z²."""
+            base, slope = h[chosen] ** 2 + TINY, k[chosen] ** 2
+
+            def terms(block: slice) -> Array:
+                q = base + slope * nodes[block, None]
+                return np.asarray((of - self.survival(q)) / q * weights[block, None])
+
+            return sum_over_nodes(terms, len(nodes), chosen.shape)
+
+        # The integrand is even, so half of a symmetric rule will do.
+        nodes, weights = (x[_CDF_NODES:] for x in gauss_legendre(2 * _CDF_NODES))
+        masses[low] *= integral(low, (2 * nodes - 1) ** 2, 2 * weights, 1)
+        if len(tall):
+            squares, weights = _tail_rule(self.df)
+            masses[tall] *= -integral(tall, 1 / squares, weights / squares, 0)
+            h, k, u = h[tall], k[tall], u[tall]
+            masses[tall] += np.sign(k) * (u - 0.5) / 2 - np.arctan(h / k) / (2 * np.pi)
+        return np.asarray(masses)
+
     def uniforms(self, rng: np.random.Generator, z: Array) -> Array:
-        return np.asarray(stdtr(self.df, z / np.sqrt(rng.chisquare(self.df, z.shape[1]) / self.df)))
+        return t_cdf(self.df, z / np.sqrt(rng.chisquare(self.df, z.shape[1]) / self.df))
 
     def joint_cdf(self, x: Array, correlation: Array) -> Array:
         return orthant_probabilities(x, correlation, self.df)
@@ -96,9 +193,7 @@ class StudentSlice(EllipticalFamily):
     def h1(self, u: Array, v: Array, theta: Real) -> Real:
         x, y = self.quantile(u), self.quantile(v)
         with np.errstate(over="ignore"):  # An infinite quantile has the right probability.
-            return np.asarray(
-                stdtr(self.df + 1, (y - theta * x) / self._conditional_scale(x, theta))
-            )
+            return t_cdf(self.df + 1, (y - theta * x) / self._conditional_scale(x, theta))
 
     def h1_inverse(self, u: Array, w: Array, theta: Real) -> Real:
         x, t = self.quantile(u), t_quantile(self.df + 1, w)
@@ -107,6 +202,12 @@ class StudentSlice(EllipticalFamily):
 
     def tail_dependence(self, theta: Real) -> tuple[Real, Real]:
         return self.whole.tail_dependence(theta, self.df)
+
+
+def _by_slices(function: Callable[..., Real], *arguments: Real) -> Array:
+    """Return function(slice, u, v, ρ) for the arguments (u, v, ρ, ν), at one ν after another."""
+    *arrays, df = arguments
+    return for_each_value(lambda *at: function(StudentSlice(at[-1]), *at[:-1]), arrays, [df])
 
 
 class StudentFamily(Family):
@@ -131,7 +232,7 @@ class StudentFamily(Family):
     def tau(self, theta: Real, df: Real) -> Real:
         return np.asarray(np.arcsin(theta) * (2 / np.pi) + np.zeros_like(df))
 
-    def scale_of(self, name: str) -> Scale:
+    def scale_of(self, name: str) -> IntervalScale:
         return RECIPROCAL if name == "df" else super().scale_of(name)
 
     def tail_dependence(self, theta: Real, df: Real) -> tuple[Real, Real]:
@@ -139,10 +240,7 @@ class StudentFamily(Family):
         return both, both
 
     def cdf(self, u: Array, theta: Real, df: Real) -> Real:
-        def at_df(first: Array, second: Array, rho: Real, nu: float) -> Real:
-            return StudentSlice(nu).cdf(stack(first, second), rho)
-
-        return for_each_value(at_df, [*u, theta], [df])
+        return _by_slices(lambda at, a, b, rho: at.cdf(stack(a, b), rho), *u, theta, df)
 
     def cdf_grid(self, x: Array, y: Array, theta: Real, df: Real) -> Array:
         members = np.broadcast(theta, df)
@@ -150,23 +248,16 @@ class StudentFamily(Family):
         return np.reshape(grids, (*members.shape, len(x), len(y)))
 
     def log_density(self, features: Array, theta: Real, df: Real) -> Real:
-        def at_df(first: Array, second: Array, rho: Real, nu: float) -> Real:
-            family = StudentSlice(nu)
-            return family.log_density(family.features(stack(first, second)), rho)
+        def in_slice(family: StudentSlice, u: Array, v: Array, rho: Real) -> Real:
+            return family.log_density(family.features(stack(u, v)), rho)
 
-        return for_each_value(at_df, [*features, theta], [df])
+        return _by_slices(in_slice, *features, theta, df)
 
     def h1(self, u: Array, v: Array, theta: Real, df: Real) -> Real:
-        def at_df(first: Array, second: Array, rho: Real, nu: float) -> Real:
-            return StudentSlice(nu).h1(first, second, rho)
-
-        return for_each_value(at_df, [u, v, theta], [df])
+        return _by_slices(StudentSlice.h1, u, v, theta, df)
 
     def h1_inverse(self, u: Array, w: Array, theta: Real, df: Real) -> Real:
-        def at_df(first: Array, level: Array, rho: Real, nu: float) -> Real:
-            return StudentSlice(nu).h1_inverse(first, level, rho)
-
-        return for_each_value(at_df, [u, w, theta], [df])
+        return _by_slices(StudentSlice.h1_inverse, u, w, theta, df)
 
     def sample(self, rng: np.random.Generator, n: int, d: int, theta: Real, df: float) -> Array:
         return StudentSlice(df).sample(rng, n, d, theta)

@@ -8,16 +8,16 @@ from types import MappingProxyType
 
 import numpy as np
 
-from copula_mmd.families.family import STRONGEST, Family
+from copula_mmd.families.family import STRONGEST
 from copula_mmd.families.gumbel import GumbelFamily
+from copula_mmd.families.logs import LogFamily, rise
 from copula_mmd.numerics import (
     TINY,
     Array,
     Real,
     inside,
+    log1p_exp,
     log_add,
-    log_expm1,
-    log_log1p,
     log_of,
     stack,
     tanh_sinh,
@@ -29,16 +29,16 @@ def _log(psi: Real) -> Array:
 
 
 def _log_z(log_a: Real, log_b: Real, theta: Real) -> Array:
-    """log z from a = ψ₁x and b = ψ₂y."""
+    """Return log z from a = ψ₁x and b = ψ₂y."""
     return np.asarray(log_add(theta * log_a, theta * log_b) / theta)
 
 
 def _log_slope(log_share: Array, theta: Real, psi: Real) -> Array:
-    """log ∂ℓ/∂x = log(1 - ψ₁ + ψ₁ (a/z)^(θ - 1)), from log(a/z)."""
+    """Return log ∂ℓ/∂x = log(1 - ψ₁ + ψ₁ (a/z)^(θ - 1)), from log(a/z)."""
     return log_add(log_of(1 - psi), _log(psi) + (theta - 1) * log_share)
 
 
-class TawnFamily(Family):
+class TawnFamily(LogFamily):
     name = "tawn"
     parameters = MappingProxyType({"theta": (1, np.inf), "psi1": (0, 1), "psi2": (0, 1)})
     search = ((0, STRONGEST), (0, 1), (0, 1))
@@ -50,7 +50,7 @@ class TawnFamily(Family):
         return stack(1 - 1 / theta, psi1, psi2)
 
     def tau(self, theta: Real, psi1: Real, psi2: Real) -> Real:
-        """(1 - 1/θ) ∫ z/ℓ dw over w = (a/z)^θ from 0 to 1, which is smooth however large θ is."""
+        """Return (1 - 1/θ) ∫ z/ℓ dw over w = (a/z)^θ, which is smooth however large θ is."""
         w, weights = tanh_sinh(121)
         alpha, first, second = stack(1 / theta, psi1, psi2)[..., None]
         both = first * second
@@ -61,11 +61,11 @@ class TawnFamily(Family):
         upper = np.maximum(psi1 + psi2 - np.exp(_log_z(_log(psi1), _log(psi2), theta)), 0)
         return 0 * upper, upper
 
-    def features(self, u: Array) -> Array:
-        return self.features_from_logs(np.log(u))
+    def transposed(self, theta: Real, psi1: Real, psi2: Real) -> tuple[Real, Real, Real]:
+        return theta, psi2, psi1
 
-    def features_from_logs(self, log_u: Array) -> Array:
-        return np.asarray(np.log(-log_u))
+    def features_of_logs(self, logs: Array) -> Array:
+        return np.asarray(np.log(-logs))
 
     def cdf(self, u: Array, theta: Real, psi1: Real, psi2: Real) -> Real:
         return self.pair_cdf(u[0], u[1], theta, psi1, psi2)
@@ -85,24 +85,23 @@ class TawnFamily(Family):
         mixed = constant + (theta - 1) * (first + second) - log_z
         return np.asarray(np.exp(log_a) + np.exp(log_b) - np.exp(log_z) + log_add(slopes, mixed))
 
-    def log_h1(self, log_u: Array, log_v: Array, theta: Real, psi1: Real, psi2: Real) -> Real:
-        """h = exp(a - z - (1 - ψ₂)y) ∂ₓℓ, with z = a eʳ."""
+    def _steps(
+        self, log_u: Array, log_v: Array, theta: Real, psi1: Real, psi2: Real
+    ) -> tuple[Array, Array]:
+        """Return r = log(z/a), and log(u/C) = z - a + (1 - ψ₂)y."""
         log_a, log_b = _log(psi1) + np.log(-log_u), _log(psi2) + np.log(-log_v)
-        log_r = log_log1p(theta * (log_b - log_a)) - np.log(theta)
-        r = np.exp(log_r)
-        drop = -psi1 * np.expm1((1 - theta) * r)  # 1 - ∂ₓℓ
-        if_small = np.log1p(-np.minimum(drop, 0.5))
-        log_slope = np.where(drop < 0.5, if_small, _log_slope(-r, theta, psi1))
-        return np.asarray((1 - psi2) * log_v - np.exp(log_a + log_expm1(log_r)) + log_slope)
+        r = log1p_exp(theta * (log_b - log_a)) / theta
+        return r, np.exp(log_a + r) * rise(r) - (1 - psi2) * log_v
 
-    def log_h2(self, log_u: Array, log_v: Array, theta: Real, psi1: Real, psi2: Real) -> Real:
-        return self.log_h1(log_v, log_u, theta, psi2, psi1)
+    def log_h1(self, log_u: Array, log_v: Array, theta: Real, psi1: Real, psi2: Real) -> Array:
+        """h = (C/u) ∂ₓℓ. Both ∂ₓℓ and 1 - ∂ₓℓ are sums of positive terms."""
+        r, step = self._steps(log_u, log_v, theta, psi1, psi2)
+        power = (1 - theta) * r
+        slope, rest = 1 - psi1 + psi1 * np.exp(power), -psi1 * np.expm1(power)
+        return np.asarray(-step - np.log1p(rest / np.maximum(slope, TINY)))
 
-    def h1(self, u: Array, v: Array, theta: Real, psi1: Real, psi2: Real) -> Real:
-        return np.exp(self.log_h1(np.log(u), np.log(v), theta, psi1, psi2))
-
-    def h2(self, u: Array, v: Array, theta: Real, psi1: Real, psi2: Real) -> Real:
-        return self.h1(v, u, theta, psi2, psi1)
+    def quadrant(self, log_u: Array, log_v: Array, *p: Real) -> Array:
+        return np.asarray(np.exp(log_u) * rise(self._steps(log_u, log_v, *p)[1]))
 
     def sample(
         self, rng: np.random.Generator, n: int, d: int, theta: float, psi1: float, psi2: float

@@ -7,9 +7,6 @@ from typing import Any
 from copula_mmd.errors import choose
 from copula_mmd.families import Family
 from copula_mmd.families.bb1 import BB1Family
-from copula_mmd.families.bb6 import BB6Family
-from copula_mmd.families.bb7 import BB7Family
-from copula_mmd.families.bb8 import BB8Family
 from copula_mmd.families.clayton import ClaytonFamily
 from copula_mmd.families.defined import DefinedFamily
 from copula_mmd.families.frank import FrankFamily
@@ -17,6 +14,7 @@ from copula_mmd.families.gaussian import GaussianFamily
 from copula_mmd.families.gumbel import GumbelFamily
 from copula_mmd.families.independence import IndependenceFamily
 from copula_mmd.families.joe import JoeFamily
+from copula_mmd.families.joe_distortion import BB6Family, BB7Family, BB8Family
 from copula_mmd.families.marshall_olkin import MarshallOlkinFamily
 from copula_mmd.families.plackett import PlackettFamily
 from copula_mmd.families.student import StudentFamily

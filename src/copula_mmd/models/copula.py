@@ -3,10 +3,11 @@
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from copy import copy
 from dataclasses import FrozenInstanceError
+from functools import cached_property
 from inspect import Parameter, Signature
 from numbers import Real
 from types import MappingProxyType
-from typing import Any, ClassVar, NoReturn, Self
+from typing import Any, ClassVar, NamedTuple, NoReturn, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,12 +21,22 @@ from copula_mmd.errors import (
     real_array,
 )
 from copula_mmd.families import Family
-from copula_mmd.families.family import MAX_DIMENSION
+from copula_mmd.families.family import LARGEST_LOG_DENSITY, MAX_DIMENSION
 from copula_mmd.families.rotation import Rotated, check_shape, rotate, rotated_tails, tau_sign
 from copula_mmd.models.from_tau import parameter_at
-from copula_mmd.numerics import Array, Seed, excess_over_one, inside
+from copula_mmd.numerics import TINY, Array, Seed, inside, ordered
 
 MAX_DRAWN_VALUES = 10**9
+
+
+class Points(NamedTuple):
+    """A user's points after the checks, with the coordinates first: (d, m)."""
+
+    given: Array
+    inner: Array
+    """The same points moved off the cube's faces, or `given` itself if none lies there."""
+    shape: tuple[int, ...]
+    """The shape of a result with one value a point."""
 
 
 class Copula:
@@ -107,8 +118,9 @@ class Copula:
         """The family in which only θ is free, with the other parameters held as they are here."""
         return self.family.holding(**{k: x for k, x in self.parameters.items() if k != "theta"})
 
-    @property
+    @cached_property
     def unchecked(self) -> Rotated:
+        """The bivariate functions without checks, for points (d, ...) strictly inside the cube."""
         return Rotated(self.family, tuple(self.parameters.values()), self.rotation)
 
     @property
@@ -154,50 +166,63 @@ class Copula:
     def cdf(self, u: ArrayLike) -> Array:
         """P(U ≤ u)."""
         points = self._points(u)
-        lower = np.maximum(excess_over_one(points), 0)
-        return np.asarray(np.clip(self._cdf(points), lower, points.min(axis=0)))
+        least, *others = ordered(points.given)
+        lower = least
+        for u_j in others:  # In this order, no small coordinate is rounded away.
+            lower = lower - (1 - u_j)
+        values = np.minimum(np.maximum(self._cdf(points.inner), np.maximum(lower, 0.0)), least)
+        return np.asarray(values.reshape(points.shape))
 
     def _cdf(self, u: Array) -> Any:
         if self.d > 2 and self.rotation:
             raise NotApplicable("The cdf of a rotated copula is available for d = 2 only.")
-        return self.unchecked.cdf(inside(u))
+        return self.unchecked.cdf(u)
 
     def logpdf(self, u: ArrayLike) -> Array:
         """The log-density."""
-        return np.asarray(self._logpdf(inside(self._points(u))))
+        points = self._points(u)
+        return np.asarray(self._logpdf(points.inner).reshape(points.shape))
 
     def _logpdf(self, u: Array) -> Any:
         return self.unchecked.log_density(u)
 
     def pdf(self, u: ArrayLike) -> Array:
         """The density, which stops at e⁷⁰⁹ rather than overflow."""
-        return np.asarray(np.exp(np.minimum(self.logpdf(u), 709)))
+        points = self._points(u)
+        return np.asarray(self._pdf(points.inner).reshape(points.shape))
+
+    def _pdf(self, u: Array) -> Any:
+        if self.d == 2:
+            return self.unchecked.density(u)
+        return np.exp(np.minimum(self._logpdf(u), LARGEST_LOG_DENSITY))
 
     def hfunc1(self, u: ArrayLike) -> Array:
         """P(U₂ ≤ u₂ | U₁ = u₁)."""
-        return self._conditional(self.unchecked.h, u, given=0)
+        return self._conditional(Rotated.h, u, given=0)
 
     def hfunc2(self, u: ArrayLike) -> Array:
         """P(U₁ ≤ u₁ | U₂ = u₂)."""
-        return self._conditional(self.unchecked.h, u, given=1)
+        return self._conditional(Rotated.h, u, given=1)
 
     def hinv1(self, u: ArrayLike) -> Array:
         """For rows (u₁, w): the u₂ at which `hfunc1` is w."""
-        return self._conditional(self.unchecked.h_inverse, u, given=0)
+        return self._conditional(Rotated.h_inverse, u, given=0)
 
     def hinv2(self, u: ArrayLike) -> Array:
         """For rows (w, u₂): the u₁ at which `hfunc2` is w."""
-        return self._conditional(self.unchecked.h_inverse, u, given=1)
+        return self._conditional(Rotated.h_inverse, u, given=1)
 
     def _conditional(
-        self, function: Callable[[Array, int], Any], u: ArrayLike, given: int
+        self, function: Callable[[Rotated, Array, int], Any], u: ArrayLike, given: int
     ) -> Array:
         if self.d != 2:
             raise NotApplicable(f"h-functions are bivariate, but d is {self.d}.")
         points = self._points(u)
-        value = function(inside(points), given)
-        free = points[1 - given]
-        return np.asarray(np.where((free == 0) | (free == 1), free, np.clip(value, 0, 1)))
+        values = function(self.unchecked, points.inner, given).clip(0.0, 1.0)
+        if points.inner is not points.given:
+            free = points.given[1 - given]
+            values = np.where((free == 0) | (free == 1), free, values)
+        return np.asarray(values.reshape(points.shape))
 
     def rvs(self, n: int, *, rng: Seed = None) -> Array:
         """Draw an (n, d) sample."""
@@ -205,14 +230,17 @@ class Copula:
         u = self.family.sample(random_generator(rng), n, self.d, *self.parameters.values())
         return inside(rotate(u, self.rotation)).T
 
-    def _points(self, u: ArrayLike) -> Array:
+    def _points(self, u: ArrayLike) -> Points:
         points = real_array(u, "Points must be numbers")
         if points.shape[-1:] != (self.d,):
             raise InputError(f"Points must have shape (m, {self.d}), not {points.shape}.")
+        given = np.ascontiguousarray(points.reshape(-1, self.d).T)
+        if given.min(initial=0.5) >= TINY and given.max(initial=0.5) < 1:
+            return Points(given, given, points.shape[:-1])
         valid = (points >= 0) & (points <= 1)
         if not valid.all():
             raise InputError(f"Points must lie in [0, 1], but one value is {points[~valid][0]}.")
-        return np.moveaxis(points, -1, 0)
+        return Points(given, inside(given), points.shape[:-1])
 
     def _identity(self) -> tuple[object, ...]:
         values = (tuple(np.ravel(value)) for value in self.parameters.values())

@@ -1,5 +1,6 @@
 """Gaussian and Student copulas, whose θ may be a correlation matrix."""
 
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -7,8 +8,9 @@ import numpy as np
 from copula_mmd.errors import InputError, number_in, real_array
 from copula_mmd.families.elliptical import EllipticalFamily
 from copula_mmd.families.family import MAX_DIMENSION
+from copula_mmd.families.rotation import Rotated
 from copula_mmd.models.copula import Copula
-from copula_mmd.numerics import Array, inside
+from copula_mmd.numerics import Array
 
 
 class EllipticalCopula(Copula):
@@ -19,6 +21,10 @@ class EllipticalCopula(Copula):
         family = super().theta_family
         assert isinstance(family, EllipticalFamily)
         return family
+
+    @cached_property
+    def unchecked(self) -> Rotated:
+        return Rotated(self.theta_family, (self.theta,), 0)
 
     def _checked(self, name: str, value: object) -> Any:
         if name != "theta":
@@ -54,8 +60,7 @@ class EllipticalCopula(Copula):
         if self.d == 2:
             return super()._cdf(u)
         family = self.theta_family
-        x = family.quantile(inside(u))
-        return family.joint_cdf(x.reshape(self.d, -1).T, self.theta).reshape(u.shape[1:])
+        return family.joint_cdf(family.quantile(u).T, self.theta)
 
     def _logpdf(self, u: Array) -> Any:
         if self.d == 2:

@@ -9,12 +9,13 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
 from copula_mmd.errors import InputError, NotApplicable, integer_in, number_in, random_generator
-from copula_mmd.families.family import MAX_DIMENSION
+from copula_mmd.families.family import LARGEST_LOG_DENSITY, MAX_DIMENSION
 from copula_mmd.models.conditional import Dependence, dependence_of
 from copula_mmd.models.copula import MAX_DRAWN_VALUES, Copula
 from copula_mmd.numerics import Array, Seed, blocks, inside
 from copula_mmd.vine.conditional import VineDependence
 from copula_mmd.vine.edge import Edge, Trees
+from copula_mmd.vine.recursion import Recursion
 
 if TYPE_CHECKING:
     from copula_mmd.vine.engine import Engine
@@ -23,6 +24,7 @@ TAU_DRAWS = 2**14
 _COMPARISONS = 64
 _CDF_DRAWS = 2**16
 _VALUES_AT_ONCE = 2**22
+_ROWS_IN_CACHE = 2**13
 
 
 class Vine(Copula):
@@ -59,6 +61,10 @@ class Vine(Copula):
         from copula_mmd.vine.engine import Engine
 
         return Engine(self.trees)
+
+    @cached_property
+    def _recursion(self) -> Recursion:
+        return Recursion(self.trees, self.order)
 
     @cached_property
     def dependence(self) -> Dependence:
@@ -140,29 +146,64 @@ class Vine(Copula):
         )
 
     def _cdf(self, u: Array) -> Any:
-        """Exact for a lone pair, and else by counting quasi-random draws."""
+        """Return the cdf: exactly for a lone pair, and else by counting quasi-random draws."""
+        from pyvinecopulib.utils import sample_uniform
+
         if self.d == 2:
             first, second, _, copula = self.edges[0]
-            return copula.cdf(np.stack([u[first], u[second]], axis=-1))
-        rows = u.reshape(self.d, -1).T
-        size = max(_VALUES_AT_ONCE // (_CDF_DRAWS * self.d), 1)
-        return self.engine.cdf(rows, N=_CDF_DRAWS, seeds=[1], block_size=size).reshape(u.shape[1:])
+            return copula.cdf(u[[first, second]].T)
+        draws = self.inverse_rosenblatt(sample_uniform(_CDF_DRAWS, self.d, True, [1])).T
+        counts = [np.count_nonzero((draws <= point[:, None]).all(axis=0)) for point in u.T]
+        return np.array(counts) / _CDF_DRAWS
 
     def _logpdf(self, u: Array) -> Any:
-        return self._by_blocks(self.engine.logpdf, u).reshape(u.shape[1:])
+        return self._by_blocks(self._recursion.log_density, u)
+
+    def _pdf(self, u: Array) -> Any:
+        return np.exp(np.minimum(self._logpdf(u), LARGEST_LOG_DENSITY))
 
     def rosenblatt(self, u: ArrayLike) -> Array:
-        """Each coordinate's cdf given those before it in `order`: independent uniforms."""
-        return self._by_blocks(self.engine.rosenblatt, self._points(u)).reshape(np.shape(u))
+        """Return each coordinate's cdf given those before it in `order`.
+
+        Args:
+            u: Points of shape (m, d), or (d,) for one.
+
+        Returns:
+            An array like `u`. For draws from the vine, its columns are independent uniforms.
+
+        >>> import copula_mmd as cm
+        >>> vine = cm.Vine([[(0, 1, (), cm.Clayton(2))]])
+        >>> vine.order, vine.rosenblatt([0.3, 0.4]).round(3)
+        ((1, 0), array([0.236, 0.4  ]))
+        """
+        points = self._points(u)
+        w = self._by_blocks(self._recursion.rosenblatt, points.inner)
+        return w.T.reshape(*points.shape, self.d)
 
     def inverse_rosenblatt(self, w: ArrayLike) -> Array:
-        """The points whose `rosenblatt` is w."""
-        return self._by_blocks(self.engine.inverse_rosenblatt, self._points(w)).reshape(np.shape(w))
+        """Return the points whose `rosenblatt` is w.
+
+        Args:
+            w: Chances of shape (m, d), or (d,) for one point.
+
+        Returns:
+            An array like `w`. Independent uniforms become draws from the vine.
+
+        >>> import copula_mmd as cm
+        >>> vine = cm.Vine([[(0, 1, (), cm.Clayton(2))]])
+        >>> vine.inverse_rosenblatt([0.236, 0.4]).round(3)
+        array([0.3, 0.4])
+        """
+        points = self._points(w)
+        u = self._by_blocks(self._recursion.inverse_rosenblatt, points.inner)
+        return u.T.reshape(*points.shape, self.d)
 
     def _by_blocks(self, function: Callable[[Array], Array], u: Array) -> Array:
-        rows = u.reshape(self.d, -1).T
-        parts = blocks(len(rows), _VALUES_AT_ONCE // (self.d * len(self.trees)))
-        return np.concatenate([function(rows[part]) for part in parts] or [np.empty(0)])
+        """Apply a recursion to a few rows at a time, since it holds two arrays for each edge."""
+        size = min(_VALUES_AT_ONCE // (self.d * len(self.trees)), _ROWS_IN_CACHE)
+        if u.shape[1] <= size:
+            return function(u)
+        return np.concatenate([function(u[:, part]) for part in blocks(u.shape[1], size)], axis=-1)
 
     def rvs(self, n: int, *, rng: Seed = None, given: Mapping[Any, float] | None = None) -> Array:
         """Draw an (n, d) sample. `given` holds any coordinates at uniforms, by name or place."""

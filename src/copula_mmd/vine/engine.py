@@ -1,14 +1,11 @@
-"""Our pairs in pyvinecopulib's vine, which checks the structure and does the recursions.
+"""Our pairs in pyvinecopulib's vine, which checks the structure and gives likelihoods under ties.
 
-It is slow to import, so this module is imported only when a vine is used.
+pyvinecopulib is slow to import, so this module is imported only when a vine is used.
 """
 
-from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 from pyvinecopulib.core import BicopBase, IndependenceBicop, RVineStructure, VinecopBase
-from pyvinecopulib.utils import sample_uniform
 
 from copula_mmd.errors import InputError
 from copula_mmd.models.copula import Copula
@@ -37,12 +34,6 @@ class _Pair(BicopBase[Array]):
     def _hfunc2_raw(self, u: Array, *, x: Array | None = None) -> Array:
         return (self.copula.hfunc1 if self.is_swapped else self.copula.hfunc2)(self._ordered(u))
 
-    def _hinv1_raw(self, u: Array, *, x: Array | None = None) -> Array:
-        return (self.copula.hinv2 if self.is_swapped else self.copula.hinv1)(self._ordered(u))
-
-    def _hinv2_raw(self, u: Array, *, x: Array | None = None) -> Array:
-        return (self.copula.hinv1 if self.is_swapped else self.copula.hinv2)(self._ordered(u))
-
 
 class Engine(VinecopBase[Array]):
     def __init__(self, trees: Trees, var_types: list[str] | None = None) -> None:
@@ -63,7 +54,7 @@ class Engine(VinecopBase[Array]):
         }
 
     def slot(self, tree: int, position: int) -> tuple[Edge, bool]:
-        """The edge at a place in the vine's matrix, and whether its arguments are swapped there."""
+        """Return the edge at a place in the vine's matrix, and whether it is swapped there."""
         first = self.order[position] - 1
         *given, second = (self.structure.struct_array(t, position) - 1 for t in range(tree + 1))
         edge = self._edges.get((frozenset((first, second)), frozenset(given)))
@@ -78,6 +69,3 @@ class Engine(VinecopBase[Array]):
         own, is_swapped = self.slot(tree, edge)
         pair = IndependenceBicop[Array]() if own.is_independent else _Pair(own.copula, is_swapped)
         return pair.with_var_types(self.pair_var_types(tree, edge))
-
-    def _sample_uniform(self, n: int, qrng: bool, seeds: Sequence[int]) -> Array:
-        return np.asarray(sample_uniform(n, self.d, qrng, list(seeds)))
