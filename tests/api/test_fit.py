@@ -19,7 +19,8 @@ def test_a_fit_imports_nothing_heavy():
         import sys, copula_mmd as cm
         assert "numpy" not in sys.modules
         cm.fit(cm.Joe(2).rvs(50, rng=0), "joe").summary()
-        print({"pandas", "matplotlib", "scipy.stats", "snakemake"} & set(sys.modules))"""
+        heavy = {"pandas", "matplotlib", "pydantic", "scipy.stats", "snakemake"}
+        print(heavy & set(sys.modules))"""
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 

@@ -222,7 +222,7 @@ def test_a_family_of_ones_own_is_passed_again():
     [
         (lambda x: x.update(format_version=3), "version 3"),
         (lambda x: x.update(format="copula-mmd fit"), "not a saved joint model"),
-        (lambda x: x.pop("copula"), "copula: Field required"),
+        (lambda x: x.pop("copula"), "lacks the key 'copula'"),
         (lambda x: x["margins"].pop(), "one margin"),
         (lambda x: x["copula"].update(parameters={"theta": 2}), "correlation"),
         (lambda x: x["copula"].update(parameters={}), "parameters of gaussian"),

@@ -1,4 +1,4 @@
-"""What a fit warns of: data that the model cannot describe, or that cannot decide it."""
+"""A fit's warnings: of data that the model cannot describe, or that cannot identify it."""
 
 import warnings
 from collections.abc import Hashable, Sequence
@@ -19,7 +19,14 @@ _CLEARLY_NEGATIVE = 4
 
 
 class CopulaWarning(UserWarning):
-    """The fit was made, but the model does not suit the data."""
+    """A warning that the fit was made, but the model does not suit the data.
+
+    >>> import warnings, copula_mmd as cm
+    >>> with warnings.catch_warnings(record=True, action="always") as caught:
+    ...     fit = cm.fit(cm.Gaussian(-0.5).rvs(200, rng=0), "gumbel")
+    >>> caught[0].category.__name__, fit.warnings[0][:33]
+    ('CopulaWarning', 'The data have negative dependence')
+    """
 
 
 def warn(messages: tuple[str, ...]) -> None:
@@ -29,6 +36,7 @@ def warn(messages: tuple[str, ...]) -> None:
 
 
 def cautions(screened: Screened, estimates: Estimates) -> tuple[str, ...]:
+    """Return the text of each warning about a fit."""
     samples, columns, model = screened.samples.for_fitting, screened.data.columns, estimates.model
     sign = _wrong_sign(samples, estimates) or _negative_pair(samples, columns, model)
     ties = _undecided(samples, columns, model) if samples.is_coarse else None
@@ -45,7 +53,7 @@ def _too_few_rows(samples: Samples, model: Model) -> str | None:
 
 
 def _wrong_sign(samples: Samples, estimates: Estimates) -> str | None:
-    """Names the model to use, if the data's dependence has the other sign."""
+    """Return a warning that names the model to use, if the data's dependence has the other sign."""
     model = estimates.model
     if not model.is_one_sided or abs(estimates.tau[0, 0]) > _NEAR_ZERO:
         return None
@@ -71,7 +79,7 @@ def _loss(samples: Samples, model: Model, rotation: int) -> float:
 
 
 def _negative_pair(samples: Samples, columns: Sequence[Hashable], model: Model) -> str | None:
-    """One τ for all pairs would hide a pair whose dependence is clearly negative."""
+    """Return a warning if one τ for all pairs hides a pair of clearly negative dependence."""
     if model.d == 2 or model.has_matrix or not model.family.parameters:
         return None
     spearman = np.corrcoef(samples.ranks[:, 0])
@@ -86,7 +94,7 @@ def _negative_pair(samples: Samples, columns: Sequence[Hashable], model: Model) 
 
 
 def _undecided(samples: Samples, columns: Sequence[Hashable], model: Model) -> str | None:
-    """Ties that leave τ, or the other parameters, without an answer."""
+    """Return a warning if ties leave τ, or the other parameters, unidentified."""
     pairs = [samples.pairs[found.position] for found in extremes(samples)]
     if pairs and model.family.parameters:
         named = [f"{columns[i]!r} and {columns[j]!r}" for i, j in pairs[:_MOST_NAMED]]

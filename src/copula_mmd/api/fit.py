@@ -1,7 +1,4 @@
-"""A fit as users hold it: short methods over a `Result`, which does the work.
-
-The subclasses stand beside `Fit` because they need each other: `Fit.from_json` may return one.
-"""
+"""`Fit` and `VineFit`: the documented face of a `Result`, which does the computing."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -12,7 +9,7 @@ import numpy as np
 from copula_mmd.display.named_matrix import named
 from copula_mmd.display.report import Report
 from copula_mmd.errors import NotApplicable, integer_in
-from copula_mmd.fits import saving, summaries
+from copula_mmd.fits import summaries
 from copula_mmd.fits.goodness import GoodnessOfFit, goodness_of
 from copula_mmd.fits.interval import Interval
 from copula_mmd.fits.result import DEFAULT_INTERVAL, FamilyResult, Pair, Result
@@ -36,26 +33,37 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit:
-    """A fitted copula. Above two dimensions, τ and all that describes it are (d, d) matrices."""
+    """A fitted copula, as `cm.fit` and `Fit.from_json` return it.
+
+    Above two columns, τ, its standard error and its interval's ends are (d, d) matrices.
+
+    >>> import copula_mmd as cm
+    >>> fit = cm.fit(cm.Gumbel(2).rvs(1000, rng=0), "gumbel")
+    >>> fit.family, round(fit.tau, 1), round(fit.standard_error, 2)
+    ('gumbel', 0.5, 0.02)
+    """
 
     result: Result
+
+    @property
+    def family(self) -> str:
+        """The family's name, or "vine" or "nonparametric"."""
+        return self.result.family
+
+    @property
+    def rotation(self) -> int:
+        """The copula's rotation: 0, 90, 180 or 270."""
+        return self.result.rotation
+
+    @property
+    def method(self) -> str:
+        """The name of the method that made the estimate."""
+        return self.result.method
 
     @property
     def estimator(self) -> Estimator:
         """The model and the method, with the defaults resolved."""
         return self.result.estimates.estimator
-
-    @property
-    def family(self) -> str:
-        return self.result.family
-
-    @property
-    def rotation(self) -> int:
-        return self.result.rotation
-
-    @property
-    def method(self) -> str:
-        return self.result.method
 
     @property
     def n(self) -> int:
@@ -69,19 +77,28 @@ class Fit:
 
     @property
     def columns(self) -> tuple[Hashable, ...]:
+        """The names of the columns, or their positions if they have no names."""
         return self.result.description.columns
 
     @property
+    def serial_dependence(self) -> bool:
+        """Whether the standard errors and intervals treat the rows as a time series."""
+        return self.result.description.serial_dependence
+
+    @property
     def warnings(self) -> tuple[str, ...]:
+        """The reasons not to trust the fit, which `cm.fit` also raises as `CopulaWarning`."""
         return self.result.warnings
 
     @property
-    def copula(self) -> Copula:
-        return self.result.copula
+    def status(self) -> str:
+        """Either "ok" or, if a parameter is at an end of its range, "boundary"."""
+        return self.result.status
 
-    def pair(self, first: Hashable, second: Hashable) -> Copula:
-        """The fitted copula of two columns, by their names or positions."""
-        return self.copula.pair(first, second)
+    @property
+    def copula(self) -> Copula:
+        """The fitted copula."""
+        return self.result.copula
 
     @property
     def tau(self) -> Any:
@@ -90,13 +107,13 @@ class Fit:
 
     @property
     def parameters(self) -> dict[str, Any]:
-        """Each of the family's parameters by name: a float, or a correlation matrix."""
+        """Each of the copula's parameters by name: a float, or a correlation matrix."""
         values = self.copula.parameters.items()
         return {name: named(x, self.columns) if np.ndim(x) else x for name, x in values}
 
     @property
     def theta(self) -> Any:
-        """The parameter of that name, or None for a family without one."""
+        """The parameter θ, or None for a family without one."""
         return self.parameters.get("theta")
 
     @property
@@ -105,23 +122,13 @@ class Fit:
         return self.parameters.get("df")
 
     @property
-    def status(self) -> str:
-        """Either "ok" or, if a parameter is at an end of its range, "boundary"."""
-        return self.result.status
-
-    @property
-    def serial_dependence(self) -> bool:
-        """Whether the standard errors and intervals treat the rows as a time series."""
-        return self.result.description.is_series
-
-    @property
     def standard_error(self) -> Any:
-        """The standard error of τ̂, which allows for the ranking."""
+        """The standard error of `tau`, which allows for the ranking."""
         return self.result.by_pair(self.result.standard_errors, diagonal=0)
 
     @property
     def covariance(self) -> Array:
-        """That of `parameters`, in their order. A matrix gives a row to each pair of columns."""
+        """The covariance of `parameters`. A matrix gives a row to each pair of columns."""
         names = list(self.parameters)
         if not isinstance(self.result, FamilyResult):
             return named(self.result.covariance, names)
@@ -144,33 +151,6 @@ class Fit:
         """-2 `log_likelihood`, plus 2 for each estimated, or effective, parameter."""
         return 2 * self.result.parameter_count - 2 * self.log_likelihood
 
-    def confidence_interval(
-        self,
-        level: float = DEFAULT_INTERVAL.level,
-        *,
-        method: str = DEFAULT_INTERVAL.method,
-        parameter: str = "tau",
-        resamples: int = DEFAULT_INTERVAL.resamples,
-        subsample_size: int | None = None,
-        rng: Seed = None,
-    ) -> Interval:
-        """The interval (low, high) for "tau" or for one of `parameters`, with a `note`.
-
-        `method` is asymptotic, bootstrap or subsampling. Without `rng` the seed is a fixed one.
-        """
-        how = Intervals(level, method, resamples, subsample_size)
-        return self.result.interval(parameter, how, rng)
-
-    def goodness_of_fit(
-        self,
-        *,
-        resamples: int = 1000,
-        rng: Seed = None,
-        progress: OnProgress = None,
-    ) -> GoodnessOfFit:
-        """Test the family by a parametric bootstrap. `progress` is told (done, total)."""
-        return goodness_of(self.result, resamples, rng, progress)
-
     @property
     def weights(self) -> Any:
         """How much of each row a reweighted fit kept, from 0 to 1. None for another method."""
@@ -180,7 +160,7 @@ class Fit:
 
     @property
     def cell_weights(self) -> Any:
-        """The same for each cell, (n, d): a bad cell costs only itself, and not its row."""
+        """How much of each cell a reweighted fit kept, (n, d). None for another method."""
         if self.method != "reweighted":
             return None
         return self.result.dataset.by_row(self.result.kept.cells)
@@ -205,72 +185,219 @@ class Fit:
         """The groups that were kept, the largest first. Each has the `tau_without` it."""
         return self.result.groups
 
+    def pair(self, first: Hashable, second: Hashable) -> Copula:
+        """Return the fitted copula of two columns.
+
+        Args:
+            first, second: the columns' names or positions. A vine's first tree must join them.
+
+        Returns:
+            A bivariate `Copula`.
+
+        >>> import copula_mmd as cm
+        >>> fit = cm.fit(cm.Clayton(2, d=3).rvs(500, rng=0), "clayton", method="itau")
+        >>> round(fit.pair(0, 2).tau, 1)
+        0.5
+        """
+        return self.copula.pair(first, second)
+
+    def confidence_interval(
+        self,
+        level: float = DEFAULT_INTERVAL.level,
+        *,
+        method: str = DEFAULT_INTERVAL.method,
+        parameter: str = "tau",
+        resamples: int = DEFAULT_INTERVAL.resamples,
+        subsample_size: int | None = None,
+        rng: Seed = None,
+    ) -> Interval:
+        """Return a confidence interval for τ or for a parameter.
+
+        Args:
+            level: the confidence level, between 0 and 1.
+            method: "asymptotic", "bootstrap" or "subsampling".
+            parameter: "tau", or a name in `parameters`.
+            resamples: the number of refits for the last two methods.
+            subsample_size: the number of rows in a subsample; by default n/log n.
+            rng: the seed of the resamples. None is a fixed seed.
+
+        Returns:
+            An `Interval`: (low, high), with a `note` if an end needs one.
+
+        >>> import copula_mmd as cm
+        >>> fit = cm.fit(cm.Gumbel(2).rvs(1000, rng=0), "gumbel")
+        >>> low, high = fit.confidence_interval(0.99, parameter="theta")
+        >>> 1.7 < low < 2 < high < 2.3
+        True
+        """
+        how = Intervals(level, method, resamples, subsample_size)
+        return self.result.interval(parameter, how, rng)
+
+    def goodness_of_fit(
+        self, *, resamples: int = 1000, rng: Seed = None, progress: OnProgress = None
+    ) -> GoodnessOfFit:
+        """Test whether the data come from the fitted family, by a parametric bootstrap of the MMD.
+
+        Args:
+            resamples: the number of samples that are drawn from the fit and fitted again.
+            rng: the seed of those samples. None is a fixed seed.
+            progress: a function that is called with (done, total) as the work goes on.
+
+        Returns:
+            A `GoodnessOfFit`, whose small `p_value` speaks against the family.
+
+        >>> import copula_mmd as cm
+        >>> fit = cm.fit(cm.Clayton(3).rvs(500, rng=0), "gumbel")
+        >>> fit.goodness_of_fit(resamples=99).p_value
+        0.01
+        """
+        return goodness_of(self.result, resamples, rng, progress)
+
     def joint(self, *, margins: Any = None, bounds: Any = None) -> "Joint":
-        """The copula with margins, which answers in the data's own units.
+        """Join the copula to a margin for each column, to answer in the data's own units.
 
         By default a margin is the column's own cdf with Pareto tails, less the cells set aside.
 
         Args:
             margins: SciPy laws by column. A frozen one is used as it is, and any other is fitted.
             bounds: (low, high) by column, which a default margin never passes.
-        """
-        from copula_mmd.joint.distribution import Joint
 
-        return Joint.of(self.result, margins, bounds)
+        Returns:
+            A `Joint`, which draws rows and gives probabilities, quantiles and return periods.
+
+        >>> import copula_mmd as cm
+        >>> fit = cm.fit(100 * cm.Gumbel(2).rvs(1000, rng=0), "gumbel")
+        >>> round(fit.joint(bounds={0: (0, 100)}).quantile(0, 0.99))
+        99
+        """
+        from copula_mmd.joint.distribution import joint_of
+
+        return joint_of(self.result, margins, bounds)
 
     def plot(self, ax: "Axes | None" = None, *, pair: Pair = None) -> "Axes":
-        """Draw the data over the fitted contours, with the suspect rows marked."""
+        """Draw the data over the fitted contours, with the suspect rows marked.
+
+        Args:
+            ax: the Matplotlib axes to draw on; by default those of a new figure.
+            pair: the two columns to show, if there are more.
+
+        Returns:
+            The axes.
+
+        >>> import copula_mmd as cm
+        >>> ax = cm.fit(cm.Gumbel(2).rvs(200, rng=0), "gumbel").plot()
+        """
         from copula_mmd.display import plots
 
         return plots.draw(plots.data_and_contours, self.result.subject(pair), ax, pair)
 
     def plot_criterion(self, ax: "Axes | None" = None, *, pair: Pair = None) -> "Axes":
-        """Draw MMD² over τ."""
+        """Draw MMD² as a function of τ.
+
+        Args:
+            ax, pair: as in `plot`.
+
+        Returns:
+            The axes.
+
+        >>> import copula_mmd as cm
+        >>> ax = cm.fit(cm.Gumbel(2).rvs(200, rng=0), "gumbel").plot_criterion()
+        """
         from copula_mmd.display import plots
 
         return plots.draw(plots.criterion, self.result.subject(pair), ax, pair)
 
     def plot_bandwidth(self, ax: "Axes | None" = None, *, pair: Pair = None) -> "Axes":
-        """Draw the MMD estimate of τ over γ, beside the estimates that need no γ."""
+        """Draw the MMD estimate of τ as a function of γ, beside the estimates that need no γ.
+
+        Args:
+            ax, pair: as in `plot`.
+
+        Returns:
+            The axes.
+
+        >>> import copula_mmd as cm
+        >>> ax = cm.fit(cm.Gaussian(0.5).rvs(200, rng=0), "gaussian").plot_bandwidth()
+        """
         from copula_mmd.display import plots
 
         return plots.draw(plots.bandwidth, self.result.subject(pair), ax, pair)
 
     def summary(self) -> str:
-        """The fit as a table in plain text."""
+        """Describe the fit: its estimates, their uncertainty, and the rows that were set aside.
+
+        Returns:
+            A table with notes, in plain text.
+
+        >>> import copula_mmd as cm
+        >>> fit = cm.fit(cm.Gumbel(2).rvs(200, rng=0), "gumbel")
+        >>> fit.summary().splitlines()[0]
+        'The gumbel copula, fitted by reweighted to 200 rows of 2 columns'
+        """
         return self._report().text()
 
     def _report(self) -> Report:
+        if isinstance(self.result, VineResult):
+            return vine_summary.of_vine(self.result)
         if isinstance(self.result, NonparametricResult):
             return vine_summary.of_nonparametric(self.result)
         return summaries.of_result(self.result)
 
     def to_json(self, *, uncertainty: bool = True) -> str:
-        """The fit without its data. `uncertainty` adds the errors and the 95% intervals."""
-        if isinstance(self.result, NonparametricResult):
-            from copula_mmd.vine.saving import dumps
+        """Save the fit without its data.
 
-            return dumps(self.result, uncertainty)
-        return saving.dumps(self.result, uncertainty)
+        Args:
+            uncertainty: whether to add the standard errors and the default 95% intervals.
+
+        Returns:
+            The JSON text that `Fit.from_json` loads.
+
+        >>> import json, copula_mmd as cm
+        >>> json.loads(cm.fit(cm.Gumbel(2).rvs(200, rng=0), "gumbel").to_json())["family"]
+        'gumbel'
+        """
+        from copula_mmd.fits import saving  # Only saving and loading need pydantic.
+        from copula_mmd.vine import saving as vine_saving
+
+        if isinstance(self.result, FamilyResult):
+            return saving.dumps(self.result, uncertainty)
+        return vine_saving.dumps(self.result, uncertainty)
 
     @classmethod
     def from_json(cls, text: str | bytes, *, family: type[Copula] | None = None) -> "Fit":
-        """Load what `to_json` wrote. What needs the data then raises `NotApplicable`.
+        """Load a saved fit.
 
-        Code is never saved, so a fit of your own family needs that `family` again.
+        Args:
+            text: what `to_json` returned, or what `copula-mmd fit --json` printed.
+            family: the class of a family of your own, since code is never saved. A vine takes a
+                list of classes too.
+
+        Returns:
+            A `Fit` or a `VineFit`. Its members that need the data raise `NotApplicable`.
+
+        >>> import copula_mmd as cm
+        >>> fit = cm.fit(cm.Gumbel(2).rvs(200, rng=0), "gumbel")
+        >>> cm.Fit.from_json(fit.to_json()).copula == fit.copula
+        True
         """
-        from copula_mmd.fits.documents import parsed  # Only loading needs pydantic.
-        from copula_mmd.fits.loading import loads
+        from copula_mmd.fits import documents, saving
+        from copula_mmd.vine import saving as vine_saving
 
-        if parsed(text).get("format") == saving.VINE_FORMAT:
-            from copula_mmd.vine import saving as vine_saving
-
-            saved = vine_saving.loads(text, family)
-            return VineFit(saved) if isinstance(saved, VineResult) else cls(saved)
-        return cls(loads(text, family))
+        document = documents.parsed(text)
+        is_vine = document.get("format") == saving.VINE_FORMAT
+        result = vine_saving.loads(document, family) if is_vine else saving.loads(document, family)
+        return VineFit(result) if isinstance(result, VineResult) else Fit(result)
 
     def to_pyvinecopulib(self) -> Any:
-        """The fitted copula as a `pyvinecopulib.Bicop`, or a vine as a `Vinecop`."""
+        """Convert the fitted copula for pyvinecopulib.
+
+        Returns:
+            A `Bicop`, or for a vine a `Vinecop`.
+
+        >>> import copula_mmd as cm
+        >>> cm.fit(cm.Gumbel(2).rvs(200, rng=0), "gumbel").to_pyvinecopulib().family.name
+        'gumbel'
+        """
         return to_pyvinecopulib(self.copula)
 
     def _repr_html_(self) -> str:
@@ -279,18 +406,25 @@ class Fit:
     def __repr__(self) -> str:
         d = len(self.columns)
         model = f"{self.family} rotated {self.rotation}" if self.rotation else self.family
-        size = f"tau={self.tau:.4f}" if d == 2 else f"d={d}"
+        size = f"tau={self.tau:.4f}" if d == 2 and not isinstance(self, VineFit) else f"d={d}"
         return f"<Fit of {model} by {self.method}: {size}, n={self.n}, {self.status}>"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class VineFit(Fit):
-    """A `Fit` whose copula is a `Vine`. Its errors and intervals take a bootstrap, on first use."""
+    """A `Fit` whose copula is a `Vine`. Its errors and intervals take a bootstrap, on first use.
+
+    >>> import copula_mmd as cm
+    >>> fit = cm.fit(cm.Frank(8, d=3).rvs(200, rng=0), "vine", families=["frank"], truncation=1)
+    >>> [edge.copula.family.name for edge in fit.copula.edges]
+    ['frank', 'frank']
+    """
 
     result: VineResult
 
     @property
     def copula(self) -> Vine:
+        """The fitted vine."""
         return self.result.copula
 
     def confidence_interval(
@@ -304,9 +438,22 @@ class VineFit(Fit):
         rng: Seed = None,
         progress: OnProgress = None,
     ) -> Interval:
-        """The percentile interval for "tau" or one of `parameters`. `progress` gets (done, total).
+        """Return a bootstrap percentile interval for every pair's τ, or for a parameter.
 
         Each resample is ranked anew, and all its trees are fitted with the chosen families.
+
+        Args:
+            level, parameter, resamples, rng: as in `Fit.confidence_interval`.
+            method, subsample_size: a vine has only "bootstrap", which takes no subsamples.
+            progress: a function that is called with (done, total) as the work goes on.
+
+        Returns:
+            An `Interval`: (low, high), with a `note` if the rows count as a time series.
+
+        >>> import copula_mmd as cm
+        >>> fit = cm.fit(cm.Frank(8, d=3).rvs(200, rng=0), "vine", families=["frank"])
+        >>> fit.confidence_interval(0.8, resamples=9).low.shape
+        (3, 3)
         """
         how = Intervals(level, method, resamples, subsample_size)
         if how.method != "bootstrap":
@@ -314,7 +461,19 @@ class VineFit(Fit):
         return self.result.interval(parameter, how, rng, progress)
 
     def plot(self, ax: "Axes | None" = None, *, pair: Pair = None, tree: int = 1) -> "Axes":
-        """Draw one tree, or the data of a `pair` that the first tree joins."""
+        """Draw one tree of the vine, or the data of one pair of columns.
+
+        Args:
+            ax: the Matplotlib axes to draw on; by default those of a new figure.
+            pair: two columns that the first tree joins, to draw as `Fit.plot` does.
+            tree: the number of the tree, from 1.
+
+        Returns:
+            The axes.
+
+        >>> import copula_mmd as cm
+        >>> ax = cm.fit(cm.Frank(8, d=3).rvs(200, rng=0), "vine", families=["frank"]).plot()
+        """
         from copula_mmd.vine import trees
 
         if pair is not None:
@@ -322,21 +481,36 @@ class VineFit(Fit):
         return trees.draw_tree(self.copula, integer_in("tree", tree, 1, len(self.copula.trees)), ax)
 
     def plot_trees(self, count: int = 3) -> "Figure":
-        """Draw the first few trees side by side."""
+        """Draw the first few trees side by side.
+
+        Args:
+            count: the most trees to draw, up to 12.
+
+        Returns:
+            A new Matplotlib figure.
+
+        >>> import copula_mmd as cm
+        >>> fit = cm.fit(cm.Frank(8, d=3).rvs(200, rng=0), "vine", families=["frank"])
+        >>> figure = fit.plot_trees(2)
+        """
         from matplotlib import pyplot
 
         from copula_mmd.vine import trees
 
         return trees.draw_trees(self.copula, integer_in("count", count, 1, 12), pyplot.figure)
 
-    def _report(self) -> Report:
-        return vine_summary.of_vine(self.result)
-
     def to_json(self, *, uncertainty: bool = False) -> str:
-        """The fit without its data. `uncertainty` adds τ's bootstrap errors and intervals."""
-        from copula_mmd.vine.saving import dumps  # Only this needs pydantic.
+        """Save the fit without its data.
 
-        return dumps(self.result, uncertainty)
+        Args:
+            uncertainty: whether to add τ's standard errors and intervals, which take a bootstrap.
 
-    def __repr__(self) -> str:
-        return f"<Fit of vine by {self.method}: d={self.copula.d}, n={self.n}, {self.status}>"
+        Returns:
+            The JSON text that `Fit.from_json` loads.
+
+        >>> import copula_mmd as cm
+        >>> fit = cm.fit(cm.Frank(8, d=3).rvs(200, rng=0), "vine", families=["frank"])
+        >>> cm.Fit.from_json(fit.to_json()).copula == fit.copula
+        True
+        """
+        return super().to_json(uncertainty=uncertainty)

@@ -1,1 +1,1 @@
-"""What is known of one fit: its estimates, intervals, test, summary and saved form."""
+"""The result of one fit: its estimates, intervals, test, summary and saved form."""

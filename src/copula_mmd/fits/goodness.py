@@ -17,17 +17,24 @@ from copula_mmd.pace import OnProgress
 
 @dataclass(frozen=True)
 class GoodnessOfFit:
-    """A small p-value says that the data do not come from the fitted family."""
+    """The outcome of `Fit.goodness_of_fit`. A small p-value speaks against the fitted family.
+
+    >>> import copula_mmd as cm
+    >>> test = cm.fit(cm.Clayton(3).rvs(500, rng=0), "gumbel").goodness_of_fit(resamples=99)
+    >>> test.p_value, test.n, test.method
+    (0.01, 500, 'mmd')
+    """
 
     statistic: float
     """n MMD² between the data and the fit by `method`."""
     p_value: float
     p_value_mcse: float
+    """The Monte Carlo standard error of the p-value."""
     resamples: int
     n: int
-    """The rows tested. Of a series, these are rows far enough apart to be independent."""
+    """The number of rows tested. A series gives only rows far enough apart to be independent."""
     method: str
-    """The fit's own, but mmd for reweighted, whose default is tested with the errors included."""
+    """The method that was tested: the fit's own, but mmd in place of reweighted."""
 
 
 def tests_every_row(result: Result) -> bool:

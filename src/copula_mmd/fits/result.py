@@ -1,7 +1,7 @@
 """The computations behind a `Fit`. All but the estimate itself is computed on first use."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -51,10 +51,10 @@ class Description:
     omitted: int
     columns: tuple[Hashable, ...]
     ties: str
-    is_rounded: bool
+    rounded: bool
     """Whether any column's ties counted as intervals."""
-    is_weighted: bool
-    is_series: bool
+    weighted: bool
+    serial_dependence: bool
     """Whether the standard errors allow for serial dependence."""
 
 
@@ -72,8 +72,6 @@ class Result(ABC):
 
     rotation = 0
     default_interval: ClassVar[Intervals] = DEFAULT_INTERVAL
-    _screened: Screened | None = None
-    _estimates: Estimates | None = None
 
     @classmethod
     def restored(cls, **saved: Any) -> Self:
@@ -84,17 +82,16 @@ class Result(ABC):
 
     @property
     def has_data(self) -> bool:
-        return self._screened is not None
+        return "screened" in vars(self)
 
-    @property
+    @cached_property
     def screened(self) -> Screened:
-        if self._screened is None:
-            raise NotApplicable(
-                "This needs the data, and a fit loaded from JSON has only what was saved: the "
-                "estimates and, as a rule, their standard errors and default 95% intervals. Fit "
-                "the data again."
-            )
-        return self._screened
+        """The data with their suspects. A fit sets them, and a loaded result has none."""
+        raise NotApplicable(
+            "This needs the data, and a fit loaded from JSON has only what was saved: the "
+            "estimates and, as a rule, their standard errors and default 95% intervals. Fit the "
+            "data again."
+        )
 
     @property
     def dataset(self) -> Dataset:
@@ -113,19 +110,18 @@ class Result(ABC):
             data.omitted,
             data.columns,
             data.ties,
-            is_rounded=self.samples.is_coarse,
-            is_weighted=data.samples.weights is not None,
-            is_series=data.serial is not None,
+            rounded=self.samples.is_coarse,
+            weighted=data.samples.weights is not None,
+            serial_dependence=data.serial is not None,
         )
 
-    @property
+    @cached_property
     def estimates(self) -> Estimates:
-        if self._estimates is None:
-            raise NotApplicable(
-                "This needs one parametric family, which a vine or a nonparametric copula lacks. "
-                "Fit a family by its name."
-            )
-        return self._estimates
+        """The estimator and its estimate. Only a `FamilyResult` sets them."""
+        raise NotApplicable(
+            "This needs one parametric family, which a vine or a nonparametric copula lacks. "
+            "Fit a family by its name."
+        )
 
     @property
     def model(self) -> Model:
@@ -180,7 +176,7 @@ class Result(ABC):
 
     @property
     def serial_notes(self) -> list[str]:
-        return [SERIAL_NOTE] if self.description.is_series else []
+        return [SERIAL_NOTE] if self.description.serial_dependence else []
 
     def interval(
         self, parameter: str, how: Intervals, rng: Seed = None, progress: OnProgress = None
@@ -214,13 +210,9 @@ class Result(ABC):
             return tau_ends(self.samples, self._tau_estimates, self.taus, how, rng)
         return how.ends(self.samples, self.estimates, parameter, [seeded_generator(rng)])[:, 0]
 
-    def refitted(self, samples: Samples, rng: np.random.Generator) -> Copula | None:
-        """Return the same model's copula for other samples, or None if they have no fit."""
-        copula = self._refitted(samples, rng) if samples.varies[0] else None
-        return copula and copula.with_columns(self.dataset.columns)
-
     @abstractmethod
-    def _refitted(self, samples: Samples, rng: np.random.Generator) -> Copula | None: ...
+    def refits(self, samples: Samples, rng: np.random.Generator) -> Iterator[Copula | None]:
+        """Yield the same model's copula for each sample of a batch, or None if it has no fit."""
 
     @cached_property
     def groups(self) -> tuple[Finding, ...]:
@@ -231,7 +223,7 @@ class Result(ABC):
     def _tau_without(self, group: Group) -> Any:
         """Return the same model's τ without a group, or Kendall's if the model then has none."""
         rest = without(self.screened.samples, group)
-        copula = self.refitted(rest, seeded_generator(None))
+        (copula,) = self.refits(rest, seeded_generator(None))
         taus = np.full(len(self.taus), np.nan) if copula is None else _pair_taus(copula)
         if np.abs(taus).max() <= 1e-6:  # The sign has turned, and the rotation cannot follow.
             taus = _pair_taus(Estimator.kendall(rest.d).fit(rest.for_fitting).copula())
@@ -250,10 +242,8 @@ class Result(ABC):
 class FamilyResult(Result):
     """The fit of one parametric family."""
 
-    def __init__(
-        self, estimates: Estimates, screened: Screened | None, warnings: tuple[str, ...]
-    ) -> None:
-        self._estimates, self._screened, self.warnings = estimates, screened, warnings
+    def __init__(self, estimates: Estimates, screened: Screened, warnings: tuple[str, ...]) -> None:
+        self.estimates, self.screened, self.warnings = estimates, screened, warnings
         self.family = estimates.model.family.name
         self.rotation = estimates.model.rotation
         self.method = estimates.estimator.method.name
@@ -325,10 +315,19 @@ class FamilyResult(Result):
         low, high = (self.by_pair(end) if is_by_pair else float(end[0]) for end in ends)
         return noted_interval(low, high, notes + self.serial_notes)
 
-    def _refitted(self, samples: Samples, rng: np.random.Generator) -> Copula | None:
+    def refits(self, samples: Samples, rng: np.random.Generator) -> Iterator[Copula | None]:
+        if not samples.varies.any():
+            yield from [None] * samples.replicates
+            return
         # Independence estimates nothing, so its refit is a Gaussian copula by Kendall's τ.
-        estimates = self._tau_estimates.estimator.fit(samples.for_fitting, rngs=[rng])
-        return None if np.isnan(estimates.coordinates).any() else estimates.copula()
+        estimator = self._tau_estimates.estimator
+        estimates = estimator.fit(samples.for_fitting, rngs=[rng] * samples.replicates)
+        for x in estimates.coordinates:
+            yield (
+                None
+                if np.isnan(x).any()
+                else estimates.model.copula(x).with_columns(self.dataset.columns)
+            )
 
 
 def tau_ends(

@@ -1,4 +1,4 @@
-"""What a fit says about itself."""
+"""The summary of a fit, and the parts of it that the command's reports share."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -19,7 +19,7 @@ from copula_mmd.outliers.findings import Finding, counted
 
 _MOST_FINDINGS = 8
 _MOST_GROUPS = 3
-"""Each costs a fit."""
+"""Each group that is shown costs a fit."""
 _MOST_NAMED_COLUMNS = 8
 
 
@@ -33,7 +33,7 @@ def of_result(result: Result) -> Report:
     notes += [f"Status: {result.status}.", *boundary_notes(result), *ties_notes(data)]
     # A matrix's standard errors can take long, which a display should not start.
     rows, more = _matrix_rows(result) if result.model.has_matrix else _parameter_rows(result)
-    with suppress(NotApplicable):  # A loaded fit has no data.
+    if result.has_data:
         if is_reweighted:
             more += _beside_mmd(result)
         more += screening_notes(result)
@@ -55,19 +55,19 @@ def screening_notes(
     `option` spells a rule of `set_aside`, and `where` the place of some rows in a file.
     """
 
-    def told(finding: Finding) -> str:
+    def described(finding: Finding) -> str:
         return f"{finding}, in {where(finding.rows)}." if where else f"{finding}."
 
     findings, groups = result.screened.findings, result.groups
     notes = [_screening_line(result, option)]
     verb = "Set aside" if result.screened.leaves_out else "Suspect"
-    notes += [f"{verb}: {told(finding)}" for finding in findings[:_MOST_FINDINGS]]
-    notes += [f"Kept: {told(x)} {_effect(result, x)}" for x in groups[:_MOST_GROUPS]]
+    notes += [f"{verb}: {described(finding)}" for finding in findings[:_MOST_FINDINGS]]
+    notes += [f"Kept: {described(x)} {_effect(result, x)}" for x in groups[:_MOST_GROUPS]]
     if lone := result.screened.lone_errors:
         notes.append(f"Set aside: {counted(lone, 'gross error')} in rows with no other value.")
     if more := len(findings[_MOST_FINDINGS:]) + len(groups[_MOST_GROUPS:]):
         notes.append(f"Not shown: {counted(more, 'smaller set')} of rows.")
-    if result.description.is_weighted:
+    if result.description.weighted:
         effective = effective_rows(result.dataset.samples.shares[0])
         notes.append(
             f"The weights amount to {effective:,.0f} equal rows. The estimates and the shares of "
@@ -147,14 +147,14 @@ def _given(result: Result, name: str) -> str:
 
 
 def plain(values: Any) -> Any:
-    """A number or nested lists, with null for NaN, which JSON lacks."""
+    """Return a number or nested lists, with null for NaN, which JSON lacks."""
     if values is None:
         return None
     return np.where(np.isfinite(values), values, np.array(None)).tolist()
 
 
 def estimates_of(result: Result) -> dict[str, Any]:
-    """`theta` and `df` repeat two of the parameters, for programs that read only those."""
+    """Return the estimates for JSON. `theta` and `df` are repeated for programs that read them."""
     parameters = {name: plain(value) for name, value in result.copula.parameters.items()}
     return {
         "tau": plain(result.by_pair(result.taus)),
@@ -174,9 +174,9 @@ def data_name(data: Description) -> str:
     has_names = data.columns != tuple(range(d)) and d <= _MOST_NAMED_COLUMNS
     columns = ", ".join(map(str, data.columns)) if has_names else f"{d} columns"
     cause = "a missing value" if d == 2 else "missing values"
-    cause += " or a weight of 0" if data.is_weighted else ""
+    cause += " or a weight of 0" if data.weighted else ""
     omitted = f" ({data.omitted:,} left out for {cause})" if data.omitted else ""
-    return f"{data.n:,} {'weighted rows' if data.is_weighted else 'rows'} of {columns}{omitted}"
+    return f"{data.n:,} {'weighted rows' if data.weighted else 'rows'} of {columns}{omitted}"
 
 
 def kernel_note(kernel: Kernel) -> str:
@@ -184,11 +184,11 @@ def kernel_note(kernel: Kernel) -> str:
 
 
 def ties_notes(data: Description) -> list[str]:
-    return ["Tied values count as intervals of ranks."] if data.is_rounded else []
+    return ["Tied values count as intervals of ranks."] if data.rounded else []
 
 
 def boundary_notes(result: Result) -> list[str]:
-    """Which parameter is at an end of its range, and what that means."""
+    """Return a note on each parameter that is at an end of its range."""
     model, values = result.model, result.copula.parameters
     at_end = model.at_boundary(result.estimates.coordinates)[0]
     names = list(model.family.parameters)

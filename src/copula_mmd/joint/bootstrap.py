@@ -1,4 +1,4 @@
-"""The percentile interval of a function over refitted models, which suits any scale."""
+"""The bootstrap percentile interval for a function of a joint model."""
 
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
@@ -8,20 +8,20 @@ from scipy.special import ndtr, ndtri, stdtrit
 
 from copula_mmd.data.serial import Serial
 from copula_mmd.errors import InputError, integer_in, number_in, real_array, shown
-from copula_mmd.fits.interval import SERIAL_NOTE, Interval
+from copula_mmd.fits.interval import SERIAL_NOTE, Interval, noted_interval
 from copula_mmd.inference.intervals import MAX_RESAMPLES
 from copula_mmd.numerics import Array
 from copula_mmd.pace import OnProgress, paced_resamples
 
-Model = TypeVar("Model")
+T = TypeVar("T")
 
 MOST_FAILED = 0.2
 
 
 def interval(
-    model: Model,
-    refitted: Callable[[int], Iterator[Model | None]],
-    function: Callable[[Model], Any],
+    model: T,
+    refitted: Callable[[int], Iterator[T | None]],
+    function: Callable[[T], Any],
     level: float,
     resamples: int,
     serial: Serial | None,
@@ -62,9 +62,7 @@ def interval(
     if failures:
         notes.append(f"{len(failures)} of {count} resamples gave no value. {failures[0]}")
     low, high = _ends(np.array(found), float(reach))
-    ends = Interval(_like(estimate, low), _like(estimate, high))
-    ends.note = " ".join(notes) or None
-    return ends
+    return noted_interval(_like(estimate, low), _like(estimate, high), notes)
 
 
 def _ends(found: Array, reach: float) -> Array:
@@ -81,7 +79,7 @@ def _numbers(value: Any) -> Array:
     return real_array(value, "The function must return numbers")
 
 
-def _value(function: Callable[[Model], Any], model: Model | None) -> Array:
+def _value(function: Callable[[T], Any], model: T | None) -> Array:
     if model is None:
         raise InputError("A column was constant, or a margin could not be fitted.")
     value = _numbers(function(model))

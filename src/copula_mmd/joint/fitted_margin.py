@@ -50,7 +50,7 @@ class FittedMargin(Margin):
     lower: Tail | None
     upper: Tail | None
     lattice: Lattice | None
-    is_discrete: bool
+    discrete: bool
 
     @classmethod
     def of(cls, x: Array, weights: Array, form: Form, rows: float) -> Self:
@@ -171,11 +171,11 @@ class FittedMargin(Margin):
         level, half = np.asarray(x), 0.0
         if self.lattice:
             level, half = self.lattice.nearest(x), self.lattice.step / 2
-            if self.is_discrete and abs(level - x) > 1e-3 * half:
+            if self.discrete and abs(level - x) > 1e-3 * half:
                 return None
         low = float(self._unrounded_score(level - half, or_equal=bool(self.lattice)))
         high = float(self._unrounded_score(level + half))
-        is_scale = self.is_discrete and not self.lattice
+        is_scale = self.discrete and not self.lattice
         if low >= high and (is_scale or np.isinf(low)):
             return None
         return min(low, high), high

@@ -36,19 +36,19 @@ class Margin(ABC):
         """Return the scores of P(X < x) and P(X ≤ x), or None if X never takes this value."""
 
     def cdf(self, x: ArrayLike) -> Any:
-        """P(X ≤ x)."""
+        """Return P(X ≤ x)."""
         return ndtr(self.score(_numbers(x)))
 
     def sf(self, x: ArrayLike) -> Any:
-        """P(X > x)."""
+        """Return P(X > x)."""
         return ndtr(-self.score(_numbers(x)))
 
     def ppf(self, p: ArrayLike) -> Any:
-        """The inverse of `cdf`."""
+        """Return the least x whose `cdf` reaches p."""
         return self.value(ndtri(_chances(p)))[()]
 
     def isf(self, p: ArrayLike) -> Any:
-        """The inverse of `sf`."""
+        """Return the least x whose `sf` is at most p."""
         return self.value(-ndtri(_chances(p)))[()]
 
 
@@ -73,6 +73,8 @@ def _has(law: Any, methods: tuple[str, ...]) -> bool:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LawMargin(Margin):
+    """A frozen SciPy law, or a random variable such as `stats.Normal()`."""
+
     law: Any
 
     def __post_init__(self) -> None:

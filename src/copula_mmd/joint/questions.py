@@ -42,6 +42,8 @@ def by_position(what: str, values: ByColumn, columns: tuple[Hashable, ...]) -> d
 
 @dataclass(frozen=True)
 class Given:
+    """The given values and ranges, in the data's units and as a `condition` on the scores."""
+
     condition: Condition
     values: dict[int, float]
     """The columns that were given one value."""
@@ -50,6 +52,8 @@ class Given:
 
 @dataclass(frozen=True)
 class Questions:
+    """Checks a user's limits and given values, and turns them into normal scores."""
+
     columns: tuple[Hashable, ...]
     margins: tuple[Margin, ...]
 

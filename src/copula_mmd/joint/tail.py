@@ -16,7 +16,7 @@ from copula_mmd.numerics import Array, log_of
 SHAPE_PRIOR = (0.1, 0.4)
 """The mean and standard deviation of ξ, which steady it where the tail has few values."""
 _SPREAD_OF_DRAWS = 1.0
-"""That standard deviation for an interval, which must also hold a tail that the prior doubts."""
+"""The standard deviation of ξ's prior in an interval, which must also hold a very heavy tail."""
 
 # log(1 + ξ max(y)/σ). It steps over 0, where the formulas are 0/0.
 _GRID = np.linspace(-14.05, 29.95, 441)

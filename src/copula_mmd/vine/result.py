@@ -1,5 +1,6 @@
 """The computations behind the fit of a vine, and of the nonparametric copula."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -20,8 +21,7 @@ from copula_mmd.models import Copula, Nonparametric
 from copula_mmd.numerics import Array, Seed
 from copula_mmd.outliers.screened import Screened
 from copula_mmd.pace import OnProgress, paced_resamples
-from copula_mmd.vine import Edge, Vine
-from copula_mmd.vine import likelihood
+from copula_mmd.vine import Edge, Vine, likelihood
 from copula_mmd.vine.edge_data import EdgeData
 from copula_mmd.vine.growth import GAUSSIAN_PAIR, PairControls, model_of, refit_vine
 
@@ -50,7 +50,7 @@ class VineResult(Result):
     def __init__(
         self, vine: Vine, screened: Screened, rows: EdgeData, controls: PairControls
     ) -> None:
-        self.copula, self._screened = vine.with_columns(screened.data.columns), screened
+        self.copula, self.screened = vine.with_columns(screened.data.columns), screened
         self._rows, self._controls = rows, controls
         self.method, self.warnings = rows.method, screened.data.warnings
 
@@ -110,8 +110,8 @@ class VineResult(Result):
             if progress:
                 progress(done, count)
             rows = resampled_rows(data.samples, 1, generator, serial=data.serial)
-            vine = self.refitted(self.screened.samples.of_rows(rows), generator)
-            if not isinstance(vine, Vine):
+            (vine,) = self.refits(self.screened.samples.of_rows(rows), generator)
+            if vine is None:
                 continue
             values = vine.parameters
             if any(name not in values for name in names):  # A pair had no fit in this resample.
@@ -125,8 +125,13 @@ class VineResult(Result):
             self._default_resamples = resamples
         return resamples
 
-    def _refitted(self, samples: Samples, rng: np.random.Generator) -> Vine:
-        return refit_vine(EdgeData(samples, self.method), self._controls, self.copula)
+    def refits(self, samples: Samples, rng: np.random.Generator) -> Iterator[Vine | None]:
+        for sample in samples.each():
+            if sample.varies[0]:
+                vine = refit_vine(EdgeData(sample, self.method), self._controls, self.copula)
+                yield vine.with_columns(self.copula.columns)
+            else:
+                yield None
 
     def _estimator_for(self, pair: Pair) -> Estimator:
         """Return the estimator of two columns that the first tree joins."""
@@ -158,12 +163,8 @@ class NonparametricResult(Result):
     def __init__(
         self, copula: Nonparametric, screened: Screened, method: str, beaten: str | None = None
     ) -> None:
-        self.copula, self._screened = copula.with_columns(screened.data.columns), screened
+        self.copula, self.screened = copula.with_columns(screened.data.columns), screened
         self.method, self.warnings, self.beaten = method, screened.data.warnings, beaten
-
-    @property
-    def as_vine(self) -> Vine:
-        return Vine([[(0, 1, (), self.copula)]])
 
     @property
     def parameter_count(self) -> float:
@@ -171,16 +172,24 @@ class NonparametricResult(Result):
 
     @cached_property
     def log_likelihood(self) -> float:
-        return likelihood.log_likelihood(self.screened.samples, self.as_vine)
+        return likelihood.log_likelihood(self.screened.samples, as_vine(self.copula))
 
     @cached_property
     def kept(self) -> Kept:
         samples = self.screened.samples
         return Kept(samples.weights_in(0, 1), samples.counted[:, 0].T)
 
-    def _refitted(self, samples: Samples, rng: np.random.Generator) -> Copula | None:
-        is_enough = len(samples.rows_of(0, 1)) >= MIN_ROWS
-        return fit_nonparametric(samples.for_fitting) if is_enough else None
+    def refits(self, samples: Samples, rng: np.random.Generator) -> Iterator[Copula | None]:
+        for sample in samples.each():
+            if sample.varies[0] and len(sample.rows_of(0, 1)) >= MIN_ROWS:
+                yield fit_nonparametric(sample.for_fitting).with_columns(self.copula.columns)
+            else:
+                yield None
 
     def _estimator_for(self, pair: Pair) -> Estimator:
         return Estimator.of(GAUSSIAN_PAIR, self.method)
+
+
+def as_vine(copula: Copula) -> Vine:
+    """Return a vine as it is, and a bivariate copula as a vine of one edge."""
+    return copula if isinstance(copula, Vine) else Vine([[(0, 1, (), copula)]])

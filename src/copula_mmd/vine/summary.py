@@ -1,4 +1,4 @@
-"""The summary of a fitted vine, and of the nonparametric copula, which is a vine of one edge."""
+"""The summary of a fitted vine, and of the nonparametric copula."""
 
 from contextlib import suppress
 
@@ -22,7 +22,7 @@ def of_vine(result: VineResult) -> Report:
 
 
 def edges_of(vine: Vine, most: int | None, where_all_are: str) -> Report:
-    """The dependent pairs, tree by tree. If they are too many, the strongest."""
+    """Return a table of the dependent pairs, tree by tree, or of the `most` strongest."""
     dependent = [edge for edge in vine.edges if not edge.is_independent]
     strongest = set(sorted(dependent, key=lambda edge: -abs(edge.copula.tau))[:most])
     rows = [["pair", "tree", "family", "tau", "parameters"]]
@@ -51,7 +51,7 @@ def _notes(result: VineResult) -> list[str]:
     notes = []
     if omitted := result.description.omitted:
         notes.append(f"Rows left out, for missing values or a weight of 0: {omitted:,}.")
-    with suppress(NotApplicable):  # A saved fit has no data.
+    if result.has_data:
         notes += screening_notes(result)
     return [*notes, *result.warnings]
 
