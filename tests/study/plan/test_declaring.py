@@ -1,20 +1,21 @@
+import json
 from pathlib import Path
 
 import pytest
-from pydantic import ValidationError
 
 from copula_mmd.errors import InputError
-from copula_mmd.study.plan.check import check, default_figures
+from copula_mmd.study.plan.check import default_figures
 from copula_mmd.study.plan.load import load_study
 from copula_mmd.study.report.outputs import specification
-from copula_mmd.study.spec.reports import FIGURES, FigureSpec, FindingSpec
-from copula_mmd.study.spec.view import AXES
+from copula_mmd.study.spec.reports import FIGURES
 
-ROWS = [
-    dict.fromkeys(AXES) | {"family": family, "fitted_family": family, "n": 100} | estimator
-    for family, gamma in (("gaussian", 0.8), ("clayton", 0.4))
-    for estimator in ({"method": "cml"}, {"method": "mmd", "scale": "normal", "gamma": gamma})
-]
+DATA = "{family: [gaussian, clayton], tau: 0.5, n: 100}"
+ESTIMATORS = "{method: [cml, mmd]}"
+
+
+def planned(folder, data=DATA, estimators=ESTIMATORS, **reports):
+    lines = [f"{kind}: {json.dumps({'f': keys})}" for kind, keys in reports.items()]
+    return folder.plan("\n".join([f"data: {data}", f"estimators: {estimators}", *lines]))
 
 
 @pytest.mark.parametrize(
@@ -33,9 +34,9 @@ ROWS = [
         ({"x": "gamma", "where": {"method": "cml"}}, "gamma does not apply"),
     ],
 )
-def test_a_mistake_in_a_figure_is_named(keys, message):
-    with pytest.raises((ValidationError, InputError), match=message):
-        check({"figures": {"f": FigureSpec.model_validate({"x": "n", "y": "mse"} | keys)}}, ROWS)
+def test_a_mistake_in_a_figure_is_named(folder, keys, message):
+    with pytest.raises(InputError, match=f"line 3: .*{message}"):
+        planned(folder, figures={"x": "n", "y": "mse"} | keys)
 
 
 @pytest.mark.parametrize(
@@ -48,37 +49,60 @@ def test_a_mistake_in_a_figure_is_named(keys, message):
         ({"kind": "ratio", "of": {"method": "itau"}, "against": {}}, "findings.f.of"),
     ],
 )
-def test_a_mistake_in_a_finding_is_named(keys, message):
-    with pytest.raises((ValidationError, InputError), match=message):
-        check(
-            {"findings": {"f": FindingSpec.model_validate({"claim": "", "below": 1} | keys)}}, ROWS
-        )
+def test_a_mistake_in_a_finding_is_named(folder, keys, message):
+    with pytest.raises(InputError, match=f"line 3: .*{message}"):
+        planned(folder, findings={"claim": "", "below": 1} | keys)
 
 
-def test_a_figure_as_people_type_it_reaches_its_job_unchanged():
+def test_a_figure_as_people_type_it_reaches_its_job_unchanged(folder):
     where = {"Family": "Clayton", "n": {"from": "1e2"}, "scale": ["normal", None]}
-    figures = {"f": FigureSpec.model_validate({"x": "N", "y": "RMSE", "where": where})}
-    check({"figures": figures}, ROWS)
+    planned(folder, figures={"x": "N", "y": "RMSE", "where": where})
+    figures = load_study(folder.root).scenarios["s"].figures
     assert (figures["f"].x, figures["f"].y) == ("n", ["rmse"])
     assert FIGURES.validate_json(specification(figures)) == figures
 
 
-def test_default_figures_follow_the_longest_axis_and_not_a_default_bandwidth():
-    assert default_figures(ROWS)["rmse"].x == "family"
-    grid = [row | {"n": n, "epsilon": x} for row in ROWS for n in (1, 2, 3) for x in (0, 0.1)]
-    assert {name: x.x for name, x in default_figures(grid).items()} == {"bias": "n", "rmse": "n"}
+def test_default_figures_follow_the_longest_axis_and_not_a_default_bandwidth(folder):
+    rows = planned(folder).rows()
+    assert len({row["gamma"] for row in rows} - {None}) == 2
+    assert default_figures(rows)["rmse"].x == "family"
+    grid = DATA.replace("100", "[10, 20, 30], contamination: uniform, epsilon: [0, 0.1]")
+    figures = default_figures(planned(folder, grid).rows())
+    assert {name: x.x for name, x in figures.items()} == {"bias": "n", "rmse": "n"}
 
 
-def test_a_plugins_parameter_is_an_axis_like_any_other():
-    rows = [*ROWS, *(ROWS[0] | {"method": "function", "trim": x} for x in (0.05, 0.1))]
-    assert default_figures(rows)["rmse"].x == "trim"
-    check({"figures": {"f": FigureSpec(kind="heatmap", x="n", y="trim", value="mse")}}, rows)
+def test_a_plugins_parameter_is_an_axis_like_any_other(folder):
+    folder.write("own.py", "def f(u, trim): return 0")
+    entries = f"[{ESTIMATORS}, {{function: 'own.py:f', params: {{trim: [0.05, 0.1]}}}}]"
+    heatmap = {"kind": "heatmap", "x": "n", "y": "trim", "value": "mse"}
+    plan = planned(folder, estimators=entries, figures=heatmap)
+    assert default_figures(plan.rows())["rmse"].x == "trim"
     for keys, message in [
         ({"color": "trimm"}, "Did you mean 'trim'"),
         ({"where": {"trim": 0.2}}, "It takes 0.05, 0.1"),
     ]:
         with pytest.raises(InputError, match=message):
-            check({"figures": {"f": FigureSpec(x="n", y="mse", **keys)}}, rows)
+            planned(folder, estimators=entries, figures={"x": "n", "y": "mse"} | keys)
+
+
+def test_a_test_without_a_level_has_the_default_one(folder):
+    code = """
+        def estimate(u):
+            return 0
+
+        def check(u):
+            found = 0.5
+
+            return {"p_value": found}
+    """
+    folder.write("own.py", code)
+    entries = """[
+        {method: mmd, measure: goodness-of-fit}, {function: "own.py:check"},
+        {method: cml}, {function: "own.py:estimate"}]"""
+    figure = {"x": "n", "y": "rejected", "where": {"level": 0.95}}
+    rows = planned(folder, estimators=entries, figures=figure).rows()
+    levels = {row["estimator"]: row["level"] for row in rows}
+    assert levels == {"mmd normal": 0.95, "own.check": 0.95, "cml": None, "own.estimate": None}
 
 
 def test_the_papers_scenarios_have_the_papers_size():

@@ -92,6 +92,17 @@ def test_other_names_get_the_arguments_in_order(folder):
     assert caller(folder, "estimate <- function(data, name) nrow(data) + nchar(name)")() == 8
 
 
+@pytest.fixture(scope="module")
+def evaluate(new_folder):
+    """Return what a function gives back whose body is this code. One R serves all such tests."""
+    folder = new_folder()
+    folder.write(
+        "r.R", "estimate <- function(u, code) eval(parse(text = code, encoding = 'UTF-8'))"
+    )
+    plugin = Plugin.find("r.R:estimate", folder.root, ESTIMATOR, ["code"])
+    return lambda code: plugin.given({"code": code}).call(folder.root, u=U)
+
+
 @pytest.mark.parametrize(
     ("result", "expected"),
     [
@@ -106,8 +117,8 @@ def test_other_names_get_the_arguments_in_order(folder):
         ("seq_len(1e5)", np.arange(1, 100_001)),
     ],
 )
-def test_results_become_floats_arrays_and_dicts(folder, result, expected):
-    found = caller(folder, f"estimate <- function(u) {result}")()
+def test_results_become_floats_arrays_and_dicts(evaluate, result, expected):
+    found = evaluate(result)
     np.testing.assert_equal(found, expected)
     assert type(found) is type(expected) or isinstance(expected, list)
 
@@ -122,9 +133,9 @@ def test_results_become_floats_arrays_and_dicts(folder, result, expected):
         ("factor(3)", "class factor"),
     ],
 )
-def test_a_result_that_is_no_numbers_is_named(folder, result, message):
+def test_a_result_that_is_no_numbers_is_named(evaluate, result, message):
     with pytest.raises(RError, match=message):
-        caller(folder, f"estimate <- function(u) {result}")()
+        evaluate(result)
 
 
 def test_each_replicate_has_its_own_seed_and_replays(folder):

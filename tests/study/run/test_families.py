@@ -7,8 +7,7 @@ import copula_mmd as cm
 from copula_mmd.models import COPULAS
 from copula_mmd.study.design.columns import PARAMETERS, SHAPES
 from copula_mmd.study.replay import replay
-from copula_mmd.study.spec.block import DataBlock
-from copula_mmd.study.spec.entry import EstimatorEntry
+from copula_mmd.study.spec.grids import DataBlock, EstimatorEntry
 
 MEMBERS = {
     "bb1": {"theta": 0.7, "delta": 1.5},

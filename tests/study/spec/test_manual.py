@@ -5,8 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from copula_mmd.study.spec.block import DataBlock
-from copula_mmd.study.spec.entry import EstimatorEntry
+from copula_mmd.study.spec.grids import DataBlock, EstimatorEntry
 from copula_mmd.study.spec.scenario import Scenario, Settings
 
 MANUAL = (Path(__file__).parents[3] / "config/README.md").read_text("utf-8")

@@ -9,7 +9,6 @@ import pytest
 from ruamel.yaml import YAML
 
 from copula_mmd.errors import InputError
-from copula_mmd.study.plan.load import load_study
 from copula_mmd.study.spec.scenario import json_schema
 
 CONFIG = Path(__file__).parents[3] / "config"
@@ -145,10 +144,10 @@ def test_the_committed_schema_is_that_of_the_models():
 
 def test_the_schema_accepts_the_shipped_scenarios_and_not_a_misspelt_one():
     validator = jsonschema.Draft202012Validator(json.loads(json_schema()))
-    names = load_study(CONFIG.parent).scenarios
-    assert names
-    for name in names:
-        validator.validate(YAML(typ="safe").load(CONFIG / "scenarios" / f"{name}.yaml"))
+    paths = list(CONFIG.glob("scenarios/*.yaml"))
+    assert paths
+    for path in paths:
+        validator.validate(YAML(typ="safe").load(path))
     assert not validator.is_valid(YAML(typ="safe").load(CLEAN.replace("clayton", "claiton")))
 
 

@@ -12,18 +12,11 @@ import numpy as np
 from copula_mmd.methods.correlation import matrix_of
 from copula_mmd.methods.model import TAILS
 from copula_mmd.numerics import Array
+from copula_mmd.study.design import sources
 from copula_mmd.study.design.columns import CELL, PARAMETERS, Params
 from copula_mmd.study.design.contamination import Contamination
 from copula_mmd.study.design.outlier_laws import SETTINGS
-from copula_mmd.study.design.sources import (
-    AnyFamily,
-    Generated,
-    Member,
-    OwnFamily,
-    Source,
-    class_of,
-    using,
-)
+from copula_mmd.study.design.sources import AnyFamily, Generated, Member, RealTable, Source
 from copula_mmd.study.files.fingerprint import digest
 from copula_mmd.study.plugins.arguments import written
 from copula_mmd.study.plugins.plugin import Plugin, finite_rows
@@ -31,7 +24,7 @@ from copula_mmd.study.plugins.plugin import Plugin, finite_rows
 STREAMS = ("data", "start", "solver", "interval", "test", "count", "outliers", "held-out")
 """Each use of random numbers has its own stream, so that none shifts another."""
 
-_SILENT = {"rotation": 0, "d": 2, "outlier_count": "fixed", "outlier_columns": "all"}
+_DEFAULTS = {"rotation": 0, "d": 2, "outlier_count": "fixed", "outlier_columns": "all"}
 
 
 @dataclass(frozen=True)
@@ -58,7 +51,7 @@ class Cell:
 
     @property
     def family(self) -> AnyFamily | None:
-        """None for a generator's rows, and a table's."""
+        """The true family. A generator's rows and a table's have none."""
         return self.source.family if isinstance(self.source, Member) else None
 
     @property
@@ -73,15 +66,15 @@ class Cell:
 
     @property
     def plugins(self) -> list[Plugin]:
-        """Those that its data and its truth need."""
-        own = self.family or self.source
-        truth = own.plugin if isinstance(own, OwnFamily | Generated) else None
-        density = own.logpdf if isinstance(own, Generated) else None
-        return [plugin for plugin in (truth, density, self.contamination.plugin) if plugin]
+        """The user's functions and families that its data and its truth need."""
+        own = [sources.plugin_of(self.family)]
+        if isinstance(self.source, Generated):
+            own = [self.source.plugin, self.source.logpdf]
+        return [plugin for plugin in (*own, self.contamination.plugin) if plugin]
 
     @cached_property
     def label(self) -> str:
-        """The cell's content in words, without defaults."""
+        """The cell's axes without their defaults, as in "family=frank tau=0.5 n=200 …"."""
         unsaid = "theta" if isinstance(self.family, str) else self.derived
         return _in_words(x for x in self._content if x[:2] != ("data", unsaid))
 
@@ -92,7 +85,7 @@ class Cell:
 
     @cached_property
     def _entropy(self) -> int:
-        """The seeds derive from the label, less what the cells that share draws differ in."""
+        """The cell's part of its seeds: a hash of its label, without the axes that are shared."""
         if self.margins:  # So the ranks are the same under any margins.
             return replace(self, margins=None)._entropy
         if not self.shared:
@@ -119,7 +112,7 @@ class Cell:
         content: list[tuple[str, str, object]] = [
             ("contamination" if name in ("contamination", *SETTINGS) else "data", name, value)
             for name, value in built_in.items()
-            if value != _SILENT.get(name) and value is not None
+            if value != _DEFAULTS.get(name) and value is not None
         ]
         content += [(owner, name, value) for (owner, name), value in self.params.items()]
         if self._uneven_taus:
@@ -155,9 +148,9 @@ class Cell:
         return () if isinstance(self.source, Member) else self.source.pair_taus
 
     def truth(self, estimand: str) -> float:
-        """NaN for what the cell's family lacks."""
+        """Return an estimand's true value, or NaN if the cell's family lacks it."""
         if estimand in TAILS and isinstance(self.source, Member):
-            with using(self.family):
+            with sources.using(self.family):
                 return self.source.copula.pair(0, 1).tail_dependence[TAILS.index(estimand)]
         return self.parameters.get(estimand, math.nan)
 
@@ -167,7 +160,7 @@ class Cell:
 
     @property
     def units(self) -> int:
-        """How many rows, or cells, ε is a share of."""
+        """The number of rows, or of single values, that ε is a share of."""
         return self.n * (self.columns_at_risk if self.contamination.is_cellwise else 1)
 
     @cached_property
@@ -177,41 +170,45 @@ class Cell:
 
     @cached_property
     def clean_identity(self) -> str:
-        """The same for cells whose clean rows are the same."""
+        """A hash that is the same for cells whose clean rows are the same."""
         return digest(self._entropy, self.source, self.tau, self.n, self.d, "n" in self.shared)
 
     def generator(self, seed: int, replicate: int, stream: str) -> np.random.Generator:
+        """Return one of a replicate's `STREAMS`. All random numbers of a study come from here."""
         key = (self._entropy, replicate, STREAMS.index(stream))
         return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=key))
 
     def sample(self, n: int, rng: np.random.Generator, root: Path) -> Array:
-        """Clean rows."""
-        if isinstance(self.source, Generated):
-            return self.source.rvs(n, self.d, self._given_tau, rng, root)
-        return self.source.rvs(n, rng)
+        """Return n clean rows."""
+        if isinstance(self.source, Member):
+            return self.source.rvs(n, rng)
+        if isinstance(self.source, RealTable):
+            return np.asarray(self.source.rows[rng.integers(len(self.source.rows), size=n)])
+        rows = self.source.plugin.call(root, n=n, d=self.d, rng=rng, **self._declared_truth)
+        return finite_rows(rows, (n, self.d), str(self.source))
 
     @property
-    def _given_tau(self) -> Array | float | None:
-        return matrix_of(self.pair_taus, self.d) if self._uneven_taus else self.tau
+    def _declared_truth(self) -> dict[str, object]:
+        """The arguments that a generator and its density may ask for."""
+        tau = matrix_of(self.pair_taus, self.d) if self._uneven_taus else self.tau
+        return {"tau": tau, "theta": self.parameters.get("theta")}
 
     @property
     def has_density(self) -> bool:
         if isinstance(self.source, Generated):
             return self.source.logpdf is not None
-        return self.family is not None and class_of(self.family).family.has_density
+        return self.family is not None and sources.class_of(self.family).family.has_density
 
     def logpdf(self, u: Array, root: Path) -> Array:
-        """The log-density of the clean rows' copula."""
+        """Return the log-density of the clean rows' copula."""
         if isinstance(self.source, Member):
-            with using(self.family):
+            with sources.using(self.family):
                 return self.source.copula.logpdf(u)
         assert isinstance(self.source, Generated)
         assert self.source.logpdf
         if u.min() < 0 or u.max() > 1:
             raise ValueError(f"a density needs rows in the unit cube, which {self.source} leaves")
-        value = self.source.logpdf.call(
-            root, u=u.copy(), tau=self._given_tau, theta=self.source.theta
-        )
+        value = self.source.logpdf.call(root, u=u.copy(), **self._declared_truth)
         return finite_rows(value, (len(u),), str(self.source.logpdf))
 
 

@@ -31,7 +31,7 @@ WORKING = (
     *("given_name", "measure", "value", "mcse", "baseline", "rival", "replicate"),
     *("shared_fits", "noise"),
 )
-"""What figures and findings add to a summary as they work. No param may have these names."""
+"""The columns that figures and findings add to a summary as they work."""
 
 ESTIMANDS = ("tau", *PARAMETERS, *TAILS)
 ALWAYS_STORED = ("tau", "theta")
@@ -105,7 +105,7 @@ DIFFERENCES = (*CELL, "estimator", "versus", "estimand", "replicates", *with_mcs
 Params = Mapping[tuple[str, str], Value]
 """Values by their owner and name."""
 
-_LENT: dict[str, dict[str, type]] = {
+_SHARED: dict[str, dict[str, type]] = {
     "data": dict.fromkeys(PARAMETERS, float),
     "contamination": dict.fromkeys(SETTINGS, float),
     "estimator": dict.fromkeys(("gamma", "alpha"), float)
@@ -115,7 +115,7 @@ _LENT: dict[str, dict[str, type]] = {
 
 _TAKEN = {*ESTIMATES, *SUMMARY, *DIFFERENCES}
 _OF_REPORTS = ("label", "contamination_label", *WORKING)
-_VITAL = _TAKEN.difference(*_LENT.values(), ("mad", "seconds"))
+_NO_PARAMS = _TAKEN.difference(*_SHARED.values(), ("mad", "seconds"))
 """A param may be called mad or seconds, since those sound like settings as much as measures."""
 
 FITTED_MARGINS = "fitted_margins"
@@ -127,14 +127,20 @@ def is_taken(name: str) -> bool:
 
 
 def check_names(names: Iterable[str]) -> None:
-    """A param called n or tau would seem to set what it does not."""
+    """Refuse a param called n or tau, say, which would seem to set that axis."""
     for name in names:
-        if name in _VITAL:
+        if name in _NO_PARAMS:
             raise InputError(f"the results have a column {name} already: rename that param")
 
 
 @dataclass(frozen=True)
 class ParamColumns:
+    """The columns that a scenario adds to the results: its `params`, its margins, and the like.
+
+    Each has the name that the user gave it. Where another axis has that name, its owner comes
+    first: a contamination's `scale` is the column `contamination_scale`.
+    """
+
     names: dict[tuple[str, str], str]
     """The column of each owner's param."""
     types: dict[str, type]
@@ -146,11 +152,11 @@ class ParamColumns:
             for key, value in params.items():
                 kinds.setdefault(key, set()).add(type(value))
         found = cls({}, {})
-        for owner, lent in _LENT.items():
+        for owner, shared in _SHARED.items():
             for name in (name for whose, name in kinds if whose == owner):
                 column, kind = name, _common(kinds[owner, name])
-                if lent.get(name) is (float if kind is int else kind):
-                    kind = lent[name]
+                if shared.get(name) is (float if kind is int else kind):
+                    kind = shared[name]
                 else:
                     while column in _TAKEN or column in _OF_REPORTS or column in found.types:
                         column = f"{owner}_{column}"
@@ -165,7 +171,7 @@ class ParamColumns:
         return built_in | unset | self._values(params)
 
     def _values(self, params: Params) -> dict[str, Value]:
-        """By column, in the column's type."""
+        """Return the values by their columns, in the columns' types."""
         named = ((self.names[key], value) for key, value in params.items())
         return {
             column: written(value) if self.types[column] is str else self.types[column](value)
@@ -173,7 +179,7 @@ class ParamColumns:
         }
 
     def _added(self, *owners: str) -> list[str]:
-        """These owners' columns that are not built in."""
+        """Return these owners' columns that are not built in."""
         own = (column for (owner, _), column in self.names.items() if owner in owners)
         return [column for column in own if column not in _TAKEN]
 

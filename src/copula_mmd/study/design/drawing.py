@@ -1,6 +1,6 @@
-"""Carries rows that have margins of their own to the unit cube and back."""
+"""Draws one data set of a cell: clean rows, then outliers, then rounding, then margins."""
 
-from functools import partial
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -11,80 +11,85 @@ from copula_mmd.data.ranks import doubled_ranks
 from copula_mmd.numerics import Array
 from copula_mmd.study.design.cells import Cell
 from copula_mmd.study.design.margin_laws import Law, by_columns
-from copula_mmd.study.design.outlier_laws import nested_rows
 from copula_mmd.study.design.sources import Generated
+
+_SHARED_BYTES = 2**26
+_FIRST_BLOCK = 64
+
+
+def draw(cell: Cell, seed: int, replicate: int, root: Path) -> tuple[Array, Array]:
+    """Return the (n, d) rows, and which of them hold an outlier."""
+    x, count, rng = _before_outliers(cell, seed, replicate, root)
+    margins, is_outlier = _own_margins(cell, x), np.zeros(cell.n, bool)
+    if count:
+        rng = rng or cell.generator(seed, replicate, "outliers")
+        is_outlier[_contaminate(cell, x, count, margins, rng, root)] = True
+    return _finished(cell, x, margins), is_outlier
+
+
+def clean_rows(cell: Cell, seed: int, replicate: int, root: Path) -> Array:
+    """Return the rows of `draw` that were not replaced. Under `cells`, return all as they were."""
+    x, count, _ = _before_outliers(cell, seed, replicate, root)
+    rows = _finished(cell, x, _own_margins(cell, x))
+    return rows if cell.contamination.is_cellwise else rows[count:]
 
 
 def is_in_cube(x: Array) -> bool:
     return bool(x.min() >= 0 and x.max() <= 1)
 
 
-class Margins:
-    """Outliers and levels are defined on the unit cube. Uniforms are left as they are.
+class _EmpiricalMargins:
+    """Carries rows to the unit cube, where outliers and levels are defined, and back.
 
-    >>> margins = Margins(np.array([[10.0], [20], [30]]), are_uniforms=False)
-    >>> margins.uniform.ravel().tolist(), margins.back(np.array([[0.5], [1]])).ravel().tolist()
+    >>> margins = _EmpiricalMargins(np.array([[10.0], [20], [30]]))
+    >>> margins.u.ravel().tolist(), margins.quantiles(np.array([[0.5], [1]])).ravel().tolist()
     ([0.25, 0.5, 0.75], [20.0, 40.0])
     """
 
-    def __init__(self, x: Array, are_uniforms: bool) -> None:
-        self._x = x.copy()
-        self._are_uniforms = are_uniforms
-        self.uniform = self._x if self._are_uniforms else doubled_ranks(x.T).T / (2 * len(x) + 2)
+    def __init__(self, x: Array) -> None:
+        self._x, self.u = x.copy(), doubled_ranks(x.T).T / (2 * len(x) + 2)
 
-    def back(self, u: Array) -> Array:
-        """The empirical quantiles of the first columns, continued in straight lines."""
-        if self._are_uniforms:
-            return u
-        columns = zip(u.T, self.uniform.T, self._x.T, strict=False)
-        return np.column_stack([_carried(*column) for column in columns])
+    def quantiles(self, u: Array) -> Array:
+        """Return the quantiles of the first columns, continued in straight lines."""
+        return np.column_stack(list(map(_interpolated, u.T, self.u.T, self._x.T)))
 
-    def forth(self, x: Array) -> Array:
-        """The inverse of `back`."""
-        if self._are_uniforms:
-            return x
-        columns = zip(x.T, self._x.T, self.uniform.T, strict=True)
-        return np.column_stack([_carried(*column) for column in columns])
+    def uniforms(self, x: Array) -> Array:
+        return np.column_stack(list(map(_interpolated, x.T, self._x.T, self.u.T)))
 
 
-def _carried(values: Array, source: Array, target: Array) -> Array:
+def _interpolated(values: Array, source: Array, target: Array) -> Array:
     knots, images = np.unique(source), np.unique(target)
     slope = np.ptp(images) / np.ptp(knots) if len(knots) > 1 else 1.0
     beyond = values - values.clip(knots[0], knots[-1])
     return np.asarray(np.interp(values, knots, images) + slope * beyond)
 
 
-_SHARED_BYTES = 2**26
+def _own_margins(cell: Cell, x: Array) -> _EmpiricalMargins | None:
+    """Return the margins of a table's rows, or of a generator's that leave the unit cube."""
+    if cell.family or (isinstance(cell.source, Generated) and is_in_cube(x)):
+        return None
+    if cell.margins:
+        raise ValueError(f"`margins` need rows in the unit cube, which {cell.source} leaves")
+    return _EmpiricalMargins(x)
 
 
-def draw(cell: Cell, seed: int, replicate: int, root: Path) -> tuple[Array, Array]:
-    """The (n, d) rows, and which of them are outliers or have a spoilt cell."""
-    x, places, rng = _unspoilt(cell, seed, replicate, root)
-    margins, is_outlier = _margins(cell, x), np.zeros(cell.n, bool)
-    if len(places):
-        is_outlier[_spoil(cell, x, places, margins, rng, root)] = True
-    return _with_laws(cell, _rounded(cell, x, margins)), is_outlier
+def _before_outliers(
+    cell: Cell, seed: int, replicate: int, root: Path
+) -> tuple[Array, int, Generator | None]:
+    """Return the clean rows, the number of outliers, and the stream that those go on with.
 
-
-def clean_rows(cell: Cell, seed: int, replicate: int, root: Path) -> Array:
-    """The rows of `draw` that were not replaced, or all rows before cells were spoilt."""
-    x, places, _ = _unspoilt(cell, seed, replicate, root)
-    rows = _with_laws(cell, _rounded(cell, x, _margins(cell, x)))
-    return rows if cell.contamination.is_cellwise else rows[len(places) :]
-
-
-def _unspoilt(cell: Cell, seed: int, replicate: int, root: Path) -> tuple[Array, Array, Generator]:
-    """The rows, the places that are to get outliers, and the generator that draws those."""
-    if cell.shared:
-        x = _shared_rows(cell, seed, replicate, root).copy()
-        return x, *_nested_places(cell, seed, replicate)
-    rng = cell.generator(seed, replicate, "data")
-    x = cell.sample(cell.n, rng, root)
+    Under shared draws there is no such stream, since the count and the outliers have their own.
+    """
     is_fixed = cell.outlier_count == "fixed"
-    count = cell.fixed_count if is_fixed else rng.binomial(cell.units, cell.epsilon)
-    if cell.contamination.is_cellwise:
-        return x, rng.choice(cell.units, count, replace=False), rng
-    return x, np.arange(count), rng
+    if not cell.shared:
+        rng = cell.generator(seed, replicate, "data")
+        x = cell.sample(cell.n, rng, root)
+        return x, cell.fixed_count if is_fixed else rng.binomial(cell.units, cell.epsilon), rng
+    x = _shared_rows(cell, seed, replicate, root).copy(order="K")
+    if is_fixed:
+        return x, cell.fixed_count, None
+    chances = cell.generator(seed, replicate, "count").random(cell.units)  # So ε nests the counts.
+    return x, int(np.count_nonzero(chances < cell.epsilon)), None
 
 
 @cached(
@@ -92,58 +97,67 @@ def _unspoilt(cell: Cell, seed: int, replicate: int, root: Path) -> tuple[Array,
     key=lambda cell, seed, replicate, root: (cell.clean_identity, seed, replicate),
 )
 def _shared_rows(cell: Cell, seed: int, replicate: int, root: Path) -> Array:
-    sample = partial(cell.sample, rng=cell.generator(seed, replicate, "data"), root=root)
-    return nested_rows(sample, cell.n) if "n" in cell.shared else sample(cell.n)
+    rng = cell.generator(seed, replicate, "data")
+    if "n" not in cell.shared:
+        return cell.sample(cell.n, rng, root)
+    return np.concatenate([cell.sample(len(x), rng, root) for x in _blocks(cell.n)])[: cell.n]
 
 
-def _nested_places(cell: Cell, seed: int, replicate: int) -> tuple[Array, Generator]:
-    """A larger ε keeps the outliers of a smaller one, and adds to them."""
-    count, rng = cell.fixed_count, cell.generator(seed, replicate, "outliers")
-    if cell.outlier_count == "binomial":
-        chances = cell.generator(seed, replicate, "count").random(cell.units)
-        count = int(np.count_nonzero(chances < cell.epsilon))
-    if cell.contamination.is_cellwise:
-        return rng.permutation(cell.units)[:count], rng
-    return np.arange(count), rng
+def _blocks(count: int) -> Iterator[range]:
+    """Yield blocks that cover `count` rows, so that a short draw is the start of a longer one.
+
+    A sampler's values depend on how many it is asked for, so the blocks are always the same.
+
+    >>> list(_blocks(130))
+    [range(0, 64), range(64, 128), range(128, 256)]
+    """
+    block = range(_FIRST_BLOCK)
+    while block.start < count:
+        yield block
+        block = range(block.stop, 2 * block.stop)
 
 
-def _margins(cell: Cell, x: Array) -> Margins | None:
-    """A table's rows have margins of their own, as have a generator's that leave the unit cube."""
-    if cell.family:
-        return None
-    are_uniforms = isinstance(cell.source, Generated) and is_in_cube(x)
-    if cell.margins and not are_uniforms:
-        raise ValueError(f"`margins` need rows in the unit cube, which {cell.source} leaves")
-    return Margins(x, are_uniforms)
-
-
-def _with_laws(cell: Cell, u: Array) -> Array:
-    return by_columns(Law.quantiles, cell.margins, u) if cell.margins else u
-
-
-def _spoil(
-    cell: Cell, x: Array, places: Array, margins: Margins | None, rng: Generator, root: Path
-) -> Array:
-    """Replace the rows, or the cells, at these places of x. Returns their rows."""
+def _contaminate(
+    cell: Cell, x: Array, count: int, margins: _EmpiricalMargins | None, rng: Generator, root: Path
+) -> Array | slice:
+    """Put outliers in the first rows of x, or in single values. Return the rows that have them."""
     law, width = cell.contamination, cell.columns_at_risk
-    margins = margins if law.is_on_the_cube else None
-    at_risk = (margins.uniform.copy() if margins else x)[:, :width]
-    spoil = law.nested if cell.shared else law.spoil
+    margins = margins if law.takes_uniforms else None
+    at_risk = (margins.u.copy() if margins else x)[:, :width]
+    rows: Array | slice
     if law.is_cellwise:
+        if cell.shared:
+            places = rng.permutation(cell.units)[:count]
+        else:
+            places = rng.choice(cell.units, count, replace=False)
         rows, columns = np.unravel_index(places, at_risk.shape)
-        at_risk[rows, columns] = spoil(at_risk[rows, columns, None], rng, root)[:, 0]
+        at_risk[rows, columns] = _outliers(cell, at_risk[rows, columns, None], rng, root)[:, 0]
     else:
-        rows = places
-        at_risk[rows] = spoil(at_risk[rows], rng, root)
+        rows = slice(count)
+        at_risk[rows] = _outliers(cell, at_risk[rows], rng, root)
     if margins:
-        x[rows, :width] = margins.back(at_risk[rows])
+        x[rows, :width] = margins.quantiles(at_risk[rows])
     return rows
 
 
-def _rounded(cell: Cell, x: Array, margins: Margins | None) -> Array:
-    """A gross error stays as it is, beyond every level."""
-    if not cell.levels:
-        return x
-    u = margins.forth(x) if margins else x
-    level = np.minimum(np.floor(u * cell.levels), cell.levels - 1)
-    return np.where((u >= 0) & (u <= 1), (level + 0.5) / cell.levels, u)
+def _outliers(cell: Cell, clean: Array, rng: Generator, root: Path) -> Array:
+    """Return the outliers for these rows. With shared draws, those of a larger ε extend them."""
+    law = cell.contamination
+    if not cell.shared or law.function:  # A user's function may rely on its count.
+        return law.spoil(clean, rng, root)
+    outliers = np.empty((max(2 * len(clean), _FIRST_BLOCK), clean.shape[1]))
+    for block in _blocks(len(clean)):
+        # The even rows come first, so that a law with two halves alternates.
+        order = np.arange(block.start, block.stop).reshape(-1, 2).T.ravel()
+        outliers[order] = law.spoil(clean.take(order, axis=0, mode="wrap"), rng, root)
+    return outliers[: len(clean)]
+
+
+def _finished(cell: Cell, x: Array, margins: _EmpiricalMargins | None) -> Array:
+    """Return the rows rounded to the cell's levels, and with the cell's margins."""
+    if cell.levels:
+        u = margins.uniforms(x) if margins else x
+        level = np.minimum(np.floor(u * cell.levels), cell.levels - 1)
+        # A gross error stays as it is, beyond every level.
+        x = np.where((u >= 0) & (u <= 1), (level + 0.5) / cell.levels, u)
+    return by_columns(Law.quantiles, cell.margins, x) if cell.margins else x

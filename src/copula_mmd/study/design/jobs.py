@@ -1,4 +1,4 @@
-"""Which fits a file holds. Every file in the store says so in its footer."""
+"""What each job does. A job's key is a hash of all that decides its output, and names that file."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -8,6 +8,13 @@ from typing import Any, NamedTuple, Self, TypeVar
 from copula_mmd.study.design.cells import Cell
 from copula_mmd.study.design.procedure import Procedure, identity
 from copula_mmd.study.files.fingerprint import digest
+
+BATCH_VALUES = 2**21
+BATCH_REPLICATES = 1024
+T = TypeVar("T")
+
+Design = dict[Cell, dict[str, Procedure]]
+"""Each cell's procedures by their labels, both in the order of the file."""
 
 
 class Span(NamedTuple):
@@ -24,12 +31,14 @@ class Span(NamedTuple):
 
 
 class Contents(NamedTuple):
+    """Which fits a file holds. Every file in the store says so in its footer."""
+
     seed: int
     code: str
     spans: list[Span]
 
     def as_json(self) -> dict[str, Any]:
-        """Most cells have the same procedures, so each list of them is written once."""
+        # Most cells have the same procedures, so each list of them is written once.
         lists = {some: i for i, some in enumerate(dict.fromkeys(x.procedures for x in self.spans))}
         spans = [(cell, some.start, some.stop, lists[own]) for cell, some, own in self.spans]
         return self._asdict() | {"spans": spans, "procedures": list(lists)}
@@ -45,27 +54,6 @@ class Contents(NamedTuple):
 
 def overlap(a: range, b: range) -> range:
     return range(max(a.start, b.start), min(a.stop, b.stop))
-
-
-def without(ranges: Iterable[range], taken: range) -> tuple[range, ...]:
-    """
-    >>> without([range(0, 10), range(20, 30)], range(5, 8))
-    (range(0, 5), range(8, 10), range(20, 30))
-    """
-    parts = (
-        part
-        for x in ranges
-        for part in (overlap(x, range(taken.start)), overlap(x, range(taken.stop, x.stop)))
-    )
-    return tuple(part for part in parts if part)
-
-
-BATCH_VALUES = 2**21
-BATCH_REPLICATES = 1024
-T = TypeVar("T")
-
-Design = dict[Cell, dict[str, Procedure]]
-"""Each cell's procedures by their labels, both in the order of the file."""
 
 
 def pack(items: Iterable[T], size: Callable[[T], float], limit: float) -> Iterator[list[T]]:
@@ -88,7 +76,7 @@ def pack(items: Iterable[T], size: Callable[[T], float], limit: float) -> Iterat
 
 
 def batch_size(cell: Cell) -> int:
-    """How many of a cell's data sets are in memory at once."""
+    """Return how many of a cell's data sets are in memory at once."""
     return max(1, min(BATCH_REPLICATES, BATCH_VALUES // (cell.n * cell.d)))
 
 
@@ -111,18 +99,21 @@ class Simulation:
     code: str
     pieces: tuple[Piece, ...]
     seconds: float
-    megabytes: float
 
     @cached_property
     def key(self) -> str:
         return digest(self.seed, self.code, [(cell.identity, some) for cell, some in self.pieces])
 
     @property
+    def megabytes(self) -> float:
+        return 500 + 100e-6 * max(cell.n * cell.d for cell, _ in self.pieces)
+
+    @property
     def calls_plugins(self) -> bool:
         return any(piece.cell.plugins for piece in self.pieces)
 
     def row_groups(self) -> Iterator[tuple[Piece, Piece]]:
-        """Each with the piece that it is a part of."""
+        """Return the row groups of its file, each with the piece that it is cut from."""
         return (
             (part, piece) for piece in self.pieces for part in piece.cut(batch_size(piece.cell))
         )
@@ -143,7 +134,6 @@ class Fitting:
     data: Simulation
     work: dict[Piece, tuple[Procedure, ...]]
     seconds: float
-    megabytes: float
 
     @cached_property
     def key(self) -> str:
@@ -164,6 +154,11 @@ class Fitting:
     @property
     def fits(self) -> int:
         return sum(len(piece.replicates) * len(own) for piece, own in self.work.items())
+
+    @property
+    def megabytes(self) -> float:
+        """Imports, the cache of tables and a batch's arrays, then what one large data set adds."""
+        return 1400 + 200e-6 * max(cell.n * cell.d for cell, _ in self.work)
 
     @property
     def calls_plugins(self) -> bool:

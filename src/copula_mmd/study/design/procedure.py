@@ -12,7 +12,7 @@ from copula_mmd.study.design import columns
 from copula_mmd.study.design.cells import Cell
 from copula_mmd.study.design.columns import FITTED_MARGINS, Params
 from copula_mmd.study.design.margin_laws import RANKS
-from copula_mmd.study.design.sources import AnyFamily, OwnFamily, class_of
+from copula_mmd.study.design.sources import AnyFamily, class_of, plugin_of
 from copula_mmd.study.files.fingerprint import digest
 from copula_mmd.study.plugins.plugin import Plugin
 
@@ -21,15 +21,15 @@ ORACLE = "oracle"
 ORACLE_FITS_BY = "cml"
 
 VINE = "vine"
-
 DEFAULT_LEVEL = 0.95
+METHOD_OPTIONS = ("kernel", "scale", "gamma", "alpha", "solver")
 
 USERS_CRITERION = "reweighted"
 """The criterion by which `cm.fit(data)` chooses a family."""
 
 
 def library_method(method: str) -> str:
-    """The method that does the fitting."""
+    """Return the library's method that does the fitting."""
     return ORACLE_FITS_BY if method == ORACLE else method
 
 
@@ -49,7 +49,10 @@ class Label(str):
 
 
 class Procedure(NamedTuple):
-    """A field is None where it does not apply, so that equal work compares equal."""
+    """One estimator and what to record of it.
+
+    A field is None where it does not apply, so that equal work compares equal.
+    """
 
     method: str
     fitted_family: AnyFamily | None
@@ -74,10 +77,10 @@ class Procedure(NamedTuple):
     """Where its uniforms come from: ranks, known, or the SciPy laws that are fitted."""
     serial: bool | None = None
     parameters: tuple[str, ...] = ()
-    """Those of the one model that it fits, held or not."""
+    """The names of the fitted family's parameters, held or not."""
     measures: tuple[str, ...] = ()
     estimands: tuple[str, ...] = ("tau",)
-    """Those that it estimates or, for a function, may return."""
+    """What it estimates or, for a function, may return."""
     api_code: str | None = None
     """A hash of api/, for the procedures that call `cm.fit`. No other depends on that code."""
 
@@ -85,12 +88,11 @@ class Procedure(NamedTuple):
         assert self.fitted_family
         held, rotation = dict(self.held), self.fitted_rotation or 0
         model = Model.resolve(class_of(self.fitted_family), rotation, d, **held)
-        keys = ("kernel", "scale", "gamma", "alpha", "solver")
-        given = {key: getattr(self, key) for key in keys if getattr(self, key) is not None}
+        given = {key: x for key in METHOD_OPTIONS if (x := getattr(self, key)) is not None}
         return Estimator.of(model, library_method(self.method), **given)
 
     def has_error(self, estimand: str, cell: Cell) -> bool:
-        """Whether it estimates this in the cell. A parameter means nothing in another family."""
+        """Return whether the cell has a true value for its estimate, as another family has not."""
         if estimand not in self.estimands:
             return False
         if estimand in TAILS:
@@ -111,8 +113,7 @@ class Procedure(NamedTuple):
 
     @property
     def plugins(self) -> list[Plugin]:
-        family = self.fitted_family.plugin if isinstance(self.fitted_family, OwnFamily) else None
-        return [plugin for plugin in (self.function, family) if plugin]
+        return [plugin for plugin in (self.function, plugin_of(self.fitted_family)) if plugin]
 
     @property
     def columns(self) -> dict[str, object]:
@@ -147,7 +148,7 @@ class Procedure(NamedTuple):
 
 @cache
 def order(x: Procedure) -> tuple[object, ...]:
-    """Sorted by this, neighbours share the most work: a grid, then a table."""
+    """Return a sort key under which neighbours share the most work: a grid, then a table."""
     family = (str(x.fitted_family), x.fitted_rotation or 0, x.held)
     return (*family, x.scale or "", x.gamma or 0, x.kernel or "", identity(x))
 
@@ -158,7 +159,7 @@ def identity(procedure: Procedure) -> str:
 
 
 def distance_bound(estimator: Estimator, n: int = 1) -> float:
-    """The bound of `measure: distance`. Raises NotApplicable for an estimator that has none."""
+    """Return the bound of `measure: distance`, or raise NotApplicable if there is none."""
     kernel = estimator.kernel
     if kernel is None or estimator.model.d > 2 or not isinstance(estimator.model.family, TauFamily):
         raise NotApplicable("The distance needs a kernel, and one parameter in two dimensions.")

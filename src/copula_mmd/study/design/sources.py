@@ -1,8 +1,8 @@
-"""What clean rows are drawn from: a family, a user's function, or a real table."""
+"""What a cell's clean rows are drawn from: a family's copula, a user's function, or a table."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -10,9 +10,12 @@ from typing import NamedTuple, Self, cast
 
 import numpy as np
 
+from copula_mmd.errors import InputError
 from copula_mmd.models import COPULAS, Copula
 from copula_mmd.numerics import Array
-from copula_mmd.study.plugins.plugin import Plugin, finite_rows
+from copula_mmd.study.plugins.plugin import Plugin
+
+SYMBOLS = {"tau": "τ", "theta": "θ", "df": "df", "delta": "δ", "psi1": "ψ₁", "psi2": "ψ₂"}
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,11 @@ class OwnFamily:
 
     @classmethod
     def find(cls, reference: str, root: Path) -> Self:
-        return cls(Plugin.find_family(reference, root), root.resolve())
+        plugin = Plugin.locate(reference, root)
+        if not plugin.is_family:
+            advice = "A function that draws the rows goes under the key function"
+            raise InputError(f"{plugin.name} is not a class from cm.define_family. {advice}")
+        return cls(plugin, root.resolve())
 
     def __str__(self) -> str:
         return str(self.plugin)
@@ -35,18 +42,32 @@ AnyFamily = str | OwnFamily
 
 def class_of(family: AnyFamily) -> type[Copula]:
     if isinstance(family, OwnFamily):
-        return cast(type[Copula], family.plugin.load(family.root))
+        return cast(type[Copula], family.plugin.python(family.root).functions[family.plugin.name])
     return COPULAS[family]
 
 
-@contextmanager
-def using(family: object) -> Iterator[None]:
-    """The library calls a family's formulas, which may import and open files as any plug-in may."""
+def plugin_of(family: AnyFamily | None) -> Plugin | None:
+    return family.plugin if isinstance(family, OwnFamily) else None
+
+
+def using(family: AnyFamily | None) -> AbstractContextManager[None]:
+    """Return the context for calls to a user's family, whose formulas may import and read files."""
     if isinstance(family, OwnFamily):
-        with family.plugin.imported(family.root).entered():
-            yield
-    else:
-        yield
+        return family.plugin.python(family.root).entered()
+    return nullcontext()
+
+
+def family_title(name: str) -> str:
+    """Return a family's name for a reader: that of its class, with a dash between two people.
+
+    >>> [family_title(x) for x in ("bb1", "marshall-olkin", "plugins/fgm.py:FGM", "auto")]
+    ['BB1', 'Marshall–Olkin', 'FGM', 'Auto']
+    """
+    if name in ("auto", "vine"):
+        return name.capitalize()
+    if name not in COPULAS:  # A user's own, by its label or by its name in its file.
+        return name.rpartition(".py:")[2]
+    return re.sub("(?<=[a-z])(?=[A-Z])", "–", COPULAS[name].__name__)
 
 
 class Member(NamedTuple):
@@ -58,23 +79,21 @@ class Member(NamedTuple):
     d: int
 
     @classmethod
-    def like(cls, pair: Copula, family: AnyFamily, d: int) -> Self:
+    def of(cls, family: AnyFamily, given: Mapping[str, float], rotation: int, d: int) -> Self:
+        """Return the member with these parameters, of which `tau` may stand for the first."""
+        build = class_of(family).from_tau if "tau" in given else class_of(family)
+        pair = build(**given, rotation=rotation, d=d).pair(0, 1)
         parameters = tuple((name, float(x)) for name, x in pair.parameters.items())
         return cls(family, parameters, pair.rotation, d)
 
     @property
+    @lru_cache(maxsize=256)  # noqa: B019 (a member is a few numbers)
     def copula(self) -> Copula:
-        return _copula(self)
+        return class_of(self.family)(**dict(self.parameters), rotation=self.rotation, d=self.d)
 
     def rvs(self, n: int, rng: np.random.Generator) -> Array:
         with using(self.family):
             return self.copula.rvs(n, rng=rng)
-
-
-@lru_cache(maxsize=256)
-def _copula(member: Member) -> Copula:
-    cls = class_of(member.family)
-    return cls(**dict(member.parameters), rotation=member.rotation, d=member.d)
 
 
 @dataclass(frozen=True)
@@ -88,10 +107,6 @@ class Generated:
     """The true θ, if the scenario declares one."""
     logpdf: Plugin | None
     given_label: str | None = field(repr=False)
-
-    def rvs(self, n: int, d: int, tau: object, rng: np.random.Generator, root: Path) -> Array:
-        rows = self.plugin.call(root, n=n, d=d, rng=rng, tau=tau, theta=self.theta)
-        return finite_rows(rows, (n, d), str(self))
 
     def __str__(self) -> str:
         return str(self.plugin)
@@ -108,29 +123,8 @@ class RealTable:
     given_label: str | None = field(repr=False)
     rows: Array = field(repr=False, compare=False)
 
-    def rvs(self, n: int, rng: np.random.Generator) -> Array:
-        return np.asarray(self.rows[rng.integers(len(self.rows), size=n)])
-
     def __str__(self) -> str:
         return self.name
 
 
 Source = Member | Generated | RealTable
-
-
-SYMBOLS = {"tau": "τ", "theta": "θ", "df": "df", "delta": "δ", "psi1": "ψ₁", "psi2": "ψ₂"}
-
-
-def family_title(name: str) -> str:
-    """Its class's name, with a dash between two people.
-
-    >>> family_title("bb1"), family_title("marshall-olkin")
-    ('BB1', 'Marshall–Olkin')
-    >>> family_title("plugins/fgm.py:FGM"), family_title("auto")
-    ('FGM', 'Auto')
-    """
-    if name in ("auto", "vine"):
-        return name.capitalize()
-    if name not in COPULAS:  # A user's own, by its label or by its name in its file.
-        return name.rpartition(".py:")[2]
-    return re.sub("(?<=[a-z])(?=[A-Z])", "–", COPULAS[name].__name__)

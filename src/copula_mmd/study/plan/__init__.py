@@ -1,1 +1,1 @@
-"""Step 2: a scenario, expanded into cells and procedures and divided into jobs."""
+"""From a scenario file to its jobs. `load_study` in load.py takes the steps in order."""

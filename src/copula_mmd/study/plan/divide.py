@@ -1,8 +1,12 @@
-"""Divides the fits that a scenario lacks into jobs of about equal length."""
+"""Divides the fits that a scenario lacks into jobs of about equal length.
+
+The data sets are first packed into files. Each file's fits are then shared out in groups, where a
+group is the procedures that use one table, so that a table is seldom built twice.
+"""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import groupby
 from typing import NamedTuple
 
@@ -14,113 +18,109 @@ from copula_mmd.study.plan.store import Lacking
 
 MAX_JOBS = 150
 """Past about this many fit jobs in a scenario, jobs grow longer instead of more numerous."""
-
+_VALUES_PER_SECOND = 3e6
+"""Bounds a job's temporary file: 24 MB for each second that a job aims at."""
+_TABLES_PER_SECOND, _TABLES_IN_CACHE = 3, 16
 
 Measured = dict[tuple[Cell, Procedure], float]
 """The seconds that one fit has taken."""
 
 
-class _Table(NamedTuple):
-    """Names the procedures that share a table, and so belong in one job."""
-
-    plugins: str
-    """Each of a user's functions has jobs of its own, since it may be slow or crash."""
-    key: tuple[object, ...]
+class _Group(NamedTuple):
+    procedures: list[Procedure]
+    seconds: float
+    """For one data set."""
 
 
-class _Work(NamedTuple):
-    """What is to be fitted to each data set of a piece."""
-
-    procedures: dict[_Table, list[Procedure]]
-    seconds: dict[_Table, float]
+_Work = dict[Piece, dict[tuple[object, ...], _Group]]
 
 
 def divide(
     lacking: Lacking, seed: int, code: str, job_seconds: float, measured: Measured
 ) -> list[Fitting]:
-    work = {x: _work(x.cell, lacking[x], measured) for x in sorted(lacking, key=_kind)}
+    work = {x: _groups(x.cell, lacking[x], measured) for x in sorted(lacking, key=_kind)}
     total = sum(
-        len(piece.replicates) * (_data_size(piece.cell) + sum(own.seconds.values()))
+        len(piece.replicates) * (_data_seconds(piece.cell) + sum(x.seconds for x in own.values()))
         for piece, own in work.items()
     )
     seconds = max(job_seconds, total / MAX_JOBS)
-    # The total leaves out the building of tables, which every data file asks for again.
-    while len(jobs := list(_jobs(work, seed, code, seconds))) > 3 * MAX_JOBS and seconds < total:
-        seconds *= 2
-    return jobs
-
-
-def _jobs(work: dict[Piece, _Work], seed: int, code: str, seconds: float) -> Iterator[Fitting]:
-    for batch in _batches(work, seconds):
-        cost = sum(costs.simulation(cell) * len(some) for cell, some in batch)
-        memory = max(costs.simulation_megabytes(cell) for cell, _ in batch)
-        yield from _fittings(Simulation(seed, code, tuple(batch), cost, memory), batch, seconds)
+    while True:
+        files = _data_files(work, seconds)
+        jobs = [job for file in files for job in _fittings(file, seed, code, seconds)]
+        if len(jobs) <= 3 * MAX_JOBS or seconds >= total:
+            return jobs
+        seconds *= 2  # The total leaves out the tables, which are built for every data file.
 
 
 def _kind(piece: Piece) -> tuple[str, int, int, int]:
-    """Cells of one kind share their tables and are fitted in one batch."""
+    """Return what the cells have in common that share their tables and are fitted in one batch."""
     cell = piece.cell
     return str(cell.family or cell.source), cell.rotation, cell.d, cell.n
 
 
-def _data_size(cell: Cell) -> float:
-    return max(costs.simulation(cell), cell.n * cell.d / costs.DATA_VALUES_PER_SECOND)
+def _data_seconds(cell: Cell) -> float:
+    return max(costs.draw_seconds(cell), cell.n * cell.d / _VALUES_PER_SECOND)
 
 
-def _work(cell: Cell, procedures: list[Procedure], measured: Measured) -> _Work:
-    tables: dict[_Table, list[Procedure]] = defaultdict(list)
+@cache
+def _group_key(x: Procedure) -> tuple[object, ...]:
+    """Return the user's functions that a procedure calls, and then what decides its table."""
+    return " ".join(map(str, x.plugins)), order(x)[:-1] if x.kernel else order(x)
+
+
+def _groups(
+    cell: Cell, procedures: list[Procedure], measured: Measured
+) -> dict[tuple[object, ...], _Group]:
+    groups: dict[tuple[object, ...], list[Procedure]] = {}
     for x in sorted(procedures, key=order):
-        key = order(x)[:-1] if x.kernel else order(x)
-        tables[_Table(" ".join(map(str, x.plugins)), key)].append(x)
-
-    def seconds(some: list[Procedure]) -> float:
-        untimed = [x for x in some if (cell, x) not in measured]
-        guessed = costs.fits(cell, untimed) if untimed else 0
-        return guessed + sum(measured.get((cell, x), 0) for x in some)
-
-    return _Work(tables, {name: seconds(some) for name, some in tables.items()})
+        groups.setdefault(_group_key(x), []).append(x)
+    return {
+        key: _Group(some, sum(measured.get((cell, x)) or costs.fit_seconds(cell, x) for x in some))
+        for key, some in groups.items()
+    }
 
 
-def _batches(work: dict[Piece, _Work], seconds: float) -> Iterator[dict[Piece, _Work]]:
-    """The data files: as large as one table's fits allow, so that tables are seldom rebuilt."""
-    parts: dict[Piece, _Work] = {}
+def _data_files(work: _Work, seconds: float) -> Iterator[_Work]:
+    """Yield the work on each data file, which is as large as its slowest group allows."""
+    parts: _Work = {}
     sizes: dict[Piece, float] = {}
-    for whole, own in work.items():
-        each, count = max(_data_size(whole.cell), *own.seconds.values()), len(whole.replicates)
+    for whole, groups in work.items():
+        each = max(_data_seconds(whole.cell), *(x.seconds for x in groups.values()))
+        count = len(whole.replicates)
         for part in whole.cut(math.ceil(count / math.ceil(each * count / seconds))):
-            parts[part], sizes[part] = own, each * len(part.replicates)
+            parts[part], sizes[part] = groups, each * len(part.replicates)
 
     def size(pieces: Iterable[Piece]) -> float:
         return sum(sizes[piece] for piece in pieces)
 
-    alike = (
-        run for _, some in groupby(parts, _kind) for run in pack(some, sizes.__getitem__, seconds)
-    )
+    kinds = (pieces for _, pieces in groupby(parts, _kind))
+    alike = (run for pieces in kinds for run in pack(pieces, sizes.__getitem__, seconds))
     for runs in pack(alike, size, seconds):
         yield {piece: parts[piece] for run in runs for piece in run}
 
 
-def _fittings(data: Simulation, work: dict[Piece, _Work], seconds: float) -> Iterator[Fitting]:
-    """Share out a data file's procedures, table by table."""
-    cost: dict[_Table, float] = {}
-    room: dict[_Table, float] = {}
-    for piece, own in work.items():
-        for table, (first, *_) in own.procedures.items():
-            fitting = own.seconds[table] * len(piece.replicates)
-            cost[table] = cost.get(table, costs.setup(first)) + fitting
-            room[table] = costs.cache_share(first)
-    reading = sum(costs.reading(cell) * len(some) for cell, some in work)
+def _fittings(work: _Work, seed: int, code: str, seconds: float) -> Iterator[Fitting]:
+    """Yield the jobs that fit one data file."""
+    drawing = sum(costs.draw_seconds(cell) * len(some) for cell, some in work)
+    data = Simulation(seed, code, tuple(work), drawing)
+    ranking = 0.05e-6 * sum(cell.n * cell.d * len(some) for cell, some in work)
+    cost: dict[tuple[object, ...], float] = {}
+    table: dict[tuple[object, ...], float] = {}
+    for piece, groups in work.items():
+        for key, group in groups.items():
+            if key not in table:
+                table[key] = costs.table_size(group.procedures[0])
+                cost[key] = table[key] / _TABLES_PER_SECOND
+            cost[key] += group.seconds * len(piece.replicates)
 
-    def share(table: _Table) -> float:
-        """A job is also full when its tables would push each other out of the cache."""
-        return max(cost[table] / seconds, room[table])
-
-    for _, tables in groupby(sorted(cost, key=lambda x: x.plugins), lambda x: x.plugins):
-        for run in pack(tables, share, 1):
+    # A job is also full when its tables would push each other out of the cache.
+    share = {key: max(cost[key] / seconds, table[key] / _TABLES_IN_CACHE) for key in cost}
+    # Each of a user's functions has jobs of its own, since it may be slow or crash.
+    for plugins in sorted({str(key[0]) for key in cost}):
+        for run in pack((key for key in cost if key[0] == plugins), share.__getitem__, 1):
             fits = {
-                piece: procedures
-                for piece, own in work.items()
-                if (procedures := tuple(x for key in run for x in own.procedures.get(key, ())))
+                piece: tuple(x for key in run if key in groups for x in groups[key].procedures)
+                for piece, groups in work.items()
+                if not groups.keys().isdisjoint(run)
             }
-            memory = max(costs.fit_megabytes(piece.cell) for piece in fits)
-            yield Fitting(data, fits, reading + sum(cost[table] for table in run), memory)
+            yield Fitting(data, fits, ranking + sum(cost[key] for key in run))

@@ -5,22 +5,28 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from pydantic import model_validator
 
 from copula_mmd.errors import InputError
 from copula_mmd.study.design.cells import Cell
+from copula_mmd.study.design.columns import is_taken
+from copula_mmd.study.design.jobs import Design
 from copula_mmd.study.files.paths import EXPLORER, RESERVED, Paths
-from copula_mmd.study.plan.check import check, check_recorded
+from copula_mmd.study.plan.check import check_reports
 from copula_mmd.study.plan.divide import Measured
-from copula_mmd.study.plan.expand import expand, own_summaries
+from copula_mmd.study.plan.expand import expand_data
 from copula_mmd.study.plan.plan import Plan
-from copula_mmd.study.spec.document import Document
+from copula_mmd.study.plan.resolve import resolve_entry
+from copula_mmd.study.plugins.arguments import SUMMARY
+from copula_mmd.study.plugins.plugin import Plugin
+from copula_mmd.study.spec.document import Document, Mistake, under
 from copula_mmd.study.spec.scenario import Scenario, Settings
+
+MAX_ROWS = 200_000
+"""Cells times estimators."""
 
 
 @dataclass(frozen=True)
@@ -31,28 +37,17 @@ class Study:
     plans: dict[str, Plan]
 
     def names(self, group: str) -> list[str]:
-        """The scenarios of a group. The default run has all but the extended ones."""
+        """Return the scenarios of a group. The default run has all but the extended ones."""
         wanted = (None, "paper") if group == "default" else (group,)
         return [name for name, scenario in self.scenarios.items() if scenario.group in wanted]
 
 
-class _SharedSettings(Settings):
-    """Settings from a configuration that a user's own rules may share."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _drop_foreign_keys(cls, given: dict[str, object]) -> dict[str, object]:
-        """Keep the settings, and each likely misspelling of one, which is then refused."""
-        names = list(cls.model_fields)
-        return {k: x for k, x in given.items() if get_close_matches(str(k).lower(), names, 1, 0.8)}
-
-
 def read_settings(root: Path, overrides: Mapping[str, object] | None = None) -> Settings:
-    return Document.read(root / "config" / "config.yaml").validate(_SharedSettings, overrides)
+    return Document.read(root / "config" / "config.yaml").validate(Settings, overrides)
 
 
 def load_study(root: str | Path = ".", overrides: Mapping[str, object] | None = None) -> Study:
-    """`overrides` replace the settings of config/config.yaml. Any mistake raises InputError."""
+    """Return a folder's study, with `overrides` for its settings. A mistake raises InputError."""
     root = Path(root)
     if not (folder := root / "config" / "scenarios").is_dir():
         raise InputError(f"There is no folder {folder}. `copula-mmd init DIR` makes a study.")
@@ -62,20 +57,11 @@ def load_study(root: str | Path = ".", overrides: Mapping[str, object] | None = 
         try:
             document = Document.read(path)
             scenarios[path.stem] = scenario = document.validate(Scenario)
-            with document.blamed():
-                cells = expand(scenario, root)
-                plan = Plan.of(
-                    path.stem,
-                    cells,
-                    own_summaries(scenario, cells, root),
-                    seed=settings.seed,
-                    replicates=settings.replicates or scenario.replicates,
-                    job_seconds=settings.job_seconds,
-                )
-                check(scenario.views, plan.rows())
-                awaited = check_recorded(scenario.views, plan, root)
-            plan = plan.awaiting({name: document.place(keys) for name, keys in awaited.items()})
-            plans[path.stem] = replace(plan, measured=_measured(plan, root))
+            with document.placing_errors():
+                plan = _plan(path.stem, scenario, settings, root)
+                asked = check_reports(scenario, plan, root)
+            awaited = {measure: document.place(keys) for measure, keys in asked.items()}
+            plans[path.stem] = replace(plan, awaited=awaited, measured=_measured(plan, root))
         except InputError as mistake:
             mistakes.append(str(mistake))
     if mistakes:
@@ -83,8 +69,43 @@ def load_study(root: str | Path = ".", overrides: Mapping[str, object] | None = 
     return Study(root, settings, scenarios, plans)
 
 
+def _plan(name: str, scenario: Scenario, settings: Settings, root: Path) -> Plan:
+    design = _with_estimators(expand_data(scenario, root), scenario, root)
+    replicates = settings.replicates or scenario.replicates
+    plan = Plan(name, settings.seed, replicates, settings.job_seconds, design, summaries={})
+    for measure, function in scenario.summaries.items():
+        with under("summaries", measure):
+            if is_taken(measure) or measure in plan.params.types:
+                raise InputError(
+                    f"the results have a column {measure} already: rename this measure"
+                )
+            plan.summaries[measure] = Plugin.find(function, root, SUMMARY)
+    return plan
+
+
+def _with_estimators(cells: list[Cell], scenario: Scenario, root: Path) -> Design:
+    size = len(cells) * sum(entry.size for entry in scenario.estimators)
+    if size > MAX_ROWS:
+        raise Mistake(
+            ["estimators"], f"cells times estimators is {size:,}; the limit is {MAX_ROWS:,}"
+        )
+    design: Design = {cell: {} for cell in cells}
+    for i, entry in enumerate(scenario.estimators):
+        with under("estimators", i):
+            for cell, labelled in resolve_entry(entry, cells, root).items():
+                known = design[cell]
+                for label, procedure in labelled:
+                    if known.setdefault(label, procedure) != procedure:
+                        advice = "give another label" if entry.label else "give a label"
+                        raise InputError(f"another estimator is called {str(label)!r}: {advice}")
+    for cell, procedures in design.items():
+        if not procedures:
+            raise Mistake(["estimators"], f"no estimator applies to the cell {cell.label}")
+    return design
+
+
 def _measured(plan: Plan, root: Path) -> Measured:
-    """Return the seconds a fit, from what `measure: time` put in the scenario's last summary.
+    """Return the seconds of each fit, from what `measure: time` put in the scenario's last summary.
 
     A new cell takes the same estimator's time at the nearest size, in proportion to n d.
     """

@@ -11,7 +11,6 @@ from copula_mmd.study.design.jobs import Design, Fitting, Simulation
 from copula_mmd.study.design.procedure import Procedure, identity
 from copula_mmd.study.files.fingerprint import digest, fitting_code, summary_code
 from copula_mmd.study.files.paths import fits_path
-from copula_mmd.study.plan import costs
 from copula_mmd.study.plan.divide import Measured, divide
 from copula_mmd.study.plan.store import FitsFile, Lacking, look_up
 from copula_mmd.study.plugins.plugin import Plugin
@@ -23,46 +22,30 @@ class Plan:
     seed: int
     replicates: int
     job_seconds: float
-    code: str
     cells: Design
     summaries: dict[str, Plugin]
     """The user's own measures, by name."""
-    fingerprint: str
-    """A hash of all that decides the scenario's estimates and summaries."""
+    code: str = field(default_factory=fitting_code)
+    awaited: dict[str, str] = field(default_factory=dict)
+    """The keys that some function must return, each with the place in the file that shows it."""
+    measured: Measured = field(default_factory=dict)
+    """The times that earlier fits took. They size jobs, and never change a result."""
     stored: tuple[str, ...] = ()
     """The files that hold some of its fits already, the latest first."""
     lacking: Lacking | None = None
     """The other fits, once it has been `resumed`."""
     generation: int = 1
-    """That of the files which its jobs write."""
-    measured: Measured = field(default_factory=dict)
-    """The times that earlier fits took. They size jobs, and never change a result."""
-    awaited: dict[str, str] = field(default_factory=dict)
-    """The keys that some function must return, each with the place in the file that shows it."""
+    """The generation of the files that its jobs write."""
 
-    @classmethod
-    def of(
-        cls,
-        name: str,
-        cells: Design,
-        summaries: dict[str, Plugin],
-        *,
-        seed: int,
-        replicates: int,
-        job_seconds: float,
-    ) -> Self:
-        code = fitting_code()
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of all that decides the scenario's estimates and summaries."""
         content = [
-            (cell.identity, cell.columns, list(named), list(map(identity, named.values())))
-            for cell, named in cells.items()
+            (cell.identity, cell.columns, list(labelled), list(map(identity, labelled.values())))
+            for cell, labelled in self.cells.items()
         ]
-        fingerprint = digest(name, seed, replicates, content, summaries, code, summary_code())
-        return cls(name, seed, replicates, job_seconds, code, cells, summaries, fingerprint)
-
-    def awaiting(self, keys: dict[str, str]) -> Self:
-        """Return the plan whose aggregation checks that its functions have returned these keys."""
-        fingerprint = digest(self.fingerprint, sorted(keys)) if keys else self.fingerprint
-        return replace(self, awaited=keys, fingerprint=fingerprint)
+        own = self.name, self.seed, self.replicates, self.summaries, sorted(self.awaited)
+        return digest(own, content, self.code, summary_code())
 
     def resumed(self, files: Iterable[FitsFile], generation: int = 1) -> Self:
         """Return the plan with jobs only for the fits that none of these files has."""
@@ -71,30 +54,38 @@ class Plan:
 
     @cached_property
     def fittings(self) -> dict[str, Fitting]:
-        lacking = self.lacking
-        if lacking is None:
-            _, lacking = look_up(self.cells, self.replicates, [])
-        jobs = divide(lacking, self.seed, self.code, self.job_seconds, self.measured)
+        if self.lacking is None:
+            return self.resumed([]).fittings
+        jobs = divide(self.lacking, self.seed, self.code, self.job_seconds, self.measured)
         return {job.key: job for job in jobs}
+
+    @cached_property
+    def simulations(self) -> dict[str, Simulation]:
+        return {job.data.key: job.data for job in self.fittings.values()}
+
+    @property
+    def jobs(self) -> list["Simulation | Fitting | Plan"]:
+        """All its jobs but those of reports. The plan stands for its own aggregation."""
+        return [*self.simulations.values(), *self.fittings.values(), self]
 
     @property
     def files(self) -> list[str]:
         """The files that hold its fits once its jobs have run, the latest first."""
         return [*(fits_path(self.generation, key) for key in self.fittings), *self.stored]
 
-    @cached_property
-    def simulations(self) -> dict[str, Simulation]:
-        return {job.data.key: job.data for job in self.fittings.values()}
-
     def rows(self) -> list[dict[str, object]]:
-        """The columns that describe each estimator in each cell."""
+        """Return the columns that describe each estimator in each cell. All rows have them all."""
         described = {x: self.params.of_procedure(x.columns, x.params) for x in self.procedures}
         rows: list[dict[str, object]] = []
         for cell, procedures in self.cells.items():
             own: dict[str, object] = {"scenario": self.name, "cell": cell.label}
             own |= self.params.of_cell(cell.columns, cell.params)
-            rows += [own | {"estimator": label, **described[x]} for label, x in procedures.items()]
+            rows += [{**own, "estimator": label, **described[x]} for label, x in procedures.items()]
         return rows
+
+    @cached_property
+    def procedures(self) -> list[Procedure]:
+        return list(dict.fromkeys(x for some in self.cells.values() for x in some.values()))
 
     @cached_property
     def params(self) -> ParamColumns:
@@ -102,13 +93,9 @@ class Plan:
 
     @cached_property
     def estimands(self) -> tuple[str, ...]:
-        """The built-in ones, and then the parameters of the user's families."""
+        """The built-in estimands, and then the parameters of the user's families."""
         own = (name for procedure in self.procedures for name in procedure.estimands)
         return tuple(dict.fromkeys([*ESTIMANDS, *own]))
-
-    @cached_property
-    def procedures(self) -> list[Procedure]:
-        return list(dict.fromkeys(x for some in self.cells.values() for x in some.values()))
 
     @cached_property
     def outputs(self) -> set[str]:
@@ -120,16 +107,16 @@ class Plan:
         """The user's own estimators."""
         return {procedure.function for procedure in self.procedures if procedure.function}
 
+    @property
+    def plugins(self) -> set[Plugin]:
+        users: list[Cell | Procedure] = [*self.cells, *self.procedures]
+        return {*(x for user in users for x in user.plugins), *self.summaries.values()}
+
     def column(self, stored: str) -> str:
         """Return a per-fit column's name in the results: a function's own key, if that is free."""
         key = stored.removeprefix(RETURNED)
         own = (*self.params.types, *self.summaries, *per_fit(self.estimands))
         return stored if is_taken(key) or key in own else key
-
-    @property
-    def plugins(self) -> set[Plugin]:
-        users: list[Cell | Procedure] = [*self.cells, *self.procedures]
-        return {*(x for user in users for x in user.plugins), *self.summaries.values()}
 
     @property
     def fits(self) -> int:
@@ -145,22 +132,17 @@ class Plan:
         return count
 
     @property
-    def jobs(self) -> list["Simulation | Fitting | Plan"]:
-        """All but its figures. The plan stands for its own aggregation."""
-        return [*self.simulations.values(), *self.fittings.values(), self]
-
-    @property
     def calls_plugins(self) -> bool:
-        """Whether its aggregation does."""
+        """Whether its aggregation calls a user's function."""
         return bool(self.summaries)
 
     @property
     def seconds(self) -> float:
-        """The processor time of its aggregation."""
-        return costs.aggregation(self.fits)
+        """The rough processor time of its aggregation."""
+        return 1.5e-6 * self.fits
 
     @property
     def megabytes(self) -> float:
-        """The memory of its aggregation."""
-        largest = self.replicates * max(map(len, self.cells.values()))
-        return costs.aggregation_megabytes(largest, len(self.outputs))
+        """The rough memory of its aggregation, which holds at least one cell's fits."""
+        fits = self.replicates * max(map(len, self.cells.values()))
+        return 1000 + 10e-6 * fits * (len(self.outputs) + 2)

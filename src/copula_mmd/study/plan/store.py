@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from copula_mmd.errors import InputError
-from copula_mmd.study.design.jobs import Contents, Design, Piece, without
+from copula_mmd.study.design.jobs import Contents, Design, Piece, overlap
 from copula_mmd.study.design.procedure import Procedure, identity
 from copula_mmd.study.files import storage
 from copula_mmd.study.files.fingerprint import fitting_code
@@ -93,13 +93,23 @@ def look_up(cells: Design, replicates: int, files: Iterable[FitsFile]) -> tuple[
 
 
 def _fill(gaps: dict[str, dict[str, tuple[range, ...]]], contents: Contents) -> bool:
-    """Close the gaps that a file covers. Returns whether there were any."""
+    """Close the gaps that a file covers, and return whether there were any."""
     has_filled = False
     for cell, replicates, procedures in contents.spans:
         if (own := gaps.get(cell)) is None:
             continue
         before = {name: own[name] for name in procedures if name in own}
-        after = {some: without(some, replicates) for some in set(before.values())}
+        after = {some: _without(some, replicates) for some in set(before.values())}
         own.update({name: after[some] for name, some in before.items()})
         has_filled |= any(old != new for old, new in after.items())
     return has_filled
+
+
+def _without(gaps: tuple[range, ...], filled: range) -> tuple[range, ...]:
+    """Return what is left of some ranges when another is taken out.
+
+    >>> _without((range(0, 10), range(20, 30)), range(5, 8))
+    (range(0, 5), range(8, 10), range(20, 30))
+    """
+    sides = (range(filled.start), range(filled.stop, gaps[-1].stop if gaps else 0))
+    return tuple(part for gap in gaps for side in sides if (part := overlap(gap, side)))

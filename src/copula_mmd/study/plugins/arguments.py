@@ -9,21 +9,8 @@ from copula_mmd.errors import InputError
 Value = bool | int | float | str
 
 
-class Param(NamedTuple):
-    """One of a scenario's `params`, at one of its values."""
-
-    name: str
-    value: Value
-    kind: str
-    """The value's type. Python takes 1, 1.0 and True for equal, and a function may not."""
-
-    @classmethod
-    def of(cls, name: str, value: Value) -> Self:
-        return cls(name, value, type(value).__name__)
-
-
 def written(value: object) -> str:
-    """A value as a scenario spells it.
+    """Return a value as a scenario spells it.
 
     >>> written(0.1 + 0.2), written(True), written(3)
     ('0.3', 'true', '3')
@@ -34,6 +21,8 @@ def written(value: object) -> str:
 
 
 class Role(NamedTuple):
+    """The arguments that one kind of plug-in can get."""
+
     arguments: tuple[str, ...]
     """By these names, or in this order under names that the study does not use."""
     optional: tuple[str, ...] = ()
@@ -48,7 +37,7 @@ SUMMARY = Role(("errors",), ("truth",))
 
 
 class Binding(NamedTuple):
-    """How one function takes what its role offers."""
+    """How one function takes the arguments of its role."""
 
     by_position: tuple[str, ...] = ()
     by_name: tuple[str, ...] = ()
@@ -56,9 +45,9 @@ class Binding(NamedTuple):
 
     @classmethod
     def of(cls, who: str, signature: Signature | None, role: Role, params: Collection[str]) -> Self:
-        offered = (*role.arguments, *role.optional)
+        available = (*role.arguments, *role.optional)
         for name in params:
-            if name in offered:
+            if name in available:
                 advice = "make df a key of the entry" if name == "df" else "rename that param"
                 raise InputError(f"the study itself gives {who} its {name}: {advice}")
         demand = f"{who} must take ({', '.join([*role.arguments, *params])})"
@@ -67,7 +56,7 @@ class Binding(NamedTuple):
 
         own = signature.parameters
         by_position = _by_position(signature, role, params)
-        by_name = [name for name in offered if name in own and name not in by_position]
+        by_name = [name for name in available if name in own and name not in by_position]
         try:
             signature.bind(*by_position, **dict.fromkeys([*by_name, *params]))
         except TypeError as error:
@@ -77,14 +66,14 @@ class Binding(NamedTuple):
         with_default = (name for name in by_name if own[name].default is not Parameter.empty)
         return cls(by_position, tuple(by_name), tuple(with_default))
 
-    def arguments(self, offered: Mapping[str, object]) -> tuple[list[object], dict[str, object]]:
-        """Where the study has nothing to offer, the function's own default stands."""
+    def arguments(self, available: Mapping[str, object]) -> tuple[list[object], dict[str, object]]:
+        """Return a call's arguments. Where the study has None, the function's default stands."""
         named = {
-            name: offered[name]
+            name: available[name]
             for name in self.by_name
-            if offered[name] is not None or name not in self.with_default
+            if available[name] is not None or name not in self.with_default
         }
-        return [offered[name] for name in self.by_position], named
+        return [available[name] for name in self.by_position], named
 
 
 def _by_position(signature: Signature, role: Role, params: Collection[str]) -> tuple[str, ...]:
@@ -95,10 +84,10 @@ def _by_position(signature: Signature, role: Role, params: Collection[str]) -> t
     """
     leading = [x for x in signature.parameters.values() if x.kind <= x.POSITIONAL_OR_KEYWORD]
     leading = leading[: len(role.arguments)]
-    offered = {*role.arguments, *role.optional}
-    known = {place: x.name for place, x in enumerate(leading) if x.name in {*offered, *params}}
+    available = {*role.arguments, *role.optional}
+    known = {place: x.name for place, x in enumerate(leading) if x.name in {*available, *params}}
     if leading and len(known) == len(leading):
-        return tuple(x.name for x in leading if x.kind == x.POSITIONAL_ONLY and x.name in offered)
+        return tuple(x.name for x in leading if x.kind == x.POSITIONAL_ONLY and x.name in available)
     given = tuple(known.get(place, usual) for place, usual in enumerate(role.arguments))
     # The raw rows may stand in the place of the ranks.
     is_in_order = given == role.arguments or (role == ESTIMATOR and given == ("x", "family"))

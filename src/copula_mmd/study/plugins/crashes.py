@@ -40,7 +40,7 @@ class Crash(InputError):
 
 @contextmanager
 def noted(call: Call) -> Iterator[None]:
-    """A crash inside this block is blamed on `call`."""
+    """Note a call in shared memory, so that a crash inside the block can name it."""
     _write_note(call)
     try:
         yield
@@ -55,9 +55,9 @@ def _write_note(call: Call | None) -> None:
 
 
 def apart(work: Callable[[], T], leave: Callable[[int], NoReturn] = os._exit) -> T:
-    """The result of `work`, or the InputError that it raises, or a Crash.
+    """Return the result of `work` from a child process, or raise its InputError, or a Crash.
 
-    `leave` ends the child. With sys.exit, it closes the files that a plug-in keeps open.
+    `leave` ends the child. With sys.exit, that closes the files that a plug-in keeps open.
     """
     if sys.platform != "linux":  # The system libraries of macOS do not survive a fork.
         faulthandler.enable(_STDERR)

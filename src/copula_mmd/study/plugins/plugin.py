@@ -1,53 +1,48 @@
 """A user's own functions, named "file.py:function" or "file.R:function" from the study's root."""
 
-import inspect
 import numbers
 import re
 from collections.abc import Collection, Iterable, Mapping
 from decimal import Decimal
+from inspect import Signature
 from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from copula_mmd.errors import InputError, choose
-from copula_mmd.families import Family
-from copula_mmd.models import Copula
 from copula_mmd.numerics import Array
 from copula_mmd.study.files.fingerprint import api_code, digest
-from copula_mmd.study.plugins.arguments import Binding, Param, Role, Value
+from copula_mmd.study.plugins.arguments import Binding, Role, Value
 from copula_mmd.study.plugins.crashes import Crash, apart
-from copula_mmd.study.plugins.pyfile import Imported
+from copula_mmd.study.plugins.pyfile import PyFile
 from copula_mmd.study.plugins.reads import content_hash, edits
 from copula_mmd.study.plugins.rfile import R_SUFFIXES, RError, RFile, RMissing, python_name
 
 FAILURES = (Exception, SystemExit)
-"""What makes a failed row instead of a failed job."""
+"""The errors that make a failed row instead of a failed job."""
 
 
-def reason(error: BaseException) -> str:
-    if isinstance(error, MemoryError | RMissing):
-        raise error  # It says nothing of the replicate: the job must run again.
-    return f"{type(error).__name__}: {error}"[:500].encode(errors="backslashreplace").decode()
-
-
-class _Contents(NamedTuple):
-    """What importing a file shows."""
+class _Inspection(NamedTuple):
+    """What loading a file shows."""
 
     code: dict[str, str]
     """The hash of each of the user's modules that it loads, the file itself among them."""
-    signatures: dict[str, inspect.Signature | None]
+    signatures: dict[str, Signature | None]
     families: list[str]
 
 
-_contents: dict[tuple[str, Path], _Contents] = {}
-_loaded: dict[tuple[str, str, Path], Imported | RFile] = {}
+_inspections: dict[tuple[str, Path], _Inspection] = {}
+_loaded: dict[tuple[str, str, Path], PyFile | RFile] = {}
 """By a plug-in's version and source, and the root."""
 
 
 class Plugin(NamedTuple):
+    """Names a function and its params. A job gets this, and loads the file at the first call."""
+
     file: str
     name: str
+    is_family: bool
     modules: tuple[str, ...]
     """The user's files that importing it runs."""
     version: str
@@ -55,57 +50,43 @@ class Plugin(NamedTuple):
     source: str
     """A hash of the version, and of each edit to the other files that it has used."""
     binding: Binding = Binding()
-    params: tuple[Param, ...] = ()
+    params: tuple[tuple[str, Value, type], ...] = ()
+    """With their types, since Python takes 1, 1.0 and True for equal, and a function may not."""
+
+    @classmethod
+    def locate(cls, reference: str, root: Path) -> Self:
+        """Return the function or family that is named. Its file is loaded, to show any mistake."""
+        typed, _, name = reference.strip().replace("\\", "/").rpartition(":")
+        if not typed.endswith((".py", *R_SUFFIXES)):
+            raise InputError("name a function as path/to/file.py:function, or file.R:function")
+        file, path = Path(typed).as_posix(), root / typed
+        if not path.is_file():
+            beside = sorted(other.name for other in path.parent.glob(f"*{path.suffix}"))
+            hint = f"; its folder has {', '.join(beside[:10])}" if beside else ""
+            raise InputError(f"there is no file {typed} under the study's root{hint}")
+        code, signatures, families = _inspection(file, root.resolve())
+        name = choose(f"function in {typed}", name, signatures)
+        version = digest(name, code)
+        return cls(file, name, name in families, tuple(code), version, _source(version, root))
 
     @classmethod
     def find(cls, reference: str, root: Path, role: Role, params: Collection[str] = ()) -> Self:
-        """Import the function once, so that a mistake shows before any job starts."""
-        plugin, contents = cls._located(reference, root)
-        if plugin.name in contents.families:
+        """Return a function that takes the arguments of this role, and these params."""
+        plugin = cls.locate(reference, root)
+        if plugin.is_family:
             raise InputError(f"{plugin.name} is a family, so name it under the key family")
-        signature = contents.signatures[plugin.name]
+        signature = _inspections[plugin.file, root.resolve()].signatures[plugin.name]
         if plugin.is_r:
             params = [python_name(name) for name in params]
         return plugin._replace(binding=Binding.of(plugin.name, signature, role, params))
 
-    @classmethod
-    def find_family(cls, reference: str, root: Path) -> Self:
-        plugin, contents = cls._located(reference, root)
-        if plugin.name not in contents.families:
-            raise InputError(
-                f"{plugin.name} is not a class from cm.define_family. "
-                "A function that draws the rows goes under the key function"
-            )
-        return plugin
-
-    @classmethod
-    def is_family(cls, reference: str, root: Path) -> bool:
-        plugin, contents = cls._located(reference, root)
-        return plugin.name in contents.families
-
-    @classmethod
-    def _located(cls, reference: str, root: Path) -> tuple[Self, _Contents]:
-        file, _, name = reference.strip().replace("\\", "/").rpartition(":")
-        if not file.endswith((".py", *R_SUFFIXES)):
-            raise InputError("name a function as path/to/file.py:function, or file.R:function")
-        path = root / file
-        if not path.is_file():
-            beside = sorted(other.name for other in path.parent.glob(f"*{path.suffix}"))
-            hint = f"; its folder has {', '.join(beside[:10])}" if beside else ""
-            raise InputError(f"there is no file {file} under the study's root{hint}")
-        contents = _contents_of(file, root.resolve())
-        name = choose(f"function in {file}", name, contents.signatures)
-        version = digest(name, contents.code)
-        modules, source = tuple(contents.code), _source(version, root)
-        return cls(Path(file).as_posix(), name, modules, version, source), contents
-
     def given(self, params: Mapping[str, Value]) -> Self:
-        """In the order of their names, so that the order in the file changes no seed."""
-        return self._replace(params=tuple(Param.of(name, params[name]) for name in sorted(params)))
+        """Return the function with these params, sorted so that their order changes no seed."""
+        return self._replace(params=tuple((key, x, type(x)) for key, x in sorted(params.items())))
 
     @property
     def values(self) -> dict[str, Value]:
-        return {param.name: param.value for param in self.params}
+        return {name: value for name, value, _ in self.params}
 
     def asks(self, argument: str) -> bool:
         return argument in (*self.binding.by_position, *self.binding.by_name)
@@ -116,29 +97,26 @@ class Plugin(NamedTuple):
 
     @property
     def needs_rng(self) -> bool:
-        """A function in R draws from R's own generator, so each call is seeded unasked."""
+        """Whether a call needs a seed. One in R always does, since R has its own generator."""
         return self.is_r or self.asks("rng")
 
-    def _opened(self, root: Path) -> Imported | RFile:
+    def _file(self, root: Path) -> PyFile | RFile:
         key = self.version, self.source, root if root.is_absolute() else root.resolve()
         if key not in _loaded:
-            _loaded[key] = (_r_file if self.is_r else Imported)(self.file, root.resolve())
+            _loaded[key] = (_r_file if self.is_r else PyFile)(self.file, root.resolve())
         return _loaded[key]
 
-    def imported(self, root: Path) -> Imported:
-        imported = self._opened(root)
-        assert isinstance(imported, Imported)
-        return imported
+    def python(self, root: Path) -> PyFile:
+        file = self._file(root)
+        assert isinstance(file, PyFile)
+        return file
 
-    def load(self, root: Path) -> object:
-        return self.imported(root).functions[self.name]
-
-    def call(self, root: Path, **offered: object) -> object:
-        """Of the arguments `offered`, the function gets those that it takes."""
-        positional, named = self.binding.arguments(offered)
-        file = self._opened(root)
+    def call(self, root: Path, **available: object) -> object:
+        """Return the function's result. It gets those of the arguments that it takes."""
+        positional, named = self.binding.arguments(available)
+        file = self._file(root)
         if isinstance(file, RFile):
-            return file.call(self.name, positional, named | self.values, offered.get("rng"))
+            return file.call(self.name, positional, named | self.values, available.get("rng"))
         with file.entered():
             return file.functions[self.name](*positional, **named, **self.values)
 
@@ -146,42 +124,43 @@ class Plugin(NamedTuple):
         version = digest(self.name, _hashes(self.modules, root))
         return _source(version, root) == self.source
 
-    def place(self, root: Path) -> str:
-        """Return the function's file, with the line that defines it if that can be found."""
-        definition = re.compile(
-            rf"(def|class)\s+{re.escape(self.name)}\b|{re.escape(self.name)}\s*(=|<-)"
-        )
-        lines = (root / self.file).read_text(errors="replace").splitlines()
-        found = [number for number, line in enumerate(lines, 1) if definition.match(line)]
-        return f"{self.file}, line {found[-1]}" if found else self.file
+    def mentions(self, word: str, root: Path) -> bool:
+        """Return whether its code has this word. Before a run, only that hints at its results."""
+        return any(word.encode() in (root / file).read_bytes() for file in self.modules)
 
-    @property
-    def label(self) -> str:
-        return f"{Path(self.file).stem}.{self.name}"
+    def definition(self, root: Path) -> tuple[int | None, str]:
+        """Return the number of the line that defines the function, and its text from there."""
+        name, text = re.escape(self.name), (root / self.file).read_text(errors="replace")
+        first_line = rf"^(?:(?:def|class)\s+{name}\b|{name}\s*(?:=|<-)).*"
+        body = r"(?:\n(?:[ \t)}].*)?$)*"  # Lines that are blank, indented, or close a bracket.
+        if not (found := list(re.finditer(first_line + body, text, re.MULTILINE))):
+            return None, ""
+        return 1 + text.count("\n", 0, found[-1].start()), found[-1][0]
+
+    def place(self, root: Path) -> str:
+        line, _ = self.definition(root)
+        return f"{self.file}, line {line}" if line else self.file
 
     def __str__(self) -> str:
         return f"{self.file}:{self.name}"
 
 
-def _r_file(file: str, root: Path) -> RFile:
-    """The functions of one file share a process, as long as nothing that it has read is edited."""
-    for known in _loaded.values():
-        if isinstance(known, RFile) and (known.file, known.root) == (file, root):
-            if known.reads.are_unchanged():
-                return known
-            known.close()
-    return RFile(file, root)
-
-
 def record_reads(root: Path) -> None:
     """Put on record the files that plug-ins have used. A job does so before its output appears."""
-    for (version, _, own_root), imported in _loaded.items():
+    for (version, _, own_root), file in _loaded.items():
         if own_root.resolve() == root.resolve():
-            imported.reads.record(version)
+            file.reads.record(version)
+
+
+def reason(error: BaseException) -> str:
+    """Return an error as the `reason` of a failed fit."""
+    if isinstance(error, MemoryError | RMissing):
+        raise error  # It says nothing of the replicate: the job must run again.
+    return f"{type(error).__name__}: {error}"[:500].encode(errors="backslashreplace").decode()
 
 
 def reals(value: object, who: str) -> Array:
-    """What a plug-in returned, as floats. NumPy alone would drop an imaginary part or a mask."""
+    """Return a plug-in's result as floats. NumPy alone would drop an imaginary part or a mask."""
     array = np.asarray(value)
     if array.dtype == object:
         is_real = all(isinstance(x, numbers.Real | Decimal) for x in array.flat)
@@ -201,6 +180,16 @@ def finite_rows(value: object, shape: tuple[int, ...], who: str) -> Array:
     return rows
 
 
+def _r_file(file: str, root: Path) -> RFile:
+    """Return the process that a file's functions share, until a file that it has read is edited."""
+    for known in _loaded.values():
+        if isinstance(known, RFile) and (known.file, known.root) == (file, root):
+            if known.reads.are_unchanged():
+                return known
+            known.close()
+    return RFile(file, root)
+
+
 def _source(version: str, root: Path) -> str:
     return digest(version, edits(root, version), api_code())  # The function may call cm.fit.
 
@@ -209,55 +198,30 @@ def _hashes(files: Iterable[str], root: Path) -> dict[str, str]:
     return {file: content_hash(root / file) for file in sorted(files)}
 
 
-def _contents_of(file: str, root: Path) -> _Contents:
-    known = _contents.get((file, root))
+def _inspection(file: str, root: Path) -> _Inspection:
+    """Return what a file holds. It is loaded in another process, and again only after an edit."""
+    known = _inspections.get((file, root))
     if known is None or known.code != _hashes(known.code, root):
+        is_r = file.endswith(R_SUFFIXES)
         try:
-            known = _contents[file, root] = (
-                _inspect_r(file, root)
-                if file.endswith(R_SUFFIXES)
-                else apart(lambda: _inspect(file, root))
-            )
-        except Crash as crash:
-            raise InputError(f"{file} cannot be imported: {crash}") from None
+            known = _inspect_r(file, root) if is_r else apart(lambda: _inspect_python(file, root))
+        except (RError, Crash) as error:
+            verb = "loaded" if is_r else "imported"
+            raise InputError(f"{file} cannot be {verb}: {error}") from None
+        _inspections[file, root] = known
     return known
 
 
-def _inspect(file: str, root: Path) -> _Contents:
+def _inspect_python(file: str, root: Path) -> _Inspection:
     try:
-        imported = Imported(file, root)
+        loaded = PyFile(file, root)
     except FAILURES as error:
         raise InputError(f"{file} cannot be imported: {reason(error)}") from None
-    signatures = {name: _signature(x) for name, x in imported.functions.items()}
-    families = [name for name, x in imported.functions.items() if _is_family(x)]
-    code = _hashes([Path(file).as_posix(), *imported.reads.code], root)
-    return _Contents(code, signatures, families)
+    code = _hashes([file, *loaded.reads.code], root)
+    return _Inspection(code, loaded.signatures, loaded.families)
 
 
-def _inspect_r(file: str, root: Path) -> _Contents:
-    try:
-        loaded = RFile(file, root)
-    except RError as error:
-        raise InputError(f"{file} cannot be loaded: {error}") from None
+def _inspect_r(file: str, root: Path) -> _Inspection:
+    loaded = RFile(file, root)
     loaded.close()
-    code = _hashes([Path(file).as_posix(), *loaded.reads.code], root)
-    return _Contents(code, loaded.signatures, [])
-
-
-def _is_family(value: object) -> bool:
-    is_a_copula = isinstance(value, type) and issubclass(value, Copula)
-    return is_a_copula and isinstance(getattr(value, "family", None), Family)
-
-
-def _signature(function: object) -> inspect.Signature | None:
-    """Without annotations and the values of defaults, which another process may not know."""
-    try:
-        parameters = inspect.signature(function).parameters.values()  # type: ignore[arg-type]
-    except (TypeError, ValueError):
-        return None
-    return inspect.Signature(
-        [
-            inspect.Parameter(x.name, x.kind, default=x.empty if x.default is x.empty else None)
-            for x in parameters
-        ]
-    )
+    return _Inspection(_hashes([file, *loaded.reads.code], root), loaded.signatures, [])

@@ -1,9 +1,8 @@
-"""Which of the user's files a plug-in uses, seen as it runs, and whether they have changed.
+"""Watches which of the user's files a plug-in uses as it runs, and tells when they change.
 
-No reading of the source can tell what a function imports or opens, so Python's audit events do.
-What only a job sees goes on record with the file's hash at that time. A plug-in's own hash takes in
-just those files that now differ from their record: recording changes no hash, an edit does, and
-undoing the edit brings the old hash back.
+Python's audit events show what a function imports or opens. A job records each such file with its
+hash. A plug-in's own hash takes in only the files that differ from their record. So recording
+changes no hash, an edit does, and undoing the edit brings the old hash back.
 """
 
 import hashlib
@@ -49,7 +48,7 @@ def content_hash(path: Path) -> str:
 
 @cache
 def is_installed(path: Path) -> bool:
-    """Whether a file belongs to Python or to an installed package, and not to the user."""
+    """Return whether a file belongs to Python or to an installed package, and not to the user."""
     folders = (Path(folder).resolve() for folder in _INSTALLED)
     return "site-packages" in path.parts or any(map(path.resolve().is_relative_to, folders))
 
@@ -85,7 +84,7 @@ class Reads:
             _watching.pop()
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> None:
-        """Python asks this last, for a module that it cannot find. To supply it is an edit too."""
+        """Note where a missing module would lie, since to supply it is an edit too."""
         stem = name.rpartition(".")[2]
         for folder in path or sys.path:
             self.see(Path(folder, f"{stem}.py"))
@@ -109,19 +108,19 @@ class Reads:
             self.hashes[name] = content_hash(path)
 
     def _is_from_this_call(self, path: Path) -> bool:
-        """Whether a file is so young that a program which this call started has written it."""
+        """Return whether a file is so new that a program which this call started wrote it."""
         return path.exists() and self._call_began < path.stat().st_mtime_ns <= time.time_ns()
 
     def record(self, key: str) -> None:
-        """A file for each name, so that jobs on several machines need no lock."""
+        """Write a record for each file, so that jobs on several machines need no lock."""
         folder = self._root / RECORDS / key
         for name, content in self.hashes.items():
             entry = folder / f"{digest(name)}.json"
             text = json.dumps([name, content])
             known = entry.read_text() if entry.exists() else None
-            if known != text and (
-                (self._root / name).exists() if content == _OUTPUT else not known
-            ):
+            # An input keeps its first record, unless the plug-in turns out to write it.
+            is_due = (self._root / name).exists() if content == _OUTPUT else not known
+            if is_due and known != text:
                 folder.mkdir(parents=True, exist_ok=True)
                 partial = entry.with_suffix(f".{os.urandom(8).hex()}")
                 partial.write_text(text)
@@ -129,7 +128,7 @@ class Reads:
 
 
 def edits(root: Path, key: str) -> list[tuple[str, str]]:
-    """The files on record under `key` that have changed since, with their hashes now."""
+    """Return the files on record under `key` that have changed, with their present hashes."""
     entries = sorted((root / RECORDS / key).glob("*.json"))
     recorded = dict(map(_read_record, entries))
     inputs = [name for name, content in recorded.items() if content != _OUTPUT]

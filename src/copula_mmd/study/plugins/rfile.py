@@ -14,8 +14,9 @@ import select
 import shutil
 import signal
 import subprocess
+import sys
 import weakref
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from inspect import Parameter, Signature
 from pathlib import Path
@@ -33,8 +34,8 @@ R_SUFFIXES = (".R", ".r")
 _DRIVER = Path(__file__).with_name("driver.R")
 _NULL, _NUMBER, _LOGICAL, _TEXT, _LIST = range(5)
 _INTEGER = np.dtype(np.int32)
-_PATIENCE = 0.5
-"""Seconds: between looks at whether R still lives, and for R to end by itself."""
+_WAIT_SECONDS = 0.5
+"""Between looks at whether R still runs, and for R to end by itself."""
 
 
 class RError(Exception):
@@ -46,7 +47,7 @@ class RMissing(InputError):
 
 
 class RFile:
-    """Each file has its own process, so that no other file's names or packages can change a fit."""
+    """A file in its own process, so that no other file's names or packages can change a fit."""
 
     def __init__(self, file: str, root: Path) -> None:
         self.file, self.root = file, root
@@ -79,7 +80,8 @@ class RFile:
 
     def _ask(self, *request: object) -> Any:
         with self.reads.watched():
-            error, value, opened = _decoded(io.BytesIO(self._process.exchange(_encoded(request))))
+            reply = self._process.exchange(b"".join(_encoded(request)))
+            error, value, opened = _decoded(io.BytesIO(reply))
             for path, is_written in opened:
                 self.reads.see(path, is_written=is_written)
         if error is not None:
@@ -102,6 +104,7 @@ class _Process:
         )
         (its_requests, requests), (replies, its_replies) = os.pipe(), os.pipe()
         self._requests, self._replies = io.FileIO(requests, "w"), io.FileIO(replies)
+        _widen(requests)
         try:
             self._r = subprocess.Popen(
                 [rscript, _DRIVER, f"/dev/fd/{its_requests}", f"/dev/fd/{its_replies}"],
@@ -119,7 +122,7 @@ class _Process:
 
     @property
     def is_usable(self) -> bool:
-        """A forked Python must not share its parent's R."""
+        """Whether R still runs, and is not that of a parent which this Python was forked from."""
         return self._owner == os.getpid() and self.close.alive and self._r.poll() is None
 
     def exchange(self, request: bytes) -> bytes:
@@ -140,13 +143,22 @@ class _Process:
         data, arrivals = bytearray(), select.poll()
         arrivals.register(self._replies, select.POLLIN)
         while len(data) < count:
-            if arrivals.poll(1000 * _PATIENCE):
+            if arrivals.poll(1000 * _WAIT_SECONDS):
                 if not (more := self._replies.read(count - len(data))):
                     raise EOFError
                 data += more
             elif self._r.poll() is not None:  # A program that R started keeps the pipe open.
                 raise EOFError
         return bytes(data)
+
+
+def _widen(pipe: int) -> None:
+    """Let a pipe hold 10,000 rows, so that the two processes need not take turns at a request."""
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError):  # The user's quota is spent.
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 2**19)
 
 
 def _end(
@@ -161,29 +173,32 @@ def _end(
     if owner != os.getpid():
         return
     with suppress(subprocess.TimeoutExpired):
-        r.wait(_PATIENCE)
+        r.wait(_WAIT_SECONDS)
     with suppress(ProcessLookupError):
         os.killpg(guard.pid, signal.SIGKILL)
     guard.communicate()
     r.wait()
 
 
-def _encoded(value: object) -> bytes:
+def _encoded(value: object) -> Iterator[bytes]:
     def header(kind: int, *shape: int) -> bytes:
         return np.array([kind, len(shape), *shape], _INTEGER).tobytes()
 
-    if value is None:
-        return header(_NULL)
     if isinstance(value, type) and issubclass(value, Copula):  # A user's own family.
-        return _encoded(value.family.name)
-    if isinstance(value, str):
+        value = value.family.name
+    if value is None:
+        yield header(_NULL)
+    elif isinstance(value, str):
         text = value.encode(errors="surrogateescape")
-        return header(_TEXT, len(text)) + text
-    if isinstance(value, list | tuple):
-        return header(_LIST, len(value)) + b"".join(map(_encoded, value))
-    array = np.asarray(value)
-    kind = _LOGICAL if array.dtype == bool else _NUMBER
-    return header(kind, *array.shape) + array.astype(float).tobytes("F")
+        yield header(_TEXT, len(text)) + text
+    elif isinstance(value, list | tuple):
+        yield header(_LIST, len(value))
+        for item in value:
+            yield from _encoded(item)
+    else:
+        array = np.asarray(value)
+        yield header(_LOGICAL if array.dtype == bool else _NUMBER, *array.shape)
+        yield array.astype(float, copy=False).tobytes("F")
 
 
 def _decoded(stream: io.BytesIO) -> Any:

@@ -1,1 +1,1 @@
-"""Step 1: a scenario file, read and validated."""
+"""The format of a scenario file: scenario.py has its top, and document.py reads it."""

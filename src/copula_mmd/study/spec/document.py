@@ -1,12 +1,12 @@
-"""Measures what a YAML document stands for, before its aliases and ranges are written out."""
+"""Reads a YAML file into a model, and says where each mistake in it stands."""
 
 import difflib
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple, TypeVar, get_args, get_origin
+from typing import Annotated, Any, Self, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
@@ -15,81 +15,14 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from copula_mmd.errors import InputError
-from copula_mmd.study.spec.fields import range_length
+from copula_mmd.study.spec.fields import range_of
 from copula_mmd.text import decoded
 
+MAX_BYTES = 200_000
 MAX_CHARACTERS = 500_000
 MAX_DEPTH = 100
-TOO_DEEP = f"it is nested more than {MAX_DEPTH} levels deep"
 
-_CHARACTERS_OF_A_NUMBER = 2
-
-
-class _Extent(NamedTuple):
-    characters: int
-    depth: int
-
-
-def check_expansion(document: Node) -> None:
-    """Each node is measured once, however many aliases name it, so this is always quick."""
-    extents: dict[int, _Extent | None] = {}
-
-    def measure(node: Node) -> _Extent:
-        if isinstance(node, ScalarNode):
-            return _Extent(len(node.value) + 1, depth=0)
-        if id(node) in extents:
-            if (known := extents[id(node)]) is None:
-                raise _refusal(node, "an alias stands inside the value that it names")
-            return known
-        extents[id(node)] = None
-        parts = [measure(child) for child in _children(node)]
-        characters = 1 + sum(part.characters for part in parts)
-        if characters <= MAX_CHARACTERS:
-            characters += _range_characters(node)
-        depth = 1 + max((part.depth for part in parts), default=0)
-        if characters > MAX_CHARACTERS:
-            limit = f"the limit of {MAX_CHARACTERS:,} characters"
-            raise _refusal(node, f"with its aliases and ranges written out, this passes {limit}")
-        if depth > MAX_DEPTH:
-            raise _refusal(node, TOO_DEEP)
-        extent = extents[id(node)] = _Extent(characters, depth)
-        return extent
-
-    measure(document)
-
-
-def _children(node: Node) -> list[Node]:
-    if isinstance(node, MappingNode):
-        return [child for pair in node.value for child in pair]
-    return list(node.value)
-
-
-def _range_characters(node: Node) -> int:
-    if not isinstance(node, MappingNode):
-        return 0
-    return _CHARACTERS_OF_A_NUMBER * range_length(_scalars(node))
-
-
-def _scalars(mapping: Node) -> dict[str, object]:
-    """A mapping's plain values, with those that it merges in."""
-    merged: dict[str, object] = {}
-    own: dict[str, object] = {}
-    for key, value in mapping.value:
-        if key.value == "<<" and not isinstance(value, ScalarNode):
-            sources = [value] if isinstance(value, MappingNode) else value.value
-            for source in sources:
-                if isinstance(source, MappingNode):
-                    merged = _scalars(source) | merged
-        elif isinstance(key, ScalarNode) and isinstance(value, ScalarNode):
-            own[key.value] = value.value
-    return merged | own
-
-
-def _refusal(node: Node, problem: str) -> MarkedYAMLError:
-    return MarkedYAMLError(problem=problem, problem_mark=node.start_mark)
-
-
-MAX_BYTES = 200_000
+_TOO_DEEP = f"it is nested more than {MAX_DEPTH} levels deep"
 _MAX_REPORTED = 10
 _YAML_HINTS = {
     "\\t": " (indent with spaces, not tabs)",
@@ -100,7 +33,7 @@ Keys = Sequence[str | int]
 
 
 class Mistake(InputError):
-    """A refusal that knows the keys leading to its cause."""
+    """An error in a file, with the keys that lead to its cause."""
 
     def __init__(self, keys: Keys, message: str) -> None:
         super().__init__(message)
@@ -109,7 +42,7 @@ class Mistake(InputError):
 
 @contextmanager
 def under(*keys: str | int) -> Iterator[None]:
-    """Blame these keys for any refusal raised inside."""
+    """Place any InputError that is raised inside under these keys of the file."""
     try:
         yield
     except InputError as error:
@@ -123,7 +56,7 @@ class Document:
     text: str
 
     @classmethod
-    def read(cls, path: Path) -> "Document":
+    def read(cls, path: Path) -> Self:
         try:
             if path.stat().st_size > MAX_BYTES:
                 raise InputError(f"{path}: the file is larger than the limit, {MAX_BYTES:,} bytes")
@@ -149,8 +82,8 @@ class Document:
             raise InputError("\n".join(report[:_MAX_REPORTED])) from None
 
     @contextmanager
-    def blamed(self) -> Iterator[None]:
-        """Prefix any refusal raised inside with its place in this file."""
+    def placing_errors(self) -> Iterator[None]:
+        """Prefix any InputError that is raised inside with its place in this file."""
         try:
             with under():
                 yield
@@ -162,7 +95,7 @@ class Document:
             yaml = YAML(typ="safe", pure=True)
             content = None
             if (tree := yaml.compose(self.text)) is not None:
-                check_expansion(tree)
+                _written_out(tree, {})
                 content = yaml.constructor.construct_document(tree)
         except MarkedYAMLError as error:
             hint = "".join(x for sign, x in _YAML_HINTS.items() if sign in error.problem)
@@ -170,7 +103,7 @@ class Document:
             line = error.problem_mark.line + 1
             raise InputError(f"{self.path}, line {line}: bad YAML: {problem}{hint}") from None
         except RecursionError:
-            raise InputError(f"{self.path}: bad YAML: {TOO_DEEP}") from None
+            raise InputError(f"{self.path}: bad YAML: {_TOO_DEEP}") from None
         except (YAMLError, ValueError, TypeError) as error:
             raise InputError(f"{self.path}: bad YAML: {error}") from None
         if not isinstance(content, dict):
@@ -179,11 +112,11 @@ class Document:
 
     @cached_property
     def _tree(self) -> Any:
-        """The nodes as they are written. Building the content merges keys into its own."""
+        """The nodes as they are written. `_content` has its own, since it merges their keys."""
         return YAML(typ="safe", pure=True).compose(self.text)
 
     def place(self, keys: Keys, overrides: Mapping[str, object] | None = None) -> str:
-        """The file, line, keys and value. Steps that the file does not spell out are skipped."""
+        """Return the file, line, keys and value. Keys that the file leaves out are skipped."""
         if overrides and keys and keys[0] in overrides:
             return f"--config {keys[0]}={overrides[str(keys[0])]}"
         node = self._tree
@@ -205,6 +138,7 @@ class Document:
 
 
 def _explain(error: ErrorDetails, model: type[BaseModel]) -> str:
+    """Return one of pydantic's errors in the words of the manual."""
     key = error["loc"][-1] if error["loc"] else ""
     match error["type"]:
         case "missing":
@@ -221,10 +155,9 @@ def _explain(error: ErrorDetails, model: type[BaseModel]) -> str:
         case "int_type" | "float_type" if isinstance(error["input"], dict):
             return "a range has the keys from, to and step"
         case "literal_error":
-            choices = [choice.strip("',") for choice in error["ctx"]["expected"].split()]
-            return (
-                f"unknown value{_nearest(error['input'], choices)} Use {error['ctx']['expected']}"
-            )
+            expected = error["ctx"]["expected"]
+            choices = [choice.strip("',") for choice in expected.split()]
+            return f"unknown value{_nearest(error['input'], choices)} Use {expected}"
         case "int_parsing" | "float_parsing" if "," in error["input"]:
             return "a number has no comma: write 0.5 or 1000, and a list in brackets"
     if error["input"] is None:
@@ -241,7 +174,7 @@ def _nearest(typed: object, choices: list[str]) -> str:
 
 
 def _model_at(model: type[BaseModel], keys: Keys) -> type[BaseModel]:
-    """The model that validates the mapping under these keys."""
+    """Return the model that validates the mapping under these keys."""
     for key in keys:
         if key in model.model_fields:
             inner = get_args(model.model_fields[str(key)].annotation)
@@ -249,3 +182,49 @@ def _model_at(model: type[BaseModel], keys: Keys) -> type[BaseModel]:
             models = [x for x in inner if isinstance(x, type) and issubclass(x, BaseModel)]
             model = models[0] if models else model
     return model
+
+
+def _written_out(node: Node, seen: dict[Node, tuple[int, int] | None]) -> tuple[int, int]:
+    """Return a node's characters and depth with aliases and ranges written out, or refuse them.
+
+    A small file can stand for a huge one. `seen` has each node measured once, so this is quick.
+    """
+    if isinstance(node, ScalarNode):
+        return len(node.value) + 1, 0
+    if node in seen:
+        if (known := seen[node]) is None:
+            raise _bad_yaml(node, "an alias stands inside the value that it names")
+        return known
+    seen[node] = None
+    is_mapping = isinstance(node, MappingNode)
+    children = [x for pair in node.value for x in pair] if is_mapping else node.value
+    parts = [_written_out(child, seen) for child in children]
+    characters = 1 + sum(size for size, _ in parts)
+    depth = 1 + max((levels for _, levels in parts), default=0)
+    if is_mapping and characters <= MAX_CHARACTERS and "step" in (ends := _scalars(node)):
+        with suppress(InputError):  # Validation reports a bad range, with its keys.
+            characters += 2 * range_of(ends)[2]  # At least a digit and a comma for each value.
+    if characters > MAX_CHARACTERS:
+        limit = f"the limit of {MAX_CHARACTERS:,} characters"
+        raise _bad_yaml(node, f"with its aliases and ranges written out, this passes {limit}")
+    if depth > MAX_DEPTH:
+        raise _bad_yaml(node, _TOO_DEEP)
+    seen[node] = characters, depth
+    return characters, depth
+
+
+def _scalars(mapping: Node) -> dict[str, object]:
+    """Return a mapping's plain values, with those that it merges in."""
+    found: dict[str, object] = {}
+    for key, value in mapping.value:
+        if isinstance(key, ScalarNode) and isinstance(value, ScalarNode):
+            found[key.value.lower()] = value.value
+        elif key.value == "<<":
+            for source in value.value if isinstance(value, SequenceNode) else [value]:
+                if isinstance(source, MappingNode):
+                    found = _scalars(source) | found
+    return found
+
+
+def _bad_yaml(node: Node, problem: str) -> MarkedYAMLError:
+    return MarkedYAMLError(problem=problem, problem_mark=node.start_mark)

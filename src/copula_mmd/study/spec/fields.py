@@ -1,109 +1,67 @@
-"""The parts from which the formats of scenarios, figures and findings are built."""
+"""The types of a scenario's values. An axis is one value, a list, or a range with its end."""
 
 import itertools
 import math
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from decimal import Decimal
-from typing import Annotated, Any, TypeVar
+from functools import partial
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
     Field,
-    GetCoreSchemaHandler,
     GetJsonSchemaHandler,
+    GetPydanticSchema,
     WithJsonSchema,
 )
 
 from copula_mmd.errors import InputError, choose
 
+MAX_VALUES = 10_000
+_MAX_TEXT = 200
+_RANGE_KEYS = ("from", "to", "step")
+_MINUS = "\N{MINUS SIGN}"
+"""A number that is pasted from a paper has this where a keyboard gives a hyphen."""
 
-class Strict(BaseModel):
+T = TypeVar("T")
+
+
+class Section(BaseModel):
+    """A mapping in a scenario file. An unknown key is a mistake."""
+
     model_config = ConfigDict(
         extra="forbid", frozen=True, coerce_numbers_to_str=True, use_attribute_docstrings=True
     )
 
 
 def several(item: object) -> BeforeValidator:
-    """Lets one value stand for a list of one."""
+    """Return a validator that lets one value stand for a list of one."""
     return BeforeValidator(
         lambda given: given if isinstance(given, list) else [given],
         json_schema_input_type=item | list[item],  # type: ignore[valid-type]
     )
 
 
-@dataclass(frozen=True, eq=False)
-class OneOf:
-    """Annotates a string as one of some names, in any letter case."""
+def one_of(what: str, names: Collection[str], *, or_own: bool = False) -> BeforeValidator:
+    """Return a validator of these names in any letter case, and with `or_own` of "file.py:name"."""
 
-    what: str
-    names: Collection[str]
+    def spelt(typed: object) -> str:
+        return str(typed) if or_own and ".py" in str(typed) else choose(what, str(typed), names)
 
-    def _canonical(self, name: object) -> str:
-        return choose(self.what, str(name), list(self.names))
-
-    def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> Any:
-        return BeforeValidator(self._canonical).__get_pydantic_core_schema__(source, handler)
-
-    def __get_pydantic_json_schema__(self, core: Any, handler: GetJsonSchemaHandler) -> Any:
-        return {"enum": list(dict.fromkeys(self.names))}
+    schema: Any = Literal[tuple(names)]
+    if or_own:
+        schema |= Annotated[str, Field(pattern=r"\.py:")]
+    return BeforeValidator(spelt, json_schema_input_type=schema)
 
 
-class NameOrOwn(OneOf):
-    """The same, or a user's own, as "file.py:name"."""
-
-    def _canonical(self, name: object) -> str:
-        return str(name) if ".py" in str(name) else super()._canonical(name)
-
-    def __get_pydantic_json_schema__(self, core: Any, handler: GetJsonSchemaHandler) -> Any:
-        own = {"type": "string", "pattern": r"\.py:"}
-        return {"anyOf": [super().__get_pydantic_json_schema__(core, handler), own]}
-
-
-class Finite(Strict):
-    model_config = ConfigDict(allow_inf_nan=False)
-
-
-Positive = Annotated[float, Field(gt=0)]
-Caption = Annotated[str, Field(min_length=1, max_length=200)]
-
-
-MAX_VALUES = 10_000
-_MAX_TEXT = 200
-_RANGE_KEYS = ("from", "to", "step")
-
-
-def _typed(value: object) -> object:
-    """A number pasted from a paper has a minus sign where a keyboard gives a hyphen."""
-    return value.replace("\N{MINUS SIGN}", "-") if isinstance(value, str) else value
-
-
-def _range(ends: dict[str, object]) -> list[float]:
-    """Decimal arithmetic gives the very floats that the same values would as a typed list.
-
-    >>> _range({"from": 0.1, "to": 0.4, "step": 0.1})
-    [0.1, 0.2, 0.3, 0.4]
-    """
-    start, step, count = _steps(ends)
-    return [float(start + i * step) for i in range(count)]
-
-
-def range_length(mapping: Mapping[str, object]) -> int:
-    """How many values a mapping stands for: none, unless it is a valid range."""
+def range_of(mapping: Mapping[str, object]) -> tuple[Decimal, Decimal, int]:
+    """Return a range's start, its step and its number of values."""
+    ends = {choose("key of a range", str(key), _RANGE_KEYS): x for key, x in mapping.items()}
     try:
-        return _steps(mapping)[2] if "step" in map(str.lower, mapping) else 0
-    except InputError:
-        return 0
-
-
-def _steps(ends: Mapping[str, object]) -> tuple[Decimal, Decimal, int]:
-    """A range's start, its step and its number of values."""
-    given = {choose("key of a range", str(key), _RANGE_KEYS): end for key, end in ends.items()}
-    try:
-        start, stop, step = (Decimal(str(_typed(given[key]))) for key in _RANGE_KEYS)
+        start, stop, step = (Decimal(str(ends[key]).replace(_MINUS, "-")) for key in _RANGE_KEYS)
         count = ((stop - start) / step).to_integral_value("ROUND_FLOOR") + 1
         is_empty = count < 1
     except (KeyError, ArithmeticError, ValueError):
@@ -115,38 +73,36 @@ def _steps(ends: Mapping[str, object]) -> tuple[Decimal, Decimal, int]:
     return start, step, int(count)
 
 
-def _values(axis: object) -> list[object]:
-    values: list[object] = []
-    for item in axis if isinstance(axis, list) else [axis]:
-        if item is None or isinstance(item, bool):
-            raise InputError("expected a number or a name")
-        if isinstance(item, dict) and item.keys() & _RANGE_KEYS:
-            values += _range(item)
-        else:
-            values.append(_typed(item))
-        if len(values) > MAX_VALUES:
-            raise InputError(f"an axis may have at most {MAX_VALUES:,} values")
-    if not values:
-        raise InputError("an empty list leaves the grid empty")
-    return values
+def _values(axis: object, checked: Callable[[object], object]) -> list[object]:
+    """Return an axis's values. Decimal arithmetic gives a range the floats that one would type.
 
-
-def _param_values(axis: object) -> list[object]:
-    """A function gets each value in the type that it was written in."""
+    >>> _values([7, {"from": 0.1, "to": 0.4, "step": 0.1}], _plain_value)
+    [7, 0.1, 0.2, 0.3, 0.4]
+    """
     values: list[object] = []
     for item in axis if isinstance(axis, list) and axis else [axis]:
         if isinstance(item, dict) and item.keys() & _RANGE_KEYS:
-            is_whole = all(type(end) is int for end in item.values())
-            values += [int(x) if is_whole else x for x in _range(item)]
+            start, step, count = range_of(item)
+            number = int if all(type(end) is int for end in item.values()) else float
+            values += [checked(number(start + i * step)) for i in range(count)]
         else:
-            values.append(_param_value(item))
+            values.append(checked(item))
         if len(values) > MAX_VALUES:
             raise InputError(f"an axis may have at most {MAX_VALUES:,} values")
     return values
 
 
+def _plain_value(value: object) -> object:
+    if value == []:
+        raise InputError("an empty list leaves the grid empty")
+    if value is None or isinstance(value, bool):
+        raise InputError("expected a number or a name")
+    return value.replace(_MINUS, "-") if isinstance(value, str) else value
+
+
 def _param_value(value: object) -> object:
-    if isinstance(value, str) and value.startswith("\N{MINUS SIGN}"):
+    """Return a value for a user's function, in the type that it was written in."""
+    if isinstance(value, str) and value.startswith(_MINUS):
         with suppress(ValueError):
             value = -int(value[1:]) if value[1:].isdecimal() else -float(value[1:])
     if not isinstance(value, bool | int | float | str):
@@ -160,32 +116,27 @@ def _param_value(value: object) -> object:
     return value
 
 
-def _one_or_several(item: dict[str, Any], *, has_ranges: bool) -> dict[str, Any]:
-    if has_ranges:
+def _axis_schema(core: Any, handler: GetJsonSchemaHandler) -> dict[str, Any]:
+    """Return the JSON Schema of all that `_values` accepts."""
+    item = handler(core)["items"]
+    if item.get("type", "string") != "string":
         ends = {key: {"type": "number"} for key in _RANGE_KEYS}
         span = {"type": "object", "properties": ends, "additionalProperties": False}
         item = {"anyOf": [item, span | {"required": list(_RANGE_KEYS)}]}
     return {"anyOf": [item, {"type": "array", "items": item, "minItems": 1}]}
 
 
-class _AxisSchema:
-    """Tells the JSON Schema what `_values` accepts."""
+_AXIS_SCHEMA = GetPydanticSchema(get_pydantic_json_schema=_axis_schema)
+_Param = Annotated[Any, WithJsonSchema({"type": ["number", "string", "boolean"]})]
 
-    def __get_pydantic_json_schema__(self, core: Any, handler: GetJsonSchemaHandler) -> Any:
-        item = handler(core)["items"]
-        return _one_or_several(item, has_ranges=item.get("type") in ("number", "integer"))
-
-
-T = TypeVar("T")
-Axis = Annotated[list[T], BeforeValidator(_values), _AxisSchema()]
-
+Axis = Annotated[list[T], BeforeValidator(partial(_values, checked=_plain_value)), _AXIS_SCHEMA]
 Identifier = Annotated[str, Field(pattern=r"^[^\W\d]\w*$", max_length=60)]
-_ParamAxis = Annotated[
-    list[Any],
-    BeforeValidator(_param_values),
-    WithJsonSchema(_one_or_several({"type": ["number", "string", "boolean"]}, has_ranges=True)),
+ParamAxes = dict[
+    Identifier,
+    Annotated[list[_Param], BeforeValidator(partial(_values, checked=_param_value)), _AXIS_SCHEMA],
 ]
-ParamAxes = dict[Identifier, _ParamAxis]
+Positive = Annotated[float, Field(gt=0)]
+Caption = Annotated[str, Field(min_length=1, max_length=_MAX_TEXT)]
 
 
 def combinations(axes: Mapping[str, Sequence[T]]) -> Iterator[dict[str, T]]:
@@ -193,6 +144,5 @@ def combinations(axes: Mapping[str, Sequence[T]]) -> Iterator[dict[str, T]]:
         yield dict(zip(axes, values, strict=True))
 
 
-def size_of(axes: Mapping[str, Sequence[object]]) -> int:
-    """The number of their combinations."""
+def count_combinations(axes: Mapping[str, Sequence[object]]) -> int:
     return math.prod(map(len, axes.values()))

@@ -1,48 +1,46 @@
-"""A length on paper, as a journal's guide for authors gives it."""
+"""The formats of a scenario's `figures`, `tables` and `findings`."""
 
 import math
 import re
 from collections.abc import Mapping
 from typing import Annotated, Literal, Self
 
-from pydantic import (
-    AfterValidator,
-    BeforeValidator,
-    Field,
-    FiniteFloat,
-    TypeAdapter,
-    ValidationInfo,
-    field_validator,
-    model_validator,
-)
+import pydantic
+from pydantic import AfterValidator, BeforeValidator, Field, FiniteFloat, model_validator
 
 from copula_mmd.errors import InputError, choose
 from copula_mmd.study.design.columns import ESTIMANDS
-from copula_mmd.study.spec.fields import OneOf, several
-from copula_mmd.study.spec.view import (
-    AXES,
-    FIT_MEASURES,
-    SUMMARY_MEASURES,
-    AxisName,
-    AxisNames,
-    Labels,
-    MeasureName,
-    Text,
-    View,
-    Where,
-    axis_name,
-    measure_name,
-    suggesting,
-)
+from copula_mmd.study.spec import view
+from copula_mmd.study.spec.fields import one_of, several
+from copula_mmd.study.spec.view import AxisName, AxisNames, Labels, MeasureName, Text, View, Where
 
+MEASURE = "measure"
+"""Stands under `rows` or `columns` for the several values of a table."""
+
+_FIGURE_KINDS = {  # The keys that each kind needs, and those that it does not take.
+    "lines": (["x"], ["value"]),
+    "points": (["x"], ["value", "linestyle"]),
+    "heatmap": (["x", "value"], ["color", "linestyle", "reference", "free_y"]),
+    "box": (["x"], ["value", "linestyle", "reduce"]),
+    "qq": ([], ["x", "value", "linestyle", "reduce", "log", "reference"]),
+    "zip": ([], ["x", "value", "color", "linestyle", "reduce", "log", "reference", "free_y"]),
+}
+_PER_FIT = ("box", "qq", "zip")
+_FINDING_NEEDS = {
+    "level": (),
+    "ratio": ("of", "against"),
+    "difference": ("of", "against"),
+    "best": ("x",),
+    "slope": ("x",),
+    "crossing": ("x", "threshold"),
+}
 _PER_INCH = {"mm": 25.4, "cm": 2.54, "in": 1, "inch": 1, "inches": 1, "pt": 72.27}
-"""The point is TeX's, in which LaTeX tells its column width."""
-
-_LEAST_MM, _MOST_MM = 20, 1000
+"""The point is TeX's, in which LaTeX gives its column width."""
 
 
 def inches(length: str) -> float:
-    """
+    """Return a length on paper in inches.
+
     >>> inches("127 mm"), inches("2,54cm"), inches("3.5 in")
     (5.0, 1.0, 3.5)
     """
@@ -52,46 +50,35 @@ def inches(length: str) -> float:
     return float(written[1].replace(",", ".")) / _PER_INCH[written[2]]
 
 
-def _on_paper(length: str) -> str:
-    if not _LEAST_MM <= round(25.4 * inches(length), 6) <= _MOST_MM:
-        raise InputError(f"a length must be from {_LEAST_MM} mm to {_MOST_MM:,} mm")
+def _on_paper(length: str, given: pydantic.ValidationInfo) -> str:
+    millimetres = round(25.4 * inches(length), 6)
+    if not 20 <= millimetres <= 1000:
+        raise InputError("a length must be from 20 mm to 1,000 mm")
+    if given.field_name == "width" and millimetres < 50:
+        raise InputError("a figure must be at least 50 mm wide")
     return length
 
 
-Length = Annotated[str, AfterValidator(_on_paper)]
-
-
-_NEEDS = {
-    "lines": ("x",),
-    "points": ("x",),
-    "heatmap": ("x", "value"),
-    "box": ("x",),
-    "qq": (),
-    "zip": (),
-}
-_LACKS = {
-    "lines": ("value",),
-    "points": ("value", "linestyle"),
-    "heatmap": ("color", "linestyle", "reference", "free_y"),
-    "box": ("value", "linestyle", "reduce"),
-    "qq": ("x", "value", "linestyle", "reduce", "log", "reference"),
-    "zip": ("x", "value", "color", "linestyle", "reduce", "log", "reference", "free_y"),
-}
-_PER_FIT = ("box", "qq", "zip")
-
-_Column = Annotated[str, suggesting(*SUMMARY_MEASURES, *FIT_MEASURES, *AXES, *ESTIMANDS)]
+_BUILT_IN = (*view.SUMMARY_MEASURES, *view.FIT_MEASURES, *view.AXES)
+_Column = Annotated[str, view.suggesting(*_BUILT_IN, *ESTIMANDS)]
+_Length = Annotated[str, AfterValidator(_on_paper)]
 _Scale = Literal["x", "y", "value"]
 _HEIGHTS = BeforeValidator(
     lambda given: given if isinstance(given, list | dict) else [given],
     json_schema_input_type=float | list[float] | dict[str, float],
 )
-_LEAST_WIDTH_MM = 50
+_Footnote = Annotated[
+    bool | Text | None,
+    Field(union_mode="left_to_right", description="Your own text, or false for none."),
+]
 
 
 class FigureSpec(View):
     """One figure. An axis that varies and has no role here gets one: none is averaged away."""
 
-    kind: Annotated[str, OneOf("kind", _NEEDS)] = "lines"
+    noun = "figure"
+
+    kind: Annotated[str, one_of("kind", _FIGURE_KINDS)] = "lines"
     x: AxisName | None = Field(None, description="The axis that runs from left to right.")
     y: Annotated[list[_Column], several(str)] = Field(
         min_length=1,
@@ -107,46 +94,34 @@ class FigureSpec(View):
     )
     free_y: bool = Field(False, description="Gives each panel its own range of y.")
     caption: str = Field("", description="Shown with the figure in the report.")
-    width: Length | None = Field(None, description="That of the file, such as 84 mm or 3.3 in.")
-    panel_height: Length | None = Field(None, description="That of each panel, such as 35 mm.")
+    width: _Length | None = Field(None, description="The file's width, such as 84 mm or 3.3 in.")
+    panel_height: _Length | None = Field(None, description="Each panel's height, such as 35 mm.")
     title: Text = Field("", description="Drawn above the figure.")
     labels: Labels = Field({}, description="Your words for x, y, value, an axis or a measure.")
-    footnote: bool | Text | None = Field(
-        True, union_mode="left_to_right", description="Your own text, or false for none."
-    )
+    footnote: _Footnote = True
     style: str | None = Field(None, description="A Matplotlib style file, over the study's.")
 
-    @field_validator("y")
+    @pydantic.field_validator("y")
     @classmethod
-    def _y_suits_the_kind(cls, names: list[str], given: ValidationInfo) -> list[str]:
+    def _y_suits_the_kind(cls, names: list[str], given: pydantic.ValidationInfo) -> list[str]:
         kind = given.data.get("kind")
         if kind in ("heatmap", "zip", None):
-            return [axis_name(name) for name in names]
-        measures = FIT_MEASURES if kind in _PER_FIT else SUMMARY_MEASURES
-        built_in = [*FIT_MEASURES, *SUMMARY_MEASURES, *AXES]
-        for name in names:
-            if measure_name(name, built_in) in built_in:  # It must suit this kind of figure.
-                choose(f"y for kind {kind}:", name, measures)
-        return [measure_name(name, measures) for name in names]
-
-    @field_validator("width")
-    @classmethod
-    def _has_room_for_a_panel(cls, width: str | None) -> str | None:
-        if width and round(25.4 * inches(width), 6) < _LEAST_WIDTH_MM:
-            raise InputError(f"a figure must be at least {_LEAST_WIDTH_MM} mm wide")
-        return width
+            return [view.respelt(name, view.AXES) for name in names]
+        measures = view.FIT_MEASURES if kind in _PER_FIT else view.SUMMARY_MEASURES
+        names = [view.respelt(name, _BUILT_IN) for name in names]
+        return [choose(f"y for kind {kind}:", x, measures) if x in _BUILT_IN else x for x in names]
 
     @model_validator(mode="after")
     def _keys_suit_the_kind(self) -> Self:
-        for key in _NEEDS[self.kind]:
+        needed, refused = _FIGURE_KINDS[self.kind]
+        for key in needed:
             if not getattr(self, key):
                 raise InputError(f"a figure of kind {self.kind} needs the key {key}")
-        for key in _LACKS[self.kind]:
+        for key in refused:
             if getattr(self, key):
                 raise InputError(f"a figure of kind {self.kind} has no key {key}")
         if self.kind != "lines" and len(self.y) > 1:
             raise InputError(f"a figure of kind {self.kind} takes one y")
-        self.refuse_two_roles("figure")
         return self
 
     @property
@@ -167,7 +142,7 @@ class FigureSpec(View):
 
     @property
     def heights(self) -> list[float]:
-        """Those of the reference lines."""
+        """The heights of the reference lines."""
         return [*self.reference.values()] if isinstance(self.reference, dict) else self.reference
 
     @property
@@ -177,22 +152,13 @@ class FigureSpec(View):
 
     @property
     def roles(self) -> dict[str, list[str]]:
-        single = {"x": self.x, "y": self.value and self.y[0]}
+        single = {"x": self.x, "y": self.y[0] if self.value else None}
         single |= {"color": self.color, "linestyle": self.linestyle}
         return {key: [axis] for key, axis in single.items() if axis} | {"facet": self.facet}
 
 
-FIGURES = TypeAdapter(dict[str, FigureSpec])
-
-
-MEASURE = "measure"
-"""Stands under `rows` or `columns` for the several values of a table."""
-
-Best = Literal["min", "max", "none"] | FiniteFloat
-
-
 def _best(given: object) -> object:
-    """False would pass for the number 0."""
+    """Read `best: true` as the default, and false as none. Each would pass for a number."""
     if given is True or given is None:
         return None
     return "none" if given is False or str(given).lower() in ("none", "no", "off") else given
@@ -201,24 +167,23 @@ def _best(given: object) -> object:
 class TableSpec(View):
     """One table. An axis that varies and has no role here gets one: none is averaged away."""
 
+    noun = "table"
+
     rows: AxisNames = Field([], description="The axes that name a row, the outermost first.")
     columns: AxisNames = Field([], description="The same for a column; by default the estimator.")
     value: Annotated[list[MeasureName], several(MeasureName)] = Field(
         min_length=1, description="The measure, or several."
     )
-    best: Annotated[Best | None, BeforeValidator(_best)] = Field(
-        None, description="Marks the min, the max, the value nearest this number, or none."
+    best: Annotated[Literal["min", "max", "none"] | FiniteFloat | None, BeforeValidator(_best)] = (
+        Field(None, description="Marks the min, the max, the value nearest this number, or none.")
     )
     digits: int | None = Field(None, ge=0, le=12, description="Decimal places.")
     labels: Labels = Field({}, description="Your words for an axis, its values or a measure.")
     caption: Text = Field("", description="With one, the LaTeX is a whole table environment.")
-    footnote: bool | Text | None = Field(
-        True, union_mode="left_to_right", description="Your own text, or false for none."
-    )
+    footnote: _Footnote = True
 
     @model_validator(mode="after")
     def _each_name_stands_once(self) -> Self:
-        self.refuse_two_roles("table")
         if len(set(self.value)) < len(self.value):
             raise InputError("a measure is listed twice under value")
         if [*self.rows, *self.columns].count(MEASURE) > 1:
@@ -235,35 +200,22 @@ class TableSpec(View):
         return self.value
 
 
-TABLES = TypeAdapter(dict[str, TableSpec])
-
-
-_FINDING_NEEDS = {
-    "level": (),
-    "ratio": ("of", "against"),
-    "difference": ("of", "against"),
-    "best": ("x",),
-    "slope": ("x",),
-    "crossing": ("x", "threshold"),
-}
-
-
 class FindingSpec(View):
     """A claim that a number computed from the results lies `above` or `below` a limit."""
 
+    noun = "finding"
+
     claim: str = Field(description="The claim in words.")
-    source: Annotated[str, OneOf("source", ("paper", "own", "challenge"))] = Field(
+    source: Annotated[str, one_of("source", ("paper", "own", "challenge"))] = Field(
         "own", description="The paper's claim, the study's own, or one put in order to be refuted."
     )
     figure: str | None = Field(None, description="The figure under which the claim stands.")
-    kind: Annotated[str, OneOf("kind", _FINDING_NEEDS)] = "level"
+    kind: Annotated[str, one_of("kind", _FINDING_NEEDS)] = "level"
     y: MeasureName = Field("mse", description="A measure.")
     per: MeasureName | None = Field(None, description="A second measure, by which y is divided.")
     x: AxisName | None = Field(None, description="The axis along which y is followed.")
-    of: Where | None = Field(
-        None, description="The estimators that a ratio or a difference judges."
-    )
-    against: Where | None = Field(None, description="Those that it compares them with.")
+    of: Where | None = Field(None, description="The estimators that the claim is about.")
+    against: Where | None = Field(None, description="The estimators that they are compared with.")
     threshold: float | None = Field(None, gt=0, description="The value that y falls below.")
     by: AxisNames = Field([], description="One row of the table for each value of these axes.")
     above: float | None = Field(None, description="The claim is that the number is at least this.")
@@ -279,14 +231,13 @@ class FindingSpec(View):
         if self.is_comparison and self.per:
             raise InputError(f"a finding of kind {self.kind} has no key per")
         if self.above is None and self.below is None:
-            raise InputError("a finding needs a limit to be judged by: above, below or both")
+            raise InputError("a finding needs a limit to be tested against: above, below or both")
         if self.above is not None and self.below is not None and self.above > self.below:
             raise InputError(f"no number is above {self.above} and below {self.below}")
-        self.refuse_two_roles("finding")
         return self
 
     def margin(self, value: float) -> float:
-        """How far inside its limits a number lies."""
+        """Return how far inside its limits a number lies."""
         above = -math.inf if self.above is None else self.above
         below = math.inf if self.below is None else self.below
         return min(value - above, below - value)
@@ -308,3 +259,7 @@ class FindingSpec(View):
     @property
     def measures(self) -> list[str]:
         return [self.y, self.per] if self.per else [self.y]
+
+
+FIGURES = pydantic.TypeAdapter(dict[str, FigureSpec])
+TABLES = pydantic.TypeAdapter(dict[str, TableSpec])

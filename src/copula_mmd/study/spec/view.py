@@ -1,31 +1,22 @@
-"""What figures, tables and findings share: which rows of a scenario's results they look at."""
+"""What figures, tables and findings share: the names of axes and measures, and `where`."""
 
 import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
+from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, model_validator
 
 from copula_mmd.errors import InputError, choose
 from copula_mmd.study.design import columns
 from copula_mmd.study.design.outlier_laws import SETTINGS
 from copula_mmd.study.design.procedure import Label
-from copula_mmd.study.spec.fields import Strict, several
+from copula_mmd.study.spec.fields import Section, several
 
 # Where two axes vary together, such as tau and theta, the earlier one is named.
 DATA_AXES = (
-    *(
-        "family",
-        "rotation",
-        *columns.SHAPES,
-        "d",
-        "contamination",
-        *SETTINGS,
-        "outlier_columns",
-        "outlier_count",
-    ),
-    *("epsilon", "levels", "n", "tau", "theta"),
+    *("family", "rotation", *columns.SHAPES, "d", "contamination", *SETTINGS),
+    *("outlier_columns", "outlier_count", "epsilon", "levels", "n", "tau", "theta"),
 )
 ESTIMATOR_AXES = (
     *("fitted_family", "fitted_rotation", *columns.HELD, "kernel", "alpha", "scale", "gamma"),
@@ -38,59 +29,53 @@ SUMMARY_MEASURES = columns.STATISTICS
 FIT_MEASURES = (*columns.ERRORS, *columns.INTERVAL, *columns.AVERAGED)
 
 
-Name = Annotated[str, Field(pattern=r"^\w[\w-]*$", max_length=80)]
-"""The key of a figure, a table or a finding. It may become part of a file name."""
+def respelt(typed: str, built_in: Sequence[str]) -> str:
+    """Return the built-in name that is typed in any letter case, or else the text as it is.
 
+    Another name may come from a user's function, which only plan/check.py can tell.
 
-def axis_name(typed: str) -> str:
-    """A built-in axis in any letter case. Any other name may be one of a plug-in's `params`,
-    which only the plan can tell.
-
-    >>> axis_name("Epsilon"), axis_name("Trim")
+    >>> respelt("Epsilon", AXES), respelt("Trim", AXES)
     ('epsilon', 'Trim')
     """
     with suppress(InputError):
-        return choose("axis", typed, AXES)
-    return typed
-
-
-def measure_name(typed: str, built_in: Sequence[str] = SUMMARY_MEASURES) -> str:
-    """Return a built-in measure in any letter case. Only the plan can tell any other name."""
-    with suppress(InputError):
-        return choose("measure", typed, built_in)
+        return choose("name", typed, built_in)
     return typed
 
 
 def suggesting(*names: str) -> WithJsonSchema:
-    """Editors offer these names, and accept others."""
+    """Return a schema with which editors suggest these names, and accept others."""
     return WithJsonSchema({"anyOf": [{"enum": list(dict.fromkeys(names))}, {"type": "string"}]})
 
 
-AxisName = Annotated[str, AfterValidator(axis_name), suggesting(*AXES)]
-MeasureName = Annotated[str, AfterValidator(measure_name), suggesting(*SUMMARY_MEASURES)]
+AxisName = Annotated[str, AfterValidator(lambda x: respelt(x, AXES)), suggesting(*AXES)]
 AxisNames = Annotated[list[AxisName], several(AxisName)]
+MeasureName = Annotated[
+    str, AfterValidator(lambda x: respelt(x, SUMMARY_MEASURES)), suggesting(*SUMMARY_MEASURES)
+]
+Text = Annotated[str, Field(max_length=1000)]
+Labels = dict[AxisName, Text | dict[str, Text]]
 
 
-class Span(Strict):
+class Between(Section):
     """The numbers between two ends, both included."""
 
     low: float | None = Field(None, alias="from")
     high: float | None = Field(None, alias="to")
 
 
-def _span_first(condition: object) -> object:
-    """A misspelt end is reported as that, not as a failure to be a number, a name and a list."""
+def _check_ends(condition: object) -> object:
+    """Report a misspelt end as that, and not as a failure to be a number, a name and a list."""
     if isinstance(condition, dict):
         return {choose("end", key, ("from", "to")): end for key, end in condition.items()}
     return condition
 
 
-Condition = float | str | list[float | str | None] | Span | None
-Where = dict[AxisName, Annotated[Condition, BeforeValidator(_span_first)]]
+Condition = float | str | list[float | str | None] | Between | None
+Where = dict[AxisName, Annotated[Condition, BeforeValidator(_check_ends)]]
 
 
 def satisfies(value: object, condition: Condition) -> bool:
-    """Whether a value, None for an axis that does not apply, meets one condition of a `where`.
+    """Return whether a value, None if its axis does not apply, meets a condition of a `where`.
 
     >>> satisfies(0.1 + 0.2, "3e-1"), satisfies("gaussian", ["Gaussian", "frank"])
     (True, True)
@@ -99,34 +84,25 @@ def satisfies(value: object, condition: Condition) -> bool:
         return any(satisfies(value, option) for option in condition)
     if value is None or condition is None:
         return value is condition
-    if isinstance(value, str):
-        return value.casefold() == str(condition).casefold() or _spells(value, condition)
-    number = float(value if isinstance(value, bool) else str(value))
-    if isinstance(condition, Span):
-        low = -math.inf if condition.low is None else condition.low
-        high = math.inf if condition.high is None else condition.high
-        return low - 1e-9 <= number <= high + 1e-9
-    try:
-        return math.isclose(number, float(condition), abs_tol=1e-9)
+    # An estimator's `label` also stands for every estimator of its sweep.
+    if isinstance(value, Label) and value.name and satisfies(value.name, condition):
+        return True
+    if isinstance(value, str) and value.casefold() == str(condition).casefold():
+        return True
+    try:  # A column of texts may hold numbers and truth values too.
+        text = str(value).lower()
+        number = float({"true": 1, "false": 0}.get(text, text))
+        if not isinstance(condition, Between):
+            return math.isclose(number, float(condition), abs_tol=1e-9)
     except ValueError:
         return False
-
-
-def meets(value: object, condition: Condition) -> bool:
-    """As `satisfies`. An estimator's `label` also stands for every estimator of its sweep."""
-    name = value.name if isinstance(value, Label) else None
-    return satisfies(value, condition) or (name is not None and satisfies(name, condition))
-
-
-def _spells(text: str, condition: Condition) -> bool:
-    """A column that holds names keeps its numbers and truth values as text too."""
-    with suppress(ValueError):
-        return satisfies(float({"true": 1, "false": 0}.get(text.lower(), text)), condition)
-    return False
+    low = -math.inf if condition.low is None else condition.low
+    high = math.inf if condition.high is None else condition.high
+    return low - 1e-9 <= number <= high + 1e-9
 
 
 def matching(where: Where, values: Callable[[str], Sequence[object]], rows: int) -> list[int]:
-    """The positions of the rows that meet `where`. `values` gives the column of an axis.
+    """Return the positions of the rows that meet `where`. `values` gives the column of an axis.
 
     >>> matching({"n": [10, 30]}, lambda axis: [10, 20, 30], rows=3)
     [0, 2]
@@ -134,29 +110,31 @@ def matching(where: Where, values: Callable[[str], Sequence[object]], rows: int)
     kept = list(range(rows))
     for axis, condition in where.items():
         column = values(axis)
-        wanted = {value for value in set(column) if meets(value, condition)}
+        wanted = {value for value in set(column) if satisfies(value, condition)}
         kept = [i for i in kept if column[i] in wanted]
     return kept
 
 
-Text = Annotated[str, Field(max_length=1000)]
-Labels = Annotated[
-    dict[AxisName, Text | dict[str, Text]],
-    Field(description="Your words for an axis or a measure, or {value: words} for an axis."),
-]
+class View(Section):
+    """A figure, a table or a finding: some of a scenario's rows, and roles for their axes."""
 
+    noun: ClassVar[str] = "view"
 
-class View(Strict):
-    where: Where = Field(
-        {}, description="Keep the rows whose axes have this value, one of these, or {from, to}."
-    )
-    reduce: dict[AxisName, Literal["max", "min", "mean"]] = Field(
-        {}, description="Collapse these axes, in order, to the measure's max, min or mean."
-    )
+    where: Where = Field({})
+    """Keep the rows whose axes have this value, one of these, or {from, to}."""
+    reduce: dict[AxisName, Literal["max", "min", "mean"]] = Field({})
+    """Collapse these axes, in order, to the measure's max, min or mean."""
+
+    @model_validator(mode="after")
+    def _no_axis_has_two_roles(self) -> Self:
+        named = [*self.axes, *self.reduce]
+        if twice := sorted({axis for axis in named if named.count(axis) > 1}):
+            raise InputError(f"{twice[0]} can have only one role in a {self.noun}")
+        return self
 
     @property
     def roles(self) -> dict[str, list[str]]:
-        """The axes that each key gives a role."""
+        """The axes that are named under each key."""
         return {}
 
     @property
@@ -167,8 +145,3 @@ class View(Strict):
     @property
     def measures(self) -> list[str]:
         return []
-
-    def refuse_two_roles(self, what: str) -> None:
-        roles = [*self.axes, *self.reduce]
-        if twice := sorted({axis for axis in roles if roles.count(axis) > 1}):
-            raise InputError(f"{twice[0]} can have only one role in a {what}")
