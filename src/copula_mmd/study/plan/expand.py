@@ -30,6 +30,8 @@ from copula_mmd.study.spec.scenario import Scenario
 
 MAX_CELLS = 10_000
 MAX_VALUES = 20_000_000
+_AXES = ("margins", "n", "contamination", "epsilon", "outlier_count", "outlier_columns", "levels")
+"""The axes that a cell has beside its truth, from the one that varies slowest."""
 
 
 class _Truth(NamedTuple):
@@ -108,12 +110,11 @@ def _cells(block: DataBlock, root: Path) -> Iterator[Cell]:
     if (values := max(block.n) * max(dimensions)) > MAX_VALUES:
         raise Mistake(["n"], f"n times d is {values:,}; the limit is {MAX_VALUES:,}")
 
-    axes: list[Sequence[Any]] = [truths, block.margins or [None], block.n, laws, block.epsilon]
-    axes += [block.outlier_count, block.outlier_columns, block.levels or [None]]
-    for truth, margins, n, by_width, epsilon, count, which, levels in itertools.product(*axes):
-        law = by_width[2 if which == "pair" else truth.d]
-        epsilon = 0.0 if law.label == "none" else epsilon + 0.0  # Which makes -0.0 plain 0.0.
-        yield Cell(*truth, n, law, epsilon, count, which, levels, margins)
+    axes: dict[str, Any] = {key: getattr(block, key) or [None] for key in _AXES}
+    for truth, given in itertools.product(truths, combinations(axes | {"contamination": laws})):
+        law = given["contamination"][2 if given["outlier_columns"] == "pair" else truth.d]
+        epsilon = 0.0 if law.label == "none" else given["epsilon"] + 0.0  # Never -0.0.
+        yield Cell(**truth._asdict() | given | {"contamination": law, "epsilon": epsilon})
 
 
 def _contaminations(
