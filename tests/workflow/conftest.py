@@ -1,10 +1,18 @@
-"""A small study that runs on the real Snakefile."""
+"""A small study that runs on the real Snakefile.
 
+Imports take four fifths of Snakemake's time here, so it is forked from a process that has made
+them. Its jobs start as usual, and so does Snakemake in a study with a package of its own.
+"""
+
+import multiprocessing.forkserver
 import os
 import re
+import runpy
 import shutil
+import signal
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pandas as pd
@@ -26,8 +34,54 @@ figures:
   error: {x: epsilon, y: rmse}
 """
 
+PRELOADED = [
+    *("pytest", "smart_open", "snakemake.cli", "snakemake.report.html_reporter"),
+    *("snakemake_logger_plugin_copula_mmd", "copula_mmd.study.publish"),
+    "copula_mmd.study.schedule.products",
+]
+FORKS = multiprocessing.get_context("forkserver")
+
+
+class Forked:
+    """A running Snakemake, with the members of `subprocess.Popen` that the tests use."""
+
+    def __init__(self, arguments, root, environment):
+        reading, writing = FORKS.Pipe(duplex=False)
+        command = {
+            "arguments": arguments,
+            "root": root,
+            "environment": environment,
+            "output": writing,
+        }
+        script = str(Path(__file__).with_name("forked_snakemake.py"))
+        self._process = FORKS.Process(
+            target=runpy.run_path, args=(script, {"command": command}, "__main__")
+        )
+        with reading, writing:
+            self._process.start()
+            self.stdout = os.fdopen(os.dup(reading.fileno()))
+        self.pid, self.terminate = self._process.pid, self._process.terminate
+
+    def poll(self):
+        self.returncode = self._process.exitcode
+        return self.returncode
+
+    def communicate(self, timeout=600):
+        watchdog = threading.Timer(timeout, os.killpg, [self.pid, signal.SIGKILL])
+        watchdog.start()
+        try:
+            with self.stdout:
+                output = self.stdout.read()
+            self._process.join()
+        finally:
+            watchdog.cancel()
+        self.poll()
+        return output, None
+
 
 class Study:
+    preloaded_package = None
+
     def __init__(self, root, package):
         self.root, self.package = root, package
 
@@ -48,6 +102,8 @@ class Study:
     def start(self, *arguments, **variables):
         environment = os.environ | {"PYTHONPATH": str(self.package)} | variables
         environment.pop("PYTHONDONTWRITEBYTECODE", None)
+        if self.package == self.preloaded_package:
+            return Forked(arguments, self.root, environment)
         return subprocess.Popen(
             [sys.executable, "-m", "snakemake", *arguments],
             cwd=self.root,
@@ -103,6 +159,13 @@ def template(tmp_path_factory):
     create(top / "study")
     shutil.rmtree(top / "study/config/scenarios")
     study = Study(top / "study", top / "package")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONPATH", str(study.package))
+        patch.syspath_prepend(study.package)
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+        FORKS.set_forkserver_preload(PRELOADED)
+        multiprocessing.forkserver.ensure_running()
+    Study.preloaded_package = study.package
     study.write("config/scenarios/small.yaml", SMALL)
     return study
 

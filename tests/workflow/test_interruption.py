@@ -1,7 +1,9 @@
 """Never lost: a killed run resumes, and the number of cores changes nothing."""
 
 import os
+import re
 import signal
+import sys
 import time
 
 import pandas as pd
@@ -77,3 +79,11 @@ def test_ctrl_c_ends_any_stage_in_two_lines(fresh, stage):
     assert lines[0].startswith("Interrupted after"), output
     assert len(lines) <= 2, output
     assert not list(fresh.root.glob(".snakemake/locks/*"))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only there do jobs fork.")
+def test_a_contamination_that_crashes_is_named(fresh):
+    fresh.write("law.py", "import os\ndef draw(count, d, rng): os.abort()")
+    fresh.edit("top-left", '"law.py:draw"')
+    fresh.run(SUMMARY, fails=True)
+    assert re.search("contamination law.py:draw ended .* replicate 0 ", fresh.output)

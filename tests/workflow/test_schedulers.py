@@ -306,74 +306,77 @@ for record in logs/cluster/job.????????; do [ ! -e $record ] || echo 0 >$record.
 """
 
 
-def run_one_job(root, profile, squeue, *arguments, sbatch="echo 42", rule=ONE_JOB, **variables):
-    site = Site(root, "slurm")
-    site.stand_in("sbatch", sbatch)
-    site.environment.pop("PYTHONDONTWRITEBYTECODE", None)
-    site.stand_in("squeue", squeue)
-    (root / "Snakefile").write_text(rule)
-    return site, site.run(
-        *(sys.executable, "-m", "snakemake", "--profile", f"profiles/{profile}"),
-        *("--seconds-between-status-checks", "1", "--latency-wait", "1", "--retries", "0"),
-        *arguments,
-        **variables,
-    )
+@pytest.fixture
+def run_one_job(fresh, tmp_path):
+    """Return a function that runs one rule on a stand-in Slurm, for the site and the output."""
+
+    def run(profile, squeue, *arguments, sbatch="echo 42", rule=ONE_JOB, fails=False, **variables):
+        site = Site(tmp_path, "slurm")
+        site.stand_in("sbatch", sbatch)
+        site.stand_in("squeue", squeue)
+        (tmp_path / "Snakefile").write_text(rule)
+        fresh.root = tmp_path
+        process = fresh.start(
+            *("--profile", f"profiles/{profile}"),
+            *("--seconds-between-status-checks", "1", "--latency-wait", "1", "--retries", "0"),
+            *arguments,
+            **site.environment | variables,
+        )
+        output = process.communicate(timeout=120)[0]
+        assert process.returncode == fails, output
+        return site, output
+
+    return run
 
 
 @pytest.mark.parametrize("profile", ["slurm", "cluster-generic"])
-def test_a_run_outlasts_a_short_outage(profile, tmp_path):
-    site, result = run_one_job(tmp_path, profile, ENDS_UNSEEN, CLUSTER_LATENCY="5")
-    assert result.returncode == 0, result.stderr
+def test_a_run_outlasts_a_short_outage(profile, run_one_job):
+    site, _ = run_one_job(profile, ENDS_UNSEEN, CLUSTER_LATENCY="5")
     assert len(site.calls("sbatch")) == 1
 
 
-def test_an_outage_of_sbatch_does_not_use_up_the_retries(tmp_path):
+def test_an_outage_of_sbatch_does_not_use_up_the_retries(run_one_job):
     squeue = f"[ -e failed ] || {{ touch failed; {DOWN}; }}; touch back"
     sbatch = f"[ -e back ] || {{ {DOWN}; }}; touch made; echo 42"
-    site, result = run_one_job(tmp_path, "slurm", squeue, "--retries", "1", sbatch=sbatch)
-    assert result.returncode == 0, result.stderr
+    site, _ = run_one_job("slurm", squeue, "--retries", "1", sbatch=sbatch)
     assert len(site.calls("sbatch")) == 2
 
 
 @pytest.mark.parametrize("profile", ["slurm", "cluster-generic"])
-def test_a_lasting_outage_ends_the_run(profile, tmp_path):
-    _, result = run_one_job(tmp_path, profile, DOWN, CLUSTER_PATIENCE="1")
-    assert result.returncode == 1
-    assert "has not answered" in result.stderr
-    assert "no contact with the server" in result.stderr
+def test_a_lasting_outage_ends_the_run(profile, run_one_job):
+    _, output = run_one_job(profile, DOWN, CLUSTER_PATIENCE="1", fails=True)
+    assert "has not answered" in output
+    assert "no contact with the server" in output
 
 
 @pytest.mark.parametrize(("squeue", "state"), [("", "LOST"), ("echo '42|PREEMPTED'", "PREEMPTED")])
-def test_an_old_output_does_not_pass_for_that_of_a_killed_job(squeue, state, tmp_path):
+def test_an_old_output_does_not_pass_for_that_of_a_killed_job(squeue, state, run_one_job, tmp_path):
     (tmp_path / "made").touch()
-    _, result = run_one_job(tmp_path, "slurm", squeue, "--forceall")
-    assert result.returncode == 1
-    assert f"Slurm job 42 ended as {state}" in result.stderr
+    _, output = run_one_job("slurm", squeue, "--forceall", fails=True)
+    assert f"Slurm job 42 ended as {state}" in output
 
 
-def test_a_users_rule_needs_no_resources(tmp_path):
+def test_a_users_rule_needs_no_resources(run_one_job):
     rule = 'rule job:\n    output: "made"\n    threads: 3\n    shell: "touch {output}"'
-    site, result = run_one_job(
-        tmp_path, "cluster-generic", ENDS_UNSEEN, rule=rule, CLUSTER_LATENCY="5"
-    )
-    assert result.returncode == 0, result.stderr
+    site, _ = run_one_job("cluster-generic", ENDS_UNSEEN, rule=rule, CLUSTER_LATENCY="5")
     assert "-c 3 --mem 2000M -t 60" in site.calls("sbatch")[0]
 
 
 @pytest.mark.parametrize("resource", ["clusters='other'", "slurm_extra='-M other'"])
-def test_the_slurm_profile_refuses_another_cluster_before_it_submits(resource, tmp_path):
+def test_the_slurm_profile_refuses_another_cluster_before_it_submits(
+    resource, run_one_job, tmp_path
+):
     rule = ONE_JOB.replace("runtime=1", f"runtime=1, {resource}")
-    _, result = run_one_job(tmp_path, "slurm", "", rule=rule)
-    assert result.returncode == 1
-    assert "cannot follow a job on another cluster" in result.stderr
+    _, output = run_one_job("slurm", "", rule=rule, fails=True)
+    assert "cannot follow a job on another cluster" in output
     assert not (tmp_path / "sbatch.calls").exists()
 
 
 @pytest.mark.parametrize(
     ("answer", "words"), [("echo 42", "job 42 ended as"), ("true", "Cannot tell the id")]
 )
-def test_the_slurm_profile_takes_no_id_from_a_banner(answer, words, tmp_path):
+def test_the_slurm_profile_takes_no_id_from_a_banner(answer, words, run_one_job, tmp_path):
     sbatch = f"echo 'Memory reservation is (MB): 1024'; {answer}"
-    _, result = run_one_job(tmp_path, "slurm", "echo '42|FAILED'", sbatch=sbatch)
-    assert words in result.stderr
+    _, output = run_one_job("slurm", "echo '42|FAILED'", sbatch=sbatch, fails=True)
+    assert words in output
     assert not (tmp_path / "scancel.calls").exists()

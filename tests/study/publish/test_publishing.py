@@ -1,8 +1,5 @@
 import math
-import re
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -20,18 +17,7 @@ PUBLISHED = pd.DataFrame(
     | {"replicates": 200, "failed": 0, "mse": 0.01, "mse_mcse": 0.001}
 )
 
-SCENARIO = """\
-group: extended
-replicates: 4
-data: {family: gaussian, tau: 0.5, n: [20, 30]}
-estimators: [{method: itau}]
-figures:
-  error: {x: n, y: rmse, caption: "{{ 6 * 7 }} <b> *is* text"}
-tables:
-  error: {rows: n, value: rmse}
-findings:
-  small: {claim: The error is small., below: 1}
-"""
+SCENARIO = "{replicates: 4, data: {family: gaussian, tau: 0.5, n: 20}, estimators: [method: itau]}"
 
 
 def test_rounding_and_the_order_of_rows_are_no_difference():
@@ -147,57 +133,3 @@ def test_a_publication_that_fails_leaves_the_last_one_whole(tmp_path):
     kept = {"findings.md", "notes.txt", "mine.tex", summary.name}
     assert {x.name for x in folder.rglob("*.*")} == kept
     assert not list(tmp_path.glob(".*"))
-
-
-def test_publish_verify_and_report_on_the_real_snakefile(root):
-    def snakemake(*arguments, fails=False):
-        command = [sys.executable, "-m", "snakemake", "--cores", "1", *arguments]
-        done = subprocess.run(command, cwd=root, capture_output=True, text=True)
-        assert bool(done.returncode) == fails, done.stdout + done.stderr
-        return done.stdout + done.stderr
-
-    refusal = snakemake("publish", "--config", "replicates=2", fails=True)
-    assert "publish refuses replicates=2" in refusal
-    assert "Traceback" not in refusal
-    assert not (root / "results").exists()
-
-    published = root / "results/published"
-    for folder in (published / "figures", root / "results/figures"):
-        folder.mkdir(parents=True)
-        (folder / "small.renamed.png").touch()
-
-    snakemake("publish")
-    assert {path.name for path in (published / "figures").iterdir()} == {
-        "small.error.png",
-        "small.error.pdf",
-    }
-    assert (published / "figures/small.error.pdf").read_bytes().startswith(b"%PDF")
-    for name in ("small.md", "small.tex"):
-        assert "20, 30" in (published / "descriptions" / name).read_text(encoding="utf-8")
-    assert "The error is small." in (published / "findings.md").read_text(encoding="utf-8")
-    assert 'data-scenario="small"' in (published / "explorer.html").read_text(encoding="utf-8")
-    assert {x.suffix for x in published.glob("tables/small.error.*")} == {".tex", ".csv", ".md"}
-    assert 'src="data:image/' in (published / "findings.html").read_text(encoding="utf-8")
-    for page in (published / "findings.md", root / "results/tables/findings.md"):
-        (link,) = re.findall(r'[("]([^("]+\.png)', page.read_text(encoding="utf-8"))
-        assert (page.parent / link).is_file()
-    output = snakemake("verify")
-    assert "Verified: all 4 published rows" in output
-    fits = len(pd.read_parquet(root / "results/small/estimates.parquet"))
-    assert f"made 0 fits, and found {fits} in results/fits/.\nTo make them all anew" in output
-
-    (root / "config/scenarios/small.yaml").write_text(f"{SCENARIO}aim: Is it new?")
-    snakemake("results/small/description.md")
-    assert "Is it new?" in (root / "results/small/description.md").read_text(encoding="utf-8")
-
-    assert "WARNING" not in snakemake("extended", "--report", "report.html")
-    report = (root / "report.html").read_text(encoding="utf-8")
-    assert "6 * 7 }} &lt;b&gt; *is* text" in report.replace("\\u0026", "&")
-
-    summary = pd.read_parquet(published / "summary.parquet")
-    summary.loc[summary["n"] == 30, "rmse"] *= 2
-    summary.to_parquet(published / "summary.parquet")
-    output = snakemake("verify", "extended", "--forcerun", "fit", fails=True)
-    assert f"made {fits} fits, and found 0 " in output
-    assert "n=30" in output
-    assert "n=20" not in output

@@ -3,7 +3,6 @@
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -103,19 +102,6 @@ def test_an_estimator_that_crashes_is_named_with_its_replicate(folder, crash, ho
     assert done.returncode == 1
     assert re.search(f"estimator Mine .rule.py:estimate. ended its process .*{how}", done.stderr)
     assert f"replay('s', {fit.replicate}, seed=1, cell={fit.cell!r}).fit('Mine')" in done.stderr
-
-
-@on_linux
-def test_the_workflow_names_a_contamination_that_crashes(folder):
-    folder.write("law.py", "import os\ndef draw(count, d, rng): os.abort()")
-    folder.write("rule.py", "def estimate(u, family): return 0")
-    folder.plan(CRASHING)
-    repository = Path(__file__).parents[3]
-    options = ["-s", repository / "Snakefile", "--profile", repository / "profiles/default"]
-    command = [sys.executable, "-m", "snakemake", *options, "--cores", "1"]
-    done = subprocess.run(command, cwd=folder.root, capture_output=True, text=True, timeout=120)
-    assert done.returncode == 1
-    assert re.search("contamination law.py:draw ended .* replicate 0 ", done.stdout + done.stderr)
 
 
 @on_linux
