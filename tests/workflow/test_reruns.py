@@ -45,7 +45,8 @@ def test_editing_a_figure_only_redraws(finished):
 
 def test_editing_an_estimator_refits_and_editing_other_code_does_not(finished):
     package = finished.own_package()
-    for name in ("cli/study_commands.py", "api/fitting.py", "study/report/figures/lines.py"):
+    for name in ("cli/study_commands.py", "api/fitting.py", "study/report/figures/draw.py"):
+        assert (package / name).exists()
         with (package / name).open("a") as file:
             file.write("\nEDITED = True\n")
     assert finished.run("-n") == {"plot_small": 1, "tabulate": 1, "explore": 1}

@@ -4,22 +4,14 @@ A job imports only the module of its own step, since most jobs take less time th
 """
 
 import pickle
-import pkgutil
 import sys
 from pathlib import Path
 
 from copula_mmd.errors import InputError
 from copula_mmd.study.failures import supervised
 from copula_mmd.study.files.fingerprint import fitting_code
-from copula_mmd.study.files.paths import Paths, fits_path
+from copula_mmd.study.files.paths import COMBINED, PUBLISHED, Paths, fits_path
 from copula_mmd.study.plan.plan import Plan
-
-_UNPLANNED = {
-    "combine": "results.aggregate:combine_for_run",
-    "verify": "verify:main",
-    "publish": "publish:main",
-}
-"""For each step that needs no plan, the function that takes its arguments."""
 
 
 def run(step: str, plan: Plan, key: str, root: Path) -> None:
@@ -40,22 +32,13 @@ def run(step: str, plan: Plan, key: str, root: Path) -> None:
         aggregate(plan, root)
 
 
-def _saved_plan(scenario: str, key: str) -> Plan:
-    """Return the plan that the run saved, unless the job or its code has changed since."""
+def _run_as_planned(step: str, scenario: str, key: str) -> None:
+    """Run a job from the plan that the run saved, unless the job or its code has changed since."""
     plan: Plan = pickle.loads(Path(Paths(scenario).plan).read_bytes())
     is_planned = key in (plan.fingerprint, *plan.simulations, *plan.fittings)
     is_unchanged = plan.code == fitting_code() and all(x.is_unchanged(Path()) for x in plan.plugins)
     if not (is_planned and is_unchanged):
         raise InputError(f"The code or the scenario {scenario} changed in mid-run. Run again.")
-    return plan
-
-
-def main(step: str, *arguments: str) -> None:
-    if step in _UNPLANNED:
-        pkgutil.resolve_name(f"copula_mmd.study.{_UNPLANNED[step]}")(*arguments)
-        return
-    scenario, key = arguments
-    plan = _saved_plan(scenario, key)
 
     def job() -> None:
         try:
@@ -64,6 +47,25 @@ def main(step: str, *arguments: str) -> None:
             raise InputError(f"Cannot read or write this job's files: {error}") from None
 
     supervised(plan, job)
+
+
+def main(step: str, *arguments: str) -> None:
+    if step == "combine":
+        from copula_mmd.study.results.aggregate import combine
+
+        seed, fingerprint, *summaries = arguments
+        origin = {"seed": int(seed), "fingerprint": fingerprint}
+        combine([Path(x) for x in summaries], Path(COMBINED), origin)
+    elif step == "publish":
+        from copula_mmd.study.publish import refresh
+
+        refresh(Path(PUBLISHED), Path(COMBINED), map(Path, arguments))
+    elif step == "verify":
+        from copula_mmd.study.verify import verify
+
+        sys.exit(0 if verify(*map(int, arguments)) else 1)
+    else:
+        _run_as_planned(step, *arguments)
 
 
 if __name__ == "__main__":

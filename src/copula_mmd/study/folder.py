@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
-from importlib.metadata import PackageNotFoundError, distribution
+from importlib.metadata import PackageNotFoundError, metadata
 from itertools import chain, count
 from pathlib import Path
 
@@ -128,6 +128,7 @@ def _add_archive_files(folder: Path) -> list[str]:
     return present
 
 
+@cache
 def _requirements() -> str:
     """Pin all that copula-mmd needs. A line for itself would let pip fetch a stranger's package."""
     versions = _installed("copula-mmd[cluster]")
@@ -146,17 +147,15 @@ def _installed(requirement: str) -> dict[str, str]:
     versions, seen, waiting = {}, set(), [Requirement(requirement)]
     while waiting:
         wanted = waiting.pop()
-        name = canonicalize_name(wanted.name)
-        try:
-            package = distribution(name)
-        except PackageNotFoundError:
-            continue
-        versions[str(name)] = package.version
-        for extra in ("", *wanted.extras):
-            if (name, extra) not in seen:
-                seen.add((name, extra))
-                needs = map(Requirement, package.requires or [])
-                waiting += [x for x in needs if not x.marker or x.marker.evaluate({"extra": extra})]
+        name = str(canonicalize_name(wanted.name))
+        if extras := [extra for extra in ("", *wanted.extras) if (name, extra) not in seen]:
+            seen.update((name, extra) for extra in extras)
+            with suppress(PackageNotFoundError):
+                package = metadata(name)
+                versions[name] = package["Version"]
+                for need in map(Requirement, package.get_all("Requires-Dist") or []):
+                    if not need.marker or any(need.marker.evaluate({"extra": x}) for x in extras):
+                        waiting.append(need)
     return versions
 
 

@@ -11,7 +11,7 @@ from PIL import Image
 
 from copula_mmd.errors import InputError
 from copula_mmd.study.design.columns import measures_among, with_mcse
-from copula_mmd.study.files.paths import COMBINED, FINDINGS, PUBLISHED, Paths
+from copula_mmd.study.files.paths import FINDINGS, PUBLISHED, Paths
 from copula_mmd.study.plan.load import Study, read_settings
 from copula_mmd.study.report.outputs import TABLE_FORMATS
 
@@ -47,11 +47,6 @@ def _published_replicates(root: Path) -> dict[str, int]:
     except (OSError, pa.ArrowException):  # Missing or damaged, which publishing mends.
         return {}
     return {row["scenario"]: row["replicates"] for row in rows}
-
-
-def main(*reports: str) -> None:
-    """Publish the combined summary and these files."""
-    refresh(Path(PUBLISHED), Path(COMBINED), map(Path, reports))
 
 
 def refresh(folder: Path, summary: Path, others: Iterable[Path]) -> None:

@@ -5,7 +5,6 @@ That moves a measure by a small share of its Monte Carlo error, where another se
 it by about all of it. A measure with no Monte Carlo error needs a floor instead.
 """
 
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -36,16 +35,16 @@ class Verification(NamedTuple):
     not_published: list[str]
 
 
-def main(found: str, total: str) -> None:
-    """Verify this run, which found so many of its `total` fits in the store, and exit."""
-    agrees, stored = _verify(Path(COMBINED)), int(found)
-    print(f"This run made {int(total) - stored:,} fits, and found {stored:,} in {FITS}/.")
-    if stored:
+def verify(found: int, total: int) -> bool:
+    """Report on this run, which found so many of its fits stored. Return whether it agrees."""
+    agrees = _report(Path(COMBINED))
+    print(f"This run made {total - found:,} fits, and found {found:,} in {FITS}/.")
+    if found:
         print("To make them all anew, add --forceall.")
-    sys.exit(0 if agrees else 1)
+    return agrees
 
 
-def _verify(summary: Path) -> bool:
+def _report(summary: Path) -> bool:
     """Print each difference and then the outcome, and return whether the summaries agree."""
     published = Path(PUBLISHED, summary.name)
     if not published.exists():
@@ -112,8 +111,9 @@ def _differences(scenario: str, new: pd.DataFrame, old: pd.DataFrame) -> Iterato
             same = (a == b) | (np.abs(a - b) <= tolerance) | (np.isnan(a) & np.isnan(b))
         for row in np.flatnonzero(shared & ~same & np.isfinite(tolerance)).tolist():
             found.setdefault(row, []).append(f"{column} {a[row]:.6g}, published {b[row]:.6g}")
+    keys = old.index.tolist()
     for row, changes in sorted(found.items()):
-        yield f"{' | '.join(old.index[row])}: {'; '.join(changes)}"
+        yield f"{' | '.join(keys[row])}: {'; '.join(changes)}"
 
 
 def _tolerances(published: pd.DataFrame) -> dict[str, Array]:
@@ -170,7 +170,9 @@ def _references(rows: pd.DataFrame) -> pd.DataFrame:
 
 def _numbers(rows: pd.DataFrame, column: str) -> Array:
     """Return a column as floats, with NaN where a value or the whole column is missing."""
-    return rows.reindex(columns=[column])[column].to_numpy(float, na_value=np.nan)
+    if column not in rows:
+        return np.full(len(rows), np.nan)
+    return rows[column].to_numpy(float, na_value=np.nan)
 
 
 def _size(rows: pd.DataFrame, column: str) -> Array:

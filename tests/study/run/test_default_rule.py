@@ -50,6 +50,12 @@ def test_an_edit_refits_what_it_can_change(folder, tmp_path, monkeypatch, module
         return {frozenset(plan.fittings) for plan in plans}
 
     before = keys()
+    assert (package / module).exists()
     with (package / module).open("a") as file:
         file.write("# An edit.\n")
     assert len(keys() - before) == refitted
+
+
+def test_the_hashes_name_only_folders_that_exist():
+    listed = {*fingerprint._NO_MATHEMATICS, *fingerprint._FITTING} - {"template/"}
+    assert [x for x in listed if fingerprint.source_hash(x) == fingerprint.digest()] == []

@@ -17,7 +17,7 @@ from copula_mmd.study.design import columns
 from copula_mmd.study.design.cells import Cell
 from copula_mmd.study.design.procedure import Label
 from copula_mmd.study.files import storage
-from copula_mmd.study.files.paths import COMBINED, Paths
+from copula_mmd.study.files.paths import Paths
 from copula_mmd.study.plan.plan import Plan
 from copula_mmd.study.plan.store import generation_of
 from copula_mmd.study.plugins.plugin import record_reads
@@ -242,12 +242,6 @@ def _with_params(names: Sequence[str], data: Iterable[str], estimator: Iterable[
     """Return the names with the data's params after a cell's columns, and so for an estimator."""
     after = {columns.CELL[-1]: data, columns.ESTIMATOR[-1]: estimator}
     return [column for name in names for column in (name, *after.get(name, ()))]
-
-
-def combine_for_run(seed: str, fingerprint: str, *summaries: str) -> None:
-    """Write results/summary.parquet, from the arguments of the rule `combine`."""
-    origin = {"seed": int(seed), "fingerprint": fingerprint}
-    combine([Path(x) for x in summaries], Path(COMBINED), origin)
 
 
 def combine(summaries: Sequence[Path], output: Path, origin: dict[str, object]) -> None:

@@ -30,8 +30,8 @@ _RANGES: dict[str, Bounds] = {
 }
 
 
-class Estimate(NamedTuple):
-    """One estimand, with the pairs of columns on the last axis. NaN where nothing is said."""
+class GivenEstimate(NamedTuple):
+    """What a function gave for one estimand, or NaN. The last axis is the pairs of columns."""
 
     value: Array
     low: Array
@@ -42,7 +42,7 @@ class Estimate(NamedTuple):
 class Answer(NamedTuple):
     """A function's checked result for one data set."""
 
-    estimates: dict[str, Estimate]
+    estimates: dict[str, GivenEstimate]
     numbers: dict[str, float]
     """The values that are no estimates, by the names of their columns."""
     logpdf: LogDensity | None
@@ -51,7 +51,7 @@ class Answer(NamedTuple):
         """Return the answer for rotated rows, whose parameters are the same."""
         estimates, logpdf = dict(self.estimates), self.logpdf
         if tau_sign(rotation) < 0 and (tau := estimates.get("tau")):
-            estimates["tau"] = Estimate(-tau.value, -tau.high, -tau.low, tau.standard_error)
+            estimates["tau"] = GivenEstimate(-tau.value, -tau.high, -tau.low, tau.standard_error)
         tails = [estimates.pop(name, None) for name in TAILS]
         if rotation == 180:  # At 90 and 270, the tails lie in the corners that have no name.
             estimates |= {name: x for name, x in zip(TAILS, tails[::-1], strict=True) if x}
@@ -99,8 +99,8 @@ def _spelt(key: str, estimands: tuple[str, ...]) -> str:
 
 
 def _tau_of(
-    estimates: dict[str, Estimate], procedure: Procedure, rotation: int, who: str
-) -> dict[str, Estimate]:
+    estimates: dict[str, GivenEstimate], procedure: Procedure, rotation: int, who: str
+) -> dict[str, GivenEstimate]:
     """Return the τ of a family with several parameters, if all are given. Check a lone one.
 
     A lone parameter may leave its range as far as the formula for τ goes on, as a Gumbel's 0.95.
@@ -118,7 +118,7 @@ def _tau_of(
         values = [estimates[x].value for x in cls.family.parameters if x in estimates]
         if values and len(values) == len(cls.family.parameters):
             tau = np.full(values[0].shape, cls(*map(np.mean, values), rotation=rotation).tau)
-            return {"tau": Estimate(tau, *np.full((3, len(tau)), np.nan))}
+            return {"tau": GivenEstimate(tau, *np.full((3, len(tau)), np.nan))}
     return {}
 
 
@@ -140,7 +140,7 @@ def _keys_of(fit: Fit, procedure: Procedure, rotation: int) -> dict[str, Any]:
     return given
 
 
-def _estimate(given: dict[str, Any], name: str, d: int, who: str) -> Estimate:
+def _estimate(given: dict[str, Any], name: str, d: int, who: str) -> GivenEstimate:
     """Take one estimand's keys out of `given`."""
     least, most = _RANGES.get(name, (-np.inf, np.inf))
     wanted = f"a {name} in [{least:g}, {most:g}]" if name in _RANGES else f"a finite {name}"
@@ -159,7 +159,7 @@ def _estimate(given: dict[str, Any], name: str, d: int, who: str) -> Estimate:
     low, high = part("low", -np.inf, -reach), part("high", -np.inf, reach)
     if (low > high).any():
         raise ValueError(f"{who} returned a low above its high")
-    return Estimate(value, low, high, part("standard_error", 0, np.nan))
+    return GivenEstimate(value, low, high, part("standard_error", 0, np.nan))
 
 
 def _by_pair(value: object, d: int, who: str, wanted: str, least: float, most: float) -> Array:
@@ -188,11 +188,11 @@ def _number(key: str, value: object, who: str) -> tuple[str, float]:
     return key if key in _OF_A_TEST else RETURNED + key, number
 
 
-def stacked(answers: Sequence[Answer], pairs: int) -> tuple[dict[str, Estimate], Columns]:
+def stacked(answers: Sequence[Answer], pairs: int) -> tuple[dict[str, GivenEstimate], Columns]:
     """Return the answers' estimates, (R, P), with τ among them; and their other numbers, (R,)."""
-    nothing = np.full((len(Estimate._fields), pairs), np.nan)
+    nothing = np.full((len(GivenEstimate._fields), pairs), np.nan)
     estimates = {
-        name: Estimate(*np.stack([x.estimates.get(name, nothing) for x in answers], axis=1))
+        name: GivenEstimate(*np.stack([x.estimates.get(name, nothing) for x in answers], axis=1))
         for name in dict.fromkeys(["tau", *(name for x in answers for name in x.estimates)])
     }
     keys = dict.fromkeys(key for x in answers for key in x.numbers)
@@ -232,17 +232,19 @@ class Strength(NamedTuple):
         ends = self.at(np.array([-1.0, 1.0]))
         return np.asarray(self.sign * self.family.tau(parameter.clip(ends.min(), ends.max())) + 0.0)
 
-    def completed(self, estimates: dict[str, Estimate]) -> dict[str, Estimate]:
+    def completed(self, estimates: dict[str, GivenEstimate]) -> dict[str, GivenEstimate]:
         """Return the estimates with τ and this parameter, each filled in from the other."""
         tau = estimates["tau"]
-        own = estimates.get(self.name) or Estimate(*np.full(np.shape(tau), np.nan))
+        own = estimates.get(self.name) or GivenEstimate(*np.full(np.shape(tau), np.nan))
         return estimates | {
             "tau": _filled(tau, own, self.tau),
             self.name: _filled(own, tau, self.at),
         }
 
 
-def _filled(estimate: Estimate, other: Estimate, mapped: Callable[[Array], Array]) -> Estimate:
+def _filled(
+    estimate: GivenEstimate, other: GivenEstimate, mapped: Callable[[Array], Array]
+) -> GivenEstimate:
     """Return an estimate whose gaps are filled from another, through a monotone function."""
     value, low, high, error = (part.copy() for part in estimate)
     if (at := np.isnan(value) & ~np.isnan(other.value)).any():
@@ -252,7 +254,7 @@ def _filled(estimate: Estimate, other: Estimate, mapped: Callable[[Array], Array
     if (at := np.isnan(error) & ~np.isnan(other.standard_error)).any():  # By the delta method.
         step = 1e-3 * other.standard_error[at]
         error[at] = np.abs(mapped(other.value[at] + step) - mapped(other.value[at] - step)) / 2e-3
-    return Estimate(value, low, high, error)
+    return GivenEstimate(value, low, high, error)
 
 
 @cache

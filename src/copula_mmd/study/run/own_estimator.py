@@ -15,7 +15,7 @@ from copula_mmd.study.design.procedure import Procedure, identity
 from copula_mmd.study.design.sources import OwnFamily, class_of, using
 from copula_mmd.study.plugins.crashes import Call, noted
 from copula_mmd.study.plugins.plugin import FAILURES, reason
-from copula_mmd.study.run.answers import Answer, Estimate, Strength, checked_answer, stacked
+from copula_mmd.study.run.answers import Answer, GivenEstimate, Strength, checked_answer, stacked
 from copula_mmd.study.run.batch import Batch
 from copula_mmd.study.run.measures import LogDensity
 from copula_mmd.study.run.shards import Columns
@@ -26,7 +26,7 @@ _STRONGEST = 1 - 1e-9
 
 def call_on_each(
     batch: Batch, procedure: Procedure
-) -> tuple[dict[str, Estimate], Columns, list[LogDensity | None]]:
+) -> tuple[dict[str, GivenEstimate], Columns, list[LogDensity | None]]:
     """Return the function's estimates (R, P), its other numbers (R,), and its densities."""
     plugin = procedure.function
     assert plugin
@@ -125,7 +125,7 @@ def _resampled(answer: Answer, call: _Caller, batch: Batch, rng: np.random.Gener
     if len(failures) > len(answers):
         raise ArithmeticError(f"most resamples failed, the first with {failures[0]}")
 
-    def with_interval(name: str, estimate: Estimate) -> Estimate:
+    def with_interval(name: str, estimate: GivenEstimate) -> GivenEstimate:
         again = np.array([x.estimates[name].value for x in answers if name in x.estimates])
         distances = np.abs(_z(name, again) - _z(name, estimate.value))
         reach = np.quantile(distances, procedure.level or 0, 0, method="weibull")
@@ -139,7 +139,7 @@ def _z(name: str, value: Array) -> Array:
     return np.asarray(np.arctanh(value.clip(-_STRONGEST, _STRONGEST))) if name == "tau" else value
 
 
-def _around(name: str, estimate: Estimate, reach: Array) -> Estimate:
+def _around(name: str, estimate: GivenEstimate, reach: Array) -> GivenEstimate:
     z = _z(name, estimate.value)
     low, high = np.tanh([z - reach, z + reach]) if name == "tau" else (z - reach, z + reach)
     return estimate._replace(low=low, high=high)

@@ -98,7 +98,7 @@ def _write(path: Path, content: bytes) -> None:
         partial.write_bytes(content)
 
 
-class Request(NamedTuple):
+class RunOptions(NamedTuple):
     """The targets and options of a run."""
 
     targets: Collection[str] = ("all",)
@@ -110,7 +110,7 @@ class Products:
     """The `Product` of every derived job of a study."""
 
     def __init__(
-        self, study: Study, fits: Fits | SavedFits, request: Callable[[], Request] = Request
+        self, study: Study, fits: Fits | SavedFits, request: Callable[[], RunOptions] = RunOptions
     ) -> None:
         # `request` is a function, since Snakemake knows it only once the rules are parsed.
         self.study, self.fits, self._request = study, fits, request
@@ -176,8 +176,8 @@ class Products:
         return Product(name, fingerprint, sources, outputs, instructions)
 
     def _own_files(self, scenario: str) -> list[str]:
-        reports = (x[scenario] for x in (self.plots, self.typeset) if scenario in x)
-        return [*Paths(scenario).tables, *(path for x in reports for path in x.outputs)]
+        made = (x[scenario] for x in (self.plots, self.typeset) if scenario in x)
+        return [*Paths(scenario).tables, *(path for x in made for path in x.outputs)]
 
     def of_group(self, group: str) -> list[str]:
         """Return the files that a group's target asks for."""
