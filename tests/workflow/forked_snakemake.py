@@ -6,11 +6,13 @@ conftest.py runs this file, and gives it the dictionary `command`.
 import logging
 import os
 import runpy
+import signal
 import sys
 
 
 def run(arguments, root, environment, output):
     os.setsid()
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell's `&` turns Ctrl-C off.
     os.chdir(root)
     os.environ.clear()
     os.environ.update(environment)
