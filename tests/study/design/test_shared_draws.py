@@ -7,7 +7,7 @@ from scipy import stats
 from copula_mmd.errors import InputError
 from copula_mmd.study.design import drawing
 from copula_mmd.study.files.paths import Paths
-from copula_mmd.study.report.findings.judge import judge
+from copula_mmd.study.report.findings.checking import check
 from copula_mmd.study.report.rows import measured, read_summary
 from copula_mmd.study.results.summarise import mean
 from copula_mmd.study.results.terms import terms
@@ -82,7 +82,7 @@ def judged(folder, **keys):
         {"claim": "", "below": 9, "where": {"interval": None}} | keys
     )
     files = Paths("s")
-    (row,) = judge(
+    (row,) = check(
         finding, read_summary(folder.root / files.summary), folder.root / files.estimates
     )
     return row

@@ -10,7 +10,7 @@ import pytest
 from copula_mmd.study.design.columns import ESTIMATOR, STATISTICS, SUMMARY
 from copula_mmd.study.files import storage
 from copula_mmd.study.report.figures.draw import draw
-from copula_mmd.study.report.findings.judge import judge
+from copula_mmd.study.report.findings.checking import check
 from copula_mmd.study.report.rows import read_summary
 from copula_mmd.study.spec.reports import FigureSpec, FindingSpec
 
@@ -24,9 +24,9 @@ class Results(NamedTuple):
     def draw(self, style=None, /, **keys):
         return draw(FigureSpec.model_validate(keys), self.summary, self.estimates, style or {})
 
-    def judge(self, **keys):
+    def check(self, **keys):
         finding = FindingSpec.model_validate({"claim": "A claim."} | keys)
-        return list(judge(finding, self.summary, self.estimates))
+        return list(check(finding, self.summary, self.estimates))
 
 
 def _estimator(label):

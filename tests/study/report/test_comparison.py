@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from copula_mmd.study.report.comparison import compare, reduced, with_terms
-from copula_mmd.study.report.rows import measured, own_axes, select
+from copula_mmd.study.report.comparison import compare, reduced
+from copula_mmd.study.report.rows import measured, own_axes, select, with_terms
 from copula_mmd.study.report.tables.formats import as_csv, as_markdown
 from copula_mmd.study.report.tables.grid import arrange
 from copula_mmd.study.spec.reports import TableSpec
@@ -112,7 +112,7 @@ def test_reductions_agree_with_brute_force_on_grids_with_holes(results):
             np.testing.assert_allclose(found[n].sort_index(), wanted)
 
 
-def test_verdicts_are_those_of_a_paired_test_on_the_replicates_that_both_fitted(results):
+def test_outcomes_are_those_of_a_paired_test_on_the_replicates_that_both_fitted(results):
     rng = np.random.default_rng(1)
     errors = {f"e{i}": rng.normal(0, 1 + i / 10, 100) for i in range(12)}
     for name in list(errors)[1::2]:
@@ -127,8 +127,8 @@ def test_verdicts_are_those_of_a_paired_test_on_the_replicates_that_both_fitted(
         )
         z = gaps.mean() / gaps.sem()
         wanted = "worse" if z > 1.96 else "better" if z < -1.96 else "tied"
-        assert row.verdict == ("undecided" if len(gaps) < 100 and z < 0 else wanted)
-    assert set(found.verdict) == {"better", "tied", "worse", "undecided"}
+        assert row.outcome == ("undecided" if len(gaps) < 100 and z < 0 else wanted)
+    assert set(found.outcome) == {"better", "tied", "worse", "undecided"}
 
 
 def test_no_estimator_wins_on_the_replicates_that_it_chose(results):
@@ -157,7 +157,7 @@ def test_the_rmse_is_taken_afresh_on_the_replicates_that_both_fitted(results):
     rows = with_terms(measured(select(data.summary, {}, []), "rmse"), data.estimates)
     found = compare(rows, rows.iloc[[0, 0, 0]], "min")
     assert found["gap"].tolist() == pytest.approx([0, 0, np.sqrt(np.mean(plain[kept] ** 2))])
-    assert found["verdict"].tolist() == ["tied", "tied", "worse"]
+    assert found["outcome"].tolist() == ["tied", "tied", "worse"]
 
 
 def test_medians_of_different_replicates_are_not_paired_and_the_table_says_so(results):

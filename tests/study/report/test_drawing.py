@@ -215,8 +215,8 @@ def test_whatever_the_roles_each_row_is_shown_and_none_shares_its_mark(results):
         )
         layout = arrange(figure, rows)
         mark = [x, layout.color, *layout.dashes, *layout.rows.columns.intersection(["baseline"])]
-        assert not any(panel.rows.duplicated(mark).any() for panel in layout.panels), figure
-        assert len({i for panel in layout.panels for i in panel.rows.index}) == len(rows), figure
+        assert not any(panel.duplicated(mark).any() for _, panel in layout.panels), figure
+        assert len({i for _, panel in layout.panels for i in panel.index}) == len(rows), figure
 
 
 def test_panels_past_the_limit_are_counted(results):

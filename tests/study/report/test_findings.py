@@ -8,13 +8,13 @@ from hypothesis import strategies as st
 from PIL import Image
 from scipy import optimize, stats
 
-from copula_mmd.study.report.findings.chapters import Chapter, Claim, sections, with_error
+from copula_mmd.study.report.findings.chapters import Claim, ScenarioClaims, sections, with_error
 from copula_mmd.study.report.findings.pages import (
-    Contents,
-    Listing,
-    Picture,
-    Ruling,
+    ClaimBlock,
+    ContentsBlock,
+    FigureBlock,
     Section,
+    TableBlock,
     as_html,
     as_markdown,
 )
@@ -31,13 +31,13 @@ RATIO = {"kind": "ratio", "of": {"method": "mmd"}, "against": {"method": "cml"},
 )
 def test_the_verdict_weighs_the_distance_from_a_limit_by_the_error(results, coverage, verdict):
     data = results(lambda row: coverage if row["n"] == 2 else 0.95, mcse=0.005, n=[1, 2, 3])
-    (row,) = data.judge(y="coverage", above=0.93, below=0.97)
+    (row,) = data.check(y="coverage", above=0.93, below=0.97)
     assert (row.value, row.mcse, row.verdict) == (coverage, 0.005, verdict)
 
 
 def test_a_failed_claim_names_its_worst_case_in_each_group(results):
     data = results(lambda row: row["n"] * row["tau"], n=[1, 2], tau=[0.25, 0.75])
-    assert [(x.setting, x.verdict, x.note) for x in data.judge(by="n", below=1)] == [
+    assert [(x.setting, x.verdict, x.note) for x in data.check(by="n", below=1)] == [
         ("n = 1", "holds", "The least favourable of 2 cases (τ = 0.75); the claim is met in 2."),
         ("n = 2", "fails", "The least favourable of 2 cases (τ = 0.75); the claim is met in 1."),
     ]
@@ -45,21 +45,21 @@ def test_a_failed_claim_names_its_worst_case_in_each_group(results):
 
 @pytest.mark.parametrize("counts", [{"replicates": 20}, {"failed": 80}])
 def test_few_replicates_decide_nothing(results, counts):
-    (row,) = results(lambda row: 0.5, counts=counts, n=[1]).judge(below=1)
+    (row,) = results(lambda row: 0.5, counts=counts, n=[1]).check(below=1)
     assert (row.value, row.verdict) == (0.5, "undecided")
 
 
 @pytest.mark.parametrize("reduce", [{}, {"n": "max"}, {"n": "min"}, {"n": "mean"}])
 def test_a_cell_without_a_number_keeps_a_claim_from_holding(results, reduce):
     data = results(lambda row: math.nan if row["n"] == 2 else 0.5, n=[1, 2, 3])
-    (row,) = data.judge(below=1, reduce=reduce)
+    (row,) = data.check(below=1, reduce=reduce)
     assert row.verdict == "undecided"
     assert row.note.startswith("There is no number for “CML”")
 
 
 def test_a_case_without_a_number_is_not_counted_as_one_that_misses(results):
     data = results(lambda row: [0.5, math.nan, 2][row["n"]], n=[0, 1, 2])
-    (row,) = data.judge(below=1)
+    (row,) = data.check(below=1)
     assert row.verdict == "fails"
     assert row.note.endswith("the claim is met in 1, and there is no number in 1.")
 
@@ -67,14 +67,14 @@ def test_a_case_without_a_number_is_not_counted_as_one_that_misses(results):
 @pytest.mark.parametrize(("replicates", "verdict"), [(30, "likely holds"), (300, "holds")])
 def test_a_share_of_zero_is_as_sure_as_its_wilson_interval(results, replicates, verdict):
     data = results(lambda row: 0.0, mcse=0.0, counts={"replicates": replicates}, n=[1])
-    (row,) = data.judge(y="rejected", below=0.05)
+    (row,) = data.check(y="rejected", below=0.05)
     wilson = stats.binomtest(0, replicates).proportion_ci(method="wilson")
     assert (1.96 * row.mcse, row.verdict) == (pytest.approx(wilson.high, rel=1e-3), verdict)
 
 
 def test_a_mean_over_independent_cells_has_the_error_of_a_mean(results):
     data = results(lambda row: row["n"], mcse=0.2, n=[1, 2, 3, 6])
-    (row,) = data.judge(reduce={"n": "mean"}, below=9)
+    (row,) = data.check(reduce={"n": "mean"}, below=9)
     assert (row.value, row.mcse) == pytest.approx((3, 0.1))
 
 
@@ -89,7 +89,7 @@ def test_a_ratio_on_the_same_data_has_the_error_that_a_paired_bootstrap_finds(re
         fits=lambda row: {"tau_squared_error": squares[row["method"]]},
         n=[1],
     )
-    (row,) = data.judge(**RATIO)
+    (row,) = data.check(**RATIO)
 
     def ratio(a, b, axis=-1):
         return a.mean(axis) / b.mean(axis)
@@ -108,9 +108,9 @@ def test_a_difference_is_paired_and_its_mean_over_cells_has_the_error_of_a_mean(
     data = results(lambda row: 1.0, ["cml", MMD], fits=fits, n=[1, 2])
     keys = RATIO | {"kind": "difference", "y": "correct"}
     errors = [math.sqrt(p * (1 - p) / 99) for p in (0.1, 0.2)]
-    each = [(row.value, row.mcse) for row in data.judge(**keys, by="n")]
+    each = [(row.value, row.mcse) for row in data.check(**keys, by="n")]
     np.testing.assert_allclose(each, np.transpose([[-0.1, -0.2], errors]))
-    (row,) = data.judge(**keys, reduce={"n": "mean"})
+    (row,) = data.check(**keys, reduce={"n": "mean"})
     assert (row.value, row.mcse) == pytest.approx((-0.15, math.hypot(*errors) / 2))
 
 
@@ -123,7 +123,7 @@ def test_a_ratio_against_another_cell_treats_the_two_as_independent(results):
         n=[1, 2],
     )
     sides = {"of": {"method": "mmd", "epsilon": 0.5}, "against": {"method": "cml", "epsilon": 0}}
-    first, second = data.judge(**RATIO | sides, by="n")
+    first, second = data.check(**RATIO | sides, by="n")
     for row in (first, second):
         assert (row.value, row.mcse) == pytest.approx((1.5, 1.5 * 0.01 * math.sqrt(2)))
 
@@ -132,7 +132,7 @@ def test_a_ratio_by_bandwidth_compares_like_with_like(results):
     sweep = [f"mmd {scale} {gamma}" for scale in ("normal", "uniform") for gamma in (0.1, 0.8)]
     data = results(lambda row: row["gamma"] * (2 if row["scale"] == "normal" else 1), sweep, n=[1])
     sides = {"of": {"scale": "normal"}, "against": {"scale": "uniform"}}
-    assert [row.value for row in data.judge(**RATIO | sides, y="rmse", by="gamma")] == [2, 2]
+    assert [row.value for row in data.check(**RATIO | sides, y="rmse", by="gamma")] == [2, 2]
 
 
 def failing(results, who, value=0.5):
@@ -164,7 +164,7 @@ def failing(results, who, value=0.5):
     ],
 )
 def test_no_estimator_wins_on_the_replicates_that_it_chose(results, who, ratio, verdict, reduce):
-    (row,) = failing(results, who, ratio).judge(**RATIO, reduce=reduce)
+    (row,) = failing(results, who, ratio).check(**RATIO, reduce=reduce)
     assert (row.value, row.verdict) == (pytest.approx(ratio), verdict)
     assert "52 of 100" in row.note
 
@@ -179,7 +179,7 @@ def test_no_estimator_wins_on_the_replicates_that_it_chose(results, who, ratio, 
     ],
 )
 def test_failed_fits_never_help_an_estimator_meet_a_limit(results, keys, verdict):
-    (row,) = failing(results, "mmd").judge(where={"method": "mmd"}, **keys)
+    (row,) = failing(results, "mmd").check(where={"method": "mmd"}, **keys)
     assert row.verdict == verdict
 
 
@@ -195,7 +195,7 @@ def test_failed_fits_never_help_an_estimator_meet_a_limit(results, keys, verdict
 def test_a_claim_does_not_hold_without_one_of_its_estimators(results, keys):
     data = results(lambda row: 1.0, ["cml", MMD, "mine"], n=[1])
     data = data._replace(summary=data.summary.query("label != 'mine' or estimand == 'tau'"))
-    last = data.judge(**keys, where={"estimand": "theta"})[-1]
+    last = data.check(**keys, where={"estimand": "theta"})[-1]
     assert last.verdict == "undecided"
     assert re.search("No estimate of θ.*mine", last.note)
 
@@ -203,7 +203,7 @@ def test_a_claim_does_not_hold_without_one_of_its_estimators(results, keys):
 def test_means_by_estimator_are_over_the_cells_that_all_share(results):
     data = results(lambda row: row["n"], ["cml", MMD], n=[1, 3])
     data = data._replace(summary=data.summary.query("method == 'mmd' or n == 1"))
-    rows = data.judge(by="estimator", reduce={"n": "mean"}, below=9)
+    rows = data.check(by="estimator", reduce={"n": "mean"}, below=9)
     assert [row.value for row in rows] == [1, 1]
     assert "leaves out 1 of 2" in rows[1].note
 
@@ -211,7 +211,7 @@ def test_means_by_estimator_are_over_the_cells_that_all_share(results):
 def test_a_ratio_names_both_sides_and_the_cells_without_the_rival(results):
     data = results(lambda row: 1.0, ["cml", MMD], n=[1, 3])
     data = data._replace(summary=data.summary.query("method == 'mmd' or n == 1"))
-    (row,) = data.judge(**RATIO)
+    (row,) = data.check(**RATIO)
     assert row.quantity == "MSE of τ, as the ratio of “MMD, normal scale” to “CML”"
     assert row.note == "There is no “CML” to compare with in 1 of 2 cells."
 
@@ -219,7 +219,7 @@ def test_a_ratio_names_both_sides_and_the_cells_without_the_rival(results):
 def test_the_slope_and_its_error_are_those_of_weighted_least_squares(results):
     n, rmse = np.array([10, 100, 1000, 5000]), np.array([0.3, 0.11, 0.03, 0.015])
     data = results(lambda row: rmse[n == row["n"]].item(), mcse=0.002, n=n.tolist())
-    (row,) = data.judge(kind="slope", x="n", y="rmse", below=0)
+    (row,) = data.check(kind="slope", x="n", y="rmse", below=0)
     line, covariance = optimize.curve_fit(
         lambda x, a, b: a * x + b, np.log(n), np.log(rmse), sigma=0.002 / rmse, absolute_sigma=True
     )
@@ -231,10 +231,10 @@ def test_a_power_law_crosses_where_algebra_says_with_its_relative_error_doubled(
         lambda row: 60 / row["n"] ** 0.5, mcse=lambda row: 0.6 / row["n"] ** 0.5, n=[90, 900, 3600]
     )
     keys = {"kind": "crossing", "x": "n", "y": "bound", "below": 1000}
-    (row,) = data.judge(threshold=math.sqrt(2), **keys)
+    (row,) = data.check(threshold=math.sqrt(2), **keys)
     # The crossing lies midway between two points, so it averages their errors of 1% each.
     assert (row.value, row.mcse) == pytest.approx((1800, 1800 * 2 * 0.01 / math.sqrt(2)))
-    assert data.judge(threshold=0.1, **keys)[0].verdict == "undecided"
+    assert data.check(threshold=0.1, **keys)[0].verdict == "undecided"
 
 
 def test_the_best_bandwidth_minimises_the_worst_case_and_is_unsure_on_a_plateau(results):
@@ -246,7 +246,7 @@ def test_the_best_bandwidth_minimises_the_worst_case_and_is_unsure_on_a_plateau(
             tau=[0.1, 0.7],
         )
         keys = {"x": "gamma", "reduce": {"tau": "max"}, "above": 0.3, "below": 0.5}
-        return data.judge(kind="best", **keys)[0]
+        return data.check(kind="best", **keys)[0]
 
     sharp, flat = best(mcse=0.001), best(mcse=100)
     assert (sharp.value, sharp.verdict) == (0.4, "holds")
@@ -273,9 +273,9 @@ def drawn(tmp_path, monkeypatch):
 
 def test_a_users_words_stay_text_on_both_pages(drawn):
     text, path = '"><script>|τ| *x*\n[a](b)', "results/figures/s.bias.png"
-    listing = Listing([text], [[text]], text)
-    blocks = [Contents([(text, "")]), listing, Ruling("", text, "holds", text, listing)]
-    page = [Section(text, text, [*blocks, Picture(path, text), Picture(path, text, True)])]
+    listing = TableBlock([text], [[text]], text)
+    blocks = [ContentsBlock([(text, "")]), listing, ClaimBlock("", text, "holds", text, listing)]
+    page = [Section(text, text, [*blocks, FigureBlock(path, text), FigureBlock(path, text, True)])]
     assert "<script>" not in as_html(page) + as_markdown(page)
     assert '| "\\>\\<script\\>\\|τ\\| \\*x\\* \\[a\\](b) |\n' in as_markdown(page)
 
@@ -289,7 +289,9 @@ def chapter(data, scenario, **declared):
     brief = Brief(
         scenario=scenario, title=f"On {scenario}", aim="", captions=captions, findings=findings
     )
-    return Chapter(brief, [Claim(x, findings[x], data.judge(**declared[x])) for x in declared])
+    return ScenarioClaims(
+        brief, [Claim(x, findings[x], data.check(**declared[x])) for x in declared]
+    )
 
 
 @pytest.mark.parametrize("render", [as_html, as_markdown])
@@ -312,7 +314,7 @@ def test_the_papers_scenarios_come_first_with_each_claim_under_its_figure(result
 def test_a_caption_that_only_repeats_the_aim_is_left_out(results, drawn):
     brief = chapter(results(lambda row: 1.0, n=[1]), "s").brief
     page = as_html(
-        list(sections([Chapter(brief.model_copy(update={"aim": "Caption of s.bias."}), [])]))
+        list(sections([ScenarioClaims(brief.model_copy(update={"aim": "Caption of s.bias."}), [])]))
     )
     assert (page.count("Caption of s.bias."), page.count("Caption of s.érror.")) == (1, 1)
 

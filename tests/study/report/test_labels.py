@@ -5,8 +5,8 @@ from matplotlib.colors import to_hex
 
 from copula_mmd.study.files.paths import Paths
 from copula_mmd.study.report.figures.draw import draw
+from copula_mmd.study.report.footnotes import setting
 from copula_mmd.study.report.rows import read_summary, select
-from copula_mmd.study.report.setting import setting
 from copula_mmd.study.report.wording import Wording
 from copula_mmd.study.spec.reports import FigureSpec
 
@@ -87,10 +87,10 @@ def test_a_share_of_outliers_without_panels_is_in_the_footnote(folder):
     assert "𝜀 = 0.1 where there are outliers" in " ".join(page.get_supxlabel().split())
 
 
-def words_for(folder, scenario, **where):
+def words_for(folder, scenario):
     folder.run(scenario)
     summary = read_summary(folder.root / Paths("s").summary)
-    return Wording({}, summary, select(summary, where, []))
+    return Wording(summary), select(summary, {}, [])
 
 
 @pytest.mark.parametrize(
@@ -103,19 +103,21 @@ def words_for(folder, scenario, **where):
     ],
 )
 def test_a_paired_measure_names_its_reference(folder, entries, reference):
-    words = words_for(folder, f"{DATA} {entries}")
-    assert words.measure_title(["mse_ratio"], {}) == f"MSE of τ relative to {reference}"
-    assert words.measure_title(["bias_difference"], {}) == f"Bias in τ minus that of {reference}"
+    words, rows = words_for(folder, f"{DATA} {entries}")
+    assert words.measure_title(["mse_ratio"], rows) == f"MSE of τ relative to {reference}"
+    assert words.measure_title(["bias_difference"], rows) == f"Bias in τ minus that of {reference}"
 
 
 def test_a_rate_of_rejection_names_its_test(folder):
-    words = words_for(folder, DATA + "- {method: mmd, measure: goodness-of-fit, resamples: 19}")
-    assert words.measure_title(["rejected"], {}) == "Rejection rate of the MMD test of fit at 5%"
+    words, rows = words_for(
+        folder, DATA + "- {method: mmd, measure: goodness-of-fit, resamples: 19}"
+    )
+    assert words.measure_title(["rejected"], rows) == "Rejection rate of the MMD test of fit at 5%"
 
 
 def test_margins_are_put_in_words(folder):
     data = "{family: frank, tau: 0.5, n: 20, margins: 'norm/t:3'}"
-    words = words_for(
+    words, _ = words_for(
         folder, f"replicates: 2\ndata: {data}\nestimators: {{method: cml, margins: norm}}"
     )
     said = words.describe({"margins": "norm/t:3", "fitted_margins": "norm"})
@@ -127,6 +129,4 @@ def test_a_generator_without_a_label_is_named_by_its_file(folder):
     data = "{function: 'plugins/mine.py:draw', tau: 0, n: 20}"
     folder.run(f"replicates: 2\ndata: {data}\nestimators: {{method: itau, family: frank}}")
     rows = read_summary(folder.root / Paths("s").summary)
-    assert "data from mine.py:draw;" in setting(
-        FigureSpec(x="n", y="mse"), rows, [], Wording({}, rows)
-    )
+    assert "data from mine.py:draw;" in setting(FigureSpec(x="n", y="mse"), rows, [], Wording(rows))

@@ -6,8 +6,8 @@ from copula_mmd.errors import InputError
 from copula_mmd.study.files.paths import Paths
 from copula_mmd.study.report.figures.draw import draw
 from copula_mmd.study.report.figures.palette import palette
-from copula_mmd.study.report.findings.measures import measures_section
-from copula_mmd.study.report.findings.pages import Listing, Section, as_html
+from copula_mmd.study.report.findings.chapters import measures_section
+from copula_mmd.study.report.findings.pages import Section, TableBlock, as_html
 from copula_mmd.study.report.findings.pages import as_markdown as page_as_markdown
 from copula_mmd.study.report.rows import read_summary
 from copula_mmd.study.report.tables.formats import as_markdown
@@ -47,19 +47,19 @@ def legend(page):
 
 
 def test_a_param_with_a_built_in_name_gets_no_built_in_meaning(own, results):
-    words = Wording({}, own[0])
+    words = Wording(own[0])
     assert (words.title("gamma"), words.phrase("score", 2.0)) == ("γ", "score = 2")
     built_in = results(lambda row: 1.0, ["mmd normal 0.4"], n=[1]).summary
-    assert Wording({}, built_in).title("gamma") == "Bandwidth γ"
+    assert Wording(built_in).title("gamma") == "Bandwidth γ"
 
 
 def test_a_label_renames_a_param_that_holds_texts(own):
-    words = Wording({"rule": "Threshold"}, own[0])
+    words = Wording(own[0], {"rule": "Threshold"})
     assert [words.phrase("rule", x) for x in ("soft", "")] == ["Threshold = soft", ""]
 
 
 def test_a_parameter_of_an_own_family_is_named_as_an_estimand(own):
-    assert Wording({}, own[0]).phrase("estimand", "a") == "estimating a"
+    assert Wording(own[0]).phrase("estimand", "a") == "estimating a"
 
 
 def test_an_option_of_a_built_in_method_is_refused_under_params(folder):
@@ -110,7 +110,7 @@ def test_colours_for_a_param_say_whose_it_is(own):
 
 @pytest.mark.parametrize("page", [as_html, page_as_markdown])
 def test_a_page_of_findings_shows_mathematics_in_unicode(page):
-    listing = Listing([r"$\alpha_1$"], [[r"$\gamma < 2$ <b>"]], "Table")
+    listing = TableBlock([r"$\alpha_1$"], [[r"$\gamma < 2$ <b>"]], "Table")
     text = page([Section("Title", r"Is $\tau$ small?", [listing])])
     assert all(words in text for words in ("α₁", "γ ", "Is τ small?"))
     assert "$" not in text

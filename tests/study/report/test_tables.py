@@ -14,12 +14,11 @@ from hypothesis import strategies as st
 from copula_mmd.errors import InputError
 from copula_mmd.study.files.paths import Paths
 from copula_mmd.study.plan.load import load_study
+from copula_mmd.study.report.markup import latex
 from copula_mmd.study.report.outputs import specification
 from copula_mmd.study.report.rows import read_summary
-from copula_mmd.study.report.tables.escaping import escaped
-from copula_mmd.study.report.tables.formats import as_csv, as_markdown
+from copula_mmd.study.report.tables.formats import as_csv, as_latex, as_markdown
 from copula_mmd.study.report.tables.grid import arrange
-from copula_mmd.study.report.tables.latex import as_latex
 from copula_mmd.study.schedule.fits import Fits
 from copula_mmd.study.schedule.products import Products
 from copula_mmd.study.spec.reports import TABLES, TableSpec
@@ -165,7 +164,7 @@ def test_labels_stay_text_in_markdown_and_in_a_spreadsheet(results):
 @settings(derandomize=True, max_examples=100, deadline=None)
 @given(st.text(st.sampled_from([*map(chr, range(0x25, 0x2200)), *"\\%&#{}^_" * 500])))
 def test_escaped_text_has_no_active_character(text):
-    source = re.sub(r"\\[%&#_{}^~]", "", escaped(text))
+    source = re.sub(r"\\[%&#_{}^~]", "", latex(text))
     assert not set(source) & set("%&#")
     assert source.count("{") == source.count("}")
     assert not set(re.sub(r"\$.*?\$", "", source)) & set("^_$")

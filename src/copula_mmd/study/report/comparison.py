@@ -7,11 +7,10 @@
 4. No win by failing. If the one ahead failed where the other did not, it chose the replicates on
    which they are compared, and the comparison is undecided.
 
-The functions take `measured` rows.
+The functions take `measured` rows. Those that pair replicates need them `with_terms`.
 """
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -20,11 +19,22 @@ import pandas as pd
 from copula_mmd.numerics import Array
 from copula_mmd.study.design.columns import AVERAGED
 from copula_mmd.study.design.procedure import ORACLE
-from copula_mmd.study.report.conventions import AIMS, LEVEL, USUAL_LEVEL, Z
 from copula_mmd.study.report.labels import ABSENT, number
-from copula_mmd.study.report.rows import TERMS, data_axes, with_noise
+from copula_mmd.study.report.rows import (
+    TERMS,
+    USUAL_LEVEL,
+    data_axes,
+    group_numbers,
+    stacked,
+    with_noise,
+)
 from copula_mmd.study.results.summarise import OF_ERRORS, mean, usable
-from copula_mmd.study.results.terms import terms
+
+Z = 1.96
+"""The Monte Carlo standard errors that a band spans on each side, and that a tie allows."""
+
+MIN_REPLICATES = 30
+"""With fewer, a Monte Carlo standard error is itself too rough to decide anything."""
 
 BEST, BETTER, TIED, WORSE, UNDECIDED = "best", "better", "tied", "worse", "undecided"
 
@@ -38,17 +48,26 @@ OF_ANY_REPLICATES = (
 """The measures whose terms give their value on any subset of the replicates. A median's do not."""
 
 Aim = str | float
-"""What is best: "min", "max", `LEVEL`, a number to be near, or "none"."""
+"""What is best: "min", "max", a number to be near, the interval's "level", or "none"."""
+
+_ERRORS = ("mse", "rmse", "sd", "mse_ratio", "mse_difference", "worst_error", "mad")
+_AIMS: dict[str, Aim] = {
+    **dict.fromkeys((*_ERRORS, "length", "distance", "divergence", "seconds"), "min"),
+    **dict.fromkeys(("bias", "median_bias", "relative_bias"), 0.0),
+    "coverage": "level",
+    "correct": "max",
+}
+"""Other measures have no best. A test should reject a false family, and not a true one."""
 
 
 def aim_of(measure: str, best: Aim | None = None) -> Aim:
     """Return the user's `best`, or else the measure's own aim. A user's measure has none."""
-    return AIMS.get(measure, "none") if best is None else best
+    return _AIMS.get(measure, "none") if best is None else best
 
 
 def aim_in_words(aim: Aim) -> str:
     if isinstance(aim, str):
-        return {"min": "least", "max": "largest", LEVEL: "nearest its level", "none": ""}[aim]
+        return {"min": "least", "max": "largest", "level": "nearest its level", "none": ""}[aim]
     return f"nearest {number(aim)}"
 
 
@@ -114,11 +133,11 @@ def _means(rows: pd.DataFrame, by: Array, over_cells: bool) -> pd.DataFrame:
         "mcse": np.bincount(by, rows["mcse"] ** power) ** (1 / power) / size,
     }
     if "noise" in rows:  # This gives the error whether or not the rows are independent.
-        noise = _sums(rows["noise"], by) / size[:, None]
+        noise = _mean_arrays(stacked(rows, "noise"), by)
         mcse = np.where(np.isnan(means["value"]), np.nan, np.linalg.norm(noise, axis=1))
         means |= {"noise": list(noise), "mcse": mcse}
     if TERMS in rows:
-        means[TERMS] = list(_sums(rows[TERMS], by) / size[:, None])
+        means[TERMS] = list(_mean_arrays(stacked(rows), by))
     return rows.groupby(by).head(1).assign(**means)
 
 
@@ -127,44 +146,32 @@ def _extremes(rows: pd.DataFrame, by: Array, how: str) -> pd.DataFrame:
     return rows.loc[score.groupby(by).idxmax()]
 
 
-def _sums(arrays: "pd.Series[Any]", by: Array) -> Array:
-    each = np.stack(arrays.tolist())
-    sums = np.zeros((by.max() + 1, each.shape[1]))
-    np.add.at(sums, by, each)
-    return sums
+def _mean_arrays(arrays: Array, by: Array) -> Array:
+    sums = np.zeros((by.max() + 1, arrays.shape[1]))
+    np.add.at(sums, by, arrays)
+    return np.asarray(sums / np.bincount(by)[:, None])
 
 
-def group_numbers(rows: pd.DataFrame, axes: Sequence[str]) -> Array:
-    """Number the rows from 0, so that those which agree on these axes have the same number."""
-    if not axes:
-        return np.zeros(len(rows), dtype=int)
-    return rows.groupby(list(dict.fromkeys(axes)), sort=False).ngroup().to_numpy()
-
-
-def with_terms(rows: pd.DataFrame, estimates: Path) -> pd.DataFrame:
-    """Add each replicate's term of the measure, by which `compare` pairs two rows."""
-    return rows.assign(**{TERMS: list(terms(estimates, rows))})
-
-
-def skips(rows: pd.DataFrame, rivals: pd.DataFrame) -> Array:
-    """Tell for each row whether it lacks a replicate that its rival has. Both are `with_terms`."""
-    own, other = (np.isnan(np.stack(side[TERMS].tolist())) for side in (rows, rivals))
+def skipped(rows: pd.DataFrame, rivals: pd.DataFrame) -> tuple[Array, Array]:
+    """Tell for each row whether it lacks a replicate that its rival has, and then the reverse."""
+    own, other = np.isnan(stacked(rows)), np.isnan(stacked(rivals))
     failed, rival_failed = rows["failed"].to_numpy(), rivals["failed"].to_numpy()
     # Where the terms are unknown, so is which replicates failed.
     is_known = ~own.all(axis=1) & ~other.all(axis=1)
     lacks = np.where(is_known, (own & ~other).any(axis=1), failed > 0)
-    return np.asarray(lacks | (failed > rival_failed))
+    rival_lacks = np.where(is_known, (other & ~own).any(axis=1), rival_failed > 0)
+    return lacks | (failed > rival_failed), rival_lacks | (rival_failed > failed)
 
 
 def compare(rows: pd.DataFrame, rivals: pd.DataFrame, aim: Aim) -> pd.DataFrame:
-    """Compare each row with the rival in the same position. Both are `with_terms`.
+    """Compare each row with the rival in the same position.
 
     Returns the `gap` by which the row is further from the aim, its standard `error`, the number of
-    `replicates` that were paired, and the `verdict` on the row, which is empty without a gap.
+    `replicates` that were paired, and the `outcome` on the row, which is empty without a gap.
     Two rows count as independent if they have no replicates to pair, or if their replicates differ
     and the measure is not among `OF_ANY_REPLICATES`.
     """
-    own, other = (np.stack(side[TERMS].tolist()) for side in (rows, rivals))
+    own, other = stacked(rows), stacked(rivals)
     are_alike = (np.isnan(own) == np.isnan(other)).all(axis=1)
     can_pair = are_alike | rows["measure"].isin(OF_ANY_REPLICATES).to_numpy()
     in_both = ~np.isnan(own + other) & can_pair[:, None]
@@ -172,25 +179,25 @@ def compare(rows: pd.DataFrame, rivals: pd.DataFrame, aim: Aim) -> pd.DataFrame:
     (x, a), (y, b) = _on_replicates(rows, own, in_both), _on_replicates(rivals, other, in_both)
     x, y = _offsets(rows, x, aim), _offsets(rivals, y, aim)
     x_mcse, y_mcse = rows["mcse"].to_numpy(float), rivals["mcse"].to_numpy(float)
-    of_difference, of_sum = (
-        np.where(paired > 0, mean(a + sign * b)[1], np.hypot(x_mcse, y_mcse)) for sign in (-1, 1)
-    )
+    unpaired = np.hypot(x_mcse, y_mcse)
+    of_difference = np.where(paired > 0, mean(a - b)[1], unpaired)
     gap, error = x - y, of_difference
     if aim not in ("min", "max"):
+        of_sum = np.where(paired > 0, mean(a + b)[1], unpaired)
         # |x| - |y| is ±(x - y) on one side of the aim, and ±(x + y) on opposite sides.
         gap, error = abs(x) - abs(y), np.where(x * y >= 0, of_difference, of_sum)
         are_sides_known = (abs(x) > Z * x_mcse) & (abs(y) > Z * y_mcse)
         error = np.where(are_sides_known, error, np.maximum(of_difference, of_sum))
     gap = np.where(abs(gap) <= 1e-9 * abs(y), 0, gap)  # Rounding is no gap.
 
-    own_skips, rival_skips = skips(rows, rivals), skips(rivals, rows)
+    own_skips, rival_skips = skipped(rows, rivals)
     is_chosen = (own_skips & (gap < 0)) | (rival_skips & (gap > 0)) | (own_skips & rival_skips)
-    verdict = np.select(
+    outcome = np.select(
         [np.isnan(gap), is_chosen, gap > Z * error, gap < -Z * error],
         ["", UNDECIDED, WORSE, BETTER],
         default=TIED,
     )
-    found = {"gap": gap, "error": error, "replicates": paired, "verdict": verdict}
+    found = {"gap": gap, "error": error, "replicates": paired, "outcome": outcome}
     return pd.DataFrame(found, rows.index)
 
 
@@ -199,28 +206,30 @@ def _on_replicates(rows: pd.DataFrame, every: Array, kept: Array) -> tuple[Array
 
     With fewer than two of those, the value stays as it is.
     """
-    value, some = rows["value"].to_numpy(float), np.where(kept, every, np.nan)
-    changes = (usable(some) > 1) & (usable(some) < usable(every)) & ~np.isnan(value)
+    value, some = rows["value"].to_numpy(float, copy=True), np.where(kept, every, np.nan)
+    count = kept.sum(axis=1)
+    changes = (count > 1) & (count < usable(every)) & ~np.isnan(value)
     is_root = changes & (rows["measure"] == "rmse").to_numpy()
     # The RMSE's terms are (s + m)/(2√m), with m the mean of all the squares s. Take it afresh.
     root = mean(every[is_root])[0][:, None]
     some[is_root] = OF_ERRORS["rmse"](lambda _: 2 * root * some[is_root] - root**2).terms
-    return np.where(changes, mean(some)[0], value), some
+    value[changes] = mean(some[changes])[0]
+    return value, some
 
 
 def _offsets(rows: pd.DataFrame, value: Array, aim: Aim) -> Array:
-    """Return each value less its aim. Of a min or a max, return what should be least."""
+    """Return each value less its aim. For a min or a max, return a value that should be least."""
     if aim in ("min", "max"):
         return value if aim == "min" else -value
-    return np.asarray(value - (_levels(rows) if aim == LEVEL else float(aim)))
+    return np.asarray(value - (_levels(rows) if aim == "level" else float(aim)))
 
 
 def _levels(rows: pd.DataFrame) -> Array:
     return rows["level"].replace({ABSENT: USUAL_LEVEL}).to_numpy(float)
 
 
-def standings(rows: pd.DataFrame, setting: Sequence[str], aim: Aim) -> pd.DataFrame:
-    """Return the `contest` and the `place` in it of each row that competes, in order.
+def ranked(rows: pd.DataFrame, setting: Sequence[str], aim: Aim) -> pd.DataFrame:
+    """Return the `ranking` that each competing row is in, and its `place` there, in order.
 
     Rows of one measure compete if they agree in the `setting`, and intervals in their level too.
     The fewest failures come first, and then the best value. The oracle is told which rows are
@@ -228,35 +237,35 @@ def standings(rows: pd.DataFrame, setting: Sequence[str], aim: Aim) -> pd.DataFr
     """
     rows = rows[rows["value"].notna() & (rows["method"] != ORACLE) & (aim != "none")]
     if rows.empty:
-        return pd.DataFrame({"contest": 0, "place": 0}, rows.index)
+        return pd.DataFrame({"ranking": 0, "place": 0}, rows.index)
     if rows["measure"].iloc[0] in ("coverage", "length"):
         rows, setting = rows.assign(level=_levels(rows)), [*setting, "level"]
     offsets = _offsets(rows, rows["value"].to_numpy(float), aim)
     loss = offsets if aim in ("min", "max") else abs(offsets)
-    fitted = usable(np.stack(rows[TERMS].tolist()))
+    fitted = usable(stacked(rows))
     keys = {
-        "contest": group_numbers(rows, setting),
+        "ranking": group_numbers(rows, setting),
         "failed": rows["failed"],
         "lacking": np.where(fitted > 0, fitted.max() - fitted, 0),
         "loss": [float(f"{x:.9g}") for x in loss],  # Values that differ by rounding share a place.
     }
     order = pd.DataFrame(keys, rows.index).sort_values(list(keys), kind="stable")
     steps = pd.Series(group_numbers(order, list(keys)), order.index)
-    places = steps.groupby(order["contest"]).rank(method="min").astype(int)
-    return pd.DataFrame({"contest": order["contest"], "place": places})
+    places = steps.groupby(order["ranking"]).rank(method="min").astype(int)
+    return pd.DataFrame({"ranking": order["ranking"], "place": places})
 
 
-def verdicts(rows: pd.DataFrame, setting: Sequence[str], aim: Aim) -> "pd.Series[str]":
-    """Return `BEST` for the first of each contest, and for the others their verdict against it.
+def outcomes(rows: pd.DataFrame, setting: Sequence[str], aim: Aim) -> "pd.Series[str]":
+    """Return `BEST` for the first of each ranking, and for the others their outcome against it.
 
-    If one of those is undecided, so is the whole contest. A row with no rival has no verdict.
+    If one of those is undecided, so is the whole ranking. A row with no rival has no outcome.
     """
-    order = standings(rows, setting, aim)
-    order = order[order["contest"].duplicated(keep=False)]
+    order = ranked(rows, setting, aim)
+    order = order[order["ranking"].duplicated(keep=False)]
     if order.empty:
         return pd.Series("", rows.index)
-    leaders = order.index.to_series().groupby(order["contest"]).transform("first")
-    found = compare(rows.loc[order.index], rows.loc[leaders], aim)["verdict"]
-    is_open = ((found == UNDECIDED) & (leaders != order.index)).groupby(order["contest"])
+    leaders = order.index.to_series().groupby(order["ranking"]).transform("first")
+    found = compare(rows.loc[order.index], rows.loc[leaders], aim)["outcome"]
+    is_open = ((found == UNDECIDED) & (leaders != order.index)).groupby(order["ranking"])
     found = found.mask(order["place"] == 1, BEST).mask(is_open.transform("any"), UNDECIDED)
     return found.reindex(rows.index, fill_value="")

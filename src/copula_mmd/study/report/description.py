@@ -1,4 +1,4 @@
-"""python -m copula_mmd.study.report.description SCENARIO: describes a scenario for a paper.
+"""Describes a scenario for a paper.
 
 The parts are the aims, data, estimands, methods and performance measures (ADEMP). They follow the
 plan and not the text of the YAML, so every default is stated. Only the results can tell what a
@@ -7,7 +7,6 @@ user's function returns, so the estimands and the measures are those that the su
 
 import json
 import pickle
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -15,9 +14,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from copula_mmd.display.report import markdown_text
 from copula_mmd.study.design.cells import Cell
-from copula_mmd.study.design.columns import PAIRED, STATISTICS
+from copula_mmd.study.design.columns import PAIRED, STATISTICS, measures_among
 from copula_mmd.study.design.procedure import ORACLE, Label, Procedure, library_method
 from copula_mmd.study.design.sources import Generated, Member, OwnFamily, RealTable, family_title
 from copula_mmd.study.files.paths import Paths
@@ -25,10 +23,9 @@ from copula_mmd.study.files.storage import atomic
 from copula_mmd.study.plan.plan import Plan
 from copula_mmd.study.plugins.arguments import written
 from copula_mmd.study.report import labels
-from copula_mmd.study.report.maths import readable
-from copula_mmd.study.report.rows import measure_names, read_summary
-from copula_mmd.study.report.setting import failed_fits
-from copula_mmd.study.report.tables.escaping import STAND_INS, escaped
+from copula_mmd.study.report.footnotes import failed_fits
+from copula_mmd.study.report.markup import latex, plain_markdown, stand_ins
+from copula_mmd.study.report.rows import read_summary
 from copula_mmd.study.report.wording import Wording
 
 _METHODS = {
@@ -62,7 +59,7 @@ _USUAL = {
 """Values that go without saying."""
 
 
-class Part(NamedTuple):
+class Topic(NamedTuple):
     heading: str
     text: str
     items: tuple[str, ...] = ()
@@ -79,9 +76,9 @@ class Named(NamedTuple):
         return cls(name, tuple(_said(settings).items()))
 
 
-def describe(plan: Plan, aim: str, summary: pd.DataFrame) -> list[Part]:
+def describe(plan: Plan, aim: str, summary: pd.DataFrame) -> list[Topic]:
     return [
-        Part("Aims", aim or "None is stated."),
+        Topic("Aims", aim or "None is stated."),
         _data(plan),
         _estimands(summary),
         _methods(plan),
@@ -89,7 +86,7 @@ def describe(plan: Plan, aim: str, summary: pd.DataFrame) -> list[Part]:
     ]
 
 
-def _data(plan: Plan) -> Part:
+def _data(plan: Plan) -> Topic:
     text = (
         f"The design has {_counted(len(plan.cells), 'cell')} of {plan.replicates:,} data sets, "
         f"drawn with seed {plan.seed}. A data set has n rows and d columns."
@@ -106,10 +103,11 @@ def _data(plan: Plan) -> Part:
         names = ", ".join(map(labels.symbol, shared))
         text += f" Cells that differ only in {names} start from the same random numbers."
     grids = _grids(map(_axes_of, plan.cells))
-    return Part("Data", f"{text} Each line has all its combinations.", tuple(map(_line, grids)))
+    return Topic("Data", f"{text} Each line has all its combinations.", tuple(map(_line, grids)))
 
 
 def _axes_of(cell: Cell) -> dict[str, Any]:
+    """Return the settings of a cell that are worth stating."""
     source, outliers = cell.source, cell.contamination
     settings = {name: x for (owner, name), x in cell.params.items() if owner == "data"}
     settings.pop("margins", None)
@@ -126,37 +124,36 @@ def _axes_of(cell: Cell) -> dict[str, Any]:
         name = f"{source.given_label or 'Rows'}, drawn {how} {source}"
 
     kind = outliers.label if outliers.given_label else None
-    own = {
-        "kind": kind,
-        "corner_width": outliers.width,
-        **dict(outliers.settings),
-        **outliers.params,
-    }
-    spoiling = {
+    own = {"kind": kind, "corner_width": outliers.width} | dict(outliers.settings) | outliers.params
+    contaminated = {
         "contamination": Named.of(f"{outliers.title} outliers", own),
         **{axis: cell.columns[axis] for axis in ("epsilon", "outlier_count", "outlier_columns")},
     }
     return _said(
         {"source": Named.of(name, settings), **strength, "n": cell.n, "d": cell.d}
-        | ({"contamination": Named("no outliers", ())} if outliers.label == "none" else spoiling)
+        | (
+            {"contamination": Named("no outliers", ())}
+            if outliers.label == "none"
+            else contaminated
+        )
         | {"levels": cell.levels, "margins": cell.margins}
     )
 
 
-def _estimands(summary: pd.DataFrame) -> Part:
+def _estimands(summary: pd.DataFrame) -> Topic:
     estimands = summary.loc[summary["bias"].notna(), "estimand"].unique()
     if not len(estimands):
-        return Part("Estimands", "None: no method gives an estimate whose true value is known.")
+        return Topic("Estimands", "None: no method gives an estimate whose true value is known.")
     text = "These are properties of the law of the clean rows."
     if any(name not in ("tau", "lower_tail", "upper_tail") for name in estimands):
         text += " A parameter has no error where another family than the true one is fitted."
     if summary["d"].max() > 2:
         text += " Errors are averaged over the pairs of columns."
     names = (labels.title(x) if x == "tau" else labels.word("estimand", x) for x in estimands)
-    return Part("Estimands", text, tuple(names))
+    return Topic("Estimands", text, tuple(names))
 
 
-def _methods(plan: Plan) -> Part:
+def _methods(plan: Plan) -> Topic:
     uses: defaultdict[tuple[str, str], list[tuple[Procedure, Cell]]] = defaultdict(list)
     for cell, procedures in plan.cells.items():
         for label, procedure in procedures.items():
@@ -176,7 +173,7 @@ def _methods(plan: Plan) -> Part:
         )
     if any(procedure.serial for procedure in plan.procedures):
         text += " A serial method takes the rows for a time series."
-    return Part("Methods", text, tuple(_by_name(estimators)))
+    return Topic("Methods", text, tuple(_by_name(estimators)))
 
 
 def _method(label: str, procedure: Procedure) -> str:
@@ -217,21 +214,22 @@ def _settings(uses: list[tuple[Procedure, Cell]]) -> dict[str, Any]:
     return settings
 
 
-def _measures(plan: Plan, summary: pd.DataFrame) -> Part:
+def _measures(plan: Plan, summary: pd.DataFrame) -> Topic:
     meanings = _MEASURES | {name: f"{x} of the errors" for name, x in plan.summaries.items()}
-    words = Wording({}, summary)
+    words = Wording(summary)
     meanings |= dict.fromkeys(PAIRED, f"against {words.reference(summary)}, on the same data sets")
     items = []
-    for name in (x for x in measure_names(summary) if summary[x].notna().any()):
+    for name in (x for x in measures_among(list(summary)) if summary[x].notna().any()):
         returned = None if name in STATISTICS else "the mean of this output of a function"
         meaning = meanings.get(name, returned)
         items.append(f"{labels.title(name)}: {meaning}" if meaning else labels.title(name))
     failed = failed_fits(summary, words) or "No fit failed."
     text = f"Each has its Monte Carlo standard error. {failed}"
-    return Part("Performance measures", text, tuple(items))
+    return Topic("Performance measures", text, tuple(items))
 
 
 def _said(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Drop the values that are missing or go without saying."""
     return {key: x for key, x in values.items() if x is not None and x != _USUAL.get(key)}
 
 
@@ -270,6 +268,7 @@ def _line(grid: Mapping[str, tuple[Any, ...]]) -> str:
 
 
 def _by_name(things: Iterable[Named]) -> Iterator[str]:
+    """Yield each name with its settings, merged into as few grids as hold them."""
     settings: defaultdict[str, list[dict[str, Any]]] = defaultdict(list)
     for thing in things:
         settings[thing.name].append(dict(thing.settings))
@@ -288,28 +287,23 @@ def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def as_markdown(title: str, parts: Iterable[Part]) -> str:
-    def text(words: str) -> str:
-        return markdown_text(readable(words))
-
-    blocks = [f"# {text(title)}"]
+def as_markdown(title: str, parts: Iterable[Topic]) -> str:
+    blocks = [f"# {plain_markdown(title)}"]
     for part in parts:
-        items = "\n".join(f"- {text(item)}" for item in part.items)
-        blocks += [f"**{part.heading}.** {text(part.text)}", items]
+        items = "\n".join(f"- {plain_markdown(item)}" for item in part.items)
+        blocks += [f"**{part.heading}.** {plain_markdown(part.text)}", items]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def as_latex(title: str, parts: Iterable[Part]) -> str:
+def as_latex(title: str, parts: Iterable[Topic]) -> str:
     r"""Return source for \input, which needs no package."""
-    lines = [rf"\subsection*{{{escaped(title)}}}"]
+    lines = [rf"\subsection*{{{latex(title)}}}"]
     for part in parts:
-        lines += [rf"\paragraph{{{part.heading}.}} {escaped(part.text)}"]
+        lines += [rf"\paragraph{{{part.heading}.}} {latex(part.text)}"]
         if part.items:
-            items = (rf"\item {escaped(item)}" for item in part.items)
+            items = (rf"\item {latex(item)}" for item in part.items)
             lines += [r"\begin{itemize}\raggedright", *items, r"\end{itemize}"]
-    used = set(re.findall(r"\\[a-zA-Z]+", "\n".join(lines)))
-    provided = [rf"\providecommand{{{x}}}{{{y}}}%" for x, y in STAND_INS.items() if x in used]
-    return "\n".join([*provided, *lines, ""])
+    return "\n".join([*stand_ins(lines), *lines, ""])
 
 
 def write(scenario: str) -> None:

@@ -1,12 +1,11 @@
-"""The words and symbols for columns and their values."""
+"""The built-in words and symbols for columns and their values. `Wording` adds a user's own."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 
 from copula_mmd.methods import METHODS
 from copula_mmd.methods.method import Method
-from copula_mmd.methods.model import TAILS
-from copula_mmd.study.design.columns import PAIRED, PARAMETERS, SHAPES
+from copula_mmd.study.design.columns import PARAMETERS, SHAPES
 from copula_mmd.study.design.procedure import ORACLE
 from copula_mmd.study.design.sources import SYMBOLS, family_title
 from copula_mmd.study.spec.view import AXES, FIT_MEASURES, SUMMARY_MEASURES
@@ -18,9 +17,9 @@ ORACLE_NAME = "Oracle"
 ORACLE_CHOICE_NAME = "Oracle, chosen by AIC"
 
 _LAWS = {"norm": "normal", "lognorm": "lognormal", "expon": "exponential"}
-_AXES = (*AXES, "margins", "fitted_margins", "serial")
+BUILT_IN_AXES = (*AXES, "margins", "fitted_margins", "serial")
 """The built-in axes, with those that a summary has only where its scenario uses them."""
-_SYMBOLS = {
+AXIS_SYMBOLS = {
     **SYMBOLS,
     **{"epsilon": "ε", "gamma": "γ", "alpha": "α"},
     **{"n": "n", "d": "d"},
@@ -77,54 +76,11 @@ _TITLES = {
         )
     },
 }
-_OF_AN_ESTIMAND = {
-    **dict.fromkeys(("mse", "rmse", "sd", "mad", "standard_error", "coverage"), "of"),
-    **dict.fromkeys(("bias", "median_bias", "relative_bias", "studentised"), "in"),
-    "length": "for",
-}
-"""The measures that depend on what is estimated, each with the word that leads to it."""
-_ALIKE = {
-    "MMD": {"distance", "best_distance", "bound"},
-    "Size of the error": {"bias", "median_bias", "mad", "rmse", "sd", "standard_error"},
-}
-_WORDS = {
-    "solver": {"global": "true minimiser", "sgd": "stochastic descent"},
-    "start": {"random": "random start", "kendall": "start at Kendall’s τ"},
-    "set_aside": {rule: f"{rule} set aside" for rule in ("errors", "groups", "nothing")},
-    "ties": {"interval": "ties as intervals", "average": "average ranks"},
-    "outlier_columns": {"all": "whole rows", "pair": "one pair of columns"},
-    "contamination": {"none": "no outliers"},
-    "rotation": {"0": "not rotated"},
-    "kernel": {"gaussian": "Gaussian kernel"}
-    | {
-        f"{key}-l{norm}": f"{name} L{index} kernel"
-        for key, name in (("exp", "exponential"), ("inv", "inverse"))
-        for norm, index in ((1, "₁"), (2, "₂"))
-    },
-    "fitted_margins": {"ranks": "margins by ranks", "known": "known margins"},
-    "serial": {"true": "as a time series", "false": "as independent rows"},
-}
-_TEMPLATES = {
-    "kernel": "{} kernel",
-    "scale": "{} scale",
-    "outlier_count": "{} count",
-    "rotation": "rotated {}°",
-    "fitted_rotation": "fit rotated {}°",
-    "fitted_family": "fitted as {}",
-    "fitted_margins": "margins fitted as {}",
-    "margins": "{} margins",
-    "interval": "{} interval",
-    "contamination": "{} outliers",
-    "column": "in column {}",
-    "levels": "tied to {} values",
-    "level": "level {}",
-    "resamples": "{} resamples",
-}
-_REDUCTIONS = {"max": "largest", "min": "least", "mean": "mean"}
 
 
 def number(value: float, digits: int = 4) -> str:
-    """
+    """Return a number for a reader, with a true minus sign.
+
     >>> number(-0.25), number(10000.0), number(1 / 3)
     ('−0.25', '10,000', '0.3333')
     """
@@ -134,47 +90,18 @@ def number(value: float, digits: int = 4) -> str:
 
 
 def symbol(axis: str) -> str:
-    return _SYMBOLS.get(axis, axis.replace("_", " ") if axis in _AXES else axis)
-
-
-def plain_symbol(axis: str) -> str:
-    """That of a built-in column which holds a plug-in's param, and so has no known meaning."""
-    return _SYMBOLS[axis] if axis in ("gamma", "alpha") else axis
+    return AXIS_SYMBOLS.get(axis, axis.replace("_", " ") if axis in BUILT_IN_AXES else axis)
 
 
 def title(column: str) -> str:
-    """The name of a column, to stand on an axis. One of a plug-in's `params` keeps its own."""
-    if column not in ("measure", *_AXES, *SUMMARY_MEASURES, *FIT_MEASURES):
+    """Return a column's name as it stands on an axis. A plug-in's param keeps its own."""
+    if column not in ("measure", *BUILT_IN_AXES, *SUMMARY_MEASURES, *FIT_MEASURES):
         return column
     return _TITLES.get(column, column.replace("_", " ").capitalize())
 
 
-def measure_title(measures: Sequence[str], estimand: str = "", reference: str = "") -> str:
-    """Return what an axis of these measures shows. Several are told apart in the legend.
-
-    >>> measure_title(["bias"], "tau"), measure_title(["mse_ratio"], "theta", "CML")
-    ('Bias in τ', 'MSE of θ relative to CML')
-    """
-    measure, *others = measures
-    target = word("estimand", estimand)
-    if others:
-        name = next((name for name, alike in _ALIKE.items() if set(measures) <= alike), "Value")
-        return f"{name} in {target}" if target and name == "Size of the error" else name
-    if measure in PAIRED and reference:
-        compared, _, how = measure.partition("_")
-        link = "relative to" if how == "ratio" else "minus that of"
-        return f"{measure_title([compared], estimand)} {link} {reference}"
-    if measure in _OF_AN_ESTIMAND and target:
-        return f"{title(measure)} {_OF_AN_ESTIMAND[measure]} {target}"
-    return title(measure)
-
-
-def reductions(reduce: Mapping[str, str]) -> list[str]:
-    return [f"{_REDUCTIONS[how]} over {symbol(axis)}" for axis, how in reduce.items()]
-
-
 def word(axis: str, value: object) -> str:
-    """A value where its axis is named elsewhere, as under a tick."""
+    """Return a value in words, for a place where its axis is already named, such as a tick."""
     if not isinstance(value, str):
         return number(float(str(value)))
     if axis == "estimand":
@@ -198,43 +125,10 @@ def _law(key: str) -> str:
     return _LAWS.get(name, name) + (f"({', '.join(numbers)})" if numbers else "")
 
 
-def is_named_with_its_value(axis: str) -> bool:
-    """As in "n = 100" or a plug-in's "rule = soft", and unlike "Frank"."""
-    return axis in _SYMBOLS or axis not in (*_AXES, "label", "baseline")
-
-
-def phrase(axis: str, value: object) -> str:
-    """A value that stands alone, as in a legend."""
-    if value == ABSENT:
-        return {"levels": "no ties", "margins": "uniform margins"}.get(axis, "")
-    if axis == "measure":
-        return title(str(value))
-    if axis == "estimand":
-        return word(axis, value) if value in TAILS else f"estimating {word(axis, value)}"
-    if words := _WORDS.get(axis, {}).get(str(value)):
-        return words
-    if is_named_with_its_value(axis):
-        return f"{symbol(axis)} = {word(axis, value)}"
-    return _TEMPLATES.get(axis, "{}").format(word(axis, value))
-
-
-def phrases(values: Mapping[str, object], say: Callable[[str, object], str] = phrase) -> list[str]:
-    is_clean = values.get("contamination") == "none"
-    told = (x for x in values if not (is_clean and x.startswith(("outlier_", "epsilon"))))
-    return [text for axis in told if (text := say(axis, values[axis]))]
-
-
-def describe(values: Mapping[str, object]) -> str:
-    """
-    >>> describe({"family": "frank", "epsilon": 0.05, "kernel": ABSENT})
-    'Frank, ε = 0.05'
-    """
-    return ", ".join(phrases(values))
-
-
 def estimator_name(row: Mapping[str, object]) -> str:
-    """The name of a built-in estimator. It leaves out the options that are axes of their own, so
-    that the estimator has one name and one colour along a sweep.
+    """Return the name of a built-in estimator.
+
+    Options that are axes are left out, so that an estimator has one name and colour along a sweep.
 
     >>> estimator_name({"method": "mmd", "criterion": ABSENT, "scale": "normal", "gamma": 0.4})
     'MMD, normal scale'
@@ -252,7 +146,8 @@ def method_name(method: type[Method], scale: str) -> str:
 
 
 def criterion_name(criterion: str) -> str:
-    """
+    """Return the name of the estimator that chooses a family by this criterion.
+
     >>> criterion_name("aic"), criterion_name("reweighted")
     ('Chosen by AIC', 'Chosen by reweighting')
     """

@@ -1,29 +1,36 @@
-"""Selects and groups the rows that a figure, a table or a finding looks at."""
+"""Reads a summary, and selects and groups the rows that a figure, a table or a finding shows."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from copula_mmd.numerics import Array
 from copula_mmd.study.design.columns import SUMMARY, WORKING, measures_among, with_mcse
 from copula_mmd.study.design.outlier_laws import SETTINGS
 from copula_mmd.study.design.procedure import Label
 from copula_mmd.study.files.storage import read_metadata
 from copula_mmd.study.report.labels import ABSENT, estimator_name
-from copula_mmd.study.results.terms import noise, read_column, terms
+from copula_mmd.study.results.terms import noise, terms
 from copula_mmd.study.spec.view import AXES, DATA_AXES, ESTIMATOR_AXES, Where, matching
 
 Key = dict[str, Any]
 """A value for each of some axes."""
 
+USUAL_LEVEL = 0.95
+"""The level of a function's own interval, if the function does not ask for one."""
+
+SHARES = ("coverage", "exceeded", "rejected", "correct", "p_value")
+"""The measures that lie between 0 and 1."""
+
 TERMS = "terms of the replicates"
-"""The column that `comparison.with_terms` adds. No param of a function can have this name."""
+"""The column that `with_terms` adds. No param of a function can have this name."""
 
 _KEY_COLUMNS = {"estimator": "label", "contamination": "contamination_label"}
 """The axes that are shown by a name, each with the column that keeps its key in the results."""
@@ -34,7 +41,7 @@ _OWN_OUTLIERS = re.compile(r" contamination=[^=]*\.py:")
 
 
 def read_summary(path: Path) -> pd.DataFrame:
-    """A summary whose axes hold no nulls, with the names that a reader sees in place of keys."""
+    """Read a summary, with `ABSENT` for an axis's nulls and readers' names in place of keys."""
     stored = pq.read_table(path)
     others = stored.drop_columns([x for x in stored.column_names if x in AXES]).to_pandas()
     axes = {
@@ -78,18 +85,13 @@ def without_scale(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def own_axes(rows: pd.DataFrame) -> list[str]:
-    """The columns that the scenario's plug-ins add."""
-    of_measures = with_mcse(*measure_names(rows))
+    """Return the columns that the scenario's plug-ins add."""
+    of_measures = with_mcse(*measures_among(list(rows)))
     return [name for name in rows.columns if name not in _NO_PARAMS and name not in of_measures]
 
 
-def measure_names(rows: pd.DataFrame) -> list[str]:
-    """The columns that have a Monte Carlo error beside them, built in or the user's."""
-    return measures_among(list(rows.columns))
-
-
 def borrowed_axes(rows: pd.DataFrame) -> list[str]:
-    """The built-in columns that hold a plug-in's param, whose `gamma` need not be a bandwidth."""
+    """Return the built-in columns that hold a plug-in's param of the same name."""
     by_a_function = rows["function"] != ABSENT
     own_outliers = [cell for cell in rows["cell"].unique() if _OWN_OUTLIERS.search(cell)]
     has_own_outliers = rows["cell"].isin(own_outliers)
@@ -100,23 +102,16 @@ def borrowed_axes(rows: pd.DataFrame) -> list[str]:
 
 
 def data_axes(rows: pd.DataFrame) -> list[str]:
-    """The axes that describe a cell, and not an estimator in it."""
+    """Return the axes that describe a cell, and not an estimator in it."""
     cells = rows["cell"].nunique()
     own = (x for x in own_axes(rows) if len(rows[["cell", x]].drop_duplicates()) == cells)
     return [*DATA_AXES, *own]
 
 
-def read_fits(path: Path, rows: pd.DataFrame, column: str) -> pd.DataFrame:
-    """The single fits behind these summary rows: `cell`, `label`, `replicate` and `value`."""
-    keys = rows[["cell", "label"]].drop_duplicates()
-    fits = read_column(path, keys["cell"], keys["label"], column)
-    if fits is None:
-        return keys.assign(replicate=0, value=np.nan)
-    return keys.merge(fits.astype({"cell": str, "label": str}))
-
-
 def records(rows: pd.DataFrame) -> list[Key]:
-    return cast(list[Key], rows.to_dict("records"))
+    """Return each row as a dictionary. `to_dict` is many times slower on a table this wide."""
+    names = rows.columns.tolist()
+    return [dict(zip(names, values, strict=True)) for values in rows.to_numpy(object).tolist()]
 
 
 def keep_rows(rows: pd.DataFrame, where: Where) -> pd.DataFrame:
@@ -131,26 +126,30 @@ def keep_rows(rows: pd.DataFrame, where: Where) -> pd.DataFrame:
 
 
 def select(rows: pd.DataFrame, where: Where, axes: Sequence[str]) -> pd.DataFrame:
-    """The rows that meet `where`. Unless the estimand is mentioned, it is the usual one."""
-    return keep_rows(
-        rows, where if "estimand" in axes else {"estimand": usual_estimand(rows), **where}
-    )
+    """Return the rows that meet `where`, for a view that gives these axes a role."""
+    return keep_rows(rows, with_estimand(rows, where, axes))
 
 
-def usual_estimand(rows: pd.DataFrame) -> str:
-    """Return tau or, for generators that declare only a true θ, theta."""
-    return "theta" if (rows["tau"] == ABSENT).all() and levels(rows["theta"]) else "tau"
+def with_estimand(rows: pd.DataFrame, where: Where, axes: Sequence[str]) -> Where:
+    """Return `where` with the usual estimand, unless it or one of the `axes` chooses another.
+
+    The usual one is τ, or θ for generators that declare only a true θ.
+    """
+    usual = "theta" if (rows["tau"] == ABSENT).all() and levels(rows["theta"]) else "tau"
+    return where if "estimand" in axes else {"estimand": usual, **where}
 
 
 def measured(rows: pd.DataFrame, measure: str) -> pd.DataFrame:
-    """The rows with one measure as `value` and its Monte Carlo standard error as `mcse`."""
+    """Add one measure as `value`, and its Monte Carlo standard error as `mcse`."""
     value, mcse = (rows[column].astype(float) for column in (measure, f"{measure}_mcse"))
     return rows.assign(measure=measure, value=value.where(np.isfinite(value)), mcse=mcse)
 
 
 def recorded(rows: pd.DataFrame, measures: Sequence[str]) -> pd.DataFrame:
-    """Without the estimators that record none of these measures, as one without an interval has no
-    coverage. One that lacks a value because its fits failed stays, and is shown as missing."""
+    """Drop the estimators that record none of these measures, such as coverage without intervals.
+
+    An estimator that lacks a value because its fits failed stays, and is shown as missing.
+    """
     has_value = rows[list(measures)].notna().any(axis=1)
     has_only_failures = rows["failed"] == rows["replicates"]
     kept = rows["label"].isin(rows.loc[has_value | has_only_failures, "label"])
@@ -169,15 +168,25 @@ def shares_draws(rows: pd.DataFrame) -> bool:
     return bool(rows["shared_fits"].notna().any())
 
 
+def with_terms(rows: pd.DataFrame, estimates: Path) -> pd.DataFrame:
+    """Add to `measured` rows each replicate's term of the measure, by which two rows are paired."""
+    return rows.assign(**{TERMS: list(terms(estimates, rows))})
+
+
+def stacked(rows: pd.DataFrame, column: str = TERMS) -> Array:
+    """Return a column of arrays as one array, (rows, replicates)."""
+    return np.array(rows[column].tolist())
+
+
 def with_noise(rows: pd.DataFrame) -> pd.DataFrame:
-    """Where cells share their draws, `measured` rows get each replicate's part of their error."""
+    """Add to `measured` rows each replicate's part of their error, if cells share their draws."""
     if "noise" in rows or not shares_draws(rows):
         return rows
     return rows.assign(noise=list(noise(terms(rows["shared_fits"].iloc[0], rows))))
 
 
 def levels(values: "pd.Series[Any]") -> list[Any]:
-    """The values that an axis takes: numbers in order, names as the scenario lists them."""
+    """Return the values that an axis takes: numbers in order, names in the scenario's order."""
     taken = [value for value in values.unique() if value != ABSENT]
     return taken if any(isinstance(value, str) for value in taken) else sorted(taken)
 
@@ -190,9 +199,18 @@ def groups(rows: pd.DataFrame, axes: Sequence[str]) -> Iterator[tuple[Key, pd.Da
         yield dict(zip(axes, values, strict=True)), group
 
 
+def group_numbers(rows: pd.DataFrame, axes: Sequence[str]) -> Array:
+    """Number the rows from 0, so that those which agree on these axes have the same number."""
+    if not axes:
+        return np.zeros(len(rows), dtype=int)
+    return rows.groupby(list(dict.fromkeys(axes)), sort=False).ngroup().to_numpy()
+
+
 def free_axes(rows: pd.DataFrame, taken: Iterable[str]) -> list[str]:
-    """The further axes that it takes to tell the rows apart. One that merely follows the others,
-    as the default γ follows the family, is not among them."""
+    """Return the axes that, with those `taken`, tell all the rows apart.
+
+    An axis that merely follows others, as the default γ follows the family, is not among them.
+    """
     free: list[str] = []
     identity = np.zeros(len(rows), dtype=np.int64)
     taken = list(taken)
@@ -201,13 +219,17 @@ def free_axes(rows: pd.DataFrame, taken: Iterable[str]) -> list[str]:
         refined, seen = pd.factorize(identity * len(rows) + pd.factorize(rows[axis])[0])
         if axis not in taken and len(seen) > identity.max(initial=0) + 1:
             free.append(axis)
+        if len(seen) == len(rows):
+            break
         identity = refined
     return free
 
 
 def naming_axes(rows: pd.DataFrame, names: Iterable[str], shown: Sequence[str]) -> list[str]:
-    """Those of `names` that say what a row is where one of the `shown` axes does not apply: the
-    estimator that has no γ, or the contamination that has no centre."""
+    """Return those of `names` that say what a row is where a `shown` axis does not apply.
+
+    For example, `estimator` names the rows that have no γ.
+    """
 
     def explains(name: str, axis: str) -> bool:
         absent = rows[axis] == ABSENT
@@ -217,7 +239,7 @@ def naming_axes(rows: pd.DataFrame, names: Iterable[str], shown: Sequence[str]) 
 
 
 def in_order(rows: pd.DataFrame, axes: Sequence[str]) -> list[Key]:
-    """The combinations of these axes that occur, in the order of `levels`, `ABSENT` last."""
+    """Return the combinations of these axes that occur, sorted by `levels` with `ABSENT` last."""
     places = {axis: {x: i for i, x in enumerate([*levels(rows[axis]), ABSENT])} for axis in axes}
     keys = records(rows[list(axes)].drop_duplicates()) if axes else [{}]
     return sorted(keys, key=lambda key: [places[axis][key[axis]] for axis in axes])

@@ -1,36 +1,78 @@
-"""The words of one figure or table: those of `labels.py`, but for what its `labels:` replace."""
+"""Puts a summary's axes, values and measures into phrases, with a user's `labels:` on top."""
 
 from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
+from copula_mmd.methods.model import TAILS
 from copula_mmd.study.design.columns import PAIRED
 from copula_mmd.study.report import labels
-from copula_mmd.study.report.conventions import USUAL_LEVEL
-from copula_mmd.study.report.rows import borrowed_axes, free_axes, keep_rows, levels
+from copula_mmd.study.report.labels import ABSENT
+from copula_mmd.study.report.rows import USUAL_LEVEL, borrowed_axes, free_axes, keep_rows, levels
 from copula_mmd.study.spec.view import Labels
+
+_OF_AN_ESTIMAND = {
+    **dict.fromkeys(("mse", "rmse", "sd", "mad", "standard_error", "coverage"), "of"),
+    **dict.fromkeys(("bias", "median_bias", "relative_bias", "studentised"), "in"),
+    "length": "for",
+}
+"""The measures that depend on what is estimated, each with the word that leads to it."""
+_ALIKE = {
+    "MMD": {"distance", "best_distance", "bound"},
+    "Size of the error": {"bias", "median_bias", "mad", "rmse", "sd", "standard_error"},
+}
+_WORDS = {
+    "solver": {"global": "true minimiser", "sgd": "stochastic descent"},
+    "start": {"random": "random start", "kendall": "start at Kendall’s τ"},
+    "set_aside": {rule: f"{rule} set aside" for rule in ("errors", "groups", "nothing")},
+    "ties": {"interval": "ties as intervals", "average": "average ranks"},
+    "outlier_columns": {"all": "whole rows", "pair": "one pair of columns"},
+    "contamination": {"none": "no outliers"},
+    "rotation": {"0": "not rotated"},
+    "kernel": {"gaussian": "Gaussian kernel"}
+    | {
+        f"{key}-l{norm}": f"{name} L{index} kernel"
+        for key, name in (("exp", "exponential"), ("inv", "inverse"))
+        for norm, index in ((1, "₁"), (2, "₂"))
+    },
+    "fitted_margins": {"ranks": "margins by ranks", "known": "known margins"},
+    "serial": {"true": "as a time series", "false": "as independent rows"},
+}
+_TEMPLATES = {
+    "kernel": "{} kernel",
+    "scale": "{} scale",
+    "outlier_count": "{} count",
+    "rotation": "rotated {}°",
+    "fitted_rotation": "fit rotated {}°",
+    "fitted_family": "fitted as {}",
+    "fitted_margins": "margins fitted as {}",
+    "margins": "{} margins",
+    "interval": "{} interval",
+    "contamination": "{} outliers",
+    "column": "in column {}",
+    "levels": "tied to {} values",
+    "level": "level {}",
+    "resamples": "{} resamples",
+}
+REDUCTIONS = {"max": "largest", "min": "least", "mean": "mean"}
 
 
 class Wording:
-    def __init__(
-        self, given: Labels, rows: pd.DataFrame, shown: pd.DataFrame | None = None
-    ) -> None:
-        """`rows` is a scenario's summary, and `shown` the part of it that is to be described."""
-        self._rows, self._shown = rows, rows if shown is None else shown
-        self._given_names = {key: text for key, text in given.items() if isinstance(text, str)}
-        borrowed = {axis: labels.plain_symbol(axis) for axis in borrowed_axes(rows)}
-        self._names = borrowed | self._given_names
+    def __init__(self, summary: pd.DataFrame, given: Labels | None = None) -> None:
+        self.summary, given = summary, given or {}
+        names = {key: text for key, text in given.items() if isinstance(text, str)}
+        # A plug-in's `gamma` is written γ, but is not called a bandwidth.
+        borrowed = {x: {"gamma": "γ", "alpha": "α"}.get(x, x) for x in borrowed_axes(summary)}
+        self._names = borrowed | names
         self._values = {
             (axis, value): text
             for axis, texts in given.items()
             if not isinstance(texts, str)
             for key, text in texts.items()
-            for value in levels(keep_rows(rows, {axis: key})[axis])
+            for value in levels(keep_rows(summary, {axis: key})[axis])
         }
-
-    @property
-    def given(self) -> list[str]:
-        return [*self._given_names.values(), *self._values.values()]
+        self.given = [*names.values(), *self._values.values()]
+        """Every text that the user wrote."""
 
     def title(self, column: str) -> str:
         return self._names.get(column, labels.title(column))
@@ -38,26 +80,67 @@ class Wording:
     def symbol(self, axis: str) -> str:
         return self._names.get(axis, labels.symbol(axis))
 
-    def measure_title(self, measures: Sequence[str], reduce: Mapping[str, str]) -> str:
-        """Return what the shown values are: of which estimand, over whom, or of which test."""
-        if len(measures) == 1 and measures[0] in self._names:
-            return self._names[measures[0]]
-        rows = self._shown
-        if measures[0] in rows and rows[measures[0]].notna().any():
-            rows = rows[rows[measures[0]].notna()]
-        estimand, *others = levels(rows["estimand"]) or [""]
-        reference = self.reference(rows) if measures[0] in PAIRED else ""
-        name = labels.measure_title(measures, "" if others else estimand, reference)
-        if list(measures) in (["rejected"], ["p_value"]):
-            name += self._test(rows, with_level="rejected" in measures)
-        return ", ".join([name, *labels.reductions(reduce)])
+    def word(self, axis: str, value: object) -> str:
+        """Return a value in words, for a place where its axis is already named."""
+        if axis == "measure":
+            return self.title(str(value))
+        return self._values.get((axis, value), labels.word(axis, value))
+
+    def phrase(self, axis: str, value: object) -> str:
+        """Return a value in words that can stand alone, such as "n = 100" or "Frank"."""
+        axis = "estimator" if axis == "baseline" else axis
+        word = self.word(axis, value)
+        if axis == "measure" or (axis, value) in self._values:
+            return word
+        if value == ABSENT:
+            return {"levels": "no ties", "margins": "uniform margins"}.get(axis, "")
+        if axis == "estimand":
+            return word if value in TAILS else f"estimating {word}"
+        is_param = axis not in (*labels.BUILT_IN_AXES, "label")
+        is_renamed_number = axis in self._names and not isinstance(value, str)
+        if axis in labels.AXIS_SYMBOLS or is_param or is_renamed_number:
+            return f"{self.symbol(axis)} = {word}"
+        return _WORDS.get(axis, {}).get(str(value)) or _TEMPLATES.get(axis, "{}").format(word)
+
+    def phrases(self, values: Mapping[str, object]) -> list[str]:
+        """Return a phrase for each axis that applies. Clean data have no settings of outliers."""
+        is_clean = values.get("contamination") == "none"
+        told = (x for x in values if not (is_clean and x.startswith(("outlier_", "epsilon"))))
+        return [text for axis in told if (text := self.phrase(axis, values[axis]))]
+
+    def describe(self, values: Mapping[str, object]) -> str:
+        return ", ".join(self.phrases(values))
+
+    def measure_title(
+        self, measures: Sequence[str], rows: pd.DataFrame, reduce: Mapping[str, str] | None = None
+    ) -> str:
+        """Return what these rows' values are, such as "MSE of θ relative to CML, mean over n"."""
+        measure, *others = measures
+        if not others and measure in self._names:
+            return self._names[measure]
+        if measure in rows and not (has_value := rows[measure].notna()).all() and has_value.any():
+            rows = rows[has_value]
+        estimands = levels(rows["estimand"])
+        estimand = labels.word("estimand", estimands[0]) if len(estimands) == 1 else ""
+        if others:  # The legend tells them apart.
+            name = next((x for x, alike in _ALIKE.items() if set(measures) <= alike), "Value")
+            name += f" in {estimand}" if estimand and name == "Size of the error" else ""
+        elif measure in PAIRED:
+            compared, _, how = measure.partition("_")
+            link = "relative to" if how == "ratio" else "minus that of"
+            name = f"{_with_estimand(compared, estimand)} {link} {self.reference(rows)}"
+        elif measure in ("rejected", "p_value"):
+            name = labels.title(measure) + self._test(rows, with_level=measure == "rejected")
+        else:
+            name = _with_estimand(measure, estimand)
+        return ", ".join([name, *reductions(reduce or {})])
 
     def reference(self, rows: pd.DataFrame) -> str:
         """Return the name of the estimator with which the paired measures compare these rows."""
         keys = rows["reference"].dropna().unique().tolist()
         if len(keys) != 1:
             return "each setting’s first estimator"
-        in_its_cells = self._rows[self._rows["cell"].isin(rows["cell"])]
+        in_its_cells = self.summary[self.summary["cell"].isin(rows["cell"])]
         own = in_its_cells[in_its_cells["label"] == keys[0]].iloc[0]
         namesakes = in_its_cells[in_its_cells["estimator"] == own["estimator"]]
         options = free_axes(namesakes, ["estimand", "cell"])
@@ -65,9 +148,9 @@ class Wording:
         return "the oracle" if name == labels.ORACLE_NAME else name
 
     def _test(self, rows: pd.DataFrame, with_level: bool) -> str:
-        """Return whose p-value or rejections these are. The legend names more than two tests."""
+        """Return whose p-values or rejections these are. The legend names more than two tests."""
         tests = {
-            "the MMD test of fit" if function == labels.ABSENT else self.word("estimator", name)
+            "the MMD test of fit" if function == ABSENT else self.word("estimator", name)
             for function, name in set(zip(rows["function"], rows["estimator"], strict=True))
         }
         whose = f" of {' and '.join(sorted(tests))}" if 0 < len(tests) < 3 else " of each test"
@@ -75,25 +158,11 @@ class Wording:
         is_told = with_level and len(risks) == 1
         return f"{whose} at {labels.number(round(100 * risks.pop(), 6))}%" if is_told else whose
 
-    def word(self, axis: str, value: object) -> str:
-        if axis == "measure":
-            return self.title(str(value))
-        return self._values.get((_meant(axis), value), labels.word(axis, value))
 
-    def phrase(self, axis: str, value: object) -> str:
-        if axis == "measure" or (_meant(axis), value) in self._values:
-            return self.word(axis, value)
-        is_named = labels.is_named_with_its_value(axis) or not isinstance(value, str)
-        if axis in self._names and is_named and value != labels.ABSENT:
-            return f"{self.symbol(axis)} = {self.word(axis, value)}"
-        return labels.phrase(axis, value)
-
-    def phrases(self, values: Mapping[str, object]) -> list[str]:
-        return labels.phrases(values, self.phrase)
-
-    def describe(self, values: Mapping[str, object]) -> str:
-        return ", ".join(self.phrases(values))
+def reductions(reduce: Mapping[str, str]) -> list[str]:
+    return [f"{REDUCTIONS[how]} over {labels.symbol(axis)}" for axis, how in reduce.items()]
 
 
-def _meant(axis: str) -> str:
-    return "estimator" if axis == "baseline" else axis
+def _with_estimand(measure: str, estimand: str) -> str:
+    link = estimand and _OF_AN_ESTIMAND.get(measure)
+    return f"{labels.title(measure)} {link} {estimand}" if link else labels.title(measure)

@@ -238,7 +238,7 @@ def test_the_verdicts_are_those_of_a_table(reader, scenario, measures, where, ve
             cell = cells.merge(pd.DataFrame([row])) if row else cells
             reader.open(scenario, ids, measure=measure, x="n", cell=cell["cell"].item())
             shown = [(number(x[1].split()[0]), x[3]) for x in reader.rows("ranking-table")]
-            wanted = [(float(f"{x.value:.4g}"), x.verdict) for x in entries if np.isfinite(x.value)]
+            wanted = [(float(f"{x.value:.4g}"), x.outcome) for x in entries if np.isfinite(x.value)]
             found, answer = [verdict for _, verdict in wanted], reader.text("ranking-answer")
             if "undecided" in found:
                 assert answer.startswith("None is best")

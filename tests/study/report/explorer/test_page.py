@@ -9,8 +9,7 @@ import pytest
 from copula_mmd.study.files.paths import EXPLORER
 from copula_mmd.study.report import outputs
 from copula_mmd.study.report.explorer import page
-from copula_mmd.study.report.explorer.page import write
-from copula_mmd.study.report.explorer.scenario import Scenario
+from copula_mmd.study.report.explorer.page import PackedScenario, write
 
 
 @pytest.fixture
@@ -32,7 +31,9 @@ def test_the_page_keeps_the_licence_of_plotly(explored):
 
 def test_past_the_limit_the_largest_scenarios_are_left_out_and_named():
     sizes = {"middling": 4_000_000, "vast": 6_000_000, "slight": 1000}
-    scenarios = [Scenario(name, name, "", size // 50, "A" * size) for name, size in sizes.items()]
+    scenarios = [
+        PackedScenario(name, name, "", size // 50, "A" * size) for name, size in sizes.items()
+    ]
     content, (refusal,) = page.render(scenarios)
     assert len(content) <= 10_000_000
     assert re.findall(rb'data-scenario="(\w+)"', content) == [b"middling", b"slight"]

@@ -1,32 +1,90 @@
-"""Puts the scenarios, our scripts and Plotly's into one file, within its limit of size."""
+"""Packs the scenarios, our scripts and Plotly's into one file, within its limit of size."""
 
 import base64
-from collections.abc import Sequence
+import gzip
+import json
+from collections.abc import Mapping, Sequence
 from importlib.metadata import distribution
+from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
+import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
 
+from copula_mmd.study.design.columns import measures_among, with_mcse
 from copula_mmd.study.files.paths import EXPLORER, Paths
-from copula_mmd.study.files.storage import atomic
-from copula_mmd.study.report.comparison import ROUGH_IN_WORDS
-from copula_mmd.study.report.conventions import MIN_REPLICATES, Z
-from copula_mmd.study.report.explorer.contests import VERDICTS
-from copula_mmd.study.report.explorer.packing import packed
-from copula_mmd.study.report.explorer.scenario import Scenario, read_scenario
+from copula_mmd.study.files.storage import atomic, read_metadata
+from copula_mmd.study.report.comparison import MIN_REPLICATES, ROUGH_IN_WORDS, Z, aim_of
+from copula_mmd.study.report.explorer import views
+from copula_mmd.study.report.explorer.rankings import OUTCOMES, rankings
+from copula_mmd.study.report.markup import readable
 from copula_mmd.study.report.outputs import ASSETS
+from copula_mmd.study.report.rows import levels, read_summary
+from copula_mmd.study.report.wording import REDUCTIONS, Wording
+from copula_mmd.study.spec.reports import FIGURES
+from copula_mmd.study.spec.scenario import Brief
 
 MAX_BYTES = 10_000_000
 
 
-def render(scenarios: Sequence[Scenario]) -> tuple[bytes, list[str]]:
-    """The page, and a sentence for each scenario that it has no room for: the largest ones."""
-    environment = Environment(
-        loader=FileSystemLoader(ASSETS), autoescape=True, undefined=StrictUndefined
-    )
-    template = environment.get_template("page.html")
-    rule = {"z": Z, "verdicts": VERDICTS, "minReplicates": MIN_REPLICATES, "rough": ROUGH_IN_WORDS}
-    fixed = {"modules": _modules(), "rule": rule, **_plotly()}
+class PackedScenario(NamedTuple):
+    name: str
+    title: str
+    aim: str
+    rows: int
+    packed: str
+
+
+def write(*names: str) -> None:
+    page, refusals = render([read_scenario(name) for name in names])
+    for refusal in refusals:
+        print(refusal)
+    with atomic(EXPLORER) as partial:
+        partial.write_bytes(page)
+
+
+def read_scenario(name: str) -> PackedScenario:
+    """Return all that the page knows of one scenario."""
+    files = Paths(name)
+    rows = read_summary(Path(files.summary))
+    brief = Brief.model_validate_json(Path(files.brief).read_bytes())
+    figures = FIGURES.validate_json(Path(files.figures).read_bytes())
+    values = views.axis_values(rows)
+    # Where every fit failed, the page still needs a measure to say so.
+    measures = [x for x in measures_among(list(rows)) if rows[x].notna().any()] or ["mse"]
+    ready = {key: views.ready_made(figure, rows, measures) for key, figure in figures.items()}
+    tables = {
+        "codes": pd.DataFrame({axis: views.codes(x) for axis, x in values.items()}),
+        "numbers": rows[["replicates", "failed", "boundary", *with_mcse(*measures)]],
+    }
+    for measure in (x for x in measures if aim_of(x) != "none"):
+        shown = [view.rows for view in ready.values() if view.measure == measure]
+        places, pairs = rankings(rows, measure, shown, Path(files.estimates))
+        tables |= {f"places.{measure}": places, f"pairs.{measure}": pairs}
+    origin = read_metadata(files.summary)
+    title, aim = readable(brief.title), readable(brief.aim)
+    words = Wording(rows)
+    by_estimand = [rows[rows["estimand"] == x] for x in levels(rows["estimand"])]
+    head = {
+        "name": name,
+        "title": title,
+        "aim": aim,
+        "origin": f"Seed {origin['seed']}, copula-mmd {origin['versions']['copula-mmd']}.",
+        "axes": list(views.describe_axes(rows, values, words)),
+        "measures": [views.describe_measure(measure, by_estimand, words) for measure in measures],
+        "figures": [(key, {"caption": x.caption, "query": x.query}) for key, x in ready.items()],
+    }
+    return PackedScenario(name, title, aim, len(rows), _packed_tables(head, **tables))
+
+
+def render(scenarios: Sequence[PackedScenario]) -> tuple[bytes, list[str]]:
+    """Return the page, and a sentence for each of the largest scenarios that it has no room for."""
+    jinja = Environment(loader=FileSystemLoader(ASSETS), autoescape=True, undefined=StrictUndefined)
+    template = jinja.get_template("page.html")
+    rule = {"z": Z, "outcomes": OUTCOMES, "minReplicates": MIN_REPLICATES, "rough": ROUGH_IN_WORDS}
+    fixed = {"modules": _modules(), "rule": rule | {"reductions": REDUCTIONS}, **_plotly()}
     kept, refusals = list(scenarios), list[str]()
     while True:
         page = template.render(scenarios=kept, refusals=refusals, **fixed).encode()
@@ -41,23 +99,35 @@ def render(scenarios: Sequence[Scenario]) -> tuple[bytes, list[str]]:
 
 
 def _modules() -> dict[str, str]:
-    """An import map. With it, the modules import each other inside one file, and need no build."""
+    """Return an import map, by which the modules import each other inside one file."""
     encoded = {path.name: base64.b64encode(path.read_bytes()) for path in ASSETS.glob("*.js")}
     return {name: f"data:text/javascript;base64,{text.decode()}" for name, text in encoded.items()}
 
 
 def _plotly() -> dict[str, str]:
-    """The script keeps the notices of all that it bundles. Its own stands readable in the page."""
+    """Return Plotly's script, and its licence for the foot of the page."""
     script: str = get_plotlyjs()
     banner = script.partition("*/")[0].strip("/*\n")
     licence = distribution("plotly").read_text("licenses/LICENSE.txt") or ""
     notice = "\n".join([*(line.lstrip("* ") for line in banner.splitlines()), "", licence])
-    return {"plotly": packed(script.encode()), "plotly_notice": notice}
+    return {"plotly": _packed(script.encode()), "plotly_notice": notice}
 
 
-def write(*names: str) -> None:
-    page, refusals = render([read_scenario(name) for name in names])
-    for refusal in refusals:
-        print(refusal)
-    with atomic(EXPLORER) as partial:
-        partial.write_bytes(page)
+def _packed(content: bytes) -> str:
+    """Compress bytes into text, without a date, so that the same results give the same page."""
+    return base64.b64encode(gzip.compress(content, compresslevel=6, mtime=0)).decode()
+
+
+def _packed_tables(head: Mapping[str, object], **tables: pd.DataFrame) -> str:
+    """Pack a line of JSON and then the tables' columns. `assets/scenario.js` unpacks them."""
+    shapes, bodies = {}, []
+    for name, table in tables.items():
+        # Single precision, as in results/published/. What it cannot hold becomes infinite.
+        with np.errstate(over="ignore"):
+            values = table.to_numpy(float).T.astype("<f4", order="C")
+        shapes[name] = {"columns": list(table), "length": values.shape[1]}
+        # A column's first bytes stand together, then its second ones: those compress better.
+        bytes_of_values = values.view(np.uint8).reshape(*values.shape, 4)
+        bodies.append(bytes_of_values.transpose(0, 2, 1).tobytes())
+    line = json.dumps({**head, "tables": shapes}, allow_nan=False, separators=(",", ":"))
+    return _packed(b"".join([line.encode(), b"\n", *bodies]))

@@ -1,1 +1,5 @@
-"""Figures, as scenarios declare them: `draw` is the entry point."""
+"""Declared figures. `draw` goes from a summary to a file, in this order:
+
+`layout` divides the rows into panels and series, `kinds` draws them on a `canvas`, and `frame`
+places the panels and their text.
+"""

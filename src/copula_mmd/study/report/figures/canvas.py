@@ -2,33 +2,32 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-import matplotlib.figure
 import numpy as np
 import pandas as pd
 from matplotlib import rcParams
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from copula_mmd.display import style
 from copula_mmd.study.report.figures.frame import Frame, Lettering
 from copula_mmd.study.report.figures.layout import Layout
 from copula_mmd.study.report.figures.palette import DASHES, FILLS, is_built_in, palette
-from copula_mmd.study.report.figures.scales import Categories, Numbers
-from copula_mmd.study.report.figures.typesetter import Typesetter
+from copula_mmd.study.report.figures.ticks import Categories, Numbers
 from copula_mmd.study.report.labels import ABSENT, number
 from copula_mmd.study.report.rows import Key, groups, in_order, levels
 from copula_mmd.study.report.wording import Wording
 from copula_mmd.study.spec.reports import FigureSpec, inches
 
 MAX_LEGEND = 30
-"""Of the numbers along a ramp of colours. Every name has an entry."""
+"""The most entries for numbers along a ramp of colours. Every name has an entry."""
 
 _STRIPE = "#f4f4f4"
 _EVIDENT = 6
-"""So few values each have a tick, and look like the categories that they are."""
+"""Up to this many values each have a tick, so no reader takes their steps for a scale."""
 
 
 class Canvas:
@@ -43,16 +42,20 @@ class Canvas:
     ) -> None:
         """`shown` are the summary's rows in the figure, and `colors` the user's own, if any."""
         self.figure, self.layout = figure, layout
-        self.words, self.lettering = Wording(figure.labels, summary, shown), Lettering()
+        self.words, self.lettering = Wording(summary, figure.labels), Lettering()
+        self.measure_title = self.words.measure_title(figure.measures, shown, figure.reduce)
         self.panel_width = (width - layout.margins) / layout.columns
-        self.page = matplotlib.figure.Figure((width, 1))
+        self.page = Figure((width, 1))
+        self.limits: dict[str, Any] = {}
+        """The `xlim` and `ylim` that a kind of figure fixes. Others follow from what is drawn."""
         self.notes: list[str] = []
         self._uneven: list[str] = []
         self.axes: list[Axes] = []
         for _ in layout.panels:
             first = self.axes[0] if self.axes else None
             shared: dict[str, Any] = {"sharex": first, "sharey": None if figure.free_y else first}
-            self.axes.append(self.page.add_axes((0, 0, 1, 1), **shared))
+            # Matplotlib would find the limits of all panels again after each band.
+            self.axes.append(self.page.add_axes((0, 0, 1, 1), autoscale_on=False, **shared))
 
         baseline = list(layout.rows.columns.intersection(["baseline"]))
         self._colors = in_order(layout.rows, [layout.color, *baseline])
@@ -64,11 +67,10 @@ class Canvas:
         self._baselines = palette(levels(summary["estimator"]), colors)
         taken = [self._baselines[name][0] for x in baseline for name in levels(layout.rows[x])]
         self._palette = palette(levels(summary[layout.color]), colors, taken)
-
         self._owner = _owner_of_the_colours(layout.rows, summary)
 
         named = summary.loc[summary["contamination"] == summary["contamination_label"]]
-        self._verbatim = [
+        self.lettering.verbatim = [
             *(name for name in levels(summary["estimator"]) if not is_built_in(name)),
             *levels(named["contamination"]),
             *self.words.given,
@@ -77,15 +79,15 @@ class Canvas:
         ]
 
     def panels(self) -> Iterator[tuple[Axes, pd.DataFrame]]:
-        return zip(self.axes, (panel.rows for panel in self.layout.panels), strict=True)
+        return zip(self.axes, (rows for _, rows in self.layout.panels), strict=True)
 
     def series(self, rows: pd.DataFrame) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
-        """The rows of each colour and dash pattern, with those as Matplotlib's keywords."""
+        """Yield each series' colour, marker and dashes as Matplotlib's keywords, and its rows."""
         for key, group in groups(rows, [*self._colors[0], *self.layout.dashes]):
             yield self._look(key), group
 
     def dodge(self, rows: pd.DataFrame, span: float) -> tuple[float, float]:
-        """The centre and the width of these rows' share of a span that all series divide."""
+        """Return the centre and the width of one series' share of a span that all divide."""
         if self.layout.color == self.figure.x and not self.layout.dashes:
             return 0, span
         place = self._series.index({axis: rows[axis].iloc[0] for axis in self._series[0]})
@@ -103,11 +105,11 @@ class Canvas:
         return {"color": color, "marker": marker, "linestyle": "-", **dash}
 
     def scale(self, name: str, values: "pd.Series[Any]") -> bool:
-        """Sets the x or y scale. It stays linear where a logarithm would hide a value."""
+        """Set the x or y scale, and tell whether it is logarithmic. No value may be hidden."""
         known = values.dropna()
         log = name in self.figure.log and len(known) > 0 and bool((known > 0).all())
-        for ax in self.axes if name == "y" and self.figure.free_y else self.axes[:1]:
-            if log:
+        if log:
+            for ax in self.axes if name == "y" and self.figure.free_y else self.axes[:1]:
                 ax.set(**{f"{name}scale": "log"})
         if name == "x":
             self.lettering.x_scale = Numbers(log, whole=bool((known % 1 == 0).all()))
@@ -116,15 +118,15 @@ class Canvas:
         return log
 
     def categories(self, axis: str) -> tuple[list[Any], Categories]:
-        """An axis's values, and a scale that has them at the positions 0, 1, …"""
+        """Return an axis's values, and a scale that has them at the positions 0, 1, …"""
         values = [key[axis] for key in in_order(self.layout.rows, [axis])]
         words = [self.words.word(axis, value) or "none" for value in values]
         return values, Categories(words, are_names=isinstance(values[0], str))
 
     def side_by_side(self, axis: str) -> list[Any]:
-        """Sets an axis's values at equal steps along x, and gives them."""
+        """Set an axis's values at equal steps along x, and return them."""
         values, self.lettering.x_scale = self.categories(axis)
-        self.axes[0].set_xlim(-0.5, len(values) - 0.5)
+        self.limits["xlim"] = -0.5, len(values) - 0.5
         for ax in self.axes:
             ax.grid(False, axis="x")
             if self.figure.kind == "points" and len(self._series) > 1:
@@ -135,7 +137,7 @@ class Canvas:
         return values
 
     def note_if_uneven(self, axis: str, values: Sequence[Any]) -> None:
-        """For numbers at equal steps on the page, which a reader would take for a scale."""
+        """Note that an axis's numbers are unevenly spaced, though drawn at equal steps."""
         steps = np.diff([value for value in values if not isinstance(value, str)])
         if len(steps) and not np.allclose(steps, steps[0], atol=0):
             self._uneven.append(axis)
@@ -143,22 +145,19 @@ class Canvas:
                 self.notes.append(f"The steps of {self.words.symbol(axis)} are uneven.")
 
     def name(self, role: str, default: str) -> str:
-        """The name of `x`, `y` or `value`."""
+        """Return the user's label for `x`, `y` or `value`, or else the default."""
         given = self.figure.labels.get(role)
         return given if isinstance(given, str) else default
 
     def label(self, x: str, y: str) -> None:
         self.lettering.x, self.lettering.y = self.name("x", x), self.name("y", y)
 
-    def measure_title(self) -> str:
-        return self.words.measure_title(self.figure.measures, self.figure.reduce)
-
     def axis_title(self, axis: str) -> str:
         title = self.words.title(axis)
         return f"{title} (uneven steps)" if axis in self._uneven else title
 
     def legend(self, **overrides: Any) -> None:
-        """An entry for each colour and each dash pattern, or for each line if that is shorter."""
+        """Add an entry for each colour and each dash pattern, or for each series if fewer."""
         keys = self._series
         if len(keys) >= len(self._colors) + len(self._dashes):
             keys = [*self._colors, *(key for key, _ in self._dashes)]
@@ -175,12 +174,13 @@ class Canvas:
         self.lettering.handle_length = 0.8 if overrides else rcParams["legend.handlelength"]
 
     def _is_level(self, key: Key) -> bool:
+        """Tell whether a series lacks the x axis, and so is a level line."""
         rows = self.layout.rows
         own = np.all([rows[axis].to_numpy() == value for axis, value in key.items()], axis=0)
         return bool((rows[self.figure.position[0]].to_numpy()[own] == ABSENT).all())
 
     def _references(self) -> None:
-        """Each is in the legend, by its name or its height. Zero speaks for itself."""
+        """Draw the reference lines. Each but a lone zero is in the legend."""
         given, heights = self.figure.reference, {}
         if isinstance(given, dict):
             heights = {name: [height] for name, height in given.items()}
@@ -195,18 +195,22 @@ class Canvas:
                 self.lettering.legend.append((name, Line2D([], [], **look)))
                 self.lettering.handle_length = max(self.lettering.handle_length, 1.5)
 
-    def finish(self, footnote: Sequence[str]) -> None:
+    def finish(self, footnote: Iterable[str]) -> Figure:
+        """Set the limits, add the reference lines and all text, and return the page."""
+        for ax in self.axes:
+            ax.set_autoscale_on(True)
+        self.axes[0].set(**self.limits)
         self._references()
         text, columns, cut = self.lettering, self.layout.columns, self.layout.side
-        keys = [list(panel.key.items()) for panel in self.layout.panels]
+        keys = [list(key.items()) for key, _ in self.layout.panels]
         text.tops = [
             self.words.phrases(dict(key[cut:])) if place < columns or not cut else []
             for place, key in enumerate(keys)
         ]
         text.sides = [self.words.phrases(dict(key[:cut])) for key in keys[::columns] if cut]
-        text.title, text.footnote = self.figure.title, footnote
-        frame = Frame(self.page, self.axes, columns, Typesetter(self.page, self._verbatim), text)
-        frame.arrange(self._panel_height(), free_y=self.figure.free_y)
+        text.title, text.footnote = self.figure.title, list(filter(None, footnote))
+        Frame(self.page, columns, text).arrange(self._panel_height(), free_y=self.figure.free_y)
+        return self.page
 
     def _panel_height(self) -> float:
         if self.figure.panel_height:
@@ -217,7 +221,7 @@ class Canvas:
 
 
 def _owner_of_the_colours(rows: pd.DataFrame, summary: pd.DataFrame) -> str | None:
-    """The user's estimator whose param the colours show, where its rivals go by their names."""
+    """Return the user's estimator whose param the colours show beside its named rivals."""
     if "baseline" not in rows or not levels(rows["baseline"]):
         return None
     coloured = rows.loc[rows["baseline"] == ABSENT, "label"]

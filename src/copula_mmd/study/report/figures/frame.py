@@ -9,20 +9,21 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-import matplotlib.figure
+import numpy as np
 from matplotlib import rcParams
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.cm import ScalarMappable
+from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
+from matplotlib.legend import Legend
 from matplotlib.ticker import FixedLocator, NullFormatter, NullLocator
 from matplotlib.transforms import ScaledTranslation, Transform
 
 from copula_mmd.display import style
-from copula_mmd.study.report.figures.legend import add_legend
-from copula_mmd.study.report.figures.scales import Categories, Numbers, Scale, Tick, finest
-from copula_mmd.study.report.figures.typesetter import LEADING, Block, Typesetter
+from copula_mmd.study.report.figures.ticks import Categories, Numbers, Tick, TickScale, finest
+from copula_mmd.study.report.figures.typesetter import LEADING, TextBox, Typesetter
 
 # In inches.
 _MARGIN = 0.04
@@ -35,33 +36,30 @@ _BAR = 0.12
 class Lettering:
     """All the text around the panels."""
 
-    x_scale: Scale = field(default_factory=Numbers)
-    y_scale: Scale = field(default_factory=Numbers)
+    x_scale: TickScale = field(default_factory=Numbers)
+    y_scale: TickScale = field(default_factory=Numbers)
     x: str = ""
     y: str = ""
     tops: Sequence[list[str]] = ()
     """For each panel, the phrases of its heading."""
     sides: Sequence[list[str]] = ()
-    """The same for each row of panels."""
+    """For each row of panels, the phrases at its side."""
     title: str = ""
     legend: list[tuple[str, Artist]] = field(default_factory=list)
     handle_length: float = 2.4
-    bar: tuple[ScalarMappable, Scale, str] | None = None
+    bar: tuple[ScalarMappable, TickScale, str] | None = None
     footnote: Sequence[str] = ()
+    verbatim: Sequence[str] = ()
+    """The user's own texts, in which no letter is set as a symbol."""
 
 
 class Frame:
-    def __init__(
-        self,
-        page: matplotlib.figure.Figure,
-        axes: list[Axes],
-        columns: int,
-        typesetter: Typesetter,
-        lettering: Lettering,
-    ) -> None:
-        self._page, self._axes, self._columns = page, axes, columns
-        self._type, self._text = typesetter, lettering
-        self._rows = [axes[i : i + columns] for i in range(0, len(axes), columns)]
+    """Each private method sets one kind of text, and returns the inches that it takes."""
+
+    def __init__(self, page: Figure, columns: int, lettering: Lettering) -> None:
+        self._page, self._axes, self._columns = page, page.axes, columns
+        self._type, self._text = Typesetter(page, lettering.verbatim), lettering
+        self._rows = [page.axes[i : i + columns] for i in range(0, len(page.axes), columns)]
         self._width = page.get_figwidth()
         self._inner = self._width - 2 * _MARGIN
 
@@ -102,10 +100,10 @@ class Frame:
         room = self._width - left - right - gap * (self._columns - 1)
         return max(room / self._columns, _GAP)
 
-    def _tick_label(self, name: str, tick: Tick) -> Block:
+    def _tick_label(self, name: str, tick: Tick) -> TextBox:
         return self._type.line(tick.text, _setting(f"{name}tick.labelsize"))
 
-    def _fix(self, axis: Axis, name: str, ticks: list[Tick]) -> list[Block]:
+    def _fix(self, axis: Axis, name: str, ticks: list[Tick]) -> list[TextBox]:
         labels = [self._tick_label(name, tick) for tick in ticks]
         texts = {tick.at: label.text for tick, label in zip(ticks, labels, strict=True)}
         axis.set_major_locator(FixedLocator(list(texts)))
@@ -115,8 +113,8 @@ class Frame:
             axis.set_minor_locator(NullLocator())
         return labels
 
-    def _upright_ticks(self, ax: Axes, scale: Scale, inches: float) -> float:
-        """Ticks along a vertical axis, and the width that they take."""
+    def _upright_ticks(self, ax: Axes, scale: TickScale, inches: float) -> float:
+        """Set the ticks of a vertical axis."""
         lines = 1.2 if isinstance(scale, Categories) else 1.9
         room = lines * _em("ytick.labelsize")
         ticks = finest(scale.choices(*ax.set_ylim(ax.get_ylim())), inches, lambda _: room)
@@ -129,22 +127,22 @@ class Frame:
         return max(self._upright_ticks(ax, self._text.y_scale, height) for ax in own)
 
     def _x_ticks(self, width: float, left: float) -> tuple[float, float, float]:
-        """The height of their labels, and how far those jut out to the left and to the right."""
+        """Return the labels' height, and how far they jut out to the left and to the right."""
         first, scale, em = self._axes[0], self._text.x_scale, _em("xtick.labelsize")
         limits = first.set_xlim(first.get_xlim())
 
         def room(tick: Tick) -> float:
             return self._tick_label("x", tick).width + 0.7 * em
 
-        def level() -> Iterator[list[Tick]]:
-            """A label must also keep clear of the next panel's, or the outer two are left out."""
+        def candidates() -> Iterator[list[Tick]]:
+            """Yield choices of ticks, each followed by the first tick of the next panel."""
             choices = list(scale.choices(*limits))
             inner = [ticks[1:-1] for ticks in choices if len(ticks) > 3]
             for ticks in (*choices, *inner, *choices[-1:]):  # If none fits, the coarsest is taken.
                 again = ticks[0]._replace(share=ticks[0].share + 1 + _GAP / width)
                 yield [*ticks, again] if self._columns > 1 else ticks
 
-        ticks, angle = [x for x in finest(level(), width, room) if x.share <= 1.001], 0
+        ticks, angle = [x for x in finest(candidates(), width, room) if x.share <= 1.001], 0
         if isinstance(scale, Categories) and scale.are_names and len(ticks) < len(scale.words):
             ticks = finest(scale.choices(*limits), width, lambda _: em)
             longest = max(room(tick) for tick in ticks)
@@ -168,8 +166,8 @@ class Frame:
             after = max(after, (em if angle else to_left) - (1 - tick.share) * width)
         return _reach("x") + height, before, after
 
-    def _label(self, text: str, inches: float) -> tuple[Block, float]:
-        """An axis's name, and the room that it takes."""
+    def _label(self, text: str, inches: float) -> tuple[TextBox, float]:
+        """Return an axis's name, broken into lines, and the room that it takes."""
         font = rcParams["axes.labelsize"], rcParams["axes.labelweight"]
         block = self._type.block(text, inches, *font)
         return block, block.height + _points("axes.labelpad") if text else 0
@@ -186,13 +184,13 @@ class Frame:
         return room
 
     def _y_label(self, height: float) -> float:
-        """Name the y axis once for all rows of panels, and return the width that this takes."""
+        """Name the y axis once for all rows of panels."""
         block, room = self._label(self._text.y, len(self._rows) * height + _SPACE)
         self._axes[0].set_ylabel(block.text, linespacing=LEADING)
         return room
 
-    def _phrases(self, headings: Sequence[list[str]], inches: float) -> list[Block]:
-        """Each on one line if all fit, and otherwise with a line for each phrase."""
+    def _phrases(self, headings: Sequence[list[str]], inches: float) -> list[TextBox]:
+        """Set each heading on one line if all fit, and otherwise with a line for each phrase."""
         font = rcParams["axes.titlesize"], rcParams["axes.titleweight"]
         blocks = [self._type.line(", ".join(phrases), *font) for phrases in headings]
         if any(block.width > inches for block in blocks):
@@ -200,7 +198,7 @@ class Frame:
         return blocks
 
     def _headings(self, width: float) -> list[float]:
-        """The height that they take above each row."""
+        """Set the panels' headings, and return their height above each row."""
         heights = [0.0] * len(self._rows)
         blocks = self._phrases(self._text.tops, width)
         for place, (ax, block) in enumerate(zip(self._axes, blocks, strict=True)):
@@ -231,7 +229,7 @@ class Frame:
         return ax, _SPACE + _BAR + self._upright_ticks(ax, scale, height) + room
 
     def _footnote(self) -> float:
-        """On one line if that fits, and otherwise a line for each sentence."""
+        """Set the footnote on one line if that fits, and otherwise a line for each sentence."""
         if not self._text.footnote:
             return 0
         block = self._type.line(" ".join(self._text.footnote), "small")
@@ -244,12 +242,10 @@ class Frame:
         return block.height + 1.5 * _SPACE
 
     def _head(self, y: float) -> float:
-        """Stacks the legend and the title from this height on, and gives their top."""
+        """Stack the legend and the title from this height on, and return their top."""
         inches = self._page.dpi_scale_trans
-        if entries := self._text.legend:
-            legend = add_legend(
-                self._page, self._type, entries, self._inner, self._text.handle_length
-            )
+        if self._text.legend:
+            legend = self._legend()
             legend.set_bbox_to_anchor((self._width / 2, y + _SPACE), inches)
             y += _SPACE + legend.get_window_extent(self._type.renderer).height / self._page.dpi
         if self._text.title:
@@ -262,13 +258,29 @@ class Frame:
             y += _SPACE + block.height
         return y
 
+    def _legend(self) -> Legend:
+        """Add the legend, in as few lines as the page's width allows."""
+        em, length = _em("legend.fontsize"), self._text.handle_length
+        handle = em * (length + rcParams["legend.handletextpad"])
+        spacing = em * rcParams["legend.columnspacing"]
+        room = self._inner - 2 * em * rcParams["legend.borderpad"]
+        texts, artists = zip(*self._text.legend, strict=True)
+        blocks = [self._type.block(x, room - handle, rcParams["legend.fontsize"]) for x in texts]
+        widths = [handle + block.width + spacing for block in blocks]
+        for lines in range(1, len(texts) + 1):
+            columns = math.ceil(len(texts) / lines)
+            if sum(map(max, np.array_split(widths, columns))) - spacing <= room:
+                break
+        look: dict[str, Any] = {"loc": "lower center", "borderaxespad": 0, "handlelength": length}
+        return self._page.legend(artists, [block.text for block in blocks], ncols=columns, **look)
+
 
 def _setting(name: str) -> Any:
     return rcParams[name]  # type: ignore[index]
 
 
 def _points(setting: str) -> float:
-    """In inches."""
+    """Return a setting that Matplotlib keeps in points, in inches."""
     return float(_setting(setting)) / 72
 
 
@@ -277,6 +289,6 @@ def _em(setting: str) -> float:
 
 
 def _reach(name: str) -> float:
-    """From an axis to its ticks' labels."""
+    """Return the inches from an axis to its ticks' labels."""
     outside = {"out": 1, "inout": 0.5, "in": 0}[_setting(f"{name}tick.direction")]
     return outside * _points(f"{name}tick.major.size") + _points(f"{name}tick.major.pad")

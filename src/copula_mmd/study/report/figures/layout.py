@@ -25,13 +25,7 @@ MAX_COLUMNS = 6
 
 _EVERY = "every panel"
 _DRAWN = ("cell", "label", "level", "measure", "value", "mcse", "failed")
-"""With the axes that have a role, all that drawing needs. Each further column slows it."""
-
-
-@dataclass(frozen=True)
-class Panel:
-    key: Key
-    rows: pd.DataFrame
+"""The columns that drawing needs beside the axes with a role. Each further one slows it."""
 
 
 @dataclass(frozen=True)
@@ -40,12 +34,13 @@ class Layout:
     color: str
     dashes: list[str]
     """The axes that a line's dashes, or a point's fill, tell apart."""
-    panels: list[Panel]
+    panels: list[tuple[Key, pd.DataFrame]]
+    """For each panel, its value of each facet and its rows."""
     columns: int
     side: int
     """How many of the facets name whole rows of panels. With none, the panels wrap like words."""
     omitted: int
-    """The panels past `MAX_PANELS`."""
+    """The number of panels past `MAX_PANELS`."""
     shown: list[str]
     """Every axis that has a role, given or not."""
     margins: float
@@ -53,7 +48,10 @@ class Layout:
 
 
 def arrange(figure: FigureSpec, rows: pd.DataFrame, width: float = math.inf) -> Layout:
-    """An axis with no role becomes panels if it is the data's, or else colours or dashes."""
+    """Give a role to every axis that varies, and divide the rows into panels.
+
+    An axis of the data gets panels. An axis of the estimators gets colours or dashes.
+    """
     of_data = data_axes(rows)
     if not figure.per_fit:
         rows = pd.concat([measured(rows, name) for name in figure.measures], ignore_index=True)
@@ -80,7 +78,8 @@ def arrange(figure: FigureSpec, rows: pd.DataFrame, width: float = math.inf) -> 
     color = figure.color or (marks.pop(0) if marks else "estimator")
     asked = [*filter(None, [figure.linestyle]), *several]
     styles = {"lines": len(DASHES), "points": len(FILLS)}.get(figure.kind, 0)
-    if marks and len(_variants(rows, [*asked, *marks])) > styles:
+    variants = rows[[*asked, *marks]].drop_duplicates()
+    if marks and (variants != ABSENT).any(axis=1).sum() > styles:
         marks = []  # Dashes or fills would repeat, so these become panels.
     dashes = [*asked, *marks]
     series = [color, *dashes] if figure.has_series else []
@@ -109,22 +108,15 @@ def arrange(figure: FigureSpec, rows: pd.DataFrame, width: float = math.inf) -> 
     )
 
 
-def _variants(rows: pd.DataFrame, axes: list[str]) -> pd.DataFrame:
-    """Return the combinations of these axes in which at least one of them applies."""
-    occurring = rows[axes].drop_duplicates()
-    return occurring[(occurring != ABSENT).any(axis=1)]
-
-
 def _hides_epsilon(rows: pd.DataFrame, shown: list[str]) -> bool:
-    """Whether ε changes with the contamination and with nothing else."""
+    """Tell whether ε changes with the contamination and with nothing else."""
     pairs = rows[["contamination", "epsilon"]].drop_duplicates()
     varies = pairs["epsilon"].nunique() > 1
     return "epsilon" not in shown and varies and pairs["contamination"].is_unique
 
 
 def _places(rows: pd.DataFrame, facets: list[str], series: list[str]) -> pd.DataFrame:
-    """Each row's panel. A series to which a facet never applies, such as CML to a scale, is in
-    every one."""
+    """Return each row's panel. A series to which a facet never applies is in every panel."""
     by = [rows[axis] for axis in series]
     never = {
         axis: (rows[axis] == ABSENT).groupby(by, sort=False).transform("all") for axis in facets
@@ -133,7 +125,7 @@ def _places(rows: pd.DataFrame, facets: list[str], series: list[str]) -> pd.Data
 
 
 def _panel_keys(places: pd.DataFrame) -> list[Key]:
-    """The combinations that occur, but for those whose rows appear in other panels anyway."""
+    """Return the combinations that occur, but for those whose rows are in other panels too."""
     facets = list(places.columns)
     if not facets:
         return [{}]
@@ -151,28 +143,25 @@ def _panel_keys(places: pd.DataFrame) -> list[Key]:
     return [dict(zip(facets, key, strict=True)) for key in kept]
 
 
-def _panel(rows: pd.DataFrame, places: pd.DataFrame, key: Key) -> Panel:
+def _panel(rows: pd.DataFrame, places: pd.DataFrame, key: Key) -> tuple[Key, pd.DataFrame]:
     inside = np.ones(len(rows), dtype=bool)
     for axis, value in key.items():
         inside &= places[axis].isin([value, _EVERY]).to_numpy()
-    return Panel({axis: ABSENT if x == _EVERY else x for axis, x in key.items()}, rows[inside])
+    return {axis: ABSENT if x == _EVERY else x for axis, x in key.items()}, rows[inside]
 
 
 def _grid(keys: list[tuple[object, ...]], widest: int) -> tuple[int, int]:
-    """The facets at the side and the number of columns, for a full table where there is one."""
+    """Return how many facets stand at the side, and the number of columns.
+
+    The panels make a full table if they can, and otherwise a grid about as tall as it is wide.
+
+    >>> [_grid([(i,) for i in range(panels)], widest=6)[1] for panels in (1, 3, 4, 5, 10, 48)]
+    [1, 3, 2, 3, 4, 6]
+    """
     facets = len(keys[0])
     for side in range(1, facets):
         rows, columns = len({key[:side] for key in keys}), len({key[side:] for key in keys})
         most = widest if side == facets - 1 else min(widest, 4)
         if rows * columns == len(keys) and 1 < columns <= most:
             return side, columns
-    return 0, min(_wrapped(len(keys)), widest)
-
-
-def _wrapped(panels: int) -> int:
-    """The number of columns for a grid about as tall as it is wide.
-
-    >>> [_wrapped(panels) for panels in (1, 3, 4, 5, 10, 48)]
-    [1, 3, 2, 3, 4, 6]
-    """
-    return panels if panels <= 3 else min(math.ceil(math.sqrt(panels)), MAX_COLUMNS)
+    return 0, min(len(keys) if len(keys) <= 3 else math.ceil(math.sqrt(len(keys))), widest)

@@ -1,5 +1,4 @@
-"""The colours, markers and dashes that tell series apart. The rest of the look is shared with the
-diagnostic plots, in `copula_mmd.display.style`."""
+"""The colours, markers and dashes that tell series apart. `display.style` has the rest."""
 
 import itertools
 from collections.abc import Sequence
@@ -23,7 +22,7 @@ from copula_mmd.study.report.labels import (
 # are safe for colour-blind readers, and markers repeat the distinction in grey print.
 _COLORS = ("#332288", "#44AA99", "#AA4499", "#999933", "#222222", "#CC6677", "#117733", "#888888")
 _LIKE_AN_ESTIMATOR = ("#44AA99", "#222222", "#117733")
-"""Close to the colours of reweighting and of the oracle, so beside estimators they come last."""
+"""Colours close to those of reweighting and the oracle. Beside estimators they come last."""
 _MARKERS = "o^svDPX<>"
 _METHOD_MARKERS = "osDvPX<>"
 DASHES: Sequence[Any] = (
@@ -35,11 +34,11 @@ DASHES: Sequence[Any] = (
     (0, (2, 3)),
 )
 FILLS: Sequence[dict[str, Any]] = ({}, {"markerfacecolor": "white", "markeredgewidth": 0.8})
-"""What dashes are to lines, these are to points."""
+"""Filled and hollow markers, which tell points apart as dashes do lines."""
 
 
 def _estimator_looks() -> dict[str, tuple[str, str]]:
-    """By name. A choice of family looks like the method whose fits it compares."""
+    """Return each built-in estimator's colour and marker. A criterion has its method's."""
     markers = dict(zip(METHODS, itertools.cycle(_METHOD_MARKERS)))
     looks = {}
     for name, method in METHODS.items():
@@ -62,7 +61,7 @@ def is_built_in(name: str) -> bool:
 def palette(
     values: Sequence[Any], own: Sequence[str] = (), taken: Sequence[str] = ()
 ) -> dict[Any, tuple[str, str]]:
-    """A colour of its own and a marker for each value, with none of the colours that are `taken`.
+    """Return a distinct colour and a marker for each value, avoiding the colours `taken`.
 
     A user's `own` colours are used first, in order. Without them a built-in estimator has its usual
     colour, and many numbers get a ramp.
@@ -74,8 +73,8 @@ def palette(
             looks[value] = _ESTIMATORS[value]
             used.append(to_hex(looks[value][0]))
     others = [value for value in values if value not in looks]
-    stock = own or (sorted(_COLORS, key=_LIKE_AN_ESTIMATOR.__contains__) if used else _COLORS)
-    colors = [color for color in dict.fromkeys(map(to_hex, stock)) if color not in used]
+    preferred = own or (sorted(_COLORS, key=_LIKE_AN_ESTIMATOR.__contains__) if used else _COLORS)
+    colors = [color for color in dict.fromkeys(map(to_hex, preferred)) if color not in used]
     if len(others) > max(len(own), 3) and not isinstance(others[0], str):
         colors = [to_hex(colormaps["viridis"](0.9 * i / len(others))) for i in range(len(others))]
     elif len(others) > len(colors):
@@ -86,7 +85,7 @@ def palette(
 
 
 def _unlike(colors: Sequence[str], count: int) -> list[str]:
-    """More colours that show on white, each as far as can be from all those before it."""
+    """Return more colours that show on white, each as far as can be from those before it."""
     grid = np.array(list(itertools.product(np.linspace(0, 1, 24), repeat=3)))
     places = _oklab(grid)
     is_visible = (places[:, 0] > 0.35) & (places[:, 0] < 0.8)
@@ -101,7 +100,7 @@ def _unlike(colors: Sequence[str], count: int) -> list[str]:
 
 
 def _oklab(rgb: Array) -> Array:
-    """Ottosson's coordinates, in which distance is about the difference that an eye sees."""
+    """Return Ottosson's coordinates, in which distance is about the difference an eye sees."""
     to_cones = [[0.412, 0.536, 0.051], [0.212, 0.681, 0.107], [0.088, 0.282, 0.630]]
     to_lab = [[0.210, 0.794, -0.004], [1.978, -2.429, 0.451], [0.026, 0.783, -0.809]]
     return np.asarray(np.cbrt(rgb**2.2 @ np.transpose(to_cones)) @ np.transpose(to_lab))

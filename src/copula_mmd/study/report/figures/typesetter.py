@@ -5,12 +5,12 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
-import matplotlib.figure
 from matplotlib.backends.backend_agg import RendererAgg
+from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from copula_mmd.display import style
-from copula_mmd.study.report.maths import pieces
+from copula_mmd.study.report.markup import pieces
 
 LEADING = 1.15
 
@@ -19,7 +19,7 @@ _TIE = "\0"
 _ITALIC = re.compile("[\N{MATHEMATICAL BOLD CAPITAL A}-\N{MATHEMATICAL ITALIC PI SYMBOL}]")
 
 
-class Block(NamedTuple):
+class TextBox(NamedTuple):
     """Text for Matplotlib, and its size in inches."""
 
     text: str
@@ -28,19 +28,19 @@ class Block(NamedTuple):
 
 
 class Typesetter:
-    def __init__(self, page: matplotlib.figure.Figure, verbatim: Iterable[str]) -> None:
-        """No letter of a `verbatim` text is taken for a symbol."""
+    def __init__(self, page: Figure, verbatim: Iterable[str]) -> None:
+        """Prepare to measure text on a page. No letter of a `verbatim` text is set as a symbol."""
         self.renderer = RendererAgg(1, 1, page.dpi)  # type: ignore[no-untyped-call]
         self._page = page
         longest_first = sorted(filter(None, verbatim), key=len, reverse=True)
         self._verbatim = re.compile(f"({'|'.join(map(re.escape, longest_first)) or '(?!)'})")
-        self._blocks: dict[tuple[str, Any, Any], Block] = {}
+        self._boxes: dict[tuple[str, Any, Any], TextBox] = {}
 
-    def line(self, text: str, size: Any, weight: Any = None) -> Block:
+    def line(self, text: str, size: Any, weight: Any = None) -> TextBox:
         return self._measured(_finished(self._marked_up(text)), size, weight)
 
-    def block(self, text: str, inches: float, size: Any, weight: Any = None) -> Block:
-        """In lines of at most that width, broken neither in a formula nor around an equals sign."""
+    def block(self, text: str, inches: float, size: Any, weight: Any = None) -> TextBox:
+        """Set a text in lines of at most this width. No formula or equation is broken."""
 
         def fits(line: str) -> bool:
             return self._measured(_finished(line), size, weight).width <= inches
@@ -52,20 +52,20 @@ class Typesetter:
         parts = self._verbatim.split(text)
         parts[::2] = map(style.typeset, parts[::2])
         marked = (
-            f"${_upright(piece.text).replace(' ', _TIE)}$"
-            if piece.is_maths
-            else piece.text.replace("$", r"\$").replace("\t", " ").replace(" = ", f"{_TIE}={_TIE}")
-            for piece in pieces("".join(parts))
+            f"${_upright(piece).replace(' ', _TIE)}$"
+            if is_maths
+            else piece.replace("$", r"\$").replace("\t", " ").replace(" = ", f"{_TIE}={_TIE}")
+            for piece, is_maths in pieces("".join(parts))
         )
         return "".join(marked)
 
-    def _measured(self, text: str, size: Any, weight: Any) -> Block:
-        if (key := (text, size, weight)) not in self._blocks:
+    def _measured(self, text: str, size: Any, weight: Any) -> TextBox:
+        if (key := (text, size, weight)) not in self._boxes:
             sample = Text(text=text, fontsize=size, fontweight=weight, linespacing=LEADING)
             sample.set_figure(self._page)
-            box = sample.get_window_extent(self.renderer)
-            self._blocks[key] = Block(text, box.width / self._page.dpi, box.height / self._page.dpi)
-        return self._blocks[key]
+            width, height = sample.get_window_extent(self.renderer).size / self._page.dpi
+            self._boxes[key] = TextBox(text, width, height)
+        return self._boxes[key]
 
 
 def _upright(text: str) -> str:
@@ -73,7 +73,7 @@ def _upright(text: str) -> str:
 
 
 def _finished(line: str) -> str:
-    """Matplotlib has no fallback font in a line with mathematics, so there symbols become that."""
+    """Return a line for Matplotlib. Beside mathematics it has no fallback font for italics."""
     if re.search(r"(?<!\\)\$", line):
         line = _ITALIC.sub(lambda letter: f"${_upright(letter[0])}$", line)
     return line.replace(_TIE, " ")
@@ -96,7 +96,7 @@ def _broken(text: str, fits: Callable[[str], bool]) -> Iterator[str]:
 
 
 def _cut(word: str, fits: Callable[[str], bool]) -> list[str]:
-    """A word that is longer than a line breaks after punctuation, or else anywhere."""
+    """Break a word that is longer than a line: after punctuation, or else anywhere."""
     parts = [""]
     for stretch in re.findall(r"(?:\\\$|\$.+?\$|[^\W_])+.?|.", word):
         for bit in [stretch] if fits(stretch) else re.findall(r"\\\$|\$.+?\$|.", stretch):

@@ -1,30 +1,41 @@
-"""The page of findings: each scenario's figures, each with its caption and its claims."""
+"""Writes the findings, with each claim under its figure, and the page of main measures."""
 
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import astuple, fields
 from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
 
+from copula_mmd.study.design.columns import STATISTICS, measures_among
 from copula_mmd.study.files.paths import FINDINGS, Paths, figure_path
 from copula_mmd.study.files.storage import atomic
-from copula_mmd.study.report.conventions import MIN_REPLICATES
-from copula_mmd.study.report.findings.judge import VERDICTS, Judgement, judge
+from copula_mmd.study.report.comparison import MIN_REPLICATES
+from copula_mmd.study.report.findings.checking import VERDICTS, FindingRow, check
 from copula_mmd.study.report.findings.pages import (
     Block,
-    Contents,
-    Listing,
-    Picture,
-    Ruling,
+    ClaimBlock,
+    ContentsBlock,
+    FigureBlock,
     Section,
+    TableBlock,
     as_html,
     as_markdown,
 )
+from copula_mmd.study.report.footnotes import absent_estimators, failed_fits
 from copula_mmd.study.report.labels import number
-from copula_mmd.study.report.rows import read_summary
+from copula_mmd.study.report.rows import (
+    data_axes,
+    free_axes,
+    groups,
+    measured,
+    read_summary,
+    recorded,
+    records,
+    select,
+)
+from copula_mmd.study.report.wording import Wording
 from copula_mmd.study.spec.reports import FindingSpec
 from copula_mmd.study.spec.scenario import Brief
 
@@ -46,23 +57,35 @@ _BESIDE_THE_PAPER = _SOURCES | {
     "challenge": "Not the paper’s claim, but put to the test",
 }
 
+MAX_ESTIMATORS = 12
+MAX_CELLS = 500
+
+_MAIN = ("bias", "rmse", "coverage", "length", "distance", "exceeded", "rejected", "correct")
+
+_MEASURES_HEAD = Section(
+    "Main tables",
+    "Each number is given ± its Monte Carlo standard error, and † means that some fits failed. "
+    "results/summary.parquet holds every measure at full precision.",
+    level=1,
+)
+
 
 class Claim(NamedTuple):
     name: str
     finding: FindingSpec
-    judgements: Sequence[Judgement]
+    rows: Sequence[FindingRow]
     """One for each value of `by`."""
 
     @property
-    def worst(self) -> Judgement:
-        def rank(row: Judgement) -> tuple[int, float]:
+    def worst(self) -> FindingRow:
+        def rank(row: FindingRow) -> tuple[int, float]:
             return VERDICTS.index(row.verdict), self.finding.margin(row.value)
 
-        return min(self.judgements, key=rank)
+        return min(self.rows, key=rank)
 
 
-class Chapter(NamedTuple):
-    """A scenario with its claims judged."""
+class ScenarioClaims(NamedTuple):
+    """A scenario with its claims checked."""
 
     brief: Brief
     claims: Sequence[Claim]
@@ -76,7 +99,42 @@ class Chapter(NamedTuple):
         return [claim for claim in self.claims if claim.finding.source != "paper"]
 
 
-def sections(chapters: Sequence[Chapter]) -> Iterator[Section]:
+def write(*scenarios: str) -> None:
+    """Check the claims of these scenarios, and write the pages and findings.parquet."""
+    chapters, measures = [], [_MEASURES_HEAD]
+    for scenario in scenarios:
+        files = Paths(scenario)
+        brief = Brief.model_validate_json(Path(files.brief).read_bytes())
+        summary = read_summary(Path(files.summary))
+        claims = [
+            Claim(name, finding, list(check(finding, summary, Path(files.estimates))))
+            for name, finding in brief.findings.items()
+        ]
+        chapters.append(ScenarioClaims(brief, claims))
+        measures.append(measures_section(brief, summary))
+
+    findings = list(sections(chapters))
+    pages = {
+        FINDINGS.markdown: as_markdown(findings),
+        FINDINGS.html: as_html(findings),
+        FINDINGS.claims: as_html(findings, has_pictures=False),
+        FINDINGS.measures: as_html(measures),
+    }
+    for path, text in pages.items():
+        with atomic(path) as partial:
+            partial.write_bytes(text.encode())
+    rows = [
+        (brief.scenario, claim.name, *row, claim.finding.source)
+        for brief, claims in chapters
+        for claim in claims
+        for row in claim.rows
+    ]
+    columns = ["scenario", "finding", *FindingRow._fields, "source"]
+    with atomic(FINDINGS.parquet) as partial:
+        pd.DataFrame(rows, columns=columns).to_parquet(partial)
+
+
+def sections(chapters: Sequence[ScenarioClaims]) -> Iterator[Section]:
     """Yield the page. The scenarios that test a claim of the paper come first."""
     theirs = [chapter for chapter in chapters if chapter.of_the_paper]
     others = [chapter for chapter in chapters if not chapter.of_the_paper]
@@ -86,9 +144,8 @@ def sections(chapters: Sequence[Chapter]) -> Iterator[Section]:
         yield Section("The paper’s results", text, [_contents(theirs)])
         yield from (_section(chapter, level=3) for chapter in theirs)
         if others:
-            yield Section(
-                "Beyond the paper", "The paper claims none of these.", [_contents(others)]
-            )
+            text = "The paper claims none of these."
+            yield Section("Beyond the paper", text, [_contents(others)])
             yield from (_section(chapter, level=3) for chapter in others)
     else:
         yield Section("Findings", _OPENING, [_contents(others)] * (len(others) > 1), level=1)
@@ -97,11 +154,11 @@ def sections(chapters: Sequence[Chapter]) -> Iterator[Section]:
         yield Section("How the claims are judged", _HOW)
 
 
-def _contents(chapters: Sequence[Chapter]) -> Contents:
-    return Contents([(chapter.brief.title, _tallies([chapter])) for chapter in chapters])
+def _contents(chapters: Sequence[ScenarioClaims]) -> ContentsBlock:
+    return ContentsBlock([(chapter.brief.title, _tallies([chapter])) for chapter in chapters])
 
 
-def _tallies(chapters: Sequence[Chapter]) -> str:
+def _tallies(chapters: Sequence[ScenarioClaims]) -> str:
     """Count the paper's claims and the others apart, so that neither hides the other's verdicts."""
     theirs = _tally([claim for chapter in chapters for claim in chapter.of_the_paper])
     others = _tally([claim for chapter in chapters for claim in chapter.beside_the_paper])
@@ -119,7 +176,7 @@ def _tally(claims: Sequence[Claim]) -> str:
     return ", ".join(told)
 
 
-def _section(chapter: Chapter, level: int) -> Section:
+def _section(chapter: ScenarioClaims, level: int) -> Section:
     brief, is_the_papers = chapter.brief, bool(chapter.of_the_paper)
     sources = _BESIDE_THE_PAPER if is_the_papers else _SOURCES
     claims = [*chapter.of_the_paper, *chapter.beside_the_paper]
@@ -129,13 +186,13 @@ def _section(chapter: Chapter, level: int) -> Section:
         if figure:
             path, caption = figure_path(brief.scenario, figure, "png"), brief.captions[figure]
             caption = "" if caption == brief.aim else caption  # The aim stands just above.
-            blocks.append(Picture(path, caption, is_folded=is_the_papers and not own))
-        blocks += (_ruling(claim, sources[claim.finding.source]) for claim in own)
+            blocks.append(FigureBlock(path, caption, is_folded=is_the_papers and not own))
+        blocks += (_claim_block(claim, sources[claim.finding.source]) for claim in own)
     return Section(brief.title, brief.aim, blocks, level)
 
 
-def _ruling(claim: Claim, source: str) -> Ruling:
-    worst, rows = claim.worst, claim.judgements
+def _claim_block(claim: Claim, source: str) -> ClaimBlock:
+    worst, rows = claim.worst, claim.rows
     verdict, counts = worst.verdict, Counter(row.verdict for row in rows)
     if "holds" not in verdict and counts[verdict] < len(rows):
         verdict += f" in {counts[verdict]} of {len(rows)}"
@@ -149,18 +206,20 @@ def _ruling(claim: Claim, source: str) -> Ruling:
         evidence = f"For {worst.setting}: {evidence}"
     is_mixed = len({x.quantity for x in rows if math.isfinite(x.value)}) > 1
     lines = [_line(row, with_quantity=is_mixed and math.isfinite(row.value)) for row in rows]
-    each = Listing(["For", "Number", "Verdict", "Note"], lines, f"The {len(rows)} verdicts in full")
+    each = TableBlock(
+        ["For", "Number", "Verdict", "Note"], lines, f"The {len(rows)} verdicts in full"
+    )
     numbers = each if len(rows) > 1 else None
-    return Ruling(source, claim.finding.claim, verdict, evidence.strip(), numbers)
+    return ClaimBlock(source, claim.finding.claim, verdict, evidence.strip(), numbers)
 
 
-def _line(row: Judgement, with_quantity: bool) -> list[str]:
+def _line(row: FindingRow, with_quantity: bool) -> list[str]:
     note = f"{row.quantity}. {row.note}" if with_quantity else row.note
     return [row.setting or "all", with_error(row.value, row.mcse), row.verdict, note]
 
 
 def with_error(value: float, mcse: float) -> str:
-    """A number rounded to the second digit of its error.
+    """Return a number and its error, both rounded to the second digit of the error.
 
     >>> with_error(-0.51234, 0.0123), with_error(1751.3, 120), with_error(0.25, 0)
     ('−0.512 ± 0.012', '1,750 ± 120', '0.25 ± 0')
@@ -174,37 +233,32 @@ def with_error(value: float, mcse: float) -> str:
     return " ± ".join(both).replace("-", "−")
 
 
-def write(*scenarios: str) -> None:
-    from copula_mmd.study.report.findings.measures import MEASURES_HEAD, measures_section
+def measures_section(brief: Brief, summary: pd.DataFrame) -> Section:
+    """Return a table of each main measure of a scenario, unless it is too large to read."""
+    rows, words = select(summary, {}, []), Wording(summary)
+    estimators, cells = rows["label"].nunique(), rows["cell"].nunique()
+    failed = failed_fits(summary, words) or "No fit failed."
+    text = f"{brief.aim}\n\n{rows['replicates'].max():,} replicates. {failed}"
+    if estimators > MAX_ESTIMATORS or cells > MAX_CELLS:
+        size = f"{cells:,} cells by {estimators:,} estimators"
+        return Section(brief.title, f"{text} At {size}, its figures say more than a table.")
+    return Section(brief.title, text, list(_measures(summary, rows, words)))
 
-    chapters, measures = [], [MEASURES_HEAD]
-    for scenario in scenarios:
-        files = Paths(scenario)
-        brief = Brief.model_validate_json(Path(files.brief).read_bytes())
-        summary = read_summary(Path(files.summary))
-        claims = [
-            Claim(name, finding, list(judge(finding, summary, Path(files.estimates))))
-            for name, finding in brief.findings.items()
-        ]
-        chapters.append(Chapter(brief, claims))
-        measures.append(measures_section(brief, summary))
 
-    findings = list(sections(chapters))
-    pages = {
-        FINDINGS.markdown: as_markdown(findings),
-        FINDINGS.html: as_html(findings),
-        FINDINGS.claims: as_html(findings, has_pictures=False),
-        FINDINGS.measures: as_html(measures),
-    }
-    for path, text in pages.items():
-        with atomic(path) as partial:
-            partial.write_bytes(text.encode())
-    records = [
-        (brief.scenario, claim.name, *astuple(row), claim.finding.source)
-        for brief, claims in chapters
-        for claim in claims
-        for row in claim.judgements
-    ]
-    columns = ["scenario", "finding", *(field.name for field in fields(Judgement)), "source"]
-    with atomic(FINDINGS.parquet) as partial:
-        pd.DataFrame(records, columns=columns).to_parquet(partial)
+def _measures(summary: pd.DataFrame, rows: pd.DataFrame, words: Wording) -> Iterator[TableBlock]:
+    of_data = data_axes(rows)
+    axes = [axis for axis in free_axes(rows, ["label"]) if axis in of_data]
+    for measure in (*_MAIN, *(x for x in measures_among(list(rows)) if x not in STATISTICS)):
+        if rows[measure].isna().all():
+            continue
+        known = measured(recorded(rows, [measure]), measure)
+        labels = known["label"].unique().tolist()
+        lines = []
+        for key, cell in groups(known[[*axes, "label", "value", "mcse", "failed"]], axes):
+            entries = {
+                x["label"]: with_error(x["value"], x["mcse"]) + ("†" if x["failed"] else "")
+                for x in records(cell)
+            }
+            lines.append([words.describe(key), *(entries.get(label, "–") for label in labels)])
+        absent = absent_estimators(summary, {}, rows, [measure], words)
+        yield TableBlock(["Cell", *labels], lines, words.measure_title([measure], rows), absent)

@@ -1,4 +1,4 @@
-"""A page of results, as Markdown and HTML. A user's words stay text, and mathematics is Unicode."""
+"""Renders sections as Markdown and HTML. A user's words stay text, and mathematics is Unicode."""
 
 import base64
 import html
@@ -15,7 +15,7 @@ from PIL import Image
 
 from copula_mmd.display.report import markdown_text
 from copula_mmd.study.files.paths import TABLES_FOLDER
-from copula_mmd.study.report.maths import readable
+from copula_mmd.study.report.markup import plain_markdown, readable
 
 _MOST_PIXELS = (1600, 16_000)
 """Twice the page's width, and about the most that WebP can hold."""
@@ -101,12 +101,12 @@ td + td { white-space: nowrap; }
 """
 
 
-class Contents(NamedTuple):
+class ContentsBlock(NamedTuple):
     entries: Sequence[tuple[str, str]]
     """The titles of sections, each with a remark."""
 
 
-class Listing(NamedTuple):
+class TableBlock(NamedTuple):
     """A table, which the HTML folds under its title."""
 
     header: Sequence[str]
@@ -115,7 +115,7 @@ class Listing(NamedTuple):
     note: str = ""
 
 
-class Picture(NamedTuple):
+class FigureBlock(NamedTuple):
     path: str
     caption: str
     is_folded: bool = False
@@ -136,17 +136,17 @@ class Picture(NamedTuple):
         return {"width": width, "src": source}
 
 
-class Ruling(NamedTuple):
+class ClaimBlock(NamedTuple):
     """A claim with its verdict."""
 
     source: str
     claim: str
     verdict: str
     evidence: str
-    numbers: Listing | None
+    numbers: TableBlock | None
 
 
-Block = Contents | Listing | Picture | Ruling
+Block = ContentsBlock | TableBlock | FigureBlock | ClaimBlock
 
 
 class Section(NamedTuple):
@@ -177,32 +177,28 @@ def _shown(value: object) -> object:
 def as_markdown(sections: Sequence[Section]) -> str:
     parts = []
     for section in sections:
-        parts.append(f"{'#' * section.level} {_markdown(section.title)}")
-        parts += map(_markdown, section.paragraphs)
+        parts.append(f"{'#' * section.level} {plain_markdown(section.title)}")
+        parts += map(plain_markdown, section.paragraphs)
         parts += (part for block in section.blocks for part in _markdown_parts(block))
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
 def _markdown_parts(block: Block) -> Iterator[str]:
     match block:
-        case Contents(entries):
-            links = ((f"[{_markdown(x)}](#{_anchor(x)})", remark) for x, remark in entries)
+        case ContentsBlock(entries):
+            links = ((f"[{plain_markdown(x)}](#{_anchor(x)})", remark) for x, remark in entries)
             yield "\n".join(f"1. {': '.join(filter(None, line))}" for line in links)
-        case Picture(path, caption, is_folded):
+        case FigureBlock(path, caption, is_folded):
             url = quote(Path(os.path.relpath(path, TABLES_FOLDER)).as_posix())
             link = f"[{markdown_text(block.name)}]({url})"
-            yield f"{link}: {_markdown(caption)}" if is_folded else f"!{link}"
-            yield "" if is_folded else _markdown(caption)
-        case Ruling(source, claim, verdict, evidence, numbers):
-            yield f"**{verdict.capitalize()}.** {source and f'{source}: '}{_markdown(claim)}"
-            yield f"> {_markdown(evidence)}"
+            yield f"{link}: {plain_markdown(caption)}" if is_folded else f"!{link}"
+            yield "" if is_folded else plain_markdown(caption)
+        case ClaimBlock(source, claim, verdict, evidence, numbers):
+            yield f"**{verdict.capitalize()}.** {source and f'{source}: '}{plain_markdown(claim)}"
+            yield f"> {plain_markdown(evidence)}"
             yield from _markdown_parts(numbers) if numbers else ()
-        case Listing(header, rows, title, note):
+        case TableBlock(header, rows, title, note):
             lines = [header, ["---"] * len(header), *rows]
             yield f"<details><summary>{html.escape(readable(title))}</summary>"
-            yield "\n".join(f"| {' | '.join(map(_markdown, line))} |" for line in lines)
-            yield from (_markdown(note), "</details>")
-
-
-def _markdown(text: str) -> str:
-    return markdown_text(readable(text))
+            yield "\n".join(f"| {' | '.join(map(plain_markdown, line))} |" for line in lines)
+            yield from (plain_markdown(note), "</details>")

@@ -1,1 +1,1 @@
-"""Tables, as scenarios declare them, in LaTeX, CSV and Markdown."""
+"""Declared tables: `grid` arranges the entries, and `formats` writes them."""

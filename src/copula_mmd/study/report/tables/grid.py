@@ -1,4 +1,4 @@
-"""From a declared table and a scenario's results to its rows, columns and entries."""
+"""Arranges a scenario's results into the rows, columns and entries of a declared table."""
 
 import math
 from collections.abc import Iterator
@@ -12,6 +12,7 @@ import pandas as pd
 from copula_mmd.study.design.procedure import ORACLE
 from copula_mmd.study.report.comparison import (
     BEST,
+    MIN_REPLICATES,
     OF_ANY_REPLICATES,
     ROUGH_IN_WORDS,
     TIED,
@@ -19,15 +20,12 @@ from copula_mmd.study.report.comparison import (
     UNDECIDED_IN_WORDS,
     aim_in_words,
     aim_of,
-    in_shared_cells,
+    outcomes,
     reduced,
     tie_in_words,
-    verdicts,
-    with_terms,
 )
-from copula_mmd.study.report.conventions import MIN_REPLICATES
+from copula_mmd.study.report.footnotes import footnote
 from copula_mmd.study.report.rows import (
-    TERMS,
     Key,
     data_axes,
     free_axes,
@@ -37,46 +35,47 @@ from copula_mmd.study.report.rows import (
     recorded,
     records,
     select,
+    stacked,
+    with_terms,
     without_scale,
 )
-from copula_mmd.study.report.setting import absent_estimators, failed_fits, setting, unshared_cells
 from copula_mmd.study.report.wording import Wording
 from copula_mmd.study.results.terms import noise
 from copula_mmd.study.spec.reports import MEASURE, TableSpec
 
 NOTHING = "–"
 _MOST_PLACES = 12
-_ENTRY = ("value", "mcse", "_places", "_verdict", "failed")
+_ENTRY = ("value", "mcse", "_places", "_outcome", "failed")
 
 
-class Entry(NamedTuple):
+class TableEntry(NamedTuple):
     value: float = math.nan
     mcse: float = math.nan
     places: int = 0
-    verdict: str = ""
+    outcome: str = ""
     failed: int = 0
 
     @property
     def mark(self) -> str:
-        return self.verdict if self.verdict in (BEST, TIED) else ""
+        return self.outcome if self.outcome in (BEST, TIED) else ""
 
     def rounded(self, number: float) -> str:
         return f"{number:z.{self.places}f}".replace("-", "−") if math.isfinite(number) else NOTHING
 
 
 @dataclass(frozen=True)
-class Grid:
+class TableGrid:
     table: TableSpec
     words: Wording
     rows: list[Key]
     columns: list[Key]
-    entries: list[list[Entry]]
+    entries: list[list[TableEntry]]
     remarks: list[str]
-    """The setting, and what is left out of the entries."""
+    """What the entries are, their setting, and what is left out of them."""
     has_oracle: bool = False
 
     def stub_titles(self) -> list[str]:
-        """A symbol where the axis has one."""
+        """Return the headings over the rows' keys: a symbol where the axis has one."""
         symbols = {axis: self.words.symbol(axis) for axis in self.rows[0]}
         return [x if len(x) <= 2 else self.words.title(axis) for axis, x in symbols.items()]
 
@@ -84,21 +83,18 @@ class Grid:
         return [self.words.word(axis, value) or NOTHING for axis, value in row.items()]
 
     def heading(self, column: Key) -> list[str]:
-        """A phrase for each axis, which is empty where it does not apply."""
+        """Return a phrase for each axis of a column, which is empty where it does not apply."""
         phrases = [self.words.phrase(axis, value) for axis, value in column.items()]
         return phrases if any(phrases) else [*phrases[:-1], NOTHING]
 
-    def notes(self, tied_look: str) -> list[str]:
-        if self.table.footnote is not True:
-            return [self.table.footnote] if self.table.footnote else []
-        return list(self._notes(tied_look))
-
-    def _notes(self, tied_look: str) -> Iterator[str]:
+    def notes(self, tied_look: str) -> Iterator[str]:
+        """Yield the footnote's sentences. `tied_look` is how this format marks a tie."""
         table, entries = self.table, [entry for row in self.entries for entry in row]
-        names = (self.words.measure_title([x], table.reduce) for x in table.value)
-        yield f"{' and '.join(names)}, with Monte Carlo standard errors in brackets."
+        if table.footnote is not True:
+            yield from filter(None, [table.footnote])
+            return
         yield from filter(None, self.remarks)
-        found = {entry.verdict for entry in entries}
+        found = {entry.outcome for entry in entries}
         aims = {self.words.title(x): aim_of(x, table.best) for x in table.value}
         if BEST in found:
             told = "; ".join(f"{x} {aim_in_words(aim)}" for x, aim in aims.items() if aim != "none")
@@ -115,14 +111,16 @@ class Grid:
             yield f"None is marked where {UNDECIDED_IN_WORDS}."
 
 
-def arrange(table: TableSpec, summary: pd.DataFrame, estimates: Path) -> Grid:
+def arrange(table: TableSpec, summary: pd.DataFrame, estimates: Path) -> TableGrid:
     summary = without_scale(summary) if "scale" in table.reduce else summary
     selected = select(summary, table.where, [*table.axes, *table.reduce])
-    words = Wording(table.labels, summary, selected)
+    words = Wording(summary, table.labels)
     rows = recorded(selected, table.value).reset_index(drop=True)
+    names = (words.measure_title([x], selected, table.reduce) for x in table.value)
+    remarks = [f"{' and '.join(names)}, with Monte Carlo standard errors in brackets."]
     if rows.empty:
-        nothing = "No result meets this table's conditions."
-        return Grid(table, words, [{}], [{MEASURE: table.value[0]}], [[Entry()]], [nothing])
+        remarks.append("No result meets this table's conditions.")
+        return TableGrid(table, words, [{}], [{MEASURE: table.value[0]}], [[TableEntry()]], remarks)
     of_data = ["estimand", *data_axes(rows)]
     down, across = _sides(table, rows, of_data)
     axes = [axis for axis in (*down, *across) if axis != MEASURE]
@@ -133,38 +131,34 @@ def arrange(table: TableSpec, summary: pd.DataFrame, estimates: Path) -> Grid:
     ]
     every = pd.concat(parts, ignore_index=True)
     found = {
-        tuple(row[axis] for axis in (*down, *across)): Entry(*(row[x] for x in _ENTRY))
+        tuple(row[axis] for axis in (*down, *across)): TableEntry(*(row[x] for x in _ENTRY))
         for row in records(every)
     }
     stubs, headings = in_order(every, down), in_order(every, across)
     entries = [
-        [found.get((*row.values(), *column.values()), Entry()) for column in headings]
+        [found.get((*row.values(), *column.values()), TableEntry()) for column in headings]
         for row in stubs
     ]
-    used = rows[in_shared_cells(rows, table.reduce, axes)]
-    is_rough = every["_verdict"].any() and rows["replicates"].min() < MIN_REPLICATES
-    failed = failed_fits(used, words)
-    remarks = [
-        setting(table, used if len(used) else rows, axes, words),
-        ROUGH_IN_WORDS if is_rough else "",
-        unshared_cells(rows, table.reduce, axes, words),
-        absent_estimators(summary, table.where, selected, table.value, words),
-        failed and f"† {failed}",
-    ]
-    has_oracle = ORACLE in set(rows["method"])
-    return Grid(table, words, stubs, headings, entries, remarks, has_oracle)
+    setting, unshared, absent, failed = footnote(table, summary, selected, table.value, axes, words)
+    is_rough = every["_outcome"].any() and rows["replicates"].min() < MIN_REPLICATES
+    rough = ROUGH_IN_WORDS if is_rough else ""
+    remarks += [setting, rough, unshared, absent, failed and f"† {failed}"]
+    return TableGrid(table, words, stubs, headings, entries, remarks, ORACLE in set(rows["method"]))
 
 
 def _sides(table: TableSpec, rows: pd.DataFrame, of_data: list[str]) -> tuple[list[str], list[str]]:
-    """The axes down and across. One with no role goes outside the rows if it is the data's, and
-    otherwise beside the estimator."""
+    """Return the axes that run down and those that run across.
+
+    An axis with no role goes outside the rows if it is the data's, and else beside the estimator.
+    """
     down, across = [*table.rows], [*table.columns]
     taken = [*table.axes, *table.reduce]
     names = [x for x in ("family", "contamination", "estimator") if x not in table.reduce]
     free = naming_axes(rows, names, table.axes)
     # Two estimators must not meet in one entry, though each has cells of its own to reduce.
     apart = {*taken, *of_data} - {axis for axis in table.reduce if axis in of_data}
-    if "estimator" not in (*taken, *free) and _needs_the_estimator(rows, list(apart)):
+    would_meet = (rows.groupby(list(apart), sort=False)["estimator"].nunique() > 1).any()
+    if would_meet and "estimator" not in (*taken, *free):
         free.append("estimator")
     free += free_axes(rows, [*taken, *free])
 
@@ -181,25 +175,21 @@ def _sides(table: TableSpec, rows: pd.DataFrame, of_data: list[str]) -> tuple[li
     return down, across
 
 
-def _needs_the_estimator(rows: pd.DataFrame, taken: list[str]) -> bool:
-    return bool((rows.groupby(taken, sort=False)["estimator"].nunique() > 1).any())
-
-
 def _entries(
     table: TableSpec, rows: pd.DataFrame, measure: str, axes: list[str], cell: list[str], path: Path
 ) -> pd.DataFrame:
-    """The entries of one measure. `cell` is those of the `axes` in which rivals agree."""
+    """Return the entries of one measure. Rivals agree in the axes `cell`."""
     rows = with_terms(measured(rows, measure), path)
-    rows = rows.assign(noise=list(noise(np.stack(rows[TERMS].tolist()))))
+    rows = rows.assign(noise=list(noise(stacked(rows))))
     kept = reduced(rows, table.reduce, axes)
     return kept[[*axes, "measure", "value", "mcse", "failed"]].assign(
         _places=_places(kept) if table.digits is None else table.digits,
-        _verdict=verdicts(kept, cell, aim_of(measure, table.best)),
+        _outcome=outcomes(kept, cell, aim_of(measure, table.best)),
     )
 
 
 def _places(entries: pd.DataFrame) -> int:
-    """The same for all: two digits of the typical error, and one of nearly any other."""
+    """Return the decimal places that show two digits of the typical error, and one of most."""
     errors = entries["mcse"][entries["mcse"] > 1e-9 * entries["value"].abs()].to_numpy(float)
     if not len(errors):
         return 3

@@ -1,24 +1,24 @@
-// Fills the chart's card: the key, a page of panels, and their values as a table.
+// Fills the chart's card: its heading, its key and a page of panels.
 
-import { button, byId, element, sentences, table } from "dom.js";
-import { keyOf, varies } from "groups.js";
-import { Looks } from "looks.js";
-import { notesOn, omissions, unsharedCells } from "notes.js";
-import { colourBarPlot, IS_TOUCHED, panelPlot } from "plots.js";
-import { scalesOf } from "scales.js";
-import { count, describe, measureTitle, number, withError } from "words.js";
+import { button, byId, element, vector } from "dom.js";
+import { DASHES } from "layout.js";
+import { colourBarPlot, IS_TOUCHED, panelPlot, scalesOf } from "plots.js";
+import { byCodes, groupBy, keyOf, varies } from "scenario.js";
+import { offerValues } from "values.js";
+import { count, describe, joined, measureTitle, withError } from "words.js";
+import { notesOn, omissions, unsharedCells } from "words.js";
 
 const PANELS_A_PAGE = 12;
 const MAX_SERIES = 60;
-const MAX_TABLE_ROWS = 2000;
 const LEAST_PANEL_WIDTH = 230;
+const PLAIN = ["#444444", "circle", "●"];
 
-/** All but the plots is in place when this returns its promise. `go` changes the link. */
+/** Draws the chart. All but the plots is in place before the first await. `go` changes the link. */
 export async function drawChart(scenario, state, layout, { go, isOutdated }) {
   // Measured before the card is emptied, or the page would scroll as it shrinks.
   const width = byId("panels").clientWidth;
   for (const plot of document.querySelectorAll(".js-plotly-plot")) Plotly.purge(plot);
-  for (const id of ["pages", "key", "panels", "notes"]) byId(id).replaceChildren();
+  for (const id of ["pages", "key", "panels"]) byId(id).replaceChildren();
   byId("heading").textContent = headingOf(layout);
   byId("unshared").textContent = unsharedCells(scenario, layout);
   const refusal = refusalOf(layout);
@@ -26,22 +26,17 @@ export async function drawChart(scenario, state, layout, { go, isOutdated }) {
   if (refusal) {
     setGrid([], layout, width);
     byId("panels").append(element("p", { role: "status" }, refusal));
-    byId("notes").append(sentences(omissions(scenario, state.view, layout)));
+    byId("notes").textContent = omissions(scenario, state.view, layout);
     return;
   }
 
   const { view } = state;
   const scales = scalesOf(layout, view);
   const looks = new Looks(layout);
-  const chart = {
-    view,
-    layout,
-    scales,
-    looks,
-    hover: (mark) => hoverLines(scenario, layout, mark),
-  };
+  const hover = (mark) => hoverLines(scenario, layout, mark);
+  const chart = { view, layout, scales, looks, hover };
   const panels = pageOfPanels(layout.panels, state.page, go);
-  byId("notes").append(sentences(notesOn(scenario, chart)));
+  byId("notes").textContent = notesOn(scenario, chart);
   offerValues(layout, panels);
 
   setGrid(panels, layout, width);
@@ -89,15 +84,15 @@ function pageOfPanels(panels, asked, go) {
   const shown = panels.slice(start, start + PANELS_A_PAGE);
   if (pages > 1) {
     byId("pages").append(
-      button("previous", "Previous", () => go({ page: page - 1 }), page === 1),
-      button("next", "Next", () => go({ page: page + 1 }), page === pages),
+      button("previous", "Previous", () => go({ page: page - 1 }), { disabled: page === 1 }),
+      button("next", "Next", () => go({ page: page + 1 }), { disabled: page === pages }),
       `${start + 1} to ${start + shown.length} of ${count(panels.length, "panel")}`,
     );
   }
   return shown;
 }
 
-/** Where it fits, a column for each level of the last facet. */
+/** Sets the panels' size. Where there is room, each level of the last facet gets a column. */
 function setGrid(panels, { x }, width) {
   const grid = byId("panels");
   const most = Math.max(Math.floor(width / LEAST_PANEL_WIDTH), 1);
@@ -111,72 +106,81 @@ function setGrid(panels, { x }, width) {
 }
 
 function addBox(panel) {
-  const title = panel.levels
-    .map((level) => level?.phrase)
-    .filter(Boolean)
-    .join(", ");
+  const title = joined(panel.levels.map((level) => level?.phrase));
   const box = element("div", { className: "plot", role: "img", ariaLabel: `Chart. ${title}` });
   byId("panels").append(element("figure", {}, element("figcaption", {}, title), box));
   return box;
 }
 
-/** Everything that sets a mark apart from another, in a few short lines. */
+/** Returns everything that sets a mark apart from another, in a few short lines. */
 function hoverLines(scenario, layout, mark) {
   const { x, y, colour, dashes, facets, followers, reductions } = layout;
-  const collapsed = reductions.map(([axis]) => axis);
-  const told = [x, y, colour, ...dashes, ...facets, ...collapsed, ...followers].filter(
-    (axis) => axis && describes(axis, mark),
-  );
   const estimator = scenario.axis("estimator");
-  const options = told.filter(
-    (axis) => axis.of !== "cell" && axis !== estimator && axis.name !== "method",
-  );
+  const collapsed = reductions.map(([axis]) => axis);
+  const axes = [x, y, colour, ...dashes, ...facets, ...collapsed, ...followers];
+  // A mean has no level of an axis in which its rows differ.
+  const isTold = (axis) => axis && !varies(axis, mark.rows) && axis.at(mark.row).phrase;
+  const isOption = (axis) => axis.of !== "cell" && axis !== estimator && axis.name !== "method";
+  const ofCell = axes.filter((axis) => axis?.of === "cell");
+  const lines = [`${layout.measure.title} ${withError(mark)}`];
+  for (const group of [[estimator], axes.filter(isTold).filter(isOption), ofCell]) {
+    const told = group.filter(isTold);
+    while (told.length) lines.push(describe(told.splice(0, 3), mark.row));
+  }
   const failed = scenario.total("failed", mark.sources);
   const replicates = count(scenario.numbers.get("replicates")[mark.row], "replicate");
-  return [
-    `${layout.measure.title} ${withError(mark)}`,
-    describes(estimator, mark) ? estimator.at(mark.row).phrase : "",
-    ...inThrees(options, mark.row),
-    ...inThrees(
-      told.filter((axis) => axis.of === "cell"),
-      mark.row,
-    ),
-    failed ? `${replicates}; ${count(failed, "fit")} failed` : replicates,
-  ].filter(Boolean);
+  return [...lines, failed ? `${replicates}; ${count(failed, "fit")} failed` : replicates];
 }
 
-/** A mean has no level of an axis in which its rows differ. */
-function describes(axis, mark) {
-  return !varies(axis, mark.rows);
+/** The colour, marker and dashes of each series, and the key that explains them. */
+class Looks {
+  constructor(layout) {
+    this.layout = layout;
+    const rows = layout.marks.map((mark) => mark.row);
+    const isDashed = (row) => layout.dashes.some((axis) => axis.appliesTo(row));
+    const colours = layout.series.filter((axis) => !layout.dashes.includes(axis));
+    this.coloured = distinct(colours, rows);
+    // A line to which the dashes do not apply is solid, unless its colour has dashed lines too.
+    const dashedColours = new Set(rows.filter(isDashed).map((row) => keyOf(colours, row)));
+    const inDashedColours = rows.filter((row) => dashedColours.has(keyOf(colours, row)));
+    this.dashed = distinct(layout.dashes, inDashedColours);
+  }
+
+  of(row) {
+    const { dashes, estimator, hasBaselines, colour: coloured } = this.layout;
+    const axis = hasBaselines && !coloured.appliesTo(row) ? estimator : coloured;
+    const name = axis && (axis.at(row).phrase || `${axis.symbol} does not apply`);
+    const [colour, symbol, letter] = axis?.looks[axis.codes[row]] ?? PLAIN;
+    const place = this.dashed.findIndex((other) => keyOf(dashes, other) === keyOf(dashes, row));
+    return { name, colour, symbol, letter, dash: DASHES[Math.max(place, 0)] };
+  }
+
+  key() {
+    const colours = this.coloured.map((row) => ({ ...this.of(row), dash: [] }));
+    const dashes = this.dashed.map((row) => ({
+      name: describe(this.layout.dashes, row) || "does not apply",
+      colour: PLAIN[0],
+      dash: this.of(row).dash,
+    }));
+    const entries = [...colours, ...dashes].filter((entry) => entry.name);
+    return element("ul", {}, ...entries.map((x) => element("li", {}, swatch(x), x.name)));
+  }
 }
 
-function inThrees(axes, row) {
-  const said = axes.filter((axis) => axis.at(row).phrase);
-  return Array.from({ length: Math.ceil(said.length / 3) }, (_, i) =>
-    describe(said.slice(3 * i, 3 * i + 3), row),
+/** Returns one row for each combination of levels, in order. */
+function distinct(axes, rows) {
+  const codes = (row) => axes.map((axis) => axis.codes[row]);
+  const firsts = groupBy(rows, (row) => keyOf(axes, row)).map(([row]) => row);
+  return firsts.sort((a, b) => byCodes(codes(a), codes(b)));
+}
+
+function swatch({ colour, dash, letter = "" }) {
+  const stroke = { stroke: colour, "stroke-width": 2, "stroke-dasharray": dash.join(" ") };
+  const centred = { x: 15, y: 11, "text-anchor": "middle", "font-size": 12 };
+  return vector(
+    "svg",
+    { class: "swatch", "aria-hidden": true },
+    vector("line", { x2: 30, y1: 7, y2: 7, ...stroke }),
+    vector("text", { fill: colour, ...centred }, letter),
   );
-}
-
-/** What hovering shows, for a keyboard or a screen reader. */
-function offerValues(layout, panels) {
-  const fill = () => {
-    const marks = byId("values").open ? [...new Set(panels.flatMap((panel) => panel.marks()))] : [];
-    const named = layout.followers.filter((axis) => axis.name === "estimator");
-    const roles = [...layout.facets, ...named, layout.colour, ...layout.dashes, layout.y, layout.x];
-    const axes = [...new Set(roles.filter(Boolean))];
-    const word = (axis, mark) => (describes(axis, mark) ? axis.at(mark.row).word : "several");
-    const cells = (mark) => [
-      ...axes.map((axis) => word(axis, mark)),
-      number(mark.value),
-      number(mark.error, 2),
-    ];
-    const headers = [...axes.map((axis) => axis.title), measureTitle(layout), "Monte Carlo error"];
-    const rest = marks.length - MAX_TABLE_ROWS;
-    byId("value-table").replaceChildren(
-      table(headers, marks.slice(0, MAX_TABLE_ROWS).map(cells)),
-      rest > 0 ? `The download has the other ${count(rest, "value")}.` : "",
-    );
-  };
-  byId("values").ontoggle = fill;
-  fill();
 }

@@ -2,7 +2,7 @@
 
 export const byId = (id) => document.getElementById(id);
 
-/** The constants of the rule for comparing estimators, from page.py. */
+/** The constants that the page shares with tables and figures, from page.py. */
 export const RULE = JSON.parse(byId("rule").textContent);
 
 export function element(tag, properties = {}, ...children) {
@@ -28,16 +28,12 @@ export function menu(id, title, options, chosen, choose) {
 
 export function checkbox(id, words, checked, change, className = "inline") {
   const onchange = (event) => change(event.target.checked);
-  return element(
-    "label",
-    { className },
-    element("input", { type: "checkbox", id, checked, onchange }),
-    words,
-  );
+  const input = element("input", { type: "checkbox", id, checked, onchange });
+  return element("label", { className }, input, words);
 }
 
-export function button(id, words, onclick, disabled = false) {
-  return element("button", { type: "button", id, onclick, disabled }, words);
+export function button(id, words, onclick, properties = {}) {
+  return element("button", { type: "button", id, onclick, ...properties }, words);
 }
 
 export function table(headers, rows) {
@@ -46,8 +42,4 @@ export function table(headers, rows) {
   for (const cells of rows)
     body.append(element("tr", {}, ...cells.map((cell) => element("td", {}, cell))));
   return element("table", {}, element("thead", {}, head), body);
-}
-
-export function sentences(texts) {
-  return element("p", {}, texts.filter(Boolean).join(" "));
 }

@@ -1,13 +1,13 @@
 // Decides which rows share a panel, a colour and a dash pattern. An axis that varies and has no
 // role gets one, so no two rows are ever drawn in one place, or averaged, unless the view says so.
 
-import { byCodes, groupBy, keyOf, Partition, varies } from "groups.js";
-import { DASHES } from "looks.js";
-import { inSharedCells, marksOf, reduced } from "marks.js";
-import { ABSENT } from "scenario.js";
+import { ABSENT, byCodes, groupBy, keyOf, Partition, varies } from "scenario.js";
 
 /** In a panel's key: the row belongs in the panels of every level, as CML does for a scale. */
 const EVERY = -1;
+
+/** Lengths of ink and gap, in pixels. */
+export const DASHES = [[], [7, 3], [2, 3], [9, 3, 2, 3], [14, 4], [4, 6]];
 
 export function arrange(scenario, view) {
   const isUnscaled = view.reduce.has("scale");
@@ -21,9 +21,7 @@ export function arrange(scenario, view) {
 
   const reductions = [...view.reduce].map(([name, how]) => [axis(name), how]);
   const collapsed = reductions.map(([own]) => own);
-  const asked = [view.x, view.y, view.colour, view.dashes, ...view.panels]
-    .filter(Boolean)
-    .map(axis);
+  const asked = [view.x, view.y, view.colour, view.dashes, ...view.panels].filter(Boolean).map(axis);
   let colour = axis(view.colour);
   if (!y && !colour && ![...asked, ...collapsed].includes(estimator) && varies(estimator, placed)) {
     colour = estimator;
@@ -73,15 +71,13 @@ function baselineAxis(colour, estimator) {
 }
 
 /**
- * The axes without a role that need one. A name needs one even where a swept number would tell its
- * rows apart: two families with different τ's must not be joined in one line, or one maximum.
+ * Returns the axes that need a role and have none. A name needs one even where a swept number tells
+ * its rows apart: two families with different τ's must not be joined in one line, or one maximum.
  */
 function hiddenAxes(scenario, rows, taken, swept) {
   const all = new Partition(rows, taken);
-  const unswept = new Partition(
-    rows,
-    taken.filter((axis) => !(axis.isNumeric && swept.includes(axis))),
-  );
+  const fixed = taken.filter((axis) => !(axis.isNumeric && swept.includes(axis)));
+  const unswept = new Partition(rows, fixed);
   const free = [];
   for (const axis of scenario.axes) {
     // Clean data are where a line against ε starts.
@@ -119,10 +115,8 @@ function panelsOf(marks, facets, series) {
   const wild = [...places.values()].map(({ codes }) => codes.map((code) => code === EVERY));
   const patterns = groupBy(wild, (pattern) => pattern.join()).map(([pattern]) => pattern);
   const guestsOf = (place) => {
-    const keys = patterns.map((pattern) =>
-      place.codes.map((code, i) => (pattern[i] ? EVERY : code)),
-    );
-    const found = new Set(keys.map((codes) => places.get(codes.join())));
+    const key = (pattern) => place.codes.map((code, i) => (pattern[i] ? EVERY : code)).join();
+    const found = new Set(patterns.map((pattern) => places.get(key(pattern))));
     return [...found].filter((other) => other && other !== place);
   };
   const guests = new Set([...places.values()].flatMap(guestsOf));
@@ -133,4 +127,50 @@ function panelsOf(marks, facets, series) {
       levels: place.codes.map((code, i) => facets[i].levels[code]),
       marks: () => [place, ...guestsOf(place)].flatMap(({ own }) => own),
     }));
+}
+
+// A mark is what one point or tile shows: { row, rows, sources, value, error }. It is the mean of
+// its `rows`, and is placed by the first, its `row`. `sources` also has those that it was chosen
+// among. Collapsing follows the rule of the tables, and the browser's tests compare the two.
+
+function marksOf(scenario, measure, rows) {
+  return rows.map((row) => ({ row, rows: [row], sources: [row], ...scenario.estimate(measure, row) }));
+}
+
+/** Returns the rows in the cells that all the estimators of their setting have. */
+function inSharedCells(rows, kept, cell) {
+  const ofSetting = kept.filter((axis) => axis.of !== "estimator");
+  const estimators = (some) => new Set(some.map((row) => keyOf(kept, row))).size;
+  const shared = groupBy(rows, (row) => keyOf(ofSetting, row)).flatMap((setting) => {
+    const all = estimators(setting);
+    return groupBy(setting, (row) => cell.codes[row]).filter((own) => estimators(own) === all);
+  });
+  return shared.flat().sort((a, b) => a - b);
+}
+
+/** Collapses each [axis, how] in turn, within the groups that the axes `kept` make. */
+function reduced(marks, reductions, kept) {
+  reductions.forEach(([axis, how], step) => {
+    const remaining = [...kept, ...reductions.slice(step + 1).map(([later]) => later)];
+    marks = groupBy(marks, (mark) => keyOf(remaining, mark.row)).map((group) => ({
+      ...(how === "mean" ? mean(group, axis) : extreme(group, how === "max" ? 1 : -1)),
+      sources: group.flatMap((mark) => mark.sources),
+    }));
+  });
+  return marks;
+}
+
+/** A missing value wins: to skip the cell where every fit failed would flatter the estimator. */
+function extreme(group, sign) {
+  const score = (mark) => (Number.isNaN(mark.value) ? Infinity : sign * mark.value);
+  return group.reduce((best, mark) => (score(mark) > score(best) ? mark : best));
+}
+
+/** Errors from independent data add in squares. Others may add up in full, so that is the bound. */
+function mean(group, axis) {
+  const power = axis.isIndependent ? 2 : 1;
+  const total = (term) => group.reduce((sum, mark) => sum + term(mark), 0);
+  const value = total((mark) => mark.value) / group.length;
+  const error = total((mark) => mark.error ** power) ** (1 / power) / group.length;
+  return { row: group[0].row, rows: group.flatMap((mark) => mark.rows), value, error };
 }

@@ -1,11 +1,12 @@
 // The state of the page is its link. It names values, not places, so it outlives a rerun.
 
+import { RULE } from "dom.js";
+
 const FLAGS = ["logX", "logValue", "ownRange", "points"];
-const REDUCTIONS = ["max", "min", "mean"];
 /** The keys that may change while the view stays the same. */
 const BESIDE_THE_VIEW = ["scenario", "figure", "page", "cell", "estimand"];
 
-/** What a link asks for, and the parts of it that these results lack. */
+/** Returns what a link asks for, and the parts of it that these results lack. */
 export function readLink(scenario, link) {
   const figure = link.get("figure");
   const ignored = figure === null || scenario.figures.has(figure) ? [] : [`figure ${figure}`];
@@ -19,7 +20,7 @@ export function readLink(scenario, link) {
   };
 }
 
-/** The link with these keys set to a value or a list of values. Every other key stays. */
+/** Returns the link with these keys set to a value or a list of values. Every other key stays. */
 export function changed(scenario, link, change) {
   const isNewView = Object.keys(change).some(isOfTheView);
   const query = isNewView ? spelledOut(scenario, link) : new URLSearchParams(link);
@@ -35,13 +36,13 @@ function isOfTheView(key) {
   return !BESIDE_THE_VIEW.includes(key);
 }
 
-/** The figure that a link starts from. A link with a measure and an x needs none. */
+/** Returns the figure that a link starts from. A link with a measure and an x needs none. */
 function startOf(scenario, link) {
   if (scenario.figures.has(link.get("figure"))) return link.get("figure");
   return link.has("measure") && link.has("x") ? undefined : [...scenario.figures.keys()][0];
 }
 
-/** The link's own keys, and its figure's for the rest. */
+/** Returns the link's own keys, and its figure's for the rest. */
 function spelledOut(scenario, link) {
   const start = new URLSearchParams(scenario.figures.get(startOf(scenario, link))?.query);
   return new URLSearchParams([...link, ...[...start].filter(([key]) => !link.has(key))]);
@@ -66,34 +67,25 @@ function readView(scenario, query, ignored) {
     used.add(name);
     return name;
   };
-  const isReduction = ([name, [how]]) =>
-    keep(REDUCTIONS.includes(how) && scenario.axis(name)?.canCollapse, `${how} over ${name}`) &&
-    role(name);
-  const knownIds = ([name, ids]) => {
-    const known = new Set(scenario.axis(name)?.levels.map((level) => level.id));
-    return [name, ids.filter((id) => keep(known.has(id), `${name} = ${id}`))];
-  };
   const asked = query.get("measure");
   const measure = keep(scenario.measure(asked), asked) ? asked : scenario.measures[0].name;
   const x = role(query.get("x")) || role("estimator");
   const y = role(query.get("y"));
+  const [reduce, where] = [new Map(), new Map()];
+  for (const [name, [how]] of under("reduce.")) {
+    const canCollapse = Object.hasOwn(RULE.reductions, how) && scenario.axis(name)?.canCollapse;
+    if (keep(canCollapse, `${how} over ${name}`) && role(name)) reduce.set(name, how);
+  }
+  for (const [name, ids] of under("where.")) {
+    const known = new Set(scenario.axis(name)?.levels.map((level) => level.id));
+    const kept = ids.filter((id) => keep(known.has(id), `${name} = ${id}`));
+    if (kept.length) where.set(name, kept);
+  }
   return {
-    measure,
-    x,
-    y,
-    reduce: new Map(
-      under("reduce.")
-        .filter(isReduction)
-        .map(([name, [how]]) => [name, how]),
-    ),
+    ...{ measure, x, y, reduce, where },
     colour: y ? "" : role(query.get("colour")),
     dashes: y ? "" : role(query.get("dashes")),
     panels: query.getAll("panels").filter(role),
-    where: new Map(
-      under("where.")
-        .map(knownIds)
-        .filter(([, ids]) => ids.length),
-    ),
     reference: query.getAll(`reference.${measure}`).map(Number).filter(Number.isFinite),
     ...Object.fromEntries(FLAGS.map((key) => [key, Boolean(query.get(key))])),
   };

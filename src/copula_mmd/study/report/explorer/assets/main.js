@@ -1,22 +1,20 @@
 // A control changes the link, and the page is drawn from the link. So Back undoes any change.
 
 import { drawChart } from "chart.js";
+import { activeFilters, filterControls, roleControls } from "controls.js";
 import { byId, element } from "dom.js";
-import { download } from "download.js";
-import { activeFilters, filterControls } from "filters.js";
 import { arrange } from "layout.js";
 import { changed, readLink } from "link.js";
-import { unpack } from "packing.js";
 import { drawRanking } from "ranking.js";
-import { roleControls } from "roles.js";
-import { Scenario } from "scenario.js";
+import { Scenario, unpack } from "scenario.js";
+import { download } from "values.js";
 import { count } from "words.js";
 
 const holders = [...document.querySelectorAll("[data-scenario]")];
 const packed = new Map(holders.map((holder) => [holder.dataset.scenario, holder]));
 const unpacked = new Map();
 
-/** What the chart now shows. Choosing a cell does not redraw it. */
+/** What the chart shows. Choosing a cell does not redraw it. */
 let drawn = "";
 /** What was wrong with a link that led back to the first page. */
 let unknown = [];

@@ -1,13 +1,13 @@
-// Says which estimator is best. Every place and verdict comes from Python: see contests.py.
+// Says which estimator is best. Every place and outcome comes from rankings.py.
 
-import { byId, element, menu, RULE, sentences, table } from "dom.js";
-import { freeAxes, groupBy, keyOf, varies } from "groups.js";
-import { count, describe, list, number, withError } from "words.js";
+import { byId, element, menu, RULE, table } from "dom.js";
+import { freeAxes, groupBy, keyOf, varies } from "scenario.js";
+import { count, describe, joined, list, number, withError } from "words.js";
 
 const MAX_ROWS = 2000;
 const MOST_NAMED = 3;
 
-/** Returns the parts of the link that these results lack. `go` changes the link. */
+/** Draws both answers and the table, and returns the parts of the link that these results lack. */
 export function drawRanking(scenario, state, layout, go) {
   const { measure, rows } = layout;
   const keys = ["cell", "estimand"].map((name) => scenario.axis(name));
@@ -40,39 +40,39 @@ export function drawRanking(scenario, state, layout, go) {
 }
 
 /**
- * The contests among some rows of one cell, each a list of { row, place, verdict, … } in order.
- * Where Python did not compare them with their leader, a contest has all its rows.
+ * Returns the rankings among some rows of one cell, each a list of { row, place, outcome, … } in order.
+ * Where Python did not compare them with their leader, a ranking has all its rows.
  */
-function contestsOf(scenario, { name }, rows) {
-  const standing = (row) => scenario.standing(name, row);
+function rankingsOf(scenario, { name }, rows) {
+  const rank = (row) => scenario.rank(name, row);
   const entries = (some) => {
-    const order = some.toSorted((a, b) => standing(a).place - standing(b).place || a - b);
-    return order.map((row) => ({ row, ...standing(row), ...scenario.pair(name, row, order[0]) }));
+    const order = some.toSorted((a, b) => rank(a).place - rank(b).place || a - b);
+    return order.map((row) => ({ row, ...rank(row), ...scenario.pair(name, row, order[0]) }));
   };
-  const competing = rows.filter((row) => standing(row).place);
-  return groupBy(competing, (row) => standing(row).contest).map((some) => {
+  const competing = rows.filter((row) => rank(row).place);
+  return groupBy(competing, (row) => rank(row).ranking).map((some) => {
     const own = entries(some);
-    if (own.slice(1).every((entry) => "verdict" in entry)) return own;
-    return entries(scenario.rows.filter((row) => standing(row).contest === own[0].contest));
+    if (own.slice(1).every((entry) => "outcome" in entry)) return own;
+    return entries(scenario.rows.filter((row) => rank(row).ranking === own[0].ranking));
   });
 }
 
-const isOpen = (contest) => contest.some((entry) => entry.verdict === "undecided");
-const isSure = (contest) => contest.slice(1).every((entry) => entry.verdict === "worse");
-const hasRivals = (contest) => contest.length > 1;
+const isOpen = (ranking) => ranking.some((entry) => entry.outcome === "undecided");
+const isSure = (ranking) => ranking.slice(1).every((entry) => entry.outcome === "worse");
+const hasRivals = (ranking) => ranking.length > 1;
 
 /** Counts the settings that each estimator surely wins. A mere lead may be chance. */
 function overallAnswer(scenario, { measure, reductions }, cells) {
-  const contests = cells.flatMap((cell) => contestsOf(scenario, measure, cell)).filter(hasRivals);
-  if (contests.length < 2) return answer(scenario, measure, contests[0]);
+  const rankings = cells.flatMap((cell) => rankingsOf(scenario, measure, cell)).filter(hasRivals);
+  if (rankings.length < 2) return answer(scenario, measure, rankings[0]);
   const tally = (some) =>
-    groupBy(some, (contest) => namesOf(scenario, contest).get(contest[0].row))
+    groupBy(some, (ranking) => namesOf(scenario, ranking).get(ranking[0].row))
       .map((won) => [namesOf(scenario, won[0]).get(won[0][0].row), won.length])
       .sort((a, b) => b[1] - a[1]);
-  const wins = tally(contests.filter(isSure));
+  const wins = tally(rankings.filter(isSure));
   const unnamed = wins.slice(MOST_NAMED).reduce((sum, [, won]) => sum + won, 0);
-  const close = contests.filter((contest) => !isSure(contest) && !isOpen(contest));
-  const open = contests.filter(isOpen).length;
+  const close = rankings.filter((ranking) => !isSure(ranking) && !isOpen(ranking));
+  const open = rankings.filter(isOpen).length;
   const parts = [
     ...wins.slice(0, MOST_NAMED).map(([name, won], i) => `${name} ${i ? "" : "is surely best "}in ${won}`),
     unnamed && `others in ${unnamed}`,
@@ -80,43 +80,43 @@ function overallAnswer(scenario, { measure, reductions }, cells) {
     open && `failed fits leave ${open} undecided`,
   ];
   const which = reductions.length ? " before the collapse" : "";
-  const counts = `${measure.fullTitle}, in each of these ${contests.length} settings${which}: ${parts.filter(Boolean).join("; ")}.`;
-  return `${counts} ${widestGap(scenario, contests)}`.trim();
+  const counts = `${measure.fullTitle}, in each of these ${rankings.length} settings${which}: ${joined(parts, "; ")}.`;
+  return `${counts} ${widestGap(scenario, rankings)}`.trim();
 }
 
-/** A count of wins hides their size: many narrow wins may stand against a few ruinous losses. */
-function widestGap(scenario, contests) {
-  const rows = contests.map(([leader]) => leader.row);
-  const losses = contests.flatMap((contest) =>
-    contest.filter((entry) => entry.verdict === "worse").map((entry) => [entry, contest]),
+/** Names the widest sure gap, since many narrow wins may stand against a few large losses. */
+function widestGap(scenario, rankings) {
+  const rows = rankings.map(([leader]) => leader.row);
+  const losses = rankings.flatMap((ranking) =>
+    ranking.filter((entry) => entry.outcome === "worse").map((entry) => [entry, ranking]),
   );
   const areKnown = losses.length && losses.every(([{ gap }]) => Number.isFinite(gap));
   if (!areKnown || varies(scenario.axis("estimand"), rows)) return "";
-  const [loser, contest] = losses.reduce((a, b) => (a[0].gap >= b[0].gap ? a : b));
-  const [behind, ahead] = [loser, contest[0]].map(({ row }) => namesOf(scenario, contest).get(row));
+  const [loser, ranking] = losses.reduce((a, b) => (a[0].gap >= b[0].gap ? a : b));
+  const [behind, ahead] = [loser, ranking[0]].map(({ row }) => namesOf(scenario, ranking).get(row));
   const ofCells = scenario.axes.filter((axis) => axis.of === "cell");
   const where = describe(freeAxes(ofCells, rows), loser.row);
   return `The widest sure gap is ${number(loser.gap, 2)}, by which ${behind} is behind ${ahead}${where && ` (${where})`}.`;
 }
 
-function answer(scenario, measure, contest) {
+function answer(scenario, measure, ranking) {
   if (!measure.hasBest) return `No estimator is called best: “${measure.title}” has no best value.`;
-  if (!contest) return "No setting here has two estimators to compare.";
-  const names = namesOf(scenario, contest);
-  const [leader, ...others] = contest;
-  const named = (verdict) => {
-    const some = others.filter((entry) => entry.verdict === verdict);
+  if (!ranking) return "No setting here has two estimators to compare.";
+  const names = namesOf(scenario, ranking);
+  const [leader, ...others] = ranking;
+  const named = (outcome) => {
+    const some = others.filter((entry) => entry.outcome === outcome);
     if (some.length > MOST_NAMED) return count(some.length, "other");
     return list(some.map(({ row }) => names.get(row)));
   };
   const name = names.get(leader.row);
-  if (isOpen(contest))
+  if (isOpen(ranking))
     return `None is best: between ${name} and ${named("undecided")}, the one ahead failed on replicates that the other fitted.`;
-  const surely = isSure(contest) ? "and surely so" : `but not surely better than ${named("tied")}`;
+  const surely = isSure(ranking) ? "and surely so" : `but not surely better than ${named("tied")}`;
   return `${measure.fullTitle}: ${name} is best, ${surely}.`;
 }
 
-/** Each estimator's name, with the options that set it apart from its namesakes. */
+/** Returns each estimator's name, with the options that set it apart from its namesakes. */
 function namesOf(scenario, entries) {
   const rows = entries.map(({ row }) => row);
   const estimator = scenario.axis("estimator");
@@ -129,18 +129,18 @@ function namesOf(scenario, entries) {
 }
 
 function drawCell(scenario, measure, rows) {
-  const contests = contestsOf(scenario, measure, rows);
-  const verdicts = contests.flatMap((contest) =>
-    contest.map((entry) => {
-      const isFirst = entry.place === contest[0].place && hasRivals(contest);
-      return isFirst ? { ...entry, verdict: isOpen(contest) ? "undecided" : "best" } : entry;
+  const rankings = rankingsOf(scenario, measure, rows);
+  const outcomes = rankings.flatMap((ranking) =>
+    ranking.map((entry) => {
+      const isFirst = entry.place === ranking[0].place && hasRivals(ranking);
+      return isFirst ? { ...entry, outcome: isOpen(ranking) ? "undecided" : "best" } : entry;
     }),
   );
-  const unplaced = rows.filter((row) => !scenario.standing(measure.name, row).place);
-  const entries = [...verdicts, ...unplaced.map((row) => ({ row }))];
+  const unplaced = rows.filter((row) => !scenario.rank(measure.name, row).place);
+  const entries = [...outcomes, ...unplaced.map((row) => ({ row }))];
   const names = namesOf(scenario, entries);
   const small = (text) => (text ? element("small", {}, text) : "");
-  const line = ({ row, verdict = "", gap, error, replicates: paired }) => {
+  const line = ({ row, outcome = "", gap, error, replicates: paired }) => {
     const [failed, replicates] = ["failed", "replicates"].map((x) => scenario.numbers.get(x)[row]);
     const failures = failed && `${number(failed)} of ${count(replicates, "fit")} failed`;
     const pairing = paired ? `on the ${count(paired, "replicate")} that both fitted` : "not paired";
@@ -149,21 +149,20 @@ function drawCell(scenario, measure, rows) {
       element("span", {}, names.get(row), small(failures)),
       withError(scenario.estimate(measure.name, row)),
       element("span", {}, behind, small(paired < replicates && pairing)),
-      element("span", { className: verdict }, verdict),
+      element("span", { className: outcome }, outcome),
     ];
   };
   const headers = ["Estimator", measure.title, "Behind the first by", "Verdict"];
   byId("ranking-table").replaceChildren(table(headers, entries.slice(0, MAX_ROWS).map(line)));
-  const answers = contests.filter(hasRivals).map((contest) => answer(scenario, measure, contest));
+  const answers = rankings.filter(hasRivals).map((ranking) => answer(scenario, measure, ranking));
   byId("ranking-answer").textContent = answers.join(" ") || answer(scenario, measure);
-  byId("ranking-notes").replaceChildren(
-    sentences([
-      "Each number is ± one Monte Carlo standard error.",
-      ...measure.rule,
-      entries.length > rows.length &&
-        "With so many estimators, those that the filters hide are ranked too.",
-      scenario.numbers.get("replicates")[rows[0]] < RULE.minReplicates && RULE.rough,
-      entries.length > MAX_ROWS && `These are the first ${MAX_ROWS} of ${entries.length}.`,
-    ]),
-  );
+  const hasHidden = entries.length > rows.length;
+  const notes = [
+    "Each number is ± one Monte Carlo standard error.",
+    ...measure.rule,
+    hasHidden && "With so many estimators, those that the filters hide are ranked too.",
+    scenario.numbers.get("replicates")[rows[0]] < RULE.minReplicates && RULE.rough,
+    entries.length > MAX_ROWS && `These are the first ${MAX_ROWS} of ${entries.length}.`,
+  ];
+  byId("ranking-notes").textContent = joined(notes, " ");
 }

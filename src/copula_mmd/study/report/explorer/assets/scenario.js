@@ -1,11 +1,11 @@
-// A scenario's summary. A row is its number, and a column is an array.
+// A scenario's summary, and the grouping of its rows. A row is its number, and a column an array.
 
 import { RULE } from "dom.js";
-import { unpackTables } from "packing.js";
 
 /** The id of the level at which an axis does not apply, such as the kernel of CML. */
 export const ABSENT = "";
 
+/** An axis with its levels, which views.py describes, and each row's level as `codes`. */
 class Axis {
   constructor(described, codes) {
     Object.assign(this, described);
@@ -22,7 +22,7 @@ class Axis {
     return this.at(row).id !== ABSENT;
   }
 
-  /** The levels that these rows take, in order. */
+  /** Returns the levels that these rows take, in order. */
   levelsIn(rows) {
     const taken = new Set(rows.map((row) => this.codes[row]));
     return [...taken].sort((a, b) => a - b).map((code) => this.levels[code]);
@@ -54,7 +54,7 @@ export class Scenario {
     return this.measures.find((measure) => measure.name === name);
   }
 
-  /** A measure in one row, with its Monte Carlo error. Either is NaN where it is missing. */
+  /** Returns a measure in one row, with its Monte Carlo error. Either is NaN where it is missing. */
   estimate(measure, row) {
     const value = this.numbers.get(measure)[row];
     const error = this.numbers.get(`${measure}_mcse`)[row];
@@ -65,13 +65,13 @@ export class Scenario {
     return rows.reduce((sum, row) => sum + this.numbers.get(column)[row], 0);
   }
 
-  /** The row's contest and its place in it. A row that does not compete has neither. */
-  standing(measure, row) {
+  /** Returns the row's ranking and its place in it. A row that does not compete has neither. */
+  rank(measure, row) {
     const places = this.tables[`places.${measure}`];
-    return { contest: places?.get("contest")[row], place: places?.get("place")[row] };
+    return { ranking: places?.get("ranking")[row], place: places?.get("place")[row] };
   }
 
-  /** How a row compares with one that is placed before it, if Python has compared the two. */
+  /** Returns how a row compares with one that is placed before it, if Python has compared the two. */
   pair(measure, row, versus) {
     const pairs = this.tables[`pairs.${measure}`];
     if (!this.#pairs.has(measure)) {
@@ -81,10 +81,10 @@ export class Scenario {
     const i = this.#pairs.get(measure).get(`${row},${versus}`);
     if (i === undefined) return undefined;
     const found = Object.fromEntries([...pairs].map(([name, column]) => [name, column[i]]));
-    return { ...found, verdict: RULE.verdicts[found.verdict] };
+    return { ...found, outcome: RULE.outcomes[found.outcome] };
   }
 
-  /** The rows whose level is among the ids, for each [axis, ids] of `where`. */
+  /** Returns the rows whose level is among the ids, for each [axis, ids] of `where`. */
   matching(where) {
     let rows = this.rows;
     for (const [name, ids] of where) {
@@ -95,4 +95,100 @@ export class Scenario {
     }
     return rows;
   }
+}
+
+export function keyOf(axes, row) {
+  return axes.map((axis) => axis.codes[row]).join();
+}
+
+export function groupBy(items, key) {
+  const groups = new Map();
+  for (const item of items) {
+    const own = key(item);
+    if (!groups.has(own)) groups.set(own, []);
+    groups.get(own).push(item);
+  }
+  return [...groups.values()];
+}
+
+/** Compares two lists of codes, as a dictionary compares words. */
+export function byCodes(a, b) {
+  const place = a.findIndex((code, i) => code !== b[i]);
+  return place < 0 ? 0 : a[place] - b[place];
+}
+
+/** Numbers the rows so that two are equal where they agree on every axis that was added. */
+export class Partition {
+  constructor(rows, axes = []) {
+    this.rows = rows;
+    this.ids = rows.map(() => 0);
+    for (const axis of axes) this.add(axis);
+  }
+
+  add(axis) {
+    const seen = new Map();
+    this.ids = this.rows.map((row, i) => {
+      const pair = this.ids[i] * axis.levels.length + axis.codes[row];
+      if (!seen.has(pair)) seen.set(pair, seen.size);
+      return seen.get(pair);
+    });
+  }
+
+  /** Tells whether two rows that are equal so far differ on this axis. */
+  isSplitBy(axis, counts = () => true) {
+    const codes = new Map();
+    return this.rows.some((row, i) => {
+      if (!counts(row)) return false;
+      if (!codes.has(this.ids[i])) codes.set(this.ids[i], axis.codes[row]);
+      return codes.get(this.ids[i]) !== axis.codes[row];
+    });
+  }
+}
+
+/** Returns the axes that tell the rows apart, without those that follow others, as θ follows τ. */
+export function freeAxes(candidates, rows) {
+  const partition = new Partition(rows);
+  const free = [];
+  for (const axis of candidates) {
+    if (partition.isSplitBy(axis)) {
+      free.push(axis);
+      partition.add(axis);
+    }
+  }
+  return free;
+}
+
+export function varies(axis, rows) {
+  return rows.some((row) => axis.codes[row] !== axis.codes[rows[0]]);
+}
+
+export async function unpack(text) {
+  const characters = atob(text);
+  const bytes = new Uint8Array(characters.length);
+  for (let i = 0; i < bytes.length; i++) bytes[i] = characters.charCodeAt(i);
+  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
+  return new Uint8Array(await new Response(stream).arrayBuffer());
+}
+
+/** Undoes `_packed_tables`. In the result, each table is a Map from a name to a column. */
+async function unpackTables(text) {
+  const bytes = await unpack(text);
+  let start = bytes.indexOf("\n".charCodeAt(0)) + 1;
+  const head = JSON.parse(new TextDecoder().decode(bytes.subarray(0, start)));
+  for (const [name, { columns, length }] of Object.entries(head.tables)) {
+    head.tables[name] = new Map();
+    for (const column of columns) {
+      head.tables[name].set(column, floats(bytes.subarray(start), length));
+      start += 4 * length;
+    }
+  }
+  return head;
+}
+
+function floats(planes, length) {
+  const bytes = new Uint8Array(4 * length);
+  for (let plane = 0; plane < 4; plane++) {
+    for (let row = 0; row < length; row++) bytes[4 * row + plane] = planes[plane * length + row];
+  }
+  return new Float32Array(bytes.buffer);
 }

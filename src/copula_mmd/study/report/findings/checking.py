@@ -1,20 +1,18 @@
-"""Turns a claim and the results into rows of the table of findings."""
+"""Checks a claim against the results, and gives its verdict."""
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from statistics import NormalDist
+from typing import NamedTuple
 
 import pandas as pd
 
-from copula_mmd.study.report.comparison import group_numbers, in_shared_cells
-from copula_mmd.study.report.conventions import MIN_REPLICATES
-from copula_mmd.study.report.findings.comparisons import comparisons, pairs
-from copula_mmd.study.report.findings.kinds import Case, cases, quantity
+from copula_mmd.study.report.comparison import MIN_REPLICATES, in_shared_cells
+from copula_mmd.study.report.findings.cases import Case, cases, compared_cases, pairs, quantity
+from copula_mmd.study.report.footnotes import absent_estimators, failed_fits, unshared_cells
 from copula_mmd.study.report.labels import number
-from copula_mmd.study.report.rows import free_axes, groups, keep_rows, select
-from copula_mmd.study.report.setting import absent_estimators, failed_fits, unshared_cells
+from copula_mmd.study.report.rows import free_axes, group_numbers, groups, keep_rows, select
 from copula_mmd.study.report.wording import Wording
 from copula_mmd.study.spec.reports import FindingSpec
 
@@ -25,8 +23,9 @@ _NO_CASE = Case(math.nan, math.nan, "")
 _quantile = NormalDist().inv_cdf
 
 
-@dataclass(frozen=True)
-class Judgement:
+class FindingRow(NamedTuple):
+    """A row of findings.parquet."""
+
     claim: str
     setting: str
     quantity: str
@@ -37,11 +36,11 @@ class Judgement:
     note: str
 
 
-def judge(finding: FindingSpec, summary: pd.DataFrame, estimates: Path) -> Iterator[Judgement]:
-    """Yield a row for each value of `by`, and one more for whatever could not be judged."""
+def check(finding: FindingSpec, summary: pd.DataFrame, estimates: Path) -> Iterator[FindingRow]:
+    """Yield a row for each value of `by`, and one more for whatever could not be checked."""
     rows = select(summary, finding.where, [*finding.axes, *finding.reduce])
     own = keep_rows(rows, finding.of or {})
-    words = Wording({}, summary)
+    words = Wording(summary)
     keep = [*finding.axes, *free_axes(own, [*finding.axes, *finding.reduce])]
     is_shared = in_shared_cells(own, finding.reduce, keep)
     unshared = unshared_cells(own, finding.reduce, keep, words)
@@ -51,19 +50,18 @@ def judge(finding: FindingSpec, summary: pd.DataFrame, estimates: Path) -> Itera
         notes = [unshared]
         if finding.is_comparison:
             tops, bottoms = pairs(finding, used, rows)
-            found = list(comparisons(finding, tops, bottoms, estimates, words))
+            found = list(compared_cases(finding, tops, bottoms, estimates, words))
             notes += (_not_compared(name, used, tops, bottoms) for name in rivals)
             used = rows.loc[used.index.union(bottoms.index.unique())]
         else:
             found = list(cases(finding, used, words))
-        about = Wording({}, summary, used)
-        yield _judgement(finding, words.describe(key), found or [_NO_CASE], used, notes, about)
+        yield _row_of(finding, words.describe(key), found or [_NO_CASE], used, notes, words)
 
     lacks = [_absent(finding, summary, rows, words)]
     if own.empty or not is_shared.groupby(group_numbers(own, keep)).any().all():
         lacks.append(unshared or "No result meets the claim’s conditions.")
     if any(lacks):
-        yield _judgement(finding, "what is missing", [_NO_CASE], rows[:0], lacks, words)
+        yield _row_of(finding, "what is missing", [_NO_CASE], rows[:0], lacks, words)
 
 
 def _not_compared(rival: str, own: pd.DataFrame, tops: pd.DataFrame, bottoms: pd.DataFrame) -> str:
@@ -81,15 +79,15 @@ def _absent(finding: FindingSpec, summary: pd.DataFrame, rows: pd.DataFrame, wor
     return absent_estimators(meant, finding.where, rows, [], words)
 
 
-def _judgement(
+def _row_of(
     finding: FindingSpec,
     setting: str,
     found: list[Case],
     used: pd.DataFrame,
     remarks: list[str],
     words: Wording,
-) -> Judgement:
-    """Show the case with the worst verdict, and among those the least favourable number."""
+) -> FindingRow:
+    """Return the row for the case with the worst verdict, and then the least favourable number."""
     margins = [finding.margin(case.value) for case in found]
     verdicts = [
         "undecided" if _rests_on_failures(finding, case) else _verdict(x, case.mcse, len(found))
@@ -112,10 +110,10 @@ def _judgement(
     if (usable := (used["replicates"] - used["failed"]).min()) < MIN_REPLICATES:
         verdict = "undecided"
         notes.append(f"A cell has too few usable replicates: {usable}.")
-    return Judgement(
+    return FindingRow(
         claim=finding.claim,
         setting=setting,
-        quantity=quantity(finding, worst, words),
+        quantity=quantity(finding, worst, used if len(used) else words.summary, words),
         value=float(worst.value),
         mcse=float(worst.mcse),
         limits=_limits(finding),
@@ -134,8 +132,10 @@ def _rests_on_failures(finding: FindingSpec, case: Case) -> bool:
 
 
 def _verdict(margin: float, mcse: float, cases: int) -> str:
-    """To hold, every case must clear its limits, which needs no correction for their number. To
-    fail, one case is enough, so the risk is divided among them.
+    """Return the verdict on one of a number of cases, which lies `margin` inside its limits.
+
+    To hold, every case must clear its limits, which needs no correction for their number. To fail,
+    one case is enough, so the risk is divided among them.
 
     >>> _verdict(2.5, 1, cases=40), _verdict(-2.5, 1, cases=1), _verdict(-2.5, 1, cases=40)
     ('holds', 'fails', 'likely fails')

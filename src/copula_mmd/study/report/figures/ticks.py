@@ -1,9 +1,12 @@
-"""Ticks that stay legible in a small panel."""
+"""Chooses ticks that stay legible in a small panel.
+
+Each scale's `choices` yields sets of ticks between two limits, from the finest to the coarsest.
+"""
 
 import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from matplotlib.ticker import MaxNLocator
 
@@ -17,11 +20,6 @@ class Tick(NamedTuple):
     share: float
     """How far along the axis it stands, from 0 to 1."""
     text: str
-
-
-class Scale(Protocol):
-    def choices(self, low: float, high: float) -> Iterator[list[Tick]]:
-        """Sets of ticks between these limits, from the finest to the coarsest."""
 
 
 class Numbers(NamedTuple):
@@ -71,10 +69,13 @@ class Categories(NamedTuple):
         return (ticks[::stride] for stride in range(1, len(ticks) + 1))
 
 
+TickScale = Numbers | Logarithms | Categories
+
+
 def finest(
     choices: Iterator[list[Tick]], inches: float, room: Callable[[Tick], float]
 ) -> list[Tick]:
-    """The first choice in which each tick has the `room` that it needs, or else the last."""
+    """Return the first choice in which each tick has the `room` that it needs, or else the last."""
     ticks: list[Tick] = []
     for ticks in choices:
         neighbours = itertools.pairwise(ticks)
@@ -84,7 +85,8 @@ def finest(
 
 
 def _decimal(value: float) -> str:
-    """
+    """Return the label of a tick on a logarithmic scale.
+
     >>> _decimal(0.00002), _decimal(1e-9)
     ('0.00002', '1e−09')
     """
@@ -92,7 +94,8 @@ def _decimal(value: float) -> str:
 
 
 def _aligned(values: Sequence[float]) -> list[str]:
-    """
+    """Return the labels of evenly spaced ticks, all with the same decimal places.
+
     >>> _aligned([-0.05, 1e-18, 0.05, 0.1]), _aligned([0, 5000]), _aligned([0, 2e-9])
     (['−0.05', '0.00', '0.05', '0.10'], ['0', '5,000'], ['0', '2e−09'])
     """

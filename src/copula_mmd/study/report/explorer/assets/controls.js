@@ -1,8 +1,7 @@
-// A filter for each axis that varies. With no value ticked, an axis keeps them all.
+// The controls that give the axes their roles, and those that filter or collapse them.
 
-import { button, checkbox, element, menu } from "dom.js";
+import { button, checkbox, element, menu, RULE } from "dom.js";
 import { ABSENT } from "scenario.js";
-import { REDUCTIONS } from "words.js";
 
 const RANGE_FROM_LEVELS = 6;
 const NAMED_UP_TO = 3;
@@ -10,24 +9,64 @@ const NAMED_UP_TO = 3;
 /** The ids of the filters that are unfolded, which they stay through a redraw. */
 const unfolded = new Set();
 
-/** A button for each filter and collapse in force, which removes it. */
+/** Returns the menus of roles. Each leaves out the axes with an earlier role, as link.js does. */
+export function roleControls(scenario, { view, panels }, layout, go) {
+  const offered = scenario.axes.filter((x) => scenario.choices.includes(x) || x.name === view.x);
+  const named = (items) => items.map((item) => [item.name, item.title]);
+  const allBut = (...taken) => named(offered.filter((axis) => !taken.includes(axis.name)));
+  const choice = (key, title, options) =>
+    menu(key, title, options, view[key], (name) => go({ [key]: name }));
+  const flag = (key, words) => checkbox(key, words, view[key], (isOn) => go({ [key]: +isOn }));
+
+  const placed = [view.x, view.y, ...view.reduce.keys()];
+  const slots = [...panels.slice(0, panels.findLastIndex(Boolean) + 1), ""];
+  const panel = (own, place) => {
+    const others = allBut(...placed, view.colour, view.dashes, ...slots.toSpliced(place, 1));
+    const options = [["", place ? "Nothing more" : "Automatic"], ...others];
+    return menu(`panels.${place}`, place ? "and by" : "Panels by", options, own, (name) =>
+      go({ panels: slots.with(place, name).filter((x, i) => x || i < slots.length - 1) }),
+    );
+  };
+
+  const isMap = layout.kind === "map";
+  const isLines = layout.kind === "lines";
+  const flags = [
+    flag("logValue", "Log measure"),
+    isLines && flag("logX", "Log x"),
+    !isMap && layout.isRange && flag("points", "Side by side"),
+    !isMap && flag("ownRange", "A range for each panel"),
+  ];
+  return [
+    choice("measure", "Measure", named(scenario.measures)),
+    choice("x", "Along x", allBut()),
+    choice("y", "Along y", [["", "The measure"], ...allBut(view.x)]),
+    !isMap && choice("colour", "Colour", [["", "Automatic"], ...allBut(...placed)]),
+    (isLines || view.dashes) &&
+      choice("dashes", "Dashes", [["", "Automatic"], ...allBut(...placed, view.colour)]),
+    ...slots.map(panel),
+    element("div", { className: "flags" }, ...flags.filter(Boolean)),
+  ].filter(Boolean);
+}
+
+/** Returns a button for each filter and collapse in force, which removes it. */
 export function activeFilters(scenario, view, go) {
   const chip = (key, words) =>
-    Object.assign(
-      button(`remove.${key}`, `${words} ×`, () => go({ [key]: [] })),
-      { className: "chip", ariaLabel: `Remove ${words}` },
-    );
+    button(`remove.${key}`, `${words} ×`, () => go({ [key]: [] }), {
+      className: "chip",
+      ariaLabel: `Remove ${words}`,
+    });
   const filters = [...view.where.keys()].map((name) => {
     const axis = scenario.axis(name);
     return chip(`where.${name}`, `${axis.title}: ${keptWords(axis, keptLevels(axis, view))}`);
   });
   const collapses = [...view.reduce].map(([name, how]) =>
-    chip(`reduce.${name}`, `${REDUCTIONS[how]} over ${scenario.axis(name).symbol}`),
+    chip(`reduce.${name}`, `${RULE.reductions[how]} over ${scenario.axis(name).symbol}`),
   );
   const chips = [...filters, ...collapses];
   return chips.length ? [element("span", { className: "note" }, "Filters"), ...chips] : [];
 }
 
+/** Returns a filter for each axis that varies. With no value ticked, an axis keeps them all. */
 export function filterControls(scenario, view, go) {
   const group = (title, belongs) => {
     const filters = scenario.choices.filter(belongs).map((x) => filter(scenario, x, view, go));
@@ -43,14 +82,14 @@ export function filterControls(scenario, view, go) {
 function filter(scenario, axis, view, go) {
   const id = `filter.${axis.name}`;
   const kept = keptLevels(axis, view);
-  const reduction = REDUCTIONS[view.reduce.get(axis.name)];
+  const reduction = RULE.reductions[view.reduce.get(axis.name)];
   const words = [keptWords(axis, kept), reduction].filter(Boolean).join("; ");
   const state = element("span", { className: kept.length || reduction ? "active" : "" }, words);
   const summary = element("summary", { id }, axis.title, " ", state);
   const details = element("details", { className: "filter", open: unfolded.has(id) }, summary);
   // An axis may have thousands of values, so they are listed only once they are asked for.
   const fill = () =>
-    details.append(element("div", {}, ...controls(scenario, axis, kept, view, go)));
+    details.append(element("div", {}, ...levelControls(scenario, axis, kept, view, go)));
   if (details.open) fill();
   summary.onclick = () => {
     if (!unfolded.delete(id)) unfolded.add(id);
@@ -69,7 +108,7 @@ function keptWords(axis, kept) {
   return kept.map((level) => level.word).join(", ");
 }
 
-function controls(scenario, axis, kept, view, go) {
+function levelControls(scenario, axis, kept, view, go) {
   const otherFilters = [...view.where].filter(([name]) => name !== axis.name);
   const keep = (levels) => go({ [`where.${axis.name}`]: levels.map((level) => level.id) });
   const available = new Set(axis.levelsIn(scenario.matching(otherFilters)));
@@ -81,10 +120,7 @@ function controls(scenario, axis, kept, view, go) {
       (isOn) => keep(isOn ? [...kept, level] : kept.filter((other) => other !== level)),
       available.has(level) ? "chip" : "chip empty",
     );
-  const all = Object.assign(
-    button(`all.${axis.name}`, "All", () => keep([])),
-    { className: "chip" },
-  );
+  const all = button(`all.${axis.name}`, "All", () => keep([]), { className: "chip" });
   const canCollapse = axis.canCollapse && ![view.x, view.y].includes(axis.name);
   const chips = { className: "chips", role: "group", ariaLabel: axis.title };
   return [
@@ -109,11 +145,9 @@ function range(axis, kept, keep) {
 }
 
 function reductionMenu(axis, view, go) {
-  const collapses = Object.entries(REDUCTIONS).map(([how, word]) => [
-    how,
-    `Only the ${word} result`,
-  ]);
-  const options = [["", "Each value apart"], ...collapses];
+  const options = [["", "Each value apart"]];
+  for (const how of ["max", "min", "mean"])
+    options.push([how, `Only the ${RULE.reductions[how]} result`]);
   const key = `reduce.${axis.name}`;
   return menu(key, "Show", options, view.reduce.get(axis.name) ?? "", (how) => go({ [key]: how }));
 }

@@ -1,6 +1,6 @@
-"""Which estimator is best in each cell, worked out by `report/comparison.py` for the page.
+"""Ranks the estimators of each cell for the page, by the rule of `report/comparison.py`.
 
-A reader may hide any estimator, so the page gets each row's verdict against every row that could
+A reader may hide any estimator, so the page gets each row's outcome against every row that could
 then lead: those placed before it.
 """
 
@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from copula_mmd.study.design.columns import with_mcse
 from copula_mmd.study.report.comparison import (
     BETTER,
     TIED,
@@ -17,43 +18,41 @@ from copula_mmd.study.report.comparison import (
     WORSE,
     aim_of,
     compare,
-    standings,
-    with_terms,
+    ranked,
 )
-from copula_mmd.study.report.rows import TERMS, measured
+from copula_mmd.study.report.rows import measured, with_terms
 
-VERDICTS = (WORSE, TIED, UNDECIDED, BETTER, "")
-"""The page gets a verdict as its position here."""
+OUTCOMES = (WORSE, TIED, UNDECIDED, BETTER, "")
+"""The page gets an outcome as its position here."""
 
 ALL_PAIRS_UP_TO = 12
-"""A larger contest is compared only with its leader, and with the leader of each figure's rows.
-Past this many rivals of one row, the page has room for the verdict but not for the gap."""
+"""A larger ranking is compared only with its leader, and with the leader of each figure's rows.
+Past this many rivals of one row, the page has room for the outcome but not for the gap."""
 
 _TERMS_AT_ONCE = 2**20
-_COMPARED = ["cell", "estimand", "method", "level", "failed", "measure", "value", "mcse", TERMS]
+_NEEDED = ["cell", "label", "reference", "estimand", "method", "level", "replicates", "failed"]
 
 
-def contests(
+def rankings(
     rows: pd.DataFrame, measure: str, figures: Sequence[pd.Index], estimates: Path
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Return each row's `contest` and `place`, and the comparisons of a `row` with its `versus`.
+    """Return each row's `ranking` and `place`, and the comparisons of a `row` with its `versus`.
 
     `figures` holds the rows of each figure that shows this measure.
     """
     aim, places, pairs = aim_of(measure), [], []
-    for part in _in_parts(rows):
-        part = with_terms(measured(part, measure), estimates)[_COMPARED]
-        order = standings(part, ["cell", "estimand"], aim)
-        # A contest goes by the number of its first row, which is unique across the parts.
-        order["contest"] = order.index.to_series().groupby(order["contest"]).transform("min")
+    for part in _in_parts(rows[[*_NEEDED, *with_mcse(measure)]]):
+        part = with_terms(measured(part, measure), estimates)
+        order = ranked(part, ["cell", "estimand"], aim)
+        # A ranking goes by the number of its first row, which is unique across the parts.
+        order["ranking"] = order.index.to_series().groupby(order["ranking"]).transform("min")
         places.append(order)
         if len(asked := _pairs(order, figures)):
             found = compare(part.loc[asked["row"]], part.loc[asked["versus"]], aim)
-            found["verdict"] = found["verdict"].map(VERDICTS.index)
+            found["outcome"] = found["outcome"].map(OUTCOMES.index)
             found = found.reset_index(names="row").assign(versus=asked["versus"].to_numpy())
-            found.loc[found.groupby("versus").cumcount() >= ALL_PAIRS_UP_TO, ["gap", "error"]] = (
-                np.nan
-            )
+            is_far_behind = found.groupby("versus").cumcount() >= ALL_PAIRS_UP_TO
+            found.loc[is_far_behind, ["gap", "error"]] = np.nan
             pairs.append(found.sort_values(["row", "versus"]))
     compared = pd.concat(pairs) if pairs else pd.DataFrame(columns=["row", "versus"])
     return pd.concat(places).reindex(rows.index), compared
@@ -68,10 +67,10 @@ def _in_parts(rows: pd.DataFrame) -> Iterator[pd.DataFrame]:
 
 def _pairs(order: pd.DataFrame, figures: Sequence[pd.Index]) -> pd.DataFrame:
     """Return each `row` and `versus` to compare, with the rows in the order of their places."""
-    entries = order[["contest"]].reset_index(names="row").reset_index(names="turn")
-    small = entries[entries.groupby("contest")["row"].transform("size") <= ALL_PAIRS_UP_TO]
+    entries = order[["ranking"]].reset_index(names="row").reset_index(names="turn")
+    small = entries[entries.groupby("ranking")["row"].transform("size") <= ALL_PAIRS_UP_TO]
     fields = [entries, *(entries[entries["row"].isin(shown)] for shown in figures)]
-    sides = [(small, small), *((field, field.drop_duplicates("contest")) for field in fields)]
-    pairs = pd.concat(a.merge(b, on="contest", suffixes=("", "_ahead")) for a, b in sides)
+    sides = [(small, small), *((field, field.drop_duplicates("ranking")) for field in fields)]
+    pairs = pd.concat(a.merge(b, on="ranking", suffixes=("", "_ahead")) for a, b in sides)
     pairs = pairs[pairs["turn"] > pairs["turn_ahead"]].rename(columns={"row_ahead": "versus"})
     return pairs.sort_values(["turn", "versus"])[["row", "versus"]].drop_duplicates()

@@ -1,17 +1,19 @@
-"""What a figure or a table does not show, in sentences: its setting, and all that is left out."""
+"""Says what a figure, a table or a finding does not show: its setting, and all that is left out."""
 
 from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
 
 import pandas as pd
 
 from copula_mmd.models import COPULAS
 from copula_mmd.study.design.columns import SHAPES
-from copula_mmd.study.report.comparison import group_numbers, in_shared_cells
+from copula_mmd.study.report.comparison import in_shared_cells
 from copula_mmd.study.report.labels import ABSENT, word
 from copula_mmd.study.report.rows import (
     borrowed_axes,
     data_axes,
     fits_another_family,
+    group_numbers,
     keep_rows,
     levels,
     own_axes,
@@ -29,7 +31,36 @@ _IN_THE_NAME = ("method", "scale")
 _MOST_LISTED = 4
 
 
+class Footnote(NamedTuple):
+    """The sentences that figures and tables share. Each but the first may be empty."""
+
+    setting: str
+    unshared: str
+    absent: str
+    failed: str
+
+
+def footnote(
+    view: View,
+    summary: pd.DataFrame,
+    selected: pd.DataFrame,
+    measures: Sequence[str],
+    shown: Sequence[str],
+    words: Wording,
+) -> Footnote:
+    """Return the footnote of a view of the `selected` rows, which gives the `shown` axes a role."""
+    rows = recorded(selected, measures)
+    used = rows[in_shared_cells(rows, view.reduce, shown)]
+    return Footnote(
+        setting(view, used if len(used) else rows, shown, words),
+        unshared_cells(rows, view.reduce, shown, words),
+        absent_estimators(summary, view.where, selected, measures, words),
+        failed_fits(used, words),
+    )
+
+
 def setting(view: View, rows: pd.DataFrame, shown: Collection[str], words: Wording) -> str:
+    """Describe the axes that are not `shown`, and give the number of replicates."""
     chosen = (axis for axis in view.where if axis not in _IN_THE_NAME)
     fitted = ["fitted_family"] if fits_another_family(rows) else []
     described = (*_ALWAYS, *fitted, *borrowed_axes(rows), *own_axes(rows))
@@ -63,7 +94,7 @@ def _only(axis: str, value: object, rows: pd.DataFrame, words: Wording) -> str:
 
 
 def _follower(axis: str, rows: pd.DataFrame, shown: Collection[str], words: Wording) -> str:
-    """An axis that has no role since it changes only with another, as ε with the contamination."""
+    """Describe an axis that has no role because it follows another, as ε the contamination."""
     spoilt = levels(rows.loc[rows["contamination"] != "none", axis])
     if axis in ("epsilon", "contamination") and len(spoilt) == 1:
         phrase = words.phrase(axis, spoilt[0])
@@ -138,6 +169,8 @@ def _names(some: pd.DataFrame, rows: pd.DataFrame, words: Wording) -> list[str]:
 
 def failed_fits(rows: pd.DataFrame, words: Wording) -> str:
     """Say how many fits of each estimator failed, if any did. `rows` are not yet reduced."""
+    if not rows["failed"].any():
+        return ""
     fits = rows.drop_duplicates(["cell", "label"])
     counts = fits.groupby("estimator", sort=False)[["failed", "replicates"]].sum()
     counts = counts[counts["failed"] > 0].sort_values("failed", ascending=False, kind="stable")
@@ -145,7 +178,7 @@ def failed_fits(rows: pd.DataFrame, words: Wording) -> str:
         f"{failed:,} of {total:,} by {words.word('estimator', name)}"
         for name, failed, total in counts.itertuples()
     ]
-    return f"Failed fits are left out: {_listed(told)}." if told else ""
+    return f"Failed fits are left out: {_listed(told)}."
 
 
 def _listed(names: Sequence[str]) -> str:
