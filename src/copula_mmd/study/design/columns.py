@@ -116,7 +116,7 @@ _SHARED: dict[str, dict[str, type]] = {
 _TAKEN = {*ESTIMATES, *SUMMARY, *DIFFERENCES}
 _OF_REPORTS = ("label", "contamination_label", *WORKING)
 _NO_PARAMS = _TAKEN.difference(*_SHARED.values(), ("mad", "seconds"))
-"""A param may be called mad or seconds, since those sound like settings as much as measures."""
+"""A param may be called mad or seconds, which are names of settings as much as of measures."""
 
 FITTED_MARGINS = "fitted_margins"
 

@@ -8,10 +8,10 @@ from copula_mmd.errors import InputError, choose
 from copula_mmd.study.design import columns
 from copula_mmd.study.design.outlier_laws import SETTINGS
 from copula_mmd.study.plan.plan import Plan
-from copula_mmd.study.spec.document import Keys, Mistake, under
 from copula_mmd.study.spec.reports import FIGURES, FigureSpec, FindingSpec, TableSpec
 from copula_mmd.study.spec.scenario import Scenario
 from copula_mmd.study.spec.view import AXES, Between, View, Where, satisfies
+from copula_mmd.study.spec.yamlfile import Keys, Mistake, under
 
 MAX_DECLARED = 500
 MAX_TABLE_ENTRIES = 5_000

@@ -23,10 +23,10 @@ from copula_mmd.study.design.margin_laws import check_complete, laws_of
 from copula_mmd.study.design.sources import AnyFamily, class_of
 from copula_mmd.study.plugins.arguments import DENSITY, GENERATOR, Role
 from copula_mmd.study.plugins.plugin import Plugin
-from copula_mmd.study.spec.document import Mistake, under
 from copula_mmd.study.spec.fields import combinations
 from copula_mmd.study.spec.grids import READING, DataBlock, TauMatrix
 from copula_mmd.study.spec.scenario import Scenario
+from copula_mmd.study.spec.yamlfile import Mistake, under
 
 MAX_CELLS = 10_000
 MAX_VALUES = 20_000_000
@@ -157,7 +157,8 @@ def _check_parameters_are_used(block: DataBlock, families: list[AnyFamily]) -> N
     known = dict.fromkeys(x for family in families for x in class_of(family).family.parameters)
     if not known and (block.theta or any(block.tau)):
         raise InputError(f"{families[0]} has no parameter: leave out tau and theta")
-    if known and not (block.tau or block.theta or block.params):
+    is_built_in = all(isinstance(family, str) for family in families)
+    if known and is_built_in and not (block.tau or block.theta or block.params):
         raise InputError("give either tau or theta")
     for key in block.params:
         if key not in known:

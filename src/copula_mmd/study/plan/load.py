@@ -22,8 +22,8 @@ from copula_mmd.study.plan.plan import Plan
 from copula_mmd.study.plan.resolve import resolve_entry
 from copula_mmd.study.plugins.arguments import SUMMARY
 from copula_mmd.study.plugins.plugin import Plugin
-from copula_mmd.study.spec.document import Document, Mistake, under
 from copula_mmd.study.spec.scenario import Scenario, Settings
+from copula_mmd.study.spec.yamlfile import Document, Mistake, under
 
 MAX_ROWS = 200_000
 """Cells times estimators."""

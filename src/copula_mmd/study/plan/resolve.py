@@ -21,9 +21,9 @@ from copula_mmd.study.plan.expand import find_families
 from copula_mmd.study.plan.naming import axis_values, label_of
 from copula_mmd.study.plugins.arguments import ESTIMATOR, Value
 from copula_mmd.study.plugins.plugin import Plugin
-from copula_mmd.study.spec.document import Mistake, under
 from copula_mmd.study.spec.fields import combinations
 from copula_mmd.study.spec.grids import EstimatorEntry
+from copula_mmd.study.spec.yamlfile import Mistake, under
 
 MAX_ESTIMATORS = 2_000
 _NEED_A_MODEL = ("distance", "goodness-of-fit")

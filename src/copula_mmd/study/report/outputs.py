@@ -14,8 +14,8 @@ from pydantic_core import to_json
 from copula_mmd.errors import InputError
 from copula_mmd.study.files.fingerprint import digest, report_code
 from copula_mmd.study.files.paths import RUN, TABLES_FOLDER, figure_path
-from copula_mmd.study.spec.document import Document
 from copula_mmd.study.spec.reports import FigureSpec, TableSpec
+from copula_mmd.study.spec.yamlfile import Document
 
 FIGURE_FORMATS = ("pdf", "png")
 TABLE_FORMATS = ("tex", "csv", "md")

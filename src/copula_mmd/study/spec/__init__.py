@@ -1,1 +1,1 @@
-"""The format of a scenario file: scenario.py has its top, and document.py reads it."""
+"""The format of a scenario file: scenario.py has its top, and yamlfile.py reads it."""

@@ -29,7 +29,7 @@ _MINUS = "\N{MINUS SIGN}"
 T = TypeVar("T")
 
 
-class Section(BaseModel):
+class StrictModel(BaseModel):
     """A mapping in a scenario file. An unknown key is a mistake."""
 
     model_config = ConfigDict(

@@ -25,7 +25,7 @@ from copula_mmd.study.spec.fields import (
     Caption,
     ParamAxes,
     Positive,
-    Section,
+    StrictModel,
     count_combinations,
     one_of,
     several,
@@ -38,7 +38,7 @@ READING = ("sheet", "header", "decimal", "encoding")
 _METHODS = (*METHODS, ORACLE)
 
 
-class Grid(Section):
+class Grid(StrictModel):
     model_config = ConfigDict(allow_inf_nan=False)
 
     def axes_without(self, *keys: str) -> dict[str, list[Any]]:

@@ -9,7 +9,7 @@ from typing import Annotated
 
 from pydantic import Field, model_validator
 
-from copula_mmd.study.spec.fields import Identifier, Section, one_of, several
+from copula_mmd.study.spec.fields import Identifier, StrictModel, one_of, several
 from copula_mmd.study.spec.grids import DataBlock, EstimatorEntry
 from copula_mmd.study.spec.reports import FigureSpec, FindingSpec, TableSpec
 from copula_mmd.study.spec.view import View
@@ -21,7 +21,7 @@ Name = Annotated[str, Field(pattern=r"^\w[\w-]*$", max_length=80)]
 """The key of a figure, a table or a finding. It may become part of a file name."""
 
 
-class Scenario(Section):
+class Scenario(StrictModel):
     """One question, and the simulation that answers it."""
 
     replicates: Replicates = 200
@@ -50,7 +50,7 @@ class Scenario(Section):
         return {"figures": self.figures, "tables": self.tables, "findings": self.findings}
 
 
-class Brief(Section):
+class Brief(StrictModel):
     """The texts and findings of a scenario, which the pages of results show."""
 
     scenario: str
@@ -72,7 +72,7 @@ class Brief(Section):
         ).model_dump_json(by_alias=True)
 
 
-class Settings(Section):
+class Settings(StrictModel):
     """The settings that hold for every scenario."""
 
     seed: Annotated[int, Field(ge=0)]

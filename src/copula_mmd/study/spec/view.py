@@ -11,7 +11,7 @@ from copula_mmd.errors import InputError, choose
 from copula_mmd.study.design import columns
 from copula_mmd.study.design.outlier_laws import SETTINGS
 from copula_mmd.study.design.procedure import Label
-from copula_mmd.study.spec.fields import Section, several
+from copula_mmd.study.spec.fields import StrictModel, several
 
 # Where two axes vary together, such as tau and theta, the earlier one is named.
 DATA_AXES = (
@@ -56,7 +56,7 @@ Text = Annotated[str, Field(max_length=1000)]
 Labels = dict[AxisName, Text | dict[str, Text]]
 
 
-class Between(Section):
+class Between(StrictModel):
     """The numbers between two ends, both included."""
 
     low: float | None = Field(None, alias="from")
@@ -115,7 +115,7 @@ def matching(where: Where, values: Callable[[str], Sequence[object]], rows: int)
     return kept
 
 
-class View(Section):
+class View(StrictModel):
     """A figure, a table or a finding: some of a scenario's rows, and roles for their axes."""
 
     noun: ClassVar[str] = "view"
