@@ -138,7 +138,7 @@ def test_the_plot_is_written(run, tmp_path):
         ("--plot fit.txt", DATA, "ends in .pdf"),
         ("--plot absent/fit.png", DATA, "no folder 'absent'"),
         ("--family marshall-olkin --method cml", DATA, "needs a density"),
-        ("--json", DATA.assign(flow=np.inf), "'flow' has an infinite value in row 2"),
+        ("--json", DATA.assign(flow=np.inf), "'flow' has an infinite value in line 2"),
         ("--json", DATA.assign(flow=2), "'flow' is constant"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -9,9 +9,10 @@ from scipy.special import ndtri
 
 import copula_mmd as cm
 from copula_mmd.data.samples import Samples
-from copula_mmd.outliers import constants, reference
+from copula_mmd.outliers import constants
 from copula_mmd.outliers.gross import gross_errors
-from copula_mmd.outliers.screening import Kind, Screening, reference_of
+from copula_mmd.outliers.mixture import likeliest_group, references
+from copula_mmd.outliers.screening import Cause, Screening, reference_of
 
 
 def scores(copula, n, seed=0):
@@ -39,7 +40,7 @@ def test_the_mixture_is_the_law_of_simulated_ranks():
     null = reference_of(Samples.ranked(z[None]), 0, 1)
     table = null.table
     start = np.outer(abs(table.x.centres - 0.2) < 0.1, abs(table.y.centres - 0.8) < 0.1)
-    mixture = null.with_members(start).fitted()
+    mixture = likeliest_group(null, [start], least_gain=0, accepts=lambda _: True)
     masses = mixture.masses - constants.FLOOR * table.areas
     assert masses.sum(axis=1) == pytest.approx(table.x.widths, abs=1e-6)
     assert masses.sum(axis=0) == pytest.approx(table.y.widths, abs=1e-6)
@@ -49,7 +50,7 @@ def test_the_mixture_is_the_law_of_simulated_ranks():
 
 @pytest.mark.parametrize("strength", [-14, 2, 9])
 def test_every_reference_has_the_stated_tau(strength):
-    for masses in reference.masses(strength):
+    for masses in references(strength):
         below = masses.cumsum(axis=0) - masses / 2
         cdf = below.cumsum(axis=1) - below / 2
         tau = np.tanh(strength * constants.STRENGTH_STEP)
@@ -79,8 +80,8 @@ def test_a_tight_cluster_and_a_code_are_errors():
     z = with_cluster([-1.2, 1.2], 0.05, count=40)
     z[40:100, 1] = -999
     code, cluster = screened(z).set_aside
-    assert (code.kind, code.columns, code.rows.tolist()) == (Kind.GROSS, (1,), [*range(40, 100)])
-    assert (cluster.kind, cluster.columns) == (Kind.CLUSTER, (0, 1))
+    assert (code.cause, code.columns, code.rows.tolist()) == (Cause.GROSS, (1,), [*range(40, 100)])
+    assert (cluster.cause, cluster.columns) == (Cause.CLUSTER, (0, 1))
     assert len(set(cluster.rows) ^ set(range(40))) <= 8
 
 
@@ -107,7 +108,7 @@ def test_a_filled_in_value_is_a_heap_and_a_floor_is_not():
     z = scores(cm.Gumbel(2), 500)
     z[:30, 0], z[:, 1] = 0.1, z[:, 1].clip(-1)
     (heap,) = screened(z).kept
-    assert (heap.kind, heap.columns, heap.rows.tolist()) == (Kind.HEAP, (0,), [*range(30)])
+    assert (heap.cause, heap.columns, heap.rows.tolist()) == (Cause.HEAP, (0,), [*range(30)])
 
 
 def test_a_spell_of_a_series_is_no_error_and_the_same_rows_scattered_are():

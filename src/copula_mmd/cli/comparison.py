@@ -189,7 +189,13 @@ def compare(reading: Reading, options: FitOptions, progress: Progress) -> Compar
 
 def _screened(reading: Reading, options: FitOptions) -> Screened:
     data = prepare(
-        reading.values, "omit", options.rank, options.ties, reading.weights, options.serial
+        reading.values,
+        "omit",
+        options.rank,
+        options.ties,
+        reading.weights,
+        options.serial,
+        reading.place,
     )
     data = replace(data, categorical=reading.categorical)
     rule: str | list[int] | None = options.set_aside

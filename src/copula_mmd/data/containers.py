@@ -1,4 +1,4 @@
-"""Whatever holds a user's table, as an array of numbers with its columns' names.
+"""Turns any container of a user's table into an array of numbers with its columns' names.
 
 pandas and Arrow are imported only for those who passed one of their objects.
 """
@@ -24,7 +24,7 @@ _RAGGED = "The data's rows, or its columns, differ in length."
 
 
 def as_table(data: Any) -> tuple[Array, tuple[Hashable, ...], Any]:
-    """The values as a real array (n, d), the columns' names or else positions, and any index."""
+    """Return the values as a real array (n, d), the columns' names or positions, and any index."""
     if isinstance(data, Mapping) and any(map(_is_pandas, data.values())):
         data = _lined_up(data)
     if named := _named_columns(data):
@@ -44,11 +44,25 @@ def categorical_columns(data: Any) -> tuple[int, ...]:
     return tuple(j for j, (_, column) in enumerate(_named_columns(data)) if _is_ordered(column))
 
 
+def by_index(column: Any, index: Any, subject: str) -> Any:
+    """Return a column's values in the order of the data's index, if both have one."""
+    if not hasattr(column, "iloc"):
+        return column
+    if index is not None and not column.index.equals(index):
+        if not (column.index.is_unique and index.isin(column.index).all()):
+            raise InputError(f"{subject} not line up with the data by their index.")
+        column = column.loc[index]
+    return column.to_numpy(na_value=np.nan)
+
+
 def _is_ordered(column: Any) -> bool:
-    dtype = getattr(column, "dtype", None)
-    if _is_arrow(column) or hasattr(dtype, "pyarrow_dtype"):
-        return is_ordered(chunked(column).type)
-    return bool(getattr(dtype, "ordered", False))
+    if _holds_arrow(column):
+        return is_ordered(_chunked(column).type)
+    return bool(getattr(getattr(column, "dtype", None), "ordered", False))
+
+
+def _holds_arrow(column: Any) -> bool:
+    return _is_arrow(column) or hasattr(getattr(column, "dtype", None), "pyarrow_dtype")
 
 
 def _is_pandas(data: Any) -> bool:
@@ -56,9 +70,9 @@ def _is_pandas(data: Any) -> bool:
 
 
 def _is_arrow(data: Any) -> bool:
-    """Whether Arrow can take it over, as it can a table or a column of polars."""
-    offers = hasattr(data, "__arrow_c_stream__") or hasattr(data, "__arrow_c_array__")
-    return offers and not _is_pandas(data)
+    """Return whether Arrow can take the data over, as it can a table or a column of polars."""
+    exports = hasattr(data, "__arrow_c_stream__") or hasattr(data, "__arrow_c_array__")
+    return exports and not _is_pandas(data)
 
 
 def _lined_up(columns: Mapping[Any, Any]) -> Any:
@@ -72,7 +86,7 @@ def _lined_up(columns: Mapping[Any, Any]) -> Any:
 
 
 def _named_columns(data: Any) -> list[tuple[Hashable, Any]]:
-    """The columns one by one, or none if `np.asarray` loses nothing of the whole."""
+    """Return the columns one by one, or none if `np.asarray` loses nothing of the whole."""
     if isinstance(data, np.ndarray):
         return [(name, data[name]) for name in data.dtype.names or ()]
     if isinstance(data, Mapping):
@@ -80,18 +94,22 @@ def _named_columns(data: Any) -> list[tuple[Hashable, Any]]:
     if not hasattr(data, "columns"):
         return []
     if _is_arrow(data):
-        return list(data_columns(data))
+        import pyarrow as pa
+
+        table = pa.table(data)
+        index = index_names(table.schema)
+        named = zip(table.column_names, table.columns, strict=True)
+        return [(name, column) for name, column in named if name not in index]
     if _is_pandas(data) and not all(isinstance(dtype, np.dtype) for dtype in data.dtypes):
         return list(data.items())
     return []
 
 
 def _column(column: Any, name: Hashable) -> Array:
-    """One column's values. Those of ordered categories are their places in the order."""
-    dtype = getattr(column, "dtype", None)
-    if _is_arrow(column) or hasattr(dtype, "pyarrow_dtype"):
+    """Return one column's values. Those of ordered categories are their places in the order."""
+    if _holds_arrow(column):
         return column_values(column, name)
-    if getattr(dtype, "ordered", False):
+    if _is_ordered(column):
         codes = column.cat.codes if hasattr(column, "cat") else column.codes
         return np.where(codes < 0, np.nan, codes)
     return _array(column)
@@ -112,12 +130,10 @@ def _stacked(columns: list[Array]) -> Array:
     if len({column.shape for column in columns}) > 1:
         raise InputError(_RAGGED)
     # As objects, NumPy's dates and durations would turn into plain integers.
-    columns = [_scalars(x) if x.dtype.kind in "mM" else x for x in columns]
+    columns = [
+        np.fromiter(x.flat, object).reshape(x.shape) if x.dtype.kind in "mM" else x for x in columns
+    ]
     return np.array(columns).T
-
-
-def _scalars(column: Array) -> Array:
-    return np.fromiter(column.flat, object).reshape(column.shape)
 
 
 def _check_shape(x: Array, data: Any, names: Sequence[Hashable]) -> None:
@@ -139,7 +155,7 @@ def _check_shape(x: Array, data: Any, names: Sequence[Hashable]) -> None:
 
 
 def _numbers(column: Array, name: Hashable) -> Array:
-    """A column of Python objects as floats, with NaN for None and for pandas' NA."""
+    """Return a column of Python objects as floats, with NaN for None and for pandas' NA."""
     if column.dtype.kind != "O":
         raise InputError(f"Column {name!r} holds {column.dtype} values, not real numbers.")
     kinds = set(map(type, column))
@@ -161,39 +177,28 @@ def _numbers(column: Array, name: Hashable) -> Array:
 
 
 def index_names(schema: Any) -> set[str]:
-    """The columns in which pandas stored an index. Unnamed levels outlive the metadata."""
+    """Return an Arrow schema's columns that hold a pandas index, even without the metadata."""
     levels = (schema.pandas_metadata or {}).get("index_columns", [])
     stored = {level for level in levels if isinstance(level, str)}  # A range is only described.
     return stored | {name for name in schema.names if re.fullmatch(r"__index_level_\d+__", name)}
 
 
-def data_columns(data: Any) -> list[tuple[str, Any]]:
-    """The named columns of any table that Arrow can take over, without a stored index."""
-    import pyarrow as pa
-
-    table = pa.table(data)
-    index = index_names(table.schema)
-    named = zip(table.column_names, table.columns, strict=True)
-    return [(name, column) for name, column in named if name not in index]
-
-
 def is_ordered(kind: Any) -> bool:
-    import pyarrow as pa
+    """Return whether an Arrow type is one of ordered categories."""
+    return bool(getattr(kind, "ordered", False))
 
-    return bool(pa.types.is_dictionary(kind) and kind.ordered)
 
-
-def chunked(column: Any) -> Any:
+def _chunked(column: Any) -> Any:
     import pyarrow as pa
 
     return pa.chunked_array(column if hasattr(column, "__arrow_c_stream__") else [column])
 
 
 def column_values(column: Any, name: Hashable) -> Array:
-    """A column's values. Those of ordered categories are their places in the order."""
+    """Return an Arrow column's values. Ordered categories give their places in the order."""
     import pyarrow as pa
 
-    column = chunked(column)
+    column = _chunked(column)
     if is_ordered(column.type):
         return _places(column, name)
     if pa.types.is_dictionary(column.type):  # NumPy would get a label in place of each null.
@@ -202,9 +207,9 @@ def column_values(column: Any, name: Hashable) -> Array:
 
 
 def _places(column: Any, name: Hashable) -> Array:
-    """Each chunk has its own list of the categories, which may lack those that it does not use."""
     import pyarrow as pa
 
+    # Each chunk has its own list of the categories, which may lack those that it does not use.
     orders = [chunk.dictionary.to_pylist() for chunk in column.chunks]
     fullest: list[Any] = max(orders, key=len, default=[])
     place = {label: k for k, label in enumerate(fullest)}

@@ -1,21 +1,21 @@
 """A user's table, checked and ranked. pandas is imported only by those who passed a DataFrame."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from copula_mmd.data.containers import TRANSPOSE, as_table, categorical_columns
-from copula_mmd.data.ranks import TIES, is_rounded
-from copula_mmd.data.samples import Samples
+from copula_mmd.data.containers import TRANSPOSE, as_table, by_index, categorical_columns
+from copula_mmd.data.ranks import TIES
+from copula_mmd.data.samples import Samples, are_ranks
 from copula_mmd.data.serial import Serial, as_series, serial_dependence, trending_columns
-from copula_mmd.data.weights import by_index, checked_weights, normalised
-from copula_mmd.errors import InputError, choose, shown
-from copula_mmd.numerics import Array
+from copula_mmd.errors import InputError, choose, real_array, shown
+from copula_mmd.numerics import Array, effective_rows
 
 MIN_ROWS = 5
+_LEAST_EFFECTIVE_ROWS = 2
 _MOST_NAMED = 6
 
 _MISSING = "a missing value (NaN)"
@@ -24,16 +24,16 @@ _OMIT = ' Pass nan_policy="omit" to use the other values.'
 
 @dataclass(frozen=True)
 class Dataset:
-    """The usable rows as a batch of one, and what it takes to speak of them in the user's terms."""
+    """The usable rows as a batch of one, with the user's values, names and labels."""
 
     samples: Samples
     values: Array
     """(n + m, d), in the data's own units, with NaN for a missing cell.
 
-    The last m rows have one value only. It tells of its margin, and nothing of the copula.
+    The last m rows have one value only. They serve a margin, and not the copula.
     """
     weights: Array
-    """Those (n + m,) of the same rows."""
+    """The weights (n + m,) of the same rows."""
     columns: tuple[Hashable, ...]
     categorical: tuple[int, ...]
     """The positions of the columns whose values are the places of ordered categories."""
@@ -53,9 +53,12 @@ class Dataset:
     def omitted(self) -> int:
         return 0 if self.kept is None else len(self.kept) - self.n
 
-    @property
+    @cached_property
     def serial(self) -> Serial | None:
-        return serial_of(self.samples, self.is_series)
+        """The series that the rows form, if the user or else their order says so."""
+        if self.is_series is None:
+            return serial_dependence(self.samples.ranks[:, 0])
+        return as_series(self.samples.ranks[:, 0]) if self.is_series else None
 
     @cached_property
     def warnings(self) -> tuple[str, ...]:
@@ -104,13 +107,13 @@ class Dataset:
         return np.flatnonzero(is_named if self.kept is None else is_named[self.kept])
 
     def labels(self, rows: Array) -> Any:
-        """The index labels of some usable rows, or their positions among the rows as given."""
+        """Return the index labels of some usable rows, or their positions as given."""
         positions = rows if self.kept is None else np.flatnonzero(self.kept)[rows]
         return positions if self.index is None else self.index[positions]
 
 
 def _positions_of(named: Any, labels: Any) -> Array:
-    """Return where some labels stand in an index, unless that is in doubt."""
+    """Return the positions of some labels in an index. Refuse ambiguous or unknown ones."""
     if len(named) == len(labels) and set(named) == {0, 1}:
         raise InputError("A mask of the rows to set aside must hold True and False, not 1 and 0.")
     named = named.unique()
@@ -122,14 +125,6 @@ def _positions_of(named: Any, labels: Any) -> Array:
     return found
 
 
-def serial_of(sample: Samples, is_series: bool | None) -> Serial | None:
-    """Return the series that a batch of one forms, if the user or else its order says so."""
-    if is_series is False:
-        return None
-    find = as_series if is_series else serial_dependence
-    return sample.remembered("serial", is_series, lambda: find(sample.ranks[:, 0]))
-
-
 def prepare(
     data: Any,
     nan_policy: str = "raise",
@@ -137,8 +132,12 @@ def prepare(
     ties: str = "interval",
     weights: Any = None,
     serial: bool | None = None,
+    place: str = "row",
 ) -> Dataset:
-    """Check a table (n, d) and rank it, or with `rank=False` take its uniforms as they are."""
+    """Check a table (n, d) and rank it, or with `rank=False` take its uniforms as they are.
+
+    `place` is what messages call a row, such as "line" where the index counts a file's lines.
+    """
     omit = choose("nan_policy", nan_policy, ("raise", "omit")) == "omit"
     ties = choose("ties", ties, TIES)
     if rank not in (True, False):
@@ -146,15 +145,25 @@ def prepare(
     if serial not in (True, False, None):
         raise InputError(f"serial must be True, False or None, not {serial!r}.")
     x, columns, index = as_table(data)
-    counts = None if np.isfinite(x).all() else _values_in_each_row(x, columns, index, omit)
-    if weights is not None:
-        weights = checked_weights(weights, index, len(x))
+    refuse = partial(_refuse, columns=columns, index=index, place=place)
+    counts = None  # Of each row's usable values, unless all are usable.
+    if not np.isfinite(x).all():
+        refuse(np.isinf(x), "an infinite value")
+        missing = np.isnan(x)
+        if (is_empty := missing.all(axis=0)).any():
+            empty = columns[is_empty.argmax()]
+            raise InputError(f"Column {empty!r} has only missing values (NaN).")
         if not omit:
-            _refuse(np.isnan(weights)[:, None], _MISSING, ("weights",), index, _OMIT)
+            refuse(missing, _MISSING, _OMIT)
+        counts = (~missing).sum(axis=1)
+    if weights is not None:
+        weights = _checked_weights(weights, index, len(x), place)
+        if not omit:
+            refuse(np.isnan(weights)[:, None], _MISSING, _OMIT, columns=("weights",))
         counts = (weights > 0) * (len(columns) if counts is None else counts)
     if not rank:
         advice = " Only uniforms can be taken as they are: let other values be ranked."
-        _refuse((x < 0) | (x > 1), "a value outside [0, 1]", columns, index, advice)
+        refuse((x < 0) | (x > 1), "a value outside [0, 1]", advice)
     advice = TRANSPOSE if len(x) < len(columns) else ""
     kept, n, rows = None, len(x), np.arange(len(x))
     if counts is not None:
@@ -170,7 +179,8 @@ def prepare(
             f"and a fit needs at least {MIN_ROWS}.{advice}"
         )
     weights = None if weights is None else weights[rows] / weights[rows].max()
-    samples = _samples(values[:n], None if weights is None else normalised(weights[:n]), rank, ties)
+    in_batch = None if weights is None else _normalised(weights[:n])
+    samples = _samples(values[:n], in_batch, rank, ties)
     check_pairs(samples, columns)
     is_series = None if serial is None else bool(serial)
     weights = np.ones(len(values)) if weights is None else weights
@@ -199,33 +209,62 @@ def check_pairs(samples: Samples, columns: tuple[Hashable, ...], cause: str = ""
         )
 
 
-def _values_in_each_row(x: Array, columns: tuple[Hashable, ...], index: Any, omit: bool) -> Array:
-    _refuse(np.isinf(x), "an infinite value", columns, index)
-    missing = np.isnan(x)
-    empty = np.flatnonzero(missing.all(axis=0))
-    if len(empty):
-        raise InputError(f"Column {columns[empty[0]]!r} has only missing values (NaN).")
-    if not omit:
-        _refuse(missing, _MISSING, columns, index, _OMIT)
-    return np.asarray((~missing).sum(axis=1))
+def _checked_weights(weights: Any, index: Any, count: int, place: str) -> Array:
+    """Return one float for each of the table's rows, with NaN where it is missing."""
+    values = real_array(by_index(weights, index, "The weights do"), "weights must be numbers")
+    if values.shape != (count,):
+        raise InputError(
+            f"weights needs one number for each of {count:,} rows, not {values.shape}."
+        )
+    bad = np.flatnonzero((values < 0) | np.isinf(values))
+    if len(bad):
+        row = bad[0] if index is None else index[bad[0]]
+        raise InputError(
+            f"A weight must be finite and not negative: {place} {row} has {values[bad[0]]}."
+        )
+    return values
+
+
+def _normalised(weights: Array) -> Array | None:
+    """Return positive weights (n,) as a batch of one with mean 1, or None if all are the same."""
+    if weights.min() == weights.max():
+        return None
+    weights = weights / weights.max()  # Their sum may overflow.
+    if (effective := effective_rows(weights)) < _LEAST_EFFECTIVE_ROWS:
+        raise InputError(f"The weights are so uneven that they amount to {effective:.2g} rows.")
+    return np.asarray(weights / weights.mean())[None]
 
 
 def _samples(x: Array, weights: Array | None, rank: bool, ties: str) -> Samples:
-    """A uniform cannot say which interval it was rounded from, so rounded ones are ranked too."""
+    """Return the batch of one for a table (n, d), with a gap for each NaN."""
     missing = np.isnan(x)
-    if missing.any():  # Any value will do for a gap, and the median leaves the columns' ends alone.
+    has_gaps = missing.any()
+    if has_gaps:  # Any value will do for a gap, and the median leaves the columns' ends alone.
         x = np.where(missing, np.nanmedian(np.where(missing.all(axis=0), 0, x), axis=0), x)
 
     def with_gaps(samples: Samples) -> Samples:
-        return samples.with_gaps(~missing.T) if missing.any() else samples
+        return samples.with_gaps(~missing.T) if has_gaps else samples
 
     samples = with_gaps(Samples.ranked(x[None], weights))
     if not rank:
+        # A rounded uniform cannot say which interval it came from, so it is ranked after all.
         tied_columns = (x[~missing[:, j], j] for j in np.flatnonzero(samples.coarse))
-        needs_ranks = ties == "interval" and any(map(is_rounded, tied_columns))
-        if not (needs_ranks or (samples.has_gaps and samples.are_ranks(x.T))):
+        is_rounded = ties == "interval" and any(map(_is_rounded, tied_columns))
+        is_ranked = has_gaps and are_ranks(samples.column_uniforms.T[~missing], x[~missing], len(x))
+        if not (is_rounded or is_ranked):
             samples = with_gaps(Samples.given(_off_the_edges(x)[None], weights))
     return samples.with_average_ranks if ties == "average" else samples
+
+
+def _is_rounded(u: Array) -> bool:
+    """Return whether tied uniforms (n,) were rounded, so that the commonest stands in a gap.
+
+    Copies of a stray value, such as a code, have the other values close beside them.
+    """
+    values, counts = np.unique(u, return_counts=True)
+    commonest = counts.argmax()
+    below, _, above = np.concatenate([[0], values, [1]])[commonest : commonest + 3]
+    return bool(above - below > counts[commonest] / len(u) / 2)
 
 
 def _off_the_edges(u: Array) -> Array:
@@ -240,7 +279,13 @@ def _off_the_edges(u: Array) -> Array:
 
 
 def pseudo_observations(data: Any) -> Any:
-    """rank/(n + 1) in each column, with average ranks for ties. A DataFrame stays one.
+    """Return rank/(n + 1) in each column, with average ranks for ties.
+
+    Args:
+        data: an array or DataFrame (n, d) of raw values, with none missing.
+
+    Returns:
+        The uniforms (n, d): a DataFrame with the same labels for a DataFrame, and else an array.
 
     >>> pseudo_observations([[10, 0.5], [30, 0.1], [20, 0.1]])
     array([[0.25 , 0.75 ],
@@ -248,20 +293,21 @@ def pseudo_observations(data: Any) -> Any:
            [0.5  , 0.375]])
     """
     x, columns, index = as_table(data)
-    _refuse(np.isnan(x), _MISSING, columns, index)
+    _refuse(np.isnan(x), _MISSING, columns=columns, index=index, place="row")
     u = Samples.ranked(x[None]).u[0] if len(x) else x
     return type(data)(u, index=index, columns=data.columns) if hasattr(data, "iloc") else u
 
 
 def _refuse(
-    bad: Array, what: str, columns: tuple[Hashable, ...], index: Any, advice: str = ""
+    bad: Array, what: str, advice: str = "", *, columns: Sequence[Hashable], index: Any, place: str
 ) -> None:
+    """Raise an error that names the first of the `bad` cells (n, d), if there is any."""
     if bad.any():
         j = int(bad.any(axis=0).argmax())
         rows = np.flatnonzero(bad[:, j])
         first = rows[0] if index is None else index[rows[0]]
         more = f" and in {len(rows) - 1:,} more" if len(rows) > 1 else ""
-        raise InputError(f"Column {columns[j]!r} has {what} in row {first}{more}.{advice}")
+        raise InputError(f"Column {columns[j]!r} has {what} in {place} {first}{more}.{advice}")
 
 
 def _listed(columns: tuple[Hashable, ...]) -> str:

@@ -1,4 +1,4 @@
-"""Ranks and Kendall's tau along the last axis, for whole batches at once.
+"""Ranks, ties and Kendall's tau along the last axis, for whole batches at once.
 
 `scipy.stats` has both, but takes longer to import than a job takes to rank, and its Kendall's tau
 handles one sample a call. The tests hold these functions to its results.
@@ -11,51 +11,58 @@ from copula_mmd.numerics import Array, blocks, inside
 
 _BRUTE_FORCE_RUN = 16
 """The merge sort starts from runs of this length, in which all pairs are compared."""
-_POSITION_BITS = 2**13 - 1
-"""A mask of the last bits of a float, where `_order` keeps its position."""
+_MOST_PACKED = 2**17
+"""In longer columns, values too often agree in all but the bits that a position takes."""
 _COUNTS_AT_ONCE = 2**15
+
+TIES = ("interval", "average")
+"""With "interval", a value that fills the ranks from a to b stands for the whole of (a, b]."""
+COARSE = 1e-4
+"""The variance of normal scores that ties may hide, as does rounding to 0.035 standard deviations.
+
+Below it, average ranks move τ by under 0.001 up to τ = 0.95, and are far quicker.
+"""
 
 
 def _run_starts(tied: Array) -> Array:
-    """For sorted values, the position at which each one's run of equals starts."""
+    """Return where each sorted value's run of equals starts, given which neighbours are equal."""
     starts = np.zeros((*tied.shape[:-1], tied.shape[-1] + 1), dtype=np.int32)
     starts[..., 1:] = np.where(tied, 0, np.arange(1, starts.shape[-1], dtype=np.int32))
     return np.maximum.accumulate(starts, axis=-1)
 
 
-def _order(rows: Array) -> tuple[Array, Array | None]:
-    """The flat positions that sort each row, and which neighbours are then equal, if any are."""
+def _order(rows: Array) -> tuple[Array, Array]:
+    """Return the flat positions that sort each row, and the sorted rows."""
     n = rows.shape[-1]
     row_starts = np.arange(0, rows.size, n)[:, None]
-    if rows.dtype == np.float64 and n <= _POSITION_BITS and np.isfinite(rows).all():
+    if rows.dtype == np.float64 and n <= _MOST_PACKED and np.isfinite(rows).all():
         # NumPy sorts three times as fast as it argsorts. So each position is written over its
         # value's last bits, and read back after the sort. That holds unless values nearly agree.
-        order = rows.view(np.int64) & ~_POSITION_BITS
+        last_bits = 2 ** n.bit_length() - 1
+        order = rows.view(np.int64) & ~last_bits
         order |= np.arange(n)
         order.view(np.float64).sort(axis=-1)
-        order &= _POSITION_BITS
+        order &= last_bits
         order += row_starts
         in_order = rows.take(order)
-        if not np.count_nonzero(in_order[:, 1:] <= in_order[:, :-1]):
-            return order, None
-    order = rows.argsort(axis=-1)
-    order += row_starts
-    in_order = rows.take(order)
-    tied = in_order[:, 1:] == in_order[:, :-1]
-    return order, tied if np.count_nonzero(tied) else None
+        if not np.count_nonzero(in_order[:, 1:] < in_order[:, :-1]):
+            return order, in_order
+    order = rows.argsort(axis=-1) + row_starts
+    return order, rows.take(order)
 
 
 def doubled_ranks(x: Array) -> Array:
-    """Twice the average ranks, which keeps them whole numbers under ties.
+    """Return twice the average ranks, which are whole numbers under ties.
 
     >>> doubled_ranks(np.array([0.3, 0.1, 0.3, 0.7])) / 2
     array([2.5, 1. , 2.5, 4. ])
     """
     n = x.shape[-1]
     rows = np.ascontiguousarray(x).reshape(-1, n)
-    order, tied = _order(rows)
+    order, in_order = _order(rows)
+    tied = in_order[:, 1:] == in_order[:, :-1]
     doubled = np.empty(rows.size, dtype=np.int32)
-    if tied is not None:
+    if np.count_nonzero(tied):
         doubled[order] = _run_starts(tied) + (n + 1) - _run_starts(tied[:, ::-1])[:, ::-1]
     else:
         doubled[order] = np.arange(2, 2 * n + 1, 2, dtype=np.int32)
@@ -63,7 +70,7 @@ def doubled_ranks(x: Array) -> Array:
 
 
 def reranked(ranks: Array, n: int) -> Array:
-    """`doubled_ranks` of values (..., m) that are doubled ranks among n rows, by counting.
+    """Return the `doubled_ranks` of values (..., m) that are doubled ranks of n rows, by counting.
 
     >>> reranked(np.array([6, 2, 6, 10]), 5) / 2
     array([2.5, 1. , 2.5, 4. ])
@@ -79,7 +86,7 @@ def reranked(ranks: Array, n: int) -> Array:
 
 
 def pair_keys(x: Array, y: Array) -> Array:
-    """Two ranks as one integer, with x in the high 32 bits. These sort by x, and then by y."""
+    """Return two ranks as one integer, which sorts by x and then by y."""
     return np.asarray(x.astype(np.int64) << 32 | y)
 
 
@@ -91,7 +98,7 @@ def _tied_pairs(in_order: Array) -> Array | int:
 
 
 def _inversions(y: Array) -> Array:
-    """The number of i < j with yᵢ > yⱼ in each row of integers, by merge sort."""
+    """Return the number of i < j with yᵢ > yⱼ in each row of integers, by merge sort."""
     rows, n = y.shape
     run = _BRUTE_FORCE_RUN
     width = max(run, 1 << (n - 1).bit_length())
@@ -115,7 +122,7 @@ def _inversions(y: Array) -> Array:
 
 
 def sum_at(ranks: Array, values: Array) -> tuple[Array, Array]:
-    """For each i, the sums of `values` over the rows of higher rank, and of the same rank."""
+    """Return each row's sums of `values` over the rows of higher rank, and of the same rank."""
     width = 2 * ranks.shape[-1] + 1
     index = ranks + np.arange(0, len(ranks) * width, width)[:, None]
     at = np.bincount(index.ravel(), values.ravel(), len(ranks) * width).reshape(-1, width)
@@ -124,13 +131,13 @@ def sum_at(ranks: Array, values: Array) -> tuple[Array, Array]:
 
 
 def sum_above(ranks: Array, values: Array) -> Array:
-    """For each i, the sum of `values` over the rows of higher rank; equal ranks count half."""
+    """Return each row's sum of `values` over the rows of higher rank. Equal ranks count half."""
     higher, same = sum_at(ranks, values)
     return np.asarray(higher + same / 2)
 
 
 def weighted_ranks(ranks: Array, weights: Array) -> Array:
-    """Pseudo-observations (d, R, n) in which each row counts as much as its weight (R, n).
+    """Return pseudo-observations (d, R, n) in which each row counts as much as its weight (R, n).
 
     >>> weighted_ranks(np.array([[[2, 4, 6, 8]]]), np.array([[0.0, 1, 1, 1]]))
     array([[[0.125, 0.25 , 0.5  , 0.75 ]]])
@@ -140,7 +147,7 @@ def weighted_ranks(ranks: Array, weights: Array) -> Array:
 
 
 def concordance(x: Array, y: Array, weights: Array | None = None) -> Array:
-    """Σⱼ wⱼ sign(xᵢ - xⱼ) sign(yᵢ - yⱼ) for each i, from doubled ranks (R, n).
+    """Return Σⱼ wⱼ sign(xᵢ - xⱼ) sign(yᵢ - yⱼ) for each i, from doubled ranks (R, n).
 
     The rows get places by x and then y, so that a pair that is tied in x counts as concordant
     unless it is tied in y too. Those pairs are taken off at the end.
@@ -156,7 +163,7 @@ def concordance(x: Array, y: Array, weights: Array | None = None) -> Array:
 
 
 def _concordance_with_place(y: Array, weights: Array) -> Array:
-    """Σⱼ wⱼ sign(i - j) sign(yᵢ - yⱼ). It follows from the weight that is earlier and lower."""
+    """Return Σⱼ wⱼ sign(i - j) sign(yᵢ - yⱼ), from the weight that is earlier and lower."""
     higher, same = sum_at(y, weights)
     lower = weights.sum(axis=-1, keepdims=True) - higher - same
     earlier = weights.cumsum(axis=-1) - weights
@@ -171,7 +178,7 @@ def _concordance_with_place(y: Array, weights: Array) -> Array:
 
 
 def _ahead_in_both(order: Array, weights: Array) -> Array:
-    """For each place, the weight of the earlier places that come before it in `order` too.
+    """Return for each place the weight of the earlier places that precede it in `order` too.
 
     Places are split by their bits, from the highest, and keep their order within each group.
     A pair counts at the split that parts it.
@@ -194,12 +201,12 @@ def _ahead_in_both(order: Array, weights: Array) -> Array:
 
 
 def untied(ranks: Array, weights: Array) -> Array:
-    """For each i, the weight of the rows whose rank differs from its own."""
+    """Return for each row the weight of the rows whose rank differs from its own."""
     return np.asarray(weights.sum(axis=-1, keepdims=True) - sum_at(ranks, weights)[1])
 
 
 def weighted_kendall_tau(x: Array, y: Array, weights: Array) -> Array:
-    """Kendall's tau-b in which a pair of rows counts as the product of their weights."""
+    """Return Kendall's tau-b in which a pair of rows counts as the product of their weights."""
     excess = np.vecdot(weights, concordance(x, y, weights))
     untied_x, untied_y = (np.vecdot(weights, untied(ranks, weights)) for ranks in (x, y))
     with np.errstate(invalid="ignore"):
@@ -207,7 +214,7 @@ def weighted_kendall_tau(x: Array, y: Array, weights: Array) -> Array:
 
 
 def kendall_tau(x: Array, y: Array) -> Array:
-    """Kendall's tau-b of each row of doubled ranks (R, n). NaN where a row is constant."""
+    """Return Kendall's tau-b of each row of doubled ranks (R, n). NaN where a row is constant."""
     pairs = x.shape[-1] * (x.shape[-1] - 1) // 2
     joint = np.sort(pair_keys(x, y), axis=-1)
     x_in_order, y_by_x = joint >> 32, joint.astype(np.int32)
@@ -219,32 +226,23 @@ def kendall_tau(x: Array, y: Array) -> Array:
         return np.asarray(excess / np.sqrt(1.0 * untied_x * untied_y))
 
 
-TIES = ("interval", "average")
-
-COARSE = 1e-4
-"""The variance of normal scores that ties may hide, as does rounding to 0.035 standard deviations.
-
-Below it, average ranks move τ by under 0.001 up to τ = 0.95, and are far quicker.
-"""
-
-
 def is_coarse(ranks: Array, weights: Array | None) -> bool:
-    """Whether a column's ties, given as doubled ranks (n,), hide enough to move an estimate."""
+    """Return whether the ties of a column's doubled ranks (n,) hide enough to move an estimate."""
     counts = np.bincount(ranks)
     sizes = counts if weights is None else np.bincount(ranks, weights)
     shares = sizes / sizes.sum()
     tied = (counts > 1) & (shares > 1e-12)
-    high = shares.cumsum()[tied]
-    z = ndtri(inside(np.array([high - shares[tied], high])))
+    high, shares = shares.cumsum()[tied], shares[tied]
+    z = ndtri(inside(np.array([high - shares, high])))
     density = np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi)
     # The first two moments of a normal variable over each interval.
     first = density[0] - density[1]
-    second = shares[tied] + z[0] * density[0] - z[1] * density[1]
-    return bool((second - first**2 / shares[tied]).sum() > COARSE)
+    second = shares + z[0] * density[0] - z[1] * density[1]
+    return bool((second - first**2 / shares).sum() > COARSE)
 
 
 def intervals(ranks: Array, shares: Array) -> Array:
-    """The ends (2, n) of each row's interval in one column, from doubled ranks (n,).
+    """Return the ends (2, n) of each row's interval in one column, from doubled ranks (n,).
 
     >>> intervals(np.array([3, 3, 6, 8]), np.full(4, 0.25))
     array([[0.  , 0.  , 0.5 , 0.75],
@@ -252,14 +250,3 @@ def intervals(ranks: Array, shares: Array) -> Array:
     """
     higher, same = sum_at(ranks[None], shares[None])
     return np.asarray(np.clip(1 - np.concatenate([higher + same, higher]), 0, 1))
-
-
-def is_rounded(u: Array) -> bool:
-    """Whether tied uniforms (n,) were rounded, so that their commonest value stands in a gap.
-
-    Copies of a stray value, such as a code, have the other values close beside them.
-    """
-    values, counts = np.unique(u, return_counts=True)
-    commonest = counts.argmax()
-    below, _, above = np.concatenate([[0], values, [1]])[commonest : commonest + 3]
-    return bool(above - below > counts[commonest] / len(u) / 2)

@@ -39,13 +39,13 @@ _MOST_REMEMBERED = 10**6
 
 @lru_cache(maxsize=4)
 def rank_values(n: int, scale: str) -> Array:
-    """h of every pseudo-observation that n rows can have, indexed by the doubled rank."""
+    """Return every pseudo-observation of n rows on a kernel's scale, indexed by doubled rank."""
     u = np.arange(2 * n + 1) / (2 * n + 2)
     return np.asarray(ndtri(u) if scale == "normal" else u)
 
 
-def _are_close(ranks: Array, u: Array, n: int) -> bool:
-    """Saved ranks are rounded, while true uniforms lie about 1/√n from their ranks."""
+def are_ranks(ranks: Array, u: Array, n: int) -> bool:
+    """Return whether uniforms are rounded pseudo-observations. True ones lie about 1/√n away."""
     return np.allclose(ranks, u, rtol=0, atol=np.clip(0.05 / n, 1e-7, 5e-5))
 
 
@@ -83,14 +83,14 @@ class Samples:
 
     @classmethod
     def ranked(cls, x: Array, weights: Array | None = None) -> Self:
-        """The pseudo-observations rank/(n + 1) of finite data (R, n, d)."""
+        """Return the pseudo-observations rank/(n + 1) of finite data (R, n, d)."""
         return cls(doubled_ranks(x.transpose(2, 0, 1)), weights=weights)
 
     @classmethod
     def given(cls, u: Array, weights: Array | None = None) -> Self:
-        """Uniforms (R, n, d) as they are. Those that are ranks already count as ranked."""
+        """Take uniforms (R, n, d) as they are. Those that are ranks already count as ranked."""
         ranked = cls.ranked(u, weights)
-        if _are_close(ranked.u, u, ranked.n):
+        if are_ranks(ranked.u, u, ranked.n):
             return ranked
         given = inside(np.ascontiguousarray(u.transpose(2, 0, 1), dtype=float))
         return cls(ranked.ranks, given, weights, np.zeros_like(ranked.coarse))
@@ -107,13 +107,12 @@ class Samples:
         return cls(doubled_ranks(points), points, coarse=np.zeros(points.shape[:2], dtype=bool))
 
     def _coarse_columns(self) -> Array:
-        """Ties shrink the sum of squares of the ranks, so untied columns cost nothing here."""
+        # Ties shrink the sum of squares of the ranks, so untied columns need no closer look.
         untied_squares = (self.n**3 - self.n) / 3
         coarse = (1 - _LEAST_SHRINKAGE) * untied_squares > self.scatter.diagonal(0, 1, 2).T
-        if np.count_nonzero(coarse):
-            for j, r in zip(*np.nonzero(coarse), strict=True):
-                weights = None if self.weights is None else self.weights[r]
-                coarse[j, r] = is_coarse(self.ranks[j, r], weights)
+        for j, r in zip(*coarse.nonzero(), strict=True):
+            weights = None if self.weights is None else self.weights[r]
+            coarse[j, r] = is_coarse(self.ranks[j, r], weights)
         return np.asarray(coarse)
 
     @property
@@ -168,13 +167,8 @@ class Samples:
         each = zip(self.ranks, self.counted * self.shares * self.n, strict=True)
         return np.array([weighted_ranks(ranks[None], weights)[0, 0] for ranks, weights in each])
 
-    def are_ranks(self, u: Array) -> bool:
-        """Return whether uniforms (d, n) are a batch of one's own ranks, but for its gaps."""
-        present = self.counted[:, 0] > 0
-        return _are_close(self.column_uniforms[present], u[present], self.n)
-
     def on_scale(self, scale: str, where: tuple[Any, ...] = (...,)) -> Array:
-        """h(points[where])."""
+        """Return `points[where]` on a kernel's scale, which is "normal" or "uniform"."""
         if not self.is_plain:
             u = self.points[where]
         elif self.n <= CACHE_VALUES:
@@ -191,13 +185,13 @@ class Samples:
         return np.asarray(self.weights / self.weights.sum(axis=-1, keepdims=True))
 
     def mean(self, values: Array) -> Array:
-        """The weighted mean of values (..., R, n) over the rows."""
+        """Return the weighted mean of values (..., R, n) over the rows."""
         if self.weights is None:
             return np.asarray(values.mean(axis=-1))
         return np.asarray((values * self.shares).sum(axis=-1))
 
     def centred(self, values: Array) -> Array:
-        """Values (..., R, n) as influences: less their mean, and times each row's weight."""
+        """Return values (..., R, n) as influences: less their mean, times each row's weight."""
         deviations = values - self.mean(values)[..., None]
         return deviations if self.weights is None else deviations * (self.n * self.shares)
 
@@ -291,7 +285,10 @@ class Samples:
         return np.block([[statistic(pair) for pair in one.each_pair()] for one in self.each()])
 
     def remembered(self, slot: str, key: Hashable, compute: Callable[[], T]) -> T:
-        """`compute()`, remembered until the slot is asked for another key."""
+        """Return `compute()`, which is kept until the slot is asked for another key.
+
+        This only saves time: the result must follow from these samples and the key.
+        """
         if slot not in self._slots or self._slots[slot][0] != key:
             self._slots.pop(slot, None)  # Frees the old value before the new one is made.
             self._slots[slot] = key, compute()
@@ -299,7 +296,7 @@ class Samples:
         return value
 
     def rotated(self, rotation: int) -> "Samples":
-        """The data as the unrotated family sees them. The same rotation again undoes it."""
+        """Return the data as the unrotated family sees them. The same rotation undoes this."""
 
         def compute() -> Samples:
             given = None if self._given is None else inside(rotate(self._given, rotation))
@@ -314,7 +311,7 @@ class Samples:
         untied = np.zeros_like(self.coarse)
         return Samples(self.ranks, self._given, self.weights, untied, self.cell_weights)
 
-    @property
+    @cached_property
     def counted(self) -> Array:
         """The weight of each cell, (d, R, n), whether or not there are gaps."""
         if self.cell_weights is None:
@@ -337,12 +334,12 @@ class Samples:
         return Samples(ranks, self._given, self.weights, coarse, cells)
 
     def take(self, replicates: Array | slice) -> "Samples":
-        """Some of the replicates."""
+        """Return some of the replicates."""
         weights = None if self.weights is None else self.weights[replicates]
         return self._part(np.s_[:, replicates], weights)
 
     def each(self) -> list["Samples"]:
-        """Each replicate, as a batch of one."""
+        """Return each replicate as a batch of one."""
 
         def split() -> list[Samples]:
             return [self.take(slice(r, r + 1)) for r in range(self.replicates)]
@@ -350,11 +347,11 @@ class Samples:
         return [self] if self.replicates == 1 else self.remembered("each", None, split)
 
     def columns(self, positions: list[int]) -> "Samples":
-        """Some of the columns, with all the rows."""
+        """Return some of the columns, with all the rows."""
         return self._part(positions, self.weights)
 
     def pair(self, i: int, j: int) -> "Samples":
-        """Two of the columns. If they have gaps, the rows that have both cells, ranked anew."""
+        """Return two columns. With gaps, only the rows that have both cells stay, ranked anew."""
         if self.d == 2 and not self.has_gaps:
             return self
         known: dict[tuple[int, int], Samples] = self.remembered("pairs", None, dict)
@@ -383,7 +380,9 @@ class Samples:
 
     def weights_in(self, *columns: int) -> Array:
         """Return the weight (n,) of each row's least cell in some columns of a batch of one."""
-        return np.asarray(self.counted[list(columns), 0].min(axis=0))
+        if self.cell_weights is None:
+            return np.ones(self.n)
+        return np.asarray(self.cell_weights[list(columns), 0].min(axis=0))
 
     def rows_of(self, i: int, j: int) -> Array:
         """Return the positions of the rows that `pair(i, j)` holds."""
@@ -415,7 +414,7 @@ class Samples:
         return Samples(self.ranks[where], given, weights, self.coarse[where], cells)
 
     def of_rows(self, rows: Array) -> "Samples":
-        """A batch made of the rows (B, m) of a batch of one, ranked anew.
+        """Return a batch made of the rows (B, m) of a batch of one, ranked anew.
 
         A row that is drawn twice does not make its columns coarse, and a gap stays a gap.
         """

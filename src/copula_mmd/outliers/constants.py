@@ -7,7 +7,7 @@ FALSE_ALARMS = 0.01
 LEAST_GAP = 2
 """An error lies this many times as far out as the next value. Real tails have smaller gaps."""
 MOST_GROSS = 0.25
-"""The largest share of a column beyond its gaps. More would hide the tail that judges them."""
+"""The largest share of a column beyond its gaps. More would hide the tail that tests them."""
 TAIL_ROWS = 100
 """A gap is compared with the spacings of so many rows below it. More would reach the bulk."""
 TAIL_VALUES = 8
@@ -20,7 +20,7 @@ BINS = 48
 STRENGTH_STEP = 0.06
 """Between reference copulas, in atanh τ. The nearest loses about 1 in log L at n = 1000."""
 FLOOR = 0.01
-"""The density that is added to every reference, so that no lone row can pay for a group."""
+"""The density that is added to every reference, so that no lone row can make a group."""
 PAIRS = 45
 """The pairs of columns that are searched: all those of ten columns, or one or two a column."""
 
@@ -29,7 +29,7 @@ PAIRS = 45
 STARTS = 3
 """Boxes from which a group is fitted. The most surprising one may only be a side effect."""
 EM_STEPS = 5
-"""Between two choices of the reference, which cost more than a step."""
+"""The most between two choices of the reference, which cost more than a step."""
 TOLERANCE = 0.2
 """EM ends when so many steps gain less log-likelihood than this."""
 LEAST_SPREAD = 0.02
@@ -44,7 +44,7 @@ PENALTY = 13.0
 BLOCKS = 10
 """Of each column's ranks. Panels show at this coarse scale, and the outer blocks are the tails."""
 LEAST_GAIN = 0.2
-"""The gain for each of a group's rows. In a large sample, any slight misfit pays the penalty."""
+"""The gain for each of a group's rows. In a large sample, any slight misfit beats the penalty."""
 
 # Step 6: a group that is an error.
 

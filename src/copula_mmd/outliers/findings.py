@@ -1,4 +1,4 @@
-"""A group of rows, said in the data's own names and units."""
+"""A group of rows, described in the data's own names and units."""
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
@@ -10,34 +10,45 @@ import numpy as np
 from copula_mmd.data.dataset import Dataset
 from copula_mmd.numerics import Array
 from copula_mmd.outliers.constants import ERROR_SHARE
-from copula_mmd.outliers.screening import Group, Kind
+from copula_mmd.outliers.screening import Cause, Group
 
 _MOST_NAMED = 4
 
 
 @dataclass(frozen=True, eq=False)
 class Finding:
-    """Some rows that stand out, and why."""
+    """Some rows that stand out, and why. `Fit.outliers` and `Fit.groups` hold these.
+
+    >>> import copula_mmd as cm
+    >>> x = cm.Gaussian(0.5).rvs(200, rng=0)
+    >>> x[:10, 1] = -999
+    >>> (finding,) = cm.fit(x, "gaussian").outliers
+    >>> print(finding)
+    10 rows with column 1 = -999: 5.0% of the data
+    >>> finding.rows[:3], finding.columns
+    (array([0, 1, 2]), (1,))
+    """
 
     description: str
-    """Such as "52 rows with volume = -999"."""
+    """The rows in words, such as "52 rows with volume = -999"."""
     rows: Any
-    """Index labels for a DataFrame, and else positions."""
+    """The rows' index labels for a DataFrame, and else their positions."""
     columns: tuple[Hashable, ...]
-    """Those in which the rows are out of place."""
+    """The columns in which the rows are out of place."""
     share: float
     """The estimated share of such rows, which may hide among more rows than are named."""
     refit: Callable[[], Any] | None = field(default=None, repr=False)
 
     @classmethod
     def of(cls, group: Group, data: Dataset, refit: Callable[[], Any] | None = None) -> Self:
+        """Describe a group of the data's rows. `refit` returns τ without the group."""
         columns = tuple(data.columns[j] for j in group.columns)
         share = float(group.chances @ data.samples.shares[0][group.rows])
         return cls(_described(group, data), data.labels(group.members), columns, share, refit)
 
     @cached_property
     def tau_without(self) -> Any:
-        """The fit's τ if this kept group were set aside too. None for one that is set aside."""
+        """The fit's τ if this kept group were set aside too. None for a group that is set aside."""
         return self.refit() if self.refit else None
 
     def __str__(self) -> str:
@@ -47,13 +58,13 @@ class Finding:
 
 def _described(group: Group, data: Dataset) -> str:
     count = counted(len(group.members), "row")
-    if group.kind is Kind.LISTED:
+    if group.cause is Cause.LISTED:
         return f"{count} that you named"
     members = {j: data.values[group.members, j] for j in group.columns}
     values = {j: own[~np.isnan(own)] for j, own in members.items() if not np.isnan(own).all()}
     is_one_value = all(own.min() == own.max() for own in values.values())
     are_few = len(group.members) <= ERROR_SHARE * data.n
-    if group.kind is Kind.GROSS and are_few and not is_one_value:
+    if group.cause is Cause.GROSS and are_few and not is_one_value:
         ((j, own),) = values.items()
         worst = _number(own[np.abs(own.astype(float)).argmax()])
         return f"{len(own):,} gross errors in {_name(data, j)}, such as {worst}"
@@ -66,6 +77,7 @@ def _described(group: Group, data: Dataset) -> str:
 
 
 def counted(count: int, noun: str) -> str:
+    """Return a count with its noun, such as "1 row" or "1,200 rows"."""
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 

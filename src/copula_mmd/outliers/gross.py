@@ -21,17 +21,22 @@ def gross_errors(x: Array, most_share: float = K.ERROR_SHARE) -> Array:
     Differing values beyond one gap hold at most `most_share` of a column, or they are a group.
     """
     found, level = np.zeros(x.shape, bool), K.FALSE_ALARMS / x.shape[1]
-    for j, column in enumerate(x.T):
-        rows = np.flatnonzero(~np.isnan(column))
-        found[rows, j] = _in_column(column[rows].astype(float), level, most_share)
+    for j, column in enumerate(np.asarray(x.T, float)):
+        in_order = np.sort(column)
+        in_order = in_order[: in_order.searchsorted(np.nan)]
+        if (is_error := _in_column(in_order, level, most_share)).any():
+            found[:, j] = np.isin(column, np.unique(in_order[is_error]))
     return found
 
 
 def _in_column(x: Array, level: float, most_share: float) -> Array:
-    found, median = _codes(x), np.median(x)
-    distances = [np.abs(x / 2 - median / 2)]  # Halves cannot overflow.
-    found |= _beyond_a_scale(distances[0])
-    if median > 0 and x[~found].min() >= 0:  # A value that is a thousand times too small is near 0.
+    """Return which of a column's sorted values are errors."""
+    median = x[(len(x) - 1) // 2] / 2 + x[len(x) // 2] / 2  # Halves cannot overflow.
+    found, distance = _codes(x), np.abs(x / 2 - median / 2)
+    distances = [distance]
+    if _has_a_wide_gap(distance):
+        found |= _beyond_a_scale(distance)
+    if median > 0 and x[found.argmin()] >= 0:  # A value a thousand times too small is near 0.
         is_small = (x > 0) & (x < median)
         # From twice the median, so that a gap on this scale is a gap of the values' own too.
         below = np.log(K.LEAST_GAP) + np.log(median) - np.log(np.where(is_small, x, median))
@@ -39,32 +44,43 @@ def _in_column(x: Array, level: float, most_share: float) -> Array:
     level /= len(distances)
     for distance in distances:
         # Errors raise the k of every value below them, so the rest are tested again without them.
-        while (least := _least_error(distance[~found], level, found.sum(), most_share)) < np.inf:
+        while _has_a_wide_gap(rest := distance[~found]):
+            least = _least_error(rest, level, len(x) - len(rest), most_share)
+            if least == np.inf:
+                break
             found |= distance >= least
     return found
 
 
+def _has_a_wide_gap(distances: Array) -> bool:
+    """Return whether an outer distance is LEAST_GAP times the next, as in few clean columns."""
+    outer = np.sort(distances)[-int(K.MOST_GROSS * len(distances)) - 2 :]
+    return bool(((outer[1:] / K.LEAST_GAP >= outer[:-1]) & (outer[:-1] > 0)).any())
+
+
 def _codes(x: Array) -> Array:
-    """Return where the column has a repeated value such as 99 or -1, alone at one of its ends.
+    """Return where a sorted column has a repeated value such as 99 or -1, alone at one end.
 
     A code is written in nines, or is the only negative value. Its gap is wider than the next few.
     """
     found = np.zeros(len(x), bool)
-    for sign in (1, -1):
-        values, counts = np.unique(sign * x / 2, return_counts=True)
-        gaps, end = np.diff(values[: K.TAIL_VALUES + 1]), 2 * sign * values[0]
-        if len(gaps) < 2 or not 1 < counts[0] < K.MOST_GROSS * len(x):
+    for inwards in (x, x[::-1]):
+        if inwards[1] != (end := inwards[0]):
             continue
-        is_only_negative = end < 0 and counts[0] == np.sum(x < 0)
+        count = np.count_nonzero(x == end)
+        is_only_negative = end < 0 and count == x.searchsorted(0)
         in_nines = _CODE.fullmatch(f"{end:.7g}")
-        span = gaps[1:].sum()
-        if (is_only_negative and gaps[0] > span) or (in_nines and gaps[0] / K.LEAST_GAP > span):
+        if not (is_only_negative or in_nines) or count >= K.MOST_GROSS * len(x):
+            continue
+        distinct = inwards[np.r_[True, inwards[1:] != inwards[:-1]]]
+        gap, *others = np.abs(np.diff(distinct[: K.TAIL_VALUES + 1] / 2))
+        if others and gap / (1 if is_only_negative else K.LEAST_GAP) > sum(others):
             found |= x == end
     return found
 
 
 def _beyond_a_scale(distances: Array) -> Array:
-    """Return which values lie far beyond the others, if those are too few to show a tail."""
+    """Return which values lie far beyond the others, where those are too few to show a tail."""
     values = np.unique(distances[distances > 0])[: K.TAIL_VALUES + 2]
     for least in values[1:][values[1:] / (K.LEAST_GAP * K.TAIL_VALUES) > values[:-1]]:
         found = distances >= least

@@ -7,90 +7,86 @@ Fⱼ(t) = (t - ε Gⱼ(t))/(1 - ε), so the ranks have the density
     h(u) = (1 - ε) c(F₁(u₁), F₂(u₂)) f₁(u₁) f₂(u₂) + ε g₁(u₁) g₂(u₂).
 
 A narrow group is a solid block of ranks, and one that is narrow in one column only is a strip.
-All of it is worked out on a table of bins (a, b), which allows for ties, and for any n.
+All of it is worked out on a table of bins (a, b), which allows for ties, and for any n. Masses are
+in single precision, which is enough to compare them and twice as fast.
 """
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, cached_property, lru_cache
 from typing import Self
 
 import numpy as np
 from scipy.special import ndtr, ndtri, xlogy
 
 from copula_mmd.data.contingency import Bins, Contingency
-from copula_mmd.numerics import TINY, Array, inside
+from copula_mmd.families.family import TAU_LIMIT
+from copula_mmd.models import Clayton, Copula, Frank, Gaussian, Gumbel, Student, Tawn
+from copula_mmd.numerics import TINY, Array, Inverse
 from copula_mmd.outliers import constants as K
-from copula_mmd.outliers import reference
 
-_SCORES = np.linspace(-4, 4, 33)
+EDGES = np.sin(np.linspace(0, np.pi / 2, K.BINS + 1)) ** 2
+"""The reference grid. Bins narrow towards the tails, as a rank's sampling error does."""
+_STARTS, _WIDTHS = EDGES[:-1].astype(np.float32), np.diff(EDGES).astype(np.float32)
+_STRONGEST = int(np.arctanh(TAU_LIMIT) / K.STRENGTH_STEP)
+_SCORES = np.r_[-np.inf, np.linspace(-4, 4, 33), np.inf]
 """The nodes of a normal law's cdf, in standard deviations."""
+_OUTERMOST = ndtr(_SCORES[1])
+_LEAST_SHARE = np.finfo(np.float32).tiny
 
 
 @dataclass(frozen=True)
 class Mixture:
+    """A reference copula and at most one group, fitted to the table of a pair of columns."""
+
     table: Contingency
     rows: float
-    x: Array
-    y: Array
-    """The group's share of all rows in each bin of the two columns. Either sums to ε."""
-    shape: int
     strength: int
-    """The reference copula: see `reference.masses`."""
+    shape: int
+    """The reference copula is `references(strength)[shape]`."""
+    masses: Array
+    """The mass of h on each bin, (a, b)."""
+    log_likelihood: float
+    group: Array
+    """The group's part of the masses, which sums to ε."""
 
     @classmethod
-    def without_group(cls, ranks: Array, weights: Array) -> Self:
-        """Return the best reference for rows with these doubled ranks (2, m) and weights (m,)."""
-        shares = weights / weights.sum()
-        table = Contingency.of_bins(_bins(ranks[0], shares), _bins(ranks[1], shares), shares)
-        x, y = ndtri(inside(table.x.centres)), ndtri(inside(table.y.centres))
-        strength = reference.strength_of(correlation=x @ table.shares @ y)
-        return cls(table, weights.sum(), 0 * x, 0 * y, 0, strength).with_best_reference()
+    def without_group(cls, x: Array, y: Array, weights: Array) -> Self:
+        """Return the likeliest reference for two columns' doubled ranks, and the rows' weights."""
+        rows = float(weights.sum())
+        shares = weights / rows
+        table = Contingency.of_bins(_bins(x, shares), _bins(y, shares), shares)
+        edges, seen = (table.x.edges.tobytes(), table.y.edges.tobytes()), table.shares.ravel()
+        correlation = ndtri(table.x.centres) @ table.shares @ ndtri(table.y.centres)
+        tau = 2 / np.pi * math.asin(max(-1, min(correlation, 1)))
+        start = int(math.atanh(max(-TAU_LIMIT, min(tau, TAU_LIMIT))) / K.STRENGTH_STEP)
+        single = seen.astype(np.float32)
+        strength, shape = _likeliest(lambda k: _log_masses(*edges, k) @ single, start)
+        logs = _log_masses(*edges, strength)[shape]
+        masses = np.exp(logs).reshape(table.shares.shape)
+        return cls(table, rows, strength, shape, masses, rows * (logs @ seen), 0 * masses)
 
-    @property
+    @cached_property
     def share(self) -> float:
         """ε."""
-        return float(self.x.sum())
-
-    @cached_property
-    def _overlaps(self) -> tuple[Array, Array]:
-        x, y = self.table.x.widths - self.x, self.table.y.widths - self.y
-        return (1 - self.share) * reference.overlaps(x), reference.overlaps(y).T
-
-    @cached_property
-    def _beside_inliers(self) -> Array:
-        return np.asarray(self._group + K.FLOOR * self.table.areas)
-
-    @cached_property
-    def _group(self) -> Array:
-        return np.outer(self.x, self.y / (self.share + TINY))
-
-    @cached_property
-    def masses(self) -> Array:
-        """The mass of h on each cell, (a, b)."""
-        x, y = self._overlaps
-        return np.asarray(
-            x @ reference.masses(self.strength)[self.shape] @ y + self._beside_inliers
-        )
+        return float(self.group.sum())
 
     @property
     def membership(self) -> Array:
-        """The chance that a row in each cell belongs to the group, (a, b)."""
-        return np.asarray(self._group / self.masses)
-
-    @cached_property
-    def log_likelihood(self) -> float:
-        return float(self.rows * np.vdot(self.table.shares, np.log(self.masses)))
+        """The chance that a row in each bin belongs to the group, (a, b)."""
+        return np.divide(self.group, self.masses, dtype=float)
 
     @property
     def centre(self) -> Array:
         """The group's mean rank in the two columns, from 0 to 1."""
-        sums = self.x @ self.table.x.centres, self.y @ self.table.y.centres
-        return np.asarray(np.divide(sums, self.share))
+        sums = self.table.x.centres @ self.group, self.group @ self.table.y.centres
+        return np.array([x.sum() for x in sums]) / self.share
 
     @property
     def density(self) -> float:
         """The mean of the group's own density εg₁g₂ over its rows."""
-        return float(np.vdot(self._group, self._group / self.table.areas) / self.share)
+        return float(np.vdot(self.group, self.group / self.table.areas) / self.share)
 
     @property
     def dispersion(self) -> float:
@@ -98,78 +94,185 @@ class Mixture:
 
         It is the factor by which panels, series, copied rows or a poor reference inflate a gain.
         """
-        x, y = (_blocks(bins) for bins in (self.table.x, self.table.y))
+        x, y = _blocks(self.table.x), _blocks(self.table.y)
         seen, expected = x @ self.table.shares @ y.T, x @ self.masses @ y.T / (1 + K.FLOOR)
         deviance = 2 * self.rows * np.sum(xlogy(seen, seen / expected) - seen + expected)
         return float(max(deviance / max((len(x) - 1) * (len(y) - 1), 1), 1))
 
-    def with_best_reference(self) -> Self:
-        """Return the mixture with the likeliest shape, at the nearest peak over the strengths."""
-        x, y = (part.astype(np.float32) for part in self._overlaps)
-        occupied = np.flatnonzero(self.table.shares)
-        others, shares = self._beside_inliers.take(occupied), self.table.shares.take(occupied)
 
-        def of_each_shape(strength: int) -> Array:
-            inliers = x @ reference.masses(strength) @ y
-            h = inliers.reshape(len(inliers), -1).take(occupied, axis=1) + others
-            return np.asarray(np.log(h) @ shares)
+def likeliest_group(
+    null: Mixture, starts: list[Array], least_gain: float, accepts: Callable[[Mixture], bool]
+) -> Mixture | None:
+    """Fit a group by EM from each start (a, b) at once, and return the likeliest that is accepted.
 
-        best, tried = self.strength, {self.strength: of_each_shape(self.strength)}
-        for step in (1, -1):
-            while abs(best + step) <= reference.STRONGEST and best + step not in tried:
-                tried[best + step] = of_each_shape(best + step)
-                if tried[best + step].max() > tried[best].max():
-                    best += step
-        return replace(self, shape=int(tried[best].argmax()), strength=best)
+    A start is given up unless its first round gains `least_gain` over the `null`. It is also given
+    up once it would trail an accepted group after two more rounds as good as its last.
+    """
+    best, bar = None, null.log_likelihood + least_gain
+    moving, membership = [null] * len(starts), np.array(starts, np.float32)
+    while moving:
+        before, (after, have_converged) = moving, _em_round(moving, membership)
+        unsettled = []
+        for old, new, has_converged in zip(before, after, have_converged, strict=True):
+            gain = new.log_likelihood - old.log_likelihood
+            if old is null and gain <= least_gain:
+                continue
+            is_same_reference = (new.strength, new.shape) == (old.strength, old.shape)
+            if gain > K.TOLERANCE and not (has_converged and is_same_reference):
+                unsettled.append((new, new.log_likelihood + 2 * gain))
+                continue
+            # The steps match moments, so a round may lose likelihood.
+            fitted = new if gain > K.TOLERANCE else old
+            if fitted.log_likelihood > bar and accepts(fitted):
+                best, bar = fitted, fitted.log_likelihood
+        moving = [mixture for mixture, reach in unsettled if reach > bar]
+        membership = np.array([mixture.group / mixture.masses for mixture in moving])
+    return best
 
-    def with_members(self, chances: Array) -> Self:
-        """Return the mixture whose group has the moments of rows with these chances (a, b)."""
-        members = chances * self.table.shares
-        share = min(members.sum(), K.MOST_SHARE)
-        x = _normal_margin(members.sum(axis=1), self.table.x.widths, share)
-        y = _normal_margin(members.sum(axis=0), self.table.y.widths, share)
-        return replace(self, x=x, y=y)
 
-    def improved(self) -> Self:
-        """Return the mixture after a round of EM steps, and a new choice of the reference."""
-        mixture = self
-        for _ in range(K.EM_STEPS):
-            mixture = mixture.with_members(mixture.membership)
-        return mixture.with_best_reference()
+def _em_round(mixtures: list[Mixture], membership: Array) -> tuple[list[Mixture], Array]:
+    """Take EM steps for S groups from their chances (S, a, b), and then renew each reference.
 
-    def fitted(self) -> Self:
-        """Return the mixture after as many rounds as gain."""
-        best = self
-        while (mixture := best.improved()).log_likelihood > best.log_likelihood + K.TOLERANCE:
-            best = mixture
-        return best
+    Also return whether the steps of each had converged.
+    """
+    table, rows, (count, a, b) = mixtures[0].table, mixtures[0].rows, membership.shape
+    inliers = np.array([references(x.strength)[x.shape] for x in mixtures])
+    seen, floor = table.shares.astype(np.float32), (K.FLOOR * table.areas).astype(np.float32)
+    # The column with fewer bins is padded with empty ones, so that both go in one batch.
+    widths, members = np.zeros((2, 1, max(a, b))), np.zeros((2, count, max(a, b)))
+    widths[0, 0, :a], widths[1, 0, :b] = table.x.widths, table.y.widths
+    masses = np.array([x.masses for x in mixtures])
+    for _ in range(K.EM_STEPS if mixtures[0].share else K.EM_STEPS + 1):
+        members[0, :, :a] = np.einsum("sab,ab->sa", membership, seen)
+        members[1, :, :b] = np.einsum("sab,ab->sb", membership, seen)
+        margins = _normal_margins(members, widths)
+        x, y = margins.astype(np.float32)[..., None]
+        share = x.sum(axis=1, keepdims=True)
+        groups = x[:, :a] * (y[:, :b].mT / (share + _LEAST_SHARE))
+        across, up = _overlaps(widths - margins)
+        across, up = (1 - share) * across[:, :a], up[:, :b].mT
+        before, masses = masses, across @ inliers @ up + groups + floor
+        membership = groups / masses
+        gains = rows * (np.log(masses / before).reshape(count, -1) @ seen.ravel())
+        if (have_converged := np.abs(gains) < K.TOLERANCE / K.EM_STEPS).all():
+            break
+    return list(map(_with_best_reference, mixtures, groups, across, up)), have_converged
+
+
+def _with_best_reference(mixture: Mixture, group: Array, across: Array, up: Array) -> Mixture:
+    """Return the mixture with a new group. The inliers' masses are across @ reference @ up."""
+    table = mixture.table
+    others = (group + K.FLOOR * table.areas).astype(np.float32)
+    (occupied,) = (table.shares.ravel() > 0).nonzero()
+    seen, beside = table.shares.take(occupied).astype(np.float32), others.take(occupied)
+
+    def log_likelihoods(strength: int) -> Array:
+        inliers = (across @ references(strength) @ up).reshape(-1, others.size)
+        return np.asarray(np.log(inliers.take(occupied, axis=1) + beside) @ seen)
+
+    strength, shape = _likeliest(log_likelihoods, mixture.strength)
+    masses = across @ references(strength)[shape] @ up + others
+    log_likelihood = mixture.rows * np.vdot(table.shares, np.log(masses))
+    return Mixture(table, mixture.rows, strength, shape, masses, log_likelihood, group)
+
+
+def _normal_margins(members: Array, widths: Array) -> Array:
+    """Return what normal groups with the members' means and spreads take of each bin's width.
+
+    Bins are on the last axis. Below the inliers' normal score z lies the rank
+    (1 - ε)Φ(z) + εΦ((z - mean)/spread).
+    """
+    total = members.sum(axis=-1, keepdims=True)
+    inliers = np.maximum(widths - members, 0)
+    below = inliers.cumsum(axis=-1)
+    z = ndtri(((below - inliers / 2) / below[..., -1:]).clip(_OUTERMOST, 1 - _OUTERMOST))
+    weights = members / (total + TINY)
+    mean = np.vecdot(z, weights)[..., None]
+    spread = np.maximum(np.sqrt(np.vecdot((z - mean) ** 2, weights)), K.LEAST_SPREAD)[..., None]
+    nodes = np.sort(np.concatenate([0 * mean + _SCORES, mean + spread * _SCORES], axis=-1))
+    share = np.minimum(total, K.MOST_SHARE)
+    own = share * ndtr((nodes - mean) / spread)
+    # The cdfs are laid end to end, so that one interpolation serves them all.
+    offsets = np.arange(0, 2 * share.size, 2).reshape(share.shape)
+    ranks = (1 - share) * ndtr(nodes) + own + offsets
+    taken = np.interp(widths.cumsum(axis=-1) + offsets, ranks.ravel(), own.ravel())
+    taken[..., 1:] -= taken[..., :-1]
+    return np.asarray(taken.clip(0, widths))
+
+
+def _likeliest(log_likelihoods: Callable[[int], Array], start: int) -> tuple[int, int]:
+    """Climb to the nearest peak over the strengths, and return it with its likeliest shape."""
+    best, tried = start, {start: log_likelihoods(start).tolist()}
+    for step in (1, -1):
+        while abs(best + step) <= _STRONGEST and best + step not in tried:
+            tried[best + step] = log_likelihoods(best + step).tolist()
+            if max(tried[best + step]) > max(tried[best]):
+                best += step
+    return best, tried[best].index(max(tried[best]))
+
+
+@cache
+def references(strength: int) -> Array:
+    """Return every shape's masses on the grid, at atanh τ = strength × STRENGTH_STEP."""
+    if strength < 0:
+        return np.ascontiguousarray(references(-strength)[:, :, ::-1])
+    tau = float(np.tanh(strength * K.STRENGTH_STEP))
+    symmetric = Gaussian.from_tau(tau), Student.from_tau(tau, df=3), Frank.from_tau(tau)
+    lopsided = _on_grid(_lopsided(tau))
+    one_tailed = [_on_grid(Clayton.from_tau(tau)), _on_grid(Gumbel.from_tau(tau))]
+    one_tailed += [lopsided, lopsided.T]
+    rotated = [table[::-1, ::-1] for table in one_tailed]
+    return np.array([*map(_on_grid, symmetric), *one_tailed, *rotated], np.float32)
+
+
+def _lopsided(tau: float) -> Copula:
+    """Return the Tawn copula in which half of the distance from τ = 1 comes from ψ₂.
+
+    `Tawn.from_tau` would import SciPy's solvers, which takes as long as a hundred fits.
+    """
+    psi = 2 * tau / (1 + tau) if tau else 1
+    steps = np.linspace(0, 0.999, 65)  # Of 1 - 1/θ, in which τ is nearly linear.
+    step_at = Inverse(lambda step: np.asarray(Tawn.family.tau(1 / (1 - step), 1, psi)), steps)
+    return Tawn(1 / (1 - float(step_at(tau))), 1, psi)
+
+
+def _on_grid(copula: Copula) -> Array:
+    cuts, cdf = EDGES[1:-1], np.zeros((K.BINS + 1, K.BINS + 1))
+    cdf[1:-1, 1:-1] = copula.family.cdf_grid(cuts, cuts, *copula.parameters.values())
+    cdf[-1] = cdf[:, -1] = EDGES
+    return np.asarray(np.diff(np.diff(cdf, axis=0), axis=1).clip(0))
+
+
+@lru_cache(maxsize=128)
+def _log_masses(x_edges: bytes, y_edges: bytes, strength: int) -> Array:
+    """Return log h of each shape without a group, (shapes, a × b).
+
+    All untied samples of one size have the same bins, and so share the result.
+    """
+    x, y = (edges[1:] - edges[:-1] for edges in map(np.frombuffer, (x_edges, y_edges)))
+    masses = _overlaps(x) @ references(strength) @ _overlaps(y).T.copy()
+    masses += (K.FLOOR * x[:, None] * y).astype(np.float32)
+    return np.log(masses).reshape(len(masses), -1)
+
+
+def _overlaps(widths: Array) -> Array:
+    """Return the part (..., a, BINS) of each of the grid's bins that lies in each of other bins.
+
+    Those fill the axis in proportion to their widths (..., a).
+    """
+    edges = np.zeros((*widths.shape[:-1], widths.shape[-1] + 1, 1), np.float32)
+    edges[..., 1:, 0] = widths.cumsum(axis=-1) / widths.sum(axis=-1, keepdims=True)
+    below = ((edges - _STARTS) / _WIDTHS).clip(0, 1)
+    return np.asarray(below[..., 1:, :] - below[..., :-1, :])
 
 
 def _bins(ranks: Array, shares: Array) -> Bins:
-    """Return the bins of the reference's grid. A tied value goes where its middle rank does."""
+    """Return a column's bins on the grid. A tied value goes where its middle rank does."""
     widths = np.bincount(ranks, shares)
-    return Bins.of_steps(reference.EDGES.searchsorted(widths.cumsum() - widths / 2)[ranks], shares)
+    return Bins.of_steps(EDGES.searchsorted(widths.cumsum() - widths / 2).take(ranks), shares)
 
 
 def _blocks(bins: Bins) -> Array:
     """Return the matrix that sums bins into blocks of about equal width."""
     block_of_bin = np.floor(bins.centres * K.BLOCKS)
     return np.asarray(np.unique(block_of_bin)[:, None] == block_of_bin, dtype=float)
-
-
-def _normal_margin(members: Array, widths: Array, share: float) -> Array:
-    """Return what a normal group with the members' mean and spread takes of each bin's width.
-
-    Below the inliers' normal score z lies the rank (1 - ε)Φ(z) + εΦ((z - mean)/spread).
-    """
-    inliers = np.maximum(widths - members, 0)
-    z = ndtri(inside((inliers.cumsum() - inliers / 2) / inliers.sum())).clip(
-        _SCORES[0], _SCORES[-1]
-    )
-    weights = members / (members.sum() + TINY)
-    mean = z @ weights
-    spread = max(np.sqrt((z - mean) ** 2 @ weights), K.LEAST_SPREAD)
-    nodes = np.sort(np.concatenate([[-np.inf, np.inf], _SCORES, mean + spread * _SCORES]))
-    own = share * ndtr((nodes - mean) / spread)
-    below = np.interp(np.append(0, widths.cumsum()), (1 - share) * ndtr(nodes) + own, own)
-    return np.asarray(np.clip(below[1:] - below[:-1], 0, widths))

@@ -16,6 +16,8 @@ from copula_mmd.outliers.screening import RULES, Group, Screening
 
 @dataclass(frozen=True)
 class Screened:
+    """A `Dataset` with its `Screening`."""
+
     data: Dataset
     screening: Screening
     leaves_out: bool
@@ -40,7 +42,7 @@ class Screened:
     @cached_property
     def samples(self) -> Samples:
         """All the usable rows, with a gap in each cell that the fit does without."""
-        if not self.leaves_out:
+        if not (self.leaves_out and self.screening.set_aside):
             return self.data.samples
         check_pairs(self.screening.rest, self.data.columns, " without the rows set aside")
         return self.screening.rest
@@ -55,13 +57,13 @@ class Screened:
 
     @property
     def lone_errors(self) -> int:
-        """The gross errors that only a margin leaves out, since their rows have no other value."""
+        """The number of gross errors in rows with no other value. Only margins leave them out."""
         is_sought = self.rule in ("errors", "groups")
         return int(self.screening.gross[self.data.n :].sum()) if is_sought else 0
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
-        """The suspects by what they have in common, the most first."""
+        """The groups of suspects, the largest first."""
         return tuple(Finding.of(group, self.data) for group in self.groups_in())
 
     def groups_in(self, *columns: int, kept: bool = False) -> list[Group]:

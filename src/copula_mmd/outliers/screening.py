@@ -1,4 +1,7 @@
-"""One sample, with what is set aside and what is kept."""
+"""The screening of one sample: its errors, its other groups, and a score for every row.
+
+Each group is taken out before the next is sought.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,21 +13,22 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logit, ndtri
 
-from copula_mmd.data.dataset import serial_of
 from copula_mmd.data.samples import Samples
+from copula_mmd.data.serial import serial_dependence
 from copula_mmd.numerics import Array
 from copula_mmd.outliers import constants as K
-from copula_mmd.outliers.constants import FLOOR, MOST_GROSS
+from copula_mmd.outliers.clusters import AnyGroup, ErrorsOnly, best_cluster
 from copula_mmd.outliers.gross import gross_errors
 from copula_mmd.outliers.mixture import Mixture
-from copula_mmd.outliers.search import AnyGroup, ErrorsOnly, best_group
 
 RULES = ("errors", "groups", "nothing")
 CERTAIN_SCORE = 10.0
 """The score of a row that is set aside beyond doubt, whose log-odds would be infinite."""
 
 
-class Kind(Enum):
+class Cause(Enum):
+    """Why some rows form a group."""
+
     GROSS = "values beyond a gap in their column"
     HEAP = "one value that is repeated far more often than the others"
     CLUSTER = "rows that the reference copula does not explain"
@@ -32,25 +36,27 @@ class Kind(Enum):
 
 
 class Group(NamedTuple):
-    kind: Kind
+    """Rows that stand out together."""
+
+    cause: Cause
     columns: tuple[int, ...]
-    """Those in which its values are out of place."""
+    """The columns in which the group's values are out of place."""
     rows: Array
     chances: Array
-    """That each of those rows belongs to it."""
+    """The chance that each of the rows belongs to the group."""
 
     @classmethod
-    def certain(cls, kind: Kind, columns: tuple[int, ...], rows: Array) -> "Group":
-        return cls(kind, columns, rows, np.ones(len(rows)))
+    def certain(cls, cause: Cause, columns: tuple[int, ...], rows: Array) -> "Group":
+        return cls(cause, columns, rows, np.ones(len(rows)))
 
     @property
     def members(self) -> Array:
-        """The rows that more likely belong to it than not."""
+        """The rows that more likely belong to the group than not."""
         return np.asarray(self.rows[self.chances > 0.5])
 
 
 def without(samples: Samples, *groups: Group) -> Samples:
-    """Return a batch of one with a gap in each cell of these groups."""
+    """Return a batch of one with a gap in each cell of the groups."""
     if not groups:
         return samples
     weights = samples.counted[:, 0].copy()
@@ -59,23 +65,13 @@ def without(samples: Samples, *groups: Group) -> Samples:
     return samples.with_gaps(weights)
 
 
-def find_errors(samples: Samples, gross: Array, is_series: Callable[[], bool]) -> list[Group]:
-    """Return the gross errors, given as cells (n, d), and the small groups beyond doubt."""
-    found = _gross(samples, gross)
-    return found + _clusters(without(samples, *found), partial(ErrorsOnly, is_series=is_series))
-
-
-def find_groups(samples: Samples, gross: Array) -> list[Group]:
-    """Return the gross errors, given as cells (n, d), and every heap and group."""
-    found = _gross(samples, gross)
-    found += _heaps(without(samples, *found))
-    return found + _clusters(without(samples, *found), AnyGroup)
-
-
-def _gross(samples: Samples, gross: Array) -> list[Group]:
-    cells = gross.T & (samples.counted[:, 0] > 0)
+def _gross(samples: Samples, is_gross: Array) -> list[Group]:
+    """Return a group for each column with gross errors (n + m, d) that are not gaps already."""
+    if not is_gross.any():
+        return []
+    cells = is_gross[: samples.n].T & (samples.counted[:, 0] > 0)
     columns = np.flatnonzero(cells.any(axis=1)).tolist()
-    return [Group.certain(Kind.GROSS, (j,), np.flatnonzero(cells[j])) for j in columns]
+    return [Group.certain(Cause.GROSS, (j,), np.flatnonzero(cells[j])) for j in columns]
 
 
 def _heaps(samples: Samples) -> list[Group]:
@@ -83,32 +79,33 @@ def _heaps(samples: Samples) -> list[Group]:
     found = []
     for j, ranks in enumerate(samples.ranks[:, 0]):
         is_present = samples.weights_in(j) > 0
-        values, counts = np.unique(ranks[is_present], return_counts=True)
-        k = counts.argmax()
-        is_heap = counts[k] < K.MOST_SHARE * counts.sum() and 0 < k < len(values) - 1
-        if is_heap and counts[k] >= K.HEAP_RATIO * np.delete(counts, k).max():
-            rows = np.flatnonzero(is_present & (ranks == values[k]))
-            found.append(Group.certain(Kind.HEAP, (j,), rows))
+        counts = np.bincount(ranks[is_present])
+        rank = counts.argmax()
+        below, above = counts[:rank].max(initial=0), counts[rank + 1 :].max(initial=0)
+        is_inside = below > 0 and above > 0 and counts[rank] < K.MOST_SHARE * counts.sum()
+        if is_inside and K.HEAP_RATIO * max(below, above) <= counts[rank]:
+            rows = np.flatnonzero(is_present & (ranks == rank))
+            found.append(Group.certain(Cause.HEAP, (j,), rows))
     return found
 
 
 def _clusters(samples: Samples, make_rule: Callable[[int], AnyGroup]) -> list[Group]:
     """Return the groups that a rule accepts. `make_rule` is told the number of pairs."""
     pairs, found = searched_pairs(samples), []
-    rule = make_rule(len(pairs))
-    least_left = (1 - rule.most_share) * samples.counted.sum(axis=-1)
+    rule, at_first = make_rule(len(pairs)), samples
     for i, j in pairs:
-        while mixture := best_group(reference_of(samples, i, j), rule):
+        while mixture := best_cluster(reference_of(samples, i, j), rule):
             rows = samples.rows_of(i, j)
             chances = rule.chances(mixture) * samples.weights_in(i, j)[rows]
             rows, chances = rows[chances > 0], chances[chances > 0]
             if not (chances > 0.5).any():
                 break
             columns = _out_of_place(samples, rows, chances) or (i, j)
-            group = Group(Kind.CLUSTER, columns, rows, chances)
+            group = Group(Cause.CLUSTER, columns, rows, chances)
             rest = without(samples, group)
             is_taken_out = i in columns or j in columns
-            if not (is_taken_out and rest.varies[0] and (rest.counted.sum(-1) > least_left).all()):
+            left = rest.counted.sum(axis=-1) / at_first.counted.sum(axis=-1)
+            if not (is_taken_out and rest.varies[0] and left.min() > 1 - rule.most_share):
                 break
             samples = rest
             found.append(group)
@@ -117,12 +114,13 @@ def _clusters(samples: Samples, make_rule: Callable[[int], AnyGroup]) -> list[Gr
 
 def reference_of(samples: Samples, i: int, j: int) -> Mixture:
     """Return the reference copula of two columns. A user's weights add no evidence."""
-    rows = samples.rows_of(i, j)
-    return Mixture.without_group(samples.ranks[[i, j], 0][:, rows], samples.weights_in(i, j)[rows])
+    x, y, weights = samples.ranks[i, 0], samples.ranks[j, 0], samples.weights_in(i, j)
+    rows = weights > 0 if samples.has_gaps else slice(None)
+    return Mixture.without_group(x[rows], y[rows], weights[rows])
 
 
 def searched_pairs(samples: Samples) -> list[tuple[int, int]]:
-    """Return each column's pairs in which two measures of correlation disagree most, those first.
+    """Return each column's pairs in which two measures of correlation disagree most, in order.
 
     A group moves the correlation of the normal scores, and hardly that of their signs.
     """
@@ -159,10 +157,12 @@ def _out_of_place(samples: Samples, rows: Array, chances: Array) -> tuple[int, .
 
 @dataclass(frozen=True)
 class Screening:
+    """The search of one sample by one rule. Each result is worked out when first asked for."""
+
     whole: Samples
     """A batch of one."""
     values: Array
-    """Its raw values (n, d). Further rows may follow, which only help to judge their columns."""
+    """Its raw values (n, d). Further rows may follow, which only help to test their columns."""
     rule: str | Array
     """One of the `RULES`, or the positions of the rows to set aside."""
     is_series: bool | None = False
@@ -173,23 +173,32 @@ class Screening:
         """Which of the values are gross errors or codes, whether or not they are set aside."""
         return gross_errors(self.values)
 
-    def _groups_in(self, samples: Samples) -> list[Group]:
-        """Return every group, with the values beyond a gap that are too many to be errors."""
-        return find_groups(samples, gross_errors(self.values, MOST_GROSS)[: self.whole.n])
-
     @cached_property
     def set_aside(self) -> list[Group]:
+        """The groups that the rule leaves out."""
         if not isinstance(self.rule, str):
-            listed = Group.certain(Kind.LISTED, tuple(range(self.whole.d)), self.rule)
+            listed = Group.certain(Cause.LISTED, tuple(range(self.whole.d)), self.rule)
             return [listed] if len(self.rule) else []
         if self.rule == "nothing":
             return []
-        if self.rule == "groups":
-            return self._groups_in(self.whole)
-        return find_errors(self.whole, self.gross[: self.whole.n], self._has_serial_dependence)
+        return self._all_groups(self.whole) if self.rule == "groups" else self._errors()
+
+    def _errors(self) -> list[Group]:
+        """Return the gross errors, and the small clusters that are beyond doubt."""
+        found = _gross(self.whole, self.gross)
+        rule = partial(ErrorsOnly, is_series=self._has_serial_dependence)
+        return found + _clusters(without(self.whole, *found), rule)
+
+    def _all_groups(self, samples: Samples) -> list[Group]:
+        """Return every heap and cluster, and the values beyond a gap even if they are many."""
+        found = _gross(samples, gross_errors(self.values, K.MOST_GROSS))
+        found += _heaps(without(samples, *found))
+        return found + _clusters(without(samples, *found), AnyGroup)
 
     def _has_serial_dependence(self) -> bool:
-        return serial_of(self.whole, self.is_series) is not None
+        if self.is_series is None:
+            return serial_dependence(self.whole.ranks[:, 0]) is not None
+        return self.is_series
 
     @cached_property
     def rest(self) -> Samples:
@@ -198,10 +207,10 @@ class Screening:
 
     @cached_property
     def kept(self) -> list[Group]:
-        """The groups that remain among those cells."""
+        """The groups that remain in `rest`."""
         if isinstance(self.rule, str) and self.rule == "groups":
             return []
-        return self._groups_in(self.rest)
+        return self._all_groups(self.rest)
 
     @cached_property
     def suspects(self) -> Array:
@@ -218,31 +227,31 @@ class Screening:
 
     @cached_property
     def scores(self) -> Array:
-        """A suspect's log-odds of belonging to its group. Any other row's score is negative.
+        """A suspect's log-odds of belonging to its group, and a negative score for any other row.
 
-        That is the logarithm of the chance that the row is a stray, in its worst pair of columns.
+        The latter is the log of the chance that the row is a lone outlier, in its worst pair.
         """
         of_suspects = np.minimum(logit(self._chances), CERTAIN_SCORE)
-        of_strays, _ = self._strays
-        return np.where(self._chances > 0.5, of_suspects, of_strays)
+        of_others, _ = self._lone_outliers
+        return np.where(self._chances > 0.5, of_suspects, of_others)
 
     @cached_property
-    def _strays(self) -> tuple[Array, Array]:
-        """Each row's score as a stray (n,), and the pair of columns (n, 2) that gives it."""
+    def _lone_outliers(self) -> tuple[Array, Array]:
+        """Each row's score as a lone outlier (n,), and the pair of columns (n, 2) that gives it."""
         pairs = searched_pairs(self.rest)
         scores, where = np.full(self.whole.n, -CERTAIN_SCORE), np.tile(pairs[0], (self.whole.n, 1))
         for i, j in pairs:
             rows, null = self.rest.rows_of(i, j), reference_of(self.rest, i, j)
-            own = null.table.by_row(np.log(FLOOR * null.table.areas / null.masses))
+            own = null.table.by_row(np.log(K.FLOOR * null.table.areas / null.masses))
             where[rows[own > scores[rows]]] = i, j
             scores[rows] = np.maximum(scores[rows], own)
         return np.minimum(scores, 0), where
 
     @cached_property
     def _worst_pairs(self) -> Array:
-        """(n, 2): a suspect's own columns, and else those in which the row is most a stray."""
-        _, of_strays = self._strays
-        pairs = of_strays.copy()
+        """Each row's two columns (n, 2): its group's, or else those where it is least likely."""
+        _, of_others = self._lone_outliers
+        pairs = of_others.copy()
         for group in self.set_aside[::-1]:
             rows, (first, *others) = group.members, group.columns
             partners = np.where(pairs[rows, 0] == first, pairs[rows, 1], pairs[rows, 0])

@@ -37,7 +37,9 @@ def test_the_share_of_suspects_is_that_of_fit(folder):
     assert replicate.fit("oracle")["suspect_share"] < 0.02
 
 
-@pytest.mark.parametrize(("module", "refitted"), [("outliers/search.py", 2), ("api/fitting.py", 1)])
+@pytest.mark.parametrize(
+    ("module", "refitted"), [("outliers/clusters.py", 2), ("api/fitting.py", 1)]
+)
 def test_an_edit_refits_what_it_can_change(folder, tmp_path, monkeypatch, module, refitted):
     package = tmp_path / "package"
     shutil.copytree(fingerprint.PACKAGE, package, ignore=shutil.ignore_patterns("__pycache__"))
