@@ -25,6 +25,9 @@ class AnyGroup:
 
     pairs: int
     most_share: ClassVar[float] = K.MOST_SHARE
+    least_density: ClassVar[float] = 0
+    least_excess: ClassVar[float] = 1
+    """In standard deviations. A box with a smaller excess of rows is not worth its logarithms."""
 
     @property
     def penalty(self) -> float:
@@ -32,7 +35,7 @@ class AnyGroup:
 
     def starts(self, null: Mixture) -> list[list[Array]]:
         """Return batches of starts (a, b). A batch is fitted only if those before it fail."""
-        boxes = list(_boxes(null, self, least_density=0))
+        boxes = list(_boxes(null, self))
         is_clear = any(gain > self.penalty for _, gain in boxes)
         return [[*(bins for bins, _ in boxes), *(_strips(null) if is_clear else ())]]
 
@@ -50,6 +53,8 @@ class ErrorsOnly(AnyGroup):
 
     is_series: Callable[[], bool]
     most_share: ClassVar[float] = K.ERROR_SHARE
+    least_density: ClassVar[float] = K.ERROR_DENSITY
+    least_excess: ClassVar[float] = 2
 
     @property
     def penalty(self) -> float:
@@ -58,7 +63,7 @@ class ErrorsOnly(AnyGroup):
 
     def starts(self, null: Mixture) -> list[list[Array]]:
         """Return first the boxes with half of the best gain, since any error ends the search."""
-        boxes = list(_boxes(null, self, K.ERROR_DENSITY))
+        boxes = list(_boxes(null, self))
         least = boxes[0][1] / 2 if boxes else 0
         clear = [bins for bins, gain in boxes if gain > least]
         return [clear, [bins for bins, _ in boxes[len(clear) :]]]
@@ -104,7 +109,7 @@ def _is_an_episode(mixture: Mixture) -> bool:
     return bool(np.sum(is_member[1:] & is_member[:-1]) > is_member.sum() / 2)
 
 
-def _boxes(null: Mixture, rule: AnyGroup, least_density: float) -> Iterator[tuple[Array, float]]:
+def _boxes(null: Mixture, rule: AnyGroup) -> Iterator[tuple[Array, float]]:
     """Yield the bins (a, b) and the gain of the boxes with the clearest excess, none overlapping.
 
     A box cuts the table into 2 × 2 parts, whose log-likelihood ratio is its gain.
@@ -113,14 +118,14 @@ def _boxes(null: Mixture, rule: AnyGroup, least_density: float) -> Iterator[tupl
     (across, widths), (up, heights) = _ranges(table.x), _ranges(table.y)
     tables = np.array([table.shares, null.masses / (1 + K.FLOOR)], np.float32)
     seen, expected = across @ tables @ up.T
-    # Only a box with an excess of two standard deviations is worth its logarithms.
-    (notable,) = (seen > expected + np.sqrt(expected * (4 / null.rows))).ravel().nonzero()
+    least = expected + np.sqrt(expected * (rule.least_excess**2 / null.rows))
+    (notable,) = (seen > least).ravel().nonzero()
     i, j = np.divmod(notable, len(up))
     width, height = widths[i], heights[j]
     box = np.array([seen.take(notable), expected.take(notable)], float)
     parts = np.maximum([box, height - box, width - box, 1 - width - height + box], TINY**0.5)
     gains = null.rows * (parts[:, 0] * np.log(parts[:, 0] / parts[:, 1])).sum(axis=0)
-    gains *= (least_density * width * height < box[0]) & (box[0] < rule.most_share)
+    gains *= (rule.least_density * width * height < box[0]) & (box[0] < rule.most_share)
     gains[gains < rule.penalty / 2] = 0  # A fitted group gains up to twice as much as its box.
     # But a box of few rows gains hardly more. Most clean samples have no other, and end here.
     fitted_gains = gains + K.LEAST_GAIN * null.rows * (box[0] - box[1])

@@ -75,7 +75,7 @@ class Mixture:
     @property
     def membership(self) -> Array:
         """The chance that a row in each bin belongs to the group, (a, b)."""
-        return np.divide(self.group, self.masses, dtype=float)
+        return np.asarray(self.group / self.masses, float)
 
     @property
     def centre(self) -> Array:
@@ -252,7 +252,7 @@ def _log_masses(x_edges: bytes, y_edges: bytes, strength: int) -> Array:
     x, y = (edges[1:] - edges[:-1] for edges in map(np.frombuffer, (x_edges, y_edges)))
     masses = _overlaps(x) @ references(strength) @ _overlaps(y).T.copy()
     masses += (K.FLOOR * x[:, None] * y).astype(np.float32)
-    return np.log(masses).reshape(len(masses), -1)
+    return np.asarray(np.log(masses).reshape(len(masses), -1))
 
 
 def _overlaps(widths: Array) -> Array:
