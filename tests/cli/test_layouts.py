@@ -222,10 +222,11 @@ def test_a_second_table_below_is_refused_with_its_line(read, between):
         read(["Year 2020", HEADER, *ROWS, *between, *OTHER_ROWS])
 
 
-def test_rows_after_an_empty_line_are_read_with_a_note_that_names_the_line(read):
+def test_other_values_below_an_empty_line_are_read_with_a_note_that_names_the_line(read):
     reading = read([HEADER, *ROWS, "", *OTHER_ROWS])
     assert len(reading.values) == 90
-    assert "empty line, at line 63." in reading.notes[0]
+    assert "From line 63, below an empty line" in reading.notes[0]
+    assert len(read([HEADER, *ROWS[:30], "", *ROWS[30:]]).notes) == len(read([HEADER, *ROWS]).notes)
 
 
 def test_two_rows_with_one_code_are_not_each_others_sum(read):

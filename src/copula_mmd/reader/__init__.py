@@ -9,7 +9,7 @@ import pandas as pd
 
 from copula_mmd.errors import InputError
 from copula_mmd.reader import parquet
-from copula_mmd.reader.layout import check_beside, find_table
+from copula_mmd.reader.layout import check_beside, find_table, notes_on_gaps
 from copula_mmd.reader.measurements import choose_columns, position_of
 from copula_mmd.reader.numbers import TEXT, notes_on_marks, to_numbers
 from copula_mmd.reader.sheet import WORKBOOKS, format_suffix, read_bytes, read_sheet, read_text
@@ -93,12 +93,12 @@ def read(
     skipped = sorted([*table.skipped, *rows.index[is_total]])
     values, rows = values[~is_total], rows[~is_total]
 
+    fitted = values.iloc[:, : len(chosen)]
     labels = None if label is None else rows.iloc[:, label]
     told = f"These {rows.index.name or 'line'}s are not data, and were skipped"
     notes = [f"{told}: {_in_runs(skipped)}."] if skipped else []
-    if gaps := rows.index.intersection(table.after_gaps).tolist():
-        notes.append(f"The table was read on past an empty line, at line {_in_runs(gaps)}.")
-    notes += table.notes + total_notes + notes_on_marks(rows.iloc[:, numeric]) + column_notes
+    notes += table.notes + total_notes + notes_on_gaps(fitted, table.after_gaps)
+    notes += notes_on_marks(rows.iloc[:, numeric]) + column_notes
 
     def all_cells() -> pd.DataFrame:
         if is_parquet:
@@ -108,7 +108,6 @@ def read(
             whole.isetitem(j, values.iloc[:, k].to_numpy())
         return whole
 
-    fitted = values.iloc[:, : len(chosen)]
     row_weights = None if weights_at is None else values.iloc[:, -1]
     categorical = tuple(j for j, name in enumerate(fitted.columns) if name in table.ordered_names)
     return Reading(fitted, rows.iloc[:, chosen], labels, notes, row_weights, all_cells, categorical)

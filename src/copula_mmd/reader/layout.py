@@ -33,6 +33,9 @@ _UNIT = (
 _FACTOR = r"1|1,?000|\(0+\)"
 _UNITS_LABEL = r"(?i)\W*(?:units?|einheit(?:en)?|unités?)\W*"
 _FEW_ROWS = 3
+_LEAST_BLOCK = 10
+"""Fewer rows may all lie above or below the others by chance."""
+_MOST_GAPS = 20
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,7 @@ class FoundTable:
     skipped: list[int] = field(default_factory=list)
     """The lines below the header that are not data."""
     after_gaps: list[int] = field(default_factory=list)
-    """The lines that follow an empty one, below the first row."""
+    """The lines that follow an empty one."""
     edges: set[int] = field(default_factory=set)
     """The columns at which a second table may start."""
     index_names: set[str] = field(default_factory=set)
@@ -101,8 +104,7 @@ def find_table(
         _check_even(body, names if header else None)
     skipped = cells.loc[header + 1 :].index.difference(body.index).tolist()
     edges = _table_edges(cells.loc[: header - 1], names, numeric)
-    gaps = body.index[1:].intersection(after_gaps).tolist()
-    return FoundTable(body.set_axis(names, axis=1), notes, skipped, gaps, edges)
+    return FoundTable(body.set_axis(names, axis=1), notes, skipped, after_gaps.tolist(), edges)
 
 
 def _numeric_columns(head: pd.DataFrame) -> Array:
@@ -290,6 +292,19 @@ def _check_below(
         raise InputError(
             f"A second table starts at line {body.index[at]}. Keep one table in a file{advice}."
         )
+
+
+def notes_on_gaps(values: pd.DataFrame, after_gaps: list[int]) -> list[str]:
+    """Say where the rows below an empty line share no range of values with the rows above it."""
+    for line in after_gaps[:_MOST_GAPS]:
+        above, below = values.loc[: line - 1], values.loc[line:]
+        lie_apart = (above.max() < below.min()) | (below.max() < above.min())
+        if min(len(above), len(below)) >= _LEAST_BLOCK and lie_apart.any():
+            return [
+                f"From line {line}, below an empty line, {lie_apart.idxmax()!r} has quite other "
+                "values. If that is a second table, delete it: both were read as one."
+            ]
+    return []
 
 
 def _table_edges(titles: pd.DataFrame, names: list[str], numeric: Array) -> set[int]:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from copula_mmd.errors import InputError, choose
-from copula_mmd.reader.numbers import HEAD, Column, is_missing, is_numeric
+from copula_mmd.reader.numbers import HEAD, TEXT, Column, is_missing, is_numeric, matches
 
 _LABEL = re.compile(
     r"|#|(.* )?(id|identifier)|id .*|index|row( ?names?)?|obs|n[or]|unnamed 0"
@@ -122,13 +122,13 @@ def _kind(column: Column) -> str:
 
 def _are_labels(numbers: Column) -> bool:
     """Return whether the numbers are dates or ids, which label the rows and measure nothing."""
-    text = numbers.astype(str).str.removesuffix(".0")
-    if text.str.fullmatch(f"(?:{_DATE})").all():
+    text = numbers.astype(TEXT).str.removesuffix(".0")
+    if matches(text, _DATE).all():
         return True
-    if not text.str.fullmatch(r"\d+").all():
+    if not matches(text, r"\d+").all():
         return False
     name, lengths = _words(str(numbers.name)), text.str.len()
-    is_padded = lengths.nunique() == 1 and text.str.match(r"0\d\d").any()  # As in 00417.
+    is_padded = lengths.nunique() == 1 and matches(text, r"0\d\d+").any()  # As in 00417.
     if is_padded or _LABEL.fullmatch(name):
         return True
     seldom_repeat = text.nunique() > 0.9 * len(text)

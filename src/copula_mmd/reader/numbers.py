@@ -33,6 +33,14 @@ _FLAG = r"([\d%])(?: [bcdefprsu]| [bcd][deprsu]{1,3}| e[psu]| ?[(\[][a-z][)\]]| 
 """A footnote after a value: 12.5 p, 12.5 bep, 12.5 [r] or 12.5*. Not k, m or bn, which scale it."""
 _PLAIN = r"-?\d+(?:[.,]\d+)?(?:[eE][+-]?\d+)?"
 """Most numbers are so, and are quick to match."""
+_RESPELLINGS = {
+    f"^(?:{_ZERO})$": "0",
+    _FLAG: r"\1",
+    f"^'|[ \u00a0\u202f]*(?:{_CURRENCY}|%)[ \u00a0]*": "",
+    r"^\((.*)\)$": r"-\1",  # Accountants write a negative number in brackets,
+    r"^(.*\d)-$": r"-\1",  # or with the minus behind it.
+    "^[−–]": "-",
+}
 _GROUPING = " '’\u00a0\u2009\u202f"
 
 
@@ -49,11 +57,14 @@ def _bare(column: Column) -> Column:
     """Return the cells without flags and units, and with a plain minus."""
     if matches(column, f"{_PLAIN}|").all():
         return column
-    column = column.mask(matches(column, _ZERO), "0").str.replace(_FLAG, r"\1", regex=True)
-    column = column.str.replace("^'|[ \u00a0\u202f]*[$€£¥₹%][ \u00a0]*", "", regex=True)
-    for negative in (r"^\((.*)\)$", r"^(.*\d)-$"):  # As accountants write it.
-        column = column.str.replace(negative, r"-\1", regex=True)
-    return column.str.replace("^[−–]", "-", regex=True)
+    return _replaced(column, _RESPELLINGS)
+
+
+def _replaced(column: Column, replacements: dict[str, str]) -> Column:
+    cells = pa.array(column)
+    for pattern, replacement in replacements.items():
+        cells = pc.replace_substring_regex(cells, pattern, replacement)
+    return pd.Series(pd.arrays.ArrowStringArray(cells), column.index)
 
 
 def matches(column: Column, pattern: str) -> Array:
@@ -145,13 +156,14 @@ def _readings(column: Column, marks: str) -> dict[str, Array]:
         mixed = is_number(column)[at]
         cause = "whose decimal mark is not that of the column" if mixed else "which is not a number"
         raise InputError(f"Column {column.name!r} has {_cell(column, at)}, {cause}.")
-    unit = np.where(column.str.contains("%", regex=False).to_numpy(bool), 100, 1)
+    unit = np.where(matches(column, ".*%.*"), 100, 1)
     return {mark: _floats(bare.mask(missing), mark) / unit for mark in marks if suits[mark].all()}
 
 
 def _floats(bare: Column, decimal: str) -> Array:
-    digits = bare.str.replace(f"[{',' if decimal == '.' else '.'}{_GROUPING}]", "", regex=True)
-    return digits.str.replace(",", ".").astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
+    thousands = "," if decimal == "." else "."
+    digits = _replaced(bare, {f"[{thousands}{_GROUPING}]": "", ",": "."})
+    return digits.astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
 
 
 def _ratios(values: Array) -> Array:
