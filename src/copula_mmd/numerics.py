@@ -96,7 +96,10 @@ def blocks(count: int, size: int) -> list[slice]:
 
 def stack(*arrays: Real) -> Array:
     """Broadcast the arrays against each other, and stack them on a new first axis."""
-    return np.stack(np.broadcast_arrays(*arrays))
+    stacked = np.empty((len(arrays), *np.broadcast(*arrays).shape), np.result_type(*arrays))
+    for k, array in enumerate(arrays):  # Several times as quick as `np.broadcast_arrays`.
+        stacked[k] = array
+    return stacked
 
 
 def for_each_value(

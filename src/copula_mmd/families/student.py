@@ -157,10 +157,15 @@ class StudentSlice(EllipticalFamily):
         With S the survival and q = h² + k²z², V = hk/2π ∫ (1 - S(q))/q dz from 0 to 1. For a large
         k that integrand is too steep, and V follows from ∫ S(q)/q dz beyond 1. u is the cdf at h.
         """
+        if self.df == 4:  # The default, whose integrand is rational.
+            base = 4 + h**2
+            root = np.sqrt(base)
+            integral = np.arctan(k / root) * (base + 2) / root + 2 * k / (base + k**2)
+            return np.asarray(h / base * integral / (2 * np.pi))
         is_tall = k**2 > h**2 + min(self.df, 20)
         (low,), (tall,), masses = np.nonzero(~is_tall), np.nonzero(is_tall), h * k / (2 * np.pi)
 
-        def integral(chosen: Array, nodes: Array, weights: Array, of: float) -> Array:
+        def by_rule(chosen: Array, nodes: Array, weights: Array, of: float) -> Array:
             """Return the weighted sum of (of - S(q))/q, where `nodes` are values of z²."""
             base, slope = h[chosen] ** 2 + TINY, k[chosen] ** 2
 
@@ -172,10 +177,10 @@ class StudentSlice(EllipticalFamily):
 
         # The integrand is even, so half of a symmetric rule will do.
         nodes, weights = (x[_CDF_NODES:] for x in gauss_legendre(2 * _CDF_NODES))
-        masses[low] *= integral(low, (2 * nodes - 1) ** 2, 2 * weights, 1)
+        masses[low] *= by_rule(low, (2 * nodes - 1) ** 2, 2 * weights, 1)
         if len(tall):
             squares, weights = _tail_rule(self.df)
-            masses[tall] *= -integral(tall, 1 / squares, weights / squares, 0)
+            masses[tall] *= -by_rule(tall, 1 / squares, weights / squares, 0)
             h, k, u = h[tall], k[tall], u[tall]
             masses[tall] += np.sign(k) * (u - 0.5) / 2 - np.arctan(h / k) / (2 * np.pi)
         return np.asarray(masses)
