@@ -9,7 +9,7 @@ from scipy import integrate, stats
 from scipy.special import log_ndtr, ndtr, ndtri
 
 import copula_mmd as cm
-from copula_mmd.models.conditional import Condition, Dependence, dependence_of
+from copula_mmd.models.conditional import Condition, dependence_of
 
 INF = np.inf
 FGM = cm.define_family("fgm", cdf=lambda u, v, theta: u * v * (1 + theta * (1 - u) * (1 - v)))
@@ -32,6 +32,11 @@ LARGER = [cm.Gaussian(MATRIX), cm.Student(MATRIX, 3), cm.Independence(d=4), cm.G
 
 def name(copula):
     return f"{copula.family.name}-{copula.rotation}-{copula.d}"
+
+
+def lie_in(spans, z):
+    inside = [(low < z[j]) & (z[j] <= high) for j, (low, high) in spans.items()]
+    return np.all([np.full(z.shape[1], True), *inside], axis=0)
 
 
 def exact_cdf(copula, u):
@@ -153,9 +158,9 @@ def test_draws_chances_and_quantiles_match_the_plain_draws_that_meet_the_conditi
         conditions.append(Condition({2: 0.3}, {0: (0, INF), 3: (-1, 0.5)}))
     for given in conditions:
         near = {j: (z - 0.04, z + 0.04) for j, z in given.points.items()}
-        kept = plain[:, Condition(spans=given.spans | near).holds(plain)]
+        kept = plain[:, lie_in(given.spans | near, plain)]
         drawn = model.sample(2000, rng, given)
-        assert given.holds(drawn).all()
+        assert lie_in(given.spans, drawn).all()
         free = [j for j in range(copula.d) if j not in given.points]
         # The bins are coarse, so that none splits Marshall-Olkin's atom.
         for statistic in [*(lambda z, j=j: z[j] for j in free), lambda z, f=free: z[f].max(axis=0)]:
@@ -185,21 +190,7 @@ def test_the_ends_of_the_range_stay_finite(family, tau):
     assert np.isfinite(drawn).all()
 
 
-class OnlyDraws(Dependence):
-    """A model with no cdf and no h-functions, as a vine is to a joint model."""
-
-    def draw(self, n, rng, points):
-        return dependence_of(cm.Gaussian(MATRIX)).draw(n, rng, points)
-
-
-def test_a_model_that_only_draws_answers_everything_with_its_error():
-    counted, known = OnlyDraws(), dependence_of(cm.Gaussian(MATRIX))
-    event = Condition({2: 0.5}, {0: (1, INF), 1: (0, INF)})
-    found = counted.chance(event)
-    assert abs(found - known.chance(event)) < 4 * found.standard_error < 0.05 * found
-    assert counted.quantile(3, 1, event) == pytest.approx(known.quantile(3, 1, event), abs=0.03)
-    assert event.holds(counted.sample(100, np.random.default_rng(0), event)).all()
-    never = Condition(spans={0: (6, INF), 2: (6, INF)})
-    assert counted.chance(never).standard_error > 0
+def test_values_that_hardly_any_proposal_meets_are_refused():
+    chain = cm.Vine([[(j, j + 1, (), cm.Gaussian(0.999)) for j in range(2)]])
     with pytest.raises(cm.InputError, match="too unlikely"):
-        counted.sample(1, np.random.default_rng(0), never)
+        chain.dependence.sample(1000, np.random.default_rng(0), Condition({0: -3.0, 2: 3.0}))

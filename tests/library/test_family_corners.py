@@ -3,6 +3,7 @@
 The reference is the textbook cdf alone, rotated and differenced with a thousand digits.
 """
 
+import copy
 import itertools
 
 import numpy as np
@@ -11,6 +12,7 @@ from mpmath import mp
 from scipy import integrate, special
 
 import copula_mmd as cm
+from copula_mmd.families.student import t_cdf, t_quantile
 
 
 def archimedean(generator, inverse):
@@ -246,3 +248,47 @@ def test_an_elliptical_cdf_does_not_depend_on_its_batch():
     whole = copula.cdf(u)
     for count in (1, 7, 300):
         np.testing.assert_array_equal(copula.cdf(u[:count]), whole[:count])
+
+
+@pytest.mark.parametrize("df", [1, 2.5, 4, 17, 300, 1e6])
+def test_the_t_law_has_thirteen_digits_on_both_sides_of_its_polynomials_end(df):
+    u = np.concatenate([np.geomspace(1e-30, 0.49, 400), 1 - np.geomspace(1e-6, 0.49, 100)])
+    x = special.stdtrit(df, u)
+    np.testing.assert_allclose(t_quantile(df, u), x, rtol=3e-13)
+    np.testing.assert_allclose(t_cdf(df, x), special.stdtr(df, x), rtol=3e-12)
+
+
+@pytest.mark.parametrize("df", [None, 1, 4, 7.3, 20, 50, 900])
+@pytest.mark.parametrize("rho", [-0.999, -0.6, 0.05, 0.45, 0.9, 0.9999])
+def test_the_short_rule_for_an_elliptical_cdf_agrees_with_the_long_one(df, rho):
+    family = (cm.Student(rho, df=df) if df else cm.Gaussian(rho)).theta_family
+    u = special.ndtr(np.random.default_rng(0).uniform(-5, 4, (2, 300)))
+    quick = family.cdf(u, rho)
+    exacting = copy.copy(family)
+    exacting.least_quick_cdf = 1
+    np.testing.assert_allclose(quick, exacting.cdf(u, rho), rtol=1e-8)
+
+
+@every_rotation
+def test_inverses_bracket_their_level_at_any_point(copula):
+    """The iterations behind an inverse must converge far from the few points that mpmath checks."""
+    rng = np.random.default_rng(0)
+    given, w = special.expit(np.sinh(rng.uniform(-6, 4, (2, 300))))
+    found = copula.hinv1(np.c_[given, w])
+    below, above = (
+        copula.hfunc1(np.c_[given, np.minimum(found * (1 + step), 1)]) for step in (-1e-8, 1e-8)
+    )
+    assert ((below <= w * (1 + 1e-12)) | (found < 1e-280)).all()
+    assert ((above >= w * (1 - 1e-12)) | (found < 1e-280)).all()
+
+
+@pytest.mark.parametrize("function", ["cdf", "pdf", "hfunc2", "hinv1"])
+@pytest.mark.parametrize(
+    "copula", [cm.Joe(3, rotation=180), cm.BB7(2, 1), cm.Gaussian(0.8)], ids=repr
+)
+def test_a_value_does_not_depend_on_the_other_points(copula, function):
+    u, at = np.random.default_rng(0).random((9000, 2)), getattr(copula, function)
+    whole = at(u)
+    np.testing.assert_array_equal(at(u[8150:8250]), whole[8150:8250])
+    assert at(u[3]) == whole[3]
+    assert at(u[:0]).shape == (0,)

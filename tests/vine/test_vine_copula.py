@@ -143,9 +143,10 @@ def test_a_pair_beyond_pyvinecopulibs_range_is_not_exportable():
 def test_a_truncated_vine_given_spans_matches_its_own_counted_draws():
     z = ndtri(LOPSIDED.rvs(30_000, rng=1).T)
     given = Condition({}, {0: (0.0, np.inf), 4: (-np.inf, 0.5)})
-    assert LOPSIDED.dependence.chance(given) == pytest.approx(given.holds(z).mean(), abs=0.012)
+    inside = (z[0] > 0) & (z[4] <= 0.5)
+    assert LOPSIDED.dependence.chance(given) == pytest.approx(inside.mean(), abs=0.012)
     drawn = LOPSIDED.dependence.sample(5000, np.random.default_rng(0), given)
-    assert drawn.mean(axis=1) == pytest.approx(z[:, given.holds(z)].mean(axis=1), abs=0.07)
+    assert drawn.mean(axis=1) == pytest.approx(z[:, inside].mean(axis=1), abs=0.07)
 
 
 def test_a_vine_can_be_pickled():

@@ -20,18 +20,37 @@ from copula_mmd.families.plackett import PlackettFamily
 from copula_mmd.families.student import StudentFamily
 from copula_mmd.families.tawn import TawnFamily
 from copula_mmd.models.copula import Copula
+from copula_mmd.models.correlated import EllipticalCopula
 from copula_mmd.models.defined import defined_class
-from copula_mmd.models.elliptical import EllipticalCopula
 
 
 class Gaussian(EllipticalCopula):
-    """The Gaussian copula: θ is a correlation in (-1, 1), or a correlation matrix."""
+    """The Gaussian copula, which has no tail dependence.
+
+    Args:
+        theta: A correlation in (-1, 1), or a correlation matrix.
+        d: The number of coordinates, if one correlation stands for every pair.
+
+    >>> import copula_mmd as cm
+    >>> round(cm.Gaussian(0.5).tau, 3)
+    0.333
+    """
 
     family = GaussianFamily()
 
 
 class Student(EllipticalCopula):
-    """The Student copula: θ is a correlation or a correlation matrix, and df ≥ 1."""
+    """The Student copula, which has equal dependence in both tails.
+
+    Args:
+        theta: A correlation in (-1, 1), or a correlation matrix.
+        df: The degrees of freedom, from 1 to 10⁶.
+        d: The number of coordinates, if one correlation stands for every pair.
+
+    >>> import copula_mmd as cm
+    >>> [round(x, 3) for x in cm.Student(0.5, df=4).tail_dependence]
+    [0.253, 0.253]
+    """
 
     family = StudentFamily()
     defaults = MappingProxyType({"df": 4.0})
@@ -39,71 +58,177 @@ class Student(EllipticalCopula):
 
 
 class Clayton(Copula):
-    """The Clayton copula, θ ≥ 0: τ = θ/(θ + 2), with dependence in the lower tail."""
+    """The Clayton copula, (Σ uⱼ^(-θ) - d + 1)^(-1/θ), which has dependence in the lower tail.
+
+    Args:
+        theta: At least 0. Kendall's τ is θ/(θ + 2).
+        rotation: 0 or 180, or 90 or 270 for negative dependence.
+        d: The number of coordinates, all pairs alike. Above 2, the rotation is 0 or 180.
+
+    >>> import copula_mmd as cm
+    >>> cm.Clayton(2).tau
+    0.5
+    """
 
     family = ClaytonFamily()
 
 
 class Gumbel(Copula):
-    """The Gumbel copula, θ ≥ 1: τ = 1 - 1/θ, with dependence in the upper tail."""
+    """The Gumbel copula, exp(-(Σ (-log uⱼ)^θ)^(1/θ)), which has dependence in the upper tail.
+
+    Args:
+        theta: At least 1. Kendall's τ is 1 - 1/θ.
+        rotation: 0 or 180, or 90 or 270 for negative dependence.
+        d: The number of coordinates, all pairs alike. Above 2, the rotation is 0 or 180.
+
+    >>> import copula_mmd as cm
+    >>> cm.Gumbel(2, rotation=90).tau
+    -0.5
+    """
 
     family = GumbelFamily()
 
 
 class Frank(Copula):
-    """The Frank copula, θ of either sign (θ ≥ 0 for d > 2), with no tail dependence."""
+    """The Frank copula, which has no tail dependence.
+
+    Args:
+        theta: Any number, with the sign of τ. Above two dimensions, at least 0.
+        d: The number of coordinates, all pairs alike.
+
+    >>> import copula_mmd as cm
+    >>> round(cm.Frank(-5).tau, 3)
+    -0.457
+    """
 
     family = FrankFamily()
 
 
 class Joe(Copula):
-    """The Joe copula, θ ≥ 1, with stronger upper-tail dependence than Gumbel's at the same τ."""
+    """The Joe copula, whose upper tail is more dependent than Gumbel's at the same τ.
+
+    Args:
+        theta: At least 1, which is independence.
+        rotation: 0 or 180, or 90 or 270 for negative dependence.
+        d: The number of coordinates, all pairs alike. Above 2, the rotation is 0 or 180.
+
+    >>> import copula_mmd as cm
+    >>> round(cm.Joe(2).tau, 3)
+    0.355
+    """
 
     family = JoeFamily()
 
 
 class Plackett(Copula):
-    """The Plackett copula: θ is an odds ratio, below 1 for negative dependence."""
+    """The bivariate Plackett copula, which has the same odds ratio at every point.
+
+    Args:
+        theta: The odds ratio: positive, and below 1 for negative dependence.
+
+    >>> import copula_mmd as cm
+    >>> round(cm.Plackett(9).tau, 3)
+    0.458
+    """
 
     family = PlackettFamily()
 
 
 class MarshallOlkin(Copula):
-    """The Marshall-Olkin copula, θ = α in [0, 1]: mass τ = α/(2 - α) lies on the diagonal."""
+    """The bivariate Marshall-Olkin copula, min(u, v) max(u, v)^(1-θ), which has no density.
+
+    Args:
+        theta: From 0 to 1. The mass on the diagonal and Kendall's τ are both θ/(2 - θ).
+        rotation: 0 or 180, or 90 or 270 for negative dependence.
+
+    >>> import copula_mmd as cm
+    >>> cm.MarshallOlkin(0.4).tau
+    0.25
+    """
 
     family = MarshallOlkinFamily()
 
 
 class BB1(Copula):
-    """The BB1 copula, θ ≥ 0 and δ ≥ 1: between Clayton and Gumbel, with both tails."""
+    """The bivariate BB1 copula, which has dependence in both tails.
+
+    Args:
+        theta: At least 0, where the copula is Gumbel's.
+        delta: At least 1, where the copula is Clayton's.
+        rotation: 0 or 180, or 90 or 270 for negative dependence.
+
+    >>> import copula_mmd as cm
+    >>> cm.BB1(2, 2).tau
+    0.75
+    """
 
     family = BB1Family()
     delta: float
 
 
 class BB6(Copula):
-    """The BB6 copula, θ ≥ 1 and δ ≥ 1: between Joe and Gumbel, with an upper tail."""
+    """The bivariate BB6 copula, which has dependence in the upper tail.
+
+    Args:
+        theta: At least 1, where the copula is Gumbel's.
+        delta: At least 1, where the copula is Joe's.
+        rotation: 0 or 180, or 90 or 270 for negative dependence.
+
+    >>> import copula_mmd as cm
+    >>> round(cm.BB6(2, 1.5).tau, 3)
+    0.57
+    """
 
     family = BB6Family()
     delta: float
 
 
 class BB7(Copula):
-    """The BB7 copula: θ ≥ 1 sets the upper tail as in Joe, and δ ≥ 0 the lower as in Clayton."""
+    """The bivariate BB7 copula, which has a parameter for each tail.
+
+    Args:
+        theta: At least 1. It sets the upper tail, as in Joe's copula.
+        delta: At least 0. It sets the lower tail, as in Clayton's.
+        rotation: 0 or 180, or 90 or 270 for negative dependence.
+
+    >>> import copula_mmd as cm
+    >>> [round(x, 3) for x in cm.BB7(2, 1).tail_dependence]
+    [0.5, 0.586]
+    """
 
     family = BB7Family()
     delta: float
 
 
 class BB8(Copula):
-    """The BB8 copula, θ ≥ 1 and δ in [0, 1]: between Joe (δ = 1) and Frank (δ near 0)."""
+    """The bivariate BB8 copula, which lies between Joe's and Frank's.
+
+    Args:
+        theta: At least 1, which is independence.
+        delta: From 0 to 1. The copula is Joe's at 1, and near 0 it is Frank's at θδ.
+        rotation: 0 or 180, or 90 or 270 for negative dependence.
+
+    >>> import copula_mmd as cm
+    >>> round(cm.BB8(4, 0.8).tau, 3)
+    0.456
+    """
 
     family = BB8Family()
     delta: float
 
 
 class Tawn(Copula):
-    """The Tawn copula: Gumbel's θ ≥ 1, binding shares ψ₁ and ψ₂ of the two coordinates."""
+    """The bivariate Tawn copula: Gumbel's, made asymmetric.
+
+    Args:
+        theta: Gumbel's parameter, at least 1.
+        psi1, psi2: How much of each coordinate takes part in the dependence, from 0 to 1.
+        rotation: 0 or 180, or 90 or 270 for negative dependence.
+
+    >>> import copula_mmd as cm
+    >>> round(cm.Tawn(3, psi1=0.4, psi2=1).tau, 3)
+    0.321
+    """
 
     family = TawnFamily()
     psi1: float
@@ -111,26 +236,22 @@ class Tawn(Copula):
 
 
 class Independence(Copula):
-    """The copula of independent coordinates. It has no parameters."""
+    """The copula of independent coordinates, which has no parameters.
+
+    Args:
+        d: The number of coordinates.
+
+    >>> import copula_mmd as cm
+    >>> cm.Independence(d=3).cdf([[0.5, 0.5, 0.5]])
+    array([0.125])
+    """
 
     family = IndependenceFamily()
 
 
 _CLASSES = (
-    Clayton,
-    Frank,
-    Gaussian,
-    Gumbel,
-    Joe,
-    MarshallOlkin,
-    Plackett,
-    Student,
-    BB1,
-    BB6,
-    BB7,
-    BB8,
-    Tawn,
-    Independence,
+    *(Clayton, Frank, Gaussian, Gumbel, Joe, MarshallOlkin, Plackett, Student),
+    *(BB1, BB6, BB7, BB8, Tawn, Independence),
 )
 
 COPULAS: Mapping[str, type[Copula]] = MappingProxyType({c.family.name: c for c in _CLASSES})
@@ -138,7 +259,7 @@ COPULAS: Mapping[str, type[Copula]] = MappingProxyType({c.family.name: c for c i
 
 
 def copula_class(family: str | type[Copula]) -> type[Copula]:
-    """A built-in class by its name, or any class as it is."""
+    """Return a built-in class by its name, or any class as it is."""
     has_one = isinstance(getattr(family, "family", None), Family)
     if isinstance(family, type) and issubclass(family, Copula) and has_one:
         return family
@@ -146,7 +267,7 @@ def copula_class(family: str | type[Copula]) -> type[Copula]:
 
 
 def copula_of(family: Family, p: Sequence[Any], *, rotation: int = 0, d: int = 2) -> Copula:
-    """The copula with parameters `p` of any family: built in or defined, whole or partly held."""
+    """Return the copula with parameters `p`. The family may be defined, or partly held."""
     whole = family.whole
     cls = defined_class(whole) if isinstance(whole, DefinedFamily) else COPULAS[whole.name]
     free = dict(zip(family.parameters, p, strict=True))

@@ -24,9 +24,17 @@ from copula_mmd.families import Family
 from copula_mmd.families.family import LARGEST_LOG_DENSITY, MAX_DIMENSION
 from copula_mmd.families.rotation import Rotated, check_shape, rotate, rotated_tails, tau_sign
 from copula_mmd.models.from_tau import parameter_at
-from copula_mmd.numerics import TINY, Array, Seed, inside, ordered
+from copula_mmd.numerics import TINY, Array, Seed, blocks, inside, ordered
 
 MAX_DRAWN_VALUES = 10**9
+ROWS_IN_CACHE = 2**13
+
+
+def by_blocks(function: Callable[[Array], Any], u: Array, size: int = ROWS_IN_CACHE) -> Any:
+    """Return function(u) for points (d, m), a few at a time, which is quicker and bounds memory."""
+    if u.shape[1] <= size:
+        return function(u)
+    return np.concatenate([function(u[:, part]) for part in blocks(u.shape[1], size)], axis=-1)
 
 
 class Points(NamedTuple):
@@ -40,13 +48,20 @@ class Points(NamedTuple):
 
 
 class Copula:
-    """A parametric copula. Points are rows: `u` has shape (m, d), or (d,) for one point.
+    """The base class of all copulas. A copula is frozen, and equal to another of the same values.
 
-    A subclass sets `family`. It then takes that family's parameters, and has each as an attribute.
+    Points are rows: `u` has shape (m, d), or (d,) for one point. A subclass sets `family`. It then
+    takes that family's parameters, and has each as an attribute.
 
-    >>> from copula_mmd.models import Clayton
-    >>> c = Clayton(2.0, rotation=90)
-    >>> c.tau, c.cdf([[0.2, 0.7]]).round(4)
+    Args:
+        *values, **named: The family's parameters, by position or by name.
+        rotation: 0, or 90, 180 or 270 for the density c(1 - u, v), c(1 - u, 1 - v) or c(u, 1 - v).
+            Only a family without negative dependence of its own has rotations.
+        d: The number of coordinates. Above 2, the rotation is 0 or 180.
+
+    >>> import copula_mmd as cm
+    >>> copula = cm.Clayton(2.0, rotation=90)
+    >>> copula.tau, copula.cdf([[0.2, 0.7]]).round(4)
     (-0.5, array([0.0802]))
     """
 
@@ -56,11 +71,13 @@ class Copula:
     __signature__: ClassVar[Signature]
 
     theta: Any
-    """A float; for Gaussian and Student in d > 2, the correlation matrix."""
+    """The first parameter: a float, or for Gaussian and Student in d > 2 the correlation matrix."""
     rotation: int
+    """0, 90, 180 or 270 degrees. At 90 and 270, τ is negative."""
     d: int
+    """The number of coordinates."""
     columns: tuple[Hashable, ...] = ()
-    """Those of the data, in a fitted copula."""
+    """The names of the data's columns, in a fitted copula."""
 
     def __init_subclass__(cls) -> None:
         if isinstance(vars(cls).get("family"), Family):
@@ -94,12 +111,19 @@ class Copula:
 
     @classmethod
     def from_tau(cls, tau: Any, *, rotation: int = 0, d: int = 2, **others: Any) -> Self:
-        """The member with this Kendall's τ, which is negative at rotations 90 and 270.
+        """Return the member of the family with a given Kendall's τ.
 
-        It solves for the first parameter, and needs the `others` by name.
+        Args:
+            tau: Kendall's τ, which is negative at rotations 90 and 270.
+            rotation: 0, 90, 180 or 270.
+            d: The number of coordinates.
+            **others: All of the family's parameters but one, by name.
 
-        >>> from copula_mmd.models import BB1
-        >>> round(BB1.from_tau(0.75, delta=2).theta, 9)
+        Returns:
+            The copula whose remaining parameter gives this τ.
+
+        >>> import copula_mmd as cm
+        >>> round(cm.BB1.from_tau(0.75, delta=2).theta, 9)
         2.0
         """
         check_shape(cls.family, rotation, d)
@@ -138,7 +162,7 @@ class Copula:
         return rotated_tails(lower, upper, self.rotation)
 
     def with_columns(self, columns: Sequence[Hashable]) -> Self:
-        """The same copula, with names for its coordinates, by which `pair` can find them."""
+        """Return the same copula with names for its coordinates, by which `pair` finds them."""
         if len(columns) != self.d:
             raise InputError(f"{len(columns)} names do not suit {self.d} coordinates.")
         named = copy(self)
@@ -146,7 +170,7 @@ class Copula:
         return named
 
     def _position(self, column: Hashable) -> int:
-        """A whole number is always a position, so that it means the same for any data."""
+        """Return a column's position. A number is always a position, whatever the names are."""
         if isinstance(column, Real):
             return integer_in("A coordinate", column, 0, self.d - 1)
         if self.columns.count(column) != 1:
@@ -154,7 +178,18 @@ class Copula:
         return self.columns.index(column)
 
     def pair(self, i: Hashable, j: Hashable) -> Self:
-        """The bivariate copula of two coordinates, by name or by position from 0."""
+        """Return the bivariate copula of two coordinates.
+
+        Args:
+            i, j: Positions from 0 or, in a fitted copula, the names of columns.
+
+        Returns:
+            The copula of (Uᵢ, Uⱼ).
+
+        >>> import copula_mmd as cm
+        >>> cm.Gaussian([[1, 0.5, 0.2], [0.5, 1, 0.3], [0.2, 0.3, 1]]).pair(0, 2)
+        Gaussian(theta=0.2)
+        """
         i, j = self._position(i), self._position(j)
         if i == j:
             raise InputError("A pair needs two different coordinates.")
@@ -164,7 +199,21 @@ class Copula:
         return type(self)(*values, rotation=self.rotation)
 
     def cdf(self, u: ArrayLike) -> Array:
-        """P(U ≤ u)."""
+        """Return P(U ≤ u).
+
+        Above two dimensions, Gaussian and Student are good to about 0.1%. A vine counts 65,536
+        quasi-random draws.
+
+        Args:
+            u: Points of the unit cube, of shape (m, d), or (d,) for one.
+
+        Returns:
+            One probability a point.
+
+        >>> import copula_mmd as cm
+        >>> cm.Clayton(2).cdf([[0.3, 0.4], [0.5, 1.0]]).round(3)
+        array([0.247, 0.5  ])
+        """
         points = self._points(u)
         least, *others = ordered(points.given)
         lower = least
@@ -176,20 +225,42 @@ class Copula:
     def _cdf(self, u: Array) -> Any:
         if self.d > 2 and self.rotation:
             raise NotApplicable("The cdf of a rotated copula is available for d = 2 only.")
-        return self.unchecked.cdf(u)
+        return by_blocks(self.unchecked.cdf, u)
 
     def logpdf(self, u: ArrayLike) -> Array:
-        """The log-density."""
+        """Return the logarithm of the density.
+
+        Args:
+            u: Points of the unit cube, of shape (m, d), or (d,) for one.
+
+        Returns:
+            One value a point. A family without a density raises `NotApplicable`.
+
+        >>> import copula_mmd as cm
+        >>> cm.Clayton(2).logpdf([[0.3, 0.4], [0.1, 0.9]]).round(3)
+        array([ 0.472, -3.196])
+        """
         points = self._points(u)
-        return np.asarray(self._logpdf(points.inner).reshape(points.shape))
+        return np.asarray(by_blocks(self._logpdf, points.inner).reshape(points.shape))
 
     def _logpdf(self, u: Array) -> Any:
         return self.unchecked.log_density(u)
 
     def pdf(self, u: ArrayLike) -> Array:
-        """The density, which stops at e⁷⁰⁹ rather than overflow."""
+        """Return the density, which stops at e⁷⁰⁹ rather than overflow.
+
+        Args:
+            u: Points of the unit cube, of shape (m, d), or (d,) for one.
+
+        Returns:
+            One value a point. A family without a density raises `NotApplicable`.
+
+        >>> import copula_mmd as cm
+        >>> cm.Clayton(2).pdf([[0.3, 0.4], [0.1, 0.9]]).round(3)
+        array([1.603, 0.041])
+        """
         points = self._points(u)
-        return np.asarray(self._pdf(points.inner).reshape(points.shape))
+        return np.asarray(by_blocks(self._pdf, points.inner).reshape(points.shape))
 
     def _pdf(self, u: Array) -> Any:
         if self.d == 2:
@@ -197,19 +268,63 @@ class Copula:
         return np.exp(np.minimum(self._logpdf(u), LARGEST_LOG_DENSITY))
 
     def hfunc1(self, u: ArrayLike) -> Array:
-        """P(U₂ ≤ u₂ | U₁ = u₁)."""
+        """Return P(U₂ ≤ u₂ | U₁ = u₁), for a bivariate copula.
+
+        Args:
+            u: Points of the unit square, of shape (m, 2), or (2,) for one.
+
+        Returns:
+            One probability a point.
+
+        >>> import copula_mmd as cm
+        >>> cm.Clayton(2).hfunc1([[0.3, 0.4]]).round(3)
+        array([0.56])
+        """
         return self._conditional(Rotated.h, u, given=0)
 
     def hfunc2(self, u: ArrayLike) -> Array:
-        """P(U₁ ≤ u₁ | U₂ = u₂)."""
+        """Return P(U₁ ≤ u₁ | U₂ = u₂), for a bivariate copula.
+
+        Args:
+            u: Points of the unit square, of shape (m, 2), or (2,) for one.
+
+        Returns:
+            One probability a point.
+
+        >>> import copula_mmd as cm
+        >>> cm.Clayton(2).hfunc2([[0.3, 0.4]]).round(3)
+        array([0.236])
+        """
         return self._conditional(Rotated.h, u, given=1)
 
     def hinv1(self, u: ArrayLike) -> Array:
-        """For rows (u₁, w): the u₂ at which `hfunc1` is w."""
+        """Return the quantile of U₂ given U₁, for a bivariate copula.
+
+        Args:
+            u: Rows (u₁, w), of shape (m, 2), or (2,) for one.
+
+        Returns:
+            For each row, the u₂ at which `hfunc1` is w.
+
+        >>> import copula_mmd as cm
+        >>> cm.Clayton(2).hinv1([[0.3, 0.5]]).round(3)
+        array([0.365])
+        """
         return self._conditional(Rotated.h_inverse, u, given=0)
 
     def hinv2(self, u: ArrayLike) -> Array:
-        """For rows (w, u₂): the u₁ at which `hfunc2` is w."""
+        """Return the quantile of U₁ given U₂, for a bivariate copula.
+
+        Args:
+            u: Rows (w, u₂), of shape (m, 2), or (2,) for one.
+
+        Returns:
+            For each row, the u₁ at which `hfunc2` is w.
+
+        >>> import copula_mmd as cm
+        >>> cm.Clayton(2).hinv2([[0.5, 0.4]]).round(3)
+        array([0.463])
+        """
         return self._conditional(Rotated.h_inverse, u, given=1)
 
     def _conditional(
@@ -218,14 +333,27 @@ class Copula:
         if self.d != 2:
             raise NotApplicable(f"h-functions are bivariate, but d is {self.d}.")
         points = self._points(u)
-        values = function(self.unchecked, points.inner, given).clip(0.0, 1.0)
+        values = by_blocks(lambda x: function(self.unchecked, x, given), points.inner)
+        values = values.clip(0.0, 1.0)
         if points.inner is not points.given:
             free = points.given[1 - given]
             values = np.where((free == 0) | (free == 1), free, values)
         return np.asarray(values.reshape(points.shape))
 
     def rvs(self, n: int, *, rng: Seed = None) -> Array:
-        """Draw an (n, d) sample."""
+        """Draw a sample.
+
+        Args:
+            n: The number of rows.
+            rng: A seed or a NumPy `Generator`. With None, each call differs.
+
+        Returns:
+            An (n, d) array whose columns are uniform.
+
+        >>> import copula_mmd as cm
+        >>> cm.Gumbel(2, d=3).rvs(100, rng=0).shape
+        (100, 3)
+        """
         n = integer_in("The sample size", n, 0, MAX_DRAWN_VALUES // self.d)
         u = self.family.sample(random_generator(rng), n, self.d, *self.parameters.values())
         return inside(rotate(u, self.rotation)).T

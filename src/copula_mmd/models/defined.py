@@ -30,14 +30,26 @@ def define_family(
     exchangeable: bool = False,
     two_sided: bool = False,
 ) -> type[Copula]:
-    """A class of bivariate copulas, like the built-in ones, from `cdf(u, v, *parameters)`.
+    """Make a class of bivariate copulas from a cdf. It works wherever a built-in class does.
 
-    u and v are NumPy arrays, and each parameter is a number within its bounds, which may be
-    infinite. `pdf` takes the same arguments, and `sample(rng, n, *parameters)` returns (n, 2).
-    Declare `exchangeable` if C(u, v) = C(v, u), and `two_sided` if negating the first parameter
-    mirrors the copula. All of this is checked, and a fault raises `InputError`.
+    The definition is checked on a grid, and raises `InputError` if it is no copula. The
+    h-functions, τ and the tail coefficients follow numerically.
 
-    >>> FGM = define_family("fgm", cdf=lambda u, v, theta: u * v * (1 + theta * (1 - u) * (1 - v)))
+    Args:
+        name: The name in summaries and saved fits. It is not registered, so pass the class itself.
+        cdf: `cdf(u, v, *parameters)`, for NumPy arrays u and v and one number a parameter.
+        parameters: Up to six names with their bounds (low, high), which may be infinite.
+        pdf: The density, with the same arguments. Without it there is no likelihood.
+        sample: `sample(rng, n, *parameters)`, of shape (n, 2). By default, `hfunc1` is inverted.
+        exchangeable: Whether C(u, v) = C(v, u).
+        two_sided: Whether negating the first parameter mirrors the copula.
+
+    Returns:
+        A subclass of `Copula` that takes these parameters.
+
+    >>> import copula_mmd as cm
+    >>> cdf = lambda u, v, theta: u * v * (1 + theta * (1 - u) * (1 - v))
+    >>> FGM = cm.define_family("fgm", cdf=cdf, parameters={"theta": (-1, 1)})
     >>> round(FGM(0.9).tau, 4)
     0.2
     """
@@ -92,7 +104,7 @@ class DefinedCopula(Copula):
 
     @property
     def tail_dependence(self) -> tuple[float, float]:
-        """As a numerical limit of the rotated cdf, since any corner may have a tail."""
+        """The coefficients (lower, upper), from the rotated cdf: any corner may have a tail."""
         return numerical.tail_dependence(lambda u, v: self.cdf(np.column_stack([u, v])))
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -104,7 +116,7 @@ _classes: WeakValueDictionary[UUID, type[Copula]] = WeakValueDictionary()
 
 
 def defined_class(family: DefinedFamily) -> type[Copula]:
-    """The one class of this family's copulas."""
+    """Return the one class of this family's copulas."""
     if (cls := _classes.get(family.token)) is None:
         name = re.sub(r"\W", "", family.name.title()) or "Defined"
         members = {"family": family, "__doc__": f"The {family.name} copula, from `define_family`."}

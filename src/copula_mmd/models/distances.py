@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from copula_mmd.errors import InputError, NotApplicable, number_in
-from copula_mmd.families.rotation import Rotated
 from copula_mmd.models.copula import Copula
 from copula_mmd.numerics import Array, between_diagonals, gauss_legendre
 
@@ -15,19 +14,23 @@ _ZOOMS = 12
 
 
 def lp_distance(first: Copula, second: Copula, p: float = 2) -> float:
-    """(∫ |C₁ - C₂|ᵖ)^(1/p) over the unit square, for p from 1 to 100, or infinite.
+    """Return the Lᵖ distance between the cdfs of two copulas.
 
-    Strong or singular dependence bends a cdf along the diagonals, so the four triangles between
-    them are integrated apart.
+    Args:
+        first, second: Bivariate copulas.
+        p: From 1 to 100, or infinite for `sup_distance`.
 
-    >>> from copula_mmd.models import MarshallOlkin
-    >>> round(12 * lp_distance(MarshallOlkin(0), MarshallOlkin(1), p=1), 9)
+    Returns:
+        (∫ |C₁ - C₂|ᵖ)^(1/p), over the unit square.
+
+    >>> import copula_mmd as cm
+    >>> round(12 * cm.lp_distance(cm.Independence(), cm.MarshallOlkin(1), p=1), 9)
     1.0
     """
     if p == math.inf:
         return sup_distance(first, second)
     p, rule = number_in("p", p, 1, 100), gauss_legendre(_NODES)
-    points, weights = between_diagonals(rule, rule)
+    points, weights = between_diagonals(rule, rule)  # A strong copula bends along them.
     gap = _gap(first, second, points.T)
     unit = gap.max() or 1.0  # A high power of a small gap would underflow.
     integral = weights @ (gap / unit) ** p
@@ -35,10 +38,16 @@ def lp_distance(first: Copula, second: Copula, p: float = 2) -> float:
 
 
 def sup_distance(first: Copula, second: Copula) -> float:
-    """max |C₁ - C₂|, by a scan of the square and then ever finer scans around its best point.
+    """Return the largest distance between the cdfs of two copulas.
 
-    >>> from copula_mmd.models import MarshallOlkin
-    >>> sup_distance(MarshallOlkin(0), MarshallOlkin(1))
+    Args:
+        first, second: Bivariate copulas.
+
+    Returns:
+        max |C₁ - C₂|, from a scan of the square and ever finer scans around its best point.
+
+    >>> import copula_mmd as cm
+    >>> cm.sup_distance(cm.Independence(), cm.MarshallOlkin(1))
     0.25
     """
     centre, reach = np.full(2, 0.5), 0.5
@@ -58,9 +67,5 @@ def _gap(first: Copula, second: Copula, u: Array) -> Array:
             raise NotApplicable(
                 f"These distances are bivariate, but d is {copula.d}: take `pair(i, j)` first."
             )
-    points = np.moveaxis(u, -1, 0)
-    one, other = (
-        Rotated(c.family, tuple(c.parameters.values()), c.rotation).cdf_by_difference(points)
-        for c in (first, second)
-    )
+    one, other = (copula.unchecked.cdf_by_difference(u.T) for copula in (first, second))
     return np.asarray(np.abs(one - other))

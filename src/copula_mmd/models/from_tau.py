@@ -13,7 +13,7 @@ _SLACK = 1e-6
 
 
 def parameter_at(family: Family, tau: float, rotation: int) -> dict[str, float]:
-    """The free parameter, by name, at which the rotated copula has this τ."""
+    """Return the free parameter, by name, at which the rotated copula has this τ."""
     names, unrotated = list(family.parameters), tau_sign(rotation) * tau + 0.0
     if len(names) > 1:
         needed = " and ".join(f"{name}=" for name in names[1:])

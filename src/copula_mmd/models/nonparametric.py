@@ -18,16 +18,21 @@ _MARGIN_TOLERANCE = 1e-9
 class Nonparametric(Copula):
     """A bivariate copula whose density is interpolated on a grid, as in pyvinecopulib's `tll`.
 
-    `grid[i, j]` is the density at knot i of u₁ and knot j of u₂. The knots are evenly spaced in
-    normal scores from -3.25 to 3.25, with the two ends moved to 0 and 1. `parameters` is empty,
-    and `effective_parameters` says how flexible the fit was.
+    `cm.fit(data, "nonparametric")` estimates one. Its `parameters` are empty.
 
-    >>> round(Nonparametric([[1.5, 0.5], [0.5, 1.5]], effective_parameters=1).tau, 6)
+    Args:
+        grid: The density at knot i of u₁ and knot j of u₂, with uniform margins. The knots are
+            evenly spaced in normal scores from -3.25 to 3.25, with the two ends moved to 0 and 1.
+        effective_parameters: How many parameters the fit's flexibility is worth.
+
+    >>> import copula_mmd as cm
+    >>> round(cm.Nonparametric([[1.5, 0.5], [0.5, 1.5]], effective_parameters=1).tau, 6)
     0.111111
     """
 
     family: GridFamily  # type: ignore[misc]  # Each copula has its own, which holds the grid.
     effective_parameters: float
+    """How many parameters the fit's flexibility is worth."""
 
     def __init__(self, grid: ArrayLike, effective_parameters: float) -> None:
         values = np.array(real_array(grid, "The grid must be a square of numbers"), order="C")
@@ -55,7 +60,6 @@ class Nonparametric(Copula):
         return self.family.grid
 
     def pair(self, i: Hashable, j: Hashable) -> Self:
-        """The copula of the two coordinates in this order, by name or by position from 0."""
         i, j = self._position(i), self._position(j)
         if i == j:
             raise InputError("A pair needs two different coordinates.")

@@ -26,7 +26,7 @@ class Estimate(float):
 
 
 def score_of(below: Real, above: Real) -> Array:
-    """The score of a chance, from the smaller of it and its complement."""
+    """Return the score of a chance, from the smaller of it and its complement."""
     size = ndtri(np.clip(np.minimum(below, above), 0, 1))
     return np.asarray(np.where(np.less_equal(below, above), size, -size))
 
@@ -36,14 +36,14 @@ def finite(z: Real) -> Array:
 
 
 def _in_lower_half(low: Real, high: Real) -> tuple[Array, Array, Array]:
-    """An interval, mirrored if it lies mostly above 0: the sign, and log Φ of its two ends."""
+    """Mirror an interval that lies mostly above 0. Return the sign, and log Φ of the two ends."""
     sign = np.where(np.greater(low, np.negative(high)), -1.0, 1.0)
     ends = sign * low, sign * high
     return sign, log_ndtr(np.minimum(*ends)), log_ndtr(finite(np.maximum(*ends)))
 
 
 def log_mass(low: Real, high: Real) -> Array:
-    """log P(low < Z ≤ high) for a standard normal Z."""
+    """Return log P(low < Z ≤ high) for a standard normal Z."""
     _, start, stop = _in_lower_half(low, high)
     return np.where(
         np.less(low, high), stop + log_of(-np.expm1(np.minimum(start - stop, 0))), -np.inf
@@ -51,7 +51,7 @@ def log_mass(low: Real, high: Real) -> Array:
 
 
 def within(low: Real, high: Real, share: Array) -> Array:
-    """The score below which lies this share of the interval's mass."""
+    """Return the score below which lies this share of the interval's mass."""
     sign, start, stop = _in_lower_half(low, high)
     share = np.where(sign > 0, share, 1 - share)
     log_p = np.logaddexp(start + log_of(1 - share), stop + log_of(share))

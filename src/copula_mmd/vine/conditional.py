@@ -6,20 +6,25 @@ density, and one in a span is drawn inside it and weighs the draw by the span's 
 Every conditional chance is passed on as a normal score, which keeps the digits of both tails.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from copula_mmd.models.conditional.dependence import WHOLE, Condition, Dependence, accepted
+from copula_mmd.models.conditional.dependence import (
+    REPLICATES,
+    WHOLE,
+    Condition,
+    Dependence,
+    accepted,
+    sobol_shares,
+)
 from copula_mmd.models.conditional.pair import h_of_scores, log_density_of_scores
 from copula_mmd.models.normal_scores import Estimate, finite, log_mass, within
 from copula_mmd.numerics import Array
 from copula_mmd.vine.edge import Conditional, Edge, Trees
 
-_REPLICATES = 16
-"""Independent scramblings of the Sobol points, whose spread gives the error."""
 _ROUNDING = 2.0**-52
 """The absolute error of a chance, if a pair's family does not keep its digits in the corners."""
 
@@ -27,7 +32,7 @@ _ROUNDING = 2.0**-52
 class _Step(NamedTuple):
     coordinate: int
     edges: list[Edge]
-    """Those that join it to the earlier coordinates, the first tree first."""
+    """The edges that join the coordinate to the earlier coordinates, the first tree first."""
 
 
 class VineDependence(Dependence):
@@ -46,7 +51,7 @@ class VineDependence(Dependence):
         self._distances = shortest_path(joined, directed=False)
 
     def _steps(self, given: Condition, is_whole: bool) -> Iterator[_Step]:
-        """Points come first if they can, and then the least likely spans."""
+        """Yield the coordinates in an order that reaches points first, then unlikely spans."""
         wanted, placed = [*given.points, *given.binding], set[int]()
 
         def urgency(step: _Step) -> tuple[float, int]:
@@ -66,7 +71,7 @@ class VineDependence(Dependence):
         return _Step(j, [edge for edge in self._edges_of[j] if edge.coordinates <= within])
 
     def _walk(self, steps: list[_Step], given: Condition, shares: Array) -> tuple[Array, Array]:
-        """Scores (steps, n) and log-weights (n,). Each row of `shares` places one coordinate."""
+        """Return scores (steps, n) and log-weights (n,), from one row of `shares` a step."""
         n = shares.shape[1]
         known: dict[Conditional, Array] = {}
         z, log_weights = np.empty_like(shares), np.zeros(n)
@@ -88,9 +93,6 @@ class VineDependence(Dependence):
                     log_weights += log_density_of_scores(edge.copula, inputs)
         return z, log_weights
 
-    def draw(self, n: int, rng: np.random.Generator, points: Mapping[int, float]) -> Array:
-        return self.sample(n, rng, Condition(points))
-
     def sample(self, n: int, rng: np.random.Generator, given: Condition) -> Array:
         steps = list(self._steps(given, is_whole=True))
         by_position = np.argsort([step.coordinate for step in steps])
@@ -102,38 +104,35 @@ class VineDependence(Dependence):
         return accepted(propose, n, rng)
 
     def _chance(self, event: Condition, draws: int, rng: np.random.Generator) -> Estimate:
-        """The mean weight with the spans, over that without them."""
-        from scipy.stats import qmc  # Slow to import.
-
-        steps, size = list(self._steps(event, is_whole=False)), draws // _REPLICATES
-        sets = [qmc.Sobol(len(steps), rng=rng).random(size) for _ in range(_REPLICATES)]
-        shares = np.concatenate(sets).T
+        """Return the mean weight with the spans, over the mean weight without them."""
+        steps = list(self._steps(event, is_whole=False))
+        shares = sobol_shares(len(steps), draws, rng)
         with_spans, without = self._walk(steps, event, shares)[1], np.zeros(draws)
         if len(event.points) > 1:  # One point comes first, where it has density 1.
             without = self._walk(steps, Condition(event.points), shares)[1]
         above, below = (
-            np.exp(log_weights - without.max()).reshape(_REPLICATES, size).mean(axis=1)
+            np.exp(log_weights - without.max()).reshape(REPLICATES, -1).mean(axis=1)
             for log_weights in (with_spans, without)
         )
         chance = above.mean() / below.mean()
-        error = np.std(above - chance * below, ddof=1) / below.mean() / np.sqrt(_REPLICATES)
+        error = np.std(above - chance * below, ddof=1) / below.mean() / np.sqrt(REPLICATES)
         return Estimate(min(chance, 1.0), error if self._keeps_digits else max(error, _ROUNDING))
 
 
 def _h(edge: Edge, z: Array, free: int, *, invert: bool = False) -> Array:
-    """The conditional score of the edge's argument `free`, or its inverse, at scores (2, n)."""
+    """Return the conditional score of the edge's argument `free`, or its inverse, at z (2, n)."""
     if edge.is_independent:
         return np.asarray(z[free])
     return h_of_scores(edge.copula, z, 1 - free, invert=invert)
 
 
 def _beside(edge: Edge, j: int, z: Array, known: dict[Conditional, Array]) -> Array:
-    """The edge's arguments (2, n), with z in the place of coordinate j."""
+    """Return the edge's arguments (2, n), with z in the place of coordinate j."""
     return np.array([z if name[0] == j else known[name] for name in edge.inputs])
 
 
 def _score(step: _Step, known: dict[Conditional, Array], end: float, n: int) -> Array:
-    """The score of the conditional cdf of the step's coordinate, at the end of a span."""
+    """Return the conditional score of the step's coordinate, at the end of a span."""
     if np.isinf(end):
         return np.full(n, end)
     j, z = step.coordinate, np.full(n, finite(end))
@@ -143,7 +142,7 @@ def _score(step: _Step, known: dict[Conditional, Array], end: float, n: int) -> 
 
 
 def _quantile(step: _Step, known: dict[Conditional, Array], level: Array) -> Array:
-    """The inverse of `_score`."""
+    """Return the inverse of `_score`."""
     j = step.coordinate
     for edge in reversed(step.edges):
         level = _h(edge, _beside(edge, j, level, known), int(edge.second == j), invert=True)

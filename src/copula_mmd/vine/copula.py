@@ -10,9 +10,9 @@ from scipy.special import ndtr, ndtri
 
 from copula_mmd.errors import InputError, NotApplicable, integer_in, number_in, random_generator
 from copula_mmd.families.family import LARGEST_LOG_DENSITY, MAX_DIMENSION
-from copula_mmd.models.conditional import Dependence, dependence_of
-from copula_mmd.models.copula import MAX_DRAWN_VALUES, Copula
-from copula_mmd.numerics import Array, Seed, blocks, inside
+from copula_mmd.models.conditional import Condition, Dependence, dependence_of
+from copula_mmd.models.copula import MAX_DRAWN_VALUES, ROWS_IN_CACHE, Copula, by_blocks
+from copula_mmd.numerics import Array, Seed, inside
 from copula_mmd.vine.conditional import VineDependence
 from copula_mmd.vine.edge import Edge, Trees
 from copula_mmd.vine.recursion import Recursion
@@ -24,16 +24,19 @@ TAU_DRAWS = 2**14
 _COMPARISONS = 64
 _CDF_DRAWS = 2**16
 _VALUES_AT_ONCE = 2**22
-_ROWS_IN_CACHE = 2**13
 
 
 class Vine(Copula):
-    """A simplified regular vine. Each tree is a list of edges (first, second, given, copula).
+    """A simplified regular vine: a copula of many coordinates, built from bivariate copulas.
 
-    Trees may be left off the end, and their pairs are then independent.
+    `cm.fit(data, "vine")` chooses and fits one.
 
-    >>> from copula_mmd.models import Clayton, Gumbel
-    >>> vine = Vine([[(0, 1, (), Clayton(2)), (1, 2, (), Gumbel(2))]])
+    Args:
+        trees: A list of edges for each tree. An edge is (first, second, given, copula), with
+            positions from 0. Trees may be left off the end, and their pairs are then independent.
+
+    >>> import copula_mmd as cm
+    >>> vine = cm.Vine([[(0, 1, (), cm.Clayton(2)), (1, 2, (), cm.Gumbel(2))]])
     >>> vine.tau.round(1)
     array([[1. , 0.5, 0.3],
            [0.5, 1. , 0.5],
@@ -41,6 +44,7 @@ class Vine(Copula):
     """
 
     trees: Trees
+    """The edges of each tree. Each has `first`, `second`, `given` and `copula`."""
 
     def __init__(self, trees: Iterable[Iterable[tuple[int, int, Iterable[int], Copula]]]) -> None:
         listed = [list(tree) for tree in trees]
@@ -78,7 +82,7 @@ class Vine(Copula):
 
     @property
     def edges(self) -> tuple[Edge, ...]:
-        """Those of all the trees, the first tree first."""
+        """The edges of all the trees, the first tree first."""
         return tuple(edge for tree in self.trees for edge in tree)
 
     @property
@@ -88,7 +92,7 @@ class Vine(Copula):
 
     @property
     def parameters(self) -> dict[str, Any]:
-        """Those of every pair, under names such as "rain, flow | heat: theta"."""
+        """The parameters of every pair, under names such as "rain, flow | heat: theta"."""
         names = self.columns
         if len(set(map(str, names))) < self.d:
             names = tuple(range(self.d))
@@ -108,7 +112,7 @@ class Vine(Copula):
         return self.simulated_tau(TAU_DRAWS)
 
     def simulated_tau(self, draws: int) -> Array:
-        """From Sobol points that are the same each time, each compared with a few of the others.
+        """Return τ (d, d) from fixed Sobol points, each compared with a few of the others.
 
         Comparing all would take a sort for each pair of coordinates, and gain next to nothing.
         """
@@ -130,13 +134,24 @@ class Vine(Copula):
         return tau
 
     def pair(self, i: Hashable, j: Hashable) -> Any:
-        """The copula of two coordinates that the first tree joins."""
+        """Return the copula of two coordinates that the first tree joins.
+
+        Args:
+            i, j: Positions from 0 or, in a fitted vine, the names of columns.
+
+        Returns:
+            The copula of (Uᵢ, Uⱼ). Any other pair raises `NotApplicable`.
+
+        >>> import copula_mmd as cm
+        >>> cm.Vine([[(0, 1, (), cm.Clayton(2)), (1, 2, (), cm.Gumbel(2))]]).pair(1, 2)
+        Gumbel(theta=2.0)
+        """
         i, j = self._position(i), self._position(j)
         edge = self.edge_of(i, j)
         return edge.copula if edge.first == i else edge.copula.pair(1, 0)
 
     def edge_of(self, i: int, j: int) -> Edge:
-        """That of the first tree between two positions."""
+        """Return the first tree's edge between two positions."""
         for edge in self.trees[0]:
             if {edge.first, edge.second} == {i, j}:
                 return edge
@@ -200,13 +215,25 @@ class Vine(Copula):
 
     def _by_blocks(self, function: Callable[[Array], Array], u: Array) -> Array:
         """Apply a recursion to a few rows at a time, since it holds two arrays for each edge."""
-        size = min(_VALUES_AT_ONCE // (self.d * len(self.trees)), _ROWS_IN_CACHE)
-        if u.shape[1] <= size:
-            return function(u)
-        return np.concatenate([function(u[:, part]) for part in blocks(u.shape[1], size)], axis=-1)
+        size = min(_VALUES_AT_ONCE // (self.d * len(self.trees)), ROWS_IN_CACHE)
+        return np.asarray(by_blocks(function, u, size))
 
     def rvs(self, n: int, *, rng: Seed = None, given: Mapping[Any, float] | None = None) -> Array:
-        """Draw an (n, d) sample. `given` holds any coordinates at uniforms, by name or place."""
+        """Draw a sample, perhaps given some of the coordinates.
+
+        Args:
+            n: The number of rows.
+            rng: A seed or a NumPy `Generator`. With None, each call differs.
+            given: The uniforms at which to hold any coordinates, by position or by name.
+
+        Returns:
+            An (n, d) array.
+
+        >>> import copula_mmd as cm
+        >>> vine = cm.Vine([[(0, 1, (), cm.Clayton(2)), (1, 2, (), cm.Gumbel(2))]])
+        >>> vine.rvs(3, rng=0, given={1: 0.9})[:, 1]
+        array([0.9, 0.9, 0.9])
+        """
         n = integer_in("The sample size", n, 0, MAX_DRAWN_VALUES // self.d)
         rng = random_generator(rng)
         if not given:
@@ -216,7 +243,7 @@ class Vine(Copula):
             for column, x in given.items()
         }
         scores = {j: float(ndtri(x)) for j, x in known.items()}
-        u = inside(ndtr(self.dependence.draw(n, rng, scores).T))
+        u = inside(ndtr(self.dependence.sample(n, rng, Condition(scores)).T))
         u[:, list(known)] = list(known.values())
         return u
 
@@ -227,7 +254,7 @@ class Vine(Copula):
         return (frozenset(self.edges),)
 
     def __getstate__(self) -> dict[str, Any]:
-        """The engine is made again when it is needed."""
+        """Leave out the engine, which is made again when it is needed."""
         return {name: value for name, value in vars(self).items() if name != "engine"}
 
     def __repr__(self) -> str:

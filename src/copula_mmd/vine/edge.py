@@ -38,24 +38,24 @@ class Edge(NamedTuple):
 
     @property
     def outputs(self) -> tuple[Conditional, Conditional]:
-        """Each of the two coordinates, given the other one too."""
+        """The names of the two cdfs that are conditional on the other coordinate too."""
         everything = self.coordinates
         return (self.first, everything - {self.first}), (self.second, everything - {self.second})
 
     def passed_on(self, u: Array, v: Array) -> dict[Conditional, Array]:
-        """The `outputs`, from the `inputs`."""
+        """Return the values of the `outputs`, from those of the `inputs`."""
         if not self.is_independent:
             both = np.column_stack([u, v])
             u, v = self.copula.hfunc2(both), self.copula.hfunc1(both)
         return dict(zip(self.outputs, (u, v), strict=True))
 
     def label(self, columns: Sequence[Hashable]) -> str:
-        """Such as "rain, flow | heat"."""
+        """Return a label such as "rain, flow | heat"."""
         pair = f"{columns[self.first]}, {columns[self.second]}"
         return f"{pair} | {', '.join(str(columns[j]) for j in self.given)}" if self.given else pair
 
     def short_label(self, columns: Sequence[Hashable]) -> str:
-        """With only the number of the given columns, if they are many."""
+        """Return `label`, with only the number of the given columns if they are many."""
         if len(self.given) <= _MOST_NAMED:
             return self.label(columns)
         return f"{columns[self.first]}, {columns[self.second]} | {len(self.given)} others"

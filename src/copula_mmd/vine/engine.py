@@ -36,6 +36,8 @@ class _Pair(BicopBase[Array]):
 
 
 class Engine(VinecopBase[Array]):
+    """`var_types` has "d" for a coordinate with ties, and "c" for one without."""
+
     def __init__(self, trees: Trees, var_types: list[str] | None = None) -> None:
         d = len(trees[0]) + 1
         from_one = [

@@ -11,30 +11,33 @@ from copula_mmd.models.nonparametric import Nonparametric
 from copula_mmd.vine import Vine
 
 SHARED = (
-    "gaussian",
-    "student",
-    "clayton",
-    "gumbel",
-    "frank",
-    "joe",
-    "bb1",
-    "bb6",
-    "bb7",
-    "bb8",
-    "tawn",
-    "independence",
+    *("gaussian", "student", "clayton", "gumbel", "frank", "joe"),
+    *("bb1", "bb6", "bb7", "bb8", "tawn", "independence"),
 )
+"""The parametric families that pyvinecopulib has too."""
 
 
 def to_pyvinecopulib(copula: Copula) -> Any:
-    """The same copula as a `pyvinecopulib.Bicop`, or a vine as a `Vinecop`."""
+    """Return the same copula as an object of pyvinecopulib.
+
+    Args:
+        copula: A bivariate copula or a vine. `NotApplicable` is raised if pyvinecopulib lacks a
+            family, or if a parameter lies beyond its bounds.
+
+    Returns:
+        A `pyvinecopulib.Bicop`, or for a vine a `Vinecop`.
+
+    >>> import copula_mmd as cm
+    >>> cm.to_pyvinecopulib(cm.Clayton(2, rotation=90)).tau
+    -0.5
+    """
     if not isinstance(copula, Copula):
         raise InputError(f"Expected a copula, such as `fit.copula`, not {shown(copula)}.")
     if isinstance(copula, Vine):
         return _vinecop(copula)
     import pyvinecopulib as pv
 
-    if isinstance(copula, Nonparametric):  # It takes no read-only array.
+    if isinstance(copula, Nonparametric):  # pyvinecopulib takes no read-only array.
         return pv.Bicop(family=pv.BicopFamily.tll, parameters=copula.grid.copy())
     name = copula.family.name
     if name not in SHARED:
@@ -45,7 +48,7 @@ def to_pyvinecopulib(copula: Copula) -> Any:
         raise NotApplicable(f"A Bicop is bivariate, but d is {copula.d}: take `pair(i, j)` first.")
     if abs(copula.tau) < 1e-13 and name != "student":  # Its ranges stop short of independence.
         return pv.Bicop()
-    name, given = _as_it_is_there(copula)
+    name, given = _translated(copula)
     family = getattr(pv.BicopFamily, name)
     default = pv.Bicop(family=family)
     lows = default.parameters_lower_bounds.ravel()
@@ -61,7 +64,7 @@ def to_pyvinecopulib(copula: Copula) -> Any:
 
 
 def is_exportable(copula: Copula) -> bool:
-    """Whether pyvinecopulib has this copula. Most of its families end before ours do."""
+    """Return whether pyvinecopulib has this copula. Most of its families end before ours do."""
     try:
         to_pyvinecopulib(copula)
     except NotApplicable:
@@ -81,11 +84,11 @@ def _vinecop(vine: Vine) -> Any:
     return pv.Vinecop.from_structure(structure=vine.engine.structure, pair_copulas=pairs)
 
 
-def _as_it_is_there(copula: Copula) -> tuple[str, dict[str, float]]:
-    """The family's name in pyvinecopulib, and the parameters in its order."""
+def _translated(copula: Copula) -> tuple[str, dict[str, float]]:
+    """Return the family's name in pyvinecopulib, and the parameters in its order."""
     name, p = copula.family.name, copula.parameters
     if name == "tawn":
-        # It turns the square at 90 and 270, where we mirror it, and so swaps the coordinates.
+        # At 90 and 270 pyvinecopulib turns the square, which also swaps the coordinates.
         order = ("psi2", "psi1") if copula.rotation in (90, 270) else ("psi1", "psi2")
         return name, {key: p[key] for key in (*order, "theta")}
     # A fit can end on these edges, which its BB1 and BB7 do not reach.

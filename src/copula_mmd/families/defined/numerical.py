@@ -10,20 +10,20 @@ from copula_mmd.numerics import Array, between_diagonals, gauss_legendre
 Cdf: TypeAlias = Callable[[Array, Array], Array]
 
 _STEPS = np.linspace(0, 1, 145)
-# Cells crowd towards the edges of the square, where a copula changes fastest.
+# Bins crowd towards the edges of the square, where a copula changes fastest.
 _EDGES = _STEPS - np.sin(2 * np.pi * _STEPS) / (2 * np.pi)
-# The weights on cells of size h, 2h, 3h and 4h that cancel the errors in h, h² and h⁴.
+# The weights on bins of size h, 2h, 3h and 4h that cancel the errors in h, h² and h⁴.
 _EXTRAPOLATION = np.linalg.inv(np.arange(1.0, 5)[:, None] ** [0, 1, 2, 4])[0]
 
 
 def around(u: Array, share: float) -> tuple[Array, Array]:
-    """The ends of a short interval about u. Next to 1, a shorter one would be lost in rounding."""
+    """Return the ends of a short interval about u, long enough to survive rounding next to 1."""
     step = share * np.minimum(u, np.maximum(10 * (1 - u), 1e-4))
     return u - step, np.minimum(u + step, 1)
 
 
 def slope(cdf: Cdf, u: Array, v: Array) -> Array:
-    """∂C/∂u."""
+    """Return ∂C/∂u."""
     low, high = around(u, 1e-5)
     return np.asarray(np.clip((cdf(high, v) - cdf(low, v)) / (high - low), 0, 1))
 
@@ -35,28 +35,28 @@ def density(cdf: Cdf, u: Array, v: Array) -> Array:
 
 
 def tau_by_quadrature(cdf: Cdf, count: int = 24) -> float:
-    """1 - 4∫∫ ∂C/∂u ∂C/∂v, very exact if the cdf has no sharp bend but along the diagonals."""
+    """Return 1 - 4∫∫ ∂C/∂u ∂C/∂v, for a cdf that bends sharply only along the diagonals."""
     (u, v), weights = between_diagonals(_crowded(count), _crowded(count + 8))
     product = slope(cdf, u, v) * slope(lambda second, first: cdf(first, second), v, u)
     return float(np.clip(1 - 4 * np.vdot(weights, product), -1, 1))
 
 
 def _crowded(count: int) -> tuple[Array, Array]:
-    """Gauss's rule on [0, 1], with the nodes drawn towards both ends."""
+    """Return Gauss's rule on [0, 1], with the nodes drawn towards both ends."""
     t, weights = gauss_legendre(count)
     total = t**2 + (1 - t) ** 2
     return t**2 / total, weights * 2 * t * (1 - t) / total**2
 
 
 def tau_by_checkerboards(cdf: Cdf) -> float:
-    """τ of ever finer checkerboard copulas, extrapolated. It allows for a bend along any curve."""
+    """Return the limit of τ over ever finer checkerboard copulas. The cdf may bend anywhere."""
     c = cdf(_EDGES[:, None], _EDGES)
     taus = [_checkerboard_tau(c[::step, ::step]) for step in (1, 2, 3, 4)]
     return float(np.clip(_EXTRAPOLATION @ taus, -1, 1))
 
 
 def _checkerboard_tau(c: Array) -> float:
-    """1 - 4∫∫ ∂C/∂u ∂C/∂v, where C is bilinear in each cell."""
+    """Return 1 - 4∫∫ ∂C/∂u ∂C/∂v, where C is bilinear in each bin."""
     along_u, along_v = np.diff(c, axis=0), np.diff(c, axis=1)
     return float(1 - np.vdot(along_u[:, 1:] + along_u[:, :-1], along_v[1:] + along_v[:-1]))
 
@@ -67,7 +67,7 @@ def tail_dependence(cdf: Cdf) -> tuple[float, float]:
 
 
 def _limit(ratios: Array) -> float:
-    """Aitken's extrapolation, from the last terms before rounding or overflow sets in."""
+    """Return Aitken's extrapolation, from the last terms before rounding or overflow sets in."""
     steps = np.diff(ratios)
     settling = (steps[1:] * steps[:-1] > 0) & (np.abs(steps[1:]) < np.abs(steps[:-1]))
     count = int(np.cumprod(settling).sum())

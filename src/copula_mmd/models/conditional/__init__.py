@@ -1,12 +1,12 @@
 """Any copula's draws, chances and quantiles, given some of its coordinates."""
 
 from copula_mmd.errors import NotApplicable
-from copula_mmd.models.conditional.archimedean import GENERATORS, Archimedean
+from copula_mmd.models.conditional.archimedean_chain import GENERATORS, Archimedean
 from copula_mmd.models.conditional.dependence import Condition, Dependence, Span
-from copula_mmd.models.conditional.elliptical import Elliptical
+from copula_mmd.models.conditional.elliptical_chain import Elliptical
 from copula_mmd.models.conditional.pair import Pair
 from copula_mmd.models.copula import Copula
-from copula_mmd.models.elliptical import EllipticalCopula
+from copula_mmd.models.correlated import EllipticalCopula
 
 __all__ = ["Condition", "Dependence", "Span", "dependence_of"]
 
@@ -14,7 +14,7 @@ _NEGLIGIBLE_TAU = 1e-10
 
 
 def dependence_of(copula: Copula) -> Dependence:
-    """The one place that knows which mathematics a model needs."""
+    """Return the conditional laws of a copula of one family. A vine has its own `dependence`."""
     if copula.d == 2:
         return Pair(copula)
     if isinstance(copula, EllipticalCopula) or abs(copula.tau[0, 1]) < _NEGLIGIBLE_TAU:

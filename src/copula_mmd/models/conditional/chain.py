@@ -13,13 +13,17 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from copula_mmd.models.conditional.dependence import Condition, Dependence, accepted
+from copula_mmd.models.conditional.dependence import (
+    REPLICATES,
+    Condition,
+    Dependence,
+    accepted,
+    sobol_shares,
+)
 from copula_mmd.models.copula import Copula
 from copula_mmd.models.normal_scores import Estimate, finite, log_mass, within
 from copula_mmd.numerics import Array, Real
 
-_REPLICATES = 16
-"""Independent scramblings of the Sobol points, whose spread gives the error."""
 _PILOTS = 8
 _PILOT_DRAWS = 512
 _EVEN_ENOUGH = 0.5
@@ -31,24 +35,24 @@ class Chain(ABC):
 
     @abstractmethod
     def score(self, z: Real) -> Array:
-        """The score of its conditional cdf at a finite z."""
+        """Return the score of the conditional cdf at a finite z."""
 
     @abstractmethod
     def inverse(self, level: Array) -> Array:
-        """The z at which `score` reaches `level`."""
+        """Return the z at which `score` reaches `level`."""
 
     @abstractmethod
     def fix(self, z: Real) -> None:
-        """Give it this value, and go on to the next."""
+        """Give the coordinate this value, and go on to the next."""
 
     def draw(self, n: int, rng: np.random.Generator) -> Array:
-        """Draw it, and go on to the next."""
+        """Draw the coordinate, and go on to the next."""
         z = self.inverse(rng.standard_normal(n))
         self.fix(z)
         return z
 
     def ends(self, low: float, high: float) -> tuple[Real, Real]:
-        """The conditional scores of a span."""
+        """Return the conditional scores of a span's ends."""
         start, stop = (end if np.isinf(end) else self.score(finite(end)) for end in (low, high))
         return start, stop
 
@@ -72,7 +76,7 @@ class Chained(Dependence):
 
     @abstractmethod
     def chain(self, order: Sequence[int], n: int) -> Chain:
-        """A chain through these coordinates, none of them fixed yet."""
+        """Return a chain through these coordinates, none of them fixed yet."""
 
     def _after(self, known: Mapping[int, Real], rest: Sequence[int], n: int) -> Chain:
         chain = self.chain([*known, *rest], n)
@@ -80,7 +84,7 @@ class Chained(Dependence):
             chain.fix(z)
         return chain
 
-    def draw(self, n: int, rng: np.random.Generator, points: Mapping[int, Real]) -> Array:
+    def _draw(self, n: int, rng: np.random.Generator, points: Mapping[int, Real]) -> Array:
         if not points:
             return np.asarray(ndtri(self.copula.rvs(n, rng=rng).T))
         rest = [j for j in range(self.copula.d) if j not in points]
@@ -94,7 +98,7 @@ class Chained(Dependence):
     def sample(self, n: int, rng: np.random.Generator, given: Condition) -> Array:
         given = Condition(given.points, given.binding)
         if not given.spans:
-            return self.draw(n, rng, given.points)
+            return self._draw(n, rng, given.points)
         shifts = self._shifts(given, rng)
 
         def propose(count: int) -> tuple[Array, Array]:
@@ -102,7 +106,7 @@ class Chained(Dependence):
             return walk.z, walk.log_weights
 
         inside = dict(zip(given.spans, accepted(propose, n, rng), strict=True))
-        return self.draw(n, rng, {**given.points, **inside})
+        return self._draw(n, rng, {**given.points, **inside})
 
     def quantile(self, j: int, level: float, given: Condition) -> float:
         if given.binding:
@@ -115,20 +119,17 @@ class Chained(Dependence):
             ends = self._after(event.points, [j], 1).ends(*span)
             return Estimate(np.exp(log_mass(*ends)).item())
 
-        from scipy.stats import qmc  # Slow to import, and seldom needed.
-
-        shifts, size = self._shifts(event, rng), draws // _REPLICATES
-        # The last span needs only its chance, and no draw.
-        sets = [qmc.Sobol(len(shifts) - 1, rng=rng).random(size) for _ in range(_REPLICATES)]
-        log_weights = self._walk(event, np.concatenate(sets).T, shifts).log_weights
+        shifts = self._shifts(event, rng)
+        shares = sobol_shares(len(shifts) - 1, draws, rng)  # The last span needs no draw.
+        log_weights = self._walk(event, shares, shifts).log_weights
         if (top := log_weights.max()) == -np.inf:
             return Estimate(0.0)
-        means = np.exp(log_weights - top).reshape(_REPLICATES, size).mean(axis=1)
-        error = means.std(ddof=1) / np.sqrt(_REPLICATES)
+        means = np.exp(log_weights - top).reshape(REPLICATES, -1).mean(axis=1)
+        error = means.std(ddof=1) / np.sqrt(REPLICATES)
         return Estimate(min(np.exp(top) * means.mean(), 1.0), np.exp(top) * error)
 
     def _walk(self, event: Condition, shares: Array, shifts: Array) -> _Walk:
-        """Weights whose mean is the event's chance. Each row of `shares` places one coordinate."""
+        """Draw with weights whose mean is the event's chance, from one row of `shares` a span."""
         n = shares.shape[1]
         chain = self._after(event.points, list(event.spans), n)
         z = np.empty_like(shares)
@@ -145,7 +146,7 @@ class Chained(Dependence):
         return _Walk(z, levels, log_weights)
 
     def _shifts(self, event: Condition, rng: np.random.Generator) -> Array:
-        """Each pilot steps along the slopes of its log-weights, and less far after a failure."""
+        """Return shifts that even the weights, by steps along the slopes of pilot draws."""
         shifts, step = np.zeros(len(event.spans)), 1.0
         if len(shifts) == 1:
             return shifts

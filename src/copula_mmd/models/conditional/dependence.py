@@ -1,8 +1,4 @@
-"""What a joint model asks of its copula. Every coordinate is a normal score.
-
-A new kind of model needs only `draw`. Chances and quantiles then come from counting its draws,
-with their Monte Carlo error, and a model that knows better overrides them.
-"""
+"""What a joint model asks of its copula. Every coordinate is a normal score."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
@@ -26,7 +22,9 @@ DRAWS = 2**13
 LEAST_ACCEPTED = 1e-3
 """The least share of proposals that must meet a condition."""
 
-_COUNTED_PER_WEIGHTED = 32
+REPLICATES = 16
+"""Independent scramblings of the Sobol points, whose spread gives the error."""
+
 _BATCH = 2**14
 
 
@@ -48,32 +46,20 @@ class Condition:
         spans = [(j, span) for j, span in self.spans.items() if span != WHOLE]
         return dict(sorted(spans, key=lambda item: float(log_mass(*item[1]))))
 
-    def holds(self, z: Array) -> Array:
-        """Which of the draws (d, n) lie in all the spans."""
-        inside = np.ones(z.shape[1], bool)
-        for j, (low, high) in self.spans.items():
-            inside &= (low < z[j]) & (z[j] <= high)
-        return inside
-
 
 class Dependence(ABC):
+    """A copula's conditional draws, chances and quantiles."""
+
     @abstractmethod
-    def draw(self, n: int, rng: np.random.Generator, points: Mapping[int, float]) -> Array:
-        """(d, n) draws, given that some coordinates, or none, are at these points."""
-
     def sample(self, n: int, rng: np.random.Generator, given: Condition) -> Array:
-        """(d, n) draws, given points and spans."""
-        if not given.binding:
-            return self.draw(n, rng, given.points)
+        """Return (d, n) draws, given points and spans."""
 
-        def propose(count: int) -> tuple[Array, Array]:
-            z = self.draw(count, rng, given.points)
-            return z, np.where(given.holds(z), 0.0, -np.inf)
-
-        return accepted(propose, n, rng)
+    @abstractmethod
+    def _chance(self, event: Condition, draws: int, rng: np.random.Generator) -> Estimate:
+        """Return `chance` for an event with two spans, or a span and a point, at least."""
 
     def chance(self, event: Condition, draws: int = DRAWS, seed: int = 0) -> Estimate:
-        """The chance of all the event's spans, given its points."""
+        """Return the chance of all the event's spans, given its points."""
         if any(low >= high for low, high in event.spans.values()):
             return Estimate(0.0)
         spans = event.binding
@@ -83,22 +69,15 @@ class Dependence(ABC):
             return Estimate(np.exp(log_mass(*next(iter(spans.values())))))
         return self._chance(Condition(event.points, spans), draws, np.random.default_rng(seed))
 
-    def _chance(self, event: Condition, draws: int, rng: np.random.Generator) -> Estimate:
-        batches = (self.draw(draws, rng, event.points) for _ in range(_COUNTED_PER_WEIGHTED))
-        hits = sum(event.holds(z).sum() for z in batches)
-        total = draws * _COUNTED_PER_WEIGHTED
-        smoothed = (hits + 1) / (total + 2)  # No hit at all must not pass for an exact 0.
-        return Estimate(hits / total, np.sqrt(smoothed * (1 - smoothed) / total))
-
     def chance_given(self, given: Condition) -> Estimate:
-        """The chance of a condition, by which others are divided."""
+        """Return the chance of a condition, and refuse one too small to divide by."""
         chance = self.chance(given)
         if chance < TINY:
             raise InputError("The model gives no chance to the given values together.")
         return chance
 
     def quantile(self, j: int, level: float, given: Condition) -> float:
-        """The score of coordinate j at which its conditional cdf has the score `level`."""
+        """Return the score of coordinate j at which its conditional cdf has the score `level`."""
         from scipy.optimize import brentq  # Slow to import, and seldom needed.
 
         if not given.points and not given.binding:
@@ -107,7 +86,7 @@ class Dependence(ABC):
 
         @cache
         def excess(z: float) -> float:
-            """Increasing. It compares the smaller tail, whose digits are kept."""
+            """Return an increasing gap, from the smaller tail, whose digits are kept."""
             tail = self.chance(given.narrowed(j, (z, np.inf) if level > 0 else (-np.inf, z)))
             gap = float(np.log(max(tail, TINY)) - wanted)
             return -gap if level > 0 else gap
@@ -118,12 +97,20 @@ class Dependence(ABC):
         return FARTHEST if excess(FARTHEST) < 0 else -FARTHEST
 
 
+def sobol_shares(count: int, draws: int, rng: np.random.Generator) -> Array:
+    """Return (count, draws) quasi-random uniforms, as `REPLICATES` runs of equal length."""
+    from scipy.stats import qmc  # Slow to import, and seldom needed.
+
+    runs = [qmc.Sobol(count, rng=rng).random(draws // REPLICATES) for _ in range(REPLICATES)]
+    return np.concatenate(runs).T
+
+
 def accepted(
     propose: Callable[[int], tuple[Array, Array]], n: int, rng: np.random.Generator
 ) -> Array:
-    """n draws by rejection, from proposals (m, count) with log-weights (count,).
+    """Return n draws by rejection, from proposals (m, count) with log-weights (count,).
 
-    The largest weight seen stands for their bound. When it rises, earlier draws are judged again.
+    The largest weight seen stands for their bound. When it rises, earlier draws are tested again.
     """
     kept: list[tuple[Array, Array]] = []
     bound, proposed, found = -np.inf, 0, 0

@@ -27,7 +27,7 @@ _ROUNDING = 4 * 2.0**-53
 
 
 def mirrored(copula: Copula, first: bool, second: bool) -> Rotated:
-    """The copula of the pair with 1 - U in place of U, in the coordinates named."""
+    """Return the copula of the pair with 1 - U in place of U, in the coordinates named."""
     family, p = copula.family, tuple(copula.parameters.values())
     if isinstance(family, GridFamily):
         return Rotated(family.mirrored(first, second), p, 0)
@@ -48,8 +48,8 @@ class _PairChain(Chain):
     def fix(self, z: Real) -> None:
         self._known = z
 
-    def _ask(self, free: Array, is_mirrored: Array, *, invert: bool = False) -> Array:
-        """h or its inverse at the score `free`, in the image that mirrors the free coordinate."""
+    def _h(self, free: Array, is_mirrored: Array, *, invert: bool = False) -> Array:
+        """Return h or its inverse at the score `free`, or at its negative where mirrored."""
         assert self._known is not None
         known, free, is_mirrored = np.broadcast_arrays(self._known, free, is_mirrored)
         u = inside(ndtr(stack(-np.abs(known), np.where(is_mirrored, -free, free))))
@@ -67,21 +67,21 @@ class _PairChain(Chain):
         z = np.atleast_1d(z)
         if self._known is None:
             return z
-        outer = self._ask(z, z > 0)
+        outer = self._h(z, z > 0)
         # The complement comes from whichever rounds less: 1 - h, or h at 1 - u.
-        inner = np.where(1 - outer < ndtr(-np.abs(z)), self._ask(z, z <= 0), 1 - outer)
+        inner = np.where(1 - outer < ndtr(-np.abs(z)), self._h(z, z <= 0), 1 - outer)
         return np.where(z > 0, score_of(inner, outer), score_of(outer, inner))
 
     def inverse(self, level: Array) -> Array:
         if self._known is None:
             return level
         is_high = level > self.score(0.0)
-        z = finite(ndtri(inside(self._ask(level, is_high, invert=True))))
+        z = finite(ndtri(inside(self._h(level, is_high, invert=True))))
         return np.where(is_high, -z, z)
 
 
 def h_of_scores(copula: Copula, z: Array, given: int, *, invert: bool = False) -> Array:
-    """An h-function or its inverse, from scores (2, n) to scores, as exact in either tail.
+    """Return an h-function or its inverse as a score, from scores (2, n), exact in both tails.
 
     Mirror images are slow, so they take only the rows in which a chance is near 1.
     """
@@ -97,7 +97,7 @@ def h_of_scores(copula: Copula, z: Array, given: int, *, invert: bool = False) -
 
 
 def log_density_of_scores(copula: Copula, z: Array) -> Array:
-    """log c at scores (2, n), as exact in either tail."""
+    """Return log c at scores (2, n), exact in both tails."""
     is_rounded, found = z > _NEAR_ONE, np.empty(z.shape[1])
     u = inside(ndtr(np.where(is_rounded, -z, z)))
     for sides in product([False, True], repeat=2):
@@ -131,7 +131,7 @@ class Pair(Chained):
         )
 
     def _integral(self, event: Condition) -> float:
-        """The conditional chance of the wider span, summed over the narrower one."""
+        """Return the conditional chance of the wider span, integrated over the narrower one."""
         (given, narrow), (_, wide) = event.spans.items()
 
         def integrand(_: Array, z: Array) -> Array:
@@ -141,3 +141,14 @@ class Pair(Chained):
 
         low, high = finite(np.array(narrow))
         return float(integrals(integrand, 1, np.linspace(low, high, 33))[0])
+
+
+class WithPairs(Chained):
+    """A copula above two dimensions, which leaves a chance of two spans to that pair."""
+
+    def _chance(self, event: Condition, draws: int, rng: np.random.Generator) -> Estimate:
+        if event.points or len(event.spans) > 2:
+            return super()._chance(event, draws, rng)
+        i, j = sorted(event.spans)
+        both = Condition(spans={0: event.spans[i], 1: event.spans[j]})
+        return Pair(self.copula.pair(i, j)).chance(both)

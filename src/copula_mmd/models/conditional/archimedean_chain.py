@@ -13,9 +13,10 @@ import numpy as np
 from scipy.special import log_ndtr, ndtri_exp
 
 from copula_mmd.families import frank, gumbel, joe
+from copula_mmd.families.logs import invert_cdf
 from copula_mmd.models.conditional.chain import Chain
-from copula_mmd.models.conditional.reduced import WithPairs
-from copula_mmd.models.normal_scores import FARTHEST, finite
+from copula_mmd.models.conditional.pair import WithPairs
+from copula_mmd.models.normal_scores import finite
 from copula_mmd.numerics import TINY, Array, Real, log1p_exp, log_expm1, log_hazard, log_rise
 
 _gumbel_coefficients = lru_cache(maxsize=128)(gumbel.derivative_coefficients)
@@ -23,7 +24,7 @@ _joe_coefficients = lru_cache(maxsize=128)(joe.derivative_coefficients)
 
 
 def _log_polynomial(coefficients: Sequence[Real], log_x: Array) -> Array:
-    """log Σ cₖ xᵏ for cₖ ≥ 0. Above x = 1 it is summed in 1/x, so that no power overflows."""
+    """Return log Σ cₖ xᵏ for cₖ ≥ 0. Above x = 1 the sum runs in 1/x, so no power overflows."""
     c, small = np.array(coefficients), np.exp(-np.abs(log_x))
     total = np.where(log_x > 0, np.polyval(c, small), np.polyval(c[::-1], small))
     return np.asarray(np.log(np.maximum(total, TINY)) + (len(c) - 1) * np.maximum(log_x, 0))
@@ -35,11 +36,11 @@ class Generator(ABC):
 
     @abstractmethod
     def log_phi(self, z: Array) -> Array:
-        """log φ(u) at the score z of u."""
+        """Return log φ(u) at the score z of u."""
 
     @abstractmethod
     def log_derivative(self, k: int, log_t: Array) -> Array:
-        """log |ψ⁽ᵏ⁾(t)|, for k ≥ 1."""
+        """Return log |ψ⁽ᵏ⁾(t)|, for k ≥ 1."""
 
 
 class _Clayton(Generator):
@@ -115,9 +116,10 @@ class _ArchimedeanChain(Chain):
         self._k, self._log_t = self._k + 1, np.logaddexp(self._log_t, log_phi)
         self._start = self._generator.log_derivative(self._k, self._log_t)
 
-    def _score(self, z: Array, log_t: Array, start: Array) -> Array:
+    def _log_cdf(self, z: Array, log_t: Array, start: Array) -> Array:
+        """Return the log of the unrotated copula's conditional cdf at the score z."""
         derivative, k = self._generator.log_derivative, self._k
-        log_s = np.broadcast_to(self._generator.log_phi(self._sign * z), log_t.shape)
+        log_s = np.broadcast_to(self._generator.log_phi(z), log_t.shape)
         drop = start - derivative(k, np.logaddexp(log_t, log_s))
         # A small drop is lost in rounding. Then φ(u) times the slope halfway has its digits.
         rounding = 1e-14 * (k + np.abs(start) + k * np.abs(log_t))
@@ -128,24 +130,24 @@ class _ArchimedeanChain(Chain):
             linear = np.exp(np.minimum(log_linear, 0))
             agrees = np.abs(linear - drop[small]) < rounding[small]
             drop[small] = np.where(agrees, linear, drop[small])
-        return np.asarray(self._sign * ndtri_exp(-np.maximum(drop, TINY)))
+        return np.asarray(-np.maximum(drop, TINY))
 
     def score(self, z: Real) -> Array:
-        return self._score(np.asarray(z), self._log_t, self._start) if self._k else np.asarray(z)
+        if not self._k:
+            return np.asarray(z)
+        log_p = self._log_cdf(np.asarray(self._sign * z), self._log_t, self._start)
+        return np.asarray(self._sign * ndtri_exp(log_p))
 
     def inverse(self, level: Array) -> Array:
-        from scipy.optimize.elementwise import find_root  # Slow to import, and seldom needed.
-
         if not self._k:
             return level
 
-        def excess(z: Array, level: Array, log_t: Array, start: Array) -> Array:
-            return np.asarray(np.arcsinh(self._score(z, log_t, start) - level))
+        def log_cdf(log_u: Array, log_t: Array, start: Array) -> Array:
+            return self._log_cdf(ndtri_exp(log_u), log_t, start)
 
-        rows = level, self._log_t, self._start
-        root = find_root(excess, (-FARTHEST, FARTHEST), args=rows, tolerances={"xatol": 1e-10})
-        beyond = np.where(root.f_bracket[0] > 0, -FARTHEST, FARTHEST)
-        return np.where(root.success, root.x, beyond)
+        log_w = log_ndtr(self._sign * finite(level))
+        log_u = invert_cdf(log_cdf, log_w, log_w, self._log_t, self._start)
+        return finite(self._sign * ndtri_exp(log_u))
 
 
 class Archimedean(WithPairs):

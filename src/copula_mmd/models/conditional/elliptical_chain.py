@@ -11,8 +11,8 @@ from scipy.special import ndtr, ndtri
 
 from copula_mmd.families.student import t_cdf, t_quantile
 from copula_mmd.models.conditional.chain import Chain
-from copula_mmd.models.conditional.reduced import WithPairs
-from copula_mmd.models.elliptical import EllipticalCopula
+from copula_mmd.models.conditional.pair import WithPairs
+from copula_mmd.models.correlated import EllipticalCopula
 from copula_mmd.models.normal_scores import finite
 from copula_mmd.numerics import Array, Real, inside
 
@@ -64,7 +64,7 @@ class _EllipticalChain(Chain):
         self._advance(self._innovation(z))
 
     def draw(self, n: int, rng: np.random.Generator) -> Array:
-        """Drawing the innovation itself spares two slow quantiles."""
+        """Draw the innovation itself, which avoids two slow quantiles."""
         degrees = self._df + self._k
         e = self._scale * (rng.standard_t(degrees, n) if degrees < np.inf else rng.normal(size=n))
         z = self._coordinate(e)

@@ -14,7 +14,7 @@ from copula_mmd.numerics import Array
 
 
 class EllipticalCopula(Copula):
-    """Takes a correlation matrix too. With d > 2, one ρ stands for every pair."""
+    """A copula whose θ is a correlation matrix, or one ρ for every pair."""
 
     @property
     def theta_family(self) -> EllipticalFamily:
@@ -43,7 +43,21 @@ class EllipticalCopula(Copula):
 
     @classmethod
     def from_tau(cls, tau: Any, *, rotation: int = 0, d: int = 2, **others: Any) -> Self:
-        """The member with this Kendall's τ, a number or a (d, d) matrix."""
+        """Return the member of the family with a given Kendall's τ.
+
+        Args:
+            tau: One τ for every pair, or a (d, d) matrix.
+            rotation: Only 0, since the family has negative dependence of its own.
+            d: The number of coordinates, if `tau` is a number.
+            **others: Student's `df`.
+
+        Returns:
+            The copula whose correlations are sin(πτ/2).
+
+        >>> import copula_mmd as cm
+        >>> round(cm.Student.from_tau(1 / 3, df=6).theta, 9)
+        0.5
+        """
         if _is_single(tau):
             return super().from_tau(tau, rotation=rotation, d=d, **others)
         tau = real_array(tau, "A matrix of taus must hold numbers")
@@ -70,7 +84,7 @@ class EllipticalCopula(Copula):
 
 
 def _is_single(value: Any) -> bool:
-    """Whether `value` stands for one number. `np.ndim` would fail on rows of unequal length."""
+    """Return whether `value` is one number. `np.ndim` would fail on rows of unequal length."""
     return not isinstance(value, list | tuple) and np.ndim(value) == 0
 
 
