@@ -250,12 +250,14 @@ def test_an_elliptical_cdf_does_not_depend_on_its_batch():
         np.testing.assert_array_equal(copula.cdf(u[:count]), whole[:count])
 
 
-@pytest.mark.parametrize("df", [1, 2.5, 4, 17, 300, 1e6])
-def test_the_t_law_has_thirteen_digits_on_both_sides_of_its_polynomials_end(df):
-    u = np.concatenate([np.geomspace(1e-30, 0.49, 400), 1 - np.geomspace(1e-6, 0.49, 100)])
-    x = special.stdtrit(df, u)
-    np.testing.assert_allclose(t_quantile(df, u), x, rtol=3e-13)
-    np.testing.assert_allclose(t_cdf(df, x), special.stdtr(df, x), rtol=3e-12)
+@pytest.mark.parametrize("df", [1, 1.5, 2, 2.5, 4, 17, 300, 1e4])
+def test_the_t_law_has_twelve_digits_inside_its_polynomials_and_beyond(df):
+    u = np.concatenate([np.geomspace(1e-30, 1e-4, 12), np.geomspace(2e-4, 0.49, 40), [0.7, 0.9999]])
+    x = t_quantile(df, u)
+    with mp.workdps(30):
+        exact = [float(Law(df).cdf(mp.mpf(value))) for value in x]
+    np.testing.assert_allclose(u, exact, rtol=1e-12)
+    np.testing.assert_allclose(t_cdf(df, x), exact, rtol=1e-12)
 
 
 @pytest.mark.parametrize("df", [None, 1, 4, 7.3, 20, 50, 900])

@@ -41,9 +41,9 @@ class ArchimedeanFamily(LogFamily):
     def cdf(self, u: Array, *p: Real) -> Real:
         return self.pair_cdf(u[0], u[1], *p)
 
-    def pair_cdf(self, u: Array, v: Array, *p: Real) -> Real:
-        first, second = (self.log_generator(self.logs(x), *p) for x in (u, v))
-        return self.inverse(log_add(first, second), *p)
+    def pair_cdf(self, u: Array, v: Array, theta: Real, delta: Real) -> Real:
+        first, second = (self.log_generator(self.logs(x), theta, delta) for x in (u, v))
+        return self.inverse(log_add(first, second), theta, delta)
 
     def cdf_grid(self, u: Array, v: Array, *p: Real) -> Array:
         """A square grid is symmetric, so ψ, which is nearly all the work, is taken on half."""

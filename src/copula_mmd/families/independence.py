@@ -38,10 +38,10 @@ class IndependenceFamily(Family):
         return np.zeros(features.shape[1:])
 
     def h1(self, u: Array, v: Array) -> Real:
-        return v + 0 * u
+        return np.asarray(v + 0 * u)
 
     def h1_inverse(self, u: Array, w: Array) -> Real:
-        return w + 0 * u
+        return np.asarray(w + 0 * u)
 
     def sample(self, rng: np.random.Generator, n: int, d: int) -> Array:
         return rng.random((d, n))

@@ -222,7 +222,7 @@ class BB8Family(ArchimedeanFamily):
         return 0 * upper, upper
 
     def features(self, u: Array) -> Array:
-        return (1 - u) / u
+        return np.asarray((1 - u) / u)
 
     def features_of_logs(self, logs: Array) -> Array:
         return np.asarray(np.expm1(-logs))

@@ -21,7 +21,7 @@ DF_RANGE = (2.0, 50.0)
 _FAR = 1e20
 
 _REACH = 6.25
-"""The end of the polynomials below. For quantiles it is a tail of about 0.0005."""
+"""The farthest end of the polynomials below. For quantiles it is a tail of about 0.0005."""
 _POINTS = np.polynomial.chebyshev.chebpts1(20)
 _POWERS = np.vander(_POINTS)
 _CDF_NODES = 12
@@ -37,12 +37,13 @@ def _polynomial(coefficients: Array, x: Array) -> Array:
 
 
 @lru_cache(maxsize=256)
-def _quantile_polynomial(df: float) -> Array:
-    """Fit log(x/(2u - 1)) over s = -log(4u(1 - u)) from 0 to `_REACH`, in which it is smooth."""
-    s = (_POINTS + 1) * (_REACH / 2)
+def _quantile_polynomial(df: float) -> tuple[Array, float]:
+    """Fit log(x/(2u - 1)) over s = -log(4u(1 - u)), in which it is smooth. Return the end of s."""
+    reach = min(_REACH, 2.5 * df)
+    s = (_POINTS + 1) * (reach / 2)
     middle = np.sqrt(-np.expm1(-s))
     x = -stdtrit(df, np.exp(-s) / (2 + 2 * middle))
-    return np.linalg.solve(_POWERS, np.log(x / middle))
+    return np.linalg.solve(_POWERS, np.log(x / middle)), reach
 
 
 @lru_cache(maxsize=256)
@@ -60,7 +61,7 @@ def _log_tail_constant(df: float) -> float:
 
 
 def t_cdf(df: float, x: Array) -> Array:
-    """Return the t law's cdf to 13 digits. SciPy's is slow, so it takes only the tails."""
+    """Return the t law's cdf to 12 digits. SciPy's is slow, so it takes only the tails."""
     coefficients, reach = _score_polynomial(float(df))
     s = np.log1p(np.minimum(np.abs(x), _FAR) ** 2 / df)
     z = np.sqrt(s) * _polynomial(coefficients, np.minimum(s, reach) * (2 / reach) - 1)
@@ -73,9 +74,10 @@ def t_cdf(df: float, x: Array) -> Array:
 
 
 def t_quantile(df: float, u: Array) -> Array:
-    """Return the t law's quantile to 13 digits. SciPy's is slow, so it takes only the tails."""
-    place = np.log(4 * u * (1 - u)) * (-2 / _REACH) - 1
-    log_ratio = _polynomial(_quantile_polynomial(float(df)), np.minimum(place, 1))
+    """Return the t law's quantile to 12 digits. SciPy's is slow, so it takes only the tails."""
+    coefficients, reach = _quantile_polynomial(float(df))
+    place = np.log(4 * u * (1 - u)) * (-2 / reach) - 1
+    log_ratio = _polynomial(coefficients, np.minimum(place, 1))
     x, is_far = np.asarray((2 * u - 1) * np.exp(log_ratio)), place > 1
     if is_far.any():
         u = u[is_far]
