@@ -144,7 +144,8 @@ def _requirements() -> str:
 
 def _installed(requirement: str) -> dict[str, str]:
     """Return the versions of a package and of all that it needs, as far as they are installed."""
-    versions, seen, waiting = {}, set(), [Requirement(requirement)]
+    versions, waiting = {}, [Requirement(requirement)]
+    seen: set[tuple[str, str]] = set()
     while waiting:
         wanted = waiting.pop()
         name = str(canonicalize_name(wanted.name))
