@@ -23,10 +23,11 @@ from copula_mmd.display import style
 from copula_mmd.display.report import printable, shortened
 from copula_mmd.display.style import BAND_OPACITY, GREY, INK, WIDTH, typeset
 from copula_mmd.errors import InputError
-from copula_mmd.inference.discrepancy import criterion_along, pair_kernel, squared_norm
+from copula_mmd.inference.discrepancy import criterion_along, pair_kernel
 from copula_mmd.inference.intervals import Intervals
 from copula_mmd.methods import METHODS, Estimates, Estimator, Model
 from copula_mmd.methods.mmd import MinimumMMD
+from copula_mmd.methods.mmd.criterion import squared_norm
 from copula_mmd.mmd.splines import NORMAL_REACH
 from copula_mmd.models import Copula, Gaussian
 from copula_mmd.numerics import Array

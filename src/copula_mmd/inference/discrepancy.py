@@ -4,6 +4,8 @@ MMD² = ‖mₙ‖² + L, where mₙ is the sample's embedding and L the criteri
 two dimensions, both terms are means over the pairs of columns.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from copula_mmd.data.samples import Samples
@@ -11,15 +13,12 @@ from copula_mmd.kernels import Kernel
 from copula_mmd.methods import Estimates, Estimator, Model
 from copula_mmd.methods.cml import mean_loss
 from copula_mmd.methods.mmd.criterion import (
-    criterion,
+    criteria,
     criterion_at,
     discrepancy,
-    loss_surfaces,
-    sample_moments,
+    table_influences,
 )
-from copula_mmd.methods.sandwich import influence_on_mean
-from copula_mmd.mmd.moments import smooth
-from copula_mmd.mmd.splines import grid_for
+from copula_mmd.methods.pairs import by_pair
 from copula_mmd.mmd.tables import tau_series
 from copula_mmd.numerics import Array
 
@@ -31,56 +30,39 @@ def pair_kernel(estimator: Estimator) -> Kernel:
 
 
 def fitted_loss(samples: Samples, estimates: Estimates, kernel: Kernel) -> Array:
-    """L at the estimates, (R,)."""
-    if samples.has_gaps and samples.replicates > 1:
-        each = enumerate(samples.each())
-        return np.concatenate(
-            [fitted_loss(one, estimates.take(np.array([r])), kernel) for r, one in each]
-        )
-    model, unrotated = estimates.model, samples.rotated(estimates.model.rotation)
-    if not model.is_indexed_by_tau:
-        by_pair = [
-            [discrepancy(pair, model.family, kernel).values(x[None])[0] for pair in s.each_pair()]
-            for s, x in zip(unrotated.each(), estimates.coordinates, strict=True)
-        ]
-        return np.asarray(np.average(by_pair, axis=1, weights=samples.pair_weights))
-    series, losses = tau_series(model.family, kernel), []
-    for p, part in enumerate(model.parts(unrotated)):
-        x = model.of_pair(estimates.coordinates, p)
-        losses.append(series.evaluate(criterion_at(part, model.family, kernel, x), x[:, 0]))
-    return np.asarray(np.average(losses, axis=0, weights=model.part_weights(samples)))
+    """Return the criterion L (R,) at the estimates."""
+    model, x = estimates.model, estimates.coordinates
+    unrotated = samples.rotated(model.rotation)
+    if not samples.has_gaps:
+        return criterion_at(unrotated, model, kernel, x)
+    each = zip(unrotated.each(), x[:, None], strict=True)
+    return np.concatenate([criterion_at(sample, model, kernel, at) for sample, at in each])
 
 
 def criterion_along(pair: Samples, model: Model, kernel: Kernel, x: Array) -> Array:
-    """L (m,) for one unrotated pair, at the coordinates (m, 1) of a model with one parameter."""
+    """Return L (m,) of one unrotated pair, at coordinates (m, 1) of a model with one parameter."""
     if not model.is_indexed_by_tau:
         return discrepancy(pair, model.family, kernel).values(x)
-    return tau_series(model.family, kernel).evaluate(criterion(pair, model.family, kernel), x[:, 0])
+    terms = criteria(pair, Model(model.family, 0, 2), kernel)[0, 0]
+    return tau_series(model.family, kernel).evaluate(terms, x[:, 0])
 
 
 def loss_influence(samples: Samples, estimates: Estimates, kernel: Kernel) -> Array:
-    """Each row's influence (R, n) on that, up to a term that is the same for every copula."""
-    model, total = estimates.model, np.zeros(samples.ranks.shape[1:])
-    for p, pair in enumerate(samples.rotated(model.rotation).each_pair()):
-        x = model.of_pair(estimates.coordinates, p)
-        if model.is_indexed_by_tau and not pair.is_coarse:
-            loss = loss_surfaces(model.family, kernel, x)
-            influence = influence_on_mean(pair, loss)
+    """Return each row's influence (R, n) on `fitted_loss`, up to a term that no copula changes."""
+    model, family = estimates.model, estimates.model.family
+
+    def of_batch(pairs: Samples, positions: list[int]) -> Iterator[Array]:
+        x = model.of_pairs(estimates.coordinates, positions)
+        if model.is_indexed_by_tau and not pairs.is_coarse:
+            (influence,) = table_influences(pairs, family, kernel, x, [(0, 0)])
         else:
-            losses = (discrepancy(sample, model.family, kernel) for sample in pair.each())
-            influence = np.array([loss.influence(at) for loss, at in zip(losses, x, strict=True)])
-        total += samples.pair_weights[p] * samples.among_all(p, influence)
-    return total / model.pair_count
+            each = zip(pairs.each(), x, strict=True)
+            influence = np.array([discrepancy(s, family, kernel).influence(at) for s, at in each])
+        return map(samples.among_all, positions, np.split(influence, len(positions)))
 
-
-def squared_norm(samples: Samples, kernel: Kernel) -> Array:
-    """‖mₙ‖² = (1/n²) ΣΣ k(Uᵢ, Uⱼ), (R,), in time linear in n."""
-    grid, total = grid_for(kernel), np.zeros(samples.replicates)
-    for r, sample in enumerate(samples.each()):
-        for weight, pair in zip(sample.pair_weights, sample.each_pair(), strict=True):
-            moments = sample_moments(pair, kernel)
-            total[r] += weight * np.vdot(moments, smooth(moments[None], kernel, grid))
-    return total / len(samples.pairs)
+    of_pairs = by_pair(samples.rotated(model.rotation), of_batch)
+    terms = zip(samples.pair_weights, of_pairs, strict=True)
+    return np.asarray(sum(weight * term for weight, term in terms) / model.pair_count)
 
 
 def log_likelihood(samples: Samples, estimates: Estimates) -> Array:

@@ -12,10 +12,11 @@ import numpy as np
 
 from copula_mmd.data.samples import Samples
 from copula_mmd.errors import InputError, integer_in
-from copula_mmd.inference.discrepancy import fitted_loss, pair_kernel, squared_norm
+from copula_mmd.inference.discrepancy import fitted_loss, pair_kernel
 from copula_mmd.inference.intervals import MAX_RESAMPLES
 from copula_mmd.methods import Estimates, Estimator
 from copula_mmd.methods.method import Generators
+from copula_mmd.methods.mmd.criterion import squared_norm
 from copula_mmd.models import Copula
 from copula_mmd.numerics import Array, blocks
 from copula_mmd.pace import OnProgress, paced_resamples

@@ -1,5 +1,6 @@
-"""The minimum of a smooth function of a few variables in a box: a scan, then damped Newton steps.
+"""Minima of smooth functions in a box: a scan, then damped Newton steps from each dip.
 
+`minimise_in_box` takes one function of a few variables, and `minimise` many functions of one.
 SciPy's bounded minimisers take several times the evaluations, and each is a pass over the data.
 """
 
@@ -9,9 +10,11 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from copula_mmd.numerics import Array
+from copula_mmd.numerics import TINY, Array
 
-Box = Sequence[tuple[float, float]]
+Box: TypeAlias = Sequence[tuple[float, float]]
+Objective: TypeAlias = Callable[[Array, Array], Array]
+"""Takes the numbers (k,) of some functions and points (k, m), and returns values (k, m)."""
 
 _POINTS_ON_A_LINE = 15
 _MOST_START_POINTS = 400
@@ -20,6 +23,11 @@ _MOST_STEPS = 80
 _LONGEST_STEP = 0.25
 _TOLERANCE = 1e-5
 """Steps are measured as shares of the box's sides."""
+
+_CROWDED = -np.cos(np.linspace(0, np.pi, _POINTS_ON_A_LINE))
+_STENCIL = np.array([-1, 0, 1])
+_DIFFERENCE = 1e-3
+"""The step of a central difference, as a share of the scan's spacing there."""
 
 
 class Quadratic(NamedTuple):
@@ -112,79 +120,65 @@ def _damped_step(gradient: Array, curvature: Array, reach: float) -> Array:
     return np.asarray(axes @ (-slopes / np.maximum(bends, least_bend)))
 
 
-Objective: TypeAlias = Callable[[Array, Array], Array]
-"""(which functions, where) to their values: three arrays of one length."""
-
-_GOLDEN = (3 - 5**0.5) / 2
-_LINE_TOLERANCE = 2e-7
-_MOST_LINE_STEPS = 100
-
-
-def scan_points(low: float, high: float, count: int = 15) -> Array:
-    """Points that crowd towards the ends, where a likelihood changes fastest."""
-    return np.asarray(np.interp(-np.cos(np.linspace(0, np.pi, count)), [-1, 1], [low, high]))
+def scan_points(low: float, high: float) -> Array:
+    """Return points that crowd towards the ends, where a likelihood changes fastest."""
+    return np.asarray(np.interp(_CROWDED, [-1, 1], [low, high]))
 
 
 def minimise(objective: Objective, count: int, scan: Array) -> tuple[Array, Array]:
-    """The minimiser and the minimum of `count` functions. Every dip in the scan is followed up."""
-    which = np.arange(count).repeat(len(scan))
-    values = objective(which, np.tile(scan, count)).reshape(count, -1)
-    walled = np.pad(values, ((0, 0), (1, 1)), constant_values=np.inf)
+    """Return the global minimisers and minima (count,) of functions of one variable."""
+    walled = np.full((count, len(scan) + 2), np.inf)
+    walled[:, 1:-1] = values = objective(np.arange(count), scan[None].repeat(count, axis=0))
     which, dip = np.nonzero((values <= walled[:, :-2]) & (values < walled[:, 2:]))
-    trio = np.clip(dip, 1, len(scan) - 2) + np.array([[-1], [0], [1]])
-    bracket = scan[np.clip(dip + np.array([[-1], [1]]), 0, len(scan) - 1)]
-    x, f = _refine(objective, which, bracket, scan[trio], values[which, trio])
+    trio = np.minimum(np.maximum(dip, 1), len(scan) - 2) + _STENCIL[:, None]
+    spacing = (scan[trio[2]] - scan[trio[0]]) / 2
+
+    # Each descent starts from the vertex of the parabola through three points of the scan.
+    (a, b, c), (f_a, f_b, f_c) = scan[trio], values[which, trio]
+    first_slope, second_slope = (f_b - f_a) / (b - a), (f_c - f_b) / (c - b)
+    bend = (second_slope - first_slope) / spacing
+    slope = first_slope + bend * (scan[dip] - (a + b) / 2)
+    start = scan[dip] - slope / np.maximum(bend, 2 * np.abs(slope) / spacing + TINY)
+    x, f = _descend_lines(objective, which, start, spacing, scan[0], scan[-1])
+
     best = np.full((2, count), np.nan)
-    by_value = np.argsort(f, kind="stable")
-    lowest = by_value[np.unique(which[by_value], return_index=True)[1]]
-    best[:, which[lowest]] = x[lowest], f[lowest]
+    highest_first = np.argsort(-f, kind="stable")  # So each function's lowest is written last.
+    best[:, which[highest_first]] = x[highest_first], f[highest_first]
     return best[0], best[1]
 
 
-def _best_three(x: Array, f: Array) -> tuple[Array, Array]:
-    order = np.argsort(f, axis=0, kind="stable")[:3]
-    return np.take_along_axis(x, order, 0), np.take_along_axis(f, order, 0)
-
-
-def _refine(
-    objective: Objective, which: Array, bracket: Array, x: Array, f: Array
+def _descend_lines(
+    objective: Objective, which: Array, x: Array, spacing: Array, low: float, high: float
 ) -> tuple[Array, Array]:
-    """Shrink each bracket (2, k) by parabolas through its best three points x, f (3, k)."""
-    x, f = _best_three(x, f)
-    steps = np.tile(2 * (bracket[1] - bracket[0]), (2, 1))
-    live = np.arange(len(which))
-    for _ in range(_MOST_LINE_STEPS):
-        (low, high), best = bracket[:, live], x[0, live]
-        step = _parabola_step(x[:, live], f[:, live])
-        trusted = (low < best + step) & (best + step < high) & (np.abs(step) < steps[0, live] / 2)
-        wider = np.where(high - best > best - low, high, low) - best
-        # At an end of the range, one short step inwards shows whether the minimum is the end.
-        at_end = (best == low) | (best == high)
-        fallback = np.where(at_end, np.sign(wider) * _LINE_TOLERANCE, _GOLDEN * wider)
-        step = np.where(trusted, step, fallback)
-        settled = (trusted & (np.abs(step) < _LINE_TOLERANCE)) | (
-            np.abs(wider) < 2 * _LINE_TOLERANCE
+    """Return the minimisers and minima that lie downhill from x, a `spacing` or so away."""
+
+    def parabolas(live: Array, at: Array) -> Array:
+        """Return the value, the slope and the curvature (3, k), by central differences."""
+        h = _DIFFERENCE * spacing[live]
+        centre = np.minimum(np.maximum(at, low + h), high - h)
+        below, middle, above = objective(which[live], centre[:, None] + h[:, None] * _STENCIL).T
+        slope, bend = (above - below) / (2 * h), (above + below - 2 * middle) / (h * h)
+        offset = at - centre
+        return np.array(
+            [middle + (slope + bend * offset / 2) * offset, slope + bend * offset, bend]
         )
-        live, best, step = live[~settled], best[~settled], step[~settled]
-        if not len(live):
+
+    found, live = np.empty((2, len(x))), np.arange(len(x))
+    x, reach = np.minimum(np.maximum(x, low), high), spacing / 2
+    here = parabolas(live, x)
+    for _ in range(_MOST_STEPS):
+        value, slope, bend = here
+        step = -slope / np.maximum(bend, np.abs(slope) / reach + TINY)
+        trial = np.minimum(np.maximum(x + step, low), high)
+        step = trial - x
+        found[:, live] = trial, value + (slope + bend * step / 2) * step
+        # Newton's method squares the error, so a step this short needs no other after it.
+        goes_on = np.abs(step) > _DIFFERENCE * spacing[live]
+        if not goes_on.any():
             break
-        trial = best + step
-        value = objective(which[live], trial)
-        better = value < f[0, live]
-        # The worse of the two points becomes the end of the bracket on its side.
-        worse = np.where(better, best, trial)
-        is_above = np.where(better, step < 0, step > 0)
-        bracket[is_above.astype(int), live] = worse
-        steps[:, live] = steps[1, live], np.where(at_end[~settled], np.inf, np.abs(step))
-        x[:, live], f[:, live] = _best_three(
-            np.vstack([x[:, live], trial]), np.vstack([f[:, live], value])
-        )
-    return x[0], f[0]
-
-
-def _parabola_step(x: Array, f: Array) -> Array:
-    """From x[0] to the minimum of the parabola through the three points; NaN if it has none."""
-    with np.errstate(divide="ignore", invalid="ignore"):
-        slopes = (f[1:] - f[0]) / (x[1:] - x[0])
-        curvature = (slopes[1] - slopes[0]) / (x[2] - x[1])
-        return np.where(curvature > 0, (x[1] - x[0] - slopes[0] / curvature) / 2, np.nan)
+        live, x, trial, reach = live[goes_on], x[goes_on], trial[goes_on], reach[goes_on]
+        here, there = here[:, goes_on], parabolas(live, trial)
+        is_lower = there[0] < here[0]
+        reach = np.where(is_lower, reach, np.abs(trial - x) / 4)
+        x, here = np.where(is_lower, trial, x), np.where(is_lower, there, here)
+    return found[0], found[1]

@@ -17,10 +17,10 @@ from copula_mmd.errors import NotApplicable
 from copula_mmd.families import Family, TauFamily
 from copula_mmd.families.spearman import rho_of_tau, spearman_rho
 from copula_mmd.methods import cml
-from copula_mmd.methods.correlation import consistent_taus
 from copula_mmd.methods.losses import BinnedLoss, Loss
 from copula_mmd.methods.method import Generators, Method
 from copula_mmd.methods.model import Model
+from copula_mmd.methods.pairs import by_pair, over_pairs
 from copula_mmd.methods.profile import fit_by_slices, tau_family
 from copula_mmd.methods.sandwich import Sandwich
 from copula_mmd.numerics import Array, Real
@@ -66,57 +66,60 @@ class Inversion(Method):
 
     def fit(self, samples: Samples, model: Model, start: Array | None, rngs: Generators) -> Array:
         if not model.is_indexed_by_tau:
-            return np.array([self._gap(x, model.family).minimiser() for x in samples.each()])
+            return np.array([self._mismatch(x, model.family).minimiser() for x in samples.each()])
         assert isinstance(model.family, TauFamily)
         return self._taus(model, samples, model.family)
 
     def influences(self, samples: Samples, model: Model, x: Array) -> Iterator[Array]:
         if not model.is_indexed_by_tau:
-            gaps = [self._gap(sample, model.family) for sample in samples.each()]
-            yield from Sandwich.of_losses(gaps, x).influences(model, x)
+            losses = [self._mismatch(sample, model.family) for sample in samples.each()]
+            yield from Sandwich.of_losses(losses, x).influences(model, x)
             return
-        by_pair = (
-            samples.among_all(p, self._influence_on_tau(pair, model.family, model.of_pair(x, p)))
-            for p, pair in enumerate(samples.each_pair())
-        )
+
+        def of_batch(pairs: Samples, positions: list[int]) -> Iterator[Array]:
+            on_tau = self._influence_on_tau(pairs, model.family, model.of_pairs(x, positions))
+            return map(samples.among_all, positions, on_tau.reshape(len(positions), len(x), -1))
+
         if model.has_matrix:
-            yield from by_pair
+            yield from by_pair(samples, of_batch)
             return
-        terms = zip(samples.pair_weights, by_pair, strict=True)
+        terms = zip(samples.pair_weights, by_pair(samples, of_batch), strict=True)
         yield np.asarray(sum(weight * term for weight, term in terms) / model.pair_count)
 
     def _taus(self, model: Model, samples: Samples, family: TauFamily) -> Array:
-        if samples.is_coarse:
-            values = np.array(
-                [[self._unrounded(pair, family) for pair in x.each_pair()] for x in samples.each()]
-            )
+        if samples.is_pairwise:
+            values = over_pairs(samples, lambda pairs, _: self._unrounded(pairs, family))
         else:
             values = self.of_samples(samples)
         if model.has_matrix:
-            return consistent_taus(self.tau_at(family, values), model.d)
-        mean = np.average(values, axis=1, weights=samples.pair_weights, keepdims=True)
-        return np.asarray(np.clip(self.tau_at(family, mean), *model.limits))
+            return model.consistent(self.tau_at(family, values))
+        if model.d > 2:
+            values = np.average(values, axis=1, weights=samples.pair_weights, keepdims=True)
+        low, high = model.limits
+        return np.asarray(np.minimum(np.maximum(self.tau_at(family, values), low), high))
 
-    def _unrounded(self, pair: Samples, family: TauFamily) -> float:
-        """Return the correlation that one pair would have without its ties."""
-        if not pair.is_coarse:
-            return float(self.of_samples(pair)[0, 0])
-        tau, _ = BinnedGap(pair, family, self).least_over_tau(family.search[0])
-        return float(self.at_tau(family, tau))
+    def _unrounded(self, pairs: Samples, family: TauFamily) -> Array:
+        """Return the correlations (R,) that some pairs would have without their ties."""
+        if not pairs.is_coarse:
+            return self.of_samples(pairs)[:, 0]
+        if pairs.replicates > 1:
+            return np.concatenate([self._unrounded(pair, family) for pair in pairs.each()])
+        tau, _ = _BinnedMismatch(pairs, family, self).least_over_tau(family.search[0])
+        return np.array([self.at_tau(family, tau)])
 
     def _influence_on_tau(self, pair: Samples, family: Family, x: Array) -> Array:
         if not pair.is_coarse:
             return np.asarray(self.influence_on_pair(pair) / self.slope(family, x[:, :1]))
         each = zip(pair.each(), x, strict=True)
-        gaps = [BinnedGap(sample, tau_family(family, at), self) for sample, at in each]
-        filling, hessian = Sandwich.of_losses(gaps, x[:, :1])
+        losses = [_BinnedMismatch(sample, tau_family(family, at), self) for sample, at in each]
+        filling, hessian = Sandwich.of_losses(losses, x[:, :1])
         return np.asarray(-filling[0] / np.maximum(np.abs(hessian[:, 0]), 1e-100))
 
-    def _gap(self, pair: Samples, family: Family) -> Loss:
-        return (BinnedGap if pair.is_coarse else UntiedGap)(pair, family, self)
+    def _mismatch(self, pair: Samples, family: Family) -> Loss:
+        return (_BinnedMismatch if pair.is_coarse else _UntiedMismatch)(pair, family, self)
 
 
-class Gap(Loss):
+class _Mismatch(Loss):
     """Half the squared difference of the model's correlation and the sample's."""
 
     def __init__(self, sample: Samples, family: Family, method: Inversion) -> None:
@@ -124,30 +127,30 @@ class Gap(Loss):
         self.method = method
 
 
-class UntiedGap(Gap):
-    def _gap(self, x: Array) -> Array:
+class _UntiedMismatch(_Mismatch):
+    def _excess(self, x: Array) -> Array:
         observed = self.method.of_samples(self.sample)[0, 0]
         return np.asarray(self.method.of_family(self.family, x) - observed)
 
     def values(self, x: Array) -> Array:
-        return np.asarray(self._gap(x) ** 2 / 2)
+        return np.asarray(self._excess(x) ** 2 / 2)
 
     def influence(self, x: Array) -> Array:
-        return np.asarray(-self._gap(x[None]) * self.method.influence_on_pair(self.sample)[0])
+        return np.asarray(-self._excess(x[None]) * self.method.influence_on_pair(self.sample)[0])
 
 
-class BinnedGap(Gap, BinnedLoss):
+class _BinnedMismatch(_Mismatch, BinnedLoss):
     """Both tables have the same margins, so the correlations need no denominator."""
 
-    def _gap(self, masses: Array) -> Array:
+    def _excess(self, masses: Array) -> Array:
         return np.asarray(self.method.of_table(masses) - self.method.of_table(self.table.shares))
 
     def of_masses(self, masses: Array) -> Array:
-        return np.asarray(self._gap(masses) ** 2 / 2)
+        return np.asarray(self._excess(masses) ** 2 / 2)
 
     def gradients(self, masses: Array) -> tuple[Array, Array]:
-        gap, gradient = self._gap(masses), self.method.table_gradient
-        return -gap * gradient(self.table.shares), gap * gradient(masses)
+        excess, gradient = self._excess(masses), self.method.table_gradient
+        return -excess * gradient(self.table.shares), excess * gradient(masses)
 
 
 def below_less_above(masses: Array, axis: int) -> Array:

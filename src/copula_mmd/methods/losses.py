@@ -99,7 +99,11 @@ class Loss(ABC):
 
     def least_over_tau(self, limits: tuple[float, float]) -> tuple[float, float]:
         """The global minimiser and the minimum, for a family that τ indexes."""
-        tau, least = minimise(lambda _, tau: self.values(tau[:, None]), 1, scan_points(*limits))
+
+        def objective(_: Array, taus: Array) -> Array:
+            return self.values(taus.reshape(-1, 1)).reshape(taus.shape)
+
+        tau, least = minimise(objective, 1, scan_points(*limits))
         return tau[0], least[0]
 
 

@@ -4,7 +4,7 @@ An estimate is a vector of *coordinates* in the family's search box, for the unr
 model with a correlation matrix has one τ for each pair of columns, and then any other coordinate.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import product
@@ -16,7 +16,8 @@ from copula_mmd.data.samples import Samples
 from copula_mmd.errors import NotApplicable
 from copula_mmd.families import Family, TauFamily
 from copula_mmd.families.rotation import check_shape, rotated_tails, tau_sign
-from copula_mmd.methods.correlation import LEAST_EIGENVALUE, matrix_of
+from copula_mmd.methods.correlation import LEAST_EIGENVALUE, consistent_taus, matrix_of
+from copula_mmd.methods.pairs import over_pairs
 from copula_mmd.methods.profile import Profiling, is_elliptical, profile_of
 from copula_mmd.models import Copula, copula_class, copula_of
 from copula_mmd.numerics import Array
@@ -60,17 +61,17 @@ class Model:
     def pair_count(self) -> int:
         return self.d * (self.d - 1) // 2
 
-    @property
+    @cached_property
     def has_matrix(self) -> bool:
         """Whether each pair of columns has its own τ."""
         return self.d > 2 and is_elliptical(self.family)
 
-    @property
+    @cached_property
     def profile(self) -> Profiling | None:
         """How to fit a second parameter, if holding it leaves a family that τ indexes."""
         return profile_of(self.family)
 
-    @property
+    @cached_property
     def is_indexed_by_tau(self) -> bool:
         """Whether τ is a coordinate, which allows a search over its whole range."""
         if isinstance(self.family, TauFamily):
@@ -92,7 +93,7 @@ class Model:
             ranges[0] = self.limits
         return np.array(ranges, dtype=float).reshape(-1, 2).T
 
-    @property
+    @cached_property
     def limits(self) -> tuple[float, float]:
         """The range of τ for the unrotated family."""
         low, high = self.family.search[0] if self.is_indexed_by_tau else _reach(self.family)
@@ -111,19 +112,40 @@ class Model:
         low, high = self.limits
         return (low, high) if self.sign > 0 else (0.0 - high, 0.0 - low)  # Never -0.
 
-    def parts(self, samples: Samples) -> Iterator[Samples]:
-        """The groups of columns that have one τ: each pair, or else all together."""
-        return samples.each_pair() if self.has_matrix else iter([samples])
+    def over_parts(self, compute: Callable[..., Array], samples: Samples, *x: Array) -> Array:
+        """Return `compute(part, *x)` for the columns of each τ, as an array (R, own_count, ...).
+
+        A *part* is a batch of pairs if the model has a matrix, and else all the columns.
+        Coordinates x (R, M) are cut down to the part's own.
+        """
+        if not self.has_matrix:
+            return compute(samples, *x)[:, None]
+
+        def of_pairs(pairs: Samples, positions: list[int]) -> Array:
+            return compute(pairs, *(self.of_pairs(each, positions) for each in x))
+
+        return over_pairs(samples, of_pairs)
 
     def part_weights(self, samples: Samples) -> Array:
-        """How much each of those counts in a sum."""
+        """Return how much each part counts in a sum, (own_count,)."""
         return samples.pair_weights if self.has_matrix else np.ones(1)
 
     def of_pair(self, x: Array, pair: int) -> Array:
-        """One pair's coordinates (..., K), from the model's (..., M)."""
+        """Return one pair's coordinates (..., K), from the model's (..., M)."""
         if not self.has_matrix:
             return x
         return np.concatenate([x[..., pair : pair + 1], x[..., self.pair_count :]], axis=-1)
+
+    def of_pairs(self, x: Array, positions: Iterable[int]) -> Array:
+        """Return the coordinates (p R, K) of a batch of p pairs, from the model's (R, M)."""
+        return np.concatenate([self.of_pair(x, position) for position in positions])
+
+    def consistent(self, x: Array) -> Array:
+        """Return coordinates (R, M), with taus that fit no correlation matrix moved to one."""
+        if not self.has_matrix:
+            return x
+        taus = consistent_taus(x[:, : self.pair_count], self.d)
+        return np.hstack([taus, x[:, self.pair_count :]])
 
     def tau(self, x: Array) -> Array:
         """Each pair's τ (R, P), rotation included, at coordinates (R, M)."""

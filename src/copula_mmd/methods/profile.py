@@ -82,6 +82,14 @@ def profile_of(family: Family) -> Profiling | None:
     return Profiling(family) if is_elliptical(family) and len(family.parameters) == 2 else None
 
 
+def slices_of(family: Family) -> tuple[TauFamily, ...]:
+    """Return the slices of a family that τ indexes. With one parameter, it is its only slice."""
+    if profile := profile_of(family):
+        return profile.slices
+    assert isinstance(family, TauFamily)
+    return (family,)
+
+
 def tau_family(family: Family, x: Array) -> TauFamily:
     """The family that τ indexes, among those of a model at the coordinates (M,)."""
     if profile := profile_of(family):

@@ -15,7 +15,8 @@ from copula_mmd.data.ranks import sum_above
 from copula_mmd.data.samples import Samples
 from copula_mmd.methods.losses import Loss, Stencil
 from copula_mmd.methods.model import Model
-from copula_mmd.numerics import Array
+from copula_mmd.methods.pairs import by_pair
+from copula_mmd.numerics import Array, blocks
 
 Scores: TypeAlias = Callable[[Array], Array]
 """Points (d, R, n) to the values of K functions at each of them, (K, R, n)."""
@@ -23,23 +24,34 @@ Scores: TypeAlias = Callable[[Array], Array]
 _STEP = 1e-5
 _FLATTEST = 1e-9
 """The least curvature in any direction, as a share of the greatest."""
+_MOST_KEPT = 2**24
+"""The most values that are kept between two passes over the pairs."""
+
+
+def with_ranking(samples: Samples, values: Array, slopes: Iterable[Array]) -> Array:
+    """Return each row's influence ψ + Σ W (..., R, n) on the mean of a function.
+
+    `values` are ψ at the rows, and `slopes` yields ∂ψ/∂uⱼ for one column after another.
+    """
+    total = values.copy()
+    if samples.is_ranked:  # With known margins, a row moves no other.
+        for ranks, slope in zip(samples.ranks, slopes, strict=True):
+            for k in np.ndindex(slope.shape[:-2]):
+                total[k] += sum_above(ranks, slope[k] * samples.shares)
+    return samples.centred(total)
 
 
 def influence_on_mean(samples: Samples, function: Scores, values: Array | None = None) -> Array:
-    """Each row's influence (..., R, n) on the mean of a function: ψ + Σ W, for `values` ψ(U)."""
+    """Return `with_ranking` for a function of the points, whose `values` may be known already."""
     u = samples.points
-    values = function(u) if values is None else values
-    total = values.copy()
-    if not samples.is_ranked:  # Known margins: a row moves no other.
-        return samples.centred(total)
-    for j in range(samples.d):
-        step = _STEP * u[j] * (1 - u[j])
-        moved = u.copy()
+    psi = function(u) if values is None else values
+
+    def slope(j: int) -> Array:
+        step, moved = _STEP * u[j] * (1 - u[j]), u.copy()
         moved[j] += step
-        slopes = (function(moved) - values) / step
-        for k in np.ndindex(slopes.shape[:-2]):
-            total[k] += sum_above(samples.ranks[j], slopes[k] * samples.shares)
-    return samples.centred(total)
+        return np.asarray((function(moved) - psi) / step)
+
+    return with_ranking(samples, psi, map(slope, range(samples.d)))
 
 
 class Sandwich(NamedTuple):
@@ -65,29 +77,17 @@ class Sandwich(NamedTuple):
         return Sandwich(weight * samples.among_all(position, self.filling), weight * self.hessian)
 
     @classmethod
-    def of_scores(
-        cls,
-        samples: Samples,
-        scores_at: Callable[[Array], Scores],
-        x: Array,
-        *,
-        leave_one_out: bool = False,
-    ) -> Self:
-        """From ψ as a function of the coordinates (R, K), at the estimates x.
-
-        `leave_one_out` takes each row's own share out of H. An unbounded ψ needs that in small
-        samples, where a row pulls the fit towards itself and so hides its influence.
-        """
+    def of_scores(cls, samples: Samples, scores_at: Callable[[Array], Scores], x: Array) -> Self:
+        """Return the sandwich at the estimates (R, K), given ψ as a function of the coordinates."""
         scores = scores_at(x)
         psi = scores(samples.points)
-        filling = influence_on_mean(samples, scores, psi)
         axes = np.eye(x.shape[1])
         slopes = np.array([(scores_at(x + _STEP * e)(samples.points) - psi) / _STEP for e in axes])
         hessian = samples.mean(slopes).T
-        if leave_one_out:
-            own_share = slopes[0, 0] * samples.shares / hessian[:, 0, 0, None]
-            filling /= 1 - np.clip(own_share, -0.5, 0.5)
-        return cls(filling, hessian)
+        # Each row's own share is taken out of H. In a small sample, a row with a large ψ pulls the
+        # fit towards itself, and so hides its influence.
+        own_share = np.clip(slopes[0, 0] * samples.shares / hessian[:, 0, 0, None], -0.5, 0.5)
+        return cls(influence_on_mean(samples, scores, psi) / (1 - own_share), hessian)
 
     @classmethod
     def of_losses(cls, losses: Sequence[Loss], x: Array) -> Self:
@@ -123,37 +123,50 @@ def _inverse(hessian: Array) -> Array:
 def pairwise_influences(
     samples: Samples, model: Model, x: Array, sandwich: Callable[[Samples, Array], Sandwich]
 ) -> Iterator[Array]:
-    """The influences for a sum of the pairs' losses. `sandwich` takes columns and their x."""
+    """Yield the influences for a sum of losses, one for each of the model's parts.
+
+    `sandwich` takes a part and the part's coordinates (R, K).
+    """
     if not model.has_matrix:
         return sandwich(samples, x).influences(model, x)
 
-    def of_pair(p: int) -> Sandwich:
-        return sandwich(samples.pair(*samples.pairs[p]), model.of_pair(x, p)).as_term_of(samples, p)
+    def of_batch(pairs: Samples, positions: list[int]) -> Iterator[Sandwich]:
+        filling, hessian = sandwich(pairs, model.of_pairs(x, positions))
+        for position, own in zip(positions, blocks(len(hessian), len(x)), strict=True):
+            yield Sandwich(filling[:, own], hessian[own]).as_term_of(samples, position)
 
-    return matrix_influences(model, x, of_pair)
+    return _solved_by_pair(model, x, lambda: by_pair(samples, of_batch))
 
 
 def matrix_influences(
     model: Model, x: Array, of_pair: Callable[[int], Sandwich]
 ) -> Iterator[Array]:
-    """Each τ meets only its own pair's loss, so H is diagonal but for a coordinate that all share.
+    """Yield the influences on a matrix, given the sandwich of the pair at each position."""
+    return _solved_by_pair(model, x, lambda: map(of_pair, range(model.pair_count)))
 
-    That one is solved for first, and then one pair at a time, in memory that ignores d.
+
+def _solved_by_pair(
+    model: Model, x: Array, terms: Callable[[], Iterator[Sandwich]]
+) -> Iterator[Array]:
+    """Yield -H⁻¹ times the filling, in bounded memory.
+
+    Each τ meets only its own pair's loss, so H is diagonal but for a coordinate that all pairs
+    share. That coordinate is solved for first, and then one pair at a time.
     """
-
-    def by_pair() -> Iterator[Sandwich]:
-        return map(of_pair, range(model.pair_count))
-
     if not model.profile:
-        yield from (-filling[0] / hessian[:, 0] for filling, hessian in by_pair())
+        yield from (-filling[0] / hessian[:, 0] for filling, hessian in terms())
         return
     total, bend = np.zeros((2, len(x), 1))
-    for (own, shared), hessian in by_pair():
+    kept = []
+    for term in terms():
+        (own, shared), hessian = term
         coupling = hessian[:, 1, :1] / hessian[:, 0, :1]
         total = total + shared - coupling * own
         bend += hessian[:, 1, 1:] - coupling * hessian[:, 0, 1:]
+        if model.pair_count * term.filling.size <= _MOST_KEPT:
+            kept.append(term)
     on_shared = -total / bend
     moves = np.where(model.at_boundary(x)[:, -1:], 0, on_shared)
-    for (own, _), hessian in by_pair():
+    for (own, _), hessian in kept or terms():
         yield -(own + hessian[:, 0, 1:] * moves) / hessian[:, 0, :1]
     yield on_shared

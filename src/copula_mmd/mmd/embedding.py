@@ -153,7 +153,8 @@ def embedding_at(law: Copula | Array, u: Array, kernel: Kernel) -> Array:
         return closed_form.embedding(_correlation(law), x, kernel.gamma)
     if law.d > 2:
         return embedding_at(_draws(law, 0), u, kernel)
-    return _grid(kernel).evaluate(_surface(law, kernel), x)
+    surface = _surface(law, kernel)[None, None]
+    return np.asarray(_grid(kernel).evaluate(surface, x[:, None])[0, 0, 0])
 
 
 def inner_product(p: Copula | Array, q: Copula | Array, kernel: Kernel) -> float:

@@ -5,7 +5,7 @@ By Hoeffding's identity, with F the joint cdf and G the marginal one on the grid
     E[Bᵢ(X) Bⱼ(Y)] = E Bᵢ(X) · E Bⱼ(Y) + ∫∫ Bᵢ'(x) Bⱼ'(y) (F(x, y) - G(x) G(y)) dx dy.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
 
 import numpy as np
@@ -125,32 +125,50 @@ def _projector(size: int) -> tuple[Array, Array]:
     return t, (inverse_gram @ inverse_gram)[:size] @ (even(t) * t_weights)
 
 
+@lru_cache(maxsize=16)
+def _along_an_axis(kernel: Kernel, grid: SplineGrid) -> Array:
+    """Return the matrix T (size, size) with c * W = T W T, for a kernel that is a product."""
+    (t, projector), index = _projector(grid.size), np.arange(grid.size)
+    by_lag = projector @ kernel.of_difference(t[None] * grid.step)
+    return np.asarray(by_lag[np.abs(index[:, None] - index)])
+
+
 @lru_cache(maxsize=4)
-def kernel_coefficients(kernel: Kernel, grid: SplineGrid) -> Array:
-    """c at the lags (0..size-1)²; it is even in each."""
+def _spectrum(kernel: Kernel, grid: SplineGrid) -> Array:
+    """Return the Fourier transform of c, padded so that its convolutions do not wrap round."""
+    from scipy import fft  # The default kernel does without it, and starts sooner.
+
     t, projector = _projector(grid.size)
-    if kernel.is_product:
-        along = projector @ kernel.of_difference(t[None] * grid.step)
-        return np.outer(along, along)
     offsets = np.stack(np.meshgrid(t, t, indexing="ij", copy=False)) * grid.step
-    return np.asarray(projector @ kernel.of_difference(offsets) @ projector.T)
+    by_lags = projector @ kernel.of_difference(offsets) @ projector.T
+    period = fft.next_fast_len(2 * grid.size - 1, real=True)
+    lag = np.minimum(np.minimum(np.arange(period), period - np.arange(period)), grid.size - 1)
+    return np.ascontiguousarray(fft.rfft2(by_lags[np.ix_(lag, lag)]).real)
 
 
 def smooth(moments: Array, kernel: Kernel, grid: SplineGrid) -> Array:
-    """The spline coefficients c * w of the mean embeddings of moments (k, size, size)."""
-    coefficients = kernel_coefficients(kernel, grid)
+    """Return the spline coefficients c * W of the mean embeddings of moments (k, size, size)."""
     if kernel.is_product:
-        index = np.arange(grid.size)
-        toeplitz = coefficients[0][np.abs(index[:, None] - index)]
-        return np.asarray(toeplitz @ moments @ (toeplitz / coefficients[0, 0]))
-    from scipy import fft  # The default kernel does without it, and starts sooner.
+        along = _along_an_axis(kernel, grid)
+        return np.asarray(along @ moments @ along)
+    from scipy import fft
 
-    period = fft.next_fast_len(2 * grid.size - 1, real=True)
-    lag = np.minimum(np.minimum(np.arange(period), period - np.arange(period)), grid.size - 1)
-    spectrum = fft.rfft2(coefficients[np.ix_(lag, lag)]).real
-    smoothed = np.empty_like(moments)
+    spectrum, smoothed = _spectrum(kernel, grid), np.empty_like(moments)
+    period = len(spectrum)
     for k, w in enumerate(moments):
         # One axis at a time, so that the rows that are only padding are never transformed.
         product = fft.fft(fft.rfft(w, period), period, axis=0) * spectrum
         smoothed[k] = fft.irfft(fft.ifft(product, axis=0)[: grid.size], period)[:, : grid.size]
     return smoothed
+
+
+def smoother_at(x: Array, y: Array, kernel: Kernel, grid: SplineGrid) -> Callable[[Array], Array]:
+    """Return the map from masses (k, a, b) on a lattice to their mean embeddings on the lattice.
+
+    x (a, size) and y (b, size) hold the splines at the lattice's coordinates.
+    """
+    if not kernel.is_product:
+        return lambda masses: x @ smooth(x.T @ masses @ y, kernel, grid) @ y.T
+    along = _along_an_axis(kernel, grid)
+    x_gram, y_gram = x @ along @ x.T, y @ along @ y.T
+    return lambda masses: x_gram @ masses @ y_gram

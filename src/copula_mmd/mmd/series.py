@@ -38,11 +38,12 @@ class Series:
         return np.vstack([lowered, np.zeros(self.terms)])
 
     def basis(self, x: Real, order: int = 0) -> Array:
-        """A derivative of every term at x, on a new last axis."""
+        """Return a derivative of every term at x in [low, high], on a new last axis."""
         standard = (2 * np.asarray(x) - self.low - self.high) / (self.high - self.low)
-        basis = chebyshev.chebvander(standard, self.terms - 1).reshape(*standard.shape, -1)
+        angles = np.arccos(np.minimum(np.maximum(standard, -1), 1))
+        basis = np.cos(np.multiply.outer(angles, np.arange(self.terms)))
         for _ in range(order):
-            basis = rowwise_product(np.ascontiguousarray(basis), self._derivative)
+            basis = rowwise_product(basis, self._derivative)
         return np.ascontiguousarray(basis)
 
     def evaluate(self, coefficients: Array, x: Real, order: int = 0) -> Array:

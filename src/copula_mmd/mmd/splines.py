@@ -1,6 +1,6 @@
-"""The cubic B-spline basis Bᵢ(x) Bⱼ(y) in which both samples and copulas are written.
+"""The cubic B-spline basis Bᵢ(x) Bⱼ(y), in which both samples and copulas are written.
 
-A law becomes its moments E[Bᵢ(X) Bⱼ(Y)].
+A law becomes its moments E[Bᵢ(X) Bⱼ(Y)], and a function becomes a surface Σ cᵢⱼ Bᵢ(x) Bⱼ(y).
 """
 
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ POINTS_AT_ONCE = 4096
 
 
 def splines(t: Array) -> Array:
-    """The four B-splines alive in a bin, at the fractions t of it, on a new first axis."""
+    """Return the four B-splines that are not 0 in a bin, at fractions t of the bin: (4, ...)."""
     b = np.empty((4, *t.shape))
     ends = np.array([1 - t, t])
     squares = ends * ends
@@ -31,14 +31,14 @@ def splines(t: Array) -> Array:
 
 
 def spline_slopes(t: Array) -> Array:
-    """The derivatives of `splines`."""
+    """Return the derivatives of `splines`."""
     s = 1 - t
-    return np.stack([-(s**2) / 2, t * (1.5 * t - 2), s * (2 - 1.5 * s), t**2 / 2])
+    return np.array([-0.5 * s * s, t * (1.5 * t - 2), s * (2 - 1.5 * s), 0.5 * t * t])
 
 
 @dataclass(frozen=True)
 class SplineGrid:
-    """`bins` equal bins a side over h([0, 1]), which carry `size` splines."""
+    """Equal bins along each side of h([0, 1]), which carry `size` splines."""
 
     scale: str
     bins: int
@@ -56,47 +56,54 @@ class SplineGrid:
         return (1.0 if self.scale == "uniform" else 2 * NORMAL_REACH) / self.bins
 
     def uniform_at(self, position: Array) -> Array:
-        """The u that lies `position` bins from the origin."""
+        """Return the u that lies `position` bins from the origin."""
         x = self.origin + position * self.step
         return x if self.scale == "uniform" else np.asarray(ndtr(x))
 
-    def locate(self, x: Array) -> tuple[Array, Array]:
-        """The bin of each coordinate, and its four splines on a new first axis."""
+    def _fractions(self, x: Array) -> tuple[Array, Array]:
+        """Return each coordinate's bin, and how far into the bin the coordinate lies."""
         position = (x - self.origin) * (1 / self.step)
         np.minimum(np.maximum(position, 0, out=position), self.bins - 1e-9, out=position)
         floor = np.floor(position)
-        return floor.astype(np.intp), splines(position - floor)
+        return floor.astype(np.intp), position - floor
 
-    def _stencil(self, x: Array) -> tuple[Array, Array]:
-        """The flat index and the value of the 16 splines alive at points (2, n): (4, 4, n)."""
-        (i, j), b = self.locate(x)
-        corner = (np.arange(4)[:, None] * self.size + np.arange(4))[..., None]
-        return corner + (i * self.size + j), b[:, None, 0] * b[None, :, 1]
-
-    def evaluate(self, surface: Array, x: Array) -> Array:
-        """Splines (size, size) at points x (2, n)."""
-        stencils = (self._stencil(x[:, rows]) for rows in blocks(x.shape[1], POINTS_AT_ONCE))
-        return np.concatenate([(surface.take(at) * b).sum(axis=(0, 1)) for at, b in stencils])
-
-    def deposit(self, x: Array, shares: Array | None = None) -> Array:
-        """The moments (size, size) of points x (2, n), which have equal `shares` by default."""
-        moments = np.zeros(self.size**2)
-        for rows in blocks(x.shape[1], POINTS_AT_ONCE):
-            index, values = self._stencil(x[:, rows])
-            values *= 1 / x.shape[1] if shares is None else shares[rows]
-            np.add.at(moments, index.ravel(), values.ravel())
-        return moments.reshape(self.size, self.size)
+    def locate(self, x: Array) -> tuple[Array, Array]:
+        """Return each coordinate's bin, and its four splines on a new first axis."""
+        bins, t = self._fractions(x)
+        return bins, splines(t)
 
     def basis(self, x: Array) -> Array:
-        """Every spline of one axis at the coordinates x (m,), as a matrix (m, size)."""
+        """Return every spline of one axis at the coordinates x (m,), as a matrix (m, size)."""
         bins, values = self.locate(x)
         matrix = np.zeros((len(x), self.size))
         matrix[np.arange(len(x)), bins + np.arange(4)[:, None]] = values
         return matrix
 
+    def evaluate(self, surfaces: Array, x: Array) -> Array:
+        """Return the values and both slopes (3, K, R, n) of surfaces (K, R, size, size).
 
+        Each of the R replicates has its own points x (2, R, n).
+        """
+        size, (_, replicates, n) = self.size, x.shape
+        result = np.empty((3, len(surfaces), replicates, n))
+        corner = (size * np.arange(4)[:, None] + np.arange(4))[..., None, None]
+        offsets = corner + size**2 * np.arange(replicates)[:, None]
+        for rows in blocks(n, POINTS_AT_ONCE):
+            (i, j), t = self._fractions(x[..., rows])
+            index, b, slopes = offsets + (i * size + j), splines(t), spline_slopes(t) / self.step
+            if self.scale == "normal":
+                slopes *= np.abs(x[..., rows]) < NORMAL_REACH
+            for k, surface in enumerate(surfaces):
+                c = surface.take(index, mode="clip")  # Quicker than checking the bounds.
+                along_y, slope_in_y = (np.einsum("abrn,brn->arn", c, f[:, 1]) for f in (b, slopes))
+                factors = (along_y, b), (along_y, slopes), (slope_in_y, b)
+                result[:, k, :, rows] = [np.einsum("arn,arn->rn", y, f[:, 0]) for y, f in factors]
+        return result
+
+
+@lru_cache(maxsize=256)
 def grid_for(kernel: Kernel, *, singular: bool = False) -> SplineGrid:
-    """The coarsest of a few fixed grids that resolves the kernel.
+    """Return the coarsest of a few fixed grids that resolves the kernel.
 
     The Gaussian kernel needs bins under about γ/2.5. A kernel with a cusp has detail at every
     size, so its grid must resolve the copula too, and more so a `singular` one.
@@ -109,90 +116,87 @@ def grid_for(kernel: Kernel, *, singular: bool = False) -> SplineGrid:
     return SplineGrid(kernel.scale, min(4 * bins, 512) if singular and has_cusp else bins)
 
 
-@lru_cache(maxsize=8)
-def _located_ranks(grid: SplineGrid, n: int) -> tuple[Array, Array]:
-    return grid.locate(rank_values(n, grid.scale))
-
-
 @dataclass(frozen=True)
 class Folding:
+    """A grid folded along the symmetries of a loss, which halves or quarters all work on it.
+
+    An exchangeable family is the same at (x, y) and (y, x), so one fold takes points onto x ≥ y.
+    A two-sided family is also the same after a half turn, so a second fold takes them above the
+    other diagonal. Only the splines that this part touches are stored: they are *packed*.
+    """
+
     grid: SplineGrid
-    twice: bool
+    folds: int
+    """0, 1 or 2."""
 
     @cached_property
     def packed(self) -> tuple[Array, Array]:
-        """The (i, j) of the stored splines. Bins on a fold reach a little past it."""
-        i, j = np.tril_indices(self.grid.size, 3)
-        kept = i + j >= (self.grid.bins - 2 if self.twice else 0)
+        """The (i, j) of the stored splines, row after row. Bins on a fold reach a little past."""
+        i, j = np.tril_indices(self.grid.size, 3 if self.folds else self.grid.size)
+        kept = i + j >= (self.grid.bins - 2 if self.folds == 2 else 0)
         return i[kept], j[kept]
 
     @cached_property
     def _row_origins(self) -> Array:
-        """Entry (a, i), plus j, is the packed index of spline (i + a, j)."""
+        """Entry i, plus j, is the packed index of spline (i, j)."""
         i, j = self.packed
         origins = np.zeros(self.grid.size, dtype=np.intp)
         origins[i] = np.arange(len(i)) - j
-        return np.stack([origins[a : a + self.grid.bins] for a in range(4)])
+        return origins
 
-    def _fold(self, x: Array, y: Array, ends: float) -> Array:
-        """`ends` is the sum of the two ends of an axis."""
-        folded = np.empty((2, *x.shape), x.dtype)
-        np.maximum(x, y, out=folded[0])
-        np.minimum(x, y, out=folded[1])
-        return np.maximum(folded, ends - folded[::-1], out=folded) if self.twice else folded
+    @cached_property
+    def unpacked(self) -> Array:
+        """The packed index (size, size) that stands for each spline of the whole grid."""
+        i, j = self._fold(*np.indices((self.grid.size, self.grid.size)), ends=self.grid.size - 1)
+        return np.asarray(self._row_origins[i] + j)
 
-    def _locate(self, x: Array, y: Array) -> tuple[Array, Array]:
-        return self.grid.locate(self._fold(x, y, 1 if self.grid.scale == "uniform" else 0))
-
-    def _first_columns(self, bins: Array) -> Array:
-        """For the bins of points (R, n), the index into (R, packed) of the splines (i + a, j).
-
-        Its shape is (4, R, n). Spline (i + a, j + b) lies b entries further on.
-        """
-        (i, j), entries = bins, len(self.packed[0])
-        index = self._row_origins.take(i, axis=1, mode="clip")  # Quicker than checking bounds.
-        index += j if len(j) == 1 else j + np.arange(0, len(j) * entries, entries)[:, None]
-        return np.asarray(index)
-
-    def evaluate(self, surfaces: Array, x: Array) -> Array:
-        """Each replicate's packed splines (R, packed) at its points x (2, R, n)."""
-        result, flat = np.empty(x.shape[1:]), surfaces.reshape(-1)
-        for rows in blocks(x.shape[-1], POINTS_AT_ONCE):
-            bins, splines = self._locate(*x[..., rows])
-            index = self._first_columns(bins)
-            along_y = sum(flat[b:].take(index) * splines[b, 1] for b in range(4))
-            result[:, rows] = sum(along_y * splines[:, 0])
-        return result
+    def _fold(self, *xy: Array, ends: float) -> Array:
+        """Return the folded points (2, ...). `ends` is the sum of the two ends of an axis."""
+        if self.folds == 0:
+            return np.array(xy)
+        folded = np.array([np.maximum(*xy), np.minimum(*xy)])
+        return np.maximum(folded, ends - folded[::-1], out=folded) if self.folds == 2 else folded
 
     def deposit(self, samples: Samples) -> Array:
-        """Sums of the packed splines over each sample's weighted rows and pairs, (R, packed)."""
-        sums = np.zeros((samples.replicates, len(self.packed[0])))
+        """Return the sums (R, packed) of the splines over each sample's weighted rows and pairs."""
+        entries = len(self.packed[0])
+        origins = np.array([self._row_origins[a : a + self.grid.bins] for a in range(4)])
+        sums = np.zeros((samples.replicates, entries))
         for part in blocks(samples.replicates, POINTS_AT_ONCE // samples.n):
             flat = sums[part].reshape(-1)
             for rows in blocks(samples.n, POINTS_AT_ONCE):
-                for bins, splines in self._located_pairs(samples, (slice(None), part, rows)):
-                    index = self._first_columns(bins).reshape(-1)
-                    products = (splines[:, 1, None] * splines[:, 0]).reshape(4, -1)
+                for (i, j), b in self._located_pairs(samples, (slice(None), part, rows)):
+                    # The index (4, R, n) of spline (i + a, j). Spline (i + a, j + k) is k further.
+                    index = origins.take(i, axis=1, mode="clip")
+                    index += j + np.arange(0, len(flat), entries)[:, None]
+                    along_x = b[:, 0]
                     if samples.weights is not None:
-                        products *= np.tile(samples.n * samples.shares[part, rows].ravel(), 4)
-                    for b in range(4):
-                        np.add.at(flat[b:], index, products[b])
+                        along_x = along_x * (samples.n * samples.shares[part, rows])
+                    for k in range(4):
+                        np.add.at(flat[k:], index.ravel(), (along_x * b[k, 1]).ravel())
         return sums
 
     def _located_pairs(
         self, samples: Samples, where: tuple[slice, ...]
     ) -> Iterator[tuple[Array, Array]]:
-        """`_locate` for each pair of columns. Few ranks are quicker looked up than worked out."""
-        if samples.is_plain and samples.n <= CACHE_VALUES:
-            bins, splines = _located_ranks(self.grid, samples.n)
+        """Yield the bins and the splines of each pair of columns, after folding."""
+        if samples.is_plain and samples.n <= CACHE_VALUES:  # A look-up by rank is then quicker.
+            bins, values = _located_ranks(self.grid, samples.n)
             ranks = samples.ranks[where]
             for i, j in samples.pairs:
-                folded = self._fold(ranks[i], ranks[j], 2 * samples.n + 2).astype(np.intp)
-                yield bins.take(folded, mode="clip"), splines.take(folded, axis=1, mode="clip")
+                folded = self._fold(ranks[i], ranks[j], ends=2 * samples.n + 2).astype(np.intp)
+                yield bins.take(folded, mode="clip"), values.take(folded, axis=1, mode="clip")
         else:
             x = samples.on_scale(self.grid.scale, where)
-            yield from (self._locate(x[i], x[j]) for i, j in samples.pairs)
+            ends = 1 if self.grid.scale == "uniform" else 0
+            for i, j in samples.pairs:
+                yield self.grid.locate(self._fold(x[i], x[j], ends=ends))
 
 
 folding = cache(Folding)
 """One instance for each grid, so that its indices are worked out once."""
+
+
+@lru_cache(maxsize=8)
+def _located_ranks(grid: SplineGrid, n: int) -> tuple[Array, Array]:
+    return grid.locate(rank_values(n, grid.scale))

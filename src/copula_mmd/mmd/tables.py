@@ -86,7 +86,7 @@ def build_table(family: TauFamily, kernel: Kernel, grid: SplineGrid, series: Ser
     moments = _node_moments(family, grid, series)
     embeddings = smooth(moments, kernel, grid)
     own = np.einsum("kij,kij->k", moments, embeddings)[:, None]
-    fold = folding(grid, family.two_sided)
+    fold = folding(grid, 2 if family.two_sided else 1)
     i, j = fold.packed
     at_nodes = own - 2 * embeddings[:, i, j]
     if family.two_sided:

@@ -17,11 +17,12 @@ import numpy as np
 from copula_mmd.data.samples import Samples
 from copula_mmd.data.serial import Serial
 from copula_mmd.inference.covariance import deviations_of
-from copula_mmd.inference.discrepancy import fitted_loss, loss_influence, squared_norm
+from copula_mmd.inference.discrepancy import fitted_loss, loss_influence
 from copula_mmd.inference.selection.ranking import Ranking, is_simple, some_of
 from copula_mmd.kernels import Kernel
 from copula_mmd.methods import Estimates, Estimator, Model
 from copula_mmd.methods.mmd import MinimumMMD
+from copula_mmd.methods.mmd.criterion import squared_norm
 from copula_mmd.methods.profile import is_elliptical
 from copula_mmd.numerics import Array
 from copula_mmd.pace import OnProgress

@@ -16,7 +16,6 @@ from copula_mmd.families import Family, TauFamily
 from copula_mmd.methods.box import minimise, scan_points
 from copula_mmd.methods.cml.likelihood import likelihood, negative_log_likelihood, scores
 from copula_mmd.methods.cml.matrix_fit import likeliest_taus, matrix_fit_influences, matrix_loss
-from copula_mmd.methods.correlation import consistent_taus
 from copula_mmd.methods.method import Generators, Method
 from copula_mmd.methods.model import Model
 from copula_mmd.methods.profile import fit_by_slices, is_elliptical
@@ -34,8 +33,7 @@ class MaximumLikelihood(Method):
         if not model.is_indexed_by_tau:
             losses = (likelihood(sample, model.family) for sample in samples.each())
             return np.array([loss.minimiser() for loss in losses])
-        fit_slice = _fit_pairwise if samples.is_pairwise else _fit_whole_rows
-        return fit_by_slices(samples, model.family, partial(fit_slice, model))
+        return fit_by_slices(samples, model.family, partial(_fit_slice, model))
 
     def influences(self, samples: Samples, model: Model, x: Array) -> Iterator[Array]:
         if model.has_matrix and not samples.is_pairwise:
@@ -60,46 +58,38 @@ class MaximumLikelihood(Method):
 
 def sandwich(model: Model, samples: Samples, x: Array) -> Sandwich:
     if model.is_indexed_by_tau and not samples.is_pairwise:
-        return Sandwich.of_scores(samples, partial(scores, model.family), x, leave_one_out=True)
+        return Sandwich.of_scores(samples, partial(scores, model.family), x)
     return Sandwich.of_losses([likelihood(sample, model.family) for sample in samples.each()], x)
 
 
-def _fit_whole_rows(model: Model, samples: Samples, family: TauFamily) -> tuple[Array, Array]:
-    if model.has_matrix:
-        tau = likeliest_taus(samples, family)
-        return tau, matrix_loss(samples, family, tau)
-    objective = negative_log_likelihood(samples, family)
-    tau, least = minimise(objective, samples.replicates, scan_points(*model.limits))
-    return tau[:, None], least
+def _fit_slice(model: Model, samples: Samples, family: TauFamily) -> tuple[Array, Array]:
+    """Return the likeliest taus (R, own_count) of a family that τ indexes, and the losses (R,)."""
+    if model.has_matrix and not samples.is_pairwise:
+        return likeliest_taus(samples, family)
 
+    def minima(part: Samples) -> Array:
+        if part.is_pairwise:
+            losses = (likelihood(sample, family) for sample in part.each())
+            return np.array([loss.least_over_tau(model.limits) for loss in losses])
+        objective = negative_log_likelihood(part, family)
+        return np.transpose(minimise(objective, part.replicates, scan_points(*model.limits)))
 
-def _fit_pairwise(model: Model, samples: Samples, family: TauFamily) -> tuple[Array, Array]:
-    minima = np.array(
-        [
-            [likelihood(part, family).least_over_tau(model.limits) for part in model.parts(sample)]
-            for sample in samples.each()
-        ]
-    )
-    tau, least = minima[..., 0], (minima[..., 1] * model.part_weights(samples)).sum(axis=1)
-    return (consistent_taus(tau, model.d) if model.has_matrix else tau), least
+    tau, least = model.over_parts(minima, samples).transpose(2, 0, 1)
+    return model.consistent(tau), (least * model.part_weights(samples)).sum(axis=1)
 
 
 def mean_loss(samples: Samples, model: Model, family: Family, x: Array) -> Array:
-    """The mean of -log c (R,), at coordinates (R, M) of `family`: the model's, or a slice of it.
-
-    A column of tied data enters d - 1 of the pairs' likelihoods, so their sum is divided by that.
-    """
+    """Return the mean of -log c (R,) at coordinates (R, M) of the model's family, or of a slice."""
     if model.has_matrix and not samples.is_pairwise:
         assert isinstance(family, TauFamily)
         return matrix_loss(samples, family, x)
-    if isinstance(family, TauFamily) and not samples.is_pairwise:
-        return negative_log_likelihood(samples, family)(np.arange(len(x)), x[:, 0])
-    totals = [
-        sum(
-            model.part_weights(sample)[p]
-            * likelihood(part, family).values(model.of_pair(estimate, p)[None])[0]
-            for p, part in enumerate(model.parts(sample))
-        )
-        for sample, estimate in zip(samples.each(), x, strict=True)
-    ]
-    return np.asarray(np.array(totals) / (model.d - 1))
+
+    def of_part(part: Samples, at: Array) -> Array:
+        if isinstance(family, TauFamily) and not part.is_pairwise:
+            return negative_log_likelihood(part, family)(np.arange(len(at)), at[:, :1])[:, 0]
+        each = zip(part.each(), at[:, None], strict=True)
+        return np.concatenate([likelihood(sample, family).values(own) for sample, own in each])
+
+    total = (model.over_parts(of_part, samples, x) * model.part_weights(samples)).sum(axis=1)
+    # A column enters d - 1 of the pairs' likelihoods.
+    return np.asarray(total / (model.d - 1) if samples.is_pairwise else total)

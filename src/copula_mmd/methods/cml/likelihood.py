@@ -15,7 +15,7 @@ from copula_mmd.methods.sandwich import Scores, influence_on_mean
 from copula_mmd.models import Gaussian
 from copula_mmd.numerics import Array, blocks
 
-_POINTS_AT_ONCE = 2**13
+_POINTS_AT_ONCE = 15_000
 
 
 def likelihood(sample: Samples, family: Family) -> Loss:
@@ -27,17 +27,11 @@ def likelihood(sample: Samples, family: Family) -> Loss:
 
 class UntiedLikelihood(Loss):
     @cached_property
-    def _features(self) -> Array:
-        return self.family.features(self.sample.points[:, 0])
+    def _losses(self) -> Objective:
+        return _mean_losses(self.sample, self.family)
 
     def values(self, x: Array) -> Array:
-        total, shares, n = np.zeros(len(x)), self.sample.shares[0], self.sample.n
-        for part in blocks(len(x), _POINTS_AT_ONCE // n):
-            parameters = self.family.at(x[part].T[..., None])
-            for rows in blocks(n, _POINTS_AT_ONCE):
-                log_c = self.family.log_density(self._features[:, None, rows], *parameters)
-                total[part] -= np.vecdot(log_c, shares[rows])
-        return total
+        return np.asarray(self._losses(np.zeros(1, dtype=int), x.T[:, None])[0])
 
     def influence(self, x: Array) -> Array:
         def loss(u: Array) -> Array:
@@ -56,7 +50,7 @@ class TiedLikelihood(Loss):
     def values(self, x: Array) -> Array:
         rectangles, of_row = self._distinct
         shares = np.bincount(of_row, self.sample.shares[0])
-        parts = blocks(len(x), 4 * _POINTS_AT_ONCE // len(shares))
+        parts = blocks(len(x), 2 * _POINTS_AT_ONCE // len(shares))
         return np.concatenate([-rectangles.log_density(self.family, x[k]) @ shares for k in parts])
 
     def influence(self, x: Array) -> Array:
@@ -75,22 +69,30 @@ _STEP = 1e-4
 
 
 def negative_log_likelihood(samples: Samples, family: TauFamily) -> Objective:
-    """(replicates, τ) to the mean of -log c over the rows."""
+    """Return the mean of -log c of untied samples, as a function of replicates and their taus."""
     if family == Gaussian.family:
         return _gaussian_objective(samples)
-    features, weights = family.features(samples.points), samples.weights
+    losses = _mean_losses(samples, family)
+    return lambda which, tau: losses(which, tau[None])
 
-    def objective(which: Array, tau: Array) -> Array:
-        theta, total = np.asarray(family.theta(tau))[:, None], np.zeros(len(which))
-        for part in blocks(len(which), _POINTS_AT_ONCE // samples.n):
-            for rows in blocks(samples.n, _POINTS_AT_ONCE):
-                log_c = family.log_density(features[:, which[part], rows], theta[part])
+
+def _mean_losses(samples: Samples, family: Family) -> Objective:
+    """Return the map from replicates (k,) and coordinates (K, k, m) to means of -log c (k, m)."""
+    features, weights, n = family.features(samples.points), samples.weights, samples.n
+
+    def losses(which: Array, x: Array) -> Array:
+        parameters, total = np.array(family.at(x))[..., None], np.zeros(x.shape[1:])
+        most_rows = max(_POINTS_AT_ONCE // x.shape[2], 1)
+        for part in blocks(len(which), most_rows // n):
+            for rows in blocks(n, most_rows):
+                own = features[:, which[part], None, rows]
+                log_c = np.asarray(family.log_density(own, *parameters[:, part]))
                 if weights is not None:
-                    log_c = log_c * weights[which[part], rows]
-                total[part] -= np.sum(log_c, axis=-1)
-        return np.asarray(total / samples.n)
+                    log_c = log_c * weights[which[part], None, rows]
+                total[part] -= log_c.sum(axis=-1)
+        return np.asarray(total / (n if weights is None else weights.sum(axis=1)[which, None]))
 
-    return objective
+    return losses
 
 
 def _gaussian_objective(samples: Samples) -> Objective:
@@ -100,7 +102,7 @@ def _gaussian_objective(samples: Samples) -> Objective:
 
     def objective(which: Array, tau: Array) -> Array:
         rho, spread = np.sin(tau * np.pi / 2), np.cos(tau * np.pi / 2) ** 2
-        quadratic = rho * (rho * squares[which] - 2 * product[which]) / spread
+        quadratic = rho * (rho * squares[which, None] - 2 * product[which, None]) / spread
         return np.asarray((np.log(spread) + quadratic) / 2)
 
     return objective
@@ -113,11 +115,18 @@ def scores(family: Family, x: Array) -> Scores:
         assert isinstance(family, TauFamily)
         return lambda u: family.score(u, x)[None]
 
-    def one(u: Array, tau: float, shared: float) -> Array:
+    def on_slice(u: Array, tau: Array, shared: float) -> Array:
         def log_c(held: TauFamily) -> Array:
             return np.asarray(held.log_density(held.features(u), held.theta(tau)))
 
         below, here, above = (profile.slice_at(shared + k * _STEP) for k in (-1, 0, 1))
         return np.array([here.score(u, tau), (log_c(above) - log_c(below)) / (2 * _STEP)])
 
-    return lambda u: np.stack([one(u[:, r], *estimate) for r, estimate in enumerate(x)], axis=1)
+    def both(u: Array) -> Array:
+        psi = np.empty((2, *u.shape[1:]))
+        for shared in np.unique(x[:, 1]):  # The pairs of a matrix all have the same.
+            which = x[:, 1] == shared
+            psi[:, which] = on_slice(u[:, which], x[which, :1], shared)
+        return psi
+
+    return both

@@ -1,7 +1,16 @@
-"""The likelihood of untied batches, under an elliptical family with a correlation matrix."""
+"""The likelihood of untied rows under an elliptical family with a correlation matrix R.
+
+With P = R⁻¹, y = Px, q = x'y, and w = -2 times the slope of the log-generator at q, a row's loss
+ℓ = -log c has
+
+    ∂ℓ/∂ρₖₗ = Pₖₗ - w yₖyₗ,        ∂ℓ/∂uⱼ = (w yⱼ + f'(xⱼ)/f(xⱼ)) / f(xⱼ).
+
+They enter the sandwich of `methods.sandwich`. Its H is the observed one, so the errors hold where
+the family is wrong or the data have outliers. H has d⁴/4 entries, which is 200 MB at 100 columns.
+"""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -14,24 +23,30 @@ from copula_mmd.methods.model import Model
 from copula_mmd.methods.profile import tau_family
 from copula_mmd.numerics import Array, blocks
 
+_DF_STEP = 1e-4
+_Q_STEP = 1e-6
+_VALUES_AT_ONCE = 2**22
 
-def likeliest_taus(samples: Samples, family: TauFamily) -> Array:
-    """The taus (R, P) of the likeliest correlation matrices, searched from Kendall's."""
+
+def likeliest_taus(samples: Samples, family: TauFamily) -> tuple[Array, Array]:
+    """Return the taus (R, P) of the likeliest matrices, and the means (R,) of -log c there."""
     assert isinstance(family, EllipticalFamily)
     features, d = family.features(samples.points), samples.d
 
-    def one(x: Array, shares: Array, kendall: Array) -> Array:
-        def objective(correlation: Array) -> tuple[float, Array]:
-            precision = np.linalg.inv(correlation)
-            y = precision @ x
-            q = np.einsum("jn,jn->n", x, y)
-            value = np.linalg.slogdet(correlation)[1] / 2 - family.log_generator(q, d) @ shares
-            return value, precision / 2 + (y * (shares * family.log_generator_slope(q, d))) @ y.T
+    def objective(x: Array, shares: Array, correlation: Array) -> tuple[float, Array]:
+        precision = np.linalg.inv(correlation)
+        y = precision @ x
+        q = np.einsum("jn,jn->n", x, y)
+        value = np.linalg.slogdet(correlation)[1] / 2 - family.log_generator(q, d) @ shares
+        return value, precision / 2 + (y * (shares * family.log_generator_slope(q, d))) @ y.T
 
-        return taus_of(minimise_over_correlations(objective, from_taus(kendall, d, 0.01)))
-
-    quantiles = features[:-1].swapaxes(0, 1)
-    return np.array(list(map(one, quantiles, samples.shares, samples.kendall)))
+    taus, losses = [], []
+    for r, (shares, kendall) in enumerate(zip(samples.shares, samples.kendall, strict=True)):
+        own = partial(objective, features[:-1, r], shares)
+        correlation = minimise_over_correlations(own, from_taus(kendall, d, 0.01))
+        taus.append(taus_of(correlation))
+        losses.append(-family.joint_log_density(features[:, r], correlation) @ shares)
+    return np.array(taus), np.array(losses)
 
 
 def matrix_loss(samples: Samples, family: TauFamily, tau: Array) -> Array:
@@ -44,14 +59,9 @@ def matrix_loss(samples: Samples, family: TauFamily, tau: Array) -> Array:
     )
 
 
-_DF_STEP = 1e-4
-_Q_STEP = 1e-6
-_VALUES_AT_ONCE = 2**22
-
-
 def matrix_fit_influences(sample: Samples, model: Model, x: Array) -> Iterator[Array]:
-    """Those (1, n) of one untied sample on each τ and then on any df, at the estimate (M,)."""
-    from scipy.linalg import inv  # Slow to import, and needed only above two dimensions.
+    """Yield one untied sample's influences (1, n) on each τ and any df, at the estimate (M,)."""
+    from scipy.linalg import inv, solve  # Slow to import, and needed only above two dimensions.
 
     rows, count = _Rows(sample, model, x), model.pair_count
     hessian = np.zeros((len(x), len(x)))
@@ -69,9 +79,16 @@ def matrix_fit_influences(sample: Samples, model: Model, x: Array) -> Iterator[A
 
     slopes = np.ones(len(x))
     slopes[:count] = 2 / np.pi / np.cos(x[:count] * np.pi / 2)  # Of τ in ρ.
-    # H is symmetric, and LAPACK inverts its transpose in place.
-    for slope, direction in zip(slopes, inv(hessian.T, overwrite_a=True).T, strict=True):
-        filling = rows.filling_along(direction[:count]) + direction[count:] @ filling_of_df
+    # H is symmetric, and LAPACK works on its transpose in place.
+    if sample.n <= count:  # The fillings of all the pairs are then no larger than H.
+        fillings = np.vstack([rows.filling_of_gradient(), filling_of_df])
+        solved = iter(solve(hessian.T, fillings, overwrite_a=True, check_finite=False))
+    else:
+        solved = (
+            rows.filling_along(direction[:count]) + direction[count:] @ filling_of_df
+            for direction in inv(hessian.T, overwrite_a=True).T
+        )
+    for slope, filling in zip(slopes, solved, strict=True):
         yield sample.centred(-slope * filling[None])
 
 
@@ -113,18 +130,21 @@ class _Rows:
 
     def add_curvature(self, hessian: Array) -> None:
         """Add the mean of ∂²ℓ/∂ρ∂ρ to a matrix (P, P)."""
+        first, second = self.pairs
         precision, excess = self.precision, self._scatter - self.precision / 2
-        for row, i, j in zip(hessian, *self.pairs, strict=True):
-            half = np.outer(precision[i], excess[j]) + np.outer(precision[j], excess[i])
-            row += (half + half.T)[self.pairs]
+        # With E the excess, entry (ij, kl) is PᵢₖEⱼₗ + PᵢₗEⱼₖ + EᵢₖPⱼₗ + EᵢₗPⱼₖ.
+        of_i = np.stack([m[:, k] for m in (precision, excess) for k in self.pairs], axis=1)
+        of_j = np.ascontiguousarray(of_i[:, ::-1])
+        for i, rows in enumerate(np.split(hessian, first.searchsorted(range(1, len(of_i) - 1)))):
+            rows += np.einsum("tp,jtp->jp", of_i[i], of_j[i + 1 :])
         if not self.w_slope.any():
             return
-        first, second = self.pairs
         for part in blocks(self.sample.n, _VALUES_AT_ONCE // len(first)):
             products = self.y[first, part] * self.y[second, part]
             weighted = products * (2 * self.w_slope * self.shares)[part]
-            for some in blocks(len(first), _VALUES_AT_ONCE // len(first)):
-                hessian[some] += weighted[some] @ products.T
+            for some in blocks(len(first), _VALUES_AT_ONCE // (2 * len(first))):
+                hessian[some, some.start :] += weighted[some] @ products[some.start :].T
+                hessian[some.stop :, some] = hessian[some, some.stop :].T
 
     @property
     def filling_of_loss(self) -> Array:
@@ -139,6 +159,27 @@ class _Rows:
         form = np.einsum("jn,jn->n", self.x, moved)
         slopes = self.w * moved + (self.w_slope * form) * self.y
         return np.asarray(-(self.w * form / 2 + self._through_ranks(slopes)))
+
+    def filling_of_gradient(self) -> Array:
+        """Return `filling_along` (P, n) for each correlation in turn."""
+        (first, second), w, y = self.pairs, self.w, self.y
+        products = y[first] * y[second]
+        filling = -w * products
+        if not self.sample.is_ranked:
+            return np.asarray(filling)
+        # The slope of w yₖyₗ in xⱼ is w (Pₖⱼ yₗ + Pₗⱼ yₖ) + 2 w' yⱼ yₖyₗ.
+        ranks = self.sample.ranks[:, 0]
+        for k, y_k in enumerate(y):
+            with_others = np.delete(self.precision, k, axis=0)
+            own = (first == k) | (second == k)
+            filling[own] -= with_others @ sum_above(ranks, w * y_k * self._stretch)
+        if self.w_slope.any():
+            # Up to a constant, a sum over the rows above is half that sum less half the rest.
+            above = np.zeros((self.sample.n, self.sample.n))
+            for column, factors in zip(ranks, 2 * self.w_slope * y * self._stretch, strict=True):
+                above += np.sign(column[:, None] - column) * (factors[:, None] / 2)
+            filling -= products @ above
+        return np.asarray(filling)
 
     def _through_ranks(self, slopes: Array) -> Array:
         """Σⱼ Wⱼ for a function with these slopes in the quantiles x."""

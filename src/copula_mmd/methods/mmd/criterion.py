@@ -1,225 +1,291 @@
-"""The MMD criterion of a family that τ indexes, as a series in τ, for whole batches."""
+"""The MMD criterion L = ⟨W, KW⟩ - 2⟨S, KW⟩, which is MMD² less a term that no copula changes.
+
+W holds the copula's spline moments, S the sample's, and K is the kernel. For a family that τ
+indexes, a table gives L as a series in τ, for whole batches. A `Discrepancy` works from the cdf
+alone, for one pair of columns, and so serves ties and all other families.
+"""
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
-from itertools import combinations
 from threading import Lock
 
 import numpy as np
 from cachetools import LRUCache, cached
 
-from copula_mmd.data.contingency import Bins
+from copula_mmd.data.contingency import Bins, Contingency
 from copula_mmd.data.samples import Samples
 from copula_mmd.families import Family, TauFamily
 from copula_mmd.kernels import Kernel
 from copula_mmd.methods.box import Quadratic, start_points
 from copula_mmd.methods.losses import BinnedLoss, Loss, inward_steps, masses_along, masses_at
-from copula_mmd.methods.profile import profile_of
-from copula_mmd.methods.sandwich import influence_on_mean
-from copula_mmd.mmd.moments import lattice_moments, smooth
-from copula_mmd.mmd.series import Series
-from copula_mmd.mmd.splines import SplineGrid, grid_for
+from copula_mmd.methods.model import Model
+from copula_mmd.methods.pairs import over_pairs
+from copula_mmd.methods.profile import profile_of, slices_of
+from copula_mmd.methods.sandwich import with_ranking
+from copula_mmd.mmd.moments import lattice_moments, smooth, smoother_at
+from copula_mmd.mmd.splines import POINTS_AT_ONCE, SplineGrid, folding, grid_for
 from copula_mmd.mmd.tables import table_for, tau_series
 from copula_mmd.numerics import Array, blocks
-
-
-def criterion(samples: Samples, family: Family, kernel: Kernel) -> Array:
-    """L as series (R, terms): evaluate it with `tau_series(family, kernel)`."""
-    assert isinstance(family, TauFamily)
-
-    def compute() -> Array:
-        if not samples.is_pairwise:
-            return table_for(family, kernel).criterion(samples)
-        return np.array([_by_pairs(sample, family, kernel) for sample in samples.each()])
-
-    return samples.remembered("criterion", (family, kernel), compute)
-
-
-def _by_pairs(sample: Samples, family: TauFamily, kernel: Kernel) -> Array:
-    series = tau_series(family, kernel)
-    by_pair = [
-        BinnedDiscrepancy(pair, family, kernel).along(series) @ series.from_values
-        if pair.is_coarse
-        else table_for(family, kernel).criterion(pair)[0]
-        for pair in sample.each_pair()
-    ]
-    return np.asarray(np.average(by_pair, axis=0, weights=sample.pair_weights))
-
-
-def criterion_at(samples: Samples, family: Family, kernel: Kernel, x: Array) -> Array:
-    """The series (R, terms) at the second of the coordinates (R, K), if there is one."""
-    profile = profile_of(family)
-    if profile is None:
-        return criterion(samples, family, kernel)
-    on_slices = np.array([criterion(samples, held, kernel) for held in profile.slices])
-    return np.asarray((profile.interpolation(x[:, 1]).T[..., None] * on_slices).sum(axis=0))
-
-
-def loss_surfaces(
-    family: Family, kernel: Kernel, x: Array, orders: Sequence[int] = (0, 0)
-) -> Callable[[Array], Array]:
-    """Untied points (d, R, n) to the sum over their pairs of the loss ℓ at the coordinates (R, K).
-
-    `orders` says how often to differentiate in each coordinate.
-    """
-    profile = profile_of(family)
-    tables = [table_for(held, kernel) for held in (profile.slices if profile else [family])]
-    terms = tables[0].series.basis(x[:, 0], orders[0])
-    on_slices = np.array([table.surfaces(terms) for table in tables])
-    factors = profile.interpolation(x[:, 1], orders[1]).T[..., None] if profile else 1
-    surfaces = (factors * on_slices).sum(axis=0)
-
-    def evaluate(u: Array) -> Array:
-        points, pairs = kernel.transform(u), combinations(range(len(u)), 2)
-        return np.asarray(
-            sum(tables[0].folding.evaluate(surfaces, points[[i, j]]) for i, j in pairs)
-        )
-
-    return evaluate
-
 
 _STEP = 1e-5
 _SCANNED = 7
 """Start points along each coordinate. They are worked out once for a family, so many are cheap."""
-_NODES_AT_ONCE = 2**16
+_VALUES_AT_ONCE = 2**16
+
+
+def criteria(samples: Samples, model: Model, kernel: Kernel) -> Array:
+    """Return L as series (R, taus, slices, terms) in τ, for a model that τ indexes.
+
+    Columns that share one τ have the mean of their pairs' criteria.
+    """
+    slices = slices_of(model.family)
+
+    def of_part(part: Samples) -> Array:
+        if not part.is_pairwise:
+            by_slice = np.array([table_for(held, kernel).criterion(part) for held in slices])
+        elif part.replicates > 1:
+            return np.concatenate([of_part(sample) for sample in part.each()])
+        elif part.d > 2:
+            of_pairs = over_pairs(part, lambda pairs, _: of_part(pairs))
+            return np.asarray(np.average(of_pairs, axis=1, weights=part.pair_weights))
+        else:
+            by_slice = np.array([[_Binned(part, held, kernel).series()] for held in slices])
+        return np.ascontiguousarray(by_slice.swapaxes(0, 1))
+
+    key = model.family, kernel
+    return samples.remembered("criteria", key, lambda: model.over_parts(of_part, samples))
+
+
+def criterion_at(samples: Samples, model: Model, kernel: Kernel, x: Array) -> Array:
+    """Return L (R,) at the coordinates (R, M). For many columns, L is a mean over the pairs."""
+
+    def of_pairs(pairs: Samples, positions: list[int]) -> Array:
+        each = zip(pairs.each(), model.of_pairs(x, positions), strict=True)
+        losses = ((discrepancy(pair, model.family, kernel), at) for pair, at in each)
+        return np.concatenate([loss.values(at[None]) for loss, at in losses])
+
+    if not model.is_indexed_by_tau:
+        return np.asarray((over_pairs(samples, of_pairs) * samples.pair_weights).mean(axis=1))
+    by_part = model.of_pairs(x, range(model.own_count)).reshape(model.own_count, len(x), -1)
+    terms = _terms(model.family, kernel, by_part.swapaxes(0, 1))
+    values = (terms * criteria(samples, model, kernel)).sum(axis=(2, 3))
+    return np.asarray((values * model.part_weights(samples)).mean(axis=1))
+
+
+def _terms(family: Family, kernel: Kernel, x: Array, orders: Sequence[int] = (0, 0)) -> Array:
+    """Return the factors (..., slices, terms) that evaluate series at coordinates (..., K).
+
+    `orders` says how often to differentiate in each coordinate.
+    """
+    terms = tau_series(family, kernel).basis(x[..., 0], orders[0])[..., None, :]
+    if profile := profile_of(family):
+        return np.asarray(terms * profile.interpolation(x[..., 1], orders[1])[..., None])
+    return terms
+
+
+def table_hessian(pairs: Samples, family: Family, kernel: Kernel, x: Array) -> Array:
+    """Return the Hessian (R, K, K) of L, for untied pairs and a family that τ indexes."""
+    series, axes = criteria(pairs, Model(family, 0, 2), kernel)[:, 0], np.eye(x.shape[1], dtype=int)
+    terms = np.array([[_terms(family, kernel, x, a + b) for a in axes] for b in axes])
+    return np.asarray((terms * series).sum(axis=(3, 4)).T)
+
+
+def table_influences(
+    pairs: Samples, family: Family, kernel: Kernel, x: Array, orders: Sequence[Sequence[int]]
+) -> Array:
+    """Return each row's influence (len(orders), R, n) on some derivatives of the same L."""
+    tables = [table_for(held, kernel) for held in slices_of(family)]
+    terms = np.array([_terms(family, kernel, x, order) for order in orders])
+    fold = tables[0].folding
+
+    def surfaces(part: slice) -> Array:
+        packed = sum(table.surfaces(terms[:, part, k]) for k, table in enumerate(tables))
+        return np.asarray(np.take(packed, fold.unpacked, axis=-1))
+
+    return _influence_on_surfaces(pairs, fold.grid, surfaces)
+
+
+def _influence_on_surfaces(
+    pairs: Samples, grid: SplineGrid, surfaces: Callable[[slice], Array]
+) -> Array:
+    """Return each row's influence (K, R, n) on the means of K spline surfaces.
+
+    `surfaces` returns the coefficients (K, r, size, size) for a slice of the replicates.
+    """
+    x = pairs.on_scale(grid.scale)
+    at_once = min(POINTS_AT_ONCE // pairs.n, _VALUES_AT_ONCE // grid.size**2)
+    found = [grid.evaluate(surfaces(r), x[:, r]) for r in blocks(pairs.replicates, at_once)]
+    values, *slopes = np.concatenate(found, axis=2)
+    stretches = np.sqrt(2 * np.pi) * np.exp(x * x / 2) if grid.scale == "normal" else (1, 1)
+    return with_ranking(pairs, values, map(np.multiply, slopes, stretches))
+
+
+def squared_norm(samples: Samples, kernel: Kernel) -> Array:
+    """Return ⟨S, KS⟩ = (1/n²) ΣΣ k(Uᵢ, Uⱼ), (R,), in time linear in n. MMD² is this plus L."""
+    grid = grid_for(kernel)
+
+    def of_pairs(pairs: Samples) -> Array:
+        at_once = 1 if pairs.is_coarse else max(_VALUES_AT_ONCE // grid.size**2, 1)
+        if pairs.replicates > at_once:
+            parts = map(pairs.take, blocks(pairs.replicates, at_once))
+            return np.concatenate([of_pairs(part) for part in parts])
+        if pairs.is_coarse:
+            moments = pairs.contingency.shares[None]
+            smoothed = _smoother(pairs.contingency, kernel)(moments)
+        else:
+            moments = _sample_moments(pairs, grid)
+            smoothed = smooth(moments, kernel, grid)
+        return np.asarray((moments * smoothed).sum(axis=(1, 2)))
+
+    if samples.has_gaps and samples.replicates > 1:
+        return np.concatenate([squared_norm(sample, kernel) for sample in samples.each()])
+    norms = over_pairs(samples, lambda pairs, _: of_pairs(pairs))
+    return np.asarray((norms * samples.pair_weights).mean(axis=1))
+
+
+def _sample_moments(pairs: Samples, grid: SplineGrid) -> Array:
+    """Return S (R, size, size) of untied pairs, which every family that is tried can share."""
+
+    def compute() -> Array:
+        return folding(grid, 0).deposit(pairs).reshape(-1, grid.size, grid.size) / pairs.n
+
+    return pairs.remembered("moments", grid, compute)
 
 
 class Discrepancy(Loss):
+    """L for one pair of columns, from a family's cdf."""
+
     def __init__(self, sample: Samples, family: Family, kernel: Kernel) -> None:
         super().__init__(sample, family)
         self.kernel, self.grid = kernel, grid_for(kernel)
 
-    @property
+    @abstractmethod
     def observed(self) -> Array:
-        """S."""
-        return sample_moments(self.sample, self.kernel)
+        """Return S (a, b)."""
 
     @abstractmethod
     def expected(self, x: Array) -> Array:
-        """W (m, size, size) at coordinates (m, K)."""
+        """Return W (m, a, b) at coordinates (m, K)."""
 
-    def of_moments(self, moments: Array) -> Array:
-        embeddings = smooth(moments, self.kernel, self.grid)
-        return np.asarray(np.einsum("mij,mij->m", moments - 2 * self.observed, embeddings))
+    @abstractmethod
+    def smoothed(self, moments: Array) -> Array:
+        """Return KW for any W (m, a, b)."""
+
+    def of_masses(self, masses: Array) -> Array:
+        """Return L (m,) at any W (m, a, b)."""
+        excess = masses - 2 * self.observed()
+        return np.asarray(np.einsum("mij,mij->m", excess, self.smoothed(masses)))
 
     def values(self, x: Array) -> Array:
-        return self.of_moments(self.expected(x))
+        return self.of_masses(self.expected(x))
 
     def quadratic(self, x: Array) -> Quadratic:
+        """Take Gauss-Newton's curvature 2⟨∂W, K ∂W⟩, since L is a sum of squares and a constant."""
         steps = inward_steps(x, self.box)
         moments = self.expected(np.vstack([x, x + np.diag(steps)]))
         moments[1:] = (moments[1:] - moments[0]) / steps[:, None, None]
-        smoothed = smooth(moments, self.kernel, self.grid).reshape(len(moments), -1)
+        smoothed = self.smoothed(moments).reshape(len(moments), -1)
         products = moments.reshape(len(moments), -1) @ smoothed.T
-        with_sample = smoothed @ self.observed.ravel()
+        with_sample = smoothed @ self.observed().ravel()
         gradient = 2 * (products[0, 1:] - with_sample[1:])
         return Quadratic(products[0, 0] - 2 * with_sample[0], gradient, 2 * products[1:, 1:])
 
 
-class UntiedDiscrepancy(Discrepancy):
+def discrepancy(pair: Samples, family: Family, kernel: Kernel) -> Discrepancy:
+    return (_Binned if pair.is_coarse else _Untied)(pair, family, kernel)
+
+
+class _Untied(Discrepancy):
+    def observed(self) -> Array:
+        return np.asarray(_sample_moments(self.sample, self.grid)[0])
+
     def expected(self, x: Array) -> Array:
         return _moments_at(self.family, self.grid, x)
 
+    def smoothed(self, moments: Array) -> Array:
+        return smooth(moments, self.kernel, self.grid)
+
     def scan(self) -> tuple[Array, Array]:
         lattice, own, embeddings = _scanned(self.family, self.kernel)
-        values = own - 2 * embeddings @ self.observed.ravel()
+        values = own - 2 * (embeddings @ self.observed().ravel())
         return lattice, values.reshape(lattice.shape[:-1])
 
     def influence(self, x: Array) -> Array:
-        (embedding,) = smooth(self.expected(x[None]), self.kernel, self.grid)
-
-        def loss(u: Array) -> Array:
-            return -2 * self.grid.evaluate(embedding, self.kernel.transform(u[:, 0]))[None]
-
-        return np.asarray(influence_on_mean(self.sample, loss)[0])
-
-
-class BinnedDiscrepancy(Discrepancy, BinnedLoss):
-    """The sample and the copula both have their mass at the centres of the sample's bins."""
-
-    @cached_property
-    def _bases(self) -> tuple[Array, Array]:
-        return _basis(self.table.x, self.kernel), _basis(self.table.y, self.kernel)
-
-    def _moments(self, masses: Array) -> Array:
-        return np.asarray(self._bases[0].T @ masses @ self._bases[1])
-
-    def expected(self, x: Array) -> Array:
-        return self._moments(masses_at(self.table, self.family, x))
-
-    def of_masses(self, masses: Array) -> Array:
-        return self.of_moments(self._moments(masses))
-
-    def along(self, series: Series) -> Array:
-        """The loss at the nodes of a series in τ. The resamples of a test share all but S."""
-        return np.asarray(np.tensordot(self._bin_losses(series), self.table.shares))
-
-    @cached(
-        LRUCache(16), key=lambda self, _: (self.family, self.kernel, self.table.cuts), lock=Lock()
-    )
-    def _bin_losses(self, series: Series) -> Array:
-        assert isinstance(self.family, TauFamily)
-        moments = self._moments(masses_along(self.table, self.family, series))
-        embeddings = smooth(moments, self.kernel, self.grid)
-        own = np.einsum("mij,mij->m", moments, embeddings)
-        return np.asarray(own[:, None, None] - 2 * self._at_centres(embeddings))
-
-    def _at_centres(self, surfaces: Array) -> Array:
-        return np.asarray(self._bases[0] @ surfaces @ self._bases[1].T)
-
-    def gradients(self, masses: Array) -> tuple[Array, Array]:
-        """Those of the whole MMD², which differs from L by a term that no copula changes."""
-        excess = masses - self.table.shares
-        (witness,) = smooth(self._moments(excess[None]), self.kernel, self.grid)
-        in_masses = 2 * self._at_centres(witness)
-        # A row also moves the centres of its own bins and of those above.
-        x_slopes, y_slopes = (_basis_slopes(x, self.kernel) for x in (self.table.x, self.table.y))
-        in_x = 2 * (excess * (x_slopes @ witness @ self._bases[1].T)).sum(axis=1)
-        in_y = 2 * (excess * (self._bases[0] @ witness @ y_slopes.T)).sum(axis=0)
-        by_x, by_y = (slope[::-1].cumsum()[::-1] - slope / 2 for slope in (in_x, in_y))
-        return by_x[:, None] + by_y - in_masses, in_masses
-
-
-def discrepancy(pair: Samples, family: Family, kernel: Kernel) -> Discrepancy:
-    return (BinnedDiscrepancy if pair.is_coarse else UntiedDiscrepancy)(pair, family, kernel)
-
-
-def sample_moments(pair: Samples, kernel: Kernel) -> Array:
-    """S (size, size) of a batch of one, which every family that is tried can share."""
-
-    def compute() -> Array:
-        if not pair.is_coarse:
-            return grid.deposit(pair.on_scale(kernel.scale)[:, 0], pair.shares[0])
-        table = pair.contingency
-        return np.asarray(_basis(table.x, kernel).T @ table.shares @ _basis(table.y, kernel))
-
-    grid = grid_for(kernel)
-    return pair.remembered("moments", grid, compute)
-
-
-def _basis(bins: Bins, kernel: Kernel) -> Array:
-    return grid_for(kernel).basis(kernel.transform(bins.centres))
-
-
-def _basis_slopes(bins: Bins, kernel: Kernel) -> Array:
-    step = _STEP * bins.widths
-    moved = grid_for(kernel).basis(kernel.transform(bins.centres + step))
-    return np.asarray((moved - _basis(bins, kernel)) / step[:, None])
+        surface = -2 * self.smoothed(self.expected(x[None]))[None]
+        return np.asarray(_influence_on_surfaces(self.sample, self.grid, lambda _: surface)[0, 0])
 
 
 def _moments_at(family: Family, grid: SplineGrid, x: Array) -> Array:
-    moments = np.empty((len(x), grid.size, grid.size))
-    for part in blocks(len(x), _NODES_AT_ONCE // (3 * grid.bins) ** 2):
-        moments[part] = lattice_moments(family, grid, family.at(x[part].T))
-    return moments
+    parts = blocks(len(x), _VALUES_AT_ONCE // (3 * grid.bins) ** 2)
+    return np.concatenate([lattice_moments(family, grid, family.at(x[part].T)) for part in parts])
 
 
 @lru_cache(maxsize=8)
 def _scanned(family: Family, kernel: Kernel) -> tuple[Array, Array, Array]:
-    """Start points, with ⟨W, KW⟩ and KW at each."""
+    """Return the start points, with ⟨W, KW⟩ and KW at each."""
     grid, lattice = grid_for(kernel), start_points(family.search, _SCANNED)
     moments = _moments_at(family, grid, lattice.reshape(-1, lattice.shape[-1]))
     embeddings = smooth(moments, kernel, grid)
     own = np.einsum("mij,mij->m", moments, embeddings)
     return lattice, own, embeddings.reshape(len(own), -1)
+
+
+class _Binned(Discrepancy, BinnedLoss):
+    """S and W are the masses on the bins of a tied pair, each at its bin's centre."""
+
+    def observed(self) -> Array:
+        return self.table.shares
+
+    def expected(self, x: Array) -> Array:
+        return masses_at(self.table, self.family, x)
+
+    @cached_property
+    def _smoother(self) -> Callable[[Array], Array]:
+        return _smoother(self.table, self.kernel)
+
+    def smoothed(self, moments: Array) -> Array:
+        return self._smoother(moments)
+
+    def series(self) -> Array:
+        """Return L as a series in τ, for a family that τ indexes."""
+        at_nodes = self._losses_of_bins() @ self.table.shares.ravel()
+        return np.asarray(at_nodes @ tau_series(self.family, self.kernel).from_values)
+
+    # The resamples of a test of fit all have the same bins.
+    @cached(LRUCache(16), key=lambda self: (self.family, self.kernel, self.table.cuts), lock=Lock())
+    def _losses_of_bins(self) -> Array:
+        """Return the loss (nodes, bins) of a row in each bin, at the nodes of the series."""
+        assert isinstance(self.family, TauFamily)
+        masses = masses_along(self.table, self.family, tau_series(self.family, self.kernel))
+        embeddings = self.smoothed(masses).reshape(len(masses), -1)
+        own = np.vecdot(masses.reshape(embeddings.shape), embeddings)
+        return np.asarray(own[:, None] - 2 * embeddings)
+
+    def gradients(self, masses: Array) -> tuple[Array, Array]:
+        """Return the gradients of the whole MMD², which has the same minimum as L."""
+        axes, excess = (self.table.x, self.table.y), masses - self.table.shares
+        x_basis, y_basis = (_basis(bins.centres, self.kernel) for bins in axes)
+        (witness,) = smooth((x_basis.T @ excess @ y_basis)[None], self.kernel, self.grid)
+        in_masses = 2 * x_basis @ witness @ y_basis.T
+        # A row also moves the centres of its own bins and of those above.
+        x_slopes, y_slopes = (_basis_slopes(bins, self.kernel) for bins in axes)
+        in_x = 2 * (excess * (x_slopes @ witness @ y_basis.T)).sum(axis=1)
+        in_y = 2 * (excess * (x_basis @ witness @ y_slopes.T)).sum(axis=0)
+        by_x, by_y = (slope[::-1].cumsum()[::-1] - slope / 2 for slope in (in_x, in_y))
+        return by_x[:, None] + by_y - in_masses, in_masses
+
+
+def _smoother(table: Contingency, kernel: Kernel) -> Callable[[Array], Array]:
+    x_basis, y_basis = _basis(table.x.centres, kernel), _basis(table.y.centres, kernel)
+    return smoother_at(x_basis, y_basis, kernel, grid_for(kernel))
+
+
+def _basis(u: Array, kernel: Kernel) -> Array:
+    return grid_for(kernel).basis(kernel.transform(u))
+
+
+def _basis_slopes(bins: Bins, kernel: Kernel) -> Array:
+    step = _STEP * bins.widths
+    change = _basis(bins.centres + step, kernel) - _basis(bins.centres, kernel)
+    return np.asarray(change / step[:, None])

@@ -18,6 +18,7 @@ from copula_mmd.data.ranks import doubled_ranks
 from copula_mmd.data.samples import Samples
 from copula_mmd.families.elliptical import EllipticalFamily
 from copula_mmd.families.student import StudentFamily, t_cdf
+from copula_mmd.kernels import Kernel
 from copula_mmd.methods.cml.matrix_fit import matrix_fit_influences
 from copula_mmd.methods.correlation import (
     LEAST_EIGENVALUE,
@@ -26,14 +27,17 @@ from copula_mmd.methods.correlation import (
     minimise_over_correlations,
     taus_of,
 )
+from copula_mmd.methods.mmd.criterion import criteria
 from copula_mmd.methods.model import Model
 from copula_mmd.methods.profile import Profiling, tau_family
-from copula_mmd.methods.reweighted.pilot import pilot_tau
+from copula_mmd.mmd.tables import tau_series
+from copula_mmd.models import Gaussian
 from copula_mmd.numerics import Array, blocks, inside
 
 _MOST_ROUNDS = 12
 _DF_TOLERANCE = 3e-3
 _STUDENT = Profiling(StudentFamily())
+_PILOT_KERNEL = Kernel("gaussian", "normal", 0.8)
 _FIRST_LOG_DF = np.log(10)
 """Light tails, since heavy ones would hide the outliers that called for them."""
 
@@ -94,7 +98,8 @@ class WholeRows:
 
     def _likeliest_student(self) -> _Student:
         """From each pair's fit by MMD, by turns: the lone outliers, the matrix, and df."""
-        taus = np.array([pilot_tau([pair]) for pair in self.sample.each_pair()])
+        of_pairs = criteria(self.sample, Model(Gaussian.family, 0, self.model.d), _PILOT_KERNEL)
+        taus = tau_series(Gaussian.family).minimiser(of_pairs[0, :, 0])
         floor = (1 - np.sin(np.pi / 2 * np.abs(taus).max())) / 2
         correlation = from_taus(taus, self.model.d, max(floor, LEAST_EIGENVALUE))
         log_df, gaps, step = _FIRST_LOG_DF, self._gaps, np.inf
