@@ -70,25 +70,27 @@ def descend(quadratic: Callable[[Array], Quadratic], box: Box, x: Array) -> tupl
     """The minimum that lies downhill from x, and the value there."""
     low, high = np.transpose(box)
     sides, here, reach = high - low, quadratic(x), _LONGEST_STEP
+    areas, previous = np.outer(sides, sides), 0.0
     for _ in range(_MOST_STEPS):
-        gradient, curvature = here.gradient * sides, here.curvature * np.outer(sides, sides)
+        gradient, curvature = here.gradient * sides, here.curvature * areas
         if not np.isfinite(curvature).all():
             break
         step = _bounded_step(gradient, curvature, (low - x) / sides, (high - x) / sides, reach)
         length = np.abs(step).max()
-        trial = np.clip(x + step * sides, low, high)
-        if length < _TOLERANCE:
-            return trial, here.value
+        trial = np.minimum(np.maximum(x + step * sides, low), high)
+        promised = -step @ (gradient + curvature @ step / 2)
+        # Near a minimum the steps shrink by a steady factor, which foretells the next one.
+        if length < _TOLERANCE or length**2 < previous * _TOLERANCE / 5:
+            return trial, here.value - promised
         there = quadratic(trial)
         gain = here.value - there.value
-        promised = -step @ (gradient + curvature @ step / 2)
         if gain > 0:
             x, here = trial, there
         # A curvature that is too small, as Gauss-Newton's for a poor fit, overshoots to and fro.
         if gain > max(promised / 4, 0):
-            reach = min(max(reach, 2 * length), _LONGEST_STEP)
+            reach, previous = min(max(reach, 2 * length), _LONGEST_STEP), length
         else:
-            reach = length / 4
+            reach, previous = length / 4, 0.0
     return x, here.value
 
 

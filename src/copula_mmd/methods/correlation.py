@@ -1,6 +1,7 @@
 """Correlation matrices for d > 2: from pairwise taus, and by minimising over them."""
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 
@@ -11,17 +12,23 @@ LEAST_EIGENVALUE = float(1 - np.sin(TAU_LIMIT * np.pi / 2))
 """Keeps every estimate positive definite, and every |τ| within the limit."""
 
 
+@cache
+def pair_indices(d: int) -> tuple[Array, ...]:
+    """Return the rows and the columns of the entries above the diagonal."""
+    return np.triu_indices(d, 1)
+
+
 def matrix_of(pairs: Array, d: int) -> Array:
     """The symmetric matrices (..., d, d) with unit diagonal and these pairs (..., P) above it."""
     matrix = np.ones((*pairs.shape[:-1], d, d))
-    i, j = np.triu_indices(d, 1)
+    i, j = pair_indices(d)
     matrix[..., i, j] = matrix[..., j, i] = pairs
     return matrix
 
 
 def taus_of(correlation: Array) -> Array:
     """The τ of each pair, (..., P)."""
-    i, j = np.triu_indices(correlation.shape[-1], 1)
+    i, j = pair_indices(correlation.shape[-1])
     return np.asarray(np.arcsin(correlation[..., i, j]) * (2 / np.pi))
 
 

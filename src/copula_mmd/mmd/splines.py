@@ -145,6 +145,11 @@ class Folding:
         return origins
 
     @cached_property
+    def _bin_origins(self) -> Array:
+        """Entry (a, i) is the origin of row i + a."""
+        return np.array([self._row_origins[a : a + self.grid.bins] for a in range(4)])
+
+    @cached_property
     def unpacked(self) -> Array:
         """The packed index (size, size) that stands for each spline of the whole grid."""
         i, j = self._fold(*np.indices((self.grid.size, self.grid.size)), ends=self.grid.size - 1)
@@ -160,14 +165,13 @@ class Folding:
     def deposit(self, samples: Samples) -> Array:
         """Return the sums (R, packed) of the splines over each sample's weighted rows and pairs."""
         entries = len(self.packed[0])
-        origins = np.array([self._row_origins[a : a + self.grid.bins] for a in range(4)])
         sums = np.zeros((samples.replicates, entries))
         for part in blocks(samples.replicates, POINTS_AT_ONCE // samples.n):
             flat = sums[part].reshape(-1)
             for rows in blocks(samples.n, POINTS_AT_ONCE):
                 for (i, j), b in self._located_pairs(samples, (slice(None), part, rows)):
                     # The index (4, R, n) of spline (i + a, j). Spline (i + a, j + k) is k further.
-                    index = origins.take(i, axis=1, mode="clip")
+                    index = self._bin_origins.take(i, axis=1, mode="clip")
                     index += j + np.arange(0, len(flat), entries)[:, None]
                     along_x = b[:, 0]
                     if samples.weights is not None:

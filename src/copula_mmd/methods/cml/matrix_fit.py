@@ -18,7 +18,13 @@ from copula_mmd.data.ranks import sum_above
 from copula_mmd.data.samples import Samples
 from copula_mmd.families import TauFamily
 from copula_mmd.families.elliptical import EllipticalFamily
-from copula_mmd.methods.correlation import from_taus, matrix_of, minimise_over_correlations, taus_of
+from copula_mmd.methods.correlation import (
+    from_taus,
+    matrix_of,
+    minimise_over_correlations,
+    pair_indices,
+    taus_of,
+)
 from copula_mmd.methods.model import Model
 from copula_mmd.methods.profile import tau_family
 from copula_mmd.numerics import Array, blocks
@@ -99,7 +105,7 @@ class _Rows:
         family = tau_family(model.family, coordinates)
         assert isinstance(family, EllipticalFamily)
         self.sample, self.family, self.shares = sample, family, sample.shares[0]
-        self.pairs = np.triu_indices(sample.d, 1)
+        self.pairs = pair_indices(sample.d)
         rho = np.asarray(family.theta(coordinates[: model.pair_count]))
         self.precision = np.linalg.inv(matrix_of(rho, sample.d))
         self.x = family.quantile(sample.points[:, 0])

@@ -9,12 +9,12 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.special import logsumexp, ndtri
+from scipy.special import ndtri
 
 from copula_mmd.data.ranks import intervals, pair_keys
 from copula_mmd.data.samples import Samples
 from copula_mmd.families import Family
-from copula_mmd.numerics import TINY, Array, blocks, gauss_legendre, inside, tanh_sinh
+from copula_mmd.numerics import NEGLIGIBLE, TINY, Array, blocks, gauss_legendre, inside, tanh_sinh
 
 POINT, NARROW, WIDE = range(3)
 _WIDEST = (0.01, 0.15)
@@ -101,9 +101,11 @@ def _by_quadrature(family: Family, x: Array, ends: Array, kinds: list[int]) -> A
     log_c = family.log_density(family.features(points), *family.at(np.moveaxis(x, -1, 0)))
     log_weights = np.log(np.outer(u_weights, v_weights))
     terms = np.moveaxis(np.asarray(log_c), (0, 1), (-2, -1)) + log_weights
-    return np.asarray(
-        terms[..., 0, 0] if log_weights.size == 1 else logsumexp(terms, axis=(-2, -1))
-    )
+    if log_weights.size == 1:
+        return np.asarray(terms[..., 0, 0])
+    largest = terms.max(axis=(-2, -1), keepdims=True).clip(-1 / TINY)
+    relative = np.exp(np.maximum(terms - largest, -NEGLIGIBLE))  # Subnormal numbers are slow.
+    return np.asarray(largest[..., 0, 0] + np.log(relative.sum(axis=(-2, -1))))
 
 
 def _difference_rule(ends: Array, kind: int) -> tuple[Array, Array]:
@@ -118,8 +120,10 @@ def _cdf_at_corners(family: Family, x: Array, u: Array, v: Array) -> Array:
     """C (m, ...) at coordinates (m, K). It can be slow, and most corners are shared or outer."""
     values = np.repeat([u * v], len(x), axis=0)
     is_inner = (np.minimum(u, v) > 0) & (np.maximum(u, v) < 1)
-    corners, which = np.unique([u[is_inner], v[is_inner]], axis=1, return_inverse=True)
-    at_corners = np.asarray(family.cdf(inside(corners), *family.at(x.T[..., None])))
+    # As complex numbers, points are sorted many times faster than as columns.
+    distinct, which = np.unique(u[is_inner] + 1j * v[is_inner], return_inverse=True)
+    corners = inside(np.array([distinct.real, distinct.imag]))
+    at_corners = np.asarray(family.cdf(corners, *family.at(x.T[..., None])))
     values[:, is_inner] = at_corners[..., which]
     return values
 

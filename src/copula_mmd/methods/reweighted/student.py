@@ -77,24 +77,29 @@ class WholeRows:
         return np.where(self._student.gaps & ~self._gaps, 0, self._cells)
 
     @cached_property
-    def _uniforms(self) -> Array:
-        """(d, n). In a tail c has no bound, so one given uniform at 0 could outweigh all others."""
-        return np.clip(self.sample.column_uniforms, self.sample.n**-2, 1 - self.sample.n**-2)
+    def _uniforms(self) -> tuple[Array, Array]:
+        """The distinct uniforms, and each cell's place (n, d) among them. Columns share ranks."""
+        # In a tail c has no bound, so one given uniform at 0 could outweigh all others.
+        u = np.clip(self.sample.column_uniforms.T, self.sample.n**-2, 1 - self.sample.n**-2)
+        distinct, places = np.unique(u, return_inverse=True)
+        return distinct, places.reshape(u.shape)
 
-    def _scores(self, log_df: float) -> tuple[EllipticalFamily, Array]:
-        """A Student family, and its quantiles (n, d)."""
-        family = _STUDENT.slice_at(log_df)
+    def _scores(self, log_df: float) -> tuple[EllipticalFamily, Array, Array]:
+        """Return a Student family, and the cells' quantiles (n, d) with their log-densities."""
+        family, (distinct, places) = _STUDENT.slice_at(log_df), self._uniforms
         assert isinstance(family, EllipticalFamily)
-        return family, _STUDENT.features(self._uniforms, log_df)[:-1].T
+        quantiles, log_densities = _STUDENT.features(distinct[None], log_df).take(places, axis=1)
+        return family, quantiles, log_densities
 
     def _own_scores(self, coordinates: Array) -> tuple[EllipticalFamily, Array]:
-        family = tau_family(self.model.family, coordinates)
+        """Return the model's own family at an estimate, and its exact quantiles (n, d)."""
+        family, (distinct, places) = tau_family(self.model.family, coordinates), self._uniforms
         assert isinstance(family, EllipticalFamily)
-        return family, family.quantile(self._uniforms).T
+        return family, family.quantile(distinct).take(places)
 
     @property
     def _student(self) -> _Student:
-        return self.sample.remembered("student", None, self._likeliest_student)
+        return self.sample.remembered("whole rows", None, self._likeliest_student)
 
     def _likeliest_student(self) -> _Student:
         """From each pair's fit by MMD, by turns: the lone outliers, the matrix, and df."""
@@ -104,7 +109,7 @@ class WholeRows:
         correlation = from_taus(taus, self.model.d, max(floor, LEAST_EIGENVALUE))
         log_df, gaps, step = _FIRST_LOG_DF, self._gaps, np.inf
         for _ in range(_MOST_ROUNDS):
-            (family, x), earlier = self._scores(log_df), gaps
+            (family, x, _), earlier = self._scores(log_df), gaps
             gaps = with_lone_cells(x, self._gaps, correlation, family.held["df"])
             if abs(step) < _DF_TOLERANCE and np.array_equal(gaps, earlier):
                 break
@@ -132,8 +137,8 @@ class WholeRows:
 
     def _likeliest_log_df(self, gaps: Array, correlation: Array) -> float:
         (rows, shares), losses = self._counted(gaps), []
-        for family, x in map(self._scores, _STUDENT.series.nodes):
-            margins = np.sum(family.log_generator(x[rows] ** 2, 1), axis=1, where=~gaps[rows])
+        for family, x, log_densities in map(self._scores, _STUDENT.series.nodes):
+            margins = np.vecdot(log_densities, ~gaps)[rows]
             joint = Gapped(x[rows], gaps[rows], correlation).losses(family)
             losses.append((joint + margins) @ shares)
         return float(_STUDENT.best(np.array([losses]))[0])
