@@ -43,9 +43,9 @@ def descent(series: Series, gradients: Array, start: Array) -> Array:
     total = np.zeros(len(start))
     for i, size in enumerate(_STEP_SIZES):
         below = np.floor(position)
-        cell = below.astype(np.intp) + offsets
-        here = flat.take(cell)
-        position -= size * (here + (position - below) * (following.take(cell) - here))
+        index = below.astype(np.intp) + offsets
+        here, above = flat.take(index, mode="clip"), following.take(index, mode="clip")
+        position -= size * (here + (position - below) * (above - here))
         np.minimum(np.maximum(position, 0, out=position), _INTERVALS, out=position)
         if i >= BURN_IN:
             total += position

@@ -17,7 +17,7 @@ from copula_mmd.numerics import Array, blocks
 NORMAL_REACH = 4.5
 """Normal scores are clamped to ±this, in the sample and the copula alike: 7 rows in a million."""
 
-POINTS_AT_ONCE = 4096
+POINTS_AT_ONCE = 2**13
 
 
 def splines(t: Array) -> Array:

@@ -15,7 +15,7 @@ from copula_mmd.methods.sandwich import Scores, influence_on_mean
 from copula_mmd.models import Gaussian
 from copula_mmd.numerics import Array, blocks
 
-_POINTS_AT_ONCE = 15_000
+_POINTS_AT_ONCE = 2**15
 
 
 def likelihood(sample: Samples, family: Family) -> Loss:
@@ -50,7 +50,7 @@ class TiedLikelihood(Loss):
     def values(self, x: Array) -> Array:
         rectangles, of_row = self._distinct
         shares = np.bincount(of_row, self.sample.shares[0])
-        parts = blocks(len(x), 2 * _POINTS_AT_ONCE // len(shares))
+        parts = blocks(len(x), _POINTS_AT_ONCE // len(shares))
         return np.concatenate([-rectangles.log_density(self.family, x[k]) @ shares for k in parts])
 
     def influence(self, x: Array) -> Array:

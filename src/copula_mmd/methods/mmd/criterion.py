@@ -114,7 +114,7 @@ def _influence_on_surfaces(
     `surfaces` returns the coefficients (K, r, size, size) for a slice of the replicates.
     """
     x = pairs.on_scale(grid.scale)
-    at_once = min(POINTS_AT_ONCE // pairs.n, _VALUES_AT_ONCE // grid.size**2)
+    at_once = min(POINTS_AT_ONCE // (2 * pairs.n), _VALUES_AT_ONCE // grid.size**2)
     found = [grid.evaluate(surfaces(r), x[:, r]) for r in blocks(pairs.replicates, at_once)]
     values, *slopes = np.concatenate(found, axis=2)
     stretches = np.sqrt(2 * np.pi) * np.exp(x * x / 2) if grid.scale == "normal" else (1, 1)
@@ -217,8 +217,10 @@ class _Untied(Discrepancy):
 
 
 def _moments_at(family: Family, grid: SplineGrid, x: Array) -> Array:
-    parts = blocks(len(x), _VALUES_AT_ONCE // (3 * grid.bins) ** 2)
-    return np.concatenate([lattice_moments(family, grid, family.at(x[part].T)) for part in parts])
+    moments = np.empty((len(x), grid.size, grid.size))
+    for part in blocks(len(x), _VALUES_AT_ONCE // (3 * grid.bins) ** 2):
+        moments[part] = lattice_moments(family, grid, family.at(x[part].T))
+    return moments
 
 
 @lru_cache(maxsize=8)
