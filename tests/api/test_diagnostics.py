@@ -126,7 +126,9 @@ def test_the_criterion_is_least_at_the_estimate():
     u = cm.pseudo_observations(cm.Gumbel(2, rotation=270).rvs(200, rng=0))
     fit = cm.fit(u, "gumbel", rotation=270, method="mmd")
     tau, value = fit.plot_criterion(axes()).lines[0].get_data()
-    assert tau[value.argmin()] == pytest.approx(fit.tau, abs=0.002)
+    near = value.argmin() + np.arange(-1, 2)  # The curve's points are 0.005 apart.
+    square, linear, _ = np.polyfit(tau[near], value[near], 2)
+    assert -linear / (2 * square) == pytest.approx(fit.tau, abs=0.002)
     assert value.min() == pytest.approx(cm.mmd_squared(u, fit.copula, gamma=0.4), rel=0.01)
 
 

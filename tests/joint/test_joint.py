@@ -91,12 +91,12 @@ def test_the_draws_come_in_the_container_of_the_data(fit):
 def test_misprints_stay_out_of_the_margins_and_a_crash_stays_in(method):
     returns = 0.01 * stats.t(4).ppf(cm.Student(0.5, 4, d=3).rvs(1000, rng=0))
     returns[500] = [-0.15, -0.12, -0.13]
-    calm, spoilt = np.delete(returns, 500, axis=0), returns.copy()
-    for day in (100, 300, 700):
-        spoilt[day : day + 2, 0] += np.log(10) * np.array([1, -1])
+    days, spoilt = [100, 101, 300, 301, 700, 701], returns.copy()
+    spoilt[days, 0] += np.log(10) * np.tile([1, -1], 3)
+    # The true returns of those days are lost, and one of them may have been a record.
     calm, clean, found = (
         cm.fit(x, "gaussian", method=method).joint().quantile(0, 1e-3)
-        for x in (calm, returns, spoilt)
+        for x in (np.delete(returns, [500, *days], 0), np.delete(returns, days, 0), spoilt)
     )
     assert found == pytest.approx(clean, rel=0.02)
     assert found < 1.05 * calm
@@ -160,7 +160,7 @@ def test_the_tails_of_dependent_columns_move_together_in_resamples():
 def quantile_intervals(x, q):
     """The intervals for a quantile with the rows taken as found, and as independent."""
     for serial in (None, False):
-        joint = cm.fit(x, "gaussian", method="itau", serial=serial).joint()
+        joint = cm.fit(x, "gaussian", method="itau", serial=serial).joint(margins={1: stats.norm()})
         yield joint.confidence_interval(lambda j: j.quantile(0, q), resamples=100)
 
 

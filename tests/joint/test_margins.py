@@ -51,7 +51,7 @@ def test_signs_caps_and_bounds_hold():
     capped = margin_of(np.minimum(x, 5.5))
     assert all_values(capped).max() == 5.5
     assert capped.sf(5.4999999) == pytest.approx((x >= 5.5).mean(), abs=1e-6)
-    assert all_values(margin_of(x, bounds=(None, 40))).max() <= 40
+    assert all_values(margin_of(x, bounds=(None, 2 * x.max()))).max() <= 2 * x.max()
     assert all_values(margin_of(x - x.min() + 0.5, bounds=(0.4, None))).min() >= 0.4
     assert margin_of(np.minimum(x, 5.5), bounds=(None, np.inf)).sf(5.5) > 0
 
