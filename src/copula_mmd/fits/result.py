@@ -266,10 +266,9 @@ class FamilyResult(Result):
 
     @cached_property
     def log_likelihood(self) -> float:
-        samples = self.samples
         if not self.model.family.has_density:
             raise NotApplicable(f"The {self.family} copula has no density.")
-        return float(log_likelihood(samples, self.estimates)[0])
+        return float(log_likelihood(self.samples, self.estimates)[0])
 
     @cached_property
     def kept(self) -> Kept:
@@ -316,18 +315,17 @@ class FamilyResult(Result):
         return noted_interval(low, high, notes + self.serial_notes)
 
     def refits(self, samples: Samples, rng: np.random.Generator) -> Iterator[Copula | None]:
-        if not samples.varies.any():
+        if not samples.varies.any():  # There may not even be a whole row to fit.
             yield from [None] * samples.replicates
             return
         # Independence estimates nothing, so its refit is a Gaussian copula by Kendall's τ.
         estimator = self._tau_estimates.estimator
         estimates = estimator.fit(samples.for_fitting, rngs=[rng] * samples.replicates)
         for x in estimates.coordinates:
-            yield (
-                None
-                if np.isnan(x).any()
-                else estimates.model.copula(x).with_columns(self.dataset.columns)
-            )
+            if np.isnan(x).any():
+                yield None
+            else:
+                yield estimates.model.copula(x).with_columns(self.dataset.columns)
 
 
 def tau_ends(
