@@ -125,7 +125,7 @@ rule mine:
     options = ("--sdm", "conda", "--forcerun", "aggregate", "--config", "out=mine.txt")
     assert finished.run("mine", *options, PATH=path) == {"aggregate": 1, "mine": 1}
     variables = (finished.root / "mine.txt").read_text().split()
-    assert not [name for name in variables if name.startswith("MALLOC_")]
+    assert "PYTHONDONTWRITEBYTECODE" not in variables  # The study sets it for its own jobs.
 
     finished.run("--config", "replicate=2", fails=True)
     assert "did you mean 'replicates'" in finished.output
