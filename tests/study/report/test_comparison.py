@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from copula_mmd.study.report.comparison import compare, reduced
+from copula_mmd.study.report.comparing import compare, reduced
 from copula_mmd.study.report.rows import measured, own_axes, select, with_terms
 from copula_mmd.study.report.tables.formats import as_csv, as_markdown
 from copula_mmd.study.report.tables.grid import arrange

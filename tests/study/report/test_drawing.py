@@ -8,7 +8,7 @@ from matplotlib.text import Text
 from scipy import stats
 
 from copula_mmd.study.report.figures.draw import save
-from copula_mmd.study.report.figures.layout import MAX_PANELS, arrange
+from copula_mmd.study.report.figures.panels import MAX_PANELS, arrange
 from copula_mmd.study.report.rows import select
 from copula_mmd.study.spec.reports import FigureSpec
 

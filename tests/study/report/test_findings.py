@@ -13,7 +13,7 @@ from copula_mmd.study.report.findings.pages import (
     ClaimBlock,
     ContentsBlock,
     FigureBlock,
-    Section,
+    PageSection,
     TableBlock,
     as_html,
     as_markdown,
@@ -275,7 +275,9 @@ def test_a_users_words_stay_text_on_both_pages(drawn):
     text, path = '"><script>|τ| *x*\n[a](b)', "results/figures/s.bias.png"
     listing = TableBlock([text], [[text]], text)
     blocks = [ContentsBlock([(text, "")]), listing, ClaimBlock("", text, "holds", text, listing)]
-    page = [Section(text, text, [*blocks, FigureBlock(path, text), FigureBlock(path, text, True)])]
+    page = [
+        PageSection(text, text, [*blocks, FigureBlock(path, text), FigureBlock(path, text, True)])
+    ]
     assert "<script>" not in as_html(page) + as_markdown(page)
     assert '| "\\>\\<script\\>\\|τ\\| \\*x\\* \\[a\\](b) |\n' in as_markdown(page)
 

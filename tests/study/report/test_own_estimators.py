@@ -7,7 +7,7 @@ from copula_mmd.study.files.paths import Paths
 from copula_mmd.study.report.figures.draw import draw
 from copula_mmd.study.report.figures.palette import palette
 from copula_mmd.study.report.findings.chapters import measures_section
-from copula_mmd.study.report.findings.pages import Section, TableBlock, as_html
+from copula_mmd.study.report.findings.pages import PageSection, TableBlock, as_html
 from copula_mmd.study.report.findings.pages import as_markdown as page_as_markdown
 from copula_mmd.study.report.rows import read_summary
 from copula_mmd.study.report.tables.formats import as_markdown
@@ -111,7 +111,7 @@ def test_colours_for_a_param_say_whose_it_is(own):
 @pytest.mark.parametrize("page", [as_html, page_as_markdown])
 def test_a_page_of_findings_shows_mathematics_in_unicode(page):
     listing = TableBlock([r"$\alpha_1$"], [[r"$\gamma < 2$ <b>"]], "Table")
-    text = page([Section("Title", r"Is $\tau$ small?", [listing])])
+    text = page([PageSection("Title", r"Is $\tau$ small?", [listing])])
     assert all(words in text for words in ("α₁", "γ ", "Is τ small?"))
     assert "$" not in text
     assert " <b>" not in text

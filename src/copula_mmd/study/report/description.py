@@ -219,7 +219,7 @@ def _measures(plan: Plan, summary: pd.DataFrame) -> Topic:
     words = Wording(summary)
     meanings |= dict.fromkeys(PAIRED, f"against {words.reference(summary)}, on the same data sets")
     items = []
-    for name in (x for x in measures_among(list(summary)) if summary[x].notna().any()):
+    for name in (x for x in measures_among(list(summary.columns)) if summary[x].notna().any()):
         returned = None if name in STATISTICS else "the mean of this output of a function"
         meaning = meanings.get(name, returned)
         items.append(f"{labels.title(name)}: {meaning}" if meaning else labels.title(name))

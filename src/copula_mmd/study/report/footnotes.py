@@ -7,7 +7,7 @@ import pandas as pd
 
 from copula_mmd.models import COPULAS
 from copula_mmd.study.design.columns import SHAPES
-from copula_mmd.study.report.comparison import in_shared_cells
+from copula_mmd.study.report.comparing import in_shared_cells
 from copula_mmd.study.report.labels import ABSENT, word
 from copula_mmd.study.report.rows import (
     borrowed_axes,

@@ -86,7 +86,7 @@ def without_scale(rows: pd.DataFrame) -> pd.DataFrame:
 
 def own_axes(rows: pd.DataFrame) -> list[str]:
     """Return the columns that the scenario's plug-ins add."""
-    of_measures = with_mcse(*measures_among(list(rows)))
+    of_measures = with_mcse(*measures_among(list(rows.columns)))
     return [name for name in rows.columns if name not in _NO_PARAMS and name not in of_measures]
 
 

@@ -144,11 +144,20 @@ SCENARIOS = {
 
 @pytest.fixture(scope="session")
 def explored(new_folder):
-    """The study's root."""
-    folder = new_folder()
+    """The root of a study of all the scenarios."""
+    return explore(new_folder(), SCENARIOS)
+
+
+@pytest.fixture(scope="session")
+def explored_briefly(new_folder):
+    """The root of a study with failed fits, a crowded cell and awkward words."""
+    return explore(new_folder(), ["choosy", "crowd", "words"])
+
+
+def explore(folder, names):
     folder.write("plugins/own.py", PLUGIN)
-    for name, text in SCENARIOS.items():
-        folder.write(f"config/scenarios/{name}.yaml", text)
+    for name in names:
+        folder.write(f"config/scenarios/{name}.yaml", SCENARIOS[name])
     with chdir(folder.root):
         study = load_study(folder.root)
         for plan in study.plans.values():

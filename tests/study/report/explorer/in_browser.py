@@ -2,12 +2,15 @@
 
 import re
 import shutil
+from pathlib import Path
 from urllib.parse import urlencode
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from copula_mmd.study.files.paths import EXPLORER
+from copula_mmd.study.report.explorer.page import write
 from copula_mmd.study.report.rows import read_summary
 from copula_mmd.study.report.tables.grid import arrange
 from copula_mmd.study.spec.reports import TableSpec
@@ -140,6 +143,12 @@ def assert_lines(traces, rows, measure, x="n"):
         np.testing.assert_allclose(trace["y"], line[measure], rtol=1e-6)
 
 
+def test_the_same_results_give_the_same_page_in_every_scenario(explored, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(explored, tmp_path / "study"))
+    write("small", "apart", "bandwidth", "choosy", "crowd", "intervals", "own", "uneven", "words")
+    assert Path(EXPLORER).read_bytes() == (explored / EXPLORER).read_bytes()
+
+
 def test_the_page_alone_opens_offline_on_the_first_figure(reader, tmp_path):
     reader.page.context.set_offline(True)
     reader.visit(shutil.copy(reader.root / "results/explorer.html", tmp_path / "a.html").as_uri())
@@ -227,7 +236,7 @@ def test_an_estimator_with_failed_fits_is_compared_on_the_replicates_that_both_f
         ("bandwidth", ["mse"], {"start": ["random", None]}, {"best", "tied"}),
     ],
 )
-def test_the_verdicts_are_those_of_a_table(reader, scenario, measures, where, verdicts):
+def test_the_outcomes_are_those_of_a_table(reader, scenario, measures, where, verdicts):
     ids = {axis: [x or "" for x in values] for axis, values in where.items()} | {"estimand": "tau"}
     seen = set()
     for measure in measures:

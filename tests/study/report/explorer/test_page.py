@@ -4,27 +4,21 @@ import re
 import shutil
 from pathlib import Path
 
-import pytest
-
 from copula_mmd.study.files.paths import EXPLORER
 from copula_mmd.study.report import outputs
 from copula_mmd.study.report.explorer import page
-from copula_mmd.study.report.explorer.page import PackedScenario, write
+from copula_mmd.study.report.explorer.page import PackedScenario
 
 
-@pytest.fixture
-def copy(explored, tmp_path, monkeypatch):
-    monkeypatch.chdir(shutil.copytree(explored, tmp_path / "study"))
-
-
-def test_the_same_results_give_the_same_page(copy):
+def test_the_same_results_give_the_same_page(explored_briefly, monkeypatch):
+    monkeypatch.chdir(explored_briefly)
     first = Path(EXPLORER).read_bytes()
-    write("small", "apart", "bandwidth", "choosy", "crowd", "intervals", "own", "uneven", "words")
+    page.write("choosy", "crowd", "words")
     assert Path(EXPLORER).read_bytes() == first
 
 
-def test_the_page_keeps_the_licence_of_plotly(explored):
-    text = (explored / EXPLORER).read_text()
+def test_the_page_keeps_the_licence_of_plotly(explored_briefly):
+    text = (explored_briefly / EXPLORER).read_text()
     assert re.search(r"plotly\.js v\d", text)
     assert "Permission is hereby granted" in text
 

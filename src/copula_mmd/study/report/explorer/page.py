@@ -16,7 +16,7 @@ from plotly.offline import get_plotlyjs
 from copula_mmd.study.design.columns import measures_among, with_mcse
 from copula_mmd.study.files.paths import EXPLORER, Paths
 from copula_mmd.study.files.storage import atomic, read_metadata
-from copula_mmd.study.report.comparison import MIN_REPLICATES, ROUGH_IN_WORDS, Z, aim_of
+from copula_mmd.study.report.comparing import MIN_REPLICATES, ROUGH_IN_WORDS, Z, aim_of
 from copula_mmd.study.report.explorer import views
 from copula_mmd.study.report.explorer.rankings import OUTCOMES, rankings
 from copula_mmd.study.report.markup import readable
@@ -53,7 +53,7 @@ def read_scenario(name: str) -> PackedScenario:
     figures = FIGURES.validate_json(Path(files.figures).read_bytes())
     values = views.axis_values(rows)
     # Where every fit failed, the page still needs a measure to say so.
-    measures = [x for x in measures_among(list(rows)) if rows[x].notna().any()] or ["mse"]
+    measures = [x for x in measures_among(list(rows.columns)) if rows[x].notna().any()] or ["mse"]
     ready = {key: views.ready_made(figure, rows, measures) for key, figure in figures.items()}
     tables = {
         "codes": pd.DataFrame({axis: views.codes(x) for axis, x in values.items()}),

@@ -1,4 +1,4 @@
-"""Ranks the estimators of each cell for the page, by the rule of `report/comparison.py`.
+"""Ranks the estimators of each cell for the page, by the rule of `report/comparing.py`.
 
 A reader may hide any estimator, so the page gets each row's outcome against every row that could
 then lead: those placed before it.
@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from copula_mmd.study.design.columns import with_mcse
-from copula_mmd.study.report.comparison import (
+from copula_mmd.study.report.comparing import (
     BETTER,
     TIED,
     UNDECIDED,

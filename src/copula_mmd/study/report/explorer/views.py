@@ -10,7 +10,7 @@ import pandas as pd
 from copula_mmd.display.report import spreadsheet_text
 from copula_mmd.study.design.columns import PAIRED
 from copula_mmd.study.report import labels
-from copula_mmd.study.report.comparison import (
+from copula_mmd.study.report.comparing import (
     UNDECIDED_IN_WORDS,
     aim_in_words,
     aim_of,

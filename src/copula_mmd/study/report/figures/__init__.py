@@ -1,5 +1,5 @@
 """Declared figures. `draw` goes from a summary to a file, in this order:
 
-`layout` divides the rows into panels and series, `kinds` draws them on a `canvas`, and `frame`
+`panels` divides the rows into panels and series, `kinds` draws them on a `canvas`, and `frame`
 places the panels and their text.
 """

@@ -14,8 +14,8 @@ from matplotlib.lines import Line2D
 
 from copula_mmd.display import style
 from copula_mmd.study.report.figures.frame import Frame, Lettering
-from copula_mmd.study.report.figures.layout import Layout
 from copula_mmd.study.report.figures.palette import DASHES, FILLS, is_built_in, palette
+from copula_mmd.study.report.figures.panels import Layout
 from copula_mmd.study.report.figures.ticks import Categories, Numbers
 from copula_mmd.study.report.labels import ABSENT, number
 from copula_mmd.study.report.rows import Key, groups, in_order, levels
@@ -40,7 +40,7 @@ class Canvas:
         width: float,
         colors: Sequence[str],
     ) -> None:
-        """`shown` are the summary's rows in the figure, and `colors` the user's own, if any."""
+        """Make empty panels for the `shown` rows of a summary. `colors` are the user's, if any."""
         self.figure, self.layout = figure, layout
         self.words, self.lettering = Wording(summary, figure.labels), Lettering()
         self.measure_title = self.words.measure_title(figure.measures, shown, figure.reduce)
@@ -198,7 +198,7 @@ class Canvas:
     def finish(self, footnote: Iterable[str]) -> Figure:
         """Set the limits, add the reference lines and all text, and return the page."""
         for ax in self.axes:
-            ax.set_autoscale_on(True)
+            ax.autoscale()
         self.axes[0].set(**self.limits)
         self._references()
         text, columns, cut = self.lettering, self.layout.columns, self.layout.side

@@ -21,7 +21,7 @@ from copula_mmd.study.files.storage import atomic
 from copula_mmd.study.report import outputs
 from copula_mmd.study.report.figures.canvas import Canvas
 from copula_mmd.study.report.figures.kinds import KINDS, ZIP_COLUMNS
-from copula_mmd.study.report.figures.layout import Layout, arrange
+from copula_mmd.study.report.figures.panels import Layout, arrange
 from copula_mmd.study.report.footnotes import Footnote, footnote
 from copula_mmd.study.report.labels import ABSENT
 from copula_mmd.study.report.outputs import Style
@@ -128,7 +128,7 @@ def _styled(own: Style) -> Iterator[None]:
 
 def _summarised(column: str, rows: pd.DataFrame) -> str:
     """Return a measure of the summary that an estimator has if it fills this per-fit column."""
-    if column in measures_among(list(rows)):
+    if column in measures_among(list(rows.columns)):
         return column
     return "length" if column.endswith(("_low", "_high", "_length", "_covered")) else "mse"
 

@@ -202,7 +202,7 @@ class Frame:
         heights = [0.0] * len(self._rows)
         blocks = self._phrases(self._text.tops, width)
         for place, (ax, block) in enumerate(zip(self._axes, blocks, strict=True)):
-            # A given y spares Matplotlib a slow search for room above the ticks.
+            # Without a given y, Matplotlib makes a slow search for room above the ticks.
             ax.set_title(block.text, y=1, linespacing=LEADING)
             row = place // self._columns
             if block.text:

@@ -17,7 +17,7 @@ from scipy.special import betaincinv, ndtri
 
 from copula_mmd.display import style
 from copula_mmd.numerics import Array
-from copula_mmd.study.report.comparison import Z
+from copula_mmd.study.report.comparing import Z
 from copula_mmd.study.report.figures.canvas import Canvas
 from copula_mmd.study.report.figures.ticks import Logarithms, Numbers, TickScale
 from copula_mmd.study.report.labels import ABSENT

@@ -63,8 +63,8 @@ class Typesetter:
         if (key := (text, size, weight)) not in self._boxes:
             sample = Text(text=text, fontsize=size, fontweight=weight, linespacing=LEADING)
             sample.set_figure(self._page)
-            width, height = sample.get_window_extent(self.renderer).size / self._page.dpi
-            self._boxes[key] = TextBox(text, width, height)
+            box, dpi = sample.get_window_extent(self.renderer), self._page.dpi
+            self._boxes[key] = TextBox(text, box.width / dpi, box.height / dpi)
         return self._boxes[key]
 
 

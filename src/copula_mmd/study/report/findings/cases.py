@@ -5,8 +5,8 @@ paired.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ import pandas as pd
 from copula_mmd.numerics import Array
 from copula_mmd.study.design.columns import EVENTS
 from copula_mmd.study.design.outlier_laws import SETTINGS
-from copula_mmd.study.report.comparison import Z, aim_of, reduced, skipped
+from copula_mmd.study.report.comparing import Z, aim_of, reduced, skipped
 from copula_mmd.study.report.findings.curves import of_curve
 from copula_mmd.study.report.labels import ABSENT, number
 from copula_mmd.study.report.rows import (
@@ -41,8 +41,7 @@ from copula_mmd.study.spec.view import Where
 _IN_THE_NAME = ("estimator", "method", "scale", "function", "criterion")
 
 
-@dataclass(frozen=True)
-class Case:
+class Case(NamedTuple):
     value: float
     mcse: float
     cell: str
@@ -62,7 +61,7 @@ def _failure_bias(measure: str, skips: bool, rival_skips: bool = False) -> tuple
     return by_aim.get(str(aim_of(measure)), (either, either))
 
 
-def _naming_axes(rows: pd.DataFrame, free: Sequence[str], conditions: Where) -> list[str]:
+def _name_axes(rows: pd.DataFrame, free: Sequence[str], conditions: Where) -> list[str]:
     """Return the axes that name these estimators: those that are free, and those that are set."""
     unsaid = ("estimand", *_IN_THE_NAME, *data_axes(rows))
     fixed = (axis for axis in conditions if rows[axis].nunique() == 1)
@@ -107,7 +106,7 @@ def cases(finding: FindingSpec, rows: pd.DataFrame, words: Wording) -> Iterator[
         return
     free = free_axes(rows, [*finding.axes, *finding.reduce])
     options = free_axes(rows, [*finding.axes, *finding.reduce, "estimator"])
-    named, of_data = _naming_axes(rows, [*finding.by, *options], finding.where), data_axes(rows)
+    named, of_data = _name_axes(rows, [*finding.by, *options], finding.where), data_axes(rows)
     rows = reduced(rows, finding.reduce, [*finding.axes, *free])
     for key, case in groups(with_noise(rows) if finding.x else rows, free):
         (first,), remark = records(case[:1]), ""
@@ -183,10 +182,9 @@ def compared_cases(
         return
     against, of_data = finding.against or {}, ("estimand", *data_axes(tops))
     axes = free_axes(tops, [*finding.by, *finding.reduce])
-    named = _naming_axes(tops, [*finding.by, *axes], finding.where | (finding.of or {}))
-    rival_axes = _naming_axes(
-        bottoms, free_axes(bottoms, ["estimand", "cell", "estimator"]), against
-    )
+    named = _name_axes(tops, [*finding.by, *axes], finding.where | (finding.of or {}))
+    options = free_axes(bottoms, ["estimand", "cell", "estimator"])
+    rival_axes = _name_axes(bottoms, options, against)
     rival_axes += [x for x in against if x in of_data and x not in finding.reduce]
     rivals = [words.describe({x: row[x] for x in rival_axes}) for row in records(bottoms)]
 

@@ -11,14 +11,14 @@ import pandas as pd
 from copula_mmd.study.design.columns import STATISTICS, measures_among
 from copula_mmd.study.files.paths import FINDINGS, Paths, figure_path
 from copula_mmd.study.files.storage import atomic
-from copula_mmd.study.report.comparison import MIN_REPLICATES
+from copula_mmd.study.report.comparing import MIN_REPLICATES
 from copula_mmd.study.report.findings.checking import VERDICTS, FindingRow, check
 from copula_mmd.study.report.findings.pages import (
     Block,
     ClaimBlock,
     ContentsBlock,
     FigureBlock,
-    Section,
+    PageSection,
     TableBlock,
     as_html,
     as_markdown,
@@ -62,7 +62,7 @@ MAX_CELLS = 500
 
 _MAIN = ("bias", "rmse", "coverage", "length", "distance", "exceeded", "rejected", "correct")
 
-_MEASURES_HEAD = Section(
+_MEASURES_HEAD = PageSection(
     "Main tables",
     "Each number is given ± its Monte Carlo standard error, and † means that some fits failed. "
     "results/summary.parquet holds every measure at full precision.",
@@ -134,24 +134,24 @@ def write(*scenarios: str) -> None:
         pd.DataFrame(rows, columns=columns).to_parquet(partial)
 
 
-def sections(chapters: Sequence[ScenarioClaims]) -> Iterator[Section]:
+def sections(chapters: Sequence[ScenarioClaims]) -> Iterator[PageSection]:
     """Yield the page. The scenarios that test a claim of the paper come first."""
     theirs = [chapter for chapter in chapters if chapter.of_the_paper]
     others = [chapter for chapter in chapters if not chapter.of_the_paper]
     if theirs:
-        yield Section("Findings", _OPENING, level=1)
+        yield PageSection("Findings", _OPENING, level=1)
         text = f"As this study words and tests them, {_tallies(theirs)}."
-        yield Section("The paper’s results", text, [_contents(theirs)])
+        yield PageSection("The paper’s results", text, [_contents(theirs)])
         yield from (_section(chapter, level=3) for chapter in theirs)
         if others:
             text = "The paper claims none of these."
-            yield Section("Beyond the paper", text, [_contents(others)])
+            yield PageSection("Beyond the paper", text, [_contents(others)])
             yield from (_section(chapter, level=3) for chapter in others)
     else:
-        yield Section("Findings", _OPENING, [_contents(others)] * (len(others) > 1), level=1)
+        yield PageSection("Findings", _OPENING, [_contents(others)] * (len(others) > 1), level=1)
         yield from (_section(chapter, level=2) for chapter in others)
     if any(chapter.claims for chapter in chapters):
-        yield Section("How the claims are judged", _HOW)
+        yield PageSection("How the claims are judged", _HOW)
 
 
 def _contents(chapters: Sequence[ScenarioClaims]) -> ContentsBlock:
@@ -176,7 +176,7 @@ def _tally(claims: Sequence[Claim]) -> str:
     return ", ".join(told)
 
 
-def _section(chapter: ScenarioClaims, level: int) -> Section:
+def _section(chapter: ScenarioClaims, level: int) -> PageSection:
     brief, is_the_papers = chapter.brief, bool(chapter.of_the_paper)
     sources = _BESIDE_THE_PAPER if is_the_papers else _SOURCES
     claims = [*chapter.of_the_paper, *chapter.beside_the_paper]
@@ -188,7 +188,7 @@ def _section(chapter: ScenarioClaims, level: int) -> Section:
             caption = "" if caption == brief.aim else caption  # The aim stands just above.
             blocks.append(FigureBlock(path, caption, is_folded=is_the_papers and not own))
         blocks += (_claim_block(claim, sources[claim.finding.source]) for claim in own)
-    return Section(brief.title, brief.aim, blocks, level)
+    return PageSection(brief.title, brief.aim, blocks, level)
 
 
 def _claim_block(claim: Claim, source: str) -> ClaimBlock:
@@ -233,7 +233,7 @@ def with_error(value: float, mcse: float) -> str:
     return " ± ".join(both).replace("-", "−")
 
 
-def measures_section(brief: Brief, summary: pd.DataFrame) -> Section:
+def measures_section(brief: Brief, summary: pd.DataFrame) -> PageSection:
     """Return a table of each main measure of a scenario, unless it is too large to read."""
     rows, words = select(summary, {}, []), Wording(summary)
     estimators, cells = rows["label"].nunique(), rows["cell"].nunique()
@@ -241,14 +241,17 @@ def measures_section(brief: Brief, summary: pd.DataFrame) -> Section:
     text = f"{brief.aim}\n\n{rows['replicates'].max():,} replicates. {failed}"
     if estimators > MAX_ESTIMATORS or cells > MAX_CELLS:
         size = f"{cells:,} cells by {estimators:,} estimators"
-        return Section(brief.title, f"{text} At {size}, its figures say more than a table.")
-    return Section(brief.title, text, list(_measures(summary, rows, words)))
+        return PageSection(brief.title, f"{text} At {size}, its figures say more than a table.")
+    return PageSection(brief.title, text, list(_measures(summary, rows, words)))
 
 
 def _measures(summary: pd.DataFrame, rows: pd.DataFrame, words: Wording) -> Iterator[TableBlock]:
     of_data = data_axes(rows)
     axes = [axis for axis in free_axes(rows, ["label"]) if axis in of_data]
-    for measure in (*_MAIN, *(x for x in measures_among(list(rows)) if x not in STATISTICS)):
+    for measure in (
+        *_MAIN,
+        *(x for x in measures_among(list(rows.columns)) if x not in STATISTICS),
+    ):
         if rows[measure].isna().all():
             continue
         known = measured(recorded(rows, [measure]), measure)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from copula_mmd.study.report.comparison import MIN_REPLICATES, in_shared_cells
+from copula_mmd.study.report.comparing import MIN_REPLICATES, in_shared_cells
 from copula_mmd.study.report.findings.cases import Case, cases, compared_cases, pairs, quantity
 from copula_mmd.study.report.footnotes import absent_estimators, failed_fits, unshared_cells
 from copula_mmd.study.report.labels import number

@@ -149,7 +149,7 @@ class ClaimBlock(NamedTuple):
 Block = ContentsBlock | TableBlock | FigureBlock | ClaimBlock
 
 
-class Section(NamedTuple):
+class PageSection(NamedTuple):
     title: str
     text: str
     blocks: Sequence[Block] = ()
@@ -165,7 +165,7 @@ def _anchor(title: str) -> str:
     return re.sub(r"[^\w -]", "", readable(title).strip().lower()).replace(" ", "-")
 
 
-def as_html(sections: Sequence[Section], has_pictures: bool = True) -> str:
+def as_html(sections: Sequence[PageSection], has_pictures: bool = True) -> str:
     template: Template = Template(_HTML, autoescape=True, trim_blocks=True, finalize=_shown)
     return template.render(sections=sections, anchor=_anchor, has_pictures=has_pictures)
 
@@ -174,7 +174,7 @@ def _shown(value: object) -> object:
     return readable(value) if type(value) is str else value  # Jinja's markup is a subclass.
 
 
-def as_markdown(sections: Sequence[Section]) -> str:
+def as_markdown(sections: Sequence[PageSection]) -> str:
     parts = []
     for section in sections:
         parts.append(f"{'#' * section.level} {plain_markdown(section.title)}")

@@ -13,7 +13,7 @@ from copula_mmd.display.report import spreadsheet_text
 from copula_mmd.study.files.paths import Paths
 from copula_mmd.study.files.storage import atomic
 from copula_mmd.study.report import outputs
-from copula_mmd.study.report.comparison import BEST, TIED
+from copula_mmd.study.report.comparing import BEST, TIED
 from copula_mmd.study.report.markup import latex, markdown, stand_ins
 from copula_mmd.study.report.rows import Key, read_summary
 from copula_mmd.study.report.tables.grid import NOTHING, TableEntry, TableGrid, arrange

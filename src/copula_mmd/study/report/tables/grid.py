@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from copula_mmd.study.design.procedure import ORACLE
-from copula_mmd.study.report.comparison import (
+from copula_mmd.study.report.comparing import (
     BEST,
     MIN_REPLICATES,
     OF_ANY_REPLICATES,

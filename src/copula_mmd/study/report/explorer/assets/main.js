@@ -6,7 +6,7 @@ import { byId, element } from "dom.js";
 import { arrange } from "layout.js";
 import { changed, readLink } from "link.js";
 import { drawRanking } from "ranking.js";
-import { Scenario, unpack } from "scenario.js";
+import { Summary, unpack } from "scenario.js";
 import { download } from "values.js";
 import { count } from "words.js";
 
@@ -27,7 +27,7 @@ async function draw(isOutdated) {
     unknown = [`scenario ${name}`];
     return location.replace("#");
   }
-  if (!unpacked.has(name)) unpacked.set(name, await Scenario.unpack(packed.get(name).textContent));
+  if (!unpacked.has(name)) unpacked.set(name, await Summary.unpack(packed.get(name).textContent));
   const scenario = unpacked.get(name);
   const state = readLink(scenario, link());
   // A control may outlive this state, so it starts from the link as it is by then.

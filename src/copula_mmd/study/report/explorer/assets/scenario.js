@@ -6,7 +6,7 @@ import { RULE } from "dom.js";
 export const ABSENT = "";
 
 /** An axis with its levels, which views.py describes, and each row's level as `codes`. */
-class Axis {
+class SummaryAxis {
   constructor(described, codes) {
     Object.assign(this, described);
     this.codes = codes;
@@ -29,9 +29,9 @@ class Axis {
   }
 }
 
-export class Scenario {
+export class Summary {
   static async unpack(text) {
-    return new Scenario(await unpackTables(text));
+    return new Summary(await unpackTables(text));
   }
 
   /** By measure, the position of each "row,versus" in its table of pairs. */
@@ -40,7 +40,7 @@ export class Scenario {
   constructor({ axes, figures, tables, ...described }) {
     Object.assign(this, described, { tables, numbers: tables.numbers });
     this.figures = new Map(figures);
-    this.axes = axes.map((axis) => new Axis(axis, tables.codes.get(axis.name)));
+    this.axes = axes.map((axis) => new SummaryAxis(axis, tables.codes.get(axis.name)));
     this.rows = Array.from(this.axes[0].codes.keys());
     /** The axes that a reader can filter, or give a role. */
     this.choices = this.axes.filter((axis) => !axis.isKey && axis.levels.length > 1);

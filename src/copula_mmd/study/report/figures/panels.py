@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from copula_mmd.study.report.comparison import reduced
+from copula_mmd.study.report.comparing import reduced
 from copula_mmd.study.report.figures.palette import DASHES, FILLS
 from copula_mmd.study.report.labels import ABSENT
 from copula_mmd.study.report.rows import (
