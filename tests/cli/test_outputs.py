@@ -186,6 +186,18 @@ def test_past_the_limit_other_methods_are_left_out_of_the_tables_but_not_of_json
     assert len(methods) == 4
 
 
+@pytest.mark.parametrize("family", ["gaussian", "student"])
+def test_past_the_limit_the_pairs_shown_have_their_own_intervals(run, monkeypatch, family):
+    monkeypatch.setattr(comparison, "MOST_COLUMNS_COMPARED", 4)
+    data = WIDE.iloc[:, :5]
+    text = run("--family", family, "--method", "cml", data=data).stdout
+    shown = re.findall(r"(x\d), (x\d) +\S+ +(\S+ to \S+)", text)
+    assert len(shown) == 6
+    for *pair, interval in shown:
+        alone = cm.fit(data[pair], family, method="cml")
+        assert interval == "{:.3f} to {:.3f}".format(*alone.confidence_interval())
+
+
 def test_a_trial_on_a_few_columns_keeps_the_winner_and_the_matrices(run, monkeypatch):
     monkeypatch.setattr(choice, "MOST_COLUMNS_FOR_ALL", 3)
     monkeypatch.setattr(choice, "TRIAL_COLUMNS", 3)

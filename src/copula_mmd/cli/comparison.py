@@ -18,9 +18,11 @@ from copula_mmd.data.ranks import TIES
 from copula_mmd.errors import InputError, NotApplicable, choose, number_in
 from copula_mmd.fits.goodness import GoodnessOfFit
 from copula_mmd.fits.interval import Interval
+from copula_mmd.fits.result import tau_ends
 from copula_mmd.inference.intervals import INTERVALS, Intervals, follows_tau
 from copula_mmd.methods import METHODS, Estimator
 from copula_mmd.models import COPULAS, Nonparametric
+from copula_mmd.numerics import Array
 from copula_mmd.outliers.screened import Screened
 from copula_mmd.outliers.screening import RULES
 from copula_mmd.reader import Reading
@@ -32,8 +34,12 @@ COMPARED_METHODS = ("reweighted", "mmd", "cml", "itau")
 MOST_COLUMNS_IN_FULL = 4
 """With more, only the method asked for gets intervals, and the tables show only some pairs."""
 MOST_COLUMNS_COMPARED = 50
-"""With more, only the method asked for is fitted, since each method takes a pass over all pairs."""
+"""With more, only the method asked for is fitted, and only the pairs shown get intervals.
 
+Each method takes a pass over all pairs, and a matrix's intervals take the cube of their number.
+"""
+
+_PAIRS_AT_EACH_END = 3
 _LINES = re.compile(r"\s*\d{1,12}(-\d{1,12})?([,\s]+\d{1,12}(-\d{1,12})?)*[,\s]*")
 
 
@@ -56,6 +62,7 @@ class FitOptions:
     serial: bool | None
     in_full: bool
     """Whether every method gets its fit and its intervals, however many the columns."""
+    lists_every_pair: bool
 
     def __post_init__(self) -> None:
         self.family = choose("family", self.family, ["auto", "vine", NONPARAMETRIC, *COPULAS])
@@ -92,7 +99,6 @@ class PairFit(NamedTuple):
     edge: Edge
     taus: dict[str, float]
     """By each method that can fit the edge's family."""
-    interval: Sequence[float] | None
 
 
 class Suspect(NamedTuple):
@@ -118,6 +124,8 @@ class Comparison:
     """The methods that apply, but were not fitted to so many columns."""
     first_tree: list[PairFit] = field(default_factory=list)
     """Each method would choose another vine, so they are compared only on this one's first tree."""
+    own_intervals: dict[tuple[int, int], Sequence[float]] = field(default_factory=dict)
+    """Those of single pairs of columns, each from a fit of that pair alone."""
     goodness: GoodnessOfFit | None = None
 
     @property
@@ -147,7 +155,12 @@ class Comparison:
         """Return the interval for the τ of two columns, if it was worked out."""
         if interval := self.methods[method].intervals.get("tau"):
             return [of_pair(end, i, j) for end in interval]
-        return next((x.interval for x in self.first_tree if x.edge.coordinates == {i, j}), None)
+        return self.own_intervals.get((i, j)) or self.own_intervals.get((j, i))
+
+    def extreme_pairs(self) -> Array:
+        """Return the positions, among all pairs, of the few highest and the few lowest τ."""
+        order = np.argsort(-self.fit.result.taus, kind="stable")
+        return np.concatenate([order[:_PAIRS_AT_EACH_END], order[-_PAIRS_AT_EACH_END:]])
 
     def suspects(self, most: int | None = None) -> list[Suspect]:
         """Return the suspect rows, the worst first."""
@@ -253,12 +266,27 @@ def _add_each_method(found: Comparison, screened: Screened, progress: Progress) 
             found.left_out.append(method)
             continue
         found.methods[method] = result = MethodFit(fit)
-        if in_full or fit is asked:
+        if d > MOST_COLUMNS_COMPARED and found.has_many_taus and not options.lists_every_pair:
+            _add_extreme_intervals(found)
+        elif in_full or fit is asked:
             progress.step(f"Finding the intervals for {method}")
             result.intervals = _intervals(fit, options, *_own_parameters(fit))
         uses_suspects = len(fit.suspects) and not fit.result.screened.leaves_out
         if in_full and uses_suspects:
             result.without_suspects = fit_prepared(replace(screened, leaves_out=True), estimator)
+
+
+def _add_extreme_intervals(found: Comparison) -> None:
+    fit, options, data = found.fit, found.options, found.fit.result.dataset
+    if options.interval == "none":
+        return
+    how = Intervals(options.level, options.interval, options.resamples, serial=data.serial)
+    for position in found.extreme_pairs():
+        i, j = data.samples.pairs[position]
+        pair = fit.result.screened.samples.pair(i, j)
+        estimates = Estimator.of(model_of(fit.pair(i, j)), fit.method, **options.kernel).fit(pair)
+        ends = tau_ends(pair, estimates, fit.tau[i, j], how, options.seed)
+        found.own_intervals[i, j] = ends[:, 0].tolist()
 
 
 def _own_parameters(fit: Fit) -> list[str]:
@@ -291,11 +319,11 @@ def _add_first_tree(found: Comparison, fit: VineFit, progress: Progress) -> None
     count = progress.step("Fitting the first tree by each method")
     for done, edge in enumerate(edges):
         count(done, len(edges))
-        ends = found.tau_ends(fit.method, edge.first, edge.second)
-        if ends is None and options.interval != "none":
+        if options.interval != "none" and not result.intervals:
             how = Intervals(options.level, options.interval, options.resamples)
             ends = fit.result.edge_interval(edge, how, options.seed)
-        found.first_tree.append(PairFit(edge, _taus_of(edge, fit, options), ends))
+            found.own_intervals[edge.first, edge.second] = ends
+        found.first_tree.append(PairFit(edge, _taus_of(edge, fit, options)))
 
 
 def _taus_of(edge: Edge, fit: VineFit, options: FitOptions) -> dict[str, float]:

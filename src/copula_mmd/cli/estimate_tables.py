@@ -19,7 +19,6 @@ from copula_mmd.numerics import Array
 from copula_mmd.vine.summary import edges_of, nonparametric_note
 
 _NAME_WIDTH = 14
-_PAIRS_AT_EACH_END = 3
 _SHOWN_EDGES = 15
 _SHOWN_PAIRS = 5
 
@@ -68,11 +67,11 @@ def _tau_rows(comparison: Comparison) -> list[list[str]]:
     asked, methods = comparison.fit, comparison.methods
     if _has_large_matrix(comparison):
         taus = [x.fit.result.taus for x in methods.values()]
-        gaps = [np.abs(x - asked.result.taus).max() for x in taus]
-        return [
-            ["mean tau", *(f"{x.mean():.3f}" for x in taus)],
-            [f"  widest gap to {asked.method}", *(f"{gap:.3f}" for gap in gaps)],
-        ]
+        rows = [["mean tau", *(f"{x.mean():.3f}" for x in taus)]]
+        if len(taus) > 1:
+            gaps = [np.abs(x - asked.result.taus).max() for x in taus]
+            rows.append([f"  widest gap to {asked.method}", *(f"{gap:.3f}" for gap in gaps)])
+        return rows
     rows, names = [], asked.columns
     refits = [x.without_suspects for x in methods.values()]
     for i, j in asked.result.dataset.samples.pairs if comparison.has_many_taus else [(0, 1)]:
@@ -124,9 +123,12 @@ def matrix(comparison: Comparison) -> Report:
 
 
 def extreme_pairs(comparison: Comparison) -> Report:
-    order = np.argsort(-comparison.fit.result.taus, kind="stable")
-    ends = np.concatenate([order[:_PAIRS_AT_EACH_END], order[-_PAIRS_AT_EACH_END:]])
-    return _pairs(comparison, ends, f"The highest and the lowest of {len(order):,} pairs")
+    title = f"The highest and the lowest of {len(comparison.fit.result.taus):,} pairs"
+    report = _pairs(comparison, comparison.extreme_pairs(), title)
+    if not comparison.own_intervals:
+        return report
+    note = "Each interval is from that pair alone. --report and --json have the whole fit's."
+    return replace(report, notes=[note])
 
 
 def all_pairs(comparison: Comparison) -> Report:
@@ -180,8 +182,8 @@ def first_tree(comparison: Comparison, most: int | None = None) -> Report:
     others = [x for x in COMPARED_METHODS if x != fit.method and any(x in p.taus for p in pairs)]
     level = [] if comparison.options.interval == "none" else [comparison.interval_name]
     rows = [["", fit.method, *level, *others]]
-    for edge, taus, interval in pairs:
-        spans = [span(interval, 3)] if interval else []
+    for edge, taus in pairs:
+        spans = [span(comparison.tau_ends(fit.method, edge.first, edge.second), 3)] if level else []
         beside = (f"{taus[x]:.3f}" if x in taus else "" for x in others)
         rows.append([edge.label(fit.columns), f"{taus[fit.method]:.3f}", *spans, *beside])
     notes = [SERIAL_NOTE] if level and fit.serial_dependence else []

@@ -11,7 +11,7 @@ import pandas as pd
 
 from copula_mmd.api.fit import Fit, VineFit
 from copula_mmd.api.selection import Selection
-from copula_mmd.cli.comparison import Comparison, FitOptions, MethodFit
+from copula_mmd.cli.comparison import Comparison, FitOptions, MethodFit, PairFit
 from copula_mmd.display.report import spreadsheet_text
 from copula_mmd.fits.result import FamilyResult
 from copula_mmd.fits.summaries import estimates_of, plain
@@ -25,14 +25,7 @@ def as_json(comparison: Comparison) -> str:
     fit, reading, options = comparison.fit, comparison.reading, comparison.options
     if isinstance(fit, VineFit):
         document = json.loads(fit.to_json(uncertainty=False)) | _estimates(fit)
-        document["first_tree"] = [
-            {
-                "columns": [fit.columns[edge.first], fit.columns[edge.second]],
-                "tau": taus,
-                "interval": _interval(ends, options),
-            }
-            for edge, taus, ends in comparison.first_tree
-        ]
+        document["first_tree"] = [_pair(pair, comparison) for pair in comparison.first_tree]
     else:
         document = json.loads(fit.to_json(uncertainty=options.interval != "none"))
     screened, choice, test = fit.result.screened, comparison.choice, comparison.goodness
@@ -73,6 +66,12 @@ def _method(found: MethodFit, options: FitOptions) -> dict[str, Any]:
         "parameter_intervals": intervals,
         "tau_without_suspects": plain(refit.tau) if refit else None,
     }
+
+
+def _pair(pair: PairFit, comparison: Comparison) -> dict[str, Any]:
+    fit, i, j = comparison.fit, pair.edge.first, pair.edge.second
+    interval = _interval(comparison.tau_ends(fit.method, i, j), comparison.options)
+    return {"columns": [fit.columns[i], fit.columns[j]], "tau": pair.taus, "interval": interval}
 
 
 def _suspects(comparison: Comparison) -> list[dict[str, Any]]:

@@ -115,6 +115,7 @@ def fit(
             ties,
             serial,
             in_full=as_json,
+            lists_every_pair=as_json or report is not None,
         )
         text = None
         try:
