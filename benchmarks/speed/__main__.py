@@ -12,6 +12,7 @@ import argparse
 import os
 import platform
 import re
+import warnings
 from pathlib import Path
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -53,8 +54,6 @@ def duration(seconds: float) -> str:
 
 def report(case: Case) -> str:
     """Return our time, and for each rival its time and ours over it."""
-    if case.is_left_out:
-        return "left out: it would take minutes"
     ours, *others = best_seconds(case)
     beside = [
         f"{ours / theirs:6.2f} × {rival} ({duration(theirs)})"
@@ -69,16 +68,22 @@ def main() -> None:
     )
     parser.add_argument("parts", nargs="*", help=", ".join(PARTS))
     parser.add_argument("-k", action="append", default=[], help="a pattern that a row must match")
+    parser.add_argument("--all", action="store_true", help="time the rows that are left out too")
     parser.add_argument("--list", action="store_true", help="name the rows, and time nothing")
     options = parser.parse_args()
     if unknown := set(options.parts) - PARTS.keys():
         parser.error(f"There is no part {min(unknown)}. The parts are {', '.join(PARTS)}.")
+    warnings.simplefilter("ignore", UserWarning)  # Such as that of too few rows for a matrix.
     print(hardware())
     for part in options.parts or PARTS:
         print(f"\n{part}: {PARTS[part].__doc__}")
         for case in PARTS[part]():
             label = f"{case.name} ".ljust(60)
-            if all(re.search(pattern, label) for pattern in options.k):
+            if not all(re.search(pattern, label) for pattern in options.k):
+                continue
+            if case.is_left_out and not options.all:
+                print(label, "left out, to save minutes: --all times it")
+            else:
                 print(label, "" if options.list else report(case), flush=True)
 
 

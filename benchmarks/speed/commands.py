@@ -51,7 +51,8 @@ def command() -> Iterator[Case]:
     for name, (options, most_rows) in variants.items():
         for shape in SHAPES:
             prepare, label = partial(_fit, partial(csv_file, shape), *options), f"{name} {shape}"
-            yield case(f"copula-mmd fit{label}", prepare, is_left_out=shape.exceeds(most_rows))
+            is_left_out = shape.is_too_slow_to_fit(most_rows)
+            yield case(f"copula-mmd fit{label}", prepare, is_left_out=is_left_out)
     for shape in SHAPES:
         if not shape.has_ties:
             yield case(f"copula-mmd simulate {shape}", partial(_simulate, shape))

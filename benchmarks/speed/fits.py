@@ -21,7 +21,7 @@ SEVERAL = ["student", "bb1", "bb6", "bb7", "bb8", "tawn"]
 
 # The most rows that are timed at 2, 10 and 100 columns.
 MOST = (50_000, 50_000, 1000)
-SOME = (50_000, 1000, 100)
+SOME = (50_000, 1000, 1000)
 FEW = (50_000, 1000, 0)
 PAIR = (50_000,)
 """For what exists only at two columns."""
@@ -83,7 +83,12 @@ def _at_each_shape(operation: Operation) -> Iterator[tuple[Shape, Case]]:
     for shape in SHAPES:
         if shape.d == 2 or operation.most_rows != PAIR:
             name, prepare = f"{operation.name} {shape}", partial(table, shape, operation.family)
-            yield shape, Case(name, prepare, operation.ours, {}, shape.exceeds(operation.most_rows))
+            yield (
+                shape,
+                Case(
+                    name, prepare, operation.ours, {}, shape.is_too_slow_to_fit(operation.most_rows)
+                ),
+            )
 
 
 def fits() -> Iterator[Case]:
@@ -100,7 +105,7 @@ def fits() -> Iterator[Case]:
         most_rows = SOME if family == "student" else PAIR
         operation = Operation(f"cm.fit(data) on {family}", cm.fit, most_rows, family=family)
         for shape, case in _at_each_shape(operation):
-            if not shape.exceeds(_MOST_ROWS_FOR_ALL_FAMILIES):
+            if not shape.is_too_slow_to_fit(_MOST_ROWS_FOR_ALL_FAMILIES):
                 case.rivals["pyvinecopulib"] = _among_parametric
                 if shape.d == 2:
                     case.rivals["its defaults"] = _chosen
@@ -131,16 +136,18 @@ def _joint_chance(fit: cm.Fit) -> float:
 
 
 _OF_A_FIT = [
-    Operation("standard_error", lambda fit: fit.standard_error, SOME),
+    Operation("standard_error", lambda fit: fit.standard_error, FEW),
     Operation("summary", cm.Fit.summary, SOME),
     Operation("suspects and groups", lambda fit: (fit.suspects, fit.groups), SOME),
-    Operation("save and load", lambda fit: cm.Fit.from_json(fit.to_json()), SOME),
+    Operation("save and load", lambda fit: cm.Fit.from_json(fit.to_json()), FEW),
     Operation(
         "20 bootstrap refits",
         lambda fit: fit.confidence_interval(0.8, method="bootstrap", resamples=20),
-        FEW,
+        (1000, 100, 0),
     ),
-    Operation("test with 20 resamples", lambda fit: fit.goodness_of_fit(resamples=20), FEW),
+    Operation(
+        "test with 20 resamples", lambda fit: fit.goodness_of_fit(resamples=20), (50_000, 100, 0)
+    ),
     Operation("plot", _plot, FEW),
     Operation("joint draws", lambda fit: fit.joint().rvs(fit.n, rng=0, given={0: 1.0}), SOME),
     Operation("joint probability", _joint_chance, SOME),
@@ -163,7 +170,7 @@ def results() -> Iterator[Case]:
     """what is asked of a new Gaussian fit, without the fit itself, and the distances"""
     for operation, shape in product(_OF_A_FIT, SHAPES):
         name, prepare = f"{operation.name} {shape}", partial(_gaussian_fit, shape)
-        yield Case(name, prepare, operation.ours, {}, shape.exceeds(operation.most_rows))
+        yield Case(name, prepare, operation.ours, {}, shape.is_too_slow_to_fit(operation.most_rows))
     for (name, work), shape in product(_OF_POINTS.items(), SHAPES):
         if not shape.has_ties:
             is_left_out = shape.exceeds((50_000, 1000, 1000))

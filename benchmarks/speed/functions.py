@@ -59,12 +59,16 @@ def _cases(
 def _ours(operation: str, subject: Subject) -> object:
     if operation == "rvs":
         return subject.ours.rvs(len(subject.u), rng=0)
+    if operation == "conditional_rvs":
+        return subject.ours.rvs(len(subject.u), rng=0, given={subject.ours.order[0]: 0.9})
     return methodcaller(operation, subject.u)(subject.ours)
 
 
 def _theirs(operation: str, subject: Subject, **options: int) -> object:
     if operation == "rvs":
         return subject.theirs.sample(len(subject.u), seeds=[1])
+    if operation == "conditional_rvs":
+        return subject.theirs.sample_conditional(np.full((len(subject.u), 1), 0.9), seeds=[1])
     return methodcaller(operation, subject.u, **options)(subject.theirs)
 
 
@@ -82,7 +86,7 @@ def pairs() -> Iterator[Case]:
         name = f"{copula.family.name} tau={copula.tau:.2f} rotation={copula.rotation}"
         density = ["pdf"] if copula.family.has_density else []
         operations = [*density, "cdf", "hfunc1", "hfunc2", "hinv1", "hinv2", "rvs"]
-        yield from _cases(name, copula, n, operations)
+        yield from _cases(name, copula, n, operations, ("hfunc2", "hinv2") if n > 1000 else ())
 
 
 def matrices() -> Iterator[Case]:
@@ -108,7 +112,7 @@ def _chain(d: int, depth: int) -> cm.Vine:
 
 def vines() -> Iterator[Case]:
     """the functions of vines: all trees at 10 columns, and two trees at 100"""
-    operations = ["pdf", "cdf", "rosenblatt", "inverse_rosenblatt", "rvs"]
+    operations = ["pdf", "cdf", "rosenblatt", "inverse_rosenblatt", "rvs", "conditional_rvs"]
     for vine, n in product([_chain(2, 1), _chain(10, 9), _chain(100, 2)], ROWS):
-        left_out = ("cdf",) if Shape(n, vine.d).exceeds((50_000, 1000, 100)) else ()
+        left_out = ("cdf", "conditional_rvs") if Shape(n, vine.d).exceeds((1000, 1000, 100)) else ()
         yield from _cases("vine", vine, n, operations, left_out)

@@ -29,6 +29,11 @@ class Shape(NamedTuple):
         """Return whether n is above its limit. There is one limit for each of `COLUMNS`."""
         return self.n > most_rows[COLUMNS.index(self.d)]
 
+    def is_too_slow_to_fit(self, most_rows: tuple[int, ...]) -> bool:
+        """Return `exceeds`, or whether the table is large and tied, or has no more rows than d."""
+        is_large = self.d == 100 or (self.d, self.n) == (10, 50_000)
+        return self.exceeds(most_rows) or (is_large and self.has_ties) or self.n <= self.d
+
 
 SHAPES = [Shape(n, d, has_ties) for d, n, has_ties in product(COLUMNS, ROWS, (False, True))]
 

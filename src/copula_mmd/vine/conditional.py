@@ -96,9 +96,11 @@ class VineDependence(Dependence):
     def sample(self, n: int, rng: np.random.Generator, given: Condition) -> Array:
         steps = list(self._steps(given, is_whole=True))
         by_position = np.argsort([step.coordinate for step in steps])
+        # One point comes first, so all weights are equal, and the first n proposals are kept.
+        needed = max(n, 1) if len(given.points) <= 1 and not given.binding else None
 
         def propose(count: int) -> tuple[Array, Array]:
-            z, log_weights = self._walk(steps, given, rng.random((self.d, count)))
+            z, log_weights = self._walk(steps, given, rng.random((self.d, count))[:, :needed])
             return z[by_position], log_weights
 
         return accepted(propose, n, rng)

@@ -116,7 +116,7 @@ def accepted(
     bound, proposed, found = -np.inf, 0, 0
     while found < n or not kept:
         z, log_weights = propose(_BATCH)
-        marks = log_weights + rng.standard_exponential(_BATCH)
+        marks = log_weights + rng.standard_exponential(len(log_weights))
         if log_weights.max() > bound:
             bound = log_weights.max()
             kept = [(old[:, mark > bound], mark[mark > bound]) for old, mark in kept]
