@@ -34,14 +34,14 @@ def test_exactly_the_outliers_differ_from_the_clean_draw(folder, kind, d):
 @pytest.mark.parametrize(
     ("kind", "above", "below"),
     [
-        ("one-column", [500, 0, 0], [0, 0, 0]),
-        ("{kind: both-signs, params: {column: 3}}", [0, 0, 250], [0, 0, 250]),
-        ("any-cell", [83, 83, 83], [83, 83, 83]),
-        ("cells", [250, 250, 250], [250, 250, 250]),
+        ("one-column", [2000, 0, 0], [0, 0, 0]),
+        ("{kind: both-signs, params: {column: 3}}", [0, 0, 1000], [0, 0, 1000]),
+        ("any-cell", [333, 333, 333], [333, 333, 333]),
+        ("cells", [1000, 1000, 1000], [1000, 1000, 1000]),
     ],
 )
 def test_gross_errors_lie_far_from_all_others_and_are_not_tied(folder, kind, above, below):
-    x, before, _ = drawn(folder, kind)
+    x, before, _ = drawn(folder, kind, n=8000)
     assert (x >= 10).sum(axis=0) == pytest.approx(above, rel=0.3)
     assert (x <= -10).sum(axis=0) == pytest.approx(below, rel=0.3)
     assert ((x != before) == (abs(x) >= 10)).all()

@@ -1,5 +1,6 @@
 """A user's own estimators and contaminations."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -54,19 +55,20 @@ def test_an_estimator_that_raises_leaves_counted_rows_that_replay(own):
         replay("s", failed.replicate.iloc[0], root=own.root).fit("rule.estimate")
 
 
-@pytest.mark.parametrize(
-    "result",
-    [
-        *["None", "float('nan')", "7", "'half'", "u", "exit(3)", "'0.5'", "True", "0.5 + 0.1j"],
-        *["np.complex128(0.5)", "np.eye(2) * 1j", "np.ma.masked", "np.timedelta64(0)"],
-    ],
-)
-def test_a_result_that_is_no_tau_is_a_failed_fit(own, result):
-    own.write("own/rule.py", f"import numpy as np\ndef estimate(u, family): return {result}")
-    own.run(SCENARIO, replicates=3)
+NO_TAUS = [
+    *["None", "float('nan')", "7", "'half'", "u", "exit(3)", "'0.5'", "True", "0.5 + 0.1j"],
+    *["np.complex128(0.5)", "np.eye(2) * 1j", "np.ma.masked", "np.timedelta64(0)"],
+]
+
+
+def test_a_result_that_is_no_tau_is_a_failed_fit(own):
+    own.write("own/rule.py", "import numpy as np\ndef estimate(u, result): return eval(result)")
+    entry = f'{{function: "own/rule.py:estimate", params: {{result: {json.dumps(NO_TAUS)}}}}}'
+    own.run(SCENARIO.replace('function: "own/rule.py:estimate"', entry), replicates=3)
     summary = own.table("summary").query("estimand == 'tau'")
-    assert summary.failed.tolist() == [0, 3]
-    assert summary.mse.isna().tolist() == [False, True]
+    assert summary.result.tolist()[1:] == NO_TAUS
+    assert summary.failed.tolist() == [0, *[3] * len(NO_TAUS)]
+    assert summary.mse.isna().tolist() == [False, *[True] * len(NO_TAUS)]
 
 
 def test_a_contamination_that_raises_fails_every_fit_of_that_replicate(own):

@@ -123,21 +123,32 @@ def test_arguments_by_name(run, folder):
     assert again.fit("own.first")["tau_hat"] == again.x[0, 0] != again.u[0, 0]
 
 
-@pytest.mark.parametrize(
-    "arguments",
-    [
-        *("x", "u", "x, family", "x, u", "u, x", "family, x", "x, rng", "x, family, u"),
-        *("x, model", "x, model=None", "x, model, u", "rows, model, x", "rng, x, trim=0.1"),
-        *("x, /", "x, u, /", "x, family, /", "x, *others", "x, **others", "u, family, *, x"),
-    ],
-)
-def test_a_name_of_the_study_means_the_same_in_any_place(run, folder, arguments):
-    keep = "np.save('seen.npy', {k: v for k, v in locals().items() if k != 'rng'})"
-    folder.write("seen.py", f"import numpy as np\ndef f({arguments}): {keep}; return 0")
-    assert set(run(DATA, "function: seen.py:f").status) == {"ok"}
-    last = replay("s", 1, root=folder.root)
+SIGNATURES = [
+    *("x", "u", "x, family", "x, u", "u, x", "family, x", "x, rng", "x, family, u"),
+    *("x, model", "x, model=None", "x, model, u", "rows, model, x", "rng, x, trim=0.1"),
+    *("x, /", "x, u, /", "x, family, /", "x, *others", "x, **others", "u, family, *, x"),
+]
+
+
+@pytest.fixture(scope="module")
+def signatures_run(new_folder):
+    """A study with a function of each signature, which saves the arguments of its last call."""
+    folder, code = new_folder(), ["import numpy as np"]
+    for i, arguments in enumerate(SIGNATURES):
+        keep = f"np.save('seen{i}.npy', {{k: v for k, v in locals().items() if k != 'rng'}})"
+        code.append(f"def f{i}({arguments}): {keep}; return 0")
+    folder.write("seen.py", "\n".join(code))
+    entries = ", ".join(f"{{function: seen.py:f{i}}}" for i in range(len(SIGNATURES)))
+    folder.run(f"{{replicates: 2, data: {{{DATA}}}, estimators: [{entries}]}}")
+    assert set(folder.table("estimates").status) == {"ok"}
+    return folder.root, replay("s", 1, root=folder.root)
+
+
+@pytest.mark.parametrize("arguments", SIGNATURES)
+def test_a_name_of_the_study_means_the_same_in_any_place(signatures_run, arguments):
+    root, last = signatures_run
     meanings = {"x": last.x, "u": last.u, "rows": last.u, "family": "frank", "model": "frank"}
-    seen = np.load(folder.root / "seen.npy", allow_pickle=True).item()
+    seen = np.load(root / f"seen{SIGNATURES.index(arguments)}.npy", allow_pickle=True).item()
     seen.pop("others", None)
     assert seen
     for name, value in seen.items():

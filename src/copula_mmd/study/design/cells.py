@@ -29,6 +29,8 @@ _DEFAULTS = {"rotation": 0, "d": 2, "outlier_count": "fixed", "outlier_columns":
 
 @dataclass(frozen=True)
 class Cell:
+    """One combination of the axes under `data`. drawing.py makes its data sets."""
+
     source: Source
     tau: float | None
     """The mean over the pairs of columns. None for a generator that declares only θ."""
@@ -90,6 +92,7 @@ class Cell:
             return replace(self, margins=None)._entropy
         if not self.shared:
             return int(digest(self.label), 16)
+        # Cells that share draws differ also in whatever follows from the shared axes.
         shared = {*self.shared, self.derived}
         strength = {"tau", "theta", *list(self.parameters)[:1]}
         if not strength.isdisjoint(self.shared):
