@@ -51,7 +51,7 @@ class Kernel:
 
     @classmethod
     def resolve(cls, kernel: str | Profile, *, scale: str, gamma: float, alpha: float = 1) -> Self:
-        """Check what a user asked for."""
+        """Return the kernel that a user asked for, checked."""
         scale = choose("scale", scale, SCALES)
         gamma = number_in("gamma", gamma, *GAMMA_RANGE)
         alpha = number_in("alpha", alpha, 0.01, 20)
@@ -66,11 +66,11 @@ class Kernel:
         return self.name in ("gaussian", "exp-l1")
 
     def transform(self, u: Array) -> Array:
-        """h(u)."""
+        """Return h(u)."""
         return u if self.scale == "uniform" else np.asarray(ndtri(inside(u)))
 
     def of_difference(self, difference: Array) -> Array:
-        """κ at h(u) - h(v)."""
+        """Return κ at h(u) - h(v)."""
         r = difference / self.gamma
         if self.profile is not None:
             return np.asarray(self.profile(np.moveaxis(r, 0, -1)), dtype=float)

@@ -35,52 +35,52 @@ def ordered(x: Array) -> Array:
 
 
 def log_add(a: Real, b: Real) -> Array:
-    """log(eᵃ + eᵇ) to absolute precision, several times as fast as `np.logaddexp`."""
+    """Return log(eᵃ + eᵇ) to absolute precision, several times as fast as `np.logaddexp`."""
     return np.asarray(np.maximum(a, b) + np.log(1 + np.exp(-np.minimum(np.abs(a - b), NEGLIGIBLE))))
 
 
 def log1p_exp(x: Real) -> Array:
-    """log(1 + eˣ) to relative precision."""
+    """Return log(1 + eˣ) to relative precision."""
     return np.asarray(np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x))))
 
 
 def log_complement(log_p: Real) -> Array:
-    """log(1 - p) = -log(1 + p/(1 - p)) from log p < 0, to relative precision."""
+    """Return log(1 - p) = -log(1 + p/(1 - p)) from log p < 0, to relative precision."""
     with np.errstate(over="ignore"):  # The odds against a tiny p may be infinite.
         odds_against = np.expm1(np.abs(log_p))
     return np.asarray(-np.log1p(1 / odds_against))
 
 
 def log_rise(log_t: Real) -> Array:
-    """log(1 - exp(-t)) from log t, where t may be too small for a float."""
+    """Return log(1 - exp(-t)) from log t, where t may be too small for a float."""
     t = np.exp(np.maximum(log_t, -NEGLIGIBLE))
     return np.where(log_t < -NEGLIGIBLE, log_t, np.log(-np.expm1(-t)))
 
 
 def log_log1p(log_t: Real) -> Array:
-    """log log(1 + t) from log t, where t may be too small or too large for a float."""
+    """Return log log(1 + t) from log t, where t may be too small or too large for a float."""
     return np.where(log_t < -NEGLIGIBLE, log_t, np.log(log1p_exp(np.maximum(log_t, -NEGLIGIBLE))))
 
 
 def log_expm1(log_t: Real) -> Array:
-    """log(exp(t) - 1) from log t."""
+    """Return log(exp(t) - 1) from log t."""
     return np.asarray(np.exp(log_t) + log_rise(log_t))
 
 
 def log_hazard(log_p: Real) -> Array:
-    """log(-log(1 - p)) from log p < 0, where p may be too small for a float."""
+    """Return log(-log(1 - p)) from log p < 0, where p may be too small for a float."""
     direct = np.log(-log_complement(np.maximum(log_p, -NEGLIGIBLE)))
     return np.where(log_p < -NEGLIGIBLE, log_p, direct)
 
 
 def log_of(x: Real) -> Array:
-    """log x for x ≥ 0, where a zero is meant and gives -∞ without a warning."""
+    """Return log x for x ≥ 0, where a zero is meant and gives -∞ without a warning."""
     with np.errstate(divide="ignore"):
         return np.asarray(np.log(x))
 
 
 def log_polynomial(coefficients: Sequence[Real], log_x: Real) -> Real:
-    """log Σ cₖ xᵏ for cₖ ≥ 0, by Horner's rule in log space, where no power overflows."""
+    """Return log Σ cₖ xᵏ for cₖ ≥ 0, by Horner's rule in log space, where no power overflows."""
     logs = [np.log(np.maximum(c, TINY)) for c in coefficients]
     total: Real = logs.pop()
     while logs:
@@ -105,7 +105,7 @@ def stack(*arrays: Real) -> Array:
 def for_each_value(
     function: Callable[..., Real], arrays: Sequence[Real], scalars: Sequence[Real]
 ) -> Array:
-    """function(*arrays, *scalars), broadcast over `scalars`, which it takes only one at a time."""
+    """Return function(*arrays, *scalars), broadcast over scalars that it takes one at a time."""
     if all(np.size(value) == 1 for value in scalars):
         shape = np.broadcast_shapes(*map(np.shape, [*arrays, *scalars]))
         return np.reshape(function(*arrays, *(np.ravel(value)[0] for value in scalars)), shape)
@@ -114,7 +114,7 @@ def for_each_value(
     values = np.broadcast_arrays(*(np.array(value, ndmin=result.ndim) for value in scalars))
 
     def part(index: tuple[int, ...], shape: tuple[int, ...]) -> tuple[slice, ...]:
-        """The slices of an array of this shape that meet the scalars at `index`."""
+        """Return the slices of an array of this shape that meet the scalars at `index`."""
         return tuple(
             slice(i, i + 1) if size > 1 and count > 1 else slice(None)
             for i, size, count in zip(index, shape, values[0].shape, strict=True)
@@ -127,7 +127,7 @@ def for_each_value(
 
 
 def bisect(increasing: Callable[[Array], Real], target: Real, low: float, high: float) -> Array:
-    """The least x from `low` to `high` with increasing(x) ≥ target, elementwise."""
+    """Return the least x from `low` to `high` with increasing(x) ≥ target, elementwise."""
     x, width = np.asarray(float(low)), high - low
     for _ in range(_HALVINGS):
         width /= 2
@@ -137,32 +137,32 @@ def bisect(increasing: Callable[[Array], Real], target: Real, low: float, high: 
 
 
 def effective_rows(weights: Array) -> float:
-    """(Σw)²/Σw²: how many unweighted rows give a mean as precise."""
+    """Return (Σw)²/Σw²: how many unweighted rows give a mean as precise."""
     return float(weights.sum() ** 2 / np.vdot(weights, weights))
 
 
 def rowwise_product(rows: Array, matrix: Array) -> Array:
-    """rows @ matrix, one row at a time, so that no row's rounding depends on its batch."""
+    """Return rows @ matrix, one row at a time, so that no row's rounding depends on its batch."""
     return np.asarray(np.matmul(rows[..., None, :], matrix)[..., 0, :])
 
 
 @cache
 def gauss_legendre(count: int) -> tuple[Array, Array]:
-    """Nodes and weights on [0, 1]."""
+    """Return nodes and weights on [0, 1]."""
     nodes, weights = np.polynomial.legendre.leggauss(count)
     return (nodes + 1) / 2, weights / 2
 
 
 @cache
 def tanh_sinh(count: int) -> tuple[Array, Array]:
-    """Nodes and weights on [0, 1] for an integrand with a thin layer at either end."""
+    """Return nodes and weights on [0, 1] for an integrand with a thin layer at either end."""
     t, step = np.linspace(-3.1, 3.1, count, retstep=True)
     nodes = 1 / (1 + np.exp(-np.pi * np.sinh(t)))
     return nodes, step * np.pi * np.cosh(t) * nodes * nodes[::-1]
 
 
 def between_diagonals(outwards: Rule, along: Rule) -> Rule:
-    """Points (2, m) and weights on the unit square, with each of its four triangles taken apart.
+    """Return points (2, m) and weights on the unit square, one triangle of the four at a time.
 
     The two rules on [0, 1] run from the centre to a side, and along that side.
     """
@@ -176,14 +176,14 @@ def between_diagonals(outwards: Rule, along: Rule) -> Rule:
 
 @cache
 def _gauss_lobatto(count: int) -> tuple[Array, Array]:
-    """Nodes and weights on [0, 1]. Both ends are nodes, so that no jump hides beside one."""
+    """Return nodes and weights on [0, 1]. Both ends are nodes, so no jump hides beside one."""
     legendre = np.polynomial.Legendre.basis(count - 1)
     nodes = np.concatenate([[-1], legendre.deriv().roots(), [1]])
     return (nodes + 1) / 2, 1 / (count * (count - 1) * legendre(nodes) ** 2)
 
 
 def integrals(function: Callable[[Array, Array], Real], count: int, edges: Array) -> Array:
-    """∫ function(i, x) dx for each i < count, to ten digits, for functions that are never negative.
+    """Return ∫ function(i, x) dx for each i < count, to ten digits. No function may be negative.
 
     The panels between `edges` are halved until halving changes nothing, each integral by itself.
     """

@@ -3,7 +3,7 @@ import pytest
 
 import copula_mmd as cm
 from copula_mmd.data.samples import Samples
-from copula_mmd.inference.goodness import goodness_of_fit
+from copula_mmd.inference.discrepancy import goodness_of_fit
 from copula_mmd.methods import Estimator
 
 

@@ -6,9 +6,11 @@ from scipy import optimize, stats
 
 from copula_mmd.data.samples import Samples
 from copula_mmd.families.rotation import tau_sign
+from copula_mmd.inference.covariance import standard_errors
 from copula_mmd.kernels import Kernel
 from copula_mmd.methods import METHODS, Estimator, Model
 from copula_mmd.methods.box import minimise, scan_points
+from copula_mmd.methods.cml.likelihood import likelihood
 from copula_mmd.mmd.embedding import mmd_squared
 from copula_mmd.mmd.solvers import noisy_gradient
 from copula_mmd.mmd.tables import table_for
@@ -79,6 +81,31 @@ def test_cml_is_the_global_maximum(family, tau, n, share, seed):
     held = estimator.model.family
     likelihood = held.log_density(held.features(samples.points), held.theta(taus)[:, None]).mean(-1)
     assert likelihood[-1] >= likelihood.max() - 1e-9
+
+
+@pytest.mark.parametrize("family", ["clayton", "frank", "gumbel"])
+@pytest.mark.parametrize("seed", range(3))
+def test_cml_is_the_maximum_under_ties(family, seed):
+    x = stats.norm.ppf(draw(COPULAS[family].from_tau(0.45), 1000, seed=seed))
+    samples, estimator = Samples.ranked(np.round(2 * x)), Estimator.resolve(family, method="cml")
+    nearby = estimator.fit(samples).coordinates + np.array([[0], [-1e-5], [1e-5]])
+    assert likelihood(samples, estimator.model.family).values(nearby).argmin() == 0
+
+
+@pytest.mark.parametrize("method", ["mmd", "cml", "itau"])
+def test_each_pair_of_a_matrix_is_fitted_as_it_would_be_alone(method):
+    """The gaps, the fractional weights and the ties give the pairs batches of every kind."""
+    x = draw(Gaussian.from_tau(0.3, d=6), 200)
+    x[..., 5] = np.floor(4 * x[..., 5])
+    cells = np.ones((6, 200))
+    cells[0, :9], cells[1, 9:18], cells[2, 30:40] = 0, 0, 0.6
+    samples = Samples.ranked(x).with_gaps(cells)
+    together = Estimator.resolve("gaussian", method=method, d=6).fit(samples)
+    errors = standard_errors(samples, together)
+    for position, pair in enumerate(samples.each_pair()):
+        alone = Estimator.resolve("gaussian", method=method).fit(pair)
+        assert together.tau[0, position] == pytest.approx(alone.tau.item(), abs=1e-9)
+        assert errors[0, position] == pytest.approx(standard_errors(pair, alone).item(), rel=1e-3)
 
 
 def test_the_search_finds_a_narrow_dip_that_is_not_the_scans_best():

@@ -5,7 +5,7 @@ from copula_mmd.data.samples import Samples
 from copula_mmd.inference.covariance import standard_errors
 from copula_mmd.inference.intervals import INTERVALS, Intervals, default_subsample_size
 from copula_mmd.methods import Estimator, Model
-from copula_mmd.models import COPULAS, Clayton, Gaussian
+from copula_mmd.models import COPULAS, Clayton, Gaussian, Student, Tawn
 
 
 def fitted(copula, n, replicates, method="mmd", prepare=Samples.ranked):
@@ -21,7 +21,9 @@ def confidence_intervals(samples, estimates, **options):
 
 
 def assert_matches_the_spread(samples, estimates):
-    ratio = np.median(standard_errors(samples, estimates)) / estimates.tau[:, 0].std()
+    some = slice(100)  # An error varies far less than an estimate, so fewer fix its median.
+    errors = standard_errors(samples.take(some), estimates.take(some))
+    ratio = np.median(errors) / estimates.tau[:, 0].std()
     assert ratio == pytest.approx(1, abs=4 / np.sqrt(2 * samples.replicates))
 
 
@@ -51,6 +53,20 @@ def test_gaussian_cml_has_its_known_variance(prepare, variance_of_rho):
     errors = standard_errors(*fitted(Gaussian(0.7), 200_000, 1, "cml", prepare))
     expected = np.sqrt(variance_of_rho / 200_000) * 2 / np.pi / np.sqrt(0.51)
     assert errors == pytest.approx(expected, rel=0.02)
+
+
+@pytest.mark.parametrize("scale", ["normal", "uniform"])
+@pytest.mark.parametrize("family", ["clayton", "student", "tawn"])
+def test_an_influence_on_the_mmd_is_the_slope_of_the_estimate_in_a_weight(family, scale):
+    n, step = 2000, 0.01
+    truth = {"clayton": Clayton(2), "student": Student(0.6, df=3), "tawn": Tawn(3, 0.4, 0.7)}
+    u, estimator = truth[family].rvs(n, rng=0)[None], Estimator.resolve(family, scale=scale)
+    x = estimator.fit(Samples.ranked(u)).coordinates
+    influence = next(estimator.method.influences(Samples.ranked(u), estimator.model, x))
+    push = np.sign(influence) - np.sign(influence).mean()
+    up, down = (estimator.fit(Samples.ranked(u, 1 + s * push)) for s in (step, -step))
+    slope = (up.coordinates[0, 0] - down.coordinates[0, 0]) / (2 * step)
+    assert np.vdot(influence, push) / n == pytest.approx(slope, rel=0.02)
 
 
 def test_student_cml_agrees_with_the_bootstrap():

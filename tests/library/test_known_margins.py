@@ -5,7 +5,7 @@ from scipy import optimize, stats
 import copula_mmd as cm
 from copula_mmd.data.samples import Samples
 from copula_mmd.inference.covariance import standard_errors
-from copula_mmd.inference.goodness import goodness_of_fit
+from copula_mmd.inference.discrepancy import goodness_of_fit
 from copula_mmd.inference.intervals import INTERVALS, Intervals
 from copula_mmd.methods import METHODS, Estimator
 from copula_mmd.methods.correlation import matrix_of
@@ -15,8 +15,8 @@ def draw(copula, n, replicates=1, seed=0):
     return copula.rvs(n * replicates, rng=seed).reshape(replicates, n, -1)
 
 
-def best_tau(loss):
-    bounded = {"bounds": (0.05, 0.95), "method": "bounded", "options": {"xatol": 1e-7}}
+def best_tau(loss, within=1e-7):
+    bounded = {"bounds": (0.05, 0.95), "method": "bounded", "options": {"xatol": within}}
     return optimize.minimize_scalar(loss, **bounded).x
 
 
@@ -127,9 +127,11 @@ def test_mmd_minimises_the_distance_to_many_draws(kernel, scale):
             h(np.array([s, (s**-theta * (t ** (-theta / (1 + theta)) - 1) + 1) ** (-1 / theta)]))
             for s, t in ((a, w), (b, v))
         )
-        return k(x - y).mean() - 2 * k(h(u[0].T)[..., None] - x[:, None, : 2**16]).mean()
+        with_rows = [k(row[:, None] - x[:, : 2**16]).mean() for row in h(u[0])]
+        return k(x - y).mean() - 2 * np.mean(with_rows)
 
-    assert estimator.fit(Samples.known(u)).tau.item() == pytest.approx(best_tau(loss), abs=0.005)
+    found = estimator.fit(Samples.known(u)).tau.item()
+    assert found == pytest.approx(best_tau(loss, within=2e-4), abs=0.005)
 
 
 @pytest.mark.parametrize("make", [Samples.ranked, Samples.known])

@@ -45,6 +45,21 @@ def test_an_influence_is_the_slope_of_the_estimate_in_a_weight(family, is_ranked
         assert found[k] @ push / n == pytest.approx(slope, rel=0.02)
 
 
+@pytest.mark.parametrize("make", [Samples.ranked, Samples.given])
+@pytest.mark.parametrize("family", ["gaussian", "student"])
+def test_more_pairs_than_rows_leave_the_influences_as_they_are(family, make):
+    """Copies of the rows change no influence, but outnumber the pairs, which changes the sums."""
+    u = cm.Student.from_tau(0.3, df=4, d=12).rvs(60, rng=0)[None]
+    estimator, once = Estimator.resolve(family, method="cml", d=12), make(u)
+    x = estimator.fit(once).coordinates
+    twice = make(np.tile(u, (1, 2, 1)), np.full((1, 120), 0.5)).with_average_ranks
+    few, many = (
+        np.vstack(list(estimator.method.influences(samples, estimator.model, x)))
+        for samples in (once, twice)
+    )
+    np.testing.assert_allclose(few, many[:, :60], atol=1e-6)
+
+
 def test_a_gaussian_error_is_the_known_one_for_ranks():
     """The estimate of ρ has variance (1 - ρ²)²/n, though that of known margins is smaller."""
     n, rho = 20_000, CORRELATION[np.triu_indices(3, 1)]

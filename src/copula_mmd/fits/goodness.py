@@ -7,8 +7,7 @@ import numpy as np
 
 from copula_mmd.data.dataset import MIN_ROWS
 from copula_mmd.fits.result import Result, seeded_generator
-from copula_mmd.inference.discrepancy import pair_kernel
-from copula_mmd.inference.goodness import goodness_of_fit
+from copula_mmd.inference.discrepancy import goodness_of_fit, pair_kernel
 from copula_mmd.methods import Estimator
 from copula_mmd.methods.mmd import MinimumMMD
 from copula_mmd.numerics import Seed

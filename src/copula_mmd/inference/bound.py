@@ -30,10 +30,22 @@ def mmd_bound(
     delta: float = 0.025,
     nu: float = 0.025,
 ) -> float:
-    """How far MMD(P_θ̂, P₀) may pass its least possible value, with probability 1 - δ - ν.
+    """Return how far the fit's MMD to the truth may exceed the least one in its family.
 
-    The kernel must be C² on the closed cube, which leaves the Gaussian one on the uniform scale:
-    sup k = 1 and ‖D²k‖∞ = 2/γ².
+    The bound holds with probability at least 1 - δ - ν. It needs a kernel that is C² on the closed
+    cube, which leaves the Gaussian one on the uniform scale: sup k = 1 and ‖D²k‖∞ = 2/γ².
+
+    Args:
+        n: The number of rows.
+        d: The number of columns.
+        kernel: Only "gaussian" has a bound. Any other raises `NotApplicable`.
+        scale: Only "uniform" has a bound.
+        gamma: The bandwidth.
+        delta: The chance δ that the sampling error exceeds its term.
+        nu: The chance ν that the error of the ranks exceeds its term.
+
+    Returns:
+        √(8/n) (1 + √(-log δ)) + √(8d² log(2d/ν)/(nγ²)).
 
     >>> round(mmd_bound(10_000), 3)
     0.592
@@ -59,7 +71,7 @@ def mmd_bound(
 def distance_to_truth(
     estimator: Estimator, tau: Array, truth: Sequence[tuple[float, Copula | Array]]
 ) -> tuple[Array, float]:
-    """MMD(P_τ, P₀) at each τ (R,), and its least value over the family.
+    """Return MMD(P_τ, P₀) at each τ (R,), and its least value over the family.
 
     P₀ is a mixture: pairs of a share and a copula or points (m, 2).
     """

@@ -20,14 +20,14 @@ from copula_mmd.methods.losses import Stencil
 from copula_mmd.methods.unidentified import plausible_taus
 from copula_mmd.numerics import Array, blocks
 
-RESAMPLES = 200
-"""Where a method has no formula."""
+_RESAMPLES = 200
+"""The size of the bootstrap for a method that has no formula."""
 
 _POINTS_AT_ONCE = 2**13
 
 
 def standard_errors(samples: Samples, estimates: Estimates, serial: Serial | None = None) -> Array:
-    """The standard error of each τ̂, (R, P); NaN where the fit failed."""
+    """Return the standard error of each τ̂, (R, P); NaN where the fit failed."""
     key = estimates.estimator, estimates.coordinates.tobytes(), serial
     return samples.remembered("errors", key, partial(_standard_errors, samples, estimates, serial))
 
@@ -35,9 +35,7 @@ def standard_errors(samples: Samples, estimates: Estimates, serial: Serial | Non
 def _standard_errors(samples: Samples, estimates: Estimates, serial: Serial | None) -> Array:
     model, errors = estimates.model, np.full(estimates.tau.shape, np.nan)
     if model.is_indexed_by_tau:
-        for which, some in _fitted_blocks(samples, estimates):
-            of_taus = _deviations(some, estimates.take(which), serial, model.own_count)
-            errors[which] = np.transpose([np.linalg.norm(of_tau, axis=-1) for of_tau in of_taus])
+        errors[:] = np.sqrt(variances(samples, estimates, serial, model.own_count))
     else:
         variance = propagated(samples, estimates, serial, lambda x: model.tau(x)[:, :1])
         errors[:] = np.sqrt(variance[:, 0])
@@ -48,7 +46,7 @@ def _standard_errors(samples: Samples, estimates: Estimates, serial: Serial | No
 
 
 def tied_fits(samples: Samples, estimates: Estimates) -> Iterator[tuple[int, Samples, Array]]:
-    """The fitted replicates of a batch with coarse ties: number, unrotated sample, coordinates."""
+    """Yield the number, unrotated sample and coordinates of each fit of a batch with ties."""
     if not samples.is_coarse:
         return
     for r, (sample, x) in enumerate(zip(samples.each(), estimates.coordinates, strict=True)):
@@ -62,7 +60,7 @@ def propagated(
     serial: Serial | None,
     function: Callable[[Array], Array],
 ) -> Array:
-    """The covariance (R, Q, Q) of a function from coordinates (m, M) to values (m, Q)."""
+    """Return the covariance (R, Q, Q) of a function from coordinates (m, M) to values (m, Q)."""
     slopes = np.array([_jacobian(function, estimates.model, x) for x in estimates.coordinates])
     return np.asarray(slopes.swapaxes(1, 2) @ covariance(samples, estimates, serial) @ slopes)
 
@@ -76,7 +74,7 @@ def _jacobian(function: Callable[[Array], Array], model: Model, x: Array) -> Arr
 
 
 def covariance(samples: Samples, estimates: Estimates, serial: Serial | None = None) -> Array:
-    """That of the coordinates, (R, M, M)."""
+    """Return the covariance (R, M, M) of the coordinates."""
 
     def compute() -> Array:
         count = estimates.coordinates.shape[1]
@@ -95,18 +93,17 @@ def covariance(samples: Samples, estimates: Estimates, serial: Serial | None = N
     return samples.remembered("covariance", key, compute)
 
 
-def last_variance(samples: Samples, estimates: Estimates, serial: Serial | None) -> Array:
-    """That of the last coordinate, (R,), without the others' covariances, which may be many."""
-    variance = np.full(samples.replicates, np.nan)
-    count = estimates.coordinates.shape[1]
+def variances(samples: Samples, estimates: Estimates, serial: Serial | None, count: int) -> Array:
+    """Return the variances (R, count) of the first coordinates, without their many covariances."""
+    found = np.full((samples.replicates, count), np.nan)
     for which, some in _fitted_blocks(samples, estimates):
-        (last,) = islice(_deviations(some, estimates.take(which), serial, count), count - 1, None)
-        variance[which] = np.vecdot(last, last)
-    return variance
+        each = _deviations(some, estimates.take(which), serial, count)
+        found[which] = np.transpose([np.vecdot(deviation, deviation) for deviation in each])
+    return found
 
 
 def deviations_of(influences: Array, serial: Serial | None) -> Array:
-    """From influences (..., n) that sum to 0."""
+    """Return the deviations for influences (..., n) that sum to 0."""
     n = influences.shape[-1]
     if serial is None:
         return np.asarray(influences / np.sqrt(n * (n - 1)))
@@ -128,7 +125,7 @@ def _fitted_blocks(samples: Samples, estimates: Estimates) -> Iterator[tuple[Arr
 def _deviations(
     samples: Samples, estimates: Estimates, serial: Serial | None, count: int
 ) -> Iterator[Array]:
-    """Those (R, m) of the first `count` coordinates, one at a time."""
+    """Yield the deviations (R, m) of the first `count` coordinates."""
     model, method = estimates.model, estimates.estimator.method
     influences = method.influences(samples.rotated(model.rotation), model, estimates.coordinates)
     done = 0
@@ -140,11 +137,11 @@ def _deviations(
 
 
 def _resampled(samples: Samples, estimates: Estimates, serial: Serial | None) -> Array:
-    """Deviations (M, R, resamples) from a seeded bootstrap."""
+    """Return deviations (M, R, resamples) from a seeded bootstrap."""
 
     def compute() -> Array:
         estimator = estimates.estimator
-        x = np.array([refits(s, estimator, RESAMPLES, 0, serial=serial) for s in samples.each()])
+        x = np.array([refits(s, estimator, _RESAMPLES, 0, serial=serial) for s in samples.each()])
         usable = np.count_nonzero(~np.isnan(x), axis=1, keepdims=True)
         centred = np.nan_to_num(x - np.nanmean(x, axis=1, keepdims=True))
         return np.asarray((centred / np.sqrt(usable - 1)).transpose(2, 0, 1))

@@ -15,7 +15,7 @@ from scipy.special import ndtri, stdtrit
 from copula_mmd.data.samples import Samples
 from copula_mmd.data.serial import Serial
 from copula_mmd.errors import InputError, choose, integer_in, number_in
-from copula_mmd.inference.covariance import last_variance, propagated, standard_errors, tied_fits
+from copula_mmd.inference.covariance import propagated, standard_errors, tied_fits, variances
 from copula_mmd.inference.resampling import refits
 from copula_mmd.methods import Estimates, Model
 from copula_mmd.methods.method import Generators
@@ -28,7 +28,7 @@ MAX_RESAMPLES = 100_000
 
 
 def default_subsample_size(n: int) -> int:
-    """The paper's b = n/log n: 144 at n = 1000, and 263 at n = 2000."""
+    """Return the paper's b = n/log n: 144 at n = 1000, and 263 at n = 2000."""
     return min(max(int(n / np.log(n)), 5), n - 1)
 
 
@@ -38,7 +38,7 @@ class Link(NamedTuple):
     z: Callable[[Array], Array]
     """Coordinates (m, M) to z (m, Q)."""
     back: Callable[[Array], Array]
-    """Increasing."""
+    """The increasing map from z to the quantity."""
     ends: tuple[float, float]
     """The range of z."""
 
@@ -55,7 +55,7 @@ def _parameter_link(model: Model, name: str) -> Link:
 
 
 def _tail_link(model: Model, name: str) -> Link:
-    """A coefficient is a chance, so z = arcsin √λ."""
+    """Return the link z = arcsin √λ, since a coefficient of tail dependence is a chance."""
 
     def forth(x: Array) -> Array:
         return np.asarray(np.arcsin(np.sqrt(np.clip(model.tails(x)[name], 0, 1))))
@@ -64,12 +64,12 @@ def _tail_link(model: Model, name: str) -> Link:
 
 
 def follows_tau(model: Model, parameter: str) -> bool:
-    """Whether the parameter is a function of τ alone, so that it has τ's interval, mapped."""
+    """Return whether a parameter is a function of τ alone, so that τ's interval maps to its own."""
     return model.is_indexed_by_tau and parameter == next(iter(model.family.parameters))
 
 
 def parameter_ends(model: Model, taus: Array) -> Array:
-    """The ends (2, ...) of the intervals for the parameter that follows τ."""
+    """Return the ends (2, ...) of the intervals for the parameter that follows τ."""
     others = (np.full(taus.shape, low) for low, _ in model.family.search[1:])
     return np.sort(model.family.at(np.array([model.sign * taus + 0.0, *others]))[0], axis=0)
 
@@ -81,7 +81,7 @@ def widened(ends: Array, estimates: Array | float) -> Array:
 
 @dataclass(frozen=True)
 class Intervals:
-    """How intervals are made."""
+    """The level and the method of confidence intervals."""
 
     level: float = 0.95
     method: str = "asymptotic"
@@ -100,9 +100,10 @@ class Intervals:
         parameter: str = "tau",
         rngs: Generators = None,
     ) -> Array:
-        """(2, R, P) for τ; for a parameter or a tail, as its estimates. NaN where a fit failed.
+        """Return the ends (2, R, P) for τ, a parameter or a tail. They are NaN where a fit failed.
 
-        An end on the edge of the range means that the data do not rule that edge out.
+        A quantity that all pairs share has 1 in place of P. An end on the edge of the range means
+        that the data do not rule that edge out.
         """
         model = estimates.model
         if parameter == "tau":
@@ -120,8 +121,8 @@ class Intervals:
             step = np.eye(1, model.box.shape[1], model.pair_count) * 1e-6
             x = estimates.coordinates
             slope = (link.z(x + step) - link.z(x - step)) / 2e-6
-            variance = last_variance(samples, estimates, self.serial)
-            return np.asarray(np.abs(slope) * np.sqrt(variance)[:, None])
+            variance = variances(samples, estimates, self.serial, x.shape[1])[:, -1:]
+            return np.asarray(np.abs(slope) * np.sqrt(variance))
 
         ends = self._ends(samples, estimates, link, spread, rngs)
         for r, sample, x in tied_fits(samples, estimates):
@@ -175,14 +176,14 @@ class Intervals:
         return np.asarray(link.back(np.clip(ends, *link.ends)))
 
     def quantile(self, chance: float) -> float:
-        """A long-run variance is a mean of few squares, so it takes Student's quantile."""
+        """Return the normal quantile, or Student's for a series, whose variance is rough."""
         return float(stdtrit(self.serial.degrees, chance) if self.serial else ndtri(chance))
 
     def _asymptotic(self, z: Array, spread: Array, link: Link) -> Array:
-        """No estimate can fall far below a value near the lower edge.
+        """Return z ± a multiple of the spread, less wide beside an edge of the range.
 
-        So the test of such a value spends its whole level on the other side. Without this, a 95%
-        interval covers 97.5% there.
+        No estimate can fall far below a value near the lower edge, so the test of such a value
+        spends its whole level on the other side. Without this, a 95% interval covers 97.5% there.
         """
         reach, one_sided = (self.quantile(p) * spread for p in ((1 + self.level) / 2, self.level))
         least, most = link.ends

@@ -21,7 +21,7 @@ def refits(
     subsample_size: int | None = None,
     serial: Serial | None = None,
 ) -> Array:
-    """The coordinates (count, M) of resamples of a batch of one; NaN where a column is constant.
+    """Return the coordinates (count, M) of one sample's resamples; NaN if a column is constant.
 
     A bootstrap draws n rows with replacement; given a size, that many rows without. The rows of a
     series are drawn in runs.
@@ -42,14 +42,14 @@ def resampled_rows(
     size: int | None = None,
     serial: Serial | None = None,
 ) -> Array:
-    """The rows (count, n or size) of some resamples."""
+    """Return the rows (count, n or size) of some resamples."""
     if serial is None:
         return _single_rows(sample, count, size, rng)
     return _runs(sample.n, serial.block, count, size, rng)
 
 
 def _single_rows(sample: Samples, count: int, size: int | None, rng: np.random.Generator) -> Array:
-    """Rows are numbered in sorted order, so that a seeded draw ignores the order of the data."""
+    """Draw single rows, numbered in sorted order so that a seed ignores the data's order."""
     n, in_order = sample.n, np.lexsort([sample.shares[0], *sample.ranks[:, 0]])
     if size is None:
         return np.asarray(in_order[rng.integers(n, size=(count, n))])
@@ -57,7 +57,7 @@ def _single_rows(sample: Samples, count: int, size: int | None, rng: np.random.G
 
 
 def _runs(n: int, length: int, count: int, size: int | None, rng: np.random.Generator) -> Array:
-    """The series is joined in a circle, so that every row is as likely."""
+    """Draw runs of rows from the series joined in a circle, so that every row is as likely."""
     if size is None:
         starts = rng.integers(n, size=(count, math.ceil(n / length)))
     else:

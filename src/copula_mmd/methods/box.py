@@ -38,7 +38,7 @@ class Quadratic(NamedTuple):
 
 @lru_cache(maxsize=64)
 def start_points(box: Box, count: int) -> Array:
-    """The centres (count, ..., count, K) of equal cells. A single variable gets more of them."""
+    """Return the centres (count, ..., count, K) of equal bins. One variable gets more of them."""
     count = (
         _POINTS_ON_A_LINE
         if len(box) == 1
@@ -51,13 +51,13 @@ def start_points(box: Box, count: int) -> Array:
 def minimise_in_box(
     quadratic: Callable[[Array], Quadratic], box: Box, lattice: Array, values: Array
 ) -> Array:
-    """The lowest of the minima that lie downhill from the deepest dips of a scan."""
+    """Return the lowest of the minima that lie downhill from the deepest dips of a scan."""
     found = [descend(quadratic, box, lattice[dip]) for dip in _dips(values)[:_MOST_STARTS]]
     return min(found, key=lambda minimum: minimum[1])[0]
 
 
 def _dips(values: Array) -> list[tuple[int, ...]]:
-    """The points of a lattice that have no lower neighbour, even diagonally; the lowest first."""
+    """Return the lattice's points with no lower neighbour, even diagonally, the lowest first."""
     values = np.nan_to_num(values, nan=np.inf)
     lowest_near = values
     for axis, count in enumerate(values.shape):
@@ -67,7 +67,7 @@ def _dips(values: Array) -> list[tuple[int, ...]]:
 
 
 def descend(quadratic: Callable[[Array], Quadratic], box: Box, x: Array) -> tuple[Array, float]:
-    """The minimum that lies downhill from x, and the value there."""
+    """Return the minimum that lies downhill from x, and the value there."""
     low, high = np.transpose(box)
     sides, here, reach = high - low, quadratic(x), _LONGEST_STEP
     areas, previous = np.outer(sides, sides), 0.0
@@ -97,7 +97,7 @@ def descend(quadratic: Callable[[Array], Quadratic], box: Box, x: Array) -> tupl
 def _bounded_step(
     gradient: Array, curvature: Array, low: Array, high: Array, reach: float
 ) -> Array:
-    """Newton's step, in which a variable that would leave the box stops at its face."""
+    """Return Newton's step, in which a variable that would leave the box stops at its face."""
     step = np.zeros(len(gradient))
     held_below, held_above = (low >= 0) & (gradient > 0), (high <= 0) & (gradient < 0)
     free = ~(held_below | held_above)
@@ -115,7 +115,7 @@ def _bounded_step(
 
 
 def _damped_step(gradient: Array, curvature: Array, reach: float) -> Array:
-    """Along each axis of the curvature, go downhill to the minimum, but no further than `reach`."""
+    """Return the step to the minimum along each axis of the curvature, cut to `reach`."""
     bends, axes = np.linalg.eigh(curvature)
     slopes = gradient @ axes
     least_bend = np.abs(slopes) / reach + 1e-12 * np.abs(bends).max() + 1e-300

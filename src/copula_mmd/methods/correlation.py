@@ -9,7 +9,7 @@ from copula_mmd.families.family import TAU_LIMIT
 from copula_mmd.numerics import Array
 
 LEAST_EIGENVALUE = float(1 - np.sin(TAU_LIMIT * np.pi / 2))
-"""Keeps every estimate positive definite, and every |τ| within the limit."""
+"""A floor that keeps every estimate positive definite, and every |τ| within the limit."""
 
 
 @cache
@@ -19,7 +19,7 @@ def pair_indices(d: int) -> tuple[Array, ...]:
 
 
 def matrix_of(pairs: Array, d: int) -> Array:
-    """The symmetric matrices (..., d, d) with unit diagonal and these pairs (..., P) above it."""
+    """Return symmetric matrices (..., d, d) with a unit diagonal and these entries (..., P)."""
     matrix = np.ones((*pairs.shape[:-1], d, d))
     i, j = pair_indices(d)
     matrix[..., i, j] = matrix[..., j, i] = pairs
@@ -27,7 +27,7 @@ def matrix_of(pairs: Array, d: int) -> Array:
 
 
 def taus_of(correlation: Array) -> Array:
-    """The τ of each pair, (..., P)."""
+    """Return the τ of each pair, (..., P)."""
     i, j = pair_indices(correlation.shape[-1])
     return np.asarray(np.arcsin(correlation[..., i, j]) * (2 / np.pi))
 
@@ -39,7 +39,7 @@ def _floored(covariance: Array, floor: float = LEAST_EIGENVALUE) -> Array:
 
 
 def from_taus(taus: Array, d: int, floor: float = LEAST_EIGENVALUE) -> Array:
-    """sin(πτ/2), pair by pair. If an eigenvalue is under `floor`, a near matrix where none is."""
+    """Return the matrix of sin(πτ/2), or a near one if an eigenvalue is under `floor`."""
     matrix = matrix_of(np.sin(taus * np.pi / 2), d)
     values, vectors = np.linalg.eigh(matrix)
     if values[0] >= floor:
@@ -48,7 +48,7 @@ def from_taus(taus: Array, d: int, floor: float = LEAST_EIGENVALUE) -> Array:
 
 
 def consistent_taus(taus: Array, d: int) -> Array:
-    """Pairwise estimates (R, P), moved only where they fit no correlation matrix."""
+    """Return pairwise estimates (R, P), moved only where they fit no correlation matrix."""
     return np.array([taus_of(from_taus(row, d)) for row in taus]).reshape(taus.shape)
 
 

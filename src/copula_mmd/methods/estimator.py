@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -26,6 +26,7 @@ METHODS: dict[str, type[Method]] = {
     method.name: method
     for method in (MinimumMMD, MaximumLikelihood, InvertedTau, Reweighted, JointMMD, InvertedRho)
 }
+_SETTINGS = ("method", "kernel", "scale", "gamma", "alpha", "solver")
 
 
 @dataclass(frozen=True)
@@ -43,23 +44,12 @@ class Estimator:
 
     @classmethod
     def resolve(
-        cls,
-        family: str | type[Copula],
-        *,
-        method: str = "mmd",
-        d: int = 2,
-        rotation: int = 0,
-        kernel: str | Profile = "gaussian",
-        scale: str = "normal",
-        gamma: float | None = None,
-        alpha: float = 1.0,
-        solver: str = "global",
-        **held: float | None,
+        cls, family: str | type[Copula], *, d: int = 2, rotation: int = 0, **options: Any
     ) -> Self:
-        """Check the options and fill in the defaults. `held` are known parameters, such as df."""
-        known = {name: value for name, value in held.items() if value is not None}
-        model = Model.resolve(family, rotation, d, **known)
-        return cls.of(model, method, kernel, scale, gamma, alpha, solver)
+        """Return an estimator from the options of `of`, and any known parameters, such as df."""
+        settings = {name: options.pop(name) for name in _SETTINGS if name in options}
+        known = {name: value for name, value in options.items() if value is not None}
+        return cls.of(Model.resolve(family, rotation, d, **known), **settings)
 
     @classmethod
     def of(
@@ -72,6 +62,7 @@ class Estimator:
         alpha: float = 1.0,
         solver: str = "global",
     ) -> Self:
+        """Return a model's estimator, after checking the options and filling in the defaults."""
         kind = METHODS[choose("method", method, METHODS)]
         if gamma is None:
             gamma = kind.default_gamma(model, choose("scale", scale, SCALES))
@@ -121,7 +112,7 @@ class Estimator:
         return self.method.fit(samples, self.model, start, rngs)
 
     def _settled(self, samples: Samples, x: Array) -> Array:
-        """The coordinates, with a τ set by rule for each pair whose ranks never disagree."""
+        """Return the coordinates, with a τ set by rule for each pair whose ranks never disagree."""
         model = self.model
         if not model.is_indexed_by_tau or self.solver not in (None, "global"):
             return x
@@ -145,9 +136,10 @@ class Estimator:
 
 
 def alike(samples: Samples, wanted: Array) -> Iterator[tuple[Array, Samples]]:
-    """The wanted replicates (R,) and their batch: those without coarse ties, then the rest.
+    """Yield the wanted replicates (R,) in batches: those without coarse ties, then the rest.
 
-    Replicates with gaps come one at a time, since their pairs differ in length.
+    Each batch comes after its replicates' numbers. Replicates with gaps come one at a time, since
+    their pairs differ in length.
     """
     if samples.has_gaps:
         yield from ((np.array([r]), samples.each()[r]) for r in np.flatnonzero(wanted))
@@ -172,12 +164,12 @@ class Estimates:
 
     @cached_property
     def tau(self) -> Array:
-        """(R, P)."""
+        """Each pair's Kendall's τ, (R, P)."""
         return self.model.tau(self.coordinates)
 
     @cached_property
     def parameters(self) -> dict[str, Array]:
-        """The estimated ones by name, each (R, 1), or (R, P) for a matrix of correlations."""
+        """The estimated parameters by name, each (R, 1), or (R, P) for a matrix."""
         return self.model.parameters(self.coordinates)
 
     @cached_property

@@ -25,6 +25,10 @@ from copula_mmd.methods.profile import fit_by_slices, tau_family
 from copula_mmd.methods.sandwich import Sandwich
 from copula_mmd.numerics import Array, Real
 
+_MEMBERS_CHECKED = 17
+_QUADRATURE_ERROR = 1e-4
+"""A bound on the error of a family's ρ, even where its cdf has a kink off the diagonals."""
+
 
 @dataclass(frozen=True)
 class Inversion(Method):
@@ -140,7 +144,7 @@ class _UntiedMismatch(_Mismatch):
 
 
 class _BinnedMismatch(_Mismatch, BinnedLoss):
-    """Both tables have the same margins, so the correlations need no denominator."""
+    """The mismatch of two tables. Their margins are equal, so no denominator is needed."""
 
     def _excess(self, masses: Array) -> Array:
         return np.asarray(self.method.of_table(masses) - self.method.of_table(self.table.shares))
@@ -153,7 +157,7 @@ class _BinnedMismatch(_Mismatch, BinnedLoss):
         return -excess * gradient(self.table.shares), excess * gradient(masses)
 
 
-def below_less_above(masses: Array, axis: int) -> Array:
+def _below_less_above(masses: Array, axis: int) -> Array:
     """Return for each bin the mass before it along an axis, less the mass after it."""
     below = masses.cumsum(axis) - masses
     return np.asarray(below - (masses.sum(axis, keepdims=True) - below - masses))
@@ -161,6 +165,8 @@ def below_less_above(masses: Array, axis: int) -> Array:
 
 @dataclass(frozen=True)
 class InvertedTau(Inversion):
+    """Kendall's τ. It says nothing of Student's df, which then comes from the likelihood."""
+
     name, title, colour = "itau", "Inverted τ", "#E69F00"
 
     def check(self, model: Model) -> None:
@@ -193,14 +199,11 @@ class InvertedTau(Inversion):
         filling, hessian = cml.sandwich(model, samples, x)
         yield -(filling[1] + hessian[:, 1, :1] * on_tau) / hessian[:, 1, 1:]
 
-    def microseconds(self, model: Model, n: int) -> float:
-        return (10 + 0.15 * n) * (15 if model.profile else 1)
-
     def of_samples(self, samples: Samples) -> Array:
         return samples.kendall
 
     def influence_on_pair(self, pair: Samples) -> Array:
-        """Hoeffding's projection of tau-b = S/√(Tx Ty), where T counts the untied pairs."""
+        """Return Hoeffding's projection of tau-b = S/√(Tx Ty), where T counts untied pairs."""
         x, y = (untied(ranks, pair.n * pair.shares) for ranks in pair.ranks)
         x_mean, y_mean = pair.mean(x)[:, None], pair.mean(y)[:, None]
         of_excess = (
@@ -228,17 +231,14 @@ class InvertedTau(Inversion):
 
 
 def _concordance(table: Array) -> Array:
-    """For each cell of (..., a, b), the mass that is concordant with it less the discordant."""
-    return below_less_above(below_less_above(table, -2), -1)
-
-
-_MEMBERS_CHECKED = 17
-_QUADRATURE_ERROR = 1e-4
-"""More than that of ρ, even where a cdf has a kink off the diagonals."""
+    """Return for each bin of (..., a, b) its concordant mass less its discordant mass."""
+    return _below_less_above(_below_less_above(table, -2), -1)
 
 
 @dataclass(frozen=True)
 class InvertedRho(Inversion):
+    """Spearman's ρ, the correlation of the ranks."""
+
     name, title, colour = "irho", "Inverted ρ", "#8C510A"
 
     def check(self, model: Model) -> None:
@@ -253,9 +253,6 @@ class InvertedRho(Inversion):
                 f"irho cannot fit the {family.name} copula, in which different parameters have "
                 "the same Spearman's rho."
             )
-
-    def microseconds(self, model: Model, n: int) -> float:
-        return 2 + 0.02 * n if model.is_indexed_by_tau else 5000.0
 
     def of_samples(self, samples: Samples) -> Array:
         return samples.spearman
@@ -278,10 +275,10 @@ class InvertedRho(Inversion):
         return np.asarray((table * x * y).sum(axis=(-2, -1)))
 
     def table_gradient(self, table: Array) -> Array:
-        """A cell's mass adds its own product of ranks, and moves the ranks of the other bins."""
+        """Return each bin's own product of ranks, and what its mass does to the other ranks."""
         x, y = _bin_ranks(table)
-        through_x = below_less_above((table * y).sum(axis=-1, keepdims=True), -2)
-        through_y = below_less_above((table * x).sum(axis=-2, keepdims=True), -1)
+        through_x = _below_less_above((table * y).sum(axis=-1, keepdims=True), -2)
+        through_y = _below_less_above((table * x).sum(axis=-2, keepdims=True), -1)
         return np.asarray(x * y - through_x - through_y)
 
     def at_tau(self, family: TauFamily, tau: Real) -> Real:
@@ -297,7 +294,7 @@ class InvertedRho(Inversion):
 def _bin_ranks(table: Array) -> tuple[Array, Array]:
     """Return the bins' average ranks on a scale from -1 to 1: (..., a, 1) and (..., 1, b)."""
     rows, columns = table.sum(axis=-1, keepdims=True), table.sum(axis=-2, keepdims=True)
-    return below_less_above(rows, -2), below_less_above(columns, -1)
+    return _below_less_above(rows, -2), _below_less_above(columns, -1)
 
 
 @lru_cache(maxsize=32)

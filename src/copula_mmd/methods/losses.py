@@ -20,13 +20,13 @@ from copula_mmd.mmd.series import Series
 from copula_mmd.mmd.tables import tau_series
 from copula_mmd.numerics import Array
 
-STEP = 2e-4
+_STEP = 2e-4
 _FORWARD_STEP = 1e-5
-"""Of central and of forward differences, as shares of a coordinate's range."""
+"""The steps of central and of forward differences, as shares of a coordinate's range."""
 
 
 def inward_steps(x: Array, box: Array) -> Array:
-    """Those (K,) of forward differences at x. They point to the box's middle, so none leaves it."""
+    """Return the steps (K,) of forward differences at x, which point to the box's middle."""
     low, high = box
     return np.asarray(_FORWARD_STEP * (high - low) * np.where(x < (low + high) / 2, 1, -1))
 
@@ -40,16 +40,16 @@ class Stencil(NamedTuple):
     @classmethod
     def near(cls, x: Array, box: Array) -> "Stencil":
         low, high = box
-        steps = STEP * (high - low)
+        steps = _STEP * (high - low)
         return cls(np.clip(x, low + steps, high - steps), steps)
 
     def sides(self) -> tuple[Array, Array]:
-        """The points (K, K) a step below the centre, and a step above: a row for each axis."""
+        """Return the points (K, K) a step below the centre and a step above, one for each axis."""
         return self.centre - np.diag(self.steps), self.centre + np.diag(self.steps)
 
 
 class Loss(ABC):
-    """A mean over the rows of a batch of one."""
+    """A function of a family's coordinates that a method minimises, for a batch of one."""
 
     def __init__(self, sample: Samples, family: Family) -> None:
         self.sample, self.family = sample, family
@@ -60,24 +60,24 @@ class Loss(ABC):
 
     @abstractmethod
     def values(self, x: Array) -> Array:
-        """The loss (m,) at coordinates (m, K)."""
+        """Return the loss (m,) at coordinates (m, K)."""
 
     @abstractmethod
     def influence(self, x: Array) -> Array:
-        """Each row's influence (n,) on the loss at coordinates (K,), through the ranks too."""
+        """Return each row's influence (n,) on the loss at coordinates (K,), ranking included."""
 
     def scan(self) -> tuple[Array, Array]:
-        """A lattice of coordinates (..., K) over the family's box, and the loss on it."""
+        """Return a lattice of coordinates (..., K) over the family's box, and the loss on it."""
         lattice = start_points(self.family.search, 4)
         values = self.values(lattice.reshape(-1, lattice.shape[-1]))
         return lattice, values.reshape(lattice.shape[:-1])
 
     def quadratic(self, x: Array) -> Quadratic:
-        """What a search needs at x. A cheaper curvature than the true one will do."""
+        """Return the local model that a search follows. A cheap, rough curvature will do."""
         return self.derivatives(x)
 
     def derivatives(self, x: Array) -> Quadratic:
-        """The value, gradient and Hessian, by central differences."""
+        """Return the value, gradient and Hessian, by central differences."""
         stencil = Stencil.near(x, self.box)
         centre, steps = stencil
         axes, pairs = np.diag(steps), list(combinations(range(len(x)), 2))
@@ -94,11 +94,11 @@ class Loss(ABC):
         return Quadratic(here, (above - below) / (2 * steps) + hessian @ (x - centre), hessian)
 
     def minimiser(self) -> Array:
-        """The best coordinates (K,)."""
+        """Return the best coordinates (K,)."""
         return minimise_in_box(self.quadratic, self.family.search, *self.scan())
 
     def least_over_tau(self, limits: tuple[float, float]) -> tuple[float, float]:
-        """The global minimiser and the minimum, for a family that τ indexes."""
+        """Return the global minimiser and the minimum, for a family that τ indexes."""
 
         def objective(_: Array, taus: Array) -> Array:
             return self.values(taus.reshape(-1, 1)).reshape(taus.shape)
@@ -131,11 +131,11 @@ class BinnedLoss(Loss):
 
     @abstractmethod
     def of_masses(self, masses: Array) -> Array:
-        """The loss (m,) at masses (m, a, b)."""
+        """Return the loss (m,) at masses (m, a, b)."""
 
     @abstractmethod
     def gradients(self, masses: Array) -> tuple[Array, Array]:
-        """The gradients in P and in M, each (a, b)."""
+        """Return the gradients in P and in M, each (a, b)."""
 
     def values(self, x: Array) -> Array:
         return self.of_masses(masses_at(self.table, self.family, x))
@@ -148,7 +148,7 @@ class BinnedLoss(Loss):
         return np.asarray(self.sample.centred(table.influence(*gradients, h1, h2)[None])[0])
 
     def least_over_tau(self, limits: tuple[float, float]) -> tuple[float, float]:
-        """The loss is bounded and smooth, so a series through a few nodes in τ stands for it."""
+        """Return the minimiser and the minimum of a series in τ, since this loss is smooth."""
         assert isinstance(self.family, TauFamily)
         series = tau_series(self.family)
         terms = self.of_masses(masses_along(self.table, self.family, series)) @ series.from_values
@@ -157,13 +157,13 @@ class BinnedLoss(Loss):
 
 
 def masses_at(table: Contingency, family: Family, x: Array) -> Array:
-    """The family's masses (m, a, b) on the table's cells, at coordinates (m, K)."""
+    """Return the family's masses (m, a, b) on the table's bins, at coordinates (m, K)."""
     cdf = family.cdf_grid(table.x.cuts, table.y.cuts, *family.at(x.T))
     return table.masses(np.broadcast_to(cdf, (len(x), *np.shape(cdf)[-2:])))
 
 
 def masses_along(table: Contingency, family: TauFamily, series: Series) -> Array:
-    """The same at the nodes of a series in τ."""
+    """Return the family's masses (nodes, a, b) on the table's bins, at the nodes of a series."""
     return table.masses(_cdf_along(family, series, table.cuts))
 
 

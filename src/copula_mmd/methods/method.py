@@ -23,20 +23,18 @@ Generators: TypeAlias = Sequence[np.random.Generator] | None
 
 @dataclass(frozen=True)
 class Method(ABC):
-    """A method with its settings. Those that it has no use for are None."""
+    """A method with its settings. A setting that the method does not use is None."""
 
     name: ClassVar[str]
     title: ClassVar[str]
-    """Its name in figures."""
+    """The method's name in figures."""
     colour: ClassVar[str]
     """Safe for colour-blind readers: one of Okabe and Ito's, as far as those go."""
     scale_colours: ClassVar[Mapping[str, str]] = MappingProxyType({})
-    """Given where each scale counts as an estimator of its own, with the scale in its name."""
+    """A colour for each scale, if figures show the scales as separate estimators."""
     needs_density: ClassVar[bool] = False
     takes_known_margins: ClassVar[bool] = True
     """Whether `Samples.known` gives the method's own form for known margins."""
-    resamples_a_matrix: ClassVar[bool] = False
-    """Whether the errors of an untied correlation matrix come from refits, which cost far more."""
 
     kernel: Kernel | None = None
     solver: str | None = None
@@ -47,7 +45,7 @@ class Method(ABC):
 
     @classmethod
     def configured(cls, kernel: Kernel, solver: str) -> Self:
-        """The method, with the settings that it uses."""
+        """Return the method, with those of the settings that it uses."""
         return cls()
 
     def check(self, model: Model) -> None:
@@ -59,19 +57,11 @@ class Method(ABC):
 
     @abstractmethod
     def fit(self, samples: Samples, model: Model, start: Array | None, rngs: Generators) -> Array:
-        """The coordinates (R, M). `start` (R,) and `rngs` are for solvers that walk."""
+        """Return the coordinates (R, M). `start` (R,) and `rngs` are for the paper's solvers."""
 
     @abstractmethod
     def influences(self, samples: Samples, model: Model, x: Array) -> Iterator[Array]:
-        """Each row's influence (R, n) on one coordinate after another, at the estimates (R, M).
+        """Yield each row's influence (R, n) on one coordinate after another, at estimates (R, M).
 
-        It stops early where there is no formula, and resampling then does the rest.
+        A method stops early where it has no formula, and resampling then does the rest.
         """
-
-    @abstractmethod
-    def microseconds(self, model: Model, n: int) -> float:
-        """A rough time for one pair of untied columns in a batch, to size the study's jobs."""
-
-    def tied_microseconds(self, model: Model) -> float:
-        """What ties add. Tied samples are fitted one at a time, on a table that is free of n."""
-        return 4_000.0 * (10 if model.profile else 1)

@@ -26,13 +26,13 @@ TAILS = ("lower_tail", "upper_tail")
 
 _AT_END = 1e-9
 _DIGITS = 12
-"""So that an end of the search, such as df = 50, comes back from its coordinate exactly."""
+"""Parameters are rounded, so that an end of the search, such as df = 50, comes back exactly."""
 
 
 @dataclass(frozen=True)
 class Model:
     family: Family
-    """With only its free parameters."""
+    """The family, with only its free parameters."""
     rotation: int
     d: int
 
@@ -40,7 +40,7 @@ class Model:
     def resolve(
         cls, family: str | type[Copula], rotation: int = 0, d: int = 2, **held: float
     ) -> Self:
-        """Check what a user asked for. `held` are parameters that are known."""
+        """Return the model that a user asked for, checked. `held` are the known parameters."""
         whole = copula_class(family).family
         check_shape(whole, rotation, d)
         for name in held:
@@ -54,7 +54,7 @@ class Model:
 
     @property
     def sign(self) -> int:
-        """What the rotation does to τ."""
+        """The sign that the rotation gives τ."""
         return tau_sign(self.rotation)
 
     @property
@@ -148,7 +148,7 @@ class Model:
         return np.hstack([taus, x[:, self.pair_count :]])
 
     def tau(self, x: Array) -> Array:
-        """Each pair's τ (R, P), rotation included, at coordinates (R, M)."""
+        """Return each pair's τ (R, P), rotation included, at coordinates (R, M)."""
         if self.is_indexed_by_tau:
             tau = x[:, : self.own_count]
         else:
@@ -159,7 +159,7 @@ class Model:
         return np.asarray(tau + 0.0 if self.sign > 0 else 0.0 - tau)  # Never -0.
 
     def parameters(self, x: Array) -> dict[str, Array]:
-        """The free parameters by name, each (R, 1), or (R, P) for a matrix of correlations."""
+        """Return the free parameters by name, each (R, 1), or (R, P) for a matrix."""
         if not self.family.parameters:
             return {}
         own, others = x[:, : self.own_count], x[:, self.own_count :]
@@ -170,19 +170,19 @@ class Model:
         return dict(zip(self.family.parameters, values, strict=True))
 
     def tails(self, x: Array) -> dict[str, Array]:
-        """The coefficients of tail dependence by name, rotation included, laid out as θ is."""
+        """Return the rotated copula's coefficients of tail dependence by name, shaped as θ is."""
         lower, upper = self.family.tail_dependence(*self.parameters(x).values())
         zero = np.zeros((len(x), self.own_count))
         rotated = rotated_tails(lower, upper, self.rotation)
         return {name: zero + value for name, value in zip(TAILS, rotated, strict=True)}
 
     def parameter_range(self, name: str) -> tuple[float, float]:
-        """The ends of the search, in one parameter."""
+        """Return the ends of the search, in one parameter."""
         values = self.parameters(self.box if self.has_matrix else _landmarks(self.family))[name]
         return float(values.min()), float(values.max())
 
     def copula(self, x: Array) -> Copula:
-        """The member at coordinates (M,)."""
+        """Return the member at coordinates (M,)."""
         values = [
             matrix_of(value, self.d) if len(value) > 1 else float(value[0])
             for (value,) in self.parameters(x[None]).values()
@@ -190,7 +190,7 @@ class Model:
         return copula_of(self.family, values, rotation=self.rotation, d=self.d)
 
     def at_boundary(self, x: Array) -> Array:
-        """Which coordinates (R, M) are at an end. In a nearly singular matrix, every τ is."""
+        """Return which coordinates (R, M) are at an end. In a nearly singular matrix, all τ are."""
         at_end = np.asarray((x <= self.box[0] + _AT_END) | (x >= self.box[1] - _AT_END))
         if self.has_matrix:
             correlations = np.sin(np.pi / 2 * np.nan_to_num(x[:, : self.pair_count]))
@@ -200,13 +200,13 @@ class Model:
 
 
 def _landmarks(family: Family) -> Array:
-    """The corners, mid-faces and centre (m, K) of the box, among which its extremes lie."""
+    """Return the box's corners, mid-faces and centre (m, K), where the family has its extremes."""
     return np.array(list(product(*(np.linspace(*side, 3) for side in family.search))))
 
 
 @lru_cache(maxsize=64)
 def _reach(family: Family) -> tuple[float, float]:
-    """The least and the greatest τ in the family's box."""
+    """Return the least and the greatest τ in the family's box."""
     points = _landmarks(family)
     taus = np.clip(family.tau(*family.at(points.T)), -1 + _AT_END, 1 - _AT_END).round(_DIGITS)
     return float(taus.min()) + 0.0, float(taus.max())

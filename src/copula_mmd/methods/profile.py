@@ -55,7 +55,7 @@ class Profiling:
         return held
 
     def features(self, u: Array, coordinate: float) -> Array:
-        """A slice's features to six digits, twenty times as fast as from its own quantiles."""
+        """Return a slice's features to six digits, by a table that spares the slow quantiles."""
         table = self.interpolation(np.array(coordinate)) @ self._quantiles
         place = (ndtri(u).clip(_SCORES[0], _SCORES[-2]) - _SCORES[0]) / (_SCORES[1] - _SCORES[0])
         below = place.astype(np.intp)
@@ -63,17 +63,17 @@ class Profiling:
         return self._elliptical(coordinate).features_of_quantiles(quantiles)
 
     def best(self, losses: Array) -> Array:
-        """The coordinate (R,) that minimises each profile, given on the slices: (R, nodes)."""
+        """Return the coordinate (R,) that minimises each profile, from its values (R, nodes)."""
         return self.series.minimiser(rowwise_product(losses, self.series.from_values))
 
     def interpolation(self, coordinate: Array, order: int = 0) -> Array:
-        """The factors (R, nodes) that interpolate from the slices, or differentiate."""
+        """Return the factors (R, nodes) that interpolate or differentiate between the slices."""
         basis = self.series.basis(coordinate, order)
         return rowwise_product(basis, np.ascontiguousarray(self.series.from_values.T))
 
 
 def is_elliptical(family: Family) -> bool:
-    """Whether θ is a correlation, of which each pair of columns may have its own."""
+    """Return whether θ is a correlation, of which each pair of columns may have its own."""
     return isinstance(family, EllipticalFamily | StudentFamily)
 
 
@@ -91,7 +91,7 @@ def slices_of(family: Family) -> tuple[TauFamily, ...]:
 
 
 def tau_family(family: Family, x: Array) -> TauFamily:
-    """The family that τ indexes, among those of a model at the coordinates (M,)."""
+    """Return the slice that holds the coordinates (M,), or the family if τ alone describes it."""
     if profile := profile_of(family):
         return profile.slice_at(x[-1])
     assert isinstance(family, TauFamily)
@@ -101,7 +101,7 @@ def tau_family(family: Family, x: Array) -> TauFamily:
 def fit_by_slices(
     samples: Samples, family: Family, fit_slice: Callable[[Samples, TauFamily], tuple[Array, Array]]
 ) -> Array:
-    """Coordinates (R, M), from a function that gives a slice's taus (R, own) and losses (R,)."""
+    """Return coordinates (R, M). `fit_slice` gives a slice's taus (R, own) and losses (R,)."""
     profile = profile_of(family)
     if profile is None:
         assert isinstance(family, TauFamily)

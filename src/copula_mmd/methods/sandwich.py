@@ -19,7 +19,7 @@ from copula_mmd.methods.pairs import by_pair
 from copula_mmd.numerics import Array, blocks
 
 Scores: TypeAlias = Callable[[Array], Array]
-"""Points (d, R, n) to the values of K functions at each of them, (K, R, n)."""
+"""Takes points (d, R, n), and returns the values (K, R, n) of K functions there."""
 
 _STEP = 1e-5
 _FLATTEST = 1e-9
@@ -64,7 +64,7 @@ class Sandwich(NamedTuple):
 
     @classmethod
     def total(cls, parts: Iterable["Sandwich"]) -> Self:
-        """That of a sum of criteria."""
+        """Return the sandwich of a sum of losses."""
         each = iter(parts)
         filling, hessian = next(each)
         for part in each:
@@ -91,7 +91,7 @@ class Sandwich(NamedTuple):
 
     @classmethod
     def of_losses(cls, losses: Sequence[Loss], x: Array) -> Self:
-        """From each replicate's loss, whose gradient is the mean of ψ."""
+        """Return the sandwich from each replicate's loss, whose gradient is the mean of ψ."""
         fillings, hessians = [], []
         for loss, estimate in zip(losses, x, strict=True):
             stencil = Stencil.near(estimate, loss.box)
@@ -103,7 +103,7 @@ class Sandwich(NamedTuple):
         return cls(np.stack(fillings, axis=1), np.array(hessians))
 
     def influences(self, model: Model, x: Array) -> Iterator[Array]:
-        """-H⁻¹ times the filling, for a model without a matrix."""
+        """Yield the rows of -H⁻¹ times the filling, for a model without a matrix."""
         hessian = self.hessian.copy()
         if model.profile:  # At an end of its range, the second coordinate counts as known.
             hessian[model.at_boundary(x)[:, 1]] *= np.eye(2)
@@ -113,7 +113,7 @@ class Sandwich(NamedTuple):
 
 
 def _inverse(hessian: Array) -> Array:
-    """On a face of the box a loss may bend the wrong way, or not at all: the data say little."""
+    """Return H⁻¹ with its curvatures made positive: on a face of the box, they need not be."""
     bends, axes = np.linalg.eigh(hessian)
     bends = np.abs(bends)
     bends = np.maximum(bends, _FLATTEST * bends.max(axis=-1, keepdims=True) + 1e-100)

@@ -26,17 +26,17 @@ class Extreme(NamedTuple):
     """A pair whose table is that of perfect dependence."""
 
     position: int
-    """Among the pairs."""
+    """The pair's position among all the pairs."""
     sign: int
     pair: Samples
 
     def stray_mass(self, chance: float) -> float:
-        """The mass on the empty cells that leaves them all empty with this chance."""
+        """Return the mass on the empty bins that leaves them all empty with this chance."""
         effective_rows = 1 / np.sum(self.pair.shares**2)
         return float(1 - chance ** (1 / effective_rows))
 
     def tau(self, family: TauFamily, chance: float) -> float:
-        """The τ under which no row leaves the occupied cells with this chance."""
+        """Return the τ under which no row leaves the occupied bins with this chance."""
         table, series = self.pair.contingency, tau_series(family)
         stray = masses_along(table, family, series)[:, table.shares == 0].sum(axis=1)
         # Nodes run down from the top of the range; here the stray mass must rise along them.
@@ -47,7 +47,7 @@ class Extreme(NamedTuple):
         return float(np.interp(np.log(self.stray_mass(chance)), log_stray, taus, *ends))
 
     def members(self, family: Family, chance: float) -> Array:
-        """The coordinates (m, K), on a lattice, of the members with at least this chance."""
+        """Return the coordinates (m, K), on a lattice, under which the table has this chance."""
         count, table = len(family.search), self.pair.contingency
         sides = [np.linspace(*side, round(_MEMBERS_TRIED ** (1 / count))) for side in family.search]
         lattice = np.stack(np.meshgrid(*sides), axis=-1).reshape(-1, count)
@@ -56,7 +56,7 @@ class Extreme(NamedTuple):
 
 
 def extremes(sample: Samples) -> Iterator[Extreme]:
-    """Those of a batch of one."""
+    """Yield the pairs of a batch of one whose ranks never disagree."""
     for position, pair in enumerate(sample.each_pair()):
         if not pair.is_coarse:
             continue
@@ -69,7 +69,10 @@ def extremes(sample: Samples) -> Iterator[Extreme]:
 
 
 def plausible_members(sample: Samples, model: Model, x: Array, chance: float) -> Array | None:
-    """For such a pair, and a family that τ does not index: x, and the members with this chance."""
+    """Return x and the other coordinates under which an extreme pair has at least this chance.
+
+    The result is None if no pair is extreme, or if τ indexes the family.
+    """
     if model.is_indexed_by_tau or not model.family.parameters:
         return None
     found = next(extremes(sample), None)
@@ -77,9 +80,9 @@ def plausible_members(sample: Samples, model: Model, x: Array, chance: float) ->
 
 
 def plausible_taus(sample: Samples, model: Model, x: Array, chance: float) -> dict[int, Array]:
-    """For each such pair with a τ of its own, the range (2,) that has at least this chance.
+    """Return, for each extreme pair with its own τ, the range (2,) that has at least this chance.
 
-    It runs from the bound that the data set, towards the perfect dependence that they resemble.
+    The range runs from the bound that the data set, towards perfect dependence.
     """
     if not sample.is_coarse or model.own_count != model.pair_count:
         return {}
@@ -97,7 +100,7 @@ def plausible_taus(sample: Samples, model: Model, x: Array, chance: float) -> di
 
 
 def unidentified_taus(sample: Samples, model: Model, x: Array, chance: float) -> dict[int, Array]:
-    """The same ranges, from the weakest dependence in each: 0, if independence is plausible."""
+    """Return `plausible_taus`, with each range cut to start at its τ nearest to 0."""
     return {
         position: np.array([np.clip(0, min(ends), max(ends)), ends[1]])
         for position, ends in plausible_taus(sample, model, x, chance).items()

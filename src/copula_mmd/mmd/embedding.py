@@ -1,8 +1,7 @@
 """Mean embeddings m_P(u) = E k(u, X), and MMD(P, Q)² = E k(X,X') - 2 E k(X,Y) + E k(Y,Y').
 
-A law is a `Copula`, or a sample: an array (n, d) of points in the unit cube, taken as they are.
-Every function takes `kernel`, `scale` and `alpha` as `fit` does. `gamma` defaults to 0.8 on the
-normal scale and to 0.25 on the uniform one.
+Samples are summed exactly. Gaussian copulas under the default kernel have a closed form, and other
+bivariate copulas use the spline grid. In more dimensions, `DRAWS` fixed rows stand for a copula.
 """
 
 from functools import lru_cache
@@ -24,6 +23,13 @@ from copula_mmd.pace import paced
 
 Law: TypeAlias = Copula | ArrayLike
 
+DRAWS = 2**13
+MAX_KERNEL_TERMS = 10**11
+"""The most pairs × dimensions that one sum may have: about ten minutes' work."""
+
+_VALUES_AT_ONCE = 2**16
+_LEAST_BINS = 64
+
 
 def mean_embedding(
     law: Law,
@@ -34,7 +40,19 @@ def mean_embedding(
     gamma: float | None = None,
     alpha: float = 1.0,
 ) -> Array:
-    """m(u) = E k(u, X) at each row of `u`.
+    """Return a law's mean embedding m(u) = E k(u, X), at each row of `u`.
+
+    Args:
+        law: A `Copula`, or a sample: an array (n, d) of points in the unit cube, taken as they are.
+        u: The points (m, d) at which to evaluate, in the unit cube.
+        kernel: A kernel's name, or a function of the scaled difference, as for `fit`.
+        scale: "normal" compares normal scores, and "uniform" the points themselves.
+        gamma: The bandwidth. By default 0.8 on the normal scale, and 0.25 on the uniform one.
+        alpha: The exponent of the kernels "inv-l2" and "inv-l1".
+
+    Returns:
+        The m values. A copula of more than two columns is simulated, to about 0.003, unless it
+        has a closed form.
 
     >>> mean_embedding(Gaussian(0.0), [[0.5, 0.5]], gamma=1.0).round(4)
     array([0.3333])
@@ -55,7 +73,23 @@ def witness(
     gamma: float | None = None,
     alpha: float = 1.0,
 ) -> Array:
-    """m_P(u) - m_Q(u): positive where P has more mass nearby than Q. Its norm is the MMD."""
+    """Return the witness function m_P(u) - m_Q(u), which shows where two laws differ.
+
+    Args:
+        p: A `Copula`, or a sample: an array (n, d) of points in the unit cube, taken as they are.
+        q: Another such law, of the same dimension.
+        u: The points (m, d) at which to evaluate, in the unit cube.
+        kernel: A kernel's name, or a function of the scaled difference, as for `fit`.
+        scale: "normal" compares normal scores, and "uniform" the points themselves.
+        gamma: The bandwidth. By default 0.8 on the normal scale, and 0.25 on the uniform one.
+        alpha: The exponent of the kernels "inv-l2" and "inv-l1".
+
+    Returns:
+        The m values. They are positive where P has more mass nearby than Q.
+
+    >>> witness(Gaussian(0.7), Gaussian(0.0), [[0.9, 0.9], [0.1, 0.9]]) > 0
+    array([ True, False])
+    """
     m_p, m_q = (
         mean_embedding(law, u, kernel=kernel, scale=scale, gamma=gamma, alpha=alpha)
         for law in (p, q)
@@ -73,7 +107,23 @@ def mmd_squared(
     gamma: float | None = None,
     alpha: float = 1.0,
 ) -> float:
-    """MMD² between two laws. `unbiased` leaves out each row's pair with itself, and may be < 0."""
+    """Return MMD(P, Q)² = E k(X, X') - 2 E k(X, Y) + E k(Y, Y'), for X, X' ~ P and Y, Y' ~ Q.
+
+    Args:
+        p: A `Copula`, or a sample: an array (n, d) of points in the unit cube, taken as they are.
+        q: Another such law, of the same dimension.
+        unbiased: Whether to leave out the pair that each row of a sample forms with itself.
+        kernel: A kernel's name, or a function of the scaled difference, as for `fit`.
+        scale: "normal" compares normal scores, and "uniform" the points themselves.
+        gamma: The bandwidth. By default 0.8 on the normal scale, and 0.25 on the uniform one.
+        alpha: The exponent of the kernels "inv-l2" and "inv-l1".
+
+    Returns:
+        The squared MMD. Only the unbiased estimate can be negative.
+
+    >>> round(mmd_squared(Gaussian(0.0), Gaussian(0.7)), 3)
+    0.022
+    """
     k = _kernel(kernel, scale, gamma, alpha)
     first, second = _same_space(_law(p, k), _law(q, k))
     total = -2 * inner_product(first, second, k)
@@ -96,7 +146,18 @@ def mmd_distance(
     gamma: float | None = None,
     alpha: float = 1.0,
 ) -> float:
-    """The MMD between two laws: the root of the biased `mmd_squared`.
+    """Return the maximum mean discrepancy (MMD) between two laws.
+
+    Args:
+        p: A `Copula`, or a sample: an array (n, d) of points in the unit cube, taken as they are.
+        q: Another such law, of the same dimension.
+        kernel: A kernel's name, or a function of the scaled difference, as for `fit`.
+        scale: "normal" compares normal scores, and "uniform" the points themselves.
+        gamma: The bandwidth. By default 0.8 on the normal scale, and 0.25 on the uniform one.
+        alpha: The exponent of the kernels "inv-l2" and "inv-l1".
+
+    Returns:
+        The square root of the biased `mmd_squared`.
 
     >>> round(mmd_distance(Gaussian(0.0), Gaussian(0.7)), 4)
     0.1468
@@ -136,16 +197,8 @@ def _same_space(p: Copula | Array, q: Copula | Array) -> tuple[Copula | Array, C
     return p, q
 
 
-DRAWS = 2**13
-MAX_KERNEL_TERMS = 10**11
-"""The most pairs × dimensions that one sum may have: about ten minutes' work."""
-
-_VALUES_AT_ONCE = 2**16
-_LEAST_BINS = 64
-
-
 def embedding_at(law: Copula | Array, u: Array, kernel: Kernel) -> Array:
-    """m_law at points (d, n)."""
+    """Return a law's mean embedding at points (d, n). A sample is an array (d, m) here."""
     x = kernel.transform(u)
     if not isinstance(law, Copula):
         return _kernel_means(x, kernel.transform(law), kernel)

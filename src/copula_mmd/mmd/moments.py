@@ -1,8 +1,12 @@
-"""The spline moments of a copula, from its cdf alone, so that singular families work too.
+"""The spline moments of a copula, and the kernel's action on moments.
 
-By Hoeffding's identity, with F the joint cdf and G the marginal one on the grid's scale,
+Moments come from the cdf alone, so that singular families work too. By Hoeffding's identity, with
+F the joint cdf and G the marginal one on the grid's scale,
 
     E[Bᵢ(X) Bⱼ(Y)] = E Bᵢ(X) · E Bⱼ(Y) + ∫∫ Bᵢ'(x) Bⱼ'(y) (F(x, y) - G(x) G(y)) dx dy.
+
+The kernel is replaced by its least-squares projection Σ c[i-k, j-l] Bᵢ(x) Bⱼ(y) Bₖ(x') Bₗ(y').
+That is a positive definite kernel too, so the fast criterion is itself an exact MMD.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -20,6 +24,9 @@ BinRule = tuple[Array, Array, Array]
 
 _POINTS_AT_ONCE = 8192
 
+# The inverse Gram matrix of the splines decays by 0.535 a bin: to 1e-13 over this margin.
+_MARGIN = 48
+
 
 def _square_rule(first: int, second: int) -> BinRule:
     (s, s_weights), (t, t_weights) = gauss_legendre(first), gauss_legendre(second)
@@ -27,16 +34,16 @@ def _square_rule(first: int, second: int) -> BinRule:
 
 
 def _diagonal_rule() -> BinRule:
-    """A rule on the triangle s ≥ t that crowds towards s = t, where F bends as τ nears 1."""
+    """Return a rule on the triangle s ≥ t that crowds towards s = t, where F bends most."""
     root, along, weights = _square_rule(8, 4)
     gap = root**2
     return gap + along * (1 - gap), along * (1 - gap), weights * 2 * root * (1 - gap)
 
 
 def _bins_and_rules(grid: SplineGrid, turn: bool) -> Iterator[tuple[Array, Array, BinRule]]:
-    """The bins (i, j) of the half x ≥ y, with finer quadrature nearer the diagonal.
+    """Yield the bins (i, j) of the half x ≥ y, with finer quadrature nearer the diagonal.
 
-    If the copula is the same after a half `turn`, only those up to the other diagonal.
+    If the copula is the same after a half `turn`, the bins stop at the other diagonal.
     """
     i, j = np.tril_indices(grid.bins)
     wanted = i + j < grid.bins if turn else True
@@ -49,7 +56,7 @@ def _bins_and_rules(grid: SplineGrid, turn: bool) -> Iterator[tuple[Array, Array
 
 
 def _margin(grid: SplineGrid) -> Array:
-    """E Bᵢ(X) = Bᵢ(end) - ∫ Bᵢ' G."""
+    """Return E Bᵢ(X) = Bᵢ(end) - ∫ Bᵢ' G."""
     t, weights = gauss_legendre(5)
     by_bin = (spline_slopes(t) * weights) @ grid.uniform_at(t[:, None] + np.arange(grid.bins))
     margin = np.zeros(grid.size)
@@ -60,7 +67,7 @@ def _margin(grid: SplineGrid) -> Array:
 
 
 def copula_moments(family: TauFamily, grid: SplineGrid, taus: Array) -> Array:
-    """The moments (len(taus), size, size) at decreasing `taus` ≥ 0."""
+    """Return the moments (len(taus), size, size) at decreasing `taus` ≥ 0."""
     half = np.zeros((grid.size, grid.size, len(taus)))
     for i, j, (s, t, weights) in _bins_and_rules(grid, family.two_sided):
         u = grid.uniform_at(np.stack([i[:, None] + s, j[:, None] + t]))
@@ -79,7 +86,7 @@ def copula_moments(family: TauFamily, grid: SplineGrid, taus: Array) -> Array:
 
 @cache
 def _lattice(grid: SplineGrid) -> tuple[Array, Array, Array]:
-    """Nodes along one axis, the splines' slopes there times the nodes' weights, and E Bᵢ(X)."""
+    """Return nodes along one axis, the splines' weighted slopes there, and E Bᵢ(X)."""
     t, weights = gauss_legendre(3)
     bins = np.arange(grid.bins)
     slopes = np.zeros((grid.bins, len(t), grid.size))
@@ -90,18 +97,14 @@ def _lattice(grid: SplineGrid) -> tuple[Array, Array, Array]:
 
 
 def lattice_moments(family: Family, grid: SplineGrid, parameters: Sequence[Real]) -> Array:
-    """The moments (..., size, size) of any family at parameters (...), with no use of symmetry."""
+    """Return any family's moments (..., size, size) at parameters (...), without symmetries."""
     u, slopes, margin = _lattice(grid)
     excess = family.cdf_grid(u, u, *parameters) - np.outer(u, u)
     return np.asarray(slopes.T @ excess @ slopes + np.outer(margin, margin))
 
 
-# The inverse Gram matrix of the splines decays by 0.535 a bin: to 1e-13 over this margin.
-_MARGIN = 48
-
-
 def _autocorrelation(t: Array) -> Array:
-    """∫ B(x) B(x + t) dx, which is the centred B-spline of degree 7."""
+    """Return ∫ B(x) B(x + t) dx, which is the centred B-spline of degree 7."""
     signed_binomials = (1, -8, 28, -56)
     terms = (c * np.maximum(4 - k - np.abs(t), 0) ** 7 for k, c in enumerate(signed_binomials))
     return np.asarray(sum(terms) / 5040)
@@ -109,7 +112,7 @@ def _autocorrelation(t: Array) -> Array:
 
 @cache
 def _projector(size: int) -> tuple[Array, Array]:
-    """Offsets t ≥ 0, in bins, and the matrix P with c = P κ(t, t) P' for lags 0..size-1."""
+    """Return offsets t ≥ 0, in bins, and the matrix P with c = P κ(t, t) P' at lags under size."""
     lags = np.arange(size + _MARGIN)
     # Bins shrink towards 0, where a kernel has its cusp or, if narrow, all its mass.
     edges = np.concatenate([[0, 1 / 16, 1 / 4, 1 / 2], lags[1:]])

@@ -29,7 +29,7 @@ class Series:
 
     @cached_property
     def from_values(self) -> Array:
-        """The matrix with coefficients = values at the nodes @ it."""
+        """The matrix that turns a row of values at the nodes into coefficients."""
         return np.linalg.inv(self.basis(self.nodes)).T
 
     @cached_property
@@ -47,7 +47,7 @@ class Series:
         return np.ascontiguousarray(basis)
 
     def evaluate(self, coefficients: Array, x: Real, order: int = 0) -> Array:
-        """A derivative of each function at its own x."""
+        """Return a derivative of each function at its own x."""
         return np.asarray((coefficients * self.basis(x, order)).sum(axis=-1))
 
     @cached_property
@@ -60,7 +60,7 @@ class Series:
         return around, np.ascontiguousarray(self.basis(x).T), derivatives
 
     def minimiser(self, coefficients: Array, least: float = -np.inf) -> Array:
-        """Each function's global minimiser from `least` up: a scan, then the local cubic's."""
+        """Return each function's global minimiser from `least` up, by a scan and a local cubic."""
         around, basis, derivatives = self._scan
         first = around[1].searchsorted(least)
         best = first + rowwise_product(coefficients, basis)[..., first:].argmin(axis=-1)

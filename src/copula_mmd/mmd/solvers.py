@@ -25,18 +25,18 @@ _INTERVALS = 396
 
 @cache
 def _lattice_slopes(series: Series) -> Array:
-    """The terms' slopes on an even lattice, in lattice units. The end repeats, as padding."""
+    """Return the terms' slopes on an even lattice, in its units. The end repeats, as padding."""
     taus, step = np.linspace(series.low, series.high, _INTERVALS + 1, retstep=True)
     return np.ascontiguousarray(series.basis(np.append(taus, series.high), 1).T / step)
 
 
 def lattice_gradients(series: Series, criterion: Array) -> Array:
-    """The exact gradient of each criterion (R, terms) on a lattice, which serves every start."""
+    """Return each criterion's exact gradient on a lattice, which serves every start."""
     return rowwise_product(criterion, _lattice_slopes(series))
 
 
 def descent(series: Series, gradients: Array, start: Array) -> Array:
-    """The recursion from each start (R,), on `lattice_gradients` and linearly between them."""
+    """Run the recursion from each start (R,), on `lattice_gradients` interpolated linearly."""
     span, flat = series.high - series.low, gradients.ravel()
     following, offsets = flat[1:], np.arange(0, len(flat), gradients.shape[1])
     position = np.clip((start - series.low) / span, 0, 1) * _INTERVALS
@@ -60,7 +60,7 @@ def noisy_gradient(
     rng: np.random.Generator,
     rounded: Callable[[Array], Array] = np.asarray,
 ) -> float:
-    """The mean of 2 ∂τ log c(U) [k(U, V) - k(Uᵢ, U)] over a pair U, V ~ P_τ for each x = h(Uᵢ).
+    """Return the mean of 2 ∂τ log c(U) [k(U, V) - k(Uᵢ, U)], with U, V ~ P_τ for each x = h(Uᵢ).
 
     The kernel sees U and V `rounded` as the data are.
     """
@@ -74,7 +74,7 @@ def noisy_gradient(
 def sgd(
     family: TauFamily, kernel: Kernel, sample: Samples, start: float, rng: np.random.Generator
 ) -> float:
-    """The paper's algorithm, for a batch of one. Weighted rows are drawn by their weights."""
+    """Run the paper's algorithm on a batch of one. Weighted rows are drawn by their weights."""
     series = tau_series(family)
     # A singular family's score has infinite variance at τ = 0, so the walk stays just above it.
     low = series.low if family.has_density else 1e-3

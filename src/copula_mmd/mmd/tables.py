@@ -38,13 +38,13 @@ def _series(two_sided: bool, fineness: int) -> Series:
 
 
 def tau_series(family: Family, kernel: Kernel | None = None) -> Series:
-    """The series in τ of a family's table. Under a narrow kernel, A(τ) rises steeply near 1."""
+    """Return the series in τ of a family's table. A narrow kernel makes A(τ) steep near 1."""
     narrow = kernel is not None and kernel.gamma < _NARROW[kernel.scale]
     return _series(family.two_sided, 3 if narrow else 2)
 
 
 def _whole_moments(samples: Samples, fold: Folding) -> tuple[Array, Array | slice]:
-    """The rounded moments on the splines that any sample touches, and which those are."""
+    """Return the rounded moments on the splines that any sample touches, and those splines."""
     moments = fold.deposit(samples)
     touched: Array | slice = slice(None)
     if samples.replicates >= _MANY_REPLICATES:
@@ -62,7 +62,7 @@ class LossTable:
     """Packed splines × Chebyshev terms."""
 
     def criterion(self, samples: Samples) -> Array:
-        """The series (R, terms) of L(τ) = mean of ℓ_τ(Uᵢ); for d > 2, over the pairs too."""
+        """Return the series (R, terms) of L(τ), the mean of ℓ_τ over the rows and the pairs."""
         most = _MOMENTS_AT_ONCE // len(self.loss)
         if samples.replicates > most:
             parts = blocks(samples.replicates, most)
@@ -73,7 +73,7 @@ class LossTable:
         return np.asarray(moments @ self.loss[touched] * 2.0**-_BITS)
 
     def surfaces(self, terms: Array) -> Array:
-        """ℓ or a derivative of it as packed splines in u, from `series.basis(tau, order)`."""
+        """Return ℓ or a derivative as packed splines in u, from `series.basis(tau, order)`."""
         return rowwise_product(terms, self.loss.T)
 
 
@@ -99,7 +99,7 @@ def build_table(family: TauFamily, kernel: Kernel, grid: SplineGrid, series: Ser
 
 @cached(LRUCache(CACHE_BYTES, getsizeof=lambda table: table.loss.nbytes), lock=Lock())
 def table_for(family: Family, kernel: Kernel) -> LossTable:
-    """The table, built on first use."""
+    """Return a family's table, which is built on first use."""
     assert isinstance(family, TauFamily)
     grid = grid_for(kernel, singular=not family.has_density)
     return build_table(family, kernel, grid, tau_series(family, kernel))

@@ -18,9 +18,8 @@ from copula_mmd.methods.cml.likelihood import likelihood, negative_log_likelihoo
 from copula_mmd.methods.cml.matrix_fit import likeliest_taus, matrix_fit_influences, matrix_loss
 from copula_mmd.methods.method import Generators, Method
 from copula_mmd.methods.model import Model
-from copula_mmd.methods.profile import fit_by_slices, is_elliptical
+from copula_mmd.methods.profile import fit_by_slices
 from copula_mmd.methods.sandwich import Sandwich, pairwise_influences
-from copula_mmd.models import Gaussian
 from copula_mmd.numerics import Array
 
 
@@ -41,19 +40,6 @@ class MaximumLikelihood(Method):
             by_sample = (matrix_fit_influences(sample, model, at) for sample, at in each)
             return map(np.concatenate, zip(*by_sample, strict=True))
         return pairwise_influences(samples, model, x, partial(sandwich, model))
-
-    def microseconds(self, model: Model, n: int) -> float:
-        if not model.is_indexed_by_tau:
-            return (2000 + 3.0 * n) * len(model.family.parameters)
-        if model.d == 2 and model.family == Gaussian.family:  # Two means are all it needs.
-            return 10 + 0.02 * n
-        return (10 + 0.7 * n) * (15 if model.profile else 1)
-
-    def tied_microseconds(self, model: Model) -> float:
-        """The masses of rectangles need the cdf, which an elliptical family must integrate."""
-        if is_elliptical(model.family):
-            return 90_000.0 * (10 if model.profile else 1)
-        return 10_000.0
 
 
 def sandwich(model: Model, samples: Samples, x: Array) -> Sandwich:

@@ -56,7 +56,7 @@ def likeliest_taus(samples: Samples, family: TauFamily) -> tuple[Array, Array]:
 
 
 def matrix_loss(samples: Samples, family: TauFamily, tau: Array) -> Array:
-    """The mean of -log c (R,) at the taus (R, P)."""
+    """Return the mean of -log c (R,) at the taus (R, P)."""
     assert isinstance(family, EllipticalFamily)
     features = family.features(samples.points)
     matrices = enumerate(matrix_of(np.asarray(family.theta(tau)), samples.d))
@@ -159,7 +159,7 @@ class _Rows:
         return self.losses + self._through_ranks(self.w * self.y + of_margins)
 
     def filling_along(self, direction: Array) -> Array:
-        """The same for ℓ's slope along a change (P,) of the correlations."""
+        """Return each row's influence on the mean slope of ℓ along a change (P,) of R."""
         change = matrix_of(direction, self.sample.d) - np.eye(self.sample.d)
         moved = (self.precision @ change @ self.precision) @ self.x
         form = np.einsum("jn,jn->n", self.x, moved)
@@ -167,7 +167,7 @@ class _Rows:
         return np.asarray(-(self.w * form / 2 + self._through_ranks(slopes)))
 
     def filling_of_gradient(self) -> Array:
-        """Return `filling_along` (P, n) for each correlation in turn."""
+        """Return `filling_along` (P, n) for a change in each single correlation."""
         (first, second), w, y = self.pairs, self.w, self.y
         products = y[first] * y[second]
         filling = -w * products
@@ -188,7 +188,7 @@ class _Rows:
         return np.asarray(filling)
 
     def _through_ranks(self, slopes: Array) -> Array:
-        """Σⱼ Wⱼ for a function with these slopes in the quantiles x."""
+        """Return Σⱼ Wⱼ for a function with these slopes in the quantiles x."""
         if not self.sample.is_ranked:
             return np.zeros(self.sample.n)
         return np.asarray(sum_above(self.sample.ranks[:, 0], slopes * self._stretch).sum(axis=0))

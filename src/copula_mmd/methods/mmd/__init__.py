@@ -20,7 +20,6 @@ from copula_mmd.methods.mmd.criterion import criteria, discrepancy, table_hessia
 from copula_mmd.methods.model import Model
 from copula_mmd.methods.sandwich import Sandwich, pairwise_influences
 from copula_mmd.mmd.solvers import descent, lattice_gradients, sgd
-from copula_mmd.mmd.splines import grid_for
 from copula_mmd.mmd.tables import tau_series
 from copula_mmd.numerics import Array, rowwise_product
 
@@ -93,11 +92,3 @@ class MinimumMMD(Method):
         first_orders = np.eye(x.shape[1], dtype=int).tolist()
         filling = table_influences(samples, family, kernel, x, first_orders)
         return Sandwich(filling, table_hessian(samples, family, kernel, x))
-
-    def microseconds(self, model: Model, n: int) -> float:
-        if self.solver == "sgd":
-            return 400.0 * n
-        bins = grid_for(self.kernel, singular=not model.family.has_density).bins
-        if not model.is_indexed_by_tau:
-            return 2.5 * bins**2 * len(model.family.parameters)
-        return 150.0 if model.profile else 10.0

@@ -126,10 +126,11 @@ def squared_norm(samples: Samples, kernel: Kernel) -> Array:
     grid = grid_for(kernel)
 
     def of_pairs(pairs: Samples) -> Array:
-        at_once = 1 if pairs.is_coarse else max(_VALUES_AT_ONCE // grid.size**2, 1)
-        if pairs.replicates > at_once:
-            parts = map(pairs.take, blocks(pairs.replicates, at_once))
-            return np.concatenate([of_pairs(part) for part in parts])
+        if pairs.is_coarse and pairs.replicates > 1:
+            return np.concatenate([of_pairs(pair) for pair in pairs.each()])
+        parts = blocks(pairs.replicates, _VALUES_AT_ONCE // grid.size**2)
+        if len(parts) > 1:
+            return np.concatenate([of_pairs(pairs.take(part)) for part in parts])
         if pairs.is_coarse:
             moments = pairs.contingency.shares[None]
             smoothed = _smoother(pairs.contingency, kernel)(moments)

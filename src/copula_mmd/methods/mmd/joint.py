@@ -24,13 +24,12 @@ from copula_mmd.numerics import Array
 @dataclass(frozen=True)
 class JointMMD(Method):
     name, title, colour = "joint-mmd", "Joint MMD", "#CC79A7"
-    resamples_a_matrix = True
 
     kernel: Kernel = NotImplemented
 
     @classmethod
     def default_gamma(cls, model: Model, scale: str) -> float:
-        """A smaller one wastes data, and a larger one admits outliers."""
+        """Return a γ that grows with d. A smaller wastes data, and a larger admits outliers."""
         return float(round(0.8 * (model.d / 2) ** 0.25, 2))
 
     @classmethod
@@ -52,7 +51,7 @@ class JointMMD(Method):
         return np.array([self._taus(sample) for sample in samples.each()])
 
     def _taus(self, sample: Samples) -> Array:
-        """Sum the criteria of the rows that have the same gaps, each on its own columns."""
+        """Return the taus (P,). Rows with the same gaps share a criterion on their own columns."""
         z, gamma = ndtri(sample.column_uniforms), self.kernel.gamma
         start = from_taus(sample.kendall[0], sample.d, 0.01)
         present = sample.counted[:, 0] >= 0.5
@@ -76,8 +75,5 @@ class JointMMD(Method):
         return taus_of(minimise_over_correlations(objective, start))
 
     def influences(self, samples: Samples, model: Model, x: Array) -> Iterator[Array]:
-        """None: the Hessian has d⁴/4 entries."""
+        """Yield nothing, so that the errors come from refits: the Hessian has d⁴/4 entries."""
         return iter(())
-
-    def microseconds(self, model: Model, n: int) -> float:
-        return 0.3 * n

@@ -100,10 +100,6 @@ class Reweighted(Method):
         of_mmd = MinimumMMD(self.kernel).influences(sample, model, by_mmd)
         return (a + weight * (b - a) for weight, a, b in zip(weights, own, of_mmd, strict=False))
 
-    def microseconds(self, model: Model, n: int) -> float:
-        search = (20_000 + 2.0 * n) * min(1, 10 / model.d)
-        return search + (1000 + 0.7 * n) * len(model.family.parameters) ** 2
-
 
 def _likelihood_influences(sample: Samples, model: Model, x: Array) -> Iterator[Array]:
     def sandwich(p: int) -> Sandwich:

@@ -25,6 +25,7 @@ from copula_mmd.methods.correlation import (
     from_taus,
     matrix_of,
     minimise_over_correlations,
+    pair_indices,
     taus_of,
 )
 from copula_mmd.methods.mmd.criterion import criteria
@@ -39,16 +40,22 @@ _DF_TOLERANCE = 3e-3
 _STUDENT = Profiling(StudentFamily())
 _PILOT_KERNEL = Kernel("gaussian", "normal", 0.8)
 _FIRST_LOG_DF = np.log(10)
-"""Light tails, since heavy ones would hide the outliers that called for them."""
+"""The search starts from light tails, since heavy ones would hide the outliers."""
+
+_VALUES_AT_ONCE = 2**21
+
+_FALSE_DISCOVERIES = 0.05
+_MOST_LONE = 0.25
+"""A row with a larger share of lone cells is an outlier as a whole."""
 
 
 def by_whole_rows(sample: Samples, model: Model) -> bool:
-    """Return whether this is the fit. Ties leave only the pairs a likelihood."""
+    """Return whether a sample is fitted by whole rows. Ties leave only its pairs a likelihood."""
     is_student = isinstance(model.family.whole, StudentFamily)
     return is_student and model.has_matrix and not sample.is_coarse
 
 
-class _Student(NamedTuple):
+class _StudentFit(NamedTuple):
     correlation: Array
     log_df: float
     gaps: Array
@@ -56,7 +63,7 @@ class _Student(NamedTuple):
 
 
 class WholeRows:
-    """A batch of one. Coordinates (M,) are the taus, and then log df unless it is given."""
+    """The fit of a batch of one. Its coordinates (M,) are the taus, then log df unless given."""
 
     def __init__(self, sample: Samples, model: Model) -> None:
         self.sample, self.model = sample, model
@@ -98,11 +105,11 @@ class WholeRows:
         return family, family.quantile(distinct).take(places)
 
     @property
-    def _student(self) -> _Student:
+    def _student(self) -> _StudentFit:
         return self.sample.remembered("whole rows", None, self._likeliest_student)
 
-    def _likeliest_student(self) -> _Student:
-        """From each pair's fit by MMD, by turns: the lone outliers, the matrix, and df."""
+    def _likeliest_student(self) -> _StudentFit:
+        """Start from each pair's MMD fit, then update the outliers, the matrix and df by turns."""
         of_pairs = criteria(self.sample, Model(Gaussian.family, 0, self.model.d), _PILOT_KERNEL)
         taus = tau_series(Gaussian.family).minimiser(of_pairs[0, :, 0])
         floor = (1 - np.sin(np.pi / 2 * np.abs(taus).max())) / 2
@@ -116,10 +123,10 @@ class WholeRows:
             correlation = self._likeliest_matrix(family, x, gaps, correlation)
             best = self._likeliest_log_df(gaps, correlation)
             log_df, step = best, best - log_df
-        return _Student(correlation, log_df, gaps)
+        return _StudentFit(correlation, log_df, gaps)
 
     def _counted(self, gaps: Array) -> tuple[Array, Array]:
-        """The rows that still have two cells, and their shares."""
+        """Return the rows that still have two cells, and their shares."""
         rows = np.flatnonzero((~gaps).sum(axis=1) >= 2)
         return rows, self._weights[rows] / self._weights[rows].sum()
 
@@ -144,7 +151,7 @@ class WholeRows:
         return float(_STUDENT.best(np.array([losses]))[0])
 
     def influences(self, coordinates: Array) -> Iterator[Array]:
-        """Those (1, n) of `cml` on rows whose gaps are drawn from the fit.
+        """Yield the influences (1, n) of `cml`, on rows whose gaps are drawn from the fit.
 
         A drawn cell tells nothing, so each variance is divided by the share of rows without one.
         """
@@ -160,7 +167,7 @@ class WholeRows:
         whole = Samples(doubled_ranks(x), given, weights, np.zeros_like(sample.coarse))
 
         is_seen = ~seen.gaps[rows]
-        both = ((is_seen.T * shares) @ is_seen)[np.triu_indices(sample.d, 1)]
+        both = ((is_seen.T * shares) @ is_seen)[pair_indices(sample.d)]
         known = np.append(both, [both.mean()] if self.model.profile else []).clip(1 / sample.n)
         found = matrix_fit_influences(whole, model, coordinates)
         for share, influence in zip(known, found, strict=False):
@@ -169,18 +176,14 @@ class WholeRows:
             yield among_all
 
 
-def _completed(seen: "Gapped", family: EllipticalFamily, turn: Array) -> Array:
-    """The scores, with a seeded draw in each gap. The rows' `turn` ignores their order."""
-    normal = np.random.default_rng(0).standard_normal(seen.gaps.shape)[turn]
-    z = normal @ np.linalg.cholesky(seen.correlation).T
-    noise = z - Gapped(z, seen.gaps, seen.correlation).filled
-    return np.asarray(seen.filled + noise / np.sqrt(seen.weights(family))[:, None])
-
-
-_VALUES_AT_ONCE = 2**21
-
-
 class Gapped:
+    """An elliptical law of rows x (n, d) that lack some of their cells.
+
+    With P = R⁻¹ and m the gaps of a row, the gaps have the conditional mean -Pₘₘ⁻¹ (Px)ₘ, where x
+    is 0 in the gaps. Filled with that mean, the row has the distance q = x'Px of its other cells,
+    whose own matrix has the determinant det R det Pₘₘ.
+    """
+
     def __init__(self, x: Array, gaps: Array, correlation: Array) -> None:
         self.gaps, self.correlation = gaps, correlation
         self.precision = np.linalg.inv(correlation)
@@ -195,7 +198,7 @@ class Gapped:
         self.q = np.maximum(np.vecdot(self.filled, self.y), 0)
 
     def _blocks(self) -> Iterator[tuple[Array, Array, Array]]:
-        """Rows (r,) with the same number of gaps, their columns (r, m), and Pₘₘ (r, m, m)."""
+        """Yield rows (r,) with equally many gaps, the gaps' columns (r, m), and Pₘₘ (r, m, m)."""
         d = len(self.correlation)
         for size in np.unique(self.sizes[self.sizes < d]):
             alike = np.flatnonzero(self.sizes == size)
@@ -204,15 +207,15 @@ class Gapped:
                 yield alike[part], columns, self.precision[columns[:, :, None], columns[:, None]]
 
     def losses(self, family: EllipticalFamily) -> Array:
-        """-log of each row's joint density, (n,)."""
+        """Return -log of each row's joint density, (n,)."""
         return np.asarray(self._log_dets / 2 - family.log_generator(self.q, self.sizes))
 
     def weights(self, family: EllipticalFamily) -> Array:
-        """The inverse (n,) of each row's own variance, as its distance shows it."""
+        """Return the inverse (n,) of each row's own variance, as its distance shows it."""
         return np.broadcast_to(-2 * family.log_generator_slope(self.q, self.sizes), self.q.shape)
 
     def gradient(self, family: EllipticalFamily, shares: Array) -> Array:
-        """That of the mean loss in R, which is the mean of the whole rows' given what is seen."""
+        """Return the gradient in R of the mean loss, as that of whole rows given the seen cells."""
         precision, unseen = self.precision, np.zeros(self.precision.shape)
         for rows, columns, block in self._blocks():
             covariances = shares[rows, None, None] * np.linalg.inv(block)
@@ -230,34 +233,41 @@ class Gapped:
         return np.asarray(self.y**2 / np.where(self.gaps, np.inf, diagonals))
 
 
-_FALSE_DISCOVERIES = 0.05
-_MOST_LONE = 0.25
-"""A row with a larger share of lone cells is an outlier as a whole."""
+def _completed(seen: Gapped, family: EllipticalFamily, turn: Array) -> Array:
+    """Return the scores with a seeded draw in each gap. `turn` orders the rows by value."""
+    normal = np.random.default_rng(0).standard_normal(seen.gaps.shape)[turn]
+    z = normal @ np.linalg.cholesky(seen.correlation).T
+    noise = z - Gapped(z, seen.gaps, seen.correlation).filled
+    return np.asarray(seen.filled + noise / np.sqrt(seen.weights(family))[:, None])
 
 
 def with_lone_cells(x: Array, gaps: Array, correlation: Array, df: float) -> Array:
-    """The gaps (n, d), and the outliers among the other cells, whose scores x are Student's."""
+    """Return the gaps (n, d) together with the lone outliers, for Student scores x.
+
+    A lone outlier is a cell far from what its row predicts, or a row far from all. Both tests hold
+    the false discovery rate, so clean data seldom lose a cell, which keeps the fit consistent.
+    """
     n, d = x.shape
-    x = x * _allowance(Gapped(x, gaps, correlation), df)
-    found, rows, bar = gaps.copy(), np.arange(n), None
+    x = x * _shrinkage(Gapped(x, gaps, correlation), df)
+    found, rows, threshold = gaps.copy(), np.arange(n), None
     for _ in range(max(int(_MOST_LONE * d), 1) + 1):
         # A bad cell makes its row's others look bad too, so only the worst goes at a time.
         worst, p_values = _worst_cells(Gapped(x[rows], found[rows], correlation), df)
-        bar = _bar(p_values) if bar is None else bar
-        rows, worst = rows[p_values < bar], worst[p_values < bar]
+        threshold = _threshold(p_values) if threshold is None else threshold
+        rows, worst = rows[p_values < threshold], worst[p_values < threshold]
         found[rows, worst] = True
     found[rows] = True
     rest = Gapped(x, found, correlation)
     sizes = np.maximum(rest.sizes, 1)
     p_values = fdtrc(sizes, df, rest.q / sizes)
-    found[p_values < _bar(p_values)] = True
+    found[p_values < _threshold(p_values)] = True
     return found
 
 
-def _allowance(rows: Gapped, df: float) -> float:
-    """A factor for the scores, since the matrix is itself an estimate.
+def _shrinkage(rows: Gapped, df: float) -> float:
+    """Return a factor for the scores that allows for the matrix being an estimate.
 
-    It may fit most rows badly at first. Later it fits the rows that it kept better than any other.
+    The matrix may fit most rows badly at first. Later it fits the rows that were kept too well.
     """
     (n, d), sizes = rows.gaps.shape, np.maximum(rows.sizes, 1)
     medians = fdtri(np.arange(1, d + 1), df, 0.5)
@@ -266,7 +276,7 @@ def _allowance(rows: Gapped, df: float) -> float:
 
 
 def _worst_cells(rows: Gapped, df: float) -> tuple[Array, Array]:
-    """Each row's most surprising cell, and its p-value as the worst of so many."""
+    """Return each row's most surprising cell, and its p-value as the worst in the row."""
     squares = rows.squared_residuals
     worst, largest = squares.argmax(axis=1), squares.max(axis=1)
     degrees = df + np.maximum(rows.sizes - 1, 0)
@@ -274,7 +284,7 @@ def _worst_cells(rows: Gapped, df: float) -> tuple[Array, Array]:
     return worst, np.maximum(rows.sizes, 1) * fdtrc(1, degrees, studentised)
 
 
-def _bar(p_values: Array) -> float:
-    """The discoveries are the p-values under it."""
-    bars = _FALSE_DISCOVERIES * np.arange(1, len(p_values) + 1) / len(p_values)
-    return float(bars[np.sort(p_values) < bars].max(initial=0))
+def _threshold(p_values: Array) -> float:
+    """Return Benjamini and Hochberg's threshold, under which a p-value is a discovery."""
+    levels = _FALSE_DISCOVERIES * np.arange(1, len(p_values) + 1) / len(p_values)
+    return float(levels[np.sort(p_values) < levels].max(initial=0))

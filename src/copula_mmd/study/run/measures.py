@@ -10,7 +10,7 @@ import numpy as np
 from copula_mmd.data.ranks import doubled_ranks
 from copula_mmd.inference.bound import distance_to_truth
 from copula_mmd.inference.covariance import standard_errors
-from copula_mmd.inference.goodness import goodness_of_fit
+from copula_mmd.inference.discrepancy import goodness_of_fit
 from copula_mmd.methods import Estimates, Estimator
 from copula_mmd.models import Copula
 from copula_mmd.numerics import Array
