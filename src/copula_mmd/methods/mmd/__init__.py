@@ -84,7 +84,7 @@ class MinimumMMD(Method):
     def sandwich(self, model: Model, samples: Samples, x: Array) -> Sandwich:
         """Return the sandwich of the pairs' summed criteria, at their shared coordinates (R, K)."""
         family, kernel = model.family, self.kernel
-        if samples.d > 2:
+        if samples.d > 2 or samples.has_gaps:
             of_pairs = (self.sandwich(model, pair, x) for pair in samples.each_pair())
             return Sandwich.total(term.as_term_of(samples, p) for p, term in enumerate(of_pairs))
         if samples.is_coarse or not model.is_indexed_by_tau:

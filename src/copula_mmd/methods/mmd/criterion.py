@@ -46,7 +46,7 @@ def criteria(samples: Samples, model: Model, kernel: Kernel) -> Array:
             by_slice = np.array([table_for(held, kernel).criterion(part) for held in slices])
         elif part.replicates > 1:
             return np.concatenate([of_part(sample) for sample in part.each()])
-        elif part.d > 2:
+        elif part.d > 2 or part.has_gaps:
             of_pairs = over_pairs(part, lambda pairs, _: of_part(pairs))
             return np.asarray(np.average(of_pairs, axis=1, weights=part.pair_weights))
         else:
@@ -87,7 +87,7 @@ def _terms(family: Family, kernel: Kernel, x: Array, orders: Sequence[int] = (0,
 def table_hessian(pairs: Samples, family: Family, kernel: Kernel, x: Array) -> Array:
     """Return the Hessian (R, K, K) of L, for untied pairs and a family that τ indexes."""
     series, axes = criteria(pairs, Model(family, 0, 2), kernel)[:, 0], np.eye(x.shape[1], dtype=int)
-    terms = np.array([[_terms(family, kernel, x, a + b) for a in axes] for b in axes])
+    terms = np.array([[_terms(family, kernel, x, list(a + b)) for a in axes] for b in axes])
     return np.asarray((terms * series).sum(axis=(3, 4)).T)
 
 
@@ -149,7 +149,8 @@ def _sample_moments(pairs: Samples, grid: SplineGrid) -> Array:
     """Return S (R, size, size) of untied pairs, which every family that is tried can share."""
 
     def compute() -> Array:
-        return folding(grid, 0).deposit(pairs).reshape(-1, grid.size, grid.size) / pairs.n
+        sums = folding(grid, 0).deposit(pairs)
+        return np.reshape(sums / pairs.n, (-1, grid.size, grid.size))
 
     return pairs.remembered("moments", grid, compute)
 
