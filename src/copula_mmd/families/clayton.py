@@ -44,6 +44,10 @@ class ClaytonFamily(LogFamily, TauFamily):
         theta = np.maximum(theta, INDEPENDENT)
         return np.exp(_log_sum(self.features(u), theta) / -theta)
 
+    def pair_cdf(self, u: Array, v: Array, theta: Real) -> Real:
+        theta = np.maximum(theta, INDEPENDENT)
+        return np.asarray(u * np.exp(clayton_step(-np.log(u), -np.log(v), theta) / -theta))
+
     def log_density(self, features: Array, theta: Real) -> Real:
         a, d, theta = features, len(features), np.maximum(theta, INDEPENDENT)
         constant = sum(np.log1p(k * theta) for k in range(1, d))

@@ -6,7 +6,16 @@ import numpy as np
 
 from copula_mmd.families.family import TauFamily
 from copula_mmd.families.logs import LogFamily, halley_root, rise
-from copula_mmd.numerics import TINY, Array, Real, inside, log1p_exp, log_polynomial, ordered
+from copula_mmd.numerics import (
+    TINY,
+    Array,
+    Real,
+    inside,
+    log1p_exp,
+    log_add,
+    log_polynomial,
+    ordered,
+)
 
 
 def _log_t(log_a: Array, theta: Real) -> Real:
@@ -45,6 +54,10 @@ class GumbelFamily(LogFamily, TauFamily):
 
     def cdf(self, u: Array, theta: Real) -> Real:
         return np.exp(-np.exp(_log_t(ordered(np.log(-np.log(u))), theta) / theta))
+
+    def pair_cdf(self, u: Array, v: Array, theta: Real) -> Real:
+        log_t = log_add(theta * np.log(-np.log(u)), theta * np.log(-np.log(v)))
+        return np.exp(-np.exp(log_t / theta))
 
     def log_density(self, features: Array, theta: Real) -> Real:
         log_a, d = features[:-1], len(features) - 1
