@@ -23,6 +23,8 @@ from copula_mmd.numerics import Array
 _STEP = 2e-4
 _FORWARD_STEP = 1e-5
 """The steps of central and of forward differences, as shares of a coordinate's range."""
+_SCANNED = 4
+"""Start points along each coordinate."""
 
 
 def inward_steps(x: Array, box: Array) -> Array:
@@ -68,7 +70,7 @@ class Loss(ABC):
 
     def scan(self) -> tuple[Array, Array]:
         """Return a lattice of coordinates (..., K) over the family's box, and the loss on it."""
-        lattice = start_points(self.family.search, 4)
+        lattice = start_points(self.family.search, _SCANNED)
         values = self.values(lattice.reshape(-1, lattice.shape[-1]))
         return lattice, values.reshape(lattice.shape[:-1])
 
@@ -140,6 +142,11 @@ class BinnedLoss(Loss):
     def values(self, x: Array) -> Array:
         return self.of_masses(masses_at(self.table, self.family, x))
 
+    def scan(self) -> tuple[Array, Array]:
+        lattice = start_points(self.family.search, _SCANNED)
+        masses = self.table.masses(_cdf_on_lattice(self.family, self.table.cuts))
+        return lattice, self.of_masses(masses).reshape(lattice.shape[:-1])
+
     def influence(self, x: Array) -> Array:
         table, parameters = self.table, self.family.at(x)
         u, v = np.meshgrid(table.x.cuts, table.y.cuts, indexing="ij")
@@ -158,13 +165,23 @@ class BinnedLoss(Loss):
 
 def masses_at(table: Contingency, family: Family, x: Array) -> Array:
     """Return the family's masses (m, a, b) on the table's bins, at coordinates (m, K)."""
-    cdf = family.cdf_grid(table.x.cuts, table.y.cuts, *family.at(x.T))
-    return table.masses(np.broadcast_to(cdf, (len(x), *np.shape(cdf)[-2:])))
+    return table.masses(_cdf_at(family, table.x.cuts, table.y.cuts, x))
+
+
+def _cdf_at(family: Family, u: Array, v: Array, x: Array) -> Array:
+    return np.broadcast_to(family.cdf_grid(u, v, *family.at(x.T)), (len(x), len(u), len(v)))
 
 
 def masses_along(table: Contingency, family: TauFamily, series: Series) -> Array:
     """Return the family's masses (nodes, a, b) on the table's bins, at the nodes of a series."""
     return table.masses(_cdf_along(family, series, table.cuts))
+
+
+# Rotations, the edges of a vine and the resamples of a test often have the same cuts.
+@lru_cache(maxsize=16)
+def _cdf_on_lattice(family: Family, cuts: tuple[tuple[float, ...], ...]) -> Array:
+    x = start_points(family.search, _SCANNED).reshape(-1, len(family.search))
+    return _cdf_at(family, np.array(cuts[0]), np.array(cuts[1]), x)
 
 
 @lru_cache(maxsize=16)
