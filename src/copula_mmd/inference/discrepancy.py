@@ -30,7 +30,7 @@ from copula_mmd.numerics import Array, blocks
 from copula_mmd.pace import OnProgress, paced_resamples
 
 MAX_WORK = 10**10
-"""Rows times pairs of columns times resamples."""
+"""The test's limit on rows × pairs of columns × resamples."""
 
 _VALUES_AT_ONCE = 2**18
 
@@ -98,10 +98,10 @@ def parameter_count(model: Model) -> int:
 
 
 class Goodness(NamedTuple):
+    """The statistics n MMD² (R,) of a batch, and their p-values (R,)."""
+
     statistic: Array
-    """n MMD², (R,)."""
     p_value: Array
-    """(R,)."""
 
 
 def goodness_of_fit(

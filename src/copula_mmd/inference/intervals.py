@@ -36,7 +36,7 @@ class Link(NamedTuple):
     """An unrotated quantity on the scale z of its interval."""
 
     z: Callable[[Array], Array]
-    """Coordinates (m, M) to z (m, Q)."""
+    """The map from coordinates (m, M) to z (m, Q)."""
     back: Callable[[Array], Array]
     """The increasing map from z to the quantity."""
     ends: tuple[float, float]

@@ -1,4 +1,4 @@
-"""The methods of estimation, each in one file or folder, batched over replicates."""
+"""The methods of estimation, which all take a batch of replicates."""
 
 from copula_mmd.methods.estimator import METHODS, Estimates, Estimator
 from copula_mmd.methods.mmd import SOLVERS

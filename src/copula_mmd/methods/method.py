@@ -29,7 +29,7 @@ class Method(ABC):
     title: ClassVar[str]
     """The method's name in figures."""
     colour: ClassVar[str]
-    """Safe for colour-blind readers: one of Okabe and Ito's, as far as those go."""
+    """The method's colour in figures, which colour-blind readers can tell from the others."""
     scale_colours: ClassVar[Mapping[str, str]] = MappingProxyType({})
     """A colour for each scale, if figures show the scales as separate estimators."""
     needs_density: ClassVar[bool] = False

@@ -55,12 +55,12 @@ def influence_on_mean(samples: Samples, function: Scores, values: Array | None =
 
 
 class Sandwich(NamedTuple):
-    """The two parts of an influence."""
+    """The two factors of an influence, -H⁻¹ times the filling."""
 
     filling: Array
     """(K, R, n): each row's influence on the mean of ψ."""
     hessian: Array
-    """(R, K, K)."""
+    """(R, K, K): H."""
 
     @classmethod
     def total(cls, parts: Iterable["Sandwich"]) -> Self:

@@ -211,7 +211,7 @@ def embedding_at(law: Copula | Array, u: Array, kernel: Kernel) -> Array:
 
 
 def inner_product(p: Copula | Array, q: Copula | Array, kernel: Kernel) -> float:
-    """E k(X, Y) for independent X ~ p and Y ~ q."""
+    """Return E k(X, Y) for independent X ~ p and Y ~ q."""
     if not isinstance(q, Copula):
         return float(embedding_at(p, q, kernel).mean())
     if not isinstance(p, Copula):

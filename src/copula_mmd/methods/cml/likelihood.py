@@ -164,7 +164,7 @@ class Rectangles:
     ends: Array
     """(2, 2, n): each axis's lower and upper end."""
     kinds: Array
-    """(2, n)."""
+    """(2, n): POINT, NARROW or WIDE."""
 
     @classmethod
     def of(cls, ends: Array) -> Self:
