@@ -141,7 +141,7 @@ def minimise(objective: Objective, count: int, scan: Array) -> tuple[Array, Arra
     bend = (second_slope - first_slope) / spacing
     slope = first_slope + bend * (scan[dip] - (a + b) / 2)
     start = scan[dip] - slope / np.maximum(bend, 2 * np.abs(slope) / spacing + TINY)
-    x, f = _descend_lines(objective, which, start, spacing, scan[0], scan[-1])
+    x, f = descend_lines(objective, which, start, spacing, scan[0], scan[-1])
 
     best = np.full((2, count), np.nan)
     highest_first = np.argsort(-f, kind="stable")  # So each function's lowest is written last.
@@ -149,7 +149,7 @@ def minimise(objective: Objective, count: int, scan: Array) -> tuple[Array, Arra
     return best[0], best[1]
 
 
-def _descend_lines(
+def descend_lines(
     objective: Objective, which: Array, x: Array, spacing: Array, low: float, high: float
 ) -> tuple[Array, Array]:
     """Return the minimisers and minima that lie downhill from x, a `spacing` or so away."""

@@ -1,13 +1,13 @@
 """The misfit is -2 times the bounded log-likelihood of the inliers.
 
-If any family needs bins, all are scored on them, so that their misfits compare. Above two
-dimensions each column is in d - 1 pairs, so their sum is divided by that.
+A pair is scored at its points, or on bins if any family needs those or its dependence is strong.
+Above two dimensions each column is in d - 1 pairs, so their sum is divided by that.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import groupby
+from itertools import compress, groupby
 
 import numpy as np
 
@@ -34,6 +34,8 @@ _PENALTY_OF_TAU = 4.0
 _PENALTY_OF_DF = 2.0
 _PENALTY_AMONG_MANY = 5.0
 """The penalty of each further parameter in the BB and Tawn families, of which ten compete."""
+_STRONGEST_AT_POINTS = 0.7
+"""Beyond this τ many ranks agree exactly, and at points the sharpest ridge would always win."""
 _CLEAR_SIGN = 3.0
 """Where √n |τ| exceeds this, some four standard errors, the other sign's rotations are skipped."""
 
@@ -57,7 +59,7 @@ class ByInliers:
         ranking = Ranking.untried(candidates, len(samples))
         models = [candidate.model for candidate in candidates]
         penalties = self.penalties(samples, models)
-        on_bins = any(needs_bins(x.family) for x in models if x.family.parameters)
+        all_on_bins = any(needs_bins(x.family) for x in models if x.family.parameters)
         pilots = {r: pilot_taus(x) for r, x in enumerate(samples) if x.varies[0]}
 
         @cache
@@ -76,24 +78,31 @@ class ByInliers:
             rows, ks = np.transpose(tried)
             model, signs = Model(family, 0, samples[0].d), np.array([[models[k].sign] for k in ks])
             unrotated = [rotated(r, models[k].rotation) for r, k in tried]
-            x = _nearest_members(unrotated, model, signs * [pilots[r] for r in rows])
+            starts = signs * [pilots[r] for r in rows]
+            x = _nearest_members(unrotated, model, starts)
+            on_bins = all_on_bins | (np.abs(starts) > _STRONGEST_AT_POINTS)
             misfits = self._misfits(unrotated, model, x, on_bins)
             ranking.enter(rows, ks, misfits, penalties[rows, ks], signs * model.tau(x))
         return ranking
 
-    def _misfits(self, samples: Sequence[Samples], model: Model, x: Array, on_bins: bool) -> Array:
-        """Return the misfits (B,) at the coordinates (B, M). Independence has 0."""
-        family, count = model.family, model.pair_count
+    def _misfits(self, samples: Sequence[Samples], model: Model, x: Array, on_bins: Array) -> Array:
+        """Return the misfits (B,) at the coordinates (B, M), with some pairs (B, P) on bins."""
+        family, count, on_bins = model.family, model.pair_count, on_bins.ravel()
         if not family.parameters:
             return np.zeros(len(samples))
-        pairs = (pair for sample in samples for pair in sample.each_pair())
+
+        def pairs(which: Array) -> Iterator[Samples]:
+            return compress((pair for sample in samples for pair in sample.each_pair()), which)
+
         at = np.array([model.of_pair(own, position) for own in x for position in range(count)])
-        if isinstance(family, TauFamily) and not on_bins:
-            losses = losses_along_tau(pairs, family, at, self.kappa)
-        else:
-            loss_of = OnBins if on_bins else soft_likelihood
-            each = (loss_of(pair, family, self.kappa) for pair in pairs)
-            losses = np.array(list(map(_value, each, at)))
+        losses, is_batched = np.empty((len(at), 1)), ~on_bins & isinstance(family, TauFamily)
+        if is_batched.any():
+            assert isinstance(family, TauFamily)
+            batch = pairs(is_batched)
+            losses[is_batched] = losses_along_tau(batch, family, at[is_batched], self.kappa)
+        for k, pair in zip(np.flatnonzero(~is_batched), pairs(~is_batched), strict=False):
+            loss = (OnBins if on_bins[k] else soft_likelihood)(pair, family, self.kappa)
+            losses[k] = _value(loss, at[k])
         excess = losses.reshape(-1, count) - independent_loss(self.kappa)
         rows = [[effective_rows(pair.shares[0]) for pair in one.each_pair()] for one in samples]
         return np.asarray(2 * np.vecdot(excess, rows) / (model.d - 1))

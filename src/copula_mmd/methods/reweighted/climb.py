@@ -4,7 +4,7 @@ The global one will not do. A small sample has rows exactly on the diagonal, whe
 bound as τ nears 1, while the loss of all the other rows is bounded.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from itertools import islice
 
@@ -13,22 +13,19 @@ import numpy as np
 from copula_mmd.data.samples import Samples
 from copula_mmd.families import TauFamily
 from copula_mmd.kernels import Kernel
-from copula_mmd.methods.box import descend
+from copula_mmd.methods.box import descend, descend_lines
 from copula_mmd.methods.correlation import consistent_taus
 from copula_mmd.methods.mmd import MinimumMMD
 from copula_mmd.methods.model import Model
 from copula_mmd.methods.reweighted.likelihood import losses_along_tau, soft_likelihood
 from copula_mmd.methods.reweighted.student import WholeRows, by_whole_rows
 from copula_mmd.models import Gaussian
-from copula_mmd.numerics import TINY, Array
+from copula_mmd.numerics import Array
 
 _PILOT = MinimumMMD(Kernel("gaussian", "normal", 0.8))
 _STRONGEST_START = 0.95
 _ROWS_AT_ONCE = 2**17
-_MOST_STEPS = 40
-_STENCIL = 2e-4 * np.array([-1, 0, 1])
-_LAST_STEP = 1e-3
-"""A step under this share of 1 - |τ| is the last. It squares the error, to about 1e-6."""
+_MOST_STEPS = 20
 _TOLERANCE, _SHARED_TOLERANCE = 1e-4, 3e-3
 """The last steps in a Student matrix's taus, and in the coordinate of its df."""
 
@@ -75,43 +72,9 @@ def _climb_tau(
         of_pairs = losses_along_tau(pairs, family, taus.repeat(weights.shape[1], axis=0))
         return np.asarray((weights[which] * of_pairs.reshape(len(which), -1, 3)).sum(axis=1))
 
-    return _newton(losses, starts.clip(-_STRONGEST_START, _STRONGEST_START), *limits)
-
-
-def _newton(
-    losses: Callable[[Array, Array], Array], starts: Array, low: float, high: float
-) -> Array:
-    """Return the minima (B,) that lie downhill from the starts, by damped Newton steps in τ.
-
-    `losses(which, taus)` evaluates some of the B functions, each at three points.
-    """
-    spacing = _STENCIL[-1]
-
-    def parabolas(which: Array, tau: Array) -> Array:
-        """Return the value, the slope and the curvature (3, k) at tau."""
-        centre = np.minimum(np.maximum(tau, low + spacing), high - spacing)
-        below, middle, above = losses(which, centre[:, None] + _STENCIL).T
-        slope, bend = (above - below) / (2 * spacing), (above + below - 2 * middle) / spacing**2
-        offset = tau - centre
-        return np.array([middle + slope * offset, slope + bend * offset, bend])
-
-    found, live = np.empty(len(starts)), np.arange(len(starts))
-    tau, reach = starts.clip(low, high), np.full(len(starts), (high - low) / 4)
-    here = parabolas(live, tau)
-    for _ in range(_MOST_STEPS):
-        _, slope, bend = here
-        step = -slope / np.maximum(bend, np.abs(slope) / reach + TINY)
-        found[live] = trial = np.minimum(np.maximum(tau + step, low), high)
-        length = np.abs(trial - tau)
-        goes_on = length > _LAST_STEP * (1 - np.abs(tau))
-        if not goes_on.any():
-            break
-        live, tau, trial, length = live[goes_on], tau[goes_on], trial[goes_on], length[goes_on]
-        here, there = here[:, goes_on], parabolas(live, trial)
-        is_lower = there[0] < here[0]
-        tau, here = np.where(is_lower, trial, tau), np.where(is_lower, there, here)
-        reach = np.where(is_lower, np.maximum(reach[goes_on], length), length / 4)
-    return found
+    starts = starts.clip(-_STRONGEST_START, _STRONGEST_START)
+    spacing = 1 - np.abs(starts)
+    return descend_lines(losses, np.arange(len(starts)), starts, spacing, *limits)[0]
 
 
 def _climb_several(sample: Samples, model: Model) -> Array:
@@ -130,7 +93,7 @@ def _climb_several(sample: Samples, model: Model) -> Array:
 
 def _climb_together(sample: Samples, model: Model, x: Array) -> Array:
     """Take Newton's steps for a matrix's taus and the coordinate that its pairs share."""
-    for _ in range(_MOST_STEPS // 2):
+    for _ in range(_MOST_STEPS):
         local = [
             soft_likelihood(pair, model.family).quadratic(model.of_pair(x, position))
             for position, pair in enumerate(sample.each_pair())
