@@ -2,6 +2,7 @@
 
 `minimise_in_box` takes one function of a few variables, and `minimise` many functions of one.
 SciPy's bounded minimisers take several times the evaluations, and each is a pass over the data.
+A caller that needs only the least value ends a descent sooner: at a step that gains `least_gain`.
 """
 
 from collections.abc import Callable, Sequence
@@ -49,10 +50,16 @@ def start_points(box: Box, count: int) -> Array:
 
 
 def minimise_in_box(
-    quadratic: Callable[[Array], Quadratic], box: Box, lattice: Array, values: Array
+    quadratic: Callable[[Array], Quadratic],
+    box: Box,
+    lattice: Array,
+    values: Array,
+    least_gain: float = 0.0,
 ) -> Array:
     """Return the lowest of the minima that lie downhill from the deepest dips of a scan."""
-    found = [descend(quadratic, box, lattice[dip]) for dip in _dips(values)[:_MOST_STARTS]]
+    found = [
+        descend(quadratic, box, lattice[dip], least_gain) for dip in _dips(values)[:_MOST_STARTS]
+    ]
     return min(found, key=lambda minimum: minimum[1])[0]
 
 
@@ -66,7 +73,9 @@ def _dips(values: Array) -> list[tuple[int, ...]]:
     return sorted(map(tuple, np.argwhere(values == lowest_near)), key=lambda dip: values[dip])
 
 
-def descend(quadratic: Callable[[Array], Quadratic], box: Box, x: Array) -> tuple[Array, float]:
+def descend(
+    quadratic: Callable[[Array], Quadratic], box: Box, x: Array, least_gain: float = 0.0
+) -> tuple[Array, float]:
     """Return the minimum that lies downhill from x, and the value there."""
     low, high = np.transpose(box)
     sides, here, reach = high - low, quadratic(x), _LONGEST_STEP
@@ -80,7 +89,8 @@ def descend(quadratic: Callable[[Array], Quadratic], box: Box, x: Array) -> tupl
         trial = np.minimum(np.maximum(x + step * sides, low), high)
         promised = -step @ (gradient + curvature @ step / 2)
         # Near a minimum the steps shrink by a steady factor, which foretells the next one.
-        if length < _TOLERANCE or length**2 < previous * _TOLERANCE / 5:
+        is_short = length < _TOLERANCE or length**2 < previous * _TOLERANCE / 5
+        if is_short or 0 <= promised < least_gain:
             return trial, here.value - promised
         there = quadratic(trial)
         gain = here.value - there.value
@@ -150,7 +160,13 @@ def minimise(objective: Objective, count: int, scan: Array) -> tuple[Array, Arra
 
 
 def descend_lines(
-    objective: Objective, which: Array, x: Array, spacing: Array, low: float, high: float
+    objective: Objective,
+    which: Array,
+    x: Array,
+    spacing: Array,
+    low: float,
+    high: float,
+    least_gain: float = 0.0,
 ) -> tuple[Array, Array]:
     """Return the minimisers and minima that lie downhill from x, a `spacing` or so away."""
 
@@ -173,9 +189,10 @@ def descend_lines(
         step = -slope / np.maximum(bend, np.abs(slope) / reach + TINY)
         trial = np.minimum(np.maximum(x + step, low), high)
         step = trial - x
-        found[:, live] = trial, value + (slope + bend * step / 2) * step
+        promised = -(slope + bend * step / 2) * step
+        found[:, live] = trial, value - promised
         # Newton's method squares the error, so a step this short needs no other after it.
-        goes_on = np.abs(step) > _DIFFERENCE * spacing[live]
+        goes_on = (np.abs(step) > _DIFFERENCE * spacing[live]) & (promised >= least_gain)
         if not goes_on.any():
             break
         live, x, trial, reach = live[goes_on], x[goes_on], trial[goes_on], reach[goes_on]

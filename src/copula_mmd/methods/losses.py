@@ -6,7 +6,7 @@ families have quicker ways of their own, which take whole batches.
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import combinations
 from typing import NamedTuple
 
@@ -127,7 +127,7 @@ class Sum(Loss):
 class BinnedLoss(Loss):
     """A function of the data's shares P and the model's masses M on the same bins."""
 
-    @property
+    @cached_property
     def table(self) -> Contingency:
         return self.sample.contingency
 

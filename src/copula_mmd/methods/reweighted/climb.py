@@ -13,11 +13,11 @@ import numpy as np
 from copula_mmd.data.samples import Samples
 from copula_mmd.families import TauFamily
 from copula_mmd.kernels import Kernel
-from copula_mmd.methods.box import descend, descend_lines
+from copula_mmd.methods.box import descend, descend_lines, minimise_in_box
 from copula_mmd.methods.correlation import consistent_taus
 from copula_mmd.methods.mmd import MinimumMMD
 from copula_mmd.methods.model import Model
-from copula_mmd.methods.reweighted.likelihood import losses_along_tau, soft_likelihood
+from copula_mmd.methods.reweighted.likelihood import OnBins, losses_along_tau, soft_likelihood
 from copula_mmd.methods.reweighted.student import WholeRows, by_whole_rows
 from copula_mmd.models import Gaussian
 from copula_mmd.numerics import Array
@@ -36,35 +36,36 @@ def pilot_taus(sample: Samples) -> Array:
     return np.asarray(_PILOT.fit(untied, Model(Gaussian.family, 0, sample.d), None, None)[0])
 
 
-def climb(samples: Sequence[Samples], model: Model, starts: Array) -> Array:
+def climb(
+    samples: Sequence[Samples], model: Model, starts: Array, least_gain: float = 0.0
+) -> Array:
     """Return the coordinates (B, M) of B unrotated batches of one.
 
     `starts` are robust taus, (B, 1) or (B, P). A family with more parameters finds its own.
+    A search ends early at a step that lowers the loss by less than `least_gain`.
     """
     if model.profile or not model.is_indexed_by_tau:
-        # These are costly, and a choice's winner is fitted again.
-        fits = (x.remembered(model.name, model, partial(_climb_several, x, model)) for x in samples)
-        return np.array(list(fits))
-    assert isinstance(model.family, TauFamily)
+        return np.array([_climb_several(sample, model, least_gain) for sample in samples])
     if not model.has_matrix:
-        return _climb_tau(samples, model.family, model.limits, starts.mean(axis=1))[:, None]
+        return _climb_tau(samples, model, starts.mean(axis=1), least_gain)[:, None]
     each = zip(samples, starts, strict=True)
-    taus = [_climb_each_pair(sample, model.family, start) for sample, start in each]
+    taus = [_climb_each_pair(sample, model, start, least_gain) for sample, start in each]
     return consistent_taus(np.array(taus), model.d)
 
 
-def _climb_each_pair(sample: Samples, family: TauFamily, starts: Array) -> Array:
+def _climb_each_pair(sample: Samples, model: Model, starts: Array, least_gain: float) -> Array:
     taus: list[float] = []
     pairs = sample.each_pair()
     while block := list(islice(pairs, max(_ROWS_AT_ONCE // sample.n, 1))):
-        taus.extend(_climb_tau(block, family, family.search[0], starts[len(taus) :][: len(block)]))
+        own_starts = starts[len(taus) : len(taus) + len(block)]
+        taus.extend(_climb_tau(block, model, own_starts, least_gain))
     return np.array(taus)
 
 
-def _climb_tau(
-    samples: Sequence[Samples], family: TauFamily, limits: tuple[float, float], starts: Array
-) -> Array:
+def _climb_tau(samples: Sequence[Samples], model: Model, starts: Array, least_gain: float) -> Array:
     """Return the τ (B,) that the pairs of columns of each sample share."""
+    family = model.family
+    assert isinstance(family, TauFamily)
     weights = np.array([sample.pair_weights for sample in samples])[..., None]
 
     def losses(which: Array, taus: Array) -> Array:
@@ -74,21 +75,33 @@ def _climb_tau(
 
     starts = starts.clip(-_STRONGEST_START, _STRONGEST_START)
     spacing = 1 - np.abs(starts)
-    return descend_lines(losses, np.arange(len(starts)), starts, spacing, *limits)[0]
+    which = np.arange(len(starts))
+    return descend_lines(losses, which, starts, spacing, *model.limits, least_gain)[0]
 
 
-def _climb_several(sample: Samples, model: Model) -> Array:
+def _climb_several(sample: Samples, model: Model, least_gain: float) -> Array:
     """Return the coordinates (M,) of a family that τ alone does not describe."""
-    if not model.is_indexed_by_tau:
-        return soft_likelihood(sample, model.family).minimiser()
+    if model.has_matrix:  # This is costly, and a choice's winner is fitted again.
+        return sample.remembered("Student matrix", model, partial(_student_matrix, sample, model))
+    loss = soft_likelihood(sample.pair(0, 1), model.family)
+    box = model.family.search
+    if model.profile:
+        return descend(loss.quadratic, box, _student_start(sample, model), least_gain)[0]
+    assert isinstance(loss, OnBins)
+    scanned = loss.coarser() if least_gain else loss  # A rough search needs only rough starts.
+    return minimise_in_box(loss.quadratic, box, *scanned.scan(), least_gain)
+
+
+def _student_start(sample: Samples, model: Model) -> Array:
+    taus = pilot_taus(sample).clip(-_STRONGEST_START, _STRONGEST_START)
+    return np.append(taus, model.box[:, -1].mean())
+
+
+def _student_matrix(sample: Samples, model: Model) -> Array:
     if by_whole_rows(sample, model):
         return WholeRows(sample, model).fit()
-    taus = pilot_taus(sample).clip(-_STRONGEST_START, _STRONGEST_START)
-    start = np.append(taus, model.box[:, -1].mean())
-    if model.has_matrix:
-        return consistent(model, _climb_together(sample, model, start)[None]).ravel()
-    loss = soft_likelihood(sample.pair(0, 1), model.family)
-    return descend(loss.quadratic, model.family.search, start)[0]
+    x = _climb_together(sample, model, _student_start(sample, model))
+    return consistent(model, x[None]).ravel()
 
 
 def _climb_together(sample: Samples, model: Model, x: Array) -> Array:

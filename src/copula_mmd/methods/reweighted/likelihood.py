@@ -9,12 +9,15 @@ copula is still the minimum. On bins, c is the mean density over each bin.
 
 import math
 from collections.abc import Iterable
+from copy import copy
 from functools import cache, lru_cache
 from itertools import groupby, islice
+from typing import Self
 
 import numpy as np
 from scipy.special import ndtr
 
+from copula_mmd.data.contingency import Bins, Contingency
 from copula_mmd.data.samples import Samples
 from copula_mmd.families import Family, TauFamily
 from copula_mmd.methods.box import Quadratic
@@ -26,6 +29,7 @@ from copula_mmd.mmd.tables import tau_series
 from copula_mmd.numerics import Array, blocks, gauss_legendre
 from copula_mmd.outliers.constants import KAPPA
 
+_MANY_BINS = 30
 _POINTS_AT_ONCE = 2**12
 
 
@@ -149,6 +153,16 @@ def _by_slice(x: Array) -> list[Array]:
 
 class OnBins(SoftLikelihood, BinnedLoss):
     """The loss of a pair's contingency table, for any family."""
+
+    def coarser(self) -> Self:
+        """Return the same loss on a table with a ninth of the bins, unless those are few."""
+        columns, shares = (self.table.x, self.table.y), self.sample.shares[0]
+        if min(len(bins.widths) for bins in columns) < _MANY_BINS:
+            return self
+        x, y = (Bins.of_steps(bins.of_row // 3, shares) for bins in columns)
+        loss = copy(self)
+        loss.table = Contingency.of_bins(x, y, shares)
+        return loss
 
     def densities(self, x: Array) -> Array:
         """Return the mean of c over each row's bin, for the coordinates (K,)."""
