@@ -36,8 +36,8 @@ _PENALTY_AMONG_MANY = 5.0
 """The penalty of each further parameter in the BB and Tawn families, of which ten compete."""
 _STRONGEST_AT_POINTS = 0.7
 """Beyond this τ many ranks agree exactly, and at points the sharpest ridge would always win."""
-_LEAST_GAIN, _LEAST_GAIN_IN_TAU = 0.1, 2.0
-"""A step that lowers the misfit by less is the last. In τ alone, it leaves next to nothing."""
+_LEAST_GAIN = 0.1
+"""A step that lowers the misfit by less than this is the last of a search."""
 _CLEAR_SIGN = 3.0
 """Where √n |τ| exceeds this, some four standard errors, the other sign's rotations are skipped."""
 
@@ -136,8 +136,7 @@ def _nearest_members(samples: Sequence[Samples], model: Model, starts: Array) ->
         return np.empty((len(samples), 0))
     if not model.family.has_density:
         return np.concatenate([Estimator.of(model, "mmd").fit(x).coordinates for x in samples])
-    least_gain = _LEAST_GAIN_IN_TAU if isinstance(model.family, TauFamily) else _LEAST_GAIN
-    return climb(samples, model, starts, least_gain / (2 * samples[0].n))
+    return climb(samples, model, starts, _LEAST_GAIN / (2 * samples[0].n))
 
 
 def _inflation(sample: Samples, serial: Serial) -> float:

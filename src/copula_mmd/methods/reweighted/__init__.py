@@ -69,7 +69,7 @@ class Reweighted(Method):
 
     def _blend(self, samples: Samples, model: Model) -> _Blend:
         if by_whole_rows(samples, model):  # Its search for lone outliers takes the MMD's place.
-            x = climb(samples.each(), model, starts=np.empty(0))
+            x = climb(samples.each(), model, starts=np.empty((samples.replicates, 0)))
             return _Blend(x, x, np.zeros(x.shape))
         by_mmd = MinimumMMD(self.kernel).fit(samples, model, None, None)
         x = climb(samples.each(), model, starts=by_mmd)

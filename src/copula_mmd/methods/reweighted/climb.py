@@ -44,22 +44,24 @@ def climb(
     `starts` are robust taus, (B, 1) or (B, P). A family with more parameters finds its own.
     A search ends early at a step that lowers the loss by less than `least_gain`.
     """
+    if model.has_matrix:
+        each = zip(samples, starts, strict=True)
+        return np.array([_climb_matrix(sample, model, start, least_gain) for sample, start in each])
     if model.profile or not model.is_indexed_by_tau:
         return np.array([_climb_several(sample, model, least_gain) for sample in samples])
-    if not model.has_matrix:
-        return _climb_tau(samples, model, starts.mean(axis=1), least_gain)[:, None]
-    each = zip(samples, starts, strict=True)
-    taus = [_climb_each_pair(sample, model, start, least_gain) for sample, start in each]
-    return consistent_taus(np.array(taus), model.d)
+    return _climb_tau(samples, model, starts.mean(axis=1), least_gain)[:, None]
 
 
-def _climb_each_pair(sample: Samples, model: Model, starts: Array, least_gain: float) -> Array:
+def _climb_matrix(sample: Samples, model: Model, starts: Array, least_gain: float) -> Array:
+    if model.profile or by_whole_rows(sample, model):
+        # This is costly, and a choice's winner is fitted again.
+        return sample.remembered("Student matrix", model, partial(_student_matrix, sample, model))
     taus: list[float] = []
     pairs = sample.each_pair()
     while block := list(islice(pairs, max(_ROWS_AT_ONCE // sample.n, 1))):
         own_starts = starts[len(taus) : len(taus) + len(block)]
         taus.extend(_climb_tau(block, model, own_starts, least_gain))
-    return np.array(taus)
+    return consistent(model, np.array([taus])).ravel()
 
 
 def _climb_tau(samples: Sequence[Samples], model: Model, starts: Array, least_gain: float) -> Array:
@@ -80,9 +82,7 @@ def _climb_tau(samples: Sequence[Samples], model: Model, starts: Array, least_ga
 
 
 def _climb_several(sample: Samples, model: Model, least_gain: float) -> Array:
-    """Return the coordinates (M,) of a family that τ alone does not describe."""
-    if model.has_matrix:  # This is costly, and a choice's winner is fitted again.
-        return sample.remembered("Student matrix", model, partial(_student_matrix, sample, model))
+    """Return the coordinates (M,) of a pair's family that τ alone does not describe."""
     loss = soft_likelihood(sample.pair(0, 1), model.family)
     box = model.family.search
     if model.profile:
