@@ -54,7 +54,8 @@ def _in_column(x: Array, level: float, most_share: float) -> Array:
 
 def _has_a_wide_gap(distances: Array) -> bool:
     """Return whether an outer distance is LEAST_GAP times the next, as in few clean columns."""
-    outer = np.sort(distances)[-int(K.MOST_GROSS * len(distances)) - 2 :]
+    first = max(len(distances) - int(K.MOST_GROSS * len(distances)) - 2, 0)
+    outer = np.sort(np.partition(distances, first)[first:])
     return bool(((outer[1:] / K.LEAST_GAP >= outer[:-1]) & (outer[:-1] > 0)).any())
 
 

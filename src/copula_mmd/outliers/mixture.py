@@ -142,7 +142,8 @@ def _em_round(mixtures: list[Mixture], membership: Array) -> tuple[list[Mixture]
     widths, members = np.zeros((2, 1, max(a, b))), np.zeros((2, count, max(a, b)))
     widths[0, 0, :a], widths[1, 0, :b] = table.x.widths, table.y.widths
     masses = np.array([x.masses for x in mixtures])
-    for _ in range(K.EM_STEPS if mixtures[0].share else K.EM_STEPS + 1):
+    is_first = not mixtures[0].share  # Then one more step turns the starts into groups.
+    for _ in range(K.EM_STEPS + is_first):
         members[0, :, :a] = np.einsum("sab,ab->sa", membership, seen)
         members[1, :, :b] = np.einsum("sab,ab->sb", membership, seen)
         margins = _normal_margins(members, widths)
@@ -154,7 +155,8 @@ def _em_round(mixtures: list[Mixture], membership: Array) -> tuple[list[Mixture]
         before, masses = masses, across @ inliers @ up + groups + floor
         membership = groups / masses
         gains = rows * (np.log(masses / before).reshape(count, -1) @ seen.ravel())
-        if (have_converged := np.abs(gains) < K.TOLERANCE / K.EM_STEPS).all():
+        # Far below a step's part of the tolerance, since EM may crawl before it climbs again.
+        if (have_converged := np.abs(gains) < K.TOLERANCE / K.EM_STEPS**2).all():
             break
     return list(map(_with_best_reference, mixtures, groups, across, up)), have_converged
 
@@ -268,8 +270,12 @@ def _overlaps(widths: Array) -> Array:
 
 def _bins(ranks: Array, shares: Array) -> Bins:
     """Return a column's bins on the grid. A tied value goes where its middle rank does."""
-    widths = np.bincount(ranks, shares)
-    return Bins.of_steps(EDGES.searchsorted(widths.cumsum() - widths / 2).take(ranks), shares)
+    halves = np.bincount(ranks, shares / 2)
+    middles = 2 * halves.cumsum() - halves
+    stops = middles.searchsorted(EDGES, side="right")
+    stops[0], stops[-1] = 0, len(middles)
+    bin_of_rank = np.arange(K.BINS, dtype=np.int16).repeat(stops[1:] - stops[:-1])
+    return Bins.of_steps(bin_of_rank.take(ranks), shares)
 
 
 def _blocks(bins: Bins) -> Array:
