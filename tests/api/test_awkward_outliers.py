@@ -74,7 +74,7 @@ def test_a_true_group_beside_many_zeros_is_found():
     [(np.int8, "-128"), (np.float16, "-999.5"), (np.float32, "-999.99"), (float, "-9999.99")],
 )
 def test_a_code_is_named_in_full(dtype, code):
-    x = (10 * scores(400)).astype(dtype)
+    x = (60 + 10 * scores(400)).astype(dtype)
     x[:30, 0] = dtype(code)
     assert fit(x).outliers[0].description == f"30 rows with column 0 = {code}"
 

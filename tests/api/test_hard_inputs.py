@@ -112,7 +112,7 @@ def test_any_kind_of_table_gives_the_same_fit(data):
     assert cm.fit(data, "gumbel").tau == cm.fit(X, "gumbel").tau
 
 
-@pytest.mark.parametrize("method", [*METHODS, "reweighted"])
+@pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize(
     ("family", "rotation", "sign"),
     [("gaussian", 0, 1), ("frank", 0, -1), ("student", 0, -1), ("clayton", 0, 1), ("joe", 90, -1)],
@@ -159,7 +159,7 @@ def test_an_interval_across_a_change_of_sign_reaches_the_boundary(method):
     assert fit.confidence_interval(method=method, resamples=199, parameter="theta").low == 0
 
 
-@pytest.mark.parametrize("method", [*METHODS, "reweighted"])
+@pytest.mark.parametrize("method", METHODS)
 def test_nothing_depends_on_the_order_of_heavily_tied_rows(method):
     def results(data):
         fit = cm.fit(data, "gumbel", method=method)

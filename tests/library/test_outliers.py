@@ -10,6 +10,7 @@ from scipy.special import ndtri
 import copula_mmd as cm
 from copula_mmd.data.samples import Samples
 from copula_mmd.outliers import constants
+from copula_mmd.outliers.clusters import ErrorsOnly
 from copula_mmd.outliers.gross import gross_errors
 from copula_mmd.outliers.mixture import likeliest_group, references
 from copula_mmd.outliers.screening import Cause, Screening, reference_of
@@ -74,6 +75,14 @@ def test_every_reference_has_the_stated_tau(strength):
 )
 def test_no_familys_shape_is_taken_for_an_error(copula):
     assert len(screened(scores(copula, 4000)).suspects) <= 20
+
+
+@pytest.mark.parametrize("n", [100, 1000])
+def test_most_clean_samples_need_no_fit_of_a_group(n):
+    """About one in eight does. That keeps the default fit quick."""
+    rule = ErrorsOnly(pairs=1, is_series=lambda: False)
+    samples = Samples.ranked(scores(cm.Gumbel(2), 60 * n).reshape(60, n, 2))
+    assert sum(any(rule.starts(reference_of(x, 0, 1))) for x in samples.each()) <= 20
 
 
 def test_a_tight_cluster_and_a_code_are_errors():

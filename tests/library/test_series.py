@@ -5,7 +5,7 @@ import pytest
 from scipy import signal, stats
 
 import copula_mmd as cm
-from copula_mmd.data.serial import trending_columns
+from copula_mmd.data.serial import serial_dependence, trending_columns
 
 RHO = np.sin(np.pi / 4)
 pytestmark = pytest.mark.filterwarnings("error::copula_mmd.CopulaWarning")
@@ -164,3 +164,11 @@ def test_a_block_that_moves_no_mean_is_no_swing(n, rows):
 def test_nor_are_groups():
     groups = np.repeat([0, 3, -2, 1, 5], 200)[:, None]
     assert not cm.fit(series(0) + groups * [1, -1], "gaussian").serial_dependence
+
+
+@pytest.mark.parametrize("first", range(4))
+def test_the_dependence_of_any_two_neighbours_may_be_the_series(first):
+    """Each column is independent over time. So many rows are tested in several blocks."""
+    z = np.random.default_rng(0).standard_normal((5, 20_000))
+    z[first + 1] = z[first] * np.sign(series(0.8, 20_000, seed=1)[:, 0])
+    assert serial_dependence(2 * stats.rankdata(z, axis=1))

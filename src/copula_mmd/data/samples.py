@@ -14,7 +14,6 @@ from copula_mmd.data.ranks import (
     is_coarse,
     kendall_tau,
     reranked,
-    sum_above,
     weighted_kendall_tau,
     weighted_ranks,
 )
@@ -106,14 +105,7 @@ class Samples:
         points = np.ascontiguousarray(u.transpose(2, 0, 1), dtype=float).clip(_EDGE, 1 - _EDGE)
         return cls(doubled_ranks(points), points, coarse=np.zeros(points.shape[:2], dtype=bool))
 
-    def _coarse_columns(self) -> Array:
-        # Ties shrink the sum of squares of the ranks, so untied columns need no closer look.
-        untied_squares = (self.n**3 - self.n) / 3
-        coarse = (1 - _LEAST_SHRINKAGE) * untied_squares > self.scatter.diagonal(0, 1, 2).T
-        for j, r in zip(*coarse.nonzero(), strict=True):
-            weights = None if self.weights is None else self.weights[r]
-            coarse[j, r] = is_coarse(self.ranks[j, r], weights)
-        return np.asarray(coarse)
+    # The uniforms, and the rows' weights.
 
     @property
     def is_ranked(self) -> bool:
@@ -124,26 +116,6 @@ class Samples:
     def is_plain(self) -> bool:
         """Whether the uniforms are rank/(n + 1), whose functions can be looked up by rank."""
         return self._given is None and self.weights is None
-
-    @cached_property
-    def is_coarse(self) -> bool:
-        """Whether any column's ties count as intervals."""
-        return bool(np.count_nonzero(self.coarse))
-
-    @property
-    def is_binary(self) -> bool:
-        """Whether each column of a batch of one has only two values, which count as intervals."""
-        columns = (ranks[cells > 0] for ranks, cells in zip(self.ranks, self.counted, strict=True))
-        return self.is_coarse and all(len(np.unique(column)) == 2 for column in columns)
-
-    @property
-    def has_gaps(self) -> bool:
-        return self.cell_weights is not None
-
-    @property
-    def is_pairwise(self) -> bool:
-        """Whether ties or gaps leave only the pairs of columns a likelihood or a criterion."""
-        return self.is_coarse or self.has_gaps
 
     @cached_property
     def points(self) -> Array:
@@ -159,22 +131,11 @@ class Samples:
         """The uniforms as users lay them out, (R, n, d)."""
         return self.points.transpose(1, 2, 0)
 
-    @cached_property
-    def column_uniforms(self) -> Array:
-        """The uniforms (d, n) of a batch of one, with each column ranked among its own cells."""
-        if not (self.has_gaps and self.is_ranked):
-            return np.asarray(self.points[:, 0])
-        each = zip(self.ranks, self.counted * self.shares * self.n, strict=True)
-        return np.array([weighted_ranks(ranks[None], weights)[0, 0] for ranks, weights in each])
-
     def on_scale(self, scale: str, where: tuple[Any, ...] = (...,)) -> Array:
         """Return `points[where]` on a kernel's scale, which is "normal" or "uniform"."""
-        if not self.is_plain:
-            u = self.points[where]
-        elif self.n <= CACHE_VALUES:
+        if self.is_plain and self.n <= CACHE_VALUES:
             return np.asarray(rank_values(self.n, scale).take(self.ranks[where]))
-        else:
-            u = self.ranks[where] / (2 * self.n + 2)
+        u = self.ranks[where] / (2 * self.n + 2) if self.is_plain else self.points[where]
         return np.asarray(ndtri(u) if scale == "normal" else u)
 
     @cached_property
@@ -195,10 +156,40 @@ class Samples:
         deviations = values - self.mean(values)[..., None]
         return deviations if self.weights is None else deviations * (self.n * self.shares)
 
+    # Ties.
+
+    def _coarse_columns(self) -> Array:
+        # Ties shrink the sum of squares of the ranks, so untied columns need no closer look.
+        untied_squares = (self.n**3 - self.n) / 3
+        coarse = (1 - _LEAST_SHRINKAGE) * untied_squares > self.scatter.diagonal(0, 1, 2).T
+        for j, r in zip(*coarse.nonzero(), strict=True):
+            weights = None if self.weights is None else self.weights[r]
+            coarse[j, r] = is_coarse(self.ranks[j, r], weights)
+        return np.asarray(coarse)
+
+    @cached_property
+    def is_coarse(self) -> bool:
+        """Whether any column's ties count as intervals."""
+        return bool(np.count_nonzero(self.coarse))
+
+    @property
+    def is_binary(self) -> bool:
+        """Whether each column of a batch of one has only two values, which count as intervals."""
+        columns = (ranks[cells > 0] for ranks, cells in zip(self.ranks, self.counted, strict=True))
+        return self.is_coarse and all(len(np.unique(column)) == 2 for column in columns)
+
+    @cached_property
+    def with_average_ranks(self) -> "Samples":
+        """The same samples, with each tied value taken as a point at its average rank."""
+        untied = np.zeros_like(self.coarse)
+        return Samples(self.ranks, self._given, self.weights, untied, self.cell_weights)
+
     @cached_property
     def contingency(self) -> Contingency:
         """The table of a batch of one pair."""
         return Contingency.of(self.points[:, 0], self.shares[0])
+
+    # Statistics of every pair of columns.
 
     @cached_property
     def pairs(self) -> list[tuple[int, int]]:
@@ -237,7 +228,7 @@ class Samples:
     def perfect_dependence(self) -> Array:
         """For each pair, 1 if its ranks are the same, -1 if reversed, and else 0: (R, P)."""
         if self.has_gaps:
-            return self._of_each_pair(lambda pair: pair.perfect_dependence)
+            return self.of_each_pair(lambda pair: pair.perfect_dependence)
         i, j = np.triu_indices(self.d, 1)
         squares, products = self.scatter.diagonal(0, 1, 2), self.scatter[:, i, j]
         # 2Σxy/(Σx² + Σy²) is ±1 only if y = ±x. Anything between is cut to 0.
@@ -247,7 +238,7 @@ class Samples:
     def kendall(self) -> Array:
         """Kendall's tau-b of every pair, (R, P)."""
         if self.has_gaps:
-            return self._of_each_pair(lambda pair: pair.kendall)
+            return self.of_each_pair(lambda pair: pair.kendall)
         first, second = np.triu_indices(self.d, 1)
         replicate, pair = np.divmod(np.arange(self.replicates * len(first)), len(first))
         taus = []
@@ -260,29 +251,11 @@ class Samples:
                 taus.append(weighted_kendall_tau(x, y, self.weights[replicate[part]]))
         return np.concatenate(taus).reshape(self.replicates, -1)
 
-    @property
-    def centred_ranks(self) -> Array:
-        """The average ranks (d, R, n) as shares of the rows' weight, from -1/2 to 1/2."""
-        if self.weights is None:
-            return np.asarray((self.ranks - (self.n + 1.0)) / (2 * self.n))
-        return np.array([0.5 - sum_above(ranks, self.shares) for ranks in self.ranks])
-
-    @cached_property
-    def spearman(self) -> Array:
-        """Spearman's ρ of every pair, (R, P). NaN where a column is constant."""
-        if self.has_gaps:
-            return self._of_each_pair(lambda pair: pair.spearman)
-        products = self.scatter
-        if self.weights is not None:
-            scaled = (self.centred_ranks * np.sqrt(self.shares)).transpose(1, 0, 2)
-            products = np.vecdot(scaled[:, :, None], scaled[:, None])
-        (i, j), squares = np.triu_indices(self.d, 1), products.diagonal(0, 1, 2)
-        with np.errstate(invalid="ignore"):
-            rho = products[:, i, j] / np.sqrt(squares[:, i] * squares[:, j])
-        return np.ascontiguousarray(rho)
-
-    def _of_each_pair(self, statistic: Callable[["Samples"], Array]) -> Array:
+    def of_each_pair(self, statistic: Callable[["Samples"], Array]) -> Array:
+        """Return a statistic (1, 1) of each replicate's every `pair`, as (R, P)."""
         return np.block([[statistic(pair) for pair in one.each_pair()] for one in self.each()])
+
+    # Other batches that are made of this one.
 
     def remembered(self, slot: str, key: Hashable, compute: Callable[[], T]) -> T:
         """Return `compute()`, which is kept until the slot is asked for another key.
@@ -305,11 +278,66 @@ class Samples:
 
         return self.remembered("rotated", rotation, compute) if rotation else self
 
-    @cached_property
-    def with_average_ranks(self) -> "Samples":
-        """The same samples, with each tied value taken as a point at its average rank."""
-        untied = np.zeros_like(self.coarse)
-        return Samples(self.ranks, self._given, self.weights, untied, self.cell_weights)
+    def take(self, replicates: Array | slice) -> "Samples":
+        """Return some of the replicates."""
+        weights = None if self.weights is None else self.weights[replicates]
+        return self._part(np.s_[:, replicates], weights)
+
+    def each(self) -> list["Samples"]:
+        """Return each replicate as a batch of one."""
+
+        def split() -> list[Samples]:
+            return [self.take(slice(r, r + 1)) for r in range(self.replicates)]
+
+        return [self] if self.replicates == 1 else self.remembered("each", None, split)
+
+    def columns(self, positions: list[int]) -> "Samples":
+        """Return some of the columns, with all the rows."""
+        return self._part(positions, self.weights)
+
+    def _part(self, where: Any, weights: Array | None) -> "Samples":
+        given = None if self._given is None else self._given[where]
+        cells = None if self.cell_weights is None else self.cell_weights[where]
+        return Samples(self.ranks[where], given, weights, self.coarse[where], cells)
+
+    def of_rows(self, rows: Array) -> "Samples":
+        """Return a batch made of the rows (B, m) of a batch of one, ranked anew.
+
+        A row that is drawn twice does not make its columns coarse, and a gap stays a gap.
+        """
+        ranks = reranked(self.ranks[:, 0].take(rows, axis=1), self.n)
+        given = None if self._given is None else self._given[:, 0].take(rows, axis=1)
+        cells = None if self.cell_weights is None else self.cell_weights[:, 0].take(rows, axis=1)
+        weights = None if self.weights is None else self.weights[0].take(rows)
+        if weights is not None:
+            weights = weights / weights.mean(axis=-1, keepdims=True)
+        return Samples(ranks, given, weights, self.coarse.repeat(len(rows), axis=1), cells)
+
+    def pair(self, i: int, j: int) -> "Samples":
+        """Return two columns. With gaps, only the rows that have both cells stay, ranked anew."""
+        if self.d == 2 and not self.has_gaps:
+            return self
+        known: dict[tuple[int, int], Samples] = self.remembered("pairs", None, dict)
+        if (i, j) in known:
+            return known[i, j]
+        pair = self._complete_pair(i, j) if self.has_gaps else self.columns([i, j])
+        if self.d == 2 or (self.replicates == 1 and len(self.pairs) * self.n <= _MOST_REMEMBERED):
+            known[i, j] = pair
+        return pair
+
+    def each_pair(self) -> Iterator["Samples"]:
+        return (self.pair(i, j) for i, j in self.pairs)
+
+    # Gaps.
+
+    @property
+    def has_gaps(self) -> bool:
+        return self.cell_weights is not None
+
+    @property
+    def is_pairwise(self) -> bool:
+        """Whether ties or gaps leave only the pairs of columns a likelihood or a criterion."""
+        return self.is_coarse or self.has_gaps
 
     @cached_property
     def counted(self) -> Array:
@@ -333,34 +361,10 @@ class Samples:
         ranks = np.where(cells > 0, self.ranks, self.n + 1)
         return Samples(ranks, self._given, self.weights, coarse, cells)
 
-    def take(self, replicates: Array | slice) -> "Samples":
-        """Return some of the replicates."""
-        weights = None if self.weights is None else self.weights[replicates]
-        return self._part(np.s_[:, replicates], weights)
-
-    def each(self) -> list["Samples"]:
-        """Return each replicate as a batch of one."""
-
-        def split() -> list[Samples]:
-            return [self.take(slice(r, r + 1)) for r in range(self.replicates)]
-
-        return [self] if self.replicates == 1 else self.remembered("each", None, split)
-
-    def columns(self, positions: list[int]) -> "Samples":
-        """Return some of the columns, with all the rows."""
-        return self._part(positions, self.weights)
-
-    def pair(self, i: int, j: int) -> "Samples":
-        """Return two columns. With gaps, only the rows that have both cells stay, ranked anew."""
-        if self.d == 2 and not self.has_gaps:
-            return self
-        known: dict[tuple[int, int], Samples] = self.remembered("pairs", None, dict)
-        if (i, j) in known:
-            return known[i, j]
-        pair = self._complete_pair(i, j) if self.has_gaps else self.columns([i, j])
-        if self.d == 2 or (self.replicates == 1 and len(self.pairs) * self.n <= _MOST_REMEMBERED):
-            known[i, j] = pair
-        return pair
+    @property
+    def for_fitting(self) -> "Samples":
+        """The samples as a method takes them. Of two columns, only the complete rows count."""
+        return self.pair(0, 1) if self.d == 2 else self
 
     def _complete_pair(self, i: int, j: int) -> "Samples":
         factors, rows = self.weights_in(i, j), self.rows_of(i, j)
@@ -373,10 +377,13 @@ class Samples:
         ranks = reranked(self.ranks[[i, j]][..., rows], self.n)
         return Samples(ranks, given, weights, self.coarse[[i, j]])
 
-    @property
-    def for_fitting(self) -> "Samples":
-        """The samples as a method takes them. Of two columns, only the complete rows count."""
-        return self.pair(0, 1) if self.d == 2 else self
+    @cached_property
+    def column_uniforms(self) -> Array:
+        """The uniforms (d, n) of a batch of one, with each column ranked among its own cells."""
+        if not (self.has_gaps and self.is_ranked):
+            return np.asarray(self.points[:, 0])
+        each = zip(self.ranks, self.counted * self.shares * self.n, strict=True)
+        return np.array([weighted_ranks(ranks[None], weights)[0, 0] for ranks, weights in each])
 
     def weights_in(self, *columns: int) -> Array:
         """Return the weight (n,) of each row's least cell in some columns of a batch of one."""
@@ -387,9 +394,6 @@ class Samples:
     def rows_of(self, i: int, j: int) -> Array:
         """Return the positions of the rows that `pair(i, j)` holds."""
         return np.flatnonzero(self.weights_in(i, j))
-
-    def each_pair(self) -> Iterator["Samples"]:
-        return (self.pair(i, j) for i, j in self.pairs)
 
     @cached_property
     def pair_weights(self) -> Array:
@@ -407,21 +411,3 @@ class Samples:
         whole = np.zeros((*influences.shape[:-1], self.n))
         whole[..., rows] = influences * (self.n / len(rows))
         return whole
-
-    def _part(self, where: Any, weights: Array | None) -> "Samples":
-        given = None if self._given is None else self._given[where]
-        cells = None if self.cell_weights is None else self.cell_weights[where]
-        return Samples(self.ranks[where], given, weights, self.coarse[where], cells)
-
-    def of_rows(self, rows: Array) -> "Samples":
-        """Return a batch made of the rows (B, m) of a batch of one, ranked anew.
-
-        A row that is drawn twice does not make its columns coarse, and a gap stays a gap.
-        """
-        ranks = reranked(self.ranks[:, 0].take(rows, axis=1), self.n)
-        given = None if self._given is None else self._given[:, 0].take(rows, axis=1)
-        cells = None if self.cell_weights is None else self.cell_weights[:, 0].take(rows, axis=1)
-        weights = None if self.weights is None else self.weights[0].take(rows)
-        if weights is not None:
-            weights = weights / weights.mean(axis=-1, keepdims=True)
-        return Samples(ranks, given, weights, self.coarse.repeat(len(rows), axis=1), cells)

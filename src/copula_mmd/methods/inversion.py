@@ -255,11 +255,19 @@ class InvertedRho(Inversion):
             )
 
     def of_samples(self, samples: Samples) -> Array:
-        return samples.spearman
+        if samples.has_gaps:
+            return samples.of_each_pair(self.of_samples)
+        products = samples.scatter
+        if samples.weights is not None:
+            scaled = (_centred_ranks(samples) * np.sqrt(samples.shares)).transpose(1, 0, 2)
+            products = np.vecdot(scaled[:, :, None], scaled[:, None])
+        (i, j), squares = np.triu_indices(samples.d, 1), products.diagonal(0, 1, 2)
+        with np.errstate(invalid="ignore"):  # A constant column gives NaN.
+            return np.ascontiguousarray(products[:, i, j] / np.sqrt(squares[:, i] * squares[:, j]))
 
     def influence_on_pair(self, pair: Samples) -> Array:
         """Return the influence on Pearson's correlation, and add that through the others' ranks."""
-        rho, deviations = pair.spearman, pair.centred_ranks
+        rho, deviations = self.of_samples(pair), _centred_ranks(pair)
         spread = np.sqrt(pair.mean(deviations**2))[..., None]
         z = deviations / spread
         total = z[0] * z[1] - rho * (z[0] ** 2 + z[1] ** 2) / 2
@@ -289,6 +297,13 @@ class InvertedRho(Inversion):
 
     def slope(self, family: Family, tau: Array) -> Real:
         return rho_of_tau(family).slope(tau)
+
+
+def _centred_ranks(samples: Samples) -> Array:
+    """Return the average ranks (d, R, n) as shares of the rows' weight, from -1/2 to 1/2."""
+    if samples.weights is None:
+        return np.asarray((samples.ranks - (samples.n + 1.0)) / (2 * samples.n))
+    return np.array([0.5 - sum_above(ranks, samples.shares) for ranks in samples.ranks])
 
 
 def _bin_ranks(table: Array) -> tuple[Array, Array]:

@@ -80,8 +80,8 @@ class Mixture:
     @property
     def centre(self) -> Array:
         """The group's mean rank in the two columns, from 0 to 1."""
-        sums = self.table.x.centres @ self.group, self.group @ self.table.y.centres
-        return np.array([x.sum() for x in sums]) / self.share
+        x, y = self.group.sum(axis=1), self.group.sum(axis=0)
+        return np.array([x @ self.table.x.centres / x.sum(), y @ self.table.y.centres / y.sum()])
 
     @property
     def density(self) -> float:
