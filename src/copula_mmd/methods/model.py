@@ -61,17 +61,17 @@ class Model:
     def pair_count(self) -> int:
         return self.d * (self.d - 1) // 2
 
-    @cached_property
+    @property
     def has_matrix(self) -> bool:
         """Whether each pair of columns has its own τ."""
         return self.d > 2 and is_elliptical(self.family)
 
-    @cached_property
+    @property
     def profile(self) -> Profiling | None:
         """How to fit a second parameter, if holding it leaves a family that τ indexes."""
         return profile_of(self.family)
 
-    @cached_property
+    @property
     def is_indexed_by_tau(self) -> bool:
         """Whether τ is a coordinate, which allows a search over its whole range."""
         if isinstance(self.family, TauFamily):
@@ -93,7 +93,7 @@ class Model:
             ranges[0] = self.limits
         return np.array(ranges, dtype=float).reshape(-1, 2).T
 
-    @cached_property
+    @property
     def limits(self) -> tuple[float, float]:
         """The range of τ for the unrotated family."""
         low, high = self.family.search[0] if self.is_indexed_by_tau else _reach(self.family)
