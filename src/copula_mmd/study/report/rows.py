@@ -17,7 +17,7 @@ from copula_mmd.study.design.outlier_laws import SETTINGS
 from copula_mmd.study.design.procedure import Label
 from copula_mmd.study.files.storage import read_metadata
 from copula_mmd.study.report.labels import ABSENT, estimator_name
-from copula_mmd.study.results.terms import noise, terms
+from copula_mmd.study.results.terms import ReadColumns, noise, terms
 from copula_mmd.study.spec.view import AXES, DATA_AXES, ESTIMATOR_AXES, Where, matching
 
 Key = dict[str, Any]
@@ -168,9 +168,11 @@ def shares_draws(rows: pd.DataFrame) -> bool:
     return bool(rows["shared_fits"].notna().any())
 
 
-def with_terms(rows: pd.DataFrame, estimates: Path) -> pd.DataFrame:
+def with_terms(
+    rows: pd.DataFrame, estimates: Path, columns: ReadColumns | None = None
+) -> pd.DataFrame:
     """Add to `measured` rows each replicate's term of the measure, by which two rows are paired."""
-    return rows.assign(**{TERMS: list(terms(estimates, rows))})
+    return rows.assign(**{TERMS: list(terms(estimates, rows, columns))})
 
 
 def stacked(rows: pd.DataFrame, column: str = TERMS) -> Array:

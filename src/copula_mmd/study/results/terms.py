@@ -1,7 +1,6 @@
 """Reads back the terms of any rows of a summary, one a replicate, to pair their errors."""
 
 from collections.abc import Iterable
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -25,14 +24,18 @@ from copula_mmd.study.results.summarise import (
     usable,
 )
 
+ReadColumns = dict[tuple[str, str], Array]
+"""The columns of the estimates that have been read, by whose they are and their name."""
 
-def terms(estimates: Path, rows: pd.DataFrame) -> Array:
+
+def terms(estimates: Path, rows: pd.DataFrame, columns: ReadColumns | None = None) -> Array:
     """Return the terms of these rows of a summary, (rows, replicates), with NaN where a fit failed.
 
-    `rows` has a `cell`, a `label`, an `estimand`, a `measure` and a `reference` for each.
+    `rows` has a `cell`, a `label`, an `estimand`, a `measure` and a `reference` for each. Calls
+    for several measures of the same rows can share their `columns`, which are then read once.
     """
     groups = rows.groupby(["estimand", "measure"]).indices.values()
-    parts = [_of_one_measure(estimates, rows.iloc[positions]) for positions in groups]
+    parts = [_of_one_measure(estimates, rows.iloc[x], columns) for x in groups]
     found = np.full((len(rows), max((part.shape[1] for part in parts), default=0)), np.nan)
     for positions, part in zip(groups, parts, strict=True):
         found[positions, : part.shape[1]] = part
@@ -76,11 +79,17 @@ def _row_groups(footer: pq.FileMetaData, cells: set[str]) -> list[int]:
     return list(filter(may_hold, range(footer.num_row_groups)))
 
 
-def _of_one_measure(estimates: Path, rows: pd.DataFrame) -> Array:
+def _of_one_measure(estimates: Path, rows: pd.DataFrame, shared: ReadColumns | None) -> Array:
+    columns = {} if shared is None else shared
     estimand, measure = rows["estimand"].iloc[0], rows["measure"].iloc[0]
 
     def reader(whose: str) -> Read:
-        return cache(lambda x: _per_fit(estimates, rows["cell"], rows[whose], f"{estimand}_{x}"))
+        def read(part: str) -> Array:
+            if (key := (whose, f"{estimand}_{part}")) not in columns:
+                columns[key] = _per_fit(estimates, rows["cell"], rows[whose], key[1])
+            return columns[key]
+
+        return read
 
     if measure in OF_PAIRS:
         return OF_PAIRS[measure](reader("label"), reader("reference")).terms

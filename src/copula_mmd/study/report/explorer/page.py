@@ -59,10 +59,12 @@ def read_scenario(name: str) -> PackedScenario:
         "codes": pd.DataFrame({axis: views.codes(x) for axis, x in values.items()}),
         "numbers": rows[["replicates", "failed", "boundary", *with_mcse(*measures)]],
     }
-    for measure in (x for x in measures if aim_of(x) != "none"):
-        shown = [view.rows for view in ready.values() if view.measure == measure]
-        places, pairs = rankings(rows, measure, shown, Path(files.estimates))
-        tables |= {f"places.{measure}": places, f"pairs.{measure}": pairs}
+    shown = {
+        measure: [view.rows for view in ready.values() if view.measure == measure]
+        for measure in measures
+        if aim_of(measure) != "none"
+    }
+    tables |= rankings(rows, shown, Path(files.estimates))
     origin = read_metadata(files.summary)
     title, aim = readable(brief.title), readable(brief.aim)
     words = Wording(rows)

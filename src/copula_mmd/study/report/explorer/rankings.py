@@ -4,7 +4,8 @@ A reader may hide any estimator, so the page gets each row's outcome against eve
 then lead: those placed before it.
 """
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -16,11 +17,13 @@ from copula_mmd.study.report.comparing import (
     TIED,
     UNDECIDED,
     WORSE,
+    Aim,
     aim_of,
     compare,
     ranked,
 )
 from copula_mmd.study.report.rows import measured, with_terms
+from copula_mmd.study.results.terms import ReadColumns
 
 OUTCOMES = (WORSE, TIED, UNDECIDED, BETTER, "")
 """The page gets an outcome as its position here."""
@@ -34,28 +37,39 @@ _NEEDED = ["cell", "label", "reference", "estimand", "method", "level", "replica
 
 
 def rankings(
-    rows: pd.DataFrame, measure: str, figures: Sequence[pd.Index], estimates: Path
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Return each row's `ranking` and `place`, and the comparisons of a `row` with its `versus`.
+    rows: pd.DataFrame, figures: Mapping[str, Sequence[pd.Index]], estimates: Path
+) -> dict[str, pd.DataFrame]:
+    """Return two tables for each measure, which `figures` maps to the rows of each of its figures.
 
-    `figures` holds the rows of each figure that shows this measure.
+    `places.MEASURE` has each row's `ranking` and `place`, and `pairs.MEASURE` the comparisons of a
+    `row` with its `versus`.
     """
-    aim, places, pairs = aim_of(measure), [], []
-    for part in _in_parts(rows[[*_NEEDED, *with_mcse(measure)]]):
-        part = with_terms(measured(part, measure), estimates)
-        order = ranked(part, ["cell", "estimand"], aim)
-        # A ranking goes by the number of its first row, which is unique across the parts.
-        order["ranking"] = order.index.to_series().groupby(order["ranking"]).transform("min")
-        places.append(order)
-        if len(asked := _pairs(order, figures)):
-            found = compare(part.loc[asked["row"]], part.loc[asked["versus"]], aim)
-            found["outcome"] = found["outcome"].map(OUTCOMES.index)
-            found = found.reset_index(names="row").assign(versus=asked["versus"].to_numpy())
-            is_far_behind = found.groupby("versus").cumcount() >= ALL_PAIRS_UP_TO
-            found.loc[is_far_behind, ["gap", "error"]] = np.nan
-            pairs.append(found.sort_values(["row", "versus"]))
-    compared = pd.concat(pairs) if pairs else pd.DataFrame(columns=["row", "versus"])
-    return pd.concat(places).reindex(rows.index), compared
+    found = defaultdict(list)
+    for part in _in_parts(rows[[*_NEEDED, *with_mcse(*figures)]]):
+        columns: ReadColumns = {}  # Most measures come from the same errors.
+        for measure, shown in figures.items():
+            own = with_terms(measured(part, measure), estimates, columns)
+            order = ranked(own, ["cell", "estimand"], aim_of(measure))
+            # A ranking goes by the number of its first row, which is unique across the parts.
+            order["ranking"] = order.index.to_series().groupby(order["ranking"]).transform("min")
+            found["places", measure].append(order)
+            if len(asked := _pairs(order, shown)):
+                found["pairs", measure].append(_compared(own, asked, aim_of(measure)))
+    tables = {}
+    for measure in figures:
+        pairs = found["pairs", measure] or [pd.DataFrame(columns=["row", "versus"])]
+        tables[f"places.{measure}"] = pd.concat(found["places", measure]).reindex(rows.index)
+        tables[f"pairs.{measure}"] = pd.concat(pairs)
+    return tables
+
+
+def _compared(rows: pd.DataFrame, pairs: pd.DataFrame, aim: Aim) -> pd.DataFrame:
+    found = compare(rows.loc[pairs["row"]], rows.loc[pairs["versus"]], aim)
+    found["outcome"] = found["outcome"].map(OUTCOMES.index)
+    found = found.reset_index(names="row").assign(versus=pairs["versus"].to_numpy())
+    is_far_behind = found.groupby("versus").cumcount() >= ALL_PAIRS_UP_TO
+    found.loc[is_far_behind, ["gap", "error"]] = np.nan
+    return found.sort_values(["row", "versus"])
 
 
 def _in_parts(rows: pd.DataFrame) -> Iterator[pd.DataFrame]:
