@@ -1,4 +1,4 @@
-"""The guide's examples run and print what it shows, and the reference leaves no name out."""
+"""The docs' examples print what they show, their links lead somewhere, and no name is left out."""
 
 import ast
 import doctest
@@ -15,7 +15,10 @@ import copula_mmd as cm
 from copula_mmd.cli import app
 from copula_mmd.models import COPULAS
 
-DOCS = Path(__file__).parents[2] / "docs"
+ROOT = Path(__file__).parents[2]
+DOCS = ROOT / "docs"
+STUDY_MANUAL = sorted(ROOT.glob("config/*.md"))
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(DOCS.glob("*.md")), *STUDY_MANUAL]
 
 
 def test_the_guide_runs_as_shown(tmp_path, monkeypatch):
@@ -64,6 +67,34 @@ def test_the_reference_has_every_member_of_a_fit():
 def test_the_other_examples_run_as_shown(page):
     result = doctest.testfile(str(DOCS / page), module_relative=False, encoding="utf-8")
     assert result.attempted > result.failed == 0
+
+
+def prose(page):
+    return re.sub(r"(?s)```.*?```", "", page.read_text("utf-8"))
+
+
+def links(page):
+    """The file and the anchor of each link that does not lead to the web."""
+    found = re.findall(r'(?:\]\(|src=")(?!https?:)([^)"#]*)#?([^)"]*)', prose(page))
+    return [((page.parent / name).resolve() if name else page, anchor) for name, anchor in found]
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", prose(page))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_every_link_leads_to_a_file_and_a_heading(page):
+    assert [path for path, _ in links(page) if not path.exists()] == []
+    assert [(path, name) for path, name in links(page) if name and name not in anchors(path)] == []
+
+
+def test_the_links_of_the_study_manual_work_in_a_study_folder(tmp_path):
+    assert CliRunner().invoke(app, ["init", "--starter", str(tmp_path)]).exit_code == 0
+    for page in STUDY_MANUAL:
+        copy = tmp_path / page.relative_to(ROOT)
+        assert [path for path, _ in links(copy) if not path.exists()] == []
 
 
 def test_every_family_is_a_public_name():

@@ -26,6 +26,9 @@ PLUGINS = ("plugins/cramer_von_mises.py", "plugins/rivals.py", "plugins/vines.py
 _STARTER = "starter"
 _MANUALS = (
     "config/README.md",
+    "config/scenarios.md",
+    "config/results.md",
+    "config/running.md",
     "config/functions.md",
     "config/r.md",
     "config/figures.md",
@@ -40,9 +43,9 @@ OWN_PINS = "# Pin what your own functions need below. `copula-mmd upgrade` keeps
 _README = """\
 # A simulation study of copula estimators
 
-Each file in `config/scenarios/` asks one question. [The manual](config/README.md) explains their
-keys. Once `publish` has run, `results/published/` holds the figures, the tables and a description
-of each scenario.
+Each file in `config/scenarios/` asks one question. [The manual](config/README.md) shows how to
+write one. Once `publish` has run, `results/published/` holds the figures, the tables and a
+description of each scenario.
 
 ## Install
 

@@ -1,4 +1,4 @@
-"""The columns of the study's tables. config/README.md says what each one means."""
+"""The columns of the study's tables. config/results.md says what each one means."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
