@@ -138,13 +138,6 @@ def pairwise_influences(
     return _solved_by_pair(model, x, lambda: by_pair(samples, of_batch))
 
 
-def matrix_influences(
-    model: Model, x: Array, of_pair: Callable[[int], Sandwich]
-) -> Iterator[Array]:
-    """Yield the influences on a matrix, given the sandwich of the pair at each position."""
-    return _solved_by_pair(model, x, lambda: map(of_pair, range(model.pair_count)))
-
-
 def _solved_by_pair(
     model: Model, x: Array, terms: Callable[[], Iterator[Sandwich]]
 ) -> Iterator[Array]:

@@ -21,13 +21,14 @@ from copula_mmd.data.ranks import pair_keys
 from copula_mmd.data.samples import Samples
 from copula_mmd.kernels import Kernel
 from copula_mmd.methods.inversion import InvertedTau
+from copula_mmd.methods.losses import Sum
 from copula_mmd.methods.method import Generators, Method
 from copula_mmd.methods.mmd import MinimumMMD
 from copula_mmd.methods.model import Model
-from copula_mmd.methods.reweighted.climb import climb, consistent
+from copula_mmd.methods.reweighted.climb import climb
 from copula_mmd.methods.reweighted.likelihood import soft_likelihood
 from copula_mmd.methods.reweighted.student import WholeRows, by_whole_rows
-from copula_mmd.methods.sandwich import Sandwich, matrix_influences
+from copula_mmd.methods.sandwich import Sandwich, pairwise_influences
 from copula_mmd.numerics import Array, effective_rows
 from copula_mmd.outliers.constants import DISAGREEMENT, SHORTFALL
 
@@ -60,7 +61,7 @@ class Reweighted(Method):
     def fit(self, samples: Samples, model: Model, start: Array | None, rngs: Generators) -> Array:
         x = self._blend(samples, model).coordinates
         if model.has_matrix:
-            return consistent(model, x)
+            return model.consistent(x)
         weakest = _weakest(samples, model)
         falls_short = np.sign(weakest) * x[:, 0] < np.abs(weakest)
         if falls_short.any():
@@ -102,15 +103,16 @@ class Reweighted(Method):
 
 
 def _likelihood_influences(sample: Samples, model: Model, x: Array) -> Iterator[Array]:
-    def sandwich(p: int) -> Sandwich:
-        losses = [soft_likelihood(sample.pair(*sample.pairs[p]), model.family)]
-        return Sandwich.of_losses(losses, model.of_pair(x, p)).as_term_of(sample, p)
+    def sandwich(part: Samples, at: Array) -> Sandwich:
+        losses = [
+            Sum(one, [soft_likelihood(pair, model.family) for pair in one.each_pair()])
+            for one in part.each()
+        ]
+        return Sandwich.of_losses(losses, at)
 
     if by_whole_rows(sample, model):
         return WholeRows(sample, model).influences(x[0])
-    if model.has_matrix:
-        return matrix_influences(model, x, sandwich)
-    return Sandwich.total(map(sandwich, range(model.pair_count))).influences(model, x)
+    return pairwise_influences(sample, model, x, sandwich)
 
 
 def _distinct_rows(pair: Samples) -> float:

@@ -14,7 +14,6 @@ from copula_mmd.data.samples import Samples
 from copula_mmd.families import TauFamily
 from copula_mmd.kernels import Kernel
 from copula_mmd.methods.box import descend, descend_lines, minimise_in_box
-from copula_mmd.methods.correlation import consistent_taus
 from copula_mmd.methods.mmd import MinimumMMD
 from copula_mmd.methods.model import Model
 from copula_mmd.methods.reweighted.likelihood import OnBins, losses_along_tau, soft_likelihood
@@ -61,7 +60,7 @@ def _climb_matrix(sample: Samples, model: Model, starts: Array, least_gain: floa
     while block := list(islice(pairs, max(_ROWS_AT_ONCE // sample.n, 1))):
         own_starts = starts[len(taus) : len(taus) + len(block)]
         taus.extend(_climb_tau(block, model, own_starts, least_gain))
-    return consistent(model, np.array([taus])).ravel()
+    return model.consistent(np.array([taus])).ravel()
 
 
 def _climb_tau(samples: Sequence[Samples], model: Model, starts: Array, least_gain: float) -> Array:
@@ -101,7 +100,7 @@ def _student_matrix(sample: Samples, model: Model) -> Array:
     if by_whole_rows(sample, model):
         return WholeRows(sample, model).fit()
     x = _climb_together(sample, model, _student_start(sample, model))
-    return consistent(model, x[None]).ravel()
+    return model.consistent(x[None]).ravel()
 
 
 def _climb_together(sample: Samples, model: Model, x: Array) -> Array:
@@ -125,9 +124,3 @@ def _climb_together(sample: Samples, model: Model, x: Array) -> Array:
         if np.abs(x - previous)[:-1].max() < _TOLERANCE and abs(shared_step) < _SHARED_TOLERANCE:
             break
     return x
-
-
-def consistent(model: Model, x: Array) -> Array:
-    """Return coordinates (R, M), with their taus moved to a correlation matrix if they fit none."""
-    taus, shared = np.hsplit(x, [model.pair_count])
-    return np.hstack([consistent_taus(taus, model.d), shared])
