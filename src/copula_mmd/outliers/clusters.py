@@ -127,9 +127,11 @@ def _boxes(null: Mixture, rule: AnyGroup) -> Iterator[tuple[Array, float]]:
     gains = null.rows * (parts[:, 0] * np.log(parts[:, 0] / parts[:, 1])).sum(axis=0)
     gains *= (rule.least_density * width * height < box[0]) & (box[0] < rule.most_share)
     gains[gains < rule.penalty / 2] = 0  # A fitted group gains up to twice as much as its box.
-    # But a box of few rows gains hardly more. Most clean samples have no other, and end here.
-    fitted_gains = gains + K.LEAST_GAIN * null.rows * (box[0] - box[1])
-    if fitted_gains.max(where=gains > 0, initial=0) < 0.75 * K.PENALTY:
+    # But a box of few rows gains hardly more, unless it lies where the reference is thin, and so
+    # has dragged the reference. Most clean samples have neither kind of box, and end here.
+    is_large = gains + K.LEAST_GAIN * null.rows * (box[0] - box[1]) >= 0.75 * K.PENALTY
+    is_thin = box[1] < 2 * K.KAPPA * width * height
+    if not gains[is_large | is_thin].any():
         return
     for _ in range(K.STARTS):
         if not gains.any():
