@@ -79,7 +79,7 @@ def test_no_familys_shape_is_taken_for_an_error(copula):
 
 @pytest.mark.parametrize("n", [100, 1000])
 def test_most_clean_samples_need_no_fit_of_a_group(n):
-    """About one in five does. That keeps the default fit quick."""
+    """About one in four does. That keeps the default fit quick."""
     rule = ErrorsOnly(pairs=1, is_series=lambda: False)
     samples = Samples.ranked(scores(cm.Gumbel(2), 60 * n).reshape(60, n, 2))
     assert sum(any(rule.starts(reference_of(x, 0, 1))) for x in samples.each()) < 30
