@@ -125,8 +125,10 @@ def test_an_arrow_column_that_holds_no_numbers_is_named(column):
 def test_fitting_an_array_imports_no_library_of_tables():
     code = """if True:
         import sys, copula_mmd as cm
-        cm.fit(cm.Gumbel(2).rvs(50, rng=0), "gumbel").to_json()
-        print({"pandas", "pyarrow", "pydantic"} & set(sys.modules))"""
+        fit = cm.fit(cm.Gumbel(2).rvs(50, rng=0), "gumbel")
+        assert "pydantic" not in sys.modules  # Only saving and loading need it.
+        fit.to_json()
+        print({"pandas", "pyarrow"} & set(sys.modules))"""
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
