@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import pyvinecopulib as pv
 from tables import SHAPES, Shape, returns_file, returns_name, table
-from timing import Case, Work
+from timing import Case, Inputs, Work
 
 import copula_mmd as cm
 
@@ -79,10 +79,16 @@ def _single_families() -> Iterator[Operation]:
     yield Operation("choice among five", ours, SOME, _among_five, "gumbel")
 
 
+def _tables(shape: Shape, family: str) -> Inputs:
+    """Return eight small tables, since the search for errors takes longer on some, or one large."""
+    count = 8 if shape.d == 2 and shape.n <= 1000 else 1
+    return Inputs(table(shape, family, seed) for seed in range(count))
+
+
 def _at_each_shape(operation: Operation) -> Iterator[tuple[Shape, Case]]:
     for shape in SHAPES:
         if shape.d == 2 or operation.most_rows != PAIR:
-            name, prepare = f"{operation.name} {shape}", partial(table, shape, operation.family)
+            name, prepare = f"{operation.name} {shape}", partial(_tables, shape, operation.family)
             yield (
                 shape,
                 Case(

@@ -38,8 +38,8 @@ class Shape(NamedTuple):
 SHAPES = [Shape(n, d, has_ties) for d, n, has_ties in product(COLUMNS, ROWS, (False, True))]
 
 
-@lru_cache(maxsize=2)
-def table(shape: Shape, family: str = "student") -> np.ndarray:
+@lru_cache(maxsize=8)
+def table(shape: Shape, family: str = "student", seed: int = 0) -> np.ndarray:
     """Return normal scores, which ties round to about 15 levels.
 
     Student's table has heavy tails and one common factor, as stock returns do. Another family's
@@ -50,7 +50,7 @@ def table(shape: Shape, family: str = "student") -> np.ndarray:
         copula = cm.Student(np.where(np.eye(shape.d), 1, np.outer(loadings, loadings)), df=6)
     else:
         copula = getattr(cm, family.title()).from_tau(0.5, d=shape.d)
-    x = np.ascontiguousarray(ndtri(copula.rvs(shape.n, rng=0)))
+    x = np.ascontiguousarray(ndtri(copula.rvs(shape.n, rng=seed)))
     return np.round(2 * x) / 2 if shape.has_ties else x
 
 

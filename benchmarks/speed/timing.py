@@ -9,9 +9,13 @@ Work = Callable[[Any], object]
 
 _LONG = 1.0
 """Seconds. Beside so long a run, the imports and tables of our first call are small."""
-_LONG_FOR_A_RIVAL = 0.25
+_LONG_FOR_A_RIVAL = 0.1
 _ENOUGH = 0.02
 """Seconds of repeats for a quick operation."""
+
+
+class Inputs(list[Any]):
+    """Several inputs for one case, whose mean time counts."""
 
 
 @dataclass(frozen=True)
@@ -35,9 +39,11 @@ def best_seconds(case: Case) -> list[float]:
         for work, seconds, limit in zip(works, times, limits, strict=True):
             if not _is_settled(seconds, limit):
                 given = case.prepare()
+                inputs = given if isinstance(given, Inputs) else [given]
                 start = case.clock()
-                work(given)
-                seconds.append(case.clock() - start)
+                for one in inputs:
+                    work(one)
+                seconds.append((case.clock() - start) / len(inputs))
     return [min(seconds) for seconds in times]
 
 
