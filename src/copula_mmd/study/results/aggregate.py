@@ -38,6 +38,8 @@ from copula_mmd.study.run.shards import Columns, failed
 
 ALL_PAIRS_UP_TO = 12
 """With more estimators in a cell, each is compared with the first alone."""
+_FITS_AT_ONCE = 2**16
+"""The formulas take so many fits at a time. Larger work arrays cost a quarter more time."""
 
 
 def aggregate(plan: Plan, root: Path) -> None:
@@ -114,9 +116,9 @@ class _Block:
     def _has_failed(self) -> Array:
         return failed(self.fits)
 
-    def _parts(self, count: int) -> Iterable[slice]:
-        """Return slices of so many rows, each small enough to work on at once."""
-        return blocks(count, BLOCK_FITS // self.plan.replicates)
+    def _parts(self, rows: int, fits: int = _FITS_AT_ONCE) -> Iterable[slice]:
+        """Return slices of so many rows, each with about so many fits."""
+        return blocks(rows, fits // self.plan.replicates)
 
     def count_failures(self, failures: dict[str, dict[str, Any]]) -> None:
         """Add to each estimator's count, which is kept with its first failed fit."""
@@ -132,7 +134,7 @@ class _Block:
 
     def estimates(self, stored: list[str]) -> Iterator[list[pa.Array]]:
         """Yield the columns of estimates.parquet, a row group at a time."""
-        for part in self._parts(len(self.rows)):
+        for part in self._parts(len(self.rows), BLOCK_FITS):
             fits = {name: values[part] for name, values in self.fits.items()}
             estimator, replicate = np.indices(fits["tau_hat"].shape, np.int32).reshape(2, -1)
             described = _encoded(self.rows[part]).take(estimator)

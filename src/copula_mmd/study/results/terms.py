@@ -6,8 +6,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 
 from copula_mmd.numerics import Array
@@ -53,16 +51,25 @@ def read_column(
     estimates: Path, cells: Iterable[str], labels: Iterable[str], column: str
 ) -> pd.DataFrame | None:
     """Return the `cell`, `label`, `replicate` and `value` of fits, or None without the column."""
-    (file,) = ds.dataset(estimates).get_fragments()
-    if column not in file.physical_schema.names:
-        return None
-    cells = set(cells)
-    is_cell = pc.field("cell").isin(pa.array(cells, pa.string()))
-    is_label = pc.field("estimator").isin(pa.array(set(labels), pa.string()))
+    cells, labels = set(cells), set(labels)
     names = {"cell": "cell", "estimator": "label", "replicate": "replicate", column: "value"}
-    part = file.subset(row_group_ids=_row_groups(file.metadata, cells))
-    fits: pd.DataFrame = part.to_table(columns=list(names), filter=is_cell & is_label).to_pandas()
+    with pq.ParquetFile(estimates, read_dictionary=["cell", "estimator"]) as file:
+        if column not in file.schema_arrow.names:
+            return None
+        parts = [file.schema_arrow.empty_table().select(list(names))]
+        for number in _row_groups(file.metadata, cells):
+            part = file.read_row_group(number, list(names), use_threads=False)
+            is_wanted = _is_among(part["cell"], cells) & _is_among(part["estimator"], labels)
+            parts.append(part if is_wanted.all() else part.filter(is_wanted))
+    fits: pd.DataFrame = pa.concat_tables(parts).to_pandas(use_threads=False)
     return fits.rename(columns=names).astype({"value": float})
+
+
+def _is_among(column: pa.ChunkedArray, wanted: set[str]) -> Array:
+    """Return which texts of a dictionary column are wanted. Arrow's `is_in` would decode each."""
+    texts = column.combine_chunks()
+    is_wanted = np.array([text in wanted for text in texts.dictionary.to_pylist()], bool)
+    return np.asarray(is_wanted[texts.indices.to_numpy()])
 
 
 def _row_groups(footer: pq.FileMetaData, cells: set[str]) -> list[int]:
@@ -109,8 +116,12 @@ def _per_fit(
         return np.full((len(cells), 1), np.nan)
     asked = pd.MultiIndex.from_arrays([cells, labels])
     keys = asked.drop_duplicates()
-    row = keys.get_indexer(pd.MultiIndex.from_frame(fits[["cell", "label"]]))
-    row, fits = row[row >= 0], fits[row >= 0]
-    values = np.full((len(keys), fits["replicate"].to_numpy().max(initial=0) + 1), np.nan)
-    values[row, fits["replicate"]] = fits["value"]
+    # An estimator's replicates stand together, so only the first row of each run is looked up.
+    codes = np.array([fits[name].cat.codes for name in ("cell", "label")])
+    starts = np.flatnonzero(np.diff(codes, prepend=-1).any(axis=0))
+    row = keys.get_indexer(pd.MultiIndex.from_frame(fits[["cell", "label"]].iloc[starts]))
+    row = row.repeat(np.diff(starts, append=len(fits)))
+    replicate, is_asked = fits["replicate"].to_numpy(), row >= 0
+    values = np.full((len(keys), replicate.max(initial=0) + 1), np.nan)
+    values[row[is_asked], replicate[is_asked]] = fits["value"].to_numpy()[is_asked]
     return np.asarray(values[keys.get_indexer(asked)])
