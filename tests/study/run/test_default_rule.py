@@ -2,6 +2,7 @@
 
 import shutil
 
+import numpy as np
 import pytest
 
 import copula_mmd as cm
@@ -17,7 +18,8 @@ def test_the_reweighted_choice_is_that_of_fit(folder, more):
     replicate = replay("s", 0, root=folder.root)
     found, fit = replicate.fit("auto reweighted"), cm.fit(replicate.x, serial=False)
     assert found["selected_family"].partition("@")[0] == fit.family
-    assert found["tau_hat"] == pytest.approx(fit.copula.pair(0, 1).tau)
+    taus = np.asarray(fit.tau)[np.triu_indices(3, 1)] if "d: 3" in more else fit.tau
+    assert found["tau_hat"] == pytest.approx(np.mean(taus))
 
 
 def test_a_choice_without_a_method_is_by_mmd(folder):

@@ -103,8 +103,8 @@ def test_selection_records_the_family_and_its_rotation(folder):
         estimators: [{family: auto, criterion: [mmd, aic]}]
     """)
     fits = folder.table("estimates")
-    # At this τ, Joe's copula at 270 is all but the same, and BB1 and BB7 hold one or the other.
-    alike = {"clayton@90", "joe@270", "bb1@90", "bb7@90", "bb7@270"}
+    # At this τ, Joe's copula at 270 is all but the same, and BB1, BB7 and BB8 hold one of them.
+    alike = {"clayton@90", "joe@270", "bb1@90", "bb7@90", "bb7@270", "bb8@270"}
     assert "clayton@90" in set(fits.selected_family) <= alike
     assert (fits.correct == (fits.selected_family == "clayton@90")).all()
     summary = folder.table("summary").set_index("estimator").correct
