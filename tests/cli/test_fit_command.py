@@ -71,8 +71,8 @@ def test_json_lists_the_suspects_and_the_fits_without_them(run):
     assert found["method"] == "reweighted"
     del found["methods"]["reweighted"]  # It has left them out already.
     for method, shown in found["methods"].items():
-        sound, rotation = PAIR.drop(range(10, 16)), found["rotation"]
-        clean = cm.fit(sound, found["family"], rotation=rotation, method=method)
+        inliers, rotation = PAIR.drop(range(10, 16)), found["rotation"]
+        clean = cm.fit(inliers, found["family"], rotation=rotation, method=method)
         assert shown["tau_without_suspects"] == pytest.approx(clean.tau)
 
 

@@ -43,8 +43,8 @@ def test_weights_reach_every_fit_and_are_not_fitted_themselves(run):
     assert found["columns"] == ["rain", "flow"]
     pair, options = DATA[["rain", "flow"]], {"nan_policy": "omit"}
     assert found["tau"] == pytest.approx(cm.fit(pair, "gumbel", weights=WEIGHTS, **options).tau)
-    sound = pair.drop([row["row"] - 1 for row in found["suspects"]])
-    refit = cm.fit(sound, "gumbel", method="cml", weights=WEIGHTS[sound.index], **options)
+    inliers = pair.drop([row["row"] - 1 for row in found["suspects"]])
+    refit = cm.fit(inliers, "gumbel", method="cml", weights=WEIGHTS[inliers.index], **options)
     assert found["methods"]["cml"]["tau_without_suspects"] == pytest.approx(refit.tau)
 
 
