@@ -157,6 +157,15 @@ def test_an_atom_counts_at_every_rotation():
     assert mirrored.hfunc1([0.75, 0.75]) == pytest.approx(0.75)
 
 
+@pytest.mark.parametrize("rotation", [0, 90, 180, 270])
+@pytest.mark.parametrize("level", [1e-300, 0.5, 1 - 1e-16])
+def test_perfect_dependence_has_one_quantile_at_every_level(rotation, level):
+    copula = cm.MarshallOlkin(1, rotation=rotation)
+    expected = 0.1 if rotation in (90, 270) else 0.9
+    assert copula.hinv1([0.9, level]) == pytest.approx(expected)
+    assert copula.hinv2([level, 0.9]) == pytest.approx(expected)
+
+
 class Law:
     """The normal law, or Student's, in mpmath."""
 

@@ -42,9 +42,6 @@ class MarshallOlkinFamily(LogFamily, TauFamily):
         score = np.where(u[0] == u[1], on_diagonal, -1 / (1 - alpha)) - np.log(np.maximum(*u))
         return np.asarray(score * 2 / (1 + tau) ** 2)
 
-    def h1(self, u: Array, v: Array, theta: Real) -> Real:
-        return np.where(v < u, (1 - theta) * v * u**-theta, v ** (1 - theta))
-
     def log_h1(self, log_u: Array, log_v: Array, theta: Real) -> Array:
         below = _log_rest(theta) + log_v - theta * log_u
         return np.where(log_v < log_u, below, (1 - theta) * log_v)
@@ -53,13 +50,14 @@ class MarshallOlkinFamily(LogFamily, TauFamily):
         log_ratio = theta * np.maximum(log_u - log_v, 0) - (1 - theta) * log_v
         return np.asarray(np.exp(log_u) * rise(log_ratio))
 
+    @np.errstate(divide="ignore")  # At α = 1, all the mass is on the diagonal.
     def log_h1_inverse(self, log_u: Array, log_w: Array, theta: Real) -> Array:
         below = log_w + theta * log_u - _log_rest(theta)
-        above = np.maximum(log_u, log_w / np.maximum(1 - theta, TINY))
+        above = np.maximum(log_u, log_w / (1 - theta))
         return np.where(below < log_u, below, above)
 
     def h1_inverse(self, u: Array, w: Array, theta: Real) -> Real:
-        """This takes no logarithms, so that a draw on the diagonal lies exactly there."""
+        """Invert without logarithms, so that a draw on the diagonal lies exactly there."""
         rest = np.maximum(1 - theta, TINY)
         below = w * u**theta / rest
         return np.where(below < u, below, np.maximum(u, w ** (1 / rest)))
