@@ -4,9 +4,8 @@ Given k coordinates whose φ sum to t, the next has the cdf ψ⁽ᵏ⁾(t + φ(u
 takes φ far outside the floats, so everything passes as a logarithm.
 """
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -14,8 +13,8 @@ from scipy.special import log_ndtr, ndtri_exp
 
 from copula_mmd.families import frank, gumbel, joe
 from copula_mmd.families.logs import invert_cdf
-from copula_mmd.models.conditional.chain import Chain
-from copula_mmd.models.conditional.pair import WithPairs
+from copula_mmd.models.conditional.dependence import Chain
+from copula_mmd.models.copula import Copula
 from copula_mmd.models.normal_scores import finite
 from copula_mmd.numerics import TINY, Array, Real, log1p_exp, log_expm1, log_hazard, log_rise
 
@@ -30,9 +29,10 @@ def _log_polynomial(coefficients: Sequence[Real], log_x: Array) -> Array:
     return np.asarray(np.log(np.maximum(total, TINY)) + (len(c) - 1) * np.maximum(log_x, 0))
 
 
-@dataclass(frozen=True)
-class Generator(ABC):
-    theta: float
+class _ArchimedeanChain(Chain):
+    def __init__(self, copula: Copula, order: Sequence[int], n: int) -> None:
+        self.theta, self._sign = float(copula.theta), -1 if copula.rotation else 1
+        self._k, self._log_t = 0, np.full(n, -np.inf)
 
     @abstractmethod
     def log_phi(self, z: Array) -> Array:
@@ -42,84 +42,15 @@ class Generator(ABC):
     def log_derivative(self, k: int, log_t: Array) -> Array:
         """Return log |ψ⁽ᵏ⁾(t)|, for k ≥ 1."""
 
-
-class _Clayton(Generator):
-    """ψ(t) = (1 + t)^(-1/θ)."""
-
-    def log_phi(self, z: Array) -> Array:
-        return log_expm1(np.log(self.theta) + np.log(-log_ndtr(z)))
-
-    def log_derivative(self, k: int, log_t: Array) -> Array:
-        alpha = 1 / self.theta
-        return np.asarray(np.log(alpha + np.arange(k)).sum() - (alpha + k) * log1p_exp(log_t))
-
-
-class _Gumbel(Generator):
-    """ψ(t) = exp(-x), with x = t^(1/θ)."""
-
-    def log_phi(self, z: Array) -> Array:
-        return np.asarray(self.theta * np.log(-log_ndtr(z)))
-
-    def log_derivative(self, k: int, log_t: Array) -> Array:
-        log_x = log_t / self.theta
-        polynomial = log_x + _log_polynomial(_gumbel_coefficients(k, 1 / self.theta), log_x)
-        return np.asarray(polynomial - np.exp(log_x) - k * log_t)
-
-
-class _Frank(Generator):
-    """ψ(t) = -log(1 - y)/θ, with y = (1 - exp(-θ)) exp(-t)."""
-
-    def log_phi(self, z: Array) -> Array:
-        """φ = -log r, with r = (1 - exp(-θu))/(1 - exp(-θ))."""
-        log_theta, log_u = np.log(self.theta), log_ndtr(z)
-        whole, half = log_rise(log_theta), -np.log(2)
-        log_r = log_rise(log_theta + log_u) - whole
-        log_rest = log_rise(log_theta + log_ndtr(-z)) - self.theta * np.exp(log_u) - whole
-        if_small = np.log(-np.minimum(log_r, half))
-        return np.where(log_r < half, if_small, log_hazard(np.minimum(log_rest, half)))
-
-    def log_derivative(self, k: int, log_t: Array) -> Array:
-        t = np.exp(log_t)
-        log_y = log_rise(np.log(self.theta)) - t
-        log_rest = np.logaddexp(log_rise(log_t), -self.theta - t)
-        polynomial = _log_polynomial(frank.eulerian_numbers(k - 1), log_y)
-        return np.asarray(log_y + polynomial - k * log_rest - np.log(self.theta))
-
-
-class _Joe(Generator):
-    """ψ(t) = 1 - (1 - exp(-t))^(1/θ)."""
-
-    def log_phi(self, z: Array) -> Array:
-        return log_hazard(self.theta * log_ndtr(-z))
-
-    def log_derivative(self, k: int, log_t: Array) -> Array:
-        alpha, t, log_rest = 1 / self.theta, np.exp(log_t), log_rise(log_t)
-        polynomial = _log_polynomial(_joe_coefficients(k, alpha), -t - log_rest)
-        return np.asarray(np.log(alpha) - t + (alpha - 1) * log_rest + polynomial)
-
-
-GENERATORS: dict[str, type[Generator]] = {
-    "clayton": _Clayton,
-    "gumbel": _Gumbel,
-    "frank": _Frank,
-    "joe": _Joe,
-}
-
-
-class _ArchimedeanChain(Chain):
-    def __init__(self, generator: Generator, sign: int, n: int) -> None:
-        self._generator, self._sign = generator, sign
-        self._k, self._log_t = 0, np.full(n, -np.inf)
-
     def fix(self, z: Real) -> None:
-        log_phi = self._generator.log_phi(self._sign * finite(z))
+        log_phi = self.log_phi(self._sign * finite(z))
         self._k, self._log_t = self._k + 1, np.logaddexp(self._log_t, log_phi)
-        self._start = self._generator.log_derivative(self._k, self._log_t)
+        self._start = self.log_derivative(self._k, self._log_t)
 
     def _log_cdf(self, z: Array, log_t: Array, start: Array) -> Array:
         """Return the log of the unrotated copula's conditional cdf at the score z."""
-        derivative, k = self._generator.log_derivative, self._k
-        log_s = np.broadcast_to(self._generator.log_phi(z), log_t.shape)
+        derivative, k = self.log_derivative, self._k
+        log_s = np.broadcast_to(self.log_phi(z), log_t.shape)
         drop = start - derivative(k, np.logaddexp(log_t, log_s))
         # A small drop is lost in rounding. Then φ(u) times the slope halfway has its digits.
         rounding = 1e-14 * (k + np.abs(start) + k * np.abs(log_t))
@@ -150,7 +81,64 @@ class _ArchimedeanChain(Chain):
         return finite(self._sign * ndtri_exp(log_u))
 
 
-class Archimedean(WithPairs):
-    def chain(self, order: Sequence[int], n: int) -> Chain:
-        generator = GENERATORS[self.copula.family.name](self.copula.theta)
-        return _ArchimedeanChain(generator, -1 if self.copula.rotation else 1, n)
+class _Clayton(_ArchimedeanChain):
+    """ψ(t) = (1 + t)^(-1/θ)."""
+
+    def log_phi(self, z: Array) -> Array:
+        return log_expm1(np.log(self.theta) + np.log(-log_ndtr(z)))
+
+    def log_derivative(self, k: int, log_t: Array) -> Array:
+        alpha = 1 / self.theta
+        return np.asarray(np.log(alpha + np.arange(k)).sum() - (alpha + k) * log1p_exp(log_t))
+
+
+class _Gumbel(_ArchimedeanChain):
+    """ψ(t) = exp(-x), with x = t^(1/θ)."""
+
+    def log_phi(self, z: Array) -> Array:
+        return np.asarray(self.theta * np.log(-log_ndtr(z)))
+
+    def log_derivative(self, k: int, log_t: Array) -> Array:
+        log_x = log_t / self.theta
+        polynomial = log_x + _log_polynomial(_gumbel_coefficients(k, 1 / self.theta), log_x)
+        return np.asarray(polynomial - np.exp(log_x) - k * log_t)
+
+
+class _Frank(_ArchimedeanChain):
+    """ψ(t) = -log(1 - y)/θ, with y = (1 - exp(-θ)) exp(-t)."""
+
+    def log_phi(self, z: Array) -> Array:
+        """φ = -log r, with r = (1 - exp(-θu))/(1 - exp(-θ))."""
+        log_theta, log_u = np.log(self.theta), log_ndtr(z)
+        whole, half = log_rise(log_theta), -np.log(2)
+        log_r = log_rise(log_theta + log_u) - whole
+        log_rest = log_rise(log_theta + log_ndtr(-z)) - self.theta * np.exp(log_u) - whole
+        if_small = np.log(-np.minimum(log_r, half))
+        return np.where(log_r < half, if_small, log_hazard(np.minimum(log_rest, half)))
+
+    def log_derivative(self, k: int, log_t: Array) -> Array:
+        t = np.exp(log_t)
+        log_y = log_rise(np.log(self.theta)) - t
+        log_rest = np.logaddexp(log_rise(log_t), -self.theta - t)
+        polynomial = _log_polynomial(frank.eulerian_numbers(k - 1), log_y)
+        return np.asarray(log_y + polynomial - k * log_rest - np.log(self.theta))
+
+
+class _Joe(_ArchimedeanChain):
+    """ψ(t) = 1 - (1 - exp(-t))^(1/θ)."""
+
+    def log_phi(self, z: Array) -> Array:
+        return log_hazard(self.theta * log_ndtr(-z))
+
+    def log_derivative(self, k: int, log_t: Array) -> Array:
+        alpha, t, log_rest = 1 / self.theta, np.exp(log_t), log_rise(log_t)
+        polynomial = _log_polynomial(_joe_coefficients(k, alpha), -t - log_rest)
+        return np.asarray(np.log(alpha) - t + (alpha - 1) * log_rest + polynomial)
+
+
+ARCHIMEDEAN_CHAINS: dict[str, type[Chain]] = {
+    "clayton": _Clayton,
+    "gumbel": _Gumbel,
+    "frank": _Frank,
+    "joe": _Joe,
+}

@@ -6,7 +6,6 @@ are uneven, each conditional score is drawn from a shifted normal law, with the 
 the log-weight has no slope in any score: the minimax condition of Botev (2017), met by pilots.
 """
 
-from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -15,11 +14,13 @@ from scipy.special import ndtri
 
 from copula_mmd.models.conditional.dependence import (
     REPLICATES,
+    Chain,
     Condition,
     Dependence,
     accepted,
     sobol_shares,
 )
+from copula_mmd.models.conditional.pair import chance_of_rectangle
 from copula_mmd.models.copula import Copula
 from copula_mmd.models.normal_scores import Estimate, finite, log_mass, within
 from copula_mmd.numerics import Array, Real
@@ -28,33 +29,6 @@ _PILOTS = 8
 _PILOT_DRAWS = 512
 _EVEN_ENOUGH = 0.5
 """A standard deviation of the log-weights."""
-
-
-class Chain(ABC):
-    """The law of the next coordinate in each of n rows. Arguments are (n,) or one number."""
-
-    @abstractmethod
-    def score(self, z: Real) -> Array:
-        """Return the score of the conditional cdf at a finite z."""
-
-    @abstractmethod
-    def inverse(self, level: Array) -> Array:
-        """Return the z at which `score` reaches `level`."""
-
-    @abstractmethod
-    def fix(self, z: Real) -> None:
-        """Give the coordinate this value, and go on to the next."""
-
-    def draw(self, n: int, rng: np.random.Generator) -> Array:
-        """Draw the coordinate, and go on to the next."""
-        z = self.inverse(rng.standard_normal(n))
-        self.fix(z)
-        return z
-
-    def ends(self, low: float, high: float) -> tuple[Real, Real]:
-        """Return the conditional scores of a span's ends."""
-        start, stop = (end if np.isinf(end) else self.score(finite(end)) for end in (low, high))
-        return start, stop
 
 
 class _Walk(NamedTuple):
@@ -71,15 +45,13 @@ class _Walk(NamedTuple):
 
 
 class Chained(Dependence):
-    def __init__(self, copula: Copula) -> None:
-        self.copula = copula
+    """The conditional laws of a copula of one family, from its kind of `Chain`."""
 
-    @abstractmethod
-    def chain(self, order: Sequence[int], n: int) -> Chain:
-        """Return a chain through these coordinates, none of them fixed yet."""
+    def __init__(self, copula: Copula, chain: type[Chain]) -> None:
+        self.copula, self._chain = copula, chain
 
     def _after(self, known: Mapping[int, Real], rest: Sequence[int], n: int) -> Chain:
-        chain = self.chain([*known, *rest], n)
+        chain = self._chain(self.copula, [*known, *rest], n)
         for z in known.values():
             chain.fix(z)
         return chain
@@ -118,6 +90,10 @@ class Chained(Dependence):
             ((j, span),) = event.spans.items()
             ends = self._after(event.points, [j], 1).ends(*span)
             return Estimate(np.exp(log_mass(*ends)).item())
+        if len(event.spans) == 2 and not event.points:
+            i, j = sorted(event.spans)
+            pair = self.copula if self.copula.d == 2 else self.copula.pair(i, j)
+            return chance_of_rectangle(pair, event.spans[i], event.spans[j])
 
         shifts = self._shifts(event, rng)
         shares = sobol_shares(len(shifts) - 1, draws, rng)  # The last span needs no draw.

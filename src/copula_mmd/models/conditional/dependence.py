@@ -1,7 +1,7 @@
 """What a joint model asks of its copula. Every coordinate is a normal score."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import TypeAlias
@@ -10,8 +10,9 @@ import numpy as np
 from scipy.special import ndtr
 
 from copula_mmd.errors import InputError
-from copula_mmd.models.normal_scores import FARTHEST, Estimate, log_mass
-from copula_mmd.numerics import TINY, Array
+from copula_mmd.models.copula import Copula
+from copula_mmd.models.normal_scores import FARTHEST, Estimate, finite, log_mass
+from copula_mmd.numerics import TINY, Array, Real
 
 Span: TypeAlias = tuple[float, float]
 """The scores above the first and up to the second. Either may be infinite."""
@@ -95,6 +96,37 @@ class Dependence(ABC):
             if excess(-reach) <= 0 <= excess(reach):
                 return float(brentq(excess, -reach, reach, xtol=1e-9))
         return FARTHEST if excess(FARTHEST) < 0 else -FARTHEST
+
+
+class Chain(ABC):
+    """The law of the next coordinate in each of n rows. Arguments are (n,) or one number."""
+
+    @abstractmethod
+    def __init__(self, copula: Copula, order: Sequence[int], n: int) -> None:
+        """Start a chain through these coordinates, with none of them fixed."""
+
+    @abstractmethod
+    def score(self, z: Real) -> Array:
+        """Return the score of the conditional cdf at a finite z."""
+
+    @abstractmethod
+    def inverse(self, level: Array) -> Array:
+        """Return the z at which `score` reaches `level`."""
+
+    @abstractmethod
+    def fix(self, z: Real) -> None:
+        """Give the coordinate this value, and go on to the next."""
+
+    def draw(self, n: int, rng: np.random.Generator) -> Array:
+        """Draw the coordinate, and go on to the next."""
+        z = self.inverse(rng.standard_normal(n))
+        self.fix(z)
+        return z
+
+    def ends(self, low: float, high: float) -> tuple[Real, Real]:
+        """Return the conditional scores of a span's ends."""
+        start, stop = (end if np.isinf(end) else self.score(finite(end)) for end in (low, high))
+        return start, stop
 
 
 def sobol_shares(count: int, draws: int, rng: np.random.Generator) -> Array:

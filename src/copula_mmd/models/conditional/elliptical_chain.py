@@ -10,8 +10,8 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from copula_mmd.families.student import t_cdf, t_quantile
-from copula_mmd.models.conditional.chain import Chain
-from copula_mmd.models.conditional.pair import WithPairs
+from copula_mmd.models.conditional.dependence import Chain
+from copula_mmd.models.copula import Copula
 from copula_mmd.models.correlated import EllipticalCopula
 from copula_mmd.models.normal_scores import finite
 from copula_mmd.numerics import Array, Real, inside
@@ -29,11 +29,13 @@ def _score(df: float, x: Array) -> Array:
     return x if df == np.inf else np.copysign(ndtri(t_cdf(df, -np.abs(x))), x)
 
 
-class _EllipticalChain(Chain):
-    def __init__(self, correlation: Array, df: float, n: int) -> None:
-        self._root, self._df = np.linalg.cholesky(correlation), df
-        self._e, self._k = np.empty((len(correlation), n)), 0
-        self._radius, self._scale = np.full(n, np.sqrt(df)), np.ones(n)
+class EllipticalChain(Chain):
+    def __init__(self, copula: Copula, order: Sequence[int], n: int) -> None:
+        matrix = copula.theta if isinstance(copula, EllipticalCopula) else np.eye(copula.d)
+        self._root = np.linalg.cholesky(matrix[np.ix_(order, order)])
+        self._df = copula.parameters.get("df", np.inf)
+        self._e, self._k = np.empty((len(order), n)), 0
+        self._radius, self._scale = np.full(n, np.sqrt(self._df)), np.ones(n)
         self._centre = np.zeros(n)
 
     def _innovation(self, z: Real) -> Array:
@@ -70,11 +72,3 @@ class _EllipticalChain(Chain):
         z = self._coordinate(e)
         self._advance(e)
         return z
-
-
-class Elliptical(WithPairs):
-    def chain(self, order: Sequence[int], n: int) -> Chain:
-        copula = self.copula
-        matrix = copula.theta if isinstance(copula, EllipticalCopula) else np.eye(copula.d)
-        df = copula.parameters.get("df", np.inf)
-        return _EllipticalChain(matrix[np.ix_(order, order)], df, n)

@@ -12,8 +12,7 @@ from scipy.special import ndtr, ndtri
 
 from copula_mmd.families.bilinear import GridFamily
 from copula_mmd.families.rotation import MIRRORED, Rotated
-from copula_mmd.models.conditional.chain import Chain, Chained
-from copula_mmd.models.conditional.dependence import Condition
+from copula_mmd.models.conditional.dependence import Chain, Span
 from copula_mmd.models.copula import Copula
 from copula_mmd.models.normal_scores import Estimate, finite, log_mass, score_of
 from copula_mmd.numerics import Array, Real, inside, integrals, stack
@@ -40,9 +39,9 @@ def mirrored(copula: Copula, first: bool, second: bool) -> Rotated:
     return Rotated(family, p, 0)
 
 
-class _PairChain(Chain):
-    def __init__(self, copula: Copula, given: int) -> None:
-        self._copula, self._given = copula, given
+class PairChain(Chain):
+    def __init__(self, copula: Copula, order: Sequence[int], n: int) -> None:
+        self._copula, self._given = copula, order[0]
         self._known: Real | None = None
 
     def fix(self, z: Real) -> None:
@@ -89,7 +88,7 @@ def h_of_scores(copula: Copula, z: Array, given: int, *, invert: bool = False) -
     found = finite(ndtri(functions[given](ndtr(z.T))))
     is_rounded = np.maximum(z.max(axis=0), found) > _NEAR_ONE
     if is_rounded.any():
-        chain = _PairChain(copula, given)
+        chain = PairChain(copula, [given], int(is_rounded.sum()))
         chain.fix(z[given, is_rounded])
         function = chain.inverse if invert else chain.score
         found[is_rounded] = finite(function(z[1 - given, is_rounded]))
@@ -107,48 +106,28 @@ def log_density_of_scores(copula: Copula, z: Array) -> Array:
     return found
 
 
-class Pair(Chained):
-    def chain(self, order: Sequence[int], n: int) -> Chain:
-        return _PairChain(self.copula, order[0])
+def chance_of_rectangle(copula: Copula, first: Span, second: Span) -> Estimate:
+    """Return the chance of two spans: from the cdf, or by an integral where that cancels."""
+    spans = np.array([first, second])
+    is_high = spans[:, 0] > -spans[:, 1]
+    spans[is_high] = -spans[is_high, ::-1]
+    corners = np.array(list(product(*ndtr(spans)))).T
+    cdf, is_inside = np.zeros(4), corners.all(axis=0)
+    if is_inside.any():
+        cdf[is_inside] = mirrored(copula, *is_high.tolist()).cdf(inside(corners[:, is_inside]))
+    mass = float(np.clip(cdf @ [1, -1, -1, 1], 0, 1))
+    if not copula.family.keeps_digits:
+        return Estimate(mass, _ROUNDING)
+    if mass >= _CANCELLED * cdf[-1] and not (np.isfinite(spans) & (spans > _NEAR_ONE)).any():
+        return Estimate(mass)
 
-    def _chance(self, event: Condition, draws: int, rng: np.random.Generator) -> Estimate:
-        if event.points:
-            return super()._chance(event, draws, rng)
-        spans = np.array([event.spans[0], event.spans[1]])
-        is_high = spans[:, 0] > -spans[:, 1]
-        spans[is_high] = -spans[is_high, ::-1]
-        corners = np.array(list(product(*ndtr(spans)))).T
-        cdf, is_inside = np.zeros(4), corners.all(axis=0)
-        if is_inside.any():
-            image = mirrored(self.copula, *is_high.tolist())
-            cdf[is_inside] = image.cdf(inside(corners[:, is_inside]))
-        mass = float(np.clip(cdf @ [1, -1, -1, 1], 0, 1))
-        if not self.copula.family.keeps_digits:
-            return Estimate(mass, _ROUNDING)
-        is_rounded = (np.isfinite(spans) & (spans > _NEAR_ONE)).any()
-        return Estimate(
-            self._integral(event) if is_rounded or mass < _CANCELLED * cdf[-1] else mass
-        )
+    given = int(log_mass(*second) < log_mass(*first))
+    narrow, wide = (second, first) if given else (first, second)
 
-    def _integral(self, event: Condition) -> float:
-        """Return the conditional chance of the wider span, integrated over the narrower one."""
-        (given, narrow), (_, wide) = event.spans.items()
+    def integrand(_: Array, z: Array) -> Array:
+        chain = PairChain(copula, [given], z.size)
+        chain.fix(z)
+        return np.asarray(np.exp(log_mass(*chain.ends(*wide)) - z**2 / 2) / np.sqrt(2 * np.pi))
 
-        def integrand(_: Array, z: Array) -> Array:
-            chain = _PairChain(self.copula, given)
-            chain.fix(z)
-            return np.asarray(np.exp(log_mass(*chain.ends(*wide)) - z**2 / 2) / np.sqrt(2 * np.pi))
-
-        low, high = finite(np.array(narrow))
-        return float(integrals(integrand, 1, np.linspace(low, high, 33))[0])
-
-
-class WithPairs(Chained):
-    """A copula above two dimensions, which leaves a chance of two spans to that pair."""
-
-    def _chance(self, event: Condition, draws: int, rng: np.random.Generator) -> Estimate:
-        if event.points or len(event.spans) > 2:
-            return super()._chance(event, draws, rng)
-        i, j = sorted(event.spans)
-        both = Condition(spans={0: event.spans[i], 1: event.spans[j]})
-        return Pair(self.copula.pair(i, j)).chance(both)
+    low, high = finite(np.array(narrow))
+    return Estimate(integrals(integrand, 1, np.linspace(low, high, 33))[0])
