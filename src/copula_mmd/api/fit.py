@@ -347,7 +347,8 @@ class Fit:
         """Save the fit without its data.
 
         Args:
-            uncertainty: whether to add the standard errors and the default 95% intervals.
+            uncertainty: whether to add the standard errors and the default 95% intervals. A vine's
+                take a bootstrap, so by default it leaves them out.
 
         Returns:
             The JSON text that `Fit.from_json` loads.
@@ -500,17 +501,4 @@ class VineFit(Fit):
         return trees.draw_trees(self.copula, integer_in("count", count, 1, 12), pyplot.figure)
 
     def to_json(self, *, uncertainty: bool = False) -> str:
-        """Save the fit without its data.
-
-        Args:
-            uncertainty: whether to add τ's standard errors and intervals, which take a bootstrap.
-
-        Returns:
-            The JSON text that `Fit.from_json` loads.
-
-        >>> import copula_mmd as cm
-        >>> fit = cm.fit(cm.Frank(8, d=3).rvs(200, rng=0), "vine", families=["frank"])
-        >>> cm.Fit.from_json(fit.to_json()).copula == fit.copula
-        True
-        """
         return super().to_json(uncertainty=uncertainty)

@@ -114,7 +114,8 @@ class Copula:
         """Return the member of the family with a given Kendall's τ.
 
         Args:
-            tau: Kendall's τ, which is negative at rotations 90 and 270.
+            tau: Kendall's τ, which is negative at rotations 90 and 270. Gaussian and Student take
+                a (d, d) matrix too.
             rotation: 0, 90, 180 or 270.
             d: The number of coordinates.
             **others: All of the family's parameters but one, by name.
@@ -181,7 +182,8 @@ class Copula:
         """Return the bivariate copula of two coordinates.
 
         Args:
-            i, j: Positions from 0 or, in a fitted copula, the names of columns.
+            i, j: Positions from 0 or, in a fitted copula, the names of columns. In a vine, the
+                first tree must join them, or `NotApplicable` is raised.
 
         Returns:
             The copula of (Uᵢ, Uⱼ).

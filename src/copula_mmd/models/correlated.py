@@ -43,21 +43,6 @@ class EllipticalCopula(Copula):
 
     @classmethod
     def from_tau(cls, tau: Any, *, rotation: int = 0, d: int = 2, **others: Any) -> Self:
-        """Return the member of the family with a given Kendall's τ.
-
-        Args:
-            tau: One τ for every pair, or a (d, d) matrix.
-            rotation: Only 0, since the family has negative dependence of its own.
-            d: The number of coordinates, if `tau` is a number.
-            **others: Student's `df`.
-
-        Returns:
-            The copula whose correlations are sin(πτ/2).
-
-        >>> import copula_mmd as cm
-        >>> round(cm.Student.from_tau(1 / 3, df=6).theta, 9)
-        0.5
-        """
         if _is_single(tau):
             return super().from_tau(tau, rotation=rotation, d=d, **others)
         tau = real_array(tau, "A matrix of taus must hold numbers")

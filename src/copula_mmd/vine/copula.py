@@ -78,6 +78,7 @@ class Vine(Copula):
 
     @property
     def family(self) -> NoReturn:  # type: ignore[override]
+        """Raise `NotApplicable`: each of the `edges` has a family, and the vine has none."""
         raise NotApplicable("This needs one family, and a vine has one for each pair.")
 
     @property
@@ -134,18 +135,6 @@ class Vine(Copula):
         return tau
 
     def pair(self, i: Hashable, j: Hashable) -> Any:
-        """Return the copula of two coordinates that the first tree joins.
-
-        Args:
-            i, j: Positions from 0 or, in a fitted vine, the names of columns.
-
-        Returns:
-            The copula of (Uᵢ, Uⱼ). Any other pair raises `NotApplicable`.
-
-        >>> import copula_mmd as cm
-        >>> cm.Vine([[(0, 1, (), cm.Clayton(2)), (1, 2, (), cm.Gumbel(2))]]).pair(1, 2)
-        Gumbel(theta=2.0)
-        """
         i, j = self._position(i), self._position(j)
         edge = self.edge_of(i, j)
         return edge.copula if edge.first == i else edge.copula.pair(1, 0)
