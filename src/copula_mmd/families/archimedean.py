@@ -14,7 +14,7 @@ from copula_mmd.numerics import Array, Real, inside, log_add, tanh_sinh
 
 @lru_cache(maxsize=4)
 def _upper_triangle(size: int) -> tuple[Array, Array, Array]:
-    """Return its rows and columns, and the place among them of each entry of a symmetric matrix."""
+    """Return a symmetric matrix's distinct rows and columns, and which stands for each entry."""
     rows, columns = np.triu_indices(size)
     places = np.empty((size, size), dtype=np.intp)
     places[rows, columns] = places[columns, rows] = np.arange(len(rows))
@@ -22,7 +22,7 @@ def _upper_triangle(size: int) -> tuple[Array, Array, Array]:
 
 
 class ArchimedeanFamily(LogFamily):
-    """The generator gives the cdf, Kendall's τ and the sampler."""
+    """A family whose cdf, Kendall's τ and sampler follow from its generator φ."""
 
     exchangeable = True
 

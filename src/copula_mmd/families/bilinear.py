@@ -6,12 +6,11 @@ functions have closed forms. pyvinecopulib's own stop at chances of 1e-10, and s
 
 from collections.abc import Hashable
 from functools import cache, cached_property
-from types import MappingProxyType
 
 import numpy as np
 from scipy.special import ndtr
 
-from copula_mmd.families.family import Family
+from copula_mmd.families.family import FixedFamily
 from copula_mmd.numerics import Array, Real
 
 _LAST_SCORE = 3.25
@@ -35,12 +34,10 @@ def _advanced(integral: Array, slope: Array, k: Array, hats: tuple[Array, Array]
     return np.asarray(integral[k] + hats[0] * slope[k] + hats[1] * slope[1:][k])
 
 
-class GridFamily(Family):
-    """A family of one member. `grid[i, j]` is its density at knot i of u and knot j of v."""
+class GridFamily(FixedFamily):
+    """`grid[i, j]` is the density at knot i of u and knot j of v."""
 
     name = "nonparametric"
-    parameters = MappingProxyType({})
-    search = ()
 
     def __init__(self, grid: Array) -> None:
         self.grid = grid
@@ -48,16 +45,6 @@ class GridFamily(Family):
         self._widths = np.diff(self.knots)
         self.areas = np.convolve(self._widths, [0.5, 0.5])
         """The area under each hat."""
-
-    @property
-    def rotations(self) -> tuple[int, ...]:
-        return (0,)
-
-    def at(self, x: Array) -> tuple[()]:
-        return ()
-
-    def coordinates(self) -> Array:
-        return np.empty(0)
 
     def mirrored(self, first: bool, second: bool) -> "GridFamily":
         """Return the copula with 1 - U in place of U, in the coordinates named."""

@@ -9,27 +9,20 @@ from types import MappingProxyType
 import numpy as np
 
 from copula_mmd.families.family import TauFamily
-from copula_mmd.numerics import (
-    Array,
-    Real,
-    blocks,
-    gauss_legendre,
-    ordered,
-    stack,
-    tanh_sinh,
-)
+from copula_mmd.numerics import Array, Real, blocks, gauss_legendre, ordered, stack, tanh_sinh
 
 _VALUES_IN_CACHE = 2**13
 
 
 def _squares(x: Array) -> Array:
+    """Return the squared half difference and half sum of two quantiles, in which q is linear."""
     return np.asarray(np.array([x[0] - x[1], x[0] + x[1]]) ** 2 / 4)
 
 
 def sum_over_nodes(terms: Callable[[slice], Array], count: int, shape: tuple[int, ...]) -> Array:
     """Return the sum of `count` terms of this shape. `terms` gives a block of them, on axis 0.
 
-    A block fits the processor's cache. Adding one by one keeps a value free of its batch.
+    A block fits the processor's cache. Terms are added in order, so no batch changes a sum.
     """
     total = np.zeros(shape)
     for block in blocks(count, _VALUES_IN_CACHE // max(total.size, 1)):
@@ -85,10 +78,6 @@ class EllipticalFamily(TauFamily):
     @abstractmethod
     def uniforms(self, rng: np.random.Generator, z: Array) -> Array:
         """Turn correlated standard normals (d, n) into draws from the copula."""
-
-    @abstractmethod
-    def joint_cdf(self, x: Array, correlation: Array) -> Array:
-        """Return the cdf at quantiles (m, d), by seeded quasi-Monte Carlo integration."""
 
     @abstractmethod
     def quick_cdf(self, u: Array, x: Array, theta: Real) -> Array:

@@ -15,7 +15,7 @@ TAU_LIMIT = 0.99
 """Every estimator keeps |τ| at or below this."""
 
 STRONGEST = 0.98
-"""Where a τ-like coordinate ends, in a family with several."""
+"""The upper end of each τ-like coordinate, in a family with several parameters."""
 
 MAX_DIMENSION = 100
 LARGEST_LOG_DENSITY = 709
@@ -36,6 +36,10 @@ class IntervalScale(NamedTuple):
 
 RECIPROCAL = IntervalScale(lambda x: -1 / x, lambda z: -1 / z)
 """For a positive parameter whose large values all give much the same copula."""
+
+
+def density_from_log(log_c: Real) -> Array:
+    return np.asarray(np.exp(np.minimum(log_c, LARGEST_LOG_DENSITY)))
 
 
 class Family(ABC):
@@ -109,7 +113,7 @@ class Family(ABC):
         return self.cdf(np.stack(np.broadcast_arrays(u, v)), *p)
 
     def features(self, u: Array) -> Array:
-        """Return what `log_density` takes: the work that is free of `p`, done once for a search."""
+        """Transform points for `log_density`. This is free of `p`, so a search does it once."""
         return u
 
     def log_density(self, features: Array, *p: Any) -> Real:
@@ -117,8 +121,7 @@ class Family(ABC):
 
     def density(self, u: Array, *p: Any) -> Real:
         """Return c(u). A family overrides this only if it has a much shorter way."""
-        log_c = self.log_density(self.features(u), *p)
-        return np.asarray(np.exp(np.minimum(log_c, LARGEST_LOG_DENSITY)))
+        return density_from_log(self.log_density(self.features(u), *p))
 
     @abstractmethod
     def h1(self, u: Array, v: Array, *p: Any) -> Real:
@@ -190,6 +193,23 @@ class Family(ABC):
 def _by_bisection(cdf: Callable[[Array], Real], w: Array) -> Array:
     """Invert a cdf on the scale of logits, which resolves both tails down to about 1e-304."""
     return np.asarray(expit(bisect(lambda t: cdf(inside(expit(t))), w, -700, 700)))
+
+
+class FixedFamily(Family):
+    """A family of one copula, with no parameters and no rotations."""
+
+    parameters = MappingProxyType({})
+    search = ()
+
+    @property
+    def rotations(self) -> tuple[int, ...]:
+        return (0,)
+
+    def at(self, x: Array) -> tuple[()]:
+        return ()
+
+    def coordinates(self) -> Array:
+        return np.empty(0)
 
 
 class TauFamily(Family):
@@ -285,9 +305,6 @@ class HeldFamily(Family):
 
     def h2(self, u: Array, v: Array, *p: Any) -> Real:
         return self._whole.h2(u, v, *self._all(p))
-
-    def h1_inverse(self, u: Array, w: Array, *p: Any) -> Real:
-        return self._whole.h1_inverse(u, w, *self._all(p))
 
     def sample(self, rng: np.random.Generator, n: int, d: int, *p: Any) -> Array:
         return self._whole.sample(rng, n, d, *self._all(p))

@@ -6,8 +6,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from copula_mmd.families.elliptical import EllipticalFamily, sum_over_nodes
-from copula_mmd.families.family import LARGEST_LOG_DENSITY
-from copula_mmd.families.orthant import orthant_probabilities
+from copula_mmd.families.family import density_from_log
 from copula_mmd.numerics import Array, Real, gauss_legendre
 
 _LONGEST = 6.0
@@ -42,14 +41,10 @@ class GaussianFamily(EllipticalFamily):
     def uniforms(self, rng: np.random.Generator, z: Array) -> Array:
         return np.asarray(ndtr(z))
 
-    def joint_cdf(self, x: Array, correlation: Array) -> Array:
-        return orthant_probabilities(x, correlation)
-
     def density(self, u: Array, theta: Real) -> Real:
-        """c = φ((y - ρx)/σ)/(σ φ(y)), with σ² = 1 - ρ². No features are needed for one use."""
+        """c = φ((y - ρx)/σ)/(σ φ(y)), with σ² = 1 - ρ². It is quicker than `features`."""
         (x, y), spread = ndtri(u), (1 - theta) * (1 + theta)
-        log_c = (y**2 - (y - theta * x) ** 2 / spread - np.log(spread)) / 2
-        return np.asarray(np.exp(np.minimum(log_c, LARGEST_LOG_DENSITY)))
+        return density_from_log((y**2 - (y - theta * x) ** 2 / spread - np.log(spread)) / 2)
 
     def quick_cdf(self, u: Array, x: Array, theta: Real) -> Array:
         """C = uv + ∫ exp(-q/2)/(2π cosh s) ds, over the correlations tanh s from 0 to ρ.

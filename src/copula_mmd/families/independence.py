@@ -1,29 +1,15 @@
 """The independence copula: C(u) = Π uⱼ, in any dimension."""
 
-from types import MappingProxyType
-
 import numpy as np
 
-from copula_mmd.families.family import Family
+from copula_mmd.families.family import FixedFamily
 from copula_mmd.numerics import Array, Real
 
 
-class IndependenceFamily(Family):
+class IndependenceFamily(FixedFamily):
     name = "independence"
-    parameters = MappingProxyType({})
-    search = ()
     exchangeable = True
     multivariate = True
-
-    @property
-    def rotations(self) -> tuple[int, ...]:
-        return (0,)
-
-    def at(self, x: Array) -> tuple[()]:
-        return ()
-
-    def coordinates(self) -> Array:
-        return np.empty(0)
 
     def tau(self) -> Real:
         return 0.0

@@ -258,9 +258,9 @@ class BB8Family(ArchimedeanFamily):
         return np.asarray(_joe_inverse(np.exp(log_s), log_factor, theta) / _positive(delta))
 
     def _inner(self, first: Array, second: Array, theta: Real, delta: Real) -> tuple[Array, ...]:
-        """Return η, the larger of log a and log b, the smaller, and log(1 - G) absolutely.
+        """Return η, the larger and the smaller of log a and log b, and log(1 - G).
 
-        For a ≥ b, η(1 - G)/a = (1 - a₁/a) + (1 - a)b/a.
+        The last has absolute accuracy. For a ≥ b, η(1 - G)/a = (1 - a₁/a) + (1 - a)b/a.
         """
         logs = self._log_a(first, theta, delta), self._log_a(second, theta, delta)
         high, low, log_a1 = np.maximum(*logs), np.minimum(*logs), self._log_a1(theta, delta)

@@ -126,7 +126,7 @@ def invert_cdf(log_cdf: Callable[..., Array], log_w: Array, start: Array, *other
 def halley_root(function: Callable[[Array], tuple[Array, Array, Array]], x: Array) -> Array:
     """Return a root from a close start x. `function` gives f, f' and f'', with |f''| ≤ f'.
 
-    A step's error is about its cube. Each root stops by itself, so it is free of its batch.
+    A step's error is about its cube. Each root stops by itself, so no batch changes it.
     """
     is_moving: Any = True
     for _ in range(_MOST_STEPS):

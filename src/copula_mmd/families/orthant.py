@@ -16,8 +16,8 @@ _PILOT_DRAWS = 2**10
 _FAR = 1e8
 
 
-def orthant_probabilities(limits: Array, correlation: Array, df: float = np.inf) -> Array:
-    """Return the probability below each row of `limits` (m, d)."""
+def orthant_probabilities(limits: Array, correlation: Array, df: float) -> Array:
+    """Return the probability below each row of `limits` (m, d). The normal law has df = ∞."""
     from scipy.stats import qmc  # Slow to import, and seldom needed.
 
     uniforms = inside(qmc.Sobol(len(correlation) + 1, rng=0).random(_DRAWS).T)
@@ -64,14 +64,14 @@ def _shifts(b: Array, unit: Array) -> Array:
 
 
 def _student_terms(b: Array, radii: Array, df: float, root: Array, log_w: Array) -> Array:
-    """Return such terms for P(LZ ≤ bS), with S drawn as `shrink` times its usual size."""
+    """Return, for each draw, the log of an unbiased estimate of P(LZ ≤ bS)."""
 
     def terms(shrink: float, count: int) -> Array:
         log_ratio = df * (np.log(shrink) + (1 - shrink**2) * radii[:count] ** 2 / 2)
         normal = _normal_terms(b * shrink, radii[:count], root, log_w[:, :count])
         return np.asarray(log_ratio + normal)
 
-    # This is right for the tightest limit alone. Pilots then match the mean of S² in the orthant.
+    # S is drawn `shrink` times its usual size. Pilots match that to the mean of S² in the orthant.
     shrink = 1 / np.hypot(1, min(b[0], 0) / np.sqrt(df))
     squares = radii[:_PILOT_DRAWS] ** 2
     for _ in range(4):

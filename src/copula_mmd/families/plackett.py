@@ -71,7 +71,7 @@ class PlackettFamily(TauFamily):
     def cdf(self, u: Array, theta: Real) -> Real:
         s = _gap(u[0], u[1]) + theta * (u[0] + u[1])
         total = np.abs(s) + _root(u[0], u[1], theta)
-        # s < 0 needs θ < 1/2, so the floor only spares the branch that is not taken.
+        # s < 0 needs θ < 1/2, so the floor only protects the branch that is not taken.
         direct = total / np.maximum(2 - 2 * theta, 1)
         return np.asarray(np.where(s < 0, direct, 2 * theta * u[0] * u[1] / total))
 

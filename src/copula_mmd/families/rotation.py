@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from copula_mmd.errors import InputError, NotApplicable, integer_in, shown
-from copula_mmd.families.family import LARGEST_LOG_DENSITY, MAX_DIMENSION, Family
+from copula_mmd.families.family import MAX_DIMENSION, Family
 from copula_mmd.families.logs import LogFamily
 from copula_mmd.numerics import TINY, Array, Real, blocks, inside, integrals, stack
 
@@ -90,11 +90,6 @@ class Rotated:
         else:
             logs = np.array(self._arguments(family, u, 0)[:2])
         return family.log_density(family.features_of_logs(logs), *self.p)
-
-    def density(self, u: Array) -> Real:
-        if not self.rotation:
-            return self.family.density(u, *self.p)
-        return np.asarray(np.exp(np.minimum(self.log_density(u), LARGEST_LOG_DENSITY)))
 
     def h(self, u: Array, given: int) -> Real:
         """Return the cdf of the free coordinate, conditional on coordinate `given`."""

@@ -11,17 +11,16 @@ from scipy.special import betaln, gammaln, ndtr, ndtri, roots_sh_jacobi, stdtr, 
 from copula_mmd.errors import number_in
 from copula_mmd.families.elliptical import EllipticalFamily, sum_over_nodes
 from copula_mmd.families.family import RECIPROCAL, TAU_LIMIT, Family, IntervalScale
-from copula_mmd.families.orthant import orthant_probabilities
 from copula_mmd.numerics import TINY, Array, Real, Rule, for_each_value, gauss_legendre, stack
 
 DF_RANGE = (2.0, 50.0)
 """Where estimators look for ν. Beyond 50, no usual sample tells the copula from the Gaussian."""
 
-# Beyond this quantile the t law is a pure power, which spares squares that would overflow.
+# Beyond this quantile the t law is a pure power, which avoids squares that would overflow.
 _FAR = 1e20
 
 _REACH = 6.25
-"""The farthest end of the polynomials below. For quantiles it is a tail of about 0.0005."""
+"""The largest s that the polynomials below cover. For quantiles, a tail of 0.0005 is left."""
 _POINTS = np.polynomial.chebyshev.chebpts1(20)
 _POWERS = np.vander(_POINTS)
 _CDF_NODES = 12
@@ -190,9 +189,6 @@ class StudentSlice(EllipticalFamily):
     def uniforms(self, rng: np.random.Generator, z: Array) -> Array:
         return t_cdf(self.df, z / np.sqrt(rng.chisquare(self.df, z.shape[1]) / self.df))
 
-    def joint_cdf(self, x: Array, correlation: Array) -> Array:
-        return orthant_probabilities(x, correlation, self.df)
-
     def _conditional_scale(self, x: Array, theta: Real) -> Array:
         spread = (1 - theta) * (1 + theta) / (self.df + 1)
         return np.asarray(np.hypot(np.sqrt(self.df), x) * np.sqrt(spread))
@@ -218,7 +214,7 @@ def _by_slices(function: Callable[..., Real], *arguments: Real) -> Array:
 
 
 class StudentFamily(Family):
-    """Both parameters, with coordinates τ and log ν. The work is done by the slices."""
+    """The family with ρ and ν both free, in coordinates τ and log ν. A slice computes each ν."""
 
     name = "student"
     parameters = MappingProxyType({"theta": (-1, 1), "df": (1, 1e6)})

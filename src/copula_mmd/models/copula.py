@@ -21,7 +21,7 @@ from copula_mmd.errors import (
     real_array,
 )
 from copula_mmd.families import Family
-from copula_mmd.families.family import LARGEST_LOG_DENSITY, MAX_DIMENSION
+from copula_mmd.families.family import MAX_DIMENSION, density_from_log
 from copula_mmd.families.rotation import Rotated, check_shape, rotate, rotated_tails, tau_sign
 from copula_mmd.models.from_tau import parameter_at
 from copula_mmd.numerics import TINY, Array, Seed, blocks, inside, ordered
@@ -265,9 +265,9 @@ class Copula:
         return np.asarray(by_blocks(self._pdf, points.inner).reshape(points.shape))
 
     def _pdf(self, u: Array) -> Any:
-        if self.d == 2:
-            return self.unchecked.density(u)
-        return np.exp(np.minimum(self._logpdf(u), LARGEST_LOG_DENSITY))
+        if self.d > 2 or self.rotation:
+            return density_from_log(self._logpdf(u))
+        return self.unchecked.family.density(u, *self.unchecked.p)
 
     def hfunc1(self, u: ArrayLike) -> Array:
         """Return P(U₂ ≤ u₂ | U₁ = u₁), for a bivariate copula.

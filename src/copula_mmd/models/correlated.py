@@ -8,6 +8,7 @@ import numpy as np
 from copula_mmd.errors import InputError, number_in, real_array
 from copula_mmd.families.elliptical import EllipticalFamily
 from copula_mmd.families.family import MAX_DIMENSION
+from copula_mmd.families.orthant import orthant_probabilities
 from copula_mmd.families.rotation import Rotated
 from copula_mmd.models.copula import Copula
 from copula_mmd.numerics import Array
@@ -58,8 +59,8 @@ class EllipticalCopula(Copula):
     def _cdf(self, u: Array) -> Any:
         if self.d == 2:
             return super()._cdf(u)
-        family = self.theta_family
-        return family.joint_cdf(family.quantile(u).T, self.theta)
+        df = self.parameters.get("df", np.inf)
+        return orthant_probabilities(self.theta_family.quantile(u).T, self.theta, df)
 
     def _logpdf(self, u: Array) -> Any:
         if self.d == 2:

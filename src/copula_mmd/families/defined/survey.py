@@ -46,7 +46,7 @@ def refusal(name: str, names: Iterable[str], p: Iterable[float], fault: Fault) -
 
 
 class Survey:
-    """Walks outwards from one moderate member: along each axis, then along them all."""
+    """Finds where a formula is a copula: from a moderate member along each axis, then jointly."""
 
     def __init__(
         self, name: str, cdf: Formula, bounds: Mapping[str, Bounds], two_sided: bool
@@ -55,7 +55,7 @@ class Survey:
         self._start = [_moderate(*ends) for ends in self._bounds]
         self.cdf = cdf
         self.cut_short: set[str] = set()
-        """The parameters whose search rounding keeps from a finite bound."""
+        """The parameters whose search stops short of a finite bound, because of rounding."""
         if fault := find_fault(cdf, self._start):
             raise refusal(name, self._names, self._start, fault)
         for k in range(len(bounds)):
@@ -102,7 +102,7 @@ class Survey:
         return len(path)
 
     def _starts_as_rounding(self, valid: Sequence[float], faulty: Sequence[float]) -> bool:
-        """Return whether a fault begins as rounding, since with no digits left it looks smooth."""
+        """Bisect for a fault due to rounding. With no digits left, it looks like any other."""
         for _ in range(20):
             middle = list(np.mean([valid, faulty], axis=0))
             fault = find_fault(self.cdf, middle)

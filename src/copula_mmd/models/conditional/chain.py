@@ -28,7 +28,7 @@ from copula_mmd.numerics import Array, Real
 _PILOTS = 8
 _PILOT_DRAWS = 512
 _EVEN_ENOUGH = 0.5
-"""A standard deviation of the log-weights."""
+"""The standard deviation of the log-weights below which the pilots stop."""
 
 
 class _Walk(NamedTuple):

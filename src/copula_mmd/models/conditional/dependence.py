@@ -1,4 +1,4 @@
-"""What a joint model asks of its copula. Every coordinate is a normal score."""
+"""The interface to a copula's conditional laws. Every coordinate is a normal score."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
