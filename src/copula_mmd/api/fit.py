@@ -1,4 +1,4 @@
-"""`Fit` and `VineFit`: the documented face of a `Result`, which does the computing."""
+"""`Fit` and `VineFit`: the public interface to a `Result`, which does the computing."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""`Fit.goodness_of_fit`: which rows and which estimate are tested, and the answer."""
+"""Runs `Fit.goodness_of_fit`, after choosing the rows and the estimate to test."""
 
 import math
 from dataclasses import dataclass

@@ -111,7 +111,8 @@ def _matrix_rows(result: Result) -> tuple[list[list[str]], list[str]]:
     for name, taus in zip(names, matrix_of(result.taus, len(names)), strict=True):
         rows.append([name, *(f"{tau:.3f}" for tau in taus)])
     shared = {name: x for name, x in result.copula.parameters.items() if not np.ndim(x)}
-    notes = [f"{name} = {value:.2f}{_given(result, name)}." for name, value in shared.items()]
+    given = dict.fromkeys(result.model.family.held, ", as given")
+    notes = [f"{name} = {value:.2f}{given.get(name, '')}." for name, value in shared.items()]
     return [["tau", *names], *rows], notes
 
 
@@ -140,10 +141,6 @@ def _parameter_rows(result: Result) -> tuple[list[list[str]], list[str]]:
     notes += filter(None, dict.fromkeys(remarks))
     notes += result.serial_notes
     return [["", *shown], *rows], notes
-
-
-def _given(result: Result, name: str) -> str:
-    return ", as given" if name in result.model.family.held else ""
 
 
 def plain(values: Any) -> Any:

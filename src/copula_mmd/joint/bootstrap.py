@@ -61,18 +61,10 @@ def interval(
     notes = [SERIAL_NOTE] if serial else []
     if failures:
         notes.append(f"{len(failures)} of {count} resamples gave no value. {failures[0]}")
-    low, high = _ends(np.array(found), float(reach))
+    # Each end is a value that occurred, since an infinite one cannot be interpolated.
+    ranks = np.rint((len(found) + 1) * ndtr([-reach, reach])).astype(int)
+    low, high = np.sort(found, axis=0)[ranks.clip(1, len(found)) - 1]
     return noted_interval(_like(estimate, low), _like(estimate, high), notes)
-
-
-def _ends(found: Array, reach: float) -> Array:
-    """Return the percentiles Φ(±reach) of the values.
-
-    Each is a value that occurred, since an infinite one cannot be interpolated.
-    """
-    count = len(found)
-    ranks = np.rint((count + 1) * ndtr([-reach, reach])).astype(int)
-    return np.asarray(np.sort(found, axis=0)[ranks.clip(1, count) - 1])
 
 
 def _numbers(value: Any) -> Array:

@@ -1,7 +1,7 @@
 """The class `Joint`: a copula with margins, which answers in the data's units."""
 
 from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
@@ -243,11 +243,7 @@ class Joint:
 
         def refitted(count: int) -> Iterator["Joint | None"]:
             for parts in fitter.resamples(count, seeded_generator(rng)):
-                if parts is None:
-                    yield None
-                else:
-                    copula, margins = parts
-                    yield replace(self, copula=copula, _margins=margins, _fitter=None)
+                yield Joint(*parts, self._is_frame) if parts else None
 
         serial = fitter.result.dataset.serial
         return bootstrap.interval(self, refitted, function, level, resamples, serial, progress)

@@ -2,23 +2,20 @@
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
 from copula_mmd.errors import InputError, NotApplicable, integer_in, number_in, random_generator
-from copula_mmd.families.family import LARGEST_LOG_DENSITY, MAX_DIMENSION
+from copula_mmd.families.family import MAX_DIMENSION, density_from_log
 from copula_mmd.models.conditional import Condition, Dependence, dependence_of
 from copula_mmd.models.copula import MAX_DRAWN_VALUES, ROWS_IN_CACHE, Copula, by_blocks
 from copula_mmd.numerics import Array, Seed, inside
 from copula_mmd.vine.conditional import VineDependence
 from copula_mmd.vine.edge import Edge, Trees
 from copula_mmd.vine.recursion import Recursion
-
-if TYPE_CHECKING:
-    from copula_mmd.vine.engine import Engine
 
 TAU_DRAWS = 2**14
 _COMPARISONS = 64
@@ -45,8 +42,12 @@ class Vine(Copula):
 
     trees: Trees
     """The edges of each tree. Each has `first`, `second`, `given` and `copula`."""
+    order: tuple[int, ...]
+    """The positions in the order in which `rosenblatt` takes them."""
 
     def __init__(self, trees: Iterable[Iterable[tuple[int, int, Iterable[int], Copula]]]) -> None:
+        from copula_mmd.vine.engine import Engine
+
         listed = [list(tree) for tree in trees]
         d = len(listed[0]) + 1 if listed else 0
         integer_in("The number of a vine's coordinates", d, 2, MAX_DIMENSION)
@@ -54,17 +55,12 @@ class Vine(Copula):
             raise InputError("Each tree of a vine needs one edge fewer than the tree before it.")
         checked = (tuple(_edge(edge, t, d) for edge in tree) for t, tree in enumerate(listed))
         vars(self).update(trees=tuple(checked), d=d, rotation=0)
-        self.engine.slots()  # Refuses what is no vine.
+        # The engine refuses what is no vine.
+        vars(self)["order"] = tuple(j - 1 for j in reversed(Engine(self.trees).order))
 
     @classmethod
     def from_tau(cls, tau: Any, **others: Any) -> NoReturn:
         raise NotApplicable("A vine is made from its trees. Use `from_tau` for each pair.")
-
-    @cached_property
-    def engine(self) -> "Engine":
-        from copula_mmd.vine.engine import Engine
-
-        return Engine(self.trees)
 
     @cached_property
     def _recursion(self) -> Recursion:
@@ -85,11 +81,6 @@ class Vine(Copula):
     def edges(self) -> tuple[Edge, ...]:
         """The edges of all the trees, the first tree first."""
         return tuple(edge for tree in self.trees for edge in tree)
-
-    @property
-    def order(self) -> tuple[int, ...]:
-        """The positions in the order in which `rosenblatt` takes them."""
-        return tuple(j - 1 for j in reversed(self.engine.order))
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -164,7 +155,7 @@ class Vine(Copula):
         return self._by_blocks(self._recursion.log_density, u)
 
     def _pdf(self, u: Array) -> Any:
-        return np.exp(np.minimum(self._logpdf(u), LARGEST_LOG_DENSITY))
+        return density_from_log(self._logpdf(u))
 
     def rosenblatt(self, u: ArrayLike) -> Array:
         """Return each coordinate's cdf given those before it in `order`.
@@ -241,10 +232,6 @@ class Vine(Copula):
 
     def _identity(self) -> tuple[object, ...]:
         return (frozenset(self.edges),)
-
-    def __getstate__(self) -> dict[str, Any]:
-        """Leave out the engine, which is made again when it is needed."""
-        return {name: value for name, value in vars(self).items() if name != "engine"}
 
     def __repr__(self) -> str:
         dependent = sum(not edge.is_independent for edge in self.edges)

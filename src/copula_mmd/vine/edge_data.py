@@ -31,19 +31,16 @@ class EdgeData:
         cells = np.maximum(self.samples.weights_in(*columns), _LEAST_WEIGHT)
         return np.asarray(cells * self.samples.shares[0] * self.samples.n)
 
-    def of_edge(self, edge: Edge, u: Array, v: Array) -> Samples:
-        """Return all the rows as two columns, from the edge's inputs, with the edge's gaps."""
-        samples = self.samples
-        if not edge.given:
-            return samples.columns([edge.first, edge.second])
-        # They are not ranked again, which would hide how far into a tail each row lies.
-        points = np.clip(np.array([u, v])[:, None], _EDGE, 1 - _EDGE)
-        pair = Samples(doubled_ranks(points), points, samples.weights, np.zeros((2, 1), bool))
-        return pair.with_gaps(np.tile(samples.weights_in(*edge.coordinates), (2, 1)))
-
     def pair(self, edge: Edge, u: Array, v: Array) -> Samples | None:
-        """Return what the edge is fitted to, or None if too few of its rows are whole."""
-        both = self.of_edge(edge, u, v)
+        """Return what an edge with inputs u and v is fitted to, or None if few rows are whole."""
+        samples = self.samples
+        if edge.given:
+            # They are not ranked again, which would hide how far into a tail each row lies.
+            points = np.clip(np.array([u, v])[:, None], _EDGE, 1 - _EDGE)
+            both = Samples(doubled_ranks(points), points, samples.weights, np.zeros((2, 1), bool))
+            both = both.with_gaps(np.tile(samples.weights_in(*edge.coordinates), (2, 1)))
+        else:
+            both = samples.columns([edge.first, edge.second])
         is_enough = len(both.rows_of(0, 1)) >= MIN_ROWS and both.varies[0]
         return both.for_fitting if is_enough else None
 

@@ -54,9 +54,10 @@ class Engine(VinecopBase[Array]):
             for tree in trees
             for edge in tree
         }
+        self.slots = [[self._slot(t, k) for k in range(d - 1 - t)] for t in range(self.trunc_lvl)]
+        """The edge at each place in the vine's matrix, and whether it is swapped there."""
 
-    def slot(self, tree: int, position: int) -> tuple[Edge, bool]:
-        """Return the edge at a place in the vine's matrix, and whether it is swapped there."""
+    def _slot(self, tree: int, position: int) -> tuple[Edge, bool]:
         first = self.order[position] - 1
         *given, second = (self.structure.struct_array(t, position) - 1 for t in range(tree + 1))
         edge = self._edges.get((frozenset((first, second)), frozenset(given)))
@@ -64,10 +65,7 @@ class Engine(VinecopBase[Array]):
             raise InputError("The edges do not form a regular vine.")
         return edge, edge.first != first
 
-    def slots(self) -> list[list[tuple[Edge, bool]]]:
-        return [[self.slot(t, k) for k in range(self.d - 1 - t)] for t in range(self.trunc_lvl)]
-
     def get_pair_copula(self, tree: int, edge: int) -> Any:
-        own, is_swapped = self.slot(tree, edge)
+        own, is_swapped = self.slots[tree][edge]
         pair = IndependenceBicop[Array]() if own.is_independent else _Pair(own.copula, is_swapped)
         return pair.with_var_types(self.pair_var_types(tree, edge))

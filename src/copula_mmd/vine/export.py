@@ -8,7 +8,7 @@ from copula_mmd.errors import InputError, NotApplicable, shown
 from copula_mmd.models.catalogue import COPULAS
 from copula_mmd.models.copula import Copula
 from copula_mmd.models.nonparametric import Nonparametric
-from copula_mmd.vine import Vine
+from copula_mmd.vine import Edge, Vine
 
 SHARED = (
     *("gaussian", "student", "clayton", "gumbel", "frank", "joe"),
@@ -75,13 +75,15 @@ def is_exportable(copula: Copula) -> bool:
 def _vinecop(vine: Vine) -> Any:
     import pyvinecopulib as pv
 
-    pairs: list[list[Any]] = []
-    for tree in vine.engine.slots():
-        pairs.append([])
-        for edge, is_swapped in tree:
-            pair = to_pyvinecopulib(edge.copula)
-            pairs[-1].append(pair.flip() if is_swapped else pair)
-    return pv.Vinecop.from_structure(structure=vine.engine.structure, pair_copulas=pairs)
+    from copula_mmd.vine.engine import Engine
+
+    def exported(edge: Edge, is_swapped: bool) -> Any:
+        pair = to_pyvinecopulib(edge.copula)
+        return pair.flip() if is_swapped else pair
+
+    engine = Engine(vine.trees)
+    pairs = [[exported(*slot) for slot in tree] for tree in engine.slots]
+    return pv.Vinecop.from_structure(structure=engine.structure, pair_copulas=pairs)
 
 
 def _translated(copula: Copula) -> tuple[str, dict[str, float]]:

@@ -59,10 +59,6 @@ def nonparametric_result(
     return NonparametricResult(copula, screened, method, beaten)
 
 
-def trial_trees(d: int) -> int:
-    return d - 1 if d * (d - 1) // 2 <= TRIAL_PAIRS else max(TRIAL_PAIRS // (d - 1), 1)
-
-
 class GrowingVine:
     """A vine whose first trees are tried against the best single family, before the rest."""
 
@@ -75,7 +71,9 @@ class GrowingVine:
         return method in CRITERIA and data.n * data.samples.d <= MAX_CELLS
 
     def against(self, rival: Estimates, progress: OnProgress) -> VuongTest:
-        rows, trees = self._growth.rows, trial_trees(self._screened.samples.d)
+        """Grow the first trees, and test them against the fit of one family."""
+        rows, d = self._growth.rows, self._screened.samples.d
+        trees = d - 1 if d * (d - 1) // 2 <= TRIAL_PAIRS else max(TRIAL_PAIRS // (d - 1), 1)
         vine = self._growth.vine(trees, progress)
         if rows.method == "mmd":  # It sets nothing aside, but outliers must not decide the test.
             rows = EdgeData(self._screened.screening.rest, "reweighted")

@@ -1,7 +1,7 @@
 """A vine is grown tree by tree, each the spanning tree of the strongest pairs (Dißmann's rule).
 
 pyvinecopulib's own selector gives all edges the same weights, and cannot truncate a vine of other
-pairs than its own. So the trees are chosen here, and it then checks and evaluates them.
+pairs than its own. So the trees are chosen here, and pyvinecopulib only checks them.
 """
 
 from collections import defaultdict
@@ -66,7 +66,7 @@ class PairControls:
     is_first_tree: bool = True
     """Whether `reweighted` may fall back on the MMD's estimate.
 
-    Later trees fit what earlier pairs pass on, whose misfit parts the two estimates too.
+    In later trees it may not: there, the misfit of earlier pairs also makes the estimates differ.
     """
 
     def for_tree(self, t: int) -> Self:
@@ -114,7 +114,7 @@ class PairControls:
     def refitted(self, pair: Samples | None, copula: Copula) -> Copula:
         """Return the same kind of copula for other rows. An independent pair becomes Gaussian.
 
-        It was only not shown to be dependent, and to hold it at 0 would give an interval no width.
+        Such a pair was only not shown to be dependent. Held at 0, its interval would have no width.
         """
         if pair is not None and isinstance(copula, Nonparametric):
             return fit_nonparametric(pair)
@@ -166,8 +166,8 @@ class Growth:
             copulas = controls.chosen(pairs, taus[part], np.array(p_values))
             for edge, copula, p_value in zip(edges[part], copulas, p_values, strict=True):
                 tree.append(edge._replace(copula=copula))
-                has_won = isinstance(copula, Nonparametric) and bool(controls.candidates)
-                if has_won or (p_value < _LEVEL / possible and not tree[-1].is_independent):
+                is_clear = isinstance(copula, Nonparametric) and bool(controls.candidates)
+                if is_clear or (p_value < _LEVEL / possible and not tree[-1].is_independent):
                     self._worth_keeping = len(self._trees) + 1
             yield len(pairs)
         self._trees.append(tree)

@@ -1,4 +1,4 @@
-"""What a fitted vine says of its data: the likelihood, the weights, and if it beats a rival."""
+"""A fitted vine's log-likelihood, the weights of its rows, and its test against one family."""
 
 from typing import NamedTuple
 
@@ -53,7 +53,7 @@ def fit_of(rows: EdgeData, controls: PairControls, edge: Edge) -> tuple[Samples,
 
 
 def kept_by_vine(rows: EdgeData, controls: PairControls, vine: Vine) -> Kept:
-    """Return the means over the edges of the first tree, where the data are still themselves."""
+    """Return the weights of rows and cells, averaged over the edges of the first tree."""
     of_rows, of_cells = np.zeros(rows.samples.n), np.zeros((vine.d, rows.samples.n))
     degrees = np.zeros(vine.d)
     for edge in vine.trees[0]:
@@ -89,10 +89,10 @@ class VuongTest(NamedTuple):
 
 
 def gain_over(rows: EdgeData, vine: Vine, rival: Estimates) -> tuple[float, float]:
-    """Return the gain a row with its error, by Vuong's test on the rows without a gap.
+    """Return the mean gain in log-density and its standard error, on the rows without a gap.
 
-    The best of P pairs gains about log P by chance, so each parameter beyond the rival's pays that,
-    and more where the rows are hardly more than the parameters.
+    The best of P pairs gains about log P by chance, which is the penalty of each parameter beyond
+    the rival's. It grows where the rows are hardly more than the parameters.
     """
     u, weights = rows.uniforms.T, rows.weights(frozenset(range(vine.d)))
     gains: Array = np.clip(vine.logpdf(u) - rival.copula().logpdf(u), -_LARGEST_GAIN, _LARGEST_GAIN)

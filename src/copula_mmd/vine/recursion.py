@@ -12,7 +12,7 @@ import numpy as np
 from copula_mmd.families.family import LARGEST_LOG_DENSITY
 from copula_mmd.families.rotation import Rotated
 from copula_mmd.numerics import Array
-from copula_mmd.vine.edge import Conditional, Edge, Trees
+from copula_mmd.vine.edge import Conditional, Trees
 
 _LEAST = 1e-10
 _LOG_DENSITIES = np.log(np.finfo(float).tiny), LARGEST_LOG_DENSITY
@@ -41,7 +41,7 @@ class Recursion:
     def __init__(self, trees: Trees, order: Sequence[int]) -> None:
         self._links: dict[int, list[_Link]] = {j: [] for j in order}
         place = {j: k for k, j in enumerate(order)}
-        edges: list[Edge] = [edge for tree in trees for edge in tree]
+        edges = [edge for tree in trees for edge in tree]
         for edge in edges:
             side = int(place[edge.second] > place[edge.first])
             pair = None if edge.is_independent else edge.copula.unchecked

@@ -18,7 +18,12 @@ def of_vine(result: VineResult) -> Report:
     vine = result.copula
     edges = edges_of(vine, _MOST_LISTED, "`copula.edges` has them all.")
     title = f"Vine copula of {vine.d} columns by {result.method}, n = {result.description.n:,}"
-    return Report(title, edges.rows, [*edges.notes, *_notes(result)])
+    notes = list(edges.notes)
+    if omitted := result.description.omitted:
+        notes.append(f"Rows left out, for missing values or a weight of 0: {omitted:,}.")
+    if result.has_data:
+        notes += screening_notes(result)
+    return Report(title, edges.rows, [*notes, *result.warnings])
 
 
 def edges_of(vine: Vine, most: int | None, where_all_are: str) -> Report:
@@ -45,15 +50,6 @@ def edges_of(vine: Vine, most: int | None, where_all_are: str) -> Report:
     if len(vine.trees) < vine.d - 1:
         notes.append(f"The vine is truncated after tree {len(vine.trees)}.")
     return Report("", rows if dependent else [], notes)
-
-
-def _notes(result: VineResult) -> list[str]:
-    notes = []
-    if omitted := result.description.omitted:
-        notes.append(f"Rows left out, for missing values or a weight of 0: {omitted:,}.")
-    if result.has_data:
-        notes += screening_notes(result)
-    return [*notes, *result.warnings]
 
 
 def of_nonparametric(result: NonparametricResult) -> Report:
