@@ -11,6 +11,9 @@ import numpy as np
 from copula_mmd.families.logs import LogFamily, invert_cdf
 from copula_mmd.numerics import Array, Real, inside, log_add, tanh_sinh
 
+_ROOTS_AT_ONCE = 2**13
+"""The search for roots holds some thirty arrays, which should fit the processor's cache."""
+
 
 @lru_cache(maxsize=4)
 def _upper_triangle(size: int) -> tuple[Array, Array, Array]:
@@ -72,6 +75,7 @@ class ArchimedeanFamily(LogFamily):
             return np.asarray(np.log(np.exp(log_c) + self._ratio(self.logs_of(log_c), *p)))
 
         level, share = inside(rng.random((2, n)))
-        log_c = invert_cdf(log_k, np.log(level), np.log(level / 2))
+        parts = np.array_split(level, 1 + n // _ROOTS_AT_ONCE)
+        log_c = np.concatenate([invert_cdf(log_k, np.log(x), np.log(x / 2)) for x in parts])
         log_t = self.log_generator(self.logs_of(log_c), *p)
         return self.inverse(log_t + np.array([np.log(share), np.log1p(-share)]), *p)
