@@ -239,7 +239,7 @@ class Samples:
         """Kendall's tau-b of every pair, (R, P)."""
         if self.has_gaps:
             return self.of_each_pair(lambda pair: pair.kendall)
-        first, second = np.triu_indices(self.d, 1)
+        first, second = np.array(self.pairs).T
         replicate, pair = np.divmod(np.arange(self.replicates * len(first)), len(first))
         taus = []
         for part in blocks(len(pair), 2 * CACHE_VALUES // self.n):
