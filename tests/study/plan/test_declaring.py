@@ -85,24 +85,52 @@ def test_a_plugins_parameter_is_an_axis_like_any_other(folder):
             planned(folder, estimators=entries, figures={"x": "n", "y": "mse"} | keys)
 
 
-def test_a_test_without_a_level_has_the_default_one(folder):
+def test_a_function_that_returns_a_p_value_has_the_default_level(folder):
     code = """
-        def estimate(u):
-            return 0
+        def answer(found):
+            return {"p_value": found}
 
         def check(u):
-            found = 0.5
+            if len(u) == 30:
+                raise ValueError
+            return answer(0.04)
 
-            return {"p_value": found}
+        def estimate(u):
+            return 0  # Without a p_value.
     """
     folder.write("own.py", code)
-    entries = """[
-        {method: mmd, measure: goodness-of-fit}, {function: "own.py:check"},
-        {method: cml}, {function: "own.py:estimate"}]"""
-    figure = {"x": "n", "y": "rejected", "where": {"level": 0.95}}
-    rows = planned(folder, estimators=entries, figures=figure).rows()
-    levels = {row["estimator"]: row["level"] for row in rows}
-    assert levels == {"mmd normal": 0.95, "own.check": 0.95, "cml": None, "own.estimate": None}
+    folder.run("""
+        replicates: 2
+        data: {family: [frank, joe], tau: 0.5, n: [20, 30]}
+        estimators:
+          - {method: itau, measure: goodness-of-fit, resamples: 19}
+          - {function: "own.py:check"}
+          - {function: "own.py:check", level: 0.99}
+          - {method: cml}
+          - {function: "own.py:estimate"}
+    """)
+    expected = {"itau": 0.95, "own.check": 0.95, "own.check level=0.99": 0.99}
+    expected |= {"cml": 0, "own.estimate": 0}
+    for name in ("summary", "estimates"):
+        rows = folder.table(name)
+        assert set(zip(rows.estimator, rows.level.fillna(0), strict=True)) == set(expected.items())
+    own = folder.table("summary").query("n == 20 and estimand == 'tau' and method == 'function'")
+    assert set(own.dropna(subset="rejected")[["level", "rejected"]].itertuples(index=False)) == {
+        (0.95, 1),
+        (0.99, 0),
+    }
+
+
+def test_a_figure_may_ask_for_the_level_that_a_function_has_only_as_a_test(folder):
+    folder.write("own.py", "def f(u): return 0")
+
+    def plan(level):
+        figure = {"x": "n", "y": "rejected", "where": {"level": level}}
+        return planned(folder, estimators="{function: 'own.py:f'}", figures=figure)
+
+    plan([0.95, None])
+    with pytest.raises(InputError, match=r"It takes 0\.95"):
+        plan(0.9)
 
 
 def test_the_papers_scenarios_have_the_papers_size():

@@ -7,6 +7,7 @@ from pathlib import Path
 from copula_mmd.errors import InputError, choose
 from copula_mmd.study.design import columns
 from copula_mmd.study.design.outlier_laws import SETTINGS
+from copula_mmd.study.design.procedure import DEFAULT_LEVEL
 from copula_mmd.study.plan.plan import Plan
 from copula_mmd.study.spec.reports import FIGURES, FigureSpec, FindingSpec, TableSpec
 from copula_mmd.study.spec.scenario import Scenario
@@ -35,6 +36,8 @@ def check_reports(scenario: Scenario, plan: Plan, root: Path) -> dict[str, Keys]
     it. Whether one did is known only once the fits are made.
     """
     rows, possible = plan.rows(), set(plan.outputs)
+    # Any function may turn out to be a test, and then has a level.
+    rows += [x | {"level": DEFAULT_LEVEL} for x in rows if x["function"] and not x["level"]]
     for x in plan.procedures:
         if x.function:
             possible.update(columns.errors(x.estimands), columns.intervals(x.estimands))
@@ -90,7 +93,8 @@ def _check_axes(view: View, rows: Rows, figures: Collection[str]) -> None:
         _need_values(view.axes, kept)
         _check_labels(view, axes, rows)
         collapsed = {tuple(row.get(axis) for axis in view.reduce) for row in kept}
-        if (entries := len(kept) * len(view.value) // len(collapsed)) > MAX_TABLE_ENTRIES:
+        results = {(row["cell"], row["estimator"]) for row in kept}
+        if (entries := len(results) * len(view.value) // len(collapsed)) > MAX_TABLE_ENTRIES:
             advice = "Choose some with `where`, or collapse an axis with `reduce`."
             raise InputError(f"{entries:,} entries; the limit is {MAX_TABLE_ENTRIES:,}. {advice}")
     elif isinstance(view, FindingSpec):

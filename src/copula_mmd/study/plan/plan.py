@@ -1,6 +1,6 @@
 """A scenario as the jobs see it: its cells and estimators, and the work that is left."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -8,7 +8,7 @@ from typing import Self
 from copula_mmd.study.design.cells import Cell
 from copula_mmd.study.design.columns import ESTIMANDS, RETURNED, ParamColumns, is_taken, per_fit
 from copula_mmd.study.design.jobs import Design, Fitting, Simulation
-from copula_mmd.study.design.procedure import Procedure, identity
+from copula_mmd.study.design.procedure import DEFAULT_LEVEL, Procedure, identity
 from copula_mmd.study.files.fingerprint import digest, fitting_code, summary_code
 from copula_mmd.study.files.paths import fits_path
 from copula_mmd.study.plan.divide import Measured, divide
@@ -73,9 +73,14 @@ class Plan:
         """The files that hold its fits once its jobs have run, the latest first."""
         return [*(fits_path(self.generation, key) for key in self.fittings), *self.stored]
 
-    def rows(self) -> list[dict[str, object]]:
-        """Return the columns that describe each estimator in each cell. All rows have them all."""
+    def rows(self, tests: Collection[Plugin] = ()) -> list[dict[str, object]]:
+        """Return the columns that describe each estimator in each cell. All rows have them all.
+
+        `tests` are the functions that returned a p-value. Each has a level, by default 0.95.
+        """
         described = {x: self.params.of_procedure(x.columns, x.params) for x in self.procedures}
+        for procedure in (x for x in self.procedures if x.function in tests):
+            described[procedure]["level"] = procedure.level or DEFAULT_LEVEL
         rows: list[dict[str, object]] = []
         for cell, procedures in self.cells.items():
             own: dict[str, object] = {"scenario": self.name, "cell": cell.label}

@@ -68,7 +68,7 @@ def resolve_entry(
             refusals = []
             for cell, found in labelled.items():
                 try:
-                    procedure = _Request(entry, options, params, function, cell, root).resolved()
+                    procedure = _Request(entry, options, params, function, cell).resolved()
                     found.append((label_of(procedure, entry), procedure))
                 except NotApplicable as refusal:
                     refusals.append(refusal)
@@ -117,7 +117,6 @@ class _Request(NamedTuple):
     params: dict[str, Value]
     function: Plugin | None
     cell: _Traits
-    root: Path
 
     def resolved(self) -> Procedure:
         """Return the procedure with its defaults filled in, or raise NotApplicable."""
@@ -222,13 +221,10 @@ class _Request(NamedTuple):
         is_resampled = is_a_test or interval in ("bootstrap", "subsampling")
         if is_resampled and (resamples + 1) * (1 - level) < 1 - 1e-9:
             raise Mistake(["resamples"], f"{resamples} resamples are too few for the level {level}")
-        has_level = bool(interval) or is_a_test
-        if function := self.function:
-            is_told = "level" in self.options or function.asks("level")
-            has_level = has_level or is_told or "p_value" in function.definition(self.root)[1]
+        is_told = self.function and ("level" in self.options or self.function.asks("level"))
         return found._replace(
             interval=interval,
-            level=level if has_level else None,
+            level=level if interval or is_a_test or is_told else None,
             resamples=resamples if is_resampled else None,
         )
 

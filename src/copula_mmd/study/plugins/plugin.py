@@ -128,18 +128,12 @@ class Plugin(NamedTuple):
         """Return whether its code has this word. Before a run, only that hints at its results."""
         return any(word.encode() in (root / file).read_bytes() for file in self.modules)
 
-    def definition(self, root: Path) -> tuple[int | None, str]:
-        """Return the number of the line that defines the function, and its text from there."""
-        name, text = re.escape(self.name), (root / self.file).read_text(errors="replace")
-        first_line = rf"^(?:(?:def|class)\s+{name}\b|{name}\s*(?:=|<-)).*"
-        body = r"(?:\n(?:[ \t)}].*)?$)*"  # Lines that are blank, indented, or close a bracket.
-        if not (found := list(re.finditer(first_line + body, text, re.MULTILINE))):
-            return None, ""
-        return 1 + text.count("\n", 0, found[-1].start()), found[-1][0]
-
     def place(self, root: Path) -> str:
-        line, _ = self.definition(root)
-        return f"{self.file}, line {line}" if line else self.file
+        """Return the file, and the line of the function's last definition in it."""
+        name, text = re.escape(self.name), (root / self.file).read_text(errors="replace")
+        definition = re.compile(rf"(?:def|class)\s+{name}\b|{name}\s*(?:=|<-)")
+        lines = [i for i, line in enumerate(text.split("\n"), 1) if definition.match(line)]
+        return f"{self.file}, line {lines[-1]}" if lines else self.file
 
     def __str__(self) -> str:
         return f"{self.file}:{self.name}"

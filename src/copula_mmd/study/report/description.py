@@ -81,7 +81,7 @@ def describe(plan: Plan, aim: str, summary: pd.DataFrame) -> list[Topic]:
         Topic("Aims", aim or "None is stated."),
         _data(plan),
         _estimands(summary),
-        _methods(plan),
+        _methods(plan, summary),
         _measures(plan, summary),
     ]
 
@@ -153,10 +153,13 @@ def _estimands(summary: pd.DataFrame) -> Topic:
     return Topic("Estimands", text, tuple(names))
 
 
-def _methods(plan: Plan) -> Topic:
+def _methods(plan: Plan, summary: pd.DataFrame) -> Topic:
+    levels = dict(zip(summary["label"], summary["level"], strict=True))
     uses: defaultdict[tuple[str, str], list[tuple[Procedure, Cell]]] = defaultdict(list)
     for cell, procedures in plan.cells.items():
         for label, procedure in procedures.items():
+            if procedure.function:  # Only the results show that a function is a test.
+                procedure = procedure._replace(level=procedure.level or levels[label] or None)
             uses[label, _method(label, procedure)].append((procedure, cell))
     estimators = []
     for (_, name), each in uses.items():

@@ -20,7 +20,7 @@ from copula_mmd.study.files import storage
 from copula_mmd.study.files.paths import Paths
 from copula_mmd.study.plan.plan import Plan
 from copula_mmd.study.plan.store import generation_of
-from copula_mmd.study.plugins.plugin import record_reads
+from copula_mmd.study.plugins.plugin import Plugin, record_reads
 from copula_mmd.study.results.gather import BLOCK_FITS, Gathered
 from copula_mmd.study.results.reading import OPTIONAL, schema_of
 from copula_mmd.study.results.summarise import (
@@ -44,8 +44,8 @@ _FITS_AT_ONCE = 2**16
 
 def aggregate(plan: Plan, root: Path) -> None:
     """Write a scenario's estimates, differences and summary, from its stored fits."""
-    files, origin, described = Paths(plan.name), _origin(plan), _described(plan)
-    gathered = Gathered(plan, root)
+    files, origin, gathered = Paths(plan.name), _origin(plan), Gathered(plan, root)
+    described = _described(plan, gathered.tests)
     estimands = [x for x in plan.estimands if f"{x}_error" in gathered.outputs]
     stored = shards.fields(gathered.outputs)
     per_fit = [("replicate", pa.int32()), *(x.with_name(plan.column(x.name)) for x in stored)]
@@ -94,11 +94,11 @@ def _origin(plan: Plan) -> dict[str, Any]:
     }
 
 
-def _described(plan: Plan) -> pa.Table:
+def _described(plan: Plan, tests: set[Plugin]) -> pa.Table:
     """Return a row for each estimator in each cell, with the columns that describe both."""
     built_in = (*columns.CELL, *columns.ESTIMATOR)
     names = _with_params(built_in, plan.params.of_data, plan.params.of_estimators)
-    rows = pa.Table.from_pylist(plan.rows(), schema_of(names, plan.params.types))
+    rows = pa.Table.from_pylist(plan.rows(tests), schema_of(names, plan.params.types))
     return rows.drop_columns([name for name in OPTIONAL if rows[name].null_count == len(rows)])
 
 

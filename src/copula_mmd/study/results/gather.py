@@ -13,6 +13,7 @@ from copula_mmd.study.design.columns import RETURNED
 from copula_mmd.study.design.jobs import overlap, pack
 from copula_mmd.study.design.procedure import identity
 from copula_mmd.study.plan.plan import Plan
+from copula_mmd.study.plugins.plugin import Plugin
 from copula_mmd.study.run import shards
 from copula_mmd.study.run.shards import Columns, failed
 
@@ -26,13 +27,19 @@ class Gathered:
         self._plan = plan
         self._shards = [shards.Shard(root / path) for path in reversed(plan.files)]
         self.outputs = set(plan.outputs)
+        self.tests: set[Plugin] = set()
+        """The user's functions that returned a p-value in some fit."""
         if plan.functions:  # Only the fits tell what these return. A file may hold others' too.
             stored = {name for shard in self._shards for name in shard.outputs}
             possible = stored.difference(shards.TEXTS)
             always_fails = False
-            for _, fits in self._blocks(possible):
+            for cells, fits in self._blocks(possible):
                 self.outputs |= {name for name in possible if not np.isnan(fits[name]).all()}
                 always_fails |= bool(failed(fits).all(axis=1).any())
+                if "p_value" in fits:
+                    procedures = (x for cell in cells for x in plan.cells[cell].values())
+                    tests = itertools.compress(procedures, ~np.isnan(fits["p_value"]).all(axis=1))
+                    self.tests.update(x.function for x in tests if x.function)
             self._add_awaited(may_be_empty=always_fails)
 
     def _add_awaited(self, may_be_empty: bool) -> None:
