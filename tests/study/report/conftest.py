@@ -60,7 +60,8 @@ def results(tmp_path):
         table = pd.DataFrame(rows)
         table = table.reindex(columns=list(dict.fromkeys([*SUMMARY, *table])))
         names = {label: label.partition(" ")[0] for label in estimators if " trim=" in label}
-        notes = {"names": names, "contaminations": {}}
+        titles = {key: key for key in table["contamination"]}
+        notes = {"names": names, "contaminations": titles, "share_draws": []}
         storage.write(summary, pa.Table.from_pandas(table, preserve_index=False), notes)
         pd.concat(singles).reset_index(names="replicate").to_parquet(estimates)
         return Results(read_summary(summary), estimates)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from copula_mmd.study.files.paths import Paths
 from copula_mmd.study.report.description import _grids, as_latex, as_markdown, describe
-from copula_mmd.study.report.rows import read_summary
+from copula_mmd.study.report.rows import keep_rows, read_summary
 
 HOSTILE = r"50% of <b>x_1</b> & [a](b) \input{secret} #1 for $\tau_1$ 中"
 SCENARIO = f"""
@@ -127,3 +127,16 @@ def test_margins_tables_outputs_and_own_measures_are_told(folder):
         "- worst: mine.py:worst of the errors",
     ):
         assert told in text
+
+
+def test_a_function_that_returned_a_p_value_is_described_with_its_level(folder):
+    folder.write("own.py", "def test(u): return {'p_value': 0.5}\ndef tau(u): return 0")
+    plan = folder.run("""
+        replicates: 2
+        data: {family: frank, tau: 0.4, n: 20}
+        estimators: [{function: "own.py:test"}, {function: "own.py:tau"}]
+    """)
+    summary = read_summary(folder.root / Paths("s").summary)
+    assert set(keep_rows(summary, {"level": 0.95})["label"]) == {"own.test"}
+    (methods,) = (x for x in describe(plan, "", summary) if x.heading == "Methods")
+    assert ["level = 0.95" in item for item in methods.items] == [True, False]

@@ -214,7 +214,7 @@ def test_whatever_the_roles_each_row_is_shown_and_none_shares_its_mark(results):
             {"x": x, "y": "mse", **dict(zip(roles, others, strict=False))}
         )
         layout = arrange(figure, rows)
-        mark = [x, layout.color, *layout.dashes, *layout.rows.columns.intersection(["baseline"])]
+        mark = [x, layout.color, *layout.dashes, "baseline"]
         assert not any(panel.duplicated(mark).any() for _, panel in layout.panels), figure
         assert len({i for _, panel in layout.panels for i in panel.index}) == len(rows), figure
 

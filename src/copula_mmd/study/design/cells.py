@@ -36,7 +36,7 @@ class Cell:
     """The mean over the pairs of columns. None for a generator that declares only θ."""
     d: int
     derived: str | None
-    """The one of τ and the parameters that follows from the others."""
+    """The name of the value that was computed: "theta" if τ was given, and "tau" if θ was."""
     n: int
     contamination: Contamination
     epsilon: float
@@ -109,7 +109,7 @@ class Cell:
 
     @property
     def _content(self) -> list[tuple[str, str, object]]:
-        """The owner, the name and the value of all that sets the cell apart."""
+        """The owner (see `Params`), name and value of each axis that is not at its default."""
         built_in = self.columns | {"contamination": self.contamination.label}
         built_in["family"] = self.family or self.source
         content: list[tuple[str, str, object]] = [
@@ -148,6 +148,7 @@ class Cell:
 
     @property
     def _uneven_taus(self) -> tuple[float, ...]:
+        """Each pair's τ where they differ, and otherwise nothing."""
         return () if isinstance(self.source, Member) else self.source.pair_taus
 
     def truth(self, estimand: str) -> float:

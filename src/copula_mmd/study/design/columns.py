@@ -103,7 +103,7 @@ DIFFERENCES = (*CELL, "estimator", "versus", "estimand", "replicates", *with_mcs
 
 
 Params = Mapping[tuple[str, str], Value]
-"""Values by their owner and name."""
+"""Values by (owner, name). The owner is "data", "contamination" or "estimator"."""
 
 _SHARED: dict[str, dict[str, type]] = {
     "data": dict.fromkeys(PARAMETERS, float),
@@ -111,12 +111,12 @@ _SHARED: dict[str, dict[str, type]] = {
     "estimator": dict.fromkeys(("gamma", "alpha"), float)
     | dict.fromkeys(("kernel", "scale", "solver", "start"), str),
 }
-"""The built-in columns that a plug-in leaves empty, so that its params can have them."""
+"""By owner, the built-in columns that a plug-in's param of the same name and type may fill."""
 
 _TAKEN = {*ESTIMATES, *SUMMARY, *DIFFERENCES}
 _OF_REPORTS = ("label", "contamination_label", *WORKING)
 _NO_PARAMS = _TAKEN.difference(*_SHARED.values(), ("mad", "seconds"))
-"""A param may be called mad or seconds, which are names of settings as much as of measures."""
+"""The names that no param may have. mad and seconds are allowed, since they suit a setting."""
 
 FITTED_MARGINS = "fitted_margins"
 

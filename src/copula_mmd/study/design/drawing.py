@@ -76,9 +76,9 @@ def _own_margins(cell: Cell, x: Array) -> _EmpiricalMargins | None:
 def _before_outliers(
     cell: Cell, seed: int, replicate: int, root: Path
 ) -> tuple[Array, int, Generator | None]:
-    """Return the clean rows, the number of outliers, and the stream that those go on with.
+    """Return the clean rows, the number of outliers, and the generator for the outliers.
 
-    Under shared draws there is no such stream, since the count and the outliers have their own.
+    Under shared draws that generator is None, since the outliers then have their own stream.
     """
     is_fixed = cell.outlier_count == "fixed"
     if not cell.shared:

@@ -113,7 +113,7 @@ class Simulation:
         return any(piece.cell.plugins for piece in self.pieces)
 
     def row_groups(self) -> Iterator[tuple[Piece, Piece]]:
-        """Return the row groups of its file, each with the piece that it is cut from."""
+        """Return each row group of the data file, with the piece that it is cut from."""
         return (
             (part, piece) for piece in self.pieces for part in piece.cut(batch_size(piece.cell))
         )
@@ -157,7 +157,7 @@ class Fitting:
 
     @property
     def megabytes(self) -> float:
-        """Imports, the cache of tables and a batch's arrays, then what one large data set adds."""
+        """A fixed part for imports, caches and a batch, and a part for the largest data set."""
         return 1400 + 200e-6 * max(cell.n * cell.d for cell, _ in self.work)
 
     @property

@@ -92,7 +92,7 @@ class Procedure(NamedTuple):
         return Estimator.of(model, library_method(self.method), **given)
 
     def has_error(self, estimand: str, cell: Cell) -> bool:
-        """Return whether the cell has a true value for its estimate, as another family has not."""
+        """Return whether the estimand has a true value. A wrong family's parameter has none."""
         if estimand not in self.estimands:
             return False
         if estimand in TAILS:
@@ -135,7 +135,7 @@ class Procedure(NamedTuple):
 
     @property
     def outputs(self) -> tuple[str, ...]:
-        """The per-fit columns that it is sure to need. A function's answers may add more."""
+        """The per-fit columns that are known before any fit. A function may return more."""
         estimands = (*columns.ALWAYS_STORED, *(() if self.function else self.estimands))
         return (
             *(f"{name}_hat" for name in self.parameters),
@@ -155,6 +155,7 @@ def order(x: Procedure) -> tuple[object, ...]:
 
 @cache
 def identity(procedure: Procedure) -> str:
+    """Return the hash by which the store knows a procedure. It takes in no label."""
     return digest(procedure)
 
 

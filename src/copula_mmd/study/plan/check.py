@@ -57,7 +57,7 @@ def check_reports(scenario: Scenario, plan: Plan, root: Path) -> dict[str, Keys]
 def _check_measures(
     view: View, plan: Plan, possible: set[str], root: Path
 ) -> Iterator[tuple[str, str]]:
-    """Refuse what no estimator records. Yield each measure that a function may, with its key."""
+    """Refuse a measure that nothing records. Yield any that a function may return, with its key."""
     is_per_fit = isinstance(view, FigureSpec) and view.per_fit
     known = sorted(plan.outputs) if is_per_fit else [*columns.STATISTICS, *plan.summaries]
     for measure in view.measures:
@@ -66,9 +66,9 @@ def _check_measures(
             if column not in possible:
                 raise InputError(f"{measure} needs an estimator with {need}")
         elif measure not in known:
-            keys = (x for x in ("per", "value") if measure in (getattr(view, x, None) or ()))
-            key = next(keys, "y")
-            # A name that looks like a slip must stand in a function's code.
+            key = "per" if measure == getattr(view, "per", None) else "y"
+            key = "value" if getattr(view, "value", None) else key
+            # A likely misspelling is refused now, unless a function's code has that very word.
             is_near = get_close_matches(measure.lower(), known, n=1, cutoff=0.75)
             if not any(not is_near or x.mentions(measure, root) for x in plan.functions):
                 _need_one_of("measure", measure, known, key)

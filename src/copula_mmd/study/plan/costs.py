@@ -63,7 +63,7 @@ def _pair_microseconds(x: Procedure, n: int, has_ties: bool) -> float:
 
 @cache
 def table_size(procedure: Procedure) -> float:
-    """Return the size of an estimator's table, in units of one on a grid of 256 by 256 bins."""
+    """Return the size of MMD's lookup table, where a table of 256 by 256 bins has size 1."""
     if procedure.fitted_family == VINE or procedure.criterion or procedure.method != "mmd":
         return 0
     estimator = procedure.estimator(2)

@@ -1,7 +1,7 @@
 """Divides the fits that a scenario lacks into jobs of about equal length.
 
 The data sets are first packed into files. Each file's fits are then shared out in groups, where a
-group is the procedures that use one table, so that a table is seldom built twice.
+group is the procedures that use one of MMD's lookup tables, so that few are built twice.
 """
 
 import math
@@ -38,6 +38,7 @@ _Work = dict[Piece, dict[tuple[object, ...], _Group]]
 def divide(
     lacking: Lacking, seed: int, code: str, job_seconds: float, measured: Measured
 ) -> list[Fitting]:
+    """Return the fit jobs. Each names the job that simulates its data."""
     work = {x: _groups(x.cell, lacking[x], measured) for x in sorted(lacking, key=_kind)}
     total = sum(
         len(piece.replicates) * (_data_seconds(piece.cell) + sum(x.seconds for x in own.values()))
@@ -53,7 +54,7 @@ def divide(
 
 
 def _kind(piece: Piece) -> tuple[str, int, int, int]:
-    """Return what the cells have in common that share their tables and are fitted in one batch."""
+    """Return a key that is equal for cells that share lookup tables and can form one batch."""
     cell = piece.cell
     return str(cell.family or cell.source), cell.rotation, cell.d, cell.n
 

@@ -23,17 +23,18 @@ class Plan:
     replicates: int
     job_seconds: float
     cells: Design
+    """Each cell's procedures, by the estimators' labels."""
     summaries: dict[str, Plugin]
     """The user's own measures, by name."""
     code: str = field(default_factory=fitting_code)
     awaited: dict[str, str] = field(default_factory=dict)
-    """The keys that some function must return, each with the place in the file that shows it."""
+    """The measures that reports expect from a user's function, each with its place in the YAML."""
     measured: Measured = field(default_factory=dict)
     """The times that earlier fits took. They size jobs, and never change a result."""
     stored: tuple[str, ...] = ()
-    """The files that hold some of its fits already, the latest first."""
+    """The stored files that hold some of the scenario's fits, the latest first."""
     lacking: Lacking | None = None
-    """The other fits, once it has been `resumed`."""
+    """The fits that no stored file holds. None until `resumed` has looked them up."""
     generation: int = 1
     """The generation of the files that its jobs write."""
 
@@ -65,7 +66,7 @@ class Plan:
 
     @property
     def jobs(self) -> list["Simulation | Fitting | Plan"]:
-        """All its jobs but those of reports. The plan stands for its own aggregation."""
+        """The jobs that simulate and fit, and the plan itself as the job that aggregates."""
         return [*self.simulations.values(), *self.fittings.values(), self]
 
     @property
@@ -104,7 +105,7 @@ class Plan:
 
     @cached_property
     def outputs(self) -> set[str]:
-        """The per-fit columns that some estimator is sure to need."""
+        """The per-fit columns that are known before any fit. A function may return more."""
         return {column for procedure in self.procedures for column in procedure.outputs}
 
     @property
@@ -118,7 +119,7 @@ class Plan:
         return {*(x for user in users for x in user.plugins), *self.summaries.values()}
 
     def column(self, stored: str) -> str:
-        """Return a per-fit column's name in the results: a function's own key, if that is free."""
+        """Return a stored column's name in the results, without `returned_` if that is free."""
         key = stored.removeprefix(RETURNED)
         own = (*self.params.types, *self.summaries, *per_fit(self.estimands))
         return stored if is_taken(key) or key in own else key
@@ -129,7 +130,7 @@ class Plan:
 
     @property
     def lacking_fits(self) -> int:
-        """How many of `fits` were not at hand when it was `resumed`."""
+        """The number of `fits` that `resumed` did not find in the store."""
         count = 0
         for (cell, replicates), procedures in (self.lacking or {}).items():
             lacking = set(procedures)

@@ -30,7 +30,7 @@ _NEED_A_MODEL = ("distance", "goodness-of-fit")
 
 
 class _Traits(NamedTuple):
-    """All that a procedure takes from its cell. Many cells have the same, and are resolved once."""
+    """What a procedure takes from its cell. Cells with equal traits share their procedures."""
 
     family: AnyFamily | None
     rotation: int

@@ -40,8 +40,8 @@ class Store:
         paths = [f"{FITS}/{name}" for name in found if _NAME.fullmatch(name)]
         for path in sorted(paths, key=lambda x: (generation_of(x), x), reverse=True):
             self._add(root, path, (seed, fitting_code()))
-        # A summary may have been made from files that were deleted since. With their names again,
-        # Snakemake would take it for up to date, and leave the fits out.
+        # A summary's generation counts even if its fits were deleted. If new jobs reused their
+        # names, Snakemake would take the summary for up to date, and not run those jobs.
         summaries = map(storage.origin_of, root.glob(Paths("*").summary))
         used = [*map(generation_of, paths), *(x.get("generation", 0) for x in summaries)]
         self.next_generation: int = 1 + max(used, default=0)

@@ -46,9 +46,9 @@ class Plugin(NamedTuple):
     modules: tuple[str, ...]
     """The user's files that importing it runs."""
     version: str
-    """A hash of those."""
+    """A hash of the function's name and those files."""
     source: str
-    """A hash of the version, and of each edit to the other files that it has used."""
+    """A hash of `version`, and of any edit to the files that its calls have opened (reads.py)."""
     binding: Binding = Binding()
     params: tuple[tuple[str, Value, type], ...] = ()
     """With their types, since Python takes 1, 1.0 and True for equal, and a function may not."""
@@ -125,7 +125,7 @@ class Plugin(NamedTuple):
         return _source(version, root) == self.source
 
     def mentions(self, word: str, root: Path) -> bool:
-        """Return whether its code has this word. Before a run, only that hints at its results."""
+        """Return whether the function's files contain this word."""
         return any(word.encode() in (root / file).read_bytes() for file in self.modules)
 
     def place(self, root: Path) -> str:

@@ -18,11 +18,10 @@ import pandas as pd
 
 from copula_mmd.numerics import Array
 from copula_mmd.study.design.columns import AVERAGED
-from copula_mmd.study.design.procedure import ORACLE
+from copula_mmd.study.design.procedure import DEFAULT_LEVEL, ORACLE
 from copula_mmd.study.report.labels import ABSENT, number
 from copula_mmd.study.report.rows import (
     TERMS,
-    USUAL_LEVEL,
     data_axes,
     group_numbers,
     stacked,
@@ -39,7 +38,7 @@ MIN_REPLICATES = 30
 BEST, BETTER, TIED, WORSE, UNDECIDED = "best", "better", "tied", "worse", "undecided"
 
 UNDECIDED_IN_WORDS = "the one ahead failed on replicates that another fitted"
-ROUGH_IN_WORDS = "With so few replicates, the errors and the verdicts are rough."
+ROUGH_IN_WORDS = "With so few replicates, the errors and the comparisons are rough."
 
 OF_ANY_REPLICATES = (
     *("bias", "relative_bias", "mse", "rmse", "coverage", "length"),
@@ -167,7 +166,7 @@ def compare(rows: pd.DataFrame, rivals: pd.DataFrame, aim: Aim) -> pd.DataFrame:
     """Compare each row with the rival in the same position.
 
     Returns the `gap` by which the row is further from the aim, its standard `error`, the number of
-    `replicates` that were paired, and the `outcome` on the row, which is empty without a gap.
+    `replicates` that were paired, and the row's `outcome`, which is empty if the gap is NaN.
     Two rows count as independent if they have no replicates to pair, or if their replicates differ
     and the measure is not among `OF_ANY_REPLICATES`.
     """
@@ -191,9 +190,10 @@ def compare(rows: pd.DataFrame, rivals: pd.DataFrame, aim: Aim) -> pd.DataFrame:
     gap = np.where(abs(gap) <= 1e-9 * abs(y), 0, gap)  # Rounding is no gap.
 
     own_skips, rival_skips = skipped(rows, rivals)
-    is_chosen = (own_skips & (gap < 0)) | (rival_skips & (gap > 0)) | (own_skips & rival_skips)
+    wins_by_failing = (own_skips & (gap < 0)) | (rival_skips & (gap > 0))
+    is_undecided = wins_by_failing | (own_skips & rival_skips)
     outcome = np.select(
-        [np.isnan(gap), is_chosen, gap > Z * error, gap < -Z * error],
+        [np.isnan(gap), is_undecided, gap > Z * error, gap < -Z * error],
         ["", UNDECIDED, WORSE, BETTER],
         default=TIED,
     )
@@ -225,7 +225,7 @@ def _offsets(rows: pd.DataFrame, value: Array, aim: Aim) -> Array:
 
 
 def _levels(rows: pd.DataFrame) -> Array:
-    return rows["level"].replace({ABSENT: USUAL_LEVEL}).to_numpy(float)
+    return rows["level"].replace({ABSENT: DEFAULT_LEVEL}).to_numpy(float)
 
 
 def ranked(rows: pd.DataFrame, setting: Sequence[str], aim: Aim) -> pd.DataFrame:

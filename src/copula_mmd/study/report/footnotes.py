@@ -81,7 +81,7 @@ def setting(view: View, rows: pd.DataFrame, shown: Collection[str], words: Wordi
 
 
 def _only(axis: str, value: object, rows: pd.DataFrame, words: Wording) -> str:
-    """Return the one value that an axis takes, and whose it is if only one family has it."""
+    """Describe an axis with one value. A parameter that only one family has names that family."""
     phrase = words.phrase(axis, value)
     if axis == "family":
         is_unlabelled = ".py:" in str(value) and phrase == word(axis, value)
@@ -94,10 +94,10 @@ def _only(axis: str, value: object, rows: pd.DataFrame, words: Wording) -> str:
 
 
 def _follower(axis: str, rows: pd.DataFrame, shown: Collection[str], words: Wording) -> str:
-    """Describe an axis that has no role because it follows another, as ε the contamination."""
-    spoilt = levels(rows.loc[rows["contamination"] != "none", axis])
-    if axis in ("epsilon", "contamination") and len(spoilt) == 1:
-        phrase = words.phrase(axis, spoilt[0])
+    """Describe an axis that needs no role, since a shown axis determines its value."""
+    with_outliers = levels(rows.loc[rows["contamination"] != "none", axis])
+    if axis in ("epsilon", "contamination") and len(with_outliers) == 1:
+        phrase = words.phrase(axis, with_outliers[0])
         return f"{phrase} where there are outliers" if axis == "epsilon" else phrase
     taken = levels(rows[axis])
     for leader in (x for x in shown if x in rows and len(taken) <= _MOST_LISTED):

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 
 from copula_mmd.methods import METHODS
 from copula_mmd.methods.method import Method
-from copula_mmd.study.design.columns import PARAMETERS, SHAPES
+from copula_mmd.study.design.columns import PARAMETERS, SHAPES, STATISTICS
 from copula_mmd.study.design.procedure import ORACLE
 from copula_mmd.study.design.sources import SYMBOLS, family_title
-from copula_mmd.study.spec.view import AXES, FIT_MEASURES, SUMMARY_MEASURES
+from copula_mmd.study.spec.view import AXES, FIT_MEASURES
 
 ABSENT = ""
 """The value of an axis where it does not apply, such as the kernel of `cml`."""
@@ -17,7 +17,7 @@ ORACLE_NAME = "Oracle"
 ORACLE_CHOICE_NAME = "Oracle, chosen by AIC"
 
 _LAWS = {"norm": "normal", "lognorm": "lognormal", "expon": "exponential"}
-BUILT_IN_AXES = (*AXES, "margins", "fitted_margins", "serial")
+BUILT_IN_AXES = (*AXES, "margins", "serial")
 """The built-in axes, with those that a summary has only where its scenario uses them."""
 AXIS_SYMBOLS = {
     **SYMBOLS,
@@ -95,7 +95,7 @@ def symbol(axis: str) -> str:
 
 def title(column: str) -> str:
     """Return a column's name as it stands on an axis. A plug-in's param keeps its own."""
-    if column not in ("measure", *BUILT_IN_AXES, *SUMMARY_MEASURES, *FIT_MEASURES):
+    if column not in ("measure", *BUILT_IN_AXES, *STATISTICS, *FIT_MEASURES):
         return column
     return _TITLES.get(column, column.replace("_", " ").capitalize())
 

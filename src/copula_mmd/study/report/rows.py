@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,21 +11,18 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from copula_mmd.numerics import Array
-from copula_mmd.study.design.columns import SUMMARY, WORKING, measures_among, with_mcse
+from copula_mmd.study.design.columns import EVENTS, SUMMARY, WORKING, measures_among, with_mcse
 from copula_mmd.study.design.outlier_laws import SETTINGS
 from copula_mmd.study.design.procedure import Label
 from copula_mmd.study.files.storage import read_metadata
 from copula_mmd.study.report.labels import ABSENT, estimator_name
 from copula_mmd.study.results.terms import ReadColumns, noise, terms
-from copula_mmd.study.spec.view import AXES, DATA_AXES, ESTIMATOR_AXES, Where, matching
+from copula_mmd.study.spec.view import AXES, DATA_AXES, ESTIMATOR_AXES, Where, satisfies
 
 Key = dict[str, Any]
 """A value for each of some axes."""
 
-USUAL_LEVEL = 0.95
-"""The level of a function's own interval, if the function does not ask for one."""
-
-SHARES = ("coverage", "exceeded", "rejected", "correct", "p_value")
+SHARES = ("coverage", *EVENTS, "p_value")
 """The measures that lie between 0 and 1."""
 
 TERMS = "terms of the replicates"
@@ -35,13 +31,18 @@ TERMS = "terms of the replicates"
 _KEY_COLUMNS = {"estimator": "label", "contamination": "contamination_label"}
 """The axes that are shown by a name, each with the column that keeps its key in the results."""
 
-_NO_PARAMS = {*SUMMARY, *AXES, *_KEY_COLUMNS.values(), *WORKING, TERMS}
+_BUILT_IN = {*SUMMARY, *AXES, *_KEY_COLUMNS.values(), *WORKING, TERMS}
 _OPTIONS_OF_MMD = ("gamma", "alpha", "kernel", "scale", "solver", "start")
 _OWN_OUTLIERS = re.compile(r" contamination=[^=]*\.py:")
 
 
 def read_summary(path: Path) -> pd.DataFrame:
-    """Read a summary, with `ABSENT` for an axis's nulls and readers' names in place of keys."""
+    """Read a summary, with `ABSENT` where an axis is null.
+
+    `estimator` and `contamination` become the names that a reader sees, and their keys in the file
+    move to `label` and `contamination_label`. `given_name` is the user's name for an estimator.
+    `shared_fits` is the path of the estimates if cells share their draws, and otherwise None.
+    """
     stored = pq.read_table(path)
     others = stored.drop_columns([x for x in stored.column_names if x in AXES]).to_pandas()
     axes = {
@@ -49,21 +50,18 @@ def read_summary(path: Path) -> pd.DataFrame:
         for axis in (*AXES, *own_axes(others))
     }
     rows = pd.DataFrame({**dict(others.items()), **axes})
-    given, titles, shared_fits = {}, {}, None
-    with suppress(KeyError):  # A summary of release 0.1.0 has none of these.
-        metadata = read_metadata(path)
-        given, titles = metadata["names"], metadata["contaminations"]
-        shared_fits = path.with_name("estimates.parquet") if metadata["share_draws"] else None
+    metadata = read_metadata(path)
+    given = metadata["names"]
+    shared_fits = path.with_name("estimates.parquet") if metadata["share_draws"] else None
     distinct = rows.drop_duplicates("estimator")[list(ESTIMATOR_AXES)]
     names = {row["estimator"]: estimator_name(row) for row in records(distinct)} | given
-    titles = {key: key for key in rows["contamination"].unique()} | titles
     added = {
         "shared_fits": pd.Series(shared_fits, rows.index, dtype=object),
         "label": rows["estimator"],
         "given_name": rows["estimator"].map(dict.fromkeys(names, ABSENT) | given),
         "estimator": rows["estimator"].map(names),
         "contamination_label": rows["contamination"],
-        "contamination": rows["contamination"].map(titles),
+        "contamination": rows["contamination"].map(metadata["contaminations"]),
     }
     return rows.assign(**{name: values.astype(object) for name, values in added.items()}).copy()
 
@@ -87,11 +85,11 @@ def without_scale(rows: pd.DataFrame) -> pd.DataFrame:
 def own_axes(rows: pd.DataFrame) -> list[str]:
     """Return the columns that the scenario's plug-ins add."""
     of_measures = with_mcse(*measures_among(list(rows.columns)))
-    return [name for name in rows.columns if name not in _NO_PARAMS and name not in of_measures]
+    return [name for name in rows.columns if name not in _BUILT_IN and name not in of_measures]
 
 
 def borrowed_axes(rows: pd.DataFrame) -> list[str]:
-    """Return the built-in columns that hold a plug-in's param of the same name."""
+    """Return the built-in columns, such as `gamma`, that here hold a param of a plug-in."""
     by_a_function = rows["function"] != ABSENT
     own_outliers = [cell for cell in rows["cell"].unique() if _OWN_OUTLIERS.search(cell)]
     has_own_outliers = rows["cell"].isin(own_outliers)
@@ -115,14 +113,13 @@ def records(rows: pd.DataFrame) -> list[Key]:
 
 
 def keep_rows(rows: pd.DataFrame, where: Where) -> pd.DataFrame:
-    def values(axis: str) -> list[object]:
-        if axis == "estimator":
-            pairs = zip(rows["label"], rows["given_name"], strict=True)
-            return [Label(key, name or None) for key, name in pairs]
-        column = rows[_KEY_COLUMNS.get(axis, axis)]
-        return [None if x == ABSENT else x for x in column.tolist()]
-
-    return rows.iloc[matching(where, values, len(rows))]
+    for axis, condition in where.items():
+        values = [None if x == ABSENT else x for x in rows[_KEY_COLUMNS.get(axis, axis)].tolist()]
+        if axis == "estimator":  # A condition may name its key, or the name that it was given.
+            values = list(map(Label, values, rows["given_name"]))
+        wanted = {value for value in set(values) if satisfies(value, condition)}
+        rows = rows.iloc[[i for i, value in enumerate(values) if value in wanted]]
+    return rows
 
 
 def select(rows: pd.DataFrame, where: Where, axes: Sequence[str]) -> pd.DataFrame:
@@ -181,7 +178,10 @@ def stacked(rows: pd.DataFrame, column: str = TERMS) -> Array:
 
 
 def with_noise(rows: pd.DataFrame) -> pd.DataFrame:
-    """Add to `measured` rows each replicate's part of their error, if cells share their draws."""
+    """Add the column `noise` to `measured` rows, if cells share their draws.
+
+    It has each replicate's part of a row's error, so the product of two rows is their covariance.
+    """
     if "noise" in rows or not shares_draws(rows):
         return rows
     return rows.assign(noise=list(noise(terms(rows["shared_fits"].iloc[0], rows))))

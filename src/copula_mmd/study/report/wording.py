@@ -6,9 +6,10 @@ import pandas as pd
 
 from copula_mmd.methods.model import TAILS
 from copula_mmd.study.design.columns import PAIRED
+from copula_mmd.study.design.procedure import DEFAULT_LEVEL
 from copula_mmd.study.report import labels
 from copula_mmd.study.report.labels import ABSENT
-from copula_mmd.study.report.rows import USUAL_LEVEL, borrowed_axes, free_axes, keep_rows, levels
+from copula_mmd.study.report.rows import borrowed_axes, free_axes, keep_rows, levels
 from copula_mmd.study.spec.view import Labels
 
 _OF_AN_ESTIMAND = {
@@ -58,6 +59,8 @@ REDUCTIONS = {"max": "largest", "min": "least", "mean": "mean"}
 
 
 class Wording:
+    """The words for one summary. `given` is the `labels:` of a figure or a table."""
+
     def __init__(self, summary: pd.DataFrame, given: Labels | None = None) -> None:
         self.summary, given = summary, given or {}
         names = {key: text for key, text in given.items() if isinstance(text, str)}
@@ -154,7 +157,7 @@ class Wording:
             for function, name in set(zip(rows["function"], rows["estimator"], strict=True))
         }
         whose = f" of {' and '.join(sorted(tests))}" if 0 < len(tests) < 3 else " of each test"
-        risks = {1 - (level or USUAL_LEVEL) for level in rows["level"].unique()}
+        risks = {1 - (level or DEFAULT_LEVEL) for level in rows["level"].unique()}
         is_told = with_level and len(risks) == 1
         return f"{whose} at {labels.number(round(100 * risks.pop(), 6))}%" if is_told else whose
 

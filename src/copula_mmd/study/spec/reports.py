@@ -9,7 +9,7 @@ import pydantic
 from pydantic import AfterValidator, BeforeValidator, Field, FiniteFloat, model_validator
 
 from copula_mmd.errors import InputError, choose
-from copula_mmd.study.design.columns import ESTIMANDS
+from copula_mmd.study.design.columns import ESTIMANDS, STATISTICS
 from copula_mmd.study.spec import view
 from copula_mmd.study.spec.fields import one_of, several
 from copula_mmd.study.spec.view import AxisName, AxisNames, Labels, MeasureName, Text, View, Where
@@ -59,7 +59,7 @@ def _on_paper(length: str, given: pydantic.ValidationInfo) -> str:
     return length
 
 
-_BUILT_IN = (*view.SUMMARY_MEASURES, *view.FIT_MEASURES, *view.AXES)
+_BUILT_IN = (*STATISTICS, *view.FIT_MEASURES, *view.AXES)
 _Column = Annotated[str, view.suggesting(*_BUILT_IN, *ESTIMANDS)]
 _Length = Annotated[str, AfterValidator(_on_paper)]
 _Scale = Literal["x", "y", "value"]
@@ -107,7 +107,7 @@ class FigureSpec(View):
         kind = given.data.get("kind")
         if kind in ("heatmap", "zip", None):
             return [view.respelt(name, view.AXES) for name in names]
-        measures = view.FIT_MEASURES if kind in _PER_FIT else view.SUMMARY_MEASURES
+        measures = view.FIT_MEASURES if kind in _PER_FIT else STATISTICS
         names = [view.respelt(name, _BUILT_IN) for name in names]
         return [choose(f"y for kind {kind}:", x, measures) if x in _BUILT_IN else x for x in names]
 

@@ -1,7 +1,7 @@
 """What figures, tables and findings share: the names of axes and measures, and `where`."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Annotated, ClassVar, Literal, Self
 
@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, mod
 
 from copula_mmd.errors import InputError, choose
 from copula_mmd.study.design import columns
+from copula_mmd.study.design.columns import STATISTICS
 from copula_mmd.study.design.outlier_laws import SETTINGS
 from copula_mmd.study.design.procedure import Label
 from copula_mmd.study.spec.fields import StrictModel, several
@@ -25,7 +26,6 @@ ESTIMATOR_AXES = (
 )
 AXES = ("estimand", *DATA_AXES, *ESTIMATOR_AXES)
 
-SUMMARY_MEASURES = columns.STATISTICS
 FIT_MEASURES = (*columns.ERRORS, *columns.INTERVAL, *columns.AVERAGED)
 
 
@@ -50,7 +50,7 @@ def suggesting(*names: str) -> WithJsonSchema:
 AxisName = Annotated[str, AfterValidator(lambda x: respelt(x, AXES)), suggesting(*AXES)]
 AxisNames = Annotated[list[AxisName], several(AxisName)]
 MeasureName = Annotated[
-    str, AfterValidator(lambda x: respelt(x, SUMMARY_MEASURES)), suggesting(*SUMMARY_MEASURES)
+    str, AfterValidator(lambda x: respelt(x, STATISTICS)), suggesting(*STATISTICS)
 ]
 Text = Annotated[str, Field(max_length=1000)]
 Labels = dict[AxisName, Text | dict[str, Text]]
@@ -99,20 +99,6 @@ def satisfies(value: object, condition: Condition) -> bool:
     low = -math.inf if condition.low is None else condition.low
     high = math.inf if condition.high is None else condition.high
     return low - 1e-9 <= number <= high + 1e-9
-
-
-def matching(where: Where, values: Callable[[str], Sequence[object]], rows: int) -> list[int]:
-    """Return the positions of the rows that meet `where`. `values` gives the column of an axis.
-
-    >>> matching({"n": [10, 30]}, lambda axis: [10, 20, 30], rows=3)
-    [0, 2]
-    """
-    kept = list(range(rows))
-    for axis, condition in where.items():
-        column = values(axis)
-        wanted = {value for value in set(column) if satisfies(value, condition)}
-        kept = [i for i in kept if column[i] in wanted]
-    return kept
 
 
 class View(StrictModel):

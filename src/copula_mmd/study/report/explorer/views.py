@@ -43,7 +43,7 @@ _UNSCALED = "estimator without scale"
 _KEYS = ("contamination_label", "cell", "label", "reference", "scenario")
 """Columns that name a row, and that no menu offers. They tell rows apart where no axis does."""
 _NOT_COLLAPSED = ("estimand", "method", "criterion", "function")
-"""Errors in different estimands do not compare. For the others, the estimator is collapsed."""
+"""Errors in different estimands do not compare, and collapsing `estimator` covers the others."""
 _HEADERS = {
     "label": "estimator",
     "estimator": "estimator_name",
@@ -51,7 +51,7 @@ _HEADERS = {
     "contamination": "contamination_name",
     _UNSCALED: "",
 }
-"""A download has the keys under their names in the Parquet, and no column without a header."""
+"""The columns that a download renames, to match the Parquet file. An empty header drops one."""
 _ESSENTIAL = ("family", "contamination", "epsilon", "n", "tau")
 """A cell is described by these even where the scenario holds them fixed."""
 _UNSAID = ("method", "function", "criterion", "scale", "theta", "fitted_rotation")
@@ -113,9 +113,9 @@ def describe_axes(rows: pd.DataFrame, columns: Columns, words: Wording) -> Itera
         looks = palette(applying, taken=[estimators[x][0] for x in beside])
         worded = "estimator" if name == _UNSCALED else name
         is_key = name in (*_KEYS, _UNSCALED)
-        is_news = values.nunique() > 1 or name in ("estimator", "margins", *_ESSENTIAL)
+        is_informative = values.nunique() > 1 or name in ("estimator", "margins", *_ESSENTIAL)
         if name == "fitted_family":
-            is_news = fits_another_family(rows)
+            is_informative = fits_another_family(rows)
         yield {
             "name": name,
             "header": spreadsheet_text(_HEADERS.get(name, name)),
@@ -126,7 +126,7 @@ def describe_axes(rows: pd.DataFrame, columns: Columns, words: Wording) -> Itera
             "isIndependent": of == "cell" and not shares_draws(rows),
             "isEssential": name in _ESSENTIAL,
             # Whether the notes give its value where it is fixed.
-            "isSaid": is_news and not is_key and name not in _UNSAID,
+            "isSaid": is_informative and not is_key and name not in _UNSAID,
             # Whether it is needed to tell the rows apart. The filters list such axes first.
             "isLeading": name in leading,
             "isKey": is_key,

@@ -27,7 +27,7 @@ MAX_LEGEND = 30
 
 _STRIPE = "#f4f4f4"
 _EVIDENT = 6
-"""Up to this many values each have a tick, so no reader takes their steps for a scale."""
+"""Up to this many values, each has a tick, so uneven steps between them need no note."""
 
 
 class Canvas:
@@ -57,15 +57,14 @@ class Canvas:
             # Matplotlib would find the limits of all panels again after each band.
             self.axes.append(self.page.add_axes((0, 0, 1, 1), autoscale_on=False, **shared))
 
-        baseline = list(layout.rows.columns.intersection(["baseline"]))
-        self._colors = in_order(layout.rows, [layout.color, *baseline])
+        self._colors = in_order(layout.rows, [layout.color, "baseline"])
         dashed = [x for x in in_order(layout.rows, layout.dashes) if set(x.values()) - {ABSENT}]
         styles = FILLS if figure.kind == "points" else [{"linestyle": dash} for dash in DASHES]
         self._dashes = list(zip(dashed, itertools.cycle(styles)))
-        self._series = in_order(layout.rows, [layout.color, *baseline, *layout.dashes])
+        self._series = in_order(layout.rows, [layout.color, "baseline", *layout.dashes])
         # Colours go by the whole scenario, so that they agree between its figures.
         self._baselines = palette(levels(summary["estimator"]), colors)
-        taken = [self._baselines[name][0] for x in baseline for name in levels(layout.rows[x])]
+        taken = [self._baselines[name][0] for name in levels(layout.rows["baseline"])]
         self._palette = palette(levels(summary[layout.color]), colors, taken)
         self._owner = _owner_of_the_colours(layout.rows, summary)
 
@@ -87,7 +86,7 @@ class Canvas:
             yield self._look(key), group
 
     def dodge(self, rows: pd.DataFrame, span: float) -> tuple[float, float]:
-        """Return the centre and the width of one series' share of a span that all divide."""
+        """Return the offset and the width of one series, where all stand side by side in `span`."""
         if self.layout.color == self.figure.x and not self.layout.dashes:
             return 0, span
         place = self._series.index({axis: rows[axis].iloc[0] for axis in self._series[0]})
@@ -221,8 +220,8 @@ class Canvas:
 
 
 def _owner_of_the_colours(rows: pd.DataFrame, summary: pd.DataFrame) -> str | None:
-    """Return the user's estimator whose param the colours show beside its named rivals."""
-    if "baseline" not in rows or not levels(rows["baseline"]):
+    """Return the user's estimator whose param has the colours, so that the legend can name it."""
+    if not levels(rows["baseline"]):
         return None
     coloured = rows.loc[rows["baseline"] == ABSENT, "label"]
     names = levels(summary.loc[summary["label"].isin(coloured), "estimator"])

@@ -17,11 +17,12 @@ from scipy.special import betaincinv, ndtri
 
 from copula_mmd.display import style
 from copula_mmd.numerics import Array
+from copula_mmd.study.design.procedure import DEFAULT_LEVEL
 from copula_mmd.study.report.comparing import Z
 from copula_mmd.study.report.figures.canvas import Canvas
 from copula_mmd.study.report.figures.ticks import Logarithms, Numbers, TickScale
 from copula_mmd.study.report.labels import ABSENT
-from copula_mmd.study.report.rows import SHARES, USUAL_LEVEL, groups, levels
+from copula_mmd.study.report.rows import SHARES, groups, levels
 from copula_mmd.study.results.summarise import proportion
 
 _REACH = f"±{Z} Monte Carlo standard errors"
@@ -256,7 +257,7 @@ def _zip_panel(ax: Axes, fits: pd.DataFrame, reach: float) -> None:
     )
     ax.grid(False)
     ax.axvline(0, color=style.INK, linewidth=0.6)
-    level = fits["level"].iloc[0] or USUAL_LEVEL
+    level = fits["level"].iloc[0] or DEFAULT_LEVEL
     ax.axhline(100 * level, color=style.INK, linewidth=0.7, linestyle="--")
     coverage, mcse, _ = proportion(fits["value"].to_numpy(float))
     band = 100 * np.clip([coverage - Z * mcse, coverage + Z * mcse], 0, 1)

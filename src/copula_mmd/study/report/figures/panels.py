@@ -61,12 +61,11 @@ def arrange(figure: FigureSpec, rows: pd.DataFrame, width: float = math.inf) -> 
     if has_free_colours and "estimator" not in taken and rows["estimator"].nunique() > 1:
         figure = figure.model_copy(update={"color": "estimator"})
         taken.append("estimator")
+    # Where colours stand for kernels, CML has none. Its `baseline` is then its own name.
+    rows = rows.assign(baseline=pd.Series(ABSENT, rows.index, dtype=object))
     if figure.color and figure.color not in ("estimand", *of_data):
-        # Where colours stand for kernels, CML has none, and appears under its own name.
-        rows = rows.assign(
-            baseline=rows["estimator"].where(rows[figure.color] == ABSENT, ABSENT).astype(object)
-        )
-        taken.append("baseline")
+        rows["baseline"] = rows["baseline"].mask(rows[figure.color] == ABSENT, rows["estimator"])
+    taken.append("baseline")
     names = [axis for axis in ("family", "contamination") if axis not in figure.reduce]
     free = naming_axes(rows, names, figure.axes)
     if figure.kind == "zip" and "estimator" not in taken and rows["estimator"].nunique() > 1:
@@ -88,7 +87,7 @@ def arrange(figure: FigureSpec, rows: pd.DataFrame, width: float = math.inf) -> 
     if "contamination" in facets and _hides_epsilon(rows, [*taken, *free, *figure.reduce]):
         facets.insert(facets.index("contamination") + 1, "epsilon")
 
-    places = _places(rows, facets, [color, *dashes, *rows.columns.intersection(["baseline"])])
+    places = _places(rows, facets, [color, *dashes, "baseline"])
     keys = _panel_keys(places)
     shown = keys[:MAX_PANELS]
     margins, least = (1.7, 0.7) if figure.value else (0.7, 1.0)

@@ -1,7 +1,7 @@
 """Computes the numbers that a claim is about: a case for each cell and estimator that it covers.
 
-A ratio or a difference compares `tops` with `bottoms`, row by row. On the same data its error is
-paired.
+A ratio or a difference compares `tops`, the rows of `of`, with `bottoms`, those of `against`, row
+by row. On the same data its error is paired.
 """
 
 from collections.abc import Iterator, Sequence
@@ -193,14 +193,14 @@ def compared_cases(
     keep = [*finding.by, *axes, "rival"]
     rows = _compared(finding, tops, bottoms).assign(rival=rivals)
     own, other = skipped(tops, bottoms)
-    doubts = {
+    biases = {
         tuple(key.values()): _failure_bias(finding.y, any(own[case.index]), any(other[case.index]))
         for key, case in groups(rows[keep], keep)
     }
     for row in records(reduced(rows, finding.reduce, keep)):
         cell = words.describe({axis: row[axis] for axis in axes if axis in of_data})
         names = _name_of(row, named, finding, words), row["rival"]
-        low, high = doubts[tuple(row[x] for x in keep)]
+        low, high = biases[tuple(row[x] for x in keep)]
         yield Case(row["value"], row["mcse"], cell, "", *names, low, high)
 
 

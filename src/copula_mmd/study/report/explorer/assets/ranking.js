@@ -152,7 +152,7 @@ function drawCell(scenario, measure, rows) {
       element("span", { className: outcome }, outcome),
     ];
   };
-  const headers = ["Estimator", measure.title, "Behind the first by", "Verdict"];
+  const headers = ["Estimator", measure.title, "Behind the first by", "Outcome"];
   byId("ranking-table").replaceChildren(table(headers, entries.slice(0, MAX_ROWS).map(line)));
   const answers = rankings.filter(hasRivals).map((ranking) => answer(scenario, measure, ranking));
   byId("ranking-answer").textContent = answers.join(" ") || answer(scenario, measure);
