@@ -116,7 +116,7 @@ def keep_rows(rows: pd.DataFrame, where: Where) -> pd.DataFrame:
     for axis, condition in where.items():
         values = [None if x == ABSENT else x for x in rows[_KEY_COLUMNS.get(axis, axis)].tolist()]
         if axis == "estimator":  # A condition may name its key, or the name that it was given.
-            values = list(map(Label, values, rows["given_name"]))
+            values = [Label(*x) for x in zip(rows["label"], rows["given_name"], strict=True)]
         wanted = {value for value in set(values) if satisfies(value, condition)}
         rows = rows.iloc[[i for i, value in enumerate(values) if value in wanted]]
     return rows

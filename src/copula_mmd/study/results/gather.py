@@ -14,6 +14,7 @@ from copula_mmd.study.design.jobs import overlap, pack
 from copula_mmd.study.design.procedure import identity
 from copula_mmd.study.plan.plan import Plan
 from copula_mmd.study.plugins.plugin import Plugin
+from copula_mmd.study.results.summarise import usable
 from copula_mmd.study.run import shards
 from copula_mmd.study.run.shards import Columns, failed
 
@@ -38,7 +39,7 @@ class Gathered:
                 always_fails |= bool(failed(fits).all(axis=1).any())
                 if "p_value" in fits:
                     procedures = (x for cell in cells for x in plan.cells[cell].values())
-                    tests = itertools.compress(procedures, ~np.isnan(fits["p_value"]).all(axis=1))
+                    tests = itertools.compress(procedures, usable(fits["p_value"]))
                     self.tests.update(x.function for x in tests if x.function)
             self._add_awaited(may_be_empty=always_fails)
 

@@ -225,7 +225,7 @@ def test_an_estimator_with_failed_fits_is_compared_on_the_replicates_that_both_f
 
 
 @pytest.mark.parametrize(
-    ("scenario", "measures", "where", "verdicts"),
+    ("scenario", "measures", "where", "expected"),
     [
         ("small", ["rmse", "bias"], {}, {"best", "tied", "worse"}),
         ("choosy", ["mse"], {}, {"undecided"}),
@@ -236,7 +236,7 @@ def test_an_estimator_with_failed_fits_is_compared_on_the_replicates_that_both_f
         ("bandwidth", ["mse"], {"start": ["random", None]}, {"best", "tied"}),
     ],
 )
-def test_the_outcomes_are_those_of_a_table(reader, scenario, measures, where, verdicts):
+def test_the_outcomes_are_those_of_a_table(reader, scenario, measures, where, expected):
     ids = {axis: [x or "" for x in values] for axis, values in where.items()} | {"estimand": "tau"}
     seen = set()
     for measure in measures:
@@ -248,10 +248,10 @@ def test_the_outcomes_are_those_of_a_table(reader, scenario, measures, where, ve
             reader.open(scenario, ids, measure=measure, x="n", cell=cell["cell"].item())
             shown = [(number(x[1].split()[0]), x[3]) for x in reader.rows("ranking-table")]
             wanted = [(float(f"{x.value:.4g}"), x.outcome) for x in entries if np.isfinite(x.value)]
-            found, answer = [verdict for _, verdict in wanted], reader.text("ranking-answer")
+            found, answer = [outcome for _, outcome in wanted], reader.text("ranking-answer")
             if "undecided" in found:
                 assert answer.startswith("None is best")
-                assert "best" not in [verdict for _, verdict in shown]
+                assert "best" not in [outcome for _, outcome in shown]
             else:
                 assert sorted(shown) == sorted(wanted)
                 is_sure = found.count("best") == 1 and "tied" not in found
@@ -261,7 +261,7 @@ def test_the_outcomes_are_those_of_a_table(reader, scenario, measures, where, ve
         if len(cells) > 1:
             doubts = re.findall(r"(?:none is surely best in|leave) (\d+)", reader.text("answer"))
             assert len(cells) - sum(map(int, doubts)) == sure
-    assert seen >= verdicts
+    assert seen >= expected
 
 
 def test_past_twelve_estimators_a_filter_of_ones_own_ranks_them_all_and_says_so(reader):
