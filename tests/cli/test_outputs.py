@@ -51,7 +51,7 @@ def test_weights_reach_every_fit_and_are_not_fitted_themselves(run):
 @pytest.mark.parametrize(
     ("options", "weights", "message"),
     [
-        ("--weights w", -WEIGHTS, "not negative: row 2"),
+        ("--weights w", -WEIGHTS, "not negative: line 2"),
         ("--weights site", WEIGHTS, "'s0' in line 2, which is not a number"),
         ("--weights w -c w -c rain", WEIGHTS, "cannot be a --column too"),
         ("--scores data.csv --force", WEIGHTS, "would overwrite"),
