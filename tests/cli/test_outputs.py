@@ -201,10 +201,11 @@ def test_past_the_limit_the_pairs_shown_have_their_own_intervals(run, monkeypatc
 def test_a_trial_on_a_few_columns_keeps_the_winner_and_the_matrices(run, monkeypatch):
     monkeypatch.setattr(choice, "MOST_COLUMNS_FOR_ALL", 3)
     monkeypatch.setattr(choice, "TRIAL_COLUMNS", 3)
-    data = pd.DataFrame(cm.Clayton(2, d=5).rvs(300, rng=0), columns=list("abcde"))
+    # Not Clayton, which pairs of columns cannot tell from the rotated Joe.
+    data = pd.DataFrame(cm.Frank(6, d=5).rvs(300, rng=0), columns=list("abcde"))
     text = run("--interval", "none", data=data).stdout
-    assert f"The {cm.fit(data).result.model.name} copula" in text
+    assert "The frank copula" in text
     listed = set(re.findall(r"(?m)^(clayton|gaussian|student|frank|joe) ", text))
-    assert {"clayton", "gaussian", "student"} <= listed
-    assert "frank" not in listed
+    assert {"frank", "gaussian", "student"} <= listed
+    assert "clayton" not in listed
     assert "lost a trial on 3 of the columns" in text

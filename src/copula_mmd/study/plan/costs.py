@@ -15,13 +15,13 @@ _MICROSECONDS = {  # To fit one pair of columns: a fixed part, and a part for ea
     "cml": (10, 0.4),
     "mmd": (15, 0.005),
     "joint-mmd": (0, 0.3),
-    "reweighted": (20_000, 3),
+    "reweighted": (7_000, 3),
     "sgd": (0, 400),
     "function": (200, 1),
-    VINE: (0, 150),
+    VINE: (0, 45),
 }
 _ADDED = {  # The same for what makes a fit slower.
-    "choice of family": (60_000, 40),
+    "choice of family": (45_000, 15),
     "several parameters": (10_000, 10),
     "ties": (4_000, 0),
     "fitted margins": (6_000, 0),
@@ -33,8 +33,8 @@ _ADDED = {  # The same for what makes a fit slower.
 
 def draw_seconds(cell: Cell) -> float:
     """Return the seconds to draw and write one data set."""
-    is_by_bisection = cell.family and len(class_of(cell.family).family.parameters) > 1
-    return 1e-6 * (100 + cell.n * cell.d * (3 if is_by_bisection or cell.plugins else 0.1))
+    is_by_search = cell.family and len(class_of(cell.family).family.parameters) > 1
+    return 1e-6 * (100 + cell.n * cell.d * (0.5 if is_by_search or cell.plugins else 0.1))
 
 
 def fit_seconds(cell: Cell, procedure: Procedure) -> float:
