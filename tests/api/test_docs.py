@@ -97,5 +97,13 @@ def test_the_links_of_the_study_manual_work_in_a_study_folder(tmp_path):
         assert [path for path, _ in links(copy) if not path.exists()] == []
 
 
+def test_the_page_for_contributors_names_only_files_that_exist():
+    package = Path(cm.__file__).parent
+    starts = [ROOT, package, package / "study", package / "study/report/figures"]
+    names = re.findall(r"`(\w[\w/]*(?:/|\.(?:pyi?|smk|sha256)))`", prose(DOCS / "contributing.md"))
+    assert names
+    assert [name for name in names if not any((x / name).exists() for x in starts)] == []
+
+
 def test_every_family_is_a_public_name():
     assert all(getattr(cm, cls.__name__) is cls for cls in COPULAS.values())
