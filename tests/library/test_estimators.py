@@ -9,7 +9,7 @@ from copula_mmd.families.rotation import tau_sign
 from copula_mmd.inference.covariance import standard_errors
 from copula_mmd.kernels import Kernel
 from copula_mmd.methods import METHODS, Estimator, Model
-from copula_mmd.methods.box import minimise, scan_points
+from copula_mmd.methods.brent import minimise, scan_points
 from copula_mmd.methods.cml.likelihood import likelihood
 from copula_mmd.mmd.embedding import mmd_squared
 from copula_mmd.mmd.solvers import noisy_gradient

@@ -21,9 +21,10 @@ from copula_mmd.methods.mmd.criterion import (
     criterion_at,
     discrepancy,
     squared_norm,
-    table_influences,
+    table_scores,
 )
 from copula_mmd.methods.pairs import by_pair
+from copula_mmd.methods.sandwich import influence_on_mean
 from copula_mmd.mmd.tables import tau_series
 from copula_mmd.models import Copula
 from copula_mmd.numerics import Array, blocks
@@ -66,7 +67,7 @@ def loss_influence(samples: Samples, estimates: Estimates, kernel: Kernel) -> Ar
     def of_batch(pairs: Samples, positions: list[int]) -> Iterator[Array]:
         x = model.of_pairs(estimates.coordinates, positions)
         if model.is_indexed_by_tau and not pairs.is_coarse:
-            (influence,) = table_influences(pairs, family, kernel, x, [(0, 0)])
+            (influence,) = influence_on_mean(pairs, table_scores(family, kernel, [(0, 0)], x))
         else:
             each = zip(pairs.each(), x, strict=True)
             influence = np.array([discrepancy(s, family, kernel).influence(at) for s, at in each])

@@ -1,6 +1,6 @@
 """Minima of smooth functions in a box: a scan, then damped Newton steps from each dip.
 
-`minimise_in_box` takes one function of a few variables, and `minimise` many functions of one.
+`minimise_in_box` takes one function of a few variables, and `descend_lines` many of one.
 SciPy's bounded minimisers take several times the evaluations, and each is a pass over the data.
 A caller that needs only the least value ends a descent sooner: at a step that gains `least_gain`.
 """
@@ -25,10 +25,9 @@ _LONGEST_STEP = 0.25
 _TOLERANCE = 1e-5
 """Steps are measured as shares of the box's sides."""
 
-_CROWDED = -np.cos(np.linspace(0, np.pi, _POINTS_ON_A_LINE))
 _STENCIL = np.array([-1, 0, 1])
 _DIFFERENCE = 1e-3
-"""The step of a central difference, as a share of the scan's spacing there."""
+"""The step of a central difference, as a share of a function's `spacing`."""
 
 
 class Quadratic(NamedTuple):
@@ -132,36 +131,8 @@ def _damped_step(gradient: Array, curvature: Array, reach: float) -> Array:
     return np.asarray(axes @ (-slopes / np.maximum(bends, least_bend)))
 
 
-def scan_points(low: float, high: float) -> Array:
-    """Return points that crowd towards the ends, where a likelihood changes fastest."""
-    return np.asarray(np.interp(_CROWDED, [-1, 1], [low, high]))
-
-
-def minimise(objective: Objective, count: int, scan: Array) -> tuple[Array, Array]:
-    """Return the global minimisers and minima (count,) of functions of one variable."""
-    walled = np.full((count, len(scan) + 2), np.inf)
-    walled[:, 1:-1] = values = objective(np.arange(count), scan[None].repeat(count, axis=0))
-    which, dip = np.nonzero((values <= walled[:, :-2]) & (values < walled[:, 2:]))
-    trio = np.minimum(np.maximum(dip, 1), len(scan) - 2) + _STENCIL[:, None]
-    spacing = (scan[trio[2]] - scan[trio[0]]) / 2
-
-    # Each descent starts from the vertex of the parabola through three points of the scan.
-    (a, b, c), (f_a, f_b, f_c) = scan[trio], values[which, trio]
-    first_slope, second_slope = (f_b - f_a) / (b - a), (f_c - f_b) / (c - b)
-    bend = (second_slope - first_slope) / spacing
-    slope = first_slope + bend * (scan[dip] - (a + b) / 2)
-    start = scan[dip] - slope / np.maximum(bend, 2 * np.abs(slope) / spacing + TINY)
-    x, f = descend_lines(objective, which, start, spacing, scan[0], scan[-1])
-
-    best = np.full((2, count), np.nan)
-    highest_first = np.argsort(-f, kind="stable")  # So each function's lowest is written last.
-    best[:, which[highest_first]] = x[highest_first], f[highest_first]
-    return best[0], best[1]
-
-
 def descend_lines(
     objective: Objective,
-    which: Array,
     x: Array,
     spacing: Array,
     low: float,
@@ -174,7 +145,7 @@ def descend_lines(
         """Return the value, the slope and the curvature (3, k), by central differences."""
         h = _DIFFERENCE * spacing[live]
         centre = np.minimum(np.maximum(at, low + h), high - h)
-        below, middle, above = objective(which[live], centre[:, None] + h[:, None] * _STENCIL).T
+        below, middle, above = objective(live, centre[:, None] + h[:, None] * _STENCIL).T
         slope, bend = (above - below) / (2 * h), (above + below - 2 * middle) / (h * h)
         offset = at - centre
         return np.array(

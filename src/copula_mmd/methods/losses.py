@@ -15,7 +15,8 @@ import numpy as np
 from copula_mmd.data.contingency import Contingency
 from copula_mmd.data.samples import Samples
 from copula_mmd.families import Family, TauFamily
-from copula_mmd.methods.box import Quadratic, minimise, minimise_in_box, scan_points, start_points
+from copula_mmd.methods.box import Quadratic, minimise_in_box, start_points
+from copula_mmd.methods.brent import minimise, scan_points
 from copula_mmd.mmd.series import Series
 from copula_mmd.mmd.tables import tau_series
 from copula_mmd.numerics import Array

@@ -28,30 +28,23 @@ _MOST_KEPT = 2**24
 """The most values that are kept between two passes over the pairs."""
 
 
-def with_ranking(samples: Samples, values: Array, slopes: Iterable[Array]) -> Array:
-    """Return each row's influence ψ + Σ W (..., R, n) on the mean of a function.
-
-    `values` are ψ at the rows, and `slopes` yields ∂ψ/∂uⱼ for one column after another.
-    """
-    total = values.copy()
-    if samples.is_ranked:  # With known margins, a row moves no other.
-        for ranks, slope in zip(samples.ranks, slopes, strict=True):
-            for k in np.ndindex(slope.shape[:-2]):
-                total[k] += sum_above(ranks, slope[k] * samples.shares)
-    return samples.centred(total)
-
-
 def influence_on_mean(samples: Samples, function: Scores, values: Array | None = None) -> Array:
-    """Return `with_ranking` for a function of the points, whose `values` may be known already."""
+    """Return each row's influence ψ + Σ W (..., R, n) on the mean of a function of the points.
+
+    `values` are ψ at the rows, if they are known already.
+    """
     u = samples.points
     psi = function(u) if values is None else values
-
-    def slope(j: int) -> Array:
+    if not samples.is_ranked:  # With known margins, a row moves no other.
+        return samples.centred(psi)
+    total = psi.copy()
+    for j in range(samples.d):
         step, moved = _STEP * u[j] * (1 - u[j]), u.copy()
         moved[j] += step
-        return np.asarray((function(moved) - psi) / step)
-
-    return with_ranking(samples, psi, map(slope, range(samples.d)))
+        slopes = (function(moved) - psi) / step
+        for k in np.ndindex(slopes.shape[:-2]):
+            total[k] += sum_above(samples.ranks[j], slopes[k] * samples.shares)
+    return samples.centred(total)
 
 
 class Sandwich(NamedTuple):
@@ -77,17 +70,29 @@ class Sandwich(NamedTuple):
         return Sandwich(weight * samples.among_all(position, self.filling), weight * self.hessian)
 
     @classmethod
-    def of_scores(cls, samples: Samples, scores_at: Callable[[Array], Scores], x: Array) -> Self:
-        """Return the sandwich at the estimates (R, K), given ψ as a function of the coordinates."""
+    def of_scores(
+        cls,
+        samples: Samples,
+        scores_at: Callable[[Array], Scores],
+        x: Array,
+        *,
+        leave_one_out: bool = False,
+    ) -> Self:
+        """Return the sandwich at the estimates (R, K), given ψ as a function of the coordinates.
+
+        `leave_one_out` takes each row's own share out of H. An unbounded ψ needs that in a small
+        sample, where a row pulls the fit towards itself, and so hides its influence.
+        """
         scores = scores_at(x)
         psi = scores(samples.points)
         axes = np.eye(x.shape[1])
         slopes = np.array([(scores_at(x + _STEP * e)(samples.points) - psi) / _STEP for e in axes])
         hessian = samples.mean(slopes).T
-        # Each row's own share is taken out of H. In a small sample, a row with a large ψ pulls the
-        # fit towards itself, and so hides its influence.
-        own_share = np.clip(slopes[0, 0] * samples.shares / hessian[:, 0, 0, None], -0.5, 0.5)
-        return cls(influence_on_mean(samples, scores, psi) / (1 - own_share), hessian)
+        filling = influence_on_mean(samples, scores, psi)
+        if leave_one_out:
+            own_share = slopes[0, 0] * samples.shares / hessian[:, 0, 0, None]
+            filling /= 1 - np.clip(own_share, -0.5, 0.5)
+        return cls(filling, hessian)
 
     @classmethod
     def of_losses(cls, losses: Sequence[Loss], x: Array) -> Self:

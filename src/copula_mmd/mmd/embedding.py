@@ -207,7 +207,7 @@ def embedding_at(law: Copula | Array, u: Array, kernel: Kernel) -> Array:
     if law.d > 2:
         return embedding_at(_draws(law, 0), u, kernel)
     surface = _surface(law, kernel)[None, None]
-    return np.asarray(_grid(kernel).evaluate(surface, x[:, None])[0, 0, 0])
+    return np.asarray(_grid(kernel).evaluate(surface, x[:, None])[0, 0])
 
 
 def inner_product(p: Copula | Array, q: Copula | Array, kernel: Kernel) -> float:

@@ -80,24 +80,21 @@ class SplineGrid:
         return matrix
 
     def evaluate(self, surfaces: Array, x: Array) -> Array:
-        """Return the values and both slopes (3, K, R, n) of surfaces (K, R, size, size).
+        """Return the values (K, R, n) of surfaces (K, R, size, size).
 
         Each of the R replicates has its own points x (2, R, n).
         """
         size, (_, replicates, n) = self.size, x.shape
-        result = np.empty((3, len(surfaces), replicates, n))
+        result = np.empty((len(surfaces), replicates, n))
         corner = (size * np.arange(4)[:, None] + np.arange(4))[..., None, None]
         offsets = corner + size**2 * np.arange(replicates)[:, None]
         for rows in blocks(n, POINTS_AT_ONCE):
             (i, j), t = self._fractions(x[..., rows])
-            index, b, slopes = offsets + (i * size + j), splines(t), spline_slopes(t) / self.step
-            if self.scale == "normal":
-                slopes *= np.abs(x[..., rows]) < NORMAL_REACH
+            index, b = offsets + (i * size + j), splines(t)
             for k, surface in enumerate(surfaces):
                 c = surface.take(index, mode="clip")  # Quicker than checking the bounds.
-                along_y, slope_in_y = (np.einsum("abrn,brn->arn", c, f[:, 1]) for f in (b, slopes))
-                factors = (along_y, b), (along_y, slopes), (slope_in_y, b)
-                result[:, k, :, rows] = [np.einsum("arn,arn->rn", y, f[:, 0]) for y, f in factors]
+                along_y = np.einsum("abrn,brn->arn", c, b[:, 1])
+                result[k, :, rows] = np.einsum("arn,arn->rn", along_y, b[:, 0])
         return result
 
 

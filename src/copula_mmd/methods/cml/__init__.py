@@ -13,7 +13,7 @@ import numpy as np
 
 from copula_mmd.data.samples import Samples
 from copula_mmd.families import Family, TauFamily
-from copula_mmd.methods.box import minimise, scan_points
+from copula_mmd.methods.brent import minimise, scan_points
 from copula_mmd.methods.cml.likelihood import likelihood, negative_log_likelihood, scores
 from copula_mmd.methods.cml.matrix_fit import likeliest_taus, matrix_fit_influences, matrix_loss
 from copula_mmd.methods.method import Generators, Method
@@ -44,7 +44,7 @@ class MaximumLikelihood(Method):
 
 def sandwich(model: Model, samples: Samples, x: Array) -> Sandwich:
     if model.is_indexed_by_tau and not samples.is_pairwise:
-        return Sandwich.of_scores(samples, partial(scores, model.family), x)
+        return Sandwich.of_scores(samples, partial(scores, model.family), x, leave_one_out=True)
     return Sandwich.of_losses([likelihood(sample, model.family) for sample in samples.each()], x)
 
 

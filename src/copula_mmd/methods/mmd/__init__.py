@@ -16,7 +16,7 @@ from copula_mmd.errors import NotApplicable
 from copula_mmd.families import TauFamily
 from copula_mmd.kernels import Kernel
 from copula_mmd.methods.method import Generators, Method
-from copula_mmd.methods.mmd.criterion import criteria, discrepancy, table_hessian, table_influences
+from copula_mmd.methods.mmd.criterion import criteria, discrepancy, table_scores
 from copula_mmd.methods.model import Model
 from copula_mmd.methods.sandwich import Sandwich, pairwise_influences
 from copula_mmd.mmd.solvers import descent, lattice_gradients, sgd
@@ -90,5 +90,4 @@ class MinimumMMD(Method):
         if samples.is_coarse or not model.is_indexed_by_tau:
             return Sandwich.of_losses([discrepancy(s, family, kernel) for s in samples.each()], x)
         first_orders = np.eye(x.shape[1], dtype=int).tolist()
-        filling = table_influences(samples, family, kernel, x, first_orders)
-        return Sandwich(filling, table_hessian(samples, family, kernel, x))
+        return Sandwich.of_scores(samples, partial(table_scores, family, kernel, first_orders), x)

@@ -12,6 +12,7 @@ from threading import Lock
 
 import numpy as np
 from cachetools import LRUCache, cached
+from scipy.special import ndtri
 
 from copula_mmd.data.contingency import Bins, Contingency
 from copula_mmd.data.samples import Samples
@@ -22,7 +23,7 @@ from copula_mmd.methods.losses import BinnedLoss, Loss, inward_steps, masses_alo
 from copula_mmd.methods.model import Model
 from copula_mmd.methods.pairs import over_pairs
 from copula_mmd.methods.profile import profile_of, slices_of
-from copula_mmd.methods.sandwich import with_ranking
+from copula_mmd.methods.sandwich import Scores, influence_on_mean
 from copula_mmd.mmd.moments import lattice_moments, smooth, smoother_at
 from copula_mmd.mmd.splines import POINTS_AT_ONCE, SplineGrid, folding, grid_for
 from copula_mmd.mmd.tables import table_for, tau_series
@@ -84,41 +85,30 @@ def _terms(family: Family, kernel: Kernel, x: Array, orders: Sequence[int] = (0,
     return terms
 
 
-def table_hessian(pairs: Samples, family: Family, kernel: Kernel, x: Array) -> Array:
-    """Return the Hessian (R, K, K) of L, for untied pairs and a family that τ indexes."""
-    series, axes = criteria(pairs, Model(family, 0, 2), kernel)[:, 0], np.eye(x.shape[1], dtype=int)
-    terms = np.array([[_terms(family, kernel, x, list(a + b)) for a in axes] for b in axes])
-    return np.asarray((terms * series).sum(axis=(3, 4)).T)
-
-
-def table_influences(
-    pairs: Samples, family: Family, kernel: Kernel, x: Array, orders: Sequence[Sequence[int]]
-) -> Array:
-    """Return each row's influence (len(orders), R, n) on some derivatives of the same L."""
+def table_scores(
+    family: Family, kernel: Kernel, orders: Sequence[Sequence[int]], x: Array
+) -> Scores:
+    """Return some derivatives of the loss ℓ at the coordinates (R, K), as functions of points."""
     tables = [table_for(held, kernel) for held in slices_of(family)]
     terms = np.array([_terms(family, kernel, x, order) for order in orders])
     fold = tables[0].folding
-
-    def surfaces(part: slice) -> Array:
-        packed = sum(table.surfaces(terms[:, part, k]) for k, table in enumerate(tables))
-        return np.asarray(np.take(packed, fold.unpacked, axis=-1))
-
-    return _influence_on_surfaces(pairs, fold.grid, surfaces)
+    packed = np.asarray(sum(table.surfaces(terms[:, :, k]) for k, table in enumerate(tables)))
+    return _on_surfaces(fold.grid, lambda part: packed[:, part].take(fold.unpacked, axis=-1))
 
 
-def _influence_on_surfaces(
-    pairs: Samples, grid: SplineGrid, surfaces: Callable[[slice], Array]
-) -> Array:
-    """Return each row's influence (K, R, n) on the means of K spline surfaces.
+def _on_surfaces(grid: SplineGrid, surfaces: Callable[[slice], Array]) -> Scores:
+    """Return K spline surfaces as functions of points.
 
     `surfaces` returns the coefficients (K, r, size, size) for a slice of the replicates.
     """
-    x = pairs.on_scale(grid.scale)
-    at_once = min(POINTS_AT_ONCE // (2 * pairs.n), _VALUES_AT_ONCE // grid.size**2)
-    found = [grid.evaluate(surfaces(r), x[:, r]) for r in blocks(pairs.replicates, at_once)]
-    values, *slopes = np.concatenate(found, axis=2)
-    stretches = np.sqrt(2 * np.pi) * np.exp(x * x / 2) if grid.scale == "normal" else (1, 1)
-    return with_ranking(pairs, values, map(np.multiply, slopes, stretches))
+
+    def values(u: Array) -> Array:
+        x, (_, replicates, n) = ndtri(u) if grid.scale == "normal" else u, u.shape
+        at_once = min(POINTS_AT_ONCE // (2 * n), _VALUES_AT_ONCE // grid.size**2)
+        parts = [grid.evaluate(surfaces(r), x[:, r]) for r in blocks(replicates, at_once)]
+        return np.concatenate(parts, axis=1)
+
+    return values
 
 
 def squared_norm(samples: Samples, kernel: Kernel) -> Array:
@@ -215,7 +205,8 @@ class _Untied(Discrepancy):
 
     def influence(self, x: Array) -> Array:
         surface = -2 * self.smoothed(self.expected(x[None]))[None]
-        return np.asarray(_influence_on_surfaces(self.sample, self.grid, lambda _: surface)[0, 0])
+        loss = _on_surfaces(self.grid, lambda _: surface)
+        return np.asarray(influence_on_mean(self.sample, loss)[0, 0])
 
 
 def _moments_at(family: Family, grid: SplineGrid, x: Array) -> Array:

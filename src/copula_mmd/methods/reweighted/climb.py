@@ -76,8 +76,7 @@ def _climb_tau(samples: Sequence[Samples], model: Model, starts: Array, least_ga
 
     starts = starts.clip(-_STRONGEST_START, _STRONGEST_START)
     spacing = 1 - np.abs(starts)
-    which = np.arange(len(starts))
-    return descend_lines(losses, which, starts, spacing, *model.limits, least_gain)[0]
+    return descend_lines(losses, starts, spacing, *model.limits, least_gain)[0]
 
 
 def _climb_several(sample: Samples, model: Model, least_gain: float) -> Array:
