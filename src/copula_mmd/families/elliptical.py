@@ -83,10 +83,6 @@ class EllipticalFamily(TauFamily):
     def quick_cdf(self, u: Array, x: Array, theta: Real) -> Array:
         """Return the bivariate cdf at u, whose quantiles are x, to absolute accuracy; or NaN."""
 
-    def exact_quantile(self, u: Array) -> Array:
-        """Return quantiles with all their digits, which second differences of a grid need."""
-        return self.quantile(u)
-
     def tau(self, theta: Real) -> Real:
         return np.arcsin(theta) * (2 / np.pi)
 
@@ -149,7 +145,7 @@ class EllipticalFamily(TauFamily):
         """Return C to an absolute 1e-5 only, by a short integral from the nearer of τ = ±1."""
         is_symmetric = np.array_equal(x, y) and np.abs(x + x[::-1] - 1).max(initial=0) < 1e-14
         (i, j), source = _distinct_points(len(x), len(y), bool(is_symmetric))
-        first, second = (np.clip(self.exact_quantile(u), -1e100, 1e100) for u in (x, y))
+        first, second = (np.clip(self.quantile(u), -1e100, 1e100) for u in (x, y))
         nodes, weights = gauss_legendre(24)
         crowded = nodes**3, 3 * nodes**2 * weights  # The integrand has a thin layer at that end.
 

@@ -79,13 +79,10 @@ def t_quantile(df: float, u: Array) -> Array:
     log_ratio = _polynomial(coefficients, np.minimum(place, 1))
     x, is_far = np.asarray((2 * u - 1) * np.exp(log_ratio)), place > 1
     if is_far.any():
-        x[is_far] = _exact_quantile(df, u[is_far])
+        u = u[is_far]
+        power = np.exp((_log_tail_constant(df) - np.log(u)) / df)
+        x[is_far] = np.where(power > _FAR, -power, stdtrit(df, u))
     return x
-
-
-def _exact_quantile(df: float, u: Array) -> Array:
-    power = np.exp((_log_tail_constant(df) - np.log(u)) / df)
-    return np.where(power > _FAR, -power, stdtrit(df, u))
 
 
 @lru_cache(maxsize=256)
@@ -117,9 +114,6 @@ class StudentSlice(EllipticalFamily):
 
     def quantile(self, u: Array) -> Array:
         return t_quantile(self.df, u)
-
-    def exact_quantile(self, u: Array) -> Array:
-        return _exact_quantile(self.df, u)
 
     def features(self, u: Array) -> Array:
         x = self.quantile(u)

@@ -21,9 +21,12 @@ from copula_mmd.mmd.series import Series
 from copula_mmd.mmd.tables import tau_series
 from copula_mmd.numerics import Array
 
-_STEP = 2e-4
+_STEP = 4e-4
 _FORWARD_STEP = 1e-5
-"""The steps of central and of forward differences, as shares of a coordinate's range."""
+"""The steps of central and of forward differences, as shares of a coordinate's range.
+
+With a shorter central step, rounding shows in the slight curvature along Student's df.
+"""
 _SCANNED = 4
 """Start points along each coordinate."""
 
