@@ -21,12 +21,9 @@ from copula_mmd.mmd.series import Series
 from copula_mmd.mmd.tables import tau_series
 from copula_mmd.numerics import Array
 
-_STEP = 4e-4
+_STEP = 2e-4
 _FORWARD_STEP = 1e-5
-"""The steps of central and of forward differences, as shares of a coordinate's range.
-
-With a shorter central step, rounding shows in the slight curvature along Student's df.
-"""
+"""The steps of central and of forward differences, as shares of a coordinate's range."""
 _SCANNED = 4
 """Start points along each coordinate."""
 

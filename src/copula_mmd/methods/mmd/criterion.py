@@ -167,7 +167,8 @@ class Discrepancy(Loss):
     def of_masses(self, masses: Array) -> Array:
         """Return L (m,) at any W (m, a, b)."""
         excess = masses - 2 * self.observed()
-        return np.asarray(np.einsum("mij,mij->m", excess, self.smoothed(masses)))
+        # `sum` rounds less than `einsum`, which shows in the slight curvature along Student's df.
+        return np.asarray((excess * self.smoothed(masses)).sum(axis=(1, 2)))
 
     def values(self, x: Array) -> Array:
         return self.of_masses(self.expected(x))
