@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 
@@ -167,3 +169,50 @@ def test_among_many_columns_one_dependent_pair_sends_only_the_matrices_on(monkey
     x[:, [2, 5]] = cm.Clayton(3).rvs(200, rng=1)
     selection = choice.choose_family(Screened.of(prepare(x)), "cml", {})
     assert {entry.estimator.model.name for entry in selection} == {"gaussian", "student"}
+
+
+@pytest.mark.parametrize("criterion", ["reweighted", "mmd", "aic"])
+def test_without_a_family_of_one_parameter_both_signs_are_tried(criterion):
+    best = cm.select(X[:300], ["bb8"], criterion=criterion).best
+    assert best.rotation in (90, 270)
+    assert best.tau == pytest.approx(-0.6, abs=0.1)
+
+
+def test_a_winner_with_negative_dependence_and_no_rotation_is_kept():
+    def cdf(u, v, theta):
+        return u * v / (1 - theta * (1 - u) * (1 - v))
+
+    family = cm.define_family("amh", cdf=cdf, parameters={"theta": (-1, 0)})
+    selection = cm.select(family(-0.9).rvs(2000, rng=0), [family, "independence"])
+    assert selection.best.family == "amh"
+    assert selection.best.rotation in (0, 180)
+
+
+def test_rows_that_are_zero_in_both_columns_do_not_hide_negative_dependence():
+    x = np.maximum(cm.Clayton.from_tau(-0.3, rotation=90).rvs(2000, rng=0) - 0.85, 0)
+    best = cm.select(x, ["clayton", "gumbel"]).best
+    assert best.rotation in (90, 270)
+    assert best.tau < -0.15
+
+
+def test_a_search_that_starts_at_the_far_end_crosses_independence():
+    # Two rare events that never coincide, which the pilot takes for perfect dependence.
+    x = np.maximum(cm.Gaussian.from_tau(-0.6).rvs(3000, rng=0) - 0.95, 0)
+    with pytest.warns(cm.CopulaWarning):
+        gaussian, frank = (cm.select(x, [name])[0] for name in ("gaussian", "frank"))
+    assert gaussian.misfit == pytest.approx(frank.misfit, abs=0.5)
+
+
+def test_a_short_sample_in_the_batch_changes_no_other_samples_scores():
+    short, long = (batch(cm.Gumbel(2), 1, n) for n in (10, 3000))
+    estimators = candidates("reweighted", 2, FIVE)
+    together = rank_families([short, long], "reweighted", estimators)
+    alone = rank_families([long], "reweighted", estimators)
+    assert together.misfit[1] == pytest.approx(alone.misfit[0])
+
+
+def test_a_selection_can_be_pickled_and_its_candidates_say_what_they_are():
+    selection = cm.select(X, ["gumbel", "frank"])
+    assert pickle.loads(pickle.dumps(selection)).summary() == selection.summary()
+    assert "gumbel (rotation 270)" in repr(selection[0])
+    assert len(set(selection)) == len(selection)

@@ -1,5 +1,7 @@
 """The reweighted estimator against its stated loss, and against deleting the outliers by hand."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -177,3 +179,14 @@ def test_other_methods_have_no_weights():
 def test_it_needs_a_density():
     with pytest.raises(cm.NotApplicable, match="needs a density"):
         cm.fit(cm.Frank(3).rvs(50, rng=0), "marshall-olkin", method="reweighted")
+
+
+def test_the_error_of_a_shared_tau_holds_one_pair_in_memory_at_a_time(monkeypatch):
+    monkeypatch.setattr("copula_mmd.data.samples._MOST_REMEMBERED", 0)  # As for a large table.
+    samples = Samples.ranked(cm.Clayton(2, d=20).rvs(1000, rng=0)[None])
+    estimates = Estimator.resolve("clayton", method="reweighted", d=20).fit(samples)
+    tracemalloc.start()
+    standard_errors(samples, estimates)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 8 * len(samples.pairs) * samples.n  # One float for each row of each pair.

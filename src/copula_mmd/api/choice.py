@@ -103,7 +103,7 @@ def choose_family(
     families = families_for(method, d)
     estimators = candidates_for(screened.samples, families, criterion, options)
     if d > MOST_COLUMNS_FOR_ALL:
-        # Each family takes a pass over all pairs, but one τ for all of them is refuted by a few.
+        # Scoring all pairs is slow, and a few columns can show that no one τ suits them all.
         progress, few = stages(Stage.FEW_COLUMNS), _few_columns(screened.screening.rest)
         rivals = candidates_for(few, families, criterion, options)
         kernel = common_kernel(**options)

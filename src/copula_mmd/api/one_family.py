@@ -29,7 +29,7 @@ def sets_errors_aside(method: str | None, family: Any) -> bool:
     """Return whether errors are set aside unasked: by reweighted, or after the default choice."""
     if method is not None:
         return choose("method", method, METHODS) == "reweighted"
-    with suppress(InputError):  # A vine, the nonparametric copula, or no family.
+    with suppress(InputError):  # Raised for a vine, the nonparametric copula, or no family.
         return copula_class(family).family.has_density
     return True
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -27,7 +27,7 @@ _TITLES = {"reweighted": "the likelihood of the inliers", "mmd": "MMD", "aic": "
 _MISFITS = {"reweighted": "misfit", "mmd": "n MMD^2", "aic": "-2 log L"}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Candidate:
     """A family at one rotation, with its score in a `Selection`.
 
@@ -41,8 +41,8 @@ class Candidate:
     ('clayton', 4.0)
     """
 
-    estimator: Estimator = field(repr=False)
-    screened: Screened = field(repr=False)
+    estimator: Estimator
+    screened: Screened
     misfit: float
     price: float
 
@@ -55,6 +55,10 @@ class Candidate:
     def fit(self) -> Fit:
         """What `cm.fit` gives for the family. It is fitted when first asked for."""
         return fit_prepared(self.screened, self.estimator)
+
+    def __repr__(self) -> str:
+        name = self.estimator.model.name
+        return f"<Candidate {name}: misfit={self.misfit:.6g}, price={self.price:.6g}>"
 
 
 @dataclass(frozen=True, repr=False)
@@ -207,11 +211,11 @@ def selection_among(
     samples, serial = scored.samples.for_fitting, screened.data.serial
     ranking = selection.rank_families([samples], criterion, estimators, kernel, progress, serial)
 
-    order = ranking.order()
+    best, *others = ranking.order()
+    shown = [k for k in others if _may_have(estimators[k].model, ranking.tau.item(best))]
     candidates = tuple(
         Candidate(estimators[k], screened, ranking.misfit.item(k), ranking.penalty.item(k))
-        for k in order
-        if _may_have(estimators[k].model, ranking.tau.item(order[0]))
+        for k in (best, *shown)
     )
     return Selection(candidates, criterion, kernel, set_aside)
 

@@ -27,7 +27,7 @@ from copula_mmd.outliers.screened import Screened
 from copula_mmd.outliers.screening import RULES
 from copula_mmd.reader import Reading
 from copula_mmd.vine import Edge
-from copula_mmd.vine.fitting import CRITERIA, NONPARAMETRIC, fit_vine
+from copula_mmd.vine.fitting import CRITERION_OF_METHOD, NONPARAMETRIC, fit_vine
 from copula_mmd.vine.growth import model_of
 
 COMPARED_METHODS = ("reweighted", "mmd", "cml", "itau")
@@ -63,11 +63,12 @@ class FitOptions:
     in_full: bool
     """Whether every method gets its fit and its intervals, however many the columns."""
     lists_every_pair: bool
+    """Whether an output shows every pair of columns, so that each needs its interval."""
 
     def __post_init__(self) -> None:
         self.family = choose("family", self.family, ["auto", "vine", NONPARAMETRIC, *COPULAS])
         if self.method is not None:
-            methods = METHODS if self.family in ("auto", *COPULAS) else CRITERIA
+            methods = METHODS if self.family in ("auto", *COPULAS) else CRITERION_OF_METHOD
             self.method = choose("method", self.method, methods)
         elif self.kernel:
             self.method = "mmd"

@@ -103,8 +103,8 @@ def _finding(finding: Finding, reading: Reading) -> dict[str, Any]:
 def _candidates(selection: Selection) -> list[dict[str, Any]]:
     return [
         {
-            "family": candidate.fit.family,
-            "rotation": candidate.fit.rotation,
+            "family": candidate.estimator.model.family.name,
+            "rotation": candidate.estimator.model.rotation,
             "criterion": selection.criterion,
             "mmd_squared" if selection.criterion == "mmd" else "misfit": candidate.misfit,
             "price": candidate.price,

@@ -137,9 +137,12 @@ def descend_lines(
     spacing: Array,
     low: float,
     high: float,
-    least_gain: float = 0.0,
-) -> tuple[Array, Array]:
-    """Return the minimisers and minima that lie downhill from x, a `spacing` or so away."""
+    least_gain: Array,
+) -> Array:
+    """Return the minimisers (k,) that lie downhill from x, a `spacing` or so away.
+
+    Each of the k functions has its own start, spacing and least gain.
+    """
 
     def parabolas(live: Array, at: Array) -> Array:
         """Return the value, the slope and the curvature (3, k), by central differences."""
@@ -152,23 +155,24 @@ def descend_lines(
             [middle + (slope + bend * offset / 2) * offset, slope + bend * offset, bend]
         )
 
-    found, live = np.empty((2, len(x))), np.arange(len(x))
+    found, live = np.empty(len(x)), np.arange(len(x))
     x, reach = np.minimum(np.maximum(x, low), high), spacing / 2
     here = parabolas(live, x)
     for _ in range(_MOST_STEPS):
-        value, slope, bend = here
+        _, slope, bend = here
         step = -slope / np.maximum(bend, np.abs(slope) / reach + TINY)
         trial = np.minimum(np.maximum(x + step, low), high)
         step = trial - x
         promised = -(slope + bend * step / 2) * step
-        found[:, live] = trial, value - promised
+        found[live] = trial
         # Newton's method squares the error, so a step this short needs no other after it.
-        goes_on = (np.abs(step) > _DIFFERENCE * spacing[live]) & (promised >= least_gain)
+        goes_on = (np.abs(step) > _DIFFERENCE * spacing[live]) & (promised >= least_gain[live])
         if not goes_on.any():
             break
         live, x, trial, reach = live[goes_on], x[goes_on], trial[goes_on], reach[goes_on]
         here, there = here[:, goes_on], parabolas(live, trial)
-        is_lower = there[0] < here[0]
-        reach = np.where(is_lower, reach, np.abs(trial - x) / 4)
+        is_lower, length = there[0] < here[0], np.abs(trial - x)
+        longer = np.maximum(reach, np.minimum(2 * length, _LONGEST_STEP))
+        reach = np.where(is_lower, longer, length / 4)
         x, here = np.where(is_lower, trial, x), np.where(is_lower, there, here)
-    return found[0], found[1]
+    return found

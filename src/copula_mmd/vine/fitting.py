@@ -22,7 +22,13 @@ from copula_mmd.vine.result import NonparametricResult, VineResult
 Families = Iterable[str | type[Copula]] | None
 
 NONPARAMETRIC = "nonparametric"
-CRITERIA = {"reweighted": "reweighted", "mmd": "mmd", "cml": "aic", "itau": "aic", "irho": "aic"}
+CRITERION_OF_METHOD = {
+    "reweighted": "reweighted",
+    "mmd": "mmd",
+    "cml": "aic",
+    "itau": "aic",
+    "irho": "aic",
+}
 """The criterion by which each method chooses a pair's family."""
 FOR_WEAK_PAIRS = ("independence", "gaussian", "student", "frank", "clayton", "gumbel")
 MAX_CELLS = 5 * 10**6
@@ -40,7 +46,7 @@ def fit_vine(
 ) -> VineResult:
     """Choose and fit a vine for a screened table. `options` describe the kernel."""
     data, d = screened.data, screened.samples.d
-    method = choose("method for a vine", method or "reweighted", CRITERIA)
+    method = choose("method for a vine", method or "reweighted", CRITERION_OF_METHOD)
     if data.n * d > MAX_CELLS:
         raise InputError(
             f"A vine takes at most {MAX_CELLS:,} cells, not {data.n:,} rows of {d} columns."
@@ -55,7 +61,9 @@ def nonparametric_result(
     screened: Screened, copula: Nonparametric, method: str | None = None, beaten: str | None = None
 ) -> NonparametricResult:
     """Return the result for two columns. `beaten` names the best family, if it was a candidate."""
-    method = choose("method for a nonparametric copula", method or "reweighted", CRITERIA)
+    method = choose(
+        "method for a nonparametric copula", method or "reweighted", CRITERION_OF_METHOD
+    )
     return NonparametricResult(copula, screened, method, beaten)
 
 
@@ -68,7 +76,7 @@ class GrowingVine:
 
     @staticmethod
     def applies(data: Dataset, method: str) -> bool:
-        return method in CRITERIA and data.n * data.samples.d <= MAX_CELLS
+        return method in CRITERION_OF_METHOD and data.n * data.samples.d <= MAX_CELLS
 
     def against(self, rival: Estimates, progress: OnProgress) -> VuongTest:
         """Grow the first trees, and test them against the fit of one family."""
@@ -108,7 +116,7 @@ def _controls(
         if not cls.family.has_density:
             raise InputError(f"A vine's pairs need a density, and {cls.family.name} has none.")
         Estimator.resolve(cls, method=method, **options)  # Raises if the method cannot fit it.
-    criterion = CRITERIA[method]
+    criterion = CRITERION_OF_METHOD[method]
     candidates = selection.candidates(
         criterion, 2, [*classes, "independence"] if classes else [], **options
     )

@@ -131,7 +131,9 @@ class Growth:
     def __init__(self, rows: EdgeData, controls: PairControls) -> None:
         self.rows, self.controls = rows, controls
         self._trees: list[list[Edge]] = []
-        self._known, self._worth_keeping = _margins(rows), 1
+        self._known = _margins(rows)
+        self._worth_keeping = 1
+        """The number of trees up to the last one with clear dependence, and at least 1."""
 
     def vine(self, most_trees: int, progress: OnProgress = None) -> Vine:
         """Return the vine, grown to at most so many trees.

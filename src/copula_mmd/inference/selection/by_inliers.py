@@ -63,6 +63,7 @@ class ByInliers:
         penalties = self.penalties(samples, models)
         all_on_bins = any(needs_bins(x.family) for x in models if x.family.parameters)
         pilots = {r: pilot_taus(x) for r, x in enumerate(samples) if x.varies[0]}
+        clear_signs = {r: _clear_sign(samples[r], taus) for r, taus in pilots.items()}
 
         @cache
         def rotated(r: int, rotation: int) -> Samples:
@@ -73,7 +74,7 @@ class ByInliers:
                 (r, k)
                 for k, model in rotations
                 for r in ranking.worth_trying(model).tolist()
-                if r in pilots and _may_fit(model, pilots[r], samples[r])
+                if r in pilots and not (clear_signs[r] == -model.sign and needs_rotation(model))
             ]
             if not tried:
                 continue
@@ -123,11 +124,15 @@ class ByInlierDensity(ByInliers):
         return np.tile([2.0 * parameter_count(model) for model in models], (len(samples), 1))
 
 
-def _may_fit(model: Model, pilots: Array, sample: Samples) -> bool:
-    """Return False for a rotation whose dependence clearly has the wrong sign."""
-    if model.d > 2 or not needs_rotation(model):
-        return True
-    return bool(model.sign * pilots[0] > -_CLEAR_SIGN * np.linalg.norm(sample.shares))
+def _clear_sign(sample: Samples, pilots: Array) -> int:
+    """Return the sign of two columns' dependence if it is beyond doubt, and else 0.
+
+    The ranks' covariance must agree: rows that tie in both columns look dependent to the pilot.
+    """
+    if sample.d > 2 or abs(pilots[0]) < _CLEAR_SIGN * np.linalg.norm(sample.shares):
+        return 0
+    u, v = sample.points - 0.5
+    return int(np.sign(pilots[0])) if pilots[0] * sample.mean(u * v)[0] > 0 else 0
 
 
 def _nearest_members(samples: Sequence[Samples], model: Model, starts: Array) -> Array:
@@ -136,7 +141,7 @@ def _nearest_members(samples: Sequence[Samples], model: Model, starts: Array) ->
         return np.empty((len(samples), 0))
     if not model.family.has_density:
         return np.concatenate([Estimator.of(model, "mmd").fit(x).coordinates for x in samples])
-    return climb(samples, model, starts, _LEAST_GAIN / (2 * samples[0].n))
+    return climb(samples, model, starts, _LEAST_GAIN)
 
 
 def _inflation(sample: Samples, serial: Serial) -> float:

@@ -57,10 +57,12 @@ class Ranking:
     def worth_trying(self, model: Model) -> Array:
         """Return the samples on which to score a model.
 
-        One with several parameters is slow, so it must have the sign of the best simple one.
+        One with several parameters is slow, so it must have the sign of the best simple one,
+        if any candidate is simple.
         """
         rows = np.arange(len(self.tau))
-        if is_simple(model) or not needs_rotation(model):
+        any_is_simple = any(is_simple(candidate.model) for candidate in self.candidates)
+        if is_simple(model) or not (needs_rotation(model) and any_is_simple):
             return rows
         return np.flatnonzero(model.sign * self.tau[rows, self.best_simple()] >= 0)
 

@@ -21,7 +21,6 @@ from copula_mmd.data.ranks import pair_keys
 from copula_mmd.data.samples import Samples
 from copula_mmd.kernels import Kernel
 from copula_mmd.methods.inversion import InvertedTau
-from copula_mmd.methods.losses import Sum
 from copula_mmd.methods.method import Generators, Method
 from copula_mmd.methods.mmd import MinimumMMD
 from copula_mmd.methods.model import Model
@@ -103,16 +102,16 @@ class Reweighted(Method):
 
 
 def _likelihood_influences(sample: Samples, model: Model, x: Array) -> Iterator[Array]:
-    def sandwich(part: Samples, at: Array) -> Sandwich:
-        losses = [
-            Sum(one, [soft_likelihood(pair, model.family) for pair in one.each_pair()])
-            for one in part.each()
-        ]
-        return Sandwich.of_losses(losses, at)
+    def sandwich(pairs: Samples, at: Array) -> Sandwich:
+        return Sandwich.of_losses([soft_likelihood(one, model.family) for one in pairs.each()], at)
 
     if by_whole_rows(sample, model):
         return WholeRows(sample, model).influences(x[0])
-    return pairwise_influences(sample, model, x, sandwich)
+    if model.has_matrix:
+        return pairwise_influences(sample, model, x, sandwich)
+    # One pair at a time, since the pairs of many columns do not fit in memory together.
+    terms = (sandwich(pair, x).as_term_of(sample, p) for p, pair in enumerate(sample.each_pair()))
+    return Sandwich.total(terms).influences(model, x)
 
 
 def _distinct_rows(pair: Samples) -> float:
@@ -124,7 +123,10 @@ def _distinct_rows(pair: Samples) -> float:
 
 
 def _weakest(samples: Samples, model: Model) -> Array:
-    """Return the τ (R,) nearest to 0 that the rows allow a model with τ alone, and else 0."""
+    """Return the least strength (R,) for step 3: Kendall's τ, moved towards 0 by its error.
+
+    It is 0, and so no bound, unless one τ is all that the model has.
+    """
     if model.has_matrix or model.profile or not model.is_indexed_by_tau:
         return np.zeros(samples.replicates)
     tau = InvertedTau().fit(samples, model, None, None)[:, 0]

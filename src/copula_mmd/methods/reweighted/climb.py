@@ -12,16 +12,15 @@ import numpy as np
 
 from copula_mmd.data.samples import Samples
 from copula_mmd.families import TauFamily
-from copula_mmd.kernels import Kernel
 from copula_mmd.methods.box import descend, descend_lines, minimise_in_box
 from copula_mmd.methods.mmd import MinimumMMD
 from copula_mmd.methods.model import Model
 from copula_mmd.methods.reweighted.likelihood import OnBins, losses_along_tau, soft_likelihood
-from copula_mmd.methods.reweighted.student import WholeRows, by_whole_rows
+from copula_mmd.methods.reweighted.student import PILOT_KERNEL, WholeRows, by_whole_rows
 from copula_mmd.models import Gaussian
 from copula_mmd.numerics import Array
 
-_PILOT = MinimumMMD(Kernel("gaussian", "normal", 0.8))
+_PILOT = MinimumMMD(PILOT_KERNEL)
 _STRONGEST_START = 0.95
 _ROWS_AT_ONCE = 2**17
 _MOST_STEPS = 20
@@ -40,8 +39,8 @@ def climb(
 ) -> Array:
     """Return the coordinates (B, M) of B unrotated batches of one.
 
-    `starts` are robust taus, (B, 1) or (B, P). A family with more parameters finds its own.
-    A search ends early at a step that lowers the loss by less than `least_gain`.
+    `starts` are robust taus, (B, 1) or (B, P). A family with more parameters finds its own start.
+    A search ends early at a step that lowers 2n times the loss by less than `least_gain`.
     """
     if model.has_matrix:
         each = zip(samples, starts, strict=True)
@@ -53,7 +52,7 @@ def climb(
 
 def _climb_matrix(sample: Samples, model: Model, starts: Array, least_gain: float) -> Array:
     if model.profile or by_whole_rows(sample, model):
-        # This is costly, and a choice's winner is fitted again.
+        # Kept, since the fit is slow and is asked for again if the family wins a choice.
         return sample.remembered("Student matrix", model, partial(_student_matrix, sample, model))
     taus: list[float] = []
     pairs = sample.each_pair()
@@ -76,18 +75,19 @@ def _climb_tau(samples: Sequence[Samples], model: Model, starts: Array, least_ga
 
     starts = starts.clip(-_STRONGEST_START, _STRONGEST_START)
     spacing = 1 - np.abs(starts)
-    return descend_lines(losses, starts, spacing, *model.limits, least_gain)[0]
+    in_loss = least_gain / (2 * np.array([sample.n for sample in samples]))
+    return descend_lines(losses, starts, spacing, *model.limits, in_loss)
 
 
 def _climb_several(sample: Samples, model: Model, least_gain: float) -> Array:
     """Return the coordinates (M,) of a pair's family that τ alone does not describe."""
     loss = soft_likelihood(sample.pair(0, 1), model.family)
-    box = model.family.search
+    box, in_loss = model.family.search, least_gain / (2 * sample.n)
     if model.profile:
-        return descend(loss.quadratic, box, _student_start(sample, model), least_gain)[0]
+        return descend(loss.quadratic, box, _student_start(sample, model), in_loss)[0]
     assert isinstance(loss, OnBins)
     scanned = loss.coarser() if least_gain else loss  # A rough search needs only rough starts.
-    return minimise_in_box(loss.quadratic, box, *scanned.scan(), least_gain)
+    return minimise_in_box(loss.quadratic, box, *scanned.scan(), in_loss)
 
 
 def _student_start(sample: Samples, model: Model) -> Array:

@@ -35,10 +35,12 @@ from copula_mmd.mmd.tables import tau_series
 from copula_mmd.models import Gaussian
 from copula_mmd.numerics import Array, blocks, inside
 
+PILOT_KERNEL = Kernel("gaussian", "normal", 0.8)
+"""The kernel of the Gaussian fit from which a search starts."""
+
 _MOST_ROUNDS = 12
 _DF_TOLERANCE = 3e-3
 _STUDENT = Profiling(StudentFamily())
-_PILOT_KERNEL = Kernel("gaussian", "normal", 0.8)
 _FIRST_LOG_DF = np.log(10)
 """The search starts from light tails, since heavy ones would hide the outliers."""
 
@@ -110,7 +112,7 @@ class WholeRows:
 
     def _likeliest_student(self) -> _StudentFit:
         """Start from each pair's MMD fit, then update the outliers, the matrix and df by turns."""
-        of_pairs = criteria(self.sample, Model(Gaussian.family, 0, self.model.d), _PILOT_KERNEL)
+        of_pairs = criteria(self.sample, Model(Gaussian.family, 0, self.model.d), PILOT_KERNEL)
         taus = tau_series(Gaussian.family).minimiser(of_pairs[0, :, 0])
         floor = (1 - np.sin(np.pi / 2 * np.abs(taus).max())) / 2
         correlation = from_taus(taus, self.model.d, max(floor, LEAST_EIGENVALUE))
