@@ -80,8 +80,11 @@ def _single_families() -> Iterator[Operation]:
 
 
 def _tables(shape: Shape, family: str) -> Inputs:
-    """Return eight small tables, since the search for errors takes longer on some, or one large."""
-    count = 8 if shape.d == 2 and shape.n <= 1000 else 1
+    """Return 20 small tables, or one large.
+
+    The search for errors takes longer on some. And so many do not fit in the caches of tied bins.
+    """
+    count = 20 if shape.d == 2 and shape.n <= 1000 else 1
     return Inputs(table(shape, family, seed) for seed in range(count))
 
 

@@ -38,7 +38,7 @@ class Shape(NamedTuple):
 SHAPES = [Shape(n, d, has_ties) for d, n, has_ties in product(COLUMNS, ROWS, (False, True))]
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=20)
 def table(shape: Shape, family: str = "student", seed: int = 0) -> np.ndarray:
     """Return normal scores, which ties round to about 15 levels.
 
