@@ -69,17 +69,24 @@ class ByInliers:
         def rotated(r: int, rotation: int) -> Samples:
             return samples[r].rotated(rotation)
 
+        def may_fit(r: int, model: Model) -> bool:
+            if r not in pilots:  # A column is constant.
+                return False
+            has_wrong_sign = clear_signs[r] == -model.sign
+            return not (has_wrong_sign and needs_rotation(model))
+
         for family, rotations in groupby(ranking.simple_first(progress), lambda x: x[1].family):
             tried = [
                 (r, k)
                 for k, model in rotations
                 for r in ranking.worth_trying(model).tolist()
-                if r in pilots and not (clear_signs[r] == -model.sign and needs_rotation(model))
+                if may_fit(r, model)
             ]
             if not tried:
                 continue
             rows, ks = np.transpose(tried)
-            model, signs = Model(family, 0, samples[0].d), np.array([[models[k].sign] for k in ks])
+            model = Model(family, 0, samples[0].d)
+            signs = np.array([[models[k].sign] for k in ks])
             unrotated = [rotated(r, models[k].rotation) for r, k in tried]
             starts = signs * [pilots[r] for r in rows]
             x = _nearest_members(unrotated, model, starts)
@@ -98,14 +105,14 @@ class ByInliers:
             return compress((pair for sample in samples for pair in sample.each_pair()), which)
 
         at = np.array([model.of_pair(own, position) for own in x for position in range(count)])
-        losses, is_batched = np.empty((len(at), 1)), ~on_bins & isinstance(family, TauFamily)
-        if is_batched.any():
-            assert isinstance(family, TauFamily)
+        losses, is_batched = np.empty((len(at), 1)), np.zeros(len(at), bool)
+        if isinstance(family, TauFamily) and not on_bins.all():
+            is_batched = ~on_bins
             batch = pairs(is_batched)
             losses[is_batched] = losses_along_tau(batch, family, at[is_batched], self.kappa)
         for k, pair in zip(np.flatnonzero(~is_batched), pairs(~is_batched), strict=False):
-            loss = (OnBins if on_bins[k] else soft_likelihood)(pair, family, self.kappa)
-            losses[k] = _value(loss, at[k])
+            loss_of = OnBins if on_bins[k] else soft_likelihood
+            losses[k] = _value(loss_of(pair, family, self.kappa), at[k])
         excess = losses.reshape(-1, count) - independent_loss(self.kappa)
         rows = [[effective_rows(pair.shares[0]) for pair in one.each_pair()] for one in samples]
         return np.asarray(2 * np.vecdot(excess, rows) / (model.d - 1))
