@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import optimize, stats
 
+from copula_mmd.data.gaps import with_gaps
 from copula_mmd.data.samples import Samples
 from copula_mmd.families.rotation import tau_sign
 from copula_mmd.inference.covariance import standard_errors
@@ -99,7 +100,7 @@ def test_each_pair_of_a_matrix_is_fitted_as_it_would_be_alone(method):
     x[..., 5] = np.floor(4 * x[..., 5])
     cells = np.ones((6, 200))
     cells[0, :9], cells[1, 9:18], cells[2, 30:40] = 0, 0, 0.6
-    samples = Samples.ranked(x).with_gaps(cells)
+    samples = with_gaps(Samples.ranked(x), cells)
     together = Estimator.resolve("gaussian", method=method, d=6).fit(samples)
     errors = standard_errors(samples, together)
     for position, pair in enumerate(samples.each_pair()):

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from copula_mmd.data.containers import TRANSPOSE, as_table, by_index, categorical_columns
+from copula_mmd.data.gaps import varies_beside, with_gaps
 from copula_mmd.data.ranks import TIES
 from copula_mmd.data.samples import Samples, are_ranks
 from copula_mmd.data.serial import Serial, as_series, serial_dependence, trending_columns
@@ -201,7 +202,7 @@ def check_pairs(samples: Samples, columns: tuple[Hashable, ...], cause: str = ""
                 f"in common{cause}, and a fit needs at least {MIN_ROWS}. Leave one of them out."
             )
     if (samples.has_gaps or samples.is_degenerate) and not samples.varies[0]:
-        varies = samples.varies_beside[0]
+        varies = varies_beside(samples)[0]
         i = int(varies.sum(axis=1).argmin())
         beside = f" where {columns[varies[i].argmin()]!r} has a value" if varies[i, i] else ""
         raise InputError(
@@ -242,17 +243,17 @@ def _samples(x: Array, weights: Array | None, rank: bool, ties: str) -> Samples:
     if has_gaps:  # Any value will do for a gap, and the median leaves the columns' ends alone.
         x = np.where(missing, np.nanmedian(np.where(missing.all(axis=0), 0, x), axis=0), x)
 
-    def with_gaps(samples: Samples) -> Samples:
-        return samples.with_gaps(~missing.T) if has_gaps else samples
+    def masked(samples: Samples) -> Samples:
+        return with_gaps(samples, ~missing.T) if has_gaps else samples
 
-    samples = with_gaps(Samples.ranked(x[None], weights))
+    samples = masked(Samples.ranked(x[None], weights))
     if not rank:
         # A rounded uniform cannot say which interval it came from, so it is ranked after all.
         tied_columns = (x[~missing[:, j], j] for j in np.flatnonzero(samples.coarse))
         is_rounded = ties == "interval" and any(map(_is_rounded, tied_columns))
         is_ranked = has_gaps and are_ranks(samples.column_uniforms.T[~missing], x[~missing], len(x))
         if not (is_rounded or is_ranked):
-            samples = with_gaps(Samples.given(_off_the_edges(x)[None], weights))
+            samples = masked(Samples.given(_off_the_edges(x)[None], weights))
     return samples.with_average_ranks if ties == "average" else samples
 
 

@@ -28,10 +28,8 @@ CACHE_VALUES = 2**15
 
 _EDGE = 2.0**-53
 """The distance from 1 to the float below it."""
-_LEAST_SHRINKAGE = 1e-10
+LEAST_SHRINKAGE = 1e-10
 """Above the rounding error of a long sum, and below the effect of any ties that are coarse."""
-_NEGLIGIBLE = 0.005
-"""A cell's weight counts as 0 below this, and as 1 within this of 1."""
 _MOST_REMEMBERED = 10**6
 """Pairs times rows. Beyond that, each pair is made again whenever it is needed."""
 
@@ -51,31 +49,29 @@ def are_ranks(ranks: Array, u: Array, n: int) -> bool:
 class Samples:
     """R samples of n rows in d dimensions. Inside, coordinates come first: (d, R, n).
 
-    A *gap* is a cell that is missing or was set aside. Samples with gaps are fitted pair by pair,
-    and `pair` gives the rows that two columns share, ranked anew.
-
     >>> Samples.ranked(np.array([[[10, 0.5], [30, 0.1], [20, 0.3]]])).u[0]
     array([[0.25, 0.75],
            [0.75, 0.25],
            [0.5 , 0.5 ]])
     """
 
+    has_gaps = False
+    """Whether any cell is missing or was set aside: see `data.gaps`."""
+
     def __init__(
         self,
         ranks: Array,
-        given: Array | None = None,
+        uniforms: Array | None = None,
         weights: Array | None = None,
         coarse: Array | None = None,
-        cell_weights: Array | None = None,
     ) -> None:
         self.ranks = ranks
         """Doubled average ranks."""
         self.d, self.replicates, self.n = ranks.shape
         self.weights = weights
         """(R, n), where 1 is an ordinary row; None if all count alike."""
-        self.cell_weights = cell_weights
-        """(d, R, n), from 0 in a gap to 1; None if every cell counts in full."""
-        self._given = given
+        self.uniforms = uniforms
+        """(d, R, n), if they were given; None if they follow from the ranks."""
         self._slots: dict[str, tuple[Hashable, Any]] = {}
         self.coarse = self._coarse_columns() if coarse is None else coarse
         """(d, R): the columns whose ties count as intervals of ranks."""
@@ -110,18 +106,18 @@ class Samples:
     @property
     def is_ranked(self) -> bool:
         """Whether the margins were estimated by ranking, which inference must allow for."""
-        return self._given is None
+        return self.uniforms is None
 
     @property
     def is_plain(self) -> bool:
         """Whether the uniforms are rank/(n + 1), whose functions can be looked up by rank."""
-        return self._given is None and self.weights is None
+        return self.uniforms is None and self.weights is None
 
     @cached_property
     def points(self) -> Array:
         """The uniforms, (d, R, n). Tied values share the middle of their interval."""
-        if self._given is not None:
-            return self._given
+        if self.uniforms is not None:
+            return self.uniforms
         if self.weights is not None:
             return weighted_ranks(self.ranks, self.weights)
         return np.asarray(self.ranks / (2 * self.n + 2))
@@ -161,7 +157,7 @@ class Samples:
     def _coarse_columns(self) -> Array:
         # Ties shrink the sum of squares of the ranks, so untied columns need no closer look.
         untied_squares = (self.n**3 - self.n) / 3
-        coarse = (1 - _LEAST_SHRINKAGE) * untied_squares > self.scatter.diagonal(0, 1, 2).T
+        coarse = (1 - LEAST_SHRINKAGE) * untied_squares > self.scatter.diagonal(0, 1, 2).T
         for j, r in zip(*coarse.nonzero(), strict=True):
             weights = None if self.weights is None else self.weights[r]
             coarse[j, r] = is_coarse(self.ranks[j, r], weights)
@@ -181,8 +177,7 @@ class Samples:
     @cached_property
     def with_average_ranks(self) -> "Samples":
         """The same samples, with each tied value taken as a point at its average rank."""
-        untied = np.zeros_like(self.coarse)
-        return Samples(self.ranks, self._given, self.weights, untied, self.cell_weights)
+        return self._with(self.ranks, self.uniforms, np.zeros_like(self.coarse))
 
     @cached_property
     def contingency(self) -> Contingency:
@@ -212,24 +207,12 @@ class Samples:
     @cached_property
     def varies(self) -> Array:
         """Whether no column is constant, beside any other, (R,)."""
-        if self.has_gaps:
-            return np.asarray(self.varies_beside.all(axis=(1, 2)))
         return np.asarray(self.scatter.diagonal(0, 1, 2).all(axis=1))
-
-    @property
-    def varies_beside(self) -> Array:
-        """Whether column i varies in the rows where column j has no gap, (R, d, d)."""
-        present = (self.counted > 0).transpose(1, 0, 2).astype(float)
-        centred = present * (self.ranks.transpose(1, 0, 2) - (self.n + 1.0))
-        counts, sums, squares = (x @ present.mT for x in (present, centred, centred**2))
-        return np.asarray(counts * squares > (1 + _LEAST_SHRINKAGE) * sums**2)
 
     @cached_property
     def perfect_dependence(self) -> Array:
         """For each pair, 1 if its ranks are the same, -1 if reversed, and else 0: (R, P)."""
-        if self.has_gaps:
-            return self.of_each_pair(lambda pair: pair.perfect_dependence)
-        i, j = np.triu_indices(self.d, 1)
+        i, j = np.transpose(self.pairs)
         squares, products = self.scatter.diagonal(0, 1, 2), self.scatter[:, i, j]
         # 2Σxy/(Σx² + Σy²) is ±1 only if y = ±x. Anything between is cut to 0.
         return np.asarray(np.trunc(2 * products / (squares.take(i, 1) + squares.take(j, 1))))
@@ -237,8 +220,6 @@ class Samples:
     @cached_property
     def kendall(self) -> Array:
         """Kendall's tau-b of every pair, (R, P)."""
-        if self.has_gaps:
-            return self.of_each_pair(lambda pair: pair.kendall)
         first, second = np.array(self.pairs).T
         replicate, pair = np.divmod(np.arange(self.replicates * len(first)), len(first))
         taus = []
@@ -250,10 +231,6 @@ class Samples:
             else:
                 taus.append(weighted_kendall_tau(x, y, self.weights[replicate[part]]))
         return np.concatenate(taus).reshape(self.replicates, -1)
-
-    def of_each_pair(self, statistic: Callable[["Samples"], Array]) -> Array:
-        """Return a statistic (1, 1) of each replicate's every `pair`, as (R, P)."""
-        return np.block([[statistic(pair) for pair in one.each_pair()] for one in self.each()])
 
     # Other batches that are made of this one.
 
@@ -272,9 +249,8 @@ class Samples:
         """Return the data as the unrotated family sees them. The same rotation undoes this."""
 
         def compute() -> Samples:
-            given = None if self._given is None else inside(rotate(self._given, rotation))
-            ranks = rotate(self.ranks, rotation, 2 * self.n + 2)
-            return Samples(ranks, given, self.weights, self.coarse, self.cell_weights)
+            uniforms = None if self.uniforms is None else inside(rotate(self.uniforms, rotation))
+            return self._with(rotate(self.ranks, rotation, 2 * self.n + 2), uniforms, self.coarse)
 
         return self.remembered("rotated", rotation, compute) if rotation else self
 
@@ -296,9 +272,11 @@ class Samples:
         return self._part(positions, self.weights)
 
     def _part(self, where: Any, weights: Array | None) -> "Samples":
-        given = None if self._given is None else self._given[where]
-        cells = None if self.cell_weights is None else self.cell_weights[where]
-        return Samples(self.ranks[where], given, weights, self.coarse[where], cells)
+        uniforms = None if self.uniforms is None else self.uniforms[where]
+        return Samples(self.ranks[where], uniforms, weights, self.coarse[where])
+
+    def _with(self, ranks: Array, uniforms: Array | None, coarse: Array) -> "Samples":
+        return Samples(ranks, uniforms, self.weights, coarse)
 
     def of_rows(self, rows: Array) -> "Samples":
         """Return a batch made of the rows (B, m) of a batch of one, ranked anew.
@@ -306,12 +284,11 @@ class Samples:
         A row that is drawn twice does not make its columns coarse, and a gap stays a gap.
         """
         ranks = reranked(self.ranks[:, 0].take(rows, axis=1), self.n)
-        given = None if self._given is None else self._given[:, 0].take(rows, axis=1)
-        cells = None if self.cell_weights is None else self.cell_weights[:, 0].take(rows, axis=1)
+        uniforms = None if self.uniforms is None else self.uniforms[:, 0].take(rows, axis=1)
         weights = None if self.weights is None else self.weights[0].take(rows)
         if weights is not None:
             weights = weights / weights.mean(axis=-1, keepdims=True)
-        return Samples(ranks, given, weights, self.coarse.repeat(len(rows), axis=1), cells)
+        return Samples(ranks, uniforms, weights, self.coarse.repeat(len(rows), axis=1))
 
     def pair(self, i: int, j: int) -> "Samples":
         """Return two columns. With gaps, only the rows that have both cells stay, ranked anew."""
@@ -320,19 +297,23 @@ class Samples:
         known: dict[tuple[int, int], Samples] = self.remembered("pairs", None, dict)
         if (i, j) in known:
             return known[i, j]
-        pair = self._complete_pair(i, j) if self.has_gaps else self.columns([i, j])
+        pair = self._new_pair(i, j)
         if self.d == 2 or (self.replicates == 1 and len(self.pairs) * self.n <= _MOST_REMEMBERED):
             known[i, j] = pair
         return pair
 
+    def _new_pair(self, i: int, j: int) -> "Samples":
+        return self.columns([i, j])
+
     def each_pair(self) -> Iterator["Samples"]:
         return (self.pair(i, j) for i, j in self.pairs)
 
-    # Gaps.
-
     @property
-    def has_gaps(self) -> bool:
-        return self.cell_weights is not None
+    def for_fitting(self) -> "Samples":
+        """The samples as a method takes them. Of two columns, only the complete rows count."""
+        return self.pair(0, 1) if self.d == 2 else self
+
+    # What gaps would change.
 
     @property
     def is_pairwise(self) -> bool:
@@ -341,55 +322,17 @@ class Samples:
 
     @cached_property
     def counted(self) -> Array:
-        """The weight of each cell, (d, R, n), whether or not there are gaps."""
-        if self.cell_weights is None:
-            return np.broadcast_to(1.0, self.ranks.shape)
-        return self.cell_weights
-
-    def with_gaps(self, weights: Array) -> "Samples":
-        """Return a batch of one whose cells have at most these weights (d, n). 0 is a gap."""
-        cells = np.minimum(self.counted, weights[:, None])
-        cells[cells < _NEGLIGIBLE], cells[cells > 1 - _NEGLIGIBLE] = 0, 1
-        if cells.min() == 1:
-            return self
-        # Ties may have gone with the gaps, as those of a code do.
-        coarse = self.coarse.copy()
-        for j in np.flatnonzero(coarse):
-            kept = cells[j, 0] >= 0.5
-            coarse[j] = is_coarse(self.ranks[j, 0, kept], self.shares[0, kept])
-        # At the middle rank, a gap adds nothing to a quick look at all the columns.
-        ranks = np.where(cells > 0, self.ranks, self.n + 1)
-        return Samples(ranks, self._given, self.weights, coarse, cells)
-
-    @property
-    def for_fitting(self) -> "Samples":
-        """The samples as a method takes them. Of two columns, only the complete rows count."""
-        return self.pair(0, 1) if self.d == 2 else self
-
-    def _complete_pair(self, i: int, j: int) -> "Samples":
-        factors, rows = self.weights_in(i, j), self.rows_of(i, j)
-        weights = None if self.weights is None else self.weights[:, rows]
-        if (factors[rows] < 1).any():
-            weights = factors[None, rows] * (1 if weights is None else weights)
-        if weights is not None:
-            weights = weights / weights.mean()
-        given = None if self._given is None else self._given[[i, j]][..., rows]
-        ranks = reranked(self.ranks[[i, j]][..., rows], self.n)
-        return Samples(ranks, given, weights, self.coarse[[i, j]])
+        """The weight of each cell, (d, R, n), from 0 in a gap to 1."""
+        return np.broadcast_to(1.0, self.ranks.shape)
 
     @cached_property
     def column_uniforms(self) -> Array:
         """The uniforms (d, n) of a batch of one, with each column ranked among its own cells."""
-        if not (self.has_gaps and self.is_ranked):
-            return np.asarray(self.points[:, 0])
-        each = zip(self.ranks, self.counted * self.shares * self.n, strict=True)
-        return np.array([weighted_ranks(ranks[None], weights)[0, 0] for ranks, weights in each])
+        return np.asarray(self.points[:, 0])
 
     def weights_in(self, *columns: int) -> Array:
         """Return the weight (n,) of each row's least cell in some columns of a batch of one."""
-        if self.cell_weights is None:
-            return np.ones(self.n)
-        return np.asarray(self.cell_weights[list(columns), 0].min(axis=0))
+        return np.ones(self.n)
 
     def rows_of(self, i: int, j: int) -> Array:
         """Return the positions of the rows that `pair(i, j)` holds."""
@@ -398,16 +341,8 @@ class Samples:
     @cached_property
     def pair_weights(self) -> Array:
         """How much each pair counts in a sum over the pairs, (P,): by its rows, with mean 1."""
-        if not self.has_gaps:
-            return np.ones(len(self.pairs))
-        rows = np.array([self.weights_in(i, j) @ self.shares[0] for i, j in self.pairs])
-        return np.asarray(rows / rows.mean())
+        return np.ones(len(self.pairs))
 
     def among_all(self, position: int, influences: Array) -> Array:
         """Turn influences (..., m) on a mean of one pair's rows into those on a mean of all n."""
-        if not self.has_gaps:
-            return influences
-        rows = self.rows_of(*self.pairs[position])
-        whole = np.zeros((*influences.shape[:-1], self.n))
-        whole[..., rows] = influences * (self.n / len(rows))
-        return whole
+        return influences

@@ -24,7 +24,7 @@ from copula_mmd.inference.discrepancy import log_likelihood, parameter_count
 from copula_mmd.inference.intervals import Intervals, follows_tau, parameter_ends, widened
 from copula_mmd.methods import Estimates, Estimator, Model
 from copula_mmd.methods.correlation import matrix_of
-from copula_mmd.methods.reweighted.weights import Kept, kept_by
+from copula_mmd.methods.reweighted import Kept, kept_by
 from copula_mmd.models import Copula
 from copula_mmd.numerics import Array, Seed
 from copula_mmd.outliers.findings import Finding

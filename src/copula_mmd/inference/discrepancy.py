@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from copula_mmd.data.gaps import SamplesWithGaps
 from copula_mmd.data.samples import Samples
 from copula_mmd.errors import InputError, integer_in
 from copula_mmd.inference.intervals import MAX_RESAMPLES
@@ -160,6 +161,7 @@ def _bootstrap(
         np.put_along_axis(ranks, (u + 2 * is_gap).argsort(), in_order, axis=-1)
         weights = None if sample.weights is None else sample.weights.repeat(size, axis=0)
         coarse = sample.coarse.repeat(size, axis=1)
-        cells = sample.counted.repeat(size, axis=1) if sample.has_gaps else None
-        drawn = Samples(ranks, None if sample.is_ranked else u, weights, coarse, cells)
+        drawn = Samples(ranks, None if sample.is_ranked else u, weights, coarse)
+        if sample.has_gaps:
+            drawn = SamplesWithGaps(drawn, sample.counted.repeat(size, axis=1))
         yield drawn, estimator.fit(drawn, rngs=[rng] * size)

@@ -11,6 +11,7 @@ from functools import lru_cache, partial
 
 import numpy as np
 
+from copula_mmd.data.gaps import of_each_pair
 from copula_mmd.data.ranks import concordance, sum_above, untied
 from copula_mmd.data.samples import Samples
 from copula_mmd.errors import NotApplicable
@@ -256,7 +257,7 @@ class InvertedRho(Inversion):
 
     def of_samples(self, samples: Samples) -> Array:
         if samples.has_gaps:
-            return samples.of_each_pair(self.of_samples)
+            return of_each_pair(samples, self.of_samples)
         products = samples.scatter
         if samples.weights is not None:
             scaled = (_centred_ranks(samples) * np.sqrt(samples.shares)).transpose(1, 0, 2)

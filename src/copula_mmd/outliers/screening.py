@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logit, ndtri
 
+from copula_mmd.data.gaps import with_gaps
 from copula_mmd.data.samples import Samples
 from copula_mmd.data.serial import serial_dependence
 from copula_mmd.numerics import Array
@@ -62,7 +63,7 @@ def without(samples: Samples, *groups: Group) -> Samples:
     weights = samples.counted[:, 0].copy()
     for group in groups:
         weights[np.array(group.columns)[:, None], group.rows] -= group.chances
-    return samples.with_gaps(weights)
+    return with_gaps(samples, weights)
 
 
 def _gross(samples: Samples, is_gross: Array) -> list[Group]:

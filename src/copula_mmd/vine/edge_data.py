@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from copula_mmd.data.dataset import MIN_ROWS
+from copula_mmd.data.gaps import with_gaps
 from copula_mmd.data.ranks import doubled_ranks, intervals
 from copula_mmd.data.samples import Samples
 from copula_mmd.methods import Estimator
@@ -38,7 +39,7 @@ class EdgeData:
             # They are not ranked again, which would hide how far into a tail each row lies.
             points = np.clip(np.array([u, v])[:, None], _EDGE, 1 - _EDGE)
             both = Samples(doubled_ranks(points), points, samples.weights, np.zeros((2, 1), bool))
-            both = both.with_gaps(np.tile(samples.weights_in(*edge.coordinates), (2, 1)))
+            both = with_gaps(both, np.tile(samples.weights_in(*edge.coordinates), (2, 1)))
         else:
             both = samples.columns([edge.first, edge.second])
         is_enough = len(both.rows_of(0, 1)) >= MIN_ROWS and both.varies[0]

@@ -8,7 +8,7 @@ from copula_mmd.data.dataset import MIN_ROWS
 from copula_mmd.data.samples import Samples
 from copula_mmd.inference.discrepancy import parameter_count
 from copula_mmd.methods import Estimates, Estimator
-from copula_mmd.methods.reweighted.weights import Kept, kept_by
+from copula_mmd.methods.reweighted import Kept, kept_by
 from copula_mmd.models import Nonparametric
 from copula_mmd.numerics import Array, effective_rows
 from copula_mmd.vine import Edge, Vine

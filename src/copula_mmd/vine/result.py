@@ -16,7 +16,7 @@ from copula_mmd.inference.intervals import Intervals
 from copula_mmd.inference.nonparametric import fit_nonparametric
 from copula_mmd.inference.resampling import resampled_rows
 from copula_mmd.methods import Estimator
-from copula_mmd.methods.reweighted.weights import Kept
+from copula_mmd.methods.reweighted import Kept
 from copula_mmd.models import Copula, Nonparametric
 from copula_mmd.numerics import Array, Seed
 from copula_mmd.outliers.screened import Screened
