@@ -151,6 +151,33 @@ def test_archimedean_tau(copula):
     assert copula.tau == pytest.approx(1 + 4 * integral, abs=1e-9)
 
 
+@pytest.mark.parametrize("rotation", [0, 90, 180, 270])
+@pytest.mark.parametrize("function", ["logpdf", "cdf", "hfunc1", "hfunc2", "hinv1", "hinv2"])
+def test_bb1_at_its_bound_is_gumbel_in_the_farthest_corners(function, rotation):
+    points = list(itertools.product([1e-300, 3e-297, 0.4, 1 - 1e-16], repeat=2))
+    found, exact = (
+        getattr(copula, function)(points)
+        for copula in (cm.BB1(0, 1.7, rotation=rotation), cm.Gumbel(1.7, rotation=rotation))
+    )
+    if function == "logpdf":
+        np.testing.assert_allclose(found, exact, rtol=0, atol=1e-8)
+    else:
+        np.testing.assert_allclose(found, exact, rtol=1e-8, atol=1e-288)
+
+
+@pytest.mark.parametrize(
+    "copula",
+    [*MEMBERS, cm.Frank(-2000), cm.Nonparametric([[1.9, 0.1], [0.1, 1.9]], 1)],
+    ids=repr,
+)
+def test_no_conditional_function_rounds_out_of_the_unit_interval(copula):
+    levels = [1e-300, 1e-17, *np.linspace(0.03, 0.97, 9), 1 - 3e-16, 1 - 1e-16]
+    points = list(itertools.product(levels, repeat=2))
+    for function in (copula.hfunc1, copula.hfunc2, copula.hinv1, copula.hinv2):
+        values = function(points)
+        assert ((values >= 0) & (values <= 1)).all()
+
+
 def test_an_atom_counts_at_every_rotation():
     assert cm.MarshallOlkin(0.5).hfunc1([0.25, 0.25]) == pytest.approx(0.5)
     mirrored = cm.MarshallOlkin(0.5, rotation=180)

@@ -6,17 +6,18 @@ It is Clayton at δ = 1 and Gumbel at θ = 0. The coordinates are those two fami
 from types import MappingProxyType
 
 import numpy as np
+from scipy.special import exprel
 
 from copula_mmd.families.archimedean import ArchimedeanFamily
 from copula_mmd.families.family import STRONGEST
-from copula_mmd.families.logs import INDEPENDENT, rise
-from copula_mmd.numerics import Array, Real, log1p_exp, log_add, log_of, stack
+from copula_mmd.families.logs import positive, rise
+from copula_mmd.numerics import NEGLIGIBLE, TINY, Array, Real, log1p_exp, log_add, stack
 
 
 def _log_w(log_u: Array, theta: Real) -> Array:
-    """Return log(u^(-θ) - 1)."""
+    """Return log(u^(-θ) - 1). The factor θ stays apart, since θ log u may underflow."""
     power = theta * log_u
-    return np.asarray(np.log(-np.expm1(power)) - power)
+    return np.asarray(np.log(-log_u * exprel(power)) + (np.log(theta) - power))
 
 
 class BB1Family(ArchimedeanFamily):
@@ -36,23 +37,21 @@ class BB1Family(ArchimedeanFamily):
         return 1 - 2 / (delta * (theta + 2))
 
     def tail_dependence(self, theta: Real, delta: Real) -> tuple[Real, Real]:
-        lower = 2 ** (-1 / (np.maximum(theta, INDEPENDENT) * delta))
+        lower = 2 ** (-1 / (positive(theta) * delta))
         return lower, 2 - 2 ** (1 / delta) + 0 * theta
 
     def log_generator(self, log_u: Array, theta: Real, delta: Real) -> Array:
-        return delta * _log_w(log_u, np.maximum(theta, INDEPENDENT))
+        return delta * _log_w(log_u, positive(theta))
 
-    def log_slope(self, log_u: Array, theta: Real, delta: Real) -> Array:
-        theta = np.maximum(theta, INDEPENDENT)
-        powers = (delta - 1) * _log_w(log_u, theta) - (theta + 1) * log_u
-        return np.asarray(np.log(theta * delta) + powers)
+    def slope_ratio(self, log_u: Array, theta: Real, delta: Real) -> Array:
+        return np.asarray(np.exp(log_u) * -log_u * exprel(theta * log_u) / delta)
 
     def inverse(self, log_t: Array, theta: Real, delta: Real) -> Array:
-        return np.asarray(np.exp(log1p_exp(log_t / delta) / -np.maximum(theta, INDEPENDENT)))
+        return np.asarray(np.exp(log1p_exp(log_t / delta) / -positive(theta)))
 
     def log_density(self, features: Array, theta: Real, delta: Real) -> Real:
         """c = (uv)^(-1-θ) (w₁w₂/w²)^(δ-1) (1 + w)^(-2-1/θ) (1 + θδ + θ(δ - 1)/w)."""
-        theta = np.maximum(theta, INDEPENDENT)
+        theta = positive(theta)
         first, second = _log_w(features[0], theta), _log_w(features[1], theta)
         log_w = log_add(delta * first, delta * second) / delta
         powers = (delta - 1) * (first + second - 2 * log_w) - (2 + 1 / theta) * log1p_exp(log_w)
@@ -61,10 +60,14 @@ class BB1Family(ArchimedeanFamily):
 
     def _steps(self, log_u: Array, log_v: Array, theta: Real, delta: Real) -> tuple[Array, Array]:
         """Return r = log(w/w₁), and log(u/C) = log(1 + u^θ w₁(eʳ - 1))/θ."""
-        theta = np.maximum(theta, INDEPENDENT)
+        theta = positive(theta)
         first, second = _log_w(log_u, theta), _log_w(log_v, theta)
         r = log1p_exp(delta * (second - first)) / delta
-        return r, log1p_exp(theta * log_u + first + r + log_of(rise(r))) / theta
+        log_scale = theta * log_u + first + r
+        capped = np.minimum(log_scale, NEGLIGIBLE)
+        linear = np.exp(capped - np.log(theta)) * rise(r)
+        excess = np.maximum(theta * linear, TINY)  # It may underflow, so it only corrects `linear`.
+        return r, linear * (np.log1p(excess) / excess) + (log_scale - capped) / theta
 
     def log_h1(self, log_u: Array, log_v: Array, theta: Real, delta: Real) -> Array:
         """h = (C/u)^(1 + θ) e^((1 - δ)r)."""

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from copula_mmd.families.family import FixedFamily
-from copula_mmd.numerics import Array, Real
+from copula_mmd.numerics import Array, Real, stack
 
 _LAST_SCORE = 3.25
 """The knots are evenly spaced in normal scores up to this, with the two ends moved to 0 and 1."""
@@ -45,10 +45,6 @@ class GridFamily(FixedFamily):
         self._widths = np.diff(self.knots)
         self.areas = np.convolve(self._widths, [0.5, 0.5])
         """The area under each hat."""
-
-    def mirrored(self, first: bool, second: bool) -> "GridFamily":
-        """Return the copula with 1 - U in place of U, in the coordinates named."""
-        return GridFamily(self.grid[:: -1 if first else 1, :: -1 if second else 1])
 
     def tau(self) -> Real:
         """Return τ = Σ gᵢⱼ gₖₗ Sᵢₖ Sⱼₗ, where Sᵢₖ = ∬ φᵢ(s) φₖ(t) sign(s - t) ds dt."""
@@ -85,27 +81,32 @@ class GridFamily(FixedFamily):
     def _transposed(self) -> "GridFamily":
         return GridFamily(self.grid.T)
 
+    def _corners(self, u: Array) -> tuple[Array, Array, Array]:
+        """Return `_located` for points (2, ...), and the flat place of the knot below each."""
+        i, share = self._located(u)
+        return i, share, i[0] * len(self.grid) + i[1]
+
     def density(self, u: Array) -> Real:
-        (i, s), (j, t), m = self._located(u[0]), self._located(u[1]), len(self.grid)
-        c, k, rest = self._tables[0], i * m + j, 1 - t
-        low, high = (rest * c[row:][k] + t * c[row + 1 :][k] for row in (0, m))
-        return np.asarray((1 - s) * low + s * high)
+        (_, share, k), c, m = self._corners(u), self._tables[0], len(self.grid)
+        rest = 1 - share
+        low, high = (rest[1] * c[row:][k] + share[1] * c[row + 1 :][k] for row in (0, m))
+        return np.asarray(rest[0] * low + share[0] * high)
 
     def log_density(self, features: Array) -> Real:
         return np.asarray(np.log(self.density(features)))
 
     def cdf(self, u: Array) -> Real:
-        (i, s), (j, t), m = self._located(u[0]), self._located(u[1]), len(self.grid)
-        (c, h1, h2, cdf), k, along_v = self._tables, i * m + j, self._hat_integrals(j, t)
+        (i, share, k), (c, h1, h2, cdf), m = self._corners(u), self._tables, len(self.grid)
+        falling, rising = self._hat_integrals(i, share)
+        along_v = falling[1], rising[1]
         low, high = (_advanced(h1[row:], c[row:], k, along_v) for row in (0, m))
-        falling, rising = self._hat_integrals(i, s)
-        return np.asarray(_advanced(cdf, h2, k, along_v) + falling * low + rising * high)
+        return np.asarray(_advanced(cdf, h2, k, along_v) + falling[0] * low + rising[0] * high)
 
     def h1(self, u: Array, v: Array) -> Real:
-        (i, s), (j, t), m = self._located(u), self._located(v), len(self.grid)
-        (c, h1, *_), k, along_v = self._tables, i * m + j, self._hat_integrals(j, t)
+        (i, share, k), (c, h1, *_), m = self._corners(stack(u, v)), self._tables, len(self.grid)
+        along_v = self._hat_integrals(i[1], share[1])
         low, high = (_advanced(h1[row:], c[row:], k, along_v) for row in (0, m))
-        return np.asarray((1 - s) * low + s * high)
+        return np.asarray(np.minimum((1 - share[0]) * low + share[0] * high, 1.0))
 
     def h2(self, u: Array, v: Array) -> Real:
         return self._transposed.h1(v, u)
@@ -125,7 +126,7 @@ class GridFamily(FixedFamily):
         rest, width = w - given_u(h1, k), self._widths[j]
         low, high = given_u(c, k), given_u(c[1:], k)
         at_root = np.sqrt(np.maximum(low**2 + 2 * (high - low) * rest / width, 0))
-        return np.asarray(self.knots[j] + np.minimum(2 * rest / (low + at_root), width))
+        return np.asarray(np.minimum(self.knots[j] + 2 * rest / (low + at_root), self.knots[1:][j]))
 
     def h2_inverse(self, w: Array, v: Array) -> Real:
         return self._transposed.h1_inverse(v, w)

@@ -2,16 +2,14 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from functools import lru_cache, reduce
+from functools import reduce
 from itertools import accumulate, pairwise
 from types import MappingProxyType
 
 import numpy as np
 
-from copula_mmd.families.family import TauFamily
+from copula_mmd.families.family import ROWS_IN_CACHE, TauFamily, distinct_points
 from copula_mmd.numerics import Array, Real, blocks, gauss_legendre, ordered, stack, tanh_sinh
-
-_VALUES_IN_CACHE = 2**13
 
 
 def _squares(x: Array) -> Array:
@@ -25,27 +23,11 @@ def sum_over_nodes(terms: Callable[[slice], Array], count: int, shape: tuple[int
     A block fits the processor's cache. Terms are added in order, so no batch changes a sum.
     """
     total = np.zeros(shape)
-    for block in blocks(count, _VALUES_IN_CACHE // max(total.size, 1)):
+    for block in blocks(count, ROWS_IN_CACHE // max(total.size, 1)):
         values = terms(block)
         values[0] += total
         total = reduce(np.add, values) if len(values) < 32 else np.cumsum(values, axis=0)[-1]
     return total
-
-
-@lru_cache(maxsize=4)
-def _distinct_points(
-    rows: int, columns: int, is_symmetric: bool
-) -> tuple[tuple[Array, ...], Array]:
-    """Return the indices (i, j) to compute on a grid, and which of them stands for each point.
-
-    On a square grid that is its own mirror image, transposing and a half turn leave a quarter.
-    """
-    labels = np.arange(rows * columns).reshape(rows, columns)
-    if is_symmetric:
-        labels = np.minimum(labels, labels.T)
-        labels = np.minimum(labels, labels[::-1, ::-1])
-    distinct, source = np.unique(labels, return_inverse=True)
-    return np.divmod(distinct, columns), source.reshape(rows, columns)
 
 
 class EllipticalFamily(TauFamily):
@@ -96,9 +78,9 @@ class EllipticalFamily(TauFamily):
         return np.concatenate([x, self.log_generator(x**2, 1).sum(axis=0, keepdims=True)])
 
     def log_density(self, features: Array, theta: Real) -> Real:
-        (x, y, margins), spread = features, (1 - theta) * (1 + theta)
+        x, y, spread = features[0], features[1], (1 - theta) * (1 + theta)
         q = x**2 + (y - theta * x) ** 2 / spread
-        return np.asarray(self.log_generator(q, 2) - np.log(spread) / 2 - margins)
+        return np.asarray(self.log_generator(q, 2) - np.log(spread) / 2 - features[2])
 
     def joint_log_density(self, features: Array, correlation: Array) -> Array:
         """Return the log-density in any dimension."""
@@ -134,7 +116,7 @@ class EllipticalFamily(TauFamily):
         x = self.quantile(u)
         values = np.asarray(self.quick_cdf(u, x, theta))
         is_small = ~(values > self.least_quick_cdf)
-        if is_small.any():
+        if np.count_nonzero(is_small):
             small = stack(*u, *x, self.tau(theta))[:, is_small]
             (low, high), x, tau = ordered(small[:2]), small[2:4], small[4]
             gain = self._integral_from_countermonotone(x, tau if np.ndim(theta) else tau[0])
@@ -143,8 +125,8 @@ class EllipticalFamily(TauFamily):
 
     def cdf_grid(self, x: Array, y: Array, theta: Real) -> Array:
         """Return C to an absolute 1e-5 only, by a short integral from the nearer of τ = ±1."""
-        is_symmetric = np.array_equal(x, y) and np.abs(x + x[::-1] - 1).max(initial=0) < 1e-14
-        (i, j), source = _distinct_points(len(x), len(y), bool(is_symmetric))
+        is_symmetric = np.array_equal(x, y) and bool((np.abs(x + x[::-1] - 1) < 1e-14).all())
+        (i, j), source = distinct_points(len(x), len(y), is_symmetric, half_turn=is_symmetric)
         first, second = (np.clip(self.quantile(u), -1e100, 1e100) for u in (x, y))
         nodes, weights = gauss_legendre(24)
         crowded = nodes**3, 3 * nodes**2 * weights  # The integrand has a thin layer at that end.

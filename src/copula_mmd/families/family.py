@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Mapping
+from functools import lru_cache
 from types import MappingProxyType
 from typing import Any, NamedTuple, TypeAlias
 
@@ -9,7 +10,7 @@ import numpy as np
 from scipy.special import expit
 
 from copula_mmd.errors import InputError, NotApplicable, number_in
-from copula_mmd.numerics import Array, Real, bisect, inside
+from copula_mmd.numerics import Array, Real, bisect, blocks, inside, stack
 
 TAU_LIMIT = 0.99
 """Every estimator keeps |τ| at or below this."""
@@ -21,6 +22,7 @@ MAX_DIMENSION = 100
 LARGEST_LOG_DENSITY = 709
 """A density stops here rather than overflow."""
 
+ROWS_IN_CACHE = 2**13
 _UNBOUNDED = 1e5
 _TAU_STEP = 5e-5
 
@@ -42,12 +44,36 @@ def density_from_log(log_c: Real) -> Array:
     return np.asarray(np.exp(np.minimum(log_c, LARGEST_LOG_DENSITY)))
 
 
+def by_blocks(function: Callable[[Array], Any], u: Array, size: int = ROWS_IN_CACHE) -> Any:
+    """Return function(u) for points (d, m), a few at a time, which is quicker and bounds memory."""
+    if u.shape[1] <= size:
+        return function(u)
+    return np.concatenate([function(u[:, part]) for part in blocks(u.shape[1], size)], axis=-1)
+
+
+@lru_cache(maxsize=8)
+def distinct_points(
+    rows: int, columns: int, is_symmetric: bool, half_turn: bool = False
+) -> tuple[tuple[Array, ...], Array]:
+    """Return the indices (i, j) to compute on a grid, and which of them stands for each point.
+
+    A symmetric grid needs half of its points, and a quarter if a half turn leaves it the same too.
+    """
+    labels = np.arange(rows * columns).reshape(rows, columns)
+    if is_symmetric:
+        labels = np.minimum(labels, labels.T)
+    if half_turn:
+        labels = np.minimum(labels, labels[::-1, ::-1])
+    distinct, source = np.unique(labels, return_inverse=True)
+    return np.divmod(distinct, columns), source.reshape(rows, columns)
+
+
 class Family(ABC):
     """A family of unrotated copulas with K parameters.
 
     Methods take the parameters `p` last, in their declared order, and broadcast over them. A point
     array `u` has its coordinates on the first axis, (d, ...), and lies strictly inside the unit
-    cube. Nothing here validates: `Copula` does.
+    cube. Nothing here validates: `Copula` does. The h-functions and their inverses stay in [0, 1].
     """
 
     name: str
@@ -110,7 +136,7 @@ class Family(ABC):
 
     def pair_cdf(self, u: Array, v: Array, *p: Any) -> Real:
         """Return the bivariate cdf. A family that transforms u and v apart makes grids quick."""
-        return self.cdf(np.stack(np.broadcast_arrays(u, v)), *p)
+        return self.cdf(stack(u, v), *p)
 
     def features(self, u: Array) -> Array:
         """Transform points for `log_density`. This is free of `p`, so a search does it once."""
@@ -120,32 +146,38 @@ class Family(ABC):
         raise NotApplicable(f"The {self.name} copula has no density.")
 
     def density(self, u: Array, *p: Any) -> Real:
-        """Return c(u). A family overrides this only if it has a much shorter way."""
+        """Return the bivariate c(u). A family overrides this only if it has a much shorter way."""
         return density_from_log(self.log_density(self.features(u), *p))
 
     @abstractmethod
     def h1(self, u: Array, v: Array, *p: Any) -> Real:
         """Return P(V ≤ v | U = u) = ∂C/∂u."""
 
-    def h2(self, u: Array, v: Array, *p: Any) -> Real:
-        """Return P(U ≤ u | V = v) = ∂C/∂v. A family that is not exchangeable overrides this."""
+    def transposed(self, *p: Any) -> tuple[Any, ...]:
+        """Return the parameters of C(v, u).
+
+        A family that is not exchangeable overrides this, or else `h2` and `h2_inverse`.
+        """
         assert self.exchangeable
-        return self.h1(v, u, *p)
+        return p
+
+    def h2(self, u: Array, v: Array, *p: Any) -> Real:
+        """Return P(U ≤ u | V = v) = ∂C/∂v."""
+        return self.h1(v, u, *self.transposed(*p))
 
     def h1_inverse(self, u: Array, w: Array, *p: Any) -> Real:
         """Return the least v with h₁(u, v) ≥ w."""
-        return _by_bisection(lambda v: self.h1(u, v, *p), w)
+        return by_bisection(lambda v: self.h1(u, v, *p), w)
 
     def h2_inverse(self, w: Array, v: Array, *p: Any) -> Real:
         """Return the least u with h₂(u, v) ≥ w."""
-        if self.exchangeable:
-            return self.h1_inverse(v, w, *p)
-        return _by_bisection(lambda u: self.h2(u, v, *p), w)
+        return self.h1_inverse(v, w, *self.transposed(*p))
 
     def sample(self, rng: np.random.Generator, n: int, d: int, *p: Any) -> Array:
         """Draw (d, n) points of one member; by default, by inverting h₁."""
-        u, w = inside(rng.random((2, n)))
-        return np.array([u, self.h1_inverse(u, w, *p)])
+        u = inside(rng.random((2, n)))
+        u[1] = by_blocks(lambda part: self.h1_inverse(part[0], part[1], *p), u)
+        return u
 
     def holding(self, **fixed: float) -> "Family":
         """Return the family of the other parameters, with these fixed.
@@ -190,7 +222,7 @@ class Family(ABC):
         return f"<family {self.name}{held}>"
 
 
-def _by_bisection(cdf: Callable[[Array], Real], w: Array) -> Array:
+def by_bisection(cdf: Callable[[Array], Real], w: Array) -> Array:
     """Invert a cdf on the scale of logits, which resolves both tails down to about 1e-304."""
     return np.asarray(expit(bisect(lambda t: cdf(inside(expit(t))), w, -700, 700)))
 
@@ -305,6 +337,9 @@ class HeldFamily(Family):
 
     def h2(self, u: Array, v: Array, *p: Any) -> Real:
         return self._whole.h2(u, v, *self._all(p))
+
+    def h2_inverse(self, w: Array, v: Array, *p: Any) -> Real:
+        return self._whole.h2_inverse(w, v, *self._all(p))
 
     def sample(self, rng: np.random.Generator, n: int, d: int, *p: Any) -> Array:
         return self._whole.sample(rng, n, d, *self._all(p))

@@ -4,37 +4,32 @@ from functools import cache
 from types import MappingProxyType
 
 import numpy as np
-from scipy.special import expit, spence
+from scipy.special import spence
 
-from copula_mmd.families.family import TauFamily
+from copula_mmd.families.family import LARGEST_LOG_DENSITY, TauFamily
 from copula_mmd.families.joe import log_geometric_ratio
-from copula_mmd.families.logs import INDEPENDENT, rise
+from copula_mmd.families.logs import positive, rise
 from copula_mmd.numerics import (
-    TINY,
     Array,
     Inverse,
     Real,
     inside,
     log1p_exp,
     log_hazard,
+    log_of,
     log_rise,
     ordered,
 )
 
 
-def _log_expm1(x: Real) -> Array:
-    return np.asarray(x + np.log(np.maximum(rise(x), TINY)))
-
-
 def _mirror(v: Array, theta: Real) -> Array:
     """Return 1 - v where θ < 0. Such a member is the positive one with a coordinate mirrored."""
-    is_negative = np.less(theta, 0)
-    return np.where(is_negative, 1 - v, v) if is_negative.any() else v
+    return np.where(theta < 0, 1 - v, v) if np.count_nonzero(theta < 0) else v
 
 
 def _density_parts(u: Array, theta: Real) -> tuple[Array, Array, Array]:
     """Return g, eᵍ and D with c = eᵍ/D: the general formula at d = 2, in fewer passes."""
-    first, second, t = u[0], _mirror(u[1], theta), np.maximum(np.abs(theta), INDEPENDENT)
+    first, second, t = u[0], _mirror(u[1], theta), positive(np.abs(theta))
     high, gap = -t * np.maximum(first, second), -t * np.abs(first - second)
     decay = np.exp(gap)
     root = np.expm1(high) + decay * np.expm1(-t - high)
@@ -43,11 +38,11 @@ def _density_parts(u: Array, theta: Real) -> tuple[Array, Array, Array]:
 
 def _z_and_log_complement(u: Array, theta: Real) -> tuple[Array, Array]:
     """Return z and log(1 - z) for increasing u and θ > 0, by sums of positive terms."""
-    z, rest, whole = rise(theta * u[0]), 0.0, rise(theta)
-    for u_j in u[1:]:
-        rest = rest + z * np.exp(theta * (u[0] - u_j)) * (rise(theta * (1 - u_j)) / whole)
-        z = z * (rise(theta * u_j) / whole)
-    return z, np.log(1 + rest) - theta * u[0]
+    z, rest, whole = np.expm1(-theta * u[0]), 1.0, np.expm1(-theta)
+    for j in range(1, len(u)):
+        rest = rest - z * np.exp(theta * (u[0] - u[j])) * (np.expm1(theta * (u[j] - 1)) / whole)
+        z = z * (np.expm1(-theta * u[j]) / whole)
+    return -z, np.log(rest) - theta * u[0]
 
 
 @cache
@@ -84,21 +79,17 @@ class FrankFamily(TauFamily):
         return np.copysign(_theta(np.abs(tau)), tau)
 
     def cdf(self, u: Array, theta: Real) -> Real:
-        t = np.maximum(np.abs(theta), INDEPENDENT)
-        is_negative = np.less(theta, 0)
-        positive: Real = 0.0
-        if not is_negative.all():
+        t, negatives = positive(np.abs(theta)), np.count_nonzero(theta < 0)
+        values: Real = 0.0
+        if negatives < np.size(theta):
             z, log_complement = _z_and_log_complement(ordered(u), t)
-            positive = np.where(z < 0.5, np.log1p(-np.minimum(z, 0.5)), log_complement) / -t
-        if not is_negative.any():
-            return positive
-        # Mirroring would subtract, and lose the small values.
-        negative = log1p_exp(_log_expm1(t * u[0]) + _log_expm1(t * u[1]) - _log_expm1(t)) / t
-        return np.where(is_negative, negative, positive)
+            values = np.where(z < 0.5, np.log1p(-np.minimum(z, 0.5)), log_complement) / -t
+        if negatives:  # Mirroring would subtract, and lose the small values.
+            z = np.expm1(-t * u[0]) * (np.expm1(-t * u[1]) / rise(t))
+            values = np.where(theta < 0, log1p_exp(log_of(z) + t * (u[0] + u[1] - 1)) / t, values)
+        return values
 
     def density(self, u: Array, theta: Real) -> Real:
-        if len(u) > 2:
-            return super().density(u, theta)
         _, decay, denominator = _density_parts(u, theta)
         return np.asarray(decay / denominator)
 
@@ -106,7 +97,7 @@ class FrankFamily(TauFamily):
         if len(features) == 2:
             gap, _, denominator = _density_parts(features, theta)
             return np.asarray(gap - np.log(denominator))
-        d, t = len(features), np.maximum(np.abs(theta), INDEPENDENT)
+        d, t = len(features), positive(np.abs(theta))
         u = ordered(features)
         z, log_complement = _z_and_log_complement(u, t)
         polynomial = np.log(np.polyval(eulerian_numbers(d - 1), z))
@@ -114,20 +105,23 @@ class FrankFamily(TauFamily):
         return np.asarray(constant + polynomial - d * log_complement - t * u.sum(axis=0))
 
     def h1(self, u: Array, v: Array, theta: Real) -> Real:
-        t, u = np.maximum(np.abs(theta), INDEPENDENT), _mirror(u, theta)
-        return np.asarray(expit(_log_expm1(t * v) - _log_expm1(t * (1 - v)) + t * (1 - v - u)))
+        """The odds against are exp(θ(u - v)) (1 - exp(-θ(1 - v)))/(1 - exp(-θv))."""
+        t, u = positive(np.abs(theta)), _mirror(u, theta)
+        below, above = np.expm1(-t * v), np.expm1(t * (v - 1))
+        tilt = np.exp(np.minimum(t * (u - v), LARGEST_LOG_DENSITY))
+        return np.asarray(below / (below + tilt * above))
 
     def h1_inverse(self, u: Array, w: Array, theta: Real) -> Real:
-        t, u = np.maximum(np.abs(theta), INDEPENDENT), _mirror(u, theta)
+        t, u = positive(np.abs(theta)), _mirror(u, theta)
         log_odds = np.log(w) - np.log1p(-w) + t * u
         log_ratio = np.log(rise(t)) + log_odds - log1p_exp(log_odds - t)
-        return np.asarray(log1p_exp(log_ratio) / t)
+        return np.asarray(np.minimum(log1p_exp(log_ratio) / t, 1.0))
 
     def sample(self, rng: np.random.Generator, n: int, d: int, theta: float) -> Array:
         """For d > 2, Uⱼ = ψ(Eⱼ/V) with V logarithmic: geometric, of success rate exp(-θW)."""
         if d == 2:
             return super().sample(rng, n, d, theta)
-        theta = max(theta, INDEPENDENT)
+        theta = float(positive(theta))
         log_t = log_geometric_ratio(rng, log_hazard(-theta * inside(rng.random(n))), d)
         z = rise(theta) * np.exp(-np.exp(log_t))
         log_complement = np.logaddexp(log_rise(log_t), -theta - np.exp(log_t))

@@ -20,8 +20,8 @@ from copula_mmd.numerics import (
 
 def _log_t(log_a: Array, theta: Real) -> Real:
     """Return log Σ aⱼ^θ for increasing a, with the largest term factored out."""
-    rest = sum(np.exp(theta * (log_a_j - log_a[-1])) for log_a_j in log_a[:-1])
-    return np.asarray(theta * log_a[-1] + np.log(1 + rest))
+    terms = [np.exp(theta * (log_a[j] - log_a[-1])) for j in range(len(log_a) - 1)]
+    return np.asarray(theta * log_a[-1] + np.log(1 + sum(terms[1:], start=terms[0])))
 
 
 def derivative_coefficients(d: int, alpha: Real) -> list[Real]:

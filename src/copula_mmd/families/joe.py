@@ -5,6 +5,7 @@ from types import MappingProxyType
 import numpy as np
 from scipy.special import digamma, zeta
 
+from copula_mmd.families.clayton import clayton_step
 from copula_mmd.families.family import TauFamily
 from copula_mmd.families.logs import LogFamily, halley_root, rise
 from copula_mmd.numerics import (
@@ -101,19 +102,16 @@ class JoeFamily(LogFamily, TauFamily):
         jacobian = (d - 1) * np.log(theta) - (theta - 1) * a.sum(axis=0)
         return np.asarray(jacobian + (alpha - 1) * log_s + polynomial)
 
-    def _growth(self, log_a: Array, log_b: Array) -> Array:
-        """Return L = log((1 - H)/a) = log(1 + b(1 - a)/a), for a = (1 - u)^θ and b = (1 - v)^θ."""
-        return log1p_exp(log_b - log_a + np.log(-np.expm1(log_a)))
-
     def log_h1(self, log_u: Array, log_v: Array, theta: Real) -> Array:
-        """h = (1 - b) exp((α - 1)L)."""
-        log_b = theta * log_v
-        growth = self._growth(theta * log_u, log_b)
-        return np.asarray(log_complement(log_b) - (theta - 1) / theta * growth)
+        """h = (1 - b) exp((α - 1)L), for a = (1 - u)^θ and b = (1 - v)^θ.
+
+        L = log((1 - H)/a) = log(1 + (b/a)(1 - a)) has the form of Clayton's step.
+        """
+        growth = clayton_step(log_v, log_u, theta)
+        return np.asarray(log_complement(theta * log_v) - (theta - 1) / theta * growth)
 
     def quadrant(self, log_u: Array, log_v: Array, theta: Real) -> Array:
-        growth = self._growth(theta * log_u, theta * log_v)
-        return np.asarray(np.exp(log_u) * np.expm1(growth / theta))
+        return np.asarray(np.exp(log_u) * np.expm1(clayton_step(log_v, log_u, theta) / theta))
 
     def log_h1_inverse(self, log_u: Array, log_w: Array, theta: Real) -> Array:
         """With the odds of b written as o = a(eᵐ - 1), -log h = (1 - α)m + α log(1 + o).

@@ -9,11 +9,12 @@ L = log((1 - G)/a), h₁ is the inner copula's times exp((α - 1)L), and u - C =
 from types import MappingProxyType
 
 import numpy as np
+from scipy.special import exprel
 
 from copula_mmd.families.archimedean import ArchimedeanFamily
 from copula_mmd.families.clayton import clayton_step
 from copula_mmd.families.family import RECIPROCAL, STRONGEST, IntervalScale
-from copula_mmd.families.logs import INDEPENDENT, rise
+from copula_mmd.families.logs import positive, rise
 from copula_mmd.numerics import (
     NEGLIGIBLE,
     TINY,
@@ -27,10 +28,6 @@ from copula_mmd.numerics import (
     log_rise,
     stack,
 )
-
-
-def _positive(delta: Real) -> Array:
-    return np.asarray(np.maximum(delta, INDEPENDENT))
 
 
 def _hazard(log_p: Real) -> tuple[Array, Array]:
@@ -79,9 +76,9 @@ class BB6Family(ArchimedeanFamily):
     def log_generator(self, log_u: Array, theta: Real, delta: Real) -> Array:
         return delta * self._x_and_log(log_u, theta)[1]
 
-    def log_slope(self, log_u: Array, theta: Real, delta: Real) -> Array:
-        x, log_x = self._x_and_log(log_u, theta)
-        return np.asarray(np.log(theta * delta) + (theta - 1) * log_u + x + (delta - 1) * log_x)
+    def slope_ratio(self, log_u: Array, theta: Real, delta: Real) -> Array:
+        x, log_factor = _hazard(theta * log_u)
+        return np.asarray(x * np.exp(log_factor - x - (theta - 1) * log_u) / (theta * delta))
 
     def inverse(self, log_t: Array, theta: Real, delta: Real) -> Array:
         log_s, log_factor = _split(log_t / delta)
@@ -131,32 +128,33 @@ class BB7Family(ArchimedeanFamily):
         return stack((theta - 1) / (theta + 1), delta / (delta + 2))
 
     def tail_dependence(self, theta: Real, delta: Real) -> tuple[Real, Real]:
-        lower, upper = stack(2 ** (-1 / _positive(delta)), 2 - 2 ** (1 / theta))
+        lower, upper = stack(2 ** (-1 / positive(delta)), 2 - 2 ** (1 / theta))
         return lower, upper
 
     def log_generator(self, log_u: Array, theta: Real, delta: Real) -> Array:
         x, log_factor = _hazard(theta * log_u)
-        power = _positive(delta) * x
+        power = positive(delta) * x
         return np.asarray(power + np.log(rise(power)) + log_factor)
 
-    def log_slope(self, log_u: Array, theta: Real, delta: Real) -> Array:
-        x = -log_complement(theta * log_u)
-        return np.asarray(np.log(theta * _positive(delta)) + (theta - 1) * log_u + (1 + delta) * x)
+    def slope_ratio(self, log_u: Array, theta: Real, delta: Real) -> Array:
+        x, log_factor = _hazard(theta * log_u)
+        at_delta_zero = x * np.exp(log_factor - x - (theta - 1) * log_u) / theta
+        return np.asarray(at_delta_zero * exprel(-delta * x))
 
     def inverse(self, log_t: Array, theta: Real, delta: Real) -> Array:
         log_t, log_factor = _split(log_t)
-        return _joe_inverse(log1p_exp(log_t) / _positive(delta), log_factor, theta)
+        return _joe_inverse(log1p_exp(log_t) / positive(delta), log_factor, theta)
 
     def _inner(self, log_u: Array, log_v: Array, theta: Real, delta: Real) -> tuple[Array, ...]:
-        """Return x + y, s and log(1 - G).
+        """Return log(J(u) J(v)) = -(x + y), log G = -s and log(1 - G).
 
         Where a and b are both tiny, s = a + b. So both are scaled up, lest they underflow.
         """
         high, low = theta * np.maximum(log_u, log_v), theta * np.minimum(log_u, log_v)
-        log_factor, delta = np.minimum(high + NEGLIGIBLE, 0), _positive(delta)
-        x, y = -log_complement(high - log_factor), -log_complement(low - log_factor)
-        s = x + clayton_step(x, y, delta) / delta
-        return x + y, s, log_complement(-s) + log_factor
+        log_factor, delta = np.minimum(high + NEGLIGIBLE, 0), positive(delta)
+        first, second = log_complement(high - log_factor), log_complement(low - log_factor)
+        log_g = first - clayton_step(first, second, delta) / delta
+        return first + second, log_g, log_complement(log_g) + log_factor
 
     def pair_cdf(self, u: Array, v: Array, theta: Real, delta: Real) -> Real:
         *_, log_r = self._inner(self.logs(u), self.logs(v), theta, delta)
@@ -164,17 +162,17 @@ class BB7Family(ArchimedeanFamily):
 
     def log_density(self, features: Array, theta: Real, delta: Real) -> Real:
         """c = θ (ab)^(1-α) e^((1+δ)(x+y-2s)+s) R^(α-2) (1 - α + (δ + α)R), with R = 1 - G."""
-        total, s, log_r = self._inner(features[0], features[1], theta, delta)
-        inner = (1 + delta) * total - (1 + 2 * delta) * s
+        log_product, log_g, log_r = self._inner(features[0], features[1], theta, delta)
+        inner = (1 + 2 * delta) * log_g - (1 + delta) * log_product
         outer = (theta - 1) * (features[0] + features[1]) + (1 / theta - 2) * log_r
         return np.asarray(inner + outer + np.log(theta - 1 + (theta * delta + 1) * np.exp(log_r)))
 
     def _steps(self, log_u: Array, log_v: Array, theta: Real, delta: Real) -> tuple[Array, ...]:
         """Return z and k with s - x = z eᵏ, and L."""
-        log_a, delta = theta * log_u, _positive(delta)
-        x, (y, log_factor) = -log_complement(log_a), _hazard(theta * log_v)
-        step = clayton_step(x, y, delta) / delta
-        return step, log_factor, log1p_exp(log_of(rise(step)) + log_factor - log_a - x)
+        log_a, delta = theta * log_u, positive(delta)
+        log_j, (y, log_factor) = log_complement(log_a), _hazard(theta * log_v)
+        step = clayton_step(log_j, -y, delta) / delta
+        return step, log_factor, log1p_exp(log_of(rise(step)) + log_factor - log_a + log_j)
 
     def log_h1(self, log_u: Array, log_v: Array, theta: Real, delta: Real) -> Array:
         step, log_factor, growth = self._steps(log_u, log_v, theta, delta)
@@ -205,7 +203,7 @@ class BB8Family(ArchimedeanFamily):
     search = ((0, STRONGEST), (0.01, 1))
 
     def at(self, x: Array) -> tuple[Real, Real]:
-        return 1 + _halfway(x[1]) * x[0] / (1 - x[0]) / _positive(x[1]), x[1]
+        return 1 + _halfway(x[1]) * x[0] / (1 - x[0]) / positive(x[1]), x[1]
 
     def coordinates(self, theta: Real, delta: Real) -> Array:
         strength = (theta - 1) * delta
@@ -228,7 +226,7 @@ class BB8Family(ArchimedeanFamily):
         return np.asarray(np.expm1(-logs))
 
     def _log_a(self, odds: Real, theta: Real, delta: Real) -> Array:
-        return np.asarray(-theta * np.log1p(_positive(delta) / (1 - delta + odds)))
+        return np.asarray(-theta * np.log1p(positive(delta) / (1 - delta + odds)))
 
     def _log_a1(self, theta: Real, delta: Real) -> Array:
         """Return log a₁. At δ = 1 that is -∞, and a value below every log a stands for it."""
@@ -236,26 +234,29 @@ class BB8Family(ArchimedeanFamily):
 
     def _log_gap(self, odds: Array, log_a: Array, theta: Real, delta: Real) -> Array:
         """Return log(a - a₁), where a/a₁ = (1 + δ(1 - u)/(1 - δ))^θ."""
-        ratio = _positive(delta) / np.maximum(1 - delta, 1e-308) * (odds / (1 + odds))
+        ratio = positive(delta) / positive(1 - delta, 1e-308) * (odds / (1 + odds))
         return np.asarray(log_a + np.log(rise(theta * np.log1p(ratio))))
 
-    def log_generator(self, log_u: Array, theta: Real, delta: Real) -> Array:
-        """φ = log(1 + (a - a₁)/(1 - a)), so that nothing cancels near u = 1."""
+    def _generator_parts(self, log_u: Array, theta: Real, delta: Real) -> tuple[Array, ...]:
+        """Return log φ, log a and log(1 - a). φ = log(1 + (a - a₁)/(1 - a)) never cancels."""
         odds = self.features_of_logs(log_u)
         log_a = self._log_a(odds, theta, delta)
-        return log_log1p(self._log_gap(odds, log_a, theta, delta) - np.log(rise(-log_a)))
+        log_j = np.log(rise(-log_a))
+        return log_log1p(self._log_gap(odds, log_a, theta, delta) - log_j), log_a, log_j
 
-    def log_slope(self, log_u: Array, theta: Real, delta: Real) -> Array:
-        log_a = self._log_a(self.features_of_logs(log_u), theta, delta)
-        return np.asarray(
-            np.log(theta * _positive(delta)) + (1 - 1 / theta) * log_a - np.log(rise(-log_a))
-        )
+    def log_generator(self, log_u: Array, theta: Real, delta: Real) -> Array:
+        return self._generator_parts(log_u, theta, delta)[0]
+
+    def slope_ratio(self, log_u: Array, theta: Real, delta: Real) -> Array:
+        log_phi, log_a, log_j = self._generator_parts(log_u, theta, delta)
+        log_slope = np.log(theta * positive(delta)) + (1 - 1 / theta) * log_a - log_j
+        return np.asarray(np.exp(log_phi - log_slope))
 
     def inverse(self, log_t: Array, theta: Real, delta: Real) -> Array:
         """s = t - log η."""
         least, log_factor = _hazard(self._log_a1(theta, delta))
         log_s, log_factor = _split(log_add(log_t, np.log(least) + log_factor))
-        return np.asarray(_joe_inverse(np.exp(log_s), log_factor, theta) / _positive(delta))
+        return np.asarray(_joe_inverse(np.exp(log_s), log_factor, theta) / positive(delta))
 
     def _inner(self, first: Array, second: Array, theta: Real, delta: Real) -> tuple[Array, ...]:
         """Return η, the larger and the smaller of log a and log b, and log(1 - G).
@@ -272,13 +273,13 @@ class BB8Family(ArchimedeanFamily):
         eta, high, low, log_r = self._inner(self.features(u), self.features(v), theta, delta)
         g = np.expm1(high) / eta * np.expm1(low)
         log_r = np.where(g < 0.5, np.log1p(-np.minimum(g, 0.5)), log_r)
-        return np.asarray(np.expm1(log_r / theta) / -_positive(delta))
+        return np.asarray(np.expm1(log_r / theta) / -positive(delta))
 
     def log_density(self, features: Array, theta: Real, delta: Real) -> Real:
         """c = (δ/η) (ab)^(1-α) R^(α-2) (θ - 1 + R), with R = 1 - G."""
         eta, high, low, log_r = self._inner(features[0], features[1], theta, delta)
         powers = (1 - 1 / theta) * (high + low) + (1 / theta - 2) * log_r
-        return np.asarray(powers + np.log(_positive(delta) / eta * (theta - 1 + np.exp(log_r))))
+        return np.asarray(powers + np.log(positive(delta) / eta * (theta - 1 + np.exp(log_r))))
 
     def _steps(self, log_u: Array, log_v: Array, theta: Real, delta: Real) -> tuple[Array, ...]:
         """Return log a, log b, log(b - a₁) and L = log(1 + (1 - a)(b - a₁)/(aη))."""
@@ -296,4 +297,4 @@ class BB8Family(ArchimedeanFamily):
 
     def quadrant(self, log_u: Array, log_v: Array, theta: Real, delta: Real) -> Array:
         log_a, *_, growth = self._steps(log_u, log_v, theta, delta)
-        return np.asarray(np.exp(log_a / theta) * np.expm1(growth / theta) / _positive(delta))
+        return np.asarray(np.exp(log_a / theta) * np.expm1(growth / theta) / positive(delta))

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from copula_mmd.families.family import Family
-from copula_mmd.numerics import TINY, Array, Real, log_complement
+from copula_mmd.numerics import TINY, Array, Real, log_complement, stack
 
 INDEPENDENT = 1e-20
 """A formula whose parameter tends to 0 reaches its limit, to rounding, at this value."""
@@ -19,6 +19,11 @@ INDEPENDENT = 1e-20
 _LOGLOG_RANGE = np.log(TINY), np.log(-np.log(TINY))
 """log(-log v) at v = 1 - TINY and at v = TINY."""
 _MOST_STEPS = 200
+
+
+def positive(x: Real, least: float = INDEPENDENT) -> Real:
+    """Return a parameter raised to `least`. On one number, Python is much quicker than NumPy."""
+    return max(x, least) if isinstance(x, float) else np.maximum(x, least)
 
 
 def rise(t: Real) -> Array:
@@ -47,11 +52,6 @@ class LogFamily(Family):
         """Return `logs` from log u, or the reverse."""
         return log_complement(log_u) if self.uses_complements else log_u
 
-    def transposed(self, *p: Any) -> tuple[Any, ...]:
-        """Return the parameters of C(v, u). A family that is not exchangeable overrides this."""
-        assert self.exchangeable
-        return p
-
     def features_of_logs(self, logs: Array) -> Array:
         return logs
 
@@ -77,14 +77,8 @@ class LogFamily(Family):
     def h1(self, u: Array, v: Array, *p: Any) -> Real:
         return np.asarray(np.exp(self.log_h1(self.logs(u), self.logs(v), *p)))
 
-    def h2(self, u: Array, v: Array, *p: Any) -> Real:
-        return self.h1(v, u, *self.transposed(*p))
-
     def h1_inverse(self, u: Array, w: Array, *p: Any) -> Real:
         return self.from_logs(self.log_h1_inverse(self.logs(u), np.log(w), *p))
-
-    def h2_inverse(self, w: Array, v: Array, *p: Any) -> Real:
-        return self.h1_inverse(v, w, *self.transposed(*p))
 
 
 @np.errstate(divide="ignore", invalid="ignore", over="ignore")  # Such a step is not taken.
@@ -94,24 +88,27 @@ def invert_cdf(log_cdf: Callable[..., Array], log_w: Array, start: Array, *other
     log(-log F) is nearly linear in t = log(-log v), so secant steps converge quickly. Bisection
     replaces a step that leaves the bracket, or is over half the step before the last.
     """
-    shape = np.broadcast(log_w, start, *others).shape
-    log_w, start = (np.broadcast_to(x, shape).ravel() for x in (log_w, start))
-    rest: list[Any] = [np.broadcast_to(x, shape).ravel() if np.ndim(x) else x for x in others]
-    t, target, unsolved = np.log(-start), np.log(-log_w), np.arange(len(start))
+    columns = stack(log_w, start, *(x for x in others if isinstance(x, np.ndarray)))
+    shape, rows = columns.shape[1:], iter(columns.reshape(len(columns), -1))
+    target, t = np.log(-next(rows)), np.log(-next(rows))
+    rest: list[Any] = [next(rows) if isinstance(x, np.ndarray) else x for x in others]
     low, high = (np.full_like(t, end) for end in _LOGLOG_RANGE)
     last_step = older_step = last_excess = np.full_like(t, np.inf)
-    roots = np.empty_like(t)
+    roots, unsolved = np.empty_like(t), np.arange(len(t))
     for count in range(_MOST_STEPS):
-        excess = np.log(np.maximum(-log_cdf(-np.exp(t), *rest), 0)) - target
-        low, high = np.where(excess <= 0, t, low), np.where(excess >= 0, t, high)
-        step = excess * last_step / (last_excess - excess) if count else -excess / 2
-        has_converged = (np.abs(step) < 1e-9) & (np.abs(excess) < 1e-7)
-        is_safe = (low < t + step) & (t + step < high) & (np.abs(step) < np.abs(older_step) / 2)
-        reach = 1 + np.abs(t)  # The first bracket is so wide that its middle is a poor guess.
-        step = np.where(is_safe | has_converged, step, ((low + high) / 2 - t).clip(-reach, reach))
+        excess = np.log(np.maximum(-log_cdf(-np.exp(t), *rest), 0.0)) - target
+        np.putmask(low, excess <= 0.0, t)
+        np.putmask(high, excess >= 0.0, t)
+        step = excess * last_step / (last_excess - excess) if count else excess / -2
+        size, guess = np.abs(step), t + step
+        has_converged = (size < 1e-9) & (np.abs(excess) < 1e-7)
+        is_safe = (low < guess) & (guess < high) & (size < np.abs(older_step) / 2) | has_converged
+        if np.count_nonzero(is_safe) < len(t):
+            reach = 1 + np.abs(t)  # The first bracket is so wide that its middle is a poor guess.
+            step = np.where(is_safe, step, ((low + high) / 2 - t).clip(-reach, reach))
         t, older_step, last_step, last_excess = t + step, last_step, step, excess
+        (left,) = (~has_converged & (high - low > 1e-12)).nonzero()
         roots[unsolved] = t
-        (left,) = np.nonzero(~has_converged & (high - low > 1e-12))
         if not len(left):
             break
         if len(left) < len(t):
@@ -119,7 +116,7 @@ def invert_cdf(log_cdf: Callable[..., Array], log_w: Array, start: Array, *other
             t, target, unsolved, low, high, last_step, older_step, last_excess = (
                 x[left] for x in state
             )
-            rest = [x[left] if np.ndim(x) else x for x in rest]
+            rest = [x[left] if isinstance(x, np.ndarray) else x for x in rest]
     return np.asarray(-np.exp(roots.clip(*_LOGLOG_RANGE)).reshape(shape))
 
 
@@ -134,6 +131,6 @@ def halley_root(function: Callable[[Array], tuple[Array, Array, Array]], x: Arra
         newton = value / slope
         step = newton / (1 - newton * (curvature / slope) / 2) * is_moving
         x, is_moving = x - step, np.abs(step) > 3e-5
-        if not is_moving.any():
+        if not np.count_nonzero(is_moving):
             break
     return x

@@ -9,11 +9,6 @@ from copula_mmd.families.logs import LogFamily, rise
 from copula_mmd.numerics import TINY, Array, Real
 
 
-@np.errstate(divide="ignore")  # At α = 1, nothing lies below the diagonal.
-def _log_rest(alpha: Real) -> Array:
-    return np.asarray(np.log1p(-alpha))
-
-
 class MarshallOlkinFamily(LogFamily, TauFamily):
     name = "marshall-olkin"
     parameters = MappingProxyType({"theta": (0, 1)})
@@ -42,8 +37,9 @@ class MarshallOlkinFamily(LogFamily, TauFamily):
         score = np.where(u[0] == u[1], on_diagonal, -1 / (1 - alpha)) - np.log(np.maximum(*u))
         return np.asarray(score * 2 / (1 + tau) ** 2)
 
+    @np.errstate(divide="ignore")  # At α = 1, nothing lies below the diagonal.
     def log_h1(self, log_u: Array, log_v: Array, theta: Real) -> Array:
-        below = _log_rest(theta) + log_v - theta * log_u
+        below = np.log1p(-theta) + log_v - theta * log_u
         return np.where(log_v < log_u, below, (1 - theta) * log_v)
 
     def quadrant(self, log_u: Array, log_v: Array, theta: Real) -> Array:
@@ -52,7 +48,7 @@ class MarshallOlkinFamily(LogFamily, TauFamily):
 
     @np.errstate(divide="ignore")  # At α = 1, all the mass is on the diagonal.
     def log_h1_inverse(self, log_u: Array, log_w: Array, theta: Real) -> Array:
-        below = log_w + theta * log_u - _log_rest(theta)
+        below = log_w + theta * log_u - np.log1p(-theta)
         above = np.maximum(log_u, log_w / (1 - theta))
         return np.where(below < log_u, below, above)
 

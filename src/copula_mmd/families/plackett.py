@@ -25,23 +25,15 @@ def _root(u: Array, v: Array, theta: Real) -> Array:
     return np.asarray(np.sqrt(_gap(u, v) ** 2 + 2 * theta * spread + (theta * (u - v)) ** 2))
 
 
-def _h(u: Array, v: Array, theta: Real) -> Array:
-    """Return (1 - t/√q)/2 for t = 1 - u - v + θ(u - v), through q - t² = 4θv(1 - v)."""
-    root, t = _root(u, v, theta), _gap(u, v) + theta * (u - v)
-    smaller = 2 * theta * v * (1 - v) / (root * (root + np.abs(t)))
-    return np.asarray(np.where(t > 0, smaller, 1 - smaller))
-
-
 @cache
 def _log_gap() -> np.polynomial.Chebyshev:
     """Return log(1 - τ) as a series in log θ ≥ 0, fitted to 1 - τ = 4∫∫ ∂C/∂u ∂C/∂v."""
     nodes, weights = tanh_sinh(81)
-    u = nodes[:, None]
-    v = nodes[:, None] * nodes
-    area = np.outer(weights * nodes, weights)
+    u, v = nodes[:, None], nodes[:, None] * nodes
+    area, h = np.outer(weights * nodes, weights), PlackettFamily().h1
 
     def exact(log_thetas: Array) -> Array:
-        halves = [(area * _h(u, v, t) * _h(v, u, t)).sum() for t in np.exp(log_thetas)]
+        halves = [(area * h(u, v, t) * h(v, u, t)).sum() for t in np.exp(log_thetas)]
         return np.asarray(np.log(8 * np.array(halves)))
 
     series = np.polynomial.Chebyshev.interpolate(exact, 60, domain=[0, _MOST_LOG_ODDS])
@@ -81,7 +73,10 @@ class PlackettFamily(TauFamily):
         return np.asarray(np.log(numerator) - 3 * np.log(_root(u, v, theta)))
 
     def h1(self, u: Array, v: Array, theta: Real) -> Real:
-        return _h(u, v, theta)
+        """Return (1 - t/√q)/2 for t = 1 - u - v + θ(u - v), through q - t² = 4θv(1 - v)."""
+        root, t = _root(u, v, theta), _gap(u, v) + theta * (u - v)
+        smaller = 2 * theta * v * (1 - v) / (root * (root + np.abs(t)))
+        return np.asarray(np.where(t > 0, smaller, 1 - smaller))
 
     def h1_inverse(self, u: Array, w: Array, theta: Real) -> Real:
         """h = w is a quadratic in v, whose roots multiply to a(1 - u + θu)²/b."""
@@ -90,4 +85,5 @@ class PlackettFamily(TauFamily):
         c = 2 * a * (u * theta**2 + (1 - u)) + theta * (1 - 2 * a)
         root = np.sqrt(theta * (theta + 4 * a * u * (1 - u) * (1 - theta) ** 2))
         larger = (c + np.abs(1 - 2 * w) * root) / (2 * b)
-        return np.asarray(np.where(w > 0.5, larger, a * (1 - u + theta * u) ** 2 / (b * larger)))
+        smaller = a * (1 - u + theta * u) ** 2 / (b * larger)
+        return np.asarray(np.minimum(np.where(w > 0.5, larger, smaller), 1.0))

@@ -1,14 +1,15 @@
 """Rotations, for every family: density c(1-u, v) at 90, c(1-u, 1-v) at 180, c(u, 1-v) at 270."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
 
 from copula_mmd.errors import InputError, NotApplicable, integer_in, shown
-from copula_mmd.families.family import MAX_DIMENSION, Family
+from copula_mmd.families.family import MAX_DIMENSION, Family, by_blocks
 from copula_mmd.families.logs import LogFamily
-from copula_mmd.numerics import TINY, Array, Real, blocks, inside, integrals, stack
+from copula_mmd.numerics import TINY, Array, Real, inside, integrals, stack
 
 T = TypeVar("T")
 MIRRORED = {0: (False, False), 90: (True, False), 180: (True, True), 270: (False, True)}
@@ -59,31 +60,27 @@ def check_shape(family: Family, rotation: int, d: int) -> None:
         raise NotApplicable(f"Rotation {rotation} is bivariate, but d is {d}.")
 
 
-@dataclass(frozen=True)
 class Rotated:
     """One member of a family, at a rotation. Points (d, ...) lie strictly inside the unit cube.
 
     A `LogFamily` keeps its digits in every corner. Any other family is asked at 1 - u.
     """
 
-    family: Family
-    p: tuple[float, ...]
-    rotation: int
+    def __init__(self, family: Family, p: tuple[float, ...], rotation: int) -> None:
+        self.family, self.p, self.rotation = family, p, rotation
+        self._mirrored = MIRRORED[rotation]
+        self._in_logs = family if rotation and isinstance(family, LogFamily) else None
 
     def _unrotated(self, u: Array) -> Array:
         return inside(rotate(u, self.rotation)) if self.rotation else u
 
-    def _in_logs(self) -> LogFamily | None:
-        """Return the family if it is rotated and takes logarithms."""
-        return self.family if self.rotation and isinstance(self.family, LogFamily) else None
-
     def _arguments(self, family: LogFamily, u: Array, first: int) -> tuple[Any, ...]:
         """Return the two logarithms and the parameters, with coordinate `first` in front."""
-        logs = (family.logs(u[j], MIRRORED[self.rotation][j]) for j in (first, 1 - first))
-        return *logs, *(family.transposed(*self.p) if first else self.p)
+        x, y = family.logs(u[0], self._mirrored[0]), family.logs(u[1], self._mirrored[1])
+        return (y, x, *family.transposed(*self.p)) if first else (x, y, *self.p)
 
     def log_density(self, u: Array) -> Real:
-        if not (family := self._in_logs()):
+        if not (family := self._in_logs):
             return self.family.log_density(self.family.features(self._unrotated(u)), *self.p)
         if self.rotation == 180:  # The only rotation above two dimensions.
             logs = family.logs(u, True)
@@ -93,28 +90,30 @@ class Rotated:
 
     def h(self, u: Array, given: int) -> Real:
         """Return the cdf of the free coordinate, conditional on coordinate `given`."""
-        is_mirrored = MIRRORED[self.rotation][1 - given]
-        if not (family := self._in_logs()):
-            u = self._unrotated(u)
-            h = (self.family.h2 if given else self.family.h1)(u[0], u[1], *self.p)
-            return 1 - h if is_mirrored else h
+        if not (family := self._in_logs):
+            return self._by_mirroring(self.family.h2 if given else self.family.h1, u, given)
         known, free, *p = self._arguments(family, u, given)
-        if not is_mirrored:
+        if not self._mirrored[1 - given]:
             return np.asarray(np.exp(family.log_h1(known, free, *p)))
         just_beyond = free * (1 + 2.0**-52)  # So that an atom at the point counts.
         return np.asarray(-np.expm1(family.log_h1(known, just_beyond, *p)))
 
     def h_inverse(self, u: Array, given: int) -> Real:
         """Return the inverse of `h`. The probability stands in the free coordinate's place."""
-        mirrored, free = MIRRORED[self.rotation], 1 - given
-        if not (family := self._in_logs()):
-            u = self._unrotated(u)
-            v = (self.family.h2_inverse if given else self.family.h1_inverse)(u[0], u[1], *self.p)
-            return 1 - v if mirrored[free] else v
+        if not (family := self._in_logs):
+            inverse = self.family.h2_inverse if given else self.family.h1_inverse
+            return self._by_mirroring(inverse, u, given)
+        mirrored, free = self._mirrored, 1 - given
         known = family.logs(u[given], mirrored[given])
         log_w = np.log1p(-u[free]) if mirrored[free] else np.log(u[free])
         p = family.transposed(*self.p) if given else self.p
         return family.from_logs(family.log_h1_inverse(known, log_w, *p), mirrored[free])
+
+    def _by_mirroring(self, function: Callable[..., Real], u: Array, given: int) -> Real:
+        """Return the family's h-function or inverse at the unrotated points, rotated back."""
+        u = self._unrotated(u)
+        chance = function(u[0], u[1], *self.p)
+        return 1 - chance if self._mirrored[1 - given] else chance
 
     def cdf_by_difference(self, u: Array) -> Array:
         """Return the cdf to absolute accuracy only, at any points of the closed square."""
@@ -123,19 +122,18 @@ class Rotated:
         return np.array(by_rotation[self.rotation])
 
     def cdf(self, u: Array) -> Real:
-        if not (family := self._in_logs()):
+        if not (family := self._in_logs):
             return self.cdf_by_difference(u) if self.rotation else self.family.cdf(u, *self.p)
         quadrant = family.quadrant(*self._arguments(family, u, first=int(self.rotation != 270)))
         if self.rotation != 180:
             return quadrant
         values = np.array(u[0] - quadrant)
         cancelled = values < _CANCELLED * u[0] + _FAR_CORNER
-        if cancelled.any():
+        if np.count_nonzero(cancelled):
             for shorter, is_shorter in enumerate([u[0] <= u[1], u[0] > u[1]]):
-                points = u[:, cancelled & is_shorter]
-                parts = blocks(points.shape[1], 1000)
-                found = [self._integral_of_h(points[:, part], shorter) for part in parts]
-                values[cancelled & is_shorter] = np.concatenate([[], *found])
+                if (chosen := cancelled & is_shorter).any():
+                    integral = partial(self._integral_of_h, given=shorter)
+                    values[chosen] = by_blocks(integral, u[:, chosen], 1000)
         return values
 
     def _integral_of_h(self, u: Array, given: int) -> Array:

@@ -26,32 +26,37 @@ _POWERS = np.vander(_POINTS)
 _CDF_NODES = 12
 
 
-def _polynomial(coefficients: Array, x: Array) -> Array:
+def _fitted(values: Array) -> list[Array]:
+    """Return the coefficients that fit values at `_POINTS`, as 0-d arrays, which add quickest."""
+    return [np.array(c) for c in np.linalg.solve(_POWERS, values)]
+
+
+def _polynomial(coefficients: list[Array], x: Array) -> Array:
     """Return `np.polyval(coefficients, x)`, in half its time since nothing is copied."""
     total = coefficients[0] * x
-    for c in coefficients[1:-1].tolist():
+    for c in coefficients[1:-1]:
         total += c
         total *= x
     return np.asarray(total + coefficients[-1])
 
 
 @lru_cache(maxsize=256)
-def _quantile_polynomial(df: float) -> tuple[Array, float]:
+def _quantile_polynomial(df: float) -> tuple[list[Array], float]:
     """Fit log(x/(2u - 1)) over s = -log(4u(1 - u)), in which it is smooth. Return the end of s."""
     reach = min(_REACH, 2.5 * df)
     s = (_POINTS + 1) * (reach / 2)
     middle = np.sqrt(-np.expm1(-s))
     x = -stdtrit(df, np.exp(-s) / (2 + 2 * middle))
-    return np.linalg.solve(_POWERS, np.log(x / middle)), reach
+    return _fitted(np.log(x / middle)), reach
 
 
 @lru_cache(maxsize=256)
-def _score_polynomial(df: float) -> tuple[Array, float]:
+def _score_polynomial(df: float) -> tuple[list[Array], float]:
     """Fit z/√s, for the normal score z of x, over s = log(1 + x²/ν). Return the end of s too."""
     reach = min(_REACH, 100 / df)
     s = (_POINTS + 1) * (reach / 2)
     z = -ndtri(stdtr(df, -np.sqrt(df * np.expm1(s))))
-    return np.linalg.solve(_POWERS, z / np.sqrt(s)), reach
+    return _fitted(z / np.sqrt(s)), reach
 
 
 def _log_tail_constant(df: float) -> float:
@@ -65,7 +70,7 @@ def t_cdf(df: float, x: Array) -> Array:
     s = np.log1p(np.minimum(np.abs(x), _FAR) ** 2 / df)
     z = np.sqrt(s) * _polynomial(coefficients, np.minimum(s, reach) * (2 / reach) - 1)
     u, is_far = np.asarray(ndtr(np.copysign(z, x))), s > reach
-    if is_far.any():
+    if np.count_nonzero(is_far):
         x = x[is_far]
         power = np.exp(_log_tail_constant(df) - df * np.log(np.maximum(-x, _FAR)))
         u[is_far] = np.where(x < -_FAR, power, stdtr(df, x))
@@ -78,7 +83,7 @@ def t_quantile(df: float, u: Array) -> Array:
     place = np.log(4 * u * (1 - u)) * (-2 / reach) - 1
     log_ratio = _polynomial(coefficients, np.minimum(place, 1))
     x, is_far = np.asarray((2 * u - 1) * np.exp(log_ratio)), place > 1
-    if is_far.any():
+    if np.count_nonzero(is_far):
         u = u[is_far]
         power = np.exp((_log_tail_constant(df) - np.log(u)) / df)
         x[is_far] = np.where(power > _FAR, -power, stdtrit(df, u))
@@ -117,7 +122,7 @@ class StudentSlice(EllipticalFamily):
 
     def features(self, u: Array) -> Array:
         x = self.quantile(u)
-        if not (x < -_FAR).any():
+        if not np.count_nonzero(x < -_FAR):
             return self.features_of_quantiles(x)
         # The density falls as a power there, so points are drawn in and the margins make up for it.
         each, joint = np.maximum(-x / _FAR, 1), _overshoot(x)
@@ -145,10 +150,11 @@ class StudentSlice(EllipticalFamily):
 
     def quick_cdf(self, u: Array, x: Array, theta: Real) -> Array:
         """C = (u + v)/2 - 1/4 + τ/4 + V(x, (y - ρx)/σ) + V(y, (x - ρy)/σ), with σ² = 1 - ρ²."""
-        (first, second), sigma = x.clip(-_FAR, _FAR), np.sqrt((1 - theta) * (1 + theta))
-        k = np.array([second - theta * first, first - theta * second]) / sigma
-        h, chances = (stack(*pair, k[0])[:2] for pair in ((first, second), u))
-        triangles = self._triangle(h.ravel(), k.ravel(), chances.ravel()).reshape(k.shape)
+        h, sigma = x.clip(-_FAR, _FAR), np.sqrt((1 - theta) * (1 + theta))
+        k = np.array([h[1] - theta * h[0], h[0] - theta * h[1]]) / sigma
+        if h.shape != k.shape:
+            h, u = (stack(*pair, k[0])[:2] for pair in (h, u))
+        triangles = self._triangle(h.ravel(), k.ravel(), u.ravel()).reshape(k.shape)
         linear = (u[0] + u[1]) / 2 + (self.tau(theta) - 1) / 4
         return np.asarray(linear + triangles[0] + triangles[1])
 
@@ -194,7 +200,7 @@ class StudentSlice(EllipticalFamily):
         return np.asarray(np.hypot(np.sqrt(self.df), x) * np.sqrt(spread))
 
     def h1(self, u: Array, v: Array, theta: Real) -> Real:
-        x, y = self.quantile(u), self.quantile(v)
+        x, y = self.quantile(stack(u, v))
         with np.errstate(over="ignore"):  # An infinite quantile has the right probability.
             return t_cdf(self.df + 1, (y - theta * x) / self._conditional_scale(x, theta))
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from copula_mmd.families.family import STRONGEST
 from copula_mmd.families.gumbel import GumbelFamily
-from copula_mmd.families.logs import LogFamily, rise
+from copula_mmd.families.logs import LogFamily, positive, rise
 from copula_mmd.numerics import (
     TINY,
     Array,
@@ -24,8 +24,8 @@ from copula_mmd.numerics import (
 )
 
 
-def _log(psi: Real) -> Array:
-    return np.asarray(np.log(np.maximum(psi, TINY)))
+def _log(psi: Real) -> Real:
+    return np.log(positive(psi, TINY))
 
 
 def _log_z(log_a: Real, log_b: Real, theta: Real) -> Array:

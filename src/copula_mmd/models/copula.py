@@ -21,20 +21,12 @@ from copula_mmd.errors import (
     real_array,
 )
 from copula_mmd.families import Family
-from copula_mmd.families.family import MAX_DIMENSION, density_from_log
+from copula_mmd.families.family import MAX_DIMENSION, by_blocks, density_from_log
 from copula_mmd.families.rotation import Rotated, check_shape, rotate, rotated_tails, tau_sign
 from copula_mmd.models.from_tau import parameter_at
-from copula_mmd.numerics import TINY, Array, Seed, blocks, inside, ordered
+from copula_mmd.numerics import TINY, Array, Seed, inside, ordered
 
 MAX_DRAWN_VALUES = 10**9
-ROWS_IN_CACHE = 2**13
-
-
-def by_blocks(function: Callable[[Array], Any], u: Array, size: int = ROWS_IN_CACHE) -> Any:
-    """Return function(u) for points (d, m), a few at a time, which is quicker and bounds memory."""
-    if u.shape[1] <= size:
-        return function(u)
-    return np.concatenate([function(u[:, part]) for part in blocks(u.shape[1], size)], axis=-1)
 
 
 class Points(NamedTuple):
@@ -217,10 +209,10 @@ class Copula:
         array([0.247, 0.5  ])
         """
         points = self._points(u)
-        least, *others = ordered(points.given)
-        lower = least
-        for u_j in others:  # In this order, no small coordinate is rounded away.
-            lower = lower - (1 - u_j)
+        increasing = ordered(points.given)
+        lower = least = increasing[0]
+        for j in range(1, self.d):  # In this order, no small coordinate is rounded away.
+            lower = lower - (1 - increasing[j])
         values = np.minimum(np.maximum(self._cdf(points.inner), np.maximum(lower, 0.0)), least)
         return np.asarray(values.reshape(points.shape))
 
@@ -336,7 +328,6 @@ class Copula:
             raise NotApplicable(f"h-functions are bivariate, but d is {self.d}.")
         points = self._points(u)
         values = by_blocks(lambda x: function(self.unchecked, x, given), points.inner)
-        values = values.clip(0.0, 1.0)
         if points.inner is not points.given:
             free = points.given[1 - given]
             values = np.where((free == 0) | (free == 1), free, values)
@@ -357,7 +348,7 @@ class Copula:
         (100, 3)
         """
         n = integer_in("The sample size", n, 0, MAX_DRAWN_VALUES // self.d)
-        u = self.family.sample(random_generator(rng), n, self.d, *self.parameters.values())
+        u = self.unchecked.family.sample(random_generator(rng), n, self.d, *self.unchecked.p)
         return inside(rotate(u, self.rotation)).T
 
     def _points(self, u: ArrayLike) -> Points:
@@ -365,7 +356,8 @@ class Copula:
         if points.shape[-1:] != (self.d,):
             raise InputError(f"Points must have shape (m, {self.d}), not {points.shape}.")
         given = np.ascontiguousarray(points.reshape(-1, self.d).T)
-        if given.min(initial=0.5) >= TINY and given.max(initial=0.5) < 1:
+        # `argmin` finds a NaN as `min` does, and starts three times as quickly.
+        if given.size and given.item(given.argmin()) >= TINY and given.item(given.argmax()) < 1:
             return Points(given, given, points.shape[:-1])
         valid = (points >= 0) & (points <= 1)
         if not valid.all():

@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
 from copula_mmd.errors import InputError, NotApplicable, integer_in, number_in, random_generator
-from copula_mmd.families.family import MAX_DIMENSION, density_from_log
+from copula_mmd.families.family import MAX_DIMENSION, ROWS_IN_CACHE, by_blocks, density_from_log
 from copula_mmd.models.conditional import Condition, Dependence, dependence_of
-from copula_mmd.models.copula import MAX_DRAWN_VALUES, ROWS_IN_CACHE, Copula, by_blocks
+from copula_mmd.models.copula import MAX_DRAWN_VALUES, Copula
 from copula_mmd.numerics import Array, Seed, inside
 from copula_mmd.vine.conditional import VineDependence
 from copula_mmd.vine.edge import Edge, Trees

@@ -19,7 +19,7 @@ from copula_mmd.families.checks import (
 from copula_mmd.families.defined import numerical
 from copula_mmd.families.defined.formula import ROUNDING, Caller, Formula, find_fault
 from copula_mmd.families.defined.survey import Survey, refusal
-from copula_mmd.families.family import Bounds, Family
+from copula_mmd.families.family import Bounds, Family, by_bisection
 from copula_mmd.numerics import TINY, Array, Real, for_each_value, inside, stack
 
 
@@ -116,6 +116,9 @@ class DefinedFamily(Family):
 
     def h2(self, u: Array, v: Array, *p: Any) -> Real:
         return numerical.slope(lambda b, a: self.pair_cdf(a, b, *p), v, u)
+
+    def h2_inverse(self, w: Array, v: Array, *p: Any) -> Real:
+        return by_bisection(lambda u: self.h2(u, v, *p), w)
 
     def log_density(self, features: Array, *p: Any) -> Real:
         if self._pdf is None:

@@ -29,7 +29,7 @@ def mirrored(copula: Copula, first: bool, second: bool) -> Rotated:
     """Return the copula of the pair with 1 - U in place of U, in the coordinates named."""
     family, p = copula.family, tuple(copula.parameters.values())
     if isinstance(family, GridFamily):
-        return Rotated(family.mirrored(first, second), p, 0)
+        return Rotated(GridFamily(family.grid[:: -1 if first else 1, :: -1 if second else 1]), p, 0)
     if len(family.rotations) > 1:
         was_first, was_second = MIRRORED[copula.rotation]
         return Rotated(family, p, _ROTATIONS[was_first != first, was_second != second])
