@@ -72,6 +72,20 @@ def test_the_export_is_the_same_copula_whichever_way_its_pairs_face():
     assert exported.logpdf(u) == pytest.approx(LOPSIDED.logpdf(u), abs=1e-6)
 
 
+@pytest.mark.parametrize("rows", [1, 30, 3000])
+def test_pairs_of_one_family_keep_their_own_parameters_and_rotations(rows):
+    def edge(j, t):
+        pairs = cm.Joe(1.2 + j / 3, rotation=90 * (j // 2)), cm.Student(0.1 * j, df=3 + j)
+        return j, j + t + 1, range(j + 1, j + t + 1), pairs[t % 2]
+
+    vine = cm.Vine([edge(j, t) for j in range(8 - t)] for t in range(3))
+    exported, w = cm.to_pyvinecopulib(vine), np.random.default_rng(0).uniform(0.01, 0.99, (rows, 9))
+    u = vine.inverse_rosenblatt(w)
+    assert exported.rosenblatt(u) == pytest.approx(w, abs=1e-6)
+    assert vine.rosenblatt(u) == pytest.approx(w, abs=1e-6)
+    assert vine.logpdf(u) == pytest.approx(exported.logpdf(u), abs=1e-6)
+
+
 def test_each_first_edge_is_the_copula_of_its_columns_in_its_order():
     u = LOPSIDED.rvs(4000, rng=0)
     for i, j, _, copula in LOPSIDED.trees[0]:
