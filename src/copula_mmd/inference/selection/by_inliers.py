@@ -5,12 +5,14 @@ Above two dimensions each column is in d - 1 pairs, so their sum is divided by t
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from itertools import compress, groupby
 
 import numpy as np
+from scipy.special import ndtr
 
+from copula_mmd.data.ranks import doubled_ranks
 from copula_mmd.data.samples import Samples
 from copula_mmd.data.serial import Serial
 from copula_mmd.families import TauFamily
@@ -40,6 +42,9 @@ _LEAST_GAIN = 0.1
 """A step that lowers the misfit by less than this is the last of a search."""
 _CLEAR_SIGN = 3.0
 """Where √n |τ| exceeds this, some four standard errors, the other sign's rotations are skipped."""
+_MOST_UNPOOLED = 2**15
+"""Pairs times rows. With more, the search for a τ that all pairs share takes pooled points."""
+_POOL_BINS = 200
 
 
 @dataclass(frozen=True)
@@ -148,7 +153,33 @@ def _nearest_members(samples: Sequence[Samples], model: Model, starts: Array) ->
         return np.empty((len(samples), 0))
     if not model.family.has_density:
         return np.concatenate([Estimator.of(model, "mmd").fit(x).coordinates for x in samples])
+    if model.d > 2 and model.is_indexed_by_tau and not model.has_matrix:
+        points = model.pair_count * min(sample.n for sample in samples)
+        if points > _MOST_UNPOOLED and not any(sample.is_coarse for sample in samples):
+            pools = [x.remembered("pooled", None, partial(_pooled, x)) for x in samples]
+            return climb(pools, replace(model, d=2), starts).clip(*model.limits)
     return climb(samples, model, starts, _LEAST_GAIN)
+
+
+def _pooled(sample: Samples) -> Samples:
+    """Return a few thousand weighted points that stand for the rows of all pairs of columns.
+
+    A τ that all pairs share is found on these within about 1e-4. The bins run along and across the
+    diagonal of the normal scores, and are narrowest beside it, where a strong copula is steep.
+    """
+    rows, alongs, squares = np.zeros((3, _POOL_BINS**2))
+    for weight, pair in zip(sample.pair_weights, sample.each_pair(), strict=True):
+        (x, y), shares = pair.on_scale("normal")[:, 0], weight * pair.shares[0]
+        along, across = (x + y) / 2, np.abs(x - y) / 2
+        places = np.array([along / 10 + 0.5, np.sqrt(across) / 4]) * _POOL_BINS
+        i, j = places.clip(0, _POOL_BINS - 1).astype(np.intp)
+        for total, values in ((rows, 1), (alongs, along), (squares, across**2)):
+            np.add.at(total, i * _POOL_BINS + j, shares * values)
+    used = rows > 0
+    along, across = alongs[used] / rows[used], np.sqrt(squares[used] / rows[used])
+    points = ndtr(np.array([along - across, along + across]))[:, None]
+    weights = rows[None, used] / rows[used].mean()
+    return Samples(doubled_ranks(points), points, weights, np.zeros((2, 1), bool))
 
 
 def _inflation(sample: Samples, serial: Serial) -> float:
