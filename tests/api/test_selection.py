@@ -5,9 +5,10 @@ import pytest
 
 import copula_mmd as cm
 from copula_mmd.api import choice
+from copula_mmd.api.request import Request
 from copula_mmd.data.dataset import prepare
 from copula_mmd.data.samples import Samples
-from copula_mmd.inference.selection import candidates, rank_families
+from copula_mmd.inference.selection import by_inliers, candidates, rank_families
 from copula_mmd.models import COPULAS
 from copula_mmd.outliers.screened import Screened
 
@@ -167,7 +168,8 @@ def test_among_many_columns_one_dependent_pair_sends_only_the_matrices_on(monkey
     monkeypatch.setattr(choice, "TRIAL_COLUMNS", 4)
     x = cm.Independence(d=7).rvs(200, rng=0)
     x[:, [2, 5]] = cm.Clayton(3).rvs(200, rng=1)
-    selection = choice.choose_family(Screened.of(prepare(x)), "cml", {})
+    request = Request(None, "cml", {})
+    selection = choice.choose_family(Screened.of(prepare(x)), request, lambda stage: None)
     assert {entry.estimator.model.name for entry in selection} == {"gaussian", "student"}
 
 
@@ -209,6 +211,19 @@ def test_a_short_sample_in_the_batch_changes_no_other_samples_scores():
     together = rank_families([short, long], "reweighted", estimators)
     alone = rank_families([long], "reweighted", estimators)
     assert together.misfit[1] == pytest.approx(alone.misfit[0])
+
+
+@pytest.mark.parametrize("tau", [0.1, 0.5, 0.9])
+def test_pooled_pairs_give_the_tau_of_a_search_over_all_their_rows(monkeypatch, tau):
+    x = cm.Clayton.from_tau(tau, d=5).rvs(300, rng=0)
+    x[:20, 1] = np.nan
+    samples = prepare(x, "omit").samples
+    estimators = candidates("reweighted", 5, ["clayton", "gumbel", "frank"])
+    monkeypatch.setattr(by_inliers, "_LEAST_GAIN", 1e-6)
+    whole = rank_families([samples], "reweighted", estimators)
+    monkeypatch.setattr(by_inliers, "_MOST_UNPOOLED", 0)
+    pooled = rank_families([samples], "reweighted", estimators)
+    assert pooled.tau == pytest.approx(whole.tau, abs=2e-4)
 
 
 def test_a_selection_can_be_pickled_and_its_candidates_say_what_they_are():

@@ -289,7 +289,7 @@ class Fit:
         """
         from copula_mmd.display import plots
 
-        return plots.draw(plots.data_and_contours, self.result.subject(pair), ax, pair)
+        return plots.draw(plots.data_and_contours, self.result.view(pair), ax)
 
     def plot_criterion(self, ax: "Axes | None" = None, *, pair: Pair = None) -> "Axes":
         """Draw MMD² as a function of τ.
@@ -305,7 +305,7 @@ class Fit:
         """
         from copula_mmd.display import plots
 
-        return plots.draw(plots.criterion, self.result.subject(pair), ax, pair)
+        return plots.draw(plots.criterion, self.result.view(pair), ax)
 
     def plot_bandwidth(self, ax: "Axes | None" = None, *, pair: Pair = None) -> "Axes":
         """Draw the MMD estimate of τ as a function of γ, beside the estimates that need no γ.
@@ -321,7 +321,7 @@ class Fit:
         """
         from copula_mmd.display import plots
 
-        return plots.draw(plots.bandwidth, self.result.subject(pair), ax, pair)
+        return plots.draw(plots.bandwidth, self.result.view(pair), ax)
 
     def summary(self) -> str:
         """Describe the fit: its estimates, their uncertainty, and the rows that were set aside.
@@ -357,12 +357,12 @@ class Fit:
         >>> json.loads(cm.fit(cm.Gumbel(2).rvs(200, rng=0), "gumbel").to_json())["family"]
         'gumbel'
         """
-        from copula_mmd.fits import saving  # Only saving and loading need pydantic.
-        from copula_mmd.vine import saving as vine_saving
+        from copula_mmd.fits.saving import SavedFit  # Only saving and loading need pydantic.
+        from copula_mmd.vine.saving import SavedVineFit
 
         if isinstance(self.result, FamilyResult):
-            return saving.dumps(self.result, uncertainty)
-        return vine_saving.dumps(self.result, uncertainty)
+            return SavedFit.of(self.result, uncertainty).text(indent=2)
+        return SavedVineFit.of(self.result, uncertainty).text(indent=2)
 
     @classmethod
     def from_json(cls, text: str | bytes, *, family: type[Copula] | None = None) -> "Fit":
@@ -382,11 +382,11 @@ class Fit:
         True
         """
         from copula_mmd.fits import documents, saving
-        from copula_mmd.vine import saving as vine_saving
+        from copula_mmd.vine.saving import SavedVineFit
 
         document = documents.parsed(text)
         is_vine = document.get("format") == saving.VINE_FORMAT
-        result = vine_saving.loads(document, family) if is_vine else saving.loads(document, family)
+        result = (SavedVineFit if is_vine else saving.SavedFit).load(document, family)
         return VineFit(result) if isinstance(result, VineResult) else Fit(result)
 
     def to_pyvinecopulib(self) -> Any:

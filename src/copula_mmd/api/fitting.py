@@ -3,25 +3,17 @@
 from numpy.typing import ArrayLike
 
 from copula_mmd.api.cautions import warn
-from copula_mmd.api.choice import choose_family, choose_model
-from copula_mmd.api.fit import Fit, VineFit
-from copula_mmd.api.one_family import default_method, fit_prepared, given_options, sets_errors_aside
+from copula_mmd.api.choice import choose_model
+from copula_mmd.api.fit import Fit
+from copula_mmd.api.request import Request, fit_as_named, given_options
 from copula_mmd.data.dataset import prepare
 from copula_mmd.errors import InputError
-from copula_mmd.inference.nonparametric import fit_nonparametric
 from copula_mmd.kernels import Profile
-from copula_mmd.methods import Estimator, Model
 from copula_mmd.models import Copula
 from copula_mmd.numerics import Seed
 from copula_mmd.outliers.screened import Screened
 from copula_mmd.vine import Vine
-from copula_mmd.vine.fitting import (
-    NONPARAMETRIC,
-    Families,
-    fit_vine,
-    is_nonparametric,
-    nonparametric_result,
-)
+from copula_mmd.vine.fitting import Families, is_nonparametric
 
 
 def fit(
@@ -90,53 +82,37 @@ def fit(
     >>> [round(fit(x, "gaussian", method=method).tau, 1) for method in (None, "mmd", "cml")]
     [0.5, 0.5, 0.2]
     """
-    kernel_options = given_options(kernel=kernel, scale=scale, gamma=gamma, alpha=alpha)
-    if method is None and (kernel_options or solver is not None or start is not None):
-        method = "mmd"
-    name = family.strip().lower() if isinstance(family, str) else None
-    family = None if name == "auto" else family
-    is_vine = name == "vine" or family is Vine
-    if not is_vine and (option := _first_given(families=families, truncation=truncation)):
-        raise InputError(f'{option} belongs to a vine: pass "vine" as the family.')
-    of_a_family = _first_given(rotation=rotation or None, df=df, solver=solver, start=start)
-    if of_a_family and (is_vine or is_nonparametric(family)):
-        model = "A vine" if is_vine else "A nonparametric copula"
-        raise InputError(f"{model} takes no {of_a_family}, which belongs to a single family.")
-    if is_nonparametric(family) and kernel_options:
-        raise InputError(
-            f"A nonparametric copula takes no {min(kernel_options)}, which is the MMD's."
-        )
-    if family is None and (rotation or df is not None):
-        raise InputError("rotation and df need a family, since the choice of one settles them.")
-
+    options = given_options(kernel=kernel, scale=scale, gamma=gamma, alpha=alpha)
+    request = Request(
+        family, method, options, rotation, df, families, truncation, solver, start, rng
+    )
+    _refuse_unused_options(request)
     table = prepare(data, nan_policy, rank, ties, weights, serial)
-    screened = Screened.of(table, set_aside, by_default=sets_errors_aside(method, family))
-    if is_vine:
-        result: Fit = VineFit(fit_vine(screened, method, kernel_options, families, truncation))
-    elif is_nonparametric(family):
-        result = fit_without_a_family(screened, method)
-    elif family is None and solver is None and start is None:
-        result = choose_model(screened, method, kernel_options).fit
+    screened = Screened.of(table, set_aside, by_default=request.sets_errors_aside)
+    if request.family is None:
+        result = choose_model(screened, request).fit
     else:
-        if family is None:  # A vine takes no solver or start, so only single families compete.
-            chosen = choose_family(screened, method, kernel_options)[0].estimator.model
-        else:
-            chosen = Model.resolve(family, rotation, table.samples.d, **given_options(df=df))
-        options = kernel_options | given_options(solver=solver)
-        estimator = Estimator.of(
-            chosen, default_method(chosen.family) if method is None else method, **options
-        )
-        result = fit_prepared(screened, estimator, start, rng)
+        result = fit_as_named(screened, request)
     warn(result.warnings)
     return result
 
 
-def fit_without_a_family(screened: Screened, method: str | None) -> Fit:
-    """Return the nonparametric fit of two columns, or of more a vine of nonparametric pairs."""
-    if screened.samples.d > 2:
-        return VineFit(fit_vine(screened, method, {}, NONPARAMETRIC))
-    copula = fit_nonparametric(screened.samples.for_fitting)
-    return Fit(nonparametric_result(screened, copula, method))
+def _refuse_unused_options(request: Request) -> None:
+    family, rotation = request.family, request.rotation or None
+    of_vine = _first_given(families=request.families, truncation=request.truncation)
+    if of_vine and family is not Vine:
+        raise InputError(f'{of_vine} belongs to a vine: pass "vine" as the family.')
+    of_family = _first_given(
+        rotation=rotation, df=request.df, solver=request.solver, start=request.start
+    )
+    if of_family and (family is Vine or is_nonparametric(family)):
+        model = "A vine" if family is Vine else "A nonparametric copula"
+        raise InputError(f"{model} takes no {of_family}, which belongs to a single family.")
+    if is_nonparametric(family) and request.kernel:
+        option = min(request.kernel)
+        raise InputError(f"A nonparametric copula takes no {option}, which is the MMD's.")
+    if family is None and of_family in ("rotation", "df"):
+        raise InputError("rotation and df need a family, since the choice of one settles them.")
 
 
 def _first_given(**options: object) -> str | None:

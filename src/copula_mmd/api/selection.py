@@ -1,7 +1,6 @@
 """`cm.select`: the choice of a family for one data set."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -10,16 +9,16 @@ from numpy.typing import ArrayLike
 
 from copula_mmd.api.cautions import warn
 from copula_mmd.api.fit import Fit
-from copula_mmd.api.one_family import fit_prepared, given_options
+from copula_mmd.api.request import fit_prepared, given_options
 from copula_mmd.data.dataset import prepare
 from copula_mmd.data.samples import Samples
 from copula_mmd.display.report import Report
-from copula_mmd.errors import InputError, NotApplicable, choose
+from copula_mmd.errors import InputError, choose
 from copula_mmd.fits import summaries
 from copula_mmd.inference import selection
 from copula_mmd.kernels import Kernel, Profile
-from copula_mmd.methods import METHODS, Estimator, Model
-from copula_mmd.models import COPULAS, Copula, Gaussian
+from copula_mmd.methods import Estimator, Model
+from copula_mmd.models import Copula, Gaussian
 from copula_mmd.outliers.screened import Screened
 from copula_mmd.pace import OnProgress
 
@@ -213,32 +212,11 @@ def selection_among(
 
     best, *others = ranking.order()
     shown = [k for k in others if _may_have(estimators[k].model, ranking.tau.item(best))]
+    tables = ranking.misfit, ranking.penalty
     candidates = tuple(
-        Candidate(estimators[k], screened, ranking.misfit.item(k), ranking.penalty.item(k))
-        for k in (best, *shown)
+        Candidate(estimators[k], screened, *(x.item(k) for x in tables)) for k in (best, *shown)
     )
     return Selection(candidates, criterion, kernel, set_aside)
-
-
-def criterion_for(method: str | None) -> str:
-    if method is None:
-        return "reweighted"
-    by_method = {name: criterion for criterion, name in selection.CRITERIA.items()}
-    return by_method.get(choose("method", method, METHODS), "reweighted")
-
-
-def families_for(method: str | None, d: int) -> list[str] | None:
-    """Return the families that the method can fit. None stands for all."""
-    if method is None:
-        return None
-    found = []
-    for name in COPULAS:
-        with suppress(NotApplicable):
-            Estimator.resolve(name, method=method, d=d)
-            found.append(name)
-    if not found:
-        Estimator.resolve("gaussian", method=method, d=d)  # Raises the reason.
-    return found
 
 
 def candidates_for(

@@ -8,10 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from copula_mmd.api.choice import Choice, Stage, choose_model
+from copula_mmd.api.choice import Choice, choose_model
 from copula_mmd.api.fit import Fit, VineFit
-from copula_mmd.api.fitting import fit_without_a_family
-from copula_mmd.api.one_family import default_method, fit_prepared, sets_errors_aside
+from copula_mmd.api.request import Request, fit_as_named, fit_prepared
 from copula_mmd.cli.terminal import Progress
 from copula_mmd.data.dataset import prepare
 from copula_mmd.data.ranks import TIES
@@ -27,8 +26,8 @@ from copula_mmd.outliers.screened import Screened
 from copula_mmd.outliers.screening import RULES
 from copula_mmd.reader import Reading
 from copula_mmd.vine import Edge
-from copula_mmd.vine.fitting import CRITERION_OF_METHOD, NONPARAMETRIC, fit_vine
-from copula_mmd.vine.growth import model_of
+from copula_mmd.vine.fitting import NONPARAMETRIC
+from copula_mmd.vine.growth import CRITERION_OF_METHOD, model_of
 
 COMPARED_METHODS = ("reweighted", "mmd", "cml", "itau")
 MOST_COLUMNS_IN_FULL = 4
@@ -70,8 +69,6 @@ class FitOptions:
         if self.method is not None:
             methods = METHODS if self.family in ("auto", *COPULAS) else CRITERION_OF_METHOD
             self.method = choose("method", self.method, methods)
-        elif self.kernel:
-            self.method = "mmd"
         self.interval = choose("interval", self.interval, [*INTERVALS, "none"])
         self.ties = choose("--ties", self.ties, TIES)
         number_in("--level", self.level, 0, 1, ends=False)
@@ -181,11 +178,14 @@ def of_pair(value: Any, i: int, j: int) -> float:
 
 def compare(reading: Reading, options: FitOptions, progress: Progress) -> Comparison:
     """Screen the rows, fit the model as `cm.fit` does, and then fit it by the other methods."""
-    screened = _screened(reading, options)
-    choice = None
-    if options.family == "auto":
-        choice = choose_model(screened, options.method, options.kernel, progress.step)
-    fit = choice.fit if choice else _fit_as_named(screened, options, progress)
+    request = Request(options.family, options.method, options.kernel, options.rotation)
+    screened = _screened(reading, options, request.sets_errors_aside)
+    if request.family is None:
+        choice = choose_model(screened, request, progress.step)
+        fit = choice.fit
+    else:
+        count = progress.step(f"Fitting the {options.family} copula")
+        choice, fit = None, fit_as_named(screened, request, count)
     found = Comparison(reading, options, fit, choice)
 
     if isinstance(fit, VineFit):
@@ -201,7 +201,7 @@ def compare(reading: Reading, options: FitOptions, progress: Progress) -> Compar
     return found
 
 
-def _screened(reading: Reading, options: FitOptions) -> Screened:
+def _screened(reading: Reading, options: FitOptions, by_default: bool) -> Screened:
     data = prepare(
         reading.values,
         "omit",
@@ -215,7 +215,7 @@ def _screened(reading: Reading, options: FitOptions) -> Screened:
     rule: str | list[int] | None = options.set_aside
     if options.set_aside is not None and options.set_aside not in RULES:
         rule = _lines_in(options.set_aside, reading)
-    return Screened.of(data, rule, sets_errors_aside(options.method, options.family))
+    return Screened.of(data, rule, by_default)
 
 
 def _lines_in(text: str, reading: Reading) -> list[int]:
@@ -230,22 +230,6 @@ def _lines_in(text: str, reading: Reading) -> list[int]:
             raise InputError(f"--set-aside names {reading.place} {part[0]}, which holds no data.")
         lines += found
     return lines
-
-
-def _fit_as_named(screened: Screened, options: FitOptions, progress: Progress) -> Fit:
-    family, d = options.family, screened.samples.d
-    if family == NONPARAMETRIC and d == 2:
-        return fit_without_a_family(screened, options.method)
-    if family in ("vine", NONPARAMETRIC):
-        pairs = None if family == "vine" else NONPARAMETRIC
-        count = progress.step(Stage.VINE)
-        return VineFit(fit_vine(screened, options.method, options.kernel, pairs, progress=count))
-    method = options.method or default_method(COPULAS[family].family)
-    progress.step(f"Fitting by {method}")
-    estimator = Estimator.resolve(
-        family, method=method, d=d, rotation=options.rotation, **options.kernel
-    )
-    return fit_prepared(screened, estimator)
 
 
 def _add_each_method(found: Comparison, screened: Screened, progress: Progress) -> None:

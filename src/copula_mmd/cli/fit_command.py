@@ -88,7 +88,7 @@ def fit(
 ) -> None:
     """Find the errors in a file, and fit a copula by four methods."""
     from copula_mmd import reader
-    from copula_mmd.api.one_family import given_options
+    from copula_mmd.api.request import given_options
     from copula_mmd.cli import exports, printout
     from copula_mmd.cli.comparison import FitOptions, compare
 
@@ -163,4 +163,4 @@ def _write(option: str, path: Path, comparison: "Comparison", source: Path) -> N
     else:
         from copula_mmd.display.plots import overview
 
-        overview(comparison.fit.result.subject(), path)
+        overview(comparison.fit.result.view(), path)

@@ -67,10 +67,7 @@ Parts = list[str | Report | Picture]
 
 def as_page(comparison: Comparison, source: Path) -> str:
     fit = comparison.fit
-    views = [
-        PairOfFit(fit.result.subject((fit.columns[i], fit.columns[j])), (i, j))
-        for i, j in _pairs_to_draw(fit)
-    ]
+    views = [fit.result.view_of(i, j) for i, j in _pairs_to_draw(fit)]
     candidates = printout.candidates(comparison)
     chapters = [
         Chapter("Summary", _summary(comparison)),
@@ -160,7 +157,7 @@ def _data(comparison: Comparison, views: list[PairOfFit]) -> Parts:
 
 
 def _heading(view: PairOfFit) -> Report:
-    return Report(" and ".join(str(view.fit.data.columns[j]) for j in view.columns))
+    return Report(" and ".join(str(view.screened.data.columns[j]) for j in view.columns))
 
 
 def _estimates(comparison: Comparison) -> Parts:
@@ -215,7 +212,7 @@ def _key(columns: Sequence[Hashable]) -> list[Report]:
 
 def _scatter_pictures(view: PairOfFit) -> list[Picture]:
     """Draw a pair in the data's own units, and as normal scores under the fit's contours."""
-    rows = view.fit.data.values[view.rows][:, view.columns]
+    rows = view.screened.data.values[view.rows][:, view.columns]
     marked = {kept: view.any_of(kept) for kept in plots.GROUP_COLOURS}
 
     def some(mask: Array) -> Array:

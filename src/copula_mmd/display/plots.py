@@ -17,12 +17,10 @@ from matplotlib.text import Text
 from matplotlib.transforms import ScaledTranslation
 from scipy.special import ndtr
 
-from copula_mmd.data.dataset import Dataset
 from copula_mmd.data.samples import Samples
 from copula_mmd.display import style
 from copula_mmd.display.report import printable, shortened
 from copula_mmd.display.style import BAND_OPACITY, GREY, INK, WIDTH, typeset
-from copula_mmd.errors import InputError
 from copula_mmd.inference.discrepancy import criterion_along, pair_kernel
 from copula_mmd.inference.intervals import Intervals
 from copula_mmd.methods import METHODS, Estimates, Estimator, Model
@@ -71,37 +69,28 @@ def labels_of(columns: Sequence[Hashable]) -> list[str]:
     return [label(number, name) for number, name in enumerate(names, start=1)]
 
 
-class Subject(NamedTuple):
-    """A fit and its data."""
+class PairOfFit(NamedTuple):
+    """A fit, seen in two of its columns."""
 
     screened: Screened
     estimator: Estimator
     copula: Copula
-
-    @property
-    def data(self) -> Dataset:
-        return self.screened.data
-
-
-class PairOfFit(NamedTuple):
-    """A fit, seen in two of its columns."""
-
-    fit: Subject
+    """The fitted copula of the two columns."""
     columns: tuple[int, int]
 
     @property
     def samples(self) -> Samples:
-        return self.fit.data.samples.pair(*self.columns)
+        return self.screened.data.samples.pair(*self.columns)
 
     @property
     def rows(self) -> Array:
         """The positions of the rows that have a value in both columns."""
-        return self.fit.data.samples.rows_of(*self.columns)
+        return self.screened.data.samples.rows_of(*self.columns)
 
     @property
     def labels(self) -> tuple[Hashable, ...]:
         """What the picture calls each of the fit's columns. A position stays a number."""
-        columns = self.fit.data.columns
+        columns = self.screened.data.columns
         labels = zip(columns, labels_of(columns), strict=True)
         return tuple(label if isinstance(name, str) else name for name, label in labels)
 
@@ -112,15 +101,11 @@ class PairOfFit(NamedTuple):
 
     def marked(self, kept: bool) -> list[tuple[Array, str]]:
         """Return each set of suspects, or each kept group: a mask of `rows`, and its words."""
-        groups = self.fit.screened.groups_in(*self.columns, kept=kept)
+        groups = self.screened.groups_in(*self.columns, kept=kept)
         label = "Kept: " if kept else ""
-        data = replace(self.fit.data, columns=self.labels)
+        data = replace(self.screened.data, columns=self.labels)
         found = [(np.isin(self.rows, x.members), Finding.of(x, data)) for x in groups]
         return [(mask, label + printable(finding)) for mask, finding in found if mask.any()]
-
-    @property
-    def copula(self) -> Copula:
-        return self.fit.copula.pair(*self.columns)
 
     @property
     def model(self) -> Model:
@@ -130,14 +115,8 @@ class PairOfFit(NamedTuple):
         return Model(family, self.copula.rotation, 2)
 
 
-def draw(
-    plot: Callable[[PairOfFit, Axes], None],
-    fit: Subject,
-    ax: Axes | None,
-    pair: tuple[Any, Any] | None,
-) -> Axes:
+def draw(plot: Callable[[PairOfFit, Axes], None], view: PairOfFit, ax: Axes | None) -> Axes:
     """Draw one of the plots on `ax`, or else on a new pyplot figure."""
-    view = _view(fit, pair)
     with rc_context(RC):
         if ax is None:
             from matplotlib import pyplot
@@ -149,9 +128,8 @@ def draw(
     return ax
 
 
-def overview(fit: Subject, path: Path) -> None:
+def overview(view: PairOfFit, path: Path) -> None:
     """Save all three plots as one figure, which needs no display."""
-    view = _view(fit, None)
     with rc_context(RC):
         figure = Figure(figsize=(1.35 * WIDTH, 0.5 * WIDTH), layout="constrained")
         for k, plot in enumerate((data_and_contours, criterion, bandwidth)):
@@ -159,25 +137,8 @@ def overview(fit: Subject, path: Path) -> None:
         figure.savefig(path)
 
 
-def _view(fit: Subject, pair: tuple[Any, Any] | None) -> PairOfFit:
-    """Return the columns that `pair` names, or else those in which the worst row stands out."""
-    if pair is None:
-        screening = fit.screened.screening
-        return PairOfFit(fit, screening.pair_of(int(screening.scores.argmax())))
-    return PairOfFit(fit, positions_of(pair, fit.data.columns))
-
-
-def positions_of(pair: tuple[Any, Any], columns: Sequence[Hashable]) -> tuple[int, int]:
-    names = list(pair) if np.iterable(pair) and not isinstance(pair, str) else []
-    found = tuple(j for j, name in enumerate(columns) if name in names)
-    if len(names) != 2 or len(found) != 2:
-        raise InputError(f"pair must be two of the columns {list(columns)}, not {pair!r}.")
-    return found
-
-
 def data_and_contours(view: PairOfFit, ax: Axes) -> None:
     """Draw the rows as normal scores, under the contours of the fitted copula."""
-    fit = view.fit
     z = view.samples.on_scale("normal")[:, 0].clip(-NORMAL_REACH, NORMAL_REACH)
     reach = max(np.abs(z).max() + 0.3, 3.4)
     is_marked = view.any_of(kept=False) | view.any_of(kept=True)
@@ -195,7 +156,7 @@ def data_and_contours(view: PairOfFit, ax: Axes) -> None:
     centres = (edges[1:] + edges[:-1]) / 2
     by_size = np.sort(mass, axis=None)[::-1]
     levels = np.unique(np.interp(MASSES, by_size.clip(0).cumsum(), by_size))
-    color = fit.estimator.method.colour
+    color = view.estimator.method.colour
     ax.contour(centres, centres, mass, levels, colors=color, linewidths=0.9)
     ax.plot([], [], color=color, label="50, 90, 99% of the fit")
 
@@ -242,7 +203,7 @@ def _capitalised(family: str) -> str:
 
 def criterion(view: PairOfFit, ax: Axes) -> None:
     """Draw MMD² over τ, with a mark at each method's estimate."""
-    kernel, estimator = pair_kernel(view.fit.estimator), Estimator.of(view.model)
+    kernel, estimator = pair_kernel(view.estimator), Estimator.of(view.model)
     low, high = view.model.box
     path = Estimates(estimator, np.linspace(low, high, 200))
     losses = criterion_along(
@@ -262,7 +223,7 @@ def criterion(view: PairOfFit, ax: Axes) -> None:
 
 def bandwidth(view: PairOfFit, ax: Axes) -> None:
     """Draw the MMD estimate of τ over γ, beside the estimates that need no γ."""
-    samples, kernel = view.samples, pair_kernel(view.fit.estimator)
+    samples, kernel = view.samples, pair_kernel(view.estimator)
     ticks, color = _GAMMAS[kernel.scale], METHODS["mmd"].colour
     gammas = np.geomspace(ticks[0], ticks[-1], 2 * len(ticks) - 1)
     path = []
@@ -270,7 +231,7 @@ def bandwidth(view: PairOfFit, ax: Axes) -> None:
         method = MinimumMMD(replace(kernel, gamma=float(gamma)))
         estimates = Estimator(view.model, method).fit(samples)
         path.append(
-            [estimates.tau, *Intervals(serial=view.fit.data.serial).ends(samples, estimates)]
+            [estimates.tau, *Intervals(serial=view.screened.data.serial).ends(samples, estimates)]
         )
     tau, low, high = np.array(path)[..., 0, 0].T
     ax.fill_between(gammas, low, high, color=color, alpha=BAND_OPACITY, linewidth=0)
@@ -289,7 +250,7 @@ def _estimates(view: PairOfFit) -> dict[str, float]:
     """Return the fit's own τ̂, and that of the MMD and of each method without a kernel."""
     methods = ["mmd", "cml", "itau"] if view.model.family.has_density else ["mmd", "itau"]
     others = {x: Estimator.of(view.model, x).fit(view.samples).tau[0, 0] for x in methods}
-    return others | {view.fit.estimator.method.name: view.copula.tau}
+    return others | {view.estimator.method.name: view.copula.tau}
 
 
 def _finish(ax: Axes, title: str) -> None:

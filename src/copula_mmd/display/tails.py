@@ -71,7 +71,7 @@ def shares(pair: Samples, copula: Copula, corner: TailCorner, levels: Array) -> 
 
 
 def _without_suspects(view: PairOfFit) -> Samples:
-    return view.fit.screened.screening.rest.pair(*view.columns)
+    return view.screened.screening.rest.pair(*view.columns)
 
 
 def table(view: PairOfFit) -> Report:
@@ -112,7 +112,7 @@ def draw(view: PairOfFit, corner: TailCorner, ax: Axes) -> None:
         ax.plot(*curve(of_all, of_all.together), "--", color=GREY, label="All rows")
     label = "Without suspects" if has_suspects else "All rows"
     ax.plot(*curve(of_rest, of_rest.together), "o", color=INK, label=label)
-    colour = view.fit.estimator.method.colour
+    colour = view.estimator.method.colour
     ax.plot(*curve(of_rest, of_rest.fitted), color=colour, label="The fit")
     ax.set(xscale="log", xlim=(90 * levels[0], 55), ylim=(0, 1.02), title=str(corner).capitalize())
     ax.set(xlabel="Size of the tail, %", ylabel="P(second | first)")

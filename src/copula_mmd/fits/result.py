@@ -33,7 +33,7 @@ from copula_mmd.outliers.screening import Group, without
 from copula_mmd.pace import OnProgress
 
 if TYPE_CHECKING:
-    from copula_mmd.display.plots import Subject
+    from copula_mmd.display.plots import PairOfFit
 
 DEFAULT_INTERVAL = Intervals()
 MAX_COVARIANCE_VALUES = 10**8
@@ -229,13 +229,25 @@ class Result(ABC):
             taus = _pair_taus(Estimator.kendall(rest.d).fit(rest.for_fitting).copula())
         return self.by_pair(taus)
 
-    def subject(self, pair: Pair = None) -> "Subject":
-        """Return what the diagnostic plots need for a pair of columns."""
-        from copula_mmd.display.plots import Subject  # Only plots need Matplotlib.
+    def view(self, pair: Pair = None) -> "PairOfFit":
+        """Return the columns that `pair` names, or else those in which the worst row stands out."""
+        screening, columns = self.screened.screening, self.dataset.columns
+        if pair is None:
+            return self.view_of(*screening.pair_of(int(screening.scores.argmax())))
+        names = list(pair) if np.iterable(pair) and not isinstance(pair, str) else []
+        found = [j for j, name in enumerate(columns) if name in names]
+        if len(names) != 2 or len(found) != 2:
+            raise InputError(f"pair must be two of the columns {list(columns)}, not {pair!r}.")
+        return self.view_of(*found)
 
-        return Subject(self.screened, self._estimator_for(pair), self.copula)
+    def view_of(self, i: int, j: int) -> "PairOfFit":
+        """Return what the diagnostic plots need of two columns."""
+        from copula_mmd.display.plots import PairOfFit  # Only plots need Matplotlib.
 
-    def _estimator_for(self, pair: Pair) -> Estimator:
+        copula = self.copula.pair(i, j)
+        return PairOfFit(self.screened, self._estimator_of(copula), copula, (i, j))
+
+    def _estimator_of(self, pair: Copula) -> Estimator:
         return self.estimates.estimator
 
 

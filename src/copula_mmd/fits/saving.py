@@ -38,17 +38,6 @@ _Uncertain = float | list[list[float | None]] | None
 """A number or a matrix, with null for what could not be computed."""
 
 
-def dumps(result: FamilyResult, uncertainty: bool) -> str:
-    return _SavedFit.of(result, uncertainty).text(indent=2)
-
-
-def loads(document: dict[str, Any], family: type[Copula] | None) -> FamilyResult:
-    with loading(document, FORMAT, VERSION):
-        if document["format_version"] == 1:
-            document = document | _Version1.model_validate(document).newer_keys()
-        return _SavedFit.model_validate(document).result(family)
-
-
 class _Version1(Strict):
     """Version 1 had θ and perhaps df, average ranks, no weights and independent rows."""
 
@@ -116,7 +105,7 @@ class _SavedEstimator(Header):
         return estimator
 
 
-class _SavedFit(SavedData, _SavedEstimator):
+class SavedFit(SavedData, _SavedEstimator):
     tau: NumberOrMatrix
     parameters: dict[str, NumberOrMatrix]
     theta: NumberOrMatrix | None = None
@@ -167,7 +156,14 @@ class _SavedFit(SavedData, _SavedEstimator):
                 saved.parameter_intervals = {x: _SavedInterval.of(result, x) for x in names}
         return saved
 
-    def result(self, own_family: type[Copula] | None) -> FamilyResult:
+    @classmethod
+    def load(cls, document: dict[str, Any], own_family: type[Copula] | None) -> FamilyResult:
+        with loading(document, FORMAT, VERSION):
+            if document["format_version"] == 1:
+                document = document | _Version1.model_validate(document).newer_keys()
+            return cls.model_validate(document)._result(own_family)
+
+    def _result(self, own_family: type[Copula] | None) -> FamilyResult:
         d = len(self.columns)
         saved = SavedCopula.model_validate(self, from_attributes=True)
         copula = saved.copula(own_family, d).with_columns(self.columns)

@@ -108,16 +108,15 @@ class Intervals:
         model = estimates.model
         if parameter == "tau":
             return self._tau_ends(samples, estimates, rngs)
-        if parameter in TAILS:
-            return self._tail_ends(samples, estimates, parameter, rngs)
+        is_tail = parameter in TAILS
         if follows_tau(model, parameter):
             return parameter_ends(model, self._tau_ends(samples, estimates, rngs))
-        link = _parameter_link(model, parameter)
+        link = (_tail_link if is_tail else _parameter_link)(model, parameter)
 
         def spread() -> Array:
-            if not model.has_matrix:
-                variance = propagated(samples, estimates, self.serial, link.z)[:, 0]
-                return np.asarray(np.sqrt(variance))
+            if is_tail or not model.has_matrix:
+                covariance = propagated(samples, estimates, self.serial, link.z)
+                return np.asarray(np.sqrt(covariance.diagonal(0, 1, 2).clip(0)))
             step = np.eye(1, model.box.shape[1], model.pair_count) * 1e-6
             x = estimates.coordinates
             slope = (link.z(x + step) - link.z(x - step)) / 2e-6
@@ -125,22 +124,13 @@ class Intervals:
             return np.asarray(np.abs(slope) * np.sqrt(variance))
 
         ends = self._ends(samples, estimates, link, spread, rngs)
+        if is_tail:
+            return ends
         for r, sample, x in tied_fits(samples, estimates):
             if (members := plausible_members(sample, model, x, 1 - self.level)) is not None:
                 values = model.parameters(members)[parameter]
                 ends[:, r, 0] = values.min(), values.max()
         return ends
-
-    def _tail_ends(
-        self, samples: Samples, estimates: Estimates, name: str, rngs: Generators
-    ) -> Array:
-        link = _tail_link(estimates.model, name)
-
-        def spread() -> Array:
-            covariance = propagated(samples, estimates, self.serial, link.z)
-            return np.asarray(np.sqrt(covariance.diagonal(0, 1, 2).clip(0)))
-
-        return self._ends(samples, estimates, link, spread, rngs)
 
     def _tau_ends(self, samples: Samples, estimates: Estimates, rngs: Generators) -> Array:
         model = estimates.model

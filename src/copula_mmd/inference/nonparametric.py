@@ -14,7 +14,6 @@ from copula_mmd.data.contingency import Bins, Contingency
 from copula_mmd.data.ranks import intervals
 from copula_mmd.data.samples import Samples
 from copula_mmd.data.serial import Serial
-from copula_mmd.families.rotation import Rotated
 from copula_mmd.methods import Estimator
 from copula_mmd.models import Copula, Nonparametric
 from copula_mmd.models.normal_scores import within
@@ -142,11 +141,10 @@ def _tilted(z: Array) -> Array:
 
 def _masses(table: Contingency, copula: Copula, blur: float = 0.0) -> Array:
     """Return the copula's mass in each bin, with u blurred so far on the arcsine scale."""
-    rotated = Rotated(copula.family, tuple(copula.parameters.values()), copula.rotation)
     shifts = np.linspace(-blur, blur, 7 if blur else 1)
     moved = (np.sin(np.arcsin(np.sqrt(table.x.cuts)) + shift) ** 2 for shift in shifts)
     grids = (np.array(np.meshgrid(u, table.y.cuts, indexing="ij")) for u in moved)
-    cdf = np.mean([rotated.cdf_by_difference(inside(grid)) for grid in grids], axis=0)
+    cdf = np.mean([copula.unchecked.cdf_by_difference(inside(grid)) for grid in grids], axis=0)
     return table.masses(cdf).clip(0)
 
 

@@ -43,13 +43,9 @@ def resampled_rows(
     serial: Serial | None = None,
 ) -> Array:
     """Return the rows (count, n or size) of some resamples."""
-    if serial is None:
-        return _single_rows(sample, count, size, rng)
-    return _runs(sample.n, serial.block, count, size, rng)
-
-
-def _single_rows(sample: Samples, count: int, size: int | None, rng: np.random.Generator) -> Array:
-    """Draw single rows, numbered in sorted order so that a seed ignores the data's order."""
+    if serial:
+        return _runs(sample.n, serial.block, count, size, rng)
+    # Rows are numbered in sorted order, so that a seed ignores the data's order.
     n, in_order = sample.n, np.lexsort([sample.shares[0], *sample.ranks[:, 0]])
     if size is None:
         return np.asarray(in_order[rng.integers(n, size=(count, n))])

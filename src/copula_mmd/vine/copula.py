@@ -127,14 +127,9 @@ class Vine(Copula):
 
     def pair(self, i: Hashable, j: Hashable) -> Any:
         i, j = self._position(i), self._position(j)
-        edge = self.edge_of(i, j)
-        return edge.copula if edge.first == i else edge.copula.pair(1, 0)
-
-    def edge_of(self, i: int, j: int) -> Edge:
-        """Return the first tree's edge between two positions."""
         for edge in self.trees[0]:
             if {edge.first, edge.second} == {i, j}:
-                return edge
+                return edge.copula if edge.first == i else edge.copula.pair(1, 0)
         raise NotApplicable(
             "Only the pairs of a vine's first tree have a copula in closed form. `tau` and `rvs` "
             "describe the others."

@@ -15,63 +15,40 @@ from copula_mmd.outliers.screened import Screened
 from copula_mmd.pace import OnProgress
 from copula_mmd.vine.edge_data import EdgeData
 from copula_mmd.vine.export import SHARED
-from copula_mmd.vine.growth import Growth, PairControls
+from copula_mmd.vine.growth import CRITERION_OF_METHOD, Growth, PairControls
 from copula_mmd.vine.likelihood import VuongTest, gain_over
-from copula_mmd.vine.result import NonparametricResult, VineResult
+from copula_mmd.vine.result import VineResult
 
 Families = Iterable[str | type[Copula]] | None
 
 NONPARAMETRIC = "nonparametric"
-CRITERION_OF_METHOD = {
-    "reweighted": "reweighted",
-    "mmd": "mmd",
-    "cml": "aic",
-    "itau": "aic",
-    "irho": "aic",
-}
-"""The criterion by which each method chooses a pair's family."""
 FOR_WEAK_PAIRS = ("independence", "gaussian", "student", "frank", "clayton", "gumbel")
 MAX_CELLS = 5 * 10**6
 TRIAL_PAIRS = 45
 """`cm.fit(data)` tries as many trees as fit in so many pairs, but at least one."""
 
 
-def fit_vine(
-    screened: Screened,
-    method: str | None,
-    options: dict[str, Any],
-    families: Families = None,
-    truncation: int | None = None,
-    progress: OnProgress = None,
-) -> VineResult:
-    """Choose and fit a vine for a screened table. `options` describe the kernel."""
-    data, d = screened.data, screened.samples.d
-    method = choose("method for a vine", method or "reweighted", CRITERION_OF_METHOD)
-    if data.n * d > MAX_CELLS:
-        raise InputError(
-            f"A vine takes at most {MAX_CELLS:,} cells, not {data.n:,} rows of {d} columns."
-        )
-    trees = d if truncation is None else integer_in("truncation", truncation, 1, MAX_DIMENSION)
-    controls = _controls(data, method, options, families)
-    rows = EdgeData(screened.samples, method)
-    return VineResult(Growth(rows, controls).vine(trees, progress), screened, rows, controls)
-
-
-def nonparametric_result(
-    screened: Screened, copula: Nonparametric, method: str | None = None, beaten: str | None = None
-) -> NonparametricResult:
-    """Return the result for two columns. `beaten` names the best family, if it was a candidate."""
-    method = choose(
-        "method for a nonparametric copula", method or "reweighted", CRITERION_OF_METHOD
-    )
-    return NonparametricResult(copula, screened, method, beaten)
-
-
 class GrowingVine:
-    """A vine whose first trees are tried against the best single family, before the rest."""
+    """A vine for a screened table. Its first trees can be tested before the rest are grown.
 
-    def __init__(self, screened: Screened, method: str, options: dict[str, Any]) -> None:
-        self._screened, controls = screened, _controls(screened.data, method, options, None)
+    `options` describe the kernel.
+    """
+
+    def __init__(
+        self,
+        screened: Screened,
+        method: str | None,
+        options: dict[str, Any],
+        families: Families = None,
+    ) -> None:
+        data, self._screened, self._d = screened.data, screened, screened.samples.d
+        method = choose("method for a vine", method or "reweighted", CRITERION_OF_METHOD)
+        if not self.applies(data, method):
+            raise InputError(
+                f"A vine takes at most {MAX_CELLS:,} cells, not {data.n:,} rows of {self._d} "
+                "columns."
+            )
+        controls = _controls(data, method, options, families)
         self._growth = Growth(EdgeData(screened.samples, method), controls)
 
     @staticmethod
@@ -80,16 +57,16 @@ class GrowingVine:
 
     def against(self, rival: Estimates, progress: OnProgress) -> VuongTest:
         """Grow the first trees, and test them against the fit of one family."""
-        rows, d = self._growth.rows, self._screened.samples.d
+        rows, d = self._growth.rows, self._d
         trees = d - 1 if d * (d - 1) // 2 <= TRIAL_PAIRS else max(TRIAL_PAIRS // (d - 1), 1)
         vine = self._growth.vine(trees, progress)
         if rows.method == "mmd":  # It sets nothing aside, but outliers must not decide the test.
             rows = EdgeData(self._screened.screening.rest, "reweighted")
         return VuongTest(trees, *gain_over(rows, vine, rival))
 
-    def whole(self, progress: OnProgress) -> VineResult:
-        growth = self._growth
-        vine = growth.vine(self._screened.samples.d, progress)
+    def finished(self, progress: OnProgress, truncation: int | None = None) -> VineResult:
+        growth, most_trees = self._growth, self._d if truncation is None else truncation
+        vine = growth.vine(integer_in("truncation", most_trees, 1, MAX_DIMENSION), progress)
         return VineResult(vine, self._screened, growth.rows, growth.controls)
 
 

@@ -6,9 +6,9 @@ pairs than its own. So the trees are chosen here, and pyvinecopulib only checks 
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import combinations
-from typing import Self, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -33,6 +33,14 @@ Known: TypeAlias = dict[Conditional, Array]
 """The conditional uniforms (n,) that the next tree can join."""
 
 GAUSSIAN_PAIR = Model.resolve("gaussian")
+CRITERION_OF_METHOD = {
+    "reweighted": "reweighted",
+    "mmd": "mmd",
+    "cml": "aic",
+    "itau": "aic",
+    "irho": "aic",
+}
+"""The criterion by which each method chooses a pair's family."""
 
 _WORTH_A_SEARCH = 0.2
 """A pair with a larger p-value of independence would not gain a parameter's penalty."""
@@ -63,17 +71,11 @@ class PairControls:
     """Whether a pair is nonparametric where that clearly wins, or there is no candidate."""
     pair_count: int
     """The number of pairs in the whole vine."""
-    is_first_tree: bool = True
-    """Whether `reweighted` may fall back on the MMD's estimate.
 
-    In later trees it may not: there, the misfit of earlier pairs also makes the estimates differ.
-    """
-
-    def for_tree(self, t: int) -> Self:
-        return replace(self, is_first_tree=t == 0)
-
-    def chosen(self, pairs: Sequence[Samples | None], taus: Array, p_values: Array) -> list[Copula]:
-        """Return a copula for each pair, given its τ and its p-value of independence."""
+    def chosen(
+        self, pairs: list[Samples | None], taus: Array, p_values: Array, t: int
+    ) -> list[Copula]:
+        """Return a copula for each pair of tree t, given its τ and its p-value of independence."""
         if not self.candidates:
             return [fit_nonparametric(pair) if pair else Independence() for pair in pairs]
         copulas: list[Copula] = [Independence()] * len(pairs)
@@ -82,43 +84,45 @@ class PairControls:
         weak = [k for k in searched if _standard_errors_from_0(taus[k], usable[k].n) < _STRONG]
         strong = [k for k in searched if k not in weak]
         for which, candidates in ((strong, self.candidates), (weak, self.for_weak_pairs)):
-            best = self._best([usable[k] for k in which], candidates)
-            for k, copula in zip(which, best, strict=True):
-                copulas[k] = copula
+            if not (some := [usable[k] for k in which]):
+                continue
+            scores = rank_families(some, self.criterion, candidates, self.kernel, None, self.serial)
+            for row, k in enumerate(which):
+                for j in scores.order(row):
+                    copulas[k] = self.fitted(usable[k], candidates[j].model, t, scores.tau[row, j])
+                    if not self.must_export or is_exportable(copulas[k]):
+                        break
         if self.allows_nonparametric:
             for k, pair in usable.items():
                 smooth = nonparametric_if_better(pair, copulas[k], self.serial, self.pair_count)
                 copulas[k] = smooth or copulas[k]
         return copulas
 
-    def _best(self, pairs: Sequence[Samples], candidates: Sequence[Estimator]) -> Iterator[Copula]:
-        if not pairs:
-            return
-        ranking = rank_families(pairs, self.criterion, candidates, self.kernel, None, self.serial)
-        for k, pair in enumerate(pairs):
-            each = ((candidates[j].model, ranking.tau[k, j]) for j in ranking.order(k))
-            fits = (self.fitted(pair, model, start) for model, start in each)
-            yield next(fit for fit in fits if not self.must_export or is_exportable(fit))
+    def fitted(
+        self, pair: Samples | None, model: Model, t: int, tau: float | None = None
+    ) -> Copula:
+        """Return the model's fit to a pair of tree t, from 0. A robust `tau` may be at hand.
 
-    def fitted(self, pair: Samples | None, model: Model, start: float | None = None) -> Copula:
-        """Return the model's fit to a pair. `start` is a robust τ, if one is at hand."""
+        Only in the first tree may `reweighted` fall back on the MMD's estimate. In later trees, the
+        misfit of earlier pairs also makes the two estimates differ.
+        """
         if pair is None or not model.family.parameters:
             return Independence()
-        if self.criterion == BY_DENSITY and not self.is_first_tree:
-            starts = np.array([pilot_taus(pair) if start is None else [start]])
+        if self.criterion == BY_DENSITY and t > 0:
+            starts = np.array([pilot_taus(pair) if tau is None else [tau]])
             (x,) = climb([pair.rotated(model.rotation)], model, model.sign * starts)
         else:
             (x,) = self.estimator_of(model).fit(pair).coordinates
         return Independence() if np.isnan(x).any() else model.copula(x)
 
-    def refitted(self, pair: Samples | None, copula: Copula) -> Copula:
+    def refitted(self, pair: Samples | None, copula: Copula, t: int) -> Copula:
         """Return the same kind of copula for other rows. An independent pair becomes Gaussian.
 
         Such a pair was only not shown to be dependent. Held at 0, its interval would have no width.
         """
         if pair is not None and isinstance(copula, Nonparametric):
             return fit_nonparametric(pair)
-        return self.fitted(pair, model_of(copula) if copula.parameters else GAUSSIAN_PAIR)
+        return self.fitted(pair, model_of(copula) if copula.parameters else GAUSSIAN_PAIR, t)
 
 
 def model_of(copula: Copula) -> Model:
@@ -155,7 +159,7 @@ class Growth:
 
     def _next_tree(self) -> Iterator[int]:
         """Add a tree, and yield the number of edges in each batch that is done."""
-        rows, controls, tree = self.rows, self.controls.for_tree(len(self._trees)), []
+        rows, controls, tree = self.rows, self.controls, []
         if self._trees:
             self._known = _passed_on(self._trees[-1], self._known)
         edges, taus, possible = _strongest(rows, controls, self._known)
@@ -165,7 +169,7 @@ class Growth:
                 u, v = (self._known[name] for name in edge.inputs)
                 pairs.append(rows.pair(edge, u, v))
                 p_values.append(_p_of_independence(u, v, rows.weights(edge.coordinates), tau))
-            copulas = controls.chosen(pairs, taus[part], np.array(p_values))
+            copulas = controls.chosen(pairs, taus[part], np.array(p_values), len(self._trees))
             for edge, copula, p_value in zip(edges[part], copulas, p_values, strict=True):
                 tree.append(edge._replace(copula=copula))
                 is_clear = isinstance(copula, Nonparametric) and bool(controls.candidates)
@@ -186,7 +190,7 @@ def refit_vine(rows: EdgeData, controls: PairControls, vine: Vine) -> Vine:
         trees.append([])
         for edge in edges:
             pair = rows.pair(edge, *(known[name] for name in edge.inputs))
-            trees[t].append(edge._replace(copula=controls.for_tree(t).refitted(pair, edge.copula)))
+            trees[t].append(edge._replace(copula=controls.refitted(pair, edge.copula, t)))
     return Vine(trees)
 
 
@@ -243,7 +247,7 @@ def _tau(rows: EdgeData, controls: PairControls, edge: Edge, u: Array, v: Array)
     from pyvinecopulib.utils import wdm
 
     if rows.method == "mmd":
-        return float(controls.fitted(rows.pair(edge, u, v), GAUSSIAN_PAIR).tau)
+        return float(controls.fitted(rows.pair(edge, u, v), GAUSSIAN_PAIR, 0).tau)
     return float(np.nan_to_num(wdm(u, v, "kendall", rows.weights(edge.coordinates))))
 
 

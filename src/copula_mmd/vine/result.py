@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from scipy.special import ndtr
 
 from copula_mmd.data.dataset import MIN_ROWS
 from copula_mmd.data.samples import Samples
-from copula_mmd.errors import InputError
+from copula_mmd.errors import InputError, NotApplicable, choose
 from copula_mmd.fits.result import Pair, Result, seeded_generator, tau_ends
 from copula_mmd.inference.intervals import Intervals
 from copula_mmd.inference.nonparametric import fit_nonparametric
@@ -23,7 +23,16 @@ from copula_mmd.outliers.screened import Screened
 from copula_mmd.pace import OnProgress, paced_resamples
 from copula_mmd.vine import Edge, Vine, likelihood
 from copula_mmd.vine.edge_data import EdgeData
-from copula_mmd.vine.growth import GAUSSIAN_PAIR, PairControls, model_of, refit_vine
+from copula_mmd.vine.growth import (
+    CRITERION_OF_METHOD,
+    GAUSSIAN_PAIR,
+    PairControls,
+    model_of,
+    refit_vine,
+)
+
+if TYPE_CHECKING:
+    from copula_mmd.display.plots import PairOfFit
 
 BOOTSTRAP = Intervals(method="bootstrap", resamples=200)
 
@@ -133,15 +142,13 @@ class VineResult(Result):
             else:
                 yield None
 
-    def _estimator_for(self, pair: Pair) -> Estimator:
-        """Return the estimator of two columns that the first tree joins."""
-        from copula_mmd.display.plots import positions_of
-
+    def view(self, pair: Pair = None) -> "PairOfFit":
         if pair is None and self.copula.d > 2:
-            return super()._estimator_for(pair)
-        positions = (0, 1) if pair is None else positions_of(pair, self.copula.columns)
-        copula = self.copula.edge_of(*positions).copula
-        return self._controls.estimator_of(model_of(copula) if copula.parameters else GAUSSIAN_PAIR)
+            raise NotApplicable("A vine needs pair=, with two columns that its first tree joins.")
+        return super().view(pair)
+
+    def _estimator_of(self, pair: Copula) -> Estimator:
+        return self._controls.estimator_of(model_of(pair) if pair.parameters else GAUSSIAN_PAIR)
 
 
 def _is_at_boundary(edge: Edge) -> bool:
@@ -161,8 +168,14 @@ class NonparametricResult(Result):
     """The best family, if the nonparametric copula was chosen over it."""
 
     def __init__(
-        self, copula: Nonparametric, screened: Screened, method: str, beaten: str | None = None
+        self,
+        copula: Nonparametric,
+        screened: Screened,
+        method: str | None,
+        beaten: str | None = None,
     ) -> None:
+        what = "method for a nonparametric copula"
+        method = choose(what, method or "reweighted", CRITERION_OF_METHOD)
         self.copula, self.screened = copula.with_columns(screened.data.columns), screened
         self.method, self.warnings, self.beaten = method, screened.data.warnings, beaten
 
@@ -186,7 +199,7 @@ class NonparametricResult(Result):
             else:
                 yield None
 
-    def _estimator_for(self, pair: Pair) -> Estimator:
+    def _estimator_of(self, pair: Copula) -> Estimator:
         return Estimator.of(GAUSSIAN_PAIR, self.method)
 
 

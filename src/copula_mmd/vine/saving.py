@@ -26,15 +26,6 @@ VERSION = 2
 OwnFamilies = type[Copula] | list[type[Copula]] | None
 
 
-def dumps(result: Result, uncertainty: bool) -> str:
-    return _SavedVineFit.of(result, uncertainty).text(indent=2)
-
-
-def loads(document: dict[str, Any], families: OwnFamilies) -> Result:
-    with loading(document, VINE_FORMAT, VERSION):
-        return _SavedVineFit.model_validate(document).result(families)
-
-
 def least_version(copula: Copula) -> int:
     """Return the oldest version of the vine's and the joint model's formats that holds a copula.
 
@@ -82,7 +73,7 @@ class _SavedMethod(Header):
     method: Literal["reweighted", "mmd", "cml", "itau", "irho"]
 
 
-class _SavedVineFit(SavedData, _SavedMethod):
+class SavedVineFit(SavedData, _SavedMethod):
     warnings: list[str]
     log_likelihood: float | None
     family: Literal["vine", "nonparametric"]
@@ -113,7 +104,12 @@ class _SavedVineFit(SavedData, _SavedMethod):
             saved.uncertainty = _Uncertainty(standard_error=errors, low=low, high=high)
         return saved
 
-    def result(self, families: OwnFamilies) -> Result:
+    @classmethod
+    def load(cls, document: dict[str, Any], families: OwnFamilies) -> Result:
+        with loading(document, VINE_FORMAT, VERSION):
+            return cls.model_validate(document)._result(families)
+
+    def _result(self, families: OwnFamilies) -> Result:
         vine = vine_of(self.trees, families)
         kind: type[Result] = VineResult
         copula: Copula = vine

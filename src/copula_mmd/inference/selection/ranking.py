@@ -32,7 +32,7 @@ class Ranking:
     @classmethod
     def joined(cls, parts: Sequence["Ranking"]) -> Self:
         """Return the rankings of the same candidates on several batches as one."""
-        tables = zip(*((part.misfit, part.penalty, part.tau) for part in parts), strict=True)
+        tables = zip(*((x.misfit, x.penalty, x.tau) for x in parts), strict=True)
         return cls(parts[0].candidates, *map(np.concatenate, tables))
 
     def enter(self, rows: Array, k: Array | int, misfit: Array, penalty: Array, tau: Array) -> None:
@@ -75,9 +75,6 @@ class Ranking:
         """Return the positions of the candidates that were tried on a sample, the best first."""
         scores = self.misfit[replicate] + self.penalty[replicate]
         return [int(k) for k in scores.argsort(kind="stable") if np.isfinite(scores[k])]
-
-    def models_in_order(self, replicate: int = 0) -> list[Model]:
-        return [self.candidates[k].model for k in self.order(replicate)]
 
     def best_tau(self, samples: Samples) -> Array:
         """Return τ̂ of each sample by its chosen candidate, (R, P)."""
