@@ -13,9 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from copula_mmd.families.family import LARGEST_LOG_DENSITY
+from copula_mmd.families.family import LARGEST_LOG_DENSITY, ROWS_IN_CACHE
 from copula_mmd.families.rotation import Rotated
-from copula_mmd.models.copula import ROWS_IN_CACHE
 from copula_mmd.numerics import Array, blocks
 from copula_mmd.vine.edge import Edge, Trees
 
