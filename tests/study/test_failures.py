@@ -129,3 +129,31 @@ def test_a_plugin_may_print_keep_a_file_open_and_start_processes(folder):
     assert (done.returncode, done.stdout) == (0, "called\n" * 3), done.stderr
     assert (folder.root / "log.txt").read_text() == "xxx"
     assert replay("s", 0, root=folder.root).fit("Mine")["tau_hat"] == 0.5
+
+
+@pytest.mark.parametrize("criterion", ["mmd", "aic"])
+def test_a_constant_column_fails_only_its_own_choice_of_a_family(folder, criterion):
+    folder.write(
+        "own.py",
+        """
+        calls = []
+
+        def draw(n, d, rng):
+            u = rng.random((n, d))
+            calls.append(n)
+            if len(calls) == 2:
+                u[:, 0] = 0.5
+            return u
+        """,
+    )
+    plan = folder.run(f"""
+        replicates: 2
+        data: {{function: "own.py:draw", tau: 0, n: 40}}
+        estimators: {{family: auto, criterion: {criterion}}}
+    """)
+    is_constant = folder.data(plan).groupby("replicate").u1.nunique() == 1
+    fits = folder.table("estimates").set_index("replicate")
+    assert is_constant.sum() == 1
+    assert fits.status.eq("failed").tolist() == is_constant.tolist()
+    assert fits.reason[is_constant].str.contains("is constant").all()
+    assert fits.tau_hat[~is_constant].notna().all()

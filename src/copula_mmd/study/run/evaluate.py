@@ -153,6 +153,8 @@ def _by_choice(batch: Batch, procedure: Procedure) -> Columns:
         tau = np.array(taus)
     else:
         samples, criterion = batch.samples, procedure.criterion
+        if not samples.varies.all():
+            raise ValueError("a column is constant, so it says nothing of dependence")
         ranking = rank_families([samples], criterion, candidates(criterion, samples.d))
         models = [ranking.candidates[k].model for k in ranking.best]
         tau = ranking.best_tau(samples)
