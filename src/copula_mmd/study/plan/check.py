@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
-from pathlib import Path
 
 from copula_mmd.errors import InputError, choose
 from copula_mmd.study.design import columns
@@ -29,7 +28,7 @@ _NEEDS = {  # A measure's per-fit column, and what an estimator needs to record 
 }
 
 
-def check_reports(scenario: Scenario, plan: Plan, root: Path) -> dict[str, Keys]:
+def check_reports(scenario: Scenario, plan: Plan) -> dict[str, Keys]:
     """Refuse, before any job starts, a report that the plan cannot supply.
 
     Returns the measures that only a user's function can supply, each with the keys that ask for
@@ -49,14 +48,12 @@ def check_reports(scenario: Scenario, plan: Plan, root: Path) -> dict[str, Keys]
         for name, view in views.items():
             with under(kind, name):
                 _check_axes(view, rows, scenario.figures or ("bias", "rmse"))
-                for measure, key in _check_measures(view, plan, possible, root):
+                for measure, key in _check_measures(view, plan, possible):
                     awaited[measure] = (kind, name, key)
     return awaited
 
 
-def _check_measures(
-    view: View, plan: Plan, possible: set[str], root: Path
-) -> Iterator[tuple[str, str]]:
+def _check_measures(view: View, plan: Plan, possible: set[str]) -> Iterator[tuple[str, str]]:
     """Refuse a measure that nothing records. Yield any that a function may return, with its key."""
     is_per_fit = isinstance(view, FigureSpec) and view.per_fit
     known = sorted(plan.outputs) if is_per_fit else [*columns.STATISTICS, *plan.summaries]
@@ -68,9 +65,7 @@ def _check_measures(
         elif measure not in known:
             key = "per" if measure == getattr(view, "per", None) else "y"
             key = "value" if getattr(view, "value", None) else key
-            # A likely misspelling is refused now, unless a function's code has that very word.
-            is_near = get_close_matches(measure.lower(), known, n=1, cutoff=0.75)
-            if not any(not is_near or x.mentions(measure, root) for x in plan.functions):
+            if not plan.functions:
                 _need_one_of("measure", measure, known, key)
             yield measure, key
     for estimand in columns.ESTIMANDS:
@@ -88,10 +83,10 @@ def _check_axes(view: View, rows: Rows, figures: Collection[str]) -> None:
     kept = choose_rows(view.where, rows, "where")
     if isinstance(view, FigureSpec):
         _need_values(view.position, kept)
-        _check_labels(view, [*axes, "x", "y", "value"], rows)
+        _check_own_words(view, [*axes, "x", "y", "value"], rows)
     elif isinstance(view, TableSpec):
         _need_values(view.axes, kept)
-        _check_labels(view, axes, rows)
+        _check_own_words(view, axes, rows)
         collapsed = {tuple(row.get(axis) for axis in view.reduce) for row in kept}
         results = {(row["cell"], row["estimator"]) for row in kept}
         if (entries := len(results) * len(view.value) // len(collapsed)) > MAX_TABLE_ENTRIES:
@@ -123,7 +118,7 @@ def _need_values(axes: list[str], rows: Rows) -> None:
             raise InputError(f"{axis} does not apply to any of the estimators shown")
 
 
-def _check_labels(view: FigureSpec | TableSpec, axes: list[str], rows: Rows) -> None:
+def _check_own_words(view: FigureSpec | TableSpec, axes: list[str], rows: Rows) -> None:
     names = [*axes, *view.measures]
     for name, words in view.labels.items():
         if not isinstance(words, str):

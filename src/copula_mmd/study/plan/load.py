@@ -59,7 +59,7 @@ def load_study(root: str | Path = ".", overrides: Mapping[str, object] | None = 
             scenarios[path.stem] = scenario = document.validate(Scenario)
             with document.placing_errors():
                 plan = _plan(path.stem, scenario, settings, root)
-                asked = check_reports(scenario, plan, root)
+                asked = check_reports(scenario, plan)
             awaited = {measure: document.place(keys) for measure, keys in asked.items()}
             plans[path.stem] = replace(plan, awaited=awaited, measured=_measured(plan, root))
         except InputError as mistake:

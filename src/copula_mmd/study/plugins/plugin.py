@@ -124,10 +124,6 @@ class Plugin(NamedTuple):
         version = digest(self.name, _hashes(self.modules, root))
         return _source(version, root) == self.source
 
-    def mentions(self, word: str, root: Path) -> bool:
-        """Return whether the function's files contain this word."""
-        return any(word.encode() in (root / file).read_bytes() for file in self.modules)
-
     def place(self, root: Path) -> str:
         """Return the file, and the line of the function's last definition in it."""
         name, text = re.escape(self.name), (root / self.file).read_text(errors="replace")

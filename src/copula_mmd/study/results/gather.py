@@ -3,13 +3,14 @@
 import itertools
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from difflib import get_close_matches
 from pathlib import Path
 
 import numpy as np
 
 from copula_mmd.errors import InputError
 from copula_mmd.study.design.cells import Cell
-from copula_mmd.study.design.columns import RETURNED
+from copula_mmd.study.design.columns import RETURNED, STATISTICS
 from copula_mmd.study.design.jobs import overlap, pack
 from copula_mmd.study.design.procedure import identity
 from copula_mmd.study.plan.plan import Plan
@@ -49,9 +50,12 @@ class Gathered:
         own = [name for name, stored in names.items() if stored.startswith(RETURNED)]
         for key, place in self._plan.awaited.items():
             if key not in names and not may_be_empty:
+                measures = [*STATISTICS, *self._plan.summaries, *names]
+                nearest = get_close_matches(key.lower(), measures, n=1)
+                hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
                 returned = f"Their own keys are {', '.join(own)}" if own else "The fits are kept"
                 raise InputError(
-                    f"{place}: {key} is no measure, and no function returned it. {returned}."
+                    f"{place}: {key} is no measure, and no function returned it.{hint} {returned}."
                 )
             self.outputs.add(names.get(key, RETURNED + key))
 
