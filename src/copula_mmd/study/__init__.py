@@ -1,4 +1,8 @@
-"""The simulation study: scenarios are planned, simulated, fitted and summarised here."""
+"""The simulation study: scenarios are planned, simulated, fitted and summarised here.
+
+A *label* identifies a cell, an estimator or a contamination in the results. What a scenario writes
+under `label:` is a *given name*, and what a figure or a table has under `labels:` is *own words*.
+"""
 
 import sys
 from pathlib import Path

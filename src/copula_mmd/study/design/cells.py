@@ -82,7 +82,7 @@ class Cell:
 
     @cached_property
     def identity(self) -> str:
-        """A hash of all that decides its data and its truth. Labels are no part of that."""
+        """A hash of all that decides its data and its truth. Given names are no part of that."""
         return digest(self)
 
     @cached_property
@@ -110,7 +110,7 @@ class Cell:
     @property
     def _content(self) -> list[tuple[str, str, object]]:
         """The owner (see `Params`), name and value of each axis that is not at its default."""
-        built_in = self.columns | {"contamination": self.contamination.label}
+        built_in = self.columns | {"contamination": self.contamination.spelling}
         built_in["family"] = self.family or self.source
         content: list[tuple[str, str, object]] = [
             ("contamination" if name in ("contamination", *SETTINGS) else "data", name, value)
@@ -125,12 +125,12 @@ class Cell:
     @cached_property
     def columns(self) -> dict[str, object]:
         """The built-in columns. `params` has the rest."""
-        label = None if isinstance(self.source, Member) else self.source.given_label
+        given = None if isinstance(self.source, Member) else self.source.given_name
         values = {key: getattr(self, key) for key in self.__dataclass_fields__}
-        values |= {"family": label or str(self.family or self.source), "rotation": self.rotation}
+        values |= {"family": given or str(self.family or self.source), "rotation": self.rotation}
         values |= {name: self.parameters.get(name) for name in PARAMETERS}
         values |= dict.fromkeys(SETTINGS) | dict(self.contamination.settings)
-        values["contamination"] = self.contamination.key
+        values["contamination"] = self.contamination.label
         return {key: values[key] for key in CELL if key in values}
 
     @cached_property

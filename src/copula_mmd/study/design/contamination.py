@@ -25,16 +25,16 @@ _BUILT_IN = (*CORNERS, "none", "uniform", "diagonal", *COPULAS, *KINDS)
 class Contamination:
     """A user's function, a copula, a corner, the diagonal, or one of `KINDS`."""
 
-    label: str
+    spelling: str
     """Its name in scenarios, spelt in one standard way. The seeds derive from it."""
     title: str = field(repr=False)
     """Its name in figures."""
-    given_label: str | None = field(default=None, repr=False)
+    given_name: str | None = field(default=None, repr=False)
     """The user's name for it, which takes the place of the others everywhere but in the seeds."""
     function: Plugin | None = None
     member: Member | None = None
     member_params: tuple[tuple[str, float], ...] = ()
-    """The copula's numbers that the scenario gives under `params`, and not in the label."""
+    """The copula's numbers that the scenario gives under `params`, and not in the spelling."""
     width: float | None = None
     """A corner's width."""
     settings: tuple[tuple[str, float], ...] = ()
@@ -54,33 +54,33 @@ class Contamination:
         return not (self.function and self.function.asks("clean"))
 
     @property
-    def key(self) -> str:
-        """Its value in the results' column `contamination`."""
-        return self.given_label or self.label
+    def label(self) -> str:
+        """Its label in the results, in the column `contamination`."""
+        return self.given_name or self.spelling
 
     @property
     def is_cellwise(self) -> bool:
         """Whether ε is a share of the single values, and not of the rows."""
-        return self.label == CELLS
+        return self.spelling == CELLS
 
     def spoil(self, clean: Array, rng: np.random.Generator, root: Path) -> Array:
         """Return the outliers (count, d) that take the place of these rows."""
         count, d = clean.shape
         if self.function:
             value = self.function.call(root, count=count, d=d, rng=rng, clean=clean.copy())
-            points = finite_rows(value, clean.shape, self.label)
+            points = finite_rows(value, clean.shape, self.spelling)
             may_be_gross = self.function.params or not self.takes_uniforms
             if not (may_be_gross or ((points >= 0) & (points <= 1)).all()):
-                raise ValueError(f"{self.label} returned points outside the unit cube")
+                raise ValueError(f"{self.spelling} returned points outside the unit cube")
             return points
         if self.member:
             return self.member.rvs(count, rng)
         if self.width:  # Above two dimensions the corner's coordinates alternate.
-            corner = (CORNERS[self.label.partition(":")[0]] * d)[:d]
+            corner = (CORNERS[self.spelling.partition(":")[0]] * d)[:d]
             return np.asarray(np.abs(corner - self.width * rng.random((count, d))))
-        if self.label == "diagonal":
+        if self.spelling == "diagonal":
             return rng.random((count, 1)).repeat(d, axis=1)
-        return KINDS[self.label].spoil(clean, rng, **dict(self.settings))
+        return KINDS[self.spelling].spoil(clean, rng, **dict(self.settings))
 
 
 def parse(text: str, d: int, root: Path, params: Mapping[str, Value]) -> Contamination:
@@ -176,9 +176,9 @@ def _copula(
     member = Member.of(family, given, rotation, d)
 
     head = f"{name}@{rotation}" if rotation else name
-    label = ":".join([head, *(f"{x:.10g}" for x in spelt.values())])
+    spelling = ":".join([head, *(f"{x:.10g}" for x in spelt.values())])
     details = [f"rotated {rotation}°"] if rotation else []
     details += [f"{sources.SYMBOLS.get(key, key)} = {x:.10g}" for key, x in spelt.items()]
     in_brackets = f" ({', '.join(details)})".replace("-", "−") if details else ""
     title = sources.family_title(name) + in_brackets
-    return Contamination(label, title, member=member, member_params=tuple(named.items()))
+    return Contamination(spelling, title, member=member, member_params=tuple(named.items()))

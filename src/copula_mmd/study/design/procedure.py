@@ -34,10 +34,10 @@ def library_method(method: str) -> str:
 
 
 class Label(str):
-    """An estimator's key in the results, such as "wide γ=1", with the name that it was given."""
+    """An estimator's label in the results, such as "wide γ=1", with its given name."""
 
     name: str | None
-    """What the user calls it: "wide". None for a built-in method without a `label`."""
+    """What the user calls it: "wide". None for a built-in method whose entry has no `label:`."""
 
     def __new__(cls, text: str, name: str | None = None) -> Self:
         label = super().__new__(cls, text)

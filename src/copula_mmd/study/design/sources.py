@@ -65,7 +65,7 @@ def family_title(name: str) -> str:
     """
     if name in ("auto", "vine"):
         return name.capitalize()
-    if name not in COPULAS:  # A user's own, by its label or by its name in its file.
+    if name not in COPULAS:  # A user's own, by its given name or by its name in its file.
         return name.rpartition(".py:")[2]
     return re.sub("(?<=[a-z])(?=[A-Z])", "–", COPULAS[name].__name__)
 
@@ -106,7 +106,7 @@ class Generated:
     theta: float | None
     """The true θ, if the scenario declares one."""
     logpdf: Plugin | None
-    given_label: str | None = field(repr=False)
+    given_name: str | None = field(repr=False)
 
     def __str__(self) -> str:
         return str(self.plugin)
@@ -120,7 +120,7 @@ class RealTable:
     content: str
     """A hash of the rows."""
     pair_taus: tuple[float, ...]
-    given_label: str | None = field(repr=False)
+    given_name: str | None = field(repr=False)
     rows: Array = field(repr=False, compare=False)
 
     def __str__(self) -> str:

@@ -80,8 +80,8 @@ def _check_names_differ(cells: Iterable[Cell]) -> None:
     truths: dict[object, str] = {}
     for cell in cells:
         law, name = cell.contamination, cell.columns["family"]
-        if laws.setdefault(law.key, law.label) != law.label:
-            raise Mistake(["data"], f"two contaminations are called {law.key!r}")
+        if laws.setdefault(law.label, law.spelling) != law.spelling:
+            raise Mistake(["data"], f"two contaminations are called {law.label!r}")
         source = str(cell.family or cell.source)
         if truths.setdefault(name, source) != source:
             raise Mistake(["data"], f"two kinds of data are called {name!r}")
@@ -102,7 +102,7 @@ def _cells(block: DataBlock, root: Path) -> Iterator[Cell]:
                 check_complete(margin)
     widths = [2 if which == "pair" else d for d in dimensions for which in block.outlier_columns]
     laws = list(_contaminations(block, widths, root))
-    is_clean = all(law[widths[0]].label == "none" for law in laws)
+    is_clean = all(law[widths[0]].spelling == "none" for law in laws)
     if is_clean and max(block.epsilon) > 0:
         raise Mistake(["epsilon"], "outliers need a contamination, such as top-left")
     if not is_clean and "epsilon" not in block.model_fields_set:
@@ -113,7 +113,7 @@ def _cells(block: DataBlock, root: Path) -> Iterator[Cell]:
     axes: dict[str, Any] = {key: getattr(block, key) or [None] for key in _AXES}
     for truth, given in itertools.product(truths, combinations(axes | {"contamination": laws})):
         law = given["contamination"][2 if given["outlier_columns"] == "pair" else truth.d]
-        epsilon = 0.0 if law.label == "none" else given["epsilon"] + 0.0  # Never -0.0.
+        epsilon = 0.0 if law.spelling == "none" else given["epsilon"] + 0.0  # Never -0.0.
         yield Cell(**truth._asdict() | given | {"contamination": law, "epsilon": epsilon})
 
 
@@ -122,15 +122,13 @@ def _contaminations(
 ) -> Iterator[dict[int, contamination.Contamination]]:
     """Yield each of a block's contaminations, by the number of columns that it replaces."""
     for i, outliers in enumerate(block.contamination):
-        name, label = outliers.kind or outliers.function or "", outliers.label
+        name, given = outliers.kind or outliers.function or "", outliers.label
         for params in combinations(outliers.params):
             with under("contamination", i):
                 laws = {d: contamination.parse(name, d, root, params) for d in widths}
-                if label and laws[widths[0]].label == "none":
+                if given and laws[widths[0]].spelling == "none":
                     raise InputError("none takes no label")
-            yield {
-                d: replace(x, title=label or x.title, given_label=label) for d, x in laws.items()
-            }
+            yield {d: replace(x, title=given or x.title, given_name=given) for d, x in laws.items()}
 
 
 def find_families(names: list[str], root: Path) -> list[AnyFamily]:

@@ -19,7 +19,6 @@ import pandas as pd
 from copula_mmd.numerics import Array
 from copula_mmd.study.design.columns import AVERAGED
 from copula_mmd.study.design.procedure import DEFAULT_LEVEL, ORACLE
-from copula_mmd.study.report.labels import ABSENT, number
 from copula_mmd.study.report.rows import (
     TERMS,
     data_axes,
@@ -27,6 +26,7 @@ from copula_mmd.study.report.rows import (
     stacked,
     with_noise,
 )
+from copula_mmd.study.report.vocabulary import ABSENT, number
 from copula_mmd.study.results.summarise import OF_ERRORS, mean, usable
 
 Z = 1.96

@@ -22,7 +22,7 @@ from copula_mmd.study.files.paths import Paths
 from copula_mmd.study.files.storage import atomic
 from copula_mmd.study.plan.plan import Plan
 from copula_mmd.study.plugins.arguments import written
-from copula_mmd.study.report import labels
+from copula_mmd.study.report import vocabulary
 from copula_mmd.study.report.footnotes import failed_fits
 from copula_mmd.study.report.markup import latex, plain_markdown, stand_ins
 from copula_mmd.study.report.rows import read_summary
@@ -100,7 +100,7 @@ def _data(plan: Plan) -> Topic:
     if any(isinstance(cell.source, RealTable) for cell in plan.cells):
         text += " A table's τ is that of all its complete rows."
     if shared := next(iter(plan.cells)).shared:
-        names = ", ".join(map(labels.symbol, shared))
+        names = ", ".join(map(vocabulary.symbol, shared))
         text += f" Cells that differ only in {names} start from the same random numbers."
     grids = _grids(map(_axes_of, plan.cells))
     return Topic("Data", f"{text} Each line has all its combinations.", tuple(map(_line, grids)))
@@ -121,9 +121,9 @@ def _axes_of(cell: Cell) -> dict[str, Any]:
             values.pop(cell.derived or "", None)
     else:
         how = "by the function" if isinstance(source, Generated) else "with replacement from"
-        name = f"{source.given_label or 'Rows'}, drawn {how} {source}"
+        name = f"{source.given_name or 'Rows'}, drawn {how} {source}"
 
-    kind = outliers.label if outliers.given_label else None
+    kind = outliers.spelling if outliers.given_name else None
     own = {"kind": kind, "corner_width": outliers.width} | dict(outliers.settings) | outliers.params
     contaminated = {
         "contamination": Named.of(f"{outliers.title} outliers", own),
@@ -133,7 +133,7 @@ def _axes_of(cell: Cell) -> dict[str, Any]:
         {"source": Named.of(name, settings), **strength, "n": cell.n, "d": cell.d}
         | (
             {"contamination": Named("no outliers", ())}
-            if outliers.label == "none"
+            if outliers.spelling == "none"
             else contaminated
         )
         | {"levels": cell.levels, "margins": cell.margins}
@@ -149,7 +149,9 @@ def _estimands(summary: pd.DataFrame) -> Topic:
         text += " A parameter has no error where another family than the true one is fitted."
     if summary["d"].max() > 2:
         text += " Errors are averaged over the pairs of columns."
-    names = (labels.title(x) if x == "tau" else labels.word("estimand", x) for x in estimands)
+    names = (
+        vocabulary.title(x) if x == "tau" else vocabulary.word("estimand", x) for x in estimands
+    )
     return Topic("Estimands", text, tuple(names))
 
 
@@ -193,8 +195,10 @@ def _method(label: str, procedure: Procedure) -> str:
     if "goodness-of-fit" in procedure.measures:
         how += ", with the MMD test of fit"
     given = label.name if isinstance(label, Label) else None
-    row = {key: x or labels.ABSENT for key, x in procedure.columns.items()} | {"estimator": label}
-    return f"{given or labels.estimator_name(row)}: {how}"
+    row = {key: x or vocabulary.ABSENT for key, x in procedure.columns.items()} | {
+        "estimator": label
+    }
+    return f"{given or vocabulary.estimator_name(row)}: {how}"
 
 
 def _settings(uses: list[tuple[Procedure, Cell]]) -> dict[str, Any]:
@@ -225,7 +229,7 @@ def _measures(plan: Plan, summary: pd.DataFrame) -> Topic:
     for name in (x for x in measures_among(list(summary.columns)) if summary[x].notna().any()):
         returned = None if name in STATISTICS else "the mean of this output of a function"
         meaning = meanings.get(name, returned)
-        items.append(f"{labels.title(name)}: {meaning}" if meaning else labels.title(name))
+        items.append(f"{vocabulary.title(name)}: {meaning}" if meaning else vocabulary.title(name))
     failed = failed_fits(summary, words) or "No fit failed."
     text = f"Each has its Monte Carlo standard error. {failed}"
     return Topic("Performance measures", text, tuple(items))
@@ -266,7 +270,7 @@ def _line(grid: Mapping[str, tuple[Any, ...]]) -> str:
         else:
             in_order = values if any(isinstance(x, str) for x in values) else sorted(values)
             words = ", ".join(_word(axis, value) for value in in_order)
-            phrases.append(f"{_SYMBOLS.get(axis) or labels.symbol(axis)} = {words}")
+            phrases.append(f"{_SYMBOLS.get(axis) or vocabulary.symbol(axis)} = {words}")
     return "; ".join(phrases)
 
 
@@ -282,7 +286,7 @@ def _by_name(things: Iterable[Named]) -> Iterator[str]:
 def _word(axis: str, value: object) -> str:
     """Return a value in words. A number has no comma, since commas part the values."""
     if isinstance(value, str):
-        return labels.word(axis, value)
+        return vocabulary.word(axis, value)
     return (f"{value:.6g}" if isinstance(value, float) else written(value)).replace("-", "−")
 
 

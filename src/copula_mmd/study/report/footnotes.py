@@ -8,7 +8,6 @@ import pandas as pd
 from copula_mmd.models import COPULAS
 from copula_mmd.study.design.columns import SHAPES
 from copula_mmd.study.report.comparing import in_shared_cells
-from copula_mmd.study.report.labels import ABSENT, word
 from copula_mmd.study.report.rows import (
     borrowed_axes,
     data_axes,
@@ -19,6 +18,7 @@ from copula_mmd.study.report.rows import (
     own_axes,
     recorded,
 )
+from copula_mmd.study.report.vocabulary import ABSENT, word
 from copula_mmd.study.report.wording import Wording
 from copula_mmd.study.spec.view import View, Where
 
@@ -84,8 +84,8 @@ def _only(axis: str, value: object, rows: pd.DataFrame, words: Wording) -> str:
     """Describe an axis with one value. A parameter that only one family has names that family."""
     phrase = words.phrase(axis, value)
     if axis == "family":
-        is_unlabelled = ".py:" in str(value) and phrase == word(axis, value)
-        name = str(value).rpartition("/")[2] if is_unlabelled else phrase
+        is_unnamed = ".py:" in str(value) and phrase == word(axis, value)
+        name = str(value).rpartition("/")[2] if is_unnamed else phrase
         return f"{phrase} copula" if value in COPULAS else f"data from {name}"
     owners = levels(rows.loc[rows[axis] != ABSENT, "family"])
     if axis in SHAPES and len(owners) == 1 < rows["family"].nunique():
@@ -160,10 +160,10 @@ def absent_estimators(
 
 
 def _names(some: pd.DataFrame, rows: pd.DataFrame, words: Wording) -> list[str]:
-    """Name some estimators of `rows`: by their key where others have the same name."""
+    """Name some estimators of `rows`: by their label where others have the same name."""
     namesakes = set(rows.loc[~rows["label"].isin(some["label"]), "estimator"])
     pairs = zip(some["estimator"], some["label"], strict=True)
-    names = (key if name in namesakes else words.word("estimator", name) for name, key in pairs)
+    names = (label if x in namesakes else words.word("estimator", x) for x, label in pairs)
     return list(dict.fromkeys(names))
 
 

@@ -15,7 +15,7 @@ from copula_mmd.study.design.columns import EVENTS, SUMMARY, WORKING, measures_a
 from copula_mmd.study.design.outlier_laws import SETTINGS
 from copula_mmd.study.design.procedure import Label
 from copula_mmd.study.files.storage import read_metadata
-from copula_mmd.study.report.labels import ABSENT, estimator_name
+from copula_mmd.study.report.vocabulary import ABSENT, estimator_name
 from copula_mmd.study.results.terms import ReadColumns, noise, terms
 from copula_mmd.study.spec.view import AXES, DATA_AXES, ESTIMATOR_AXES, Where, satisfies
 
@@ -28,10 +28,10 @@ SHARES = ("coverage", *EVENTS, "p_value")
 TERMS = "terms of the replicates"
 """The column that `with_terms` adds. No param of a function can have this name."""
 
-_KEY_COLUMNS = {"estimator": "label", "contamination": "contamination_label"}
-"""The axes that are shown by a name, each with the column that keeps its key in the results."""
+_LABEL_COLUMNS = {"estimator": "label", "contamination": "contamination_label"}
+"""The axes that are shown by a name, each with the column that keeps its label in the results."""
 
-_BUILT_IN = {*SUMMARY, *AXES, *_KEY_COLUMNS.values(), *WORKING, TERMS}
+_BUILT_IN = {*SUMMARY, *AXES, *_LABEL_COLUMNS.values(), *WORKING, TERMS}
 _OPTIONS_OF_MMD = ("gamma", "alpha", "kernel", "scale", "solver", "start")
 _OWN_OUTLIERS = re.compile(r" contamination=[^=]*\.py:")
 
@@ -39,8 +39,8 @@ _OWN_OUTLIERS = re.compile(r" contamination=[^=]*\.py:")
 def read_summary(path: Path) -> pd.DataFrame:
     """Read a summary, with `ABSENT` where an axis is null.
 
-    `estimator` and `contamination` become the names that a reader sees, and their keys in the file
-    move to `label` and `contamination_label`. `given_name` is the user's name for an estimator.
+    `estimator` and `contamination` become the names that a reader sees, and their labels move
+    to `label` and `contamination_label`. `given_name` is the user's name for an estimator.
     `shared_fits` is the path of the estimates if cells share their draws, and otherwise None.
     """
     stored = pq.read_table(path)
@@ -114,8 +114,8 @@ def records(rows: pd.DataFrame) -> list[Key]:
 
 def keep_rows(rows: pd.DataFrame, where: Where) -> pd.DataFrame:
     for axis, condition in where.items():
-        values = [None if x == ABSENT else x for x in rows[_KEY_COLUMNS.get(axis, axis)].tolist()]
-        if axis == "estimator":  # A condition may name its key, or the name that it was given.
+        values = [None if x == ABSENT else x for x in rows[_LABEL_COLUMNS.get(axis, axis)].tolist()]
+        if axis == "estimator":  # A condition may name its label, or the name that it was given.
             values = [Label(*x) for x in zip(rows["label"], rows["given_name"], strict=True)]
         wanted = {value for value in set(values) if satisfies(value, condition)}
         rows = rows.iloc[[i for i, value in enumerate(values) if value in wanted]]

@@ -7,10 +7,10 @@ import pandas as pd
 from copula_mmd.methods.model import TAILS
 from copula_mmd.study.design.columns import PAIRED
 from copula_mmd.study.design.procedure import DEFAULT_LEVEL
-from copula_mmd.study.report import labels
-from copula_mmd.study.report.labels import ABSENT
+from copula_mmd.study.report import vocabulary
 from copula_mmd.study.report.rows import borrowed_axes, free_axes, keep_rows, levels
-from copula_mmd.study.spec.view import Labels
+from copula_mmd.study.report.vocabulary import ABSENT
+from copula_mmd.study.spec.view import OwnWords
 
 _OF_AN_ESTIMAND = {
     **dict.fromkeys(("mse", "rmse", "sd", "mad", "standard_error", "coverage"), "of"),
@@ -61,7 +61,7 @@ REDUCTIONS = {"max": "largest", "min": "least", "mean": "mean"}
 class Wording:
     """The words for one summary. `given` is the `labels:` of a figure or a table."""
 
-    def __init__(self, summary: pd.DataFrame, given: Labels | None = None) -> None:
+    def __init__(self, summary: pd.DataFrame, given: OwnWords | None = None) -> None:
         self.summary, given = summary, given or {}
         names = {key: text for key, text in given.items() if isinstance(text, str)}
         # A plug-in's `gamma` is written γ, but is not called a bandwidth.
@@ -78,16 +78,16 @@ class Wording:
         """Every text that the user wrote."""
 
     def title(self, column: str) -> str:
-        return self._names.get(column, labels.title(column))
+        return self._names.get(column, vocabulary.title(column))
 
     def symbol(self, axis: str) -> str:
-        return self._names.get(axis, labels.symbol(axis))
+        return self._names.get(axis, vocabulary.symbol(axis))
 
     def word(self, axis: str, value: object) -> str:
         """Return a value in words, for a place where its axis is already named."""
         if axis == "measure":
             return self.title(str(value))
-        return self._values.get((axis, value), labels.word(axis, value))
+        return self._values.get((axis, value), vocabulary.word(axis, value))
 
     def phrase(self, axis: str, value: object) -> str:
         """Return a value in words that can stand alone, such as "n = 100" or "Frank"."""
@@ -99,9 +99,9 @@ class Wording:
             return {"levels": "no ties", "margins": "uniform margins"}.get(axis, "")
         if axis == "estimand":
             return word if value in TAILS else f"estimating {word}"
-        is_param = axis not in (*labels.BUILT_IN_AXES, "label")
+        is_param = axis not in (*vocabulary.BUILT_IN_AXES, "label")
         is_renamed_number = axis in self._names and not isinstance(value, str)
-        if axis in labels.AXIS_SYMBOLS or is_param or is_renamed_number:
+        if axis in vocabulary.AXIS_SYMBOLS or is_param or is_renamed_number:
             return f"{self.symbol(axis)} = {word}"
         return _WORDS.get(axis, {}).get(str(value)) or _TEMPLATES.get(axis, "{}").format(word)
 
@@ -124,7 +124,7 @@ class Wording:
         if measure in rows and not (has_value := rows[measure].notna()).all() and has_value.any():
             rows = rows[has_value]
         estimands = levels(rows["estimand"])
-        estimand = labels.word("estimand", estimands[0]) if len(estimands) == 1 else ""
+        estimand = vocabulary.word("estimand", estimands[0]) if len(estimands) == 1 else ""
         if others:  # The legend tells them apart.
             name = next((x for x, alike in _ALIKE.items() if set(measures) <= alike), "Value")
             name += f" in {estimand}" if estimand and name == "Size of the error" else ""
@@ -133,7 +133,7 @@ class Wording:
             link = "relative to" if how == "ratio" else "minus that of"
             name = f"{_with_estimand(compared, estimand)} {link} {self.reference(rows)}"
         elif measure in ("rejected", "p_value"):
-            name = labels.title(measure) + self._test(rows, with_level=measure == "rejected")
+            name = vocabulary.title(measure) + self._test(rows, with_level=measure == "rejected")
         else:
             name = _with_estimand(measure, estimand)
         return ", ".join([name, *reductions(reduce or {})])
@@ -148,7 +148,7 @@ class Wording:
         namesakes = in_its_cells[in_its_cells["estimator"] == own["estimator"]]
         options = free_axes(namesakes, ["estimand", "cell"])
         name = self.describe({axis: own[axis] for axis in ("estimator", *options)})
-        return "the oracle" if name == labels.ORACLE_NAME else name
+        return "the oracle" if name == vocabulary.ORACLE_NAME else name
 
     def _test(self, rows: pd.DataFrame, with_level: bool) -> str:
         """Return whose p-values or rejections these are. The legend names more than two tests."""
@@ -159,13 +159,13 @@ class Wording:
         whose = f" of {' and '.join(sorted(tests))}" if 0 < len(tests) < 3 else " of each test"
         risks = {1 - (level or DEFAULT_LEVEL) for level in rows["level"].unique()}
         is_told = with_level and len(risks) == 1
-        return f"{whose} at {labels.number(round(100 * risks.pop(), 6))}%" if is_told else whose
+        return f"{whose} at {vocabulary.number(round(100 * risks.pop(), 6))}%" if is_told else whose
 
 
 def reductions(reduce: Mapping[str, str]) -> list[str]:
-    return [f"{REDUCTIONS[how]} over {labels.symbol(axis)}" for axis, how in reduce.items()]
+    return [f"{REDUCTIONS[how]} over {vocabulary.symbol(axis)}" for axis, how in reduce.items()]
 
 
 def _with_estimand(measure: str, estimand: str) -> str:
     link = estimand and _OF_AN_ESTIMAND.get(measure)
-    return f"{labels.title(measure)} {link} {estimand}" if link else labels.title(measure)
+    return f"{vocabulary.title(measure)} {link} {estimand}" if link else vocabulary.title(measure)

@@ -76,7 +76,7 @@ def aggregate(plan: Plan, root: Path) -> None:
         "generation": generation_of(plan.files[0]),
         # Figures draw a name that the user gave just as it is written.
         "names": {label: label.name for label in labels if isinstance(label, Label) and label.name},
-        "contaminations": {cell.contamination.key: cell.contamination.title for cell in plan.cells},
+        "contaminations": {x.contamination.label: x.contamination.title for x in plan.cells},
     }
     storage.write(root / files.summary, _by_estimand(summary, estimands), origin | notes)
 

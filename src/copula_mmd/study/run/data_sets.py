@@ -26,8 +26,8 @@ class DataSets(NamedTuple):
 def simulate(job: Simulation, output: Path, root: Path) -> None:
     """Write a job's data sets, with one row group for each batch of a cell's replicates."""
     names = _coordinates(max(piece.cell.d for piece in job.pieces))
-    labels = {"cell": storage.TEXT, "replicate": pa.int32(), "outlier": pa.bool_()}
-    fields = [*labels.items(), *map(storage.random_field, names), ("failure", storage.TEXT)]
+    of_rows = {"cell": storage.TEXT, "replicate": pa.int32(), "outlier": pa.bool_()}
+    fields = [*of_rows.items(), *map(storage.random_field, names), ("failure", storage.TEXT)]
     schema = pa.schema(fields)
     origin = {"seed": job.seed, "fingerprint": job.key}
     with storage.writing(output, schema, origin, is_temporary=True) as writer:

@@ -12,7 +12,7 @@ from copula_mmd.errors import InputError, choose
 from copula_mmd.study.design.columns import ESTIMANDS, STATISTICS
 from copula_mmd.study.spec import view
 from copula_mmd.study.spec.fields import one_of, several
-from copula_mmd.study.spec.view import AxisName, AxisNames, Labels, MeasureName, Text, View, Where
+from copula_mmd.study.spec.view import AxisName, AxisNames, MeasureName, OwnWords, Text, View, Where
 
 MEASURE = "measure"
 """Stands under `rows` or `columns` for the several values of a table."""
@@ -97,7 +97,7 @@ class FigureSpec(View):
     width: _Length | None = Field(None, description="The file's width, such as 84 mm or 3.3 in.")
     panel_height: _Length | None = Field(None, description="Each panel's height, such as 35 mm.")
     title: Text = Field("", description="Drawn above the figure.")
-    labels: Labels = Field({}, description="Your words for x, y, value, an axis or a measure.")
+    labels: OwnWords = Field({}, description="Your words for x, y, value, an axis or a measure.")
     footnote: _Footnote = True
     style: str | None = Field(None, description="A Matplotlib style file, over the study's.")
 
@@ -178,7 +178,7 @@ class TableSpec(View):
         Field(None, description="Marks the min, the max, the value nearest this number, or none.")
     )
     digits: int | None = Field(None, ge=0, le=12, description="Decimal places.")
-    labels: Labels = Field({}, description="Your words for an axis, its values or a measure.")
+    labels: OwnWords = Field({}, description="Your words for an axis, its values or a measure.")
     caption: Text = Field("", description="With one, the LaTeX is a whole table environment.")
     footnote: _Footnote = True
 

@@ -53,7 +53,8 @@ MeasureName = Annotated[
     str, AfterValidator(lambda x: respelt(x, STATISTICS)), suggesting(*STATISTICS)
 ]
 Text = Annotated[str, Field(max_length=1000)]
-Labels = dict[AxisName, Text | dict[str, Text]]
+OwnWords = dict[AxisName, Text | dict[str, Text]]
+"""The words under `labels:`, for an axis or for each of its values."""
 
 
 class Between(StrictModel):
@@ -84,7 +85,7 @@ def satisfies(value: object, condition: Condition) -> bool:
         return any(satisfies(value, option) for option in condition)
     if value is None or condition is None:
         return value is condition
-    # An estimator's `label` also stands for every estimator of its sweep.
+    # An estimator's given name also stands for every estimator of its sweep.
     if isinstance(value, Label) and value.name and satisfies(value.name, condition):
         return True
     if isinstance(value, str) and value.casefold() == str(condition).casefold():

@@ -9,7 +9,7 @@ import pandas as pd
 
 from copula_mmd.display.report import spreadsheet_text
 from copula_mmd.study.design.columns import PAIRED
-from copula_mmd.study.report import labels
+from copula_mmd.study.report import vocabulary
 from copula_mmd.study.report.comparing import (
     UNDECIDED_IN_WORDS,
     aim_in_words,
@@ -17,7 +17,6 @@ from copula_mmd.study.report.comparing import (
     tie_in_words,
 )
 from copula_mmd.study.report.figures.palette import palette
-from copula_mmd.study.report.labels import ABSENT
 from copula_mmd.study.report.markup import readable
 from copula_mmd.study.report.rows import (
     SHARES,
@@ -32,6 +31,7 @@ from copula_mmd.study.report.rows import (
     with_estimand,
     without_scale,
 )
+from copula_mmd.study.report.vocabulary import ABSENT
 from copula_mmd.study.report.wording import Wording
 from copula_mmd.study.spec.reports import FigureSpec
 from copula_mmd.study.spec.view import ESTIMATOR_AXES
@@ -82,7 +82,7 @@ def describe_measure(name: str, by_estimand: list[pd.DataFrame], words: Wording)
     ]
     return {
         "name": name,
-        "title": labels.title(name),
+        "title": vocabulary.title(name),
         "titles": [readable(words.measure_title([name], rows)) for rows in by_estimand],
         "hasBest": aim != "none",
         "rule": rule if aim != "none" else [],

@@ -17,8 +17,8 @@ from copula_mmd.study.report.figures.frame import Frame, Lettering
 from copula_mmd.study.report.figures.palette import DASHES, FILLS, is_built_in, palette
 from copula_mmd.study.report.figures.panels import Layout
 from copula_mmd.study.report.figures.ticks import Categories, Numbers
-from copula_mmd.study.report.labels import ABSENT, number
 from copula_mmd.study.report.rows import Key, groups, in_order, levels
+from copula_mmd.study.report.vocabulary import ABSENT, number
 from copula_mmd.study.report.wording import Wording
 from copula_mmd.study.spec.reports import FigureSpec, inches
 
@@ -144,11 +144,11 @@ class Canvas:
                 self.notes.append(f"The steps of {self.words.symbol(axis)} are uneven.")
 
     def name(self, role: str, default: str) -> str:
-        """Return the user's label for `x`, `y` or `value`, or else the default."""
+        """Return the user's words for `x`, `y` or `value`, or else the default."""
         given = self.figure.labels.get(role)
         return given if isinstance(given, str) else default
 
-    def label(self, x: str, y: str) -> None:
+    def name_axes(self, x: str, y: str) -> None:
         self.lettering.x, self.lettering.y = self.name("x", x), self.name("y", y)
 
     def axis_title(self, axis: str) -> str:

@@ -23,7 +23,6 @@ from copula_mmd.study.report.figures.canvas import Canvas
 from copula_mmd.study.report.figures.kinds import KINDS, ZIP_COLUMNS
 from copula_mmd.study.report.figures.panels import Layout, arrange
 from copula_mmd.study.report.footnotes import Footnote, footnote
-from copula_mmd.study.report.labels import ABSENT
 from copula_mmd.study.report.outputs import Style
 from copula_mmd.study.report.rows import (
     levels,
@@ -32,6 +31,7 @@ from copula_mmd.study.report.rows import (
     select,
     without_scale,
 )
+from copula_mmd.study.report.vocabulary import ABSENT
 from copula_mmd.study.results.terms import read_column
 from copula_mmd.study.spec.reports import FIGURES, FigureSpec, inches
 

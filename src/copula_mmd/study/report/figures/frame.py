@@ -65,7 +65,7 @@ class Frame:
 
     def arrange(self, panel_height: float, *, free_y: bool) -> None:
         y_ticks = self._y_ticks(panel_height, free_y)
-        left = _MARGIN + y_ticks + self._y_label(panel_height)
+        left = _MARGIN + y_ticks + self._y_name(panel_height)
         sides = self._sides(panel_height)
         bar, bar_room = self._bar(len(self._rows) * panel_height)
         right = _MARGIN + sides + bar_room
@@ -74,7 +74,7 @@ class Frame:
         x_ticks, before, after = self._x_ticks(self._panel_width(left, right, gap), left)
         left, right = max(left, _MARGIN + before), max(right, _MARGIN + after)
         width = self._panel_width(left, right, gap)
-        below = x_ticks + self._x_label(width, x_ticks)
+        below = x_ticks + self._x_name(width, x_ticks)
         headings = self._headings(width)
 
         # From here on, heights are measured from the foot of the page.
@@ -166,7 +166,7 @@ class Frame:
             after = max(after, (em if angle else to_left) - (1 - tick.share) * width)
         return _reach("x") + height, before, after
 
-    def _label(self, text: str, inches: float) -> tuple[TextBox, float]:
+    def _axis_name(self, text: str, inches: float) -> tuple[TextBox, float]:
         """Return an axis's name, broken into lines, and the room that it takes."""
         font = rcParams["axes.labelsize"], rcParams["axes.labelweight"]
         block = self._type.block(text, inches, *font)
@@ -175,17 +175,17 @@ class Frame:
     def _shifted(self, ax: Axes, x: float, y: float) -> Transform:
         return ax.transAxes + ScaledTranslation(x, y, self._page.dpi_scale_trans)
 
-    def _x_label(self, width: float, ticks: float) -> float:
-        block, room = self._label(self._text.x, width)
+    def _x_name(self, width: float, ticks: float) -> float:
+        block, room = self._axis_name(self._text.x, width)
         for ax in self._axes:
             ax.set_xlabel(block.text if ax in self._rows[-1] else "", linespacing=LEADING)
             shifted = self._shifted(ax, 0, -ticks - _points("axes.labelpad"))
             ax.xaxis.set_label_coords(0.5, 0, shifted)
         return room
 
-    def _y_label(self, height: float) -> float:
+    def _y_name(self, height: float) -> float:
         """Name the y axis once for all rows of panels."""
-        block, room = self._label(self._text.y, len(self._rows) * height + _SPACE)
+        block, room = self._axis_name(self._text.y, len(self._rows) * height + _SPACE)
         self._axes[0].set_ylabel(block.text, linespacing=LEADING)
         return room
 
@@ -223,7 +223,7 @@ class Frame:
         if not self._text.bar:
             return None, 0
         colours, scale, name = self._text.bar
-        block, room = self._label(name, height)
+        block, room = self._axis_name(name, height)
         ax = self._page.add_axes((0, 0, 1, 1))
         self._page.colorbar(colours, cax=ax).set_label(block.text, linespacing=LEADING)
         return ax, _SPACE + _BAR + self._upright_ticks(ax, scale, height) + room

@@ -21,8 +21,8 @@ from copula_mmd.study.design.procedure import DEFAULT_LEVEL
 from copula_mmd.study.report.comparing import Z
 from copula_mmd.study.report.figures.canvas import Canvas
 from copula_mmd.study.report.figures.ticks import Logarithms, Numbers, TickScale
-from copula_mmd.study.report.labels import ABSENT
 from copula_mmd.study.report.rows import SHARES, groups, levels
+from copula_mmd.study.report.vocabulary import ABSENT
 from copula_mmd.study.results.summarise import proportion
 
 _REACH = f"±{Z} Monte Carlo standard errors"
@@ -60,7 +60,7 @@ def lines(canvas: Canvas) -> str:
             stride = max(round(len(at) / (5 * canvas.panel_width)), 1)
             ax.plot(at, value, markevery=stride, **look)
             _mark_failures(ax, at, line, look["color"])
-    canvas.label(canvas.axis_title(x), canvas.measure_title)
+    canvas.name_axes(canvas.axis_title(x), canvas.measure_title)
     canvas.legend()
     return f"Bands: {_REACH}."
 
@@ -79,7 +79,7 @@ def points(canvas: Canvas) -> str:
             look.update(linestyle="", markersize=4)
             ax.plot(at, value, **look)
             _mark_failures(ax, at, rows, look["color"])
-    canvas.label(canvas.axis_title(x), canvas.measure_title)
+    canvas.name_axes(canvas.axis_title(x), canvas.measure_title)
     canvas.legend(linestyle="", markersize=4.5)
     return f"Bars: {_REACH}."
 
@@ -121,7 +121,7 @@ def heatmap(canvas: Canvas) -> str:
         tiles[panel[y].map(up.index), panel[x].map(across.index)] = panel["value"]
         ax.grid(False)
         ax.pcolorfast(x_edges, y_edges, tiles, cmap=cmap, norm=norm)
-    canvas.label(canvas.axis_title(x), canvas.axis_title(y))
+    canvas.name_axes(canvas.axis_title(x), canvas.axis_title(y))
     name = canvas.name("value", canvas.measure_title)
     text.bar = ScalarMappable(norm, cmap), Numbers(log), name
 
@@ -166,7 +166,7 @@ def box(canvas: Canvas) -> str:
                     medianprops=line | {"linewidth": 1.4},
                     flierprops={"marker": "o", "ms": 2, "mfc": look["color"], "mew": 0},
                 )
-    canvas.label(canvas.axis_title(x), canvas.measure_title)
+    canvas.name_axes(canvas.axis_title(x), canvas.measure_title)
     canvas.legend(marker="s", markersize=7, linestyle="")
     return "Boxes: quartiles. Whiskers: the last fits within 1.5 interquartile ranges."
 
@@ -191,7 +191,7 @@ def qq(canvas: Canvas) -> str:
             normal = ndtri((ranks - 0.5) / size)
             ax.fill_between(normal, low, high, color=style.GREY, alpha=style.BAND_OPACITY, lw=0)
             ax.plot(normal, normal, color=style.GREY, linewidth=0.6, zorder=1)
-    canvas.label("Normal quantile", canvas.measure_title)
+    canvas.name_axes("Normal quantile", canvas.measure_title)
     canvas.legend(linestyle="", markersize=4)
     return "Bands: where 95% of standard normal samples of this size lie, point by point."
 
@@ -213,7 +213,7 @@ def zip_plot(canvas: Canvas) -> str:
         if len(fits := _ranked_intervals(panel)):
             _zip_panel(ax, fits, reach)
     target = canvas.words.word("estimand", canvas.figure.y[0])
-    canvas.label(f"Interval minus the true {target}", "Centile, by how far out the truth lies")
+    canvas.name_axes(f"Interval minus the true {target}", "Centile, by how far out the truth lies")
     canvas.lettering.legend += [
         ("Covers", Line2D([], [], color=_COVERS)),
         ("Misses", Line2D([], [], color=_MISSES)),

@@ -11,7 +11,7 @@ from matplotlib.colors import to_hex, to_rgba_array
 from copula_mmd.inference.selection import CRITERIA
 from copula_mmd.methods import METHODS
 from copula_mmd.numerics import Array
-from copula_mmd.study.report.labels import (
+from copula_mmd.study.report.vocabulary import (
     ORACLE_CHOICE_NAME,
     ORACLE_NAME,
     criterion_name,

@@ -9,7 +9,6 @@ import pandas as pd
 
 from copula_mmd.study.report.comparing import reduced
 from copula_mmd.study.report.figures.palette import DASHES, FILLS
-from copula_mmd.study.report.labels import ABSENT
 from copula_mmd.study.report.rows import (
     Key,
     data_axes,
@@ -18,6 +17,7 @@ from copula_mmd.study.report.rows import (
     measured,
     naming_axes,
 )
+from copula_mmd.study.report.vocabulary import ABSENT
 from copula_mmd.study.spec.reports import FigureSpec
 
 MAX_PANELS = 48

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from matplotlib.ticker import MaxNLocator
 
-from copula_mmd.study.report.labels import number
+from copula_mmd.study.report.vocabulary import number
 
 _MOST_TICKS = 8
 

@@ -16,7 +16,6 @@ from copula_mmd.study.design.columns import EVENTS
 from copula_mmd.study.design.outlier_laws import SETTINGS
 from copula_mmd.study.report.comparing import Z, aim_of, reduced, skipped
 from copula_mmd.study.report.findings.curves import of_curve
-from copula_mmd.study.report.labels import ABSENT, number
 from copula_mmd.study.report.rows import (
     TERMS,
     Key,
@@ -32,6 +31,7 @@ from copula_mmd.study.report.rows import (
     with_noise,
     with_terms,
 )
+from copula_mmd.study.report.vocabulary import ABSENT, number
 from copula_mmd.study.report.wording import Wording, reductions
 from copula_mmd.study.results.summarise import mean, ratio_terms, usable
 from copula_mmd.study.results.terms import noise

@@ -24,7 +24,6 @@ from copula_mmd.study.report.findings.pages import (
     as_markdown,
 )
 from copula_mmd.study.report.footnotes import absent_estimators, failed_fits
-from copula_mmd.study.report.labels import number
 from copula_mmd.study.report.rows import (
     data_axes,
     free_axes,
@@ -35,6 +34,7 @@ from copula_mmd.study.report.rows import (
     records,
     select,
 )
+from copula_mmd.study.report.vocabulary import number
 from copula_mmd.study.report.wording import Wording
 from copula_mmd.study.spec.reports import FindingSpec
 from copula_mmd.study.spec.scenario import Brief

@@ -11,8 +11,8 @@ import pandas as pd
 from copula_mmd.study.report.comparing import MIN_REPLICATES, in_shared_cells
 from copula_mmd.study.report.findings.cases import Case, cases, compared_cases, pairs, quantity
 from copula_mmd.study.report.footnotes import absent_estimators, failed_fits, unshared_cells
-from copula_mmd.study.report.labels import number
 from copula_mmd.study.report.rows import free_axes, group_numbers, groups, keep_rows, select
+from copula_mmd.study.report.vocabulary import number
 from copula_mmd.study.report.wording import Wording
 from copula_mmd.study.spec.reports import FindingSpec
 

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from copula_mmd.numerics import Array
-from copula_mmd.study.report.labels import number
 from copula_mmd.study.report.rows import stacked
+from copula_mmd.study.report.vocabulary import number
 from copula_mmd.study.spec.reports import FindingSpec
 
 Found = tuple[float, float, str]

@@ -117,8 +117,8 @@ def as_latex(grid: TableGrid, key: str) -> str:
         lines.append(r"\mbox{\box0}%")
     lines = [r"\small\setlength{\tabcolsep}{4pt}%", *lines]
     if grid.table.caption:
-        label = re.sub(r"[^A-Za-z0-9_.-]", lambda x: f"u{ord(x[0]):x}", key)
-        caption = rf"\caption{{{latex(grid.table.caption)}}}\label{{tab:{label}}}\smallskip"
+        anchor = re.sub(r"[^A-Za-z0-9_.-]", lambda x: f"u{ord(x[0]):x}", key)
+        caption = rf"\caption{{{latex(grid.table.caption)}}}\label{{tab:{anchor}}}\smallskip"
         opening, lines, closing = r"\begin{table}", [r"\centering", caption, *lines], r"\end{table}"
     else:
         opening, closing = r"\begingroup", r"\endgroup"
