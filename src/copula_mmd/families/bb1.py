@@ -15,9 +15,12 @@ from copula_mmd.numerics import NEGLIGIBLE, TINY, Array, Real, log1p_exp, log_ad
 
 
 def _log_w(log_u: Array, theta: Real) -> Array:
-    """Return log(u^(-θ) - 1). The factor θ stays apart, since θ log u may underflow."""
+    """Return log(u^(-θ) - 1)."""
     power = theta * log_u
-    return np.asarray(np.log(-log_u * exprel(power)) + (np.log(theta) - power))
+    log_w = np.log(-np.expm1(power)) - power
+    if np.count_nonzero(underflows := power > -TINY):
+        return np.where(underflows, np.log(theta) + np.log(-log_u), log_w)
+    return np.asarray(log_w)
 
 
 class BB1Family(ArchimedeanFamily):

@@ -6,6 +6,7 @@ Throughout, α = 1/θ, a = 1 - J(u), x = -log J(u), y = -log J(v) and s = -log G
 L = log((1 - G)/a), h₁ is the inner copula's times exp((α - 1)L), and u - C = a^α (exp(αL) - 1).
 """
 
+from collections.abc import Callable
 from types import MappingProxyType
 
 import numpy as np
@@ -36,15 +37,10 @@ def _hazard(log_p: Real) -> tuple[Array, Array]:
     return -log_complement(raised), log_p - raised
 
 
-def _joe_inverse(s: Array, log_factor: Real, theta: Real) -> Array:
-    """Return J⁻¹(G) for -log G = s exp(log_factor). The factor is 1 unless s is tiny."""
-    return np.asarray(-np.expm1((log_complement(-s) + log_factor) / theta))
-
-
-def _split(log_t: Array) -> tuple[Array, Array]:
-    """Return (log z, k) with t = z eᵏ, where z is as small as t only if that is safe."""
+def _joe_inverse(log_t: Array, theta: Real, s_at: Callable[[Array], Array] = np.exp) -> Array:
+    """Return J⁻¹(G) for -log G = s_at(log t). A tiny t is scaled up, since 1 - G goes as t."""
     raised = np.maximum(log_t, -4 * NEGLIGIBLE)
-    return raised, log_t - raised
+    return np.asarray(-np.expm1((log_complement(-s_at(raised)) + (log_t - raised)) / theta))
 
 
 class BB6Family(ArchimedeanFamily):
@@ -81,8 +77,7 @@ class BB6Family(ArchimedeanFamily):
         return np.asarray(x * np.exp(log_factor - x - (theta - 1) * log_u) / (theta * delta))
 
     def inverse(self, log_t: Array, theta: Real, delta: Real) -> Array:
-        log_s, log_factor = _split(log_t / delta)
-        return _joe_inverse(np.exp(log_s), log_factor, theta)
+        return _joe_inverse(log_t / delta, theta)
 
     def log_density(self, features: Array, theta: Real, delta: Real) -> Real:
         """c = θ (ab)^(1-α) e^(x+y-s) (xy/s²)^(δ-1) R^(α-2) (R + (δ-1)R/s + (1-α)G), R = 1 - G."""
@@ -142,8 +137,7 @@ class BB7Family(ArchimedeanFamily):
         return np.asarray(at_delta_zero * exprel(-delta * x))
 
     def inverse(self, log_t: Array, theta: Real, delta: Real) -> Array:
-        log_t, log_factor = _split(log_t)
-        return _joe_inverse(log1p_exp(log_t) / positive(delta), log_factor, theta)
+        return _joe_inverse(log_t, theta, lambda x: log1p_exp(x) / positive(delta))
 
     def _inner(self, log_u: Array, log_v: Array, theta: Real, delta: Real) -> tuple[Array, ...]:
         """Return log(J(u) J(v)) = -(x + y), log G = -s and log(1 - G).
@@ -255,8 +249,8 @@ class BB8Family(ArchimedeanFamily):
     def inverse(self, log_t: Array, theta: Real, delta: Real) -> Array:
         """s = t - log η."""
         least, log_factor = _hazard(self._log_a1(theta, delta))
-        log_s, log_factor = _split(log_add(log_t, np.log(least) + log_factor))
-        return np.asarray(_joe_inverse(np.exp(log_s), log_factor, theta) / positive(delta))
+        log_s = log_add(log_t, np.log(least) + log_factor)
+        return np.asarray(_joe_inverse(log_s, theta) / positive(delta))
 
     def _inner(self, first: Array, second: Array, theta: Real, delta: Real) -> tuple[Array, ...]:
         """Return η, the larger and the smaller of log a and log b, and log(1 - G).
