@@ -190,3 +190,10 @@ def test_the_error_of_a_shared_tau_holds_one_pair_in_memory_at_a_time(monkeypatc
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 8 * len(samples.pairs) * samples.n  # One float for each row of each pair.
+
+
+def test_standard_errors_do_not_repeat_the_fit(monkeypatch):
+    samples = Samples.ranked(cm.Clayton(2, rotation=90).rvs(600, rng=0).reshape(3, 200, 2))
+    estimates = Estimator.resolve("clayton", method="reweighted", rotation=90).fit(samples)
+    monkeypatch.setattr("copula_mmd.methods.reweighted._Blend.of", None)
+    assert (standard_errors(samples, estimates) > 0).all()

@@ -11,6 +11,7 @@ import copula_mmd as cm
 from copula_mmd.data.samples import Samples
 from copula_mmd.inference.covariance import standard_errors
 from copula_mmd.methods import Estimator
+from copula_mmd.methods.cml.likelihood import likelihood
 
 METHODS = ("mmd", "cml", "itau", "reweighted")
 ROUNDINGS = {
@@ -262,3 +263,15 @@ def test_any_small_table_gives_an_interval_that_ignores_the_order(family, method
     low, high = fit.confidence_interval()
     assert -0.99 <= low <= fit.tau <= high <= 0.99
     assert backwards.tau == pytest.approx(fit.tau, abs=1e-5)
+
+
+@pytest.mark.parametrize("family", ["gaussian", "clayton", "frank"])
+@pytest.mark.parametrize("mirrored", [0, 10, 90])
+def test_cml_finds_the_global_maximum_of_tied_data(family, mirrored):
+    z = stats.norm.ppf(cm.Gaussian.from_tau(0.9).rvs(200, rng=0))
+    z[:mirrored, 0] *= -1
+    samples = Samples.ranked(np.round(2 * z)[None])
+    estimates = Estimator.resolve(family, method="cml").fit(samples)
+    loss = likelihood(samples, estimates.model.family)
+    on_grid = loss.values(np.linspace(*estimates.model.limits, 60)[:, None])
+    assert loss.values(estimates.coordinates)[0] <= on_grid.min() + 1e-9

@@ -78,7 +78,7 @@ class Contingency:
     def areas(self) -> Array:
         return np.outer(self.x.widths, self.y.widths)
 
-    @property
+    @cached_property
     def cuts(self) -> tuple[tuple[float, ...], ...]:
         """Both columns' cuts as a key. They decide a model's masses, and resamples share them."""
         return tuple(self.x.cuts.tolist()), tuple(self.y.cuts.tolist())

@@ -105,20 +105,22 @@ def _inversions(y: Array) -> Array:
     keys = np.full((rows, width), 2**31 - 2, dtype=np.int32)
     keys[:, :n] = 2 * y
     runs = np.ascontiguousarray(keys.reshape(rows, -1, run).transpose(2, 0, 1))
-    within = np.zeros(runs.shape[1:], dtype=np.uint8)
-    for i in range(run - 1):
-        within += (runs[i] > runs[i + 1 :]).sum(axis=0, dtype=np.uint8)
-    count = within.sum(axis=-1, dtype=np.int64)
+    within = np.zeros(runs.shape, dtype=np.uint8)
+    for lag in range(1, run):
+        within[lag:] += (runs[:-lag] > runs[lag:]).view(np.uint8)
+    count = within.sum(axis=0, dtype=np.uint8).sum(axis=-1, dtype=np.int64)
+    # A key's last bit marks the right half of a merge. For each inversion between the halves, a
+    # marked key moves one place to the left. So it is enough to add up where the marks end.
+    places, marks_at = np.arange(width, dtype=np.int32), np.zeros_like(keys)
     while run < width:
-        # The last bit marks the right half. Its items move left past one item for each inversion.
-        position = np.arange(width, dtype=np.int32) % (2 * run)
-        is_right = position // run
-        keys |= is_right
-        keys.reshape(rows, -1, 2 * run).sort(axis=-1)
-        count += (position * is_right).sum() - ((keys & 1) * position).sum(axis=-1)
-        keys &= ~1
+        keys |= (places // run) & 1
+        keys.reshape(-1, 2 * run).sort(axis=-1)
+        marks = keys & 1
+        keys ^= marks
+        marks_at += marks
+        count += width * (width + run - 1) // 4  # The sum of the marked places before the merge.
         run *= 2
-    return np.asarray(count)
+    return np.asarray(count - np.einsum("rn,n->r", marks_at, places, dtype=np.int64))
 
 
 def sum_at(ranks: Array, values: Array) -> tuple[Array, Array]:

@@ -56,20 +56,19 @@ def minimise_in_box(
     least_gain: float = 0.0,
 ) -> Array:
     """Return the lowest of the minima that lie downhill from the deepest dips of a scan."""
-    found = [
-        descend(quadratic, box, lattice[dip], least_gain) for dip in _dips(values)[:_MOST_STARTS]
-    ]
+    found = [descend(quadratic, box, lattice[dip], least_gain) for dip in deepest_dips(values)]
     return min(found, key=lambda minimum: minimum[1])[0]
 
 
-def _dips(values: Array) -> list[tuple[int, ...]]:
-    """Return the lattice's points with no lower neighbour, even diagonally, the lowest first."""
+def deepest_dips(values: Array) -> list[tuple[int, ...]]:
+    """Return a lattice's few lowest points with no lower neighbour, even diagonally."""
     values = np.nan_to_num(values, nan=np.inf)
     lowest_near = values
     for axis, count in enumerate(values.shape):
         near = [lowest_near.take(np.arange(count) + k, axis, mode="clip") for k in (-1, 0, 1)]
         lowest_near = np.min(near, axis=0)
-    return sorted(map(tuple, np.argwhere(values == lowest_near)), key=lambda dip: values[dip])
+    dips = map(tuple, np.argwhere(values == lowest_near))
+    return sorted(dips, key=lambda dip: values[dip])[:_MOST_STARTS]
 
 
 def descend(

@@ -18,6 +18,7 @@ from copula_mmd.errors import NotApplicable
 from copula_mmd.families import Family, TauFamily
 from copula_mmd.families.spearman import rho_of_tau, spearman_rho
 from copula_mmd.methods import cml
+from copula_mmd.methods.correlation import pair_indices
 from copula_mmd.methods.losses import BinnedLoss, Loss
 from copula_mmd.methods.method import Generators, Method
 from copula_mmd.methods.model import Model
@@ -159,9 +160,10 @@ class _BinnedMismatch(_Mismatch, BinnedLoss):
 
 
 def _below_less_above(masses: Array, axis: int) -> Array:
-    """Return for each bin the mass before it along an axis, less the mass after it."""
-    below = masses.cumsum(axis) - masses
-    return np.asarray(below - (masses.sum(axis, keepdims=True) - below - masses))
+    """Return for each bin the mass before it along the axis -2 or -1, less the mass after it."""
+    places = np.arange(masses.shape[axis], dtype=float)
+    signs = np.sign(places[:, None] - places)
+    return np.asarray(signs @ masses if axis == -2 else masses @ signs.T)
 
 
 @dataclass(frozen=True)
@@ -262,7 +264,7 @@ class InvertedRho(Inversion):
         if samples.weights is not None:
             scaled = (_centred_ranks(samples) * np.sqrt(samples.shares)).transpose(1, 0, 2)
             products = np.vecdot(scaled[:, :, None], scaled[:, None])
-        (i, j), squares = np.triu_indices(samples.d, 1), products.diagonal(0, 1, 2)
+        (i, j), squares = pair_indices(samples.d), products.diagonal(0, 1, 2)
         with np.errstate(invalid="ignore"):  # A constant column gives NaN.
             return np.ascontiguousarray(products[:, i, j] / np.sqrt(squares[:, i] * squares[:, j]))
 

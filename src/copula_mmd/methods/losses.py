@@ -17,6 +17,7 @@ from copula_mmd.data.samples import Samples
 from copula_mmd.families import Family, TauFamily
 from copula_mmd.methods.box import Quadratic, minimise_in_box, start_points
 from copula_mmd.methods.brent import minimise, scan_points
+from copula_mmd.methods.profile import is_elliptical
 from copula_mmd.mmd.series import Series
 from copula_mmd.mmd.tables import tau_series
 from copula_mmd.numerics import Array
@@ -100,13 +101,13 @@ class Loss(ABC):
         """Return the best coordinates (K,)."""
         return minimise_in_box(self.quadratic, self.family.search, *self.scan())
 
+    def along_tau(self, _: Array, taus: Array) -> Array:
+        """Return the loss as an `Objective`, for a family that τ indexes."""
+        return self.values(taus.reshape(-1, 1)).reshape(taus.shape)
+
     def least_over_tau(self, limits: tuple[float, float]) -> tuple[float, float]:
         """Return the global minimiser and the minimum, for a family that τ indexes."""
-
-        def objective(_: Array, taus: Array) -> Array:
-            return self.values(taus.reshape(-1, 1)).reshape(taus.shape)
-
-        tau, least = minimise(objective, 1, scan_points(*limits))
+        tau, least = minimise(self.along_tau, 1, scan_points(*limits))
         return tau[0], least[0]
 
 
@@ -187,4 +188,6 @@ def _cdf_on_lattice(family: Family, cuts: tuple[tuple[float, ...], ...]) -> Arra
 
 @lru_cache(maxsize=16)
 def _cdf_along(family: TauFamily, series: Series, cuts: tuple[tuple[float, ...], ...]) -> Array:
+    if not is_elliptical(family):  # Only an integral over τ gains by going from node to node.
+        return _cdf_at(family, np.array(cuts[0]), np.array(cuts[1]), series.nodes[:, None])
     return family.cdf_along(np.array(np.meshgrid(*cuts, indexing="ij")), series.nodes)

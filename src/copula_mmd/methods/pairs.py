@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from copula_mmd.data.samples import Samples
-from copula_mmd.numerics import Array, blocks
+from copula_mmd.numerics import Array
 
 T = TypeVar("T")
 
@@ -17,25 +17,47 @@ _ROWS_AT_ONCE = 2**17
 _MOST_PAIRS = 256
 
 
-def by_pair(samples: Samples, compute: Callable[[Samples, list[int]], Iterable[T]]) -> Iterator[T]:
-    """Yield one result for each pair of columns, in their order.
+def in_batches(
+    pairs: Iterable[Samples],
+    compute: Callable[[list[Samples], list[int]], Iterable[T]],
+    rows_at_once: int = _ROWS_AT_ONCE,
+) -> Iterator[T]:
+    """Yield one result for each of any pairs, in their order and in bounded memory.
 
-    `compute` gets a batch of p pairs with their p positions, and returns p results. The batch has
-    all the R replicates of its first pair, then those of its second, and so on.
+    `compute` gets p pairs that are alike, with their p positions, and returns p results.
     """
-    at_once = min(_ROWS_AT_ONCE // samples.n, _MOST_PAIRS) // samples.replicates
-    for part in blocks(len(samples.pairs), at_once):
-        batches: dict[Hashable, dict[int, Samples]] = {}
-        for position in range(part.start, part.stop):
-            pair = samples.pair(*samples.pairs[position])
+    for held in _few_at_a_time(pairs, rows_at_once):
+        batches: dict[Hashable, list[int]] = {}
+        for position, pair in held.items():
             # Gaps leave the pairs different lengths, and ties give each a table of its own.
             kind = position if pair.is_coarse else (pair.n, pair.weights is None)
-            batches.setdefault(kind, {})[position] = pair
+            batches.setdefault(kind, []).append(position)
         found: dict[int, T] = {}
-        for pairs in batches.values():
-            results = compute(_joined(list(pairs.values())), list(pairs))
-            found.update(zip(pairs, results, strict=True))
-        yield from (found[position] for position in sorted(found))
+        for positions in batches.values():
+            results = compute([held[position] for position in positions], positions)
+            found.update(zip(positions, results, strict=True))
+        yield from (found[position] for position in held)
+
+
+def _few_at_a_time(pairs: Iterable[Samples], most_rows: int) -> Iterator[dict[int, Samples]]:
+    held: dict[int, Samples] = {}
+    rows = 0
+    for position, pair in enumerate(pairs):
+        size = pair.replicates * pair.n
+        if rows + size > most_rows or (len(held) + 1) * pair.replicates > _MOST_PAIRS:
+            yield held
+            held, rows = {}, 0
+        held[position] = pair
+        rows += size
+    yield held
+
+
+def by_pair(samples: Samples, compute: Callable[[Samples, list[int]], Iterable[T]]) -> Iterator[T]:
+    """Return `in_batches` of a sample's pairs of columns, with each batch joined into one.
+
+    The batch has all the R replicates of its first pair, then those of its second, and so on.
+    """
+    return in_batches(samples.each_pair(), lambda pairs, where: compute(_joined(pairs), where))
 
 
 def over_pairs(samples: Samples, compute: Callable[[Samples, list[int]], Array]) -> Array:

@@ -33,15 +33,15 @@ def _in_column(x: Array, level: float, most_share: float) -> Array:
     """Return which of a column's sorted values are errors."""
     median = x[(len(x) - 1) // 2] / 2 + x[len(x) // 2] / 2  # Halves cannot overflow.
     found, distance = _codes(x), np.abs(x / 2 - median / 2)
-    distances = [distance]
-    if _has_a_wide_gap(distance):
+    if has_gap := _has_a_wide_gap(distance):
         found |= _beyond_a_scale(distance)
+    distances = [distance] if has_gap or found.any() else []
     if median > 0 and x[found.argmin()] >= 0:  # A value a thousand times too small is near 0.
         is_small = (x > 0) & (x < median)
         # From twice the median, so that a gap on this scale is a gap of the values' own too.
         below = np.log(K.LEAST_GAP) + np.log(median) - np.log(np.where(is_small, x, median))
         distances.append(is_small * below)
-    level /= len(distances)
+        level /= 2
     for distance in distances:
         # Errors raise the k of every value below them, so the rest are tested again without them.
         while _has_a_wide_gap(rest := distance[~found]):

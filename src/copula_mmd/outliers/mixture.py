@@ -57,13 +57,14 @@ class Mixture:
         rows = float(weights.sum())
         shares = weights / rows
         table = Contingency.of_bins(_bins(x, shares), _bins(y, shares), shares)
-        edges, seen = (table.x.edges.tobytes(), table.y.edges.tobytes()), table.shares.ravel()
+        log_masses = _log_masses(table.x.edges.tobytes(), table.y.edges.tobytes())
         correlation = ndtri(table.x.centres) @ table.shares @ ndtri(table.y.centres)
         tau = 2 / np.pi * math.asin(max(-1, min(correlation, 1)))
         start = int(math.atanh(max(-TAU_LIMIT, min(tau, TAU_LIMIT))) / K.STRENGTH_STEP)
+        seen = table.shares.ravel()
         single = seen.astype(np.float32)
-        strength, shape = _likeliest(lambda k: _log_masses(*edges, k) @ single, start)
-        logs = _log_masses(*edges, strength)[shape]
+        strength, shape = _likeliest(lambda k: log_masses(k) @ single, start)
+        logs = log_masses(strength)[shape]
         masses = np.exp(logs).reshape(table.shares.shape)
         return cls(table, rows, strength, shape, masses, rows * (logs @ seen), 0 * masses)
 
@@ -245,16 +246,22 @@ def _on_grid(copula: Copula) -> Array:
     return np.asarray(np.diff(np.diff(cdf, axis=0), axis=1).clip(0))
 
 
-@lru_cache(maxsize=128)
-def _log_masses(x_edges: bytes, y_edges: bytes, strength: int) -> Array:
-    """Return log h of each shape without a group, (shapes, a × b).
+@lru_cache(maxsize=16)
+def _log_masses(x_edges: bytes, y_edges: bytes) -> Callable[[int], Array]:
+    """Return the map from a strength to log h of each shape without a group, (shapes, a × b).
 
     All untied samples of one size have the same bins, and so share the result.
     """
     x, y = (edges[1:] - edges[:-1] for edges in map(np.frombuffer, (x_edges, y_edges)))
-    masses = _overlaps(x) @ references(strength) @ _overlaps(y).T.copy()
-    masses += (K.FLOOR * x[:, None] * y).astype(np.float32)
-    return np.asarray(np.log(masses).reshape(len(masses), -1))
+    across, up = _overlaps(x), _overlaps(y).T.copy()
+    floor = (K.FLOOR * x[:, None] * y).astype(np.float32)
+
+    @cache
+    def at(strength: int) -> Array:
+        masses = across @ references(strength) @ up + floor
+        return np.asarray(np.log(masses).reshape(len(masses), -1))
+
+    return at
 
 
 def _overlaps(widths: Array) -> Array:

@@ -10,10 +10,11 @@ from scipy.special import ndtri
 from copula_mmd.data.ranks import intervals, pair_keys, sum_at
 from copula_mmd.data.samples import Samples
 from copula_mmd.families import Family, TauFamily
-from copula_mmd.methods.box import Objective
-from copula_mmd.methods.losses import Loss, Sum
+from copula_mmd.methods.box import Objective, deepest_dips, descend_lines
+from copula_mmd.methods.losses import Loss, Sum, masses_along
 from copula_mmd.methods.profile import profile_of
 from copula_mmd.methods.sandwich import Scores, influence_on_mean
+from copula_mmd.mmd.tables import tau_series
 from copula_mmd.models import Gaussian
 from copula_mmd.numerics import NEGLIGIBLE, TINY, Array, blocks, gauss_legendre, inside, tanh_sinh
 
@@ -25,6 +26,10 @@ _WIDEST = (0.01, 0.15)
 
 _CANCELLED = (1e-10, 1e-7)
 """As a difference falls from the second to the first share of its terms, quadrature takes over."""
+_LEAST_MASS = 1e-8
+"""A bin's mass is only rounding error below this."""
+_FAR_ABOVE = 1.0
+"""A dip so far above the deepest, in the mean of -log c, comes only from that floor."""
 _STEP = 1e-4
 _ROWS_AT_ONCE = 256
 
@@ -129,6 +134,22 @@ class TiedLikelihood(Loss):
         shares = np.bincount(of_row, self.sample.shares[0])
         parts = blocks(len(x), _POINTS_AT_ONCE // len(shares))
         return np.concatenate([-rectangles.log_density(self.family, x[k]) @ shares for k in parts])
+
+    def least_over_tau(self, limits: tuple[float, float]) -> tuple[float, float]:
+        """Return the minimiser and the minimum, by descents from the dips of the bins' likelihood.
+
+        That is a far cheaper scan: at a poor τ, most rectangles need a slow quadrature.
+        """
+        assert isinstance(self.family, TauFamily)
+        table, series = self.sample.contingency, tau_series(self.family)
+        masses = np.maximum(masses_along(table, self.family, series), _LEAST_MASS)
+        rough = -np.tensordot(np.log(masses), table.shares)
+        dips = np.ravel(deepest_dips(rough))
+        starts = series.nodes[dips[rough[dips] < rough.min() + _FAR_ABOVE]]
+        spacing = (1 - np.abs(starts)) / 4
+        taus = descend_lines(self.along_tau, starts, spacing, *limits, np.zeros(len(starts)))
+        least = self.values(taus[:, None])
+        return taus[least.argmin()], least.min()
 
     def influence(self, x: Array) -> Array:
         """Return the influences. A row lifts its own interval's top, and the intervals above."""

@@ -16,7 +16,7 @@ from scipy.special import ndtri
 
 from copula_mmd.data.contingency import Bins, Contingency
 from copula_mmd.data.samples import Samples
-from copula_mmd.families import Family, TauFamily
+from copula_mmd.families import Family
 from copula_mmd.kernels import Kernel
 from copula_mmd.methods.box import Quadratic, start_points
 from copula_mmd.methods.losses import BinnedLoss, Loss, inward_steps, masses_along, masses_at
@@ -27,12 +27,13 @@ from copula_mmd.methods.sandwich import Scores, influence_on_mean
 from copula_mmd.mmd.moments import lattice_moments, smooth, smoother_at
 from copula_mmd.mmd.splines import POINTS_AT_ONCE, SplineGrid, folding, grid_for
 from copula_mmd.mmd.tables import table_for, tau_series
-from copula_mmd.numerics import Array, blocks
+from copula_mmd.numerics import Array, blocks, rowwise_product
 
 _STEP = 1e-5
 _SCANNED = 7
 """Start points along each coordinate. They are worked out once for a family, so many are cheap."""
 _VALUES_AT_ONCE = 2**16
+_BYTES_OF_LOSSES = 2**24
 
 
 def criteria(samples: Samples, model: Model, kernel: Kernel) -> Array:
@@ -44,15 +45,15 @@ def criteria(samples: Samples, model: Model, kernel: Kernel) -> Array:
 
     def of_part(part: Samples) -> Array:
         if not part.is_pairwise:
-            by_slice = np.array([table_for(held, kernel).criterion(part) for held in slices])
-        elif part.replicates > 1:
+            return np.stack([table_for(held, kernel).criterion(part) for held in slices], axis=1)
+        if part.replicates > 1:
             return np.concatenate([of_part(sample) for sample in part.each()])
-        elif part.d > 2 or part.has_gaps:
+        if part.d > 2 or part.has_gaps:
             of_pairs = over_pairs(part, lambda pairs, _: of_part(pairs))
             return np.asarray(np.average(of_pairs, axis=1, weights=part.pair_weights))
-        else:
-            by_slice = np.array([[_Binned(part, held, kernel).series()] for held in slices])
-        return np.ascontiguousarray(by_slice.swapaxes(0, 1))
+        losses = _losses_of_bins(part.contingency, model.family, kernel)
+        at_nodes = losses @ part.contingency.shares.ravel()
+        return rowwise_product(at_nodes[None], tau_series(model.family, kernel).from_values)
 
     key = model.family, kernel
     return samples.remembered("criteria", key, lambda: model.over_parts(of_part, samples))
@@ -243,21 +244,6 @@ class _Binned(Discrepancy, BinnedLoss):
     def smoothed(self, moments: Array) -> Array:
         return self._smoother(moments)
 
-    def series(self) -> Array:
-        """Return L as a series in τ, for a family that τ indexes."""
-        at_nodes = self._losses_of_bins() @ self.table.shares.ravel()
-        return np.asarray(at_nodes @ tau_series(self.family, self.kernel).from_values)
-
-    # The resamples of a test of fit all have the same bins.
-    @cached(LRUCache(16), key=lambda self: (self.family, self.kernel, self.table.cuts), lock=Lock())
-    def _losses_of_bins(self) -> Array:
-        """Return the loss (nodes, bins) of a row in each bin, at the nodes of the series."""
-        assert isinstance(self.family, TauFamily)
-        masses = masses_along(self.table, self.family, tau_series(self.family, self.kernel))
-        embeddings = self.smoothed(masses).reshape(len(masses), -1)
-        own = np.vecdot(masses.reshape(embeddings.shape), embeddings)
-        return np.asarray(own[:, None] - 2 * embeddings)
-
     def gradients(self, masses: Array) -> tuple[Array, Array]:
         """Return the gradients of the whole MMD², which has the same minimum as L."""
         axes, excess = (self.table.x, self.table.y), masses - self.table.shares
@@ -270,6 +256,23 @@ class _Binned(Discrepancy, BinnedLoss):
         in_y = 2 * (excess * (x_basis @ witness @ y_slopes.T)).sum(axis=0)
         by_x, by_y = (slope[::-1].cumsum()[::-1] - slope / 2 for slope in (in_x, in_y))
         return by_x[:, None] + by_y - in_masses, in_masses
+
+
+# The resamples of a test of fit all have the same bins.
+@cached(
+    LRUCache(_BYTES_OF_LOSSES, getsizeof=lambda losses: losses.nbytes),
+    key=lambda table, family, kernel: (table.cuts, family, kernel),
+    lock=Lock(),
+)
+def _losses_of_bins(table: Contingency, family: Family, kernel: Kernel) -> Array:
+    """Return the loss (slices, nodes, bins) of a row in each bin, at the nodes of the series."""
+    series, smoothed, losses = tau_series(family, kernel), _smoother(table, kernel), []
+    for held in slices_of(family):
+        masses = masses_along(table, held, series)
+        embeddings = smoothed(masses).reshape(len(masses), -1)
+        own = np.vecdot(masses.reshape(embeddings.shape), embeddings)
+        losses.append(own[:, None] - 2 * embeddings)
+    return np.array(losses)
 
 
 def _smoother(table: Contingency, kernel: Kernel) -> Callable[[Array], Array]:

@@ -13,6 +13,7 @@ A Student matrix of untied columns takes the likelihood of whole rows instead: s
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -38,6 +39,22 @@ class _Blend(NamedTuple):
     by_likelihood: Array
     by_mmd: Array
     weights: Array
+
+    @classmethod
+    def of(cls, samples: Samples, model: Model, kernel: Kernel) -> Self:
+        if by_whole_rows(samples, model):  # Its search for lone outliers takes the MMD's place.
+            x = climb(samples.each(), model)
+            return cls(x, x, np.zeros(x.shape))
+        by_mmd = MinimumMMD(kernel).fit(samples, model, None, None)
+        x = climb(samples.each(), model, starts=by_mmd)
+        tau, mmd_tau = model.tau(x), model.tau(by_mmd)
+        rows = [[_distinct_rows(pair) for pair in one.each_pair()] for one in samples.each()]
+        gaps = np.abs(tau - mmd_tau) / (1 - np.abs(mmd_tau)) * np.sqrt(rows)
+        of_pairs = np.interp(gaps, DISAGREEMENT, [0, 1])
+        weights = of_pairs.mean(axis=1, keepdims=True).repeat(x.shape[1], axis=1)
+        if model.has_matrix:  # Each pair moves its own τ.
+            weights[:, : model.pair_count] = of_pairs
+        return cls(x, by_mmd, weights)
 
     @property
     def coordinates(self) -> Array:
@@ -68,37 +85,27 @@ class Reweighted(Method):
         return x
 
     def _blend(self, samples: Samples, model: Model) -> _Blend:
-        if by_whole_rows(samples, model):  # Its search for lone outliers takes the MMD's place.
-            x = climb(samples.each(), model, starts=np.empty((samples.replicates, 0)))
-            return _Blend(x, x, np.zeros(x.shape))
-        by_mmd = MinimumMMD(self.kernel).fit(samples, model, None, None)
-        x = climb(samples.each(), model, starts=by_mmd)
-        tau, mmd_tau = model.tau(x), model.tau(by_mmd)
-        rows = [[_distinct_rows(pair) for pair in one.each_pair()] for one in samples.each()]
-        gaps = np.abs(tau - mmd_tau) / (1 - np.abs(mmd_tau)) * np.sqrt(rows)
-        of_pairs = np.interp(gaps, DISAGREEMENT, [0, 1])
-        weights = of_pairs.mean(axis=1, keepdims=True).repeat(x.shape[1], axis=1)
-        if model.has_matrix:  # Each pair moves its own τ.
-            weights[:, : model.pair_count] = of_pairs
-        return _Blend(x, by_mmd, weights)
+        """Return steps 1 and 2. They are kept, since the influences need both estimates."""
+        compute = partial(_Blend.of, samples, model, self.kernel)
+        return samples.remembered("blend", (model, self.kernel), compute)
 
     def influences(self, samples: Samples, model: Model, x: Array) -> Iterator[Array]:
-        """The gaps and the blend's weights count as known."""
-        each = zip(samples.each(), x[:, None], strict=True)
-        by_sample = (self._influences(sample, model, at) for sample, at in each)
-        return map(np.concatenate, zip(*by_sample, strict=True))
+        """Yield the influences, in which the gaps and the blend's weights count as known."""
+        blend, weakest = self._blend(samples, model), _weakest(samples, model)
 
-    def _influences(self, sample: Samples, model: Model, x: Array) -> Iterator[Array]:
-        (weakest,) = _weakest(sample, model)
-        if weakest and x[0, 0] == weakest:  # The estimate then follows the rows' own τ.
-            own_tau = InvertedTau().fit(sample, model, None, None)
-            return InvertedTau().influences(sample, model, own_tau)
-        by_likelihood, by_mmd, (weights,) = self._blend(sample, model)
-        own = _likelihood_influences(sample, model, by_likelihood)
-        if not weights.any():
-            return own
-        of_mmd = MinimumMMD(self.kernel).influences(sample, model, by_mmd)
-        return (a + weight * (b - a) for weight, a, b in zip(weights, own, of_mmd, strict=False))
+        def of_replicate(r: int, sample: Samples) -> Iterator[Array]:
+            if weakest[r] and x[r, 0] == weakest[r]:  # The estimate then follows the rows' own τ.
+                own_tau = InvertedTau().fit(sample, model, None, None)
+                return InvertedTau().influences(sample, model, own_tau)
+            own = _likelihood_influences(sample, model, blend.by_likelihood[[r]])
+            if not blend.weights[r].any():
+                return own
+            of_mmd = MinimumMMD(self.kernel).influences(sample, model, blend.by_mmd[[r]])
+            terms = zip(blend.weights[r], own, of_mmd, strict=False)
+            return (a + weight * (b - a) for weight, a, b in terms)
+
+        by_sample = (of_replicate(r, sample) for r, sample in enumerate(samples.each()))
+        return map(np.concatenate, zip(*by_sample, strict=True))
 
 
 def _likelihood_influences(sample: Samples, model: Model, x: Array) -> Iterator[Array]:
@@ -116,10 +123,13 @@ def _likelihood_influences(sample: Samples, model: Model, x: Array) -> Iterator[
 
 def _distinct_rows(pair: Samples) -> float:
     """Return how many rows a pair amounts to, if equal rows are one row with all their weight."""
-    keys = pair_keys(*pair.ranks[:, 0])
+    (x, y), shares = pair.ranks[:, 0], pair.shares[0]
+    if np.bincount(x).max() == 1:
+        return effective_rows(shares)
+    keys = pair_keys(x, y)
     order = keys.argsort()
     firsts = np.flatnonzero(np.diff(keys[order], prepend=-1))
-    return effective_rows(np.add.reduceat(pair.shares[0, order], firsts))
+    return effective_rows(np.add.reduceat(shares[order], firsts))
 
 
 def _weakest(samples: Samples, model: Model) -> Array:

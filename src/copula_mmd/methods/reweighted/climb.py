@@ -6,7 +6,6 @@ bound as τ nears 1, while the loss of all the other rows is bounded.
 
 from collections.abc import Sequence
 from functools import partial
-from itertools import islice
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from copula_mmd.families import TauFamily
 from copula_mmd.methods.box import descend, descend_lines, minimise_in_box
 from copula_mmd.methods.mmd import MinimumMMD
 from copula_mmd.methods.model import Model
+from copula_mmd.methods.pairs import in_batches
 from copula_mmd.methods.reweighted.likelihood import OnBins, losses_along_tau, soft_likelihood
 from copula_mmd.methods.reweighted.student import PILOT_KERNEL, WholeRows, by_whole_rows
 from copula_mmd.models import Gaussian
@@ -22,7 +22,6 @@ from copula_mmd.numerics import Array
 
 _PILOT = MinimumMMD(PILOT_KERNEL)
 _STRONGEST_START = 0.95
-_ROWS_AT_ONCE = 2**17
 _MOST_STEPS = 20
 _TOLERANCE, _SHARED_TOLERANCE = 1e-4, 3e-3
 """The last steps in a Student matrix's taus, and in the coordinate of its df."""
@@ -35,31 +34,33 @@ def pilot_taus(sample: Samples) -> Array:
 
 
 def climb(
-    samples: Sequence[Samples], model: Model, starts: Array, least_gain: float = 0.0
+    samples: Sequence[Samples], model: Model, starts: Array | None = None, least_gain: float = 0.0
 ) -> Array:
     """Return the coordinates (B, M) of B unrotated batches of one.
 
-    `starts` are robust taus, (B, 1) or (B, P). A family with more parameters finds its own start.
-    A search ends early at a step that lowers 2n times the loss by less than `least_gain`.
+    `starts` are robust taus, (B, 1) or (B, P). A fit by whole rows needs none, nor does a family
+    with more parameters. A search ends early at a step that lowers 2n times the loss by less than
+    `least_gain`.
     """
     if model.has_matrix:
-        each = zip(samples, starts, strict=True)
+        each = zip(samples, [None] * len(samples) if starts is None else starts, strict=True)
         return np.array([_climb_matrix(sample, model, start, least_gain) for sample, start in each])
     if model.profile or not model.is_indexed_by_tau:
         return np.array([_climb_several(sample, model, least_gain) for sample in samples])
+    assert starts is not None
     return _climb_tau(samples, model, starts.mean(axis=1), least_gain)[:, None]
 
 
-def _climb_matrix(sample: Samples, model: Model, starts: Array, least_gain: float) -> Array:
+def _climb_matrix(sample: Samples, model: Model, starts: Array | None, least_gain: float) -> Array:
     if model.profile or by_whole_rows(sample, model):
         # Kept, since the fit is slow and is asked for again if the family wins a choice.
         return sample.remembered("Student matrix", model, partial(_student_matrix, sample, model))
-    taus: list[float] = []
-    pairs = sample.each_pair()
-    while block := list(islice(pairs, max(_ROWS_AT_ONCE // sample.n, 1))):
-        own_starts = starts[len(taus) : len(taus) + len(block)]
-        taus.extend(_climb_tau(block, model, own_starts, least_gain))
-    return model.consistent(np.array([taus])).ravel()
+    assert starts is not None
+
+    def of_batch(pairs: list[Samples], positions: list[int]) -> Array:
+        return _climb_tau(pairs, model, starts[positions], least_gain)
+
+    return model.consistent(np.array([list(in_batches(sample.each_pair(), of_batch))])).ravel()
 
 
 def _climb_tau(samples: Sequence[Samples], model: Model, starts: Array, least_gain: float) -> Array:

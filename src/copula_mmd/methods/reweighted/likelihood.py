@@ -11,7 +11,6 @@ import math
 from collections.abc import Iterable
 from copy import copy
 from functools import cache, lru_cache
-from itertools import groupby, islice
 from typing import Self
 
 import numpy as np
@@ -23,6 +22,7 @@ from copula_mmd.families import Family, TauFamily
 from copula_mmd.methods.box import Quadratic
 from copula_mmd.methods.losses import BinnedLoss, Loss, inward_steps, masses_at
 from copula_mmd.methods.model import Model
+from copula_mmd.methods.pairs import in_batches
 from copula_mmd.methods.profile import profile_of
 from copula_mmd.methods.sandwich import influence_on_mean
 from copula_mmd.mmd.tables import tau_series
@@ -67,23 +67,18 @@ def row_weights(pair: Samples, family: Family, x: Array) -> Array:
 def losses_along_tau(
     pairs: Iterable[Samples], family: TauFamily, taus: Array, kappa: float = KAPPA
 ) -> Array:
-    """Return the losses (B, m) of B pairs of columns, each at its own m values of τ.
+    """Return the losses (B, m) of B pairs of columns, each at its own m values of τ."""
 
-    Neighbours that are untied and equally long are evaluated together.
-    """
-    losses: list[Array] = []
-    for (is_coarse, n), alike in groupby(pairs, lambda pair: (pair.is_coarse, pair.n)):
-        most = 1 if is_coarse else max(_POINTS_AT_ONCE // n, 1)
-        while block := list(islice(alike, most)):
-            at = taus[len(losses) : len(losses) + len(block)]
-            if is_coarse:
-                losses.append(OnBins(block[0], family, kappa).values(at.T))
-            else:
-                features = np.stack([_features(pair, family) for pair in block], axis=1)
-                shares = np.array([pair.shares[0] for pair in block])
-                means = _mean_soft_log(family, features, shares, at, kappa)
-                losses.extend(correction(family, at[..., None], kappa) - means)
-    return np.array(losses)
+    def of_batch(batch: list[Samples], positions: list[int]) -> Array:
+        at = taus.take(positions, axis=0)
+        if batch[0].is_coarse:
+            return OnBins(batch[0], family, kappa).values(at.T)[None]
+        features = np.concatenate([_features(pair, family) for pair in batch], axis=1)
+        shares = np.concatenate([pair.shares for pair in batch])
+        means = _mean_soft_log(family, features, shares, at, kappa)
+        return np.asarray(correction(family, at[..., None], kappa) - means)
+
+    return np.array(list(in_batches(pairs, of_batch, _POINTS_AT_ONCE)))
 
 
 def _mean_soft_log(
@@ -104,7 +99,7 @@ def _points(pair: Samples) -> Array:
 
 
 def _features(pair: Samples, family: TauFamily) -> Array:
-    return pair.remembered("features", family, lambda: family.features(_points(pair)))
+    return pair.remembered("features", family, lambda: family.features(_points(pair))[:, None])
 
 
 class SoftLikelihood(Loss):
