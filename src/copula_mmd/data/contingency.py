@@ -28,11 +28,6 @@ class Bins:
     """From 0 to 1."""
 
     @classmethod
-    def of(cls, points: Array, shares: Array) -> Self:
-        """Return bins of equal width in normal scores, for uniforms (n,) and their shares."""
-        return cls.of_steps(np.rint(ndtri(points) / BIN_WIDTH).astype(np.intp), shares)
-
-    @classmethod
     def of_steps(cls, steps: Array, shares: Array) -> Self:
         """Return a bin for each distinct one of the rows' whole numbers (n,)."""
         steps = steps - steps.min()
@@ -66,7 +61,8 @@ class Contingency:
     @classmethod
     def of(cls, points: Array, shares: Array) -> Self:
         """Return the table of a pair's uniforms (2, n), given the rows' shares (n,)."""
-        return cls.of_bins(Bins.of(points[0], shares), Bins.of(points[1], shares), shares)
+        x, y = np.rint(ndtri(points) / BIN_WIDTH).astype(np.intp)
+        return cls.of_bins(Bins.of_steps(x, shares), Bins.of_steps(y, shares), shares)
 
     @classmethod
     def of_bins(cls, x: Bins, y: Bins, shares: Array) -> Self:

@@ -47,11 +47,6 @@ def from_taus(taus: Array, d: int, floor: float = LEAST_EIGENVALUE) -> Array:
     return _floored((vectors * np.maximum(values - floor, 0)) @ vectors.T, floor)
 
 
-def consistent_taus(taus: Array, d: int) -> Array:
-    """Return pairwise estimates (R, P), moved only where they fit no correlation matrix."""
-    return np.array([taus_of(from_taus(row, d)) for row in taus]).reshape(taus.shape)
-
-
 def minimise_over_correlations(
     objective: Callable[[Array], tuple[float, Array]], start: Array
 ) -> Array:

@@ -11,14 +11,13 @@ from copula_mmd.data.samples import Samples
 from copula_mmd.errors import InputError, choose
 from copula_mmd.kernels import SCALES, Kernel, Profile
 from copula_mmd.methods.cml import MaximumLikelihood
-from copula_mmd.methods.correlation import consistent_taus
 from copula_mmd.methods.inversion import InvertedRho, InvertedTau
 from copula_mmd.methods.method import Generators, Method
 from copula_mmd.methods.mmd import SOLVERS, MinimumMMD
 from copula_mmd.methods.mmd.joint import JointMMD
 from copula_mmd.methods.model import Model
 from copula_mmd.methods.reweighted import Reweighted
-from copula_mmd.methods.unidentified import unidentified_taus
+from copula_mmd.methods.unidentified import plausible_taus
 from copula_mmd.models import Copula
 from copula_mmd.numerics import Array
 
@@ -67,7 +66,8 @@ class Estimator:
         if gamma is None:
             gamma = kind.default_gamma(model, choose("scale", scale, SCALES))
         resolved = Kernel.resolve(kernel, scale=scale, gamma=gamma, alpha=alpha)
-        configured = kind.configured(resolved, choose("solver", solver, SOLVERS))
+        given: dict[str, Any] = {"kernel": resolved, "solver": choose("solver", solver, SOLVERS)}
+        configured = kind(**{name: given[name] for name in kind.settings})
         configured.check(model)
         return cls(model, configured)
 
@@ -118,21 +118,21 @@ class Estimator:
             return x
         if not samples.is_ranked:  # Known uniforms say more than their ranks, which may agree.
             return x
-        tau = x[:, : model.own_count].copy()
+        settled = x.copy()
+        tau = settled[:, : model.own_count]
         if samples.is_coarse:
             for r, sample in enumerate(samples.each()):
-                for p, (even_chance, _) in unidentified_taus(sample, model, x[r], 0.5).items():
-                    tau[r, p] = even_chance
+                for p, ends in plausible_taus(sample, model, x[r], 0.5).items():
+                    tau[r, p] = np.clip(0, min(ends), max(ends))
         # Ranks have lighter tails than the model, which can hold τ̂ short of the limit.
         perfect = samples.perfect_dependence
         if not model.has_matrix:
             all_agree = (perfect == perfect[:, :1]).all(axis=1, keepdims=True)
             perfect = np.where(all_agree, perfect[:, :1], 0)
-        tau = np.where(perfect, np.clip(perfect, *model.limits), tau)
-        if model.has_matrix:
-            moved = (tau != x[:, : model.own_count]).any(axis=1)
-            tau[moved] = consistent_taus(tau[moved], model.d)
-        return np.hstack([tau, x[:, model.own_count :]])
+        tau[:] = np.where(perfect, np.clip(perfect, *model.limits), tau)
+        moved = (settled != x).any(axis=1)
+        settled[moved] = model.consistent(settled[moved])
+        return settled
 
 
 def alike(samples: Samples, wanted: Array) -> Iterator[tuple[Array, Samples]]:

@@ -16,7 +16,7 @@ from copula_mmd.data.ranks import concordance, sum_above, untied
 from copula_mmd.data.samples import Samples
 from copula_mmd.errors import NotApplicable
 from copula_mmd.families import Family, TauFamily
-from copula_mmd.families.spearman import rho_of_tau, spearman_rho
+from copula_mmd.families.spearman import RhoOfTau, rho_of_tau, spearman_rho
 from copula_mmd.methods import cml
 from copula_mmd.methods.correlation import pair_indices
 from copula_mmd.methods.losses import BinnedLoss, Loss
@@ -59,16 +59,8 @@ class Inversion(Method):
         """Return the gradient (a, b) of `of_table`."""
 
     @abstractmethod
-    def at_tau(self, family: TauFamily, tau: Real) -> Real:
-        """Return the correlation of the member with this τ."""
-
-    @abstractmethod
-    def tau_at(self, family: TauFamily, correlation: Array) -> Array:
-        """Return the inverse of `at_tau`."""
-
-    @abstractmethod
-    def slope(self, family: Family, tau: Array) -> Real:
-        """Return the derivative of `at_tau`."""
+    def of_tau(self, family: Family) -> "RhoOfTau | _Identity":
+        """Return the correlation as a function of τ, with its `inverse` and its `slope`."""
 
     def fit(self, samples: Samples, model: Model, start: Array | None, rngs: Generators) -> Array:
         if not model.is_indexed_by_tau:
@@ -98,11 +90,10 @@ class Inversion(Method):
         else:
             values = self.of_samples(samples)
         if model.has_matrix:
-            return model.consistent(self.tau_at(family, values))
+            return model.consistent(self.of_tau(family).inverse(values))
         if model.d > 2:
             values = np.average(values, axis=1, weights=samples.pair_weights, keepdims=True)
-        low, high = model.limits
-        return np.asarray(np.minimum(np.maximum(self.tau_at(family, values), low), high))
+        return np.asarray(self.of_tau(family).inverse(values).clip(*model.limits))
 
     def _unrounded(self, pairs: Samples, family: TauFamily) -> Array:
         """Return the correlations (R,) that some pairs would have without their ties."""
@@ -111,11 +102,11 @@ class Inversion(Method):
         if pairs.replicates > 1:
             return np.concatenate([self._unrounded(pair, family) for pair in pairs.each()])
         tau, _ = _BinnedMismatch(pairs, family, self).least_over_tau(family.search[0])
-        return np.array([self.at_tau(family, tau)])
+        return np.array([self.of_tau(family)(tau)])
 
     def _influence_on_tau(self, pair: Samples, family: Family, x: Array) -> Array:
         if not pair.is_coarse:
-            return np.asarray(self.influence_on_pair(pair) / self.slope(family, x[:, :1]))
+            return np.asarray(self.influence_on_pair(pair) / self.of_tau(family).slope(x[:, :1]))
         each = zip(pair.each(), x, strict=True)
         losses = [_BinnedMismatch(sample, tau_family(family, at), self) for sample, at in each]
         filling, hessian = Sandwich.of_losses(losses, x[:, :1])
@@ -125,12 +116,11 @@ class Inversion(Method):
         return (_BinnedMismatch if pair.is_coarse else _UntiedMismatch)(pair, family, self)
 
 
+@dataclass
 class _Mismatch(Loss):
     """Half the squared difference of the model's correlation and the sample's."""
 
-    def __init__(self, sample: Samples, family: Family, method: Inversion) -> None:
-        super().__init__(sample, family)
-        self.method = method
+    method: Inversion
 
 
 class _UntiedMismatch(_Mismatch):
@@ -223,13 +213,18 @@ class InvertedTau(Inversion):
     def table_gradient(self, table: Array) -> Array:
         return 2 * _concordance(table)
 
-    def at_tau(self, family: TauFamily, tau: Real) -> Real:
+    def of_tau(self, family: Family) -> "_Identity":
+        return _Identity()
+
+
+class _Identity:
+    def __call__(self, tau: Real) -> Array:
+        return np.asarray(tau)
+
+    def inverse(self, tau: Array) -> Array:
         return tau
 
-    def tau_at(self, family: TauFamily, correlation: Array) -> Array:
-        return correlation
-
-    def slope(self, family: Family, tau: Array) -> Real:
+    def slope(self, tau: Array) -> float:
         return 1.0
 
 
@@ -292,14 +287,8 @@ class InvertedRho(Inversion):
         through_y = _below_less_above((table * x).sum(axis=-2, keepdims=True), -1)
         return np.asarray(x * y - through_x - through_y)
 
-    def at_tau(self, family: TauFamily, tau: Real) -> Real:
-        return rho_of_tau(family)(tau)
-
-    def tau_at(self, family: TauFamily, correlation: Array) -> Array:
-        return rho_of_tau(family).inverse(correlation)
-
-    def slope(self, family: Family, tau: Array) -> Real:
-        return rho_of_tau(family).slope(tau)
+    def of_tau(self, family: Family) -> RhoOfTau:
+        return rho_of_tau(family)
 
 
 def _centred_ranks(samples: Samples) -> Array:

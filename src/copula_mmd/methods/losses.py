@@ -6,6 +6,7 @@ families have quicker ways of their own, which take whole batches.
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import combinations
 from typing import NamedTuple
@@ -52,11 +53,12 @@ class Stencil(NamedTuple):
         return self.centre - np.diag(self.steps), self.centre + np.diag(self.steps)
 
 
+@dataclass
 class Loss(ABC):
     """A function of a family's coordinates that a method minimises, for a batch of one."""
 
-    def __init__(self, sample: Samples, family: Family) -> None:
-        self.sample, self.family = sample, family
+    sample: Samples
+    family: Family
 
     @property
     def box(self) -> Array:
@@ -111,18 +113,19 @@ class Loss(ABC):
         return tau[0], least[0]
 
 
+@dataclass
 class Sum(Loss):
     """The losses of all a sample's pairs of columns, which share their coordinates."""
 
-    def __init__(self, sample: Samples, losses: Sequence[Loss]) -> None:
-        super().__init__(sample, losses[0].family)
-        self._terms = list(zip(sample.pair_weights, losses, strict=True))
+    losses: Sequence[Loss]
 
     def values(self, x: Array) -> Array:
-        return np.asarray(sum(weight * loss.values(x) for weight, loss in self._terms))
+        terms = zip(self.sample.pair_weights, self.losses, strict=True)
+        return np.asarray(sum(weight * loss.values(x) for weight, loss in terms))
 
     def influence(self, x: Array) -> Array:
-        terms = (weight * loss.influence(x) for weight, loss in self._terms)
+        weights = self.sample.pair_weights
+        terms = (weights[p] * loss.influence(x) for p, loss in enumerate(self.losses))
         return np.asarray(sum(self.sample.among_all(p, term) for p, term in enumerate(terms)))
 
 

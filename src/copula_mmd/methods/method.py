@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
-from typing import ClassVar, Self, TypeAlias
+from typing import ClassVar, TypeAlias
 
 import numpy as np
 
@@ -35,6 +35,8 @@ class Method(ABC):
     needs_density: ClassVar[bool] = False
     takes_known_margins: ClassVar[bool] = True
     """Whether `Samples.known` gives the method's own form for known margins."""
+    settings: ClassVar[tuple[str, ...]] = ()
+    """Which of the fields below the method uses."""
 
     kernel: Kernel | None = None
     solver: str | None = None
@@ -42,11 +44,6 @@ class Method(ABC):
     @classmethod
     def default_gamma(cls, model: Model, scale: str) -> float:
         return model.family.default_gamma[scale]
-
-    @classmethod
-    def configured(cls, kernel: Kernel, solver: str) -> Self:
-        """Return the method, with those of the settings that it uses."""
-        return cls()
 
     def check(self, model: Model) -> None:
         """Raise NotApplicable for a model that the method cannot fit."""

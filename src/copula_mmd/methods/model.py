@@ -16,7 +16,7 @@ from copula_mmd.data.samples import Samples
 from copula_mmd.errors import NotApplicable
 from copula_mmd.families import Family, TauFamily
 from copula_mmd.families.rotation import check_shape, rotated_tails, tau_sign
-from copula_mmd.methods.correlation import LEAST_EIGENVALUE, consistent_taus, matrix_of
+from copula_mmd.methods.correlation import LEAST_EIGENVALUE, from_taus, matrix_of, taus_of
 from copula_mmd.methods.pairs import over_pairs
 from copula_mmd.methods.profile import Profiling, is_elliptical, profile_of
 from copula_mmd.models import Copula, copula_class, copula_of
@@ -144,8 +144,10 @@ class Model:
         """Return coordinates (R, M), with taus that fit no correlation matrix moved to one."""
         if not self.has_matrix:
             return x
-        taus = consistent_taus(x[:, : self.pair_count], self.d)
-        return np.hstack([taus, x[:, self.pair_count :]])
+        moved = x.copy()
+        for taus in moved[:, : self.pair_count]:
+            taus[:] = taus_of(from_taus(taus, self.d))
+        return moved
 
     def tau(self, x: Array) -> Array:
         """Return each pair's τ (R, P), rotation included, at coordinates (R, M)."""

@@ -32,27 +32,20 @@ class Profiling:
         return Series(*self.family.search[1], NODES)
 
     @cached_property
-    def slices(self) -> tuple[TauFamily, ...]:
+    def slices(self) -> tuple[EllipticalFamily, ...]:
         return tuple(map(self.slice_at, self.series.nodes))
 
-    def slice_at(self, coordinate: float) -> TauFamily:
+    def slice_at(self, coordinate: float) -> EllipticalFamily:
         _, value = self.family.at(np.array([0, coordinate]))
         held = self.family.holding(**{list(self.family.parameters)[1]: float(value)})
-        assert isinstance(held, TauFamily)
+        assert isinstance(held, EllipticalFamily)
         return held
 
     @cached_property
     def _quantiles(self) -> Array:
         """asinh of each slice's quantiles at the `_SCORES`, which is smooth in both directions."""
         lower = ndtr(-np.abs(_SCORES))
-        return np.arcsinh(
-            [np.copysign(self._elliptical(x).quantile(lower), _SCORES) for x in self.series.nodes]
-        )
-
-    def _elliptical(self, coordinate: float) -> EllipticalFamily:
-        held = self.slice_at(coordinate)
-        assert isinstance(held, EllipticalFamily)
-        return held
+        return np.arcsinh([np.copysign(held.quantile(lower), _SCORES) for held in self.slices])
 
     def features(self, u: Array, coordinate: float) -> Array:
         """Return a slice's features to six digits, by a table that spares the slow quantiles."""
@@ -60,7 +53,7 @@ class Profiling:
         place = (ndtri(u).clip(_SCORES[0], _SCORES[-2]) - _SCORES[0]) / (_SCORES[1] - _SCORES[0])
         below = place.astype(np.intp)
         quantiles = np.sinh(table.take(below) + (place - below) * np.diff(table).take(below))
-        return self._elliptical(coordinate).features_of_quantiles(quantiles)
+        return self.slice_at(coordinate).features_of_quantiles(quantiles)
 
     def best(self, losses: Array) -> Array:
         """Return the coordinate (R,) that minimises each profile, from its values (R, nodes)."""

@@ -6,7 +6,8 @@
 Wⱼ is there because a row also moves the ranks of the rows above it.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
 from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -55,14 +56,9 @@ class Sandwich(NamedTuple):
     hessian: Array
     """(R, K, K): H."""
 
-    @classmethod
-    def total(cls, parts: Iterable["Sandwich"]) -> Self:
-        """Return the sandwich of a sum of losses."""
-        each = iter(parts)
-        filling, hessian = next(each)
-        for part in each:
-            filling, hessian = filling + part.filling, hessian + part.hessian
-        return cls(filling, hessian)
+    def plus(self, other: "Sandwich") -> "Sandwich":
+        """Return the sandwich of the sum of two losses."""
+        return Sandwich(self.filling + other.filling, self.hessian + other.hessian)
 
     def as_term_of(self, samples: Samples, position: int) -> "Sandwich":
         """Return one pair's sandwich as a term of the sum over the pairs of these samples."""
@@ -128,12 +124,14 @@ def _inverse(hessian: Array) -> Array:
 def pairwise_influences(
     samples: Samples, model: Model, x: Array, sandwich: Callable[[Samples, Array], Sandwich]
 ) -> Iterator[Array]:
-    """Yield the influences for a sum of losses, one for each of the model's parts.
+    """Yield the influences for a sum of losses, one for each pair of columns.
 
-    `sandwich` takes a part and the part's coordinates (R, K).
+    `sandwich` takes a batch of pairs and their coordinates (R, K).
     """
     if not model.has_matrix:
-        return sandwich(samples, x).influences(model, x)
+        pairs = enumerate(samples.each_pair())
+        terms = (sandwich(pair, x).as_term_of(samples, position) for position, pair in pairs)
+        return reduce(Sandwich.plus, terms).influences(model, x)
 
     def of_batch(pairs: Samples, positions: list[int]) -> Iterator[Sandwich]:
         filling, hessian = sandwich(pairs, model.of_pairs(x, positions))

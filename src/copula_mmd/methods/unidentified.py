@@ -97,11 +97,3 @@ def plausible_taus(sample: Samples, model: Model, x: Array, chance: float) -> di
         found.position: np.array([found.tau(family, chance), high if found.sign > 0 else low])
         for found in extremes(sample)
     }
-
-
-def unidentified_taus(sample: Samples, model: Model, x: Array, chance: float) -> dict[int, Array]:
-    """Return `plausible_taus`, with each range cut to start at its τ nearest to 0."""
-    return {
-        position: np.array([np.clip(0, min(ends), max(ends)), ends[1]])
-        for position, ends in plausible_taus(sample, model, x, chance).items()
-    }

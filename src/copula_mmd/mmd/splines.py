@@ -60,17 +60,12 @@ class SplineGrid:
         x = self.origin + position * self.step
         return x if self.scale == "uniform" else np.asarray(ndtr(x))
 
-    def _fractions(self, x: Array) -> tuple[Array, Array]:
-        """Return each coordinate's bin, and how far into the bin the coordinate lies."""
+    def locate(self, x: Array) -> tuple[Array, Array]:
+        """Return each coordinate's bin, and its four splines on a new first axis."""
         position = (x - self.origin) * (1 / self.step)
         np.minimum(np.maximum(position, 0, out=position), self.bins - 1e-9, out=position)
         floor = np.floor(position)
-        return floor.astype(np.intp), position - floor
-
-    def locate(self, x: Array) -> tuple[Array, Array]:
-        """Return each coordinate's bin, and its four splines on a new first axis."""
-        bins, t = self._fractions(x)
-        return bins, splines(t)
+        return floor.astype(np.intp), splines(position - floor)
 
     def basis(self, x: Array) -> Array:
         """Return every spline of one axis at the coordinates x (m,), as a matrix (m, size)."""
@@ -89,8 +84,8 @@ class SplineGrid:
         corner = (size * np.arange(4)[:, None] + np.arange(4))[..., None, None]
         offsets = corner + size**2 * np.arange(replicates)[:, None]
         for rows in blocks(n, POINTS_AT_ONCE):
-            (i, j), t = self._fractions(x[..., rows])
-            index, b = offsets + (i * size + j), splines(t)
+            (i, j), b = self.locate(x[..., rows])
+            index = offsets + (i * size + j)
             for k, surface in enumerate(surfaces):
                 c = surface.take(index, mode="clip")  # Quicker than checking the bounds.
                 along_y = np.einsum("abrn,brn->arn", c, b[:, 1])

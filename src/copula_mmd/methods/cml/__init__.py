@@ -35,7 +35,9 @@ class MaximumLikelihood(Method):
         return fit_by_slices(samples, model.family, partial(_fit_slice, model))
 
     def influences(self, samples: Samples, model: Model, x: Array) -> Iterator[Array]:
-        if model.has_matrix and not samples.is_pairwise:
+        if not model.has_matrix:
+            return sandwich(model, samples, x).influences(model, x)
+        if not samples.is_pairwise:
             each = zip(samples.each(), x, strict=True)
             by_sample = (matrix_fit_influences(sample, model, at) for sample, at in each)
             return map(np.concatenate, zip(*by_sample, strict=True))

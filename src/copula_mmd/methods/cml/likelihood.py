@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 from scipy.special import ndtri
@@ -38,7 +37,7 @@ def likelihood(sample: Samples, family: Family) -> Loss:
     """Return the mean of -log c of one sample. Above two dimensions it is summed over the pairs."""
     pairs = sample.each_pair()
     losses = [(TiedLikelihood if x.is_coarse else UntiedLikelihood)(x, family) for x in pairs]
-    return losses[0] if len(losses) == 1 else Sum(sample, losses)
+    return losses[0] if len(losses) == 1 else Sum(sample, family, losses)
 
 
 class UntiedLikelihood(Loss):
@@ -170,8 +169,9 @@ def _rectangles_of(pair: Samples) -> tuple["Rectangles", Array]:
     _, first, of_row = np.unique(both, return_index=True, return_inverse=True)
     ends = np.array([intervals(column, pair.shares[0]) for column in ranks])
     is_tied = np.array([np.bincount(column)[column] > 1 for column in ranks]) & pair.coarse
-    ends = np.where(is_tied[:, None], ends, points[:, None])
-    return Rectangles.of(ends[..., first]), of_row
+    ends = np.where(is_tied[:, None], ends, points[:, None])[..., first]
+    z = ndtri(inside(ends))
+    return Rectangles(ends, np.digitize(z[:, 1] - z[:, 0], _WIDEST)), of_row
 
 
 @dataclass(frozen=True)
@@ -186,11 +186,6 @@ class Rectangles:
     """(2, 2, n): each axis's lower and upper end."""
     kinds: Array
     """(2, n): POINT, NARROW or WIDE."""
-
-    @classmethod
-    def of(cls, ends: Array) -> Self:
-        z = ndtri(inside(ends))
-        return cls(ends, np.digitize(z[:, 1] - z[:, 0], _WIDEST))
 
     @cached_property
     def _groups(self) -> list[tuple[Array, int, int]]:

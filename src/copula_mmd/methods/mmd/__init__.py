@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from types import MappingProxyType
-from typing import Self
 
 import numpy as np
 
@@ -30,13 +29,10 @@ SOLVERS = ("global", "descent", "sgd")
 class MinimumMMD(Method):
     name, title, colour = "mmd", "MMD", "#0072B2"
     scale_colours = MappingProxyType({"normal": colour, "uniform": "#56B4E9"})
+    settings = ("kernel", "solver")
 
     kernel: Kernel = NotImplemented
     solver: str = "global"
-
-    @classmethod
-    def configured(cls, kernel: Kernel, solver: str) -> Self:
-        return cls(kernel, solver)
 
     def check(self, model: Model) -> None:
         if self.solver != "global" and (model.d > 2 or not isinstance(model.family, TauFamily)):
@@ -82,11 +78,8 @@ class MinimumMMD(Method):
         return pairwise_influences(samples, model, x, partial(self.sandwich, model))
 
     def sandwich(self, model: Model, samples: Samples, x: Array) -> Sandwich:
-        """Return the sandwich of the pairs' summed criteria, at their shared coordinates (R, K)."""
+        """Return the sandwich of a batch of pairs, at their coordinates (R, K)."""
         family, kernel = model.family, self.kernel
-        if samples.d > 2 or samples.has_gaps:
-            of_pairs = (self.sandwich(model, pair, x) for pair in samples.each_pair())
-            return Sandwich.total(term.as_term_of(samples, p) for p, term in enumerate(of_pairs))
         if samples.is_coarse or not model.is_indexed_by_tau:
             return Sandwich.of_losses([discrepancy(s, family, kernel) for s in samples.each()], x)
         first_orders = np.eye(x.shape[1], dtype=int).tolist()

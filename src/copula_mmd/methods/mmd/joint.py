@@ -6,7 +6,6 @@ copula does, and the fit answers with correlations that are too strong: see docs
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 from scipy.special import ndtri
@@ -24,6 +23,7 @@ from copula_mmd.numerics import Array
 @dataclass(frozen=True)
 class JointMMD(Method):
     name, title, colour = "joint-mmd", "Joint MMD", "#CC79A7"
+    settings = ("kernel",)
 
     kernel: Kernel = NotImplemented
 
@@ -31,10 +31,6 @@ class JointMMD(Method):
     def default_gamma(cls, model: Model, scale: str) -> float:
         """Return a γ that grows with d. A smaller wastes data, and a larger admits outliers."""
         return float(round(0.8 * (model.d / 2) ** 0.25, 2))
-
-    @classmethod
-    def configured(cls, kernel: Kernel, solver: str) -> Self:
-        return cls(kernel)
 
     def check(self, model: Model) -> None:
         if model.d == 2 or not closed_form.has_closed_form(model.family, self.kernel):

@@ -56,26 +56,20 @@ class _Blend(NamedTuple):
             weights[:, : model.pair_count] = of_pairs
         return cls(x, by_mmd, weights)
 
-    @property
-    def coordinates(self) -> Array:
-        return np.asarray(self.by_likelihood + self.weights * (self.by_mmd - self.by_likelihood))
-
 
 @dataclass(frozen=True)
 class Reweighted(Method):
     name, title, colour = "reweighted", "Reweighted", "#009E73"
     needs_density = True
     takes_known_margins = False
+    settings = ("kernel",)
 
     kernel: Kernel = NotImplemented
     """The kernel of the MMD fit."""
 
-    @classmethod
-    def configured(cls, kernel: Kernel, solver: str) -> Self:
-        return cls(kernel)
-
     def fit(self, samples: Samples, model: Model, start: Array | None, rngs: Generators) -> Array:
-        x = self._blend(samples, model).coordinates
+        by_likelihood, by_mmd, weights = self._blend(samples, model)
+        x: Array = by_likelihood + weights * (by_mmd - by_likelihood)
         if model.has_matrix:
             return model.consistent(x)
         weakest = _weakest(samples, model)
@@ -114,11 +108,7 @@ def _likelihood_influences(sample: Samples, model: Model, x: Array) -> Iterator[
 
     if by_whole_rows(sample, model):
         return WholeRows(sample, model).influences(x[0])
-    if model.has_matrix:
-        return pairwise_influences(sample, model, x, sandwich)
-    # One pair at a time, since the pairs of many columns do not fit in memory together.
-    terms = (sandwich(pair, x).as_term_of(sample, p) for p, pair in enumerate(sample.each_pair()))
-    return Sandwich.total(terms).influences(model, x)
+    return pairwise_influences(sample, model, x, sandwich)
 
 
 def _distinct_rows(pair: Samples) -> float:

@@ -10,6 +10,7 @@ copula is still the minimum. On bins, c is the mean density over each bin.
 import math
 from collections.abc import Iterable
 from copy import copy
+from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Self
 
@@ -102,10 +103,9 @@ def _features(pair: Samples, family: TauFamily) -> Array:
     return pair.remembered("features", family, lambda: family.features(_points(pair))[:, None])
 
 
+@dataclass
 class SoftLikelihood(Loss):
-    def __init__(self, sample: Samples, family: Family, kappa: float) -> None:
-        super().__init__(sample, family)
-        self.kappa = kappa
+    kappa: float
 
 
 class AtPoints(SoftLikelihood):

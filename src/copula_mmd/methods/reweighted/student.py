@@ -96,7 +96,6 @@ class WholeRows:
     def _scores(self, log_df: float) -> tuple[EllipticalFamily, Array, Array]:
         """Return a Student family, and the cells' quantiles (n, d) with their log-densities."""
         family, (distinct, places) = _STUDENT.slice_at(log_df), self._uniforms
-        assert isinstance(family, EllipticalFamily)
         quantiles, log_densities = _STUDENT.features(distinct[None], log_df).take(places, axis=1)
         return family, quantiles, log_densities
 
