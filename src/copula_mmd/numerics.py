@@ -17,7 +17,6 @@ TINY = 1e-300
 NEGLIGIBLE = 40
 """Below exp(-40), x and log(1 + x) are the same double; above exp(40), so are x and floor(x)."""
 
-
 _HALVINGS = 62
 """Enough to take a bracket some hundreds wide down to the rounding of a number near 1."""
 

@@ -192,8 +192,7 @@ def test_the_error_of_a_shared_tau_holds_one_pair_in_memory_at_a_time(monkeypatc
     assert peak < 8 * len(samples.pairs) * samples.n  # One float for each row of each pair.
 
 
-def test_standard_errors_do_not_repeat_the_fit(monkeypatch):
-    samples = Samples.ranked(cm.Clayton(2, rotation=90).rvs(600, rng=0).reshape(3, 200, 2))
-    estimates = Estimator.resolve("clayton", method="reweighted", rotation=90).fit(samples)
-    monkeypatch.setattr("copula_mmd.methods.reweighted._Blend.of", None)
-    assert (standard_errors(samples, estimates) > 0).all()
+def test_a_standard_error_does_not_repeat_the_fit(monkeypatch):
+    fit = cm.fit(cm.Clayton(2, rotation=90).rvs(200, rng=0), "clayton", rotation=90)
+    monkeypatch.setattr("copula_mmd.methods.reweighted.climb", None)
+    assert fit.standard_error > 0

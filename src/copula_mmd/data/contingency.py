@@ -91,11 +91,6 @@ class Contingency:
         u, v = self.x.cuts[:, None], self.y.cuts
         return self.masses(np.minimum(u, v) if sign > 0 else np.maximum(u + v - 1, 0))
 
-    @property
-    def centres_of_rows(self) -> Array:
-        """The data's points (2, n), each at the centre of its bin."""
-        return np.array([bins.centres[bins.of_row] for bins in (self.x, self.y)])
-
     def rounded(self, u: Array) -> Array:
         """Return other points (2, m), each at the centre of its bin."""
         axes = zip((self.x, self.y), u, strict=True)

@@ -86,16 +86,14 @@ class SamplesWithGaps(Samples):
 
     @cached_property
     def perfect_dependence(self) -> Array:
-        return of_each_pair(self, lambda pair: pair.perfect_dependence)
+        return self._of_each_pair(lambda pair: pair.perfect_dependence)
 
     @cached_property
     def kendall(self) -> Array:
-        return of_each_pair(self, lambda pair: pair.kendall)
+        return self._of_each_pair(lambda pair: pair.kendall)
 
-
-def of_each_pair(samples: Samples, statistic: Callable[[Samples], Array]) -> Array:
-    """Return a statistic (1, 1) of each replicate's every `pair`, as (R, P)."""
-    return np.block([[statistic(pair) for pair in one.each_pair()] for one in samples.each()])
+    def _of_each_pair(self, statistic: Callable[[Samples], Array]) -> Array:
+        return np.block([[statistic(pair) for pair in one.each_pair()] for one in self.each()])
 
 
 def varies_beside(samples: Samples) -> Array:

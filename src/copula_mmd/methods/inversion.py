@@ -11,7 +11,6 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from copula_mmd.data.gaps import of_each_pair
 from copula_mmd.data.ranks import concordance, sum_above, untied
 from copula_mmd.data.samples import Samples
 from copula_mmd.errors import NotApplicable
@@ -40,7 +39,7 @@ class Inversion(Method):
 
     @abstractmethod
     def of_samples(self, samples: Samples) -> Array:
-        """Return the correlation of every pair, (R, P)."""
+        """Return the correlation of every pair (R, P), in samples without gaps."""
 
     @abstractmethod
     def influence_on_pair(self, pair: Samples) -> Array:
@@ -253,8 +252,6 @@ class InvertedRho(Inversion):
             )
 
     def of_samples(self, samples: Samples) -> Array:
-        if samples.has_gaps:
-            return of_each_pair(samples, self.of_samples)
         products = samples.scatter
         if samples.weights is not None:
             scaled = (_centred_ranks(samples) * np.sqrt(samples.shares)).transpose(1, 0, 2)

@@ -5,13 +5,15 @@ families have quicker ways of their own, which take whole batches.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import combinations
+from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
+from cachetools import LRUCache, cached
 
 from copula_mmd.data.contingency import Contingency
 from copula_mmd.data.samples import Samples
@@ -149,7 +151,7 @@ class BinnedLoss(Loss):
 
     def scan(self) -> tuple[Array, Array]:
         lattice = start_points(self.family.search, _SCANNED)
-        masses = self.table.masses(_cdf_on_lattice(self.family, self.table.cuts))
+        masses = _scanned_masses(self.table, self.family)
         return lattice, self.of_masses(masses).reshape(lattice.shape[:-1])
 
     def influence(self, x: Array) -> Array:
@@ -170,27 +172,30 @@ class BinnedLoss(Loss):
 
 def masses_at(table: Contingency, family: Family, x: Array) -> Array:
     """Return the family's masses (m, a, b) on the table's bins, at coordinates (m, K)."""
-    return table.masses(_cdf_at(family, table.x.cuts, table.y.cuts, x))
+    u, v = table.x.cuts, table.y.cuts
+    cdf = family.cdf_grid(u, v, *family.at(x.T))
+    return table.masses(np.broadcast_to(cdf, (len(x), len(u), len(v))))
 
 
-def _cdf_at(family: Family, u: Array, v: Array, x: Array) -> Array:
-    return np.broadcast_to(family.cdf_grid(u, v, *family.at(x.T)), (len(x), len(u), len(v)))
+def cached_by_cuts(function: Callable[..., Array]) -> Callable[..., Array]:
+    """Keep the last results of a function of a table's bins, in at most 16 entries and 32 MB.
+
+    Rotations, the edges of a vine and the resamples of a test often have the same cuts.
+    """
+    cache: LRUCache[Hashable, Array] = LRUCache(16, lambda result: max(result.nbytes / 2**21, 1))
+    return cached(cache, lambda table, *others: (table.cuts, *others), Lock())(function)
 
 
+@cached_by_cuts
 def masses_along(table: Contingency, family: TauFamily, series: Series) -> Array:
     """Return the family's masses (nodes, a, b) on the table's bins, at the nodes of a series."""
-    return table.masses(_cdf_along(family, series, table.cuts))
-
-
-# Rotations, the edges of a vine and the resamples of a test often have the same cuts.
-@lru_cache(maxsize=16)
-def _cdf_on_lattice(family: Family, cuts: tuple[tuple[float, ...], ...]) -> Array:
-    x = start_points(family.search, _SCANNED).reshape(-1, len(family.search))
-    return _cdf_at(family, np.array(cuts[0]), np.array(cuts[1]), x)
-
-
-@lru_cache(maxsize=16)
-def _cdf_along(family: TauFamily, series: Series, cuts: tuple[tuple[float, ...], ...]) -> Array:
     if not is_elliptical(family):  # Only an integral over τ gains by going from node to node.
-        return _cdf_at(family, np.array(cuts[0]), np.array(cuts[1]), series.nodes[:, None])
-    return family.cdf_along(np.array(np.meshgrid(*cuts, indexing="ij")), series.nodes)
+        return masses_at(table, family, series.nodes[:, None])
+    corners = np.array(np.meshgrid(table.x.cuts, table.y.cuts, indexing="ij"))
+    return table.masses(family.cdf_along(corners, series.nodes))
+
+
+@cached_by_cuts
+def _scanned_masses(table: Contingency, family: Family) -> Array:
+    lattice = start_points(family.search, _SCANNED)
+    return masses_at(table, family, lattice.reshape(-1, lattice.shape[-1]))

@@ -13,7 +13,7 @@ from copula_mmd.families import TauFamily
 from copula_mmd.kernels import Kernel
 from copula_mmd.mmd.series import Series
 from copula_mmd.mmd.tables import tau_series
-from copula_mmd.numerics import Array, inside, rowwise_product
+from copula_mmd.numerics import Array, inside
 
 BURN_IN = 100
 AVERAGED = 100
@@ -24,19 +24,14 @@ _INTERVALS = 396
 
 
 @cache
-def _lattice_slopes(series: Series) -> Array:
+def lattice_slopes(series: Series) -> Array:
     """Return the terms' slopes on an even lattice, in its units. The end repeats, as padding."""
     taus, step = np.linspace(series.low, series.high, _INTERVALS + 1, retstep=True)
     return np.ascontiguousarray(series.basis(np.append(taus, series.high), 1).T / step)
 
 
-def lattice_gradients(series: Series, criterion: Array) -> Array:
-    """Return each criterion's exact gradient on a lattice, which serves every start."""
-    return rowwise_product(criterion, _lattice_slopes(series))
-
-
 def descent(series: Series, gradients: Array, start: Array) -> Array:
-    """Run the recursion from each start (R,), on `lattice_gradients` interpolated linearly."""
+    """Run the recursion from each start (R,), interpolating the gradients on the lattice."""
     span, flat = series.high - series.low, gradients.ravel()
     following, offsets = flat[1:], np.arange(0, len(flat), gradients.shape[1])
     position = np.clip((start - series.low) / span, 0, 1) * _INTERVALS
@@ -81,8 +76,9 @@ def sgd(
     x = sample.on_scale(kernel.scale)[:, 0]
     rounded: Callable[[Array], Array] = np.asarray
     if sample.is_coarse:
-        rounded = sample.contingency.rounded
-        x = kernel.transform(sample.contingency.centres_of_rows)
+        table = sample.contingency
+        rounded = table.rounded
+        x = kernel.transform(np.array([bins.centres[bins.of_row] for bins in (table.x, table.y)]))
     rows = np.tile(np.lexsort(x), DRAWS)
     path = [float(np.clip(start, low, series.high))]
     for size in _STEP_SIZES:

@@ -125,7 +125,6 @@ class TiedLikelihood(Loss):
 
     @property
     def _distinct(self) -> tuple["Rectangles", Array]:
-        """The distinct rectangles, and which of them each row is."""
         return self.sample.remembered("rectangles", None, lambda: _rectangles_of(self.sample))
 
     def values(self, x: Array) -> Array:

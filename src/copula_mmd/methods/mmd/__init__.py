@@ -18,7 +18,7 @@ from copula_mmd.methods.method import Generators, Method
 from copula_mmd.methods.mmd.criterion import criteria, discrepancy, table_scores
 from copula_mmd.methods.model import Model
 from copula_mmd.methods.sandwich import Sandwich, pairwise_influences
-from copula_mmd.mmd.solvers import descent, lattice_gradients, sgd
+from copula_mmd.mmd.solvers import descent, lattice_slopes, sgd
 from copula_mmd.mmd.tables import tau_series
 from copula_mmd.numerics import Array, rowwise_product
 
@@ -70,8 +70,8 @@ class MinimumMMD(Method):
             rngs = rngs or [np.random.default_rng() for _ in start]
             walks = zip(samples.each(), start, rngs, strict=True)
             return np.array([sgd(family, kernel, *walk) for walk in walks])
-        series = tau_series(family, kernel)
-        on_lattice = partial(lattice_gradients, series, criteria(samples, model, kernel)[:, 0, 0])
+        series, terms = tau_series(family, kernel), criteria(samples, model, kernel)[:, 0, 0]
+        on_lattice = partial(rowwise_product, terms, lattice_slopes(series))
         return descent(series, samples.remembered("gradients", (family, kernel), on_lattice), start)
 
     def influences(self, samples: Samples, model: Model, x: Array) -> Iterator[Array]:

@@ -8,10 +8,8 @@ alone, for one pair of columns, and so serves ties and all other families.
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
-from threading import Lock
 
 import numpy as np
-from cachetools import LRUCache, cached
 from scipy.special import ndtri
 
 from copula_mmd.data.contingency import Bins, Contingency
@@ -19,7 +17,14 @@ from copula_mmd.data.samples import Samples
 from copula_mmd.families import Family
 from copula_mmd.kernels import Kernel
 from copula_mmd.methods.box import Quadratic, start_points
-from copula_mmd.methods.losses import BinnedLoss, Loss, inward_steps, masses_along, masses_at
+from copula_mmd.methods.losses import (
+    BinnedLoss,
+    Loss,
+    cached_by_cuts,
+    inward_steps,
+    masses_along,
+    masses_at,
+)
 from copula_mmd.methods.model import Model
 from copula_mmd.methods.pairs import over_pairs
 from copula_mmd.methods.profile import profile_of, slices_of
@@ -33,7 +38,6 @@ _STEP = 1e-5
 _SCANNED = 7
 """Start points along each coordinate. They are worked out once for a family, so many are cheap."""
 _VALUES_AT_ONCE = 2**16
-_BYTES_OF_LOSSES = 2**24
 
 
 def criteria(samples: Samples, model: Model, kernel: Kernel) -> Array:
@@ -258,12 +262,7 @@ class _Binned(Discrepancy, BinnedLoss):
         return by_x[:, None] + by_y - in_masses, in_masses
 
 
-# The resamples of a test of fit all have the same bins.
-@cached(
-    LRUCache(_BYTES_OF_LOSSES, getsizeof=lambda losses: losses.nbytes),
-    key=lambda table, family, kernel: (table.cuts, family, kernel),
-    lock=Lock(),
-)
+@cached_by_cuts
 def _losses_of_bins(table: Contingency, family: Family, kernel: Kernel) -> Array:
     """Return the loss (slices, nodes, bins) of a row in each bin, at the nodes of the series."""
     series, smoothed, losses = tau_series(family, kernel), _smoother(table, kernel), []

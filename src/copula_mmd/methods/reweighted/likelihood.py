@@ -124,8 +124,11 @@ class AtPoints(SoftLikelihood):
         return np.asarray(np.exp(family.log_density(features, family.theta(x[0]))))
 
     def values(self, x: Array) -> Array:
+        if isinstance(self.family, TauFamily):
+            return np.asarray(losses_along_tau([self.sample], self.family, x.T, self.kappa)[0])
         total, shares = correction(self.family, x, self.kappa), self.sample.shares
-        for which in _by_slice(x):
+        for shared in np.unique(x[:, 1]):
+            which = np.flatnonzero(x[:, 1] == shared)
             family, features = self._slice(_points(self.sample), x[which[0]])
             taus = x[None, which, 0]
             total[which] -= _mean_soft_log(family, features[:, None], shares, taus, self.kappa)[0]
@@ -137,13 +140,6 @@ class AtPoints(SoftLikelihood):
             return -soft_log(self.densities(x, points), self.kappa)[None]
 
         return np.asarray(influence_on_mean(self.sample, loss)[0])
-
-
-def _by_slice(x: Array) -> list[Array]:
-    """Group the rows of coordinates (m, K) by their second coordinate, if they have one."""
-    if x.shape[1] == 1:
-        return [np.arange(len(x))]
-    return [np.flatnonzero(x[:, 1] == shared) for shared in np.unique(x[:, 1])]
 
 
 class OnBins(SoftLikelihood, BinnedLoss):
