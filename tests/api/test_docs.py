@@ -63,7 +63,7 @@ def test_the_reference_has_every_member_of_a_fit():
     assert members - documented("`Fit`") - internal == set()
 
 
-@pytest.mark.parametrize("page", ["../README.md", "outliers.md"])
+@pytest.mark.parametrize("page", ["../README.md", "method.md", "outliers.md"])
 def test_the_other_examples_run_as_shown(page):
     result = doctest.testfile(str(DOCS / page), module_relative=False, encoding="utf-8")
     assert result.attempted > result.failed == 0
