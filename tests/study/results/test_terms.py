@@ -4,7 +4,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from copula_mmd.study.results.terms import read_column
+from copula_mmd.study.results.terms import FitsReader
 
 CELLS = ["n=50", "τ=0.5", "n=1000", "Z", "long " * 1000, "a", "n=500"]
 
@@ -23,8 +23,8 @@ def test_a_column_has_every_wanted_fit_however_the_file_is_cut(tmp_path, fits, g
     path = tmp_path / "estimates.parquet"
     pq.write_table(pa.Table.from_pandas(fits), path, row_group_size=group_rows)
     wanted = fits["cell"].isin(cells) & (fits["estimator"] == "cml")
-    found = read_column(path, cells, ["cml"], "tau_hat")
-    assert list(found["value"]) == list(fits.loc[wanted, "tau_hat"])
+    found = FitsReader(path, cells, ["cml"] * len(cells)).column("tau_hat")
+    assert list(found[~np.isnan(found)]) == list(fits.loc[wanted, "tau_hat"])
 
 
 def test_the_row_groups_of_other_cells_are_not_read(tmp_path, fits):
@@ -34,6 +34,6 @@ def test_the_row_groups_of_other_cells_are_not_read(tmp_path, fits):
     with path.open("r+b") as file:
         file.seek(first.dictionary_page_offset)
         file.write(b"\xff" * first.total_compressed_size)
-    assert len(read_column(path, ["a"], ["cml"], "tau_hat")) == 5
+    assert np.isfinite(FitsReader(path, ["a"], ["cml"]).column("tau_hat")).sum() == 5
     with pytest.raises(OSError, match="page header"):
-        read_column(path, [CELLS[0]], ["cml"], "tau_hat")
+        FitsReader(path, [CELLS[0]], ["cml"]).column("tau_hat")

@@ -1,6 +1,5 @@
 """Draws one data set of a cell: clean rows, then outliers, then rounding, then margins."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -22,8 +21,19 @@ def draw(cell: Cell, seed: int, replicate: int, root: Path) -> tuple[Array, Arra
     x, count, rng = _before_outliers(cell, seed, replicate, root)
     margins, is_outlier = _own_margins(cell, x), np.zeros(cell.n, bool)
     if count:
-        rng = rng or cell.generator(seed, replicate, "outliers")
-        is_outlier[_contaminate(cell, x, count, margins, rng, root)] = True
+        law, width = cell.contamination, cell.columns_at_risk
+        to_cube = margins if law.takes_uniforms else None
+        at_risk = (to_cube.u.copy() if to_cube else x)[:, :width]
+        rows: Array | slice = slice(count)
+        if cell.shared and not (law.function or law.is_cellwise):
+            clean = at_risk[: _blocks(count)[-1].stop]
+            at_risk[rows] = _shared_outliers(cell, seed, replicate, clean, root)[rows]
+        else:
+            rng = rng or cell.generator(seed, replicate, "outliers")
+            rows = _contaminate(cell, at_risk, count, rng, root)
+        if to_cube:
+            x[rows, :width] = to_cube.quantiles(at_risk[rows])
+        is_outlier[rows] = True
     return _finished(cell, x, margins), is_outlier
 
 
@@ -103,40 +113,42 @@ def _shared_rows(cell: Cell, seed: int, replicate: int, root: Path) -> Array:
     return np.concatenate([cell.sample(len(x), rng, root) for x in _blocks(cell.n)])[: cell.n]
 
 
-def _blocks(count: int) -> Iterator[range]:
-    """Yield blocks that cover `count` rows, so that a short draw is the start of a longer one.
+def _blocks(count: int) -> list[range]:
+    """Return blocks that cover `count` rows, so that a short draw is the start of a longer one.
 
     A sampler's values depend on how many it is asked for, so the blocks are always the same.
 
-    >>> list(_blocks(130))
+    >>> _blocks(130)
     [range(0, 64), range(64, 128), range(128, 256)]
     """
-    block = range(_FIRST_BLOCK)
-    while block.start < count:
-        yield block
-        block = range(block.stop, 2 * block.stop)
+    blocks = [range(_FIRST_BLOCK)]
+    while (end := blocks[-1].stop) < count:
+        blocks.append(range(end, 2 * end))
+    return blocks
 
 
-def _contaminate(
-    cell: Cell, x: Array, count: int, margins: _EmpiricalMargins | None, rng: Generator, root: Path
-) -> Array | slice:
+@cached(
+    LRUCache(_SHARED_BYTES, getsizeof=lambda rows: rows.nbytes),
+    key=lambda cell, seed, replicate, clean, root: (
+        (cell.clean_identity, cell.contamination, seed, replicate, clean.shape)
+    ),
+)
+def _shared_outliers(cell: Cell, seed: int, replicate: int, clean: Array, root: Path) -> Array:
+    """Return the outliers for whole blocks of rows. Each ε takes as many of them as it needs."""
+    return _outliers(cell, clean, cell.generator(seed, replicate, "outliers"), root)
+
+
+def _contaminate(cell: Cell, x: Array, count: int, rng: Generator, root: Path) -> Array | slice:
     """Put outliers in the first rows of x, or in single values. Return the rows that have them."""
-    law, width = cell.contamination, cell.columns_at_risk
-    margins = margins if law.takes_uniforms else None
-    at_risk = (margins.u.copy() if margins else x)[:, :width]
-    rows: Array | slice
-    if law.is_cellwise:
-        if cell.shared:
-            places = rng.permutation(cell.units)[:count]
-        else:
-            places = rng.choice(cell.units, count, replace=False)
-        rows, columns = np.unravel_index(places, at_risk.shape)
-        at_risk[rows, columns] = _outliers(cell, at_risk[rows, columns, None], rng, root)[:, 0]
+    if not cell.contamination.is_cellwise:
+        x[:count] = _outliers(cell, x[:count], rng, root)
+        return slice(count)
+    if cell.shared:
+        places = rng.permutation(cell.units)[:count]
     else:
-        rows = slice(count)
-        at_risk[rows] = _outliers(cell, at_risk[rows], rng, root)
-    if margins:
-        x[rows, :width] = margins.quantiles(at_risk[rows])
+        places = rng.choice(cell.units, count, replace=False)
+    rows, columns = np.unravel_index(places, x.shape)
+    x[rows, columns] = _outliers(cell, x[rows, columns, None], rng, root)[:, 0]
     return rows
 
 
@@ -145,7 +157,7 @@ def _outliers(cell: Cell, clean: Array, rng: Generator, root: Path) -> Array:
     law = cell.contamination
     if not cell.shared or law.function:  # A user's function may rely on its count.
         return law.spoil(clean, rng, root)
-    outliers = np.empty((max(2 * len(clean), _FIRST_BLOCK), clean.shape[1]))
+    outliers = np.empty((_blocks(len(clean))[-1].stop, clean.shape[1]))
     for block in _blocks(len(clean)):
         # The even rows come first, so that a law with two halves alternates.
         order = np.arange(block.start, block.stop).reshape(-1, 2).T.ravel()

@@ -1,17 +1,18 @@
 """Divides the fits that a scenario lacks into jobs of about equal length.
 
 The data sets are first packed into files. Each file's fits are then shared out in groups, where a
-group is the procedures that use one of MMD's lookup tables, so that few are built twice.
+group is the procedures that use one of MMD's lookup tables, so that few are built twice. The
+groups of one family stay together if they can, since they share most of their work.
 """
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import groupby
 from typing import NamedTuple
 
 from copula_mmd.study.design.cells import Cell
-from copula_mmd.study.design.jobs import Fitting, Piece, Simulation, pack
+from copula_mmd.study.design.jobs import Fitting, Piece, Simulation, T, pack
 from copula_mmd.study.design.procedure import Procedure, order
 from copula_mmd.study.plan import costs
 from copula_mmd.study.plan.store import Lacking
@@ -20,10 +21,13 @@ MAX_JOBS = 150
 """Past about this many fit jobs in a scenario, jobs grow longer instead of more numerous."""
 _VALUES_PER_SECOND = 3e6
 """Bounds a job's temporary file: 24 MB for each second that a job aims at."""
-_TABLES_PER_SECOND, _TABLES_IN_CACHE = 3, 16
+_TABLES_PER_SECOND, _TABLES_IN_CACHE = 3, 24
 
 Measured = dict[tuple[Cell, Procedure], float]
 """The seconds that one fit has taken."""
+
+
+_GroupKey = tuple[object, ...]
 
 
 class _Group(NamedTuple):
@@ -32,7 +36,7 @@ class _Group(NamedTuple):
     """For one data set."""
 
 
-_Work = dict[Piece, dict[tuple[object, ...], _Group]]
+_Work = dict[Piece, dict[_GroupKey, _Group]]
 
 
 def divide(
@@ -64,15 +68,13 @@ def _data_seconds(cell: Cell) -> float:
 
 
 @cache
-def _group_key(x: Procedure) -> tuple[object, ...]:
+def _group_key(x: Procedure) -> _GroupKey:
     """Return the user's functions that a procedure calls, and then what decides its table."""
     return " ".join(map(str, x.plugins)), order(x)[:-1] if x.kernel else order(x)
 
 
-def _groups(
-    cell: Cell, procedures: list[Procedure], measured: Measured
-) -> dict[tuple[object, ...], _Group]:
-    groups: dict[tuple[object, ...], list[Procedure]] = {}
+def _groups(cell: Cell, procedures: list[Procedure], measured: Measured) -> dict[_GroupKey, _Group]:
+    groups: dict[_GroupKey, list[Procedure]] = {}
     for x in sorted(procedures, key=order):
         groups.setdefault(_group_key(x), []).append(x)
     return {
@@ -90,14 +92,21 @@ def _data_files(work: _Work, seconds: float) -> Iterator[_Work]:
         count = len(whole.replicates)
         for part in whole.cut(math.ceil(count / math.ceil(each * count / seconds))):
             parts[part], sizes[part] = groups, each * len(part.replicates)
+    for pieces in _pack_alike(sizes, _kind, seconds):
+        yield {piece: parts[piece] for piece in pieces}
 
-    def size(pieces: Iterable[Piece]) -> float:
-        return sum(sizes[piece] for piece in pieces)
 
-    kinds = (pieces for _, pieces in groupby(parts, _kind))
-    alike = (run for pieces in kinds for run in pack(pieces, sizes.__getitem__, seconds))
-    for runs in pack(alike, size, seconds):
-        yield {piece: parts[piece] for run in runs for piece in run}
+def _pack_alike(sizes: dict[T, float], kind: Callable[[T], object], limit: float) -> list[list[T]]:
+    """Pack the keys into runs as `pack` does, but part those of one kind only if they overflow.
+
+    >>> _pack_alike({"a": 2, "b1": 1, "b2": 2, "c": 1}, lambda key: key[0], 4)
+    [['a'], ['b1', 'b2', 'c']]
+    """
+    alike = (
+        run for _, keys in groupby(sizes, kind) for run in pack(keys, sizes.__getitem__, limit)
+    )
+    packed = pack(alike, lambda run: sum(sizes[key] for key in run), limit)
+    return [[key for run in runs for key in run] for runs in packed]
 
 
 def _fittings(work: _Work, seed: int, code: str, seconds: float) -> Iterator[Fitting]:
@@ -105,12 +114,14 @@ def _fittings(work: _Work, seed: int, code: str, seconds: float) -> Iterator[Fit
     drawing = sum(costs.draw_seconds(cell) * len(some) for cell, some in work)
     data = Simulation(seed, code, tuple(work), drawing)
     ranking = 0.05e-6 * sum(cell.n * cell.d * len(some) for cell, some in work)
-    cost: dict[tuple[object, ...], float] = {}
-    table: dict[tuple[object, ...], float] = {}
+    cost: dict[_GroupKey, float] = {}
+    table: dict[_GroupKey, float] = {}
+    family: dict[_GroupKey, object] = {}
     for piece, groups in work.items():
         for key, group in groups.items():
             if key not in table:
                 table[key] = costs.table_size(group.procedures[0])
+                family[key] = group.procedures[0].fitted_family
                 cost[key] = table[key] / _TABLES_PER_SECOND
             cost[key] += group.seconds * len(piece.replicates)
 
@@ -118,7 +129,8 @@ def _fittings(work: _Work, seed: int, code: str, seconds: float) -> Iterator[Fit
     share = {key: max(cost[key] / seconds, table[key] / _TABLES_IN_CACHE) for key in cost}
     # Each of a user's functions has jobs of its own, since it may be slow or crash.
     for plugins in sorted({str(key[0]) for key in cost}):
-        for run in pack((key for key in cost if key[0] == plugins), share.__getitem__, 1):
+        own = {key: x for key, x in share.items() if key[0] == plugins}
+        for run in _pack_alike(own, family.__getitem__, 1):
             fits = {
                 piece: tuple(x for key in run if key in groups for x in groups[key].procedures)
                 for piece, groups in work.items()

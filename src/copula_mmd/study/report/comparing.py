@@ -171,10 +171,12 @@ def compare(rows: pd.DataFrame, rivals: pd.DataFrame, aim: Aim) -> pd.DataFrame:
     and the measure is not among `OF_ANY_REPLICATES`.
     """
     own, other = stacked(rows), stacked(rivals)
-    are_alike = (np.isnan(own) == np.isnan(other)).all(axis=1)
+    has, rival_has = ~np.isnan(own), ~np.isnan(other)
+    are_alike = (has == rival_has).all(axis=1)
     can_pair = are_alike | rows["measure"].isin(OF_ANY_REPLICATES).to_numpy()
-    in_both = ~np.isnan(own + other) & can_pair[:, None]
-    paired = np.where(in_both.sum(axis=1) > 1, in_both.sum(axis=1), 0)
+    in_both = has & rival_has & can_pair[:, None]
+    paired = in_both.sum(axis=1)
+    paired[paired < 2] = 0
     (x, a), (y, b) = _on_replicates(rows, own, in_both), _on_replicates(rivals, other, in_both)
     x, y = _offsets(rows, x, aim), _offsets(rivals, y, aim)
     x_mcse, y_mcse = rows["mcse"].to_numpy(float), rivals["mcse"].to_numpy(float)

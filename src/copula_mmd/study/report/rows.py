@@ -16,7 +16,7 @@ from copula_mmd.study.design.outlier_laws import SETTINGS
 from copula_mmd.study.design.procedure import Label
 from copula_mmd.study.files.storage import read_metadata
 from copula_mmd.study.report.vocabulary import ABSENT, estimator_name
-from copula_mmd.study.results.terms import ReadColumns, noise, terms
+from copula_mmd.study.results.terms import noise, terms
 from copula_mmd.study.spec.view import AXES, DATA_AXES, ESTIMATOR_AXES, Where, satisfies
 
 Key = dict[str, Any]
@@ -113,13 +113,15 @@ def records(rows: pd.DataFrame) -> list[Key]:
 
 
 def keep_rows(rows: pd.DataFrame, where: Where) -> pd.DataFrame:
+    is_kept = np.ones(len(rows), bool)
     for axis, condition in where.items():
-        values = [None if x == ABSENT else x for x in rows[_LABEL_COLUMNS.get(axis, axis)].tolist()]
+        codes, values = rows[_LABEL_COLUMNS.get(axis, axis)].factorize(use_na_sentinel=False)
+        taken = [None if x == ABSENT else x for x in values]
         if axis == "estimator":  # A condition may name its label, or the name that it was given.
-            values = [Label(*x) for x in zip(rows["label"], rows["given_name"], strict=True)]
-        wanted = {value for value in set(values) if satisfies(value, condition)}
-        rows = rows.iloc[[i for i, value in enumerate(values) if value in wanted]]
-    return rows
+            given = dict(zip(rows["label"].tolist(), rows["given_name"].tolist(), strict=True))
+            taken = [Label(x, given[x]) for x in values]
+        is_kept &= np.array([satisfies(x, condition) for x in taken], bool)[codes]
+    return rows if is_kept.all() else rows[is_kept]
 
 
 def select(rows: pd.DataFrame, where: Where, axes: Sequence[str]) -> pd.DataFrame:
@@ -165,11 +167,9 @@ def shares_draws(rows: pd.DataFrame) -> bool:
     return bool(rows["shared_fits"].notna().any())
 
 
-def with_terms(
-    rows: pd.DataFrame, estimates: Path, columns: ReadColumns | None = None
-) -> pd.DataFrame:
+def with_terms(rows: pd.DataFrame, estimates: Path) -> pd.DataFrame:
     """Add to `measured` rows each replicate's term of the measure, by which two rows are paired."""
-    return rows.assign(**{TERMS: list(terms(estimates, rows, columns))})
+    return rows.assign(**{TERMS: list(terms(estimates, rows))})
 
 
 def stacked(rows: pd.DataFrame, column: str = TERMS) -> Array:

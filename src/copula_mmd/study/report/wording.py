@@ -143,7 +143,7 @@ class Wording:
         keys = rows["reference"].dropna().unique().tolist()
         if len(keys) != 1:
             return "each setting’s first estimator"
-        in_its_cells = self.summary[self.summary["cell"].isin(rows["cell"])]
+        in_its_cells = self.summary[self.summary["cell"].isin(rows["cell"].unique())]
         own = in_its_cells[in_its_cells["label"] == keys[0]].iloc[0]
         namesakes = in_its_cells[in_its_cells["estimator"] == own["estimator"]]
         options = free_axes(namesakes, ["estimand", "cell"])

@@ -46,6 +46,12 @@ def usable(x: Array) -> Array:
     return np.asarray(np.count_nonzero(~np.isnan(x), axis=-1))
 
 
+def _total(x: Array) -> Array:
+    """Return the sum without NaN. `nansum` takes three times as long, and is seldom needed."""
+    total = x.sum(axis=-1)
+    return np.asarray(np.nansum(x, axis=-1) if np.isnan(total).any() else total)
+
+
 def mean(x: Array) -> tuple[Array, Array]:
     """Return the mean over the R usable replicates, with the error sd/√R.
 
@@ -53,8 +59,8 @@ def mean(x: Array) -> tuple[Array, Array]:
     (array([2.]), array([1.]))
     """
     count = usable(x)
-    centre = _ratio(np.nansum(x, axis=-1), count)
-    squares = np.nansum((x - centre[..., None]) ** 2, axis=-1)
+    centre = _ratio(_total(x), count)
+    squares = _total((x - centre[..., None]) ** 2)
     return centre, np.sqrt(_ratio(squares, count * (count - 1.0)))
 
 

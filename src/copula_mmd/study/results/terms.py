@@ -1,6 +1,7 @@
 """Reads back the terms of any rows of a summary, one a replicate, to pair their errors."""
 
 from collections.abc import Iterable
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -22,54 +23,45 @@ from copula_mmd.study.results.summarise import (
     usable,
 )
 
-ReadColumns = dict[tuple[str, str], Array]
-"""The columns of the estimates that have been read, by whose they are and their name."""
+
+class FitsReader:
+    """Finds the fits of some estimators, each in one cell, and then reads any of their columns."""
+
+    def __init__(self, estimates: Path, cells: Iterable[str], labels: Iterable[str]) -> None:
+        numbers: dict[tuple[str, str], int] = {}
+        keys = zip(cells, labels, strict=True)
+        self._asked = np.array([numbers.setdefault(key, len(numbers)) for key in keys], int)
+        self._places: dict[int, tuple[Array, Array, Array]] = {}
+        """By row group: which of its fits are wanted, and the number and replicate of each."""
+        with pq.ParquetFile(estimates, read_dictionary=["cell", "estimator"]) as file:
+            self._path, self._footer = estimates, file.metadata
+            for group in _row_groups(file.metadata, {cell for cell, _ in numbers}):
+                part = file.read_row_group(group, ["cell", "estimator", "replicate"], False)
+                number = _numbered(part, numbers)
+                wanted = number >= 0
+                self._places[group] = wanted, number[wanted], part["replicate"].to_numpy()[wanted]
+        last = max((x.max(initial=0) for _, _, x in self._places.values()), default=0)
+        self._shape = len(numbers), last + 1
+
+    def column(self, name: str) -> Array:
+        """Return a column as (estimators, replicates), with NaN for whatever the file lacks."""
+        values = np.full(self._shape, np.nan)
+        if name in self._footer.schema.names:
+            with pq.ParquetFile(self._path, metadata=self._footer) as file:
+                for group, (wanted, number, replicate) in self._places.items():
+                    stored = file.read_row_group(group, [name], use_threads=False)[name]
+                    values[number, replicate] = stored.to_numpy()[wanted]
+        return np.asarray(values[self._asked])
 
 
-def terms(estimates: Path, rows: pd.DataFrame, columns: ReadColumns | None = None) -> Array:
-    """Return the terms of these rows of a summary, (rows, replicates), with NaN where a fit failed.
-
-    `rows` has a `cell`, a `label`, an `estimand`, a `measure` and a `reference` for each. Calls
-    for several measures of the same rows can share their `columns`, which are then read once.
-    """
-    groups = rows.groupby(["estimand", "measure"]).indices.values()
-    parts = [_of_one_measure(estimates, rows.iloc[x], columns) for x in groups]
-    found = np.full((len(rows), max((part.shape[1] for part in parts), default=0)), np.nan)
-    for positions, part in zip(groups, parts, strict=True):
-        found[positions, : part.shape[1]] = part
-    return found
-
-
-def noise(terms: Array) -> Array:
-    """Return each replicate's part of a row's error. The product of two rows is a covariance."""
-    count = usable(terms)[..., None]
-    deviations = np.nan_to_num(terms - mean(terms)[0][..., None])
-    return np.asarray(deviations / np.sqrt(np.where(count > 1, count * (count - 1), np.nan)))
-
-
-def read_column(
-    estimates: Path, cells: Iterable[str], labels: Iterable[str], column: str
-) -> pd.DataFrame | None:
-    """Return the `cell`, `label`, `replicate` and `value` of fits, or None without the column."""
-    cells, labels = set(cells), set(labels)
-    names = {"cell": "cell", "estimator": "label", "replicate": "replicate", column: "value"}
-    with pq.ParquetFile(estimates, read_dictionary=["cell", "estimator"]) as file:
-        if column not in file.schema_arrow.names:
-            return None
-        parts = [file.schema_arrow.empty_table().select(list(names))]
-        for number in _row_groups(file.metadata, cells):
-            part = file.read_row_group(number, list(names), use_threads=False)
-            is_wanted = _is_among(part["cell"], cells) & _is_among(part["estimator"], labels)
-            parts.append(part if is_wanted.all() else part.filter(is_wanted))
-    fits: pd.DataFrame = pa.concat_tables(parts).to_pandas(use_threads=False)
-    return fits.rename(columns=names).astype({"value": float})
-
-
-def _is_among(column: pa.ChunkedArray, wanted: set[str]) -> Array:
-    """Return which texts of a dictionary column are wanted. Arrow's `is_in` would decode each."""
-    texts = column.combine_chunks()
-    is_wanted = np.array([text in wanted for text in texts.dictionary.to_pylist()], bool)
-    return np.asarray(is_wanted[texts.indices.to_numpy()])
+def _numbered(fits: pa.Table, numbers: dict[tuple[str, str], int]) -> Array:
+    """Return the number of each fit's cell and estimator, or -1 if they have none."""
+    texts = [fits[name].combine_chunks() for name in ("cell", "estimator")]
+    # An estimator's replicates stand together, so only the first fit of each run is looked up.
+    codes = np.array([x.indices.to_numpy() for x in texts])
+    starts = np.flatnonzero(np.r_[True, (codes[:, 1:] != codes[:, :-1]).any(axis=0)])
+    keys = zip(*(x.take(starts).to_numpy(zero_copy_only=False) for x in texts), strict=True)
+    return np.repeat([numbers.get(key, -1) for key in keys], np.diff(starts, append=len(fits)))
 
 
 def _row_groups(footer: pq.FileMetaData, cells: set[str]) -> list[int]:
@@ -86,42 +78,56 @@ def _row_groups(footer: pq.FileMetaData, cells: set[str]) -> list[int]:
     return list(filter(may_hold, range(footer.num_row_groups)))
 
 
-def _of_one_measure(estimates: Path, rows: pd.DataFrame, shared: ReadColumns | None) -> Array:
-    columns = {} if shared is None else shared
-    estimand, measure = rows["estimand"].iloc[0], rows["measure"].iloc[0]
+class Terms:
+    """Gives the terms of any measure for some rows of a summary, and reads each column once.
 
-    def reader(whose: str) -> Read:
+    `rows` has a `cell`, a `label`, an `estimand` and a `reference` for each.
+    """
+
+    def __init__(self, estimates: Path, rows: pd.DataFrame) -> None:
+        self._estimates, self._rows = estimates, rows
+        self._fits = FitsReader(estimates, rows["cell"].tolist(), rows["label"].tolist())
+        self._own = self._by_estimand(self._fits)
+
+    def of(self, measure: str) -> Array:
+        """Return a measure's terms, (rows, replicates), with NaN where a fit failed."""
+        if measure in OF_PAIRS:
+            return OF_PAIRS[measure](self._own, self._reference).terms
+        if formula := (OF_ERRORS | OF_INTERVALS).get(measure):
+            return formula(self._own).terms
+        if function := origin_of(self._estimates).get("summaries", {}).get(measure):
+            root = self._estimates.absolute().parents[2]
+            return own_measure(Plugin.find(function, root, SUMMARY), root, self._own).terms
+        return self._fits.column(measure)
+
+    @cached_property
+    def _reference(self) -> Read:
+        cells, labels = (self._rows[name].tolist() for name in ("cell", "reference"))
+        return self._by_estimand(FitsReader(self._estimates, cells, labels))
+
+    def _by_estimand(self, fits: FitsReader) -> Read:
+        """Return a reader that gives each row the column of its own estimand."""
+        codes, estimands = pd.factorize(self._rows["estimand"])
+
         def read(part: str) -> Array:
-            if (key := (whose, f"{estimand}_{part}")) not in columns:
-                columns[key] = _per_fit(estimates, rows["cell"], rows[whose], key[1])
-            return columns[key]
+            columns = np.array([fits.column(f"{estimand}_{part}") for estimand in estimands])
+            return np.asarray(columns[codes, np.arange(len(codes))])
 
-        return read
-
-    if measure in OF_PAIRS:
-        return OF_PAIRS[measure](reader("label"), reader("reference")).terms
-    if formula := (OF_ERRORS | OF_INTERVALS).get(measure):
-        return formula(reader("label")).terms
-    if function := origin_of(estimates).get("summaries", {}).get(measure):
-        root = estimates.absolute().parents[2]
-        return own_measure(Plugin.find(function, root, SUMMARY), root, reader("label")).terms
-    return _per_fit(estimates, rows["cell"], rows["label"], measure)
+        return cache(read)
 
 
-def _per_fit(
-    estimates: Path, cells: "pd.Series[str]", labels: "pd.Series[str]", column: str
-) -> Array:
-    """Return one column of the estimates, (rows, replicates)."""
-    if (fits := read_column(estimates, cells, labels, column)) is None:
-        return np.full((len(cells), 1), np.nan)
-    asked = pd.MultiIndex.from_arrays([cells, labels])
-    keys = asked.drop_duplicates()
-    # An estimator's replicates stand together, so only the first row of each run is looked up.
-    codes = np.array([fits[name].cat.codes for name in ("cell", "label")])
-    starts = np.flatnonzero(np.diff(codes, prepend=-1).any(axis=0))
-    row = keys.get_indexer(pd.MultiIndex.from_frame(fits[["cell", "label"]].iloc[starts]))
-    row = row.repeat(np.diff(starts, append=len(fits)))
-    replicate, is_asked = fits["replicate"].to_numpy(), row >= 0
-    values = np.full((len(keys), replicate.max(initial=0) + 1), np.nan)
-    values[row[is_asked], replicate[is_asked]] = fits["value"].to_numpy()[is_asked]
-    return np.asarray(values[keys.get_indexer(asked)])
+def terms(estimates: Path, rows: pd.DataFrame) -> Array:
+    """Return the terms of each row's own `measure`, (rows, replicates)."""
+    groups = rows.groupby("measure").indices
+    parts = [Terms(estimates, rows.iloc[x]).of(str(measure)) for measure, x in groups.items()]
+    found = np.full((len(rows), max((part.shape[1] for part in parts), default=0)), np.nan)
+    for positions, part in zip(groups.values(), parts, strict=True):
+        found[positions, : part.shape[1]] = part
+    return found
+
+
+def noise(terms: Array) -> Array:
+    """Return each replicate's part of a row's error. The product of two rows is a covariance."""
+    count = usable(terms)[..., None]
+    deviations = np.nan_to_num(terms - mean(terms)[0][..., None])
+    return np.asarray(deviations / np.sqrt(np.where(count > 1, count * (count - 1), np.nan)))

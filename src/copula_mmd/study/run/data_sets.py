@@ -27,8 +27,11 @@ def simulate(job: Simulation, output: Path, root: Path) -> None:
     """Write a job's data sets, with one row group for each batch of a cell's replicates."""
     names = _coordinates(max(piece.cell.d for piece in job.pieces))
     of_rows = {"cell": storage.TEXT, "replicate": pa.int32(), "outlier": pa.bool_()}
-    fields = [*of_rows.items(), *map(storage.random_field, names), ("failure", storage.TEXT)]
-    schema = pa.schema(fields)
+    fields = [*(pa.field(*x) for x in of_rows.items()), *map(storage.random_field, names)]
+    # A column that cannot be null takes a third less time to write.
+    filled = len(of_rows) + min(piece.cell.d for piece in job.pieces)
+    fields[:filled] = [field.with_nullable(False) for field in fields[:filled]]
+    schema = pa.schema([*fields, ("failure", storage.TEXT)])
     origin = {"seed": job.seed, "fingerprint": job.key}
     with storage.writing(output, schema, origin, is_temporary=True) as writer:
         for piece, _ in job.row_groups():

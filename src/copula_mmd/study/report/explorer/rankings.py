@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from copula_mmd.numerics import Array
 from copula_mmd.study.design.columns import with_mcse
 from copula_mmd.study.report.comparing import (
     BETTER,
@@ -22,8 +23,8 @@ from copula_mmd.study.report.comparing import (
     compare,
     ranked,
 )
-from copula_mmd.study.report.rows import measured, with_terms
-from copula_mmd.study.results.terms import ReadColumns
+from copula_mmd.study.report.rows import TERMS, measured
+from copula_mmd.study.results.terms import Terms
 
 OUTCOMES = (WORSE, TIED, UNDECIDED, BETTER, "")
 """The page gets an outcome as its position here."""
@@ -46,27 +47,28 @@ def rankings(
     """
     found = defaultdict(list)
     for part in _in_parts(rows[[*_NEEDED, *with_mcse(*figures)]]):
-        columns: ReadColumns = {}  # Most measures come from the same errors.
+        terms = Terms(estimates, part)
         for measure, shown in figures.items():
-            own = with_terms(measured(part, measure), estimates, columns)
+            own = measured(part, measure).assign(**{TERMS: list(terms.of(measure))})
             order = ranked(own, ["cell", "estimand"], aim_of(measure))
+            pairs = _pairs(order, shown)
             # A ranking goes by the number of its first row, which is unique across the parts.
             order["ranking"] = order.index.to_series().groupby(order["ranking"]).transform("min")
             found["places", measure].append(order)
-            if len(asked := _pairs(order, shown)):
-                found["pairs", measure].append(_compared(own, asked, aim_of(measure)))
+            if pairs.size:
+                found["pairs", measure].append(_compared(own, *pairs, aim_of(measure)))
     tables = {}
     for measure in figures:
-        pairs = found["pairs", measure] or [pd.DataFrame(columns=["row", "versus"])]
+        compared = found["pairs", measure] or [pd.DataFrame(columns=["row", "versus"])]
         tables[f"places.{measure}"] = pd.concat(found["places", measure]).reindex(rows.index)
-        tables[f"pairs.{measure}"] = pd.concat(pairs)
+        tables[f"pairs.{measure}"] = pd.concat(compared)
     return tables
 
 
-def _compared(rows: pd.DataFrame, pairs: pd.DataFrame, aim: Aim) -> pd.DataFrame:
-    found = compare(rows.loc[pairs["row"]], rows.loc[pairs["versus"]], aim)
-    found["outcome"] = found["outcome"].map(OUTCOMES.index)
-    found = found.reset_index(names="row").assign(versus=pairs["versus"].to_numpy())
+def _compared(rows: pd.DataFrame, own: Array, versus: Array, aim: Aim) -> pd.DataFrame:
+    found = compare(rows.loc[own], rows.loc[versus], aim)
+    found["outcome"] = pd.Index(OUTCOMES).get_indexer(pd.Index(found["outcome"]))
+    found = found.reset_index(names="row").assign(versus=versus)
     is_far_behind = found.groupby("versus").cumcount() >= ALL_PAIRS_UP_TO
     found.loc[is_far_behind, ["gap", "error"]] = np.nan
     return found.sort_values(["row", "versus"])
@@ -79,12 +81,19 @@ def _in_parts(rows: pd.DataFrame) -> Iterator[pd.DataFrame]:
     yield from (part for _, part in rows.groupby(terms[cells] // _TERMS_AT_ONCE))
 
 
-def _pairs(order: pd.DataFrame, figures: Sequence[pd.Index]) -> pd.DataFrame:
-    """Return each `row` and `versus` to compare, with the rows in the order of their places."""
-    entries = order[["ranking"]].reset_index(names="row").reset_index(names="turn")
-    small = entries[entries.groupby("ranking")["row"].transform("size") <= ALL_PAIRS_UP_TO]
-    fields = [entries, *(entries[entries["row"].isin(shown)] for shown in figures)]
-    sides = [(small, small), *((field, field.drop_duplicates("ranking")) for field in fields)]
-    pairs = pd.concat(a.merge(b, on="ranking", suffixes=("", "_ahead")) for a, b in sides)
-    pairs = pairs[pairs["turn"] > pairs["turn_ahead"]].rename(columns={"row_ahead": "versus"})
-    return pairs.sort_values(["turn", "versus"])[["row", "versus"]].drop_duplicates()
+def _pairs(order: pd.DataFrame, figures: Sequence[pd.Index]) -> Array:
+    """Return the rows to compare and their rivals, (2, pairs), in the order of the rows' places."""
+    ranking, positions = order["ranking"].to_numpy(), np.arange(len(order))
+    pairs = []
+    for shown in (order.index, *figures):
+        own = positions[order.index.isin(shown)]
+        leaders = own[np.searchsorted(ranking[own], ranking[own])]
+        pairs.append([own, leaders])
+    first, after_last = (np.searchsorted(ranking, ranking, side) for side in ("left", "right"))
+    is_small = after_last - first <= ALL_PAIRS_UP_TO
+    for lead in range(1, ALL_PAIRS_UP_TO):
+        own = positions[is_small & (positions - lead >= first)]
+        pairs.append([own, own - lead])
+    behind, ahead = np.hstack(pairs)
+    behind, ahead = np.divmod(np.unique(behind * len(order) + ahead), len(order))
+    return np.asarray(order.index.to_numpy()[np.array([behind, ahead])[:, behind > ahead]])

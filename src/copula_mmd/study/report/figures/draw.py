@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib.style
+import numpy as np
 import pandas as pd
 from matplotlib import rcParams
 from matplotlib.figure import Figure
@@ -32,7 +33,7 @@ from copula_mmd.study.report.rows import (
     without_scale,
 )
 from copula_mmd.study.report.vocabulary import ABSENT
-from copula_mmd.study.results.terms import read_column
+from copula_mmd.study.results.terms import FitsReader
 from copula_mmd.study.spec.reports import FIGURES, FigureSpec, inches
 
 # A date or a version in the file would change its bytes from run to run.
@@ -153,16 +154,11 @@ def _sentences(canvas: Canvas, shared: Footnote, errors: str) -> Iterator[str]:
 def _with_fits(layout: Layout, figure: FigureSpec, rows: pd.DataFrame, estimates: Path) -> Layout:
     """Replace each summary row of a layout by its fits, with the figure's column as `value`."""
     keys = rows[["cell", "label"]].drop_duplicates()
-
-    def read(column: str) -> pd.DataFrame:
-        found = read_column(estimates, keys["cell"], keys["label"], column)
-        if found is None:
-            return keys.assign(replicate=0, value=math.nan)
-        return keys.merge(found.astype({"cell": str, "label": str}))
-
-    fits = read(figure.measures[0])
+    reader = FitsReader(estimates, keys["cell"], keys["label"])
+    values = reader.column(figure.measures[0])
+    fits = keys.iloc[np.arange(len(keys)).repeat(values.shape[1])].assign(value=values.ravel())
     for part in ZIP_COLUMNS if figure.kind == "zip" else ():
-        fits = fits.merge(read(f"{figure.y[0]}_{part}").rename(columns={"value": part}), how="left")
+        fits[part] = reader.column(f"{figure.y[0]}_{part}").ravel()
     needed = {"cell", "label", "level", "baseline", layout.color, *figure.position}
     columns = [column for column in layout.rows if column in needed]
     panels = [(key, panel[columns].merge(fits)) for key, panel in layout.panels]
