@@ -15,6 +15,6 @@ rule explore:
         runtime=15,
     params:
         fingerprint=lambda _: PRODUCTS.explorer.fingerprint,
-        scenarios=lambda _: list(PRODUCTS.briefs),
+        scenarios=lambda _: PRODUCTS.in_order,
     shell:
-        python("-m copula_mmd.study.report explorer {params.scenarios:q} &> {log:q}")
+        python("-m copula_mmd.study explorer {params.scenarios:q} &> {log:q}")

@@ -29,4 +29,4 @@ for name, product in PRODUCTS.typeset.items():
             scenario=name,
             fingerprint=product.fingerprint,
         shell:
-            python("-m copula_mmd.study.report tables {params.scenario:q} &> {log:q}")
+            python("-m copula_mmd.study tables {params.scenario:q} &> {log:q}")

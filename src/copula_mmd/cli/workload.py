@@ -49,8 +49,8 @@ def precision(study: Study, goal: Goal) -> Report:
         at_hand, needed = f"{found.replicates_at_hand:,}", f"{found.replicates:,}"
         rows.append([name, at_hand, shown(found.largest_mcse), needed, *work])
         notes.append(f"In {name}, the largest is that of {found.row}.")
-        if found.unjudged:
-            notes.append(f"Its rows without a result yet may need more: {found.unjudged:,}.")
+        if found.without_result:
+            notes.append(f"Its rows without a result yet may need more: {found.without_result:,}.")
     if without:
         notes.append(
             f"No result at hand has {goal.measure} for {', '.join(without)}. "

@@ -5,6 +5,7 @@ A job imports only the module of its own step, since most jobs take less time th
 
 import pickle
 import sys
+from importlib import import_module
 from pathlib import Path
 
 from copula_mmd.errors import InputError
@@ -12,6 +13,14 @@ from copula_mmd.study.failures import supervised
 from copula_mmd.study.files.fingerprint import fitting_code
 from copula_mmd.study.files.paths import COMBINED, PUBLISHED, Paths, fits_path
 from copula_mmd.study.plan.plan import Plan
+
+_REPORTS = {  # The module of each step, whose function `write` takes the scenarios' briefs.
+    "figures": "figures.draw",
+    "tables": "tables.formats",
+    "findings": "findings.chapters",
+    "explorer": "explorer.page",
+    "description": "description",
+}
 
 
 def run(step: str, plan: Plan, key: str, root: Path) -> None:
@@ -50,7 +59,12 @@ def _run_as_planned(step: str, scenario: str, key: str) -> None:
 
 
 def main(step: str, *arguments: str) -> None:
-    if step == "combine":
+    if step in _REPORTS:
+        from copula_mmd.study.spec.scenario import Brief
+
+        module = import_module(f"copula_mmd.study.report.{_REPORTS[step]}")
+        module.write(*map(Brief.read, arguments))
+    elif step == "combine":
         from copula_mmd.study.results.aggregate import combine
 
         seed, fingerprint, *summaries = arguments

@@ -6,8 +6,8 @@ import pytest
 from copula_mmd.errors import InputError
 from copula_mmd.study.plan.check import default_figures
 from copula_mmd.study.plan.load import load_study
-from copula_mmd.study.report.outputs import specification
-from copula_mmd.study.spec.reports import FIGURES
+from copula_mmd.study.report.outputs import brief_of
+from copula_mmd.study.spec.scenario import Brief
 
 DATA = "{family: [gaussian, clayton], tau: 0.5, n: 100}"
 ESTIMATORS = "{method: [cml, mmd]}"
@@ -57,9 +57,10 @@ def test_a_mistake_in_a_finding_is_named(folder, keys, message):
 def test_a_figure_as_people_type_it_reaches_its_job_unchanged(folder):
     where = {"Family": "Clayton", "n": {"from": "1e2"}, "scale": ["normal", None]}
     planned(folder, figures={"x": "N", "y": "RMSE", "where": where})
-    figures = load_study(folder.root).scenarios["s"].figures
+    brief = brief_of(load_study(folder.root), "s")
+    figures = brief.figures
     assert (figures["f"].x, figures["f"].y) == ("n", ["rmse"])
-    assert FIGURES.validate_json(specification(figures)) == figures
+    assert Brief.model_validate_json(brief.model_dump_json(by_alias=True)) == brief
 
 
 def test_default_figures_follow_the_longest_axis_and_not_a_default_bandwidth(folder):

@@ -82,6 +82,15 @@ def test_a_sweep_builds_no_table_in_two_jobs(folder):
     assert len(tables) == len(set(tables)) == 3 * 20
 
 
+def test_a_sweep_over_families_fits_each_data_set_in_one_job(folder):
+    scenario = """
+        data: {family: [clayton, gumbel, frank], tau: 0.5, n: 100}
+        estimators: {method: mmd, scale: normal, gamma: {from: 0.05, to: 0.14, step: 0.007}}
+    """
+    jobs = folder.plan(scenario).fittings.values()
+    assert [len(job.work) for job in jobs] == [1, 1, 1]
+
+
 def test_requests_follow_the_size_of_a_job(folder):
     def largest(n):
         scenario = f"{{data: {{family: frank, tau: 0.5, n: {n}}}, estimators: [method: cml]}}"

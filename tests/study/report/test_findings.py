@@ -287,9 +287,11 @@ def chapter(data, scenario, **declared):
     findings = {
         x: FindingSpec(claim=f"{x}.", **keys).linked(figures) for x, keys in declared.items()
     }
-    captions = {name: f"Caption of {scenario}.{name}." for name in figures}
+    captioned = {
+        x: figures[x].model_copy(update={"caption": f"Caption of {scenario}.{x}."}) for x in figures
+    }
     brief = Brief(
-        scenario=scenario, title=f"On {scenario}", aim="", captions=captions, findings=findings
+        scenario=scenario, title=f"On {scenario}", aim="", figures=captioned, findings=findings
     )
     return ScenarioClaims(
         brief, [Claim(x, findings[x], data.check(**declared[x])) for x in declared]

@@ -8,10 +8,10 @@ from matplotlib.colors import to_hex, to_rgb
 from pydantic import ValidationError
 
 from copula_mmd.errors import InputError
+from copula_mmd.study.files.paths import Paths
 from copula_mmd.study.plan.load import load_study
 from copula_mmd.study.report.figures.draw import save
 from copula_mmd.study.report.figures.palette import palette
-from copula_mmd.study.report.outputs import styles_path
 from copula_mmd.study.schedule.fits import Fits
 from copula_mmd.study.schedule.products import Products
 from copula_mmd.study.spec.reports import FigureSpec
@@ -122,7 +122,7 @@ def test_an_edit_to_a_style_file_redraws_and_a_mistake_in_it_is_named(folder):
     folder.plan("{data: {family: joe, tau: 0.5, n: 20}, estimators: [method: itau]}")
     first, edited = products("font.size: 8"), products("font.size: 7")
     resaved = products("# Mine\r\nfont.size : 8  # pt\r\n", "utf-8-sig")
-    assert b'"rmse": {"font.size": "8"}' in first.plots["s"].instructions[styles_path("s")]
+    assert b'"rmse":{"font.size":"8"}' in first.plots["s"].instructions[Paths("s").brief]
     assert first.plots["s"].fingerprint == resaved.plots["s"].fingerprint
     assert first.plots["s"].fingerprint != edited.plots["s"].fingerprint
     assert first.results("s").fingerprint == edited.results("s").fingerprint

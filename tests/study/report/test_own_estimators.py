@@ -80,7 +80,7 @@ def test_an_estimator_without_an_interval_has_no_place_under_coverage(own):
 
 
 def test_the_main_tables_mark_failures_and_drop_no_estimator_without_a_word(own):
-    summary, brief = own[0], Brief(scenario="s", title="", aim="", captions={}, findings={})
+    summary, brief = own[0], Brief(scenario="s", title="", aim="")
     section = measures_section(brief, summary)
     assert "16 of 16 by Broken" in section.text
     tables = {listing.title: listing for listing in section.blocks}

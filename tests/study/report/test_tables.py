@@ -15,13 +15,13 @@ from copula_mmd.errors import InputError
 from copula_mmd.study.files.paths import Paths
 from copula_mmd.study.plan.load import load_study
 from copula_mmd.study.report.markup import latex
-from copula_mmd.study.report.outputs import specification
 from copula_mmd.study.report.rows import read_summary
 from copula_mmd.study.report.tables.formats import as_csv, as_latex, as_markdown
 from copula_mmd.study.report.tables.grid import arrange
 from copula_mmd.study.schedule.fits import Fits
 from copula_mmd.study.schedule.products import Products
-from copula_mmd.study.spec.reports import TABLES, TableSpec
+from copula_mmd.study.spec.reports import TableSpec
+from copula_mmd.study.spec.scenario import Brief
 
 AWKWARD = [
     r"5% & a_b #1 ^ ~ \ | < > {x}",
@@ -41,7 +41,8 @@ def has_booktabs():
 
 def grid(data, **keys):
     """By way of the file that a job reads."""
-    (table,) = TABLES.validate_json(specification({"t": TableSpec.model_validate(keys)})).values()
+    brief = Brief(scenario="s", title="", aim="", tables={"t": keys})
+    table = Brief.model_validate_json(brief.model_dump_json(by_alias=True)).tables["t"]
     return arrange(table, data.summary, data.estimates)
 
 

@@ -67,16 +67,8 @@ class Paths(NamedTuple):
         return f"results/{self.scenario}/description.md", f"results/{self.scenario}/description.tex"
 
     @property
-    def heading(self) -> str:
-        return f"{RUN}/{self.scenario}.heading.json"
-
-    @property
     def plan(self) -> str:
         return f"{RUN}/{self.scenario}.pickle"
-
-    @property
-    def figures(self) -> str:
-        return f"{RUN}/{self.scenario}.figures.json"
 
     @property
     def brief(self) -> str:

@@ -8,7 +8,7 @@ from copula_mmd.study.design import columns
 from copula_mmd.study.design.outlier_laws import SETTINGS
 from copula_mmd.study.design.procedure import DEFAULT_LEVEL
 from copula_mmd.study.plan.plan import Plan
-from copula_mmd.study.spec.reports import FIGURES, FigureSpec, FindingSpec, TableSpec
+from copula_mmd.study.spec.reports import FigureSpec, FindingSpec, TableSpec
 from copula_mmd.study.spec.scenario import Scenario
 from copula_mmd.study.spec.view import AXES, Between, View, Where, satisfies
 from copula_mmd.study.spec.yamlfile import Keys, Mistake, under
@@ -184,4 +184,4 @@ def default_figures(rows: Rows) -> dict[str, FigureSpec]:
     log = ["x"] if x in ("n", "gamma") else []
     bias = {"x": x, "y": "bias", "log": log, "reference": 0}
     rmse = {"x": x, "y": "rmse", "log": [*log, "y"]}
-    return FIGURES.validate_python({"bias": bias, "rmse": rmse})
+    return {"bias": FigureSpec.model_validate(bias), "rmse": FigureSpec.model_validate(rmse)}

@@ -5,7 +5,6 @@ plan and not the text of the YAML, so every default is stated. Only the results 
 user's function returns, so the estimands and the measures are those that the summary holds.
 """
 
-import json
 import pickle
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -19,7 +18,7 @@ from copula_mmd.study.design.columns import PAIRED, STATISTICS, measures_among
 from copula_mmd.study.design.procedure import ORACLE, Label, Procedure, library_method
 from copula_mmd.study.design.sources import Generated, Member, OwnFamily, RealTable, family_title
 from copula_mmd.study.files.paths import Paths
-from copula_mmd.study.files.storage import atomic
+from copula_mmd.study.files.storage import write_bytes
 from copula_mmd.study.plan.plan import Plan
 from copula_mmd.study.plugins.arguments import written
 from copula_mmd.study.report import vocabulary
@@ -27,6 +26,7 @@ from copula_mmd.study.report.footnotes import failed_fits
 from copula_mmd.study.report.markup import latex, plain_markdown, stand_ins
 from copula_mmd.study.report.rows import read_summary
 from copula_mmd.study.report.wording import Wording
+from copula_mmd.study.spec.scenario import Brief
 
 _METHODS = {
     "mmd": "minimum maximum mean discrepancy",
@@ -313,11 +313,9 @@ def as_latex(title: str, parts: Iterable[Topic]) -> str:
     return "\n".join([*stand_ins(lines), *lines, ""])
 
 
-def write(scenario: str) -> None:
-    files = Paths(scenario)
-    title, aim = json.loads(Path(files.heading).read_bytes())
+def write(brief: Brief) -> None:
+    files = Paths(brief.scenario)
     plan: Plan = pickle.loads(Path(files.plan).read_bytes())
-    parts = describe(plan, aim, read_summary(Path(files.summary)))
+    parts = describe(plan, brief.aim, read_summary(Path(files.summary)))
     for path, render in zip(files.descriptions, (as_markdown, as_latex), strict=True):
-        with atomic(path) as partial:
-            partial.write_bytes(render(title, parts).encode())
+        write_bytes(path, render(brief.title, parts).encode())

@@ -9,12 +9,12 @@ from collections.abc import Collection, Mapping
 from importlib.metadata import version
 from pathlib import Path
 
-from pydantic_core import to_json
-
 from copula_mmd.errors import InputError
 from copula_mmd.study.files.fingerprint import digest, report_code
-from copula_mmd.study.files.paths import RUN, TABLES_FOLDER, figure_path
-from copula_mmd.study.spec.reports import FigureSpec, TableSpec
+from copula_mmd.study.files.paths import TABLES_FOLDER, figure_path
+from copula_mmd.study.plan.check import default_figures
+from copula_mmd.study.plan.load import Study
+from copula_mmd.study.spec.scenario import Brief
 from copula_mmd.study.spec.yamlfile import Document
 
 FIGURE_FORMATS = ("pdf", "png")
@@ -35,14 +35,6 @@ def table_path(scenario: str, table: str, suffix: str) -> str:
     return f"{TABLES_FOLDER}/{scenario}.{table}.{suffix}"
 
 
-def styles_path(scenario: str) -> str:
-    return f"{RUN}/{scenario}.styles.json"
-
-
-def table_specs_path(scenario: str) -> str:
-    return f"{RUN}/{scenario}.tables.json"
-
-
 def of_figures(scenario: str, figures: Collection[str]) -> list[str]:
     """Return every file that drawing these figures writes."""
     pictures = [figure_path(scenario, name, x) for name in figures for x in FIGURE_FORMATS]
@@ -53,30 +45,30 @@ def of_tables(scenario: str, tables: Collection[str]) -> list[str]:
     return [table_path(scenario, name, suffix) for name in tables for suffix in TABLE_FORMATS]
 
 
-def captioned(figures: Mapping[str, FigureSpec], aim: str) -> dict[str, FigureSpec]:
-    """Return the figures, with the scenario's aim as the caption of those that have none."""
-    return {
-        name: figure.model_copy(update={"caption": figure.caption or aim})
-        for name, figure in figures.items()
-    }
-
-
-def specification(specs: Mapping[str, FigureSpec | TableSpec]) -> str:
-    """Return declared figures or tables as the JSON that their job reads."""
-    return to_json(specs, by_alias=True).decode()
-
-
 def explorer_code() -> str:
     """Return a hash of all that can change the explorer, but for the results."""
     assets = sorted(path for path in ASSETS.iterdir() if path.suffix in (".js", ".css", ".html"))
     return digest(report_code(), [path.read_bytes() for path in assets], version("plotly"))
 
 
-def styles(figures: Mapping[str, FigureSpec], shared: str | None, root: Path) -> dict[str, Style]:
-    """Return each figure's own style on top of the study's, so that an edit to either redraws."""
+def brief_of(study: Study, name: str) -> Brief:
+    """Return a scenario's reports with their defaults filled in, and their style files read."""
+    scenario, shared = study.scenarios[name], study.settings.style
+    figures = {
+        key: figure.model_copy(update={"caption": figure.caption or scenario.aim})
+        for key, figure in (scenario.figures or default_figures(study.plans[name].rows())).items()
+    }
     paths = {shared, *(figure.style for figure in figures.values())}
-    read = {path: _read_style(root / path) if path else {} for path in paths}
-    return {name: read[shared] | read[figure.style] for name, figure in figures.items()}
+    styles = {path: _read_style(study.root / path) if path else {} for path in paths}
+    return Brief(
+        scenario=name,
+        title=scenario.title or name,
+        aim=scenario.aim,
+        figures=figures,
+        styles={key: styles[shared] | styles[figure.style] for key, figure in figures.items()},
+        tables=scenario.tables,
+        findings={key: finding.linked(figures) for key, finding in scenario.findings.items()},
+    )
 
 
 def _read_style(path: Path) -> dict[str, str]:

@@ -49,7 +49,7 @@ class Need(NamedTuple):
     """The number with which every row meets the goal."""
     row: str
     """The row that needs the most."""
-    unjudged: int
+    without_result: int
     """How many of the plan's rows have no result yet."""
 
 
@@ -71,7 +71,7 @@ def need(plan: Plan, goal: Goal, root: Path) -> Need | None:
         return None
     planned = {(cell.label, label) for cell, labelled in plan.cells.items() for label in labelled}
     rows = rows[[key in planned for key in zip(rows["cell"], rows["estimator"], strict=True)]]
-    unjudged = len(planned) - len(rows)
+    without_result = len(planned) - len(rows)
     mcse = rows[f"{goal.measure}_mcse"].astype(float)
     if goal.is_relative:
         mcse = mcse / rows[goal.measure].astype(float).abs()
@@ -80,4 +80,6 @@ def need(plan: Plan, goal: Goal, root: Path) -> Need | None:
     worst = rows.loc[mcse.index].iloc[int(mcse.argmax())]
     at_hand, largest = int(worst["replicates"]), float(mcse.max())
     needed = max(2, math.ceil(at_hand * (largest / goal.mcse) ** 2))
-    return Need(at_hand, largest, needed, f"{worst['estimator']} in {worst['cell']}", unjudged)
+    return Need(
+        at_hand, largest, needed, f"{worst['estimator']} in {worst['cell']}", without_result
+    )

@@ -1,7 +1,7 @@
 """The types of the columns in result files, and the reader of any release's files."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -81,8 +81,8 @@ def read_results(path: str | os.PathLike[str]) -> "pd.DataFrame":
             f"{FORMAT_VERSION}. Upgrade copula-mmd."
         )
     names = _columns(path, table)
-    for earlier in range(version, FORMAT_VERSION):
-        table = _MIGRATIONS[earlier](table)
+    if version == 1:
+        table = _from_version_1(table)
     if "method" in names and "set_aside" not in table.column_names:  # 0.2.0 had no such choice.
         table = table.append_column("set_aside", pa.nulls(len(table), table["method"].type))
     for field in schema_of(names):
@@ -125,7 +125,3 @@ def _from_version_1(table: pa.Table) -> pa.Table:
         return table
     ties = pc.if_else(pc.is_null(table["function"]), "average", None)
     return table.append_column("ties", ties.cast(table["method"].type))
-
-
-_MIGRATIONS: dict[int, Callable[[pa.Table], pa.Table]] = {1: _from_version_1}
-"""The function that turns each format version into the next."""

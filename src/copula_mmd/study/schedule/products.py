@@ -4,7 +4,6 @@ Each such job has a small plan file as an input, which is rewritten only when it
 made again. So staleness follows from content, though Snakemake goes by dates.
 """
 
-import json
 import math
 import os
 from collections.abc import Callable, Collection
@@ -16,15 +15,14 @@ from typing import NamedTuple
 from copula_mmd.study.files import storage
 from copula_mmd.study.files.fingerprint import digest, report_code
 from copula_mmd.study.files.paths import COMBINED, EXPLORER, FINDINGS, RUN, Paths
-from copula_mmd.study.plan.check import default_figures
 from copula_mmd.study.plan.load import Study
 from copula_mmd.study.plan.plan import Plan
 from copula_mmd.study.report import outputs as reports
 from copula_mmd.study.schedule.fits import Fits, SavedFits
-from copula_mmd.study.spec.scenario import Brief
 
 _GROUPS_OF = {"paper": ["paper"], "extended": ["extended"], "publish": ["default", "extended"]}
 """The targets that build other scenarios than the default run does."""
+_HEADING = ("title", "aim")
 
 
 class Product(NamedTuple):
@@ -36,7 +34,7 @@ class Product(NamedTuple):
     sources: list[str]
     outputs: list[str]
     instructions: dict[str, bytes]
-    """The files that the job reads in place of the YAML, by path. The fingerprint covers them."""
+    """The files that the job reads in place of the YAML, by path."""
     is_misstamped: bool = False
     """Whether an output is damaged, or says in its footer that it was made from something else."""
 
@@ -57,13 +55,13 @@ class Product(NamedTuple):
 
     def _write_plan(self, path: Path) -> None:
         # The time comes first, since Snakemake ignores a newer input that has the same checksum.
-        _write(path, "\n".join([datetime.now().isoformat(), *self._plan]).encode())
+        storage.write_bytes(path, "\n".join([datetime.now().isoformat(), *self._plan]).encode())
 
     def prepare(self, root: Path) -> str:
         """Write the job's instructions and plan file where they differ, and return the latter."""
         for name, content in self.instructions.items():
             if not (root / name).exists() or (root / name).read_bytes() != content:
-                _write(root / name, content)
+                storage.write_bytes(root / name, content)
         if not self._is_planned(root):
             self._write_plan(root / self.plan_file)
             self._date_before_plan(root)
@@ -93,11 +91,6 @@ class Product(NamedTuple):
         return self.preview(root)
 
 
-def _write(path: Path, content: bytes) -> None:
-    with storage.atomic(path) as partial:
-        partial.write_bytes(content)
-
-
 class RunOptions(NamedTuple):
     """The targets and options of a run."""
 
@@ -115,15 +108,15 @@ class Products:
         # `request` is a function, since Snakemake knows it only once the rules are parsed.
         self.study, self.fits, self._request = study, fits, request
         self._code = report_code()
-        self.figures = {
-            name: reports.captioned(x.figures or default_figures(study.plans[name].rows()), x.aim)
-            for name, x in study.scenarios.items()
-        }
-        self.plots = {name: self._plots(name) for name in study.plans}
-        self.typeset = {
-            name: self._typeset(name) for name, x in study.scenarios.items() if x.tables
-        }
+        self.briefs = {name: reports.brief_of(study, name) for name in study.plans}
+        self.plots: dict[str, Product] = {}
+        self.typeset: dict[str, Product] = {}
         """The tables that scenarios declare for a reader."""
+        for name, brief in self.briefs.items():
+            outputs = reports.of_figures(name, brief.figures)
+            self.plots[name] = self._derived(f"{name}.plot", [name], outputs, "figures", "styles")
+            if outputs := reports.of_tables(name, brief.tables):
+                self.typeset[name] = self._derived(f"{name}.table", [name], outputs, "tables")
 
     def plan(self, scenario: str) -> Plan:
         return self.fits.plan(scenario, self._request().refits)
@@ -143,37 +136,24 @@ class Products:
         paths = (self.study.root / name for name in outputs)
         return any(x.exists() and not storage.is_current(x, fingerprint) for x in paths)
 
-    def _plots(self, scenario: str) -> Product:
-        figures = self.figures[scenario]
-        looks = reports.styles(figures, self.study.settings.style, self.study.root)
-        texts = {
-            Paths(scenario).figures: reports.specification(figures),
-            reports.styles_path(scenario): json.dumps(looks),
-        }
-        outputs = reports.of_figures(scenario, figures)
-        return self._derived(f"{scenario}.plot", [scenario], outputs, texts, self._code)
-
-    def _typeset(self, scenario: str) -> Product:
-        declared = self.study.scenarios[scenario].tables
-        texts = {reports.table_specs_path(scenario): reports.specification(declared)}
-        outputs = reports.of_tables(scenario, declared)
-        return self._derived(f"{scenario}.table", [scenario], outputs, texts, self._code)
-
     def description(self, scenario: str) -> Product:
         """Return a scenario's description. Its job also reads the plan that `results` saved."""
-        files, spec = Paths(scenario), self.study.scenarios[scenario]
-        texts = {files.heading: json.dumps([spec.title or scenario, spec.aim])}
-        outputs = [*files.descriptions]
-        return self._derived(f"{scenario}.describe", [scenario], outputs, texts, self._code)
+        outputs = [*Paths(scenario).descriptions]
+        return self._derived(f"{scenario}.describe", [scenario], outputs, *_HEADING)
 
     def _derived(
-        self, name: str, scenarios: list[str], outputs: list[str], texts: dict[str, str], code: str
+        self, name: str, scenarios: list[str], outputs: list[str], *fields: str, code: str = ""
     ) -> Product:
-        """Return a product that is made from these scenarios' results."""
-        fingerprint = digest([self.study.plans[x].fingerprint for x in scenarios], texts, code)
+        """Return a product of these scenarios' results, and of these fields of their briefs.
+
+        `code` is a hash of whatever else decides it: by default, the code of the reports.
+        """
+        briefs = [self.briefs[x] for x in scenarios]
+        used = [brief.model_dump_json(include=set(fields)) for brief in briefs]
+        results = [self.study.plans[x].fingerprint for x in scenarios]
         sources = [path for x in scenarios for path in Paths(x).tables]
-        instructions = {path: text.encode() for path, text in texts.items()}
-        return Product(name, fingerprint, sources, outputs, instructions)
+        files = {Paths(x.scenario).brief: x.model_dump_json(by_alias=True).encode() for x in briefs}
+        return Product(name, digest(results, used, code or self._code), sources, outputs, files)
 
     def _own_files(self, scenario: str) -> list[str]:
         made = (x[scenario] for x in (self.plots, self.typeset) if scenario in x)
@@ -206,28 +186,25 @@ class Products:
         return [name for group in groups for name in self.study.names(group)]
 
     @cached_property
-    def briefs(self) -> dict[str, str]:
-        """The pages' texts for each joined scenario, sorted by `order`, and then by name."""
-        scenarios = self.study.scenarios
+    def in_order(self) -> list[str]:
+        """The joined scenarios as the pages show them: sorted by `order`, and then by name."""
 
         def place(name: str) -> tuple[float, str]:
-            order = scenarios[name].order
+            order = self.study.scenarios[name].order
             return math.inf if order is None else order, name
 
-        names = sorted(self.joined, key=place)
-        return {name: Brief.of(name, scenarios[name], self.figures[name]) for name in names}
+        return sorted(self.joined, key=place)
 
     @cached_property
     def combined(self) -> Product:
-        product = self._derived(
-            "combine", self.joined, [COMBINED], {}, str(self.study.settings.seed)
-        )
+        seed = str(self.study.settings.seed)
+        product = self._derived("combine", self.joined, [COMBINED], code=seed)
         return product._replace(is_misstamped=self._is_misstamped([COMBINED], product.fingerprint))
 
     @cached_property
     def findings(self) -> Product:
-        texts = {Paths(name).brief: brief for name, brief in self.briefs.items()}
-        product = self._derived("tabulate", self.joined, [*FINDINGS], texts, self._code)
+        fields = (*_HEADING, "figures", "findings")
+        product = self._derived("tabulate", self.in_order, [*FINDINGS], *fields)
         shown = [
             path for x in self.joined for path in self.plots[x].outputs if path.endswith("png")
         ]
@@ -235,6 +212,5 @@ class Products:
 
     @cached_property
     def explorer(self) -> Product:
-        texts = {Paths(name).brief: brief for name, brief in self.briefs.items()}
-        texts |= {Paths(x).figures: reports.specification(self.figures[x]) for x in self.briefs}
-        return self._derived("explore", self.joined, [EXPLORER], texts, reports.explorer_code())
+        code = reports.explorer_code()
+        return self._derived("explore", self.in_order, [EXPLORER], *_HEADING, "figures", code=code)

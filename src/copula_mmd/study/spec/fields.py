@@ -136,7 +136,7 @@ ParamAxes = dict[
     Annotated[list[_Param], BeforeValidator(partial(_values, checked=_param_value)), _AXIS_SCHEMA],
 ]
 Positive = Annotated[float, Field(gt=0)]
-Caption = Annotated[str, Field(min_length=1, max_length=_MAX_TEXT)]
+GivenName = Annotated[str, Field(min_length=1, max_length=_MAX_TEXT)]
 
 
 def combinations(axes: Mapping[str, Sequence[T]]) -> Iterator[dict[str, T]]:

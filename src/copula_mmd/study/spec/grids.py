@@ -22,7 +22,7 @@ from copula_mmd.study.design.margin_laws import KNOWN, RANKS, spelt
 from copula_mmd.study.design.procedure import ORACLE, VINE
 from copula_mmd.study.spec.fields import (
     Axis,
-    Caption,
+    GivenName,
     ParamAxes,
     Positive,
     StrictModel,
@@ -55,7 +55,7 @@ class Outliers(Grid):
     """Your own contamination, "file.py:name", called as name(count, d, rng)."""
     params: ParamAxes = {}
     """Its parameters. Each is an axis, and a column of the results."""
-    label: Caption | None = None
+    label: GivenName | None = None
     """Its name in tables and figures."""
 
     @model_validator(mode="after")
@@ -135,7 +135,7 @@ class DataBlock(Grid):
     """The log-density of the function's rows, "file.py:name", for the measure divergence."""
     params: ParamAxes = {}
     """The parameters of your function or family. Each is an axis, and a column of the results."""
-    label: Caption | None = None
+    label: GivenName | None = None
     """The function's or the table's name in tables and figures."""
     rotation: Axis[int] = [0]
     """0, 90, 180 or 270 degrees."""
@@ -240,7 +240,7 @@ class EstimatorEntry(Grid):
     """Your own estimator, "file.py:name", called as name(u, family) -> tau."""
     params: ParamAxes = {}
     """A function's arguments, or a family's parameters to hold. Each is an axis and a column."""
-    label: Caption | None = None
+    label: GivenName | None = None
     """Its name in tables and figures."""
     family: Axis[Annotated[str, one_of("family", (*COPULAS, "auto", VINE), or_own=True)]] = []
     """The family to fit, by default the true one; auto chooses one for each data set."""

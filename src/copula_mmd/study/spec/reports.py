@@ -259,7 +259,3 @@ class FindingSpec(View):
     @property
     def measures(self) -> list[str]:
         return [self.y, self.per] if self.per else [self.y]
-
-
-FIGURES = pydantic.TypeAdapter(dict[str, FigureSpec])
-TABLES = pydantic.TypeAdapter(dict[str, TableSpec])

@@ -5,10 +5,12 @@
 import json
 from collections.abc import Mapping
 from difflib import get_close_matches
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
+from copula_mmd.study.files.paths import Paths
 from copula_mmd.study.spec.fields import Identifier, StrictModel, one_of, several
 from copula_mmd.study.spec.grids import DataBlock, EstimatorEntry
 from copula_mmd.study.spec.reports import FigureSpec, FindingSpec, TableSpec
@@ -51,25 +53,20 @@ class Scenario(StrictModel):
 
 
 class Brief(StrictModel):
-    """The texts and findings of a scenario, which the pages of results show."""
+    """What the reports need of a scenario. Their jobs read this in place of the YAML."""
 
     scenario: str
     title: str
     aim: str
-    captions: dict[str, str]
-    """By figure."""
-    findings: dict[str, FindingSpec]
+    figures: dict[str, FigureSpec] = {}
+    styles: dict[str, dict[str, str]] = {}
+    """Matplotlib's settings, by figure."""
+    tables: dict[str, TableSpec] = {}
+    findings: dict[str, FindingSpec] = {}
 
     @classmethod
-    def of(cls, name: str, scenario: Scenario, figures: Mapping[str, FigureSpec]) -> str:
-        """Return a scenario's brief as JSON."""
-        return cls(
-            scenario=name,
-            title=scenario.title or name,
-            aim=scenario.aim,
-            captions={key: figure.caption for key, figure in figures.items()},
-            findings={key: finding.linked(figures) for key, finding in scenario.findings.items()},
-        ).model_dump_json(by_alias=True)
+    def read(cls, scenario: str) -> Self:
+        return cls.model_validate_json(Path(Paths(scenario).brief).read_bytes())
 
 
 class Settings(StrictModel):

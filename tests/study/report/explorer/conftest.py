@@ -4,9 +4,8 @@ from contextlib import chdir
 
 import pytest
 
-from copula_mmd.study.__main__ import run
+from copula_mmd.study.__main__ import main, run
 from copula_mmd.study.plan.load import load_study
-from copula_mmd.study.report.explorer.page import write
 from copula_mmd.study.schedule.fits import Fits
 from copula_mmd.study.schedule.products import Products
 
@@ -167,5 +166,5 @@ def explore(folder, names):
                     run(step, plan, key, folder.root)
         products = Products(study, Fits(study))
         products.explorer.prepare(folder.root)
-        write(*products.briefs)
+        main("explorer", *products.in_order)
     return folder.root

@@ -4,6 +4,7 @@ import re
 import shutil
 from pathlib import Path
 
+from copula_mmd.study.__main__ import main
 from copula_mmd.study.files.paths import EXPLORER
 from copula_mmd.study.report import outputs
 from copula_mmd.study.report.explorer import page
@@ -13,7 +14,7 @@ from copula_mmd.study.report.explorer.page import PackedScenario
 def test_the_same_results_give_the_same_page(explored_briefly, monkeypatch):
     monkeypatch.chdir(explored_briefly)
     first = Path(EXPLORER).read_bytes()
-    page.write("choosy", "crowd", "words")
+    main("explorer", "choosy", "crowd", "words")
     assert Path(EXPLORER).read_bytes() == first
 
 

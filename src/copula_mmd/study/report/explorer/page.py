@@ -15,7 +15,7 @@ from plotly.offline import get_plotlyjs
 
 from copula_mmd.study.design.columns import measures_among, with_mcse
 from copula_mmd.study.files.paths import EXPLORER, Paths
-from copula_mmd.study.files.storage import atomic, read_metadata
+from copula_mmd.study.files.storage import read_metadata, write_bytes
 from copula_mmd.study.report.comparing import MIN_REPLICATES, ROUGH_IN_WORDS, Z, aim_of
 from copula_mmd.study.report.explorer import views
 from copula_mmd.study.report.explorer.rankings import OUTCOMES, rankings
@@ -23,7 +23,6 @@ from copula_mmd.study.report.markup import readable
 from copula_mmd.study.report.outputs import ASSETS
 from copula_mmd.study.report.rows import levels, read_summary
 from copula_mmd.study.report.wording import REDUCTIONS, Wording
-from copula_mmd.study.spec.reports import FIGURES
 from copula_mmd.study.spec.scenario import Brief
 
 MAX_BYTES = 10_000_000
@@ -37,24 +36,21 @@ class PackedScenario(NamedTuple):
     packed: str
 
 
-def write(*names: str) -> None:
-    page, refusals = render([read_scenario(name) for name in names])
+def write(*briefs: Brief) -> None:
+    page, refusals = render([read_scenario(brief) for brief in briefs])
     for refusal in refusals:
         print(refusal)
-    with atomic(EXPLORER) as partial:
-        partial.write_bytes(page)
+    write_bytes(EXPLORER, page)
 
 
-def read_scenario(name: str) -> PackedScenario:
+def read_scenario(brief: Brief) -> PackedScenario:
     """Return all that the page knows of one scenario."""
-    files = Paths(name)
+    name, files = brief.scenario, Paths(brief.scenario)
     rows = read_summary(Path(files.summary))
-    brief = Brief.model_validate_json(Path(files.brief).read_bytes())
-    figures = FIGURES.validate_json(Path(files.figures).read_bytes())
     values = views.axis_values(rows)
     # Where every fit failed, the page still needs a measure to say so.
     measures = [x for x in measures_among(list(rows.columns)) if rows[x].notna().any()] or ["mse"]
-    ready = {key: views.ready_made(figure, rows, measures) for key, figure in figures.items()}
+    ready = {key: views.ready_made(x, rows, measures) for key, x in brief.figures.items()}
     tables = {
         "codes": pd.DataFrame({axis: views.codes(x) for axis, x in values.items()}),
         "numbers": rows[["replicates", "failed", "boundary", *with_mcse(*measures)]],

@@ -56,7 +56,7 @@ def rankings(
             order["ranking"] = order.index.to_series().groupby(order["ranking"]).transform("min")
             found["places", measure].append(order)
             if pairs.size:
-                found["pairs", measure].append(_compared(own, *pairs, aim_of(measure)))
+                found["pairs", measure].append(_compared(own, pairs, aim_of(measure)))
     tables = {}
     for measure in figures:
         compared = found["pairs", measure] or [pd.DataFrame(columns=["row", "versus"])]
@@ -65,7 +65,8 @@ def rankings(
     return tables
 
 
-def _compared(rows: pd.DataFrame, own: Array, versus: Array, aim: Aim) -> pd.DataFrame:
+def _compared(rows: pd.DataFrame, pairs: Array, aim: Aim) -> pd.DataFrame:
+    own, versus = pairs
     found = compare(rows.loc[own], rows.loc[versus], aim)
     found["outcome"] = pd.Index(OUTCOMES).get_indexer(pd.Index(found["outcome"]))
     found = found.reset_index(names="row").assign(versus=versus)

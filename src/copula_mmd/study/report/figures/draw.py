@@ -1,7 +1,6 @@
 """Draws a scenario's figures, and saves them."""
 
 import html
-import json
 import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -18,7 +17,7 @@ from matplotlib.figure import Figure
 from copula_mmd.display import style
 from copula_mmd.study.design.columns import measures_among
 from copula_mmd.study.files.paths import Paths, figure_path
-from copula_mmd.study.files.storage import atomic
+from copula_mmd.study.files.storage import atomic, write_bytes
 from copula_mmd.study.report import outputs
 from copula_mmd.study.report.figures.canvas import Canvas
 from copula_mmd.study.report.figures.kinds import KINDS, ZIP_COLUMNS
@@ -34,7 +33,8 @@ from copula_mmd.study.report.rows import (
 )
 from copula_mmd.study.report.vocabulary import ABSENT
 from copula_mmd.study.results.terms import FitsReader
-from copula_mmd.study.spec.reports import FIGURES, FigureSpec, inches
+from copula_mmd.study.spec.reports import FigureSpec, inches
+from copula_mmd.study.spec.scenario import Brief
 
 # A date or a version in the file would change its bytes from run to run.
 _OPTIONS: dict[str, dict[str, Any]] = {
@@ -52,18 +52,15 @@ _FIXED: dict[str, Any] = {
 }
 
 
-def write(scenario: str) -> None:
+def write(brief: Brief) -> None:
     """Draw each of a scenario's figures, and save it with its caption."""
-    files = Paths(scenario)
+    scenario, files = brief.scenario, Paths(brief.scenario)
     summary = read_summary(Path(files.summary))
-    figures = FIGURES.validate_json(Path(files.figures).read_bytes())
-    styles = json.loads(Path(outputs.styles_path(scenario)).read_bytes())
-    for name, figure in figures.items():
-        page = draw(figure, summary, Path(files.estimates), styles[name])
+    for name, figure in brief.figures.items():
+        page = draw(figure, summary, Path(files.estimates), brief.styles[name])
         paths = [Path(figure_path(scenario, name, x)) for x in outputs.FIGURE_FORMATS]
-        save(page, paths, styles[name])
-        with atomic(outputs.caption_path(scenario, name)) as partial:
-            partial.write_bytes(_caption(figure).encode())
+        save(page, paths, brief.styles[name])
+        write_bytes(outputs.caption_path(scenario, name), _caption(figure).encode())
 
 
 def draw(

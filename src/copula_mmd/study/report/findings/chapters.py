@@ -10,7 +10,7 @@ import pandas as pd
 
 from copula_mmd.study.design.columns import STATISTICS, measures_among
 from copula_mmd.study.files.paths import FINDINGS, Paths, figure_path
-from copula_mmd.study.files.storage import atomic
+from copula_mmd.study.files.storage import write_bytes
 from copula_mmd.study.report.comparing import MIN_REPLICATES
 from copula_mmd.study.report.findings.checking import VERDICTS, FindingRow, check
 from copula_mmd.study.report.findings.pages import (
@@ -99,12 +99,11 @@ class ScenarioClaims(NamedTuple):
         return [claim for claim in self.claims if claim.finding.source != "paper"]
 
 
-def write(*scenarios: str) -> None:
+def write(*briefs: Brief) -> None:
     """Check the claims of these scenarios, and write the pages and findings.parquet."""
     chapters, measures = [], [_MEASURES_HEAD]
-    for scenario in scenarios:
-        files = Paths(scenario)
-        brief = Brief.model_validate_json(Path(files.brief).read_bytes())
+    for brief in briefs:
+        files = Paths(brief.scenario)
         summary = read_summary(Path(files.summary))
         claims = [
             Claim(name, finding, list(check(finding, summary, Path(files.estimates))))
@@ -121,8 +120,7 @@ def write(*scenarios: str) -> None:
         FINDINGS.measures: as_html(measures),
     }
     for path, text in pages.items():
-        with atomic(path) as partial:
-            partial.write_bytes(text.encode())
+        write_bytes(path, text.encode())
     rows = [
         (brief.scenario, claim.name, *row, claim.finding.source)
         for brief, claims in chapters
@@ -130,8 +128,7 @@ def write(*scenarios: str) -> None:
         for row in claim.rows
     ]
     columns = ["scenario", "finding", *FindingRow._fields, "source"]
-    with atomic(FINDINGS.parquet) as partial:
-        pd.DataFrame(rows, columns=columns).to_parquet(partial)
+    write_bytes(FINDINGS.parquet, pd.DataFrame(rows, columns=columns).to_parquet())
 
 
 def sections(chapters: Sequence[ScenarioClaims]) -> Iterator[PageSection]:
@@ -181,10 +178,13 @@ def _section(chapter: ScenarioClaims, level: int) -> PageSection:
     sources = _BESIDE_THE_PAPER if is_the_papers else _SOURCES
     claims = [*chapter.of_the_paper, *chapter.beside_the_paper]
     blocks: list[Block] = []
-    for figure in (*brief.captions, None):
+    for figure in (*brief.figures, None):
         own = [claim for claim in claims if claim.finding.figure == figure]
         if figure:
-            path, caption = figure_path(brief.scenario, figure, "png"), brief.captions[figure]
+            path, caption = (
+                figure_path(brief.scenario, figure, "png"),
+                brief.figures[figure].caption,
+            )
             caption = "" if caption == brief.aim else caption  # The aim stands just above.
             blocks.append(FigureBlock(path, caption, is_folded=is_the_papers and not own))
         blocks += (_claim_block(claim, sources[claim.finding.source]) for claim in own)

@@ -11,13 +11,13 @@ from pathlib import Path
 
 from copula_mmd.display.report import spreadsheet_text
 from copula_mmd.study.files.paths import Paths
-from copula_mmd.study.files.storage import atomic
+from copula_mmd.study.files.storage import write_bytes
 from copula_mmd.study.report import outputs
 from copula_mmd.study.report.comparing import BEST, TIED
 from copula_mmd.study.report.markup import latex, markdown, stand_ins
 from copula_mmd.study.report.rows import Key, read_summary
 from copula_mmd.study.report.tables.grid import NOTHING, TableEntry, TableGrid, arrange
-from copula_mmd.study.spec.reports import TABLES
+from copula_mmd.study.spec.scenario import Brief
 
 _LOOKS = {BEST: r"\textbf{%s}", TIED: r"\underline{%s}", "": "%s"}
 _SHRINK = (
@@ -28,17 +28,15 @@ _SHRINK = (
 _OPENING = r"% Needs \usepackage{booktabs}. With graphicx, a wide table shrinks to the line."
 
 
-def write(scenario: str) -> None:
-    results = Paths(scenario)
-    summary = read_summary(Path(results.summary))
-    tables = TABLES.validate_json(Path(outputs.table_specs_path(scenario)).read_bytes())
-    for name, table in tables.items():
-        grid = arrange(table, summary, Path(results.estimates))
+def write(brief: Brief) -> None:
+    scenario, files = brief.scenario, Paths(brief.scenario)
+    summary = read_summary(Path(files.summary))
+    for name, table in brief.tables.items():
+        grid = arrange(table, summary, Path(files.estimates))
         key = f"{scenario}.{name}"
         texts = {"tex": as_latex(grid, key), "csv": as_csv(grid), "md": as_markdown(grid)}
         for suffix, text in texts.items():
-            with atomic(outputs.table_path(scenario, name, suffix)) as partial:
-                partial.write_bytes(text.encode())
+            write_bytes(outputs.table_path(scenario, name, suffix), text.encode())
 
 
 def as_csv(grid: TableGrid) -> str:
