@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from copula_mmd.study.__main__ import main
 from copula_mmd.study.files.paths import EXPLORER
-from copula_mmd.study.report.explorer.page import write
 from copula_mmd.study.report.rows import read_summary
 from copula_mmd.study.report.tables.grid import arrange
 from copula_mmd.study.spec.reports import TableSpec
@@ -145,7 +145,8 @@ def assert_lines(traces, rows, measure, x="n"):
 
 def test_the_same_results_give_the_same_page_in_every_scenario(explored, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(explored, tmp_path / "study"))
-    write("small", "apart", "bandwidth", "choosy", "crowd", "intervals", "own", "uneven", "words")
+    names = "small", "apart", "bandwidth", "choosy", "crowd", "intervals", "own", "uneven", "words"
+    main("explorer", *names)
     assert Path(EXPLORER).read_bytes() == (explored / EXPLORER).read_bytes()
 
 
