@@ -3,7 +3,6 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from functools import reduce
-from itertools import accumulate, pairwise
 from types import MappingProxyType
 
 import numpy as np
@@ -131,23 +130,23 @@ class EllipticalFamily(TauFamily):
         nodes, weights = gauss_legendre(24)
         crowded = nodes**3, 3 * nodes**2 * weights  # The integrand has a thin layer at that end.
 
-        def one(rho: float) -> Array:
-            sign = np.copysign(1, rho)
-            squares = _squares(np.stack([first[i], sign * second[j]]))
-            gain = sign * np.asarray(self._cdf_gain(squares, 1.0, self.tau(abs(rho)), crowded))
-            bound = np.minimum.outer(x, y) if sign > 0 else np.maximum(np.add.outer(x, y) - 1, 0)
-            return np.asarray(bound + gain[source])
-
-        return np.reshape([one(rho) for rho in np.ravel(theta)], (*np.shape(theta), len(x), len(y)))
+        rho = np.reshape(theta, (-1, 1))
+        signs = np.copysign(1, rho)
+        squares = _squares(stack(first[i], signs * second[j]))
+        gains = signs * self._cdf_gain(squares, 1.0, self.tau(np.abs(rho)), crowded)
+        upper, lower = np.minimum.outer(x, y), np.maximum(np.add.outer(x, y) - 1, 0)
+        cdf = np.where(signs[..., None] > 0, upper, lower) + gains[:, source]
+        return np.reshape(cdf, (*np.shape(theta), len(x), len(y)))
 
     def cdf_along(self, u: Array, taus: Array) -> Array:
-        x = _squares(self.quantile(u))
+        x, taus = _squares(self.quantile(u)), np.reshape(taus, (-1, *[1] * u[0].ndim))
         # From C = min(u, v) at τ = 1 to the first τ, and then from each to the next.
-        gains = [self._cdf_gain(x, 1.0, taus[0], gauss_legendre(8 if taus[0] > 0.98 else 48))]
-        gains += [
-            self._cdf_gain(x, start, stop, gauss_legendre(3)) for start, stop in pairwise(taus)
-        ]
-        return np.stack(list(accumulate(gains, initial=np.minimum(*u)))[1:])
+        rule = gauss_legendre(8 if taus[0] > 0.98 else 48)
+        terms = [np.minimum(*u) + self._cdf_gain(x, 1.0, taus[:1], rule)]
+        starts, stops = taus[:-1], taus[1:]
+        for part in blocks(len(stops), ROWS_IN_CACHE // u[0].size):
+            terms.append(self._cdf_gain(x, starts[part], stops[part], gauss_legendre(3)))
+        return np.concatenate(terms).cumsum(axis=0)
 
     def sample(self, rng: np.random.Generator, n: int, d: int, theta: Real) -> Array:
         z = rng.standard_normal((d, n))

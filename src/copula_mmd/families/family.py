@@ -215,7 +215,7 @@ class Family(ABC):
         return isinstance(other, Family) and self._identity() == other._identity()
 
     def __hash__(self) -> int:
-        return hash(self.name)
+        return hash((self.name, frozenset(self.held.items())))
 
     def __repr__(self) -> str:
         held = "".join(f", {name}={value!r}" for name, value in self.held.items())
