@@ -177,7 +177,8 @@ def between_diagonals(outwards: Rule, along: Rule) -> Rule:
 def _gauss_lobatto(count: int) -> tuple[Array, Array]:
     """Return nodes and weights on [0, 1]. Both ends are nodes, so no jump hides beside one."""
     legendre = np.polynomial.Legendre.basis(count - 1)
-    nodes = np.concatenate([[-1], legendre.deriv().roots(), [1]])
+    inner = legendre.deriv().roots().real  # Newer versions of NumPy return complex roots.
+    nodes = np.concatenate([[-1], inner, [1]])
     return (nodes + 1) / 2, 1 / (count * (count - 1) * legendre(nodes) ** 2)
 
 
