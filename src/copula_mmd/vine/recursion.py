@@ -22,7 +22,7 @@ _LEAST = 1e-10
 _LOG_DENSITIES = np.log(np.finfo(float).tiny), LARGEST_LOG_DENSITY
 
 
-class _Step(NamedTuple):
+class _HStep(NamedTuple):
     """A pair's h-function or its inverse, from two rows of the table to a third."""
 
     pair: Rotated
@@ -35,7 +35,7 @@ class _Step(NamedTuple):
 class _Batch:
     """Steps that differ only in their parameters and rows. One call for all of them saves time."""
 
-    def __init__(self, steps: list[_Step]) -> None:
+    def __init__(self, steps: list[_HStep]) -> None:
         self.first = steps[0]
         self._parameters = np.array([step.pair.p for step in steps]).T[..., None]
         self._rows = np.array([[*step.inputs, step.output] for step in steps]).T
@@ -118,7 +118,7 @@ class Recursion:
     def _later_side(self, edge: Edge) -> int:
         return int(self._order.index(edge.second) > self._order.index(edge.first))
 
-    def _step(self, edge: Edge, free: int, is_inverse: bool = False) -> _Step:
+    def _step(self, edge: Edge, free: int, is_inverse: bool = False) -> _HStep:
         """Return the step to the conditional cdf of the argument `free`, or back from it."""
         pair, inputs = edge.copula.unchecked, [self._rows[name] for name in edge.inputs]
         rotation, given, output = pair.rotation, 1 - free, self._rows[edge.outputs[free]]
@@ -126,10 +126,10 @@ class Recursion:
             inputs[free], output = output, inputs[free]
         if given and pair.family.exchangeable:  # Swapped, both h-functions can share a batch.
             inputs, rotation, given = inputs[::-1], -rotation % 360, 0
-        return _Step(Rotated(pair.family, pair.p, rotation), given, is_inverse, inputs, output)
+        return _HStep(Rotated(pair.family, pair.p, rotation), given, is_inverse, inputs, output)
 
 
-def _scheduled(steps: list[_Step], wanted: Iterable[int]) -> list[_Batch]:
+def _scheduled(steps: list[_HStep], wanted: Iterable[int]) -> list[_Batch]:
     """Return the steps that lead to the wanted rows, in batches that need only earlier batches."""
     needed = set(wanted)
     for step in reversed(steps):
@@ -143,7 +143,7 @@ def _scheduled(steps: list[_Step], wanted: Iterable[int]) -> list[_Batch]:
     return [batch for depth in sorted(by_depth) for batch in _batches(by_depth[depth])]
 
 
-def _batches(steps: list[_Step]) -> list[_Batch]:
+def _batches(steps: list[_HStep]) -> list[_Batch]:
     alike = defaultdict(list)
     for step in steps:
         alike[step.pair.family, step.pair.rotation, step.given, step.is_inverse].append(step)
