@@ -17,7 +17,7 @@ def workload(study: Study) -> Report:
     rows = [["scenario", "group", "cells", "replicates", "fits", "jobs", "left to fit", "minutes"]]
     stored = Store(study.root, study.settings.seed).usable
     for name, plan in study.plans.items():
-        left, tables = plan.resumed(stored), (study.root / x for x in Paths(name).tables)
+        left, tables = plan.resumed(stored), (study.root / x for x in Paths(name).results)
         is_done = not left.lacking and all(storage.is_current(x, plan.fingerprint) for x in tables)
         sizes = (len(plan.cells), plan.replicates, plan.fits, 0 if is_done else len(left.jobs))
         group = study.scenarios[name].group or ""

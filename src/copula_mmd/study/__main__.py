@@ -3,7 +3,6 @@
 A job imports only the module of its own step, since most jobs take less time than all imports.
 """
 
-import pickle
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -43,7 +42,7 @@ def run(step: str, plan: Plan, key: str, root: Path) -> None:
 
 def _run_as_planned(step: str, scenario: str, key: str) -> None:
     """Run a job from the plan that the run saved, unless the job or its code has changed since."""
-    plan: Plan = pickle.loads(Path(Paths(scenario).plan).read_bytes())
+    plan = Plan.read(scenario)
     is_planned = key in (plan.fingerprint, *plan.simulations, *plan.fittings)
     is_unchanged = plan.code == fitting_code() and all(x.is_unchanged(Path()) for x in plan.plugins)
     if not (is_planned and is_unchanged):

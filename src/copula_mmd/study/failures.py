@@ -13,7 +13,7 @@ from copula_mmd.study.design.procedure import identity
 from copula_mmd.study.files import storage
 from copula_mmd.study.files.paths import Paths
 from copula_mmd.study.plan.plan import Plan
-from copula_mmd.study.plugins.crashes import Call, Crash, apart
+from copula_mmd.study.plugins.crashes import Call, Crash, in_child_process
 
 _REPLAY_IMPORT = "from copula_mmd.study.replay import replay"
 _MOST_LISTED = 5
@@ -57,7 +57,7 @@ def supervised(plan: Plan, job: Callable[[], None]) -> None:
         _flush_open_files()
 
     try:
-        return apart(job_and_flush, leave=sys.exit)
+        return in_child_process(job_and_flush, leave=sys.exit)
     except Crash as crash:
         if crash.call is None:
             named = ", ".join(sorted(set(map(str, plan.plugins))))

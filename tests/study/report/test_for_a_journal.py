@@ -12,7 +12,7 @@ from copula_mmd.study.files.paths import Paths
 from copula_mmd.study.plan.load import load_study
 from copula_mmd.study.report.figures.draw import save
 from copula_mmd.study.report.figures.palette import palette
-from copula_mmd.study.schedule.fits import Fits
+from copula_mmd.study.schedule.fits import FitJobs
 from copula_mmd.study.schedule.products import Products
 from copula_mmd.study.spec.reports import FigureSpec
 
@@ -117,14 +117,14 @@ def test_an_edit_to_a_style_file_redraws_and_a_mistake_in_it_is_named(folder):
     def products(text, encoding="utf-8"):
         folder.write("own.mplstyle", text.encode(encoding))
         study = load_study(folder.root, {"style": "own.mplstyle"})
-        return Products(study, Fits(study))
+        return Products(study, FitJobs(study))
 
     folder.plan("{data: {family: joe, tau: 0.5, n: 20}, estimators: [method: itau]}")
     first, edited = products("font.size: 8"), products("font.size: 7")
     resaved = products("# Mine\r\nfont.size : 8  # pt\r\n", "utf-8-sig")
-    assert b'"rmse":{"font.size":"8"}' in first.plots["s"].instructions[Paths("s").brief]
-    assert first.plots["s"].fingerprint == resaved.plots["s"].fingerprint
-    assert first.plots["s"].fingerprint != edited.plots["s"].fingerprint
+    assert b'"rmse":{"font.size":"8"}' in first.figures["s"].instructions[Paths("s").brief]
+    assert first.figures["s"].fingerprint == resaved.figures["s"].fingerprint
+    assert first.figures["s"].fingerprint != edited.figures["s"].fingerprint
     assert first.results("s").fingerprint == edited.results("s").fingerprint
     for text, message in [
         ("\nfont.sise: 8", "line 2.*Did you mean 'font.size'"),

@@ -18,7 +18,7 @@ from copula_mmd.study.report.markup import latex
 from copula_mmd.study.report.rows import read_summary
 from copula_mmd.study.report.tables.formats import as_csv, as_latex, as_markdown
 from copula_mmd.study.report.tables.grid import arrange
-from copula_mmd.study.schedule.fits import Fits
+from copula_mmd.study.schedule.fits import FitJobs
 from copula_mmd.study.schedule.products import Products
 from copula_mmd.study.spec.reports import TableSpec
 from copula_mmd.study.spec.scenario import Brief
@@ -230,8 +230,8 @@ def test_an_edit_to_a_table_makes_only_the_tables_again(folder):
     def fingerprints(table):
         folder.write("config/scenarios/s.yaml", SMALL % (table, ESTIMATORS))
         study = load_study(folder.root)
-        all_of = Products(study, Fits(study))
-        own = (all_of.results("s"), all_of.plots["s"], all_of.typeset["s"])
+        all_of = Products(study, FitJobs(study))
+        own = (all_of.results("s"), all_of.figures["s"], all_of.tables["s"])
         return [x.fingerprint for x in (*own, all_of.combined, all_of.findings, all_of.explorer)]
 
     before, after = fingerprints("{value: mse}"), fingerprints("{value: bias}")

@@ -12,7 +12,7 @@ from copula_mmd.cli import app
 from copula_mmd.errors import InputError
 from copula_mmd.study.plan.load import load_study
 from copula_mmd.study.plan.store import Store
-from copula_mmd.study.schedule.fits import Fits
+from copula_mmd.study.schedule.fits import FitJobs
 
 OWN = """
 def plain(u, family, k): return k * u[0, 0]
@@ -78,7 +78,7 @@ def test_a_copy_of_the_visible_files_has_the_fits_and_notices_an_edited_helper(f
 def test_two_scenarios_of_one_run_share_their_fits(folder):
     folder.write("config/scenarios/s.yaml", scenario(4, [0.3], "itau"))
     folder.write("config/scenarios/wider.yaml", scenario(5, [0.3, 0.5], "itau"))
-    fits = Fits(load_study(folder.root))
+    fits = FitJobs(load_study(folder.root))
     first, wider = fits.plan("s"), fits.plan("wider")
     assert [sum(job.fits for job in x.fittings.values()) for x in (first, wider)] == [4, 10 - 4]
     assert set(first.files) < set(wider.files)

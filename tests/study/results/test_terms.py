@@ -4,7 +4,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from copula_mmd.study.results.terms import FitsReader
+from copula_mmd.study.results.terms import EstimatesReader
 
 CELLS = ["n=50", "τ=0.5", "n=1000", "Z", "long " * 1000, "a", "n=500"]
 
@@ -23,7 +23,7 @@ def test_a_column_has_every_wanted_fit_however_the_file_is_cut(tmp_path, fits, g
     path = tmp_path / "estimates.parquet"
     pq.write_table(pa.Table.from_pandas(fits), path, row_group_size=group_rows)
     wanted = fits["cell"].isin(cells) & (fits["estimator"] == "cml")
-    found = FitsReader(path, cells, ["cml"] * len(cells)).column("tau_hat")
+    found = EstimatesReader(path, cells, ["cml"] * len(cells)).column("tau_hat")
     assert list(found[~np.isnan(found)]) == list(fits.loc[wanted, "tau_hat"])
 
 
@@ -34,6 +34,6 @@ def test_the_row_groups_of_other_cells_are_not_read(tmp_path, fits):
     with path.open("r+b") as file:
         file.seek(first.dictionary_page_offset)
         file.write(b"\xff" * first.total_compressed_size)
-    assert np.isfinite(FitsReader(path, ["a"], ["cml"]).column("tau_hat")).sum() == 5
+    assert np.isfinite(EstimatesReader(path, ["a"], ["cml"]).column("tau_hat")).sum() == 5
     with pytest.raises(OSError, match="page header"):
-        FitsReader(path, [CELLS[0]], ["cml"]).column("tau_hat")
+        EstimatesReader(path, [CELLS[0]], ["cml"]).column("tau_hat")

@@ -15,7 +15,7 @@ from copula_mmd.numerics import Array
 from copula_mmd.study.design import sources
 from copula_mmd.study.design.columns import CELL, PARAMETERS, Params
 from copula_mmd.study.design.contamination import Contamination
-from copula_mmd.study.design.outlier_laws import SETTINGS
+from copula_mmd.study.design.outlier_laws import KIND_PARAMS
 from copula_mmd.study.design.sources import AnyFamily, Generated, Member, RealTable, Source
 from copula_mmd.study.files.fingerprint import digest
 from copula_mmd.study.plugins.arguments import written
@@ -113,7 +113,7 @@ class Cell:
         built_in = self.columns | {"contamination": self.contamination.spelling}
         built_in["family"] = self.family or self.source
         content: list[tuple[str, str, object]] = [
-            ("contamination" if name in ("contamination", *SETTINGS) else "data", name, value)
+            ("contamination" if name in ("contamination", *KIND_PARAMS) else "data", name, value)
             for name, value in built_in.items()
             if value != _DEFAULTS.get(name) and value is not None
         ]
@@ -129,7 +129,7 @@ class Cell:
         values = {key: getattr(self, key) for key in self.__dataclass_fields__}
         values |= {"family": given or str(self.family or self.source), "rotation": self.rotation}
         values |= {name: self.parameters.get(name) for name in PARAMETERS}
-        values |= dict.fromkeys(SETTINGS) | dict(self.contamination.settings)
+        values |= dict.fromkeys(KIND_PARAMS) | dict(self.contamination.kind_params)
         values["contamination"] = self.contamination.label
         return {key: values[key] for key in CELL if key in values}
 

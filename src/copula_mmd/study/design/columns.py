@@ -8,7 +8,7 @@ from copula_mmd.errors import InputError
 from copula_mmd.methods.model import TAILS
 from copula_mmd.models import COPULAS
 from copula_mmd.study.design.margin_laws import RANKS
-from copula_mmd.study.design.outlier_laws import SETTINGS
+from copula_mmd.study.design.outlier_laws import KIND_PARAMS
 from copula_mmd.study.plugins.arguments import Value, written
 
 _NAMES = (name for cls in COPULAS.values() for name in cls.family.parameters)
@@ -19,7 +19,7 @@ HELD = tuple(f"fitted_{name}" for name in SHAPES)
 
 CELL = (
     *("scenario", "cell", "family", "rotation", "tau", *PARAMETERS, "n", "d"),
-    *("contamination", *SETTINGS, "epsilon", "outlier_count", "outlier_columns", "levels"),
+    *("contamination", *KIND_PARAMS, "epsilon", "outlier_count", "outlier_columns", "levels"),
 )
 ESTIMATOR = (
     *("estimator", "method", "fitted_family", "fitted_rotation", *HELD),
@@ -107,7 +107,7 @@ Params = Mapping[tuple[str, str], Value]
 
 _SHARED: dict[str, dict[str, type]] = {
     "data": dict.fromkeys(PARAMETERS, float),
-    "contamination": dict.fromkeys(SETTINGS, float),
+    "contamination": dict.fromkeys(KIND_PARAMS, float),
     "estimator": dict.fromkeys(("gamma", "alpha"), float)
     | dict.fromkeys(("kernel", "scale", "solver", "start"), str),
 }

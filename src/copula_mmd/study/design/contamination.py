@@ -37,7 +37,7 @@ class Contamination:
     """The copula's numbers that the scenario gives under `params`, and not in the spelling."""
     width: float | None = None
     """A corner's width."""
-    settings: tuple[tuple[str, float], ...] = ()
+    kind_params: tuple[tuple[str, float], ...] = ()
     """The parameters of one of `KINDS`."""
 
     @property
@@ -80,7 +80,7 @@ class Contamination:
             return np.asarray(np.abs(corner - self.width * rng.random((count, d))))
         if self.spelling == "diagonal":
             return rng.random((count, 1)).repeat(d, axis=1)
-        return KINDS[self.spelling].spoil(clean, rng, **dict(self.settings))
+        return KINDS[self.spelling].spoil(clean, rng, **dict(self.kind_params))
 
 
 def parse(text: str, d: int, root: Path, params: Mapping[str, Value]) -> Contamination:
@@ -105,7 +105,7 @@ def parse(text: str, d: int, root: Path, params: Mapping[str, Value]) -> Contami
     if params and not (name in KINDS and KINDS[name].defaults):
         raise InputError(f"{name} takes no params")
     if name in KINDS:
-        return Contamination(name, KINDS[name].title, settings=_settings(name, params, d))
+        return Contamination(name, KINDS[name].title, kind_params=_kind_params(name, params, d))
     if name in CORNERS:
         return _corner(name, rotation, numbers)
     if rotation or numbers:
@@ -139,14 +139,14 @@ def _numbers(name: str, params: Mapping[str, Value], known: list[str]) -> dict[s
     }
 
 
-def _settings(name: str, params: Mapping[str, Value], d: int) -> tuple[tuple[str, float], ...]:
-    settings = {key: float(value) for key, value in KINDS[name].defaults.items()}
-    settings |= _numbers(name, params, list(settings))
-    if settings.get("column", 1) not in range(1, d + 1):
-        raise InputError(f"column must be a whole number from 1 to {d}, not {settings['column']:g}")
-    if settings.get("spread", 0) < 0:
+def _kind_params(name: str, params: Mapping[str, Value], d: int) -> tuple[tuple[str, float], ...]:
+    values = {key: float(value) for key, value in KINDS[name].defaults.items()}
+    values |= _numbers(name, params, list(values))
+    if values.get("column", 1) not in range(1, d + 1):
+        raise InputError(f"column must be a whole number from 1 to {d}, not {values['column']:g}")
+    if values.get("spread", 0) < 0:
         raise InputError("spread is a standard deviation, so it cannot be negative")
-    return tuple(settings.items())
+    return tuple(values.items())
 
 
 def _corner(name: str, rotation: int, numbers: list[float]) -> Contamination:

@@ -121,5 +121,5 @@ KINDS = {
     "mismatched": OutlierKind("mismatched", _mismatched, {"column": 2}),
 }
 
-SETTINGS = tuple(dict.fromkeys(name for kind in KINDS.values() for name in kind.defaults))
+KIND_PARAMS = tuple(dict.fromkeys(name for kind in KINDS.values() for name in kind.defaults))
 """Every kind's parameters. Each is a column of the results."""

@@ -13,10 +13,12 @@ TABLES_FOLDER = "results/tables"
 PUBLISHED = "results/published"
 FITS = "results/fits"
 RUN = ".snakemake/copula-mmd"
-"""The plan files. If they are lost with Snakemake's records, all but the fits is rebuilt."""
+"""The saved plans, briefs and triggers. If they are lost, all but the fits is made again."""
 
 
 class _Findings(NamedTuple):
+    """The files that the rule `tabulate` writes."""
+
     parquet: str = "results/tables/findings.parquet"
     markdown: str = "results/tables/findings.md"
     html: str = "results/tables/findings.html"
@@ -59,7 +61,8 @@ class Paths(NamedTuple):
         return f"results/{self.scenario}/differences.parquet"
 
     @property
-    def tables(self) -> tuple[str, str, str]:
+    def results(self) -> tuple[str, str, str]:
+        """The three Parquet files that the rule `aggregate` writes."""
         return self.estimates, self.summary, self.differences
 
     @property

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 from copula_mmd.errors import InputError, choose
 from copula_mmd.study.design import columns
-from copula_mmd.study.design.outlier_laws import SETTINGS
+from copula_mmd.study.design.outlier_laws import KIND_PARAMS
 from copula_mmd.study.design.procedure import DEFAULT_LEVEL
 from copula_mmd.study.plan.plan import Plan
 from copula_mmd.study.spec.reports import FigureSpec, FindingSpec, TableSpec
@@ -166,7 +166,7 @@ def _absent(axis: str, option: object, values: Iterable[object]) -> str:
 def default_figures(rows: Rows) -> dict[str, FigureSpec]:
     """Return bias and RMSE along the longest numeric axis, or else side by side for each name."""
     own = [x for x in _own_axes(rows) if not any(isinstance(row[x], str) for row in rows)]
-    numeric = ("epsilon", "n", "tau", "gamma", "d", *columns.SHAPES, *SETTINGS, *own)
+    numeric = ("epsilon", "n", "tau", "gamma", "d", *columns.SHAPES, *KIND_PARAMS, *own)
     # A value that only follows from a name makes no line: the default γ, the sign of τ at a
     # rotation, or ε = 0 without a contamination.
     names = ("family", "rotation", "contamination", "fitted_family", "scale")

@@ -23,7 +23,7 @@ _VALUES_PER_SECOND = 3e6
 """Bounds a job's temporary file: 24 MB for each second that a job aims at."""
 _TABLES_PER_SECOND, _TABLES_IN_CACHE = 3, 24
 
-Measured = dict[tuple[Cell, Procedure], float]
+Timings = dict[tuple[Cell, Procedure], float]
 """The seconds that one fit has taken."""
 
 
@@ -40,10 +40,10 @@ _Work = dict[Piece, dict[_GroupKey, _Group]]
 
 
 def divide(
-    lacking: Lacking, seed: int, code: str, job_seconds: float, measured: Measured
+    lacking: Lacking, seed: int, code: str, job_seconds: float, timings: Timings
 ) -> list[Fitting]:
     """Return the fit jobs. Each names the job that simulates its data."""
-    work = {x: _groups(x.cell, lacking[x], measured) for x in sorted(lacking, key=_kind)}
+    work = {x: _groups(x.cell, lacking[x], timings) for x in sorted(lacking, key=_kind)}
     total = sum(
         len(piece.replicates) * (_data_seconds(piece.cell) + sum(x.seconds for x in own.values()))
         for piece, own in work.items()
@@ -73,12 +73,12 @@ def _group_key(x: Procedure) -> _GroupKey:
     return " ".join(map(str, x.plugins)), order(x)[:-1] if x.kernel else order(x)
 
 
-def _groups(cell: Cell, procedures: list[Procedure], measured: Measured) -> dict[_GroupKey, _Group]:
+def _groups(cell: Cell, procedures: list[Procedure], timings: Timings) -> dict[_GroupKey, _Group]:
     groups: dict[_GroupKey, list[Procedure]] = {}
     for x in sorted(procedures, key=order):
         groups.setdefault(_group_key(x), []).append(x)
     return {
-        key: _Group(some, sum(measured.get((cell, x)) or costs.fit_seconds(cell, x) for x in some))
+        key: _Group(some, sum(timings.get((cell, x)) or costs.fit_seconds(cell, x) for x in some))
         for key, some in groups.items()
     }
 

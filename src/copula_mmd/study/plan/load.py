@@ -16,7 +16,7 @@ from copula_mmd.study.design.columns import is_taken
 from copula_mmd.study.design.jobs import Design
 from copula_mmd.study.files.paths import EXPLORER, RESERVED, Paths
 from copula_mmd.study.plan.check import check_reports
-from copula_mmd.study.plan.divide import Measured
+from copula_mmd.study.plan.divide import Timings
 from copula_mmd.study.plan.expand import expand_data
 from copula_mmd.study.plan.plan import Plan
 from copula_mmd.study.plan.resolve import resolve_entry
@@ -61,7 +61,7 @@ def load_study(root: str | Path = ".", overrides: Mapping[str, object] | None = 
                 plan = _plan(path.stem, scenario, settings, root)
                 asked = check_reports(scenario, plan)
             awaited = {measure: document.place(keys) for measure, keys in asked.items()}
-            plans[path.stem] = replace(plan, awaited=awaited, measured=_measured(plan, root))
+            plans[path.stem] = replace(plan, awaited=awaited, timings=_timings(plan, root))
         except InputError as mistake:
             mistakes.append(str(mistake))
     if mistakes:
@@ -104,7 +104,7 @@ def _with_estimators(cells: list[Cell], scenario: Scenario, root: Path) -> Desig
     return design
 
 
-def _measured(plan: Plan, root: Path) -> Measured:
+def _timings(plan: Plan, root: Path) -> Timings:
     """Return the seconds of each fit, from what `measure: time` put in the scenario's last summary.
 
     A new cell takes the same estimator's time at the nearest size, in proportion to n d.

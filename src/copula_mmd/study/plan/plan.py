@@ -1,8 +1,10 @@
 """A scenario as the jobs see it: its cells and estimators, and the work that is left."""
 
+import pickle
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Self
 
 from copula_mmd.study.design.cells import Cell
@@ -10,8 +12,8 @@ from copula_mmd.study.design.columns import ESTIMANDS, RETURNED, ParamColumns, i
 from copula_mmd.study.design.jobs import Design, Fitting, Simulation
 from copula_mmd.study.design.procedure import DEFAULT_LEVEL, Procedure, identity
 from copula_mmd.study.files.fingerprint import digest, fitting_code, summary_code
-from copula_mmd.study.files.paths import fits_path
-from copula_mmd.study.plan.divide import Measured, divide
+from copula_mmd.study.files.paths import Paths, fits_path
+from copula_mmd.study.plan.divide import Timings, divide
 from copula_mmd.study.plan.store import FitsFile, Lacking, look_up
 from copula_mmd.study.plugins.plugin import Plugin
 
@@ -29,7 +31,7 @@ class Plan:
     code: str = field(default_factory=fitting_code)
     awaited: dict[str, str] = field(default_factory=dict)
     """The measures that reports expect from a user's function, each with its place in the YAML."""
-    measured: Measured = field(default_factory=dict)
+    timings: Timings = field(default_factory=dict)
     """The times that earlier fits took. They size jobs, and never change a result."""
     stored: tuple[str, ...] = ()
     """The stored files that hold some of the scenario's fits, the latest first."""
@@ -37,6 +39,12 @@ class Plan:
     """The fits that no stored file holds. None until `resumed` has looked them up."""
     generation: int = 1
     """The generation of the files that its jobs write."""
+
+    @staticmethod
+    def read(scenario: str, root: Path = Path()) -> "Plan":
+        """Return the plan that the run saved for its jobs, which never read the YAML."""
+        plan: Plan = pickle.loads((root / Paths(scenario).plan).read_bytes())
+        return plan
 
     @cached_property
     def fingerprint(self) -> str:
@@ -57,7 +65,7 @@ class Plan:
     def fittings(self) -> dict[str, Fitting]:
         if self.lacking is None:
             return self.resumed([]).fittings
-        jobs = divide(self.lacking, self.seed, self.code, self.job_seconds, self.measured)
+        jobs = divide(self.lacking, self.seed, self.code, self.job_seconds, self.timings)
         return {job.key: job for job in jobs}
 
     @cached_property

@@ -68,7 +68,7 @@ def resolve_entry(
             refusals = []
             for cell, found in labelled.items():
                 try:
-                    procedure = _Request(entry, options, params, function, cell).resolved()
+                    procedure = _Combination(entry, options, params, function, cell).resolved()
                     found.append((label_of(procedure, entry), procedure))
                 except NotApplicable as refusal:
                     refusals.append(refusal)
@@ -109,7 +109,7 @@ def _check_keys_are_used(entry: EstimatorEntry, found: list[Procedure]) -> None:
             raise Mistake(["estimands", i], "none of the estimators in this entry estimates this")
 
 
-class _Request(NamedTuple):
+class _Combination(NamedTuple):
     """One combination of an entry's axes, in one kind of cell."""
 
     entry: EstimatorEntry

@@ -54,7 +54,7 @@ def _write_note(call: Call | None) -> None:
         _note.write(pickle.dumps(call))
 
 
-def apart(work: Callable[[], T], leave: Callable[[int], NoReturn] = os._exit) -> T:
+def in_child_process(work: Callable[[], T], leave: Callable[[int], NoReturn] = os._exit) -> T:
     """Return the result of `work` from a child process, or raise its InputError, or a Crash.
 
     `leave` ends the child. With sys.exit, that closes the files that a plug-in keeps open.

@@ -14,7 +14,7 @@ from copula_mmd.errors import InputError, choose
 from copula_mmd.numerics import Array
 from copula_mmd.study.files.fingerprint import api_code, digest
 from copula_mmd.study.plugins.arguments import Binding, Role, Value
-from copula_mmd.study.plugins.crashes import Crash, apart
+from copula_mmd.study.plugins.crashes import Crash, in_child_process
 from copula_mmd.study.plugins.pyfile import PyFile
 from copula_mmd.study.plugins.reads import content_hash, edits
 from copula_mmd.study.plugins.rfile import R_SUFFIXES, RError, RFile, RMissing, python_name
@@ -194,7 +194,11 @@ def _inspection(file: str, root: Path) -> _Inspection:
     if known is None or known.code != _hashes(known.code, root):
         is_r = file.endswith(R_SUFFIXES)
         try:
-            known = _inspect_r(file, root) if is_r else apart(lambda: _inspect_python(file, root))
+            known = (
+                _inspect_r(file, root)
+                if is_r
+                else in_child_process(lambda: _inspect_python(file, root))
+            )
         except (RError, Crash) as error:
             verb = "loaded" if is_r else "imported"
             raise InputError(f"{file} cannot be {verb}: {error}") from None

@@ -223,10 +223,10 @@ def _offsets(rows: pd.DataFrame, value: Array, aim: Aim) -> Array:
     """Return each value less its aim. For a min or a max, return a value that should be least."""
     if aim in ("min", "max"):
         return value if aim == "min" else -value
-    return np.asarray(value - (_levels(rows) if aim == "level" else float(aim)))
+    return np.asarray(value - (_confidence_levels(rows) if aim == "level" else float(aim)))
 
 
-def _levels(rows: pd.DataFrame) -> Array:
+def _confidence_levels(rows: pd.DataFrame) -> Array:
     return rows["level"].replace({ABSENT: DEFAULT_LEVEL}).to_numpy(float)
 
 
@@ -241,7 +241,7 @@ def ranked(rows: pd.DataFrame, setting: Sequence[str], aim: Aim) -> pd.DataFrame
     if rows.empty:
         return pd.DataFrame({"ranking": 0, "place": 0}, rows.index)
     if rows["measure"].iloc[0] in ("coverage", "length"):
-        rows, setting = rows.assign(level=_levels(rows)), [*setting, "level"]
+        rows, setting = rows.assign(level=_confidence_levels(rows)), [*setting, "level"]
     offsets = _offsets(rows, rows["value"].to_numpy(float), aim)
     loss = offsets if aim in ("min", "max") else abs(offsets)
     fitted = usable(stacked(rows))

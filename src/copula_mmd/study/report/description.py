@@ -5,7 +5,6 @@ plan and not the text of the YAML, so every default is stated. Only the results 
 user's function returns, so the estimands and the measures are those that the summary holds.
 """
 
-import pickle
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -124,7 +123,11 @@ def _axes_of(cell: Cell) -> dict[str, Any]:
         name = f"{source.given_name or 'Rows'}, drawn {how} {source}"
 
     kind = outliers.spelling if outliers.given_name else None
-    own = {"kind": kind, "corner_width": outliers.width} | dict(outliers.settings) | outliers.params
+    own = (
+        {"kind": kind, "corner_width": outliers.width}
+        | dict(outliers.kind_params)
+        | outliers.params
+    )
     contaminated = {
         "contamination": Named.of(f"{outliers.title} outliers", own),
         **{axis: cell.columns[axis] for axis in ("epsilon", "outlier_count", "outlier_columns")},
@@ -315,7 +318,6 @@ def as_latex(title: str, parts: Iterable[Topic]) -> str:
 
 def write(brief: Brief) -> None:
     files = Paths(brief.scenario)
-    plan: Plan = pickle.loads(Path(files.plan).read_bytes())
-    parts = describe(plan, brief.aim, read_summary(Path(files.summary)))
+    parts = describe(Plan.read(brief.scenario), brief.aim, read_summary(Path(files.summary)))
     for path, render in zip(files.descriptions, (as_markdown, as_latex), strict=True):
         write_bytes(path, render(brief.title, parts).encode())

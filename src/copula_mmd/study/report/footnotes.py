@@ -14,9 +14,9 @@ from copula_mmd.study.report.rows import (
     fits_another_family,
     group_numbers,
     keep_rows,
-    levels,
     own_axes,
     recorded,
+    values_of,
 )
 from copula_mmd.study.report.vocabulary import ABSENT, word
 from copula_mmd.study.report.wording import Wording
@@ -66,10 +66,10 @@ def setting(view: View, rows: pd.DataFrame, shown: Collection[str], words: Wordi
     described = (*_ALWAYS, *fitted, *borrowed_axes(rows), *own_axes(rows))
     parts = []
     for axis in dict.fromkeys([*described, *chosen, *view.reduce]):
-        taken = levels(rows[axis])
+        taken = values_of(rows[axis])
         if axis in shown or taken in ([], [_UNSAID.get(axis)]):
             continue
-        if axis == "contamination" and levels(rows["epsilon"]) == [0]:
+        if axis == "contamination" and values_of(rows["epsilon"]) == [0]:
             parts.append(words.phrase(axis, "none"))
         elif len(taken) == 1:
             parts.append(_only(axis, taken[0], rows, words))
@@ -87,7 +87,7 @@ def _only(axis: str, value: object, rows: pd.DataFrame, words: Wording) -> str:
         is_unnamed = ".py:" in str(value) and phrase == word(axis, value)
         name = str(value).rpartition("/")[2] if is_unnamed else phrase
         return f"{phrase} copula" if value in COPULAS else f"data from {name}"
-    owners = levels(rows.loc[rows[axis] != ABSENT, "family"])
+    owners = values_of(rows.loc[rows[axis] != ABSENT, "family"])
     if axis in SHAPES and len(owners) == 1 < rows["family"].nunique():
         return f"{phrase} ({words.word('family', owners[0])})"
     return phrase
@@ -95,11 +95,11 @@ def _only(axis: str, value: object, rows: pd.DataFrame, words: Wording) -> str:
 
 def _follower(axis: str, rows: pd.DataFrame, shown: Collection[str], words: Wording) -> str:
     """Describe an axis that needs no role, since a shown axis determines its value."""
-    with_outliers = levels(rows.loc[rows["contamination"] != "none", axis])
+    with_outliers = values_of(rows.loc[rows["contamination"] != "none", axis])
     if axis in ("epsilon", "contamination") and len(with_outliers) == 1:
         phrase = words.phrase(axis, with_outliers[0])
         return f"{phrase} where there are outliers" if axis == "epsilon" else phrase
-    taken = levels(rows[axis])
+    taken = values_of(rows[axis])
     for leader in (x for x in shown if x in rows and len(taken) <= _MOST_LISTED):
         pairs = rows.loc[rows[axis] != ABSENT, [leader, axis]].drop_duplicates()
         if pairs[leader].is_unique and ABSENT not in set(pairs[leader]):
@@ -130,7 +130,7 @@ def unshared_cells(
     told = "Only the cells that all the estimators share are used, which leaves out "
     told += f"{others['cell'].nunique():,} of {rows['cell'].nunique():,}"
     for axis in (x for x in reduce if x in data_axes(rows)):
-        if lost := [x for x in levels(others[axis]) if x not in set(shared[axis])]:
+        if lost := [x for x in values_of(others[axis]) if x not in set(shared[axis])]:
             told += f" ({_listed([words.phrase(axis, x) for x in lost])})"
     if not is_shared.groupby(group_numbers(rows, keep)).any().all():
         told += ". Where they share none there is no value: choose fewer with “where”"
@@ -147,7 +147,7 @@ def absent_estimators(
     if rows.empty:
         return ""
     asked = keep_rows(summary, {axis: x for axis, x in where.items() if axis != "estimand"})
-    estimands = " or ".join(words.word("estimand", x) for x in levels(rows["estimand"]))
+    estimands = " or ".join(words.word("estimand", x) for x in values_of(rows["estimand"]))
     lacks = {f"No estimate of {estimands}": asked[~asked["label"].isin(rows["label"])]}
     for measure in measures:
         has_it = rows["label"].isin(recorded(rows, [measure])["label"])

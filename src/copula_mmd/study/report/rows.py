@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 
 from copula_mmd.numerics import Array
 from copula_mmd.study.design.columns import EVENTS, SUMMARY, WORKING, measures_among, with_mcse
-from copula_mmd.study.design.outlier_laws import SETTINGS
+from copula_mmd.study.design.outlier_laws import KIND_PARAMS
 from copula_mmd.study.design.procedure import Label
 from copula_mmd.study.files.storage import read_metadata
 from copula_mmd.study.report.vocabulary import ABSENT, estimator_name
@@ -94,8 +94,8 @@ def borrowed_axes(rows: pd.DataFrame) -> list[str]:
     own_outliers = [cell for cell in rows["cell"].unique() if _OWN_OUTLIERS.search(cell)]
     has_own_outliers = rows["cell"].isin(own_outliers)
     return [
-        *(axis for axis in _OPTIONS_OF_MMD if levels(rows.loc[by_a_function, axis])),
-        *(axis for axis in SETTINGS if levels(rows.loc[has_own_outliers, axis])),
+        *(axis for axis in _OPTIONS_OF_MMD if values_of(rows.loc[by_a_function, axis])),
+        *(axis for axis in KIND_PARAMS if values_of(rows.loc[has_own_outliers, axis])),
     ]
 
 
@@ -134,7 +134,7 @@ def with_estimand(rows: pd.DataFrame, where: Where, axes: Sequence[str]) -> Wher
 
     The usual one is τ, or θ for generators that declare only a true θ.
     """
-    usual = "theta" if (rows["tau"] == ABSENT).all() and levels(rows["theta"]) else "tau"
+    usual = "theta" if (rows["tau"] == ABSENT).all() and values_of(rows["theta"]) else "tau"
     return where if "estimand" in axes else {"estimand": usual, **where}
 
 
@@ -187,7 +187,7 @@ def with_noise(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.assign(noise=list(noise(terms(rows["shared_fits"].iloc[0], rows))))
 
 
-def levels(values: "pd.Series[Any]") -> list[Any]:
+def values_of(values: "pd.Series[Any]") -> list[Any]:
     """Return the values that an axis takes: numbers in order, names in the scenario's order."""
     taken = [value for value in values.unique() if value != ABSENT]
     return taken if any(isinstance(value, str) for value in taken) else sorted(taken)
@@ -241,7 +241,7 @@ def naming_axes(rows: pd.DataFrame, names: Iterable[str], shown: Sequence[str]) 
 
 
 def in_order(rows: pd.DataFrame, axes: Sequence[str]) -> list[Key]:
-    """Return the combinations of these axes that occur, sorted by `levels` with `ABSENT` last."""
-    places = {axis: {x: i for i, x in enumerate([*levels(rows[axis]), ABSENT])} for axis in axes}
+    """Return the combinations of these axes that occur, in each axis's order, `ABSENT` last."""
+    places = {axis: {x: i for i, x in enumerate([*values_of(rows[axis]), ABSENT])} for axis in axes}
     keys = records(rows[list(axes)].drop_duplicates()) if axes else [{}]
     return sorted(keys, key=lambda key: [places[axis][key[axis]] for axis in axes])

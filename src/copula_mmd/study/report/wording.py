@@ -8,7 +8,7 @@ from copula_mmd.methods.model import TAILS
 from copula_mmd.study.design.columns import PAIRED
 from copula_mmd.study.design.procedure import DEFAULT_LEVEL
 from copula_mmd.study.report import vocabulary
-from copula_mmd.study.report.rows import borrowed_axes, free_axes, keep_rows, levels
+from copula_mmd.study.report.rows import borrowed_axes, free_axes, keep_rows, values_of
 from copula_mmd.study.report.vocabulary import ABSENT
 from copula_mmd.study.spec.view import OwnWords
 
@@ -72,7 +72,7 @@ class Wording:
             for axis, texts in given.items()
             if not isinstance(texts, str)
             for key, text in texts.items()
-            for value in levels(keep_rows(summary, {axis: key})[axis])
+            for value in values_of(keep_rows(summary, {axis: key})[axis])
         }
         self.given = [*names.values(), *self._values.values()]
         """Every text that the user wrote."""
@@ -123,7 +123,7 @@ class Wording:
             return self._names[measure]
         if measure in rows and not (has_value := rows[measure].notna()).all() and has_value.any():
             rows = rows[has_value]
-        estimands = levels(rows["estimand"])
+        estimands = values_of(rows["estimand"])
         estimand = vocabulary.word("estimand", estimands[0]) if len(estimands) == 1 else ""
         if others:  # The legend tells them apart.
             name = next((x for x, alike in _ALIKE.items() if set(measures) <= alike), "Value")

@@ -11,14 +11,14 @@ import pyarrow.parquet as pq
 
 from copula_mmd.errors import InputError, shown
 from copula_mmd.study.design import columns
-from copula_mmd.study.design.outlier_laws import SETTINGS
+from copula_mmd.study.design.outlier_laws import KIND_PARAMS
 from copula_mmd.study.files.storage import FORMAT_VERSION, read_metadata
 
 if TYPE_CHECKING:
     import pandas as pd
 
 OPTIONAL = tuple(
-    x for x in (*columns.SHAPES, *columns.HELD, *SETTINGS) if x not in ("df", "fitted_df")
+    x for x in (*columns.SHAPES, *columns.HELD, *KIND_PARAMS) if x not in ("df", "fitted_df")
 )
 """The columns that a file has only if it uses them. Version 1 always had the two of `df`."""
 
@@ -28,7 +28,7 @@ _TYPES = {
     **dict.fromkeys(("rotation", "n", "d", "fitted_rotation", "resamples"), pa.int64()),
     **dict.fromkeys(("levels", "replicates", "failed", "boundary"), pa.int64()),
     **dict.fromkeys(("tau", *columns.PARAMETERS, *columns.HELD, "epsilon"), pa.float64()),
-    **dict.fromkeys((*SETTINGS, "gamma", "alpha", "level"), pa.float64()),
+    **dict.fromkeys((*KIND_PARAMS, "gamma", "alpha", "level"), pa.float64()),
 }
 _ARROW = {bool: pa.bool_(), int: pa.int64(), float: pa.float64(), str: pa.string()}
 _WANTED = "a study's summary.parquet, differences.parquet or estimates.parquet"

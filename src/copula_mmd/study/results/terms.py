@@ -24,7 +24,7 @@ from copula_mmd.study.results.summarise import (
 )
 
 
-class FitsReader:
+class EstimatesReader:
     """Finds the fits of some estimators, each in one cell, and then reads any of their columns."""
 
     def __init__(self, estimates: Path, cells: Iterable[str], labels: Iterable[str]) -> None:
@@ -86,7 +86,7 @@ class Terms:
 
     def __init__(self, estimates: Path, rows: pd.DataFrame) -> None:
         self._estimates, self._rows = estimates, rows
-        self._fits = FitsReader(estimates, rows["cell"].tolist(), rows["label"].tolist())
+        self._fits = EstimatesReader(estimates, rows["cell"].tolist(), rows["label"].tolist())
         self._own = self._by_estimand(self._fits)
 
     def of(self, measure: str) -> Array:
@@ -103,9 +103,9 @@ class Terms:
     @cached_property
     def _reference(self) -> Read:
         cells, labels = (self._rows[name].tolist() for name in ("cell", "reference"))
-        return self._by_estimand(FitsReader(self._estimates, cells, labels))
+        return self._by_estimand(EstimatesReader(self._estimates, cells, labels))
 
-    def _by_estimand(self, fits: FitsReader) -> Read:
+    def _by_estimand(self, fits: EstimatesReader) -> Read:
         """Return a reader that gives each row the column of its own estimand."""
         codes, estimands = pd.factorize(self._rows["estimand"])
 

@@ -22,7 +22,7 @@ The first suits a short queue, and the steps are steep so that killed attempts w
 """
 
 
-class Fits:
+class FitJobs:
     """Plans each scenario's jobs from the store as it was when the run started."""
 
     def __init__(self, study: Study) -> None:
@@ -61,17 +61,17 @@ class Fits:
         return plan.fits - plan.lacking_fits
 
 
-_runs: dict[datetime, Fits] = {}
+_runs: dict[datetime, FitJobs] = {}
 
 
-def fits_of_run(study: Study, started: datetime) -> Fits:
+def fit_jobs_of_run(study: Study, started: datetime) -> FitJobs:
     """Return the same jobs throughout a run, though each `use rule` of a module loads the study."""
     if started not in _runs:
-        _runs[started] = Fits(study)
+        _runs[started] = FitJobs(study)
     return _runs[started]
 
 
-class SavedFits:
+class SavedFitJobs:
     """The plans as the run saved them. A job on a cluster sees a store that has grown since."""
 
     def __init__(self, study: Study) -> None:
@@ -84,7 +84,7 @@ class SavedFits:
 
     def plan(self, scenario: str, anew: bool = False) -> Plan:
         if scenario not in self._plans:
-            self._plans[scenario] = pickle.loads((self._root / Paths(scenario).plan).read_bytes())
+            self._plans[scenario] = Plan.read(scenario, self._root)
         return self._plans[scenario]
 
     def owner(self, key: str) -> Plan:

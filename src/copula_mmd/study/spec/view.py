@@ -10,13 +10,13 @@ from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, mod
 from copula_mmd.errors import InputError, choose
 from copula_mmd.study.design import columns
 from copula_mmd.study.design.columns import STATISTICS
-from copula_mmd.study.design.outlier_laws import SETTINGS
+from copula_mmd.study.design.outlier_laws import KIND_PARAMS
 from copula_mmd.study.design.procedure import Label
 from copula_mmd.study.spec.fields import StrictModel, several
 
 # Where two axes vary together, such as tau and theta, the earlier one is named.
 DATA_AXES = (
-    *("family", "rotation", *columns.SHAPES, "d", "contamination", *SETTINGS),
+    *("family", "rotation", *columns.SHAPES, "d", "contamination", *KIND_PARAMS),
     *("outlier_columns", "outlier_count", "epsilon", "levels", "n", "tau", "theta"),
 )
 ESTIMATOR_AXES = (

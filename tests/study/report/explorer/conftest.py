@@ -6,7 +6,7 @@ import pytest
 
 from copula_mmd.study.__main__ import main, run
 from copula_mmd.study.plan.load import load_study
-from copula_mmd.study.schedule.fits import Fits
+from copula_mmd.study.schedule.fits import FitJobs
 from copula_mmd.study.schedule.products import Products
 
 PLUGIN = """
@@ -164,7 +164,7 @@ def explore(folder, names):
             for step, keys in (steps | {"aggregate": [plan.fingerprint]}).items():
                 for key in keys:
                     run(step, plan, key, folder.root)
-        products = Products(study, Fits(study))
+        products = Products(study, FitJobs(study))
         products.explorer.prepare(folder.root)
         main("explorer", *products.in_order)
     return folder.root

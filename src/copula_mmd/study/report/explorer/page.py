@@ -21,7 +21,7 @@ from copula_mmd.study.report.explorer import views
 from copula_mmd.study.report.explorer.rankings import OUTCOMES, rankings
 from copula_mmd.study.report.markup import readable
 from copula_mmd.study.report.outputs import ASSETS
-from copula_mmd.study.report.rows import levels, read_summary
+from copula_mmd.study.report.rows import read_summary, values_of
 from copula_mmd.study.report.wording import REDUCTIONS, Wording
 from copula_mmd.study.spec.scenario import Brief
 
@@ -64,7 +64,7 @@ def read_scenario(brief: Brief) -> PackedScenario:
     origin = read_metadata(files.summary)
     title, aim = readable(brief.title), readable(brief.aim)
     words = Wording(rows)
-    by_estimand = [rows[rows["estimand"] == x] for x in levels(rows["estimand"])]
+    by_estimand = [rows[rows["estimand"] == x] for x in values_of(rows["estimand"])]
     head = {
         "name": name,
         "title": title,

@@ -25,9 +25,9 @@ from copula_mmd.study.report.rows import (
     fits_another_family,
     free_axes,
     keep_rows,
-    levels,
     own_axes,
     shares_draws,
+    values_of,
     with_estimand,
     without_scale,
 )
@@ -36,7 +36,7 @@ from copula_mmd.study.report.wording import Wording
 from copula_mmd.study.spec.reports import FigureSpec
 from copula_mmd.study.spec.view import ESTIMATOR_AXES
 
-Columns = dict[str, "pd.Series[Any]"]
+AxisValues = dict[str, "pd.Series[Any]"]
 
 _UNSCALED = "estimator without scale"
 """The axis that takes the estimator's place once the scale is collapsed."""
@@ -91,7 +91,7 @@ def describe_measure(name: str, by_estimand: list[pd.DataFrame], words: Wording)
     }
 
 
-def axis_values(rows: pd.DataFrame) -> Columns:
+def axis_values(rows: pd.DataFrame) -> AxisValues:
     """Return the axes that apply to some row. Of two that vary together, the first gets panels."""
     of_estimators = ["estimator", *ESTIMATOR_AXES, *own_axes(rows)]
     names = dict.fromkeys(["estimand", *data_axes(rows), *of_estimators, *_KEYS])
@@ -100,16 +100,16 @@ def axis_values(rows: pd.DataFrame) -> Columns:
     return {name: values for name, values in columns.items() if (values != ABSENT).any()}
 
 
-def describe_axes(rows: pd.DataFrame, columns: Columns, words: Wording) -> Iterator[Key]:
+def describe_axes(rows: pd.DataFrame, columns: AxisValues, words: Wording) -> Iterator[Key]:
     """Yield the fields of each axis of `assets/scenario.js`."""
     of_cells = {*data_axes(rows), "cell", "contamination_label"}
-    estimators = palette(levels(rows["estimator"]))
+    estimators = palette(values_of(rows["estimator"]))
     leading = ["estimator", *free_axes(rows, ["estimand", "estimator"])]
     for name, values in columns.items():
         of = "estimand" if name == "estimand" else "cell" if name in of_cells else "estimator"
         # Estimators to which an option does not apply are drawn beside it, in their own colours.
         beside = rows.loc[values == ABSENT, "estimator"].unique() if of == "estimator" else []
-        applying = [] if name in _KEYS else levels(values)
+        applying = [] if name in _KEYS else values_of(values)
         looks = palette(applying, taken=[estimators[x][0] for x in beside])
         worded = "estimator" if name == _UNSCALED else name
         is_key = name in (*_KEYS, _UNSCALED)
@@ -139,7 +139,7 @@ def describe_axes(rows: pd.DataFrame, columns: Columns, words: Wording) -> Itera
 def _levels(axis: str, values: "pd.Series[Any]", words: Wording) -> list[Key]:
     """Return each value's id in a link, its number, its word, its phrase and its text in a CSV."""
     described = []
-    for value in levels(values):
+    for value in values_of(values):
         text, is_number = _level_id(value), not isinstance(value, str)
         word = readable(words.word(axis, value))
         phrase = word if axis in _KEYS else readable(words.phrase(axis, value))
@@ -163,7 +163,7 @@ def _levels(axis: str, values: "pd.Series[Any]", words: Wording) -> list[Key]:
 
 def codes(values: "pd.Series[Any]") -> "pd.Series[Any]":
     """Return each row's place among its axis's levels."""
-    return values.map({value: place for place, value in enumerate([*levels(values), ABSENT])})
+    return values.map({value: place for place, value in enumerate([*values_of(values), ABSENT])})
 
 
 def _level_id(value: object) -> str:

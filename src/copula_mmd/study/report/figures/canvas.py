@@ -17,7 +17,7 @@ from copula_mmd.study.report.figures.frame import Frame, Lettering
 from copula_mmd.study.report.figures.palette import DASHES, FILLS, is_built_in, palette
 from copula_mmd.study.report.figures.panels import Layout
 from copula_mmd.study.report.figures.ticks import Categories, Numbers
-from copula_mmd.study.report.rows import Key, groups, in_order, levels
+from copula_mmd.study.report.rows import Key, groups, in_order, values_of
 from copula_mmd.study.report.vocabulary import ABSENT, number
 from copula_mmd.study.report.wording import Wording
 from copula_mmd.study.spec.reports import FigureSpec, inches
@@ -63,15 +63,15 @@ class Canvas:
         self._dashes = list(zip(dashed, itertools.cycle(styles)))
         self._series = in_order(layout.rows, [layout.color, "baseline", *layout.dashes])
         # Colours go by the whole scenario, so that they agree between its figures.
-        self._baselines = palette(levels(summary["estimator"]), colors)
-        taken = [self._baselines[name][0] for name in levels(layout.rows["baseline"])]
-        self._palette = palette(levels(summary[layout.color]), colors, taken)
+        self._baselines = palette(values_of(summary["estimator"]), colors)
+        taken = [self._baselines[name][0] for name in values_of(layout.rows["baseline"])]
+        self._palette = palette(values_of(summary[layout.color]), colors, taken)
         self._owner = _owner_of_the_colours(layout.rows, summary)
 
         named = summary.loc[summary["contamination"] == summary["contamination_label"]]
         self.lettering.verbatim = [
-            *(name for name in levels(summary["estimator"]) if not is_built_in(name)),
-            *levels(named["contamination"]),
+            *(name for name in values_of(summary["estimator"]) if not is_built_in(name)),
+            *values_of(named["contamination"]),
             *self.words.given,
             *(text for text in (figure.title, figure.footnote) if isinstance(text, str)),
             *(figure.reference if isinstance(figure.reference, dict) else ()),
@@ -164,7 +164,7 @@ class Canvas:
         listed = ramp[:: max(math.ceil(len(ramp) / MAX_LEGEND), 1)]
         for key in (key for key in keys if key in listed or key not in ramp):
             look = self._look(key) | overrides
-            if self.figure.kind == "lines" and self._is_level(key):
+            if self.figure.kind == "lines" and self._is_horizontal(key):
                 look["marker"] = ""
             is_coloured = key.get(self.layout.color, ABSENT) != ABSENT
             named = {"estimator": self._owner, **key} if is_coloured and self._owner else key
@@ -172,8 +172,8 @@ class Canvas:
             self.lettering.legend.append(entry)
         self.lettering.handle_length = 0.8 if overrides else rcParams["legend.handlelength"]
 
-    def _is_level(self, key: Key) -> bool:
-        """Tell whether a series lacks the x axis, and so is a level line."""
+    def _is_horizontal(self, key: Key) -> bool:
+        """Tell whether a series lacks the x axis, and so is a horizontal line."""
         rows = self.layout.rows
         own = np.all([rows[axis].to_numpy() == value for axis, value in key.items()], axis=0)
         return bool((rows[self.figure.position[0]].to_numpy()[own] == ABSENT).all())
@@ -221,8 +221,8 @@ class Canvas:
 
 def _owner_of_the_colours(rows: pd.DataFrame, summary: pd.DataFrame) -> str | None:
     """Return the user's estimator whose param has the colours, so that the legend can name it."""
-    if not levels(rows["baseline"]):
+    if not values_of(rows["baseline"]):
         return None
     coloured = rows.loc[rows["baseline"] == ABSENT, "label"]
-    names = levels(summary.loc[summary["label"].isin(coloured), "estimator"])
+    names = values_of(summary.loc[summary["label"].isin(coloured), "estimator"])
     return names[0] if len(names) == 1 and not is_built_in(names[0]) else None

@@ -25,14 +25,14 @@ from copula_mmd.study.report.figures.panels import Layout, arrange
 from copula_mmd.study.report.footnotes import Footnote, footnote
 from copula_mmd.study.report.outputs import Style
 from copula_mmd.study.report.rows import (
-    levels,
     read_summary,
     recorded,
     select,
+    values_of,
     without_scale,
 )
 from copula_mmd.study.report.vocabulary import ABSENT
-from copula_mmd.study.results.terms import FitsReader
+from copula_mmd.study.results.terms import EstimatesReader
 from copula_mmd.study.spec.reports import FigureSpec, inches
 from copula_mmd.study.spec.scenario import Brief
 
@@ -82,7 +82,7 @@ def draw(
             page = Figure((width or style.WIDTH, 1))
             page.text(0.5, 0.5, "No result meets this figure's conditions.", ha="center", wrap=True)
             return page
-        across = levels(rows[figure.x]) if figure.x else []
+        across = values_of(rows[figure.x]) if figure.x else []
         # A line through names, or through one point, would mean nothing.
         if figure.kind == "lines" and (len(across) < 2 or isinstance(across[0], str)):
             figure = figure.model_copy(update={"kind": "points"})
@@ -151,7 +151,7 @@ def _sentences(canvas: Canvas, shared: Footnote, errors: str) -> Iterator[str]:
 def _with_fits(layout: Layout, figure: FigureSpec, rows: pd.DataFrame, estimates: Path) -> Layout:
     """Replace each summary row of a layout by its fits, with the figure's column as `value`."""
     keys = rows[["cell", "label"]].drop_duplicates()
-    reader = FitsReader(estimates, keys["cell"], keys["label"])
+    reader = EstimatesReader(estimates, keys["cell"], keys["label"])
     values = reader.column(figure.measures[0])
     fits = keys.iloc[np.arange(len(keys)).repeat(values.shape[1])].assign(value=values.ravel())
     for part in ZIP_COLUMNS if figure.kind == "zip" else ():

@@ -21,7 +21,7 @@ from copula_mmd.study.design.procedure import DEFAULT_LEVEL
 from copula_mmd.study.report.comparing import Z
 from copula_mmd.study.report.figures.canvas import Canvas
 from copula_mmd.study.report.figures.ticks import Logarithms, Numbers, TickScale
-from copula_mmd.study.report.rows import SHARES, groups, levels
+from copula_mmd.study.report.rows import SHARES, groups, values_of
 from copula_mmd.study.report.vocabulary import ABSENT
 from copula_mmd.study.results.summarise import proportion
 
@@ -38,19 +38,19 @@ _MOST_LINES = 500
 def lines(canvas: Canvas) -> str:
     """Draw a measure along a numeric axis, with Monte Carlo bands."""
     rows, (x,) = canvas.layout.rows, canvas.figure.position
-    along = levels(rows[x])
+    along = values_of(rows[x])
     canvas.scale("x", pd.Series(along, dtype=float))
     log = canvas.scale("y", rows["value"])
     for ax, panel in canvas.panels():
         for look, line in canvas.series(panel):
             band: dict[str, Any] = {"color": look["color"], "alpha": style.BAND_OPACITY, "lw": 0}
-            # An estimator that lacks this axis, as CML lacks γ, is a level line.
-            if (is_level := line[x] == ABSENT).any():
-                level, line = line[is_level & line["value"].notna()], line[~is_level]
-                for value, low, high in _with_band(level, log).T:
+            # An estimator that lacks this axis, as CML lacks γ, is a horizontal line.
+            if (is_horizontal := line[x] == ABSENT).any():
+                flat, line = line[is_horizontal & line["value"].notna()], line[~is_horizontal]
+                for value, low, high in _with_band(flat, log).T:
                     ax.axhline(value, color=look["color"], linestyle=look["linestyle"])
                     ax.axhspan(low, high, **band)
-                _mark_failures(ax, np.full(len(level), along[0]), level, look["color"])
+                _mark_failures(ax, np.full(len(flat), along[0]), flat, look["color"])
             line = line.sort_values(x)
             at, (value, low, high) = line[x].to_numpy(float), _with_band(line, log)
             if len(line) == 1:

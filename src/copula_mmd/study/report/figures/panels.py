@@ -13,9 +13,9 @@ from copula_mmd.study.report.rows import (
     Key,
     data_axes,
     free_axes,
-    levels,
     measured,
     naming_axes,
+    values_of,
 )
 from copula_mmd.study.report.vocabulary import ABSENT
 from copula_mmd.study.spec.reports import FigureSpec
@@ -83,7 +83,7 @@ def arrange(figure: FigureSpec, rows: pd.DataFrame, width: float = math.inf) -> 
     dashes = [*asked, *marks]
     series = [color, *dashes] if figure.has_series else []
     facets = [axis for axis in (*free, *figure.facet) if axis not in series]
-    facets = [axis for axis in facets if levels(rows[axis])]
+    facets = [axis for axis in facets if values_of(rows[axis])]
     if "contamination" in facets and _hides_epsilon(rows, [*taken, *free, *figure.reduce]):
         facets.insert(facets.index("contamination") + 1, "epsilon")
 
@@ -134,7 +134,7 @@ def _panel_keys(places: pd.DataFrame) -> list[Key]:
         for key, other in itertools.product([key for key in keys if _EVERY in key], keys)
         if key != other and all(x in (_EVERY, y) for x, y in zip(key, other, strict=True))
     }
-    orders = [[ABSENT, _EVERY, *levels(places[axis][places[axis] != _EVERY])] for axis in facets]
+    orders = [[ABSENT, _EVERY, *values_of(places[axis][places[axis] != _EVERY])] for axis in facets]
     kept = sorted(
         set(keys) - covered,
         key=lambda key: [order.index(x) for order, x in zip(orders, key, strict=True)],

@@ -13,7 +13,7 @@ import pandas as pd
 
 from copula_mmd.numerics import Array
 from copula_mmd.study.design.columns import EVENTS
-from copula_mmd.study.design.outlier_laws import SETTINGS
+from copula_mmd.study.design.outlier_laws import KIND_PARAMS
 from copula_mmd.study.report.comparing import Z, aim_of, reduced, skipped
 from copula_mmd.study.report.findings.curves import of_curve
 from copula_mmd.study.report.rows import (
@@ -164,7 +164,7 @@ def _moved(against: Where, tops: pd.DataFrame, rivals: pd.DataFrame) -> set[str]
     """Return the axes that `against` sets, and those that follow from them."""
     moved, own = set(against), set(own_axes(tops)).intersection(data_axes(rivals))
     if "contamination" in against:
-        moved |= set(SETTINGS)
+        moved |= set(KIND_PARAMS)
     if against.keys() & {"contamination", "family"}:  # Another law has other params.
         moved |= {x for x in own if any((side[x] == ABSENT).all() for side in (tops, rivals))}
     if against.keys() & {"tau", "theta"}:
