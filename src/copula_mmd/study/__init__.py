@@ -1,7 +1,7 @@
 """The simulation study: scenarios are planned, simulated, fitted and summarised here.
 
-A *label* identifies a cell, an estimator or a contamination in the results. What a scenario writes
-under `label:` is a *given name*, and what a figure or a table has under `labels:` is *own words*.
+docs/contributing.md follows one replicate from its YAML to its figure, and defines the words that
+this code uses.
 """
 
 import sys

@@ -58,6 +58,7 @@ def _run_as_planned(step: str, scenario: str, key: str) -> None:
 
 
 def main(step: str, *arguments: str) -> None:
+    """Run one job. The rules in workflow/rules/ give each step its arguments."""
     if step in _REPORTS:
         from copula_mmd.study.spec.scenario import Brief
 

@@ -20,7 +20,7 @@ _MOST_LISTED = 5
 
 
 def failures(plans: Iterable[Plan], root: Path) -> str:
-    """Return a list of the estimators that have failed fits, each with one fit to replay."""
+    """Return a message that lists the estimators with failed fits, and one fit of each."""
     lines: list[str] = []
     for plan in plans:
         metadata = storage.origin_of(root / Paths(plan.name).summary)

@@ -196,6 +196,7 @@ def _refresh_profiles(folder: Path) -> Iterator[str]:
 
 
 def _refresh_rules_and_manuals(folder: Path, backup: Path) -> Iterator[str]:
+    """Replace the manuals and any rules of 0.1.0. Yield a note for each edited file."""
     has_own_rules = b"from copula_mmd.study import RULES" not in (folder / "Snakefile").read_bytes()
     # The Snakefile comes last, so that an upgrade that was cut short can be run again.
     old_rules = [*_released("workflow/"), "Snakefile"] if has_own_rules else []

@@ -75,6 +75,7 @@ def replay(
 
 
 def _only_cell(plan: Plan, where: Mapping[str, float | str]) -> Cell:
+    """Return the one cell that has these values, or raise InputError with some examples."""
     cells = list(plan.cells)
 
     def meets(cell: Cell) -> bool:

@@ -28,6 +28,8 @@ KEY = ["scenario", "cell", "estimator", "estimand"]
 
 
 class Verification(NamedTuple):
+    """The outcome of comparing a fresh summary with the published one."""
+
     compared: dict[str, int]
     """The number of published rows in each scenario that both summaries have."""
     differences: list[str]
@@ -36,7 +38,10 @@ class Verification(NamedTuple):
 
 
 def verify(found: int, total: int) -> bool:
-    """Report on this run, which found so many of its fits stored. Return whether it agrees."""
+    """Print how this run compares with the published one, and return whether they agree.
+
+    Of the run's `total` fits, `found` were in the store already.
+    """
     agrees = _report(Path(COMBINED))
     print(f"This run made {total - found:,} fits, and found {found:,} in {FITS}/.")
     if found:
@@ -91,6 +96,7 @@ def compare(fresh: pd.DataFrame, published: pd.DataFrame) -> Verification:
 
 
 def _differences(scenario: str, new: pd.DataFrame, old: pd.DataFrame) -> Iterator[str]:
+    """Yield a line for each row of one scenario that is missing, new or has moved."""
     now, then = new["replicates"].max(), old["replicates"].max()
     if now != then:
         yield f"{scenario}: {now:,} replicates, published {then:,}"

@@ -147,6 +147,7 @@ class ParamColumns:
 
     @classmethod
     def of(cls, every: Iterable[Params]) -> Self:
+        """Return the columns for the params of all these cells and procedures."""
         kinds: dict[tuple[str, str], set[type]] = {}
         for params in every:
             for key, value in params.items():

@@ -25,6 +25,7 @@ def draw(cell: Cell, seed: int, replicate: int, root: Path) -> tuple[Array, Arra
         to_cube = margins if law.takes_uniforms else None
         at_risk = (to_cube.u.copy() if to_cube else x)[:, :width]
         rows: Array | slice = slice(count)
+        # A built-in law makes the same first outliers for every ε, so those can be cached.
         if cell.shared and not (law.function or law.is_cellwise):
             clean = at_risk[: _blocks(count)[-1].stop]
             at_risk[rows] = _shared_outliers(cell, seed, replicate, clean, root)[rows]
@@ -88,7 +89,7 @@ def _before_outliers(
 ) -> tuple[Array, int, Generator | None]:
     """Return the clean rows, the number of outliers, and the generator for the outliers.
 
-    Under shared draws that generator is None, since the outliers then have their own stream.
+    Under `share_draws` that generator is None, since the outliers then have their own stream.
     """
     is_fixed = cell.outlier_count == "fixed"
     if not cell.shared:
@@ -107,6 +108,7 @@ def _before_outliers(
     key=lambda cell, seed, replicate, root: (cell.clean_identity, seed, replicate),
 )
 def _shared_rows(cell: Cell, seed: int, replicate: int, root: Path) -> Array:
+    """Return a replicate's clean rows under `share_draws`. Cells with the same rows draw once."""
     rng = cell.generator(seed, replicate, "data")
     if "n" not in cell.shared:
         return cell.sample(cell.n, rng, root)
@@ -134,7 +136,10 @@ def _blocks(count: int) -> list[range]:
     ),
 )
 def _shared_outliers(cell: Cell, seed: int, replicate: int, clean: Array, root: Path) -> Array:
-    """Return the outliers for whole blocks of rows. Each ε takes as many of them as it needs."""
+    """Return the outliers that would replace all these rows. A cell takes the first few.
+
+    They are cached, so that cells which differ only in ε draw them once.
+    """
     return _outliers(cell, clean, cell.generator(seed, replicate, "outliers"), root)
 
 

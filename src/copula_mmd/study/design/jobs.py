@@ -18,7 +18,7 @@ Design = dict[Cell, dict[str, Procedure]]
 
 
 class Span(NamedTuple):
-    """Consecutive rows of a file: procedure by procedure, these replicates of one cell."""
+    """The fits of some procedures to consecutive replicates of one cell: a shard's row group."""
 
     cell: str
     replicates: range

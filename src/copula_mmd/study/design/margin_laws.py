@@ -100,6 +100,7 @@ def check_complete(law: Law) -> None:
 
 
 def _law(text: str) -> Law:
+    """Return the law that a text such as "t:3" names."""
     from scipy import stats  # Slow to import, and only a scenario with margins needs it.
 
     name, *numbers = (part.strip() for part in text.split(":"))

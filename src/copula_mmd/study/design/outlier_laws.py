@@ -88,6 +88,8 @@ def _noise(clean: Array, rng: Generator, spread: float) -> Array:
 
 
 class OutlierKind(NamedTuple):
+    """A law of outliers: its name in figures, its function and its parameters' defaults."""
+
     title: str
     spoil: Callable[..., Array]
     defaults: Mapping[str, float]

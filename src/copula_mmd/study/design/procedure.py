@@ -148,7 +148,7 @@ class Procedure(NamedTuple):
 
 @cache
 def order(x: Procedure) -> tuple[object, ...]:
-    """Return a sort key under which neighbours share the most work: a grid, then a table."""
+    """Return a sort key that puts together the procedures which share a table of MMD."""
     family = (str(x.fitted_family), x.fitted_rotation or 0, x.held)
     return (*family, x.scale or "", x.gamma or 0, x.kernel or "", identity(x))
 

@@ -75,6 +75,7 @@ def _check_measures(view: View, plan: Plan, possible: set[str]) -> Iterator[tupl
 
 
 def _check_axes(view: View, rows: Rows, figures: Collection[str]) -> None:
+    """Refuse an axis or a value that a figure, table or finding names and the plan lacks."""
     axes = [*AXES, *_own_axes(rows)]
     sides = {key: getattr(view, key, None) or {} for key in ("of", "against")}
     for key, names in {**view.roles, "where": view.where, "reduce": view.reduce, **sides}.items():

@@ -31,6 +31,8 @@ _GroupKey = tuple[object, ...]
 
 
 class _Group(NamedTuple):
+    """The procedures of one cell that go to the same job."""
+
     procedures: list[Procedure]
     seconds: float
     """For one data set."""
@@ -84,7 +86,7 @@ def _groups(cell: Cell, procedures: list[Procedure], timings: Timings) -> dict[_
 
 
 def _data_files(work: _Work, seconds: float) -> Iterator[_Work]:
-    """Yield the work on each data file, which is as large as its slowest group allows."""
+    """Yield the work on each data file. Its slowest group takes about `seconds` on it."""
     parts: _Work = {}
     sizes: dict[Piece, float] = {}
     for whole, groups in work.items():
@@ -97,7 +99,7 @@ def _data_files(work: _Work, seconds: float) -> Iterator[_Work]:
 
 
 def _pack_alike(sizes: dict[T, float], kind: Callable[[T], object], limit: float) -> list[list[T]]:
-    """Pack the keys into runs as `pack` does, but part those of one kind only if they overflow.
+    """Return the keys in runs, as `pack` does, but split a kind only if it exceeds the limit.
 
     >>> _pack_alike({"a": 2, "b1": 1, "b2": 2, "c": 1}, lambda key: key[0], 4)
     [['a'], ['b1', 'b2', 'c']]

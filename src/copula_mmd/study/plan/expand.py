@@ -88,6 +88,7 @@ def _check_names_differ(cells: Iterable[Cell]) -> None:
 
 
 def _cells(block: DataBlock, root: Path) -> Iterator[Cell]:
+    """Yield a block's cells: each law of the clean rows, with each combination of `_AXES`."""
     if block.table is not None:
         with under("table"):
             truths = [_real_table(block, block.table, root)]
@@ -141,6 +142,7 @@ def find_families(names: list[str], root: Path) -> list[AnyFamily]:
 
 
 def _members(block: DataBlock, root: Path) -> list[_Truth]:
+    """Return the copulas of a block that names families."""
     families = find_families(block.family, root)
     _check_parameters_are_used(block, families)
     truths: list[_Truth] = []
@@ -171,6 +173,7 @@ def _check_parameters_are_used(block: DataBlock, families: list[AnyFamily]) -> N
 
 
 def _members_of(family: AnyFamily, rotation: int, block: DataBlock) -> Iterator[_Truth]:
+    """Yield one family's copulas at this rotation, for each d and each set of parameters."""
     formulas = class_of(family).family
     for d in block.d:
         with under("d", block.d.index(d)), _advising_to_split(block.family):
@@ -236,6 +239,8 @@ def _advising_to_split(*axes: Sequence[object]) -> Iterator[None]:
 
 
 def _generated(block: DataBlock, function: str, root: Path) -> Iterator[_Truth]:
+    """Yield the laws of a block that names a function, for each declared truth and param."""
+
     def find(key: str, reference: str, role: Role) -> Plugin:
         if block.theta:  # Without a true θ, that name is free for a param.
             role = role._replace(optional=(*role.optional, "theta"))

@@ -31,6 +31,8 @@ MAX_ROWS = 200_000
 
 @dataclass(frozen=True)
 class Study:
+    """A study's folder, with each scenario as it is written and as it is planned."""
+
     root: Path
     settings: Settings
     scenarios: dict[str, Scenario]
@@ -84,6 +86,7 @@ def _plan(name: str, scenario: Scenario, settings: Settings, root: Path) -> Plan
 
 
 def _with_estimators(cells: list[Cell], scenario: Scenario, root: Path) -> Design:
+    """Return each cell with the procedures that apply to it, by their labels."""
     size = len(cells) * sum(entry.size for entry in scenario.estimators)
     if size > MAX_ROWS:
         raise Mistake(
@@ -136,6 +139,7 @@ def _timings(plan: Plan, root: Path) -> Timings:
 
 
 def _scenario_files(folder: Path) -> list[Path]:
+    """Return the scenarios' files, and refuse a name that cannot be a folder of results/."""
     files: dict[str, Path] = {}
     for path in sorted(folder.iterdir()):
         name = path.name.lower()

@@ -32,6 +32,7 @@ def axis_values(procedure: Procedure) -> dict[str, object]:
 
 
 def label_of(procedure: Procedure, entry: EstimatorEntry) -> Label:
+    """Return a procedure's label in the results, such as "mmd normal γ=0.5"."""
     values, function = axis_values(procedure), procedure.function
     name = entry.label or _name(procedure)
     if entry.label:

@@ -20,6 +20,8 @@ from copula_mmd.study.plugins.plugin import Plugin
 
 @dataclass(frozen=True)
 class Plan:
+    """A scenario expanded into cells and procedures, with the jobs that it still needs."""
+
     name: str
     seed: int
     replicates: int
@@ -63,6 +65,7 @@ class Plan:
 
     @cached_property
     def fittings(self) -> dict[str, Fitting]:
+        """The fit jobs, by their keys."""
         if self.lacking is None:
             return self.resumed([]).fittings
         jobs = divide(self.lacking, self.seed, self.code, self.job_seconds, self.timings)
@@ -70,6 +73,7 @@ class Plan:
 
     @cached_property
     def simulations(self) -> dict[str, Simulation]:
+        """The jobs that draw the fit jobs' data, by their keys."""
         return {job.data.key: job.data for job in self.fittings.values()}
 
     @property
@@ -134,6 +138,7 @@ class Plan:
 
     @property
     def fits(self) -> int:
+        """The number of fits in the whole scenario, stored or not."""
         return self.replicates * sum(map(len, self.cells.values()))
 
     @property

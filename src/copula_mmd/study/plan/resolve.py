@@ -95,6 +95,7 @@ def _chosen_cells(entry: EstimatorEntry, cells: list[Cell]) -> list[Cell]:
 
 
 def _check_keys_are_used(entry: EstimatorEntry, found: list[Procedure]) -> None:
+    """Refuse a key of an entry that has no effect on any of its procedures."""
     for key in entry.axes:
         if all(axis_values(x)[key] is None for x in found):
             raise Mistake([key], "none of the estimators in this entry uses this key")
@@ -151,6 +152,7 @@ class _Combination(NamedTuple):
         return None if method == ORACLE else self.options.get("set_aside", usual)
 
     def _method(self, family: AnyFamily | None) -> Procedure:
+        """Return the procedure of a built-in method that fits one named family."""
         if family is None:
             raise NotApplicable("These data come from no family, so name the family to fit.")
         options, cls = self.options, class_of(family)
@@ -191,6 +193,7 @@ class _Combination(NamedTuple):
         )
 
     def _own(self, function: Plugin, family: AnyFamily | None) -> Procedure:
+        """Return the procedure that calls a user's function."""
         for measure in _NEED_A_MODEL:
             if measure in self.entry.measure:
                 raise InputError(
@@ -247,6 +250,7 @@ class _Combination(NamedTuple):
             )
 
     def _vine(self) -> Procedure:
+        """Return the procedure of `family: vine`."""
         options, method = self.options, self.options.get("method", "reweighted")
         if method == "joint-mmd":
             raise NotApplicable("A vine is fitted pair by pair, and not by joint-mmd.")
@@ -260,6 +264,7 @@ class _Combination(NamedTuple):
         return found._replace(scale=options.get("scale", "normal"), **kernel)
 
     def _selection(self) -> Procedure:
+        """Return the procedure of `family: auto`."""
         options = self.options
         if set(self.entry.measure) - {"time"} or "interval" in options:
             raise InputError("intervals and measures need a built-in method and a named family")

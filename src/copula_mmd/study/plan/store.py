@@ -1,7 +1,8 @@
 """The store of fits, results/fits/: which fits it has, and which a scenario still lacks.
 
-A file is named GENERATION-KEY.parquet. A run writes only names of a new generation, so no rule can
-reach a file that is stored already. Where two files have the same fit, the later one counts.
+Each fit job adds one file, a shard, named GENERATION-KEY.parquet. The generation counts the runs
+that made fits. A run writes only names of a new generation, so no rule can reach a file that is
+stored already. Where two files have the same fit, the later one counts.
 """
 
 import re
@@ -18,11 +19,14 @@ from copula_mmd.study.files.fingerprint import fitting_code
 from copula_mmd.study.files.paths import FITS, Paths
 
 Lacking = dict[Piece, list[Procedure]]
+"""The procedures that are still to be fitted to each piece."""
 
 _NAME = re.compile(r"(\d+)-([0-9a-f]{16})\.parquet")
 
 
 class FitsFile(NamedTuple):
+    """A shard's path, and the fits that it holds or that its job will write."""
+
     path: str
     contents: Contents
 
@@ -47,6 +51,7 @@ class Store:
         self.next_generation: int = 1 + max(used, default=0)
 
     def _add(self, root: Path, path: str, wanted: tuple[int, str]) -> None:
+        """Put a file in one of the lists `usable`, `others` and `damaged`."""
         try:
             (root / path).open("rb").close()
         except OSError as error:  # Its fits may be whole, so neither refit nor delete them.
@@ -93,7 +98,7 @@ def look_up(cells: Design, replicates: int, files: Iterable[FitsFile]) -> tuple[
 
 
 def _fill(gaps: dict[str, dict[str, tuple[range, ...]]], contents: Contents) -> bool:
-    """Close the gaps that a file covers, and return whether there were any."""
+    """Take a file's fits out of `gaps`, the missing replicates. Return whether it had any."""
     has_filled = False
     for cell, replicates, procedures in contents.spans:
         if (own := gaps.get(cell)) is None:

@@ -45,6 +45,7 @@ class Binding(NamedTuple):
 
     @classmethod
     def of(cls, who: str, signature: Signature | None, role: Role, params: Collection[str]) -> Self:
+        """Return how a function takes its role's arguments, or raise InputError if it cannot."""
         available = (*role.arguments, *role.optional)
         for name in params:
             if name in available:

@@ -33,6 +33,8 @@ class Call(NamedTuple):
 
 
 class Crash(InputError):
+    """The child process ended without a result. `call` is the call that was under way."""
+
     def __init__(self, how: str, call: Call | None) -> None:
         super().__init__(f"it ended its process {how}")
         self.how, self.call = how, call
@@ -89,6 +91,7 @@ def in_child_process(work: Callable[[], T], leave: Callable[[int], NoReturn] = o
 
 
 def _as_child(work: Callable[[], object], note: mmap.mmap, result: int, lifeline: int) -> None:
+    """Run `work`, and send its result or its InputError to the parent."""
     global _note
     _note = note
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # The parent reports a Ctrl-C.

@@ -91,6 +91,7 @@ class Reads:
             self.see(Path(folder, stem, "__init__.py"))
 
     def see(self, file: object, *, is_written: bool = False) -> None:
+        """Note that the plug-in opened a file, unless the file is not the user's."""
         if not isinstance(file, str | bytes | os.PathLike):
             return
         # Not resolved: a link in the study is the study's, wherever it leads.
@@ -157,6 +158,7 @@ def _listen() -> None:
 
 
 def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
+    """Pass on an audit event that names a file to the plug-in that is being watched."""
     if not _watching:
         return
     reads = _watching[-1]

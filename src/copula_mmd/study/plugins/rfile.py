@@ -181,6 +181,8 @@ def _end(
 
 
 def _encoded(value: object) -> Iterator[bytes]:
+    """Yield a value as a message for driver.R."""
+
     def header(kind: int, *shape: int) -> bytes:
         return np.array([kind, len(shape), *shape], _INTEGER).tobytes()
 
@@ -202,6 +204,8 @@ def _encoded(value: object) -> Iterator[bytes]:
 
 
 def _decoded(stream: io.BytesIO) -> Any:
+    """Return the next value of a message from driver.R."""
+
     def integers(count: int) -> list[int]:
         return list(map(int, np.frombuffer(stream.read(count * _INTEGER.itemsize), _INTEGER)))
 

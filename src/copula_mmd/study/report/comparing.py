@@ -85,10 +85,10 @@ def tie_in_words(aim: Aim) -> str:
 def in_shared_cells(
     rows: pd.DataFrame, reduce: Mapping[str, str], keep: Sequence[str]
 ) -> "pd.Series[bool]":
-    """Tell for each row whether every estimator that it is shown beside has its cell too.
+    """Tell for each row whether all the estimators that it is compared with have its cell.
 
-    `keep` is the axes that remain after `reduce`. Those of the data make a setting, and the others
-    tell apart the estimators in it.
+    `keep` is the axes that remain after `reduce`. Rows are compared if they agree in the data's
+    axes among those. The other axes tell the estimators apart.
     """
     if not reduce or rows.empty:
         return pd.Series(True, rows.index)
@@ -124,6 +124,7 @@ def reduced(rows: pd.DataFrame, reduce: Mapping[str, str], keep: Sequence[str]) 
 
 
 def _means(rows: pd.DataFrame, by: Array, over_cells: bool) -> pd.DataFrame:
+    """Return one row for each group of `by`, with the group's mean and its error."""
     size = np.bincount(by)
     # Cells are independent. Estimators share their data, so their errors may add up.
     power = 2 if over_cells else 1
@@ -141,6 +142,7 @@ def _means(rows: pd.DataFrame, by: Array, over_cells: bool) -> pd.DataFrame:
 
 
 def _extremes(rows: pd.DataFrame, by: Array, how: str) -> pd.DataFrame:
+    """Return the row of each group with the `max` or the `min`, or one that lacks a value."""
     score = (rows["value"] if how == "max" else -rows["value"]).fillna(np.inf)
     return rows.loc[score.groupby(by).idxmax()]
 

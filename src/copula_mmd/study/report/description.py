@@ -59,6 +59,8 @@ _USUAL = {
 
 
 class Topic(NamedTuple):
+    """One part of a description: a paragraph, and a list under it."""
+
     heading: str
     text: str
     items: tuple[str, ...] = ()
@@ -76,6 +78,7 @@ class Named(NamedTuple):
 
 
 def describe(plan: Plan, aim: str, summary: pd.DataFrame) -> list[Topic]:
+    """Return the five parts of a scenario's description."""
     return [
         Topic("Aims", aim or "None is stated."),
         _data(plan),
@@ -86,8 +89,9 @@ def describe(plan: Plan, aim: str, summary: pd.DataFrame) -> list[Topic]:
 
 
 def _data(plan: Plan) -> Topic:
+    cells = "1 cell" if len(plan.cells) == 1 else f"{len(plan.cells):,} cells"
     text = (
-        f"The design has {_counted(len(plan.cells), 'cell')} of {plan.replicates:,} data sets, "
+        f"The design has {cells} of {plan.replicates:,} data sets, "
         f"drawn with seed {plan.seed}. A data set has n rows and d columns."
     )
     if any(cell.epsilon for cell in plan.cells):
@@ -198,9 +202,8 @@ def _method(label: str, procedure: Procedure) -> str:
     if "goodness-of-fit" in procedure.measures:
         how += ", with the MMD test of fit"
     given = label.name if isinstance(label, Label) else None
-    row = {key: x or vocabulary.ABSENT for key, x in procedure.columns.items()} | {
-        "estimator": label
-    }
+    row = {key: x or vocabulary.ABSENT for key, x in procedure.columns.items()}
+    row["estimator"] = label
     return f"{given or vocabulary.estimator_name(row)}: {how}"
 
 
@@ -291,10 +294,6 @@ def _word(axis: str, value: object) -> str:
     if isinstance(value, str):
         return vocabulary.word(axis, value)
     return (f"{value:.6g}" if isinstance(value, float) else written(value)).replace("-", "−")
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def as_markdown(title: str, parts: Iterable[Topic]) -> str:

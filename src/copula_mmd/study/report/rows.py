@@ -180,7 +180,7 @@ def stacked(rows: pd.DataFrame, column: str = TERMS) -> Array:
 def with_noise(rows: pd.DataFrame) -> pd.DataFrame:
     """Add the column `noise` to `measured` rows, if cells share their draws.
 
-    It has each replicate's part of a row's error, so the product of two rows is their covariance.
+    It holds the centred and scaled terms, so that two rows' dot product is their covariance.
     """
     if "noise" in rows or not shares_draws(rows):
         return rows
@@ -209,7 +209,7 @@ def group_numbers(rows: pd.DataFrame, axes: Sequence[str]) -> Array:
 
 
 def free_axes(rows: pd.DataFrame, taken: Iterable[str]) -> list[str]:
-    """Return the axes that, with those `taken`, tell all the rows apart.
+    """Return the axes that still need a role: with those `taken`, they tell all rows apart.
 
     An axis that merely follows others, as the default γ follows the family, is not among them.
     """

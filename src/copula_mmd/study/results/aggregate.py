@@ -117,7 +117,7 @@ class _Block:
         return failed(self.fits)
 
     def _parts(self, rows: int, fits: int = _FITS_AT_ONCE) -> Iterable[slice]:
-        """Return slices of so many rows, each with about so many fits."""
+        """Return slices that cover `rows` rows, each with about `fits` fits."""
         return blocks(rows, fits // self.plan.replicates)
 
     def count_failures(self, failures: dict[str, dict[str, Any]]) -> None:
@@ -141,7 +141,11 @@ class _Block:
             yield [*described.columns, replicate, *shards.to_arrow(fits, stored)]
 
     def pairs(self, estimand: str) -> tuple[Array, Array]:
-        """Return each row that has the estimand with its cell's first; and all pairs to compare."""
+        """Return two arrays of pairs of rows, among the rows that have this estimand.
+
+        The first pairs each row with its cell's first row, for the summary. The second has the
+        pairs for differences.parquet.
+        """
         against_first, compared = [], []
         numbers = itertools.count()
         # A function has a row for τ, and for what it returned or, had it not failed, might have.
@@ -241,7 +245,7 @@ def _encoded(rows: pa.Table) -> pa.Table:
 
 
 def _with_params(names: Sequence[str], data: Iterable[str], estimator: Iterable[str]) -> list[str]:
-    """Return the names with the data's params after a cell's columns, and so for an estimator."""
+    """Return the names, with the params put after the cell's and the estimator's columns."""
     after = {columns.CELL[-1]: data, columns.ESTIMATOR[-1]: estimator}
     return [column for name in names for column in (name, *after.get(name, ()))]
 

@@ -64,6 +64,7 @@ class Gathered:
         return self._blocks(self.outputs)
 
     def _blocks(self, outputs: Collection[str]) -> Iterator[tuple[list[Cell], Columns]]:
+        """Yield runs of cells with these columns of their fits, copied from the shards."""
         plan, places = self._plan, defaultdict(list)
         for file, shard in enumerate(self._shards):
             for number, span in enumerate(shard.contents.spans):

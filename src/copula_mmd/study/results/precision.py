@@ -43,6 +43,8 @@ class Goal(NamedTuple):
 
 
 class Need(NamedTuple):
+    """The replicates that one scenario needs to meet a `Goal`."""
+
     replicates_at_hand: int
     largest_mcse: float
     replicates: int

@@ -1,8 +1,9 @@
 """Performance measures and their Monte Carlo standard errors.
 
 Per-fit values have shape (estimators, replicates), with NaN where a fit failed. To first order,
-every measure is a mean of one term a replicate. The terms give its error, and they pair the errors
-of any two estimators.
+every measure is a mean of *terms*, one for each replicate: the measure's value plus that
+replicate's influence on it. The terms' sd/√R is the Monte Carlo error. The differences between
+two estimators' terms give the paired error of their difference.
 """
 
 import math
@@ -101,7 +102,7 @@ def _relative_bias(read: Read) -> Measure:
 
 
 def _with_influence(value: Array, mcse: Array, influence: Array) -> Measure:
-    """Return a measure whose terms have this mean and this error, and follow `influence`."""
+    """Return a measure whose terms are `influence`, shifted and scaled to this value and error."""
     centre, spread = mean(influence)
     scale = np.nan_to_num(_ratio(mcse, spread))
     return Measure(value, mcse, value[:, None] + scale[:, None] * (influence - centre[:, None]))

@@ -1,4 +1,7 @@
-"""Reads back the terms of any rows of a summary, one a replicate, to pair their errors."""
+"""Recomputes the terms of a summary's rows from estimates.parquet, for paired errors.
+
+summarise.py says what terms are. A summary does not keep them.
+"""
 
 from collections.abc import Iterable
 from functools import cache, cached_property
@@ -25,7 +28,7 @@ from copula_mmd.study.results.summarise import (
 
 
 class EstimatesReader:
-    """Finds the fits of some estimators, each in one cell, and then reads any of their columns."""
+    """Reads columns of estimates.parquet for some estimators, each in one cell."""
 
     def __init__(self, estimates: Path, cells: Iterable[str], labels: Iterable[str]) -> None:
         numbers: dict[tuple[str, str], int] = {}
@@ -127,7 +130,7 @@ def terms(estimates: Path, rows: pd.DataFrame) -> Array:
 
 
 def noise(terms: Array) -> Array:
-    """Return each replicate's part of a row's error. The product of two rows is a covariance."""
+    """Return the terms centred and scaled, so that two rows' dot product is their covariance."""
     count = usable(terms)[..., None]
     deviations = np.nan_to_num(terms - mean(terms)[0][..., None])
     return np.asarray(deviations / np.sqrt(np.where(count > 1, count * (count - 1), np.nan)))

@@ -101,9 +101,10 @@ def _spelt(key: str, estimands: tuple[str, ...]) -> str:
 def _tau_of(
     estimates: dict[str, GivenEstimate], procedure: Procedure, rotation: int, who: str
 ) -> dict[str, GivenEstimate]:
-    """Return the τ of a family with several parameters, if all are given. Check a lone one.
+    """Return τ from the parameters, if the family has several and all are given.
 
-    A lone parameter may leave its range as far as the formula for τ goes on, as a Gumbel's 0.95.
+    A family's only parameter is just checked here, and `Strength.completed` turns it into τ. It may
+    leave its range as far as the formula for τ goes on, as a Gumbel's 0.95.
     """
     if (strength := Strength.of(procedure)) and strength.name in estimates:
         value = estimates[strength.name].value

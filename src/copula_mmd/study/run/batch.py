@@ -83,7 +83,10 @@ class Batch:
         return as_series(doubled_ranks(self.x[0].T)) if procedure.serial else None
 
     def without_outliers(self) -> Iterator[tuple[Array, "Batch"]]:
-        """Yield the clean rows, ranked anew: a batch for each size, after its positions."""
+        """Yield batches of the data sets without their outliers, each with its positions here.
+
+        The clean rows are ranked anew. Data sets with equally many of them form one batch.
+        """
         clean = [
             drawing.clean_rows(cell, self.seed, number, self.root)
             for cell, number in self.data_sets

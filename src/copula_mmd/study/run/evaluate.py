@@ -99,6 +99,7 @@ def _timed(batch: Batch, procedure: Procedure) -> Columns:
 
 
 def _by_function(batch: Batch, procedure: Procedure) -> Columns:
+    """Return the columns of a user's function."""
     estimates, found, logpdfs = call_on_each(batch, procedure)
     for name, estimate in estimates.items():
         truth = batch.truth(name, procedure)
@@ -114,15 +115,16 @@ def _by_function(batch: Batch, procedure: Procedure) -> Columns:
     return found | _measured(batch, procedure, fitted, "standard-error")
 
 
-def _measured(batch: Batch, procedure: Procedure, fitted: Fitted, *unasked: str) -> Columns:
-    """Return the columns of the procedure's measures, and of any that it has not asked for."""
+def _measured(batch: Batch, procedure: Procedure, fitted: Fitted, *further: str) -> Columns:
+    """Return the columns of the procedure's `measure:`, and of these further measures."""
     found: Columns = {}
-    for measure in dict.fromkeys([*procedure.measures, *unasked]):
+    for measure in dict.fromkeys([*procedure.measures, *further]):
         found |= MEASURES[measure](batch, procedure, fitted)
     return found
 
 
 def _by_method(batch: Batch, procedure: Procedure) -> Columns:
+    """Return the columns of a built-in method that fits one named family."""
     estimator = procedure.estimator(batch.samples.d)
     start = _random_start(estimator, batch) if procedure.start == "random" else None
     rngs = batch.generators("solver") if procedure.solver == "sgd" else None
@@ -171,6 +173,7 @@ def _name(family: str, rotation: int) -> str:
 
 
 def _by_vine(batch: Batch, procedure: Procedure) -> Columns:
+    """Return the columns of a vine, whose τ for each pair comes from simulated rows."""
     keys = ("method", "kernel", "scale", "gamma", "alpha")
     options = {key: getattr(procedure, key) for key in keys}
     taus, logpdfs = [], []

@@ -53,6 +53,7 @@ def _standard_error(batch: Batch, procedure: Procedure, fitted: Fitted) -> Colum
 
 
 def _distance(batch: Batch, procedure: Procedure, fitted: Fitted) -> Columns:
+    """Return each fit's MMD from the data's law, the least in its family, and the bound."""
     estimates = fitted.estimates
     assert estimates
     distance, best = np.empty((2, len(batch)))

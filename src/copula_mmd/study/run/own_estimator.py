@@ -94,7 +94,7 @@ class _Caller(NamedTuple):
 
 
 def _by_standard_errors(answer: Answer, procedure: Procedure) -> Answer:
-    """Give an estimate without an interval a normal quantile of standard errors on each side."""
+    """Return the answer with a normal interval for each estimate that has no interval."""
     assert procedure.level
     estimates = dict(answer.estimates)
     for name, x in estimates.items():

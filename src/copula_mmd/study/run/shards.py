@@ -59,7 +59,10 @@ def to_arrow(fits: Columns, names: Iterable[str]) -> list[pa.Array]:
 
 
 def _squares(names: Collection[str]) -> list[tuple[str, str]]:
-    """Return each column of errors with that of their squares, which is stored where it differs."""
+    """Return the names of each column of errors and of its squared errors.
+
+    A squared error is stored only where it is not the error's square, as in a mean over pairs.
+    """
     end = "_squared_error"
     pairs = ((f"{name.removesuffix(end)}_error", name) for name in names if name.endswith(end))
     return [pair for pair in pairs if pair[0] in names and not pair[0].startswith(columns.RETURNED)]

@@ -33,7 +33,10 @@ class FitJobs:
         """The files that the jobs planned so far will write. Another scenario may use them."""
 
     def plan(self, scenario: str, anew: bool = False) -> Plan:
-        """Return a scenario's plan with its jobs. Ask only for those that the run builds."""
+        """Return a scenario's plan with its jobs. With `anew`, no stored fit is used.
+
+        Ask only for scenarios that the run builds, since later ones rely on these jobs' files.
+        """
         if scenario not in self._plans:
             files = self._coming + ([] if anew else self._store.usable)
             plan = self._study.plans[scenario].resumed(files, self.generation)
@@ -72,7 +75,7 @@ def fit_jobs_of_run(study: Study, started: datetime) -> FitJobs:
 
 
 class SavedFitJobs:
-    """The plans as the run saved them. A job on a cluster sees a store that has grown since."""
+    """Stands in for `FitJobs` on a cluster's node, where the store has grown since the start."""
 
     def __init__(self, study: Study) -> None:
         self._root, path = study.root, study.root / _INDEX

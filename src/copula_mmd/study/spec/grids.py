@@ -39,6 +39,8 @@ _METHODS = (*METHODS, ORACLE)
 
 
 class Grid(StrictModel):
+    """A mapping whose lists are axes. It stands for every combination of their values."""
+
     model_config = ConfigDict(allow_inf_nan=False)
 
     def axes_without(self, *keys: str) -> dict[str, list[Any]]:

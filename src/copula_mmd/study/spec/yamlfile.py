@@ -42,7 +42,10 @@ class Mistake(InputError):
 
 @contextmanager
 def under(*keys: str | int) -> Iterator[None]:
-    """Place any InputError that is raised inside under these keys of the file."""
+    """Turn any InputError that the block raises into a `Mistake` under these keys.
+
+    Blocks nest, so `under("data", 0)` around `under("tau")` points at the first block's `tau`.
+    """
     try:
         yield
     except InputError as error:
@@ -52,6 +55,8 @@ def under(*keys: str | int) -> Iterator[None]:
 
 @dataclass(frozen=True)
 class Document:
+    """The text of a user's file, which can tell the line that any key stands on."""
+
     path: Path
     text: str
 
@@ -68,6 +73,7 @@ class Document:
         return cls(path, text.replace("\N{NO-BREAK SPACE}", " "))  # As web pages indent.
 
     def validate(self, model: type[M], overrides: Mapping[str, object] | None = None) -> M:
+        """Return the file as this model, or raise InputError with a line for each mistake."""
         try:
             return model.model_validate(self._content() | dict(overrides or {}))
         except ValidationError as failure:
@@ -91,6 +97,7 @@ class Document:
             raise InputError(f"{self.place(mistake.keys)}: {mistake}") from None
 
     def _content(self) -> dict[str, Any]:
+        """Return the parsed YAML, which must be a mapping."""
         try:
             yaml = YAML(typ="safe", pure=True)
             content = None

@@ -176,6 +176,8 @@ def _level_id(value: object) -> str:
 
 
 class ReadyMade(NamedTuple):
+    """A declared figure as a view that the page can open."""
+
     caption: str
     query: str
     """The view as a link, in the form that `assets/link.js` reads."""

@@ -31,6 +31,8 @@ _EVIDENT = 6
 
 
 class Canvas:
+    """A page with empty panels. A kind of figure draws on them, and `finish` adds the text."""
+
     def __init__(
         self,
         figure: FigureSpec,
@@ -94,6 +96,7 @@ class Canvas:
         return (place + 0.5) * room - span / 2, room
 
     def _look(self, key: Key) -> dict[str, Any]:
+        """Return a series' colour, marker and dashes, as Matplotlib's keywords."""
         if key.get("baseline"):
             color, marker = self._baselines[key["baseline"]]
         else:

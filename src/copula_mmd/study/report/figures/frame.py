@@ -54,7 +54,10 @@ class Lettering:
 
 
 class Frame:
-    """Each private method sets one kind of text, and returns the inches that it takes."""
+    """Places the panels and the text of one page.
+
+    Each private method sets one kind of text, and returns the inches that it takes.
+    """
 
     def __init__(self, page: Figure, columns: int, lettering: Lettering) -> None:
         self._page, self._axes, self._columns = page, page.axes, columns
@@ -64,6 +67,7 @@ class Frame:
         self._inner = self._width - 2 * _MARGIN
 
     def arrange(self, panel_height: float, *, free_y: bool) -> None:
+        """Set all text, make the page as tall as it needs, and put each panel in its place."""
         y_ticks = self._y_ticks(panel_height, free_y)
         left = _MARGIN + y_ticks + self._y_name(panel_height)
         sides = self._sides(panel_height)

@@ -30,6 +30,8 @@ _DRAWN = ("cell", "label", "level", "measure", "value", "mcse", "failed")
 
 @dataclass(frozen=True)
 class Layout:
+    """A figure's rows, divided into panels, with the axes that tell their series apart."""
+
     rows: pd.DataFrame
     color: str
     dashes: list[str]
@@ -61,7 +63,8 @@ def arrange(figure: FigureSpec, rows: pd.DataFrame, width: float = math.inf) -> 
     if has_free_colours and "estimator" not in taken and rows["estimator"].nunique() > 1:
         figure = figure.model_copy(update={"color": "estimator"})
         taken.append("estimator")
-    # Where colours stand for kernels, CML has none. Its `baseline` is then its own name.
+    # An estimator that lacks the coloured axis, as CML lacks a kernel, is drawn in its usual colour
+    # beside the others. The column `baseline` holds its name.
     rows = rows.assign(baseline=pd.Series(ABSENT, rows.index, dtype=object))
     if figure.color and figure.color not in ("estimand", *of_data):
         rows["baseline"] = rows["baseline"].mask(rows[figure.color] == ABSENT, rows["estimator"])
@@ -108,7 +111,7 @@ def arrange(figure: FigureSpec, rows: pd.DataFrame, width: float = math.inf) -> 
 
 
 def _hides_epsilon(rows: pd.DataFrame, shown: list[str]) -> bool:
-    """Tell whether ε changes with the contamination and with nothing else."""
+    """Tell whether ε has no role but differs by contamination, so headings must name it."""
     pairs = rows[["contamination", "epsilon"]].drop_duplicates()
     varies = pairs["epsilon"].nunique() > 1
     return "epsilon" not in shown and varies and pairs["contamination"].is_unique
@@ -124,7 +127,10 @@ def _places(rows: pd.DataFrame, facets: list[str], series: list[str]) -> pd.Data
 
 
 def _panel_keys(places: pd.DataFrame) -> list[Key]:
-    """Return the combinations that occur, but for those whose rows are in other panels too."""
+    """Return the facets' values for each panel.
+
+    Rows that stand in every panel get one of their own only if there is no other.
+    """
     facets = list(places.columns)
     if not facets:
         return [{}]

@@ -23,6 +23,8 @@ class Tick(NamedTuple):
 
 
 class Numbers(NamedTuple):
+    """A numeric axis, with ticks at round numbers."""
+
     log: bool = False
     whole: bool = False
 

@@ -28,6 +28,8 @@ class TextBox(NamedTuple):
 
 
 class Typesetter:
+    """Sets and measures the text of one page."""
+
     def __init__(self, page: Figure, verbatim: Iterable[str]) -> None:
         """Prepare to measure text on a page. No letter of a `verbatim` text is set as a symbol."""
         self.renderer = RendererAgg(1, 1, page.dpi)  # type: ignore[no-untyped-call]
@@ -80,6 +82,7 @@ def _finished(line: str) -> str:
 
 
 def _broken(text: str, fits: Callable[[str], bool]) -> Iterator[str]:
+    """Yield a text as lines that fit, broken at spaces where possible."""
     if fits(text):
         yield text
         return

@@ -42,6 +42,8 @@ _IN_THE_NAME = ("estimator", "method", "scale", "function", "criterion")
 
 
 class Case(NamedTuple):
+    """One number that a claim is about."""
+
     value: float
     mcse: float
     cell: str
@@ -119,7 +121,7 @@ def cases(finding: FindingSpec, rows: pd.DataFrame, words: Wording) -> Iterator[
 
 
 def _never_exact(rows: pd.DataFrame) -> pd.DataFrame:
-    """Give a share of 0 or 1, whose error is 0, the error that spans its Wilson interval."""
+    """Return the rows with an error from Wilson's interval for each share of 0 or 1."""
     is_extreme = rows["measure"].isin(("coverage", *EVENTS)) & rows["value"].isin((0, 1))
     wilson = Z / (rows["replicates"] - rows["failed"] + Z**2)
     return rows.assign(mcse=rows["mcse"].mask(is_extreme, wilson))
@@ -146,7 +148,10 @@ def _divided(top: pd.DataFrame, bottom: pd.DataFrame) -> pd.DataFrame:
 def pairs(
     finding: FindingSpec, tops: pd.DataFrame, rows: pd.DataFrame
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Return the two sides. They agree in the cell and in `by`, unless `against` says otherwise."""
+    """Return the rows to compare: each of `tops` once for each rival, and those rivals.
+
+    A pair agrees in the cell and in `by`, unless `against` says otherwise.
+    """
     against = finding.against or {}
     rivals = keep_rows(rows, against)
     moved = _moved(against, tops, rivals)

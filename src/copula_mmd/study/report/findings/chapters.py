@@ -71,6 +71,8 @@ _MEASURES_HEAD = PageSection(
 
 
 class Claim(NamedTuple):
+    """A finding with its verdicts."""
+
     name: str
     finding: FindingSpec
     rows: Sequence[FindingRow]
@@ -174,6 +176,7 @@ def _tally(claims: Sequence[Claim]) -> str:
 
 
 def _section(chapter: ScenarioClaims, level: int) -> PageSection:
+    """Return a scenario's section: each figure, followed by the claims that stand under it."""
     brief, is_the_papers = chapter.brief, bool(chapter.of_the_paper)
     sources = _BESIDE_THE_PAPER if is_the_papers else _SOURCES
     claims = [*chapter.of_the_paper, *chapter.beside_the_paper]
@@ -181,10 +184,8 @@ def _section(chapter: ScenarioClaims, level: int) -> PageSection:
     for figure in (*brief.figures, None):
         own = [claim for claim in claims if claim.finding.figure == figure]
         if figure:
-            path, caption = (
-                figure_path(brief.scenario, figure, "png"),
-                brief.figures[figure].caption,
-            )
+            path = figure_path(brief.scenario, figure, "png")
+            caption = brief.figures[figure].caption
             caption = "" if caption == brief.aim else caption  # The aim stands just above.
             blocks.append(FigureBlock(path, caption, is_folded=is_the_papers and not own))
         blocks += (_claim_block(claim, sources[claim.finding.source]) for claim in own)
@@ -192,6 +193,7 @@ def _section(chapter: ScenarioClaims, level: int) -> PageSection:
 
 
 def _claim_block(claim: Claim, source: str) -> ClaimBlock:
+    """Return a claim with its worst verdict, and a table of all if there are several."""
     worst, rows = claim.worst, claim.rows
     verdict, counts = worst.verdict, Counter(row.verdict for row in rows)
     if "holds" not in verdict and counts[verdict] < len(rows):

@@ -49,6 +49,8 @@ _ENTRY = ("value", "mcse", "_places", "_outcome", "failed")
 
 
 class TableEntry(NamedTuple):
+    """One number of a table, with its outcome against the best of its rivals."""
+
     value: float = math.nan
     mcse: float = math.nan
     places: int = 0
@@ -65,6 +67,8 @@ class TableEntry(NamedTuple):
 
 @dataclass(frozen=True)
 class TableGrid:
+    """A table's content, before it is written in any format."""
+
     table: TableSpec
     words: Wording
     rows: list[Key]
@@ -112,6 +116,7 @@ class TableGrid:
 
 
 def arrange(table: TableSpec, summary: pd.DataFrame, estimates: Path) -> TableGrid:
+    """Return the content of a declared table, from a summary and its estimates."""
     summary = without_scale(summary) if "scale" in table.reduce else summary
     selected = select(summary, table.where, [*table.axes, *table.reduce])
     words = Wording(summary, table.labels)
