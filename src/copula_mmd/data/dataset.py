@@ -37,14 +37,14 @@ class Dataset:
     """The weights (n + m,) of the same rows."""
     columns: tuple[Hashable, ...]
     categorical: tuple[int, ...]
-    """The positions of the columns whose values are the places of ordered categories."""
+    """The positions of the columns that hold ordered categories, coded 0, 1, 2, …."""
     index: Any
     """A DataFrame's index, or None."""
-    kept: Array | None
-    """Which rows had two values or more and some weight, or None if all."""
+    usable: Array | None
+    """Which of the user's rows have two values or more and some weight, or None if all."""
     ties: str
     is_series: bool | None
-    """As the user says, or None for the order of the rows to decide."""
+    """Whether the user called the rows a time series. With None, their order decides."""
 
     @property
     def n(self) -> int:
@@ -52,7 +52,7 @@ class Dataset:
 
     @property
     def omitted(self) -> int:
-        return 0 if self.kept is None else len(self.kept) - self.n
+        return 0 if self.usable is None else len(self.usable) - self.n
 
     @cached_property
     def serial(self) -> Serial | None:
@@ -79,7 +79,7 @@ class Dataset:
         For a DataFrame they become a Series of this name, or a DataFrame.
         """
         full = np.full((self.n + self.omitted, *values.shape[1:]), np.nan)
-        full[slice(None) if self.kept is None else self.kept] = values
+        full[slice(None) if self.usable is None else self.usable] = values
         if self.index is None:
             return full
         import pandas as pd
@@ -105,11 +105,11 @@ class Dataset:
                 raise InputError(f"A mask needs a value for each of {len(labels):,} rows.")
         else:
             is_named = np.isin(range(len(labels)), _positions_of(named, labels))
-        return np.flatnonzero(is_named if self.kept is None else is_named[self.kept])
+        return np.flatnonzero(is_named if self.usable is None else is_named[self.usable])
 
     def labels(self, rows: Array) -> Any:
         """Return the index labels of some usable rows, or their positions as given."""
-        positions = rows if self.kept is None else np.flatnonzero(self.kept)[rows]
+        positions = rows if self.usable is None else np.flatnonzero(self.usable)[rows]
         return positions if self.index is None else self.index[positions]
 
 
@@ -166,17 +166,17 @@ def prepare(
         advice = " Only uniforms can be taken as they are: let other values be ranked."
         refuse((x < 0) | (x > 1), "a value outside [0, 1]", advice)
     advice = TRANSPOSE if len(x) < len(columns) else ""
-    kept, n, rows = None, len(x), np.arange(len(x))
+    usable, n, rows = None, len(x), np.arange(len(x))
     if counts is not None:
-        kept = counts >= 2
-        n = int(kept.sum())
-        rows = np.append(np.flatnonzero(kept), np.flatnonzero(counts == 1))
+        usable = counts >= 2
+        n = int(usable.sum())
+        rows = np.append(np.flatnonzero(usable), np.flatnonzero(counts == 1))
     # A copy, since the caller may change theirs before the outliers are described.
-    values = x.copy() if kept is None else x[rows]
+    values = x.copy() if usable is None else x[rows]
     if n < MIN_ROWS:
-        usable = "with two values" if weights is None else "with two values and some weight"
+        which = "with two values" if weights is None else "with two values and some weight"
         raise InputError(
-            f"Too few rows: columns {_listed(columns)} have {n} {usable}, "
+            f"Too few rows: columns {_listed(columns)} have {n} {which}, "
             f"and a fit needs at least {MIN_ROWS}.{advice}"
         )
     weights = None if weights is None else weights[rows] / weights[rows].max()
@@ -186,7 +186,7 @@ def prepare(
     is_series = None if serial is None else bool(serial)
     weights = np.ones(len(values)) if weights is None else weights
     return Dataset(
-        samples, values, weights, columns, categorical_columns(data), index, kept, ties, is_series
+        samples, values, weights, columns, categorical_columns(data), index, usable, ties, is_series
     )
 
 
@@ -258,9 +258,10 @@ def _samples(x: Array, weights: Array | None, rank: bool, ties: str) -> Samples:
 
 
 def _is_rounded(u: Array) -> bool:
-    """Return whether tied uniforms (n,) were rounded, so that the commonest stands in a gap.
+    """Return whether the ties among some uniforms (n,) come from rounding.
 
-    Copies of a stray value, such as a code, have the other values close beside them.
+    Rounding leaves no other value close to the commonest one. Copying a value, as a code does,
+    leaves the other values close beside it.
     """
     values, counts = np.unique(u, return_counts=True)
     commonest = counts.argmax()

@@ -276,6 +276,7 @@ class Samples:
         return Samples(self.ranks[where], uniforms, weights, self.coarse[where])
 
     def _with(self, ranks: Array, uniforms: Array | None, coarse: Array) -> "Samples":
+        """Return samples of other values, with the same weights and gaps."""
         return Samples(ranks, uniforms, self.weights, coarse)
 
     def of_rows(self, rows: Array) -> "Samples":
@@ -313,7 +314,7 @@ class Samples:
         """The samples as a method takes them. Of two columns, only the complete rows count."""
         return self.pair(0, 1) if self.d == 2 else self
 
-    # What gaps would change.
+    # Gaps. The answers here are for samples without any, and `SamplesWithGaps` overrides them.
 
     @property
     def is_pairwise(self) -> bool:
@@ -344,5 +345,8 @@ class Samples:
         return np.ones(len(self.pairs))
 
     def among_all(self, position: int, influences: Array) -> Array:
-        """Turn influences (..., m) on a mean of one pair's rows into those on a mean of all n."""
+        """Return the influences (..., n) of all rows, from those (..., m) of one pair's rows.
+
+        `position` is the pair's, among `pairs`. A row that the pair lacks has no influence.
+        """
         return influences

@@ -35,6 +35,8 @@ _TABLE = """\
 
 @dataclass(frozen=True)
 class Report:
+    """One titled table with notes. The page of `--report` is made of many: see `document`."""
+
     title: str
     rows: Sequence[Sequence[str]] = ()
     """The header first. The first column is aligned left, and the others right."""

@@ -37,7 +37,7 @@ class ArchimedeanFamily(LogFamily):
         return self.inverse(log_add(first, second), theta, delta)
 
     def cdf_grid(self, u: Array, v: Array, *p: Real) -> Array:
-        """A square grid is symmetric, so ψ, which is nearly all the work, is taken on half."""
+        """Return C(uᵢ, vⱼ). On a square grid, the slow ψ is taken on one half and mirrored."""
         if not np.array_equal(u, v):
             return super().cdf_grid(u, v, *p)
         theta, delta = (np.asarray(value)[..., None] for value in p)

@@ -28,9 +28,10 @@ class MarshallOlkinFamily(LogFamily, TauFamily):
         return np.asarray(np.minimum(*u) * np.maximum(*u) ** (1 - theta))
 
     def score(self, u: Array, tau: Real) -> Array:
-        """Against area and the diagonal's length, the density is (1-α) m^(-α) and α m^(1-α).
+        """Return the derivative in τ of the log-density, which has a part on the diagonal.
 
-        With m = max(u, v), the score in α is -1/(1-α) - log m off the diagonal, 1/α - log m on it.
+        With m = max(u, v), the density is (1-α) m^(-α) off the diagonal, and α m^(1-α) along it.
+        So the score in α is -1/(1-α) - log m off the diagonal, and 1/α - log m on it.
         """
         alpha = self.theta(tau)
         on_diagonal = 1 / np.maximum(alpha, TINY)

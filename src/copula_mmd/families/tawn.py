@@ -106,7 +106,7 @@ class TawnFamily(LogFamily):
     def sample(
         self, rng: np.random.Generator, n: int, d: int, theta: float, psi1: float, psi2: float
     ) -> Array:
-        """Each -log U is the lesser of Gumbel's over ψ and an independent one over 1 - ψ."""
+        """Draw -log Uⱼ = min(Xⱼ/ψⱼ, Eⱼ/(1 - ψⱼ)), with exp(-X) from Gumbel and E exponential."""
         psi = np.array([[psi1], [psi2]])
         joint = -np.log(inside(GumbelFamily().sample(rng, n, 2, theta))) / np.maximum(psi, TINY)
         alone = rng.standard_exponential((2, n)) / np.maximum(1 - psi, TINY)

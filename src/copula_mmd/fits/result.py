@@ -230,7 +230,7 @@ class Result(ABC):
         return self.by_pair(taus)
 
     def view(self, pair: Pair = None) -> "PairOfFit":
-        """Return the columns that `pair` names, or else those in which the worst row stands out."""
+        """Return `view_of` the columns that `pair` names, or else of the worst row's columns."""
         screening, columns = self.screened.screening, self.dataset.columns
         if pair is None:
             return self.view_of(*screening.pair_of(int(screening.scores.argmax())))
@@ -248,6 +248,7 @@ class Result(ABC):
         return PairOfFit(self.screened, self._estimator_of(copula), copula, (i, j))
 
     def _estimator_of(self, pair: Copula) -> Estimator:
+        """Return the estimator whose kernel and colour the plots of a pair's copula take."""
         return self.estimates.estimator
 
 

@@ -24,6 +24,7 @@ _MOST_NAMED_COLUMNS = 8
 
 
 def of_result(result: Result) -> Report:
+    """Return the summary of one family's fit."""
     estimator, data = result.estimates.estimator, result.description
     title = (
         f"The {result.model.name} copula, fitted by {estimator.method.name} to {data_name(data)}"
@@ -163,10 +164,12 @@ def estimates_of(result: Result) -> dict[str, Any]:
 
 
 def span(ends: Sequence[float] | None, digits: int) -> str:
+    """Return an interval as text, such as "0.321 to 0.471"."""
     return "" if ends is None else f"{ends[0]:z.{digits}f} to {ends[1]:z.{digits}f}"
 
 
 def data_name(data: Description) -> str:
+    """Return the data in words, such as "157 rows of mass, depth"."""
     d = len(data.columns)
     has_names = data.columns != tuple(range(d)) and d <= _MOST_NAMED_COLUMNS
     columns = ", ".join(map(str, data.columns)) if has_names else f"{d} columns"

@@ -30,7 +30,11 @@ class Resample(NamedTuple):
 
     @classmethod
     def of(cls, times: Array, rng: np.random.Generator, block: int = 1) -> "Resample":
-        """Score the counts as Poisson(1), and break their ties at random, a block at a time."""
+        """Return the resample that takes each row so many `times`.
+
+        The normal scores are those under Poisson(1). Ties are broken at random, and alike for each
+        `block` of rows.
+        """
         jitter = rng.random(len(times))[np.arange(len(times)) // block]
         at_least, above = gammainc(times, 1), gammainc(times + 1, 1)
         return cls(times, -ndtri(above + jitter * (at_least - above)), rng)

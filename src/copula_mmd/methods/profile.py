@@ -48,7 +48,7 @@ class Profiling:
         return np.arcsinh([np.copysign(held.quantile(lower), _SCORES) for held in self.slices])
 
     def features(self, u: Array, coordinate: float) -> Array:
-        """Return a slice's features to six digits, by a table that spares the slow quantiles."""
+        """Return a slice's features to six digits, by a table that avoids the slow quantiles."""
         table = self.interpolation(np.array(coordinate)) @ self._quantiles
         place = (ndtri(u).clip(_SCORES[0], _SCORES[-2]) - _SCORES[0]) / (_SCORES[1] - _SCORES[0])
         below = place.astype(np.intp)

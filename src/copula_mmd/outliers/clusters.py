@@ -21,9 +21,10 @@ _TAIL = 1 / K.BLOCKS
 
 @dataclass(frozen=True)
 class AnyGroup:
-    """The rule for a group that is worth naming, among so many pairs of columns."""
+    """The rule for a group that is worth naming. Its `null` is the mixture without a group."""
 
     pairs: int
+    """The number of pairs of columns that are searched."""
     most_share: ClassVar[float] = K.MOST_SHARE
     least_density: ClassVar[float] = 0
     least_excess: ClassVar[float] = 1
@@ -58,11 +59,11 @@ class ErrorsOnly(AnyGroup):
 
     @property
     def penalty(self) -> float:
-        """Steeper in the pairs, since real tables give false groups far more often than χ² says."""
+        """The least gain. It grows fast with the pairs, as real tables give many false groups."""
         return K.PENALTY * (1 + math.log(self.pairs) / 2)
 
     def starts(self, null: Mixture) -> list[list[Array]]:
-        """Return first the boxes with half of the best gain, since any error ends the search."""
+        """Return two batches of boxes: those with over half of the best gain, then the rest."""
         boxes = list(_boxes(null, self))
         least = boxes[0][1] / 2 if boxes else 0
         clear = [bins for bins, gain in boxes if gain > least]
@@ -91,6 +92,7 @@ def best_cluster(null: Mixture, rule: AnyGroup) -> Mixture | None:
 
 
 def _gains(mixture: Mixture, null: Mixture, penalty: float, for_each_row: float) -> bool:
+    """Return whether the group's gain in log-likelihood passes both tests of step 5."""
     gain, members = mixture.log_likelihood - null.log_likelihood, mixture.share * mixture.rows
     return gain > for_each_row * members and gain > penalty * mixture.dispersion
 

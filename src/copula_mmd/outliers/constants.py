@@ -16,9 +16,9 @@ TAIL_VALUES = 8
 # Step 2: the table and the reference copula.
 
 BINS = 48
-"""Of each column's ranks. A tight group of 5% of the rows then spans two or three."""
+"""The bins of each column's ranks. A tight group of 5% of the rows then spans two or three."""
 STRENGTH_STEP = 0.06
-"""Between reference copulas, in atanh τ. The nearest loses about 1 in log L at n = 1000."""
+"""The step in atanh τ between references. The nearest one loses about 1 in log L at n = 1000."""
 FLOOR = 0.01
 """The density that is added to every reference, so that no lone row can make a group."""
 PAIRS = 45
@@ -29,31 +29,34 @@ PAIRS = 45
 STARTS = 3
 """Boxes from which a group is fitted. The most surprising one may only be a side effect."""
 EM_STEPS = 5
-"""The most between two choices of the reference, which cost more than a step."""
+"""The most EM steps before the reference is chosen again, which costs more than a step."""
 TOLERANCE = 0.2
-"""EM ends when so many steps gain less log-likelihood than this."""
+"""EM ends when a round of EM_STEPS gains less log-likelihood than this."""
 LEAST_SPREAD = 0.02
 """A group's least standard deviation in normal scores. With none, it shrinks onto tied values."""
 MOST_SHARE = 0.45
-"""Of all the rows that may belong to groups, so that the inliers are the majority."""
+"""The largest share of the rows that all groups may hold, so that the inliers are the majority."""
 
 # Step 5: a group.
 
 PENALTY = 13.0
 """The log-likelihood that a group must gain. Clean samples reach it about once in a hundred."""
 BLOCKS = 10
-"""Of each column's ranks. Panels show at this coarse scale, and the outer blocks are the tails."""
+"""The wide bins of each column, on which dispersion is measured. The outer two are the tails."""
 LEAST_GAIN = 0.2
-"""The gain for each of a group's rows. In a large sample, any slight misfit beats the penalty."""
+"""The least gain for each of a group's rows. In large samples, any misfit beats the penalty."""
 
 # Step 6: a group that is an error.
 
 ERROR_SHARE = 0.15
-"""The most of a column for these, or for differing values beyond a gap. Species are mostly more."""
+"""The largest share of a column in such errors, or in differing values beyond a gap.
+
+A real group, such as a species, is mostly larger.
+"""
 ERROR_DENSITY = 3.0
 """An error's least density, where independence has 1. Real groups are mostly looser."""
 ERROR_GAIN = 1.3
-"""The gain for each of an error's rows. The inliers then have next to no mass there."""
+"""The least gain for each of an error's rows. The inliers then have next to no mass there."""
 
 # Step 7: a heap.
 
@@ -65,6 +68,9 @@ HEAP_RATIO = 8
 KAPPA = 0.1
 """The density below which a row loses weight. Clean data lose under a tenth of their efficiency."""
 DISAGREEMENT = (0.6, 2.2)
-"""The fit moves to the MMD's over these gaps, in (1 - |τ|)/√n. Chance gives about 0.6 at any τ."""
+"""The differences in τ over which the fit moves from the likelihood's estimate to the MMD's.
+
+Their unit is (1 - |τ|)/√n, in which chance gives about 0.6 at any τ.
+"""
 SHORTFALL = 1.5
-"""Over √n, how far τ may fall short of the rows' own. A right family's never comes near that."""
+"""τ may fall short of the rows' Kendall's τ by this over √n. A right family never comes near."""

@@ -35,6 +35,7 @@ def _in_column(x: Array, level: float, most_share: float) -> Array:
     found, distance = _codes(x), np.abs(x / 2 - median / 2)
     if has_gap := _has_a_wide_gap(distance):
         found |= _beyond_a_scale(distance)
+    # Taking out a code may uncover a gap. Otherwise a column without one needs no test.
     distances = [distance] if has_gap or found.any() else []
     if median > 0 and x[found.argmin()] >= 0:  # A value a thousand times too small is near 0.
         is_small = (x > 0) & (x < median)
@@ -81,7 +82,7 @@ def _codes(x: Array) -> Array:
 
 
 def _beyond_a_scale(distances: Array) -> Array:
-    """Return which values lie far beyond the others, where those are too few to show a tail."""
+    """Return which values lie far beyond the rest, if the rest has too few levels for a tail."""
     values = np.unique(distances[distances > 0])[: K.TAIL_VALUES + 2]
     for least in values[1:][values[1:] / (K.LEAST_GAP * K.TAIL_VALUES) > values[:-1]]:
         found = distances >= least

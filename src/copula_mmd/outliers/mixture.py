@@ -42,6 +42,7 @@ class Mixture:
 
     table: Contingency
     rows: float
+    """The number of rows in the table. A row that is partly set aside counts in part."""
     strength: int
     shape: int
     """The reference copula is `references(strength)[shape]`."""

@@ -16,7 +16,7 @@ from copula_mmd.outliers.screening import RULES, Group, Screening
 
 @dataclass(frozen=True)
 class Screened:
-    """A `Dataset` with its `Screening`."""
+    """A `Dataset` with its `Screening`. The search runs when its result is first needed."""
 
     data: Dataset
     screening: Screening
@@ -25,7 +25,10 @@ class Screened:
 
     @classmethod
     def of(cls, data: Dataset, set_aside: Any = None, by_default: bool = True) -> Self:
-        """Screen by a user's `set_aside`. Without one, errors are left out only `by_default`."""
+        """Return the data under a user's `set_aside`, which is checked. Nothing is sought yet.
+
+        If `set_aside` is None, `by_default` says whether the fit leaves out the errors.
+        """
         rule: str | Array = "errors"
         if isinstance(set_aside, str):
             rule = choose("set_aside", set_aside, RULES)
@@ -41,7 +44,7 @@ class Screened:
 
     @cached_property
     def samples(self) -> Samples:
-        """All the usable rows, with a gap in each cell that the fit does without."""
+        """All the usable rows, in which each cell that the fit does without is missing."""
         if not (self.leaves_out and self.screening.set_aside):
             return self.data.samples
         check_pairs(self.screening.rest, self.data.columns, " without the rows set aside")
@@ -67,7 +70,10 @@ class Screened:
         return tuple(Finding.of(group, self.data) for group in self.groups_in())
 
     def groups_in(self, *columns: int, kept: bool = False) -> list[Group]:
-        """Return the suspect or the kept groups that show in these columns, or in any."""
+        """Return the groups of suspects, or else the `kept` groups, the largest first.
+
+        With `columns`, only the groups that are out of place in one of them are returned.
+        """
         groups = self.screening.kept if kept else self.screening.set_aside
         seen = (x for x in groups if not columns or set(columns) & set(x.columns))
         return sorted(seen, key=lambda group: -group.chances.sum())

@@ -57,7 +57,7 @@ class Group(NamedTuple):
 
 
 def without(samples: Samples, *groups: Group) -> Samples:
-    """Return a batch of one with a gap in each cell of the groups."""
+    """Return a batch of one in which the cells of the groups are missing."""
     if not groups:
         return samples
     weights = samples.counted[:, 0].copy()
@@ -67,7 +67,7 @@ def without(samples: Samples, *groups: Group) -> Samples:
 
 
 def _gross(samples: Samples, is_gross: Array) -> list[Group]:
-    """Return a group for each column with gross errors (n + m, d) that are not gaps already."""
+    """Return a group for each column with gross errors (n + m, d) that are not missing yet."""
     if not is_gross.any():
         return []
     cells = is_gross[: samples.n].T & (samples.counted[:, 0] > 0)
@@ -114,16 +114,20 @@ def _clusters(samples: Samples, make_rule: Callable[[int], AnyGroup]) -> list[Gr
 
 
 def reference_of(samples: Samples, i: int, j: int) -> Mixture:
-    """Return the reference copula of two columns. A user's weights add no evidence."""
+    """Return the likeliest reference copula of two columns, as a mixture without a group.
+
+    A user's weights are ignored, since a heavy row is no more evidence of a group than a light one.
+    """
     x, y, weights = samples.ranks[i, 0], samples.ranks[j, 0], samples.weights_in(i, j)
     rows = weights > 0 if samples.has_gaps else slice(None)
     return Mixture.without_group(x[rows], y[rows], weights[rows])
 
 
 def searched_pairs(samples: Samples) -> list[tuple[int, int]]:
-    """Return each column's pairs in which two measures of correlation disagree most, in order.
+    """Return the pairs of columns to search for groups, the most promising first.
 
-    A group moves the correlation of the normal scores, and hardly that of their signs.
+    A group moves the correlation of the normal scores, and hardly that of their signs. So each
+    column is paired with those where the two correlations disagree most.
     """
     if samples.d == 2:
         return [(0, 1)]
@@ -203,7 +207,7 @@ class Screening:
 
     @cached_property
     def rest(self) -> Samples:
-        """All the rows, with a gap in each cell that is set aside."""
+        """All the rows, in which each cell that is set aside is missing."""
         return without(self.whole, *self.set_aside)
 
     @cached_property

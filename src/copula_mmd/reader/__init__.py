@@ -9,7 +9,7 @@ import pandas as pd
 
 from copula_mmd.errors import InputError
 from copula_mmd.reader import parquet
-from copula_mmd.reader.layout import check_beside, find_table, notes_on_gaps
+from copula_mmd.reader.layout import check_beside, find_table, notes_on_blanks
 from copula_mmd.reader.measurements import choose_columns, position_of
 from copula_mmd.reader.numbers import TEXT, notes_on_marks, to_numbers
 from copula_mmd.reader.sheet import WORKBOOKS, format_suffix, read_bytes, read_sheet, read_text
@@ -20,6 +20,8 @@ _SHOWN_RUNS = 8
 
 @dataclass(frozen=True)
 class Reading:
+    """The numbers in a file, with what is needed to point a user back to its lines."""
+
     values: pd.DataFrame
     """The chosen columns, with NaN where missing, indexed by their lines in the file."""
     written: pd.DataFrame
@@ -32,7 +34,7 @@ class Reading:
     cells: Callable[[], pd.DataFrame]
     """Gives the same rows with all of the file's columns."""
     categorical: tuple[int, ...]
-    """Which of the values' columns are the places of ordered categories."""
+    """The positions of the columns that hold ordered categories, coded 0, 1, 2, …."""
 
     @property
     def place(self) -> str:
@@ -85,6 +87,7 @@ def read(
 
     # Only a file that is not split by commas can well have decimal commas.
     usual_mark = "." if delimiter in (",", None) else None
+    # `values` holds the chosen columns, and after them any weights.
     values = to_numbers(rows.iloc[:, numeric], decimal, usual_mark, weights_at=len(chosen))
     others = [rows.iloc[:, j] for j in range(rows.shape[1]) if j not in numeric]
     is_total, total_notes = find_totals(
@@ -97,7 +100,7 @@ def read(
     labels = None if label is None else rows.iloc[:, label]
     told = f"These {rows.index.name or 'line'}s are not data, and were skipped"
     notes = [f"{told}: {_in_runs(skipped)}."] if skipped else []
-    notes += table.notes + total_notes + notes_on_gaps(fitted, table.after_gaps)
+    notes += table.notes + total_notes + notes_on_blanks(fitted, table.after_blanks)
     notes += notes_on_marks(rows.iloc[:, numeric]) + column_notes
 
     def all_cells() -> pd.DataFrame:

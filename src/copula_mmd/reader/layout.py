@@ -31,11 +31,13 @@ _UNIT = (
 )
 """Units and formats. One of them is enough to rank a line below the line of names."""
 _FACTOR = r"1|1,?000|\(0+\)"
+"""A unit that looks like a number, as 1000 does for "in thousands"."""
 _UNITS_LABEL = r"(?i)\W*(?:units?|einheit(?:en)?|unités?)\W*"
 _FEW_ROWS = 3
 _LEAST_BLOCK = 10
 """Fewer rows may all lie above or below the others by chance."""
-_MOST_GAPS = 20
+_MOST_BLANKS = 20
+"""Only so many empty lines are tested for a second table below them."""
 
 
 @dataclass(frozen=True)
@@ -45,10 +47,10 @@ class FoundTable:
     notes: list[str]
     skipped: list[int] = field(default_factory=list)
     """The lines below the header that are not data."""
-    after_gaps: list[int] = field(default_factory=list)
+    after_blanks: list[int] = field(default_factory=list)
     """The lines that follow an empty one."""
-    edges: set[int] = field(default_factory=set)
-    """The columns at which a second table may start."""
+    side_starts: set[int] = field(default_factory=set)
+    """The columns at which a second table may start beside the first."""
     index_names: set[str] = field(default_factory=set)
     """The columns that the file declares to be an index."""
     ordered_names: set[str] = field(default_factory=set)
@@ -83,12 +85,12 @@ def find_table(
     below = uncommented.loc[header + 1 :]
     units = _lines_of_units(below.head(HEAD), numeric)
     above = cells.loc[: max([header, *units])]
-    after_gaps = _lines_after_gaps(cells, is_text=delimiter is not None)
+    after_blanks = _lines_after_blanks(cells, is_text=delimiter is not None)
     body = below.drop(units)
-    body = body.drop(_footer(body.tail(HEAD), numeric, after_gaps))
+    body = body.drop(_footer(body.tail(HEAD), numeric, after_blanks))
     if numeric.any():
         repeats = _repeats(body, above)
-        _check_below(body, numeric, repeats, after_gaps)
+        _check_below(body, numeric, repeats, after_blanks)
         # In a column of numbers, Total cannot be a firm's name.
         is_total = matches(body.iloc[:, int(numeric.argmax())], f"{SUMMARY}|{NAMES_A_TOTAL}")
         body = body[~(repeats | is_total)]
@@ -103,8 +105,8 @@ def find_table(
     if delimiter == " ":
         _check_even(body, names if header else None)
     skipped = cells.loc[header + 1 :].index.difference(body.index).tolist()
-    edges = _table_edges(cells.loc[: header - 1], names, numeric)
-    return FoundTable(body.set_axis(names, axis=1), notes, skipped, after_gaps.tolist(), edges)
+    starts = _side_starts(cells.loc[: header - 1], names, numeric)
+    return FoundTable(body.set_axis(names, axis=1), notes, skipped, after_blanks.tolist(), starts)
 
 
 def _numeric_columns(head: pd.DataFrame) -> Array:
@@ -142,14 +144,14 @@ def _find_header(
     used = filled[lines[-1] + 1 :][numbers[lines[-1] + 1 :].any(axis=1)].any(axis=0)
     is_name = filled & ~grid_matches(head, rf"{_UNIT}|{_FACTOR}|[-–—]+|[<>].*")
 
-    def rank(at: int) -> tuple[int, ...]:
+    def preference(at: int) -> tuple[int, ...]:
         cells = head.iloc[at]
         is_prose = by_spaces and filled[at].sum() > used.sum()
         covered = filled[at, 1:][numeric[1:]].sum()  # Row names often have no name above them.
         names = cells[is_name[at] & used].nunique()
         return cells.isin(wanted).sum(), not is_prose, covered, names, at
 
-    best = max(lines.tolist(), key=rank)
+    best = max(lines.tolist(), key=preference)
     return int(head.index[best]), best == first
 
 
@@ -197,10 +199,10 @@ def _lines_of_units(below: pd.DataFrame, numeric: Array) -> "pd.Index[int]":
     return below.index[above_values & (has_unit | is_rule | is_text)]
 
 
-def _lines_after_gaps(cells: pd.DataFrame, is_text: bool) -> "pd.Index[int]":
+def _lines_after_blanks(cells: pd.DataFrame, is_text: bool) -> "pd.Index[int]":
     """Return the lines that follow an empty line, or more empty lines than most do."""
     lines, steps = cells.index, np.diff(cells.index)
-    if is_text and len(at := np.flatnonzero(steps > 1)):  # The lines within a cell are no gap.
+    if is_text and len(at := np.flatnonzero(steps > 1)):  # The lines within a cell are not blanks.
         steps[at] -= sum(x.str.count("\n").to_numpy(int) for _, x in cells.iloc[at].items())
     return lines[1:][steps > np.median(steps)] if len(steps) else lines[:0]
 
@@ -213,13 +215,13 @@ def _repeats(body: pd.DataFrame, above: pd.DataFrame) -> Array:
     return found
 
 
-def _footer(tail: pd.DataFrame, numeric: Array, after_gaps: "pd.Index[int]") -> "pd.Index[int]":
+def _footer(tail: pd.DataFrame, numeric: Array, after_blanks: "pd.Index[int]") -> "pd.Index[int]":
     """Return the remarks below the last row. Totals among them stay, to be checked."""
     numbers, words = classify(tail.loc[:, numeric])
     filled = (tail != "").to_numpy(bool)
     has_numbers, is_summary = numbers.any(axis=1), matches(tail.iloc[:, 0], SUMMARY)
     at_end = ~np.logical_or.accumulate((has_numbers & ~is_summary)[::-1])[::-1]
-    set_off = np.logical_or.accumulate(at_end & tail.index.isin(after_gaps))
+    set_off = np.logical_or.accumulate(at_end & tail.index.isin(after_blanks))
     # Any other line without numbers is a row whose values are all missing.
     is_remark = set_off | words.any(axis=1) | (filled.sum(axis=1) == 1)
     return tail.index[np.flatnonzero(at_end & ~has_numbers & is_remark)]
@@ -266,24 +268,24 @@ def _check_even(body: pd.DataFrame, names: list[str] | None) -> None:
 
 
 def _check_below(
-    body: pd.DataFrame, numeric: Array, repeats: Array, after_gaps: "pd.Index[int]"
+    body: pd.DataFrame, numeric: Array, repeats: Array, after_blanks: "pd.Index[int]"
 ) -> None:
     """Refuse a new header or a new title among the rows. `repeats` marks those of a new page."""
-    values, follows_gap = body.loc[:, numeric], body.index.isin(after_gaps)
+    values, follows_blank = body.loc[:, numeric], body.index.isin(after_blanks)
     numbers, words = classify(values)
     has_numbers = numbers.any(axis=1)
     is_below_rows = np.r_[False, np.logical_or.accumulate(has_numbers)][:-1]
     is_header = (words.sum(axis=1) >= 2) & ~has_numbers
     # Names differ from each other, as "n.d., n.d." does not.
     is_header[is_header] = values[is_header].nunique(axis=1) == values.shape[1]
-    is_header |= _headers_of_numbers(values, follows_gap & is_below_rows)
+    is_header |= _headers_of_numbers(values, follows_blank & is_below_rows)
 
     is_lone = ((body != "").sum(axis=1) == 1).to_numpy(bool)
     is_label = is_lone & ~has_numbers
     # Under a first label, further ones divide the one table into groups.
-    is_title = is_label & follows_gap & ~is_label[:1].any()
-    is_title |= (is_label | (is_lone & follows_gap)) & np.r_[repeats[1:], False]
-    is_title |= follows_gap & np.r_[(is_header & ~repeats)[1:], False]
+    is_title = is_label & follows_blank & ~is_label[:1].any()
+    is_title |= (is_label | (is_lone & follows_blank)) & np.r_[repeats[1:], False]
+    is_title |= follows_blank & np.r_[(is_header & ~repeats)[1:], False]
     starts = np.flatnonzero(((is_header | is_title) & ~repeats & is_below_rows)[:-1])
     if len(starts):
         at = starts[0]
@@ -294,9 +296,9 @@ def _check_below(
         )
 
 
-def notes_on_gaps(values: pd.DataFrame, after_gaps: list[int]) -> list[str]:
+def notes_on_blanks(values: pd.DataFrame, after_blanks: list[int]) -> list[str]:
     """Say where the rows below an empty line share no range of values with the rows above it."""
-    for line in after_gaps[:_MOST_GAPS]:
+    for line in after_blanks[:_MOST_BLANKS]:
         above, below = values.loc[: line - 1], values.loc[line:]
         lie_apart = (above.max() < below.min()) | (below.max() < above.min())
         if min(len(above), len(below)) >= _LEAST_BLOCK and lie_apart.any():
@@ -307,7 +309,7 @@ def notes_on_gaps(values: pd.DataFrame, after_gaps: list[int]) -> list[str]:
     return []
 
 
-def _table_edges(titles: pd.DataFrame, names: list[str], numeric: Array) -> set[int]:
+def _side_starts(titles: pd.DataFrame, names: list[str], numeric: Array) -> set[int]:
     """Return the columns after an empty one, and the columns of text under a second title.
 
     `titles` are the lines above the header, with the columns' places in the file as their names.
@@ -324,19 +326,24 @@ def _table_edges(titles: pd.DataFrame, names: list[str], numeric: Array) -> set[
 
 
 def check_beside(table: FoundTable, chosen: list[int]) -> None:
-    """Refuse columns of two tables: an edge parts them, or the names or the labels start again."""
+    """Refuse chosen columns that belong to two tables, side by side.
+
+    The second table shows by one of the `side_starts`, or by names or labels that start again.
+    """
     rows, names = table.rows, list(table.rows.columns)
     ends = len(rows) - (rows != "").to_numpy(bool)[::-1].argmax(axis=0)
     repeated = [j for j in chosen if names[j] and names[j] in names[:j]]
     for j in range(chosen[0] + 1, chosen[-1] + 1):
         if j in chosen:
-            starts = j in table.edges or j in repeated[:-1]
+            starts = j in table.side_starts or j in repeated[:-1]
         elif rows.iloc[:, j].equals(rows.iloc[:, 0]):
             # The same labels keep the rows matched, so only two whole tables are in doubt.
-            starts = j in table.edges and chosen[1] < j <= chosen[-2]
+            starts = j in table.side_starts and chosen[1] < j <= chosen[-2]
         else:
             ends_apart = (ends[j:] == ends[j]).all() and abs(ends[0] - ends[j]) > 1
-            starts = j in table.edges or ends_apart or (names[j] != "" and names[j] == names[0])
+            starts = (
+                j in table.side_starts or ends_apart or (names[j] != "" and names[j] == names[0])
+            )
         if starts:
             raise InputError(
                 f"A second table starts beside the first, at column {j + 1} "

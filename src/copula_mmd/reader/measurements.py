@@ -104,6 +104,7 @@ def _parts_held(column: Column) -> list[int]:
 
 
 def _kind(column: Column) -> str:
+    """Return what a column holds, in the words by which a note says why it was not used."""
     present = column[~is_missing(column)]
     filled = present.head(HEAD)
     if filled.empty:

@@ -17,7 +17,7 @@ Column: TypeAlias = "pd.Series[Any]"
 TEXT = pd.StringDtype("pyarrow")
 
 HEAD = 200
-"""The lines that show how a file is laid out."""
+"""The number of lines, at the top of a file, from which its layout is guessed."""
 
 ACCOUNTING_ZERO = "-   "
 """Excel's accounting formats write zero as a dash, and pad it to the width of two decimals."""
@@ -32,7 +32,7 @@ _AGENCY_MISSING = r":(?: ?@?[a-zA-Z]{1,3})?|…|\*+|MM?|x|\[[cxz]\]|\((?:[DSX]|N
 _FLAG = r"([\d%])(?: [bcdefprsu]| [bcd][deprsu]{1,3}| e[psu]| ?[(\[][a-z][)\]]| ?[*#]+)$"
 """A footnote after a value: 12.5 p, 12.5 bep, 12.5 [r] or 12.5*. Not k, m or bn, which scale it."""
 _PLAIN = r"-?\d+(?:[.,]\d+)?(?:[eE][+-]?\d+)?"
-"""Most numbers are so, and are quick to match."""
+"""A number without signs of currency or grouping. Most are such, and are quick to match."""
 _RESPELLINGS = {
     f"^(?:{_ZERO})$": "0",
     _FLAG: r"\1",
@@ -68,6 +68,7 @@ def _replaced(column: Column, replacements: dict[str, str]) -> Column:
 
 
 def matches(column: Column, pattern: str) -> Array:
+    """Return whether each whole cell matches the pattern."""
     # pandas would parse the pattern again at each call, which is slower than the match.
     return np.array(pc.match_substring_regex(pa.array(column), f"^(?:{pattern})$"), bool)
 
@@ -130,21 +131,21 @@ def to_numbers(
     """Return every column as floats, with NaN where a value is missing.
 
     In a column such as 1.234, 987 either mark may be the decimal one. Then the other columns
-    decide, or else the `usual` mark. Without one, the two readings must give the same ranks.
+    decide, or else the `usual` mark. Without one, the two marks must give the same ranks.
     In the column at the position `weights_at`, they must give the same ratios.
     """
     columns = [table.iloc[:, j] for j in range(table.shape[1])]
-    readings = [_readings(column, decimal or ".,") for column in columns]
-    certain = {mark for found in readings if len(found) == 1 for mark in found}
+    by_mark = [_values_by_mark(column, decimal or ".,") for column in columns]
+    certain = {mark for found in by_mark if len(found) == 1 for mark in found}
     mark = certain.pop() if len(certain) == 1 else usual
     values = [
         _decide(columns[j], found, mark, _ratios if j == weights_at else doubled_ranks)
-        for j, found in enumerate(readings)
+        for j, found in enumerate(by_mark)
     ]
     return pd.DataFrame(np.column_stack(values), table.index, table.columns)
 
 
-def _readings(column: Column, marks: str) -> dict[str, Array]:
+def _values_by_mark(column: Column, marks: str) -> dict[str, Array]:
     """Return the values under each decimal mark that suits the whole column."""
     if column.dtype != TEXT:
         return dict.fromkeys(marks, column.to_numpy(float))
@@ -172,13 +173,14 @@ def _ratios(values: Array) -> Array:
 
 def _decide(
     column: Column,
-    readings: dict[str, Array],
+    by_mark: dict[str, Array],
     mark: str | None,
     what_counts: Callable[[Array], Array],
 ) -> Array:
-    if mark in readings:
-        return readings[mark]
-    first, *others = readings.values()
+    """Return the values under `mark`. Without one, all marks must agree in `what_counts`."""
+    if mark in by_mark:
+        return by_mark[mark]
+    first, *others = by_mark.values()
     known = ~np.isnan(first)
     if not known.any():
         return first

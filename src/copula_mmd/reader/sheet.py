@@ -128,14 +128,17 @@ def _decoded(content: bytes, encoding: str | None) -> str:
 
 
 def _delimiter(head: list[str]) -> str:
-    """Return the first delimiter that gives most rows two numbers, or else two missing cells."""
+    """Return the delimiter that splits the lines into two numbers or more.
+
+    Failing that, missing cells count as numbers. Of equally good delimiters, the first is taken.
+    """
     lines = [line[:_HEAD_WIDTH] for line in head if line.strip()]
     if not any(line.strip("\t;|, ") for line in lines):
         raise InputError("The file is empty.")
     below_titles = "\n".join(lines[len(lines) // 2 :])
     commas_part_words = re.search(r"(?<!\d),|,(?!\d)", below_titles)
     only_decimal_commas = "," in below_titles and not commas_part_words
-    # Those that a number may hold come last.
+    # A space or a comma may stand inside a number, so they come last.
     delimiters = "\t;| ," if only_decimal_commas else "\t;|, "
 
     def suitability(delimiter: str) -> list[float]:
@@ -151,6 +154,7 @@ def _delimiter(head: list[str]) -> str:
 
 
 def _split(text: str, delimiter: str, width: int) -> pd.DataFrame:
+    """Return the cells as text, with a row for every line, even an empty one."""
     if delimiter == " ":  # The mark before a header, as NumPy writes it, is not a column.
         text = re.sub(r"(?m)^# +", "#", text)
     try:
@@ -187,6 +191,7 @@ def _check_quotes(cells: pd.DataFrame, breaks: Array, delimiter: str) -> None:
 
 
 def _tidy(cells: pd.DataFrame) -> pd.DataFrame:
+    """Return the cells stripped, without empty rows and columns, and with lines counted from 1."""
     cells = cells.fillna("").apply(lambda x: x.where(x == ACCOUNTING_ZERO, x.str.strip()))
     cells.index += 1
     filled = (cells != "").astype(bool)
@@ -194,6 +199,7 @@ def _tidy(cells: pd.DataFrame) -> pd.DataFrame:
 
 
 def read_sheet(content: bytes, name: str | None) -> pd.DataFrame:
+    """Return the cells of the named sheet, or else of the only one that holds a table."""
     options: dict[str, Any] = {"header": None, "dtype": TEXT, "na_filter": False}
     try:
         with pd.ExcelFile(io.BytesIO(content), engine="calamine") as book:

@@ -35,19 +35,22 @@ _FEW = 3
 _COLUMNS = 6
 """Only so many columns, the fullest, are added up: they are proof enough."""
 _LARGEST_ROWS, _LONGEST_GROUP = 30, 1000
-"""The rows that may be sums without a label, and how many neighbours each may sum."""
+"""How many of the largest rows are tested as sums, and how many neighbours each may sum."""
 _CHANCE = 1e-5
 """How often a true row may come as close to a sum as a row that is taken for one."""
 
 
 @np.errstate(all="ignore")
 def find_totals(values: pd.DataFrame, texts: list[Column]) -> tuple[Array, list[str]]:
-    """Mark the rows that are no data, given the text beside them, and note the doubtful ones."""
+    """Return a mask of the totals and other summaries, and notes on the doubtful rows.
+
+    `texts` are the table's columns of text, in which a row may have a label such as Total.
+    """
     fullest = np.argsort(-values.count().to_numpy(), kind="stable")[:_COLUMNS]
     x = values.iloc[:, fullest].to_numpy()
     x = np.where(np.isfinite(x), x, np.nan)
     place, lines = str(values.index.name or "line"), values.index
-    # The least gap between a column's values tells how finely they were rounded.
+    # The least difference between a column's values tells how finely they were rounded.
     steps = np.array([np.nanmin(np.diff(np.unique(column)), initial=np.inf) for column in x.T])
 
     skipped, labelled, summaries = np.zeros((3, len(x)), bool)
@@ -87,9 +90,9 @@ def find_totals(values: pd.DataFrame, texts: list[Column]) -> tuple[Array, list[
     # A row called Total that dwarfs the others may sum rows that are not in the file.
     data = x[~skipped & ~doubtful]
     is_large = (abs(x) > 2 * np.nanmax(abs(data), axis=0, initial=0)).any(axis=1)
-    if len(data) and len(stale := lines[doubtful & labelled & is_large]):
+    if len(data) and len(unproven := lines[doubtful & labelled & is_large]):
         raise InputError(
-            f"The label of {place} {stale[0]} says that it is a total, but "
+            f"The label of {place} {unproven[0]} says that it is a total, but "
             "the other rows do not add up to it. Delete it, or rename it if it is data."
         )
     places = ", ".join(f"{place} {at}" for at in lines[doubtful][:8])
