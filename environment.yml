@@ -5,12 +5,12 @@ channels:
   - nodefaults
 dependencies:
   - python >=3.11,<3.14
-  - matplotlib-base >=3.9
+  - matplotlib-base >=3.10
   - numpy >=2.0
-  - pandas >=2.2
-  - pyarrow >=17
-  - pydantic >=2.9
-  - scipy >=1.15
+  - pandas >=2.2.2
+  - pyarrow >=18
+  - pydantic >=2.11
+  - scipy >=1.17
   - pip
   # Snakemake is not on conda-forge: it comes with the package.
   - pip:

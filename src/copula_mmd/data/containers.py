@@ -52,7 +52,8 @@ def by_index(column: Any, index: Any, subject: str) -> Any:
         if not (column.index.is_unique and index.isin(column.index).all()):
             raise InputError(f"{subject} not line up with the data by their index.")
         column = column.loc[index]
-    return column.to_numpy(na_value=np.nan)
+    has_missing = column.isna().any(axis=None)  # pandas 2 refuses `na_value` for plain integers.
+    return column.to_numpy(na_value=np.nan) if has_missing else column.to_numpy()
 
 
 def _is_ordered(column: Any) -> bool:
