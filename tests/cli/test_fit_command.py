@@ -134,6 +134,7 @@ def test_the_plot_is_written(run, tmp_path):
     [
         ("--family gumble", DATA, "Did you mean 'gumbel'"),
         ("--rotation 90", DATA, "needs --family"),
+        ("--family nonparametric --gamma 0.5", DATA, "--gamma is the MMD"),
         ("--level 95", DATA, "--level must be"),
         ("--plot fit.txt", DATA, "ends in .pdf"),
         ("--plot absent/fit.png", DATA, "no folder 'absent'"),

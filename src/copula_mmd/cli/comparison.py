@@ -77,6 +77,9 @@ class FitOptions:
         if self.family in ("vine", NONPARAMETRIC) and (self.rotation or self.test):
             option = "--rotation" if self.rotation else "--test"
             raise InputError(f"{option} needs one family, which --family {self.family} is not.")
+        if self.family == NONPARAMETRIC and self.kernel:
+            option = min(self.kernel)
+            raise InputError(f"--{option} is the MMD's, which --family nonparametric does not use.")
         if self.set_aside is not None and not _LINES.fullmatch(self.set_aside):
             self.set_aside = choose("--set-aside", self.set_aside, RULES)
 
