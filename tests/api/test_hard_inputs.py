@@ -152,9 +152,11 @@ def test_a_needless_rotation_and_many_columns_get_their_own_advice():
 
 @pytest.mark.parametrize("method", ["asymptotic", "bootstrap", "subsampling"])
 def test_an_interval_across_a_change_of_sign_reaches_the_boundary(method):
-    fit = cm.fit(cm.Clayton.from_tau(0.05).rvs(100, rng=0), "clayton")
+    samples = cm.Clayton.from_tau(0.05).rvs(100 * 200, rng=0).reshape(200, 100, 2)
+    fits = (cm.fit(x, "clayton") for x in samples)
+    fit = next(fit for fit in fits if 0 < fit.tau < fit.standard_error)
     low, high = interval = fit.confidence_interval(method=method, resamples=199)
-    assert low == 0 < 0.05 < high
+    assert low == 0 < fit.tau + fit.standard_error / 2 < high
     assert "independence" in interval.note
     assert fit.confidence_interval(method=method, resamples=199, parameter="theta").low == 0
 

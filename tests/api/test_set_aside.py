@@ -116,8 +116,8 @@ def test_three_species_are_no_errors_and_their_draws_look_like_them():
 @pytest.fixture(scope="module")
 def curve():
     rng = np.random.default_rng(0)
-    x = rng.normal(size=500)
-    return pd.DataFrame({"x": x, "y": (x - 0.5) ** 2 + rng.normal(0, 0.5, 500)})
+    x = rng.normal(size=1500)
+    return pd.DataFrame({"x": x, "y": (x - 0.5) ** 2 + rng.normal(0, 0.5, len(x))})
 
 
 def test_the_nonparametric_copula_is_chosen_for_a_curve_and_says_so(curve):
@@ -147,7 +147,7 @@ def test_a_nonparametric_fit_is_saved_and_drawn(curve):
 
 
 def test_a_vine_takes_a_nonparametric_pair_only_where_it_is_needed(curve):
-    data = curve.assign(z=curve.x + np.random.default_rng(1).normal(0, 1, 500))
+    data = curve.assign(z=curve.x + np.random.default_rng(1).normal(0, 1, len(curve)))
     fit = cm.fit(data)
     assert isinstance(fit.pair("x", "y"), cm.Nonparametric)
     assert not isinstance(fit.pair("x", "z"), cm.Nonparametric)

@@ -159,7 +159,7 @@ def test_draws_chances_and_quantiles_match_the_plain_draws_that_meet_the_conditi
     for given in conditions:
         near = {j: (z - 0.04, z + 0.04) for j, z in given.points.items()}
         kept = plain[:, lie_in(given.spans | near, plain)]
-        drawn = model.sample(2000, rng, given)
+        drawn = model.sample(3200, rng, given)
         assert lie_in(given.spans, drawn).all()
         free = [j for j in range(copula.d) if j not in given.points]
         # The bins are coarse, so that none splits Marshall-Olkin's atom.

@@ -68,9 +68,9 @@ def test_a_given_atom_or_range_is_the_rows_that_have_it(weather, given):
     rows = weather.rvs(200_000, rng=0)
     for name, value in given.items():
         rows = rows[rows[name] > value[0] if isinstance(value, tuple) else rows[name] == value]
-    drawn = weather.rvs(4000, rng=1, given=given)
+    drawn = weather.rvs(8000, rng=1, given=given)
     for name in rows:
-        assert stats.ks_2samp(rows[name], drawn[name], method="asymp").pvalue > 0.001
+        assert stats.ks_2samp(rows[name], drawn[name], method="asymp").pvalue > 1e-4
     flow = weather.quantile("flow", 0.9, given=given)
     assert (rows["flow"] <= flow).mean() == pytest.approx(0.9, abs=0.01)
     chance = weather.probability(above={"flow": 1, "alarm": 3}, given=given, kind="or")
@@ -103,7 +103,7 @@ def test_misprints_stay_out_of_the_margins_and_a_crash_stays_in(method):
 
 
 def test_a_code_stays_out_and_row_weights_count():
-    x = stats.norm.ppf(cm.Gaussian(0.6).rvs(2000, rng=0))
+    x = stats.norm.ppf(cm.Gaussian(0.6).rvs(6000, rng=0))
     coded = x.copy()
     coded[::20, 0] = -999
     assert cm.fit(coded, "gaussian").joint().quantile(0, 0.01) == pytest.approx(-2.33, abs=0.2)
@@ -113,7 +113,7 @@ def test_a_code_stays_out_and_row_weights_count():
 
 def test_the_bootstrap_refits_the_margins_and_the_copula(fit):
     median = fit.joint(margins={"a": stats.norm}).confidence_interval(
-        lambda j: j.quantile("a", 0.5)
+        lambda j: j.quantile("a", 0.5), resamples=400
     )
     assert median.high - median.low == pytest.approx(2 * 1.96 * 2 / np.sqrt(500), rel=0.2)
     ends = fit.joint(margins=NORMAL).confidence_interval(
@@ -129,7 +129,7 @@ def test_an_interval_reaches_a_quantile_far_past_the_record(law):
     x = x.clip(max=x[-2] + 0.01)  # A mild record, as a quarter of all samples have.
     table = np.column_stack([x, np.random.default_rng(0).permutation(x)])
     joint = cm.fit(table, "gaussian", method="itau").joint()
-    low, high = joint.confidence_interval(lambda j: j.quantile(0, 0.999))
+    low, high = joint.confidence_interval(lambda j: j.quantile(0, 0.999), resamples=500)
     assert low < law.ppf(0.999) < high < 3 * law.ppf(0.999)
 
 

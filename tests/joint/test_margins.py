@@ -76,7 +76,7 @@ def test_an_atom_inside_a_tail_stays_one():
     "levels", [[0, 1], [1, 2, 3, 4, 5], [1, 2, 5, 10], np.log(np.arange(1, 12)), range(11)]
 )
 def test_a_scale_keeps_its_levels_and_their_shares(levels):
-    x = np.random.default_rng(0).choice(np.array(levels, float), 300)
+    x = np.resize([*levels, levels[1]], 300).astype(float)  # The second is twice as common.
     margin = margin_of(x)
     assert set(all_values(margin)) == set(x)
     for level in levels:

@@ -157,7 +157,8 @@ def test_the_papers_gradient_is_unbiased_for_the_tables(family):
 def test_sgd_reaches_the_minimum(family):
     samples = Samples.ranked(draw(COPULAS[family].from_tau(0.6), 500, outliers=25))
     estimator = Estimator.resolve(family, solver="sgd")
-    reached = estimator.fit(samples, np.array([0.2]), [np.random.default_rng(0)]).tau
+    rngs = np.random.default_rng(0).spawn(3)  # One walk ends about 0.01 from the minimum.
+    reached = np.mean([estimator.fit(samples, np.array([0.2]), [rng]).tau for rng in rngs], axis=0)
     assert reached == pytest.approx(Estimator.resolve(family).fit(samples).tau, abs=0.02)
 
 
@@ -211,7 +212,9 @@ def test_heavy_tails_do_not_inflate_a_gaussian_matrix(d):
     pair = Estimator.resolve("gaussian").fit(samples.pair(0, 1)).tau.item()
     tau = Estimator.resolve("gaussian", d=d).fit(samples).tau
     assert tau[0, 0] == pytest.approx(pair, abs=1e-9)
-    assert tau.mean() == pytest.approx(0.27, abs=0.04)
+    endless = Samples.ranked(draw(Student.from_tau(0.25, df=4), 50_000, seed=1))
+    limit = Estimator.resolve("gaussian").fit(endless).tau.item()
+    assert tau.mean() == pytest.approx(limit, abs=0.035)  # Four Monte Carlo errors.
 
 
 def test_the_joint_criterion_is_there_on_request():

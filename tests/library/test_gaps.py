@@ -45,9 +45,9 @@ def test_itau_is_pandas_pairwise_kendall():
     [(cls, x) for cls in (cm.Student, cm.Clayton) for x in METHODS] + [(cm.Gaussian, "joint-mmd")],
 )
 def test_every_method_is_near_its_fit_of_the_whole_table(cls, method):
-    z, x = with_gaps(cls.from_tau(0.5, d=4), 600)
+    z, x = with_gaps(cls.from_tau(0.5, d=4), 1000)
     found, whole = fit(x, cls, method=method), fit(z, cls, method=method)
-    assert found.n + found.omitted == 600
+    assert found.n + found.omitted == 1000
     assert found.omitted == (np.isfinite(x).sum(axis=1) < 2).sum()
     assert np.asarray(found.tau) == pytest.approx(np.asarray(whole.tau), abs=0.06)
     if method != "joint-mmd":

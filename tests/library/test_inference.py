@@ -107,10 +107,12 @@ def test_intervals_hold_the_estimate_and_stay_in_range(method, rotation):
 
 def test_a_matrix_gets_an_interval_for_each_pair():
     truth = Gaussian([[1, 0.8, 0], [0.8, 1, -0.4], [0, -0.4, 1]])
-    samples, estimates = fitted(truth, 300, 1)
-    low, high = confidence_intervals(samples, estimates, level=0.999)
+    samples, estimates = fitted(truth, 1000, 1)
+    low, high = confidence_intervals(samples, estimates, level=0.9999)
     taus = truth.tau[np.triu_indices(3, 1)]
-    assert ((low < taus) & (taus < high) & (high - low < 0.35)).all()
+    assert ((low < taus) & (taus < high)).all()
+    errors = standard_errors(samples, estimates)
+    assert np.ravel(high - low) == pytest.approx(2 * 3.89 * errors.ravel(), rel=0.05)
 
 
 def test_subsamples_have_the_papers_sizes():

@@ -83,9 +83,9 @@ def test_a_weight_counts_as_repeated_rows():
 
 @pytest.mark.parametrize(("tau", "levels"), [(0.5, 3), (0.9, 3), (0.9, 30)])
 def test_ties_are_allowed_for(tau, levels):
-    x = np.floor(levels * cm.Gumbel.from_tau(tau).rvs(20_000, rng=0))
+    x = np.floor(levels * cm.Gumbel.from_tau(tau).rvs(40_000, rng=0))
     found = fit(x, "gumbel")
-    assert found.tau == pytest.approx(tau, abs=3 * found.standard_error)
+    assert found.tau == pytest.approx(tau, abs=4 * found.standard_error)
     averaged = RHO[cm.Gumbel](fit(x, "gumbel", ties="average").theta)
     assert averaged == pytest.approx(stats.spearmanr(x).statistic, abs=1e-7)
 

@@ -119,7 +119,7 @@ def test_mmd_minimises_the_distance_to_many_draws(kernel, scale):
     u = draw(cm.Clayton(2), 40)
     estimator = Estimator.resolve("clayton", kernel=kernel, scale=scale)
     h, k = estimator.kernel.transform, estimator.kernel.of_difference
-    a, w, b, v = stats.qmc.Sobol(4, rng=0).random(2**18).T
+    a, w, b, v = stats.qmc.Sobol(4, rng=0).random(2**19).T
 
     def loss(tau):
         theta = 2 * tau / (1 - tau)
@@ -127,7 +127,7 @@ def test_mmd_minimises_the_distance_to_many_draws(kernel, scale):
             h(np.array([s, (s**-theta * (t ** (-theta / (1 + theta)) - 1) + 1) ** (-1 / theta)]))
             for s, t in ((a, w), (b, v))
         )
-        with_rows = [k(row[:, None] - x[:, : 2**16]).mean() for row in h(u[0])]
+        with_rows = [k(row[:, None] - x[:, : 2**17]).mean() for row in h(u[0])]
         return k(x - y).mean() - 2 * np.mean(with_rows)
 
     found = estimator.fit(Samples.known(u)).tau.item()

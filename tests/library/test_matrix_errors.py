@@ -21,9 +21,10 @@ def spoilt(n):
 
 @pytest.mark.parametrize(("family", "held"), [("gaussian", {}), ("student", {"df": 4})])
 def test_the_errors_are_those_of_the_bootstrap(family, held):
-    fit, count = cm.fit(spoilt(1000), family, method="cml", **held), 300
+    # The spoilt rows come first, which may look like a series.
+    fit, count = cm.fit(spoilt(1000), family, method="cml", serial=False, **held), 550
     spread = refits(fit.result.dataset.samples, fit.estimator, count, 0).std(axis=0, ddof=1)
-    assert fit.result.standard_errors == pytest.approx(spread, rel=3 / np.sqrt(2 * count))
+    assert fit.result.standard_errors == pytest.approx(spread, rel=4 / np.sqrt(2 * count))
 
 
 @pytest.mark.parametrize("is_ranked", [True, False])

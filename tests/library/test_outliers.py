@@ -132,13 +132,14 @@ def test_a_slow_series_seldom_has_suspects():
     assert sum(len(screened(x, is_series=None).suspects) > 0 for x in series) <= 2
 
 
-def test_a_panel_of_tight_units_has_no_errors():
+def test_a_panel_of_tight_units_seldom_has_errors():
+    """About one in five has. Without the allowance for dispersion, all would."""
     rng = np.random.default_rng(0)
     panels = [
         scores(cm.Gaussian(0.5), 25, rng).repeat(20, axis=0) + rng.normal(0, 0.03, (500, 2))
-        for _ in range(8)
+        for _ in range(40)
     ]
-    assert sum(len(screened(x).suspects) > 0 for x in panels) <= 2
+    assert sum(len(screened(x).suspects) > 0 for x in panels) <= stats.binom.ppf(0.999, 40, 0.2)
 
 
 def test_a_bad_cell_costs_only_itself():

@@ -30,8 +30,8 @@ KINDS = {
 KEPT_BY_DEFAULT = ("bottom-left", "filled", "wide")
 
 
-def spoilt(copula, kind, n=1000, count=80):
-    rng = np.random.default_rng(0)
+def spoilt(copula, kind, n=1000, count=80, seed=0):
+    rng = np.random.default_rng(seed)
     z = ndtri(copula.rvs(n, rng=rng))
     z[:count] = KINDS[kind](z[:count], rng.normal(size=(count, 2)))
     return z
@@ -85,10 +85,13 @@ def test_a_group_that_is_kept_moves_it_no_more_than_it_moves_mmd(cls):
 
 @pytest.mark.parametrize("kind", ["code", "wide"])
 def test_so_it_is_under_weak_dependence(kind):
-    z = spoilt(cm.Gumbel.from_tau(0.2), kind, 3000, 300)
-    oracle = cm.fit(z[300:], "gumbel", method="cml")
-    fit = cm.fit(z, "gumbel", set_aside="groups")
-    assert fit.tau == pytest.approx(oracle.tau, abs=1.5 * oracle.standard_error)
+    gaps = []
+    for seed in range(3):
+        z = spoilt(cm.Gumbel.from_tau(0.2), kind, 3000, 300, seed)
+        oracle = cm.fit(z[300:], "gumbel", method="cml")
+        fit = cm.fit(z, "gumbel", set_aside="groups")
+        gaps.append(abs(fit.tau - oracle.tau) / oracle.standard_error)
+    assert np.mean(gaps) < 1.5
 
 
 @pytest.mark.parametrize("copula", [cm.BB1(0.6, 1.5), cm.Tawn(3, 0.6, 0.9)], ids=repr)
@@ -121,7 +124,7 @@ def test_spoilt_cells_are_named_and_cost_little(cls):
 @pytest.mark.parametrize("method", ["bootstrap", "subsampling"])
 def test_resamples_keep_their_gaps(method):
     fit = cm.fit(spoilt(cm.Clayton(2, rotation=90), "tight"), "clayton", rotation=90)
-    resampled = fit.confidence_interval(method=method, resamples=200)
+    resampled = fit.confidence_interval(method=method, resamples=1000)
     assert resampled == pytest.approx(fit.confidence_interval(), abs=0.5 * fit.standard_error)
 
 
@@ -148,7 +151,7 @@ def test_it_is_efficient_and_its_standard_error_is_its_spread():
 
 @pytest.mark.parametrize("tau", [0.1, 0.2, 0.8])
 def test_on_clean_data_it_stays_near_the_likelihood_at_any_strength(tau):
-    x = cm.Gumbel.from_tau(tau).rvs(200 * 300, rng=0).reshape(200, 300, 2)
+    x = cm.Gumbel.from_tau(tau).rvs(800 * 300, rng=0).reshape(800, 300, 2)
     own, cml = (
         Estimator.resolve("gumbel", method=m).fit(Samples.ranked(x)).tau
         for m in ("reweighted", "cml")

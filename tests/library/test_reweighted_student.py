@@ -55,19 +55,23 @@ def test_a_lone_cell_costs_only_itself():
 
 
 def test_heavy_tails_are_no_outliers_to_a_fit_with_light_ones():
-    fit = cm.fit(cm.Student.from_tau(0.25, df=3, d=12).rvs(600, rng=0), "student", df=50)
-    assert fit.tau[np.triu_indices(12, 1)].mean() == pytest.approx(0.25, abs=0.03)
+    u = cm.Student.from_tau(0.25, df=3, d=12).rvs(600, rng=0)
+    fit, cml = cm.fit(u, "student", df=50), cm.fit(u, "student", df=50, method="cml")
+    assert np.mean(fit.tau) == pytest.approx(np.mean(cml.tau), abs=0.01)
     assert fit.cell_weights.mean() > 0.99
 
 
 def test_a_code_widens_only_the_errors_of_its_column_whatever_the_order():
-    x = CLEAN.copy()
-    x[:240, 0] = -999
-    fit, clean = cm.fit(x, "student", serial=False), cm.fit(CLEAN, "student", method="cml")
+    x = ndtri(TRUTH.rvs(4000, rng=0))
+    clean = cm.fit(x, "student", method="cml", serial=False)
+    x[:800, 0] = -999
+    fit = cm.fit(x, "student", serial=False)
+    assert set(range(800)) <= set(fit.suspects)
+    assert fit.tau == pytest.approx(clean.tau, abs=0.02)
     assert fit.df == pytest.approx(clean.df, rel=0.1)
     ratios = (fit.standard_error + np.eye(6)) / (clean.standard_error + np.eye(6))
-    assert ratios[0, 1:].mean() == pytest.approx(0.7**-0.5, abs=0.1)
-    assert ratios[1:, 1:] == pytest.approx(1, abs=0.1)
+    assert ratios[0, 1:].mean() == pytest.approx(0.8**-0.5, abs=0.05)
+    assert ratios[1:, 1:] == pytest.approx(1, abs=0.05)
     backwards = cm.fit(x[::-1], "student", serial=False)
     assert backwards.standard_error == pytest.approx(fit.standard_error, rel=1e-3)
 

@@ -23,11 +23,12 @@ def bartlett_error(phi, n):
     return 2 / np.pi * np.sqrt((1 - RHO**2) * (1 + phi**2) / (1 - phi**2) / n)
 
 
-@pytest.mark.parametrize("phi", [0.5, 0.9, -0.8])
-def test_the_standard_error_is_bartletts(phi):
-    fits = [cm.fit(series(phi, 10_000, seed), "gaussian", method="cml") for seed in range(10)]
-    errors = [fit.standard_error for fit in fits]
-    assert np.mean(errors) == pytest.approx(bartlett_error(phi, 10_000), rel=0.06)
+@pytest.mark.parametrize(("phi", "count"), [(0.5, 10), (0.9, 30), (-0.8, 160)])
+def test_the_standard_error_is_bartletts(phi, count):
+    """One sample's error varies by 6% at φ = 0.9, and by 16% at φ = -0.8."""
+    fits = (cm.fit(series(phi, 10_000, seed), "gaussian", method="cml") for seed in range(count))
+    variance = np.mean([fit.standard_error**2 for fit in fits])
+    assert np.sqrt(variance) == pytest.approx(bartlett_error(phi, 10_000), rel=0.06)
 
 
 @pytest.mark.parametrize("method", ["mmd", "itau"])
@@ -126,7 +127,7 @@ def test_an_order_that_makes_no_spurious_dependence_draws_no_warning(make):
 
 
 def test_the_test_of_fit_keeps_its_size():
-    fits = (cm.fit(series(0.9, seed=seed), "gaussian", method="mmd") for seed in range(60))
+    fits = (cm.fit(series(0.9, seed=seed), "gaussian", method="mmd") for seed in range(240))
     tests = [fit.goodness_of_fit(resamples=19) for fit in fits]
     assert np.mean([test.p_value for test in tests]) == pytest.approx(0.525, abs=0.11)
     assert max(test.n for test in tests) < 100
@@ -143,7 +144,7 @@ def swinging(what, seed, n=1000):
 
 @pytest.mark.parametrize("what", ["spread", "correlation"])
 def test_slow_swings_widen_the_interval(what):
-    data = [swinging(what, seed) for seed in range(150)]
+    data = [swinging(what, seed) for seed in range(300)]
     truth = cm.fit(np.concatenate(data), "gaussian", method="mmd").tau
     fits = [cm.fit(x, "gaussian", method="mmd") for x in data]
     low, high = np.transpose([fit.confidence_interval() for fit in fits])

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import pyvinecopulib as pv
+from matplotlib import pyplot
 from scipy import optimize, stats
 
 import copula_mmd as cm
@@ -93,9 +94,9 @@ def test_the_covariance_is_that_of_the_estimates(copula, method):
 
 @pytest.mark.parametrize(("family", "name"), [("bb1", "delta"), ("student", "df")])
 def test_any_parameter_has_intervals_that_agree(family, name):
-    fit = cm.fit(cm.BB1(0.8, 1.5).rvs(2000, rng=0), family, method="mmd")
+    fit = cm.fit(cm.BB1(0.8, 1.5).rvs(10_000, rng=0), family, method="mmd")
     low, high = fit.confidence_interval(0.8, parameter=name)
-    resampled = fit.confidence_interval(0.8, parameter=name, method="bootstrap", resamples=200)
+    resampled = fit.confidence_interval(0.8, parameter=name, method="bootstrap", resamples=400)
     assert low < fit.parameters[name] < high
     assert resampled == pytest.approx((low, high), abs=0.15 * (high - low))
     assert (high - low) / 2 == pytest.approx(1.28 * np.sqrt(fit.covariance[name, name]), rel=0.1)
@@ -113,7 +114,7 @@ def test_a_held_parameter_has_no_variance_and_no_interval():
 @pytest.mark.parametrize("truth", [cm.Independence(), cm.Gaussian(-0.6), cm.Gaussian(0.9999)])
 @pytest.mark.filterwarnings("ignore:The data have negative dependence")
 def test_data_at_the_edge_of_the_family_still_give_intervals(copula, method, truth):
-    fit = cm.fit(truth.rvs(200, rng=0), type(copula), method=method)
+    fit = cm.fit(truth.rvs(800, rng=0), type(copula), method=method)
     assert fit.tau == pytest.approx(max(truth.tau, 0), abs=0.1)
     for name, value in {"tau": fit.tau, **fit.parameters}.items():
         low, high = fit.confidence_interval(parameter=name)
@@ -191,7 +192,9 @@ def test_everything_that_a_fit_offers_works_and_is_saved(family):
     assert 0 < fit.goodness_of_fit(resamples=3).p_value <= 1
     assert np.isfinite(fit.outlier_scores).all()
     for plot in (fit.plot, fit.plot_criterion):
-        assert plot().lines
+        axes = plot()
+        assert axes.lines
+        pyplot.close(axes.figure)
     loaded = cm.Fit.from_json(fit.to_json(), family=type(fit.copula))
     assert loaded.copula == fit.copula
     assert fit.summary().startswith(loaded.summary())  # The rest needs the data.

@@ -69,9 +69,8 @@ def test_nor_in_other_families_kernels_and_solvers(copula, options):
 
 def test_sgd_rounds_its_draws():
     x = np.floor(3 * even_sample(cm.Gaussian.from_tau(0.5), 2**8))
-    assert cm.fit(x, "gaussian", solver="sgd").tau == pytest.approx(
-        cm.fit(x, "gaussian", method="mmd").tau, abs=0.02
-    )
+    walks = [cm.fit(x, "gaussian", solver="sgd", rng=seed).tau for seed in range(4)]
+    assert np.mean(walks) == pytest.approx(cm.fit(x, "gaussian", method="mmd").tau, abs=0.02)
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -147,10 +146,10 @@ def test_mmd_minimises_the_distance_between_the_two_tables():
 def test_the_standard_error_is_the_jackknifes_even_for_a_wrong_family(method):
     # Reweighting would take a corner that the family lacks for a cluster, which counts as known.
     family = "gumbel" if method == "reweighted" else "gaussian"
-    x = np.digitize(cm.Gumbel(2).rvs(3000, rng=0), [0.3, 0.6, 0.9])
+    x = np.digitize(cm.Gumbel(2).rvs(10_000, rng=0), [0.3, 0.6, 0.9])
     _, first, counts = np.unique(x, axis=0, return_index=True, return_counts=True)
     taus = np.array([cm.fit(np.delete(x, i, 0), family, method=method).tau for i in first])
-    jackknife = np.sqrt(counts @ (taus - counts @ taus / 3000) ** 2)
+    jackknife = np.sqrt(counts @ (taus - counts @ taus / len(x)) ** 2)
     assert cm.fit(x, family, method=method).standard_error == pytest.approx(jackknife, rel=0.02)
 
 
@@ -189,7 +188,7 @@ def test_average_ranks_are_there_on_request():
 @pytest.mark.parametrize("method", METHODS)
 def test_a_few_ties_change_next_to_nothing(method):
     # Ties move reweighted from points to bins, and the two differ by about 2.5/n.
-    x = even_sample(cm.Gumbel(3), 2**12 if method == "reweighted" else 2**10)
+    x = even_sample(cm.Gumbel(3), 2**13 if method == "reweighted" else 2**12)
     for tied in x.round(3), np.maximum(x, 0.01):
         fits = [cm.fit(y, "gumbel", method=method) for y in (x, tied)]
         assert fits[1].tau == pytest.approx(fits[0].tau, abs=2e-3)

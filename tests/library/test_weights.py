@@ -63,14 +63,16 @@ def test_they_undo_a_biased_sampling_and_the_error_is_the_spread(method):
 
 
 def test_sgd_resampling_and_selection_use_them():
-    x = np.vstack([cm.Clayton(3).rvs(300, rng=0), cm.Gaussian(-0.5).rvs(300, rng=1)])
+    heavy = cm.Clayton(3).rvs(300, rng=0)
+    x = np.vstack([heavy, cm.Gaussian(-0.5).rvs(300, rng=1)])
     order = np.random.default_rng(0).permutation(600)
     x, weights = x[order], np.repeat([1, 1e-4], 300)[order]
     fit = cm.fit(x, "clayton", method="mmd", weights=weights)
-    assert cm.fit(x, "clayton", weights=weights).tau == pytest.approx(0.6, abs=0.06)
-    assert fit.tau == pytest.approx(0.6, abs=0.06)
-    walked = cm.fit(x, "clayton", weights=weights, solver="sgd", gamma=0.8, start=0.5)
-    assert walked.tau == pytest.approx(fit.tau, abs=0.03)
+    for each in (fit, cm.fit(x, "clayton", weights=weights)):
+        assert each.tau == pytest.approx(cm.fit(heavy, "clayton", method=each.method).tau, abs=0.02)
+    options = {"weights": weights, "solver": "sgd", "gamma": 0.8, "start": 0.5}
+    walks = [cm.fit(x, "clayton", rng=seed, **options).tau for seed in range(2)]
+    assert np.mean(walks) == pytest.approx(fit.tau, abs=0.03)
     resampled = fit.confidence_interval(method="bootstrap", resamples=400)
     assert resampled == pytest.approx(fit.confidence_interval(), abs=0.015)
     assert cm.select(x, ["clayton", "gaussian"], weights=weights).best.family == "clayton"

@@ -94,9 +94,9 @@ def test_an_estimator_that_crashes_is_named_with_its_replicate(folder, crash, ho
     folder.write("law.py", LAW)
     folder.write("rule.py", "def estimate(u, family): return u[0, 0]")
     folder.run(CRASHING)
-    fit = folder.table("estimates").query("tau_hat > 0.8").iloc[0]
-    assert fit.replicate > 0
-    rule = f"import ctypes, os\ndef estimate(u, family): return {crash} if u[0, 0] > 0.8 else 0"
+    fit = folder.table("estimates").drop_duplicates("tau_hat").iloc[3]
+    is_that_one = f"abs(u[0, 0] - {fit.tau_hat}) < 1e-6"
+    rule = f"import ctypes, os\ndef estimate(u, family): return {crash} if {is_that_one} else 0"
     folder.write("rule.py", rule)
     done = run_jobs(folder)
     assert done.returncode == 1

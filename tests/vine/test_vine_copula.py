@@ -95,7 +95,7 @@ def test_each_first_edge_is_the_copula_of_its_columns_in_its_order():
 
 @pytest.mark.parametrize("points", [{3: 1.0}, {1: -1.0, 2: 0.5}, {0: 1.5, 3: -1.0}])
 def test_draws_given_any_coordinates_have_the_conditional_law(points):
-    z = ndtri(GAUSSIAN.rvs(10_000, rng=0, given={j: ndtr(x) for j, x in points.items()}))
+    z = ndtri(GAUSSIAN.rvs(20_000, rng=0, given={j: ndtr(x) for j, x in points.items()}))
     mean, covariance = conditional_normal(points)
     assert z.mean(axis=0) == pytest.approx(mean, abs=0.04)
     assert np.cov(z.T) == pytest.approx(covariance, abs=0.05)

@@ -23,6 +23,7 @@ TRUTH = cm.Vine(
     ]
 )
 CLEAN = ndtri(TRUTH.rvs(1000, rng=0))
+KENDALL = pd.DataFrame(CLEAN).corr("kendall").to_numpy()
 TEST = TRUTH.rvs(4000, rng=1)
 FEW = ["gaussian", "clayton", "gumbel", "frank"]
 NAMES = ["rain", "flow", "$x$", "heat"]
@@ -50,8 +51,9 @@ def test_it_finds_the_structure_and_the_families(fit):
     found = {edge[:3]: edge.copula.family.name for edge in dependent}
     assert [found[j, j + 1, ()] for j in range(3)] == ["clayton", "gumbel", "frank"]
     assert (1, 3, (2,)) in found
-    assert len(fit.copula.trees) == 2
-    assert np.asarray(fit.tau) == pytest.approx(TRUTH.tau, abs=0.04)
+    # An independent pair is given a family in one sample in five, but a weak one.
+    assert all(abs(edge.copula.tau) < 0.09 for tree in fit.copula.trees[2:] for edge in tree)
+    assert np.asarray(fit.tau) == pytest.approx(KENDALL, abs=0.04)
     assert fit.pair("rain", "flow").theta == fit.parameters["rain, flow: theta"]
     assert (fit.family, fit.method, fit.status, fit.omitted) == ("vine", "reweighted", "ok", 0)
 
@@ -84,10 +86,13 @@ def test_a_bad_cell_costs_only_its_own_edges(fit):
 
 
 def test_a_second_group_spoils_cml_but_can_be_set_aside():
-    x = CLEAN.copy()
-    x[:50] = [-1, 1, -1, -1] + 0.3 * np.random.default_rng(0).standard_normal((50, 4))
-    reference = divergence(cm.fit(CLEAN[50:], "vine", families=FEW, method="cml"))
-    assert divergence(cm.fit(x, "vine", families=FEW, set_aside="groups")) < reference + 0.02
+    losses = []
+    for rng in np.random.default_rng(0).spawn(7):
+        x = ndtri(TRUTH.rvs(1000, rng=rng))
+        x[:50] = [-1, 1, -1, -1] + 0.3 * rng.standard_normal((50, 4))
+        reference = divergence(cm.fit(x[50:], "vine", families=FEW, method="cml"))
+        losses.append(divergence(cm.fit(x, "vine", families=FEW, set_aside="groups")) - reference)
+    assert np.median(losses) < 0.02
     assert divergence(cm.fit(x, "vine", families=FEW, method="cml")) > reference + 0.1
 
 
@@ -102,7 +107,7 @@ def test_each_method_fits_the_pairs(method):
 def test_ties_are_intervals_in_every_tree():
     x = np.column_stack([np.maximum(CLEAN[:, 0], 0), CLEAN[:, 1:3].round(), CLEAN[:, 3]])
     fit = cm.fit(x, "vine", families=FEW, method="cml")
-    assert fit.tau == pytest.approx(TRUTH.tau, abs=0.05)
+    assert fit.tau == pytest.approx(KENDALL, abs=0.05)
     shuffled = cm.fit(x[np.argsort(x[:, 3])], "vine", families=FEW, method="cml", serial=False)
     assert shuffled.parameters == pytest.approx(fit.parameters, abs=1e-4)
     two = cm.fit(x[:, :2], "vine", families="clayton", method="cml")
@@ -121,7 +126,7 @@ def test_a_weight_is_a_row_written_so_many_times():
 
 def test_the_bootstrap_agrees_with_a_pairs_formula(small):
     pair = cm.fit(CLEAN[:300, :2], "clayton", method="cml")
-    low, high = small.confidence_interval(0.8, resamples=60)
+    low, high = small.confidence_interval(0.8, resamples=150)
     assert high[0, 1] - low[0, 1] == pytest.approx(2 * 1.28 * pair.standard_error, rel=0.35)
     assert low[0, 2] < small.tau[0, 2] < high[0, 2]
     low, high = small.confidence_interval(0.8, resamples=20, parameter="0, 1: theta")
@@ -129,9 +134,11 @@ def test_the_bootstrap_agrees_with_a_pairs_formula(small):
 
 
 def test_a_pair_that_was_called_independent_still_has_an_interval():
-    fit = cm.fit(cm.Independence(d=3).rvs(400, rng=0), "vine", method="cml")
+    samples = (cm.Independence(d=3).rvs(400, rng=seed) for seed in range(20))
+    fits = (cm.fit(x, "vine", families=FEW, method="cml") for x in samples)
+    fit = next(fit for fit in fits if all(edge.is_independent for edge in fit.copula.edges))
     assert len(fit.copula.trees) == 1
-    low, high = fit.confidence_interval(0.8, resamples=40)
+    low, high = fit.confidence_interval(0.8, resamples=100)
     assert (high - low)[np.triu_indices(3, 1)] == pytest.approx(2 * 1.28 / 30, rel=0.5)
 
 

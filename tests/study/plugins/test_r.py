@@ -165,12 +165,14 @@ def test_rng_is_the_seed(folder):
     ],
 )
 def test_a_failure_is_a_row_and_the_next_call_goes_on(folder, failure, reason):
-    folder.write("own/rival.R", f"estimate <- function(u) {{\nif (u[1] < 0.2) {failure}\nu[1] }}")
-    plan = folder.run(SCENARIO)
-    first = folder.data(plan).groupby("replicate").u1.agg(lambda u: u.rank().iloc[0] / 41)
+    plan = folder.run(SCENARIO.replace(', function: "own/rival.R:estimate"', ""))
+    first = folder.data(plan).groupby("replicate").u1.agg(lambda u: u.rank().iloc[0])
+    offsets = (2 * first - 41).abs()  # From the middle rank, which a rotation leaves as they are.
+    is_fourth = f"round(abs(82 * u[1] - 41)) == {offsets[3]}"
+    folder.write("own/rival.R", f"estimate <- function(u) {{\nif ({is_fourth}) {failure}\nu[1] }}")
+    folder.run(SCENARIO)
     is_failed = (fits(folder).status == "failed").to_numpy()
-    assert 0 < is_failed.sum() < 12
-    assert list(is_failed) in (list(first < 0.2), list(1 - first < 0.2))
+    assert list(is_failed) == list(offsets == offsets[3])
     assert set(fits(folder).reason[is_failed]) == {reason}
 
 

@@ -115,6 +115,9 @@ def test_reductions_agree_with_brute_force_on_grids_with_holes(results):
 def test_outcomes_are_those_of_a_paired_test_on_the_replicates_that_both_fitted(results):
     rng = np.random.default_rng(1)
     errors = {f"e{i}": rng.normal(0, 1 + i / 10, 100) for i in range(12)}
+    # Whatever the draws, these four give one outcome each against e4.
+    base = errors["e4"]
+    errors |= {"e0": base / 2, "e1": base / 2, "e2": rng.permutation(base), "e10": 2 * base}
     for name in list(errors)[1::2]:
         errors[name][rng.random(100) < 0.2] = np.nan
     data = of_errors(results, errors)
