@@ -200,8 +200,7 @@ def test_r_ends_with_python_even_in_mid_call(folder, is_killed):
     assert has_ended(pid)
 
 
-@pytest.mark.parametrize("edited", ["rival.R", "early.R", "late.R", "table.csv"])
-def test_an_edit_to_any_file_that_r_uses_refits(folder, edited):
+def test_an_edit_to_any_file_that_r_uses_refits(folder):
     files = {
         "rival.R": """
             source("own/early.R", chdir = TRUE)
@@ -217,9 +216,10 @@ def test_an_edit_to_any_file_that_r_uses_refits(folder, edited):
     for name, content in files.items():
         folder.write(f"own/{name}", content)
     assert (folder.resume(SCENARIO), folder.resume()) == (24, 0)
-    folder.write(f"own/{edited}", files[edited].replace("0.1", "0.2"))
-    assert folder.resume() == 12
-    np.testing.assert_allclose(fits(folder).tau_hat, -0.5)
+    for edits, (name, content) in enumerate(files.items(), start=1):
+        folder.write(f"own/{name}", content.replace("0.1", "0.2"))
+        assert folder.resume() == 12, name
+        np.testing.assert_allclose(fits(folder).tau_hat, -0.4 - 0.1 * edits)
 
 
 @pytest.mark.parametrize(

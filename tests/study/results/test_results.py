@@ -1,5 +1,7 @@
 """The tables of a finished study, against SciPy and pandas."""
 
+import shutil
+
 import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
@@ -168,10 +170,17 @@ def test_every_file_says_where_it_came_from(done):
         assert metadata["versions"]["numpy"] == np.__version__
 
 
-@pytest.mark.parametrize("damage", ["truncate", "delete", "swap", "flip a bit"])
-def test_a_damaged_shard_is_refused(folder, damage):
+@pytest.fixture(scope="module")
+def in_many_shards(new_folder):
+    folder = new_folder()
     scenario = "{data: {family: gaussian, tau: 0.5, n: 20}, estimators: [method: [itau, cml]]}"
-    plan = folder.run(scenario, replicates=20, job_seconds=1e-4)
+    return folder.root, folder.run(scenario, replicates=20, job_seconds=1e-4)
+
+
+@pytest.mark.parametrize("damage", ["truncate", "delete", "swap", "flip a bit"])
+def test_a_damaged_shard_is_refused(in_many_shards, folder, damage):
+    root, plan = in_many_shards
+    shutil.copytree(root, folder.root, dirs_exist_ok=True)
     shard, other, *_ = (folder.root / path for path in plan.files)
     content = bytearray(shard.read_bytes())
     if damage == "flip a bit":
