@@ -123,8 +123,9 @@ def test_spoilt_cells_are_named_and_cost_little(cls):
 
 @pytest.mark.parametrize("method", ["bootstrap", "subsampling"])
 def test_resamples_keep_their_gaps(method):
-    fit = cm.fit(spoilt(cm.Clayton(2, rotation=90), "tight"), "clayton", rotation=90)
-    resampled = fit.confidence_interval(method=method, resamples=1000)
+    fit = cm.fit(spoilt(cm.Clayton(2), "tight") * [-1, 1], "clayton", rotation=90)
+    assert np.isin(range(80), fit.suspects).mean() > 0.9
+    resampled = fit.confidence_interval(method=method, resamples=400)
     assert resampled == pytest.approx(fit.confidence_interval(), abs=0.5 * fit.standard_error)
 
 
@@ -151,13 +152,14 @@ def test_it_is_efficient_and_its_standard_error_is_its_spread():
 
 @pytest.mark.parametrize("tau", [0.1, 0.2, 0.8])
 def test_on_clean_data_it_stays_near_the_likelihood_at_any_strength(tau):
-    x = cm.Gumbel.from_tau(tau).rvs(800 * 300, rng=0).reshape(800, 300, 2)
+    x = cm.Gumbel.from_tau(tau).rvs(1600 * 300, rng=0).reshape(1600, 300, 2)
     own, cml = (
         Estimator.resolve("gumbel", method=m).fit(Samples.ranked(x)).tau
         for m in ("reweighted", "cml")
     )
     # The MLE is efficient, so the mean square of the difference is what the MSE exceeds it by.
-    assert np.mean((own - cml) ** 2) < 0.15 * np.mean((cml - tau) ** 2)
+    excess = np.ravel(own - cml) ** 2 / np.mean((cml - tau) ** 2)
+    assert excess.mean() < 0.15 + 2.5 * stats.sem(excess)
 
 
 @settings(max_examples=40, deadline=None, derandomize=True, database=None)

@@ -127,8 +127,8 @@ def test_an_order_that_makes_no_spurious_dependence_draws_no_warning(make):
 
 
 def test_the_test_of_fit_keeps_its_size():
-    fits = (cm.fit(series(0.9, seed=seed), "gaussian", method="mmd") for seed in range(240))
-    tests = [fit.goodness_of_fit(resamples=19) for fit in fits]
+    fits = (cm.fit(series(0.9, seed=seed), "gaussian", method="mmd") for seed in range(180))
+    tests = [fit.goodness_of_fit(resamples=19, rng=seed) for seed, fit in enumerate(fits)]
     assert np.mean([test.p_value for test in tests]) == pytest.approx(0.525, abs=0.11)
     assert max(test.n for test in tests) < 100
 

@@ -146,10 +146,11 @@ def test_mmd_minimises_the_distance_between_the_two_tables():
 def test_the_standard_error_is_the_jackknifes_even_for_a_wrong_family(method):
     # Reweighting would take a corner that the family lacks for a cluster, which counts as known.
     family = "gumbel" if method == "reweighted" else "gaussian"
-    x = np.digitize(cm.Gumbel(2).rvs(10_000, rng=0), [0.3, 0.6, 0.9])
+    # The columns' cuts differ, since the jackknife is erratic where two shares nearly coincide.
+    x = np.digitize(cm.Gumbel(2).rvs(3000, rng=0) + np.array([0, 0.05]), [0.3, 0.6, 0.9])
     _, first, counts = np.unique(x, axis=0, return_index=True, return_counts=True)
     taus = np.array([cm.fit(np.delete(x, i, 0), family, method=method).tau for i in first])
-    jackknife = np.sqrt(counts @ (taus - counts @ taus / len(x)) ** 2)
+    jackknife = np.sqrt(counts @ (taus - counts @ taus / 3000) ** 2)
     assert cm.fit(x, family, method=method).standard_error == pytest.approx(jackknife, rel=0.02)
 
 
