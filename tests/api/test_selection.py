@@ -58,8 +58,8 @@ def test_aic_is_pyvinecopulibs():
 
 @pytest.mark.parametrize("tau", [0.3, 0.8])
 def test_degrees_of_freedom_seldom_earn_their_place_on_gaussian_data(tau):
-    # 2.3% in theory, and about half without a price. 8% is 3.8 Monte Carlo errors above.
-    assert share("student", cm.Gaussian.from_tau(tau), 100, 500, ["gaussian", "student"]) < 0.08
+    # 2.3% in theory, and about half without a price. 8% is 6.6 Monte Carlo errors above.
+    assert share("student", cm.Gaussian.from_tau(tau), 300, 500, ["gaussian", "student"]) < 0.08
 
 
 def test_heavy_tails_earn_them():

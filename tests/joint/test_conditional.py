@@ -185,7 +185,7 @@ def test_draws_inside_rare_spans_have_the_right_law():
 @pytest.mark.parametrize("tau", [1e-6, 0.99])
 def test_the_ends_of_the_range_stay_finite(family, tau):
     model = dependence_of(family.from_tau(tau, d=12))
-    drawn = model.sample(200, np.random.default_rng(0), Condition({3: 2.0}))
+    drawn = model.sample(600, np.random.default_rng(0), Condition({3: 2.0}))
     assert np.median(drawn[11]) == pytest.approx(2 * tau, abs=0.3)
     assert np.isfinite(drawn).all()
 

@@ -172,7 +172,7 @@ def test_repeated_extremes_in_a_series_count_for_less():
 
 
 def test_counts_and_prices_keep_their_kind():
-    u = cm.Gaussian(0.5).rvs(200, rng=0)
+    u = cm.pseudo_observations(cm.Gaussian(0.5).rvs(200, rng=0))  # So the counts are typical.
     claims, price = stats.poisson(1.2).ppf(u[:, 0]).clip(max=4), (50 * np.exp(u[:, 1])).round(2)
     joint = cm.fit({"claims": claims, "price": price}, "gaussian", method="cml").joint()
     assert 0.003 < joint.probability(above={"claims": 4}) < 0.016

@@ -59,12 +59,12 @@ def test_the_grid_agrees_with_the_closed_form():
 @pytest.mark.parametrize("tau", [-0.95, -0.3, 0.1, 0.8, 0.97])
 @pytest.mark.parametrize("gamma", [0.1, 0.8, 2])
 def test_the_table_finds_the_closed_forms_minimum(tau, gamma):
-    samples = Samples.ranked(Gaussian.from_tau(tau).rvs(500, rng=0)[None])
+    samples = Samples.ranked(Gaussian.from_tau(tau).rvs(4000, rng=0)[None])
     z = samples.on_scale("normal")[:, 0]
 
     def exact(t):
         return closed_form.criterion(
-            np.where(np.eye(2), 1, np.sin(t * np.pi / 2)), z, 1 / 500, gamma
+            np.where(np.eye(2), 1, np.sin(t * np.pi / 2)), z, 1 / 4000, gamma
         )[0]
 
     bounds = max(tau - 0.2, -0.99), min(tau + 0.2, 0.99)

@@ -152,7 +152,7 @@ def test_a_bad_cell_costs_only_itself():
 def test_a_corner_in_two_of_many_columns_is_found_in_those(d):
     u = cm.Gaussian.from_tau(0.5, d=d).rvs(600, rng=0)
     u[:30, [1, 3]] = [0, 1] + np.random.default_rng(0).random((30, 2)) * [1e-4, -1e-4]
-    (group,) = screened(u).set_aside
+    (group,) = screened(1 + u).set_aside  # Values near 0 might be errors by themselves.
     assert group.columns == (1, 3)
     assert len(set(group.rows) ^ set(range(30))) <= 2
 

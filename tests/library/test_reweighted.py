@@ -104,9 +104,9 @@ def test_so_it_is_for_several_parameters(copula):
 
 
 def test_and_for_ties_and_weights():
-    z = spoilt(cm.Gumbel(2), "tight", 2000, 150)
-    z[:, 1], weights = z[:, 1].clip(-0.3), np.random.default_rng(1).integers(1, 4, 2000)
-    oracle = cm.fit(z[150:], "gumbel", method="cml", weights=weights[150:])
+    z = spoilt(cm.Gumbel(2), "tight", 6000, 450)
+    z[:, 1], weights = z[:, 1].clip(-0.3), np.random.default_rng(1).integers(1, 4, 6000)
+    oracle = cm.fit(z[450:], "gumbel", method="cml", weights=weights[450:])
     assert cm.fit(z, "gumbel", weights=weights).tau == pytest.approx(oracle.tau, abs=0.015)
 
 

@@ -84,9 +84,9 @@ def test_cml_is_at_least_as_likely_as_pyvinecopulibs(copula, rotation):
 @pytest.mark.parametrize("method", ["mmd", "cml"])
 @pytest.mark.parametrize("copula", [cm.BB1(0.8, 1.5), cm.Student(0.6, df=4)], ids=repr)
 def test_the_covariance_is_that_of_the_estimates(copula, method):
-    samples = Samples.ranked(copula.rvs(200 * 1000, rng=0).reshape(200, 1000, 2))
+    samples = Samples.ranked(copula.rvs(400 * 1000, rng=0).reshape(400, 1000, 2))
     estimates = Estimator.resolve(type(copula), method=method).fit(samples)
-    stated = np.median(covariance(samples.take(slice(20)), estimates.take(slice(20))), axis=0)
+    stated = np.median(covariance(samples.take(slice(100)), estimates.take(slice(100))), axis=0)
     seen = np.cov(estimates.coordinates.T)
     scale = np.sqrt(np.outer(seen.diagonal(), seen.diagonal()))
     np.testing.assert_allclose(stated / scale, seen / scale, atol=0.3)

@@ -27,7 +27,7 @@ def test_a_whole_weight_is_that_many_copies(family, method, floor):
 
 @pytest.mark.parametrize("method", ["mmd", "cml", "itau", "joint-mmd"])
 def test_so_it_is_in_a_matrix(method):
-    x = cm.Gaussian(0.6, d=3).rvs(2000, rng=0)
+    x = cm.Gaussian(0.6, d=3).rvs(4000, rng=0)  # The two differ by up to 2/n.
     copies = 1 + 3 * (x[:, 0] > x[:, 1])
     weighted = cm.fit(x, "gaussian", method=method, weights=copies)
     repeated = cm.fit(x.repeat(copies, axis=0), "gaussian", method=method, ties="average")

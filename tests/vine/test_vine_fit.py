@@ -175,7 +175,7 @@ def test_the_plots_name_columns_and_families(fit):
     pyplot.switch_backend("agg")
     texts = [text.get_text().split("\n")[0] for text in fit.plot().texts]
     assert sorted(texts) == sorted([*NAMES, "clayton", "gumbel", "frank"])
-    assert len(fit.plot_trees().axes) == 2
+    assert len(fit.plot_trees().axes) == len(fit.copula.trees) > 1
     pyplot.close("all")
 
 
